@@ -1,0 +1,5 @@
+/* The program's own name and version, as recorded in packages and sent to servers. */
+#pragma once
+
+#define PKGTOOL_NAME "pkgtool"
+#define PKGTOOL_VERSION "0.1.0"
