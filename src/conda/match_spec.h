@@ -1,0 +1,35 @@
+/* Match specs (CEP 29): `zlib >=1.2`, `python=3.12`, `conda-forge::numpy[build=py*]`. */
+#pragma once
+
+#include "util/json.h"
+
+#define MATCH_SPEC_MAX_BYTES 4096
+
+/* Every member but `name` and `fields` may be NULL. */
+typedef struct match_spec {
+	char *name;    /* lower case; may hold `*` */
+	char *version; /* a normalised specifier: see conda/version_spec.h */
+	char *build;
+	char *channel;
+	char *subdir;
+	json_t *fields;    /* the other keys in brackets, such as sha256, with string values */
+	bool bare_version; /* written as `name 1.2`, which people often mean as `1.2.*` */
+} MatchSpec;
+
+/* Fails with ERR_INVALID. */
+struct match_spec *match_spec_parse(const char *text, GError **error);
+void match_spec_free(struct match_spec *spec);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MatchSpec, match_spec_free)
+
+/* Only the package name of a spec, or NULL if the spec is invalid. */
+char *match_spec_name(const char *text);
+
+/* `channel::name version build[key="value"]`, as rattler-build writes it. */
+char *match_spec_format(const struct match_spec *spec);
+
+/* Checks these three only. A NULL `version` or `build` matches anything. */
+bool match_spec_matches(const struct match_spec *spec, const char *name, const char *version,
+			const char *build);
+
+/* Checks every field against a repodata record. One without "channel" is in no named channel. */
+bool match_spec_matches_record(const struct match_spec *spec, const json_t *record);

@@ -1,0 +1,18 @@
+/* Conda versions (CEP 33). They stay text, so that they keep their spelling. */
+#pragma once
+
+#include "util/error.h"
+
+bool version_is_valid(const char *version);
+
+/* Less than, equal to or greater than 0. The order is total over all strings, valid or not. */
+int version_compare(const char *a, const char *b);
+
+/* Conda's `prefix.*`: 24.6 matches 24.06.01 and 24.6rc1, but not 24.60. */
+bool version_has_prefix(const char *version, const char *prefix);
+
+/* The first `segments` segments, with the epoch and the local part. */
+char *version_truncate(const char *version, unsigned segments);
+
+/* The least version above all that share the first `segments`: 1.2.3 and 2 give 1.3.0a0. */
+char *version_upper_bound(const char *version, unsigned segments);

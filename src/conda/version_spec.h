@@ -1,0 +1,18 @@
+/* Version specifiers (CEP 29), such as `>=1.2,<2|3.*`. */
+#pragma once
+
+#include "util/error.h"
+
+#define VERSION_SPEC_MAX_DEPTH 32
+
+/*
+ * The specifier as rattler-build writes it: no spaces, `==1.2` for `1.2`, `1.2.*` for `=1.2`.
+ * Fails with ERR_INVALID.
+ */
+char *version_spec_normalise(const char *spec, GError **error);
+
+/* False also if the specifier is invalid. */
+bool version_spec_matches(const char *spec, const char *version);
+
+/* CEP 29's rule for text: `^regex$`, a glob with `*`, or equality, all without regard to case. */
+bool spec_text_matches(const char *pattern, const char *text);
