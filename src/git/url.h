@@ -1,0 +1,21 @@
+/* Repository addresses: URLs, `host:path` and local paths. Results are the caller's to free. */
+#pragma once
+
+#include <stdbool.h>
+
+/* The path of a repository on this machine (a plain path or file://), or NULL for a remote one. */
+char *repo_url_local_path(const char *url);
+bool repo_url_is_local(const char *url);
+
+/* What to hand to git: a relative path is taken from `folder`, and a trailing slash is dropped. */
+char *repo_url_locate(const char *url, const char *folder);
+
+/* Resolves a `./` or `../` address against its parent repository, as git does for submodules. */
+char *repo_url_relative_to(const char *url, const char *parent_url);
+
+/* One spelling per repository: no credentials, no file://, no trailing slash or `.git`. */
+char *repo_url_identity(const char *url);
+bool repo_url_same(const char *a, const char *b);
+
+/* "legion" for https://example.org/group/legion.git */
+char *repo_url_base_name(const char *url);
