@@ -1,0 +1,66 @@
+/* Reads the metadata of .conda and .tar.bz2 packages. A damaged package is ERR_INVALID. */
+#pragma once
+
+#include "conda/byte_source.h"
+#include "util/hash.h"
+#include "util/json.h"
+
+/* The limits for one file that is read from info/, and for all that are read together. */
+#define PACKAGE_INFO_FILE_MAX_BYTES JSON_MAX_BYTES
+#define PACKAGE_INFO_MAX_BYTES (96 << 20)
+
+/* True if the name ends in .conda or .tar.bz2. */
+bool package_has_extension(const char *name);
+
+typedef struct package_id {
+	char *name, *version, *build;
+} PackageId;
+
+/* Splits the last part of a path or URL, NAME-VERSION-BUILD.EXTENSION. NULL if it is not that. */
+struct package_id *package_id_from_file_name(const char *path);
+void package_id_free(struct package_id *id);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PackageId, package_id_free)
+
+/* "NAME-VERSION-BUILD" of an index.json or a repodata record. */
+char *package_stem(const json_t *index);
+
+/* Files of a package's info/ folder, in memory. Their names leave the "info/" out. */
+typedef struct package_info {
+	char *origin;      /* the package's path or URL */
+	GHashTable *files; /* name to GBytes; a NUL follows the content of each */
+} PackageInfo;
+
+/*
+ * Reads the `wanted` files, such as STRV("index.json", "recipe/meta.yaml"), where they exist. A
+ * name that ends in `/` wants a whole folder, and NULL wants everything. `path` is a package file
+ * or the folder that one was extracted to. The payload of a .conda is never touched.
+ */
+struct package_info *package_info_read(const char *path, const char *const *wanted, GError **error);
+
+/* For a .conda, this takes one read of the last 64 KiB and then reads of the info member. */
+struct package_info *package_info_read_source(struct byte_source *source, const char *const *wanted,
+					      GError **error);
+void package_info_free(struct package_info *info);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PackageInfo, package_info_free)
+
+/* A file's content, which `info` owns, or NULL if it is absent. `size` may be NULL. */
+const char *package_info_text(const struct package_info *info, const char *name, size_t *size);
+
+/* A new reference. An absent file is ERR_NOT_FOUND. */
+json_t *package_info_json(const struct package_info *info, const char *name, GError **error);
+
+/* index.json, whose name, version, build and subdir are checked to be safe in a path. */
+json_t *package_info_index(const struct package_info *info, GError **error);
+
+/* The files that package_info_paths needs, to be listed among the wanted ones. */
+#define PACKAGE_PATHS_FILES "paths.json", "files", "has_prefix", "no_link"
+
+/*
+ * The "paths" array of paths.json, or its equivalent for a package that predates that file. Each
+ * entry has a "_path" that stays inside a prefix.
+ */
+json_t *package_info_paths(const struct package_info *info, GError **error);
+
+/* A package file's repodata record: its index.json with "md5", "sha256" and "size". */
+json_t *package_record(const char *path, GError **error);
+json_t *package_record_from(const json_t *index, const struct file_digests *digests);

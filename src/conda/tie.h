@@ -1,0 +1,20 @@
+/* Ties: empty packages, one per commit of a pin, that keep a solver from mixing commits. */
+#pragma once
+
+#include "util/error.h"
+
+/* "_PIN_commit" */
+char *tie_name(const char *pin);
+
+/* The run dependency: "_PIN_commit 0 gCOMMIT". */
+char *tie_spec(const char *pin, const char *commit);
+
+/* True for the name, version and build string of a tie. */
+bool tie_matches(const char *name, const char *version, const char *build);
+
+/*
+ * Writes the noarch package into `folder`; its bytes follow from the pin and commit alone. The
+ * result is declared in pack/write.h.
+ */
+struct written_package *tie_write(const char *pin, const char *commit, const char *folder,
+				  GError **error);

@@ -1,0 +1,51 @@
+/* The files that go into a package, and lists of them. */
+#pragma once
+
+#include <stdint.h>
+
+#include "util/json.h"
+
+/* What to record if a file holds the prefix. */
+enum prefix_rule {
+	PREFIX_DETECT, /* text or binary, by its content */
+	PREFIX_DETECT_TEXT_ONLY,
+	PREFIX_AS_TEXT,
+	PREFIX_AS_BINARY,
+	PREFIX_IGNORE,
+};
+
+struct member {
+	char *path; /* in the package */
+	uint64_t size;
+	bool executable;
+	bool no_link; /* installers must copy it */
+	enum prefix_rule prefix_rule;
+
+	/* Exactly one of these three is set. */
+	char *source; /* a file to read */
+	GBytes *content;
+	char *link_target;
+
+	/* paths.json gives a link its target's digest: that of another member, or else this one. */
+	char *link_member;
+	char *link_sha256;
+
+	struct elf_info *elf; /* for a dynamically linked ELF file of a payload */
+};
+
+void member_free(struct member *member);
+
+/* A list that owns its members. Of two with one path, the later is the one that is packaged. */
+GPtrArray *members_new(void);
+
+/* Each of these returns the new member, which the list owns. */
+struct member *members_add_bytes(GPtrArray *members, const char *path, const void *data,
+				 size_t size);
+struct member *members_add_text(GPtrArray *members, const char *path, const char *text);
+
+/* In the layout of json_pretty. */
+struct member *members_add_json(GPtrArray *members, const char *path, const json_t *value);
+
+/* Follows a link at `source`. The file is read when the package is written. */
+struct member *members_add_file(GPtrArray *members, const char *path, const char *source,
+				GError **error);
