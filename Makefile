@@ -3,6 +3,8 @@
 BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
+PREFIX ?= /usr/local
+VERSION := $(shell sed -n 's/.*PKGTOOL_VERSION "\(.*\)"/\1/p' src/util/about.h)
 
 LIBRARIES := glib-2.0 jansson yaml-0.1 libarchive libzstd libcrypto libgit2 libcurl
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes \
@@ -17,7 +19,7 @@ LIBRARY_SOURCES := $(filter-out $(FRONT_SOURCES),$(wildcard src/*/*.c))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 
-.PHONY: all unit-tests fuzzers source-flags clean
+.PHONY: all unit-tests fuzzers source-flags install uninstall dist clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -47,6 +49,37 @@ $(BUILD)/tests/fuzz/%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/libpkgtool.a
 # For tools that parse the source, such as clang-tidy.
 source-flags:
 	@echo $(SOURCE_FLAGS)
+
+ROOT = $(DESTDIR)$(PREFIX)
+BASH_COMPLETION = $(ROOT)/share/bash-completion/completions/pkgtool
+ZSH_COMPLETION = $(ROOT)/share/zsh/site-functions/_pkgtool
+FISH_COMPLETION = $(ROOT)/share/fish/vendor_completions.d/pkgtool.fish
+
+# The program writes these from its command table, so they cannot drift from it.
+$(BUILD)/man/pkgtool.1: $(BUILD)/pkgtool
+	rm -rf $(@D) && $< manual $(@D)
+
+$(BUILD)/completions.%: $(BUILD)/pkgtool
+	$< completions $* >$@
+
+install: $(BUILD)/pkgtool $(BUILD)/man/pkgtool.1 $(addprefix $(BUILD)/completions.,bash zsh fish)
+	install -D -m 755 $(BUILD)/pkgtool "$(ROOT)/bin/pkgtool"
+	install -D -m 644 -t "$(ROOT)/share/man/man1" $(BUILD)/man/*.1
+	install -D -m 644 -t "$(ROOT)/share/doc/pkgtool/docs" docs/*.md
+	install -m 644 README.md "$(ROOT)/share/doc/pkgtool"
+	install -D -m 644 $(BUILD)/completions.bash "$(BASH_COMPLETION)"
+	install -D -m 644 $(BUILD)/completions.zsh "$(ZSH_COMPLETION)"
+	install -D -m 644 $(BUILD)/completions.fish "$(FISH_COMPLETION)"
+
+uninstall:
+	rm -f "$(ROOT)/bin/pkgtool" "$(BASH_COMPLETION)" "$(ZSH_COMPLETION)" "$(FISH_COMPLETION)"
+	rm -f "$(ROOT)/share/man/man1/pkgtool.1" "$(ROOT)/share/man/man1/"pkgtool-*.1
+	rm -rf "$(ROOT)/share/doc/pkgtool"
+
+# The committed tree.
+dist:
+	@mkdir -p $(BUILD)
+	git archive --prefix=pkgtool-$(VERSION)/ -o $(BUILD)/pkgtool-$(VERSION).tar.gz HEAD
 
 clean:
 	rm -rf $(BUILD)

@@ -25,6 +25,14 @@ GPtrArray *command_options(const struct command *command)
 	return options;
 }
 
+char *option_spelling(const struct option_spec *option)
+{
+	const char letter[] = { '-', option->letter, ',', ' ', '\0' };
+
+	return g_strconcat(option->letter ? letter : "", "--", option->name,
+			   option->value_name ? " " : NULL, option->value_name, NULL);
+}
+
 GStrv option_choices(const struct option_spec *option)
 {
 	const char *text = option->value_name;

@@ -62,6 +62,9 @@ extern const struct option_spec common_options[];
 /* The command's options and then the common ones, as borrowed `struct option_spec` pointers. */
 GPtrArray *command_options(const struct command *command);
 
+/* "-r, --recipe PATH" */
+char *option_spelling(const struct option_spec *option);
+
 /* The only values that the option takes, or NULL if it takes any. */
 GStrv option_choices(const struct option_spec *option);
 

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "util/about.h"
 #include "util/str.h"
 
 #define HELP_WIDTH 96
@@ -28,10 +29,10 @@ static void print_wrapped(const char *text, int indent)
 
 void help_print_overview(void)
 {
-	puts("Build and release a runtime and its profiler as conda packages, from one commit.\n\n"
-	     "Usage: pkgtool COMMAND [OPTION]...\n"
-	     "       pkgtool --version\n\n"
-	     "Commands:");
+	puts(PKGTOOL_SUMMARY ".\n\n"
+			     "Usage: pkgtool COMMAND [OPTION]...\n"
+			     "       pkgtool --version\n\n"
+			     "Commands:");
 	for (const struct command *const *command = commands_all(); *command; command++)
 		printf("  %-14s%s\n", (*command)->name, (*command)->summary);
 	puts("\n`pkgtool COMMAND --help` gives a command's options and examples.");
@@ -39,11 +40,9 @@ void help_print_overview(void)
 
 static void print_option(const struct option_spec *option)
 {
-	int column = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
+	g_autofree char *spelling = option_spelling(option);
+	int column = printf("  %s%s", option->letter ? "" : "    ", spelling);
 
-	column += printf("--%s", option->name);
-	if (option->value_name)
-		column += printf(" %s", option->value_name);
 	if (column + 2 > OPTION_WIDTH)
 		column = printf("\n") - 1;
 	printf("%*s", OPTION_WIDTH - column, "");
