@@ -1,0 +1,48 @@
+/* An open channel: its back end, and the place where its ledger is kept. */
+#pragma once
+
+#include "channel/backend.h"
+
+#define LABEL_MAIN "main"
+#define LABEL_NIGHTLY "nightly"
+
+typedef struct channel {
+	struct backend *backend;
+	/* Holds the ledger, logs and signatures: `backend` itself, another store, or NULL. */
+	struct backend *records;
+	/* The label that the location named (CHANNEL/label/NAME), or NULL. */
+	char *label;
+} Channel;
+
+/*
+ * `location` is a path or URL; a bare conda name must have been turned into a URL. `ledger` may be
+ * NULL, or names the directory or bucket that holds a hosted service's ledger.
+ */
+struct channel *channel_open(const char *location, const char *ledger, GError **error);
+void channel_close(struct channel *channel);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Channel, channel_close)
+
+/* ERR_INVALID, with the way to add one, if the channel has no place for a ledger. */
+bool channel_need_ledger(const struct channel *channel, GError **error);
+
+/* ERR_INVALID for a channel that can only be read. */
+bool channel_need_writable(const struct channel *channel, GError **error);
+
+/* ERR_NO_ANSWER unless there is a ledger or an index at the location. */
+bool channel_need_existing(const struct channel *channel, GError **error);
+
+/* ERR_INVALID unless conda clients accept the name. */
+bool label_check(const char *label, GError **error);
+
+/* The back end's key for `path` ("SUBDIR/FILE") on a label. */
+char *channel_key(const struct channel *channel, const char *label, const char *path);
+
+/* What to give a conda client to install from a label. */
+char *channel_url(const struct channel *channel, const char *label, GError **error);
+
+/*
+ * The path of a local file with the content of `path` on a label: the channel's own file in a
+ * directory, else a download below `scratch`.
+ */
+char *channel_fetch(const struct channel *channel, const char *label, const char *path,
+		    const char *scratch, GError **error);

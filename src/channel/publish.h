@@ -1,0 +1,41 @@
+/* Putting a set into a channel, whole or not at all. After an interruption, call it again. */
+#pragma once
+
+#include "channel/channel.h"
+#include "channel/set.h"
+
+/* The checks that are made before the first byte goes up. */
+enum gate {
+	GATE_INCOMPLETE = 1 << 0,    /* an output failed or was left out */
+	GATE_MIXED_COMMITS = 1 << 1, /* one upstream at two commits */
+	GATE_DIRTY = 1 << 2,         /* a source with uncommitted changes */
+	GATE_OLDER = 1 << 3,         /* a nightly that sorts below its series' newest */
+	GATE_DROPPED = 1 << 4,       /* a package of the series' newest complete set is absent */
+};
+
+struct publish_options {
+	const char *label;
+	const char *series;     /* NULL keeps the set's own */
+	unsigned open_gates;    /* of enum gate: those that the user overrode */
+	const char *sign_key;   /* an Ed25519 PEM file, or NULL */
+	double index_timeout_s; /* how long a service may take to list the files */
+	bool dry_run;
+};
+
+enum publish_outcome {
+	PUBLISH_FAILED,
+	PUBLISH_DONE,      /* or, in a dry run, would be */
+	PUBLISH_UNCHANGED, /* the label had all of it already */
+};
+
+/* Finds what can be wrong before there is a set: the label, the key, a read-only channel. */
+bool publish_check_options(const struct channel *channel, const struct publish_options *options,
+			   GError **error);
+
+/*
+ * Checks the gates, uploads, lists, and reads the index back as a client would. `set` comes from
+ * set_gather. A closed gate is ERR_FAILED and other bytes under a taken name ERR_CONFLICT; neither
+ * changes anything.
+ */
+enum publish_outcome publish_set(const struct channel *channel, struct set *set,
+				 const struct publish_options *options, GError **error);

@@ -1,0 +1,87 @@
+/* A set: the packages of one build, which are published, promoted and pruned together. */
+#pragma once
+
+#include <stdint.h>
+
+#include "util/json.h"
+
+#define SET_FORMAT 1
+#define SET_FILE "set.json" /* in the output directory */
+
+/* A set owns its packages, and both own every member. */
+struct set_package {
+	char *name, *version, *build;
+	int64_t build_number;
+	char *path; /* "SUBDIR/FILE" */
+	char *sha256;
+	uint64_t size;
+	bool is_tie;
+	json_t *sources; /* the "sources" array of its provenance.json; may be NULL */
+
+	/* Not stored. These are set while the package is a file on this machine. */
+	char *file;
+	json_t *record;      /* its entry in a channel's index */
+	json_t *run_exports; /* may be NULL */
+};
+
+/* One part of a build that was split over several machines. */
+struct set_share {
+	int index, count; /* from 0; a count of 0 means that the build was not split */
+	char *plan;       /* a digest that is the same in every share of one plan */
+};
+
+/* Any pointer but the two lists may be NULL. */
+typedef struct set {
+	char *id; /* see set_seal */
+	bool complete;
+	GPtrArray *missing; /* string list: the outputs that failed or were left out */
+	char *series;
+	char *platform;
+	char *input_digest;  /* of the commits, recipe files and variants */
+	json_t *repository;  /* the recipes' own: {"url", "commit", "dirty"} */
+	json_t *ci;          /* the CI run: {"engine", "id", "url"} */
+	json_t *steps;       /* an array, as `build --json` prints it */
+	GPtrArray *packages; /* of struct set_package */
+	struct set_share share;
+
+	/* Not stored: the output directories whose logs/ and metrics/ go with the set. */
+	GPtrArray *folders;
+} Set;
+
+/* An empty, complete set. */
+struct set *set_new(void);
+void set_free(struct set *set);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Set, set_free)
+
+/*
+ * Adds a package from its index record (index.json plus sha256 and size), unless the set has that
+ * path already, as happens with ties. Takes a reference to `sources`, which may be NULL.
+ */
+struct set_package *set_add(struct set *set, const char *path, const json_t *record,
+			    json_t *sources);
+struct set_package *set_find(const struct set *set, const char *path);
+
+/* Works out the id, which follows from the packages' hashes alone. */
+void set_seal(struct set *set);
+
+/* The version of the first package that is not a tie, or "". */
+const char *set_version(const struct set *set);
+
+/* The sources of all packages, one for each name and commit. */
+json_t *set_sources(const struct set *set);
+
+json_t *set_to_json(const struct set *set);
+
+/* The JSON is untrusted. `name` is for errors. */
+struct set *set_from_json(const json_t *json, const char *name, GError **error);
+
+/* FOLDER/set.json. The set must be sealed. */
+bool set_write(const struct set *set, const char *folder, GError **error);
+struct set *set_read(const char *folder, GError **error);
+
+/*
+ * The one set that these output directories and package files make up, ready to publish: every
+ * file is read and checked against its hash. Shares are joined; one that is missing, or was planned
+ * from other inputs, is ERR_INVALID.
+ */
+struct set *set_gather(const char *const *paths, GError **error);
