@@ -1,0 +1,40 @@
+/* sccache or ccache for one step. A server, if any, starts and ends inside that step. */
+#pragma once
+
+#include <stdint.h>
+
+#include "util/json.h"
+
+/* The area of the cache that is used unless $SCCACHE_DIR or $CCACHE_DIR names another folder. */
+#define COMPILER_CACHE_AREA "compilers"
+
+typedef struct compiler_cache CompilerCache;
+
+/* ERR_INVALID, saying how to get it, unless `program` ("sccache" or "ccache") is on PATH. */
+bool compiler_cache_check(const char *program, GError **error);
+
+/*
+ * Its working files go into the step's `build_dir`. Compilations hit only if that path is the same
+ * as last time, so it must not depend on a commit, version or build number.
+ */
+struct compiler_cache *compiler_cache_new(const char *program, const char *build_dir,
+					  GError **error);
+void compiler_cache_free(struct compiler_cache *cache);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CompilerCache, compiler_cache_free)
+
+/*
+ * After the step: {"program", "hits", "misses", "languages": {NAME: {"hits", "misses"}}}, or NULL
+ * if the step ended before it could count. Only sccache tells languages apart.
+ */
+json_t *compiler_cache_stats(const struct compiler_cache *cache);
+
+/* "sccache: 3 hits, 1 miss (C/C++ 2/0, Rust 1/1)" */
+char *compiler_cache_describe(const json_t *stats);
+
+/* For env/launch.c: shell text that runs `command`, one shell word, with the cache wired up. */
+char *compiler_cache_wrap(const struct compiler_cache *cache, const char *command);
+
+/* For env/launch.c: adds the caller's settings for the cache to `env`, and its keys to `secrets`.
+ */
+void compiler_cache_pass_settings(const struct compiler_cache *cache, json_t *env,
+				  GPtrArray *secrets);

@@ -1,0 +1,37 @@
+/* An output's requirements made final: solved environments, run exports and pins. */
+#pragma once
+
+#include "env/solver.h"
+#include "recipe/output.h"
+
+typedef struct dependencies {
+	/* Never NULL. With merge_build_and_host_envs, `host` holds both and `build` is empty. */
+	struct environment *build, *host;
+	bool merged;
+	GPtrArray *depends, *constrains; /* string lists for index.json; ties are not among them */
+	json_t *run_exports;             /* info/run_exports.json, or NULL for none */
+	json_t *finalized;               /* `finalized_dependencies` of rendered_recipe.yaml */
+	json_t *exported;                /* the run exports it received, for its inheritors */
+} Dependencies;
+
+struct dependencies_request {
+	const struct output *output;
+	const GPtrArray *locals;          /* see struct package_sources */
+	const struct dependencies *stage; /* those of output->stage, if it has one */
+	const json_t
+		*recorded; /* a package's `finalized_dependencies` to use in place of solving */
+};
+
+/* Installs nothing. The error names the environment but not the step. */
+struct dependencies *dependencies_resolve(struct solver *solver,
+					  const struct dependencies_request *request,
+					  GError **error);
+void dependencies_free(struct dependencies *dependencies);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Dependencies, dependencies_free)
+
+/* Creates both prefixes at once. Each must be absent or empty. */
+bool dependencies_install(struct solver *solver, const struct dependencies *dependencies,
+			  const char *build_prefix, const char *host_prefix, GError **error);
+
+/* True if the build or host environment holds a C compiler of its own. */
+bool dependencies_have_compiler(const struct dependencies *dependencies);

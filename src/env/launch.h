@@ -1,0 +1,49 @@
+/* A script made ready for the supervisor: wrapper files, command line and exact environment. */
+#pragma once
+
+#include "env/compiler_cache.h"
+#include "env/dependencies.h"
+#include "env/script.h"
+
+/* Every member is the launch's own; lists are string lists. */
+typedef struct launch {
+	GPtrArray *argv;
+	GPtrArray *env;     /* NAME=value; nothing else may reach the child */
+	GPtrArray *secrets; /* values to mask */
+	char *folder;
+} Launch;
+
+void launch_free(struct launch *launch);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Launch, launch_free)
+
+/* Absolute paths. The wrapper files are written into `build_dir`. */
+struct script_folders {
+	const char *build_dir, *work, *prefix, *build_prefix;
+};
+
+enum launch_mode {
+	LAUNCH_RUN,
+	LAUNCH_TRACE, /* print each command before it runs */
+	LAUNCH_SHELL, /* an interactive shell in place of the script, which $BUILD_SCRIPT runs */
+};
+
+struct launch_options {
+	struct script_folders folders;
+	enum launch_mode mode;
+	unsigned cpu_count; /* the step's share; $CPU_COUNT wins, and 0 means every core */
+	int64_t source_date_epoch;
+	const char *const *extra_env; /* --env NAME=value, which win over all; may be NULL */
+	struct compiler_cache *compiler_cache; /* may be NULL */
+};
+
+/* Call it once both prefixes are installed. With merged environments, build_prefix is not used. */
+struct launch *launch_build_script(const struct output *output, const struct script *script,
+				   const struct dependencies *dependencies,
+				   const struct launch_options *options, GError **error);
+
+/* Any script, with `variables` ({NAME: value}) in place of a build's. build_prefix may be NULL. */
+struct launch *launch_script(const struct script *script, const json_t *variables,
+			     const struct launch_options *options, GError **error);
+
+/* ERR_INVALID unless each of `assignments` is NAME=value with a name that a shell accepts. */
+bool launch_check_extra_env(const char *const *assignments, GError **error);

@@ -1,0 +1,54 @@
+/* From match specs to an environment, and from an environment to files. Safe from any thread. */
+#pragma once
+
+#include "env/environment.h"
+
+/* How long a solve against a named channel, such as conda-forge, is reused. */
+#define SOLVE_REUSE_SECONDS 3600
+
+struct solver_options {
+	/* -c: names, URLs or folders. NULL or empty: channel_sources, condarc, else conda-forge. */
+	const char *const *channels;
+	bool refresh; /* reuse no solve of an earlier run */
+};
+
+typedef struct solver Solver;
+
+/* One per run. It costs nothing until a request needs micromamba, mamba or conda. */
+struct solver *solver_new(const struct solver_options *options);
+void solver_free(struct solver *solver);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Solver, solver_free)
+
+/* Where packages may come from. Either member may be NULL. */
+struct package_sources {
+	/*
+	 * Of struct local_package, ties included. They hide every channel's packages of the same
+	 * name, and if they satisfy a request no solver runs. Give only those that the step waited
+	 * for, so that the result does not depend on timing.
+	 */
+	const GPtrArray *locals;
+	const char *channel_sources; /* the variant's value: channels joined by commas */
+};
+
+/* `specs` is a string list. If there is no solution, the error holds the solver's explanation. */
+struct environment *solver_solve(struct solver *solver, const GPtrArray *specs,
+				 const struct package_sources *sources, GError **error);
+
+/*
+ * The environment that environment_to_json wrote. A record without a URL is looked for by its
+ * hash among the local packages and in the channels that are folders.
+ */
+struct environment *solver_recall(struct solver *solver, const json_t *records,
+				  const struct package_sources *sources, GError **error);
+
+/* The channels that a request would use, as a string list without folders or credentials. */
+GPtrArray *solver_public_channels(struct solver *solver, const struct package_sources *sources,
+				  GError **error);
+
+/* Makes `prefix`, which must be absent or empty, hold the environment. */
+bool solver_install(struct solver *solver, const struct environment *environment,
+		    const char *prefix, GError **error);
+
+/* A package's run exports, as {KIND: [SPEC]}. It is downloaded if need be. */
+json_t *solver_run_exports(struct solver *solver, const struct env_package *package,
+			   GError **error);
