@@ -11,6 +11,9 @@ int version_compare(const char *a, const char *b);
 /* Conda's `prefix.*`: 24.6 matches 24.06.01 and 24.6rc1, but not 24.60. */
 bool version_has_prefix(const char *version, const char *prefix);
 
+/* In lower case and without leading zeros, as specs are written: 24.06.00 gives 24.6.0. */
+char *version_normalise(const char *version);
+
 /* The first `segments` segments, with the epoch and the local part. */
 char *version_truncate(const char *version, unsigned segments);
 

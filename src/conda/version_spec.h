@@ -7,9 +7,9 @@
 
 /*
  * The specifier as rattler-build writes it: no spaces, `==1.2` for `1.2`, `1.2.*` for `=1.2`.
- * Fails with ERR_INVALID.
+ * `bare_version`, unless NULL, is told whether a version had no operator. Fails with ERR_INVALID.
  */
-char *version_spec_normalise(const char *spec, GError **error);
+char *version_spec_normalise(const char *spec, bool *bare_version, GError **error);
 
 /* False also if the specifier is invalid. */
 bool version_spec_matches(const char *spec, const char *version);

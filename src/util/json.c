@@ -132,3 +132,15 @@ bool json_has_text(const json_t *array, const char *text)
 			return true;
 	return false;
 }
+
+GPtrArray *json_sorted_keys(const json_t *object)
+{
+	GPtrArray *keys = strings_new();
+	const char *key;
+	json_t *value;
+
+	json_object_foreach((json_t *)object, key, value)
+		strings_add(keys, key);
+	strings_sort(keys);
+	return keys;
+}

@@ -40,3 +40,6 @@ void json_set_text(json_t *object, const char *key, const char *text);
 json_t *json_from_strings(const GPtrArray *list);
 GPtrArray *json_to_strings(const json_t *array);
 bool json_has_text(const json_t *array, const char *text);
+
+/* An object's keys as a sorted string list. */
+GPtrArray *json_sorted_keys(const json_t *object);

@@ -1,0 +1,284 @@
+#include "conda/match_spec.h"
+
+#include "conda/platform.h"
+#include "conda/version_spec.h"
+#include "util/str.h"
+
+#define SPACES " \t\n"
+#define OPERATORS "<>=!~"
+
+/* The bracket keys that have no member of their own, in the order in which they are written. */
+static const char *const field_names[] = {
+	"md5",     "sha256",         "build_number",   "fn", "url",
+	"license", "license_family", "track_features", NULL,
+};
+
+void match_spec_free(struct match_spec *spec)
+{
+	if (!spec)
+		return;
+	g_free(spec->name);
+	g_free(spec->version);
+	g_free(spec->build);
+	g_free(spec->channel);
+	g_free(spec->subdir);
+	json_decref(spec->fields);
+	g_free(spec);
+}
+
+static bool holds_only(const char *text, const char *punctuation)
+{
+	for (; *text; text++)
+		if (!g_ascii_isalnum(*text) && !strchr(punctuation, *text))
+			return false;
+	return true;
+}
+
+static bool set_version(struct match_spec *spec, const char *text, GError **error)
+{
+	str_replace(&spec->version, version_spec_normalise(text, &spec->bare_version, error));
+	return spec->version != NULL;
+}
+
+static bool set_build(struct match_spec *spec, const char *text, GError **error)
+{
+	if (!*text || (*text != '^' && !holds_only(text, "_.+*-")))
+		return fail(error, ERR_INVALID, "'%s' is not a build string", text);
+	str_replace(&spec->build, g_strdup(text));
+	return true;
+}
+
+static void set_channel(struct match_spec *spec, const char *text)
+{
+	const char *slash = strrchr(text, '/');
+
+	if (slash && platform_is_known(slash + 1)) {
+		str_replace(&spec->subdir, g_strdup(slash + 1));
+		str_replace(&spec->channel, g_strndup(text, slash - text));
+	} else if (*text) {
+		str_replace(&spec->channel, g_strdup(text));
+	}
+}
+
+static bool set_field(struct match_spec *spec, const char *key, const char *value, GError **error)
+{
+	if (str_equal(key, "version"))
+		return set_version(spec, value, error);
+	if (str_equal(key, "build"))
+		return set_build(spec, value, error);
+	if (str_equal(key, "channel"))
+		set_channel(spec, value);
+	else if (str_equal(key, "subdir"))
+		str_replace(&spec->subdir, g_strdup(value));
+	else if (g_strv_contains(field_names, key))
+		json_set_text(spec->fields, key, value);
+	else if (!str_equal(key, "name"))
+		return fail(error, ERR_INVALID, "unknown key '%s' in brackets", key);
+	return true;
+}
+
+static char *read_value(const char **at, GError **error)
+{
+	const char *start = *at;
+
+	if (*start != '"' && *start != '\'') {
+		*at += strcspn(start, ",]" SPACES);
+		return g_strndup(start, *at - start);
+	}
+	const char *end = strchr(start + 1, *start);
+
+	if (!end)
+		return or_null(fail(error, ERR_INVALID, "a quote is not closed"));
+	*at = end + 1;
+	return g_strndup(start + 1, end - start - 1);
+}
+
+/* `at` is what follows the opening bracket. */
+static bool read_brackets(struct match_spec *spec, const char *at, GError **error)
+{
+	while (*(at += strspn(at, "," SPACES)) != ']') {
+		size_t length = strcspn(at, "=,]");
+		g_autofree char *key = g_strstrip(g_strndup(at, length));
+
+		if (at[length] != '=')
+			return fail(error, ERR_INVALID, "expected key=value or ']'");
+		at += length + 1;
+		at += strspn(at, SPACES);
+		g_autofree char *value = read_value(&at, error);
+
+		if (!value || !set_field(spec, key, value, error))
+			return false;
+	}
+	return !at[1] || fail(error, ERR_INVALID, "unexpected text after ']'");
+}
+
+/* A version ends at a space or `=` that no operator or connective claims. */
+static size_t version_length(const char *text)
+{
+	char previous = ',';
+
+	for (const char *c = text; *c; c++) {
+		bool complete = !strchr(OPERATORS ",|(", previous);
+
+		if (g_ascii_isspace(*c)) {
+			if (complete && !strchr(",|)", c[strspn(c, SPACES)]))
+				return c - text;
+			continue;
+		}
+		if (*c == '=' && complete)
+			return c - text;
+		previous = *c;
+	}
+	return strlen(text);
+}
+
+static bool read_version_and_build(struct match_spec *spec, const char *text, bool attached,
+				   GError **error)
+{
+	size_t length = version_length(text);
+	g_autofree char *version = g_strndup(text, length);
+	const char *build = text + length;
+	/* In name=1.2=build, unlike name=1.2, the first `=` only separates. */
+	bool separated = attached && *build == '=' && version[0] == '=' && version[1] != '=';
+
+	if (!set_version(spec, version + separated, error))
+		return false;
+	spec->bare_version &= !separated;
+	return !*build || set_build(spec, build + 1 + strspn(build + 1, SPACES), error);
+}
+
+static bool read_positional(struct match_spec *spec, char *text, GError **error)
+{
+	char *colon = strrchr(text, ':');
+
+	if (colon) {
+		*colon = '\0';
+		char *namespace = strrchr(text, ':');
+
+		if (!namespace)
+			return fail(error, ERR_INVALID, "a channel is followed by '::'");
+		*namespace = '\0';
+		set_channel(spec, text);
+		text = g_strchug(colon + 1);
+	}
+	size_t length = strcspn(text, SPACES OPERATORS "(");
+	const char *rest = text + length + strspn(text + length, SPACES);
+
+	spec->name = g_ascii_strdown(text, length);
+	if (!length)
+		return fail(error, ERR_INVALID, "the package name is missing");
+	if (!holds_only(spec->name, "_.-*"))
+		return fail(error, ERR_INVALID, "'%s' is not a package name", spec->name);
+	return !*rest || read_version_and_build(spec, rest, rest == text + length, error);
+}
+
+/* The first `[` outside a regular expression. */
+static char *find_bracket(char *text)
+{
+	char *found = text + strcspn(text, "[^");
+
+	if (*found == '^')
+		found = strchrnul(found, '$');
+	return strchr(found, '[');
+}
+
+struct match_spec *match_spec_parse(const char *text, GError **error)
+{
+	if (strlen(text) > MATCH_SPEC_MAX_BYTES)
+		return or_null(fail(error, ERR_INVALID, "a match spec is longer than %d bytes",
+				    MATCH_SPEC_MAX_BYTES));
+	g_autoptr(MatchSpec) spec = g_new0(struct match_spec, 1);
+	g_autofree char *copy = g_strstrip(g_strndup(text, strcspn(text, "#")));
+	char *bracket = find_bracket(copy);
+
+	spec->fields = json_object();
+	if (bracket)
+		*bracket = '\0';
+	if (read_positional(spec, g_strchomp(copy), error) &&
+	    (!bracket || read_brackets(spec, bracket + 1, error)))
+		return g_steal_pointer(&spec);
+	g_autofree char *shown = str_redact(text);
+
+	return or_null(fail_context(error, "invalid match spec '%s'", shown));
+}
+
+char *match_spec_name(const char *text)
+{
+	g_autoptr(MatchSpec) spec = match_spec_parse(text, NULL);
+
+	return spec ? g_steal_pointer(&spec->name) : NULL;
+}
+
+static void add_field(GPtrArray *fields, const char *key, const char *value)
+{
+	if (value)
+		strings_addf(fields, strchr(value, '"') ? "%s='%s'" : "%s=\"%s\"", key, value);
+}
+
+char *match_spec_format(const struct match_spec *spec)
+{
+	GString *text = g_string_new(spec->channel);
+	g_autoptr(GPtrArray) fields = strings_new();
+
+	if (spec->channel && spec->subdir)
+		g_string_append_printf(text, "/%s", spec->subdir);
+	g_string_append_printf(text, "%s%s", spec->channel ? "::" : "", spec->name);
+	if (spec->version || spec->build)
+		g_string_append_printf(text, " %s", spec->version ? spec->version : "*");
+	if (spec->build)
+		g_string_append_printf(text, " %s", spec->build);
+	add_field(fields, "subdir", spec->channel ? NULL : spec->subdir);
+	for (const char *const *key = field_names; *key; key++)
+		add_field(fields, *key, json_get_text(spec->fields, *key));
+	g_autofree char *joined = strings_join(fields, ", ");
+
+	if (fields->len)
+		g_string_append_printf(text, "[%s]", joined);
+	return g_string_free(text, false);
+}
+
+bool match_spec_matches(const struct match_spec *spec, const char *name, const char *version,
+			const char *build)
+{
+	return name && spec_text_matches(spec->name, name) &&
+	       (!spec->version || !version || version_spec_matches(spec->version, version)) &&
+	       (!spec->build || !build || spec_text_matches(spec->build, build));
+}
+
+static bool field_matches(const json_t *record, const char *key, const char *pattern)
+{
+	const json_t *value = json_object_get(record, key);
+
+	if (!json_is_integer(value))
+		return json_is_string(value) &&
+		       spec_text_matches(pattern, json_string_value(value));
+	g_autofree char *number = g_strdup_printf("%lld", json_integer_value(value));
+
+	return version_spec_matches(pattern, number);
+}
+
+/* A record names its channel by name or URL, with or without the subdir. */
+static bool channel_matches(const char *wanted, const char *channel)
+{
+	g_autofree char *padded = g_strconcat("/", channel ? channel : "", "/", NULL);
+	g_autofree char *pattern =
+		g_strconcat("*/", wanted, g_str_has_suffix(wanted, "/") ? "*" : "/*", NULL);
+
+	return spec_text_matches(pattern, padded);
+}
+
+bool match_spec_matches_record(const struct match_spec *spec, const json_t *record)
+{
+	const char *key;
+	json_t *pattern;
+
+	if (!match_spec_matches(spec, json_get_text(record, "name"),
+				json_get_text(record, "version"), json_get_text(record, "build")))
+		return false;
+	json_object_foreach(spec->fields, key, pattern) {
+		if (!field_matches(record, key, json_string_value(pattern)))
+			return false;
+	}
+	return (!spec->subdir || field_matches(record, "subdir", spec->subdir)) &&
+	       (!spec->channel || channel_matches(spec->channel, json_get_text(record, "channel")));
+}

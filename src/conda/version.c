@@ -1,0 +1,236 @@
+#include "conda/version.h"
+
+#include "util/str.h"
+
+#define DIGITS "0123456789"
+
+/* Versions are compared in place, without allocating: an index holds many thousands. */
+struct span {
+	const char *at, *end;
+};
+
+struct parts {
+	struct span epoch, main, local;
+};
+
+/* In ascending order. */
+enum rank {
+	RANK_DEV,
+	RANK_WORD,
+	RANK_NUMBER,
+	RANK_POST,
+};
+
+struct component {
+	enum rank rank;
+	struct span text; /* of a number, without leading zeros */
+};
+
+static size_t length_of(struct span span)
+{
+	return span.end - span.at;
+}
+
+static bool is_separator(char c)
+{
+	return c == '.' || c == '_' || c == '-';
+}
+
+static struct parts split(const char *version)
+{
+	size_t digits = strspn(version, DIGITS);
+	bool has_epoch = digits && version[digits] == '!';
+	const char *start = has_epoch ? version + digits + 1 : version;
+	const char *plus = strchrnul(start, '+');
+
+	return (struct parts){
+		.epoch = { version, has_epoch ? start - 1 : version },
+		.main = { start, plus },
+		.local = { *plus ? plus + 1 : plus, plus + strlen(plus) },
+	};
+}
+
+/* A final underscore belongs to its segment: 1.0.1_ sorts below 1.0.1a. */
+static struct span next_segment(struct span *rest)
+{
+	struct span segment = { rest->at, rest->at };
+
+	while (segment.end < rest->end && !is_separator(*segment.end))
+		segment.end++;
+	if (segment.end + 1 == rest->end && *segment.end != '.')
+		segment.end++;
+	rest->at = segment.end < rest->end ? segment.end + 1 : rest->end;
+	return segment;
+}
+
+static bool is_word(struct span span, const char *word)
+{
+	return length_of(span) == strlen(word) &&
+	       g_ascii_strncasecmp(span.at, word, length_of(span)) == 0;
+}
+
+/* Past the end, and before a segment's leading letter, stands a 0. */
+static struct component next_component(struct span *segment, bool first)
+{
+	struct span text = { segment->at, segment->at };
+	bool number = first || !length_of(*segment) || g_ascii_isdigit(*text.at);
+
+	while (text.end < segment->end && g_ascii_isdigit(*text.end) == number)
+		text.end++;
+	segment->at = text.end;
+	if (number) {
+		while (text.at < text.end && *text.at == '0')
+			text.at++;
+		return (struct component){ RANK_NUMBER, text };
+	}
+	if (is_word(text, "dev"))
+		return (struct component){ RANK_DEV, text };
+	return (struct component){ is_word(text, "post") ? RANK_POST : RANK_WORD, text };
+}
+
+static int compare_components(struct component a, struct component b)
+{
+	size_t a_length = length_of(a.text), b_length = length_of(b.text);
+	int by_length = (a_length > b_length) - (a_length < b_length);
+
+	if (a.rank != b.rank)
+		return a.rank < b.rank ? -1 : 1;
+	if (a.rank == RANK_NUMBER && by_length)
+		return by_length;
+	int order = g_ascii_strncasecmp(a.text.at, b.text.at, MIN(a_length, b_length));
+
+	return order ? order : by_length;
+}
+
+static int compare_segments(struct span a, struct span b)
+{
+	int order = 0;
+
+	for (bool first = true; !order && (length_of(a) || length_of(b)); first = false)
+		order = compare_components(next_component(&a, first), next_component(&b, first));
+	return order;
+}
+
+static int compare_parts(struct span a, struct span b)
+{
+	int order = 0;
+
+	while (!order && (length_of(a) || length_of(b)))
+		order = compare_segments(next_segment(&a), next_segment(&b));
+	return order;
+}
+
+int version_compare(const char *a, const char *b)
+{
+	struct parts left = split(a), right = split(b);
+	int order = compare_segments(left.epoch, right.epoch);
+
+	if (!order)
+		order = compare_parts(left.main, right.main);
+	return order ? order : compare_parts(left.local, right.local);
+}
+
+static bool segment_has_prefix(struct span segment, struct span prefix)
+{
+	for (bool first = true; length_of(prefix); first = false)
+		if (compare_components(next_component(&segment, first),
+				       next_component(&prefix, first)))
+			return false;
+	return true;
+}
+
+static bool part_has_prefix(struct span part, struct span prefix)
+{
+	for (;;) {
+		struct span have = next_segment(&part), want = next_segment(&prefix);
+
+		if (!length_of(prefix))
+			return segment_has_prefix(have, want);
+		if (compare_segments(have, want))
+			return false;
+	}
+}
+
+bool version_has_prefix(const char *version, const char *prefix)
+{
+	struct parts have = split(version), want = split(prefix);
+
+	if (compare_segments(have.epoch, want.epoch))
+		return false;
+	if (!length_of(want.local))
+		return part_has_prefix(have.main, want.main);
+	return !compare_parts(have.main, want.main) && part_has_prefix(have.local, want.local);
+}
+
+static bool part_is_valid(struct span part)
+{
+	if (!length_of(part) || part.end[-1] == '.')
+		return false;
+	while (length_of(part)) {
+		struct span segment = next_segment(&part);
+
+		if (!length_of(segment) || !g_ascii_isalnum(*segment.at))
+			return false;
+		for (const char *c = segment.at; c < segment.end; c++)
+			if (!g_ascii_isalnum(*c) && !is_separator(*c))
+				return false;
+	}
+	return true;
+}
+
+bool version_is_valid(const char *version)
+{
+	struct parts parts = split(version);
+
+	return part_is_valid(parts.main) && (!*parts.main.end || part_is_valid(parts.local));
+}
+
+char *version_normalise(const char *version)
+{
+	GString *text = g_string_new(NULL);
+	bool in_number = false;
+
+	for (const char *c = version; *c; c++) {
+		if (*c == '0' && !in_number && g_ascii_isdigit(c[1]))
+			continue;
+		in_number = g_ascii_isdigit(*c);
+		g_string_append_c(text, g_ascii_tolower(*c));
+	}
+	return g_string_free(text, false);
+}
+
+/* The last of up to *count segments. *count is left with the number that were missing. */
+static struct span skip_segments(struct span part, unsigned *count)
+{
+	struct span segment = { part.at, part.at };
+
+	for (; *count && length_of(part); --*count)
+		segment = next_segment(&part);
+	return segment;
+}
+
+char *version_truncate(const char *version, unsigned segments)
+{
+	struct parts parts = split(version);
+	struct span last = skip_segments(parts.main, &segments);
+
+	return g_strdup_printf("%.*s%s", (int)(last.end - version), version, parts.main.end);
+}
+
+char *version_upper_bound(const char *version, unsigned segments)
+{
+	struct span last = skip_segments(split(version).main, &segments);
+
+	if (segments) {
+		GString *padded = g_string_new_len(version, last.end - version);
+
+		while (--segments)
+			g_string_append(padded, ".0");
+		return g_string_free(g_string_append(padded, ".1.0a0"), false);
+	}
+	size_t digits = strspn(last.at, DIGITS);
+	guint64 number = digits ? g_ascii_strtoull(last.at, NULL, 10) : 0;
+
+	return g_strdup_printf("%.*s%" G_GUINT64_FORMAT "%s", (int)(last.at - version), version,
+			       number + 1, digits == length_of(last) ? ".0a0" : "a");
+}
