@@ -1,9 +1,7 @@
 /* Finds, by content, where a project's tree pins its dependencies. */
 #pragma once
 
-#include "util/error.h"
-
-struct repo;
+#include "git/repo.h"
 
 /* A larger file is not searched for pins. */
 #define PIN_FILE_MAX_BYTES (4 << 20)
@@ -22,15 +20,17 @@ typedef struct tree_pin {
 void tree_pin_free(struct tree_pin *pin);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TreePin, tree_pin_free)
 
+/* Compares the names of dependencies, without regard to case, `-` or `_`. */
+bool pin_names_equal(const char *a, const char *b);
+
 /*
- * The pin of dependency `name` in the tree of `commit`. Names are compared without regard to
- * case, `-` or `_`, and a repository's base name counts too. `place` is "PATH" or "PATH:KEY", or
- * NULL to search the whole tree; if it holds a single pin, that one is taken whatever its name.
- * `name` may be NULL if there is only one pin to find. No pin, or pins that disagree, is
- * ERR_NO_ANSWER with the reason.
+ * The pin of dependency `name` in the tree of `commit`; its repository's base name counts as a
+ * name too. `place` is "PATH" or "PATH:KEY", or NULL to search the whole tree; if it holds a
+ * single pin, that one is taken whatever its name. `name` may be NULL if there is only one pin to
+ * find. No pin, or pins that disagree, is ERR_NO_ANSWER with the reason.
  */
 struct tree_pin *pin_file_find(struct repo *repo, const char *commit, const char *name,
 			       const char *place, GError **error);
 
-/* One `struct tree_pin` for each dependency that the tree of `commit` pins to a full hash. */
-GPtrArray *pin_file_list(struct repo *repo, const char *commit, GError **error);
+/* The names of the dependencies that the tree of `commit` pins, as a string list. */
+GPtrArray *pin_file_names(struct repo *repo, const char *commit, GError **error);
