@@ -34,6 +34,7 @@ struct http_request {
 	size_t body_pieces;
 	struct atomic_file *into; /* receives a 2xx reply's body in place of memory */
 	uint64_t max_bytes;       /* of the reply; a file has no limit by default */
+	bool compressible;        /* lets the server compress the reply on the way */
 	struct task *task;        /* shows the bytes moved */
 	uint64_t progress_base;   /* bytes of the task that earlier requests moved */
 };
@@ -56,6 +57,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HttpReply, http_reply_free)
 
 /* `name` is in lower case. NULL if the reply has no such header. */
 const char *http_reply_header(const struct http_reply *reply, const char *name);
+
+/* True if the body is HTML, as when a proxy or a login page answers in a server's place. */
+bool http_reply_is_web_page(const struct http_reply *reply);
+
+/* The server's own explanation, short and printable. It may be empty. */
+char *http_reply_reason(const struct http_reply *reply);
 
 /*
  * True for 2xx. Otherwise the error quotes the server: ERR_NOT_FOUND for 404 and 410,

@@ -1,0 +1,85 @@
+#include "net/http.h"
+
+#include "net/xml.h"
+#include "util/str.h"
+
+#define MAX_QUOTED_CHARACTERS 300
+
+void http_reply_free(struct http_reply *reply)
+{
+	if (!reply)
+		return;
+	g_string_free(reply->body, true);
+	g_hash_table_unref(reply->headers);
+	g_free(reply->request);
+	g_free(reply);
+}
+
+const char *http_reply_header(const struct http_reply *reply, const char *name)
+{
+	return g_hash_table_lookup(reply->headers, name);
+}
+
+bool http_reply_is_web_page(const struct http_reply *reply)
+{
+	const char *start = reply->body->str + strspn(reply->body->str, " \t\r\n");
+
+	return g_ascii_strncasecmp(start, "<!doctype html", 14) == 0 ||
+	       g_ascii_strncasecmp(start, "<html", 5) == 0;
+}
+
+static char *json_reason(const GString *body)
+{
+	g_autoptr(json_t) root = json_loadb(body->str, body->len, 0, NULL);
+	const json_t *first = json_array_get(json_object_get(root, "errors"), 0);
+
+	for (const char *const *key = STRV("error", "detail", "message"); *key; key++) {
+		const char *text = json_get_text(first ? first : root, *key);
+
+		if (text)
+			return g_strdup(text);
+	}
+	return NULL;
+}
+
+static char *xml_reason(const GString *body)
+{
+	g_autoptr(json_t) root = xml_parse(body, "Error");
+	const char *code = xml_text(root, "Code");
+
+	return code ? g_strjoin(": ", code, xml_text(root, "Message"), NULL) : NULL;
+}
+
+char *http_reply_reason(const struct http_reply *reply)
+{
+	g_autofree char *reason = json_reason(reply->body);
+
+	if (!reason)
+		reason = xml_reason(reply->body);
+	if (!reason)
+		reason = g_strdup(http_reply_is_web_page(reply) ? "" : reply->body->str);
+	g_autofree char *redacted = str_redact(g_strstrip(reason));
+	g_autofree char *printable = str_printable(redacted);
+
+	return g_utf8_substring(printable, 0,
+				MIN(g_utf8_strlen(printable, -1), MAX_QUOTED_CHARACTERS));
+}
+
+static enum error_code code_of(long status)
+{
+	if (status == 404 || status == 410)
+		return ERR_NOT_FOUND;
+	return status == 409 || status == 412 ? ERR_CONFLICT : ERR_FAILED;
+}
+
+bool http_reply_check(const struct http_reply *reply, GError **error)
+{
+	if (reply->status / 100 == 2)
+		return true;
+	g_autofree char *reason = http_reply_reason(reply);
+
+	if (!*reason && (reply->status == 401 || reply->status == 403))
+		str_replace(&reason, g_strdup("access is denied"));
+	return fail(error, code_of(reply->status), "%s: HTTP %ld%s%s", reply->request,
+		    reply->status, *reason ? ": " : "", reason);
+}
