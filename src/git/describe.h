@@ -3,6 +3,9 @@
 
 #include "git/repo.h"
 
+/* What stands for the tag where there is none. */
+#define NO_TAG "untagged"
+
 /*
  * "TAG-N-gHASH", as `git describe --tags --long` with ten digits, counting only tags that hold a
  * version. Of two tags on one commit the final release wins, and then the higher version. With no
@@ -30,3 +33,6 @@ char *tag_version(const char *tag);
 
 /* True if the tag holds a version that is no dev, alpha, beta or release candidate. */
 bool tag_is_final(const char *tag);
+
+/* The highest final version among the tags that match a glob, or NULL. Does not fetch. */
+char *repo_highest_tag(struct repo *repo, const char *pattern);

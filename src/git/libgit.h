@@ -32,3 +32,12 @@ git_commit *repo_libgit_commit(struct repo *repo, const char *commit, GError **e
 
 /* A walk over FROM..TO, where `from` may be NULL. ERR_NO_ANSWER in a shallow repository. */
 git_revwalk *repo_libgit_walk(struct repo *repo, const char *from, const char *to, GError **error);
+
+/* The `git_oid`s that are left in a walk. */
+GArray *repo_libgit_drain(struct repo *repo, git_revwalk *walk, GError **error);
+
+/* ERR_NO_ANSWER, with the way to get the whole history. Returns false. */
+bool fail_shallow(GError **error, struct repo *repo);
+
+/* As configured, so it may hold a password. NULL if there is no origin. */
+char *libgit_origin_url(git_repository *handle);

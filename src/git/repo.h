@@ -4,6 +4,7 @@
 #include "util/error.h"
 
 #define COMMIT_DIGITS 40
+#define MIN_COMMIT_DIGITS 4
 
 /* How many digits of a commit we show. */
 #define SHORT_COMMIT "%.10s"

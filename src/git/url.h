@@ -1,11 +1,12 @@
 /* Repository addresses: URLs, `host:path` and local paths. Results are the caller's to free. */
 #pragma once
 
-#include <stdbool.h>
+#include "util/error.h"
 
 /* The path of a repository on this machine (a plain path or file://), or NULL for a remote one. */
 char *repo_url_local_path(const char *url);
 bool repo_url_is_local(const char *url);
+bool repo_url_is_relative(const char *url);
 
 /* What to hand to git: a relative path is taken from `folder`, and a trailing slash is dropped. */
 char *repo_url_locate(const char *url, const char *folder);
@@ -19,3 +20,9 @@ bool repo_url_same(const char *a, const char *b);
 
 /* "legion" for https://example.org/group/legion.git */
 char *repo_url_base_name(const char *url);
+
+/*
+ * Where an address that a repository's own files give leads. Only a local repository may name a
+ * local one: otherwise upstream could have this machine's private code packaged.
+ */
+char *repo_url_follow(const char *url, const char *parent_url, GError **error);

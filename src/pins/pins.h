@@ -7,7 +7,7 @@
 enum pins_purpose {
 	/* Takes the file's word, so it needs no network if `pkgtool pin` wrote the lines. */
 	PINS_TO_RENDER,
-	/* Also checks that commits exist, `requires`, and that `from` pins match their parents. */
+	/* Also checks `requires`, and that `from` pins match their parents. */
 	PINS_TO_BUILD,
 	/* For pins set to another build's commits: an unmet `requires` is only a warning. */
 	PINS_TO_MATCH,
@@ -20,9 +20,9 @@ bool pins_complete(struct versions_file *file, enum pins_purpose purpose, GError
 json_t *pins_variant_values(const struct versions_file *file);
 
 /*
- * Sets a pin to any revision, and the pins that are `from` it to what that commit pins. Set a
- * parent before its followers. `version` may be NULL, or replaces the one from the tags.
- * Call pins_complete with PINS_TO_MATCH afterwards.
+ * Sets a pin to any revision. `version` may be NULL, or replaces the one from the tags. The pins
+ * that are `from` it lose their commits, so set a parent first; pins_complete, with PINS_TO_MATCH,
+ * then gives those that were not set what their parents pin.
  */
 bool pins_set(struct versions_file *file, struct pin *pin, const char *rev, const char *version,
 	      GError **error);
@@ -35,7 +35,7 @@ struct pin_move {
 	int lost;              /* commits that only the old one had */
 };
 
-bool pin_has_moved(const struct pin_move *move);
+bool pin_has_moved(const struct pin_move *change);
 
 /*
  * Moves the named pins (all, for an empty or NULL `names`) to what they track, or the one named

@@ -4,6 +4,9 @@
 #include "util/text_file.h"
 
 #define VERSIONS_FILE_NAME "VERSIONS"
+#define VERSIONS_FORMAT 1
+#define VERSIONS_MAX_PINS 500
+#define PIN_NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_"
 
 /* Text that is absent is NULL. Lists are string lists, and never NULL. */
 struct pin {
@@ -13,12 +16,14 @@ struct pin {
 	/* Lower case. It may be short, or absent, until pins/pins.h has completed it. */
 	char *commit;
 	char *describe;
-	char *from;      /* the name of the pin whose tree pins this one */
-	char *from_file; /* "PATH[:KEY]" in that tree */
+	char *from;         /* the name of the pin whose tree pins this one */
+	char *from_file;    /* "PATH[:KEY]" in that tree */
+	struct pin *parent; /* the pin that `from` names */
 	GPtrArray *requires;
 	bool tie;
 	char *version; /* set by pins/pins.h */
 	struct location where;
+	const struct ini_section *section;
 };
 
 struct release_commit {
@@ -57,7 +62,7 @@ typedef struct versions_file {
 	GPtrArray *releases;    /* struct release */
 	GPtrArray *histories;   /* struct history */
 	struct nightly_settings nightly;
-	GPtrArray *sections; /* the lines as written, for rewriting them */
+	GPtrArray *sections; /* struct ini_section, for rewriting lines */
 } VersionsFile;
 
 /*
@@ -65,6 +70,9 @@ typedef struct versions_file {
  * nearest one upward from the folder `start` (NULL for the working directory). NULL if none.
  */
 char *versions_file_find(const char *given, const char *start);
+
+/* A file with no sections yet. */
+struct versions_file *versions_file_new(const struct text_file *text);
 
 /* Every fault is ERR_INVALID with its place in the file. */
 struct versions_file *versions_file_load(const char *path, GError **error);
@@ -75,14 +83,18 @@ struct versions_file *versions_file_shipped(GError **error);
 void versions_file_free(struct versions_file *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VersionsFile, versions_file_free)
 
-/* NULL if there is none, or if `file` is NULL. */
+/* NULL if there is none, or if `file` is NULL. Letter case, and `-` against `_`, do not count. */
 struct pin *versions_file_pin(const struct versions_file *file, const char *name);
+GPtrArray *versions_file_pin_names(const struct versions_file *file);
 
 /* The pin's address for git: a relative path is made absolute. It may hold a password. */
 char *pin_location(const struct versions_file *file, const struct pin *pin);
 
 /* The same without credentials: what recipes, packages and messages get. */
 char *pin_public_url(const struct versions_file *file, const struct pin *pin);
+
+/* Where one of the pin's keys has its value, or else where its section begins. */
+struct location pin_place(const struct pin *pin, const char *key);
 
 /* The borrowed pins that are `from` this one, directly or not, in the file's order. */
 GPtrArray *pin_followers(const struct versions_file *file, const struct pin *pin);

@@ -50,6 +50,19 @@ const char *path_within(const char *path, const char *folder)
 	return path + length + strspn(path + length, "/");
 }
 
+char *path_relative_to(const char *path, const char *folder)
+{
+	g_autofree char *common = g_strdup(folder);
+	GString *way = g_string_new(NULL);
+
+	for (; !path_within(path, common); g_string_append(way, "../"))
+		str_replace(&common, g_path_get_dirname(common));
+	g_string_append(way, path_within(path, common));
+	if (g_str_has_suffix(way->str, "/"))
+		g_string_truncate(way, way->len - 1);
+	return g_string_free(way->len ? way : g_string_append(way, "."), false);
+}
+
 bool fs_exists(const char *path)
 {
 	struct stat info;

@@ -21,6 +21,9 @@ bool path_is_contained(const char *relative);
 /* The part of `path` after "folder/", "" for the folder itself, or NULL. Compares text only. */
 const char *path_within(const char *path, const char *folder);
 
+/* The way from `folder` to `path`, both absolute and without `.` or `..`. Compares text only. */
+char *path_relative_to(const char *path, const char *folder);
+
 /* fs_exists is true for a dangling link; the other two follow links. */
 bool fs_exists(const char *path);
 bool fs_is_dir(const char *path);

@@ -142,3 +142,16 @@ bool fail_at(GError **error, struct location where, const char *format, ...)
 	return fail(error, ERR_INVALID, "%s:%d:%d: %s%s", where.file->path, where.line,
 		    where.column, message, line ? line : "");
 }
+
+bool fail_locate(GError **error, struct location where)
+{
+	if (!error || !*error || error_is(*error, ERR_CANCELLED))
+		return false;
+	const char *message = (*error)->message;
+	int length = (int)strcspn(message, "\n");
+	g_autoptr(GError) placed = NULL;
+
+	fail_at(&placed, where, "%.*s", length, message);
+	str_replace(&(*error)->message, g_strconcat(placed->message, message + length, NULL));
+	return false;
+}

@@ -32,3 +32,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TextFile, text_file_unref)
 
 /* ERR_INVALID as "file:line:column: message", then the line with a caret. Returns false. */
 bool fail_at(GError **error, struct location where, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Gives an error that is already set a place, keeping its code and hints. Returns false. */
+bool fail_locate(GError **error, struct location where);
