@@ -1,6 +1,7 @@
 /* The one table of operations behind every kind of channel, chosen by URL scheme. */
 #pragma once
 
+#include "conda/byte_source.h"
 #include "util/json.h"
 #include "util/lock.h"
 #include "util/report.h"
@@ -70,6 +71,8 @@ struct backend_ops {
 	/* `path` appears whole or not at all. */
 	bool (*download)(struct backend *backend, const char *key, const char *path,
 			 struct task *task, GError **error);
+	/* For reading parts of a package. The back end must outlive the source. May be NULL. */
+	struct byte_source *(*open_file)(struct backend *backend, const char *key, GError **error);
 
 	/* Stores. A write is atomic and durable. A retried one may conflict with itself. */
 	bool (*write)(struct backend *backend, const char *key, GBytes *content,

@@ -4,8 +4,6 @@
 #include "util/fs.h"
 #include "util/str.h"
 
-#define CREDENTIALS_MAX_BYTES (1 << 20)
-
 void credentials_clear(struct credentials *credentials)
 {
 	g_free(credentials->token);
@@ -25,7 +23,7 @@ char *credentials_from_variables(const char *const *names)
 	return NULL;
 }
 
-static char *chosen_file(const char *variable, const char *in_home)
+char *credentials_file_path(const char *variable, const char *in_home)
 {
 	const char *chosen = g_getenv(variable);
 
@@ -34,7 +32,8 @@ static char *chosen_file(const char *variable, const char *in_home)
 
 json_t *credentials_rattler_file(GError **error)
 {
-	g_autofree char *path = chosen_file("RATTLER_AUTH_FILE", ".rattler/credentials.json");
+	g_autofree char *path =
+		credentials_file_path("RATTLER_AUTH_FILE", ".rattler/credentials.json");
 	size_t size;
 
 	if (!fs_exists(path))
@@ -87,7 +86,9 @@ static bool from_rattler(const json_t *entry, struct credentials *found)
 char *credentials_anaconda_token(const char *api_url)
 {
 	const char *chosen = g_getenv("BINSTAR_CONFIG_DIR");
-	g_autofree char *escaped = url_escape(api_url);
+	g_autofree char *bare =
+		g_strndup(api_url, strlen(api_url) - g_str_has_suffix(api_url, "/"));
+	g_autofree char *escaped = url_escape(bare);
 	g_autofree char *name = g_strconcat(escaped, ".token", NULL);
 	g_autofree char *current = str_empty(chosen)
 					   ? path_join(g_get_user_config_dir(), "binstar", name)
@@ -137,7 +138,7 @@ static char *netrc_word(const char **at)
 /* The `default` entry is not used: it would go to every host that a recipe names. */
 static void from_netrc(const char *host, struct credentials *found)
 {
-	g_autofree char *path = chosen_file("NETRC", ".netrc");
+	g_autofree char *path = credentials_file_path("NETRC", ".netrc");
 	g_autofree char *text = fs_read(path, CREDENTIALS_MAX_BYTES, NULL, NULL);
 	bool ours = false;
 

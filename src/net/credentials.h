@@ -3,6 +3,8 @@
 
 #include "util/json.h"
 
+#define CREDENTIALS_MAX_BYTES (1 << 20)
+
 /* A token, a user and password, or nothing. */
 typedef struct credentials {
 	char *token;
@@ -21,6 +23,9 @@ char *credentials_anaconda_token(const char *api_url);
 
 /* rattler's credentials file as an object, empty if there is none. */
 json_t *credentials_rattler_file(GError **error);
+
+/* The file that a variable names, or else its usual place below the home folder. */
+char *credentials_file_path(const char *variable, const char *in_home);
 
 /* The value of the first of these variables that is not blank, trimmed; or NULL. */
 char *credentials_from_variables(const char *const *names);

@@ -211,6 +211,15 @@ static double retry_delay(const struct call *call, unsigned retried, const struc
 	return fault == FAULT_INTERRUPTED ? back_off : -1;
 }
 
+uint64_t http_request_body_size(const struct http_request *request)
+{
+	uint64_t size = 0;
+
+	for (size_t i = 0; i < request->body_pieces; i++)
+		size += request->body[i].size;
+	return size;
+}
+
 struct http_reply *http_send(const struct http_request *request, GError **error)
 {
 	g_auto(Call) call = { request };
@@ -223,10 +232,8 @@ struct http_reply *http_send(const struct http_request *request, GError **error)
 		g_autoptr(HttpReply) reply = try_once(&call, &fault, &cause);
 		double delay = retry_delay(&call, retried, reply, fault);
 
-		if (reply && delay < 0) {
-			reply->repeated |= retried > 0;
+		if (reply && delay < 0)
 			return g_steal_pointer(&reply);
-		}
 		if (reply)
 			http_reply_check(reply, &cause);
 		else if (!error_is(cause, ERR_CANCELLED))

@@ -8,6 +8,7 @@
 
 /* The most that a reply may hold in memory, unless its request says otherwise. */
 #define HTTP_MAX_BODY_BYTES (64 << 20)
+#define HTTP_PEEK_BYTES 512
 
 /* A run of a request's body: `size` bytes at `data`, or else at `offset` in the file `path`. */
 struct http_piece {
@@ -36,14 +37,14 @@ struct http_request {
 	uint64_t max_bytes;       /* of the reply; a file has no limit by default */
 	bool compressible;        /* lets the server compress the reply on the way */
 	struct task *task;        /* shows the bytes moved */
-	uint64_t progress_base;   /* bytes of the task that earlier requests moved */
 };
+
+uint64_t http_request_body_size(const struct http_request *request);
 
 typedef struct http_reply {
 	long status;
-	GString *body;
+	GString *body; /* of a body that went to a file, the first HTTP_PEEK_BYTES */
 	GHashTable *headers;
-	bool repeated; /* an earlier try failed, but may have taken effect */
 	char *request; /* "GET URL" without credentials, for messages */
 } HttpReply;
 
@@ -54,6 +55,9 @@ typedef struct http_reply {
 struct http_reply *http_send(const struct http_request *request, GError **error);
 void http_reply_free(struct http_reply *reply);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HttpReply, http_reply_free)
+
+/* The body, followed by a NUL that does not count. The reply is left with an empty one. */
+GBytes *http_reply_take_body(struct http_reply *reply);
 
 /* `name` is in lower case. NULL if the reply has no such header. */
 const char *http_reply_header(const struct http_reply *reply, const char *name);
@@ -69,6 +73,9 @@ char *http_reply_reason(const struct http_reply *reply);
  * ERR_CONFLICT for 409 and 412, else ERR_FAILED.
  */
 bool http_reply_check(const struct http_reply *reply, GError **error);
+
+/* Like http_reply_check for what cannot be a web page: one is an error even with status 200. */
+bool http_reply_check_data(const struct http_reply *reply, GError **error);
 
 /* http_send, then http_reply_check. */
 struct http_reply *http_send_checked(const struct http_request *request, GError **error);

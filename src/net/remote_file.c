@@ -19,6 +19,7 @@ struct range {
 struct remote_file {
 	struct byte_source source;
 	char *url, *name, *etag;
+	const char *const *headers;
 	const struct http_auth *auth;
 	TempDir *scratch;
 	struct atomic_file *spool; /* holds the bytes of `spooled` */
@@ -64,10 +65,16 @@ static bool locate_spool(struct remote_file *file, const struct http_reply *repl
 /* `range` is a Range header, or NULL for the whole file. */
 static struct http_reply *fetch(struct remote_file *file, const char *range, GError **error)
 {
-	g_autofree char *unchanged =
-		file->etag ? g_strconcat("If-Range: ", file->etag, NULL) : NULL;
+	g_autoptr(GPtrArray) headers = strings_new();
+
+	for (const char *const *header = file->headers; header && *header; header++)
+		strings_add(headers, *header);
+	if (range)
+		strings_add(headers, range);
+	if (file->etag)
+		strings_addf(headers, "If-Range: %s", file->etag);
 	struct http_request request = { .url = file->url,
-					.headers = STRV(range, unchanged),
+					.headers = strings_vector(headers),
 					.auth = file->auth,
 					.into = file->spool };
 
@@ -137,7 +144,8 @@ static bool fetch_tail(struct remote_file *file, GError **error)
 		http_reply_free(reply);
 		reply = fetch(file, NULL, error);
 	}
-	if (!reply || !http_reply_check(reply, error) || !locate_spool(file, reply, total, error))
+	if (!reply || !http_reply_check_data(reply, error) ||
+	    !locate_spool(file, reply, total, error))
 		return false;
 	const char *etag = http_reply_header(reply, "etag");
 
@@ -162,14 +170,15 @@ static void free_file(struct byte_source *source)
 	g_free(file);
 }
 
-struct byte_source *remote_file_open_as(const char *url, const struct http_auth *auth,
-					GError **error)
+struct byte_source *remote_file_open_as(const char *url, const char *const *headers,
+					const struct http_auth *auth, GError **error)
 {
 	struct remote_file *file = g_new0(struct remote_file, 1);
 	g_autoptr(ByteSource) source = &file->source;
 
 	file->url = g_strdup(url);
 	file->name = url_for_display(url);
+	file->headers = headers;
 	file->auth = auth;
 	*source = (struct byte_source){ file->name, 0, read_at, free_file };
 	file->scratch = temp_dir_new(NULL, error);
@@ -183,5 +192,5 @@ struct byte_source *remote_file_open_as(const char *url, const struct http_auth 
 
 struct byte_source *remote_file_open(const char *url, GError **error)
 {
-	return remote_file_open_as(url, NULL, error);
+	return remote_file_open_as(url, NULL, NULL, error);
 }

@@ -1,6 +1,5 @@
 #include "net/remote_index.h"
 
-#include "net/http.h"
 #include "net/url.h"
 #include "util/fs.h"
 #include "util/hash.h"
@@ -66,6 +65,7 @@ static struct http_reply *request_index(const struct index_query *query, const c
 	struct http_request request = {
 		.url = url,
 		.headers = STRV(query->uncached ? "Cache-Control: no-cache" : condition),
+		.auth = query->auth,
 		.into = into,
 		.max_bytes = INDEX_MAX_BYTES,
 		.compressible = !g_str_has_suffix(file, ".zst"),

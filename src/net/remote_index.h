@@ -1,14 +1,16 @@
 /* A few records out of a channel's repodata, in constant memory however large it is. */
 #pragma once
 
+#include "net/http.h"
 #include "util/json.h"
 
 struct index_query {
 	const char *channel; /* an http(s) URL, label included */
 	const char *subdir;
-	const char *const *names; /* the packages wanted; NULL for none */
-	const char *const *files; /* the file names wanted; NULL for none */
-	bool uncached;            /* neither use nor keep a copy, to see what a new client sees */
+	const char *const *names;     /* the packages wanted; NULL for none */
+	const char *const *files;     /* the file names wanted; NULL for none */
+	const struct http_auth *auth; /* as in a request */
+	bool uncached; /* neither use nor keep a copy, to see what a new client sees */
 };
 
 /*

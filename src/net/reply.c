@@ -15,6 +15,14 @@ void http_reply_free(struct http_reply *reply)
 	g_free(reply);
 }
 
+GBytes *http_reply_take_body(struct http_reply *reply)
+{
+	GBytes *body = g_string_free_to_bytes(reply->body);
+
+	reply->body = g_string_new(NULL);
+	return body;
+}
+
 const char *http_reply_header(const struct http_reply *reply, const char *name)
 {
 	return g_hash_table_lookup(reply->headers, name);
@@ -22,10 +30,15 @@ const char *http_reply_header(const struct http_reply *reply, const char *name)
 
 bool http_reply_is_web_page(const struct http_reply *reply)
 {
-	const char *start = reply->body->str + strspn(reply->body->str, " \t\r\n");
+	g_autofree char *start = g_strndup(reply->body->str, HTTP_PEEK_BYTES);
+	g_autofree char *lower = g_strchug(g_ascii_strdown(start, -1));
+	const char *type = http_reply_header(reply, "content-type");
+	bool declared = type && g_str_has_prefix(type, "text/html");
 
-	return g_ascii_strncasecmp(start, "<!doctype html", 14) == 0 ||
-	       g_ascii_strncasecmp(start, "<html", 5) == 0;
+	if (g_str_has_prefix(reply->request, "HEAD "))
+		return declared;
+	return *lower == '<' &&
+	       (declared || strstr(lower, "<html") || strstr(lower, "<!doctype html"));
 }
 
 static char *json_reason(const GString *body)
@@ -82,4 +95,15 @@ bool http_reply_check(const struct http_reply *reply, GError **error)
 		str_replace(&reason, g_strdup("access is denied"));
 	return fail(error, code_of(reply->status), "%s: HTTP %ld%s%s", reply->request,
 		    reply->status, *reason ? ": " : "", reason);
+}
+
+bool http_reply_check_data(const struct http_reply *reply, GError **error)
+{
+	if (!http_reply_check(reply, error))
+		return false;
+	if (!http_reply_is_web_page(reply))
+		return true;
+	fail(error, ERR_FAILED, "%s: the reply is a web page (HTTP %ld), not the service's own",
+	     reply->request, reply->status);
+	return fail_hint(error, "check the server's URL, and any proxy or login page on the way");
 }

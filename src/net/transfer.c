@@ -22,7 +22,7 @@ struct exchange {
 	const struct http_request *request;
 	struct http_reply *reply;
 	GError *error; /* why a callback stopped the transfer */
-	uint64_t body_size, body_position;
+	uint64_t body_position;
 	uint64_t received, header_bytes;
 	uint64_t moved;
 	gint64 last_moved;
@@ -78,7 +78,6 @@ static int on_seek(void *data, curl_off_t offset, int origin)
 	if (origin != SEEK_SET)
 		return CURL_SEEKFUNC_CANTSEEK;
 	exchange->body_position = (uint64_t)offset;
-	exchange->reply->repeated = true;
 	return CURL_SEEKFUNC_OK;
 }
 
@@ -116,10 +115,12 @@ static bool accept_content(struct exchange *exchange, const char *bytes, size_t 
 		return fail(&exchange->error, ERR_INVALID, "the reply is over the limit of %s",
 			    shown);
 	}
-	if (request->into)
-		return atomic_file_write(request->into, bytes, size, &exchange->error);
-	g_string_append_len(exchange->reply->body, bytes, (gssize)size);
-	return true;
+	GString *body = exchange->reply->body;
+
+	g_string_append_len(
+		body, bytes,
+		(gssize)(request->into ? MIN(size, HTTP_PEEK_BYTES - body->len) : size));
+	return !request->into || atomic_file_write(request->into, bytes, size, &exchange->error);
 }
 
 static size_t on_write(char *bytes, size_t unit, size_t count, void *data)
@@ -142,7 +143,7 @@ static void show_progress(struct exchange *exchange, uint64_t total, uint64_t do
 		task_phase(request->task, "downloading", total);
 		exchange->size_announced = true;
 	}
-	task_progress(request->task, request->progress_base + done);
+	task_progress(request->task, done);
 }
 
 static int on_progress(void *data, curl_off_t down_total, curl_off_t down, curl_off_t up_total,
@@ -198,7 +199,7 @@ static void set_connection(CURL *handle, const char *url)
 		libcurl.easy_setopt(handle, CURLOPT_CAINFO, bundle);
 }
 
-static void set_method(CURL *handle, const struct http_request *request, uint64_t body_size)
+static void set_method(CURL *handle, const struct http_request *request)
 {
 	const char *method = request->method;
 
@@ -210,7 +211,8 @@ static void set_method(CURL *handle, const struct http_request *request, uint64_
 		libcurl.easy_setopt(handle, CURLOPT_CUSTOMREQUEST, method);
 	if (request->body || str_equal(method, "PUT") || str_equal(method, "POST")) {
 		libcurl.easy_setopt(handle, CURLOPT_UPLOAD, 1L);
-		libcurl.easy_setopt(handle, CURLOPT_INFILESIZE_LARGE, (curl_off_t)body_size);
+		libcurl.easy_setopt(handle, CURLOPT_INFILESIZE_LARGE,
+				    (curl_off_t)http_request_body_size(request));
 	}
 }
 
@@ -293,7 +295,7 @@ static bool run_with(CURL *handle, struct exchange *exchange, GError **error)
 
 	if (done) {
 		set_connection(handle, exchange->transfer->url);
-		set_method(handle, exchange->request, exchange->body_size);
+		set_method(handle, exchange->request);
 		set_login(handle, exchange->transfer->auth);
 		set_callbacks(handle, exchange);
 		libcurl.easy_setopt(handle, CURLOPT_HTTPHEADER, headers);
@@ -318,8 +320,6 @@ struct http_reply *transfer_run(struct transfer *transfer, GError **error)
 
 	reply->body = g_string_new(NULL);
 	reply->headers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-	for (size_t i = 0; i < request->body_pieces; i++)
-		exchange.body_size += request->body[i].size;
 	transfer->fault = FAULT_FINAL;
 	if (request->into && !empty_file(request->into, error))
 		return NULL;

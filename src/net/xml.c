@@ -33,7 +33,7 @@ static void on_text(GMarkupParseContext *context G_GNUC_UNUSED, const char *text
 	json_object_set_new(g_queue_peek_head(data), "", json_stringn(text, size));
 }
 
-static const json_t *first_child(const json_t *element, const char *name)
+const json_t *xml_child(const json_t *element, const char *name)
 {
 	return json_array_get(json_object_get(element, name), 0);
 }
@@ -50,10 +50,10 @@ json_t *xml_parse(const GString *text, const char *root)
 	if (!g_markup_parse_context_parse(context, text->str, (gssize)text->len, NULL) ||
 	    !g_markup_parse_context_end_parse(context, NULL))
 		return NULL;
-	return json_incref((json_t *)first_child(document, root));
+	return json_incref((json_t *)xml_child(document, root));
 }
 
 const char *xml_text(const json_t *element, const char *child)
 {
-	return json_get_text(first_child(element, child), "");
+	return json_get_text(xml_child(element, child), "");
 }

@@ -9,5 +9,6 @@
  */
 json_t *xml_parse(const GString *text, const char *root);
 
-/* The text of the first child of that name, or NULL. */
+/* The first child of that name, and its text. Both take and may give NULL. */
+const json_t *xml_child(const json_t *element, const char *name);
 const char *xml_text(const json_t *element, const char *child);

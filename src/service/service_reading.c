@@ -1,0 +1,111 @@
+/* Reading a service's channel the way that conda clients do. */
+#include "service/service.h"
+
+#include "net/remote_file.h"
+#include "net/remote_index.h"
+#include "net/url.h"
+#include "service/object_info.h"
+#include "util/str.h"
+
+static const char *reading_url(struct service *service, GError **error)
+{
+	const struct service_kind *kind = service->kind;
+
+	g_mutex_lock(&service->mutex);
+	if (!service->reading_url)
+		service->reading_url =
+			kind->reading_url
+				? kind->reading_url(service, error)
+				: url_join(service->base, kind->client_path, service->channel);
+	const char *url = service->reading_url;
+
+	g_mutex_unlock(&service->mutex);
+	return url;
+}
+
+/* The API's header is for the API's host. Any other has what it needs in its URL. */
+static const struct http_auth *reading_auth(const struct service *service)
+{
+	return service->kind->reading_url ? NULL : &service->auth;
+}
+
+static char *key_url(struct service *service, const char *key, GError **error)
+{
+	const char *root = reading_url(service, error);
+
+	return root ? url_join(root, key) : NULL;
+}
+
+char *service_client_url(struct backend *backend, GError **error)
+{
+	return str_redact(reading_url(service_of(backend), error));
+}
+
+static struct http_reply *get(struct service *service, const char *key, struct http_request request,
+			      GError **error)
+{
+	g_autofree char *url = key_url(service, key, error);
+
+	request.url = url;
+	request.headers = STRV("Cache-Control: no-cache");
+	request.auth = reading_auth(service);
+	return url ? service_send_as_is(service, &request, error) : NULL;
+}
+
+GBytes *service_read(struct backend *backend, const char *key, size_t limit, char **version,
+		     GError **error)
+{
+	struct http_request request = { .max_bytes = limit,
+					.compressible = g_str_has_suffix(key, ".json") };
+	g_autoptr(HttpReply) reply = get(service_of(backend), key, request, error);
+
+	if (!reply)
+		return NULL;
+	if (version)
+		*version = g_strdup(http_reply_header(reply, "etag"));
+	return http_reply_take_body(reply);
+}
+
+bool service_download(struct backend *backend, const char *key, const char *path, struct task *task,
+		      GError **error)
+{
+	g_autoptr(AtomicFile) file = atomic_file_open(path, error);
+	struct http_request request = { .into = file, .task = task };
+	g_autoptr(HttpReply) reply = file ? get(service_of(backend), key, request, error) : NULL;
+
+	return reply && atomic_file_commit(file, 0, error);
+}
+
+struct byte_source *service_open_file(struct backend *backend, const char *key, GError **error)
+{
+	struct service *service = service_of(backend);
+	g_autofree char *url = key_url(service, key, error);
+
+	return url ? remote_file_open_as(url, NULL, reading_auth(service), error) : NULL;
+}
+
+/* The index may lag or fail. Either only leaves the hash to be found by a download. */
+static json_t *listed_record(struct service *service, const struct service_package *package)
+{
+	const char *name = service_package_file_name(package);
+	g_autofree char *subdir = g_path_get_dirname(package->path);
+	struct index_query query = { reading_url(service, NULL), subdir, .files = STRV(name),
+				     .auth = reading_auth(service) };
+	g_autoptr(json_t) records = remote_index_find(&query, NULL);
+
+	return json_incref(json_object_get(records, name));
+}
+
+bool service_find_as_client(struct backend *backend, const struct service_package *package,
+			    struct object_info *info, GError **error)
+{
+	g_autoptr(ByteSource) file = service_open_file(backend, package->path, error);
+
+	if (!file)
+		return false;
+	g_autoptr(json_t) record = listed_record(service_of(backend), package);
+	bool current = (uint64_t)json_get_int(record, "size") == file->size;
+
+	*info = object_info_of(file->size, current ? json_get_text(record, "sha256") : NULL);
+	return true;
+}
