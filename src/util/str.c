@@ -242,6 +242,12 @@ void strings_addf(GPtrArray *list, const char *format, ...)
 	g_ptr_array_add(list, STR_FORMAT_ARGS(format));
 }
 
+void strings_add_all(GPtrArray *list, const char *const *texts)
+{
+	for (; *texts; texts++)
+		strings_add(list, *texts);
+}
+
 void strings_add_unique(GPtrArray *list, const char *text)
 {
 	if (!strings_contain(list, text))

@@ -67,6 +67,7 @@ const char *str_nearest(const char *word, const char *const *candidates);
 GPtrArray *strings_new(void);
 void strings_add(GPtrArray *list, const char *text);
 void strings_addf(GPtrArray *list, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void strings_add_all(GPtrArray *list, const char *const *texts);
 void strings_add_unique(GPtrArray *list, const char *text);
 bool strings_contain(const GPtrArray *list, const char *text);
 void strings_sort(GPtrArray *list);
