@@ -31,6 +31,12 @@ bool channel_need_writable(const struct channel *channel, GError **error);
 /* ERR_NO_ANSWER unless there is a ledger or an index at the location. */
 bool channel_need_existing(const struct channel *channel, GError **error);
 
+/* False for a service with no labels of its own. There, a label is only a note in the ledger. */
+bool channel_has_labels(const struct channel *channel);
+
+/* "nightly of ./channel", for messages. */
+char *channel_describe(const struct channel *channel, const char *label);
+
 /* ERR_INVALID unless conda clients accept the name. */
 bool label_check(const char *label, GError **error);
 

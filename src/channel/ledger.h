@@ -18,6 +18,11 @@ enum entry_state {
 	ENTRY_PRUNED,
 };
 
+#define STATE_BIT(state) (1u << (state))
+/* Those whose packages belong in the index, and those whose files are kept. */
+#define STATES_LISTED (STATE_BIT(ENTRY_PUBLISHING) | STATE_BIT(ENTRY_PUBLISHED))
+#define STATES_KEPT (STATES_LISTED | STATE_BIT(ENTRY_WITHDRAWING) | STATE_BIT(ENTRY_WITHDRAWN))
+
 /* One set on one label. A promoted set has an entry for each. The strings belong to `json`. */
 struct ledger_entry {
 	struct set *set; /* without steps */
@@ -89,14 +94,16 @@ const struct set_package *ledger_find_taken(const struct ledger *ledger, const c
 int64_t ledger_highest_build_number(const struct ledger *ledger, const char *name,
 				    const char *version);
 
+/* True if a set in one of `states` on the label (NULL for any) holds the package or is tied by it. */
+bool ledger_needs(const struct ledger *ledger, const char *label, unsigned states,
+		  const struct set_package *package);
+
 /* What a user's SET stands for. */
 struct set_choice {
 	const char *word;   /* an id or its first digits, a version, or "latest" */
 	const char *label;  /* NULL looks on every label */
 	const char *series; /* may be NULL */
 };
-
-#define STATE_BIT(state) (1u << (state))
 
 /* The one entry that is meant, among those in `states`. None or several is ERR_NO_ANSWER. */
 struct ledger_entry *ledger_choose(const struct ledger *ledger, const struct set_choice *choice,

@@ -61,6 +61,13 @@ struct set_package *set_add(struct set *set, const char *path, const json_t *rec
 			    json_t *sources);
 struct set_package *set_find(const struct set *set, const char *path);
 
+/* The two parts of a package's path. */
+char *set_package_subdir(const struct set_package *package);
+const char *set_package_file_name(const struct set_package *package);
+
+/* True if an index record speaks of the package's bytes. Any copy of a tie is as good as ours. */
+bool set_package_matches(const struct set_package *package, const json_t *record);
+
 /* Works out the id, which follows from the packages' hashes alone. */
 void set_seal(struct set *set);
 
@@ -69,6 +76,8 @@ const char *set_version(const struct set *set);
 
 /* The sources of all packages, one for each name and commit. */
 json_t *set_sources(const struct set *set);
+
+uint64_t set_size(const struct set *set);
 
 json_t *set_to_json(const struct set *set);
 

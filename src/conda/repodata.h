@@ -5,6 +5,7 @@
 
 #define REPODATA_FILE "repodata.json"
 #define REPODATA_MAX_BYTES ((size_t)2 << 30)
+#define REPODATA_NEWEST_VERSION 2
 
 typedef struct repodata Repodata;
 
@@ -29,5 +30,5 @@ void repodata_set(struct repodata *repodata, const char *file, const json_t *rec
 /* True once repodata_set has made a difference. */
 bool repodata_changed(const struct repodata *repodata);
 
-/* Sorted, with one record on each line. */
+/* Sorted by file name; each record starts a line. */
 GBytes *repodata_to_bytes(const struct repodata *repodata);

@@ -1,0 +1,19 @@
+/* The files that other indexers derive from repodata.json. A stale one would hide a change. */
+#pragma once
+
+#include "channel/backend.h"
+#include "conda/repodata.h"
+
+/* `folder` is a subdir's key with a final slash: "label/nightly/linux-64/". */
+
+/* Brings those copies that exist up to date with repodata.json, and creates none. */
+bool index_copies_refresh(struct backend *store, const char *folder, GError **error);
+
+/* The text of a compressed copy, named by its suffix. *text is NULL if there is no such copy. */
+bool index_copy_read(struct backend *backend, const char *folder, const char *suffix, GBytes **text,
+		     GError **error);
+
+/* Clients prefer a sharded index to all others, and we cannot update one. */
+bool index_shards_exist(struct backend *store, const char *folder, bool *exist, GError **error);
+bool index_shards_refuse(struct backend *store, const char *folder, GError **error);
+bool index_shards_drop(struct backend *store, const char *folder, GError **error);

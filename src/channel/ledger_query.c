@@ -1,0 +1,238 @@
+/* The questions that a ledger answers. */
+#include "channel/ledger.h"
+
+#include "conda/version.h"
+#include "util/str.h"
+
+#define ID_MIN_DIGITS 4
+#define CHOICES_SHOWN 10
+
+bool ledger_entry_is_on(const struct ledger *ledger, const struct ledger_entry *entry,
+			const char *label)
+{
+	return str_equal(entry->channel, ledger->channel) &&
+	       (!label || str_equal(entry->label, label));
+}
+
+struct ledger_entry *ledger_find(const struct ledger *ledger, const char *label, const char *id)
+{
+	for (guint i = 0; i < ledger->entries->len; i++) {
+		struct ledger_entry *entry = ledger->entries->pdata[i];
+
+		if (str_equal(entry->set->id, id) && ledger_entry_is_on(ledger, entry, label))
+			return entry;
+	}
+	return NULL;
+}
+
+bool ledger_entry_in_series(const struct ledger *ledger, const struct ledger_entry *entry,
+			    const struct series *series)
+{
+	return series->name && str_equal(entry->set->series, series->name) &&
+	       str_equal(entry->set->platform, series->platform) &&
+	       ledger_entry_is_on(ledger, entry, series->label);
+}
+
+const struct ledger_entry *ledger_newest_complete(const struct ledger *ledger,
+						  const struct series *series)
+{
+	for (guint i = ledger->entries->len; i-- > 0;) {
+		const struct ledger_entry *entry = ledger->entries->pdata[i];
+
+		if (entry->state == ENTRY_PUBLISHED && entry->set->complete &&
+		    ledger_entry_in_series(ledger, entry, series))
+			return entry;
+	}
+	return NULL;
+}
+
+static const struct ledger_entry *find_by_digest(const struct ledger *ledger,
+						 const struct series *series, const char *digest,
+						 bool (*accept)(const struct ledger_entry *))
+{
+	for (guint i = ledger->entries->len; digest && i-- > 0;) {
+		const struct ledger_entry *entry = ledger->entries->pdata[i];
+
+		if (str_equal(entry->set->input_digest, digest) && accept(entry) &&
+		    ledger_entry_in_series(ledger, entry, series))
+			return entry;
+	}
+	return NULL;
+}
+
+/* Every withdrawal has a reason, which stays when the set is pruned. */
+static bool settles_its_inputs(const struct ledger_entry *entry)
+{
+	return entry->reason || (entry->state == ENTRY_PUBLISHED && entry->set->complete);
+}
+
+static bool is_interrupted(const struct ledger_entry *entry)
+{
+	return entry->state == ENTRY_PUBLISHING;
+}
+
+const struct ledger_entry *ledger_find_built(const struct ledger *ledger,
+					     const struct series *series, const char *input_digest)
+{
+	return find_by_digest(ledger, series, input_digest, settles_its_inputs);
+}
+
+const struct ledger_entry *ledger_find_interrupted(const struct ledger *ledger,
+						   const struct series *series,
+						   const char *input_digest)
+{
+	return find_by_digest(ledger, series, input_digest, is_interrupted);
+}
+
+const struct set_package *ledger_find_taken(const struct ledger *ledger, const char *path)
+{
+	for (guint i = 0; i < ledger->entries->len; i++) {
+		const struct ledger_entry *entry = ledger->entries->pdata[i];
+		const struct set_package *package = set_find(entry->set, path);
+
+		if (package && !package->is_tie)
+			return package;
+	}
+	return NULL;
+}
+
+int64_t ledger_highest_build_number(const struct ledger *ledger, const char *name,
+				    const char *version)
+{
+	int64_t highest = -1;
+
+	for (guint i = 0; i < ledger->entries->len; i++) {
+		const struct set *set = ((const struct ledger_entry *)ledger->entries->pdata[i])->set;
+
+		for (guint j = 0; j < set->packages->len; j++) {
+			const struct set_package *package = set->packages->pdata[j];
+
+			if (str_equal(package->name, name) &&
+			    version_compare(package->version, version) == 0)
+				highest = MAX(highest, package->build_number);
+		}
+	}
+	return highest;
+}
+
+/* Packages that were published loose may rely on a tie that came with another set. */
+static bool is_tied_by(const struct set *set, const struct set_package *tie)
+{
+	g_autoptr(json_t) sources = set_sources(set);
+
+	for (size_t i = 0; i < json_array_size(sources); i++)
+		if (str_equal(json_get_text(json_array_get(sources, i), "commit"), tie->build + 1))
+			return true;
+	return false;
+}
+
+bool ledger_needs(const struct ledger *ledger, const char *label, unsigned states,
+		  const struct set_package *package)
+{
+	for (guint i = 0; i < ledger->entries->len; i++) {
+		const struct ledger_entry *entry = ledger->entries->pdata[i];
+
+		if (!(STATE_BIT(entry->state) & states) || !ledger_entry_is_on(ledger, entry, label))
+			continue;
+		if (set_find(entry->set, package->path) ||
+		    (package->is_tie && is_tied_by(entry->set, package)))
+			return true;
+	}
+	return false;
+}
+
+static bool has_version(const struct ledger_entry *entry, const char *word)
+{
+	for (guint i = 0; i < entry->set->packages->len; i++) {
+		const struct set_package *package = entry->set->packages->pdata[i];
+
+		if (!package->is_tie && version_compare(package->version, word) == 0)
+			return true;
+	}
+	return false;
+}
+
+static bool has_id(const struct ledger_entry *entry, const char *word)
+{
+	return strlen(word) >= ID_MIN_DIGITS &&
+	       g_ascii_strncasecmp(entry->set->id, word, strlen(word)) == 0;
+}
+
+/* Loose packages have no series, and compete for "latest" only among themselves. */
+static bool is_superseded(const struct ledger_entry *entry, const GPtrArray *newer)
+{
+	for (guint i = 0; i < newer->len; i++) {
+		const struct ledger_entry *other = newer->pdata[i];
+
+		if (str_equal(other->label, entry->label) &&
+		    str_equal(other->set->series, entry->set->series) &&
+		    str_equal(other->set->platform, entry->set->platform))
+			return true;
+	}
+	return false;
+}
+
+/* Newest first. */
+static GPtrArray *find_choices(const struct ledger *ledger, const struct set_choice *choice,
+			       unsigned states)
+{
+	GPtrArray *found = g_ptr_array_new();
+	const char *word = choice->word;
+
+	for (guint i = ledger->entries->len; i-- > 0;) {
+		struct ledger_entry *entry = ledger->entries->pdata[i];
+
+		if (!(STATE_BIT(entry->state) & states) ||
+		    !ledger_entry_is_on(ledger, entry, choice->label) ||
+		    (choice->series && !str_equal(entry->set->series, choice->series)))
+			continue;
+		if (!word || (str_equal(word, "latest") ? !is_superseded(entry, found)
+							: has_id(entry, word) || has_version(entry, word)))
+			g_ptr_array_add(found, entry);
+	}
+	return found;
+}
+
+static char *describe_choices(const GPtrArray *entries)
+{
+	GString *text = g_string_new(NULL);
+
+	for (guint i = 0; i < MIN(entries->len, CHOICES_SHOWN); i++) {
+		const struct ledger_entry *entry = entries->pdata[i];
+
+		g_string_append_printf(text, "\n  %s  %s %s  %s  %s on %s", entry->set->id,
+				       entry->set->series ?: "-", set_version(entry->set),
+				       entry->set->platform ?: "-", entry_state_name(entry->state),
+				       entry->label);
+	}
+	return g_string_free(text, false);
+}
+
+static bool fail_unknown(const struct ledger *ledger, const struct set_choice *choice,
+			 GError **error)
+{
+	g_autoptr(GPtrArray) near = find_choices(ledger, &(struct set_choice){ choice->word }, ~0u);
+
+	if (!near->len)
+		g_ptr_array_extend_and_steal(near, find_choices(ledger, &(struct set_choice){ 0 }, ~0u));
+	g_autofree char *list = describe_choices(near);
+
+	return fail(error, ERR_NO_ANSWER, "'%s' names no set%s%s that this applies to; the ledger has%s",
+		    choice->word, choice->label ? " on " : "", choice->label ?: "",
+		    near->len ? list : " none");
+}
+
+struct ledger_entry *ledger_choose(const struct ledger *ledger, const struct set_choice *choice,
+				   unsigned states, GError **error)
+{
+	g_autoptr(GPtrArray) found = find_choices(ledger, choice, states);
+
+	if (found->len == 1)
+		return found->pdata[0];
+	if (!found->len)
+		return or_null(fail_unknown(ledger, choice, error));
+	g_autofree char *list = describe_choices(found);
+
+	fail(error, ERR_NO_ANSWER, "'%s' could be any of %u sets:%s", choice->word, found->len, list);
+	return or_null(fail_hint(error, "give the set's id, or narrow it by label or --series"));
+}

@@ -1,0 +1,242 @@
+/* From the paths that a user names to the one set that they make up. */
+#include "channel/set_files.h"
+#include "conda/match_spec.h"
+#include "conda/package.h"
+#include "conda/platform.h"
+#include "conda/tie.h"
+#include "util/fs.h"
+#include "util/report.h"
+#include "util/str.h"
+
+static int compare_shares(const void *a, const void *b)
+{
+	return (*(struct set *const *)a)->share.index - (*(struct set *const *)b)->share.index;
+}
+
+static const char *folder_of(const struct set *part)
+{
+	return part->folders->pdata[0];
+}
+
+static bool check_same_plan(const struct set *first, const struct set *part, GError **error)
+{
+	if (part->share.count == first->share.count &&
+	    str_equal(part->share.plan, first->share.plan))
+		return true;
+	fail(error, ERR_INVALID, "%s and %s are not shares of one plan: their inputs differ",
+	     folder_of(first), folder_of(part));
+	return fail_hint(error, "build every share from the same recipes, with the VERSIONS that "
+				"`pkgtool plan` wrote");
+}
+
+/* `parts` is in the order of the shares. */
+static bool check_shares(const GPtrArray *parts, GError **error)
+{
+	const struct set *first = parts->pdata[0];
+	int next = 0;
+
+	for (guint i = 0; i < parts->len; i++) {
+		const struct set *part = parts->pdata[i];
+
+		if (!str_equal(part->platform, first->platform)) {
+			fail(error, ERR_INVALID, "%s and %s were built for different platforms",
+			     folder_of(first), folder_of(part));
+			return fail_hint(error, "each platform is a set of its own: publish them in turn");
+		}
+		if (!check_same_plan(first, part, error))
+			return false;
+		next += part->share.index == next;
+	}
+	if (next >= first->share.count)
+		return true;
+	fail(error, ERR_INVALID, "a share is missing: --partition-index %d of %d", next,
+	     first->share.count);
+	return fail_hint(error, "name the output directory of every share");
+}
+
+static bool has_name(const struct set *set, const char *name)
+{
+	for (guint i = 0; i < set->packages->len; i++)
+		if (str_equal(((const struct set_package *)set->packages->pdata[i])->name, name))
+			return true;
+	return false;
+}
+
+static bool join_packages(struct set *set, const struct set *part, GError **error)
+{
+	g_autoptr(json_t) json = set_to_json(part);
+
+	for (guint i = 0; i < part->packages->len; i++) {
+		const struct set_package *from = part->packages->pdata[i];
+		const json_t *record = json_array_get(json_object_get(json, "packages"), i);
+		struct set_package *package = set_add(set, from->path, record, from->sources);
+
+		if (!set_package_matches(package, record))
+			return fail(error, ERR_INVALID, "%s is in %s too, with other bytes",
+				    package->file, folder_of(part));
+		if (!package->file)
+			package->file = path_join(folder_of(part), from->path);
+	}
+	strings_add_unique(set->folders, folder_of(part));
+	return true;
+}
+
+/* An output that one whole build left out may have come from another. */
+static void join_missing(struct set *set, const struct set *part)
+{
+	for (guint i = 0; i < part->missing->len; i++) {
+		const char *name = part->missing->pdata[i];
+
+		if (part->share.count || has_name(part, name) || !has_name(set, name))
+			strings_add_unique(set->missing, name);
+	}
+	if (set->missing->len || (!part->complete && !part->missing->len))
+		set->complete = false;
+}
+
+static bool join_parts(struct set *set, GPtrArray *parts, GError **error)
+{
+	g_ptr_array_sort(parts, compare_shares);
+	const struct set *first = parts->pdata[0];
+
+	if (!check_shares(parts, error))
+		return false;
+	set->series = g_strdup(first->series);
+	set->platform = g_strdup(first->platform);
+	set->input_digest = g_strdup(first->input_digest);
+	set->repository = json_incref(first->repository);
+	set->ci = json_incref(first->ci);
+	set->steps = json_array();
+	for (guint i = 0; i < parts->len; i++) {
+		const struct set *part = parts->pdata[i];
+
+		if (!join_packages(set, part, error))
+			return false;
+		if (!str_equal(part->input_digest, first->input_digest))
+			str_replace(&set->input_digest, NULL);
+		json_array_extend(set->steps, part->steps);
+	}
+	for (guint i = 0; i < parts->len; i++)
+		join_missing(set, parts->pdata[i]);
+	return true;
+}
+
+static bool find_packages_in(const char *folder, GPtrArray *files, GError **error)
+{
+	g_autoptr(GPtrArray) names = fs_is_dir(folder) ? fs_list(folder, error) : strings_new();
+
+	for (guint i = 0; names && i < names->len; i++)
+		if (package_has_extension(names->pdata[i]))
+			g_ptr_array_add(files, path_join(folder, names->pdata[i]));
+	return names != NULL;
+}
+
+/* Another builder's output, or a folder of downloads. */
+static bool find_loose_packages(const char *folder, GPtrArray *files, GError **error)
+{
+	g_autofree char *logs = path_join(folder, "logs");
+	guint before = files->len;
+
+	if (fs_is_dir(logs)) {
+		fail(error, ERR_INVALID, "%s has logs but no %s: its build did not finish", folder,
+		     SET_FILE);
+		return fail_hint(error, "build again, or name the package files one by one");
+	}
+	if (!find_packages_in(folder, files, error))
+		return false;
+	for (const char *const *subdir = platform_names; *subdir; subdir++) {
+		g_autofree char *below = path_join(folder, *subdir);
+
+		if (!find_packages_in(below, files, error))
+			return false;
+	}
+	return files->len > before ||
+	       fail(error, ERR_INVALID, "%s holds no %s and no packages", folder, SET_FILE);
+}
+
+static bool sort_path(const char *path, GPtrArray *parts, GPtrArray *files, GError **error)
+{
+	g_autofree char *set_file = path_join(path, SET_FILE);
+
+	if (fs_is_file(path) && package_has_extension(path)) {
+		strings_add(files, path);
+		return true;
+	}
+	if (!fs_exists(path))
+		return fail(error, ERR_INVALID, "%s does not exist", path);
+	if (!fs_is_dir(path))
+		return fail(error, ERR_INVALID,
+			    "%s is not an output directory, a .conda or a .tar.bz2 file", path);
+	if (!fs_exists(set_file))
+		return find_loose_packages(path, files, error);
+	struct set *part = set_read(path, error);
+
+	if (!part)
+		return fail_as(error, ERR_INVALID);
+	strings_add(part->folders, path);
+	g_ptr_array_add(parts, part);
+	return true;
+}
+
+/* A tied package cannot be installed without its tie, which lies in the same output directory. */
+static bool add_ties_of(struct set *set, const struct set_package *package, GError **error)
+{
+	g_autoptr(GPtrArray) depends = json_to_strings(json_object_get(package->record, "depends"));
+	g_autofree char *folder = g_path_get_dirname(package->file);
+
+	for (guint i = 0; i < depends->len; i++) {
+		g_autoptr(MatchSpec) spec = match_spec_parse(depends->pdata[i], NULL);
+
+		if (!spec || !spec->build || !tie_matches(spec->name, "0", spec->build))
+			continue;
+		g_autofree char *tie =
+			g_strdup_printf("%s/../noarch/%s-0-%s.conda", folder, spec->name, spec->build);
+
+		if (fs_is_file(tie) && !set_add_file(set, tie, error))
+			return false;
+		if (!has_name(set, spec->name))
+			report_warning("%s needs the tie %s, which is not among the packages",
+				       package->path, (const char *)depends->pdata[i]);
+	}
+	return true;
+}
+
+static bool add_loose_packages(struct set *set, const GPtrArray *files, GError **error)
+{
+	g_autoptr(GPtrArray) added = g_ptr_array_new();
+
+	for (guint i = 0; i < files->len; i++) {
+		struct set_package *package = set_add_file(set, files->pdata[i], error);
+
+		if (!package)
+			return false;
+		g_ptr_array_add(added, package);
+		if (!set->platform && !g_str_has_prefix(package->path, "noarch/"))
+			set->platform = set_package_subdir(package);
+	}
+	for (guint i = 0; i < added->len; i++)
+		if (!add_ties_of(set, added->pdata[i], error))
+			return false;
+	return true;
+}
+
+struct set *set_gather(const char *const *paths, GError **error)
+{
+	g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func((GDestroyNotify)set_free);
+	g_autoptr(GPtrArray) files = strings_new();
+	g_autoptr(Set) set = set_new();
+
+	for (const char *const *path = paths; *path; path++)
+		if (!sort_path(*path, parts, files, error))
+			return NULL;
+	if (parts->len && !join_parts(set, parts, error))
+		return NULL;
+	if (!set_read_files(set, error) || !add_loose_packages(set, files, error))
+		return NULL;
+	if (!set->packages->len)
+		return or_null(fail(error, ERR_INVALID, "the build in %s made no packages", *paths));
+	if (!set->platform)
+		set->platform = g_strdup(platform_native());
+	set_seal(set);
+	return g_steal_pointer(&set);
+}

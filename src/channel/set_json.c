@@ -1,0 +1,144 @@
+/* A set as it is stored: in set.json, and in each entry of a ledger. */
+#include "channel/set.h"
+
+#include "conda/package.h"
+#include "util/fs.h"
+#include "util/str.h"
+
+#define SET_MAX_PACKAGES 10000
+
+static json_t *package_to_json(const struct set_package *package)
+{
+	return json_pack("{s:o, s:o, s:o, s:I, s:o, s:o, s:I, s:O*, s:O*}", "name",
+			 json_text(package->name), "version", json_text(package->version), "build",
+			 json_text(package->build), "build_number",
+			 (json_int_t)package->build_number, "path", json_text(package->path),
+			 "sha256", json_text(package->sha256), "size", (json_int_t)package->size,
+			 "tie", package->is_tie ? json_true() : NULL, "sources", package->sources);
+}
+
+json_t *set_to_json(const struct set *set)
+{
+	json_t *packages = json_array();
+	json_t *json = json_pack("{s:i, s:b, s:o, s:o, s:O*, s:O*, s:O*}", "format", SET_FORMAT,
+				 "complete", set->complete, "missing",
+				 json_from_strings(set->missing), "packages", packages, "repository",
+				 set->repository, "ci", set->ci, "steps", set->steps);
+
+	for (guint i = 0; i < set->packages->len; i++)
+		json_array_append_new(packages, package_to_json(set->packages->pdata[i]));
+	json_set_text(json, "id", set->id);
+	json_set_text(json, "version", set_version(set));
+	json_set_text(json, "series", set->series);
+	json_set_text(json, "platform", set->platform);
+	json_set_text(json, "input_digest", set->input_digest);
+	if (set->share.count)
+		json_object_set_new(json, "share",
+				    json_pack("{s:i, s:i, s:s*}", "index", set->share.index, "count",
+					      set->share.count, "plan", set->share.plan));
+	return json;
+}
+
+static bool is_package_path(const char *path)
+{
+	const char *slash = path ? strchr(path, '/') : NULL;
+
+	return slash && !strchr(slash + 1, '/') && *path != '.' && path_is_contained(path) &&
+	       package_has_extension(path);
+}
+
+/* A ledger stores each source once per set, in `pool`, and its packages give positions there. */
+static json_t *sources_from_json(const json_t *listed, const json_t *pool)
+{
+	json_t *sources = json_array_size(listed) ? json_array() : NULL;
+
+	for (size_t i = 0; i < json_array_size(listed); i++) {
+		json_t *source = json_array_get(listed, i);
+
+		if (json_is_integer(source))
+			source = json_array_get(pool, (size_t)json_integer_value(source));
+		if (json_get_text(source, "name") && json_get_text(source, "commit"))
+			json_array_append(sources, source);
+	}
+	return sources;
+}
+
+static bool add_package(struct set *set, const json_t *json, const json_t *pool, const char *name,
+			GError **error)
+{
+	const char *path = json_get_text(json, "path");
+
+	if (!is_package_path(path))
+		return fail(error, ERR_INVALID,
+			    "%s is damaged: '%s' is not a package's path, SUBDIR/FILE", name,
+			    path ?: "");
+	for (const char *const *key = STRV("name", "version", "build", "sha256"); *key; key++)
+		if (str_empty(json_get_text(json, *key)))
+			return fail(error, ERR_INVALID, "%s is damaged: %s has no %s", name, path,
+				    *key);
+	g_autoptr(json_t) sources = sources_from_json(json_object_get(json, "sources"), pool);
+
+	set_add(set, path, json, sources);
+	return true;
+}
+
+static bool check_outline(const json_t *json, const char *name, GError **error)
+{
+	const char *id = json_get_text(json, "id");
+	const json_t *packages = json_object_get(json, "packages");
+
+	if (!json_check_format(json, SET_FORMAT, name, error))
+		return false;
+	if (str_empty(id) || !str_is_hex(id, strlen(id)))
+		return fail(error, ERR_INVALID, "%s is damaged: a set has no valid id", name);
+	if (!json_is_array(packages))
+		return fail(error, ERR_INVALID, "%s is damaged: set %s lists no packages", name, id);
+	if (json_array_size(packages) > SET_MAX_PACKAGES)
+		return fail(error, ERR_INVALID, "%s: set %s is past the limit of %d packages", name,
+			    id, SET_MAX_PACKAGES);
+	return true;
+}
+
+struct set *set_from_json(const json_t *json, const char *name, GError **error)
+{
+	const json_t *packages = json_object_get(json, "packages");
+	const json_t *share = json_object_get(json, "share");
+	g_autoptr(Set) set = set_new();
+
+	if (!check_outline(json, name, error))
+		return NULL;
+	for (size_t i = 0; i < json_array_size(packages); i++)
+		if (!add_package(set, json_array_get(packages, i), json_object_get(json, "sources"),
+				 name, error))
+			return NULL;
+	g_ptr_array_unref(set->missing);
+	set->missing = json_to_strings(json_object_get(json, "missing"));
+	set->id = g_strdup(json_get_text(json, "id"));
+	set->complete = json_get_bool(json, "complete");
+	set->series = g_strdup(json_get_text(json, "series"));
+	set->platform = g_strdup(json_get_text(json, "platform"));
+	set->input_digest = g_strdup(json_get_text(json, "input_digest"));
+	set->repository = json_incref(json_object_get(json, "repository"));
+	set->ci = json_incref(json_object_get(json, "ci"));
+	set->steps = json_incref(json_object_get(json, "steps"));
+	set->share = (struct set_share){ (int)json_get_int(share, "index"),
+					 (int)json_get_int(share, "count"),
+					 g_strdup(json_get_text(share, "plan")) };
+	return g_steal_pointer(&set);
+}
+
+bool set_write(const struct set *set, const char *folder, GError **error)
+{
+	g_autofree char *path = path_join(folder, SET_FILE);
+	g_autoptr(json_t) json = set_to_json(set);
+
+	return json_write(path, json, 0, error);
+}
+
+struct set *set_read(const char *folder, GError **error)
+{
+	g_autofree char *path = path_join(folder, SET_FILE);
+	g_autoptr(json_t) json = json_read(path, error);
+
+	return json ? set_from_json(json, path, error) : NULL;
+}

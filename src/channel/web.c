@@ -1,0 +1,70 @@
+/* A channel behind any web server, which can only be read. */
+#include "channel/backend.h"
+#include "net/http.h"
+#include "util/str.h"
+
+struct web {
+	struct backend backend;
+	char *url; /* with any credentials */
+};
+
+static struct backend *web_open(const char *url, GError **error G_GNUC_UNUSED)
+{
+	struct web *web = g_new0(struct web, 1);
+
+	web->url = g_strdup(url);
+	return &web->backend;
+}
+
+static void web_close(struct backend *backend)
+{
+	g_free(((struct web *)backend)->url);
+	g_free(backend);
+}
+
+static char *web_client_url(struct backend *backend, GError **error G_GNUC_UNUSED)
+{
+	return g_strdup(backend->location);
+}
+
+static char *key_url(struct backend *backend, const char *key)
+{
+	g_autofree char *escaped = g_uri_escape_string(key, "/", false);
+
+	return g_build_path("/", ((struct web *)backend)->url, escaped, NULL);
+}
+
+static GBytes *web_read(struct backend *backend, const char *key, size_t limit, char **version,
+			GError **error)
+{
+	g_autofree char *url = key_url(backend, key);
+	struct http_request request = {
+		.url = url,
+		.headers = STRV("Cache-Control: no-cache"),
+		.max_bytes = limit,
+	};
+	g_autoptr(HttpReply) reply = http_send_checked(&request, error);
+
+	if (!reply)
+		return NULL;
+	if (version)
+		*version = g_strdup(http_reply_header(reply, "etag"));
+	return g_bytes_new(reply->body->str, reply->body->len);
+}
+
+static bool web_download(struct backend *backend, const char *key, const char *path,
+			 struct task *task, GError **error)
+{
+	g_autofree char *url = key_url(backend, key);
+
+	return http_download(url, path, task, error);
+}
+
+const struct backend_ops backend_web = {
+	.scheme = "https",
+	.open = web_open,
+	.close = web_close,
+	.client_url = web_client_url,
+	.read = web_read,
+	.download = web_download,
+};
