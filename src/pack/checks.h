@@ -18,6 +18,7 @@ struct link_check {
 	const struct payload *payload;
 	const json_t *build;         /* the rendered `build` section, for dynamic_linking */
 	const json_t *depends;       /* index.json's */
+	const json_t *finalized;     /* finalized_dependencies, for run exports; may be NULL */
 	const char *host_prefix;     /* its conda-meta says who provides what; may be NULL */
 	const char *const *siblings; /* the package files of this run so far; may be NULL */
 };

@@ -1,8 +1,7 @@
 /* The files that go into a package, and lists of them. */
 #pragma once
 
-#include <stdint.h>
-
+#include "util/fs.h"
 #include "util/json.h"
 
 /* What to record if a file holds the prefix. */
@@ -26,10 +25,6 @@ struct member {
 	GBytes *content;
 	char *link_target;
 
-	/* paths.json gives a link its target's digest: that of another member, or else this one. */
-	char *link_member;
-	char *link_sha256;
-
 	struct elf_info *elf; /* for a dynamically linked ELF file of a payload */
 };
 
@@ -38,7 +33,11 @@ void member_free(struct member *member);
 /* A list that owns its members. Of two with one path, the later is the one that is packaged. */
 GPtrArray *members_new(void);
 
-/* Each of these returns the new member, which the list owns. */
+/* Sorts by path, component by component, and drops all but the last member of each path. */
+void members_sort(GPtrArray *members);
+
+/* Each of these returns the new member, which the list owns. Its rule is PREFIX_IGNORE. */
+struct member *members_add_link(GPtrArray *members, const char *path, const char *target);
 struct member *members_add_bytes(GPtrArray *members, const char *path, const void *data,
 				 size_t size);
 struct member *members_add_text(GPtrArray *members, const char *path, const char *text);
@@ -49,3 +48,7 @@ struct member *members_add_json(GPtrArray *members, const char *path, const json
 /* Follows a link at `source`. The file is read when the package is written. */
 struct member *members_add_file(GPtrArray *members, const char *path, const char *source,
 				GError **error);
+
+/* A file or link that fs_walk found, under its relative path. */
+struct member *members_add_entry(GPtrArray *members, const struct walk_entry *entry,
+				 GError **error);

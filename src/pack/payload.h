@@ -11,7 +11,7 @@ GHashTable *payload_snapshot(const char *prefix, GError **error);
 GPtrArray *payload_new_paths(const char *prefix, GHashTable *snapshot, GError **error);
 
 typedef struct payload {
-	char *prefix;        /* the placeholder */
+	char *prefix;        /* the placeholder; NULL if no member holds it */
 	GPtrArray *members;  /* sorted by path */
 	json_t *link;        /* info/link.json, or NULL */
 	GPtrArray *left_out; /* string list: new paths that build.files did not select */
@@ -23,7 +23,7 @@ struct payload_request {
 	const char *prefix;         /* absolute, as the script knew it */
 	GHashTable *snapshot;       /* from before the script, and before a stage's files came */
 	const json_t *build;        /* the rendered recipe's `build` section */
-	const char *recipe_folder;  /* where link scripts are looked for; may be NULL */
+	const char *recipe_folder;  /* to warn of link scripts left there; may be NULL */
 	const char *scratch_parent; /* outside the prefix; NULL for $TMPDIR */
 	unsigned threads;           /* 0 for one per core */
 };

@@ -1,0 +1,25 @@
+/* One extracted package on its way into a prefix: the installer's inner step. */
+#pragma once
+
+#include "conda/prefix.h"
+
+enum link_method {
+	LINK_BY_COPY,
+	LINK_BY_HARD_LINK, /* files that cannot be linked are copied */
+	LINK_BY_MOVE,      /* the folder is ours to use up */
+};
+
+struct extracted_package {
+	const char *origin; /* for errors */
+	char *folder;
+	enum link_method method;
+	json_t *index, *paths;
+	json_t *link; /* info/link.json, or NULL */
+};
+
+/*
+ * Puts the package's files and entry points into the prefix, and returns their entries for
+ * conda-meta. `python` may be NULL, unless the package is noarch: python.
+ */
+json_t *link_package(const struct extracted_package *package, const char *prefix,
+		     const struct prefix_python *python, GError **error);

@@ -1,0 +1,269 @@
+/* The checks of pack/checks.h that ask whether what a file refers to will be installed. */
+#include "pack/checks.h"
+
+#include "conda/match_spec.h"
+#include "conda/version.h"
+#include "pack/glob.h"
+#include "pack/providers.h"
+#include "pack/search_path.h"
+#include "util/str.h"
+
+/* What conda packages may assume when they declare nothing. */
+#define BASELINE_GLIBC "2.17"
+
+/* The parts of glibc, which every system has. */
+#define SYSTEM_LIBRARIES                                                                           \
+	"{ld-linux*,ld64,libc,libm,libmvec,libdl,librt,libpthread,libutil,libresolv,libanl,"       \
+	"libthread_db,libBrokenLocale,libnss_{files,dns,compat},linux-vdso}.so*"
+
+struct checker {
+	const struct link_check *check;
+	const json_t *settings; /* dynamic_linking */
+	struct providers *providers;
+	GHashTable *used; /* the names of the packages whose libraries are needed */
+	GPtrArray *findings;
+};
+
+/* What to do about a path that no dependency has. `owner` has it, or is NULL. */
+static char *advice(const struct checker *checker, const struct provider *owner)
+{
+	const GPtrArray *unknown = providers_unknown(checker->providers);
+	g_autofree char *names = strings_join(unknown, ", ");
+
+	if (owner)
+		return g_strdup_printf("add %s to the run requirements", owner->name);
+	if (unknown->len > 0)
+		return g_strdup_printf(
+			"add its package to the host and run requirements (the files "
+			"of %s are not known, for lack of the former)",
+			names);
+	return g_strdup("add its package to the host and run requirements");
+}
+
+static bool check_link(const struct checker *checker, const struct member *link, GError **error)
+{
+	g_autofree char *path = providers_member_path(checker->providers, link);
+	g_autofree char *target = providers_resolve(checker->providers, path);
+
+	if (!target || g_path_is_absolute(target)) {
+		findings_add(checker->findings, link->path, false,
+			     "%s is a link to %s, which is in no package: it leads %s", link->path,
+			     link->link_target,
+			     target ? "out of the prefix" : "out of the prefix or in a circle");
+		return true;
+	}
+	const struct provider *owner = providers_find(checker->providers, target);
+
+	if (owner && owner->is_dependency)
+		return true;
+	if (!providers_add_strangers(checker->providers, error))
+		return false;
+	g_autofree char *remedy = advice(checker, providers_find(checker->providers, target));
+
+	findings_add(checker->findings, link->path, false,
+		     "%s is a link to %s, which is in no package that this one depends on; package "
+		     "the target, or %s",
+		     link->path, link->link_target, remedy);
+	return true;
+}
+
+/* Looks along the file's search path, preferring a dependency. */
+static const struct provider *find_library(const struct checker *checker,
+					   const struct member *member, const char *name)
+{
+	const struct elf_info *elf = member->elf;
+	g_auto(GStrv) entries =
+		search_path_entries(elf->runpath.text ? &elf->runpath : &elf->rpath);
+	g_autofree char *file = providers_member_path(checker->providers, member);
+	const char *prefix = checker->check->payload->prefix;
+	const struct provider *found = NULL;
+
+	/* A name with a slash is a path, and is not searched for. */
+	for (char **entry = entries; *entry || strchr(name, '/'); entry++) {
+		g_autofree char *written =
+			strchr(name, '/') ? g_strdup(name) : path_join(*entry, name);
+		g_autofree char *path = search_path_folder(written, file, prefix);
+		g_autofree char *target = path ? providers_resolve(checker->providers, path) : NULL;
+		const struct provider *owner = target && !g_path_is_absolute(target)
+						       ? providers_find(checker->providers, target)
+						       : NULL;
+
+		if (strchr(name, '/') || (owner && owner->is_dependency))
+			return owner;
+		found = found ? found : owner;
+	}
+	return found;
+}
+
+static bool is_allowed_to_be_missing(const struct checker *checker, const char *name)
+{
+	const json_t *allowed = json_object_get(checker->settings, "missing_dso_allowlist");
+
+	/* Recipes spell a library with and without a folder. */
+	for (const char *const *folder =
+		     STRV("", "lib/", "$RPATH/", "/lib64/", "/usr/lib64/", "/lib/", "/usr/lib/");
+	     *folder; folder++) {
+		g_autofree char *spelling = g_strconcat(*folder, name, NULL);
+
+		if (globs_match(allowed, spelling))
+			return true;
+	}
+	return glob_matches(SYSTEM_LIBRARIES, name);
+}
+
+static bool report_library(const struct checker *checker, const struct member *member,
+			   const char *name, GError **error)
+{
+	bool is_error =
+		str_equal(json_get_text(checker->settings, "overlinking_behavior"), "error");
+	const char *elsewhere = providers_find_name(checker->providers, name);
+
+	if (elsewhere) {
+		findings_add(checker->findings, member->path, is_error,
+			     "%s needs %s, but its RPATH does not lead to %s; add that folder to "
+			     "build.dynamic_linking.rpaths",
+			     member->path, name, elsewhere);
+		return true;
+	}
+	if (!providers_add_strangers(checker->providers, error))
+		return false;
+	g_autofree char *remedy = advice(checker, find_library(checker, member, name));
+
+	findings_add(checker->findings, member->path, is_error,
+		     "%s needs %s, which no run dependency provides; %s, or list it in "
+		     "build.dynamic_linking.missing_dso_allowlist",
+		     member->path, name, remedy);
+	return true;
+}
+
+static bool check_libraries(const struct checker *checker, const struct member *member,
+			    GError **error)
+{
+	bool ignored =
+		str_equal(json_get_text(checker->settings, "overlinking_behavior"), "ignore");
+
+	for (guint i = 0; i < member->elf->needed->len; i++) {
+		const char *name = member->elf->needed->pdata[i];
+		const struct provider *owner = find_library(checker, member, name);
+
+		if (owner && owner->is_dependency)
+			g_hash_table_add(checker->used, owner->name);
+		else if (!ignored && !is_allowed_to_be_missing(checker, name) &&
+			 !report_library(checker, member, name, error))
+			return false;
+	}
+	return true;
+}
+
+/* A run export of a host package is there for a library, so one that is not needed is surplus. */
+static void check_overdepending(const struct checker *checker)
+{
+	const json_t *run = json_object_get(checker->check->finalized, "run");
+	json_t *entry;
+	size_t i;
+
+	json_array_foreach(json_object_get(run, "depends"), i, entry) {
+		const char *exporter = json_get_text(entry, "run_export");
+		g_autofree char *name = match_spec_name(json_get_text(entry, "spec") ?: "");
+
+		if (exporter && name && str_equal(json_get_text(entry, "from"), "host") &&
+		    *name != '_' && !g_str_has_prefix(name, "python") &&
+		    !g_hash_table_contains(checker->used, name))
+			findings_add(checker->findings, NULL, true,
+				     "no file needs a library of %s, which %s exports; list it in "
+				     "requirements.ignore_run_exports",
+				     name, exporter);
+	}
+}
+
+/* The highest lower bound that `depends` puts on __glibc, or NULL. */
+static char *declared_glibc(const json_t *depends)
+{
+	g_autoptr(GPtrArray) specs = json_to_strings(depends);
+	char *declared = NULL;
+
+	for (guint i = 0; i < specs->len; i++) {
+		g_autoptr(MatchSpec) spec = match_spec_parse(specs->pdata[i], NULL);
+
+		if (!spec || !str_equal(spec->name, "__glibc") || !spec->version)
+			continue;
+		g_auto(GStrv) bounds = g_strsplit(spec->version, ",", -1);
+
+		for (char **bound = bounds; *bound; bound++) {
+			const char *number = *bound + strspn(*bound, "~>=");
+			size_t length = strspn(number, "0123456789.");
+			g_autofree char *version =
+				g_strndup(number, length - (length && number[length - 1] == '.'));
+
+			if (*version && (!declared || version_compare(version, declared) > 0))
+				str_replace(&declared, g_steal_pointer(&version));
+		}
+	}
+	return declared;
+}
+
+/* A package that declares a glibc hears of each file that needs more, and others of the worst. */
+static void check_glibc(const struct link_check *check, GPtrArray *findings)
+{
+	g_autofree char *declared = declared_glibc(check->depends);
+	const struct member *worst = NULL;
+
+	for (guint i = 0; i < check->payload->members->len; i++) {
+		const struct member *member = check->payload->members->pdata[i];
+		const char *needed = member->elf ? member->elf->glibc : NULL;
+
+		if (!needed || version_compare(needed, declared ? declared : BASELINE_GLIBC) <= 0)
+			continue;
+		if (declared)
+			findings_add(findings, member->path, false,
+				     "%s needs glibc %s, but the package declares %s; build with "
+				     "stdlib('c'), or add '__glibc >=%s' to the run requirements",
+				     member->path, needed, declared, needed);
+		else if (!worst || version_compare(needed, worst->elf->glibc) > 0)
+			worst = member;
+	}
+	if (worst)
+		findings_add(findings, worst->path, false,
+			     "%s needs glibc %s, but the package declares none; build with "
+			     "stdlib('c'), or add '__glibc >=%s' to the run requirements",
+			     worst->path, worst->elf->glibc, worst->elf->glibc);
+}
+
+static bool refers_to_anything(const GPtrArray *members)
+{
+	for (guint i = 0; i < members->len; i++) {
+		const struct member *member = members->pdata[i];
+
+		if (member->link_target || member->elf)
+			return true;
+	}
+	return false;
+}
+
+bool check_links(const struct link_check *check, GPtrArray *findings, GError **error)
+{
+	const GPtrArray *members = check->payload->members;
+	const json_t *settings = json_object_get(check->build, "dynamic_linking");
+	bool forbids_surplus =
+		str_equal(json_get_text(settings, "overdepending_behavior"), "error");
+
+	if (!forbids_surplus && !refers_to_anything(members))
+		return true;
+	g_autoptr(Providers) providers = providers_new(check, error);
+	g_autoptr(GHashTable) used = g_hash_table_new(g_str_hash, g_str_equal);
+	const struct checker checker = { check, settings, providers, used, findings };
+
+	if (!providers)
+		return false;
+	for (guint i = 0; i < members->len; i++) {
+		const struct member *member = members->pdata[i];
+
+		if ((member->link_target && !check_link(&checker, member, error)) ||
+		    (member->elf && !check_libraries(&checker, member, error)))
+			return false;
+	}
+	if (forbids_surplus)
+		check_overdepending(&checker);
+	check_glibc(check, findings);
+	return true;
+}

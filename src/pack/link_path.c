@@ -1,0 +1,77 @@
+#include "pack/link_path.h"
+
+#include "util/fs.h"
+#include "util/str.h"
+
+/* As many as Linux follows. */
+#define MAX_LINKS 40
+
+char *link_path_between(const char *folder, const char *path)
+{
+	g_auto(GStrv) from = g_strsplit(folder, "/", -1);
+	g_auto(GStrv) to = g_strsplit(path, "/", -1);
+	g_autoptr(GPtrArray) steps = strings_new();
+	size_t shared = 0;
+
+	while (from[shared] && str_equal(from[shared], to[shared]))
+		shared++;
+	for (size_t i = shared; from[i]; i++)
+		strings_add(steps, "..");
+	for (size_t i = shared; to[i]; i++)
+		strings_add(steps, to[i]);
+	return strings_join(steps, "/");
+}
+
+char *link_path_folder(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return g_strndup(path, slash ? slash - path : 0);
+}
+
+static void leave_component(GString *path)
+{
+	const char *slash = strrchr(path->str, '/');
+
+	g_string_truncate(path, slash ? slash - path->str : 0);
+}
+
+char *link_path_resolve(const char *path, GHashTable *links)
+{
+	g_autoptr(GString) done = g_string_new(NULL);
+	g_autoptr(GString) rest = g_string_new(path);
+
+	for (int followed = 0; rest->len > 0;) {
+		size_t length = strcspn(rest->str, "/");
+		g_autofree char *name = g_strndup(rest->str, length);
+
+		g_string_erase(rest, 0, MIN(length + 1, rest->len));
+		if (str_equal(name, "..") && done->len == 0)
+			return NULL;
+		if (str_equal(name, ".."))
+			leave_component(done);
+		if (g_strv_contains(STRV("", ".", ".."), name))
+			continue;
+		g_string_append_printf(done, "%s%s", done->len ? "/" : "", name);
+		const char *target = links ? g_hash_table_lookup(links, done->str) : NULL;
+
+		if (!target)
+			continue;
+		if (g_path_is_absolute(target))
+			return path_join(target, rest->str);
+		if (++followed > MAX_LINKS)
+			return NULL;
+		leave_component(done);
+		g_string_prepend(g_string_prepend_c(rest, '/'), target);
+	}
+	return g_strdup(done->str);
+}
+
+char *link_path_in_prefix(const char *absolute, const char *prefix)
+{
+	if (!prefix || !g_path_is_absolute(absolute))
+		return NULL;
+	g_autofree char *tidy = g_canonicalize_filename(absolute, "/");
+
+	return g_strdup(path_within(tidy, prefix));
+}

@@ -1,0 +1,260 @@
+#include "pack/providers.h"
+
+#include "conda/match_spec.h"
+#include "conda/package.h"
+#include "conda/prefix.h"
+#include "pack/link_path.h"
+#include "util/str.h"
+
+struct providers {
+	const struct link_check *check;
+	json_t *host_records;
+	GHashTable *by_name; /* owns the providers */
+	GHashTable *files;   /* path to provider */
+	GHashTable *folders; /* path to provider */
+	GHashTable *links;   /* the payload's: path to text */
+	GPtrArray *unknown;
+};
+
+static void provider_free(void *data)
+{
+	struct provider *provider = data;
+
+	g_free(provider->name);
+	g_free(provider);
+}
+
+/* Takes the version out of lib/python3.12/site-packages, since a noarch package has none. */
+static char *for_any_python(const char *path)
+{
+	const char *slash = g_str_has_prefix(path, "lib/python") ? strchr(path + 4, '/') : NULL;
+
+	if (slash && path_within(slash + 1, "site-packages"))
+		return g_strconcat("lib/python", slash, NULL);
+	return g_strdup(path);
+}
+
+static char *installed_path(const char *path, bool is_noarch_python)
+{
+	if (is_noarch_python && path_within(path, "site-packages"))
+		return path_join("lib/python", path);
+	if (is_noarch_python && path_within(path, "python-scripts"))
+		return path_join("bin", path_within(path, "python-scripts"));
+	return for_any_python(path);
+}
+
+/* Takes `path`. Dependencies are added before strangers, and the first to claim a path keeps it. */
+static void add_path(struct providers *providers, struct provider *provider, char *path)
+{
+	char *folder = link_path_folder(path);
+
+	while (!g_hash_table_contains(providers->folders, folder)) {
+		g_hash_table_insert(providers->folders, folder, provider);
+		folder = link_path_folder(folder);
+	}
+	g_free(folder);
+	if (g_hash_table_contains(providers->files, path))
+		g_free(path);
+	else
+		g_hash_table_insert(providers->files, path, provider);
+}
+
+static struct provider *add_provider(struct providers *providers, const char *name,
+				     bool is_dependency)
+{
+	struct provider *provider = g_new(struct provider, 1);
+
+	*provider = (struct provider){ g_strdup(name), is_dependency };
+	g_hash_table_insert(providers->by_name, provider->name, provider);
+	return provider;
+}
+
+/* Returns the package's index.json. */
+static json_t *add_sibling(struct providers *providers, struct provider *provider, const char *file,
+			   GError **error)
+{
+	g_autoptr(PackageInfo) info =
+		package_info_read(file, STRV("index.json", "paths.json"), error);
+	g_autoptr(json_t) index = info ? package_info_index(info, error) : NULL;
+	g_autoptr(json_t) paths = index ? package_info_paths(info, error) : NULL;
+	bool is_noarch_python = str_equal(json_get_text(index, "noarch"), "python");
+	json_t *entry;
+	size_t i;
+
+	json_array_foreach(paths, i, entry)
+		add_path(providers, provider,
+			 installed_path(json_get_text(entry, "_path"), is_noarch_python));
+	return paths ? g_steal_pointer(&index) : NULL;
+}
+
+/* Adds the files of every package of that name, and returns their records. */
+static json_t *add_packages(struct providers *providers, const char *name, bool is_dependency,
+			    GError **error)
+{
+	struct provider *provider = add_provider(providers, name, is_dependency);
+	g_autoptr(json_t) records = json_array();
+	json_t *record;
+	size_t i;
+
+	json_array_foreach(providers->host_records, i, record) {
+		if (!str_equal(json_get_text(record, "name"), name))
+			continue;
+		g_autoptr(GPtrArray) files = json_to_strings(json_object_get(record, "files"));
+
+		for (guint j = 0; j < files->len; j++)
+			add_path(providers, provider, for_any_python(files->pdata[j]));
+		return json_pack("[O]", record);
+	}
+	for (const char *const *file = providers->check->siblings; file && *file; file++) {
+		g_autoptr(PackageId) id = package_id_from_file_name(*file);
+
+		if (id && str_equal(id->name, name) &&
+		    json_array_append_new(records, add_sibling(providers, provider, *file, error)) <
+			    0)
+			return NULL;
+	}
+	return g_steal_pointer(&records);
+}
+
+static bool add_dependencies(struct providers *providers, const json_t *depends, GError **error)
+{
+	g_autoptr(GPtrArray) specs = json_to_strings(depends);
+
+	for (guint i = 0; i < specs->len; i++) {
+		g_autofree char *name = match_spec_name(specs->pdata[i]);
+
+		/* Virtual packages and ties, whose names start so, have no files. */
+		if (!name || *name == '_' || g_hash_table_contains(providers->by_name, name))
+			continue;
+		g_autoptr(json_t) records = add_packages(providers, name, true, error);
+
+		if (!records)
+			return false;
+		if (json_array_size(records) == 0)
+			strings_add(providers->unknown, name);
+		for (size_t j = 0; j < json_array_size(records); j++)
+			if (!add_dependencies(
+				    providers,
+				    json_object_get(json_array_get(records, j), "depends"), error))
+				return false;
+	}
+	return true;
+}
+
+char *providers_member_path(const struct providers *providers, const struct member *member)
+{
+	return installed_path(member->path, providers->check->payload->link != NULL);
+}
+
+static void add_payload(struct providers *providers, const GPtrArray *members)
+{
+	struct provider *own = add_provider(providers, "", true);
+
+	for (guint i = 0; i < members->len; i++) {
+		const struct member *member = members->pdata[i];
+		char *path = providers_member_path(providers, member);
+
+		if (member->link_target)
+			g_hash_table_insert(providers->links, g_strdup(path), member->link_target);
+		add_path(providers, own, path);
+	}
+}
+
+struct providers *providers_new(const struct link_check *check, GError **error)
+{
+	g_autoptr(Providers) providers = g_new(struct providers, 1);
+
+	*providers = (struct providers){
+		.check = check,
+		.host_records = check->host_prefix ? prefix_records(check->host_prefix, error)
+						   : json_array(),
+		.by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, provider_free),
+		.files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+		.folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+		.links = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+		.unknown = strings_new(),
+	};
+	add_payload(providers, check->payload->members);
+	if (!providers->host_records || !add_dependencies(providers, check->depends, error))
+		return NULL;
+	return g_steal_pointer(&providers);
+}
+
+static bool add_stranger(struct providers *providers, const char *name, GError **error)
+{
+	if (g_hash_table_contains(providers->by_name, name))
+		return true;
+	g_autoptr(json_t) records = add_packages(providers, name, false, error);
+
+	return records != NULL;
+}
+
+bool providers_add_strangers(struct providers *providers, GError **error)
+{
+	json_t *record;
+	size_t i;
+
+	json_array_foreach(providers->host_records, i, record)
+		if (!add_stranger(providers, json_get_text(record, "name"), error))
+			return false;
+	for (const char *const *file = providers->check->siblings; file && *file; file++) {
+		g_autoptr(PackageId) id = package_id_from_file_name(*file);
+
+		if (id && !add_stranger(providers, id->name, error))
+			return false;
+	}
+	return true;
+}
+
+void providers_free(struct providers *providers)
+{
+	if (!providers)
+		return;
+	json_decref(providers->host_records);
+	g_hash_table_unref(providers->by_name);
+	g_hash_table_unref(providers->files);
+	g_hash_table_unref(providers->folders);
+	g_hash_table_unref(providers->links);
+	g_ptr_array_unref(providers->unknown);
+	g_free(providers);
+}
+
+char *providers_resolve(const struct providers *providers, const char *path)
+{
+	return link_path_resolve(path, providers->links);
+}
+
+const struct provider *providers_find(const struct providers *providers, const char *path)
+{
+	g_autofree char *at = for_any_python(path);
+	const struct provider *provider = g_hash_table_lookup(providers->folders, at);
+
+	/* A file among the path's folders is another package's link, whose target is not known. */
+	for (bool whole = true; !provider && *at; whole = false) {
+		provider = g_hash_table_lookup(providers->files, at);
+		if (provider && !whole && !*provider->name)
+			return NULL;
+		str_replace(&at, link_path_folder(at));
+	}
+	return provider;
+}
+
+const char *providers_find_name(const struct providers *providers, const char *name)
+{
+	g_autofree char *ending = g_strconcat("/", name, NULL);
+	const char *first = NULL;
+	GHashTableIter iterator;
+	void *path, *provider;
+
+	g_hash_table_iter_init(&iterator, providers->files);
+	while (g_hash_table_iter_next(&iterator, &path, &provider))
+		if (((struct provider *)provider)->is_dependency &&
+		    g_str_has_suffix(path, ending) && (!first || strcmp(path, first) < 0))
+			first = path;
+	return first;
+}
+
+const GPtrArray *providers_unknown(const struct providers *providers)
+{
+	return providers->unknown;
+}

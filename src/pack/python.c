@@ -1,0 +1,198 @@
+/* What Python packages need: entry points, bytecode, and the layout of noarch ones. */
+#include "conda/entry_point.h"
+#include "conda/version.h"
+#include "pack/glob.h"
+#include "pack/process.h"
+#include "proc/tool.h"
+#include "util/str.h"
+
+/*
+ * Reads a JSON list of [file, path in the package], compiles each into the folder that is its
+ * argument, and prints what it wrote. The bytecode names its source by hash rather than by time,
+ * so it is reproducible, and stays valid after installation. Files that do not compile, such as
+ * templates, are passed over.
+ */
+static const char compile_program[] =
+	"import importlib.util, json, os, py_compile, sys\n"
+	"written = []\n"
+	"for source, path in json.load(sys.stdin):\n"
+	"    cached = importlib.util.cache_from_source(path)\n"
+	"    if py_compile.compile(source, os.path.join(sys.argv[1], cached), path,\n"
+	"            invalidation_mode=py_compile.PycInvalidationMode.CHECKED_HASH):\n"
+	"        written.append(cached)\n"
+	"json.dump(written, sys.stdout)\n";
+
+/* True for `noarch: python`, and for a compiled package that serves every Python version. */
+static bool has_noarch_python_layout(const json_t *build)
+{
+	return str_equal(json_get_text(build, "noarch"), "python") ||
+	       json_get_bool(json_object_get(build, "python"), "version_independent");
+}
+
+static bool name_conda_as_installer(struct payload *payload, GError **error)
+{
+	for (guint i = 0; i < payload->members->len; i++) {
+		struct member *member = payload->members->pdata[i];
+
+		if (member->source && g_str_has_suffix(member->path, ".dist-info/INSTALLER") &&
+		    !payload_replace_content(payload, member, "conda\n", strlen("conda\n"), error))
+			return false;
+	}
+	return true;
+}
+
+static GPtrArray *parse_entry_points(const json_t *settings, GError **error)
+{
+	g_autoptr(GPtrArray) texts = json_to_strings(json_object_get(settings, "entry_points"));
+	g_autoptr(GPtrArray) entries =
+		g_ptr_array_new_with_free_func((GDestroyNotify)entry_point_free);
+
+	for (guint i = 0; i < texts->len; i++) {
+		struct entry_point *entry = entry_point_parse(texts->pdata[i], error);
+
+		if (!entry)
+			return NULL;
+		g_ptr_array_add(entries, entry);
+	}
+	return g_steal_pointer(&entries);
+}
+
+/* The installer makes these for the Python that it finds. */
+static bool is_made_on_install(const char *path, const GPtrArray *entry_points)
+{
+	for (guint i = 0; i < entry_points->len; i++)
+		if (str_equal(path_within(path, "bin"),
+			      ((struct entry_point *)entry_points->pdata[i])->command))
+			return true;
+	return g_str_has_suffix(path, ".pyc") || g_str_has_suffix(path, ".egg-info") ||
+	       strstr(path, "/__pycache__/");
+}
+
+static char *noarch_path(const char *path)
+{
+	const char *modules = strstr(path, "/site-packages/");
+	const char *script = path_within(path, "bin");
+
+	if (modules)
+		return g_strdup(modules + 1);
+	return str_empty(script) ? g_strdup(path) : path_join("python-scripts", script);
+}
+
+static json_t *link_document(const GPtrArray *entry_points)
+{
+	json_t *noarch = json_pack("{ss}", "type", "python");
+	g_autoptr(GPtrArray) texts = strings_new();
+
+	for (guint i = 0; i < entry_points->len; i++) {
+		const struct entry_point *entry = entry_points->pdata[i];
+
+		strings_addf(texts, "%s = %s:%s", entry->command, entry->module, entry->function);
+	}
+	if (texts->len > 0)
+		json_object_set_new(noarch, "entry_points", json_from_strings(texts));
+	return json_pack("{sosi}", "noarch", noarch, "package_metadata_version", 1);
+}
+
+static void lay_out_as_noarch(struct payload *payload, const GPtrArray *entry_points)
+{
+	for (guint i = payload->members->len; i-- > 0;) {
+		struct member *member = payload->members->pdata[i];
+
+		if (is_made_on_install(member->path, entry_points))
+			g_ptr_array_remove_index_fast(payload->members, i);
+		else
+			str_replace(&member->path, noarch_path(member->path));
+	}
+	payload->link = link_document(entry_points);
+}
+
+static void add_entry_points(struct payload *payload, const GPtrArray *entry_points,
+			     const struct prefix_python *python)
+{
+	for (guint i = 0; i < entry_points->len; i++) {
+		const struct entry_point *entry = entry_points->pdata[i];
+		g_autofree char *path = path_join("bin", entry->command);
+		g_autofree char *script = entry_point_script(entry, python);
+
+		members_add_text(payload->members, path, script)->executable = true;
+	}
+}
+
+static json_t *modules_to_compile(const struct payload *payload, const json_t *skipped)
+{
+	json_t *modules = json_array();
+
+	for (guint i = 0; i < payload->members->len; i++) {
+		const struct member *member = payload->members->pdata[i];
+
+		if (member->source && g_str_has_suffix(member->path, ".py") &&
+		    !globs_match(skipped, member->path))
+			json_array_append_new(modules,
+					      json_pack("[ss]", member->source, member->path));
+	}
+	return modules;
+}
+
+static json_t *run_compiler(const struct payload *payload, const json_t *modules,
+			    const struct prefix_python *python, GError **error)
+{
+	g_autofree char *input = json_dumps(modules, JSON_ENSURE_ASCII);
+	const struct tool_call call = {
+		.argv = STRV(python->program, "-S", "-B", "-c", compile_program, payload->scratch),
+		.env_changes = STRV("PYTHONHASHSEED=0", "PYTHONUTF8=1", "PYTHONHOME", "PYTHONPATH",
+				    "PYTHONOPTIMIZE", "PYTHONPYCACHEPREFIX", "PYTHONWARNINGS"),
+		.folder = "/", /* -c puts the folder on sys.path */
+		.input = input,
+	};
+	g_autofree char *output = tool_output(&call, error);
+
+	if (output)
+		return json_parse(output, strlen(output), "the list of compiled modules", error);
+	fail_context(error, "cannot compile bytecode");
+	return or_null(fail_hint(error, "build.python.skip_pyc_compilation turns that off"));
+}
+
+static bool add_bytecode(struct payload *payload, const json_t *skipped,
+			 const struct prefix_python *python, GError **error)
+{
+	g_autoptr(json_t) modules = modules_to_compile(payload, skipped);
+
+	/* Before 3.7, bytecode could only name its source by time. */
+	if (json_array_size(modules) == 0 || version_compare(python->version, "3.7") < 0)
+		return true;
+	g_autoptr(json_t) written = run_compiler(payload, modules, python, error);
+	g_autoptr(GPtrArray) paths = json_to_strings(written);
+
+	for (guint i = 0; i < paths->len; i++) {
+		g_autofree char *source = path_join(payload->scratch, paths->pdata[i]);
+		struct member *member =
+			members_add_file(payload->members, paths->pdata[i], source, error);
+
+		if (!member)
+			return false;
+		member->executable = false;
+	}
+	return written != NULL;
+}
+
+bool adapt_to_python(struct payload *payload, const json_t *build, GError **error)
+{
+	const json_t *settings = json_object_get(build, "python");
+	g_autoptr(GPtrArray) entry_points = parse_entry_points(settings, error);
+
+	if (!entry_points || !name_conda_as_installer(payload, error))
+		return false;
+	if (has_noarch_python_layout(build)) {
+		lay_out_as_noarch(payload, entry_points);
+		return true;
+	}
+	g_autoptr(PrefixPython) python = prefix_python_find(payload->prefix);
+
+	if (!python)
+		return entry_points->len == 0 ||
+		       fail(error, ERR_FAILED, "entry points need python in the host requirements");
+	add_entry_points(payload, entry_points, python);
+	return json_get_text(build, "noarch") ||
+	       add_bytecode(payload, json_object_get(settings, "skip_pyc_compilation"), python,
+			    error);
+}

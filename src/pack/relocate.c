@@ -1,0 +1,159 @@
+/* Frees links and ELF files from the place where they were built. */
+#include <unistd.h>
+
+#include "pack/glob.h"
+#include "pack/link_path.h"
+#include "pack/process.h"
+#include "pack/search_path.h"
+#include "util/parallel.h"
+#include "util/str.h"
+
+struct relocation {
+	struct payload *payload;
+	const json_t *settings; /* dynamic_linking */
+	bool is_noarch;
+};
+
+static void relocate_link(struct member *link, const char *prefix)
+{
+	g_autofree char *target = link_path_in_prefix(link->link_target, prefix);
+	g_autofree char *folder = link_path_folder(link->path);
+
+	if (!target)
+		return;
+	g_autofree char *way = link_path_between(folder, target);
+
+	str_replace(&link->link_target, g_strdup(*way ? way : "."));
+	link->size = strlen(link->link_target);
+}
+
+static void add_folder(GPtrArray *rpath, const char *file, const char *folder)
+{
+	g_autofree char *origin = link_path_folder(file);
+	g_autofree char *way = link_path_between(origin, folder);
+	g_autofree char *entry = g_strconcat("$ORIGIN/", way, NULL);
+
+	strings_add_unique(rpath, entry);
+}
+
+static void add_old_entries(GPtrArray *rpath, const struct relocation *job, const char *file,
+			    const struct elf_search_path *old)
+{
+	g_auto(GStrv) entries = search_path_entries(old);
+
+	for (char **entry = entries; *entry; entry++) {
+		g_autofree char *folder = search_path_folder(*entry, file, job->payload->prefix);
+
+		if (folder && **entry == '$')
+			strings_add_unique(rpath, *entry);
+		else if (folder)
+			add_folder(rpath, file, folder);
+		else if (globs_match(json_object_get(job->settings, "rpath_allowlist"), *entry))
+			strings_add_unique(rpath, *entry);
+	}
+}
+
+static void add_configured_entries(GPtrArray *rpath, const struct relocation *job, const char *file)
+{
+	g_autoptr(GPtrArray) folders = json_to_strings(json_object_get(job->settings, "rpaths"));
+
+	if (folders->len == 0)
+		strings_add(folders, "lib/");
+	for (guint i = 0; i < folders->len; i++) {
+		const char *entry = folders->pdata[i];
+		bool is_relative = !g_path_is_absolute(entry) && *entry != '$';
+		g_autofree char *folder =
+			is_relative ? link_path_resolve(entry, NULL)
+				    : search_path_folder(entry, file, job->payload->prefix);
+
+		if (folder)
+			add_folder(rpath, file, folder);
+		else if (globs_match(json_object_get(job->settings, "rpath_allowlist"), entry))
+			strings_add_unique(rpath, entry);
+	}
+}
+
+static char *relocated_rpath(const struct relocation *job, const struct member *member)
+{
+	g_autoptr(GPtrArray) rpath = strings_new();
+
+	add_old_entries(rpath, job, member->path, &member->elf->rpath);
+	add_configured_entries(rpath, job, member->path);
+	add_old_entries(rpath, job, member->path, &member->elf->runpath);
+	return strings_join(rpath, ":");
+}
+
+/* A hard-linked file may be the package cache's, or be packaged under another name as well. */
+static bool make_private(const struct payload *payload, struct member *member, GError **error)
+{
+	struct stat info;
+
+	if (stat(member->source, &info) == 0 && info.st_nlink == 1 &&
+	    access(member->source, W_OK) == 0)
+		return true;
+	g_autofree char *copy = payload_scratch_path(payload, member->path, error);
+
+	if (!copy || !fs_copy_file(member->source, copy, error))
+		return false;
+	str_replace(&member->source, g_steal_pointer(&copy));
+	return true;
+}
+
+static bool relocate_binary(const struct relocation *job, struct member *member, GError **error)
+{
+	g_autofree char *rpath = relocated_rpath(job, member);
+	struct stat info;
+
+	if (!member->elf->runpath.text && str_equal(member->elf->rpath.text, rpath))
+		return true;
+	if (!make_private(job->payload, member, error))
+		return false;
+	if (!elf_set_rpath(member->source, member->elf, rpath, error)) {
+		fail_context(error, "cannot set the RPATH of %s", member->path);
+		return fail_hint(error,
+				 "build.dynamic_linking.binary_relocation can leave it alone");
+	}
+	if (stat(member->source, &info) < 0)
+		return fail_errno(error, "cannot read %s", member->source);
+	member->size = info.st_size;
+	elf_info_free(member->elf);
+	member->elf = elf_info_read_file(member->source);
+	return true;
+}
+
+static bool is_relocated(const struct relocation *job, const struct member *member)
+{
+	const json_t *choice = json_object_get(job->settings, "binary_relocation");
+	const char *slash = strrchr(member->path, '/');
+
+	/* glibc's loader aborts if it has an RPATH itself. */
+	if (job->is_noarch || json_is_false(choice) ||
+	    (member->elf->needed->len == 0 && slash && glob_matches("/ld{-*,64}.so*", slash)))
+		return false;
+	return !choice || json_is_true(choice) || globs_select(choice, member->path);
+}
+
+static bool relocate_member(size_t index, void *data, GError **error)
+{
+	const struct relocation *job = data;
+	struct member *member = job->payload->members->pdata[index];
+
+	if (member->link_target) {
+		relocate_link(member, job->payload->prefix);
+		return true;
+	}
+	member->elf = elf_info_read_file(member->source);
+	return !member->elf || !is_relocated(job, member) || relocate_binary(job, member, error);
+}
+
+bool relocate_members(struct payload *payload, const struct payload_request *request,
+		      GError **error)
+{
+	struct relocation job = {
+		.payload = payload,
+		.settings = json_object_get(request->build, "dynamic_linking"),
+		.is_noarch = json_get_text(request->build, "noarch") != NULL,
+	};
+
+	return parallel_for(payload->members->len, request->threads, relocate_member, &job, error);
+}

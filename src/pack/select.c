@@ -1,0 +1,132 @@
+/* Decides which paths of a prefix belong to the package. */
+#include "pack/glob.h"
+#include "pack/process.h"
+#include "util/report.h"
+#include "util/str.h"
+
+struct search {
+	GHashTable *snapshot;
+	GPtrArray *found;
+};
+
+struct selection {
+	struct payload *payload;
+	const struct payload_request *request;
+};
+
+static enum walk_action note_path(const struct walk_entry *entry, void *paths,
+				  GError **error G_GNUC_UNUSED)
+{
+	if (!S_ISDIR(entry->info.st_mode))
+		g_hash_table_add(paths, g_strdup(entry->relative));
+	return WALK_CONTINUE;
+}
+
+GHashTable *payload_snapshot(const char *prefix, GError **error)
+{
+	g_autoptr(GHashTable) paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	if (fs_exists(prefix) && !fs_walk(prefix, note_path, paths, error))
+		return NULL;
+	return g_steal_pointer(&paths);
+}
+
+static bool was_there(GHashTable *snapshot, const char *path)
+{
+	return snapshot && g_hash_table_contains(snapshot, path);
+}
+
+static enum walk_action note_new_path(const struct walk_entry *entry, void *data,
+				      GError **error G_GNUC_UNUSED)
+{
+	const struct search *search = data;
+
+	if (!S_ISDIR(entry->info.st_mode) && !was_there(search->snapshot, entry->relative))
+		strings_add(search->found, entry->relative);
+	return WALK_CONTINUE;
+}
+
+GPtrArray *payload_new_paths(const char *prefix, GHashTable *snapshot, GError **error)
+{
+	g_autoptr(GPtrArray) found = strings_new();
+
+	if (!fs_walk(prefix, note_new_path, &(struct search){ snapshot, found }, error))
+		return NULL;
+	strings_sort(found);
+	return g_steal_pointer(&found);
+}
+
+/* a/b.py for a/b.pyc, and for a/__pycache__/b.cpython-312.pyc. */
+static char *source_of_bytecode(const char *path)
+{
+	const char *cache = g_strrstr(path, "__pycache__/");
+
+	if (!cache)
+		return g_strndup(path, strlen(path) - 1);
+	const char *name = cache + strlen("__pycache__/");
+
+	return g_strdup_printf("%.*s%.*s.py", (int)(cache - path), path, (int)strcspn(name, "."),
+			       name);
+}
+
+/* Importing a host package's module during the build leaves its bytecode behind. */
+static bool is_host_bytecode(const char *path, GHashTable *snapshot)
+{
+	if (!g_str_has_suffix(path, ".pyc"))
+		return false;
+	g_autofree char *source = source_of_bytecode(path);
+
+	return was_there(snapshot, source);
+}
+
+/* setuptools writes such a loader beside an extension module, which takes precedence anyway. */
+static bool is_extension_stub(const char *path)
+{
+	if (!g_str_has_suffix(path, ".py"))
+		return false;
+	g_autofree char *library = g_strdup_printf("%.*sso", (int)strlen(path) - 2, path);
+
+	return fs_exists(library);
+}
+
+static bool is_never_packaged(const struct walk_entry *entry, GHashTable *snapshot)
+{
+	const char *path = entry->relative;
+
+	return g_str_has_suffix(path, ".la") || g_str_has_suffix(path, ".pyo") ||
+	       g_str_has_suffix(entry->path, "/.DS_Store") || str_equal(path, "share/info/dir") ||
+	       str_equal(path, "CACHEDIR.TAG") || path_within(path, "conda-meta") ||
+	       is_host_bytecode(path, snapshot) || is_extension_stub(entry->path);
+}
+
+static enum walk_action select_entry(const struct walk_entry *entry, void *data, GError **error)
+{
+	const struct selection *selection = data;
+	const struct payload_request *request = selection->request;
+	mode_t mode = entry->info.st_mode;
+
+	if (S_ISDIR(mode))
+		return WALK_CONTINUE;
+	bool forced = globs_match(json_object_get(request->build, "always_include_files"),
+				  entry->relative);
+
+	if ((!forced && was_there(request->snapshot, entry->relative)) ||
+	    is_never_packaged(entry, request->snapshot))
+		return WALK_CONTINUE;
+	if (!forced && !globs_select(json_object_get(request->build, "files"), entry->relative))
+		strings_add(selection->payload->left_out, entry->relative);
+	else if (!S_ISREG(mode) && !S_ISLNK(mode))
+		report_warning("%s: %s is left out: a package holds only files and links",
+			       request->name, entry->relative);
+	else if (!members_add_entry(selection->payload->members, entry, error))
+		return WALK_FAIL;
+	return WALK_CONTINUE;
+}
+
+bool select_members(struct payload *payload, const struct payload_request *request, GError **error)
+{
+	/* A script may have removed the prefix: it then installed nothing. */
+	return !fs_exists(request->prefix) ||
+	       fs_walk(request->prefix, select_entry, &(struct selection){ payload, request },
+		       error);
+}
