@@ -18,3 +18,6 @@ json_t *condarc_settings(GError **error);
  * ERR_NO_ANSWER. It may hold a password or token.
  */
 char *condarc_channel_url(const char *name, GError **error);
+
+/* The same from `settings` alone, or NULL if they leave it to the solver's default. */
+char *condarc_configured_url(const json_t *settings, const char *name);

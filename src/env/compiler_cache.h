@@ -28,10 +28,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CompilerCache, compiler_cache_free)
  */
 json_t *compiler_cache_stats(const struct compiler_cache *cache);
 
-/* "sccache: 3 hits, 1 miss (C/C++ 2/0, Rust 1/1)" */
+/* "sccache: 3 hits, 1 miss (C/C++: 2 hits, 0 misses; Rust: 1 hit, 1 miss)" */
 char *compiler_cache_describe(const json_t *stats);
 
-/* For env/launch.c: shell text that runs `command`, one shell word, with the cache wired up. */
+/* For env/launch.c: shell text that runs `command` with the cache wired up. */
 char *compiler_cache_wrap(const struct compiler_cache *cache, const char *command);
 
 /* For env/launch.c: adds the caller's settings for the cache to `env`, and its keys to `secrets`.

@@ -11,6 +11,12 @@ struct local_package {
 	char *content_digest;
 };
 
+/* A list that frees its elements and their members. */
+GPtrArray *local_packages_new(void);
+
+/* The element of `locals` (may be NULL) with the record's name, version and build, or NULL. */
+const struct local_package *local_package_find(const GPtrArray *locals, const json_t *record);
+
 /* One member of an environment. */
 struct env_package {
 	const char *name, *version, *build; /* within record */
@@ -18,6 +24,9 @@ struct env_package {
 	char *path;                         /* its file if that is on this machine, else NULL */
 	char *content_digest;               /* see struct local_package */
 };
+
+/* Its SHA-256, else its MD5, else NULL. */
+const char *env_package_checksum(const struct env_package *package);
 
 typedef struct environment {
 	GPtrArray *packages; /* of struct env_package, sorted by name */
@@ -34,6 +43,9 @@ bool environment_add_local(struct environment *environment, const struct local_p
 
 /* NULL if no member has that name. */
 const struct env_package *environment_find(const struct environment *environment, const char *name);
+
+/* True if a member satisfies the spec, or if it is a virtual package that this machine has. */
+bool environment_satisfies(const struct environment *environment, const char *spec_text);
 
 /* {NAME: text that changes whenever that member does}, for cache keys and for explaining them. */
 json_t *environment_identity(const struct environment *environment);

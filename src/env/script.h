@@ -18,8 +18,8 @@ typedef struct script {
  */
 struct script *script_of_output(const struct output *output, GError **error);
 
-/* The script that `value`, a `script` member within output->recipe, describes. */
-struct script *script_of_value(const struct output *output, const json_t *value, GError **error);
+/* The script of a test, from its `script` member, expanded with $PREFIX and the like for paths. */
+struct script *script_of_test(const struct output *output, const json_t *value, GError **error);
 
 /* To and from the `script` member of a test in info/tests/tests.yaml. */
 json_t *script_to_json(const struct script *script);
@@ -34,6 +34,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Script, script_free)
  * the script mentions them.
  */
 json_t *script_identity(const struct script *script, const struct output *output, GError **error);
+
+/* ERR_INVALID unless each of its secrets is set in our environment. */
+bool script_check_secrets(const struct script *script, GError **error);
 
 /* The values of its secrets, as a string list: to mask in logs and to refuse in packages. */
 GPtrArray *script_secret_values(const struct script *script);

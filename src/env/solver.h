@@ -7,7 +7,8 @@
 #define SOLVE_REUSE_SECONDS 3600
 
 struct solver_options {
-	/* -c: names, URLs or folders. NULL or empty: channel_sources, condarc, else conda-forge. */
+	/* -c: names, URLs or folders, before channel_sources. With neither: condarc, conda-forge.
+	 */
 	const char *const *channels;
 	bool refresh; /* reuse no solve of an earlier run */
 };
@@ -19,7 +20,7 @@ struct solver *solver_new(const struct solver_options *options);
 void solver_free(struct solver *solver);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Solver, solver_free)
 
-/* Where packages may come from. Either member may be NULL. */
+/* Where packages may come from. Any member may be NULL. */
 struct package_sources {
 	/*
 	 * Of struct local_package, ties included. They hide every channel's packages of the same
@@ -28,6 +29,7 @@ struct package_sources {
 	 */
 	const GPtrArray *locals;
 	const char *channel_sources; /* the variant's value: channels joined by commas */
+	const char *first_folder;    /* an indexed folder to search before every channel */
 };
 
 /* `specs` is a string list. If there is no solution, the error holds the solver's explanation. */
@@ -48,6 +50,16 @@ GPtrArray *solver_public_channels(struct solver *solver, const struct package_so
 /* Makes `prefix`, which must be absent or empty, hold the environment. */
 bool solver_install(struct solver *solver, const struct environment *environment,
 		    const char *prefix, GError **error);
+
+struct installation {
+	const char *name; /* such as "host", for errors */
+	const struct environment *environment;
+	const char *prefix;
+};
+
+/* solver_install for several environments at once. */
+bool solver_install_all(struct solver *solver, const struct installation *installations,
+			size_t count, GError **error);
 
 /* A package's run exports, as {KIND: [SPEC]}. It is downloaded if need be. */
 json_t *solver_run_exports(struct solver *solver, const struct env_package *package,

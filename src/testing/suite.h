@@ -34,7 +34,7 @@ struct test_options {
 /*
  * Stops at the first failure, whose error names the test, says why and quotes the log. To
  * `results`, an array that may be NULL, it appends for each test that ran its run_result_json with
- * "test" (such as "script test 1") and "passed".
+ * "test" (such as "script test 1"), "log" and "passed".
  */
 bool test_suite_run(struct test_suite *suite, const struct test_options *options, json_t *results,
 		    GError **error);

@@ -1,0 +1,155 @@
+#include "conda/condarc.h"
+
+#include "env/solver_program.h"
+#include "util/fs.h"
+#include "util/str.h"
+#include "util/text_file.h"
+#include "yaml/yaml.h"
+
+static const char *const setting_names[] = {
+	"channels",          "channel_alias",    "custom_channels",  "custom_multichannels",
+	"mirrored_channels", "default_channels", "use_only_tar_bz2",
+};
+
+static void add_folder(GPtrArray *files, const char *folder)
+{
+	if (str_empty(folder))
+		return;
+	g_autofree char *parts = path_join(folder, "condarc.d");
+	g_autoptr(GPtrArray) names = fs_list(parts, NULL);
+
+	g_ptr_array_add(files, path_join(folder, ".condarc"));
+	g_ptr_array_add(files, path_join(folder, "condarc"));
+	for (guint i = 0; names && i < names->len; i++)
+		if (g_str_has_suffix(names->pdata[i], ".yml") ||
+		    g_str_has_suffix(names->pdata[i], ".yaml"))
+			g_ptr_array_add(files, path_join(parts, names->pdata[i]));
+	g_ptr_array_add(files, path_join(folder, ".mambarc"));
+}
+
+/* Where conda and mamba look, the least specific first. */
+static GPtrArray *config_files(void)
+{
+	g_autofree char *xdg = path_join(g_get_user_config_dir(), "conda");
+	g_autofree char *dot_conda = path_join(g_get_home_dir(), ".conda");
+	GPtrArray *files = strings_new();
+
+	add_folder(files, "/etc/conda");
+	add_folder(files, "/var/lib/conda");
+	add_folder(files, g_getenv("CONDA_ROOT"));
+	add_folder(files, g_getenv("MAMBA_ROOT_PREFIX"));
+	add_folder(files, xdg);
+	add_folder(files, dot_conda);
+	g_ptr_array_add(files, path_join(g_get_home_dir(), ".condarc"));
+	g_ptr_array_add(files, path_join(g_get_home_dir(), ".mambarc"));
+	add_folder(files, g_getenv("CONDA_PREFIX"));
+	for (const char *const *name = STRV("CONDARC", "MAMBARC"); *name; name++)
+		if (g_getenv(*name))
+			strings_add(files, g_getenv(*name));
+	return files;
+}
+
+/* As in conda: lists are joined with the more specific first, and maps are merged. */
+static void merge_setting(json_t *settings, const char *name, json_t *value)
+{
+	json_t *old = json_object_get(settings, name);
+
+	if (!value || json_is_null(value))
+		return;
+	if (json_is_array(old) && json_is_array(value))
+		json_array_extend(value, old);
+	else if (json_is_object(old) && json_is_object(value))
+		json_object_update_missing(value, old);
+	json_object_set(settings, name, value);
+}
+
+static bool merge_file(json_t *settings, const char *path, GError **error)
+{
+	g_autoptr(TextFile) file = text_file_load(path, error);
+	g_autoptr(json_t) root =
+		file ? yaml_parse_json(file->text, file->length, path, error) : NULL;
+
+	if (!root)
+		return false;
+	for (size_t i = 0; i < G_N_ELEMENTS(setting_names); i++)
+		merge_setting(settings, setting_names[i], json_object_get(root, setting_names[i]));
+	return true;
+}
+
+static void merge_variables(json_t *settings)
+{
+	g_auto(GStrv) names = g_strsplit(g_getenv("CONDA_CHANNELS") ?: "", ",", -1);
+	g_autoptr(json_t) channels = json_array();
+	const char *alias = g_getenv("MAMBA_CHANNEL_ALIAS") ?: g_getenv("CONDA_CHANNEL_ALIAS");
+
+	for (char **name = names; *name; name++)
+		json_array_append_new(channels, json_text(g_strstrip(*name)));
+	merge_setting(settings, "channels", channels);
+	if (!str_empty(alias))
+		json_set_text(settings, "channel_alias", alias);
+}
+
+json_t *condarc_settings(GError **error)
+{
+	g_autoptr(GPtrArray) files = config_files();
+	g_autoptr(json_t) settings = json_object();
+
+	for (guint i = 0; i < files->len; i++)
+		if (fs_is_file(files->pdata[i]) && !merge_file(settings, files->pdata[i], error))
+			return NULL;
+	merge_variables(settings);
+	return g_steal_pointer(&settings);
+}
+
+GPtrArray *condarc_channels(GError **error)
+{
+	g_autoptr(json_t) settings = condarc_settings(error);
+
+	if (!settings)
+		return NULL;
+	g_autoptr(GPtrArray) listed = json_to_strings(json_object_get(settings, "channels"));
+	GPtrArray *channels = strings_new();
+
+	for (guint i = 0; i < listed->len; i++)
+		if (!str_empty(listed->pdata[i]) && !str_equal(listed->pdata[i], "nodefaults"))
+			strings_add_unique(channels, listed->pdata[i]);
+	return channels;
+}
+
+static char *url_below(const char *base, const char *name)
+{
+	char *url = g_build_path("/", base, name, NULL);
+
+	while (g_str_has_suffix(url, "/"))
+		url[strlen(url) - 1] = '\0';
+	return url;
+}
+
+char *condarc_configured_url(const json_t *settings, const char *name)
+{
+	const json_t *custom = json_object_get(settings, "custom_channels");
+	g_autofree char *first_part = g_strndup(name, strcspn(name, "/"));
+	const char *base = json_get_text(custom, name) ?: json_get_text(custom, first_part);
+
+	base = base ?: json_get_text(settings, "channel_alias");
+	return base ? url_below(base, name) : NULL;
+}
+
+char *condarc_channel_url(const char *name, GError **error)
+{
+	g_autoptr(json_t) settings = condarc_settings(error);
+
+	if (!settings)
+		return NULL;
+	char *url = condarc_configured_url(settings, name);
+
+	if (url)
+		return url;
+	g_autoptr(SolverProgram) program = solver_program_find(NULL);
+
+	if (program && program->channel_alias)
+		return url_below(program->channel_alias, name);
+	fail(error, ERR_NO_ANSWER, "cannot tell where the channel '%s' is", name);
+	return or_null(fail_hint(error, "give its URL or path, set channel_alias in ~/.condarc, "
+					"or install micromamba"));
+}

@@ -1,0 +1,379 @@
+/*
+ * A requirement passes through here as an entry of `finalized_dependencies`: {"source": SPEC} if
+ * it is as the recipe wrote it, else {"spec": SPEC} with members that say where it came from.
+ */
+#include "env/dependencies.h"
+
+#include "env/run_exports.h"
+#include "recipe/dependency.h"
+#include "util/parallel.h"
+#include "util/str.h"
+
+/* The build or the host environment, on its way to being solved. */
+struct side {
+	const char *name;
+	json_t *entries;
+	struct environment *solved;
+	GError *failure;
+};
+
+typedef struct resolution {
+	struct solver *solver;
+	const struct dependencies_request *request;
+	const struct output *output;
+	struct package_sources sources;
+	struct side build, host;
+	json_t *received; /* see env/run_exports.h */
+} Resolution;
+
+static void side_clear(struct side *side)
+{
+	json_decref(side->entries);
+	environment_free(side->solved);
+	g_clear_error(&side->failure);
+}
+
+static void resolution_clear(struct resolution *resolution)
+{
+	side_clear(&resolution->build);
+	side_clear(&resolution->host);
+	json_decref(resolution->received);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Resolution, resolution_clear)
+
+/* Without repeats. */
+static GPtrArray *specs_of(const json_t *entries)
+{
+	GPtrArray *specs = strings_new();
+
+	for (size_t i = 0; i < json_array_size(entries); i++) {
+		const json_t *entry = json_array_get(entries, i);
+
+		strings_add_unique(specs,
+				   json_get_text(entry, "spec") ?: json_get_text(entry, "source"));
+	}
+	return specs;
+}
+
+static const struct env_package *find_compatible(const struct resolution *resolution,
+						 const char *name)
+{
+	const struct dependencies *stage = resolution->request->stage;
+	const struct environment *places[] = { resolution->host.solved, resolution->build.solved,
+					       stage ? stage->host : NULL,
+					       stage ? stage->build : NULL };
+	const struct env_package *package = NULL;
+
+	for (size_t i = 0; !package && i < G_N_ELEMENTS(places); i++)
+		package = places[i] ? environment_find(places[i], name) : NULL;
+	return package;
+}
+
+static json_t *pin_entry(const json_t *item, const char *function, const char *spec)
+{
+	json_t *entry = json_deep_copy(dependency_pin(item));
+
+	json_object_set(entry, function, json_object_get(entry, "name"));
+	json_object_del(entry, "name");
+	json_set_text(entry, "spec", spec);
+	return entry;
+}
+
+static json_t *compatible_entry(const struct resolution *resolution, const json_t *item,
+				GError **error)
+{
+	g_autofree char *name = dependency_name(item);
+	const struct env_package *package = find_compatible(resolution, name);
+
+	if (!package) {
+		fail_at(error, output_locate(resolution->output, item),
+			"pin_compatible: %s is in neither the host nor the build environment",
+			name);
+		return or_null(fail_hint(error, "add %s to requirements.host", name));
+	}
+	g_autofree char *spec =
+		dependency_apply_pin(dependency_pin(item), package->version, package->build);
+
+	return pin_entry(item, "pin_compatible", spec);
+}
+
+static json_t *entry_of(const struct resolution *resolution, const json_t *item, bool use_variant,
+			GError **error)
+{
+	if (dependency_kind(item) == DEPENDENCY_PIN_COMPATIBLE)
+		return compatible_entry(resolution, item, error);
+	g_autofree char *spec = dependency_spec(resolution->output, item, use_variant);
+	g_autofree char *as_written = dependency_spec(resolution->output, item, false);
+
+	if (dependency_kind(item) == DEPENDENCY_PIN_SUBPACKAGE)
+		return pin_entry(item, "pin_subpackage", spec);
+	if (str_equal(spec, as_written))
+		return json_pack("{ss}", "source", spec);
+	return json_pack("{ssss}", "variant", as_written, "spec", spec);
+}
+
+/* Appends the entries of the list at `path`, such as "requirements.host". */
+static bool add_entries(const struct resolution *resolution, const char *path, bool use_variant,
+			json_t *entries, GError **error)
+{
+	const json_t *items = output_get(resolution->output, path);
+
+	for (size_t i = 0; i < json_array_size(items); i++) {
+		json_t *entry = entry_of(resolution, json_array_get(items, i), use_variant, error);
+
+		if (!entry)
+			return false;
+		json_array_append_new(entries, entry);
+	}
+	return true;
+}
+
+/* Sets either side->solved or side->failure. */
+static void solve_side(const struct resolution *resolution, struct side *side)
+{
+	const json_t *recorded = resolution->request->recorded;
+	const json_t *records = json_object_get(json_object_get(recorded, side->name), "resolved");
+	g_autoptr(GPtrArray) specs = specs_of(side->entries);
+
+	g_clear_pointer(&side->solved, environment_free);
+	g_clear_error(&side->failure);
+	if (recorded)
+		side->solved = solver_recall(resolution->solver, records, &resolution->sources,
+					     &side->failure);
+	else
+		side->solved = solver_solve(resolution->solver, specs, &resolution->sources,
+					    &side->failure);
+	if (!side->solved)
+		fail_context(&side->failure, "%s environment", side->name);
+}
+
+static bool solve_one_of_two(size_t index, void *data, GError **error G_GNUC_UNUSED)
+{
+	struct resolution *resolution = data;
+
+	solve_side(resolution, index == 0 ? &resolution->build : &resolution->host);
+	return true;
+}
+
+static bool receive_exports(struct resolution *resolution, const struct side *side,
+			    const GPtrArray *requested, GError **error)
+{
+	if (!run_exports_collect(resolution->solver, side->solved, requested, side->name,
+				 resolution->received, error))
+		return false;
+	json_t *kept = run_exports_filter(resolution->output, resolution->received);
+
+	json_decref(resolution->received);
+	resolution->received = kept;
+	return true;
+}
+
+static bool host_pins_to_build(const struct output *output)
+{
+	const json_t *items = output_get(output, "requirements.host");
+
+	for (size_t i = 0; i < json_array_size(items); i++)
+		if (dependency_kind(json_array_get(items, i)) == DEPENDENCY_PIN_COMPATIBLE)
+			return true;
+	return false;
+}
+
+/*
+ * Solves the build environment, and at the same time the host's as far as it is known. The
+ * build's strong exports may then ask for a second solve of the host's; often it has them already.
+ */
+static bool solve_build(struct resolution *resolution, bool merged, GError **error)
+{
+	struct side *build = &resolution->build, *host = &resolution->host;
+	bool at_once = !host_pins_to_build(resolution->output);
+
+	if (!add_entries(resolution, "requirements.build", true,
+			 merged ? host->entries : build->entries, error))
+		return false;
+	if (!at_once)
+		solve_side(resolution, build);
+	if (!build->failure &&
+	    !add_entries(resolution, "requirements.host", true, host->entries, error))
+		return false;
+	unsigned threads =
+		json_array_size(build->entries) && json_array_size(host->entries) ? 2 : 1;
+
+	if (at_once && !parallel_for(2, threads, solve_one_of_two, resolution, error))
+		return false;
+	if (build->failure)
+		return fail_with(error, &build->failure);
+	g_autoptr(GPtrArray) requested = specs_of(build->entries);
+
+	return receive_exports(resolution, build, requested, error);
+}
+
+static bool is_satisfied(const struct side *side)
+{
+	g_autoptr(GPtrArray) specs = specs_of(side->entries);
+
+	for (guint i = 0; side->solved && i < specs->len; i++)
+		if (!environment_satisfies(side->solved, specs->pdata[i]))
+			return false;
+	return side->solved != NULL;
+}
+
+static bool solve_host(struct resolution *resolution, GError **error)
+{
+	struct side *host = &resolution->host;
+	g_autoptr(GPtrArray) requested = specs_of(host->entries);
+
+	run_exports_route(resolution->received, EXPORT_TO_HOST, false, host->entries);
+	if (!host->failure && !is_satisfied(host))
+		solve_side(resolution, host);
+	if (host->failure)
+		return fail_with(error, &host->failure);
+	return receive_exports(resolution, host, requested, error);
+}
+
+static void inherit_exports(struct resolution *resolution)
+{
+	const struct dependencies *stage = resolution->request->stage;
+
+	if (!stage || !resolution->output->inherits_run_exports)
+		return;
+	g_autoptr(json_t) copies = json_deep_copy(stage->exported);
+	g_autoptr(json_t) inherited = run_exports_filter(resolution->output, copies);
+
+	json_array_extend(resolution->received, inherited);
+}
+
+/* {KIND: [SPEC]}, spelled as in info/run_exports.json. */
+static json_t *own_run_exports(const struct resolution *resolution, GError **error)
+{
+	static const struct {
+		const char *in_recipe, *in_package;
+	} kinds[] = {
+		{ "weak", "weak" },
+		{ "strong", "strong" },
+		{ "noarch", "noarch" },
+		{ "weak_constraints", "weak_constrains" },
+		{ "strong_constraints", "strong_constrains" },
+	};
+	g_autoptr(json_t) exports = json_object();
+
+	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+		g_autofree char *path =
+			g_strconcat("requirements.run_exports.", kinds[i].in_recipe, NULL);
+		g_autoptr(json_t) entries = json_array();
+
+		if (!add_entries(resolution, path, false, entries, error))
+			return NULL;
+		g_autoptr(GPtrArray) specs = specs_of(entries);
+
+		if (specs->len)
+			json_object_set_new(exports, kinds[i].in_package, json_from_strings(specs));
+	}
+	return g_steal_pointer(&exports);
+}
+
+/* The `run` member of `finalized_dependencies`. */
+static json_t *finalize_run(const struct resolution *resolution, GError **error)
+{
+	bool is_noarch = resolution->output->noarch != NOARCH_NONE;
+	g_autoptr(json_t) depends = json_array();
+	g_autoptr(json_t) constraints = json_array();
+	g_autoptr(json_t) exports = own_run_exports(resolution, error);
+
+	if (!exports || !add_entries(resolution, "requirements.run", false, depends, error) ||
+	    !add_entries(resolution, "requirements.run_constraints", false, constraints, error))
+		return NULL;
+	run_exports_route(resolution->received, EXPORT_TO_DEPENDS, is_noarch, depends);
+	run_exports_route(resolution->received, EXPORT_TO_CONSTRAINS, is_noarch, constraints);
+	return json_pack("{sOsOsO*}", "depends", depends, "constraints", constraints, "run_exports",
+			 json_object_size(exports) ? exports : NULL);
+}
+
+static json_t *finalize_side(const struct side *side)
+{
+	if (!json_array_size(side->entries))
+		return json_null();
+	return json_pack("{sOso}", "specs", side->entries, "resolved",
+			 environment_to_json(side->solved));
+}
+
+static struct dependencies *conclude(struct resolution *resolution, json_t *run, bool merged)
+{
+	struct dependencies *dependencies = g_new0(struct dependencies, 1);
+
+	dependencies->finalized = json_pack("{sososo}", "build", finalize_side(&resolution->build),
+					    "host", finalize_side(&resolution->host), "run", run);
+	dependencies->merged = merged;
+	dependencies->depends = specs_of(json_object_get(run, "depends"));
+	dependencies->constrains = specs_of(json_object_get(run, "constraints"));
+	dependencies->run_exports = json_incref(json_object_get(run, "run_exports"));
+	dependencies->exported = json_incref(resolution->received);
+	dependencies->build = g_steal_pointer(&resolution->build.solved);
+	dependencies->host = g_steal_pointer(&resolution->host.solved);
+	return dependencies;
+}
+
+struct dependencies *dependencies_resolve(struct solver *solver,
+					  const struct dependencies_request *request,
+					  GError **error)
+{
+	const struct output *output = request->output;
+	bool merged = json_is_true(output_get(output, "build.merge_build_and_host_envs"));
+	g_auto(Resolution) resolution = {
+		.solver = solver,
+		.request = request,
+		.output = output,
+		.sources = { request->locals, json_get_text(output->used, "channel_sources") },
+		.build = { "build", json_array() },
+		.host = { "host", json_array() },
+		.received = json_array(),
+	};
+
+	if (!solve_build(&resolution, merged, error) || !solve_host(&resolution, error))
+		return NULL;
+	inherit_exports(&resolution);
+	json_t *run = finalize_run(&resolution, error);
+
+	return run ? conclude(&resolution, run, merged) : NULL;
+}
+
+void dependencies_free(struct dependencies *dependencies)
+{
+	if (!dependencies)
+		return;
+	environment_free(dependencies->build);
+	environment_free(dependencies->host);
+	g_ptr_array_unref(dependencies->depends);
+	g_ptr_array_unref(dependencies->constrains);
+	json_decref(dependencies->run_exports);
+	json_decref(dependencies->finalized);
+	json_decref(dependencies->exported);
+	g_free(dependencies);
+}
+
+bool dependencies_install(struct solver *solver, const struct dependencies *dependencies,
+			  const char *build_prefix, const char *host_prefix, GError **error)
+{
+	const struct installation both[] = {
+		{ "build", dependencies->build, build_prefix },
+		{ "host", dependencies->host, host_prefix },
+	};
+
+	return solver_install_all(solver, both, G_N_ELEMENTS(both), error);
+}
+
+static bool has_compiler(const struct environment *environment)
+{
+	for (guint i = 0; i < environment->packages->len; i++) {
+		const char *name = ((struct env_package *)environment->packages->pdata[i])->name;
+
+		if (g_str_has_prefix(name, "gcc_impl_") || g_str_has_prefix(name, "clang_impl_") ||
+		    str_equal(name, "clang"))
+			return true;
+	}
+	return false;
+}
+
+bool dependencies_have_compiler(const struct dependencies *dependencies)
+{
+	return has_compiler(dependencies->build) || has_compiler(dependencies->host);
+}

@@ -1,0 +1,176 @@
+#include "env/launch.h"
+
+#include "env/activation.h"
+#include "env/variables.h"
+#include "util/fs.h"
+#include "util/str.h"
+
+#define SHEBANG "#!/usr/bin/env bash\n"
+
+void launch_free(struct launch *launch)
+{
+	if (!launch)
+		return;
+	g_ptr_array_unref(launch->argv);
+	g_ptr_array_unref(launch->env);
+	g_ptr_array_unref(launch->secrets);
+	g_free(launch->folder);
+	g_free(launch);
+}
+
+bool launch_check_extra_env(const char *const *assignments, GError **error)
+{
+	for (; assignments && *assignments; assignments++) {
+		g_autofree char *name = g_strndup(*assignments, strcspn(*assignments, "="));
+
+		if (!strchr(*assignments, '=') || !variable_name_is_valid(name))
+			return fail(error, ERR_INVALID, "--env takes NAME=VALUE, not '%s'", name);
+	}
+	return true;
+}
+
+/* Returns the file's path. */
+static char *write_file(const struct launch_options *options, const char *name, const char *text,
+			GError **error)
+{
+	g_autofree char *path = path_join(options->folders.build_dir, name);
+
+	return fs_write_scratch(path, text, strlen(text), 0700, error) ? g_steal_pointer(&path)
+								       : NULL;
+}
+
+/*
+ * The shell text that runs the script. The script has a file to itself, so that messages give its
+ * own line numbers, and is sourced, so that it sees the functions that activation defined.
+ */
+static char *script_command(const struct script *script, const struct launch_options *options,
+			    GError **error)
+{
+	bool is_python = str_equal(script->interpreter, "python");
+	g_autofree char *path = write_file(options, is_python ? "script.py" : "script.sh",
+					   script->text ?: "", error);
+
+	if (!path)
+		return NULL;
+	g_autofree char *word = str_shell_word(path);
+	const char *trace = options->mode == LAUNCH_TRACE ? "PS4='+ line $LINENO: '; set -x; " : "";
+
+	return g_strdup_printf("set -e; %s%s %s", trace,
+			       is_python ? "\"$(command -v python || echo python3)\"" : ".", word);
+}
+
+static bool add_run_command(GPtrArray *argv, const char *activation, const char *command,
+			    const struct launch_options *options, GError **error)
+{
+	g_autofree char *wrapped = options->compiler_cache
+					   ? compiler_cache_wrap(options->compiler_cache, command)
+					   : NULL;
+	g_autofree char *text =
+		g_strconcat(SHEBANG "set -e\n", activation, wrapped ?: command, "\n", NULL);
+	g_autofree char *path = write_file(options, "run.sh", text, error);
+
+	if (path)
+		strings_add_all(argv, STRV("bash", path));
+	return path != NULL;
+}
+
+static bool add_shell_command(GPtrArray *argv, const char *activation, const char *command,
+			      const struct launch_options *options, GError **error)
+{
+	g_autofree char *runner_text = g_strconcat(SHEBANG, command, "\n", NULL);
+	g_autofree char *runner = write_file(options, "run.sh", runner_text, error);
+
+	if (!runner)
+		return false;
+	g_autofree char *word = str_shell_word(runner);
+	g_autofree char *text = g_strdup_printf(
+		"%sexport BUILD_SCRIPT=%s\nunset HISTFILE\nPS1='($PKG_NAME) \\W \\$ '\n",
+		activation, word);
+	g_autofree char *path = write_file(options, "shell.sh", text, error);
+
+	if (path)
+		strings_add_all(argv, STRV("bash", "--rcfile", path, "-i"));
+	return path != NULL;
+}
+
+static void mask_url_passwords(GPtrArray *secrets, json_t *variables)
+{
+	const char *name;
+	json_t *value;
+
+	json_object_foreach(variables, name, value) {
+		g_autofree char *redacted = str_redact(json_string_value(value));
+
+		if (!str_equal(redacted, json_string_value(value)))
+			strings_add_unique(secrets, json_string_value(value));
+	}
+}
+
+/* Secrets travel only here, never in a file. */
+static void fill_env(struct launch *launch, const struct script *script, const json_t *variables,
+		     const struct launch_options *options)
+{
+	g_autoptr(json_t) env = variables_inherited();
+	const char *name;
+	json_t *value;
+
+	json_object_update(env, (json_t *)variables);
+	if (options->mode == LAUNCH_SHELL)
+		json_set_text(env, "TERM", g_getenv("TERM"));
+	if (options->compiler_cache)
+		compiler_cache_pass_settings(options->compiler_cache, env, launch->secrets);
+	mask_url_passwords(launch->secrets, env);
+	for (guint i = 0; i < script->secrets->len; i++) {
+		name = script->secrets->pdata[i];
+		json_object_set_new(env, name, json_string_nocheck(g_getenv(name)));
+	}
+	json_object_foreach(env, name, value)
+		strings_addf(launch->env, "%s=%s", name, json_string_value(value));
+}
+
+struct launch *launch_script(const struct script *script, const json_t *variables,
+			     const struct launch_options *options, GError **error)
+{
+	g_autoptr(Launch) launch = g_new0(struct launch, 1);
+
+	launch->argv = strings_new();
+	launch->env = strings_new();
+	launch->secrets = script_secret_values(script);
+	/* As in rattler-build, a relative `cwd` starts at the prefix. */
+	launch->folder = script->cwd ? g_canonicalize_filename(script->cwd, options->folders.prefix)
+				     : g_strdup(options->folders.work);
+	if (!script_check_secrets(script, error) ||
+	    !fs_make_dirs(options->folders.build_dir, error))
+		return NULL;
+	g_autofree char *activation = activation_text(script, options, error);
+	g_autofree char *command = activation ? script_command(script, options, error) : NULL;
+
+	if (!command)
+		return NULL;
+	if (options->mode == LAUNCH_SHELL
+		    ? !add_shell_command(launch->argv, activation, command, options, error)
+		    : !add_run_command(launch->argv, activation, command, options, error))
+		return NULL;
+	fill_env(launch, script, variables, options);
+	return g_steal_pointer(&launch);
+}
+
+struct launch *launch_build_script(const struct output *output, const struct script *script,
+				   const struct dependencies *dependencies,
+				   const struct launch_options *options, GError **error)
+{
+	struct launch_options actual = *options;
+	struct script expanded = *script;
+	g_autofree char *text = NULL;
+
+	if (dependencies->merged)
+		actual.folders.build_prefix = NULL;
+	g_autoptr(json_t) variables = variables_of_build(output, &actual);
+
+	if (script->text && !script->file) {
+		expanded.text = text = output_expand_script(output, script->text, variables, error);
+		if (!text)
+			return NULL;
+	}
+	return launch_script(&expanded, variables, &actual, error);
+}
