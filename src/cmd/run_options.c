@@ -1,5 +1,7 @@
 #include "cmd/run_options.h"
 
+#include <signal.h>
+
 const struct option_spec run_options[] = {
 	{ "launcher", 0, OPTION_TEXT, "WORDS",
 	  "Start every script and command through this (default: $PKGTOOL_LAUNCHER)" },
@@ -26,4 +28,13 @@ bool run_options_read(const struct args *args, struct run_settings *settings, GE
 	g_autoptr(GPtrArray) words = launcher_words(settings, error);
 
 	return words != NULL;
+}
+
+int run_pass_on(const struct run_result *result, const char *program, GError **error)
+{
+	bool own_choice = result->outcome == RUN_EXITED && result->status != 128 + SIGKILL;
+
+	if ((!own_choice && result->signal != SIGPIPE) || result->oom != OOM_NO)
+		run_check(result, program, error);
+	return result->status;
 }

@@ -1,49 +1,135 @@
 #include "proc/spawn.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-static void describe_files(posix_spawn_file_actions_t *actions, const struct spawn_request *request)
+#include "util/fs.h"
+
+#define BUSY_FILE_RETRIES 50
+
+/* Our handlers must not run in the child, and it must not inherit what we ignore. */
+static void reset_signals(void)
 {
-	posix_spawn_file_actions_init(actions);
+	static const int changed[] = { SIGINT, SIGTERM, SIGPIPE, SIGXFSZ };
+	sigset_t none;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(changed); i++)
+		sigaction(changed[i], &(struct sigaction){ .sa_handler = SIG_DFL }, NULL);
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+static bool connect_streams(const int stdio[3])
+{
 	for (int fd = 0; fd < 3; fd++) {
-		if (request->stdio[fd] < 0)
-			posix_spawn_file_actions_addopen(actions, fd, "/dev/null", O_RDWR, 0);
-		else
-			posix_spawn_file_actions_adddup2(actions, request->stdio[fd], fd);
+		int source = stdio[fd] < 0 ? open("/dev/null", O_RDWR | O_CLOEXEC) : stdio[fd];
+
+		if (source < 0 || dup2(source, fd) < 0)
+			return false;
 	}
-	if (request->folder)
-		posix_spawn_file_actions_addchdir_np(actions, request->folder);
+	return true;
+}
+
+static bool join_cgroup(const char *member_list)
+{
+	int fd = open(member_list, O_WRONLY | O_CLOEXEC);
+
+	return fd >= 0 && write(fd, "0", 1) == 1;
+}
+
+/* Runs in the child, and returns only with the errno of a failure. */
+static int become(const char *program, const struct spawn_request *request)
+{
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (!connect_streams(request->stdio) || (request->own_group && setpgid(0, 0) < 0) ||
+	    (request->cgroup && !join_cgroup(request->cgroup)) ||
+	    (request->folder && chdir(request->folder) < 0))
+		return errno;
+	reset_signals();
+	/* A file just written is busy while another thread's child still shares its descriptor. */
+	for (int retries = 0;; retries++) {
+		execve(program, (char **)request->argv,
+		       request->env ? (char **)request->env : environ);
+		if (errno != ETXTBSY || retries == BUSY_FILE_RETRIES)
+			return errno;
+		usleep(10000);
+	}
+}
+
+/* The child borrows our memory until it has started the program, so `cause` is shared. */
+G_GNUC_NO_INLINE static pid_t start(const char *program, const struct spawn_request *request,
+				    volatile int *cause)
+{
+	pid_t child = vfork();
+
+	if (child == 0) {
+		*cause = become(program, request);
+		_exit(127);
+	}
+	if (child < 0)
+		*cause = errno;
+	return child;
+}
+
+pid_t spawn_program(const char *program, const struct spawn_request *request)
+{
+	volatile int cause = 0;
+	sigset_t all, before;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	pid_t child = start(program, request, &cause);
+
+	if (cause && child > 0)
+		waitpid(child, NULL, 0);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return cause ? -cause : child;
+}
+
+static char *seen_from(const char *folder, const char *path)
+{
+	if (!folder || g_path_is_absolute(path))
+		return g_strdup(path);
+	g_autofree char *absolute = path_resolve(folder);
+
+	return path_join(absolute, path);
+}
+
+char *spawn_find(const char *name, const char *search, const char *folder)
+{
+	if (strchr(name, '/'))
+		return seen_from(folder, name);
+	g_auto(GStrv) places =
+		g_strsplit(search ? search : "/usr/local/bin:/usr/bin:/bin", ":", -1);
+	g_autofree char *unusable = NULL;
+
+	for (char **place = places; *place; place++) {
+		g_autofree char *relative = path_join(**place ? *place : ".", name);
+		g_autofree char *path = seen_from(folder, relative);
+
+		if (!fs_is_file(path))
+			continue;
+		if (access(path, X_OK) == 0)
+			return g_steal_pointer(&path);
+		if (!unusable)
+			unusable = g_steal_pointer(&path);
+	}
+	return g_steal_pointer(&unusable);
 }
 
 pid_t spawn_child(const struct spawn_request *request, GError **error)
 {
-	posix_spawn_file_actions_t actions;
-	posix_spawnattr_t attributes;
-	sigset_t defaults;
-	pid_t child;
+	g_autofree char *program = spawn_find(request->argv[0], g_getenv("PATH"), request->folder);
+	pid_t child = program ? spawn_program(program, request) : -ENOENT;
 
-	describe_files(&actions, request);
-	sigemptyset(&defaults);
-	sigaddset(&defaults, SIGPIPE);
-	sigaddset(&defaults, SIGXFSZ);
-	posix_spawnattr_init(&attributes);
-	posix_spawnattr_setsigdefault(&attributes, &defaults);
-	posix_spawnattr_setflags(&attributes,
-				 POSIX_SPAWN_SETSIGDEF |
-					 (request->own_group ? POSIX_SPAWN_SETPGROUP : 0));
-	int cause = posix_spawnp(&child, request->argv[0], &actions, &attributes,
-				 (char **)request->argv,
-				 request->env ? (char **)request->env : environ);
-
-	posix_spawnattr_destroy(&attributes);
-	posix_spawn_file_actions_destroy(&actions);
-	if (!cause)
+	if (child > 0)
 		return child;
-	fail(error, ERR_LAUNCH, "cannot start %s: %s", request->argv[0], g_strerror(cause));
+	fail(error, ERR_LAUNCH, "cannot start %s: %s", request->argv[0], g_strerror(-child));
 	return -1;
 }
 

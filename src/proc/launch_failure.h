@@ -1,0 +1,19 @@
+/* Why a child could not start. Each function returns the cause, or NULL if it finds none. */
+#pragma once
+
+#include "proc/launcher.h"
+#include "proc/supervise.h"
+
+/* From the file: it is absent, not executable, or names an interpreter that is. */
+char *launch_failure_of_file(const char *name, const char *search, const char *folder);
+
+/* After the kernel refused to run `name` with the errno `refusal`. Never NULL. */
+char *launch_failure_of_refusal(const char *name, const char *search, const char *folder,
+				int refusal);
+
+/* After something did run, and ended as `result` says: a launcher, a shell or the loader. */
+char *launch_failure_after_exit(const struct run_request *request, const struct launch *launch,
+				const struct run_result *result);
+
+/* True for a text file without a #! line, which by custom is a script for /bin/sh. */
+bool is_bare_script(const char *path);
