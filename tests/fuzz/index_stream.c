@@ -1,0 +1,27 @@
+/* The streaming reader of repodata accepts every object that jansson does, and survives the rest.
+ */
+#include <sys/mman.h>
+
+#include "net/remote_index.h"
+#include "util/fs.h"
+#include "util/str.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	AUTO_CLOSE int fd = memfd_create("repodata", MFD_CLOEXEC);
+	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
+	struct index_query some = { "https://example.invalid/c", "noarch", STRV("demo") };
+	struct index_query none = { some.channel, some.subdir };
+
+	if (!fs_write_fd(fd, data, size, path, NULL))
+		abort();
+	json_decref(index_file_find(path, &some, NULL));
+	g_autoptr(json_t) whole = json_loadb((const char *)data, size, 0, NULL);
+	g_autoptr(json_t) found = index_file_find(path, &none, NULL);
+
+	if (json_is_object(whole) && !found && !memchr(data, '\0', size))
+		abort();
+	return 0;
+}
