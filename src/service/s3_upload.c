@@ -1,6 +1,7 @@
 #include "service/s3_upload.h"
 
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 #include "net/url.h"
@@ -130,7 +131,7 @@ static bool upload_part(size_t index, void *data, GError **error)
 
 	upload->etags[index] =
 		put(upload, (struct bucket_request){ .query = query, .http.body = &part }, error);
-	task_progress(upload->task, upload->sent += part.size);
+	task_progress(upload->task, atomic_fetch_add(&upload->sent, part.size) + part.size);
 	return upload->etags[index] != NULL;
 }
 
