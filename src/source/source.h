@@ -18,6 +18,7 @@ struct source_patch {
 	char *file; /* as written */
 	char *path;
 	char *sha256;
+	struct patch *content; /* source/patch.h */
 };
 
 struct source {
@@ -25,8 +26,8 @@ struct source {
 	json_t *spec;          /* its entry in the rendered recipe */
 	char *name;            /* its pin's, else the base name of its repository, file or folder */
 	const struct pin *pin; /* the pin at this commit, or NULL */
-	char *url;             /* as written, without credentials; a path's origin if it has one */
-	char *location;        /* where it is read from; may hold a password */
+	char *url;             /* as written, without credentials; a path's remote origin if any */
+	char *location;        /* where it is read from, with any password; NULL until downloaded */
 
 	/* For git, and for a path in a git work tree. Otherwise NULL, 0 and empty. */
 	char *commit;
@@ -39,6 +40,8 @@ struct source {
 
 	/* Changes whenever what is put in the work directory does, patches aside. */
 	char *digest;
+
+	GArray *listing; /* private: the files of a path source as they were hashed */
 };
 
 /* Remembers what each ref, URL and path stood for, so that a run sees one state. Thread-safe. */
@@ -55,7 +58,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SourceResolver, source_resolver_free)
 
 /*
  * The output's `struct source`s, in order. Fetches only what is needed to know their commits and
- * digests. A missing patch, path, commit or repository is ERR_INVALID at its place in the recipe.
+ * digests. A missing patch, path or commit is ERR_INVALID at its place in the recipe.
  */
 GPtrArray *sources_resolve(struct source_resolver *resolver, const struct output *output,
 			   GError **error);
@@ -63,6 +66,9 @@ GPtrArray *sources_resolve(struct source_resolver *resolver, const struct output
 /* Fills `work_dir` and applies the patches. A checkout is confirmed to be at its commit. */
 bool sources_materialise(struct source_resolver *resolver, const GPtrArray *sources,
 			 const char *work_dir, GError **error);
+
+/* True if a file of a path source was changed after its digest was taken. */
+bool sources_changed(const GPtrArray *sources);
 
 /* The `finalized_sources` of rendered_recipe.yaml, without credentials. */
 json_t *sources_finalized(const GPtrArray *sources);
