@@ -25,4 +25,4 @@ void host_lock_release(struct host_lock *lock);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HostLock, host_lock_release)
 
 /* {lock, held, waiting, stale, holder}, without creating or changing anything. */
-json_t *host_lock_status(const char *path, GError **error);
+json_t *host_lock_status(const char *wanted, GError **error);

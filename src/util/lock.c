@@ -12,7 +12,7 @@ struct lock {
 	int fd;
 };
 
-static bool still_named(int fd, const char *path)
+bool lock_is_still_named(int fd, const char *path)
 {
 	struct stat held, named;
 
@@ -33,7 +33,7 @@ static bool try_lock(const char *path, enum lock_mode mode, int *fd, GError **er
 	bool locked = flock(*fd, (mode == LOCK_SHARED ? LOCK_SH : LOCK_EX) | LOCK_NB) == 0;
 	bool ok = locked || errno == EWOULDBLOCK || fail_errno(error, "cannot lock %s", path);
 
-	if (!locked || !still_named(*fd, path))
+	if (!locked || !lock_is_still_named(*fd, path))
 		fs_close(fd);
 	return ok;
 }

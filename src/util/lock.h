@@ -19,3 +19,6 @@ typedef struct lock Lock;
 struct lock *lock_take(const char *path, enum lock_mode mode, double max_wait_s, GError **error);
 void lock_release(struct lock *lock);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Lock, lock_release)
+
+/* False if the file that was opened has since been removed or replaced, so its lock is void. */
+bool lock_is_still_named(int fd, const char *path);
