@@ -6,22 +6,6 @@
 /* As many as Linux follows. */
 #define MAX_LINKS 40
 
-char *link_path_between(const char *folder, const char *path)
-{
-	g_auto(GStrv) from = g_strsplit(folder, "/", -1);
-	g_auto(GStrv) to = g_strsplit(path, "/", -1);
-	g_autoptr(GPtrArray) steps = strings_new();
-	size_t shared = 0;
-
-	while (from[shared] && str_equal(from[shared], to[shared]))
-		shared++;
-	for (size_t i = shared; from[i]; i++)
-		strings_add(steps, "..");
-	for (size_t i = shared; to[i]; i++)
-		strings_add(steps, to[i]);
-	return strings_join(steps, "/");
-}
-
 char *link_path_folder(const char *path)
 {
 	const char *slash = strrchr(path, '/');

@@ -3,9 +3,6 @@
 
 #include <glib.h>
 
-/* The way from one folder to a path, both relative to the prefix and tidy. "" if they are equal. */
-char *link_path_between(const char *folder, const char *path);
-
 /* The folder that holds `path`; "" for the prefix itself. */
 char *link_path_folder(const char *path);
 

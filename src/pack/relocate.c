@@ -14,24 +14,30 @@ struct relocation {
 	bool is_noarch;
 };
 
+/* The way from the folder of `file` to `target`. Both are relative to the prefix. */
+static char *way_from(const char *file, const char *target)
+{
+	g_autofree char *to = g_canonicalize_filename(target, "/prefix");
+	g_autofree char *from = g_canonicalize_filename(file, "/prefix");
+	g_autofree char *folder = g_path_get_dirname(from);
+
+	return path_relative_to(to, folder);
+}
+
 static void relocate_link(struct member *link, const char *prefix)
 {
 	g_autofree char *target = link_path_in_prefix(link->link_target, prefix);
-	g_autofree char *folder = link_path_folder(link->path);
 
 	if (!target)
 		return;
-	g_autofree char *way = link_path_between(folder, target);
-
-	str_replace(&link->link_target, g_strdup(*way ? way : "."));
+	str_replace(&link->link_target, way_from(link->path, target));
 	link->size = strlen(link->link_target);
 }
 
 static void add_folder(GPtrArray *rpath, const char *file, const char *folder)
 {
-	g_autofree char *origin = link_path_folder(file);
-	g_autofree char *way = link_path_between(origin, folder);
-	g_autofree char *entry = g_strconcat("$ORIGIN/", way, NULL);
+	g_autofree char *way = way_from(file, folder);
+	g_autofree char *entry = g_strconcat("$ORIGIN/", str_equal(way, ".") ? "" : way, NULL);
 
 	strings_add_unique(rpath, entry);
 }

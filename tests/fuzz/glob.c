@@ -1,0 +1,16 @@
+/* Any pattern, on the first line, can be matched against any path, on the second. */
+#include "pack/glob.h"
+
+#define MAX_INPUT 256
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	g_autofree char *text = g_strndup((const char *)data, MIN(size, MAX_INPUT));
+	g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", 2);
+
+	if (lines[0] && lines[1])
+		glob_matches(lines[0], lines[1]);
+	return 0;
+}
