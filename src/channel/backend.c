@@ -3,8 +3,8 @@
 #include "util/str.h"
 
 static const struct backend_ops *const backends[] = {
-	&backend_directory,
-	&backend_web,
+	&backend_directory, &backend_web,   &backend_s3,          &backend_anaconda,
+	&backend_prefix,    &backend_quetz, &backend_artifactory,
 };
 
 static const struct backend_ops *find_ops(const char *location, GError **error)
@@ -41,7 +41,8 @@ struct backend *backend_open(const char *location, GError **error)
 		return NULL;
 	backend->ops = ops;
 	backend->location = str_redact(location);
-	for (char *end = strchr(backend->location, '\0') - 1; end > backend->location && *end == '/';)
+	for (char *end = strchr(backend->location, '\0') - 1;
+	     end > backend->location && *end == '/';)
 		*end-- = '\0';
 	return backend;
 }

@@ -16,7 +16,8 @@ static bool can_read(struct backend *backend, const char *key, GError **error)
 
 	if (backend->ops->stat)
 		return backend->ops->stat(backend, key, &info, error);
-	g_autoptr(GBytes) content = backend->ops->read(backend, key, REPODATA_MAX_BYTES, NULL, error);
+	g_autoptr(GBytes) content =
+		backend->ops->read(backend, key, REPODATA_MAX_BYTES, NULL, error);
 
 	return content != NULL;
 }
@@ -34,7 +35,8 @@ static void move_to_root(struct channel *channel, const char *location)
 	const char *name = *label ? label + strlen("/" LABEL_FOLDER) : "";
 	g_autoptr(Backend) root = label_check(name, NULL) ? backend_open(above, NULL) : NULL;
 
-	if (!root || !can_read(root, LEDGER_KEY, NULL) || can_read(channel->backend, LEDGER_KEY, NULL))
+	if (!root || !can_read(root, LEDGER_KEY, NULL) ||
+	    can_read(channel->backend, LEDGER_KEY, NULL))
 		return;
 	backend_close(channel->backend);
 	channel->backend = g_steal_pointer(&root);
@@ -53,8 +55,10 @@ static bool open_records(struct channel *channel, const char *ledger, GError **e
 		return true;
 	}
 	channel->records = backend_open(ledger, error);
+	channel->owns_records = true;
 	if (channel->records && backend_is_service(channel->records))
-		return fail(error, ERR_INVALID, "a ledger is kept in a directory or bucket, not in %s",
+		return fail(error, ERR_INVALID,
+			    "a ledger is kept in a directory or bucket, not in %s",
 			    channel->records->location);
 	return channel->records != NULL;
 }
@@ -70,11 +74,34 @@ struct channel *channel_open(const char *location, const char *ledger, GError **
 	return open_records(channel, ledger, error) ? g_steal_pointer(&channel) : NULL;
 }
 
+struct channel *channel_open_sibling(const struct channel *channel, const char *location,
+				     const char *name, GError **error)
+{
+	size_t length = strlen(location);
+
+	while (location[length - 1] == '/')
+		length--;
+	while (location[length - 1] != '/')
+		length--;
+	g_autofree char *url = strstr(name, "://")
+				       ? g_strdup(name)
+				       : g_strdup_printf("%.*s%s", (int)length, location, name);
+	g_autoptr(Channel) sibling = channel_open(url, NULL, error);
+
+	if (!sibling)
+		return NULL;
+	if (!backend_is_service(sibling->backend))
+		return or_null(fail(error, ERR_INVALID, "%s is not a channel of a hosted service",
+				    sibling->backend->location));
+	sibling->records = channel->records;
+	return g_steal_pointer(&sibling);
+}
+
 void channel_close(struct channel *channel)
 {
 	if (!channel)
 		return;
-	if (channel->records != channel->backend)
+	if (channel->owns_records)
 		backend_close(channel->records);
 	backend_close(channel->backend);
 	g_free(channel->label);
@@ -155,10 +182,11 @@ bool label_check(const char *label, GError **error)
 	g_autofree char *shown = str_redact(label);
 
 	fail(error, ERR_INVALID, "'%s' cannot be a label", shown);
-	return fail_hint(error,
-			 "a label starts with a letter, holds up to %d letters, digits and _ . / -, "
-			 "and is not a platform's name",
-			 LABEL_MAX_LENGTH);
+	return fail_hint(
+		error,
+		"a label starts with a letter, holds up to %d letters, digits and _ . / -, "
+		"and is not a platform's name",
+		LABEL_MAX_LENGTH);
 }
 
 char *channel_key(const struct channel *channel, const char *label, const char *path)
@@ -189,9 +217,11 @@ char *channel_fetch(const struct channel *channel, const char *label, const char
 	g_autofree char *key = channel_key(channel, label, path);
 
 	if (backend->ops->local_path)
-		return can_read(backend, key, error) ? backend->ops->local_path(backend, key) : NULL;
+		return can_read(backend, key, error) ? backend->ops->local_path(backend, key)
+						     : NULL;
 	g_autofree char *file = path_join(scratch, path);
 	g_autoptr(Task) task = task_begin("download %s", path);
 
-	return backend->ops->download(backend, key, file, task, error) ? g_steal_pointer(&file) : NULL;
+	return backend->ops->download(backend, key, file, task, error) ? g_steal_pointer(&file)
+								       : NULL;
 }

@@ -12,6 +12,7 @@ typedef struct channel {
 	struct backend *records;
 	/* The label that the location named (CHANNEL/label/NAME), or NULL. */
 	char *label;
+	bool owns_records;
 } Channel;
 
 /*
@@ -19,6 +20,13 @@ typedef struct channel {
  * NULL, or names the directory or bucket that holds a hosted service's ledger.
  */
 struct channel *channel_open(const char *location, const char *ledger, GError **error);
+
+/*
+ * Another channel of a service, which shares the ledger and must be closed first. `name` is its
+ * URL, or replaces the last part of `location`, from which `channel` was opened.
+ */
+struct channel *channel_open_sibling(const struct channel *channel, const char *location,
+				     const char *name, GError **error);
 void channel_close(struct channel *channel);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Channel, channel_close)
 

@@ -23,8 +23,8 @@ static struct directory *as_directory(struct backend *backend)
 
 static struct backend *directory_open(const char *url, GError **error)
 {
-	g_autofree char *path = strstr(url, "://") ? g_filename_from_uri(url, NULL, NULL)
-						   : g_strdup(url);
+	g_autofree char *path =
+		strstr(url, "://") ? g_filename_from_uri(url, NULL, NULL) : g_strdup(url);
 	const char *after_scheme = strstr(url, "://");
 
 	if (!path || (after_scheme && after_scheme[3] != '/' &&
@@ -63,7 +63,8 @@ static char *directory_path(struct backend *backend, const char *key)
 	return path_join(as_directory(backend)->root, key);
 }
 
-/* Every writer holds the lock, so nothing changes between a read and a write: no version is kept. */
+/* Every writer holds the lock, so nothing changes between a read and a write: no version is kept.
+ */
 static GBytes *directory_read(struct backend *backend, const char *key, size_t limit,
 			      char **version, GError **error)
 {
@@ -120,8 +121,9 @@ static bool directory_write(struct backend *backend, const char *key, GBytes *co
 {
 	g_autofree char *path = prepare_write(backend, key, error);
 
-	return path && atomic_write(path, g_bytes_get_data(content, NULL),
-				    g_bytes_get_size(content), write_flags(backend, options), error);
+	return path &&
+	       atomic_write(path, g_bytes_get_data(content, NULL), g_bytes_get_size(content),
+			    write_flags(backend, options), error);
 }
 
 static bool directory_upload(struct backend *backend, const char *key, const char *from,
@@ -183,7 +185,8 @@ static GPtrArray *directory_list(struct backend *backend, const char *folder, GE
 	g_autofree char *path = directory_path(backend, folder);
 	g_autoptr(GPtrArray) keys = strings_new();
 
-	if (fs_is_dir(path) && !fs_walk(path, add_key, &(struct key_listing){ folder, keys }, error))
+	if (fs_is_dir(path) &&
+	    !fs_walk(path, add_key, &(struct key_listing){ folder, keys }, error))
 		return NULL;
 	return g_steal_pointer(&keys);
 }

@@ -131,7 +131,7 @@ bool index_copies_refresh(struct backend *store, const char *folder, GError **er
 	return true;
 }
 
-bool index_shards_exist(struct backend *store, const char *folder, bool *exist, GError **error)
+static bool shards_exist(struct backend *store, const char *folder, bool *exist, GError **error)
 {
 	g_autofree char *key = g_strconcat(folder, SHARD_INDEX, NULL);
 
@@ -142,14 +142,15 @@ bool index_shards_refuse(struct backend *store, const char *folder, GError **err
 {
 	bool exist;
 
-	if (!index_shards_exist(store, folder, &exist, error))
+	if (!shards_exist(store, folder, &exist, error))
 		return false;
 	if (!exist)
 		return true;
 	g_autofree char *word = str_shell_word(store->location);
 
 	fail(error, ERR_FAILED,
-	     "%s/%s" SHARD_INDEX " is a sharded index: clients prefer it, and pkgtool cannot update it",
+	     "%s/%s" SHARD_INDEX
+	     " is a sharded index: clients prefer it, and pkgtool cannot update it",
 	     store->location, folder);
 	return fail_hint(error, "remove it with `pkgtool index %s --drop-shards`", word);
 }
@@ -158,6 +159,9 @@ bool index_shards_drop(struct backend *store, const char *folder, GError **error
 {
 	g_autofree char *key = g_strconcat(folder, SHARD_INDEX, NULL);
 	g_autofree char *shards = g_strconcat(folder, "shards/", NULL);
+	bool exist;
 
-	return store->ops->remove(store, key, error) && store_remove_folder(store, shards, error);
+	return shards_exist(store, folder, &exist, error) &&
+	       (!exist || store->ops->remove(store, key, error)) &&
+	       store_remove_folder(store, shards, error);
 }

@@ -22,7 +22,8 @@ char *ledger_set_folder(const char *id)
 
 static int64_t get_time(const json_t *json, const char *key)
 {
-	g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(json_get_text(json, key) ?: "", NULL);
+	g_autoptr(GDateTime) time =
+		g_date_time_new_from_iso8601(json_get_text(json, key) ?: "", NULL);
 
 	return time ? g_date_time_to_unix(time) : 0;
 }
@@ -88,7 +89,8 @@ static struct ledger *ledger_from_json(json_t *json, const char *name, GError **
 	if (!json_check_format(json, LEDGER_FORMAT, name, error))
 		return NULL;
 	if (!json_is_array(sets))
-		return or_null(fail(error, ERR_INVALID, "%s is damaged: it has no list of sets", name));
+		return or_null(
+			fail(error, ERR_INVALID, "%s is damaged: it has no list of sets", name));
 	for (size_t i = 0; i < json_array_size(sets); i++)
 		if (!add_entry(ledger, json_array_get(sets, i), name, error))
 			return NULL;
@@ -182,7 +184,8 @@ static json_t *pool_position(json_t *pool, json_t *source)
 {
 	size_t position = 0;
 
-	while (position < json_array_size(pool) && !json_equal(json_array_get(pool, position), source))
+	while (position < json_array_size(pool) &&
+	       !json_equal(json_array_get(pool, position), source))
 		position++;
 	if (position == json_array_size(pool))
 		json_array_append(pool, source);
@@ -260,8 +263,9 @@ static bool advance_entries(struct ledger *ledger, void *data, GError **error)
 		if (entry && entry->state == advance->to)
 			continue;
 		if (!entry || entry->state != advance->from)
-			return fail(error, ERR_FAILED, "someone else changed set %s while we were %s it",
-				    id, state_names[advance->from]);
+			return fail(error, ERR_FAILED,
+				    "someone else changed set %s while we were %s it", id,
+				    state_names[advance->from]);
 		ledger_entry_set_state(entry, advance->to);
 		if (advance->to == ENTRY_PRUNED)
 			ledger_entry_set_attachments(entry, NULL);

@@ -94,7 +94,8 @@ const struct set_package *ledger_find_taken(const struct ledger *ledger, const c
 int64_t ledger_highest_build_number(const struct ledger *ledger, const char *name,
 				    const char *version);
 
-/* True if a set in one of `states` on the label (NULL for any) holds the package or is tied by it. */
+/* True if a set in one of `states` on the label (NULL for any) holds the package or is tied by it.
+ */
 bool ledger_needs(const struct ledger *ledger, const char *label, unsigned states,
 		  const struct set_package *package);
 

@@ -102,7 +102,8 @@ int64_t ledger_highest_build_number(const struct ledger *ledger, const char *nam
 	int64_t highest = -1;
 
 	for (guint i = 0; i < ledger->entries->len; i++) {
-		const struct set *set = ((const struct ledger_entry *)ledger->entries->pdata[i])->set;
+		const struct set *set =
+			((const struct ledger_entry *)ledger->entries->pdata[i])->set;
 
 		for (guint j = 0; j < set->packages->len; j++) {
 			const struct set_package *package = set->packages->pdata[j];
@@ -132,7 +133,8 @@ bool ledger_needs(const struct ledger *ledger, const char *label, unsigned state
 	for (guint i = 0; i < ledger->entries->len; i++) {
 		const struct ledger_entry *entry = ledger->entries->pdata[i];
 
-		if (!(STATE_BIT(entry->state) & states) || !ledger_entry_is_on(ledger, entry, label))
+		if (!(STATE_BIT(entry->state) & states) ||
+		    !ledger_entry_is_on(ledger, entry, label))
 			continue;
 		if (set_find(entry->set, package->path) ||
 		    (package->is_tie && is_tied_by(entry->set, package)))
@@ -186,8 +188,9 @@ static GPtrArray *find_choices(const struct ledger *ledger, const struct set_cho
 		    !ledger_entry_is_on(ledger, entry, choice->label) ||
 		    (choice->series && !str_equal(entry->set->series, choice->series)))
 			continue;
-		if (!word || (str_equal(word, "latest") ? !is_superseded(entry, found)
-							: has_id(entry, word) || has_version(entry, word)))
+		if (!word ||
+		    (str_equal(word, "latest") ? !is_superseded(entry, found)
+					       : has_id(entry, word) || has_version(entry, word)))
 			g_ptr_array_add(found, entry);
 	}
 	return found;
@@ -214,12 +217,13 @@ static bool fail_unknown(const struct ledger *ledger, const struct set_choice *c
 	g_autoptr(GPtrArray) near = find_choices(ledger, &(struct set_choice){ choice->word }, ~0u);
 
 	if (!near->len)
-		g_ptr_array_extend_and_steal(near, find_choices(ledger, &(struct set_choice){ 0 }, ~0u));
+		g_ptr_array_extend_and_steal(near,
+					     find_choices(ledger, &(struct set_choice){ 0 }, ~0u));
 	g_autofree char *list = describe_choices(near);
 
-	return fail(error, ERR_NO_ANSWER, "'%s' names no set%s%s that this applies to; the ledger has%s",
-		    choice->word, choice->label ? " on " : "", choice->label ?: "",
-		    near->len ? list : " none");
+	return fail(error, ERR_NO_ANSWER,
+		    "'%s' names no set%s%s that this applies to; the ledger has%s", choice->word,
+		    choice->label ? " on " : "", choice->label ?: "", near->len ? list : " none");
 }
 
 struct ledger_entry *ledger_choose(const struct ledger *ledger, const struct set_choice *choice,
@@ -233,6 +237,7 @@ struct ledger_entry *ledger_choose(const struct ledger *ledger, const struct set
 		return or_null(fail_unknown(ledger, choice, error));
 	g_autofree char *list = describe_choices(found);
 
-	fail(error, ERR_NO_ANSWER, "'%s' could be any of %u sets:%s", choice->word, found->len, list);
+	fail(error, ERR_NO_ANSWER, "'%s' could be any of %u sets:%s", choice->word, found->len,
+	     list);
 	return or_null(fail_hint(error, "give the set's id, or narrow it by label or --series"));
 }

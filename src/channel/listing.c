@@ -68,37 +68,74 @@ static bool edit_text(GBytes *text, GBytes **replacement, void *data, GError **e
 {
 	const struct update *update = data;
 
-	if (text ? !update->edit : !update->create)
+	if (!text && !update->create)
 		return true;
 	g_autoptr(Repodata) repodata = listing_parse(update->listing, text, update->name, error);
 
-	if (!repodata || (update->edit && !update->edit(repodata, update->data, error)))
+	if (!repodata || !update->edit(repodata, update->data, error))
 		return false;
 	if (!text || repodata_changed(repodata))
 		*replacement = repodata_to_bytes(repodata);
 	return true;
 }
 
-static bool update_file(struct update *update, GError **error)
+static bool update_file(struct update *update, store_editor edit, GError **error)
 {
 	g_autofree char *key = file_key(update->listing, update->name);
 
-	return store_update(update->listing->channel->backend, key, REPODATA_MAX_BYTES, edit_text,
+	return store_update(update->listing->channel->backend, key, REPODATA_MAX_BYTES, edit,
 			    update, error);
+}
+
+static bool refresh_copies(const struct listing *listing, GError **error)
+{
+	g_autofree char *folder = listing_folder(listing);
+
+	return index_copies_refresh(listing->channel->backend, folder, error);
 }
 
 bool listing_update(const struct listing *listing, listing_editor edit, void *data, GError **error)
 {
-	g_autofree char *folder = listing_folder(listing);
+	struct update update = { listing, REPODATA_FILE, true, edit, data };
 
-	return update_file(&(struct update){ listing, REPODATA_FILE, true, edit, data }, error) &&
-	       index_copies_refresh(listing->channel->backend, folder, error);
+	return update_file(&update, edit_text, error) && refresh_copies(listing, error);
+}
+
+static bool replace_text(GBytes *text, GBytes **replacement, void *data, GError **error)
+{
+	const struct update *update = data;
+	g_autoptr(Repodata) repaired = listing_parse(update->listing, text, update->name, NULL);
+
+	return edit_text(repaired ? text : NULL, replacement, data, error);
+}
+
+bool listing_replace(const struct listing *listing, listing_editor edit, void *data, GError **error)
+{
+	struct update update = { listing, REPODATA_FILE, true, edit, data };
+
+	return update_file(&update, replace_text, error) && refresh_copies(listing, error);
 }
 
 bool listing_update_run_exports(const struct listing *listing, listing_editor edit, void *data,
 				GError **error)
 {
-	return update_file(&(struct update){ listing, RUN_EXPORTS_FILE, false, edit, data }, error);
+	return update_file(&(struct update){ listing, RUN_EXPORTS_FILE, false, edit, data },
+			   edit_text, error);
+}
+
+static bool change_nothing(struct repodata *repodata G_GNUC_UNUSED, void *data G_GNUC_UNUSED,
+			   GError **error G_GNUC_UNUSED)
+{
+	return true;
+}
+
+bool listing_create(const struct listing *listing, GError **error)
+{
+	g_autofree char *key = file_key(listing, REPODATA_FILE);
+	bool present;
+
+	return store_has(listing->channel->backend, key, &present, error) &&
+	       (present || listing_update(listing, change_nothing, NULL, error));
 }
 
 json_t *run_exports_record(json_t *run_exports)

@@ -27,13 +27,20 @@ typedef bool (*listing_editor)(struct repodata *repodata, void *data, GError **e
 
 /*
  * Swaps in the changed index, creating it if need be, then refreshes its copies. Only for a store,
- * whose lock the caller holds. `edit` may be NULL.
+ * whose lock the caller holds.
  */
 bool listing_update(const struct listing *listing, listing_editor edit, void *data, GError **error);
+
+/* The same, but starting from an empty index in place of one that is damaged. */
+bool listing_replace(const struct listing *listing, listing_editor edit, void *data,
+		     GError **error);
 
 /* The same for the subdir's run_exports.json, which has an index's outline, if there is one. */
 bool listing_update_run_exports(const struct listing *listing, listing_editor edit, void *data,
 				GError **error);
+
+/* Writes an empty index if there is none. */
+bool listing_create(const struct listing *listing, GError **error);
 
 /* A record for run_exports.json. `run_exports` may be NULL. */
 json_t *run_exports_record(json_t *run_exports);

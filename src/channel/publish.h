@@ -1,8 +1,9 @@
 /* Putting a set into a channel, whole or not at all. After an interruption, call it again. */
 #pragma once
 
-#include "channel/channel.h"
-#include "channel/set.h"
+#include "channel/ledger.h"
+
+#define PUBLISH_INDEX_TIMEOUT_S 1200
 
 /* The checks that are made before the first byte goes up. */
 enum gate {
@@ -20,6 +21,8 @@ struct publish_options {
 	const char *sign_key;   /* an Ed25519 PEM file, or NULL */
 	double index_timeout_s; /* how long a service may take to list the files */
 	bool dry_run;
+	/* Set by channel/promote.h: the entry that the set is promoted or restored from. */
+	const struct ledger_entry *origin;
 };
 
 enum publish_outcome {

@@ -137,6 +137,19 @@ const char *set_version(const struct set *set)
 	return "";
 }
 
+GPtrArray *set_names(const struct set *set)
+{
+	GPtrArray *names = strings_new();
+
+	for (guint i = 0; i < set->packages->len; i++) {
+		const struct set_package *package = set->packages->pdata[i];
+
+		if (!package->is_tie)
+			strings_add_unique(names, package->name);
+	}
+	return names;
+}
+
 static bool has_source(const json_t *sources, const json_t *source)
 {
 	for (size_t i = 0; i < json_array_size(sources); i++) {

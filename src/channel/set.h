@@ -59,6 +59,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Set, set_free)
  */
 struct set_package *set_add(struct set *set, const char *path, const json_t *record,
 			    json_t *sources);
+
+/* The same from a package of another set. Only what is stored is copied. */
+struct set_package *set_add_copy(struct set *set, const struct set_package *package);
 struct set_package *set_find(const struct set *set, const char *path);
 
 /* The two parts of a package's path. */
@@ -73,6 +76,9 @@ void set_seal(struct set *set);
 
 /* The version of the first package that is not a tie, or "". */
 const char *set_version(const struct set *set);
+
+/* The names of its packages other than ties, once each, as a string list. */
+GPtrArray *set_names(const struct set *set);
 
 /* The sources of all packages, one for each name and commit. */
 json_t *set_sources(const struct set *set);

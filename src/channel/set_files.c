@@ -61,15 +61,16 @@ static char *path_from_record(const json_t *record, const char *file, GError **e
 	if (!platform_is_known(subdir))
 		return or_null(fail(error, ERR_INVALID, "%s is for an unknown platform, '%s'", file,
 				    subdir ?: ""));
-	return g_strconcat(subdir, "/", stem, g_str_has_suffix(file, ".conda") ? ".conda" : ".tar.bz2",
-			   NULL);
+	return g_strconcat(subdir, "/", stem,
+			   g_str_has_suffix(file, ".conda") ? ".conda" : ".tar.bz2", NULL);
 }
 
 struct set_package *set_add_file(struct set *set, const char *file, GError **error)
 {
 	g_auto(Facts) facts = { 0 };
-	g_autofree char *path =
-		read_facts(file, &facts, error) ? path_from_record(facts.record, file, error) : NULL;
+	g_autofree char *path = read_facts(file, &facts, error)
+					? path_from_record(facts.record, file, error)
+					: NULL;
 
 	if (!path)
 		return NULL;

@@ -41,7 +41,8 @@ static bool check_shares(const GPtrArray *parts, GError **error)
 		if (!str_equal(part->platform, first->platform)) {
 			fail(error, ERR_INVALID, "%s and %s were built for different platforms",
 			     folder_of(first), folder_of(part));
-			return fail_hint(error, "each platform is a set of its own: publish them in turn");
+			return fail_hint(error,
+					 "each platform is a set of its own: publish them in turn");
 		}
 		if (!check_same_plan(first, part, error))
 			return false;
@@ -64,14 +65,11 @@ static bool has_name(const struct set *set, const char *name)
 
 static bool join_packages(struct set *set, const struct set *part, GError **error)
 {
-	g_autoptr(json_t) json = set_to_json(part);
-
 	for (guint i = 0; i < part->packages->len; i++) {
 		const struct set_package *from = part->packages->pdata[i];
-		const json_t *record = json_array_get(json_object_get(json, "packages"), i);
-		struct set_package *package = set_add(set, from->path, record, from->sources);
+		struct set_package *package = set_add_copy(set, from);
 
-		if (!set_package_matches(package, record))
+		if (!package->is_tie && !str_equal(package->sha256, from->sha256))
 			return fail(error, ERR_INVALID, "%s is in %s too, with other bytes",
 				    package->file, folder_of(part));
 		if (!package->file)
@@ -189,8 +187,8 @@ static bool add_ties_of(struct set *set, const struct set_package *package, GErr
 
 		if (!spec || !spec->build || !tie_matches(spec->name, "0", spec->build))
 			continue;
-		g_autofree char *tie =
-			g_strdup_printf("%s/../noarch/%s-0-%s.conda", folder, spec->name, spec->build);
+		g_autofree char *tie = g_strdup_printf("%s/../noarch/%s-0-%s.conda", folder,
+						       spec->name, spec->build);
 
 		if (fs_is_file(tie) && !set_add_file(set, tie, error))
 			return false;
@@ -234,7 +232,8 @@ struct set *set_gather(const char *const *paths, GError **error)
 	if (!set_read_files(set, error) || !add_loose_packages(set, files, error))
 		return NULL;
 	if (!set->packages->len)
-		return or_null(fail(error, ERR_INVALID, "the build in %s made no packages", *paths));
+		return or_null(
+			fail(error, ERR_INVALID, "the build in %s made no packages", *paths));
 	if (!set->platform)
 		set->platform = g_strdup(platform_native());
 	set_seal(set);

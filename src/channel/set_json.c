@@ -17,13 +17,20 @@ static json_t *package_to_json(const struct set_package *package)
 			 "tie", package->is_tie ? json_true() : NULL, "sources", package->sources);
 }
 
+struct set_package *set_add_copy(struct set *set, const struct set_package *package)
+{
+	g_autoptr(json_t) json = package_to_json(package);
+
+	return set_add(set, package->path, json, package->sources);
+}
+
 json_t *set_to_json(const struct set *set)
 {
 	json_t *packages = json_array();
 	json_t *json = json_pack("{s:i, s:b, s:o, s:o, s:O*, s:O*, s:O*}", "format", SET_FORMAT,
 				 "complete", set->complete, "missing",
-				 json_from_strings(set->missing), "packages", packages, "repository",
-				 set->repository, "ci", set->ci, "steps", set->steps);
+				 json_from_strings(set->missing), "packages", packages,
+				 "repository", set->repository, "ci", set->ci, "steps", set->steps);
 
 	for (guint i = 0; i < set->packages->len; i++)
 		json_array_append_new(packages, package_to_json(set->packages->pdata[i]));
@@ -34,8 +41,8 @@ json_t *set_to_json(const struct set *set)
 	json_set_text(json, "input_digest", set->input_digest);
 	if (set->share.count)
 		json_object_set_new(json, "share",
-				    json_pack("{s:i, s:i, s:s*}", "index", set->share.index, "count",
-					      set->share.count, "plan", set->share.plan));
+				    json_pack("{s:i, s:i, s:s*}", "index", set->share.index,
+					      "count", set->share.count, "plan", set->share.plan));
 	return json;
 }
 
@@ -92,7 +99,8 @@ static bool check_outline(const json_t *json, const char *name, GError **error)
 	if (str_empty(id) || !str_is_hex(id, strlen(id)))
 		return fail(error, ERR_INVALID, "%s is damaged: a set has no valid id", name);
 	if (!json_is_array(packages))
-		return fail(error, ERR_INVALID, "%s is damaged: set %s lists no packages", name, id);
+		return fail(error, ERR_INVALID, "%s is damaged: set %s lists no packages", name,
+			    id);
 	if (json_array_size(packages) > SET_MAX_PACKAGES)
 		return fail(error, ERR_INVALID, "%s: set %s is past the limit of %d packages", name,
 			    id, SET_MAX_PACKAGES);

@@ -68,11 +68,13 @@ bool store_update(struct backend *store, const char *key, size_t limit, store_ed
 	double most_pause_s = 0.05;
 	bool overtaken;
 
-	while (cancel_check(error) && update_once(store, key, limit, edit, data, &overtaken, error)) {
+	while (cancel_check(error) &&
+	       update_once(store, key, limit, edit, data, &overtaken, error)) {
 		if (!overtaken)
 			return true;
 		if (seconds_since(start) > CONTENTION_LIMIT_S)
-			return fail(error, ERR_BUSY, "gave up writing %s/%s: others keep changing it",
+			return fail(error, ERR_BUSY,
+				    "gave up writing %s/%s: others keep changing it",
 				    store->location, key);
 		if (!cancel_sleep(g_random_double_range(0, most_pause_s), error))
 			break;

@@ -1,6 +1,7 @@
 /* A channel behind any web server, which can only be read. */
 #include "channel/backend.h"
 #include "net/http.h"
+#include "net/url.h"
 #include "util/str.h"
 
 struct web {
@@ -29,9 +30,7 @@ static char *web_client_url(struct backend *backend, GError **error G_GNUC_UNUSE
 
 static char *key_url(struct backend *backend, const char *key)
 {
-	g_autofree char *escaped = g_uri_escape_string(key, "/", false);
-
-	return g_build_path("/", ((struct web *)backend)->url, escaped, NULL);
+	return url_join(((struct web *)backend)->url, key);
 }
 
 static GBytes *web_read(struct backend *backend, const char *key, size_t limit, char **version,

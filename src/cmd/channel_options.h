@@ -1,4 +1,4 @@
-/* The options that the commands which work on a channel share. */
+/* The options and output that the commands which work on a channel share. */
 #pragma once
 
 #include "channel/publish.h"
@@ -15,3 +15,25 @@ extern const struct option_spec publish_option_specs[];
  * to `args`. The label is left for the caller.
  */
 struct publish_options publish_options_from_args(const struct args *args);
+
+/* For a service, the ledger is --ledger, else that of a [nightly] section with this channel. */
+struct channel *channel_from_args(const struct args *args, const char *location, GError **error);
+
+/* The same for a channel that is only read, which may also be a bare conda name. */
+struct channel *channel_from_args_to_read(const struct args *args, const char *location,
+					  GError **error);
+
+/* *label is the option's value, else the label in the channel's location, else `otherwise`. */
+bool label_from_args(const struct args *args, const char *option, const struct channel *channel,
+		     const char *otherwise, const char **label, GError **error);
+
+/* What a command did with a set. */
+struct set_action {
+	const char *done; /* "published to" */
+	const struct channel *channel;
+	const char *label;
+	const struct set *set;
+	bool changed;
+};
+
+void print_set_action(const struct args *args, const struct set_action *action);

@@ -71,8 +71,8 @@ static bool take_member(const char *key, struct span value, void *data, GError *
 		return true;
 	}
 	if (*value.start != '{')
-		return fail(error, ERR_FAILED, "%s is damaged: \"%s\" is not an object", parse->name,
-			    key);
+		return fail(error, ERR_FAILED, "%s is damaged: \"%s\" is not an object",
+			    parse->name, key);
 	parse->section = str_equal(key, TAR_SECTION) ? parse->repodata->tar_records
 						     : parse->repodata->conda_records;
 	return json_scan_object(value, parse->name, take_record, parse, error);

@@ -117,3 +117,37 @@ bool repo_url_is_relative(const char *url)
 {
 	return is_plain_path(url) && !g_path_is_absolute(url) && !g_str_has_prefix(url, "~/");
 }
+
+char *repo_url_web_page(const char *url)
+{
+	if (repo_url_is_local(url))
+		return NULL;
+	g_autofree char *identity = repo_url_identity(url);
+	char *colon = strchr(identity, ':');
+
+	if (!colon)
+		return NULL;
+	if (g_str_has_prefix(identity, "https://") || g_str_has_prefix(identity, "http://"))
+		return g_steal_pointer(&identity);
+	if (!g_str_has_prefix(colon, "://")) {
+		*colon = '/';
+		str_replace(&identity, g_strconcat("ssh://", identity, NULL));
+	}
+	g_autoptr(GUri) uri = g_uri_parse(identity, G_URI_FLAGS_ENCODED, NULL);
+
+	if (!uri || str_empty(g_uri_get_host(uri)))
+		return NULL;
+	return g_strconcat("https://", g_uri_get_host(uri), g_uri_get_path(uri), NULL);
+}
+
+char *repo_url_commit_page(const char *url, const char *commit)
+{
+	g_autofree char *page = url ? repo_url_web_page(url) : NULL;
+
+	if (!page || !str_is_hex(commit, strlen(commit)))
+		return NULL;
+	if (strstr(page, "://bitbucket.org/"))
+		return g_strconcat(page, "/commits/", commit, NULL);
+	return g_strconcat(page, strstr(page, "://gitlab.") ? "/-/commit/" : "/commit/", commit,
+			   NULL);
+}

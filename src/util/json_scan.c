@@ -136,7 +136,8 @@ static char *decode_key(const char *start, const char *end)
 	size_t size = (size_t)(end - start);
 
 	if (!memchr(start, '\\', size))
-		return g_utf8_validate_len(start, size, NULL) ? g_strndup(start + 1, size - 2) : NULL;
+		return g_utf8_validate_len(start, size, NULL) ? g_strndup(start + 1, size - 2)
+							      : NULL;
 	g_autoptr(json_t) key = json_loadb(start, size, JSON_DECODE_ANY, NULL);
 
 	return g_strdup(json_string_value(key));

@@ -1,0 +1,249 @@
+/*
+ * Hosted services. Where there are labels, a set is gathered under one of its own and then moved
+ * in one request. Elsewhere its files go up one by one, dependencies first.
+ */
+#include "channel/delivery.h"
+#include "channel/gates.h"
+#include "channel/order.h"
+#include "util/str.h"
+
+#define STAGING_PREFIX "pkgtool-staging-"
+
+static struct service_package describe(const struct set_package *package)
+{
+	return (struct service_package){ package->name, package->version, package->path,
+					 package->file, package->record };
+}
+
+/* *labels is NULL if the service lacks the file. `info` may be NULL. */
+static bool find_labels(const struct delivery *delivery, const struct set_package *package,
+			GPtrArray **labels, struct object_info *info, GError **error)
+{
+	struct backend *service = delivery->channel->backend;
+	struct service_package wanted = describe(package);
+	g_autoptr(GError) cause = NULL;
+	struct object_info found = { 0 };
+
+	*labels = NULL;
+	if (!service->ops->find(service, &wanted, &found, &cause))
+		return error_is(cause, ERR_NOT_FOUND) || fail_with(error, &cause);
+	*labels = found.labels ?: strings_new();
+	if (!channel_has_labels(delivery->channel))
+		strings_add(*labels, delivery->label);
+	if (info)
+		*info = found;
+	return true;
+}
+
+/* Like find_labels, but a file that is there must be ours. */
+static bool find_ours(const struct delivery *delivery, struct set_package *package,
+		      GPtrArray **labels, GError **error)
+{
+	struct object_info info = { 0 };
+
+	if (!find_labels(delivery, package, labels, &info, error))
+		return false;
+	/* A file with no label cannot be downloaded. It is checked once it has been staged. */
+	if (!*labels || (!*info.sha256 && !(*labels)->len))
+		return true;
+	g_autofree char *sha256 =
+		*info.sha256 ? g_strdup(info.sha256)
+			     : delivery_hash_stored(delivery, (*labels)->pdata[0], package, error);
+
+	if (sha256 && package->is_tie)
+		str_replace(&package->sha256, g_strdup(sha256));
+	return sha256 &&
+	       (str_equal(sha256, package->sha256) ||
+		fail_name_taken(package, delivery->channel->backend->location, sha256, error));
+}
+
+static bool survey(const struct delivery *delivery, bool *done, GError **error)
+{
+	*done = true;
+	for (guint i = 0; i < delivery->set->packages->len; i++) {
+		g_autoptr(GPtrArray) labels = NULL;
+
+		if (!find_ours(delivery, delivery->set->packages->pdata[i], &labels, error))
+			return false;
+		*done &= labels && strings_contain(labels, delivery->label);
+	}
+	return true;
+}
+
+/* If it is there already, it may not be findable yet; reading the index back then checks it. */
+static bool upload(const struct delivery *delivery, const struct set_package *package,
+		   const char *label, GError **error)
+{
+	struct backend *service = delivery->channel->backend;
+	struct service_package upload = describe(package);
+	g_autoptr(GError) cause = NULL;
+
+	if (!package->file)
+		return fail(error, ERR_FAILED, "%s is no longer in %s", package->path,
+			    service->location);
+	g_autoptr(Task) task = task_begin("upload %s", package->path);
+
+	return service->ops->add(service, &upload, label, task, &cause) ||
+	       error_is(cause, ERR_CONFLICT) || fail_with(error, &cause);
+}
+
+static bool each_in_order(const struct delivery *delivery, bool backwards, package_work work,
+			  GError **error)
+{
+	g_autoptr(GPtrArray) waves = order_waves(delivery->set);
+
+	for (guint i = 0; i < waves->len; i++)
+		if (!delivery_each(delivery, waves->pdata[backwards ? waves->len - 1 - i : i], work,
+				   error))
+			return false;
+	return true;
+}
+
+static bool erase_file(const struct delivery *delivery, struct set_package *package, GError **error)
+{
+	struct backend *service = delivery->channel->backend;
+	struct service_package unwanted = describe(package);
+
+	return service->ops->erase(service, &unwanted, error);
+}
+
+static bool add_if_absent(const struct delivery *delivery, struct set_package *package,
+			  GError **error)
+{
+	g_autoptr(GPtrArray) before = NULL;
+	g_autoptr(GPtrArray) after = NULL;
+
+	return find_ours(delivery, package, &before, error) &&
+	       (before || (upload(delivery, package, NULL, error) &&
+			   find_ours(delivery, package, &after, error)));
+}
+
+static bool add_in_order(const struct delivery *delivery, GError **error)
+{
+	return each_in_order(delivery, false, add_if_absent, error);
+}
+
+static bool erase_in_order(const struct delivery *delivery, GError **error)
+{
+	return each_in_order(delivery, true, erase_file, error);
+}
+
+const struct delivery_method delivery_in_order = {
+	.survey = survey,
+	.list = add_in_order,
+	.erase = erase_in_order,
+};
+
+static char *staging_label(const struct delivery *delivery)
+{
+	return g_strconcat(STAGING_PREFIX, delivery->set->id, NULL);
+}
+
+static bool set_label(const struct delivery *delivery, const struct set_package *package,
+		      const char *label, bool present, GError **error)
+{
+	struct backend *service = delivery->channel->backend;
+	struct service_package labelled = describe(package);
+
+	return service->ops->set_label(service, &labelled, label, present, error);
+}
+
+static bool stage_file(const struct delivery *delivery, struct set_package *package, GError **error)
+{
+	g_autofree char *staging = staging_label(delivery);
+	g_autoptr(GPtrArray) before = NULL;
+	g_autoptr(GPtrArray) after = NULL;
+
+	if (!find_ours(delivery, package, &before, error))
+		return false;
+	if (before && strings_contain(before, delivery->label))
+		return true;
+	if (before ? !set_label(delivery, package, staging, true, error)
+		   : !upload(delivery, package, staging, error))
+		return false;
+	if (!find_ours(delivery, package, &after, error))
+		return false;
+	if (!after)
+		return fail(error, ERR_FAILED, "%s accepted %s, but does not have it",
+			    delivery->channel->backend->location, package->path);
+	/* Another publisher may have been first with the same bytes. */
+	return strings_contain(after, staging) ||
+	       set_label(delivery, package, staging, true, error);
+}
+
+static bool stage(const struct delivery *delivery, GError **error)
+{
+	return delivery_each(delivery, delivery->set->packages, stage_file, error);
+}
+
+static bool copy_staged(const struct delivery *delivery, GError **error)
+{
+	struct backend *service = delivery->channel->backend;
+	g_autofree char *staging = staging_label(delivery);
+	bool done;
+
+	return survey(delivery, &done, error) &&
+	       (done || service->ops->copy_label(service, staging, delivery->label, error));
+}
+
+static bool remove_label(const struct delivery *delivery, const struct set_package *package,
+			 const char *label, GError **error)
+{
+	g_autoptr(GPtrArray) labels = NULL;
+
+	return find_labels(delivery, package, &labels, NULL, error) &&
+	       (!labels || !strings_contain(labels, label) ||
+		set_label(delivery, package, label, false, error));
+}
+
+static bool unstage_file(const struct delivery *delivery, struct set_package *package,
+			 GError **error)
+{
+	g_autofree char *staging = staging_label(delivery);
+
+	return remove_label(delivery, package, staging, error);
+}
+
+static bool unstage(const struct delivery *delivery, GError **error)
+{
+	return delivery_each(delivery, delivery->set->packages, unstage_file, error);
+}
+
+static bool unlist_file(const struct delivery *delivery, struct set_package *package,
+			GError **error)
+{
+	return remove_label(delivery, package, delivery->label, error);
+}
+
+static bool unlist(const struct delivery *delivery, GError **error)
+{
+	return each_in_order(delivery, true, unlist_file, error);
+}
+
+/* Deleting takes a file from every label, also from one that someone gave it by other means. */
+static bool erase_unlabelled(const struct delivery *delivery, struct set_package *package,
+			     GError **error)
+{
+	g_autoptr(GPtrArray) labels = NULL;
+
+	if (!find_labels(delivery, package, &labels, NULL, error))
+		return false;
+	for (guint i = 0; labels && i < labels->len; i++)
+		if (!g_str_has_prefix(labels->pdata[i], STAGING_PREFIX))
+			return true;
+	return !labels || erase_file(delivery, package, error);
+}
+
+static bool erase(const struct delivery *delivery, GError **error)
+{
+	return each_in_order(delivery, true, erase_unlabelled, error);
+}
+
+const struct delivery_method delivery_by_label = {
+	.survey = survey,
+	.stage = stage,
+	.list = copy_staged,
+	.tidy = unstage,
+	.unlist = unlist,
+	.erase = erase,
+};

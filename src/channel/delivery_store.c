@@ -1,0 +1,223 @@
+/* A directory or bucket: the files first, then one swap of the index for each subdir. */
+#include "channel/delivery.h"
+#include "channel/gates.h"
+#include "channel/index_copies.h"
+#include "channel/listing.h"
+#include "channel/order.h"
+#include "channel/store.h"
+#include "conda/package.h"
+#include "util/fs.h"
+#include "util/str.h"
+
+static bool adopt_tie(const struct delivery *delivery, struct set_package *tie, GError **error)
+{
+	g_autoptr(TempDir) scratch = temp_dir_new(NULL, error);
+	g_autofree char *file = scratch ? channel_fetch(delivery->channel, delivery->label,
+							tie->path, scratch, error)
+					: NULL;
+	json_t *record = file ? package_record(file, error) : NULL;
+
+	if (!record)
+		return false;
+	json_decref(tie->record);
+	tie->record = record;
+	tie->size = (uint64_t)json_get_int(record, "size");
+	str_replace(&tie->sha256, g_strdup(json_get_text(record, "sha256")));
+	return true;
+}
+
+static bool find_file(const struct delivery *delivery, struct set_package *package, bool *present,
+		      GError **error)
+{
+	struct backend *store = delivery->channel->backend;
+	g_autofree char *key = channel_key(delivery->channel, delivery->label, package->path);
+	g_autoptr(GError) cause = NULL;
+	struct object_info info = { 0 };
+
+	*present = store->ops->stat(store, key, &info, &cause);
+	if (!*present)
+		return error_is(cause, ERR_NOT_FOUND) || fail_with(error, &cause);
+	g_autofree char *sha256 =
+		*info.sha256 && info.size == package->size
+			? g_strdup(info.sha256)
+			: delivery_hash_stored(delivery, delivery->label, package, error);
+
+	if (!sha256 || str_equal(sha256, package->sha256))
+		return sha256 != NULL;
+	return package->is_tie ? adopt_tie(delivery, package, error)
+			       : fail_name_taken(package, store->location, sha256, error);
+}
+
+/* The part of a delivery that lies in one subdir. */
+struct part {
+	const struct delivery *delivery;
+	struct listing listing;
+	GPtrArray *packages; /* borrowed */
+};
+
+typedef bool (*part_work)(struct part *part, void *data, GError **error);
+
+static bool each_part(const struct delivery *delivery, bool backwards, part_work work, void *data,
+		      GError **error)
+{
+	g_autoptr(GPtrArray) subdirs = order_subdirs(delivery->set);
+
+	for (guint i = 0; i < subdirs->len; i++) {
+		const char *subdir = subdirs->pdata[backwards ? subdirs->len - 1 - i : i];
+		g_autoptr(GPtrArray) packages = g_ptr_array_new();
+		struct part part = { delivery,
+				     { delivery->channel, delivery->label, subdir },
+				     packages };
+
+		for (guint j = 0; j < delivery->set->packages->len; j++) {
+			struct set_package *package = delivery->set->packages->pdata[j];
+
+			if (path_within(package->path, subdir))
+				g_ptr_array_add(packages, package);
+		}
+		if (!work(&part, data, error))
+			return false;
+	}
+	return true;
+}
+
+static bool add_records(struct repodata *repodata, void *data, GError **error)
+{
+	const struct part *part = data;
+
+	for (guint i = 0; i < part->packages->len; i++) {
+		const struct set_package *package = part->packages->pdata[i];
+		const char *file = set_package_file_name(package);
+		g_autoptr(json_t) listed = repodata_get(repodata, file);
+		const char *sha256 = json_get_text(listed, "sha256");
+
+		if (listed && !set_package_matches(package, listed))
+			return fail_name_taken(package, part->listing.channel->backend->location,
+					       sha256, error);
+		if (!listed || (package->is_tie && !str_equal(sha256, package->sha256)))
+			repodata_set(repodata, file, package->record);
+	}
+	return true;
+}
+
+static bool survey_part(struct part *part, void *data, GError **error)
+{
+	g_autofree char *folder = listing_folder(&part->listing);
+	g_autoptr(Repodata) repodata = listing_read(&part->listing, error);
+	bool *done = data, present;
+
+	if (!repodata || !index_shards_refuse(part->listing.channel->backend, folder, error))
+		return false;
+	for (guint i = 0; i < part->packages->len; i++) {
+		if (!find_file(part->delivery, part->packages->pdata[i], &present, error))
+			return false;
+		*done &= present;
+	}
+	if (!add_records(repodata, part, error))
+		return false;
+	*done &= !repodata_changed(repodata);
+	return true;
+}
+
+static bool survey(const struct delivery *delivery, bool *done, GError **error)
+{
+	*done = true;
+	return each_part(delivery, false, survey_part, done, error);
+}
+
+static bool upload_file(const struct delivery *delivery, struct set_package *package,
+			GError **error)
+{
+	struct backend *store = delivery->channel->backend;
+	g_autofree char *key = channel_key(delivery->channel, delivery->label, package->path);
+	g_autoptr(GError) cause = NULL;
+	bool present;
+
+	if (!find_file(delivery, package, &present, error))
+		return false;
+	if (present)
+		return true;
+	struct write_options options = { WRITE_IF_ABSENT, .immutable = true,
+					 .sha256 = package->sha256 };
+	g_autoptr(Task) task = task_begin("upload %s", package->path);
+
+	if (store->ops->upload(store, key, package->file, &options, task, &cause))
+		return true;
+	if (error_is(cause, ERR_CONFLICT) && !find_file(delivery, package, &present, error))
+		return false;
+	return present || fail_with(error, &cause);
+}
+
+static bool stage(const struct delivery *delivery, GError **error)
+{
+	return delivery_each(delivery, delivery->set->packages, upload_file, error);
+}
+
+static bool add_run_exports(struct repodata *repodata, void *data, GError **error G_GNUC_UNUSED)
+{
+	const struct part *part = data;
+
+	for (guint i = 0; i < part->packages->len; i++) {
+		const struct set_package *package = part->packages->pdata[i];
+		g_autoptr(json_t) record = run_exports_record(package->run_exports);
+
+		if (!repodata_has(repodata, set_package_file_name(package)))
+			repodata_set(repodata, set_package_file_name(package), record);
+	}
+	return true;
+}
+
+static bool list_part(struct part *part, void *data G_GNUC_UNUSED, GError **error)
+{
+	return listing_update_run_exports(&part->listing, add_run_exports, part, error) &&
+	       listing_update(&part->listing, add_records, part, error);
+}
+
+static bool list(const struct delivery *delivery, GError **error)
+{
+	/* No client reads a channel that lacks this index. */
+	struct listing noarch = { delivery->channel, delivery->label, "noarch" };
+
+	return listing_create(&noarch, error) && each_part(delivery, false, list_part, NULL, error);
+}
+
+static bool drop_records(struct repodata *repodata, void *data, GError **error G_GNUC_UNUSED)
+{
+	const struct part *part = data;
+
+	for (guint i = 0; i < part->packages->len; i++)
+		repodata_set(repodata, set_package_file_name(part->packages->pdata[i]), NULL);
+	return true;
+}
+
+static bool unlist_part(struct part *part, void *data G_GNUC_UNUSED, GError **error)
+{
+	return listing_update(&part->listing, drop_records, part, error) &&
+	       listing_update_run_exports(&part->listing, drop_records, part, error);
+}
+
+static bool unlist(const struct delivery *delivery, GError **error)
+{
+	return each_part(delivery, true, unlist_part, NULL, error);
+}
+
+static bool erase_file(const struct delivery *delivery, struct set_package *package, GError **error)
+{
+	struct backend *store = delivery->channel->backend;
+	g_autofree char *key = channel_key(delivery->channel, delivery->label, package->path);
+
+	return store->ops->remove(store, key, error);
+}
+
+static bool erase(const struct delivery *delivery, GError **error)
+{
+	return delivery_each(delivery, delivery->set->packages, erase_file, error);
+}
+
+const struct delivery_method delivery_to_store = {
+	.survey = survey,
+	.stage = stage,
+	.list = list,
+	.unlist = unlist,
+	.erase = erase,
+};

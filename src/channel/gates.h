@@ -1,0 +1,22 @@
+/* What keeps a bad set out of a channel. */
+#pragma once
+
+#include "channel/publish.h"
+
+/* The option, without its dashes, that overrides a gate. */
+#define GATE_INCOMPLETE_OPTION "allow-incomplete"
+#define GATE_MIXED_COMMITS_OPTION "allow-mixed-commits"
+#define GATE_DIRTY_OPTION "allow-dirty"
+#define GATE_OLDER_OPTION "allow-older"
+#define GATE_DROPPED_OPTION "allow-dropped"
+
+/* One error that names every gate which is closed to the set, each with its override. */
+bool gates_check(const struct ledger *ledger, const struct set *set, const char *label,
+		 unsigned open_gates, GError **error);
+
+/* ERR_CONFLICT if the ledger gave one of the set's names to other bytes. It has no override. */
+bool gates_check_names(const struct ledger *ledger, const struct set *set, GError **error);
+
+/* ERR_CONFLICT: `place` has other bytes, with this hash (if known), under the package's name. */
+bool fail_name_taken(const struct set_package *package, const char *place, const char *sha256,
+		     GError **error);

@@ -1,0 +1,21 @@
+/* Which labels and subdirs a channel has, and which package files lie in them. */
+#pragma once
+
+#include "channel/ledger.h"
+#include "channel/listing.h"
+
+struct shelf {
+	struct listing listing; /* its strings belong to the shelf */
+	GPtrArray *files;       /* string list; empty where a back end cannot list its keys */
+};
+
+/*
+ * The struct shelf of each subdir on `label`, or on every label for NULL. Each label has a noarch.
+ * Where keys cannot be listed, the ledger names the subdirs.
+ */
+GPtrArray *inventory_take(const struct channel *channel, const struct ledger *ledger,
+			  const char *label, GError **error);
+
+/* True for a file that only withdrawn or unfinished sets hold, which is unlisted on purpose. */
+bool inventory_is_held_back(const struct ledger *ledger, const struct listing *listing,
+			    const char *file);

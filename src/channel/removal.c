@@ -1,0 +1,117 @@
+#include "channel/removal.h"
+
+#include "channel/delivery.h"
+#include "channel/index_copies.h"
+#include "channel/listing.h"
+#include "channel/order.h"
+#include "channel/signatures.h"
+#include "channel/store.h"
+#include "util/str.h"
+
+/* The sets' packages, but for those that a set in one of `states` on `keeper_label` needs. */
+static struct set *unneeded_packages(const struct ledger *ledger, const char *label,
+				     const GPtrArray *ids, const char *keeper_label,
+				     unsigned states)
+{
+	struct set *unneeded = set_new();
+
+	for (guint i = 0; i < ids->len; i++) {
+		const struct ledger_entry *entry = ledger_find(ledger, label, ids->pdata[i]);
+
+		for (guint j = 0; entry && j < entry->set->packages->len; j++) {
+			const struct set_package *package = entry->set->packages->pdata[j];
+
+			if (!ledger_needs(ledger, keeper_label, states, package))
+				set_add_copy(unneeded, package);
+		}
+	}
+	return unneeded;
+}
+
+bool removal_check(const struct channel *channel, const struct ledger *ledger, const char *label,
+		   const GPtrArray *ids, GError **error)
+{
+	g_autoptr(Set) packages = unneeded_packages(ledger, label, ids, label, 0);
+	g_autoptr(GPtrArray) subdirs = order_subdirs(packages);
+
+	for (guint i = 0; backend_is_store(channel->backend) && i < subdirs->len; i++) {
+		struct listing listing = { channel, label, subdirs->pdata[i] };
+		g_autofree char *folder = listing_folder(&listing);
+		g_autoptr(Repodata) repodata = listing_read(&listing, error);
+
+		if (!repodata || !index_shards_refuse(channel->backend, folder, error))
+			return false;
+	}
+	return true;
+}
+
+/* Someone may have put other bytes under one of our names, by other means. */
+static bool spare_foreign(const struct delivery *delivery, GError **error)
+{
+	GPtrArray *packages = delivery->set->packages;
+
+	if (!delivery_load_records(delivery, error))
+		return false;
+	for (guint i = packages->len; i-- > 0;) {
+		const struct set_package *package = packages->pdata[i];
+
+		if (package->record && !set_package_matches(package, package->record))
+			g_ptr_array_remove_index(packages, i);
+	}
+	return true;
+}
+
+bool removal_unlist(const struct channel *channel, const char *label, const GPtrArray *ids,
+		    GError **error)
+{
+	const struct delivery_method *method = delivery_method_of(channel);
+
+	if (!method->unlist)
+		return true;
+	g_autoptr(Ledger) ledger = ledger_read(channel, error);
+	g_autoptr(Set) set =
+		ledger ? unneeded_packages(ledger, label, ids, label, STATES_LISTED) : NULL;
+	struct delivery delivery = { channel, label, set };
+
+	return set && spare_foreign(&delivery, error) && method->unlist(&delivery, error);
+}
+
+static bool is_kept_elsewhere(const struct ledger *ledger, const char *id)
+{
+	for (guint i = 0; i < ledger->entries->len; i++) {
+		const struct ledger_entry *entry = ledger->entries->pdata[i];
+
+		if ((STATE_BIT(entry->state) & STATES_KEPT) && str_equal(entry->set->id, id))
+			return true;
+	}
+	return false;
+}
+
+static bool erase_attachments(const struct channel *channel, const struct ledger *ledger,
+			      const GPtrArray *ids, GError **error)
+{
+	for (guint i = 0; i < ids->len; i++) {
+		g_autofree char *folder = ledger_set_folder(ids->pdata[i]);
+
+		if (!is_kept_elsewhere(ledger, ids->pdata[i]) &&
+		    !store_remove_folder(channel->records, folder, error))
+			return false;
+	}
+	return true;
+}
+
+bool removal_erase(const struct channel *channel, const char *label, const GPtrArray *ids,
+		   GError **error)
+{
+	/* A store has a copy of a file for each label, and a service one for all. */
+	const char *keeper_label = backend_is_store(channel->backend) ? label : NULL;
+	g_autoptr(Ledger) ledger = ledger_read(channel, error);
+	g_autoptr(Set) set =
+		ledger ? unneeded_packages(ledger, label, ids, keeper_label, STATES_KEPT) : NULL;
+	struct delivery delivery = { channel, label, set };
+
+	return set && spare_foreign(&delivery, error) &&
+	       delivery_method_of(channel)->erase(&delivery, error) &&
+	       signatures_remove(&delivery, error) &&
+	       erase_attachments(channel, ledger, ids, error);
+}

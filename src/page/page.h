@@ -1,0 +1,10 @@
+/* index.html: the sets of a directory or bucket, for people. */
+#pragma once
+
+#include "channel/ledger.h"
+
+/*
+ * Brings the page up to date with the ledger, unless someone else wrote the page that is there.
+ * Does nothing for a hosted service. The caller holds the store's lock.
+ */
+bool page_refresh(const struct channel *channel, GError **error);
