@@ -1,6 +1,7 @@
 /* A channel behind any web server, which can only be read. */
 #include "channel/backend.h"
 #include "net/http.h"
+#include "net/remote_file.h"
 #include "net/url.h"
 #include "util/str.h"
 
@@ -59,11 +60,19 @@ static bool web_download(struct backend *backend, const char *key, const char *p
 	return http_download(url, path, task, error);
 }
 
+static struct byte_source *web_open_file(struct backend *backend, const char *key, GError **error)
+{
+	g_autofree char *url = key_url(backend, key);
+
+	return remote_file_open(url, error);
+}
+
 const struct backend_ops backend_web = {
 	.scheme = "https",
 	.open = web_open,
 	.close = web_close,
 	.client_url = web_client_url,
 	.read = web_read,
+	.open_file = web_open_file,
 	.download = web_download,
 };
