@@ -63,7 +63,7 @@ static const struct ledger_entry *find_by_digest(const struct ledger *ledger,
 /* Every withdrawal has a reason, which stays when the set is pruned. */
 static bool settles_its_inputs(const struct ledger_entry *entry)
 {
-	return entry->reason || (entry->state == ENTRY_PUBLISHED && entry->set->complete);
+	return entry->reason || (entry->state != ENTRY_PUBLISHING && entry->set->complete);
 }
 
 static bool is_interrupted(const struct ledger_entry *entry)
