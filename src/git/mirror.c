@@ -46,6 +46,20 @@ static char *mirror_folder(const char *url)
 	return g_strdup_printf("%s/%.40s-%.16s", area, name, digest);
 }
 
+bool repo_is_at_hand(const char *url)
+{
+	if (repo_url_is_local(url))
+		return true;
+	g_autofree char *mirror = mirror_folder(url);
+	g_autofree char *folder = path_join(mirror, "objects", "pack");
+	g_autoptr(GPtrArray) packs = fs_list(folder, NULL);
+
+	for (unsigned i = 0; packs && i < packs->len; i++)
+		if (g_str_has_suffix(packs->pdata[i], ".idx"))
+			return true;
+	return false;
+}
+
 struct lock *mirror_lock(const struct repo *repo, enum lock_mode mode, GError **error)
 {
 	g_autofree char *path = g_strconcat(repo->mirror, ".lock", NULL);

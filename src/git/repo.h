@@ -26,6 +26,9 @@ struct repo *repo_open_for_reading(const char *url, GError **error);
 void repo_free(struct repo *repo);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Repo, repo_free)
 
+/* True for a local URL, or one whose mirror has been filled. Creates nothing. */
+bool repo_is_at_hand(const char *url);
+
 /* The address without credentials, for messages. */
 const char *repo_name(const struct repo *repo);
 

@@ -194,14 +194,28 @@ const struct ini_entry *ini_find(const struct ini_section *section, const char *
 	return g_hash_table_lookup(section->by_key, key);
 }
 
-static void append_value(GString *out, const char *value, char old_first)
+static char *in_quotes(const char *value, bool single)
+{
+	const char *quote = single || strchr(value, '"') ? "'" : "\"";
+
+	return g_strconcat(quote, value, quote, NULL);
+}
+
+char *ini_spell(const char *value)
 {
 	bool reads_back = !quotes_at(value) && !is_blank(value) && !*bare_value_end(value);
-	const char *quote = old_first == '\'' || strchr(value, '"') ? "'" : "\"";
 
-	if (reads_back && old_first != '"' && old_first != '\'')
-		quote = "";
-	g_string_append_printf(out, "%s%s%s", quote, value, quote);
+	return reads_back ? g_strdup(value) : in_quotes(value, false);
+}
+
+/* A value that was in quotes stays in them. */
+static void append_value(GString *out, const char *value, char old_first)
+{
+	g_autofree char *spelled = old_first == '"' || old_first == '\''
+					   ? in_quotes(value, old_first == '\'')
+					   : ini_spell(value);
+
+	g_string_append(out, spelled);
 }
 
 static void append_changed_line(GString *out, const char *line, size_t length,

@@ -25,6 +25,9 @@ GPtrArray *ini_parse(const struct text_file *file, GError **error);
 /* NULL if the section has no such key. */
 const struct ini_entry *ini_find(const struct ini_section *section, const char *key);
 
+/* A value of one line, in quotes if it would not read back without them. */
+char *ini_spell(const char *value);
+
 /* Gives `entry` a new value or, if `new_key` is set, adds a line below it. Borrows everything. */
 struct ini_edit {
 	const struct ini_entry *entry;
