@@ -44,7 +44,8 @@ static GStrv child_environment(const struct run *run)
 	if (request->settings.stages)
 		return g_environ_setenv(env, STAGE_FIFO_VARIABLE, recorder_fifo(run->recorder),
 					true);
-	return g_environ_unsetenv(env, STAGE_FIFO_VARIABLE);
+	/* A command that is only passed through, as by `guard`, may mark an outer run's stages. */
+	return run->recorder || run->log ? g_environ_unsetenv(env, STAGE_FIFO_VARIABLE) : env;
 }
 
 static bool make_scratch(struct run *run, GError **error)
