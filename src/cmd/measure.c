@@ -9,7 +9,7 @@
 static const struct option_spec options[] = {
 	{ "out", 'o', OPTION_TEXT, "DIR", "Write the metrics here, in place of an earlier run's" },
 	{ "interval", 0, OPTION_DURATION, "TIME",
-	  "Time between rows (default: 0.1s at first, growing to 5s)" },
+	  "Time between rows (default: 0.25s at first, growing to 5s)" },
 	OPTION_JSON,
 	{ 0 },
 };

@@ -18,7 +18,7 @@
 #define MOST_NOTES 100
 
 /* Rows thin out as a recording ages, so that a night's files stay small. */
-#define SHORTEST_ROW_GAP_S 0.1
+#define SHORTEST_ROW_GAP_S 0.25
 #define LONGEST_ROW_GAP_S 5.0
 #define ROW_GAP_PER_AGE 0.02
 

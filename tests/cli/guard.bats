@@ -13,7 +13,7 @@ guard() { pkgtool guard --busy-cpu 1000000 --idle-secs 0 "$@"; }
 
 # Takes the lock in the background, as $holder, until the file `release` appears.
 hold() {
-	background "$@" pkgtool guard --hold -- sh -c 'touch holding; until [ -e release ]; do sleep 0.05; done'
+	background pkgtool guard --hold -- sh -c 'touch holding; until [ -e release ]; do sleep 0.05; done'
 	holder=$job
 	eventually test -e holding
 }
