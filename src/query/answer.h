@@ -17,12 +17,29 @@ typedef struct answer {
 	char *url; /* the upstream's repository; NULL if unknown */
 	char *commit;
 	enum evidence evidence;
-	char *source; /* where it was read */
-	bool dirty;
-	GPtrArray *patches; /* string list */
+	char *source;         /* where it was read */
+	bool unnamed; /* `upstream` is only the base name of the repository */
+	bool dirty;           /* the checkout had changes that were not committed */
+	bool pinned;          /* named by another source's tree, not checked out by the recipe */
+	bool secondary;       /* a submodule, or an inferred project itself: listed only on request */
+	GPtrArray *patches;   /* string list */
+	json_t *patch_digests; /* a patch's name to its SHA-256, where that is known */
+	GPtrArray *overruled; /* struct answer: weaker evidence for another commit */
 } Answer;
 
 const char *evidence_name(enum evidence evidence);
+void answer_free(struct answer *answer);
+GPtrArray *answers_new(void);
+
+/* True if the answer is about the upstream with this repository or name. Either may be NULL. */
+bool answer_is_about(const struct answer *answer, const char *name, const char *url);
 
 /* The answer for the upstream with this repository, else this name; or NULL. `url` may be NULL. */
 const struct answer *answers_find(const GPtrArray *answers, const char *name, const char *url);
+
+/* Keeps the strongest answer for each upstream. It learns from those that agree with it. */
+void answers_settle(GPtrArray *answers);
+
+/* Either may be short, as a [release] section allows. */
+bool commits_agree(const char *a, const char *b);
+json_t *answer_json(const struct answer *answer);

@@ -1,0 +1,217 @@
+#include "cli/print.h"
+#include "cmd/channel_options.h"
+#include "cmd/commands.h"
+#include "cmd/query_options.h"
+#include "util/report.h"
+#include "util/str.h"
+
+static GPtrArray *listed_answers(const GPtrArray *findings)
+{
+	GPtrArray *answers = g_ptr_array_new();
+
+	for (guint i = 0; i < findings->len; i++) {
+		const struct finding *finding = findings->pdata[i];
+
+		for (guint j = 0; j < finding->answers->len; j++)
+			if (!((struct answer *)finding->answers->pdata[j])->secondary)
+				g_ptr_array_add(answers, finding->answers->pdata[j]);
+	}
+	return answers;
+}
+
+static bool is_answered(const struct finding *finding)
+{
+	for (guint i = 0; i < finding->answers->len; i++)
+		if (!((struct answer *)finding->answers->pdata[i])->secondary)
+			return true;
+	return false;
+}
+
+/* Returns how many of the matches have no answer. */
+static unsigned warn_of_unanswered(const GPtrArray *findings)
+{
+	unsigned count = 0;
+
+	for (guint i = 0; i < findings->len; i++) {
+		if (is_answered(findings->pdata[i]))
+			continue;
+		g_autofree char *title = finding_title(findings->pdata[i]);
+		g_autoptr(GPtrArray) reasons = finding_reasons(findings->pdata[i]);
+		g_autofree char *why = strings_join(reasons, "; ");
+
+		report_warning("no commit is known for %s%s%s", title, *why ? ": " : "", why);
+		count++;
+	}
+	return count;
+}
+
+static void warn_of_disagreements(const GPtrArray *answers)
+{
+	g_autoptr(GPtrArray) warnings = strings_new();
+
+	for (guint i = 0; i < answers->len; i++) {
+		const struct answer *answer = answers->pdata[i];
+
+		for (guint j = 0; j < answer->overruled->len; j++) {
+			const struct answer *other = answer->overruled->pdata[j];
+			g_autofree char *text = g_strdup_printf(
+				"the evidence for %s %s disagrees about %s: %s is %s, but %s is %s (%s)",
+				answer->package, answer->version, answer->upstream, answer->commit,
+				evidence_name(answer->evidence), other->commit,
+				evidence_name(other->evidence), other->source);
+
+			strings_add_unique(warnings, text);
+		}
+	}
+	for (guint i = 0; i < warnings->len; i++)
+		report_warning("%s", (char *)warnings->pdata[i]);
+}
+
+static bool is_same_version(const struct answer *a, const struct answer *b)
+{
+	return str_equal(a->package, b->package) && str_equal(a->version, b->version);
+}
+
+/* Builds of one version share a row, unless a commit tells them apart. */
+static bool builds_differ(const GPtrArray *answers, guint first)
+{
+	const struct answer *leader = answers->pdata[first];
+
+	for (guint i = first; i < answers->len && is_same_version(leader, answers->pdata[i]); i++) {
+		const struct answer *answer = answers->pdata[i];
+		const struct answer *earliest = answer;
+
+		for (guint j = i; j-- > first;)
+			if (str_equal(((struct answer *)answers->pdata[j])->upstream, answer->upstream))
+				earliest = answers->pdata[j];
+		if (!str_equal(earliest->commit, answer->commit) &&
+		    !str_equal(earliest->build, answer->build))
+			return true;
+	}
+	return false;
+}
+
+static char *remarks(const struct answer *answer)
+{
+	g_autoptr(GPtrArray) parts = strings_new();
+	g_autofree char *patches = strings_join(answer->patches, ", ");
+
+	if (answer->evidence == EVIDENCE_INFERRED)
+		strings_add(parts, answer->source);
+	if (answer->dirty)
+		strings_add(parts, "dirty");
+	if (*patches)
+		strings_addf(parts, "patches: %s", patches);
+	return strings_join(parts, "; ");
+}
+
+static void print_table(const GPtrArray *answers)
+{
+	g_autoptr(Table) table = table_new();
+	g_autoptr(GHashTable) shown = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	bool with_builds = false;
+
+	for (guint i = 0; i < answers->len; i++) {
+		const struct answer *answer = answers->pdata[i];
+
+		if (i == 0 || !is_same_version(answer, answers->pdata[i - 1]))
+			with_builds = builds_differ(answers, i);
+		g_autofree char *title = g_strjoin(" ", answer->package, answer->version,
+						   with_builds ? answer->build : NULL, NULL);
+		g_autofree char *notes = remarks(answer);
+		const char *const *row = STRV(title, answer->upstream, answer->commit,
+					      evidence_name(answer->evidence), notes);
+
+		if (g_hash_table_add(shown, g_strjoinv("\n", (char **)row)))
+			table_add(table, row);
+	}
+	table_print(table);
+}
+
+static void print_as_json(const GPtrArray *answers)
+{
+	g_autoptr(json_t) list = json_array();
+
+	for (guint i = 0; i < answers->len; i++)
+		json_array_append_new(list, answer_json(answers->pdata[i]));
+	print_json(list);
+}
+
+static bool print_short(const GPtrArray *answers, unsigned unanswered, GError **error)
+{
+	g_autoptr(GPtrArray) commits = strings_new();
+	g_autoptr(GString) list = g_string_new(NULL);
+
+	for (guint i = 0; i < answers->len; i++) {
+		const struct answer *answer = answers->pdata[i];
+
+		if (strings_contain(commits, answer->commit))
+			continue;
+		strings_add(commits, answer->commit);
+		g_string_append_printf(list, "\n  %s %s  %s  %s", answer->package, answer->version,
+				       answer->upstream, answer->commit);
+	}
+	if (commits->len == 1 && !unanswered) {
+		print_line("%s", (char *)commits->pdata[0]);
+		return true;
+	}
+	fail(error, ERR_NO_ANSWER, "ambiguous: --short needs exactly one commit, but %s:%s",
+	     commits->len > 1 ? "there are several" : "other matches have none", list->str);
+	return fail_hint(error, "give the whole version or a build string, or choose with --upstream");
+}
+
+static int run(const struct args *args, GError **error)
+{
+	struct query_options options = query_options_from_args(args);
+	g_autofree char *what = what_from_operands(args, 0);
+
+	if (!what && !options.prefix)
+		options.prefix = g_getenv("CONDA_PREFIX");
+	if (!what && str_empty(options.prefix))
+		return usage_error(args, error, "name a package, or an environment with -p");
+	if (args_has(args, "short") && args_has(args, "json"))
+		return usage_error(args, error, "--short and --json exclude each other");
+	g_autoptr(Query) query = query_new(&options, error);
+	g_autoptr(GPtrArray) findings = query ? query_find(query, what, error) : NULL;
+
+	if (!findings)
+		return COMMAND_ERROR;
+	g_autoptr(GPtrArray) answers = listed_answers(findings);
+	unsigned unanswered = what ? warn_of_unanswered(findings) : 0;
+
+	warn_of_disagreements(answers);
+	if (args_has(args, "short"))
+		return print_short(answers, unanswered, error) ? EXIT_DONE : COMMAND_ERROR;
+	if (args_has(args, "json"))
+		print_as_json(answers);
+	else
+		print_table(answers);
+	return EXIT_DONE;
+}
+
+static const struct option_spec options[] = {
+	{ "short", 0, OPTION_FLAG, NULL, "Print one bare hash; exit 4 unless there is exactly one" },
+	OPTION_JSON,
+	{ 0 },
+};
+
+const struct command cmd_which_commit = {
+	.name = "which-commit",
+	.operands = "[WHAT]",
+	.summary = "Print the upstream commit that a package was built from",
+	.description =
+		"WHAT is a name with all or part of a version, a match spec, a line of `conda list`, "
+		"a file name, a package file or its URL. Without it, the whole environment is listed.\n\n"
+		"The evidence is recorded (by the package or a channel's ledger), declared (in a "
+		"[release] section of VERSIONS) or inferred (from the pin file in the project's git "
+		"history). The strongest wins, and a disagreement is shown. With no answer, the exit "
+		"status is 4.",
+	.examples = "pkgtool which-commit legate-24.06\n"
+		    "pkgtool which-commit --short legate=24.06.01\n"
+		    "pkgtool which-commit demo -c ./channel\n"
+		    "pkgtool which-commit demo -p ./env --upstream engine\n"
+		    "pkgtool which-commit demo-1.2 --history ../demo --upstream engine",
+	.options = { options, evidence_options, query_option_specs, ledger_options },
+	.max_operands = ANY_NUMBER,
+	.run = run,
+};

@@ -1,0 +1,366 @@
+#include "conda/version.h"
+#include "query/recorded.h"
+#include "query/search.h"
+#include "util/fs.h"
+#include "util/report.h"
+#include "util/settings.h"
+#include "util/str.h"
+
+#define MAX_LISTED 20
+
+static GHashTable *table_of(GDestroyNotify free_value)
+{
+	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_value);
+}
+
+static bool is_environment(const char *prefix)
+{
+	g_autofree char *records = path_join(prefix, "conda-meta");
+
+	return fs_is_dir(records);
+}
+
+static bool add_file(struct query *query, struct versions_file *file)
+{
+	if (file)
+		g_ptr_array_add(query->files, file);
+	return file;
+}
+
+struct query *query_new(const struct query_options *options, GError **error)
+{
+	g_autofree char *path = versions_file_find(options->versions, NULL);
+	g_autoptr(Query) query = g_new(struct query, 1);
+
+	*query = (struct query){
+		.options = *options,
+		.files = g_ptr_array_new_with_free_func((GDestroyNotify)versions_file_free),
+		.channels = table_of((GDestroyNotify)open_channel_free),
+		.repos = table_of((GDestroyNotify)repo_free),
+		.looked = strings_new(),
+		.seen = table_of((GDestroyNotify)g_ptr_array_unref),
+	};
+	if (options->prefix && !is_environment(options->prefix))
+		return or_null(fail(error, ERR_INVALID,
+				    "%s is not a conda environment: it has no conda-meta folder",
+				    options->prefix));
+	if ((options->label && !label_check(options->label, error)) ||
+	    (path && !add_file(query, versions_file_load(path, error))) ||
+	    !add_file(query, versions_file_shipped(error)))
+		return NULL;
+	return g_steal_pointer(&query);
+}
+
+void query_free(struct query *query)
+{
+	g_ptr_array_unref(query->files);
+	g_hash_table_unref(query->channels);
+	g_hash_table_unref(query->repos);
+	g_ptr_array_unref(query->looked);
+	g_hash_table_unref(query->seen);
+	g_free(query);
+}
+
+static bool wants(const struct query *query, enum evidence evidence)
+{
+	return !query->options.evidence || str_equal(query->options.evidence, evidence_name(evidence));
+}
+
+void search_add_version(struct query *query, const struct what *what, const char *name,
+			const char *version, GPtrArray *findings)
+{
+	const struct reading *reading = what_matches(what, name, version, NULL);
+
+	query_note_version(query, name, version);
+	for (guint i = 0; reading && i < findings->len; i++) {
+		const struct finding *known = findings->pdata[i];
+
+		if (str_equal(known->name, name) && version_compare(known->version, version) == 0)
+			return;
+	}
+	if (reading)
+		g_ptr_array_add(findings, finding_new(name, version, reading->build));
+}
+
+/* A channel that cannot be reached costs its answers, but not the others'. */
+static bool try_channel(struct query *query, const char *name, const struct what *what,
+			GPtrArray *findings, GError **error)
+{
+	g_autoptr(GError) cause = NULL;
+
+	if (search_channel(query, name, what, findings, &cause))
+		return true;
+	if (error_is(cause, ERR_INVALID) || error_is(cause, ERR_CANCELLED))
+		return fail_with(error, &cause);
+	report_warning("%s", cause->message);
+	query_note_place(query, "not the channel %s, which could not be read", name);
+	return true;
+}
+
+/* The channels that were named; else the project's own, which if remote waits for the network. */
+static bool search_channels(struct query *query, const struct what *what, GPtrArray *findings,
+			    GError **error)
+{
+	const struct match_spec *spec = ((struct reading *)what->readings->pdata[0])->spec;
+	const struct nightly_settings *own = &((struct versions_file *)query->files->pdata[0])->nightly;
+	const char *const *in_spec = STRV(spec ? spec->channel : NULL);
+	const char *const *named = *in_spec ? in_spec : query->options.channels;
+
+	if (named && *named) {
+		for (; *named && !query->online; named++)
+			if (!try_channel(query, *named, what, findings, error))
+				return false;
+		return true;
+	}
+	if (!own->channel || (query->online ? !strstr(own->channel, "://") : !fs_is_dir(own->channel)))
+		return true;
+	if (!query->options.ledger)
+		query->options.ledger = own->ledger;
+	return try_channel(query, own->channel, what, findings, error);
+}
+
+static bool add_location(const struct what *what, GPtrArray *findings, GError **error)
+{
+	g_autoptr(GError) cause = NULL;
+	struct finding *finding = recorded_open(what->location, &cause);
+
+	if (finding)
+		g_ptr_array_add(findings, finding);
+	else if (!error_is(cause, ERR_INVALID))
+		fail_as(&cause, ERR_NO_ANSWER);
+	return finding || fail_with(error, &cause);
+}
+
+static bool gather_installed(struct query *query, const struct what *what, GPtrArray *findings,
+			     GError **error)
+{
+	const char *prefix = query->options.prefix ?: g_getenv("CONDA_PREFIX");
+
+	return str_empty(prefix) || !is_environment(prefix) ||
+	       search_prefix(query, prefix, what, findings, error);
+}
+
+static bool has_channels(const struct query *query)
+{
+	return query->options.channels && *query->options.channels;
+}
+
+/* What is installed is what was meant, unless a version or a channel asks for more. */
+static bool is_settled_by_environment(const struct query *query, const struct what *what,
+				      const GPtrArray *findings)
+{
+	const struct finding *first = findings->len ? findings->pdata[0] : NULL;
+
+	if (!what || has_channels(query) || query->options.prefix)
+		return !what || !has_channels(query);
+	const struct reading *reading =
+		first && first->installed ? what_matches(what, first->name, NULL, NULL) : NULL;
+
+	return reading && !reading->version && !(reading->spec && reading->spec->version);
+}
+
+static bool gather_elsewhere(struct query *query, const struct what *what, GPtrArray *findings,
+			     GError **error)
+{
+	if (!search_channels(query, what, findings, error))
+		return false;
+	if (wants(query, EVIDENCE_DECLARED))
+		search_releases(query, what, findings);
+	return !wants(query, EVIDENCE_INFERRED) || search_histories(query, what, findings, error);
+}
+
+/* 25.03.00 means the release if there is one, and not its candidates and nightlies as well. */
+static void drop_extensions(const struct what *what, GPtrArray *findings)
+{
+	bool has_whole = false;
+
+	for (guint i = 0; i < findings->len; i++) {
+		const struct finding *finding = findings->pdata[i];
+
+		has_whole |= reading_is_whole(what_matches(what, finding->name, finding->version, NULL),
+					      finding->version);
+	}
+	for (guint i = findings->len; has_whole && i-- > 0;) {
+		const struct finding *finding = findings->pdata[i];
+
+		if (reading_is_extended_by(what_matches(what, finding->name, finding->version, NULL),
+					   finding->version))
+			g_ptr_array_remove_index(findings, i);
+	}
+}
+
+/* A foreign package knows its sources by their repositories; the project calls them by pin. */
+static void name_by_pins(const struct query *query, struct finding *finding)
+{
+	for (guint i = 0; i < finding->answers->len; i++) {
+		struct answer *answer = finding->answers->pdata[i];
+		const struct pin *pin = answer->unnamed ? query_pin(query, "", answer->url) : NULL;
+
+		if (pin)
+			str_replace(&answer->upstream, g_strdup(pin->name));
+	}
+}
+
+static void keep_evidence(GPtrArray *answers, const char *kind)
+{
+	for (guint i = answers->len; kind && i-- > 0;)
+		if (!str_equal(evidence_name(((struct answer *)answers->pdata[i])->evidence), kind))
+			g_ptr_array_remove_index(answers, i);
+}
+
+bool query_complete(struct query *query, struct finding *finding, GError **error)
+{
+	const char *upstream = query->options.upstream;
+
+	keep_evidence(finding->answers, evidence_name(EVIDENCE_RECORDED));
+	g_ptr_array_set_size(finding->uninferred, 0);
+	name_by_pins(query, finding);
+	if (wants(query, EVIDENCE_DECLARED))
+		add_declared(query, finding);
+	if (!wants(query, EVIDENCE_INFERRED))
+		return true;
+	return add_inferred(query, finding, error) &&
+	       (!upstream || add_pinned(query, finding, upstream, error));
+}
+
+static bool is_wanted(const struct query *query, const struct answer *answer)
+{
+	const char *upstream = query->options.upstream;
+
+	return wants(query, answer->evidence) &&
+	       (upstream ? answer_is_about(answer, upstream, NULL) : !answer->secondary);
+}
+
+static bool has_answer(const struct query *query, const GPtrArray *findings, bool with_url)
+{
+	for (guint i = 0; i < findings->len; i++) {
+		const GPtrArray *answers = ((struct finding *)findings->pdata[i])->answers;
+
+		for (guint j = 0; j < answers->len; j++) {
+			const struct answer *answer = answers->pdata[j];
+
+			if (is_wanted(query, answer) &&
+			    (!with_url || answer->url || query_pin(query, answer->upstream, NULL)))
+				return true;
+		}
+	}
+	return false;
+}
+
+static void keep_upstream(struct finding *finding, const char *upstream)
+{
+	g_autoptr(GPtrArray) others = strings_new();
+
+	for (guint i = finding->answers->len; i-- > 0;) {
+		struct answer *answer = finding->answers->pdata[i];
+
+		answer->secondary = false;
+		if (answer_is_about(answer, upstream, NULL))
+			continue;
+		strings_add_unique(others, answer->upstream);
+		g_ptr_array_remove_index(finding->answers, i);
+	}
+	g_autofree char *names = strings_join(others, ", ");
+
+	if (!finding->answers->len && others->len)
+		strings_addf(finding->uninferred, "its upstreams are %s, not %s", names, upstream);
+}
+
+static bool search_once(struct query *query, const struct what *what, GPtrArray *findings,
+			GError **error)
+{
+	if (what && !what->location) {
+		if (!is_settled_by_environment(query, what, findings) &&
+		    !gather_elsewhere(query, what, findings, error))
+			return false;
+		drop_extensions(what, findings);
+	}
+	for (guint i = 0; i < findings->len; i++)
+		if ((what && query->online && !search_origin(findings->pdata[i], error)) ||
+		    !query_complete(query, findings->pdata[i], error))
+			return false;
+	return true;
+}
+
+/* The network comes second, and only if nothing local answers. */
+static bool search(struct query *query, const struct what *what, GPtrArray *findings, GError **error)
+{
+	bool needs_urls = query->options.needs_urls && !query->options.repository;
+
+	query->online = false;
+	if (!(what && what->location ? add_location(what, findings, error) :
+				       gather_installed(query, what, findings, error)) ||
+	    !search_once(query, what, findings, error))
+		return false;
+	query->online = true;
+	return has_answer(query, findings, needs_urls) || search_once(query, what, findings, error);
+}
+
+GPtrArray *query_find(struct query *query, const char *text, GError **error)
+{
+	g_autoptr(What) what = text ? what_parse(text, error) : NULL;
+	g_autoptr(GPtrArray) findings = findings_new();
+
+	if ((text && !what) || !search(query, what, findings, error))
+		return NULL;
+	bool answered = has_answer(query, findings, false);
+
+	for (guint i = 0; i < findings->len; i++) {
+		struct finding *finding = findings->pdata[i];
+
+		keep_evidence(finding->answers, query->options.evidence);
+		answers_settle(finding->answers);
+		if (query->options.upstream)
+			keep_upstream(finding, query->options.upstream);
+	}
+	findings_sort(findings);
+	if (!answered)
+		return or_null(query_fail_unanswered(query, what, findings, error));
+	return g_steal_pointer(&findings);
+}
+
+static bool have_same_commits(const struct finding *a, const struct finding *b)
+{
+	bool same = str_equal(a->name, b->name) && version_compare(a->version, b->version) == 0 &&
+		    a->answers->len == b->answers->len;
+
+	for (guint i = 0; same && i < a->answers->len; i++)
+		same = commits_agree(((struct answer *)a->answers->pdata[i])->commit,
+				     ((struct answer *)b->answers->pdata[i])->commit);
+	return same;
+}
+
+static bool fail_ambiguous(const char *what, const GPtrArray *findings, GError **error)
+{
+	g_autoptr(GString) list = g_string_new(NULL);
+	g_autofree char *public = str_redact(what);
+
+	for (guint i = 0; i < MIN(findings->len, MAX_LISTED); i++) {
+		g_autofree char *spec = finding_spec(findings->pdata[i]);
+
+		g_string_append_printf(list, "\n  %s", spec);
+	}
+	fail(error, ERR_NO_ANSWER, "'%s' is ambiguous, as it matches %u builds:%s%s", public,
+	     findings->len, list->str, findings->len > MAX_LISTED ? "\n  ..." : "");
+	return fail_hint(error, "name one of them");
+}
+
+struct finding *query_find_one(struct query *query, const char *what, GError **error)
+{
+	g_autoptr(GPtrArray) findings = query_find(query, what, error);
+
+	if (!findings)
+		return NULL;
+	for (guint i = 1; i < findings->len; i++)
+		if (!have_same_commits(findings->pdata[0], findings->pdata[i]))
+			return or_null(fail_ambiguous(what, findings, error));
+	return g_ptr_array_steal_index(findings, findings->len - 1);
+}
+
+GPtrArray *query_commits(const struct query_options *options, const char *what, GError **error)
+{
+	g_autoptr(Query) query = query_new(options, error);
+	g_autoptr(Finding) finding = query ? query_find_one(query, what, error) : NULL;
+
+	return finding ? g_ptr_array_ref(finding->answers) : NULL;
+}

@@ -1,0 +1,284 @@
+/* Channels: the ledger first, then whatever else the indexes list, read package by package. */
+#include "conda/condarc.h"
+#include "conda/platform.h"
+#include "conda/repodata.h"
+#include "net/http.h"
+#include "net/remote_index.h"
+#include "query/recorded.h"
+#include "query/search.h"
+#include "util/fs.h"
+#include "util/parallel.h"
+#include "util/str.h"
+
+#define MAX_REMOTE_READS 500
+#define REMOTE_READERS 8
+
+struct channel_search {
+	struct query *query;
+	const struct open_channel *open;
+	const struct what *what;
+	GPtrArray *findings;
+	GHashTable *known; /* "SUBDIR/FILE SHA256" to its finding */
+	GPtrArray *unread; /* borrowed findings */
+	bool has_index;
+};
+
+void open_channel_free(struct open_channel *open)
+{
+	g_clear_pointer(&open->ledger, ledger_free);
+	g_clear_pointer(&open->channel, channel_close);
+	g_free(open);
+}
+
+static char *locate(const char *name, GError **error)
+{
+	bool is_bare = !strstr(name, "://") && !strchr("./~", *name) && !fs_exists(name);
+
+	return is_bare ? condarc_channel_url(name, error) : g_strdup(name);
+}
+
+static bool is_local(const struct open_channel *open)
+{
+	return open->channel->backend->ops->local_path;
+}
+
+const struct open_channel *query_channel(struct query *query, const char *name, GError **error)
+{
+	struct open_channel *open = g_hash_table_lookup(query->channels, name);
+
+	if (open)
+		return open;
+	g_autofree char *location = locate(name, error);
+	g_autoptr(Channel) channel =
+		location ? channel_open(location, query->options.ledger, error) : NULL;
+	struct ledger *ledger = channel ? ledger_read(channel, error) : NULL;
+
+	if (!ledger)
+		return NULL;
+	open = g_new(struct open_channel, 1);
+	open->label = query->options.label ? query->options.label : channel->label;
+	open->channel = g_steal_pointer(&channel);
+	open->ledger = ledger;
+	g_hash_table_insert(query->channels, g_strdup(name), open);
+	return open;
+}
+
+/* A bucket has no address that we can read without signing, so its packages get no location. */
+static void place_in_channel(struct finding *finding, const struct open_channel *open,
+			     const char *label, const char *path)
+{
+	struct backend *backend = open->channel->backend;
+
+	finding->channel = open->channel;
+	finding->label = g_strdup(label);
+	finding->path = g_strdup(path);
+	if (is_local(open)) {
+		g_autofree char *key = channel_key(open->channel, label, path);
+
+		finding->location = backend->ops->local_path(backend, key);
+	} else if (!backend->ops->open_source) {
+		g_autofree char *root = channel_url(open->channel, label, NULL);
+		const char *url = json_get_text(finding->record, "url");
+
+		finding->location = url ? g_strdup(url) : g_strjoin("/", root, path, NULL);
+	}
+}
+
+struct finding *finding_from_ledger(const struct open_channel *open,
+				    const struct ledger_entry *entry,
+				    const struct set_package *package)
+{
+	struct finding *finding = finding_new(package->name, package->version, package->build);
+	g_autofree char *where = g_strdup_printf("the ledger of %s, set %s (%s)",
+						 open->channel->backend->location, entry->set->id,
+						 entry_state_name(entry->state));
+
+	finding->entry = entry;
+	finding->record = json_pack("{sI sI so}", "build_number", (json_int_t)package->build_number,
+				    "size", (json_int_t)package->size, "sha256",
+				    json_text(package->sha256));
+	place_in_channel(finding, open, entry->label, package->path);
+	recorded_add_sources(finding, package->sources, where);
+	return finding;
+}
+
+static char *identity(const char *path, const char *sha256)
+{
+	return g_strjoin(" ", path, sha256, NULL);
+}
+
+/* A package on several labels is one finding, which prefers a label that still lists it. */
+static void add_ledger_package(struct channel_search *search, const struct ledger_entry *entry,
+			       const struct set_package *package)
+{
+	const struct reading *reading =
+		what_matches(search->what, package->name, package->version, package->build);
+
+	if (!package->is_tie)
+		query_note_version(search->query, package->name, package->version);
+	if (!reading || package->is_tie ||
+	    (reading->spec && reading->spec->subdir &&
+	     !path_within(package->path, reading->spec->subdir)))
+		return;
+	g_autofree char *key = identity(package->path, package->sha256);
+	struct finding *earlier = g_hash_table_lookup(search->known, key);
+
+	if (earlier && (finding_is_published(earlier) || entry->state != ENTRY_PUBLISHED))
+		return;
+	if (earlier)
+		g_ptr_array_remove(search->findings, earlier);
+	struct finding *finding = finding_from_ledger(search->open, entry, package);
+
+	g_ptr_array_add(search->findings, finding);
+	g_hash_table_insert(search->known, g_steal_pointer(&key), finding);
+}
+
+static void search_ledger(struct channel_search *search)
+{
+	const struct ledger *ledger = search->open->ledger;
+
+	for (guint i = 0; i < ledger->entries->len; i++) {
+		const struct ledger_entry *entry = ledger->entries->pdata[i];
+
+		if (ledger_entry_is_on(ledger, entry, search->open->label))
+			for (guint j = 0; j < entry->set->packages->len; j++)
+				add_ledger_package(search, entry, entry->set->packages->pdata[j]);
+	}
+}
+
+static json_t *read_stored_index(const struct channel *channel, const char *label,
+				 const struct index_query *wanted, GError **error)
+{
+	g_autofree char *path = path_join(wanted->subdir, REPODATA_FILE);
+	g_autoptr(TempDir) scratch = NULL;
+
+	if (!channel->backend->ops->local_path && !(scratch = temp_dir_new(NULL, error)))
+		return NULL;
+	g_autofree char *file = channel_fetch(channel, label, path, scratch, error);
+
+	return file ? index_file_find(file, wanted, error) : NULL;
+}
+
+static json_t *read_index(const struct channel_search *search, const char *label,
+			  const char *subdir, GError **error)
+{
+	const struct channel *channel = search->open->channel;
+	g_autoptr(GPtrArray) names = what_names(search->what);
+	g_autofree char *url = channel_url(channel, label, error);
+	struct index_query wanted = { url, subdir, strings_vector(names) };
+
+	if (!url)
+		return NULL;
+	return backend_is_store(channel->backend) ? read_stored_index(channel, label, &wanted, error) :
+						    remote_index_find(&wanted, error);
+}
+
+static void add_listed(struct channel_search *search, const char *label, const char *path,
+		       json_t *record)
+{
+	g_autoptr(Finding) finding = finding_from_record(record);
+	g_autofree char *key = identity(path, json_get_text(record, "sha256"));
+
+	if (!finding || !path_is_contained(path) || g_hash_table_contains(search->known, key))
+		return;
+	query_note_version(search->query, finding->name, finding->version);
+	if (!what_matches(search->what, finding->name, finding->version, finding->build))
+		return;
+	place_in_channel(finding, search->open, label, path);
+	g_hash_table_insert(search->known, g_steal_pointer(&key), finding);
+	g_ptr_array_add(search->unread, finding);
+	g_ptr_array_add(search->findings, g_steal_pointer(&finding));
+}
+
+static bool search_index(struct channel_search *search, const char *label, const char *subdir,
+			 GError **error)
+{
+	g_autoptr(GError) unread = NULL;
+	g_autoptr(json_t) records = read_index(search, label, subdir, &unread);
+	const char *file;
+	json_t *record;
+
+	if (!records)
+		return error_is(unread, ERR_NOT_FOUND) || fail_with(error, &unread);
+	search->has_index = true;
+	json_object_foreach(records, file, record) {
+		g_autofree char *path = g_strjoin("/", subdir, file, NULL);
+
+		add_listed(search, label, path, record);
+	}
+	return true;
+}
+
+static GPtrArray *labels_to_search(const struct open_channel *open)
+{
+	struct backend *backend = open->channel->backend;
+	GPtrArray *labels = NULL;
+
+	if (!open->label && is_local(open)) {
+		g_autofree char *folder = backend->ops->local_path(backend, "label");
+
+		labels = fs_list(folder, NULL);
+	}
+	if (!labels)
+		labels = strings_new();
+	g_ptr_array_insert(labels, 0, g_strdup(open->label ? open->label : LABEL_MAIN));
+	return labels;
+}
+
+static bool search_indexes(struct channel_search *search, GError **error)
+{
+	const struct match_spec *spec = ((struct reading *)search->what->readings->pdata[0])->spec;
+	const char *const *asked = STRV(spec ? spec->subdir : NULL);
+	const char *const *usual = STRV(platform_native(), "noarch");
+	const char *const *subdirs = *asked ? asked : is_local(search->open) ? platform_names : usual;
+	g_autoptr(GPtrArray) labels = labels_to_search(search->open);
+
+	for (guint i = 0; i < labels->len; i++)
+		for (const char *const *subdir = subdirs; *subdir; subdir++)
+			if (!search_index(search, labels->pdata[i], *subdir, error))
+				return false;
+	return true;
+}
+
+static bool read_one(size_t index, void *unread, GError **error)
+{
+	struct finding *finding = ((GPtrArray *)unread)->pdata[index];
+	g_autoptr(GError) cause = NULL;
+
+	return recorded_read(finding, &cause) || note_reason(finding->unrecorded, &cause, error);
+}
+
+static bool read_packages(const struct channel_search *search, GError **error)
+{
+	if (is_local(search->open))
+		return parallel_for(search->unread->len, 0, read_one, search->unread, error);
+	if (search->unread->len <= MAX_REMOTE_READS)
+		return parallel_for(search->unread->len, REMOTE_READERS, read_one, search->unread,
+				    error);
+	fail(error, ERR_INVALID, "'%s' matches %u packages in %s, and the limit is %d",
+	     search->what->text, search->unread->len, search->open->channel->backend->location,
+	     MAX_REMOTE_READS);
+	return fail_hint(error, "give more of the version, or a build string");
+}
+
+bool search_channel(struct query *query, const char *name, const struct what *what,
+		    GPtrArray *findings, GError **error)
+{
+	g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GPtrArray) unread = g_ptr_array_new();
+	struct channel_search search = { query, query_channel(query, name, error),
+					 what,  findings,
+					 known, unread };
+
+	if (!search.open)
+		return false;
+	const char *location = search.open->channel->backend->location;
+
+	search_ledger(&search);
+	if (!search_indexes(&search, error))
+		return false;
+	if (!search.has_index && !search.open->ledger->entries->len)
+		return fail(error, ERR_NO_ANSWER, "there is no channel at %s", location);
+	query_note_place(query, "the channel %s", location);
+	return read_packages(&search, error);
+}

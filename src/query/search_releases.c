@@ -1,0 +1,95 @@
+/* [release] sections: facts about packages that were built elsewhere. */
+#include "conda/version.h"
+#include "query/search.h"
+#include "util/str.h"
+
+/* The names that a section about `package` speaks for, as a string list. */
+static GPtrArray *aliases_of(const struct query *query, const char *package)
+{
+	const struct history *history = query_history(query, package);
+	GPtrArray *names = strings_new();
+
+	strings_add(names, package);
+	for (guint i = 0; history && i < history->packages->len; i++)
+		strings_add_unique(names, history->packages->pdata[i]);
+	return names;
+}
+
+void search_releases(struct query *query, const struct what *what, GPtrArray *findings)
+{
+	for (guint i = 0; i < query->files->len; i++) {
+		const struct versions_file *file = query->files->pdata[i];
+
+		query_note_place(query, "the [release] sections of %s", file->text->path);
+		for (guint j = 0; j < file->releases->len; j++) {
+			const struct release *release = file->releases->pdata[j];
+			g_autoptr(GPtrArray) names = aliases_of(query, release->package);
+
+			for (guint k = 0; k < names->len; k++)
+				search_add_version(query, what, names->pdata[k], release->version,
+						   findings);
+		}
+	}
+}
+
+static bool speaks_for(const struct query *query, const struct release *release,
+		       const struct finding *finding)
+{
+	if (version_compare(release->version, finding->version) != 0)
+		return false;
+	g_autoptr(GPtrArray) names = aliases_of(query, release->package);
+
+	return strings_contain(names, finding->name);
+}
+
+static struct answer *already_declared(const struct finding *finding, const char *upstream)
+{
+	for (guint i = 0; i < finding->answers->len; i++) {
+		struct answer *answer = finding->answers->pdata[i];
+
+		if (answer->evidence == EVIDENCE_DECLARED && answer_is_about(answer, upstream, NULL))
+			return answer;
+	}
+	return NULL;
+}
+
+/* The first section to speak wins, so a project can correct the shipped file. */
+static void add_release(struct finding *finding, const struct release *release)
+{
+	for (guint i = 0; i < release->commits->len; i++) {
+		const struct release_commit *fact = release->commits->pdata[i];
+		struct answer *first = already_declared(finding, fact->upstream);
+		g_autofree char *line =
+			g_strdup_printf("%s:%d", fact->where.file->path, fact->where.line);
+
+		if (first && commits_agree(first->commit, fact->commit))
+			continue;
+		finding_add_answer(finding, EVIDENCE_DECLARED, fact->upstream, fact->url, fact->commit,
+				   release->source ? release->source : line);
+		if (first)
+			g_ptr_array_add(first->overruled,
+					g_ptr_array_steal_index(finding->answers,
+								finding->answers->len - 1));
+	}
+}
+
+static void add_matching(const struct query *query, struct finding *finding, bool by_alias)
+{
+	for (guint i = 0; i < query->files->len; i++) {
+		const struct versions_file *file = query->files->pdata[i];
+
+		for (guint j = 0; j < file->releases->len; j++) {
+			const struct release *release = file->releases->pdata[j];
+
+			if (str_equal(release->package, finding->name) != by_alias &&
+			    speaks_for(query, release, finding))
+				add_release(finding, release);
+		}
+	}
+}
+
+void add_declared(const struct query *query, struct finding *finding)
+{
+	add_matching(query, finding, false);
+	add_matching(query, finding, true);
+}

@@ -1,0 +1,253 @@
+#include "query/what.h"
+
+#include "conda/package.h"
+#include "conda/version.h"
+#include "conda/version_spec.h"
+#include "git/describe.h"
+#include "net/http.h"
+#include "util/fs.h"
+#include "util/str.h"
+
+#define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.-"
+
+static void reading_free(struct reading *reading)
+{
+	g_free(reading->name);
+	g_free(reading->version);
+	g_free(reading->build);
+	g_clear_pointer(&reading->spec, match_spec_free);
+	g_free(reading);
+}
+
+/* A version that comes with a build string was copied from somewhere, so it is whole. */
+static struct reading *add_reading(struct what *what, const char *name, const char *version,
+				   const char *build)
+{
+	struct reading *reading = g_new(struct reading, 1);
+
+	*reading = (struct reading){ g_ascii_strdown(name, -1), g_strdup(version), !build,
+				     g_strdup(build) };
+	g_ptr_array_add(what->readings, reading);
+	return reading;
+}
+
+static bool is_name(const char *text)
+{
+	return *text && *text != '-' && !text[strspn(text, NAME_CHARACTERS)];
+}
+
+/* The version in "24.06" or "v24.06", or NULL. */
+static const char *plain_version(const char *text)
+{
+	text += *text == 'v' || *text == 'V';
+	return g_ascii_isdigit(*text) && !strpbrk(text, "*-") && version_is_valid(text) ? text : NULL;
+}
+
+static bool is_stage(const char *word)
+{
+	g_autofree char *letters = g_strndup(word, strspn(word, G_CSET_a_2_z));
+	const char *digits = word + strlen(letters);
+
+	return g_strv_contains(STRV("rc", "dev", "post", "alpha", "beta"), letters) &&
+	       !digits[strspn(digits, "." G_CSET_DIGITS)];
+}
+
+/* What `git describe` prints: TAG-N-gHASH. */
+static bool add_described(struct what *what, const char *name, const char *text)
+{
+	g_autoptr(Description) description = description_parse(text);
+
+	if (!description || !description->hash || !description->tag ||
+	    !plain_version(description->tag))
+		return false;
+	g_autofree char *version = description_version(description);
+	g_autofree char *build = g_strconcat("*g", description->hash, "*", NULL);
+
+	add_reading(what, name, version, build);
+	return true;
+}
+
+/* `text` is VERSION, VERSION-rc1, VERSION-BUILD or a description. */
+static void add_versioned(struct what *what, const char *name, const char *text)
+{
+	g_auto(GStrv) parts = g_strsplit(text, "-", 3);
+	const char *version = parts[0] ? plain_version(parts[0]) : NULL;
+
+	if (!version || !is_name(name) || add_described(what, name, text) || (parts[1] && parts[2]))
+		return;
+	if (parts[1] && is_stage(parts[1])) {
+		g_autofree char *staged = g_strconcat(version, ".", parts[1], NULL);
+
+		add_reading(what, name, staged, NULL);
+	} else if (!parts[1] || *parts[1]) {
+		add_reading(what, name, version, parts[1]);
+	}
+}
+
+static void read_dashed(struct what *what, const char *text)
+{
+	for (const char *dash = strchr(text, '-'); dash; dash = strchr(dash + 1, '-')) {
+		g_autofree char *name = g_strndup(text, dash - text);
+
+		add_versioned(what, name, dash + 1);
+	}
+	if (is_name(text))
+		add_reading(what, text, NULL, NULL);
+}
+
+/* NAME VERSION, NAME=VERSION=BUILD, or a line of `conda list` with whatever follows the build. */
+static void read_words(struct what *what, const char *text)
+{
+	g_auto(GStrv) pieces = g_strsplit_set(text, " \t=", -1);
+	g_autoptr(GPtrArray) list = strings_new();
+
+	for (char **piece = pieces; *piece; piece++)
+		if (**piece)
+			strings_add(list, *piece);
+	const char *const *words = strings_vector(list);
+
+	if (list->len == 1)
+		read_dashed(what, words[0]);
+	else if (list->len == 2)
+		add_versioned(what, words[0], words[1]);
+	else if (list->len > 2 && is_name(words[0]) && plain_version(words[1]))
+		add_reading(what, words[0], plain_version(words[1]), words[2]);
+}
+
+static bool read_spec(struct what *what, const char *text, GError **error)
+{
+	struct match_spec *spec = match_spec_parse(text, error);
+
+	if (!spec) {
+		fail_context(error, "'%s' names no package", what->text);
+		return fail_hint(error, "write NAME-VERSION, a match spec, a package file or its URL");
+	}
+	const char *version = spec->version;
+	bool is_exact = version && g_str_has_prefix(version, "==") && plain_version(version + 2);
+	struct reading *reading = add_reading(what, spec->name, is_exact ? version + 2 : NULL,
+					      spec->build);
+
+	reading->partial = false;
+	reading->spec = spec;
+	return true;
+}
+
+static bool is_package_on_disk(const char *path)
+{
+	g_autofree char *index = path_join(path, "info", "index.json");
+
+	return fs_is_file(index) ||
+	       (fs_is_file(path) && (package_has_extension(path) || strchr(path, '/')));
+}
+
+/* `conda list --explicit` puts a checksum after a `#`. */
+static char *location_of(const char *text)
+{
+	if (is_package_on_disk(text))
+		return g_strdup(text);
+	if (strstr(text, "::") && !strstr(text, "://["))
+		return NULL;
+	g_autofree char *url = g_strndup(text, strcspn(text, "#"));
+
+	if (g_str_has_prefix(url, "file://"))
+		return g_filename_from_uri(url, NULL, NULL);
+	return http_is_url(url) ? g_steal_pointer(&url) : NULL;
+}
+
+static bool read_file_name(struct what *what, const char *text, GError **error)
+{
+	g_autoptr(PackageId) id = package_id_from_file_name(text);
+
+	if (!id)
+		return fail(error, ERR_INVALID, "there is no file %s", what->text);
+	add_reading(what, id->name, id->version, id->build);
+	return true;
+}
+
+static bool read_text(struct what *what, const char *text, GError **error)
+{
+	/* The bullets of an environment.yml and of a solver's transaction. */
+	if (g_str_has_prefix(text, "- ") || g_str_has_prefix(text, "+ "))
+		text += 2;
+	if (package_has_extension(text) && !strchr(text, ' '))
+		return read_file_name(what, text, error);
+	if (!strstr(text, "==") && !strpbrk(text, "[|,"))
+		read_words(what, text);
+	return what->readings->len || read_spec(what, text, error);
+}
+
+struct what *what_parse(const char *text, GError **error)
+{
+	g_autofree char *trimmed = g_strstrip(g_strdup(text));
+	g_autoptr(What) what = g_new(struct what, 1);
+
+	what->text = str_redact(trimmed);
+	what->location = location_of(trimmed);
+	what->readings = g_ptr_array_new_with_free_func((GDestroyNotify)reading_free);
+	if (!what->location && !read_text(what, trimmed, error))
+		return NULL;
+	return g_steal_pointer(&what);
+}
+
+void what_free(struct what *what)
+{
+	g_free(what->text);
+	g_free(what->location);
+	g_ptr_array_unref(what->readings);
+	g_free(what);
+}
+
+static bool reading_matches(const struct reading *reading, const char *name, const char *version,
+			    const char *build)
+{
+	if (reading->spec)
+		return match_spec_matches(reading->spec, name, version, build);
+	if (g_ascii_strcasecmp(reading->name, name) != 0)
+		return false;
+	if (build && reading->build && !spec_text_matches(reading->build, build))
+		return false;
+	if (!version || !reading->version)
+		return true;
+	return reading->partial ? version_has_prefix(version, reading->version) :
+				  version_compare(version, reading->version) == 0;
+}
+
+const struct reading *what_matches(const struct what *what, const char *name, const char *version,
+				   const char *build)
+{
+	for (guint i = 0; i < what->readings->len; i++)
+		if (reading_matches(what->readings->pdata[i], name, version, build))
+			return what->readings->pdata[i];
+	return NULL;
+}
+
+/* 3 for 25.03.00.rc1 */
+static unsigned count_numbers(const char *version)
+{
+	unsigned count = 1;
+
+	for (const char *at = version; *at && !g_ascii_isalpha(*at) && *at != '+'; at++)
+		count += at[0] == '.' && g_ascii_isdigit(at[1]);
+	return count;
+}
+
+bool reading_is_whole(const struct reading *reading, const char *version)
+{
+	return reading->version && version_compare(reading->version, version) == 0 &&
+	       count_numbers(reading->version) == count_numbers(version);
+}
+
+bool reading_is_extended_by(const struct reading *reading, const char *version)
+{
+	return reading->version && version_compare(reading->version, version) != 0 &&
+	       count_numbers(reading->version) == count_numbers(version);
+}
+
+GPtrArray *what_names(const struct what *what)
+{
+	GPtrArray *names = strings_new();
+
+	for (guint i = 0; i < what->readings->len; i++)
+		strings_add_unique(names, ((struct reading *)what->readings->pdata[i])->name);
+	return names;
+}
