@@ -5,20 +5,6 @@
 #include "util/report.h"
 #include "util/str.h"
 
-static GPtrArray *listed_answers(const GPtrArray *findings)
-{
-	GPtrArray *answers = g_ptr_array_new();
-
-	for (guint i = 0; i < findings->len; i++) {
-		const struct finding *finding = findings->pdata[i];
-
-		for (guint j = 0; j < finding->answers->len; j++)
-			if (!((struct answer *)finding->answers->pdata[j])->secondary)
-				g_ptr_array_add(answers, finding->answers->pdata[j]);
-	}
-	return answers;
-}
-
 static bool is_answered(const struct finding *finding)
 {
 	for (guint i = 0; i < finding->answers->len; i++)
@@ -43,28 +29,6 @@ static unsigned warn_of_unanswered(const GPtrArray *findings)
 		count++;
 	}
 	return count;
-}
-
-static void warn_of_disagreements(const GPtrArray *answers)
-{
-	g_autoptr(GPtrArray) warnings = strings_new();
-
-	for (guint i = 0; i < answers->len; i++) {
-		const struct answer *answer = answers->pdata[i];
-
-		for (guint j = 0; j < answer->overruled->len; j++) {
-			const struct answer *other = answer->overruled->pdata[j];
-			g_autofree char *text = g_strdup_printf(
-				"the evidence for %s %s disagrees about %s: %s is %s, but %s is %s (%s)",
-				answer->package, answer->version, answer->upstream, answer->commit,
-				evidence_name(answer->evidence), other->commit,
-				evidence_name(other->evidence), other->source);
-
-			strings_add_unique(warnings, text);
-		}
-	}
-	for (guint i = 0; i < warnings->len; i++)
-		report_warning("%s", (char *)warnings->pdata[i]);
 }
 
 static bool is_same_version(const struct answer *a, const struct answer *b)
@@ -128,15 +92,6 @@ static void print_table(const GPtrArray *answers)
 	table_print(table);
 }
 
-static void print_as_json(const GPtrArray *answers)
-{
-	g_autoptr(json_t) list = json_array();
-
-	for (guint i = 0; i < answers->len; i++)
-		json_array_append_new(list, answer_json(answers->pdata[i]));
-	print_json(list);
-}
-
 static bool print_short(const GPtrArray *answers, unsigned unanswered, GError **error)
 {
 	g_autoptr(GPtrArray) commits = strings_new();
@@ -176,14 +131,16 @@ static int run(const struct args *args, GError **error)
 
 	if (!findings)
 		return COMMAND_ERROR;
-	g_autoptr(GPtrArray) answers = listed_answers(findings);
+	g_autoptr(GPtrArray) answers = findings_listed_answers(findings);
 	unsigned unanswered = what ? warn_of_unanswered(findings) : 0;
 
-	warn_of_disagreements(answers);
+	answers_report_disagreements(answers);
 	if (args_has(args, "short"))
 		return print_short(answers, unanswered, error) ? EXIT_DONE : COMMAND_ERROR;
-	if (args_has(args, "json"))
-		print_as_json(answers);
+	g_autoptr(json_t) json = args_has(args, "json") ? answers_json(answers) : NULL;
+
+	if (json)
+		print_json(json);
 	else
 		print_table(answers);
 	return EXIT_DONE;

@@ -2,6 +2,7 @@
 
 #include "git/url.h"
 #include "pins/pin_file.h"
+#include "util/report.h"
 #include "util/str.h"
 
 const char *evidence_name(enum evidence evidence)
@@ -119,7 +120,7 @@ static json_t *evidence_json(const struct answer *answer)
 			 evidence_name(answer->evidence), "source", json_text(answer->source));
 }
 
-json_t *answer_json(const struct answer *answer)
+static json_t *answer_json(const struct answer *answer)
 {
 	json_t *json = evidence_json(answer);
 
@@ -138,4 +139,35 @@ json_t *answer_json(const struct answer *answer)
 		json_array_append_new(json_object_get(json, "disagreements"),
 				      evidence_json(answer->overruled->pdata[i]));
 	return json;
+}
+
+void answers_report_disagreements(const GPtrArray *answers)
+{
+	g_autoptr(GPtrArray) warnings = strings_new();
+
+	for (guint i = 0; i < answers->len; i++) {
+		const struct answer *answer = answers->pdata[i];
+
+		for (guint j = 0; j < answer->overruled->len; j++) {
+			const struct answer *other = answer->overruled->pdata[j];
+			g_autofree char *text = g_strdup_printf(
+				"the evidence for %s %s disagrees about %s: %s is %s, but %s is %s (%s)",
+				answer->package, answer->version, answer->upstream, answer->commit,
+				evidence_name(answer->evidence), other->commit,
+				evidence_name(other->evidence), other->source);
+
+			strings_add_unique(warnings, text);
+		}
+	}
+	for (guint i = 0; i < warnings->len; i++)
+		report_warning("%s", (char *)warnings->pdata[i]);
+}
+
+json_t *answers_json(const GPtrArray *answers)
+{
+	json_t *list = json_array();
+
+	for (guint i = 0; i < answers->len; i++)
+		json_array_append_new(list, answer_json(answers->pdata[i]));
+	return list;
 }

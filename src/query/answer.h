@@ -42,4 +42,7 @@ void answers_settle(GPtrArray *answers);
 
 /* Either may be short, as a [release] section allows. */
 bool commits_agree(const char *a, const char *b);
-json_t *answer_json(const struct answer *answer);
+
+/* Warns once of each overruled answer. */
+void answers_report_disagreements(const GPtrArray *answers);
+json_t *answers_json(const GPtrArray *answers);

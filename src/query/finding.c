@@ -136,14 +136,9 @@ static struct package_info *read_source(struct byte_source *source, const char *
 static struct package_info *read_location(const char *location, const char *const *wanted,
 					  uint64_t *size, GError **error)
 {
-	if (http_is_url(location)) {
-		g_autoptr(RemoteFile) file = remote_file_open(location, error);
-
-		return read_source(file ? remote_file_source(file) : NULL, wanted, size, error);
-	}
 	if (fs_is_dir(location))
 		return package_info_read(location, wanted, error);
-	g_autoptr(ByteSource) source = byte_source_from_file(location, error);
+	g_autoptr(ByteSource) source = http_is_url(location) ? remote_file_open(location, error) : byte_source_from_file(location, error);
 
 	return read_source(source, wanted, size, error);
 }
@@ -157,13 +152,38 @@ struct package_info *finding_read_info(const struct finding *finding, const char
 		return read_location(finding->location, wanted, size, error);
 	struct backend *backend = finding->channel ? finding->channel->backend : NULL;
 
-	if (!backend || !backend->ops->open_source) {
+	if (!backend || !backend->ops->open_file) {
 		g_autofree char *title = finding_title(finding);
 
 		return or_null(fail(error, ERR_NOT_FOUND, "the package of %s is not at hand", title));
 	}
 	g_autofree char *key = channel_key(finding->channel, finding->label, finding->path);
-	g_autoptr(ByteSource) source = backend->ops->open_source(backend, key, error);
+	g_autoptr(ByteSource) source = backend->ops->open_file(backend, key, error);
 
 	return read_source(source, wanted, size, error);
+}
+
+GPtrArray *findings_listed_answers(const GPtrArray *findings)
+{
+	GPtrArray *answers = g_ptr_array_new();
+
+	for (guint i = 0; i < findings->len; i++) {
+		const struct finding *finding = findings->pdata[i];
+
+		for (guint j = 0; j < finding->answers->len; j++)
+			if (!((struct answer *)finding->answers->pdata[j])->secondary)
+				g_ptr_array_add(answers, finding->answers->pdata[j]);
+	}
+	return answers;
+}
+
+bool findings_are_alike(const struct finding *a, const struct finding *b)
+{
+	bool same = str_equal(a->name, b->name) && version_compare(a->version, b->version) == 0 &&
+		    a->answers->len == b->answers->len;
+
+	for (guint i = 0; same && i < a->answers->len; i++)
+		same = commits_agree(((struct answer *)a->answers->pdata[i])->commit,
+				     ((struct answer *)b->answers->pdata[i])->commit);
+	return same;
 }

@@ -35,6 +35,12 @@ GPtrArray *findings_new(void);
 /* By name, version, build number and build string. */
 void findings_sort(GPtrArray *findings);
 
+/* True for builds of one version from the same commits. */
+bool findings_are_alike(const struct finding *a, const struct finding *b);
+
+/* Their answers, borrowed, without those that are listed only on request. */
+GPtrArray *findings_listed_answers(const GPtrArray *findings);
+
 /* "demo 1.0 h1234567_0" */
 char *finding_title(const struct finding *finding);
 

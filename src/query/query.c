@@ -296,15 +296,12 @@ static bool search(struct query *query, const struct what *what, GPtrArray *find
 	return has_answer(query, findings, needs_urls) || search_once(query, what, findings, error);
 }
 
-GPtrArray *query_find(struct query *query, const char *text, GError **error)
+GPtrArray *query_search(struct query *query, const struct what *what, GError **error)
 {
-	g_autoptr(What) what = text ? what_parse(text, error) : NULL;
 	g_autoptr(GPtrArray) findings = findings_new();
 
-	if ((text && !what) || !search(query, what, findings, error))
+	if (!search(query, what, findings, error))
 		return NULL;
-	bool answered = has_answer(query, findings, false);
-
 	for (guint i = 0; i < findings->len; i++) {
 		struct finding *finding = findings->pdata[i];
 
@@ -314,20 +311,17 @@ GPtrArray *query_find(struct query *query, const char *text, GError **error)
 			keep_upstream(finding, query->options.upstream);
 	}
 	findings_sort(findings);
-	if (!answered)
-		return or_null(query_fail_unanswered(query, what, findings, error));
 	return g_steal_pointer(&findings);
 }
 
-static bool have_same_commits(const struct finding *a, const struct finding *b)
+GPtrArray *query_find(struct query *query, const char *text, GError **error)
 {
-	bool same = str_equal(a->name, b->name) && version_compare(a->version, b->version) == 0 &&
-		    a->answers->len == b->answers->len;
+	g_autoptr(What) what = text ? what_parse(text, error) : NULL;
+	g_autoptr(GPtrArray) findings = what || !text ? query_search(query, what, error) : NULL;
 
-	for (guint i = 0; same && i < a->answers->len; i++)
-		same = commits_agree(((struct answer *)a->answers->pdata[i])->commit,
-				     ((struct answer *)b->answers->pdata[i])->commit);
-	return same;
+	if (findings && !has_answer(query, findings, false))
+		return or_null(query_fail_unanswered(query, what, findings, error));
+	return g_steal_pointer(&findings);
 }
 
 static bool fail_ambiguous(const char *what, const GPtrArray *findings, GError **error)
@@ -352,7 +346,7 @@ struct finding *query_find_one(struct query *query, const char *what, GError **e
 	if (!findings)
 		return NULL;
 	for (guint i = 1; i < findings->len; i++)
-		if (!have_same_commits(findings->pdata[0], findings->pdata[i]))
+		if (!findings_are_alike(findings->pdata[0], findings->pdata[i]))
 			return or_null(fail_ambiguous(what, findings, error));
 	return g_ptr_array_steal_index(findings, findings->len - 1);
 }

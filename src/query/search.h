@@ -18,6 +18,9 @@ struct query {
 	GHashTable *seen;  /* package name to a string list of versions */
 };
 
+/* Like query_find, but finding no answer is no error. */
+GPtrArray *query_search(struct query *query, const struct what *what, GError **error);
+
 void query_note_place(struct query *query, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void query_note_version(struct query *query, const char *name, const char *version);
 

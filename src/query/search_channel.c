@@ -2,8 +2,8 @@
 #include "conda/condarc.h"
 #include "conda/platform.h"
 #include "conda/repodata.h"
-#include "net/http.h"
 #include "net/remote_index.h"
+#include "net/url.h"
 #include "query/recorded.h"
 #include "query/search.h"
 #include "util/fs.h"
@@ -76,11 +76,11 @@ static void place_in_channel(struct finding *finding, const struct open_channel 
 		g_autofree char *key = channel_key(open->channel, label, path);
 
 		finding->location = backend->ops->local_path(backend, key);
-	} else if (!backend->ops->open_source) {
+	} else if (!backend_is_store(backend)) {
 		g_autofree char *root = channel_url(open->channel, label, NULL);
 		const char *url = json_get_text(finding->record, "url");
 
-		finding->location = url ? g_strdup(url) : g_strjoin("/", root, path, NULL);
+		finding->location = url ? g_strdup(url) : root ? url_join(root, path) : NULL;
 	}
 }
 

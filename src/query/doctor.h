@@ -1,0 +1,41 @@
+/* Do the packages of an environment agree about their upstreams, and if not, what cures it? */
+#pragma once
+
+#include "query/query.h"
+
+enum ailment {
+	AILMENT_MISMATCH,
+	AILMENT_UNKNOWN, /* a runtime and its profiler have no known upstream in common */
+	AILMENT_ABSENT,  /* the profiler is not installed, which is no fault */
+};
+
+/* What is the matter with one package, taking the runtime as given. */
+struct complaint {
+	enum ailment ailment;
+	const struct finding *runtime;
+	char *package;                     /* the profiler's name */
+	const struct finding *installed;   /* NULL if it is absent */
+	const struct answer *wanted, *has; /* for a mismatch */
+	char *install;                     /* the command for a published match, or NULL */
+	char *build;                       /* else the command that builds one, or NULL */
+};
+
+typedef struct diagnosis {
+	GPtrArray *installed;  /* struct finding */
+	GPtrArray *complaints; /* struct complaint */
+} Diagnosis;
+
+/* Examines the query's prefix. `profiler` may name a package that should match but is absent. */
+struct diagnosis *doctor_examine(struct query *query, const char *profiler, GError **error);
+void diagnosis_free(struct diagnosis *diagnosis);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Diagnosis, diagnosis_free)
+
+/* Fills in `install` or `build`. False only for a cancellation. */
+bool doctor_prescribe(struct query *query, struct complaint *complaint, GError **error);
+
+/* The answer of `package` that `runtime` contradicts, or NULL. `wanted` receives the other. */
+const struct answer *doctor_find_conflict(const struct finding *runtime,
+					  const struct finding *package, const struct answer **wanted);
+
+/* True if both have an answer for some upstream. */
+bool doctor_can_compare(const struct finding *runtime, const struct finding *package);

@@ -1,0 +1,161 @@
+#include "query/nightlies.h"
+
+#include "conda/platform.h"
+#include "query/search.h"
+#include "util/str.h"
+
+static void nightly_free(struct nightly *nightly)
+{
+	g_free(nightly->title);
+	g_ptr_array_unref(nightly->answers);
+	g_ptr_array_unref(nightly->packages);
+	g_free(nightly);
+}
+
+static GPtrArray *nightlies_new(void)
+{
+	return g_ptr_array_new_with_free_func((GDestroyNotify)nightly_free);
+}
+
+static struct nightly *add_nightly(GPtrArray *nightlies, char *title,
+				   const struct ledger_entry *entry)
+{
+	struct nightly *nightly = g_new(struct nightly, 1);
+
+	*nightly = (struct nightly){ title, entry, findings_new(), g_ptr_array_new() };
+	g_ptr_array_add(nightlies, nightly);
+	return nightly;
+}
+
+static void add_package(struct nightly *nightly, struct finding *finding)
+{
+	g_ptr_array_add(nightly->packages, finding);
+	for (guint i = 0; i < finding->answers->len; i++) {
+		struct answer *answer = finding->answers->pdata[i];
+
+		if (!answers_find(nightly->answers, answer->upstream, NULL))
+			g_ptr_array_add(nightly->answers, answer);
+	}
+}
+
+static void add_set(GPtrArray *nightlies, const struct open_channel *open,
+		    const struct ledger_entry *entry)
+{
+	const struct set *set = entry->set;
+	struct nightly *nightly = add_nightly(
+		nightlies, g_strdup_printf("%s (set %s)", set_version(set), set->id), entry);
+
+	for (int ties = false; ties <= true; ties++)
+		for (guint i = 0; i < set->packages->len; i++) {
+			const struct set_package *package = set->packages->pdata[i];
+
+			if (package->is_tie == ties)
+				add_package(nightly, finding_from_ledger(open, entry, package));
+		}
+}
+
+static bool is_native(const struct set *set)
+{
+	return !set->platform || str_equal(set->platform, platform_native()) ||
+	       str_equal(set->platform, "noarch");
+}
+
+static void add_sets(GPtrArray *nightlies, const struct open_channel *open, const char *label,
+		     const char *series)
+{
+	g_autoptr(GHashTable) ids = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (guint i = 0; i < open->ledger->entries->len; i++) {
+		const struct ledger_entry *entry = open->ledger->entries->pdata[i];
+		const struct set *set = entry->set;
+
+		if (ledger_entry_is_on(open->ledger, entry, label) && is_native(set) &&
+		    entry->state != ENTRY_PUBLISHING && set->packages->len &&
+		    (!series || str_equal(set->series, series)) && g_hash_table_add(ids, set->id))
+			add_set(nightlies, open, entry);
+	}
+}
+
+GPtrArray *nightlies_in_ledger(struct query *query, const char *channel, const char *series,
+			       GError **error)
+{
+	const struct open_channel *open = query_channel(query, channel, error);
+
+	if (!open || (!open->ledger->entries->len && !channel_need_existing(open->channel, error)))
+		return NULL;
+	GPtrArray *nightlies = nightlies_new();
+
+	add_sets(nightlies, open, open->label ? open->label : LABEL_NIGHTLY, series);
+	if (!nightlies->len && !open->label)
+		add_sets(nightlies, open, NULL, series);
+	return nightlies;
+}
+
+GPtrArray *nightlies_of_package(struct query *query, const char *name, GError **error)
+{
+	g_autoptr(What) what = what_parse(name, error);
+	g_autoptr(GPtrArray) findings = what ? query_search(query, what, error) : NULL;
+	const struct finding *previous = NULL;
+	struct nightly *nightly = NULL;
+
+	if (!findings)
+		return NULL;
+	GPtrArray *nightlies = nightlies_new();
+
+	while (findings->len) {
+		g_autoptr(Finding) finding = g_ptr_array_steal_index(findings, 0);
+
+		if (!finding_is_published(finding))
+			continue;
+		if (!previous || !str_equal(previous->version, finding->version) ||
+		    finding_build_number(previous) != finding_build_number(finding))
+			nightly = add_nightly(nightlies, finding_title(finding), NULL);
+		previous = finding;
+		add_package(nightly, g_steal_pointer(&finding));
+	}
+	return nightlies;
+}
+
+bool nightly_is_published(const struct nightly *nightly)
+{
+	return finding_is_published(nightly->packages->pdata[0]);
+}
+
+bool nightly_can_be_installed(const struct nightly *nightly)
+{
+	const struct finding *first = nightly->packages->pdata[0];
+
+	return finding_is_published(first) ||
+	       (nightly->entry->state == ENTRY_WITHDRAWN && backend_is_store(first->channel->backend));
+}
+
+bool fail_no_nightlies(struct query *query, const char *channel, GError **error)
+{
+	const struct open_channel *open = query_channel(query, channel, error);
+
+	return open && channel_need_ledger(open->channel, error) &&
+	       fail(error, ERR_NO_ANSWER, "the ledger of %s has no such sets for %s",
+		    open->channel->backend->location, platform_native());
+}
+
+json_t *nightly_json(const struct nightly *nightly)
+{
+	const struct finding *first = nightly->packages->pdata[0];
+	json_t *commits = json_object();
+	json_t *json = json_pack("{so so}", "version", json_text(first->version), "commits", commits);
+
+	for (guint i = 0; i < nightly->answers->len; i++) {
+		const struct answer *answer = nightly->answers->pdata[i];
+
+		json_set_text(commits, answer->upstream, answer->commit);
+	}
+	if (!nightly->entry)
+		return json;
+	g_autofree char *time = str_utc_time(nightly->entry->published_at);
+
+	json_set_text(json, "set", nightly->entry->set->id);
+	json_set_text(json, "label", nightly->entry->label);
+	json_set_text(json, "state", entry_state_name(nightly->entry->state));
+	json_set_text(json, "published_at", time);
+	return json;
+}
