@@ -80,14 +80,18 @@ const struct command cmd_bisect = {
 	.operands = "GOOD BAD -c CHANNEL -- CMD...",
 	.summary = "Find the first nightly in which a command fails",
 	.description =
-		"Installs nightlies into scratch environments and runs CMD in each, compiling nothing. "
-		"GOOD and BAD are versions, NAME-VERSION, set ids or `latest`. The first -c holds the "
+		"Installs nightlies into scratch environments and runs CMD in each, compiling "
+		"nothing. "
+		"GOOD and BAD are versions, NAME-VERSION, set ids or `latest`. The first -c holds "
+		"the "
 		"nightlies, and any others their dependencies.\n\n"
-		"As for `git bisect run`, status 0 is good, 125 skips the nightly, 1 to 127 is bad, and "
+		"As for `git bisect run`, status 0 is good, 125 skips the nightly, 1 to 127 is "
+		"bad, and "
 		"anything higher stops the search. A command that cannot start is never counted as "
 		"bad. If skipped nightlies leave several candidates, the exit status is 4.",
 	.examples = "pkgtool bisect demo-1.0.dev3 latest -c ./channel -- ./check.sh\n"
-		    "pkgtool bisect 1.0.dev3 1.0.dev40 -c ./channel --with python=3.12 -- python check.py",
+		    "pkgtool bisect 1.0.dev3 1.0.dev40 -c ./channel --with python=3.12 -- python "
+		    "check.py",
 	.options = { options, query_option_specs, ledger_options, run_options },
 	.min_operands = 2,
 	.max_operands = 2,

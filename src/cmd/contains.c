@@ -13,100 +13,102 @@ static const int exit_codes[] = {
 	[CONTAINS_UNKNOWN] = EXIT_NO_ANSWER,
 };
 
-static void print_remarks(const struct verdict *verdict)
+static void print_remarks(const struct ruling *ruling)
 {
-	g_autofree char *patches = strings_join(verdict->built->patches, ", ");
+	g_autofree char *patches = strings_join(ruling->built->patches, ", ");
 
-	if (verdict->equivalent)
-		print_line("  but it has %s, a cherry-picked equivalent", verdict->equivalent);
-	if (verdict->reverted_by)
-		print_line("  but it also has %s, which reverts it", verdict->reverted_by);
-	if (verdict->result == CONTAINS_NO && *patches)
+	if (ruling->equivalent)
+		print_line("  but it has %s, a cherry-picked equivalent", ruling->equivalent);
+	if (ruling->reverted_by)
+		print_line("  but it also has %s, which reverts it", ruling->reverted_by);
+	if (ruling->result == CONTAINS_NO && *patches)
 		print_line("  its patches were not examined: %s", patches);
-	if (verdict->built->dirty)
+	if (ruling->built->dirty)
 		print_line("  it was built with changes that were not committed");
 }
 
 /* `subject` starts the sentence. */
-static void print_verdict(const struct verdict *verdict, const char *subject)
+static void print_ruling(const struct ruling *ruling, const char *subject)
 {
-	const struct answer *built = verdict->built;
+	const struct answer *built = ruling->built;
 
-	if (verdict->result == CONTAINS_UNKNOWN) {
-		print_line("can't tell for %s: %s", subject, verdict->why);
+	if (ruling->result == CONTAINS_UNKNOWN) {
+		print_line("can't tell for %s: %s", subject, ruling->why);
 		return;
 	}
-	if (verdict->result == CONTAINS_YES)
-		print_line("yes: %s has " SHORT_COMMIT "; it was built from %s " SHORT_COMMIT, subject,
-			   verdict->commit, built->upstream, built->commit);
+	if (ruling->result == CONTAINS_YES)
+		print_line("yes: %s has " SHORT_COMMIT "; it was built from %s " SHORT_COMMIT,
+			   subject, ruling->commit, built->upstream, built->commit);
 	else
 		print_line("no: %s lacks " SHORT_COMMIT "; it was built from %s " SHORT_COMMIT
 			   ", %d commit%s behind",
-			   subject, verdict->commit, built->upstream, built->commit, verdict->behind,
-			   verdict->behind == 1 ? "" : "s");
-	print_remarks(verdict);
+			   subject, ruling->commit, built->upstream, built->commit, ruling->behind,
+			   ruling->behind == 1 ? "" : "s");
+	print_remarks(ruling);
 }
 
-static json_t *build_json(const struct verdict *verdict, const struct finding *finding)
+static json_t *build_json(const struct ruling *ruling, const struct sighting *sighting)
 {
-	json_t *json = verdict_json(verdict);
+	json_t *json = ruling_json(ruling);
 
-	json_set_text(json, "package", finding->name);
-	json_set_text(json, "version", finding->version);
-	json_set_text(json, "build", finding->build);
+	json_set_text(json, "package", sighting->name);
+	json_set_text(json, "version", sighting->version);
+	json_set_text(json, "build", sighting->build);
 	return json;
 }
 
-/* Variants of one version get one verdict. Builds that differ make the whole unknown. */
+/* Variants of one version get one ruling. Builds that differ make the whole unknown. */
 static int judge_builds(const struct args *args, struct query *query, const char *what,
 			GError **error)
 {
-	g_autoptr(GPtrArray) findings = query_find(query, what, error);
+	g_autoptr(GPtrArray) sightings = query_find(query, what, error);
 	g_autoptr(json_t) list = json_array();
 	int code = COMMAND_ERROR;
 
-	for (guint i = 0; findings && i < findings->len; i++) {
-		const struct finding *finding = findings->pdata[i];
+	for (guint i = 0; sightings && i < sightings->len; i++) {
+		const struct sighting *sighting = sightings->pdata[i];
 
-		if (i > 0 && findings_are_alike(finding, findings->pdata[i - 1]))
+		if (i > 0 && sightings_are_alike(sighting, sightings->pdata[i - 1]))
 			continue;
-		g_autoptr(Verdict) verdict =
-			contains_commit(query, finding->answers, args_operand(args, 0), error);
-		g_autofree char *title = finding_title(finding);
+		g_autoptr(Ruling) ruling =
+			contains_commit(query, sighting->answers, args_operand(args, 0), error);
+		g_autofree char *title = sighting_title(sighting);
 
-		if (!verdict)
+		if (!ruling)
 			return COMMAND_ERROR;
-		json_array_append_new(list, build_json(verdict, finding));
+		json_array_append_new(list, build_json(ruling, sighting));
 		if (!args_has(args, "json"))
-			print_verdict(verdict, title);
-		code = i == 0 || code == exit_codes[verdict->result] ? exit_codes[verdict->result] :
-								       EXIT_NO_ANSWER;
+			print_ruling(ruling, title);
+		code = i == 0 || code == exit_codes[ruling->result] ? exit_codes[ruling->result]
+								    : EXIT_NO_ANSWER;
 	}
-	if (findings && args_has(args, "json"))
+	if (sightings && args_has(args, "json"))
 		print_json(list);
 	return code;
 }
 
-static void print_first(const struct verdict *verdict, const struct first_nightly *first)
+static void print_first(const struct ruling *ruling, const struct first_nightly *first)
 {
 	const struct ledger_entry *entry = first->nightly->entry;
 	g_autofree char *time = str_utc_time(entry->published_at);
 	g_autofree char *subject = g_strdup_printf(
-		"the %s, %s of %.10s,", verdict->result == CONTAINS_YES ? "first nightly with it" : "newest nightly",
+		"the %s, %s of %.10s,",
+		ruling->result == CONTAINS_YES ? "first nightly with it" : "newest nightly",
 		first->nightly->title, time);
 
-	print_verdict(verdict, verdict->result == CONTAINS_UNKNOWN ? "the nightlies" : subject);
-	if (verdict->result != CONTAINS_YES || first->published == first->nightly)
+	print_ruling(ruling, ruling->result == CONTAINS_UNKNOWN ? "the nightlies" : subject);
+	if (ruling->result != CONTAINS_YES || first->published == first->nightly)
 		return;
 	print_line("  that set is %s; the first that can be installed is %s",
-		   entry_state_name(entry->state), first->published ? first->published->title : "yet to come");
+		   entry_state_name(entry->state),
+		   first->published ? first->published->title : "yet to come");
 }
 
-static void print_first_json(const struct verdict *verdict, const struct first_nightly *first)
+static void print_first_json(const struct ruling *ruling, const struct first_nightly *first)
 {
-	g_autoptr(json_t) json = verdict_json(verdict);
+	g_autoptr(json_t) json = ruling_json(ruling);
 
-	json_object_set_new(json, verdict->result == CONTAINS_YES ? "first" : "newest",
+	json_object_set_new(json, ruling->result == CONTAINS_YES ? "first" : "newest",
 			    nightly_json(first->nightly));
 	if (first->published)
 		json_object_set_new(json, "first_published", nightly_json(first->published));
@@ -127,19 +129,20 @@ static int judge_channel(const struct args *args, struct query *query, const cha
 		fail_hint(error, "name a package to ask about each of its builds");
 		return COMMAND_ERROR;
 	}
-	g_autoptr(Verdict) verdict =
+	g_autoptr(Ruling) ruling =
 		contains_first(query, nightlies, args_operand(args, 0), &first, error);
 
-	if (!verdict)
+	if (!ruling)
 		return COMMAND_ERROR;
-	if (verdict->result == CONTAINS_YES && first.undecided)
-		report_warning("can't tell for %u earlier nightlies, whose commits upstream has lost",
-			       first.undecided);
+	if (ruling->result == CONTAINS_YES && first.undecided)
+		report_warning(
+			"can't tell for %u earlier nightlies, whose commits upstream has lost",
+			first.undecided);
 	if (args_has(args, "json"))
-		print_first_json(verdict, &first);
+		print_first_json(ruling, &first);
 	else
-		print_first(verdict, &first);
-	return exit_codes[verdict->result];
+		print_first(ruling, &first);
+	return exit_codes[ruling->result];
 }
 
 static int run(const struct args *args, GError **error)
@@ -154,8 +157,8 @@ static int run(const struct args *args, GError **error)
 
 	if (!query)
 		return COMMAND_ERROR;
-	return what ? judge_builds(args, query, what, error) :
-		      judge_channel(args, query, options.channels[0], error);
+	return what ? judge_builds(args, query, what, error)
+		    : judge_channel(args, query, options.channels[0], error);
 }
 
 static const struct option_spec options[] = {
@@ -169,10 +172,13 @@ const struct command cmd_contains = {
 	.operands = "COMMIT [WHAT]",
 	.summary = "Say whether a fix is in a build, or which nightly has it first",
 	.description =
-		"COMMIT is a hash, a commit's URL, a tag or a branch of any upstream of the build, and "
-		"WHAT is as for which-commit. The answer follows ancestry, and mentions a cherry-picked "
+		"COMMIT is a hash, a commit's URL, a tag or a branch of any upstream of the build, "
+		"and "
+		"WHAT is as for which-commit. The answer follows ancestry, and mentions a "
+		"cherry-picked "
 		"equivalent or a revert.\n\n"
-		"With only -c, it names the first nightly that has the commit, or says how far behind "
+		"With only -c, it names the first nightly that has the commit, or says how far "
+		"behind "
 		"the newest is. The exit status is 0 for yes, 1 for no and 4 if it can't tell.",
 	.examples = "pkgtool contains e1e018f71e01 legate-24.06.01\n"
 		    "pkgtool contains e1e018f71e01 demo -p ./env\n"

@@ -33,8 +33,9 @@ static int run(const struct args *args, GError **error)
 
 	options.needs_urls = true;
 	g_autoptr(Query) query = query_new(&options, error);
-	g_autoptr(Finding) from = query ? query_find_one(query, args_operand(args, 0), error) : NULL;
-	g_autoptr(Finding) to = from ? query_find_one(query, args_operand(args, 1), error) : NULL;
+	g_autoptr(Sighting) from =
+		query ? query_find_one(query, args_operand(args, 0), error) : NULL;
+	g_autoptr(Sighting) to = from ? query_find_one(query, args_operand(args, 1), error) : NULL;
 	g_autoptr(json_t) diff = to ? diff_builds(query, from, to, error) : NULL;
 
 	if (!diff)
@@ -42,8 +43,8 @@ static int run(const struct args *args, GError **error)
 	if (str_equal(format, "json")) {
 		print_json(diff);
 	} else {
-		g_autofree char *text =
-			diff_render(diff, str_equal(format, "markdown") ? DIFF_MARKDOWN : DIFF_TEXT);
+		g_autofree char *text = diff_render(
+			diff, str_equal(format, "markdown") ? DIFF_MARKDOWN : DIFF_TEXT);
 
 		print_line("%s", text);
 	}
@@ -62,8 +63,10 @@ const struct command cmd_diff = {
 	.summary = "Show what changed from one build to another",
 	.description =
 		"Lists the upstream commits between two builds, with a compare link for GitHub and "
-		"GitLab, and the patches, dependencies, files and size that changed. Each WHAT is as "
-		"for which-commit, and names one build. If the commits cannot be listed, the rest is "
+		"GitLab, and the patches, dependencies, files and size that changed. Each WHAT is "
+		"as "
+		"for which-commit, and names one build. If the commits cannot be listed, the rest "
+		"is "
 		"still shown and the exit status is 4.",
 	.examples = "pkgtool diff legate-24.06.00 legate-24.06.01\n"
 		    "pkgtool diff demo-1.0 demo-1.1 -c ./channel --format markdown",

@@ -20,17 +20,17 @@ static int exit_code_of(const struct diagnosis *diagnosis)
 	return code;
 }
 
-static void print_reasons(const struct finding *finding)
+static void print_reasons(const struct sighting *sighting)
 {
-	g_autoptr(GPtrArray) reasons = finding_reasons(finding);
+	g_autoptr(GPtrArray) reasons = sighting_reasons(sighting);
 
 	for (guint i = 0; i < reasons->len; i++)
-		print_line("  %s: %s", finding->name, (char *)reasons->pdata[i]);
+		print_line("  %s: %s", sighting->name, (char *)reasons->pdata[i]);
 }
 
 static void print_complaint(const struct complaint *complaint)
 {
-	const struct finding *runtime = complaint->runtime;
+	const struct sighting *runtime = complaint->runtime;
 
 	if (complaint->ailment == AILMENT_MISMATCH) {
 		print_line("\nmismatch: %s %s and %s %s disagree about %s", runtime->name,
@@ -45,9 +45,11 @@ static void print_complaint(const struct complaint *complaint)
 		print_line("\n%s is not installed", complaint->package);
 	}
 	if (complaint->install)
-		print_line("install the one that matches %s:\n  %s", runtime->name, complaint->install);
+		print_line("install the one that matches %s:\n  %s", runtime->name,
+			   complaint->install);
 	if (complaint->build)
-		print_line("none that matches %s was found in a channel; build one from its recipe:\n  %s",
+		print_line("none that matches %s was found in a channel; build one from its "
+			   "recipe:\n  %s",
 			   runtime->name, complaint->build);
 }
 
@@ -59,12 +61,14 @@ static void print_diagnosis(const struct diagnosis *diagnosis, const GPtrArray *
 		const struct answer *answer = answers->pdata[i];
 		g_autofree char *title = g_strjoin(" ", answer->package, answer->version, NULL);
 
-		table_add(table, STRV(title, answer->upstream, answer->commit,
-				      evidence_name(answer->evidence), answer->dirty ? "dirty" : ""));
+		table_add(table,
+			  STRV(title, answer->upstream, answer->commit,
+			       evidence_name(answer->evidence), answer->dirty ? "dirty" : ""));
 	}
 	table_print(table);
 	if (!answers->len)
-		print_line("no installed package has a known commit, so there is nothing to compare");
+		print_line(
+			"no installed package has a known commit, so there is nothing to compare");
 	else if (exit_code_of(diagnosis) == EXIT_DONE)
 		print_line("\nok: the installed packages agree about every upstream");
 	for (guint i = 0; i < diagnosis->complaints->len; i++)
@@ -113,7 +117,7 @@ static int run(const struct args *args, GError **error)
 
 	if (!diagnosis)
 		return COMMAND_ERROR;
-	g_autoptr(GPtrArray) answers = findings_listed_answers(diagnosis->installed);
+	g_autoptr(GPtrArray) answers = sightings_listed_answers(diagnosis->installed);
 
 	answers_report_disagreements(answers);
 	if (args_has(args, "json"))
@@ -125,7 +129,8 @@ static int run(const struct args *args, GError **error)
 
 static const struct option_spec options[] = {
 	{ "prefix", 'p', OPTION_TEXT, "PREFIX", "The environment; by default the active one" },
-	{ "profiler", 0, OPTION_TEXT, "NAME", "Say how to get this package, if it is not installed" },
+	{ "profiler", 0, OPTION_TEXT, "NAME",
+	  "Say how to get this package, if it is not installed" },
 	OPTION_JSON,
 	{ 0 },
 };
@@ -134,12 +139,14 @@ const struct command cmd_doctor = {
 	.name = "doctor",
 	.operands = "[-p PREFIX]",
 	.summary = "Check that an environment's runtime and profiler match",
-	.description =
-		"Exits 1 if installed packages disagree about the commit of an upstream, and prints the "
-		"command that installs the matching profiler. It is looked for in the channels of -c, "
-		"or else in those that the packages came from. If none was published, the command that "
-		"builds one is printed.\n\n"
-		"The exit status is 4 if a runtime and its profiler cannot be compared.",
+	.description = "Exits 1 if installed packages disagree about the commit of an upstream, "
+		       "and prints the "
+		       "command that installs the matching profiler. It is looked for in the "
+		       "channels of -c, "
+		       "or else in those that the packages came from. If none was published, the "
+		       "command that "
+		       "builds one is printed.\n\n"
+		       "The exit status is 4 if a runtime and its profiler cannot be compared.",
 	.examples = "pkgtool doctor -p ./env\n"
 		    "pkgtool doctor -p ./env -c ./channel --profiler demo-profiler",
 	.options = { options, query_option_specs, ledger_options },

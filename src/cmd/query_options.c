@@ -36,6 +36,6 @@ struct query_options query_options_from_args(const struct args *args)
 
 char *what_from_operands(const struct args *args, unsigned first)
 {
-	return first < args->operands->len ? g_strjoinv(" ", (char **)args->operands->pdata + first) :
-					     NULL;
+	return first < args->operands->len ? g_strjoinv(" ", (char **)args->operands->pdata + first)
+					   : NULL;
 }

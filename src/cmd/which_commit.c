@@ -5,24 +5,24 @@
 #include "util/report.h"
 #include "util/str.h"
 
-static bool is_answered(const struct finding *finding)
+static bool is_answered(const struct sighting *sighting)
 {
-	for (guint i = 0; i < finding->answers->len; i++)
-		if (!((struct answer *)finding->answers->pdata[i])->secondary)
+	for (guint i = 0; i < sighting->answers->len; i++)
+		if (!((struct answer *)sighting->answers->pdata[i])->secondary)
 			return true;
 	return false;
 }
 
 /* Returns how many of the matches have no answer. */
-static unsigned warn_of_unanswered(const GPtrArray *findings)
+static unsigned warn_of_unanswered(const GPtrArray *sightings)
 {
 	unsigned count = 0;
 
-	for (guint i = 0; i < findings->len; i++) {
-		if (is_answered(findings->pdata[i]))
+	for (guint i = 0; i < sightings->len; i++) {
+		if (is_answered(sightings->pdata[i]))
 			continue;
-		g_autofree char *title = finding_title(findings->pdata[i]);
-		g_autoptr(GPtrArray) reasons = finding_reasons(findings->pdata[i]);
+		g_autofree char *title = sighting_title(sightings->pdata[i]);
+		g_autoptr(GPtrArray) reasons = sighting_reasons(sightings->pdata[i]);
 		g_autofree char *why = strings_join(reasons, "; ");
 
 		report_warning("no commit is known for %s%s%s", title, *why ? ": " : "", why);
@@ -46,7 +46,8 @@ static bool builds_differ(const GPtrArray *answers, guint first)
 		const struct answer *earliest = answer;
 
 		for (guint j = i; j-- > first;)
-			if (str_equal(((struct answer *)answers->pdata[j])->upstream, answer->upstream))
+			if (str_equal(((struct answer *)answers->pdata[j])->upstream,
+				      answer->upstream))
 				earliest = answers->pdata[j];
 		if (!str_equal(earliest->commit, answer->commit) &&
 		    !str_equal(earliest->build, answer->build))
@@ -112,7 +113,8 @@ static bool print_short(const GPtrArray *answers, unsigned unanswered, GError **
 	}
 	fail(error, ERR_NO_ANSWER, "ambiguous: --short needs exactly one commit, but %s:%s",
 	     commits->len > 1 ? "there are several" : "other matches have none", list->str);
-	return fail_hint(error, "give the whole version or a build string, or choose with --upstream");
+	return fail_hint(error,
+			 "give the whole version or a build string, or choose with --upstream");
 }
 
 static int run(const struct args *args, GError **error)
@@ -127,12 +129,12 @@ static int run(const struct args *args, GError **error)
 	if (args_has(args, "short") && args_has(args, "json"))
 		return usage_error(args, error, "--short and --json exclude each other");
 	g_autoptr(Query) query = query_new(&options, error);
-	g_autoptr(GPtrArray) findings = query ? query_find(query, what, error) : NULL;
+	g_autoptr(GPtrArray) sightings = query ? query_find(query, what, error) : NULL;
 
-	if (!findings)
+	if (!sightings)
 		return COMMAND_ERROR;
-	g_autoptr(GPtrArray) answers = findings_listed_answers(findings);
-	unsigned unanswered = what ? warn_of_unanswered(findings) : 0;
+	g_autoptr(GPtrArray) answers = sightings_listed_answers(sightings);
+	unsigned unanswered = what ? warn_of_unanswered(sightings) : 0;
 
 	answers_report_disagreements(answers);
 	if (args_has(args, "short"))
@@ -147,7 +149,8 @@ static int run(const struct args *args, GError **error)
 }
 
 static const struct option_spec options[] = {
-	{ "short", 0, OPTION_FLAG, NULL, "Print one bare hash; exit 4 unless there is exactly one" },
+	{ "short", 0, OPTION_FLAG, NULL,
+	  "Print one bare hash; exit 4 unless there is exactly one" },
 	OPTION_JSON,
 	{ 0 },
 };
@@ -157,11 +160,15 @@ const struct command cmd_which_commit = {
 	.operands = "[WHAT]",
 	.summary = "Print the upstream commit that a package was built from",
 	.description =
-		"WHAT is a name with all or part of a version, a match spec, a line of `conda list`, "
-		"a file name, a package file or its URL. Without it, the whole environment is listed.\n\n"
+		"WHAT is a name with all or part of a version, a match spec, a line of `conda "
+		"list`, "
+		"a file name, a package file or its URL. Without it, the whole environment is "
+		"listed.\n\n"
 		"The evidence is recorded (by the package or a channel's ledger), declared (in a "
-		"[release] section of VERSIONS) or inferred (from the pin file in the project's git "
-		"history). The strongest wins, and a disagreement is shown. With no answer, the exit "
+		"[release] section of VERSIONS) or inferred (from the pin file in the project's "
+		"git "
+		"history). The strongest wins, and a disagreement is shown. With no answer, the "
+		"exit "
 		"status is 4.",
 	.examples = "pkgtool which-commit legate-24.06\n"
 		    "pkgtool which-commit --short legate=24.06.01\n"

@@ -151,3 +151,13 @@ char *repo_url_commit_page(const char *url, const char *commit)
 	return g_strconcat(page, strstr(page, "://gitlab.") ? "/-/commit/" : "/commit/", commit,
 			   NULL);
 }
+
+char *repo_url_compare_page(const char *url, const char *from, const char *to)
+{
+	g_autofree char *page = url ? repo_url_web_page(url) : NULL;
+	bool is_gitlab = page && strstr(page, "://gitlab.");
+
+	if (!is_gitlab && !(page && strstr(page, "://github.")))
+		return NULL;
+	return g_strconcat(page, is_gitlab ? "/-/compare/" : "/compare/", from, "...", to, NULL);
+}

@@ -32,3 +32,6 @@ char *repo_url_web_page(const char *url);
 
 /* The page of one commit, as the common forges spell it, or NULL. `url` may be NULL. */
 char *repo_url_commit_page(const char *url, const char *commit);
+
+/* The page that compares two commits on GitHub or GitLab; NULL for another host or a NULL `url`. */
+char *repo_url_compare_page(const char *url, const char *from, const char *to);

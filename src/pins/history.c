@@ -42,7 +42,8 @@ static GPtrArray *commit_of_hash(struct repo *repo, const char *hash, GError **e
 	if (!commit) {
 		fail(error, ERR_NO_ANSWER, "it was built from commit %s, which is not in %s", hash,
 		     repo_name(repo));
-		return or_null(fail_hint(error, "without the build string, the version's tag answers"));
+		return or_null(
+			fail_hint(error, "without the build string, the version's tag answers"));
 	}
 	GPtrArray *commits = strings_new();
 
@@ -135,8 +136,8 @@ static bool add_counted(struct repo *repo, const GPtrArray *tags, const char *ve
 		const struct repo_ref *tag = tags->pdata[i];
 		g_autofree char *tagged = tag_version(tag->name);
 		g_autofree char *made =
-			tagged ? description_version(&(struct description){ tag->name, distance }) :
-				 NULL;
+			tagged ? description_version(&(struct description){ tag->name, distance })
+			       : NULL;
 
 		if (made && version_compare(made, version) == 0 &&
 		    !add_described(repo, tags, tag->commit, distance, commits, error))
@@ -178,12 +179,13 @@ struct tree_pin *history_pin(struct repo *repo, const GPtrArray *commits, const 
 		g_autoptr(TreePin) pin = pin_file_find(repo, commits->pdata[i], name, place, NULL);
 
 		agreed = agreed && pin && g_ascii_strcasecmp(pin->ref, first->ref) == 0;
-		g_string_append_printf(candidates, "\n  commit %s pins %s", (char *)commits->pdata[i],
-				       pin ? pin->ref : "nothing");
+		g_string_append_printf(candidates, "\n  commit %s pins %s",
+				       (char *)commits->pdata[i], pin ? pin->ref : "nothing");
 	}
 	if (agreed)
 		return g_steal_pointer(&first);
-	fail(error, ERR_NO_ANSWER, "ambiguous: %u commits have this version, and they differ on %s:%s",
-	     commits->len, name, candidates->str);
+	fail(error, ERR_NO_ANSWER,
+	     "ambiguous: %u commits have this version, and they differ on %s:%s", commits->len,
+	     name, candidates->str);
 	return or_null(fail_hint(error, "a build string with gHASH in it settles which"));
 }

@@ -108,7 +108,8 @@ GPtrArray *history_descendants(struct repo *repo, const char *base, unsigned dis
 		return NULL;
 	git_oid_fromstr(&base_id, base);
 	while ((status = git_revwalk_next(&id, walk)) == 0) {
-		g_autoptr(git_commit) commit = repo_libgit_commit(repo, git_oid_tostr_s(&id), error);
+		g_autoptr(git_commit) commit =
+			repo_libgit_commit(repo, git_oid_tostr_s(&id), error);
 
 		if (!commit || !cancel_check(error))
 			return NULL;

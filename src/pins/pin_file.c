@@ -31,9 +31,9 @@ static bool pin_is_named(const struct tree_pin *pin, const char *name)
 /* What tests, examples and documents pin says nothing about how the project itself is built. */
 static bool is_aside(const char *path)
 {
-	const char *const *asides = STRV("test", "tests", "testing", "testdata", "fixtures",
-					 "example", "examples", "samples", "doc", "docs",
-					 "benchmarks", "node_modules");
+	const char *const *asides =
+		STRV("test", "tests", "testing", "testdata", "fixtures", "example", "examples",
+		     "samples", "doc", "docs", "benchmarks", "node_modules");
 	g_auto(GStrv) parts = g_strsplit(path, "/", -1);
 
 	for (char **part = parts; part[0] && part[1]; part++)
@@ -138,7 +138,8 @@ static void narrow_to_value(const struct pin_text *file, const char *key)
 	for (guint i = file->pins->len; i-- > 0;) {
 		const struct tree_pin *pin = file->pins->pdata[i];
 
-		if (!values->len || !str_equal(pin->ref, ((struct tree_pin *)values->pdata[0])->ref))
+		if (!values->len ||
+		    !str_equal(pin->ref, ((struct tree_pin *)values->pdata[0])->ref))
 			g_ptr_array_remove_index(file->pins, i);
 	}
 	if (!file->pins->len && values->len)
@@ -177,7 +178,8 @@ static GPtrArray *search_place(struct repo *repo, const char *commit, const char
 
 	if (!text)
 		return or_null(fail_as(error, ERR_NO_ANSWER));
-	parse_named_file(&(struct pin_text){ path, text, pins }, colon && colon[1] ? colon + 1 : NULL);
+	parse_named_file(&(struct pin_text){ path, text, pins },
+			 colon && colon[1] ? colon + 1 : NULL);
 	return g_steal_pointer(&pins);
 }
 
@@ -218,8 +220,8 @@ static char *list_pins(const GPtrArray *pins)
 	for (guint i = 0; i < MIN(pins->len, MAX_LISTED); i++) {
 		const struct tree_pin *pin = pins->pdata[i];
 
-		g_string_append_printf(text, "\n  %s at %s in %s%s%s", pin->name, pin->ref, pin->path,
-				       pin->key ? ":" : "", pin->key ? pin->key : "");
+		g_string_append_printf(text, "\n  %s at %s in %s%s%s", pin->name, pin->ref,
+				       pin->path, pin->key ? ":" : "", pin->key ? pin->key : "");
 	}
 	if (pins->len > MAX_LISTED)
 		g_string_append_printf(text, "\n  and %u more", pins->len - MAX_LISTED);
@@ -255,8 +257,8 @@ static bool fail_unpinned(const GPtrArray *others, const char *commit, const cha
 struct tree_pin *pin_file_find(struct repo *repo, const char *commit, const char *name,
 			       const char *place, GError **error)
 {
-	g_autoptr(GPtrArray) pins = place ? search_place(repo, commit, place, error) :
-					    search_tree(repo, commit, name, error);
+	g_autoptr(GPtrArray) pins = place ? search_place(repo, commit, place, error)
+					  : search_tree(repo, commit, name, error);
 
 	if (!pins)
 		return NULL;

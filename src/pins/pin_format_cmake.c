@@ -191,8 +191,8 @@ static void add_patches(struct tree_pin *pin, const GPtrArray *words)
 static void add_call(const struct reader *reader, const GPtrArray *words)
 {
 	g_autofree char *url = repository_of(reader, words);
-	const char *ref = keyword_value(words, url ? STRV("GIT_TAG", "PINNED_TAG", "TAG", "BRANCH") :
-						     STRV("GIT_TAG"));
+	const char *ref = keyword_value(words, url ? STRV("GIT_TAG", "PINNED_TAG", "TAG", "BRANCH")
+						   : STRV("GIT_TAG"));
 	g_autofree char *name = ref ? dependency_name(reader, words, url) : NULL;
 	g_autoptr(GPtrArray) refs = strings_new();
 
@@ -211,12 +211,12 @@ static void add_short_cpm_call(const struct reader *reader, const char *word)
 	if (!hash)
 		return;
 	*hash = '\0';
-	const char *host = g_str_has_prefix(text, "gh:") ? "github.com" :
-			   g_str_has_prefix(text, "gl:") ? "gitlab.com" :
-							   NULL;
+	const char *host = g_str_has_prefix(text, "gh:")   ? "github.com"
+			   : g_str_has_prefix(text, "gl:") ? "gitlab.com"
+							   : NULL;
 	g_autofree char *url = host ? g_strdup_printf("https://%s/%.*s.git", host,
-						      (int)strcspn(text + 3, "@"), text + 3) :
-				      g_strdup(text);
+						      (int)strcspn(text + 3, "@"), text + 3)
+				    : g_strdup(text);
 	g_autofree char *name = repo_url_base_name(url);
 
 	pin_text_add(reader->file, name, url, hash + 1, name);

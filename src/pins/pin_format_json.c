@@ -12,7 +12,8 @@
 #define URL_KEYS                                                                                   \
 	STRV("git_url", "git_repository", "git_repo", "git", "repository", "repository_url",       \
 	     "repo", "repo_url", "url", "remote", "location")
-#define COMMIT_KEYS "git_commit", "commit", "commit_hash", "git_rev", "git_sha", "git_hash", "git_tag"
+#define COMMIT_KEYS                                                                                \
+	"git_commit", "commit", "commit_hash", "git_rev", "git_sha", "git_hash", "git_tag"
 #define REF_KEYS                                                                                   \
 	STRV(COMMIT_KEYS, "rev", "revision", "sha", "hash", "git_ref", "ref", "tag", "git_branch", \
 	     "branch")
@@ -75,8 +76,8 @@ static void add_patches(struct tree_pin *pin, const json_t *patches)
 	size_t i;
 
 	json_array_foreach(patches, i, patch) {
-		const char *file = json_is_string(patch) ? json_string_value(patch) :
-							   first_text(patch, STRV("file", "path"));
+		const char *file = json_is_string(patch) ? json_string_value(patch)
+							 : first_text(patch, STRV("file", "path"));
 
 		if (file && g_str_has_prefix(file, here))
 			strings_addf(pin->patches, "%.*s%s", folder_length, pin->path,

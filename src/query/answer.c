@@ -47,7 +47,8 @@ const struct answer *answers_find(const GPtrArray *answers, const char *name, co
 
 	for (guint i = 0; i < answers->len; i++) {
 		const struct answer *answer = answers->pdata[i];
-		int score = answer_is_about(answer, NULL, url) * 2 + answer_is_about(answer, name, NULL);
+		int score = answer_is_about(answer, NULL, url) * 2 +
+			    answer_is_about(answer, name, NULL);
 
 		if (score > best) {
 			found = answer;
@@ -124,11 +125,11 @@ static json_t *answer_json(const struct answer *answer)
 {
 	json_t *json = evidence_json(answer);
 
-	json_object_update_new(json, json_pack("{so so so so so}", "package",
-					       json_text(answer->package), "version",
-					       json_text(answer->version), "build",
-					       json_text(answer->build), "upstream",
-					       json_text(answer->upstream), "url", json_text(answer->url)));
+	json_object_update_new(
+		json,
+		json_pack("{so so so so so}", "package", json_text(answer->package), "version",
+			  json_text(answer->version), "build", json_text(answer->build), "upstream",
+			  json_text(answer->upstream), "url", json_text(answer->url)));
 	if (answer->dirty)
 		json_object_set_new(json, "dirty", json_true());
 	if (answer->patches->len)
@@ -151,7 +152,8 @@ void answers_report_disagreements(const GPtrArray *answers)
 		for (guint j = 0; j < answer->overruled->len; j++) {
 			const struct answer *other = answer->overruled->pdata[j];
 			g_autofree char *text = g_strdup_printf(
-				"the evidence for %s %s disagrees about %s: %s is %s, but %s is %s (%s)",
+				"the evidence for %s %s disagrees about %s: %s is %s, but %s is %s "
+				"(%s)",
 				answer->package, answer->version, answer->upstream, answer->commit,
 				evidence_name(answer->evidence), other->commit,
 				evidence_name(other->evidence), other->source);

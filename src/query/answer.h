@@ -17,14 +17,14 @@ typedef struct answer {
 	char *url; /* the upstream's repository; NULL if unknown */
 	char *commit;
 	enum evidence evidence;
-	char *source;         /* where it was read */
-	bool unnamed; /* `upstream` is only the base name of the repository */
-	bool dirty;           /* the checkout had changes that were not committed */
-	bool pinned;          /* named by another source's tree, not checked out by the recipe */
-	bool secondary;       /* a submodule, or an inferred project itself: listed only on request */
-	GPtrArray *patches;   /* string list */
+	char *source;       /* where it was read */
+	bool unnamed;       /* `upstream` is only the base name of the repository */
+	bool dirty;         /* the checkout had changes that were not committed */
+	bool pinned;        /* named by another source's tree, not checked out by the recipe */
+	bool secondary;     /* a submodule, or an inferred project itself: listed only on request */
+	GPtrArray *patches; /* string list */
 	json_t *patch_digests; /* a patch's name to its SHA-256, where that is known */
-	GPtrArray *overruled; /* struct answer: weaker evidence for another commit */
+	GPtrArray *overruled;  /* struct answer: weaker evidence for another commit */
 } Answer;
 
 const char *evidence_name(enum evidence evidence);

@@ -9,7 +9,7 @@
 struct bisection {
 	const struct bisect_request *request;
 	struct solver *solver;
-	GPtrArray *nightlies;       /* borrowed: the good end, those that can be tried, the bad end */
+	GPtrArray *nightlies; /* borrowed: the good end, those that can be tried, the bad end */
 	enum trial_result *results; /* one for each */
 	guint good, bad;            /* the narrowest pair so far */
 	json_t *trials;
@@ -21,7 +21,7 @@ static bool is_named(const struct nightly *nightly, const char *word, const stru
 	if (nightly->entry && strlen(word) >= 6 && g_str_has_prefix(nightly->entry->set->id, word))
 		return true;
 	for (guint i = 0; i < nightly->packages->len; i++) {
-		const struct finding *package = nightly->packages->pdata[i];
+		const struct sighting *package = nightly->packages->pdata[i];
 		const struct reading *reading =
 			what_matches(what, package->name, package->version, package->build);
 
@@ -49,7 +49,9 @@ static int find_end(const GPtrArray *nightlies, const char *word, bool last, GEr
 				found = (int)i;
 			if (!is_named(nightly, word, what, whole))
 				continue;
-			strings_add_unique(versions, ((struct finding *)nightly->packages->pdata[0])->version);
+			strings_add_unique(
+				versions,
+				((struct sighting *)nightly->packages->pdata[0])->version);
 			found = found < 0 || last ? (int)i : found;
 		}
 	g_autofree char *list = strings_join(versions, ", ");
@@ -67,7 +69,8 @@ static GPtrArray *list_nightlies(struct query *query, const struct bisect_reques
 				 GError **error)
 {
 	const char *channel = request->channels[0];
-	g_autoptr(GPtrArray) nightlies = nightlies_in_ledger(query, channel, request->series, error);
+	g_autoptr(GPtrArray) nightlies =
+		nightlies_in_ledger(query, channel, request->series, error);
 	g_autoptr(What) good = what_parse(request->good, NULL);
 	const struct reading *named = good && good->readings->len ? good->readings->pdata[0] : NULL;
 
@@ -97,9 +100,10 @@ static GPtrArray *choose_range(const GPtrArray *nightlies, const struct bisect_r
 	const struct nightly *first = nightlies->pdata[good], *last = nightlies->pdata[bad];
 
 	if (good >= bad || !is_same_series(first, last))
-		return or_null(fail(error, ERR_INVALID,
-				    "GOOD must come before BAD in one series, but they are %s and %s",
-				    first->title, last->title));
+		return or_null(
+			fail(error, ERR_INVALID,
+			     "GOOD must come before BAD in one series, but they are %s and %s",
+			     first->title, last->title));
 	GPtrArray *range = g_ptr_array_new();
 
 	for (int i = good; i <= bad; i++)
@@ -112,13 +116,12 @@ static GPtrArray *choose_range(const GPtrArray *nightlies, const struct bisect_r
 static GPtrArray *solver_channels(const struct nightly *nightly, const char *const *named,
 				  GError **error)
 {
-	const struct finding *package = nightly->packages->pdata[0];
+	const struct sighting *package = nightly->packages->pdata[0];
 	g_autoptr(GPtrArray) channels = named[1] ? strings_new() : condarc_channels(error);
 
 	if (!channels)
 		return NULL;
-	for (named++; *named; named++)
-		strings_add(channels, *named);
+	strings_add_all(channels, named + 1);
 	if (!channels->len)
 		strings_add(channels, "conda-forge");
 	char *own = package->location ? channel_url(package->channel, package->label, NULL) : NULL;
@@ -162,8 +165,8 @@ static bool check_end(struct bisection *search, guint index, GError **error)
 	if (!try(search, index, &detail, error))
 		return false;
 	if (index == 0 && search->results[index] == TRIAL_NOT_STARTED)
-		return fail(error, ERR_LAUNCH, "the command cannot start, even on the good nightly: %s",
-			    detail);
+		return fail(error, ERR_LAUNCH,
+			    "the command cannot start, even on the good nightly: %s", detail);
 	return search->results[index] != wrong ||
 	       fail(error, ERR_NO_ANSWER, "%s was given as %s, but it is %s (%s)", nightly->title,
 		    index == 0 ? "GOOD" : "BAD", result_name(wrong), detail);
@@ -193,7 +196,8 @@ static bool narrow(struct bisection *search, GError **error)
 			search->good = index;
 		else if (search->results[index] == TRIAL_BAD)
 			search->bad = index;
-		else if (search->results[index] == TRIAL_NOT_STARTED && !check_end(search, 0, error))
+		else if (search->results[index] == TRIAL_NOT_STARTED &&
+			 !check_end(search, 0, error))
 			return false;
 	}
 	return check_end(search, search->good, error) && check_end(search, search->bad, error);
@@ -211,8 +215,8 @@ static json_t *conclude(struct query *query, const struct bisection *search, GEr
 	for (guint i = search->good + 1; i < search->bad; i++)
 		json_array_append_new(skipped, nightly_json(search->nightlies->pdata[i]));
 	return json_pack("{so so so sO so}", "last_good", nightly_json(good), "first_bad",
-			 nightly_json(bad), "skipped", skipped, "trials", search->trials, "upstreams",
-			 upstreams);
+			 nightly_json(bad), "skipped", skipped, "trials", search->trials,
+			 "upstreams", upstreams);
 }
 
 json_t *bisect_run(struct query *query, const struct bisect_request *request, GError **error)

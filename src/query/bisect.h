@@ -4,9 +4,10 @@
 #include "query/trial.h"
 
 struct bisect_request {
-	const char *good, *bad;      /* each a WHAT, a version, a set's id or "latest" */
-	const char *const *channels; /* the first holds the nightlies, the rest their dependencies */
-	const char *series;          /* may be NULL */
+	const char *good, *bad; /* each a WHAT, a version, a set's id or "latest" */
+	const char *const
+		*channels;  /* the first holds the nightlies, the rest their dependencies */
+	const char *series; /* may be NULL */
 	struct trial_options trial;
 };
 

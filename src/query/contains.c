@@ -1,6 +1,7 @@
 #include "query/contains.h"
 
 #include "git/history.h"
+#include "pins/commit_text.h"
 #include "query/equivalent.h"
 #include "query/search.h"
 #include "util/cancel.h"
@@ -18,17 +19,9 @@ static bool is_hash(const char *text)
 	return strlen(text) >= 4 && str_is_hex(text, strlen(text));
 }
 
-/* The hash at the end of a commit's web address, or else the text itself. */
 static char *revision_in(const char *text)
 {
-	g_autofree char *address = g_strstrip(g_strdup(text));
-
-	if (strstr(address, "://"))
-		address[strcspn(address, "?#")] = '\0';
-	g_autofree char *last = g_path_get_basename(address);
-	const char *rev = strstr(address, "://") && is_hash(last) ? last : address;
-
-	return is_hash(rev) ? g_ascii_strdown(rev, -1) : g_strdup(rev);
+	return commit_from_text(text, NULL) ?: g_strdup(text);
 }
 
 static char *look_up(struct repo *repo, const char *rev, bool may_fetch, GPtrArray *obstacles)
@@ -57,10 +50,12 @@ static unsigned find_in_upstreams(struct query *query, const GPtrArray *answers,
 		const struct answer *answer = answers->pdata[i];
 		g_autoptr(GError) cause = NULL;
 
-		if (query->options.upstream && !answer_is_about(answer, query->options.upstream, NULL))
+		if (query->options.upstream &&
+		    !answer_is_about(answer, query->options.upstream, NULL))
 			continue;
 		struct repo *repo = query_repo_of(query, answer, &cause);
-		g_autofree char *commit = repo ? look_up(repo, rev, query->online, obstacles) : NULL;
+		g_autofree char *commit =
+			repo ? look_up(repo, rev, query->online, obstacles) : NULL;
 
 		if (!repo)
 			strings_add_unique(obstacles, cause->message);
@@ -72,8 +67,8 @@ static unsigned find_in_upstreams(struct query *query, const GPtrArray *answers,
 	return count;
 }
 
-static bool find_fix(struct query *query, const GPtrArray *answers, const char *rev, struct fix *fix,
-		     GError **error)
+static bool find_fix(struct query *query, const GPtrArray *answers, const char *rev,
+		     struct fix *fix, GError **error)
 {
 	g_autoptr(GPtrArray) obstacles = strings_new();
 	unsigned count = 0;
@@ -86,7 +81,8 @@ static bool find_fix(struct query *query, const GPtrArray *answers, const char *
 	query->online = true;
 	if (count > 1)
 		return fail(error, ERR_NO_ANSWER,
-			    "'%s' names commits of several upstreams; choose one with --upstream", rev);
+			    "'%s' names commits of several upstreams; choose one with --upstream",
+			    rev);
 	g_autofree char *why = strings_join(obstacles, "\n");
 
 	return count || fail(error, ERR_NO_ANSWER, "%s", *why ? why : "its commit is not known");
@@ -96,75 +92,76 @@ static bool is_in(struct query *query, const struct fix *fix, const struct answe
 		  bool *answer, GError **error)
 {
 	if (!built)
-		return fail(error, ERR_NO_ANSWER, "it has no commit of %s", fix->upstream->upstream);
+		return fail(error, ERR_NO_ANSWER, "it has no commit of %s",
+			    fix->upstream->upstream);
 	return (repo_has_commit(fix->repo, built->commit) ||
 		(query->online && repo_need_commit(fix->repo, built->commit, error))) &&
 	       repo_is_ancestor(fix->repo, fix->commit, built->commit, answer, error);
 }
 
-static bool judge(struct query *query, const struct fix *fix, struct verdict *verdict, GError **error)
+static bool judge(struct query *query, const struct fix *fix, struct ruling *ruling, GError **error)
 {
 	bool has_it = false;
 
-	verdict->commit = g_strdup(fix->commit);
-	if (!is_in(query, fix, verdict->built, &has_it, error))
+	ruling->commit = g_strdup(fix->commit);
+	if (!is_in(query, fix, ruling->built, &has_it, error))
 		return false;
-	const char *built = verdict->built->commit;
+	const char *built = ruling->built->commit;
 
-	verdict->result = has_it ? CONTAINS_YES : CONTAINS_NO;
+	ruling->result = has_it ? CONTAINS_YES : CONTAINS_NO;
 	if (has_it) {
-		verdict->reverted_by = find_revert(fix->repo, fix->commit, built);
+		ruling->reverted_by = find_revert(fix->repo, fix->commit, built);
 	} else {
-		verdict->behind = repo_count(fix->repo, built, fix->commit, NULL);
-		verdict->equivalent = find_equivalent(fix->repo, fix->commit, built);
+		ruling->behind = repo_count(fix->repo, built, fix->commit, NULL);
+		ruling->equivalent = find_equivalent(fix->repo, fix->commit, built);
 	}
 	return true;
 }
 
-static struct verdict *verdict_new(void)
+static struct ruling *ruling_new(void)
 {
-	struct verdict *verdict = g_new0(struct verdict, 1);
+	struct ruling *ruling = g_new0(struct ruling, 1);
 
-	verdict->result = CONTAINS_UNKNOWN;
-	return verdict;
+	ruling->result = CONTAINS_UNKNOWN;
+	return ruling;
 }
 
-static struct verdict *finish(struct verdict *verdict, const GError *cause, GError **error)
+static struct ruling *finish(struct ruling *ruling, const GError *cause, GError **error)
 {
 	if (cause)
-		verdict->why = g_strdup(cause->message);
+		ruling->why = g_strdup(cause->message);
 	if (!cancel_check(error))
-		g_clear_pointer(&verdict, verdict_free);
-	return verdict;
+		g_clear_pointer(&ruling, ruling_free);
+	return ruling;
 }
 
 /* The very commit that was built needs no repository. */
-static bool is_built_commit(const GPtrArray *answers, const char *rev, struct verdict *verdict)
+static bool is_built_commit(const GPtrArray *answers, const char *rev, struct ruling *ruling)
 {
 	for (guint i = 0; i < answers->len; i++) {
 		const struct answer *answer = answers->pdata[i];
 
 		if (strlen(rev) >= 7 && g_str_has_prefix(answer->commit, rev)) {
-			*verdict = (struct verdict){ CONTAINS_YES, answer, g_strdup(answer->commit) };
+			*ruling = (struct ruling){ CONTAINS_YES, answer, g_strdup(answer->commit) };
 			return true;
 		}
 	}
 	return false;
 }
 
-struct verdict *contains_commit(struct query *query, const GPtrArray *answers, const char *text,
-				GError **error)
+struct ruling *contains_commit(struct query *query, const GPtrArray *answers, const char *text,
+			       GError **error)
 {
 	g_autofree char *rev = revision_in(text);
-	struct verdict *verdict = verdict_new();
+	struct ruling *ruling = ruling_new();
 	g_autoptr(GError) cause = NULL;
 	struct fix fix;
 
-	if (!is_built_commit(answers, rev, verdict) && find_fix(query, answers, rev, &fix, &cause)) {
-		verdict->built = fix.upstream;
-		judge(query, &fix, verdict, &cause);
+	if (!is_built_commit(answers, rev, ruling) && find_fix(query, answers, rev, &fix, &cause)) {
+		ruling->built = fix.upstream;
+		judge(query, &fix, ruling, &cause);
 	}
-	return finish(verdict, cause, error);
+	return finish(ruling, cause, error);
 }
 
 /* The newest answer for each upstream that any nightly has. */
@@ -211,50 +208,53 @@ static void find_first(struct query *query, const GPtrArray *nightlies, const st
 	}
 }
 
-struct verdict *contains_first(struct query *query, const GPtrArray *nightlies, const char *text,
-			       struct first_nightly *first, GError **error)
+struct ruling *contains_first(struct query *query, const GPtrArray *nightlies, const char *text,
+			      struct first_nightly *first, GError **error)
 {
 	g_autofree char *rev = revision_in(text);
 	g_autoptr(GPtrArray) upstreams = all_upstreams(nightlies);
-	struct verdict *verdict = verdict_new();
+	struct ruling *ruling = ruling_new();
 	g_autoptr(GError) cause = NULL;
 	struct fix fix;
 
 	*first = (struct first_nightly){ nightlies->pdata[nightlies->len - 1] };
 	if (!find_fix(query, upstreams, rev, &fix, &cause))
-		return finish(verdict, cause, error);
+		return finish(ruling, cause, error);
 	find_first(query, nightlies, &fix, first);
-	verdict->built = built_in(first->nightly, &fix);
-	if (judge(query, &fix, verdict, &cause) && verdict->result == CONTAINS_NO && first->undecided) {
-		verdict->result = CONTAINS_UNKNOWN;
-		fail(&cause, ERR_NO_ANSWER, "the newest lacks it, but %s has lost the commits of %u others",
+	ruling->built = built_in(first->nightly, &fix);
+	if (judge(query, &fix, ruling, &cause) && ruling->result == CONTAINS_NO &&
+	    first->undecided) {
+		ruling->result = CONTAINS_UNKNOWN;
+		fail(&cause, ERR_NO_ANSWER,
+		     "the newest lacks it, but %s has lost the commits of %u others",
 		     repo_name(fix.repo), first->undecided);
 	}
-	return finish(verdict, cause, error);
+	return finish(ruling, cause, error);
 }
 
-void verdict_free(struct verdict *verdict)
+void ruling_free(struct ruling *ruling)
 {
-	g_free(verdict->commit);
-	g_free(verdict->equivalent);
-	g_free(verdict->reverted_by);
-	g_free(verdict->why);
-	g_free(verdict);
+	g_free(ruling->commit);
+	g_free(ruling->equivalent);
+	g_free(ruling->reverted_by);
+	g_free(ruling->why);
+	g_free(ruling);
 }
 
-json_t *verdict_json(const struct verdict *verdict)
+json_t *ruling_json(const struct ruling *ruling)
 {
-	bool is_known = verdict->result != CONTAINS_UNKNOWN;
-	json_t *json = json_pack("{so}", "contains",
-				 is_known ? json_boolean(verdict->result == CONTAINS_YES) : json_null());
+	bool is_known = ruling->result != CONTAINS_UNKNOWN;
+	json_t *json =
+		json_pack("{so}", "contains",
+			  is_known ? json_boolean(ruling->result == CONTAINS_YES) : json_null());
 
-	json_set_text(json, "commit", verdict->commit);
-	json_set_text(json, "upstream", verdict->built ? verdict->built->upstream : NULL);
-	json_set_text(json, "built_from", verdict->built ? verdict->built->commit : NULL);
-	json_set_text(json, "equivalent", verdict->equivalent);
-	json_set_text(json, "reverted_by", verdict->reverted_by);
-	json_set_text(json, "reason", verdict->why);
-	if (verdict->result == CONTAINS_NO)
-		json_object_set_new(json, "behind", json_integer(verdict->behind));
+	json_set_text(json, "commit", ruling->commit);
+	json_set_text(json, "upstream", ruling->built ? ruling->built->upstream : NULL);
+	json_set_text(json, "built_from", ruling->built ? ruling->built->commit : NULL);
+	json_set_text(json, "equivalent", ruling->equivalent);
+	json_set_text(json, "reverted_by", ruling->reverted_by);
+	json_set_text(json, "reason", ruling->why);
+	if (ruling->result == CONTAINS_NO)
+		json_object_set_new(json, "behind", json_integer(ruling->behind));
 	return json;
 }

@@ -10,7 +10,7 @@ enum containment {
 };
 
 /* Text that does not apply is NULL. */
-typedef struct verdict {
+typedef struct ruling {
 	enum containment result;
 	const struct answer *built; /* the build's commit of the upstream in question */
 	char *commit;               /* the one asked about, in full */
@@ -18,24 +18,25 @@ typedef struct verdict {
 	char *equivalent;           /* for no: a commit in the build that makes the same change */
 	char *reverted_by;          /* for yes: a commit in the build that says it reverts it */
 	char *why;                  /* for unknown */
-} Verdict;
+} Ruling;
 
 /*
  * Judges by ancestry, in whichever upstream of `answers` has `rev`: a hash, a commit's URL, a tag
  * or a branch. Whatever stands in the way makes the result unknown; only a cancellation is NULL.
  */
-struct verdict *contains_commit(struct query *query, const GPtrArray *answers, const char *rev,
-				GError **error);
-void verdict_free(struct verdict *verdict);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Verdict, verdict_free)
-json_t *verdict_json(const struct verdict *verdict);
+struct ruling *contains_commit(struct query *query, const GPtrArray *answers, const char *rev,
+			       GError **error);
+void ruling_free(struct ruling *ruling);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ruling, ruling_free)
+json_t *ruling_json(const struct ruling *ruling);
 
 struct first_nightly {
-	const struct nightly *nightly;   /* the first that has it, else the newest */
-	const struct nightly *published; /* the first with it that can still be installed, or NULL */
-	unsigned undecided;              /* earlier nightlies of which we cannot tell */
+	const struct nightly *nightly; /* the first that has it, else the newest */
+	const struct nightly
+		*published; /* the first with it that can still be installed, or NULL */
+	unsigned undecided; /* earlier nightlies of which we cannot tell */
 };
 
-/* The verdict on `first->nightly`. `nightlies` is not empty. */
-struct verdict *contains_first(struct query *query, const GPtrArray *nightlies, const char *rev,
-			       struct first_nightly *first, GError **error);
+/* The ruling on `first->nightly`. `nightlies` is not empty. */
+struct ruling *contains_first(struct query *query, const GPtrArray *nightlies, const char *rev,
+			      struct first_nightly *first, GError **error);

@@ -2,7 +2,7 @@
 
 #include "conda/match_spec.h"
 #include "git/history.h"
-#include "git/web.h"
+#include "git/url.h"
 #include "query/search.h"
 #include "util/cancel.h"
 #include "util/str.h"
@@ -10,7 +10,8 @@
 /* Of two objects from name to text, the names only in one, and those whose text differs. */
 static json_t *compare_names(json_t *before, json_t *after)
 {
-	g_autoptr(GPtrArray) added = strings_new(), removed = strings_new(), changed = strings_new();
+	g_autoptr(GPtrArray) added = strings_new(), removed = strings_new(),
+			     changed = strings_new();
 	const char *name;
 	json_t *value;
 
@@ -39,7 +40,8 @@ static json_t *patch_digests(const struct answer *answer)
 	for (guint i = 0; answer && i < answer->patches->len; i++) {
 		const char *name = answer->patches->pdata[i];
 
-		json_object_set_new(digests, name, json_text(json_get_text(answer->patch_digests, name)));
+		json_object_set_new(digests, name,
+				    json_text(json_get_text(answer->patch_digests, name)));
 	}
 	return digests;
 }
@@ -66,30 +68,36 @@ static bool add_commits(struct query *query, json_t *change, const struct answer
 {
 	struct repo *repo = query_repo_of(query, to, error);
 
-	if (!repo || (!repo_has_commit(repo, from->commit) && !repo_need_commit(repo, from->commit, error)))
+	if (!repo ||
+	    (!repo_has_commit(repo, from->commit) && !repo_need_commit(repo, from->commit, error)))
 		return false;
 	g_autoptr(json_t) added = commits_json(repo, from->commit, to->commit, error);
-	g_autoptr(json_t) removed = added ? commits_json(repo, to->commit, from->commit, error) : NULL;
+	g_autoptr(json_t) removed =
+		added ? commits_json(repo, to->commit, from->commit, error) : NULL;
 
 	if (removed)
-		json_object_update_new(change, json_pack("{sO sO}", "added", added, "removed", removed));
+		json_object_update_new(change,
+				       json_pack("{sO sO}", "added", added, "removed", removed));
 	return removed;
 }
 
 /* One of the two may be NULL. */
-static json_t *diff_upstream(struct query *query, const struct answer *from, const struct answer *to)
+static json_t *diff_upstream(struct query *query, const struct answer *from,
+			     const struct answer *to)
 {
 	const struct answer *either = to ? to : from;
 	g_autoptr(json_t) old_patches = patch_digests(from), new_patches = patch_digests(to);
 	g_autoptr(GError) cause = NULL;
-	json_t *change = json_pack("{so so ss? ss? s[] s[] so}", "name", json_text(either->upstream),
-				   "url", json_text(either->url), "from", from ? from->commit : NULL,
-				   "to", to ? to->commit : NULL, "added", "removed", "patches",
-				   compare_names(old_patches, new_patches));
+	json_t *change =
+		json_pack("{so so ss? ss? s[] s[] so}", "name", json_text(either->upstream), "url",
+			  json_text(either->url), "from", from ? from->commit : NULL, "to",
+			  to ? to->commit : NULL, "added", "removed", "patches",
+			  compare_names(old_patches, new_patches));
 
 	if (!from || !to || commits_agree(from->commit, to->commit))
 		return change;
-	g_autofree char *link = web_compare_url(to->url ?: from->url, from->commit, to->commit);
+	g_autofree char *link =
+		repo_url_compare_page(to->url ?: from->url, from->commit, to->commit);
 
 	json_set_text(change, "compare_url", link);
 	if (!add_commits(query, change, from, to, &cause))
@@ -121,21 +129,23 @@ json_t *diff_upstreams(struct query *query, const GPtrArray *from, const GPtrArr
 }
 
 /* {"index", "paths", "size"} from the package, or from conda-meta once the package is gone. */
-static json_t *read_contents(const struct finding *finding, GError **error)
+static json_t *read_contents(const struct sighting *sighting, GError **error)
 {
-	json_t *installed = json_object_get(json_object_get(finding->record, "paths_data"), "paths");
+	json_t *installed =
+		json_object_get(json_object_get(sighting->record, "paths_data"), "paths");
 	uint64_t size;
 
-	if (finding->installed && !finding->location && installed)
-		return json_pack("{sO sO sI}", "index", finding->record, "paths", installed, "size",
-				 json_get_int(finding->record, "size"));
+	if (sighting->installed && !sighting->location && installed)
+		return json_pack("{sO sO sI}", "index", sighting->record, "paths", installed,
+				 "size", json_get_int(sighting->record, "size"));
 	g_autoptr(PackageInfo) info =
-		finding_read_info(finding, STRV("index.json", PACKAGE_PATHS_FILES), &size, error);
+		sighting_read_info(sighting, STRV("index.json", PACKAGE_PATHS_FILES), &size, error);
 	g_autoptr(json_t) index = info ? package_info_index(info, error) : NULL;
 	json_t *paths = index ? package_info_paths(info, error) : NULL;
 
-	return paths ? json_pack("{sO so sI}", "index", index, "paths", paths, "size", (json_int_t)size) :
-		       NULL;
+	return paths ? json_pack("{sO so sI}", "index", index, "paths", paths, "size",
+				 (json_int_t)size)
+		     : NULL;
 }
 
 static json_t *file_digests(const json_t *contents)
@@ -154,7 +164,8 @@ static json_t *file_digests(const json_t *contents)
 /* Each package's name to what is required of it. */
 static json_t *specs_by_name(const json_t *contents, const char *key)
 {
-	g_autoptr(GPtrArray) specs = json_to_strings(json_object_get(json_object_get(contents, "index"), key));
+	g_autoptr(GPtrArray) specs =
+		json_to_strings(json_object_get(json_object_get(contents, "index"), key));
 	json_t *by_name = json_object();
 
 	strings_sort(specs);
@@ -162,7 +173,8 @@ static json_t *specs_by_name(const json_t *contents, const char *key)
 		const char *spec = specs->pdata[i];
 		g_autofree char *name = match_spec_name(spec) ?: g_strdup(spec);
 		const char *earlier = json_get_text(by_name, name);
-		g_autofree char *all = earlier ? g_strjoin(", ", earlier, spec, NULL) : g_strdup(spec);
+		g_autofree char *all =
+			earlier ? g_strjoin(", ", earlier, spec, NULL) : g_strdup(spec);
 
 		json_set_text(by_name, name, all);
 	}
@@ -183,13 +195,13 @@ static json_t *compare_specs(const json_t *from, const json_t *to, const char *k
 			json_t *new = json_object_get(after, json_string_value(name));
 
 			json_array_set_new(names, i,
-					   old && new ? json_pack("{sO sO}", "from", old, "to", new) :
-							json_incref(old ? old : new));
+					   old && new ? json_pack("{sO sO}", "from", old, "to", new)
+						      : json_incref(old ? old : new));
 		}
 	return changes;
 }
 
-static bool add_contents(json_t *diff, const struct finding *from, const struct finding *to,
+static bool add_contents(json_t *diff, const struct sighting *from, const struct sighting *to,
 			 GError **error)
 {
 	g_autoptr(json_t) before = read_contents(from, error);
@@ -207,14 +219,14 @@ static bool add_contents(json_t *diff, const struct finding *from, const struct 
 	return true;
 }
 
-static json_t *side_json(const struct finding *finding)
+static json_t *side_json(const struct sighting *sighting)
 {
-	return json_pack("{so so so sI}", "package", json_text(finding->name), "version",
-			 json_text(finding->version), "build", json_text(finding->build), "size",
-			 json_get_int(finding->record, "size"));
+	return json_pack("{so so so sI}", "package", json_text(sighting->name), "version",
+			 json_text(sighting->version), "build", json_text(sighting->build), "size",
+			 json_get_int(sighting->record, "size"));
 }
 
-json_t *diff_builds(struct query *query, const struct finding *from, const struct finding *to,
+json_t *diff_builds(struct query *query, const struct sighting *from, const struct sighting *to,
 		    GError **error)
 {
 	json_t *upstreams = diff_upstreams(query, from->answers, to->answers, error);
@@ -222,8 +234,8 @@ json_t *diff_builds(struct query *query, const struct finding *from, const struc
 
 	if (!upstreams)
 		return NULL;
-	g_autoptr(json_t) diff = json_pack("{so so so}", "from", side_json(from), "to", side_json(to),
-					   "upstreams", upstreams);
+	g_autoptr(json_t) diff = json_pack("{so so so}", "from", side_json(from), "to",
+					   side_json(to), "upstreams", upstreams);
 
 	if (!add_contents(diff, from, to, &unread))
 		json_set_text(diff, "not_compared", unread->message);

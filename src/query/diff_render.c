@@ -1,5 +1,5 @@
 /* A diff for the terminal, and as release notes. Foreign text stays text in both. */
-#include "git/web.h"
+#include "git/url.h"
 #include "query/diff.h"
 #include "util/str.h"
 
@@ -16,11 +16,13 @@ static void write_escaped(const struct writer *out, const char *text)
 	g_autofree char *printable = str_printable(text);
 
 	for (const char *at = printable; *at; at++) {
-		bool inside_word = at > printable && g_ascii_isalnum(at[-1]) && g_ascii_isalnum(at[1]);
+		bool inside_word =
+			at > printable && g_ascii_isalnum(at[-1]) && g_ascii_isalnum(at[1]);
 
 		if (out->markdown && strchr("<&", *at))
 			g_string_append(out->text, *at == '<' ? "&lt;" : "&amp;");
-		else if (out->markdown && (strchr("\\`*[]~|$", *at) || (*at == '_' && !inside_word)))
+		else if (out->markdown &&
+			 (strchr("\\`*[]~|$", *at) || (*at == '_' && !inside_word)))
 			g_string_append_printf(out->text, "\\%c", *at);
 		else
 			g_string_append_c(out->text, *at);
@@ -44,12 +46,21 @@ static void write_heading(const struct writer *out, const char *text)
 		g_string_append_c(out->text, '\n');
 }
 
+static char *link_target(const char *url)
+{
+	return g_uri_escape_string(url, ":/%", false);
+}
+
 static const char *bullet(const struct writer *out)
 {
 	return out->markdown ? "- " : "  ";
 }
 
-enum change { ADDED, REMOVED, CHANGED };
+enum change {
+	ADDED,
+	REMOVED,
+	CHANGED
+};
 
 static const char *change_key(enum change change)
 {
@@ -58,8 +69,8 @@ static const char *change_key(enum change change)
 
 static const char *change_mark(const struct writer *out, enum change change)
 {
-	return (out->markdown ? STRV("- added ", "- removed ", "- changed ") :
-				STRV("  + ", "  - ", "  ~ "))[change];
+	return (out->markdown ? STRV("- added ", "- removed ", "- changed ")
+			      : STRV("  + ", "  - ", "  ~ "))[change];
 }
 
 static size_t count_changes(const json_t *changes)
@@ -97,17 +108,20 @@ static void write_changes(const struct writer *out, const json_t *changes, const
 
 static void write_commits(const struct writer *out, const json_t *upstream, enum change change)
 {
-	const char *mark = out->markdown && change == ADDED ? bullet(out) : change_mark(out, change);
+	const char *mark =
+		out->markdown && change == ADDED ? bullet(out) : change_mark(out, change);
 	const json_t *commit;
 	size_t i;
 
 	json_array_foreach(json_object_get(upstream, change_key(change)), i, commit) {
 		const char *hash = json_get_text(commit, "commit");
-		g_autofree char *link =
-			out->markdown ? web_commit_url(json_get_text(upstream, "url"), hash) : NULL;
+		g_autofree char *page =
+			out->markdown ? repo_url_commit_page(json_get_text(upstream, "url"), hash)
+				      : NULL;
+		g_autofree char *link = page ? link_target(page) : NULL;
 		g_autofree char *start =
-			link ? g_strdup_printf("%s[%.*s](%s) ", mark, SHOWN_DIGITS, hash, link) :
-			       g_strdup_printf("%s%.*s ", mark, SHOWN_DIGITS, hash);
+			link ? g_strdup_printf("%s[%.*s](%s) ", mark, SHOWN_DIGITS, hash, link)
+			     : g_strdup_printf("%s%.*s ", mark, SHOWN_DIGITS, hash);
 
 		write_line(out, start, "%s (%s)", json_get_text(commit, "subject"),
 			   json_get_text(commit, "author"));
@@ -122,8 +136,8 @@ static char *upstream_heading(const json_t *upstream)
 	GString *text = g_string_new(json_get_text(upstream, "name"));
 
 	if (!from || !to)
-		g_string_append_printf(text, ": only in the %s build, at %.*s", to ? "second" : "first",
-				       SHOWN_DIGITS, to ? to : from);
+		g_string_append_printf(text, ": only in the %s build, at %.*s",
+				       to ? "second" : "first", SHOWN_DIGITS, to ? to : from);
 	else if (commits_agree(from, to))
 		g_string_append_printf(text, ": unchanged at %.*s", SHOWN_DIGITS, to);
 	else
@@ -131,7 +145,8 @@ static char *upstream_heading(const json_t *upstream)
 	if (added)
 		g_string_append_printf(text, ", %zu new commit%s", added, added == 1 ? "" : "s");
 	if (removed)
-		g_string_append_printf(text, ", %zu commit%s removed", removed, removed == 1 ? "" : "s");
+		g_string_append_printf(text, ", %zu commit%s removed", removed,
+				       removed == 1 ? "" : "s");
 	return g_string_free(text, false);
 }
 
@@ -142,12 +157,13 @@ static void write_upstreams(const struct writer *out, const json_t *upstreams)
 
 	json_array_foreach(upstreams, i, upstream) {
 		g_autofree char *heading = upstream_heading(upstream);
-		const char *link = json_get_text(upstream, "compare_url");
+		const char *page = json_get_text(upstream, "compare_url");
+		g_autofree char *link = page ? link_target(page) : NULL;
 
 		write_heading(out, heading);
 		if (link)
-			g_string_append_printf(out->text, out->markdown ? "[Compare](%s)\n\n" : "  %s\n",
-					       link);
+			g_string_append_printf(
+				out->text, out->markdown ? "[Compare](%s)\n\n" : "  %s\n", link);
 		if (json_get_text(upstream, "error"))
 			write_line(out, bullet(out), "the commits could not be listed");
 		write_commits(out, upstream, ADDED);
@@ -156,7 +172,8 @@ static void write_upstreams(const struct writer *out, const json_t *upstreams)
 	}
 }
 
-static void write_section(const struct writer *out, const json_t *diff, const char *key, size_t most)
+static void write_section(const struct writer *out, const json_t *diff, const char *key,
+			  size_t most)
 {
 	const json_t *changes = json_object_get(diff, key);
 	g_autofree char *heading = g_strdup(key);
@@ -174,8 +191,8 @@ static void write_size(const struct writer *out, json_int_t from, json_int_t to)
 	g_autofree char *before = str_size((uint64_t)from), *after = str_size((uint64_t)to);
 
 	if (from > 0 && to > 0)
-		write_line(out, "\n", "%s: %s -> %s (%+.1f%%)", out->markdown ? "Size" : "size", before,
-			   after, 100.0 * (double)(to - from) / (double)from);
+		write_line(out, "\n", "%s: %s -> %s (%+.1f%%)", out->markdown ? "Size" : "size",
+			   before, after, 100.0 * (double)(to - from) / (double)from);
 }
 
 static char *side_title(const json_t *side)

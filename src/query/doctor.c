@@ -19,7 +19,7 @@ void diagnosis_free(struct diagnosis *diagnosis)
 	g_free(diagnosis);
 }
 
-static bool depends_on(const struct finding *package, const struct finding *other)
+static bool depends_on(const struct sighting *package, const struct sighting *other)
 {
 	const json_t *spec;
 	size_t i;
@@ -42,10 +42,12 @@ static bool is_profiler(const char *name)
 
 static bool extends_name(const char *name, const char *stem)
 {
-	return g_str_has_prefix(name, stem) && name[strlen(stem)] && strchr("-_", name[strlen(stem)]);
+	return g_str_has_prefix(name, stem) && name[strlen(stem)] &&
+	       strchr("-_", name[strlen(stem)]);
 }
 
-static bool is_profiler_of(const struct query *query, const char *name, const struct finding *runtime)
+static bool is_profiler_of(const struct query *query, const char *name,
+			   const struct sighting *runtime)
 {
 	const struct history *history = query_history(query, name);
 
@@ -55,14 +57,14 @@ static bool is_profiler_of(const struct query *query, const char *name, const st
 }
 
 /* Two packages may each vendor their own copy of a submodule. */
-static const struct answer *counterpart(const struct finding *runtime, const struct answer *answer)
+static const struct answer *counterpart(const struct sighting *runtime, const struct answer *answer)
 {
 	const struct answer *other = answers_find(runtime->answers, answer->upstream, answer->url);
 
 	return other && !(other->secondary && answer->secondary) ? other : NULL;
 }
 
-bool doctor_can_compare(const struct finding *runtime, const struct finding *package)
+bool doctor_can_compare(const struct sighting *runtime, const struct sighting *package)
 {
 	for (guint i = 0; i < package->answers->len; i++)
 		if (counterpart(runtime, package->answers->pdata[i]))
@@ -70,16 +72,17 @@ bool doctor_can_compare(const struct finding *runtime, const struct finding *pac
 	return false;
 }
 
-static bool has_commit(const struct finding *finding, const char *commit)
+static bool has_commit(const struct sighting *sighting, const char *commit)
 {
-	for (guint i = 0; i < finding->answers->len; i++)
-		if (commits_agree(((struct answer *)finding->answers->pdata[i])->commit, commit))
+	for (guint i = 0; i < sighting->answers->len; i++)
+		if (commits_agree(((struct answer *)sighting->answers->pdata[i])->commit, commit))
 			return true;
 	return false;
 }
 
-const struct answer *doctor_find_conflict(const struct finding *runtime,
-					  const struct finding *package, const struct answer **wanted)
+const struct answer *doctor_find_conflict(const struct sighting *runtime,
+					  const struct sighting *package,
+					  const struct answer **wanted)
 {
 	for (guint i = 0; i < package->answers->len; i++) {
 		const struct answer *has = package->answers->pdata[i];
@@ -91,17 +94,18 @@ const struct answer *doctor_find_conflict(const struct finding *runtime,
 	return NULL;
 }
 
-static bool complete(struct query *query, struct finding *finding, GError **error)
+static bool complete(struct query *query, struct sighting *sighting, GError **error)
 {
-	if ((query->online && !search_origin(finding, error)) || !query_complete(query, finding, error))
+	if ((query->online && !search_origin(sighting, error)) ||
+	    !query_complete(query, sighting, error))
 		return false;
-	answers_settle(finding->answers);
+	answers_settle(sighting->answers);
 	return true;
 }
 
 /* A runtime that another tool built records only its own commit, whose tree has the pin. */
-static bool follow_pins(struct query *query, struct finding *runtime, const struct finding *package,
-			GError **error)
+static bool follow_pins(struct query *query, struct sighting *runtime,
+			const struct sighting *package, GError **error)
 {
 	for (guint i = 0; i < package->answers->len; i++) {
 		const struct answer *answer = package->answers->pdata[i];
@@ -113,12 +117,14 @@ static bool follow_pins(struct query *query, struct finding *runtime, const stru
 }
 
 /* Only a runtime and its own profiler are worth the network. */
-static bool dig(struct query *query, struct finding *runtime, struct finding *package, GError **error)
+static bool dig(struct query *query, struct sighting *runtime, struct sighting *package,
+		GError **error)
 {
 	bool is_pair = is_profiler_of(query, package->name, runtime);
 
-	if (!is_pair && !(runtime->answers->len && package->answers->len &&
-			  (depends_on(package, runtime) || extends_name(package->name, runtime->name))))
+	if (!is_pair &&
+	    !(runtime->answers->len && package->answers->len &&
+	      (depends_on(package, runtime) || extends_name(package->name, runtime->name))))
 		return true;
 	if (doctor_can_compare(runtime, package))
 		return true;
@@ -135,7 +141,7 @@ static bool gather(struct query *query, GPtrArray *installed, GError **error)
 {
 	if (!search_prefix(query, query->options.prefix, NULL, installed, error))
 		return false;
-	findings_sort(installed);
+	sightings_sort(installed);
 	for (guint i = 0; i < installed->len; i++)
 		if (!complete(query, installed->pdata[i], error))
 			return false;
@@ -147,14 +153,15 @@ static bool gather(struct query *query, GPtrArray *installed, GError **error)
 }
 
 /* Which of two packages that disagree is taken as given. Ties go to the first by name. */
-static int seniority(const struct finding *package, const struct finding *other)
+static int seniority(const struct sighting *package, const struct sighting *other)
 {
 	return 8 * !is_profiler(package->name) + 4 * depends_on(other, package) +
-	       2 * extends_name(other->name, package->name) + (strcmp(package->name, other->name) < 0);
+	       2 * extends_name(other->name, package->name) +
+	       (strcmp(package->name, other->name) < 0);
 }
 
 static struct complaint *complain(struct diagnosis *diagnosis, enum ailment ailment,
-				  const struct finding *runtime, const char *package)
+				  const struct sighting *runtime, const char *package)
 {
 	struct complaint *complaint = g_new(struct complaint, 1);
 
@@ -164,14 +171,14 @@ static struct complaint *complain(struct diagnosis *diagnosis, enum ailment ailm
 }
 
 static void check_package(const struct query *query, struct diagnosis *diagnosis,
-			  const struct finding *package)
+			  const struct sighting *package)
 {
-	const struct finding *opponent = NULL, *unknown = NULL;
+	const struct sighting *opponent = NULL, *unknown = NULL;
 	const struct answer *wanted;
 	bool was_compared = false;
 
 	for (guint i = 0; i < diagnosis->installed->len; i++) {
-		const struct finding *other = diagnosis->installed->pdata[i];
+		const struct sighting *other = diagnosis->installed->pdata[i];
 
 		if (other == package)
 			continue;
@@ -186,8 +193,9 @@ static void check_package(const struct query *query, struct diagnosis *diagnosis
 	}
 	if (!opponent && (!unknown || was_compared))
 		return;
-	struct complaint *complaint = complain(diagnosis, opponent ? AILMENT_MISMATCH : AILMENT_UNKNOWN,
-					       opponent ? opponent : unknown, package->name);
+	struct complaint *complaint =
+		complain(diagnosis, opponent ? AILMENT_MISMATCH : AILMENT_UNKNOWN,
+			 opponent ? opponent : unknown, package->name);
 
 	complaint->installed = package;
 	if (opponent)
@@ -195,7 +203,7 @@ static void check_package(const struct query *query, struct diagnosis *diagnosis
 }
 
 /* The profiler that a [history] section lists beside the runtime, or NULL. */
-static const char *listed_profiler(const struct query *query, const struct finding *runtime)
+static const char *listed_profiler(const struct query *query, const struct sighting *runtime)
 {
 	const struct history *history = query_history(query, runtime->name);
 
@@ -208,7 +216,7 @@ static const char *listed_profiler(const struct query *query, const struct findi
 static bool is_spoken_for(const struct diagnosis *diagnosis, const char *name)
 {
 	for (guint i = 0; i < diagnosis->installed->len; i++)
-		if (str_equal(((struct finding *)diagnosis->installed->pdata[i])->name, name))
+		if (str_equal(((struct sighting *)diagnosis->installed->pdata[i])->name, name))
 			return true;
 	for (guint i = 0; i < diagnosis->complaints->len; i++)
 		if (str_equal(((struct complaint *)diagnosis->complaints->pdata[i])->package, name))
@@ -218,10 +226,11 @@ static bool is_spoken_for(const struct diagnosis *diagnosis, const char *name)
 
 /* A profiler that is only named by convention is mentioned if a channel has it. */
 static bool check_absent(struct query *query, struct diagnosis *diagnosis,
-			 const struct finding *runtime, const char *asked, GError **error)
+			 const struct sighting *runtime, const char *asked, GError **error)
 {
 	const char *known = asked ? asked : listed_profiler(query, runtime);
-	g_autofree char *name = known ? g_strdup(known) : g_strconcat(runtime->name, "-profiler", NULL);
+	g_autofree char *name =
+		known ? g_strdup(known) : g_strconcat(runtime->name, "-profiler", NULL);
 
 	if (!runtime->answers->len || is_profiler(runtime->name) || is_spoken_for(diagnosis, name))
 		return true;
@@ -236,13 +245,13 @@ static bool check_absent(struct query *query, struct diagnosis *diagnosis,
 }
 
 /* The package with a known commit that `profiler` is named after, else the first; or NULL. */
-static const struct finding *runtime_for(const struct query *query, const GPtrArray *installed,
-					 const char *profiler)
+static const struct sighting *runtime_for(const struct query *query, const GPtrArray *installed,
+					  const char *profiler)
 {
-	const struct finding *found = NULL;
+	const struct sighting *found = NULL;
 
 	for (guint i = 0; i < installed->len; i++) {
-		const struct finding *package = installed->pdata[i];
+		const struct sighting *package = installed->pdata[i];
 
 		if (package->answers->len && (!found || extends_name(profiler, package->name) ||
 					      is_profiler_of(query, profiler, package)))
@@ -254,7 +263,7 @@ static const struct finding *runtime_for(const struct query *query, const GPtrAr
 struct diagnosis *doctor_examine(struct query *query, const char *profiler, GError **error)
 {
 	g_autoptr(Diagnosis) diagnosis = g_new(struct diagnosis, 1);
-	GPtrArray *installed = diagnosis->installed = findings_new();
+	GPtrArray *installed = diagnosis->installed = sightings_new();
 
 	diagnosis->complaints = g_ptr_array_new_with_free_func((GDestroyNotify)complaint_free);
 	if (!gather(query, installed, error))
@@ -265,7 +274,8 @@ struct diagnosis *doctor_examine(struct query *query, const char *profiler, GErr
 	for (guint i = 0; i < diagnosis->complaints->len; i++) {
 		struct complaint *complaint = diagnosis->complaints->pdata[i];
 
-		if (complaint->ailment == AILMENT_MISMATCH && !doctor_prescribe(query, complaint, error))
+		if (complaint->ailment == AILMENT_MISMATCH &&
+		    !doctor_prescribe(query, complaint, error))
 			return NULL;
 	}
 	for (guint i = 0; i < installed->len; i++)

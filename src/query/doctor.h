@@ -12,16 +12,16 @@ enum ailment {
 /* What is the matter with one package, taking the runtime as given. */
 struct complaint {
 	enum ailment ailment;
-	const struct finding *runtime;
+	const struct sighting *runtime;
 	char *package;                     /* the profiler's name */
-	const struct finding *installed;   /* NULL if it is absent */
+	const struct sighting *installed;  /* NULL if it is absent */
 	const struct answer *wanted, *has; /* for a mismatch */
 	char *install;                     /* the command for a published match, or NULL */
 	char *build;                       /* else the command that builds one, or NULL */
 };
 
 typedef struct diagnosis {
-	GPtrArray *installed;  /* struct finding */
+	GPtrArray *installed;  /* struct sighting */
 	GPtrArray *complaints; /* struct complaint */
 } Diagnosis;
 
@@ -34,8 +34,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Diagnosis, diagnosis_free)
 bool doctor_prescribe(struct query *query, struct complaint *complaint, GError **error);
 
 /* The answer of `package` that `runtime` contradicts, or NULL. `wanted` receives the other. */
-const struct answer *doctor_find_conflict(const struct finding *runtime,
-					  const struct finding *package, const struct answer **wanted);
+const struct answer *doctor_find_conflict(const struct sighting *runtime,
+					  const struct sighting *package,
+					  const struct answer **wanted);
 
 /* True if both have an answer for some upstream. */
-bool doctor_can_compare(const struct finding *runtime, const struct finding *package);
+bool doctor_can_compare(const struct sighting *runtime, const struct sighting *package);

@@ -10,7 +10,8 @@
 #define HISTORY_MAX_BYTES (16 << 20)
 
 /* The channel that a package was installed from, with and without its label. */
-static void add_origin(const struct query *query, const struct finding *package, GPtrArray *channels)
+static void add_origin(const struct query *query, const struct sighting *package,
+		       GPtrArray *channels)
 {
 	const char *url = package ? json_get_text(package->record, "url") : NULL;
 
@@ -42,9 +43,9 @@ static GPtrArray *channels_to_search(const struct query *query, const struct com
 	return channels;
 }
 
-static bool accepts_runtime(const struct finding *candidate, const struct finding *runtime)
+static bool accepts_runtime(const struct sighting *candidate, const struct sighting *runtime)
 {
-	g_autoptr(PackageInfo) info = finding_read_info(candidate, STRV("index.json"), NULL, NULL);
+	g_autoptr(PackageInfo) info = sighting_read_info(candidate, STRV("index.json"), NULL, NULL);
 	g_autoptr(json_t) index = info ? package_info_index(info, NULL) : NULL;
 	g_autoptr(GPtrArray) specs = json_to_strings(json_object_get(index, "depends"));
 
@@ -59,29 +60,31 @@ static bool accepts_runtime(const struct finding *candidate, const struct findin
 	return index;
 }
 
-static bool fits(struct query *query, struct finding *candidate, const struct finding *runtime)
+static bool fits(struct query *query, struct sighting *candidate, const struct sighting *runtime)
 {
 	const struct answer *wanted;
 
-	if (!finding_is_published(candidate) ||
-	    !(path_within(candidate->path, platform_native()) || path_within(candidate->path, "noarch")) ||
+	if (!sighting_is_published(candidate) ||
+	    !(path_within(candidate->path, platform_native()) ||
+	      path_within(candidate->path, "noarch")) ||
 	    !query_complete(query, candidate, NULL))
 		return false;
 	answers_settle(candidate->answers);
 	return doctor_can_compare(runtime, candidate) &&
-	       !doctor_find_conflict(runtime, candidate, &wanted) && accepts_runtime(candidate, runtime);
+	       !doctor_find_conflict(runtime, candidate, &wanted) &&
+	       accepts_runtime(candidate, runtime);
 }
 
 /* The newest build that fits, or NULL. */
-static struct finding *find_in(struct query *query, const char *channel, const char *text,
-			       const struct finding *runtime, GError **error)
+static struct sighting *find_in(struct query *query, const char *channel, const char *text,
+				const struct sighting *runtime, GError **error)
 {
 	g_autoptr(What) what = what_parse(text, error);
-	g_autoptr(GPtrArray) candidates = findings_new();
+	g_autoptr(GPtrArray) candidates = sightings_new();
 
 	if (!what || !search_channel(query, channel, what, candidates, error))
 		return NULL;
-	findings_sort(candidates);
+	sightings_sort(candidates);
 	for (guint i = candidates->len; i-- > 0;)
 		if (fits(query, candidates->pdata[i], runtime))
 			return g_ptr_array_steal_index(candidates, i);
@@ -89,12 +92,12 @@ static struct finding *find_in(struct query *query, const char *channel, const c
 }
 
 /* The runtime's own version is tried first, which spares reading every other package. */
-static struct finding *find_published(struct query *query, const struct complaint *complaint)
+static struct sighting *find_published(struct query *query, const struct complaint *complaint)
 {
 	g_autoptr(GPtrArray) channels = channels_to_search(query, complaint);
 	g_autofree char *same_version =
 		g_strconcat(complaint->package, "==", complaint->runtime->version, NULL);
-	struct finding *found = NULL;
+	struct sighting *found = NULL;
 
 	for (guint i = 0; !found && i < channels->len; i++) {
 		const char *channel = channels->pdata[i];
@@ -102,9 +105,11 @@ static struct finding *find_published(struct query *query, const struct complain
 
 		found = find_in(query, channel, same_version, complaint->runtime, &cause);
 		if (!found && !cause)
-			found = find_in(query, channel, complaint->package, complaint->runtime, &cause);
+			found = find_in(query, channel, complaint->package, complaint->runtime,
+					&cause);
 		if (cause && (query->online || query->options.channels[0]))
-			report_warning("cannot look for %s: %s", complaint->package, cause->message);
+			report_warning("cannot look for %s: %s", complaint->package,
+				       cause->message);
 	}
 	return found;
 }
@@ -123,29 +128,32 @@ static const char *client_of(const char *prefix)
 	return g_str_has_suffix(program, "mamba") ? "mamba" : "conda";
 }
 
-static char *install_command(const struct finding *match, const char *prefix)
+static char *install_command(const struct sighting *match, const char *prefix)
 {
 	g_autofree char *url = channel_url(match->channel, match->label, NULL);
-	g_autofree char *spec = finding_spec(match);
+	g_autofree char *spec = sighting_spec(match);
 
-	return url ? str_shell_command(STRV(client_of(prefix), "install", "-p", prefix, "-c", url, spec)) :
-		     NULL;
+	return url ? str_shell_command(
+			     STRV(client_of(prefix), "install", "-p", prefix, "-c", url, spec))
+		   : NULL;
 }
 
 static char *build_command(const struct query *query, const struct complaint *complaint,
 			   const char *prefix)
 {
-	g_autofree char *what = finding_spec(complaint->runtime);
-	g_autofree char *history = query->options.history ? str_redact(query->options.history) : NULL;
+	g_autofree char *what = sighting_spec(complaint->runtime);
+	g_autofree char *history =
+		query->options.history ? str_redact(query->options.history) : NULL;
 
-	return str_shell_command(STRV("pkgtool", "build", "--match", what, "--only", complaint->package,
-				      "-p", prefix, history ? "--history" : NULL, history));
+	return str_shell_command(STRV("pkgtool", "build", "--match", what, "--only",
+				      complaint->package, "-p", prefix,
+				      history ? "--history" : NULL, history));
 }
 
 bool doctor_prescribe(struct query *query, struct complaint *complaint, GError **error)
 {
 	g_autofree char *prefix = path_resolve(query->options.prefix);
-	g_autoptr(Finding) match = find_published(query, complaint);
+	g_autoptr(Sighting) match = find_published(query, complaint);
 
 	complaint->install = match ? install_command(match, prefix) : NULL;
 	if (!complaint->install)

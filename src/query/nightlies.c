@@ -22,16 +22,16 @@ static struct nightly *add_nightly(GPtrArray *nightlies, char *title,
 {
 	struct nightly *nightly = g_new(struct nightly, 1);
 
-	*nightly = (struct nightly){ title, entry, findings_new(), g_ptr_array_new() };
+	*nightly = (struct nightly){ title, entry, sightings_new(), g_ptr_array_new() };
 	g_ptr_array_add(nightlies, nightly);
 	return nightly;
 }
 
-static void add_package(struct nightly *nightly, struct finding *finding)
+static void add_package(struct nightly *nightly, struct sighting *sighting)
 {
-	g_ptr_array_add(nightly->packages, finding);
-	for (guint i = 0; i < finding->answers->len; i++) {
-		struct answer *answer = finding->answers->pdata[i];
+	g_ptr_array_add(nightly->packages, sighting);
+	for (guint i = 0; i < sighting->answers->len; i++) {
+		struct answer *answer = sighting->answers->pdata[i];
 
 		if (!answers_find(nightly->answers, answer->upstream, NULL))
 			g_ptr_array_add(nightly->answers, answer);
@@ -50,7 +50,7 @@ static void add_set(GPtrArray *nightlies, const struct open_channel *open,
 			const struct set_package *package = set->packages->pdata[i];
 
 			if (package->is_tie == ties)
-				add_package(nightly, finding_from_ledger(open, entry, package));
+				add_package(nightly, sighting_from_ledger(open, entry, package));
 		}
 }
 
@@ -94,39 +94,39 @@ GPtrArray *nightlies_in_ledger(struct query *query, const char *channel, const c
 GPtrArray *nightlies_of_package(struct query *query, const char *name, GError **error)
 {
 	g_autoptr(What) what = what_parse(name, error);
-	g_autoptr(GPtrArray) findings = what ? query_search(query, what, error) : NULL;
-	const struct finding *previous = NULL;
+	g_autoptr(GPtrArray) sightings = what ? query_search(query, what, error) : NULL;
+	const struct sighting *previous = NULL;
 	struct nightly *nightly = NULL;
 
-	if (!findings)
+	if (!sightings)
 		return NULL;
 	GPtrArray *nightlies = nightlies_new();
 
-	while (findings->len) {
-		g_autoptr(Finding) finding = g_ptr_array_steal_index(findings, 0);
+	while (sightings->len) {
+		g_autoptr(Sighting) sighting = g_ptr_array_steal_index(sightings, 0);
 
-		if (!finding_is_published(finding))
+		if (!sighting_is_published(sighting))
 			continue;
-		if (!previous || !str_equal(previous->version, finding->version) ||
-		    finding_build_number(previous) != finding_build_number(finding))
-			nightly = add_nightly(nightlies, finding_title(finding), NULL);
-		previous = finding;
-		add_package(nightly, g_steal_pointer(&finding));
+		if (!previous || !str_equal(previous->version, sighting->version) ||
+		    sighting_build_number(previous) != sighting_build_number(sighting))
+			nightly = add_nightly(nightlies, sighting_title(sighting), NULL);
+		previous = sighting;
+		add_package(nightly, g_steal_pointer(&sighting));
 	}
 	return nightlies;
 }
 
 bool nightly_is_published(const struct nightly *nightly)
 {
-	return finding_is_published(nightly->packages->pdata[0]);
+	return sighting_is_published(nightly->packages->pdata[0]);
 }
 
 bool nightly_can_be_installed(const struct nightly *nightly)
 {
-	const struct finding *first = nightly->packages->pdata[0];
+	const struct sighting *first = nightly->packages->pdata[0];
 
-	return finding_is_published(first) ||
-	       (nightly->entry->state == ENTRY_WITHDRAWN && backend_is_store(first->channel->backend));
+	return sighting_is_published(first) || (nightly->entry->state == ENTRY_WITHDRAWN &&
+						backend_is_store(first->channel->backend));
 }
 
 bool fail_no_nightlies(struct query *query, const char *channel, GError **error)
@@ -140,9 +140,10 @@ bool fail_no_nightlies(struct query *query, const char *channel, GError **error)
 
 json_t *nightly_json(const struct nightly *nightly)
 {
-	const struct finding *first = nightly->packages->pdata[0];
+	const struct sighting *first = nightly->packages->pdata[0];
 	json_t *commits = json_object();
-	json_t *json = json_pack("{so so}", "version", json_text(first->version), "commits", commits);
+	json_t *json =
+		json_pack("{so so}", "version", json_text(first->version), "commits", commits);
 
 	for (guint i = 0; i < nightly->answers->len; i++) {
 		const struct answer *answer = nightly->answers->pdata[i];

@@ -63,32 +63,33 @@ void query_free(struct query *query)
 
 static bool wants(const struct query *query, enum evidence evidence)
 {
-	return !query->options.evidence || str_equal(query->options.evidence, evidence_name(evidence));
+	return !query->options.evidence ||
+	       str_equal(query->options.evidence, evidence_name(evidence));
 }
 
 void search_add_version(struct query *query, const struct what *what, const char *name,
-			const char *version, GPtrArray *findings)
+			const char *version, GPtrArray *sightings)
 {
 	const struct reading *reading = what_matches(what, name, version, NULL);
 
 	query_note_version(query, name, version);
-	for (guint i = 0; reading && i < findings->len; i++) {
-		const struct finding *known = findings->pdata[i];
+	for (guint i = 0; reading && i < sightings->len; i++) {
+		const struct sighting *known = sightings->pdata[i];
 
 		if (str_equal(known->name, name) && version_compare(known->version, version) == 0)
 			return;
 	}
 	if (reading)
-		g_ptr_array_add(findings, finding_new(name, version, reading->build));
+		g_ptr_array_add(sightings, sighting_new(name, version, reading->build));
 }
 
 /* A channel that cannot be reached costs its answers, but not the others'. */
 static bool try_channel(struct query *query, const char *name, const struct what *what,
-			GPtrArray *findings, GError **error)
+			GPtrArray *sightings, GError **error)
 {
 	g_autoptr(GError) cause = NULL;
 
-	if (search_channel(query, name, what, findings, &cause))
+	if (search_channel(query, name, what, sightings, &cause))
 		return true;
 	if (error_is(cause, ERR_INVALID) || error_is(cause, ERR_CANCELLED))
 		return fail_with(error, &cause);
@@ -98,46 +99,48 @@ static bool try_channel(struct query *query, const char *name, const struct what
 }
 
 /* The channels that were named; else the project's own, which if remote waits for the network. */
-static bool search_channels(struct query *query, const struct what *what, GPtrArray *findings,
+static bool search_channels(struct query *query, const struct what *what, GPtrArray *sightings,
 			    GError **error)
 {
 	const struct match_spec *spec = ((struct reading *)what->readings->pdata[0])->spec;
-	const struct nightly_settings *own = &((struct versions_file *)query->files->pdata[0])->nightly;
+	const struct nightly_settings *own =
+		&((struct versions_file *)query->files->pdata[0])->nightly;
 	const char *const *in_spec = STRV(spec ? spec->channel : NULL);
 	const char *const *named = *in_spec ? in_spec : query->options.channels;
 
 	if (named && *named) {
 		for (; *named && !query->online; named++)
-			if (!try_channel(query, *named, what, findings, error))
+			if (!try_channel(query, *named, what, sightings, error))
 				return false;
 		return true;
 	}
-	if (!own->channel || (query->online ? !strstr(own->channel, "://") : !fs_is_dir(own->channel)))
+	if (!own->channel ||
+	    (query->online ? !strstr(own->channel, "://") : !fs_is_dir(own->channel)))
 		return true;
 	if (!query->options.ledger)
 		query->options.ledger = own->ledger;
-	return try_channel(query, own->channel, what, findings, error);
+	return try_channel(query, own->channel, what, sightings, error);
 }
 
-static bool add_location(const struct what *what, GPtrArray *findings, GError **error)
+static bool add_location(const struct what *what, GPtrArray *sightings, GError **error)
 {
 	g_autoptr(GError) cause = NULL;
-	struct finding *finding = recorded_open(what->location, &cause);
+	struct sighting *sighting = recorded_open(what->location, &cause);
 
-	if (finding)
-		g_ptr_array_add(findings, finding);
+	if (sighting)
+		g_ptr_array_add(sightings, sighting);
 	else if (!error_is(cause, ERR_INVALID))
 		fail_as(&cause, ERR_NO_ANSWER);
-	return finding || fail_with(error, &cause);
+	return sighting || fail_with(error, &cause);
 }
 
-static bool gather_installed(struct query *query, const struct what *what, GPtrArray *findings,
+static bool gather_installed(struct query *query, const struct what *what, GPtrArray *sightings,
 			     GError **error)
 {
 	const char *prefix = query->options.prefix ?: g_getenv("CONDA_PREFIX");
 
 	return str_empty(prefix) || !is_environment(prefix) ||
-	       search_prefix(query, prefix, what, findings, error);
+	       search_prefix(query, prefix, what, sightings, error);
 }
 
 static bool has_channels(const struct query *query)
@@ -147,9 +150,9 @@ static bool has_channels(const struct query *query)
 
 /* What is installed is what was meant, unless a version or a channel asks for more. */
 static bool is_settled_by_environment(const struct query *query, const struct what *what,
-				      const GPtrArray *findings)
+				      const GPtrArray *sightings)
 {
-	const struct finding *first = findings->len ? findings->pdata[0] : NULL;
+	const struct sighting *first = sightings->len ? sightings->pdata[0] : NULL;
 
 	if (!what || has_channels(query) || query->options.prefix)
 		return !what || !has_channels(query);
@@ -159,41 +162,43 @@ static bool is_settled_by_environment(const struct query *query, const struct wh
 	return reading && !reading->version && !(reading->spec && reading->spec->version);
 }
 
-static bool gather_elsewhere(struct query *query, const struct what *what, GPtrArray *findings,
+static bool gather_elsewhere(struct query *query, const struct what *what, GPtrArray *sightings,
 			     GError **error)
 {
-	if (!search_channels(query, what, findings, error))
+	if (!search_channels(query, what, sightings, error))
 		return false;
 	if (wants(query, EVIDENCE_DECLARED))
-		search_releases(query, what, findings);
-	return !wants(query, EVIDENCE_INFERRED) || search_histories(query, what, findings, error);
+		search_releases(query, what, sightings);
+	return !wants(query, EVIDENCE_INFERRED) || search_histories(query, what, sightings, error);
 }
 
 /* 25.03.00 means the release if there is one, and not its candidates and nightlies as well. */
-static void drop_extensions(const struct what *what, GPtrArray *findings)
+static void drop_extensions(const struct what *what, GPtrArray *sightings)
 {
 	bool has_whole = false;
 
-	for (guint i = 0; i < findings->len; i++) {
-		const struct finding *finding = findings->pdata[i];
+	for (guint i = 0; i < sightings->len; i++) {
+		const struct sighting *sighting = sightings->pdata[i];
 
-		has_whole |= reading_is_whole(what_matches(what, finding->name, finding->version, NULL),
-					      finding->version);
+		has_whole |= reading_is_whole(
+			what_matches(what, sighting->name, sighting->version, NULL),
+			sighting->version);
 	}
-	for (guint i = findings->len; has_whole && i-- > 0;) {
-		const struct finding *finding = findings->pdata[i];
+	for (guint i = sightings->len; has_whole && i-- > 0;) {
+		const struct sighting *sighting = sightings->pdata[i];
 
-		if (reading_is_extended_by(what_matches(what, finding->name, finding->version, NULL),
-					   finding->version))
-			g_ptr_array_remove_index(findings, i);
+		if (reading_is_extended_by(
+			    what_matches(what, sighting->name, sighting->version, NULL),
+			    sighting->version))
+			g_ptr_array_remove_index(sightings, i);
 	}
 }
 
 /* A foreign package knows its sources by their repositories; the project calls them by pin. */
-static void name_by_pins(const struct query *query, struct finding *finding)
+static void name_by_pins(const struct query *query, struct sighting *sighting)
 {
-	for (guint i = 0; i < finding->answers->len; i++) {
-		struct answer *answer = finding->answers->pdata[i];
+	for (guint i = 0; i < sighting->answers->len; i++) {
+		struct answer *answer = sighting->answers->pdata[i];
 		const struct pin *pin = answer->unnamed ? query_pin(query, "", answer->url) : NULL;
 
 		if (pin)
@@ -208,19 +213,19 @@ static void keep_evidence(GPtrArray *answers, const char *kind)
 			g_ptr_array_remove_index(answers, i);
 }
 
-bool query_complete(struct query *query, struct finding *finding, GError **error)
+bool query_complete(struct query *query, struct sighting *sighting, GError **error)
 {
 	const char *upstream = query->options.upstream;
 
-	keep_evidence(finding->answers, evidence_name(EVIDENCE_RECORDED));
-	g_ptr_array_set_size(finding->uninferred, 0);
-	name_by_pins(query, finding);
+	keep_evidence(sighting->answers, evidence_name(EVIDENCE_RECORDED));
+	g_ptr_array_set_size(sighting->uninferred, 0);
+	name_by_pins(query, sighting);
 	if (wants(query, EVIDENCE_DECLARED))
-		add_declared(query, finding);
+		add_declared(query, sighting);
 	if (!wants(query, EVIDENCE_INFERRED))
 		return true;
-	return add_inferred(query, finding, error) &&
-	       (!upstream || add_pinned(query, finding, upstream, error));
+	return add_inferred(query, sighting, error) &&
+	       (!upstream || add_pinned(query, sighting, upstream, error));
 }
 
 static bool is_wanted(const struct query *query, const struct answer *answer)
@@ -231,10 +236,10 @@ static bool is_wanted(const struct query *query, const struct answer *answer)
 	       (upstream ? answer_is_about(answer, upstream, NULL) : !answer->secondary);
 }
 
-static bool has_answer(const struct query *query, const GPtrArray *findings, bool with_url)
+static bool has_answer(const struct query *query, const GPtrArray *sightings, bool with_url)
 {
-	for (guint i = 0; i < findings->len; i++) {
-		const GPtrArray *answers = ((struct finding *)findings->pdata[i])->answers;
+	for (guint i = 0; i < sightings->len; i++) {
+		const GPtrArray *answers = ((struct sighting *)sightings->pdata[i])->answers;
 
 		for (guint j = 0; j < answers->len; j++) {
 			const struct answer *answer = answers->pdata[j];
@@ -247,114 +252,116 @@ static bool has_answer(const struct query *query, const GPtrArray *findings, boo
 	return false;
 }
 
-static void keep_upstream(struct finding *finding, const char *upstream)
+static void keep_upstream(struct sighting *sighting, const char *upstream)
 {
 	g_autoptr(GPtrArray) others = strings_new();
 
-	for (guint i = finding->answers->len; i-- > 0;) {
-		struct answer *answer = finding->answers->pdata[i];
+	for (guint i = sighting->answers->len; i-- > 0;) {
+		struct answer *answer = sighting->answers->pdata[i];
 
 		answer->secondary = false;
 		if (answer_is_about(answer, upstream, NULL))
 			continue;
 		strings_add_unique(others, answer->upstream);
-		g_ptr_array_remove_index(finding->answers, i);
+		g_ptr_array_remove_index(sighting->answers, i);
 	}
 	g_autofree char *names = strings_join(others, ", ");
 
-	if (!finding->answers->len && others->len)
-		strings_addf(finding->uninferred, "its upstreams are %s, not %s", names, upstream);
+	if (!sighting->answers->len && others->len)
+		strings_addf(sighting->uninferred, "its upstreams are %s, not %s", names, upstream);
 }
 
-static bool search_once(struct query *query, const struct what *what, GPtrArray *findings,
+static bool search_once(struct query *query, const struct what *what, GPtrArray *sightings,
 			GError **error)
 {
 	if (what && !what->location) {
-		if (!is_settled_by_environment(query, what, findings) &&
-		    !gather_elsewhere(query, what, findings, error))
+		if (!is_settled_by_environment(query, what, sightings) &&
+		    !gather_elsewhere(query, what, sightings, error))
 			return false;
-		drop_extensions(what, findings);
+		drop_extensions(what, sightings);
 	}
-	for (guint i = 0; i < findings->len; i++)
-		if ((what && query->online && !search_origin(findings->pdata[i], error)) ||
-		    !query_complete(query, findings->pdata[i], error))
+	for (guint i = 0; i < sightings->len; i++)
+		if ((what && query->online && !search_origin(sightings->pdata[i], error)) ||
+		    !query_complete(query, sightings->pdata[i], error))
 			return false;
 	return true;
 }
 
 /* The network comes second, and only if nothing local answers. */
-static bool search(struct query *query, const struct what *what, GPtrArray *findings, GError **error)
+static bool search(struct query *query, const struct what *what, GPtrArray *sightings,
+		   GError **error)
 {
 	bool needs_urls = query->options.needs_urls && !query->options.repository;
 
 	query->online = false;
-	if (!(what && what->location ? add_location(what, findings, error) :
-				       gather_installed(query, what, findings, error)) ||
-	    !search_once(query, what, findings, error))
+	if (!(what && what->location ? add_location(what, sightings, error)
+				     : gather_installed(query, what, sightings, error)) ||
+	    !search_once(query, what, sightings, error))
 		return false;
 	query->online = true;
-	return has_answer(query, findings, needs_urls) || search_once(query, what, findings, error);
+	return has_answer(query, sightings, needs_urls) ||
+	       search_once(query, what, sightings, error);
 }
 
 GPtrArray *query_search(struct query *query, const struct what *what, GError **error)
 {
-	g_autoptr(GPtrArray) findings = findings_new();
+	g_autoptr(GPtrArray) sightings = sightings_new();
 
-	if (!search(query, what, findings, error))
+	if (!search(query, what, sightings, error))
 		return NULL;
-	for (guint i = 0; i < findings->len; i++) {
-		struct finding *finding = findings->pdata[i];
+	for (guint i = 0; i < sightings->len; i++) {
+		struct sighting *sighting = sightings->pdata[i];
 
-		keep_evidence(finding->answers, query->options.evidence);
-		answers_settle(finding->answers);
+		keep_evidence(sighting->answers, query->options.evidence);
+		answers_settle(sighting->answers);
 		if (query->options.upstream)
-			keep_upstream(finding, query->options.upstream);
+			keep_upstream(sighting, query->options.upstream);
 	}
-	findings_sort(findings);
-	return g_steal_pointer(&findings);
+	sightings_sort(sightings);
+	return g_steal_pointer(&sightings);
 }
 
 GPtrArray *query_find(struct query *query, const char *text, GError **error)
 {
 	g_autoptr(What) what = text ? what_parse(text, error) : NULL;
-	g_autoptr(GPtrArray) findings = what || !text ? query_search(query, what, error) : NULL;
+	g_autoptr(GPtrArray) sightings = what || !text ? query_search(query, what, error) : NULL;
 
-	if (findings && !has_answer(query, findings, false))
-		return or_null(query_fail_unanswered(query, what, findings, error));
-	return g_steal_pointer(&findings);
+	if (sightings && !has_answer(query, sightings, false))
+		return or_null(query_fail_unanswered(query, what, sightings, error));
+	return g_steal_pointer(&sightings);
 }
 
-static bool fail_ambiguous(const char *what, const GPtrArray *findings, GError **error)
+static bool fail_ambiguous(const char *what, const GPtrArray *sightings, GError **error)
 {
 	g_autoptr(GString) list = g_string_new(NULL);
 	g_autofree char *public = str_redact(what);
 
-	for (guint i = 0; i < MIN(findings->len, MAX_LISTED); i++) {
-		g_autofree char *spec = finding_spec(findings->pdata[i]);
+	for (guint i = 0; i < MIN(sightings->len, MAX_LISTED); i++) {
+		g_autofree char *spec = sighting_spec(sightings->pdata[i]);
 
 		g_string_append_printf(list, "\n  %s", spec);
 	}
 	fail(error, ERR_NO_ANSWER, "'%s' is ambiguous, as it matches %u builds:%s%s", public,
-	     findings->len, list->str, findings->len > MAX_LISTED ? "\n  ..." : "");
+	     sightings->len, list->str, sightings->len > MAX_LISTED ? "\n  ..." : "");
 	return fail_hint(error, "name one of them");
 }
 
-struct finding *query_find_one(struct query *query, const char *what, GError **error)
+struct sighting *query_find_one(struct query *query, const char *what, GError **error)
 {
-	g_autoptr(GPtrArray) findings = query_find(query, what, error);
+	g_autoptr(GPtrArray) sightings = query_find(query, what, error);
 
-	if (!findings)
+	if (!sightings)
 		return NULL;
-	for (guint i = 1; i < findings->len; i++)
-		if (!findings_are_alike(findings->pdata[0], findings->pdata[i]))
-			return or_null(fail_ambiguous(what, findings, error));
-	return g_ptr_array_steal_index(findings, findings->len - 1);
+	for (guint i = 1; i < sightings->len; i++)
+		if (!sightings_are_alike(sightings->pdata[0], sightings->pdata[i]))
+			return or_null(fail_ambiguous(what, sightings, error));
+	return g_ptr_array_steal_index(sightings, sightings->len - 1);
 }
 
 GPtrArray *query_commits(const struct query_options *options, const char *what, GError **error)
 {
 	g_autoptr(Query) query = query_new(options, error);
-	g_autoptr(Finding) finding = query ? query_find_one(query, what, error) : NULL;
+	g_autoptr(Sighting) sighting = query ? query_find_one(query, what, error) : NULL;
 
-	return finding ? g_ptr_array_ref(finding->answers) : NULL;
+	return sighting ? g_ptr_array_ref(sighting->answers) : NULL;
 }

@@ -1,23 +1,23 @@
 /* From what a user typed to the upstream commits of the packages that it names. */
 #pragma once
 
-#include "query/finding.h"
+#include "query/sighting.h"
 
 /* Where to look. Every member may be NULL, and must outlive the query. */
 struct query_options {
 	const char *const *channels;
-	const char *label;    /* only this label of the channels */
-	const char *ledger;   /* of a hosted channel */
-	const char *prefix;   /* only this environment; else the active one is consulted too */
-	const char *versions; /* the VERSIONS file; else it is searched for */
-	const char *history;  /* the project's repository */
-	const char *upstream; /* only this dependency */
-	const char *evidence; /* only this kind, by name */
+	const char *label;      /* only this label of the channels */
+	const char *ledger;     /* of a hosted channel */
+	const char *prefix;     /* only this environment; else the active one is consulted too */
+	const char *versions;   /* the VERSIONS file; else it is searched for */
+	const char *history;    /* the project's repository */
+	const char *upstream;   /* only this dependency */
+	const char *evidence;   /* only this kind, by name */
 	const char *repository; /* the upstream's, in place of the one that is recorded */
 	bool needs_urls;        /* a commit alone does not answer: its repository must be known */
 };
 
-/* It keeps channels and repositories open, and findings borrow from it. */
+/* It keeps channels and repositories open, and sightings borrow from it. */
 typedef struct query Query;
 
 struct query *query_new(const struct query_options *options, GError **error);
@@ -25,13 +25,13 @@ void query_free(struct query *query);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Query, query_free)
 
 /*
- * Every `struct finding` that `what` names, in order; a NULL `what` names all of the prefix. At
+ * Every `struct sighting` that `what` names, in order; a NULL `what` names all of the prefix. At
  * least one has an answer: else it is ERR_NO_ANSWER, with where we looked and what comes nearest.
  */
 GPtrArray *query_find(struct query *query, const char *what, GError **error);
 
 /* The one build that `what` names. Builds that differ in version or commit are ERR_NO_ANSWER. */
-struct finding *query_find_one(struct query *query, const char *what, GError **error);
+struct sighting *query_find_one(struct query *query, const char *what, GError **error);
 
 /*
  * The answers of that one build, one per upstream. An inferred build has one for the project's own

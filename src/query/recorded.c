@@ -14,7 +14,7 @@ static bool is_commit(const char *text)
 	return text && str_is_hex(text, COMMIT_DIGITS);
 }
 
-static void add_submodules(struct finding *finding, const json_t *submodules, const char *where)
+static void add_submodules(struct sighting *sighting, const json_t *submodules, const char *where)
 {
 	const json_t *submodule;
 	size_t i;
@@ -28,16 +28,16 @@ static void add_submodules(struct finding *finding, const json_t *submodules, co
 		g_autofree char *name = g_path_get_basename(path);
 		const char *url = json_get_text(submodule, "url");
 
-		if (answers_find(finding->answers, name, url))
+		if (answers_find(sighting->answers, name, url))
 			continue;
 		struct answer *answer =
-			finding_add_answer(finding, EVIDENCE_RECORDED, name, url, commit, where);
+			sighting_add_answer(sighting, EVIDENCE_RECORDED, name, url, commit, where);
 
 		answer->pinned = answer->secondary = true;
 	}
 }
 
-static void add_source(struct finding *finding, const json_t *source, const char *where)
+static void add_source(struct sighting *sighting, const json_t *source, const char *where)
 {
 	const char *name = json_get_text(source, "name");
 	const char *commit = json_get_text(source, "commit");
@@ -46,8 +46,8 @@ static void add_source(struct finding *finding, const json_t *source, const char
 
 	if (!name || !is_commit(commit))
 		return;
-	struct answer *answer = finding_add_answer(finding, EVIDENCE_RECORDED, name,
-						   json_get_text(source, "url"), commit, where);
+	struct answer *answer = sighting_add_answer(sighting, EVIDENCE_RECORDED, name,
+						    json_get_text(source, "url"), commit, where);
 
 	answer->dirty = json_get_bool(source, "dirty");
 	answer->pinned = json_get_text(source, "via");
@@ -61,49 +61,49 @@ static void add_source(struct finding *finding, const json_t *source, const char
 	}
 }
 
-void recorded_add_sources(struct finding *finding, const json_t *sources, const char *where)
+void recorded_add_sources(struct sighting *sighting, const json_t *sources, const char *where)
 {
 	const json_t *source;
 	size_t i;
 
 	json_array_foreach(sources, i, source)
-		add_source(finding, source, where);
+		add_source(sighting, source, where);
 	json_array_foreach(sources, i, source)
-		add_submodules(finding, json_object_get(source, "submodules"), where);
-	finding->was_read = true;
-	if (!finding->answers->len)
-		strings_add(finding->unrecorded, "it was not built from a git source");
+		add_submodules(sighting, json_object_get(source, "submodules"), where);
+	sighting->was_read = true;
+	if (!sighting->answers->len)
+		strings_add(sighting->unrecorded, "it was not built from a git source");
 }
 
-void recorded_add_git_source(struct finding *finding, const char *url, const char *commit,
+void recorded_add_git_source(struct sighting *sighting, const char *url, const char *commit,
 			     const json_t *patches, const char *where)
 {
-	g_autofree char *name = url ? repo_url_base_name(url) : g_strdup(finding->name);
-	const struct answer *known = answers_find(finding->answers, name, url);
+	g_autofree char *name = url ? repo_url_base_name(url) : g_strdup(sighting->name);
+	const struct answer *known = answers_find(sighting->answers, name, url);
 
 	if (known && str_equal(known->commit, commit))
 		return;
 	struct answer *answer =
-		finding_add_answer(finding, EVIDENCE_RECORDED, name, url, commit, where);
+		sighting_add_answer(sighting, EVIDENCE_RECORDED, name, url, commit, where);
 
 	answer->unnamed = true;
 	g_ptr_array_extend_and_steal(answer->patches, json_to_strings(patches));
 }
 
 /* Only `rev` counts here: `expected_commit` is a wish, and `extra_meta` is about the recipe. */
-static void add_finalized(struct finding *finding, const json_t *sources, const char *where)
+static void add_finalized(struct sighting *sighting, const json_t *sources, const char *where)
 {
 	const json_t *source;
 	size_t i;
 
 	json_array_foreach(sources, i, source)
 		if (json_get_text(source, "git") && is_commit(json_get_text(source, "rev")))
-			recorded_add_git_source(finding, json_get_text(source, "git"),
+			recorded_add_git_source(sighting, json_get_text(source, "git"),
 						json_get_text(source, "rev"),
 						json_object_get(source, "patches"), where);
 }
 
-static bool add_rattler_build(struct finding *finding, const struct package_info *info,
+static bool add_rattler_build(struct sighting *sighting, const struct package_info *info,
 			      GError **error)
 {
 	size_t size;
@@ -116,60 +116,61 @@ static bool add_rattler_build(struct finding *finding, const struct package_info
 
 	if (!recipe)
 		return false;
-	add_finalized(finding, json_object_get(recipe, "finalized_cache_sources"), info->origin);
-	add_finalized(finding, json_object_get(recipe, "finalized_sources"), info->origin);
+	add_finalized(sighting, json_object_get(recipe, "finalized_cache_sources"), info->origin);
+	add_finalized(sighting, json_object_get(recipe, "finalized_sources"), info->origin);
 	return true;
 }
 
-static bool add_info(struct finding *finding, const struct package_info *info, GError **error)
+static bool add_info(struct sighting *sighting, const struct package_info *info, GError **error)
 {
 	if (package_info_text(info, PROVENANCE_FILE, NULL)) {
 		g_autoptr(json_t) provenance = provenance_from_info(info, error);
 
 		if (provenance)
-			recorded_add_sources(finding, json_object_get(provenance, "sources"),
+			recorded_add_sources(sighting, json_object_get(provenance, "sources"),
 					     info->origin);
 		return provenance;
 	}
 	if (!package_info_text(info, RENDERED_RECIPE, NULL))
-		recorded_add_conda_build(finding, info);
-	else if (!add_rattler_build(finding, info, error))
+		recorded_add_conda_build(sighting, info);
+	else if (!add_rattler_build(sighting, info, error))
 		return false;
-	finding->was_read = true;
-	if (!finding->answers->len && !finding->unrecorded->len)
-		strings_add(finding->unrecorded, "the package records no git source");
+	sighting->was_read = true;
+	if (!sighting->answers->len && !sighting->unrecorded->len)
+		strings_add(sighting->unrecorded, "the package records no git source");
 	return true;
 }
 
-struct finding *recorded_open(const char *location, GError **error)
+struct sighting *recorded_open(const char *location, GError **error)
 {
 	uint64_t size;
-	g_autoptr(PackageInfo) info = finding_read_info(
-		&(struct finding){ .location = (char *)location }, WANTED, &size, error);
+	g_autoptr(PackageInfo) info = sighting_read_info(
+		&(struct sighting){ .location = (char *)location }, WANTED, &size, error);
 	g_autoptr(json_t) index = info ? package_info_index(info, error) : NULL;
 
 	if (!index)
 		return NULL;
-	g_autoptr(Finding) finding = finding_from_record(index);
+	g_autoptr(Sighting) sighting = sighting_from_record(index);
 
-	finding->location = g_strdup(location);
+	sighting->location = g_strdup(location);
 	json_object_set_new(index, "size", json_integer((json_int_t)size));
-	return add_info(finding, info, error) ? g_steal_pointer(&finding) : NULL;
+	return add_info(sighting, info, error) ? g_steal_pointer(&sighting) : NULL;
 }
 
-bool recorded_read(struct finding *finding, GError **error)
+bool recorded_read(struct sighting *sighting, GError **error)
 {
-	uint64_t size, listed = (uint64_t)json_get_int(finding->record, "size");
-	g_autoptr(PackageInfo) info = finding_read_info(finding, WANTED, &size, error);
+	uint64_t size, listed = (uint64_t)json_get_int(sighting->record, "size");
+	g_autoptr(PackageInfo) info = sighting_read_info(sighting, WANTED, &size, error);
 	g_autoptr(json_t) index = info ? package_info_index(info, error) : NULL;
 
 	if (!index)
 		return false;
 	/* A file may have been replaced under its name since it was listed or installed. */
-	if ((listed && size != listed) || !str_equal(json_get_text(index, "name"), finding->name) ||
-	    !str_equal(json_get_text(index, "version"), finding->version) ||
-	    !str_equal(json_get_text(index, "build"), finding->build))
+	if ((listed && size != listed) ||
+	    !str_equal(json_get_text(index, "name"), sighting->name) ||
+	    !str_equal(json_get_text(index, "version"), sighting->version) ||
+	    !str_equal(json_get_text(index, "build"), sighting->build))
 		return fail(error, ERR_NO_ANSWER, "%s is not the package that was %s", info->origin,
-			    finding->installed ? "installed" : "listed");
-	return add_info(finding, info, error);
+			    sighting->installed ? "installed" : "listed");
+	return add_info(sighting, info, error);
 }

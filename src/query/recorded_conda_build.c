@@ -39,7 +39,8 @@ static GArray *parse_checkouts(const char *text)
 			g_array_set_size(checkouts, checkouts->len + 1);
 			last = &g_array_index(checkouts, struct checkout, checkouts->len - 1);
 			if (g_str_has_prefix(line[1], "commit "))
-				g_strlcpy(last->commit, line[1] + strlen("commit "), sizeof(last->commit));
+				g_strlcpy(last->commit, line[1] + strlen("commit "),
+					  sizeof(last->commit));
 		} else if (last && is_heading(*line, " describe ")) {
 			last->on_a_tag = names_a_tag(line[1]);
 		}
@@ -72,11 +73,11 @@ static json_t *git_sources(const struct package_info *info)
 }
 
 /* conda-build commits a patch that `git format-patch` wrote, and only applies any other. */
-static bool may_have_committed(const struct finding *finding, const json_t *patches)
+static bool may_have_committed(const struct sighting *sighting, const json_t *patches)
 {
 	g_autoptr(GPtrArray) names = json_to_strings(patches);
 	g_autoptr(PackageInfo) info =
-		names->len ? finding_read_info(finding, STRV("recipe/"), NULL, NULL) : NULL;
+		names->len ? sighting_read_info(sighting, STRV("recipe/"), NULL, NULL) : NULL;
 
 	for (guint i = 0; i < names->len; i++) {
 		g_autofree char *own = g_strconcat("recipe/", names->pdata[i], NULL);
@@ -91,7 +92,7 @@ static bool may_have_committed(const struct finding *finding, const json_t *patc
 	return names->len != json_array_size(patches);
 }
 
-static void add_source(struct finding *finding, const json_t *source,
+static void add_source(struct sighting *sighting, const json_t *source,
 		       const struct checkout *checkout, const char *where)
 {
 	g_autofree char *url = str_redact(json_get_text(source, "git_url"));
@@ -99,31 +100,34 @@ static void add_source(struct finding *finding, const json_t *source,
 	const char *rev = json_get_text(source, "git_rev") ?: json_get_text(source, "git_tag");
 
 	if (rev && str_is_hex(rev, COMMIT_DIGITS))
-		recorded_add_git_source(finding, url, rev, patches, where);
+		recorded_add_git_source(sighting, url, rev, patches, where);
 	else if (!str_is_hex(checkout->commit, COMMIT_DIGITS))
-		strings_addf(finding->unrecorded, "conda-build recorded no commit of %s", url);
-	else if (checkout->on_a_tag || !may_have_committed(finding, patches))
-		recorded_add_git_source(finding, url, checkout->commit, patches, where);
+		strings_addf(sighting->unrecorded, "conda-build recorded no commit of %s", url);
+	else if (checkout->on_a_tag || !may_have_committed(sighting, patches))
+		recorded_add_git_source(sighting, url, checkout->commit, patches, where);
 	else
-		strings_addf(finding->unrecorded,
-			     "the commit of %s is uncertain: conda-build committed a patch on top of "
-			     "%s, and recorded only that local commit",
-			     url, rev ? rev : "its default branch");
+		strings_addf(
+			sighting->unrecorded,
+			"the commit of %s is uncertain: conda-build committed a patch on top of "
+			"%s, and recorded only that local commit",
+			url, rev ? rev : "its default branch");
 }
 
 /* With no recipe, only a tag shows that no patch was committed on top. */
-static void add_without_recipe(struct finding *finding, const GArray *checkouts, const char *where)
+static void add_without_recipe(struct sighting *sighting, const GArray *checkouts,
+			       const char *where)
 {
 	const struct checkout *only = &g_array_index(checkouts, struct checkout, 0);
 
 	if (checkouts->len == 1 && only->on_a_tag && str_is_hex(only->commit, COMMIT_DIGITS))
-		recorded_add_git_source(finding, NULL, only->commit, NULL, where);
+		recorded_add_git_source(sighting, NULL, only->commit, NULL, where);
 	else
-		strings_add(finding->unrecorded, "the commit is uncertain: without its recipe, the one "
-					      "in info/git may be a local patch's");
+		strings_add(sighting->unrecorded,
+			    "the commit is uncertain: without its recipe, the one "
+			    "in info/git may be a local patch's");
 }
 
-void recorded_add_conda_build(struct finding *finding, const struct package_info *info)
+void recorded_add_conda_build(struct sighting *sighting, const struct package_info *info)
 {
 	g_autoptr(GArray) checkouts = parse_checkouts(package_info_text(info, "git", NULL));
 	g_autoptr(json_t) sources = git_sources(info);
@@ -132,11 +136,11 @@ void recorded_add_conda_build(struct finding *finding, const struct package_info
 	size_t i;
 
 	if (!sources && checkouts->len)
-		add_without_recipe(finding, checkouts, info->origin);
+		add_without_recipe(sighting, checkouts, info->origin);
 	json_array_foreach(sources, i, source)
-		add_source(finding, source,
-			   checkouts->len == json_array_size(sources) ?
-				   &g_array_index(checkouts, struct checkout, i) :
-				   &unknown,
+		add_source(sighting, source,
+			   checkouts->len == json_array_size(sources)
+				   ? &g_array_index(checkouts, struct checkout, i)
+				   : &unknown,
 			   info->origin);
 }

@@ -17,9 +17,9 @@ struct channel_search {
 	struct query *query;
 	const struct open_channel *open;
 	const struct what *what;
-	GPtrArray *findings;
-	GHashTable *known; /* "SUBDIR/FILE SHA256" to its finding */
-	GPtrArray *unread; /* borrowed findings */
+	GPtrArray *sightings;
+	GHashTable *known; /* "SUBDIR/FILE SHA256" to its sighting */
+	GPtrArray *unread; /* borrowed sightings */
 	bool has_index;
 };
 
@@ -64,42 +64,42 @@ const struct open_channel *query_channel(struct query *query, const char *name, 
 }
 
 /* A bucket has no address that we can read without signing, so its packages get no location. */
-static void place_in_channel(struct finding *finding, const struct open_channel *open,
+static void place_in_channel(struct sighting *sighting, const struct open_channel *open,
 			     const char *label, const char *path)
 {
 	struct backend *backend = open->channel->backend;
 
-	finding->channel = open->channel;
-	finding->label = g_strdup(label);
-	finding->path = g_strdup(path);
+	sighting->channel = open->channel;
+	sighting->label = g_strdup(label);
+	sighting->path = g_strdup(path);
 	if (is_local(open)) {
 		g_autofree char *key = channel_key(open->channel, label, path);
 
-		finding->location = backend->ops->local_path(backend, key);
+		sighting->location = backend->ops->local_path(backend, key);
 	} else if (!backend_is_store(backend)) {
 		g_autofree char *root = channel_url(open->channel, label, NULL);
-		const char *url = json_get_text(finding->record, "url");
+		const char *url = json_get_text(sighting->record, "url");
 
-		finding->location = url ? g_strdup(url) : root ? url_join(root, path) : NULL;
+		sighting->location = url ? g_strdup(url) : root ? url_join(root, path) : NULL;
 	}
 }
 
-struct finding *finding_from_ledger(const struct open_channel *open,
-				    const struct ledger_entry *entry,
-				    const struct set_package *package)
+struct sighting *sighting_from_ledger(const struct open_channel *open,
+				      const struct ledger_entry *entry,
+				      const struct set_package *package)
 {
-	struct finding *finding = finding_new(package->name, package->version, package->build);
-	g_autofree char *where = g_strdup_printf("the ledger of %s, set %s (%s)",
-						 open->channel->backend->location, entry->set->id,
-						 entry_state_name(entry->state));
+	struct sighting *sighting = sighting_new(package->name, package->version, package->build);
+	g_autofree char *where =
+		g_strdup_printf("the ledger of %s, set %s (%s)", open->channel->backend->location,
+				entry->set->id, entry_state_name(entry->state));
 
-	finding->entry = entry;
-	finding->record = json_pack("{sI sI so}", "build_number", (json_int_t)package->build_number,
-				    "size", (json_int_t)package->size, "sha256",
-				    json_text(package->sha256));
-	place_in_channel(finding, open, entry->label, package->path);
-	recorded_add_sources(finding, package->sources, where);
-	return finding;
+	sighting->entry = entry;
+	sighting->record =
+		json_pack("{sI sI so}", "build_number", (json_int_t)package->build_number, "size",
+			  (json_int_t)package->size, "sha256", json_text(package->sha256));
+	place_in_channel(sighting, open, entry->label, package->path);
+	recorded_add_sources(sighting, package->sources, where);
+	return sighting;
 }
 
 static char *identity(const char *path, const char *sha256)
@@ -107,7 +107,7 @@ static char *identity(const char *path, const char *sha256)
 	return g_strjoin(" ", path, sha256, NULL);
 }
 
-/* A package on several labels is one finding, which prefers a label that still lists it. */
+/* A package on several labels is one sighting, which prefers a label that still lists it. */
 static void add_ledger_package(struct channel_search *search, const struct ledger_entry *entry,
 			       const struct set_package *package)
 {
@@ -121,16 +121,16 @@ static void add_ledger_package(struct channel_search *search, const struct ledge
 	     !path_within(package->path, reading->spec->subdir)))
 		return;
 	g_autofree char *key = identity(package->path, package->sha256);
-	struct finding *earlier = g_hash_table_lookup(search->known, key);
+	struct sighting *earlier = g_hash_table_lookup(search->known, key);
 
-	if (earlier && (finding_is_published(earlier) || entry->state != ENTRY_PUBLISHED))
+	if (earlier && (sighting_is_published(earlier) || entry->state != ENTRY_PUBLISHED))
 		return;
 	if (earlier)
-		g_ptr_array_remove(search->findings, earlier);
-	struct finding *finding = finding_from_ledger(search->open, entry, package);
+		g_ptr_array_remove(search->sightings, earlier);
+	struct sighting *sighting = sighting_from_ledger(search->open, entry, package);
 
-	g_ptr_array_add(search->findings, finding);
-	g_hash_table_insert(search->known, g_steal_pointer(&key), finding);
+	g_ptr_array_add(search->sightings, sighting);
+	g_hash_table_insert(search->known, g_steal_pointer(&key), sighting);
 }
 
 static void search_ledger(struct channel_search *search)
@@ -169,25 +169,26 @@ static json_t *read_index(const struct channel_search *search, const char *label
 
 	if (!url)
 		return NULL;
-	return backend_is_store(channel->backend) ? read_stored_index(channel, label, &wanted, error) :
-						    remote_index_find(&wanted, error);
+	return backend_is_store(channel->backend)
+		       ? read_stored_index(channel, label, &wanted, error)
+		       : remote_index_find(&wanted, error);
 }
 
 static void add_listed(struct channel_search *search, const char *label, const char *path,
 		       json_t *record)
 {
-	g_autoptr(Finding) finding = finding_from_record(record);
+	g_autoptr(Sighting) sighting = sighting_from_record(record);
 	g_autofree char *key = identity(path, json_get_text(record, "sha256"));
 
-	if (!finding || !path_is_contained(path) || g_hash_table_contains(search->known, key))
+	if (!sighting || !path_is_contained(path) || g_hash_table_contains(search->known, key))
 		return;
-	query_note_version(search->query, finding->name, finding->version);
-	if (!what_matches(search->what, finding->name, finding->version, finding->build))
+	query_note_version(search->query, sighting->name, sighting->version);
+	if (!what_matches(search->what, sighting->name, sighting->version, sighting->build))
 		return;
-	place_in_channel(finding, search->open, label, path);
-	g_hash_table_insert(search->known, g_steal_pointer(&key), finding);
-	g_ptr_array_add(search->unread, finding);
-	g_ptr_array_add(search->findings, g_steal_pointer(&finding));
+	place_in_channel(sighting, search->open, label, path);
+	g_hash_table_insert(search->known, g_steal_pointer(&key), sighting);
+	g_ptr_array_add(search->unread, sighting);
+	g_ptr_array_add(search->sightings, g_steal_pointer(&sighting));
 }
 
 static bool search_index(struct channel_search *search, const char *label, const char *subdir,
@@ -230,7 +231,9 @@ static bool search_indexes(struct channel_search *search, GError **error)
 	const struct match_spec *spec = ((struct reading *)search->what->readings->pdata[0])->spec;
 	const char *const *asked = STRV(spec ? spec->subdir : NULL);
 	const char *const *usual = STRV(platform_native(), "noarch");
-	const char *const *subdirs = *asked ? asked : is_local(search->open) ? platform_names : usual;
+	const char *const *subdirs = *asked                   ? asked
+				     : is_local(search->open) ? platform_names
+							      : usual;
 	g_autoptr(GPtrArray) labels = labels_to_search(search->open);
 
 	for (guint i = 0; i < labels->len; i++)
@@ -242,10 +245,10 @@ static bool search_indexes(struct channel_search *search, GError **error)
 
 static bool read_one(size_t index, void *unread, GError **error)
 {
-	struct finding *finding = ((GPtrArray *)unread)->pdata[index];
+	struct sighting *sighting = ((GPtrArray *)unread)->pdata[index];
 	g_autoptr(GError) cause = NULL;
 
-	return recorded_read(finding, &cause) || note_reason(finding->unrecorded, &cause, error);
+	return recorded_read(sighting, &cause) || note_reason(sighting->unrecorded, &cause, error);
 }
 
 static bool read_packages(const struct channel_search *search, GError **error)
@@ -262,12 +265,12 @@ static bool read_packages(const struct channel_search *search, GError **error)
 }
 
 bool search_channel(struct query *query, const char *name, const struct what *what,
-		    GPtrArray *findings, GError **error)
+		    GPtrArray *sightings, GError **error)
 {
 	g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GPtrArray) unread = g_ptr_array_new();
 	struct channel_search search = { query, query_channel(query, name, error),
-					 what,  findings,
+					 what,  sightings,
 					 known, unread };
 
 	if (!search.open)

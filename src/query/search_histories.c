@@ -42,24 +42,25 @@ static bool open_project(struct query *query, const char *package, struct projec
 
 /* A dev build has no tag, so only the version that was typed can lead to it. */
 static void add_typed_version(struct query *query, const struct what *what, const char *package,
-			      struct repo *repo, GPtrArray *findings)
+			      struct repo *repo, GPtrArray *sightings)
 {
 	const struct reading *reading = what_matches(what, package, NULL, NULL);
 	g_autoptr(GError) unknown = NULL;
 
 	if (!reading || !reading->version)
 		return;
-	for (guint i = 0; i < findings->len; i++)
-		if (reading_is_whole(reading, ((struct finding *)findings->pdata[i])->version))
+	for (guint i = 0; i < sightings->len; i++)
+		if (reading_is_whole(reading, ((struct sighting *)sightings->pdata[i])->version))
 			return;
-	g_autoptr(GPtrArray) commits = history_commits(repo, reading->version, reading->build, &unknown);
+	g_autoptr(GPtrArray) commits =
+		history_commits(repo, reading->version, reading->build, &unknown);
 
 	if (!error_is(unknown, ERR_NOT_FOUND))
-		search_add_version(query, what, package, reading->version, findings);
+		search_add_version(query, what, package, reading->version, sightings);
 }
 
 static bool search_history(struct query *query, const struct what *what, const char *package,
-			   GPtrArray *findings, GError **error)
+			   GPtrArray *sightings, GError **error)
 {
 	struct project project;
 	g_autoptr(GError) unread = NULL;
@@ -75,8 +76,8 @@ static bool search_history(struct query *query, const struct what *what, const c
 
 	query_note_place(query, "the history of %s", repo_name(project.repo));
 	for (guint i = 0; i < versions->len; i++)
-		search_add_version(query, what, package, versions->pdata[i], findings);
-	add_typed_version(query, what, package, project.repo, findings);
+		search_add_version(query, what, package, versions->pdata[i], sightings);
+	add_typed_version(query, what, package, project.repo, sightings);
 	return true;
 }
 
@@ -89,7 +90,8 @@ static GPtrArray *packages_with_history(struct query *query, const struct what *
 		const struct versions_file *file = query->files->pdata[i];
 
 		for (guint j = 0; j < file->histories->len; j++) {
-			const GPtrArray *packages = ((struct history *)file->histories->pdata[j])->packages;
+			const GPtrArray *packages =
+				((struct history *)file->histories->pdata[j])->packages;
 
 			for (guint k = 0; k < packages->len; k++) {
 				query_note_version(query, packages->pdata[k], NULL);
@@ -103,13 +105,13 @@ static GPtrArray *packages_with_history(struct query *query, const struct what *
 	return names;
 }
 
-bool search_histories(struct query *query, const struct what *what, GPtrArray *findings,
+bool search_histories(struct query *query, const struct what *what, GPtrArray *sightings,
 		      GError **error)
 {
 	g_autoptr(GPtrArray) names = packages_with_history(query, what);
 
 	for (guint i = 0; i < names->len; i++)
-		if (!search_history(query, what, names->pdata[i], findings, error))
+		if (!search_history(query, what, names->pdata[i], sightings, error))
 			return false;
 	return true;
 }
@@ -135,15 +137,17 @@ static char *resolve_pin(struct query *query, const struct tree_pin *pin, const 
 			return commit;
 	}
 	if (is_hash)
-		return or_null(fail(error, ERR_NO_ANSWER, "%s pins %s at %s, which cannot be completed",
-				    pin->path, pin->name, pin->ref));
+		return or_null(fail(error, ERR_NO_ANSWER,
+				    "%s pins %s at %s, which cannot be completed", pin->path,
+				    pin->name, pin->ref));
 	return or_null(fail(error, ERR_NO_ANSWER,
 			    "it built %s from the branch '%s' (see %s), so no commit was pinned",
 			    pin->name, pin->ref, pin->path));
 }
 
-static bool add_pin(struct query *query, struct finding *finding, struct repo *repo,
-		    const GPtrArray *commits, const char *upstream, const char *place, GError **error)
+static bool add_pin(struct query *query, struct sighting *sighting, struct repo *repo,
+		    const GPtrArray *commits, const char *upstream, const char *place,
+		    GError **error)
 {
 	g_autoptr(TreePin) pin = history_pin(repo, commits, upstream, place, error);
 
@@ -157,11 +161,10 @@ static bool add_pin(struct query *query, struct finding *finding, struct repo *r
 	if (!commit)
 		return false;
 	struct answer *answer =
-		finding_add_answer(finding, EVIDENCE_INFERRED, upstream, url, commit, where);
+		sighting_add_answer(sighting, EVIDENCE_INFERRED, upstream, url, commit, where);
 
 	answer->pinned = true;
-	for (guint i = 0; i < pin->patches->len; i++)
-		strings_add(answer->patches, pin->patches->pdata[i]);
+	strings_add_all(answer->patches, strings_vector(pin->patches));
 	return true;
 }
 
@@ -174,20 +177,21 @@ static GPtrArray *only_commit(const char *commit)
 }
 
 /* What the package records of the project beats what its version says. */
-static GPtrArray *project_commits(const struct project *project, const struct finding *finding,
+static GPtrArray *project_commits(const struct project *project, const struct sighting *sighting,
 				  GError **error)
 {
 	const char *url = repo_name(project->repo);
-	const struct answer *own = answers_find(finding->answers, project->name, url);
+	const struct answer *own = answers_find(sighting->answers, project->name, url);
 
-	for (guint i = 0; !own && i < finding->answers->len; i++) {
-		const struct answer *answer = finding->answers->pdata[i];
+	for (guint i = 0; !own && i < sighting->answers->len; i++) {
+		const struct answer *answer = sighting->answers->pdata[i];
 
-		if (answer->evidence == EVIDENCE_RECORDED && repo_has_commit(project->repo, answer->commit))
+		if (answer->evidence == EVIDENCE_RECORDED &&
+		    repo_has_commit(project->repo, answer->commit))
 			own = answer;
 	}
 	if (!own || own->evidence != EVIDENCE_RECORDED)
-		return history_commits(project->repo, finding->version, finding->build, error);
+		return history_commits(project->repo, sighting->version, sighting->build, error);
 	if (repo_has_commit(project->repo, own->commit))
 		return only_commit(own->commit);
 	return or_null(fail(error, ERR_NO_ANSWER, "its commit " SHORT_COMMIT " is not in %s",
@@ -208,7 +212,8 @@ static GPtrArray *wanted_upstreams(const struct query *query, const struct proje
 		return g_ptr_array_ref(project->section->upstreams);
 	if (!project->section || !project->section->pin)
 		return pin_file_names(project->repo, commit, error);
-	g_autoptr(TreePin) only = pin_file_find(project->repo, commit, NULL, project->section->pin, error);
+	g_autoptr(TreePin) only =
+		pin_file_find(project->repo, commit, NULL, project->section->pin, error);
 
 	if (only)
 		g_ptr_array_add(names, g_ascii_strdown(only->name, -1));
@@ -224,10 +229,10 @@ static const char *place_of(const struct history *section, const char *upstream)
 	return section && !section->upstreams->len ? section->pin : NULL;
 }
 
-static bool infer(struct query *query, const struct project *project, struct finding *finding,
+static bool infer(struct query *query, const struct project *project, struct sighting *sighting,
 		  GError **error)
 {
-	g_autoptr(GPtrArray) commits = project_commits(project, finding, error);
+	g_autoptr(GPtrArray) commits = project_commits(project, sighting, error);
 	g_autoptr(GPtrArray) upstreams =
 		commits ? wanted_upstreams(query, project, commits->pdata[0], error) : NULL;
 	const char *url = repo_name(project->repo);
@@ -238,37 +243,39 @@ static bool infer(struct query *query, const struct project *project, struct fin
 		const char *upstream = upstreams->pdata[i];
 		g_autoptr(GError) cause = NULL;
 
-		if (!add_pin(query, finding, project->repo, commits, upstream,
+		if (!add_pin(query, sighting, project->repo, commits, upstream,
 			     place_of(project->section, upstream), &cause) &&
-		    !note_reason(finding->uninferred, &cause, error))
+		    !note_reason(sighting->uninferred, &cause, error))
 			return false;
 	}
 	if (commits->len == 1)
-		finding_add_answer(finding, EVIDENCE_INFERRED, project->name, url, commits->pdata[0], url)
+		sighting_add_answer(sighting, EVIDENCE_INFERRED, project->name, url,
+				    commits->pdata[0], url)
 			->secondary = true;
 	return upstreams->len || query->options.upstream ||
 	       fail(error, ERR_NO_ANSWER, "commit " SHORT_COMMIT " of %s pins nothing",
 		    (char *)commits->pdata[0], url);
 }
 
-bool add_inferred(struct query *query, struct finding *finding, GError **error)
+bool add_inferred(struct query *query, struct sighting *sighting, GError **error)
 {
 	struct project project;
 	g_autoptr(GError) cause = NULL;
 
-	if (open_project(query, finding->name, &project, &cause) &&
-	    (!project.repo || infer(query, &project, finding, &cause)))
+	if (open_project(query, sighting->name, &project, &cause) &&
+	    (!project.repo || infer(query, &project, sighting, &cause)))
 		return true;
-	return note_reason(finding->uninferred, &cause, error);
+	return note_reason(sighting->uninferred, &cause, error);
 }
 
-bool add_pinned(struct query *query, struct finding *finding, const char *upstream, GError **error)
+bool add_pinned(struct query *query, struct sighting *sighting, const char *upstream,
+		GError **error)
 {
 	const struct pin *pin = query_pin(query, upstream, NULL);
 
-	for (guint i = 0; i < finding->answers->len && !answers_find(finding->answers, upstream, NULL);
-	     i++) {
-		const struct answer *source = finding->answers->pdata[i];
+	for (guint i = 0;
+	     i < sighting->answers->len && !answers_find(sighting->answers, upstream, NULL); i++) {
+		const struct answer *source = sighting->answers->pdata[i];
 		g_autoptr(GPtrArray) commits = only_commit(source->commit);
 		g_autoptr(GError) cause = NULL;
 
@@ -276,9 +283,9 @@ bool add_pinned(struct query *query, struct finding *finding, const char *upstre
 			continue;
 		struct repo *repo = query_repo_of(query, source, &cause);
 
-		if ((!repo || !add_pin(query, finding, repo, commits, upstream,
+		if ((!repo || !add_pin(query, sighting, repo, commits, upstream,
 				       pin ? pin->from_file : NULL, &cause)) &&
-		    !note_reason(finding->uninferred, &cause, error))
+		    !note_reason(sighting->uninferred, &cause, error))
 			return false;
 	}
 	return true;

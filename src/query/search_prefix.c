@@ -38,8 +38,8 @@ static bool is_same_file(const char *path, const json_t *record)
 /* The cache's folder, else the archive beside it, else the file of a local channel; or NULL. */
 static char *find_local_copy(const json_t *record)
 {
-	const char *folder = json_get_text(record, "extracted_package_dir") ?:
-				     json_get_text(json_object_get(record, "link"), "source");
+	const char *folder = json_get_text(record, "extracted_package_dir")
+				     ?: json_get_text(json_object_get(record, "link"), "source");
 	const char *file = json_get_text(record, "fn");
 	const char *url = json_get_text(record, "url");
 	g_autofree char *index = folder ? path_join(folder, "info", "index.json") : NULL;
@@ -57,9 +57,9 @@ static char *find_local_copy(const json_t *record)
 }
 
 /* A file that another build left behind does not count. */
-static bool read_provenance(struct finding *finding, const char *prefix, GError **error)
+static bool read_provenance(struct sighting *sighting, const char *prefix, GError **error)
 {
-	g_autofree char *relative = provenance_payload_path(finding->name);
+	g_autofree char *relative = provenance_payload_path(sighting->name);
 	g_autofree char *path = path_join(prefix, relative);
 	size_t size;
 
@@ -68,31 +68,31 @@ static bool read_provenance(struct finding *finding, const char *prefix, GError 
 	g_autofree char *text = fs_read(path, JSON_MAX_BYTES, &size, error);
 	g_autoptr(json_t) provenance = text ? provenance_parse(text, size, path, error) : NULL;
 
-	if (str_equal(json_get_text(provenance, "version"), finding->version) &&
-	    str_equal(json_get_text(provenance, "build"), finding->build))
-		recorded_add_sources(finding, json_object_get(provenance, "sources"), path);
+	if (str_equal(json_get_text(provenance, "version"), sighting->version) &&
+	    str_equal(json_get_text(provenance, "build"), sighting->build))
+		recorded_add_sources(sighting, json_object_get(provenance, "sources"), path);
 	return provenance;
 }
 
-static bool read_installed(struct finding *finding, const char *prefix, GError **error)
+static bool read_installed(struct sighting *sighting, const char *prefix, GError **error)
 {
 	g_autoptr(GError) unread = NULL;
 
-	finding->installed = true;
-	if (!read_provenance(finding, prefix, error))
+	sighting->installed = true;
+	if (!read_provenance(sighting, prefix, error))
 		return false;
-	if (finding->was_read)
+	if (sighting->was_read)
 		return true;
-	finding->location = find_local_copy(finding->record);
-	if (!finding->location)
-		strings_add(finding->unrecorded, "its package has left the package cache");
-	else if (!recorded_read(finding, &unread))
-		return note_reason(finding->unrecorded, &unread, error);
+	sighting->location = find_local_copy(sighting->record);
+	if (!sighting->location)
+		strings_add(sighting->unrecorded, "its package has left the package cache");
+	else if (!recorded_read(sighting, &unread))
+		return note_reason(sighting->unrecorded, &unread, error);
 	return true;
 }
 
 bool search_prefix(struct query *query, const char *prefix, const struct what *what,
-		   GPtrArray *findings, GError **error)
+		   GPtrArray *sightings, GError **error)
 {
 	g_autoptr(json_t) records = prefix_records(prefix, error);
 	json_t *record;
@@ -100,29 +100,30 @@ bool search_prefix(struct query *query, const char *prefix, const struct what *w
 
 	query_note_place(query, "the environment %s", prefix);
 	json_array_foreach(records, i, record) {
-		g_autoptr(Finding) finding = finding_from_record(record);
+		g_autoptr(Sighting) sighting = sighting_from_record(record);
 
-		if (!finding || tie_matches(finding->name, finding->version, finding->build))
+		if (!sighting || tie_matches(sighting->name, sighting->version, sighting->build))
 			continue;
-		query_note_version(query, finding->name, finding->version);
-		if (what && !what_matches(what, finding->name, finding->version, finding->build))
+		query_note_version(query, sighting->name, sighting->version);
+		if (what && !what_matches(what, sighting->name, sighting->version, sighting->build))
 			continue;
-		if (!read_installed(finding, prefix, error))
+		if (!read_installed(sighting, prefix, error))
 			return false;
-		g_ptr_array_add(findings, g_steal_pointer(&finding));
+		g_ptr_array_add(sightings, g_steal_pointer(&sighting));
 	}
 	return records;
 }
 
-bool search_origin(struct finding *finding, GError **error)
+bool search_origin(struct sighting *sighting, GError **error)
 {
-	const char *url = json_get_text(finding->record, "url");
+	const char *url = json_get_text(sighting->record, "url");
 	g_autoptr(GError) unread = NULL;
 
-	if (!finding->installed || finding->was_read || !url || !http_is_url(url) ||
-	    str_equal(finding->location, url))
+	if (!sighting->installed || sighting->was_read || !url || !http_is_url(url) ||
+	    str_equal(sighting->location, url))
 		return true;
-	str_replace(&finding->location, g_strdup(url));
-	g_ptr_array_set_size(finding->unrecorded, 0);
-	return recorded_read(finding, &unread) || note_reason(finding->unrecorded, &unread, error);
+	str_replace(&sighting->location, g_strdup(url));
+	g_ptr_array_set_size(sighting->unrecorded, 0);
+	return recorded_read(sighting, &unread) ||
+	       note_reason(sighting->unrecorded, &unread, error);
 }

@@ -29,7 +29,8 @@ static bool check_reachable(const struct query *query, const char *url, GError *
 	if (repo_is_at_hand(url))
 		return true;
 	if (settings_offline())
-		return fail(error, ERR_NO_ANSWER, "%s is not cloned yet, and --offline forbids that", name);
+		return fail(error, ERR_NO_ANSWER,
+			    "%s is not cloned yet, and --offline forbids that", name);
 	return query->online || str_equal(url, query->options.history) ||
 	       fail(error, ERR_NO_ANSWER, "%s is not cloned yet", name);
 }
@@ -37,7 +38,8 @@ static bool check_reachable(const struct query *query, const char *url, GError *
 struct repo *query_repo(struct query *query, const char *url, GError **error)
 {
 	bool was_at_hand = repo_is_at_hand(url);
-	struct repo *repo = check_reachable(query, url, error) ? open_once(query, url, error) : NULL;
+	struct repo *repo =
+		check_reachable(query, url, error) ? open_once(query, url, error) : NULL;
 	g_autoptr(GError) stale = NULL;
 
 	if (!repo)
@@ -60,7 +62,8 @@ const struct pin *query_pin(const struct query *query, const char *name, const c
 		const struct pin *pin = file->pins->pdata[i];
 		g_autofree char *location = pin->url ? pin_location(file, pin) : NULL;
 
-		if (pin_names_equal(pin->name, name) || (url && location && repo_url_same(url, location)))
+		if (pin_names_equal(pin->name, name) ||
+		    (url && location && repo_url_same(url, location)))
 			return pin;
 	}
 	return NULL;
@@ -84,7 +87,8 @@ static char *locate(const struct query *query, const struct answer *answer, GErr
 		return g_strdup(query->options.repository);
 	if (pin && pin->url)
 		return pin_location(query->files->pdata[0], pin);
-	if (query->options.history && !answer->pinned && pin_names_equal(answer->upstream, answer->package))
+	if (query->options.history && !answer->pinned &&
+	    pin_names_equal(answer->upstream, answer->package))
 		return g_strdup(query->options.history);
 	if (leads_somewhere(answer->url))
 		return g_strdup(answer->url);
@@ -108,11 +112,14 @@ struct repo *query_repo_of(struct query *query, const struct answer *answer, GEr
 	if (!repo || repo_has_commit(repo, answer->commit))
 		return repo;
 	if (!query->online && !repo_url_is_local(url))
-		return or_null(fail(error, ERR_NO_ANSWER, "the copy of %s lacks commit " SHORT_COMMIT,
-				    repo_name(repo), answer->commit));
-	if (!str_is_hex(answer->commit, COMMIT_DIGITS))
-		return or_null(fail(error, ERR_NO_ANSWER, "only the start of the commit, %s, is declared",
+		return or_null(fail(error, ERR_NO_ANSWER,
+				    "the copy of %s lacks commit " SHORT_COMMIT, repo_name(repo),
 				    answer->commit));
-	return repo_need_commit(repo, answer->commit, error) ? repo :
-							       or_null(fail_as(error, ERR_NO_ANSWER));
+	if (!str_is_hex(answer->commit, COMMIT_DIGITS))
+		return or_null(fail(error, ERR_NO_ANSWER,
+				    "only the start of the commit, %s, is declared",
+				    answer->commit));
+	return repo_need_commit(repo, answer->commit, error)
+		       ? repo
+		       : or_null(fail_as(error, ERR_NO_ANSWER));
 }

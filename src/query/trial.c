@@ -11,14 +11,7 @@
 	"for script in \"$CONDA_PREFIX\"/etc/conda/activate.d/*.sh; do "                           \
 	"[ ! -f \"$script\" ] || . \"$script\"; done; exec \"$@\""
 
-static void local_package_clear(struct local_package *local)
-{
-	g_free(local->path);
-	json_decref(local->record);
-	g_free(local);
-}
-
-static bool add_local(GPtrArray *locals, const struct finding *package, const char *scratch,
+static bool add_local(GPtrArray *locals, const struct sighting *package, const char *scratch,
 		      GError **error)
 {
 	g_autofree char *path =
@@ -37,10 +30,10 @@ static bool add_local(GPtrArray *locals, const struct finding *package, const ch
 	return true;
 }
 
-static bool has_variants(const struct nightly *nightly, const struct finding *package)
+static bool has_variants(const struct nightly *nightly, const struct sighting *package)
 {
 	for (guint i = 0; i < nightly->packages->len; i++) {
-		const struct finding *other = nightly->packages->pdata[i];
+		const struct sighting *other = nightly->packages->pdata[i];
 
 		if (other != package && str_equal(other->name, package->name))
 			return true;
@@ -49,16 +42,18 @@ static bool has_variants(const struct nightly *nightly, const struct finding *pa
 }
 
 /* Of a remote channel's many variants, the solver downloads only the one that it picks. */
-static bool request_package(const struct nightly *nightly, const struct finding *package,
-			    const char *scratch, GPtrArray *specs, GPtrArray *locals, GError **error)
+static bool request_package(const struct nightly *nightly, const struct sighting *package,
+			    const char *scratch, GPtrArray *specs, GPtrArray *locals,
+			    GError **error)
 {
 	bool is_left_to_solver = package->location && !package->channel->backend->ops->local_path &&
 				 has_variants(nightly, package);
 	g_autofree char *spec =
-		is_left_to_solver ?
-			g_strdup_printf("%s[version=\"==%s\",build_number=%" G_GINT64_FORMAT "]",
-					package->name, package->version, finding_build_number(package)) :
-			g_strdup_printf("%s ==%s", package->name, package->version);
+		is_left_to_solver
+			? g_strdup_printf("%s[version=\"==%s\",build_number=%" G_GINT64_FORMAT "]",
+					  package->name, package->version,
+					  sighting_build_number(package))
+			: g_strdup_printf("%s ==%s", package->name, package->version);
 
 	strings_add_unique(specs, spec);
 	return is_left_to_solver || add_local(locals, package, scratch, error);
@@ -69,13 +64,13 @@ static bool install(struct solver *solver, const struct nightly *nightly,
 		    GError **error)
 {
 	g_autoptr(GPtrArray) specs = strings_new();
-	g_autoptr(GPtrArray) locals = g_ptr_array_new_with_free_func((GDestroyNotify)local_package_clear);
+	g_autoptr(GPtrArray) locals = local_packages_new();
 
 	for (guint i = 0; i < nightly->packages->len; i++)
-		if (!request_package(nightly, nightly->packages->pdata[i], scratch, specs, locals, error))
+		if (!request_package(nightly, nightly->packages->pdata[i], scratch, specs, locals,
+				     error))
 			return false;
-	for (const char *const *spec = options->extra_specs; *spec; spec++)
-		strings_add(specs, *spec);
+	strings_add_all(specs, options->extra_specs);
 	g_autoptr(Environment) environment =
 		solver_solve(solver, specs, &(struct package_sources){ locals }, error);
 
@@ -84,8 +79,9 @@ static bool install(struct solver *solver, const struct nightly *nightly,
 
 static GStrv activated_variables(const struct nightly *nightly, const char *prefix)
 {
-	const struct finding *first = nightly->packages->pdata[0];
-	g_autofree char *path = g_strconcat(prefix, "/bin:", g_getenv("PATH") ?: "/usr/bin:/bin", NULL);
+	const struct sighting *first = nightly->packages->pdata[0];
+	g_autofree char *path =
+		g_strconcat(prefix, "/bin:", g_getenv("PATH") ?: "/usr/bin:/bin", NULL);
 	GStrv variables = g_get_environ();
 
 	variables = g_environ_setenv(variables, "PATH", path, true);
@@ -96,19 +92,17 @@ static GStrv activated_variables(const struct nightly *nightly, const char *pref
 static GPtrArray *activated_command(const char *const *argv, const char *prefix)
 {
 	g_autofree char *scripts = path_join(prefix, "etc/conda/activate.d");
-	const char *const *shell = STRV("bash", "-c", ACTIVATE, "bash");
 	GPtrArray *words = strings_new();
 
-	for (const char *const *word = shell; fs_is_dir(scripts) && *word; word++)
-		strings_add(words, *word);
-	for (const char *const *word = argv; *word; word++)
-		strings_add(words, *word);
+	if (fs_is_dir(scripts))
+		strings_add_all(words, STRV("bash", "-c", ACTIVATE, "bash"));
+	strings_add_all(words, argv);
 	return words;
 }
 
 static char *log_path_of(const struct nightly *nightly, const char *folder)
 {
-	const struct finding *first = nightly->packages->pdata[0];
+	const struct sighting *first = nightly->packages->pdata[0];
 	g_autofree char *name = g_strconcat(first->version, "-", first->build, ".log", NULL);
 
 	return path_join(folder, g_strdelimit(name, "/", '_'));
@@ -142,13 +136,16 @@ static bool judge(const struct run_result *run, const struct nightly *nightly,
 		return true;
 	}
 	if (run->status >= STATUS_ABORT) {
-		fail(error, ERR_FAILED, "the command ended with status %d on %s, which stops the search",
-		     run->status, nightly->title);
+		fail(error, ERR_FAILED,
+		     "the command ended with status %d on %s, which stops the search", run->status,
+		     nightly->title);
 		return fail_hint(error, "to count a crash as bad, run: sh -c 'CMD || exit 1'");
 	}
-	*result = run->status == 0 ? TRIAL_GOOD : run->status == STATUS_SKIP ? TRIAL_SKIPPED : TRIAL_BAD;
-	*detail = run->outcome == RUN_TIMED_OUT ? g_strdup("timed out") :
-						  g_strdup_printf("exit status %d", run->status);
+	*result = run->status == 0             ? TRIAL_GOOD
+		  : run->status == STATUS_SKIP ? TRIAL_SKIPPED
+					       : TRIAL_BAD;
+	*detail = run->outcome == RUN_TIMED_OUT ? g_strdup("timed out")
+						: g_strdup_printf("exit status %d", run->status);
 	return true;
 }
 

@@ -61,25 +61,27 @@ static void add_suggestion(const struct query *query, const struct what *what, G
 	for (guint i = 0; i < what->readings->len; i++) {
 		const struct reading *reading = what->readings->pdata[i];
 		GPtrArray *versions = g_hash_table_lookup(query->seen, reading->name);
-		g_autofree char *near = versions ? nearest_versions(versions, reading->version) : NULL;
+		g_autofree char *near =
+			versions ? nearest_versions(versions, reading->version) : NULL;
 
 		if (!str_empty(near))
-			g_string_append_printf(text, "\nthe nearest versions of %s: %s", reading->name,
-					       near);
+			g_string_append_printf(text, "\nthe nearest versions of %s: %s",
+					       reading->name, near);
 		if (versions)
 			return;
 	}
-	g_autofree const char **names = (const char **)g_hash_table_get_keys_as_array(query->seen, NULL);
+	g_autofree const char **names =
+		(const char **)g_hash_table_get_keys_as_array(query->seen, NULL);
 	const char *near = str_nearest(((struct reading *)what->readings->pdata[0])->name, names);
 
 	if (near)
 		g_string_append_printf(text, "\ndid you mean '%s'?", near);
 }
 
-static void add_reasons(const struct query *query, const struct finding *finding, GString *text)
+static void add_reasons(const struct query *query, const struct sighting *sighting, GString *text)
 {
-	g_autofree char *title = finding_title(finding);
-	g_autoptr(GPtrArray) reasons = finding_reasons(finding);
+	g_autofree char *title = sighting_title(sighting);
+	g_autoptr(GPtrArray) reasons = sighting_reasons(sighting);
 
 	for (guint i = 0; i < reasons->len; i++)
 		g_string_append_printf(text, "\n%s: %s", title, (char *)reasons->pdata[i]);
@@ -88,26 +90,27 @@ static void add_reasons(const struct query *query, const struct finding *finding
 }
 
 bool query_fail_unanswered(const struct query *query, const struct what *what,
-			   const GPtrArray *findings, GError **error)
+			   const GPtrArray *sightings, GError **error)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 
 	if (!what)
 		g_string_printf(text, "no package in %s has a known commit", query->options.prefix);
-	else if (findings->len)
+	else if (sightings->len)
 		g_string_printf(text, "no commit is known for %s", what->text);
 	else
 		g_string_printf(text, "found no package '%s'", what->text);
-	for (guint i = 0; what && i < MIN(findings->len, MAX_REASONS); i++)
-		add_reasons(query, findings->pdata[i], text);
-	if (what && !findings->len)
+	for (guint i = 0; what && i < MIN(sightings->len, MAX_REASONS); i++)
+		add_reasons(query, sightings->pdata[i], text);
+	if (what && !sightings->len)
 		add_suggestion(query, what, text);
 	if (query->looked->len)
 		g_string_append(text, "\nlooked in:");
 	for (guint i = 0; i < query->looked->len; i++)
 		g_string_append_printf(text, "\n  %s", (char *)query->looked->pdata[i]);
 	fail(error, ERR_NO_ANSWER, "%s", text->str);
-	if (!findings->len)
-		fail_hint(error, "-c CHANNEL, -p PREFIX and --history REPOSITORY say where else to look");
+	if (!sightings->len)
+		fail_hint(error,
+			  "-c CHANNEL, -p PREFIX and --history REPOSITORY say where else to look");
 	return false;
 }

@@ -40,7 +40,8 @@ static bool is_name(const char *text)
 static const char *plain_version(const char *text)
 {
 	text += *text == 'v' || *text == 'V';
-	return g_ascii_isdigit(*text) && !strpbrk(text, "*-") && version_is_valid(text) ? text : NULL;
+	return g_ascii_isdigit(*text) && !strpbrk(text, "*-") && version_is_valid(text) ? text
+											: NULL;
 }
 
 static bool is_stage(const char *word)
@@ -120,12 +121,13 @@ static bool read_spec(struct what *what, const char *text, GError **error)
 
 	if (!spec) {
 		fail_context(error, "'%s' names no package", what->text);
-		return fail_hint(error, "write NAME-VERSION, a match spec, a package file or its URL");
+		return fail_hint(error,
+				 "write NAME-VERSION, a match spec, a package file or its URL");
 	}
 	const char *version = spec->version;
 	bool is_exact = version && g_str_has_prefix(version, "==") && plain_version(version + 2);
-	struct reading *reading = add_reading(what, spec->name, is_exact ? version + 2 : NULL,
-					      spec->build);
+	struct reading *reading =
+		add_reading(what, spec->name, is_exact ? version + 2 : NULL, spec->build);
 
 	reading->partial = false;
 	reading->spec = spec;
@@ -208,8 +210,8 @@ static bool reading_matches(const struct reading *reading, const char *name, con
 		return false;
 	if (!version || !reading->version)
 		return true;
-	return reading->partial ? version_has_prefix(version, reading->version) :
-				  version_compare(version, reading->version) == 0;
+	return reading->partial ? version_has_prefix(version, reading->version)
+				: version_compare(version, reading->version) == 0;
 }
 
 const struct reading *what_matches(const struct what *what, const char *name, const char *version,

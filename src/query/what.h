@@ -6,9 +6,9 @@
 /* One way to take the text. `gcc_linux-64` may be a name, or version 64 of gcc_linux. */
 struct reading {
 	char *name;
-	char *version; /* NULL for any, or if `spec` has a range */
-	bool partial;  /* more components may follow `version` */
-	char *build;   /* NULL for any */
+	char *version;           /* NULL for any, or if `spec` has a range */
+	bool partial;            /* more components may follow `version` */
+	char *build;             /* NULL for any */
 	struct match_spec *spec; /* NULL unless it was written as one */
 };
 
