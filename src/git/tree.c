@@ -164,10 +164,11 @@ static bool read_submodules(GPtrArray *submodules, git_tree *tree, const char *t
 
 	if (!config)
 		return false;
-	if (git_config_iterator_glob_new(&iterator, config, "^submodule\\..*\\.path$") < 0)
+	if (git_config_iterator_new(&iterator, config) < 0)
 		return fail_libgit(error, "cannot read .gitmodules");
 	while (git_config_next(&entry, iterator) == 0)
-		if (entry->include_depth == 0)
+		if (entry->include_depth == 0 && g_str_has_prefix(entry->name, "submodule.") &&
+		    g_str_has_suffix(entry->name, ".path"))
 			add_submodule(submodules, tree, config, entry);
 	git_config_iterator_free(iterator);
 	return true;

@@ -275,16 +275,18 @@ static bool write_draft(const char *folder, const char *relative, const struct d
 				(draft->mode & 0777) | 0600, error);
 }
 
+/* In path order, so that a file makes way before a folder of its name is filled. */
 static bool write_drafts(const struct attempt *attempt, GError **error)
 {
-	GHashTableIter iterator;
-	gpointer relative, draft;
+	g_autoptr(GList) paths =
+		g_list_sort(g_hash_table_get_keys(attempt->drafts), (GCompareFunc)strcmp);
 
-	g_hash_table_iter_init(&iterator, attempt->drafts);
-	while (g_hash_table_iter_next(&iterator, &relative, &draft))
-		if (((struct draft *)draft)->changed &&
-		    !write_draft(attempt->folder, relative, draft, error))
+	for (const GList *path = paths; path; path = path->next) {
+		const struct draft *draft = g_hash_table_lookup(attempt->drafts, path->data);
+
+		if (draft->changed && !write_draft(attempt->folder, path->data, draft, error))
 			return fail_context(error, "%s", attempt->patch->name);
+	}
 	return true;
 }
 
@@ -304,10 +306,11 @@ static bool apply_with_git(const struct attempt *attempt, GError **error)
 		report_warning("the patch %s is applied already", attempt->patch->name);
 		return true;
 	}
-	return run_git_quietly(attempt->folder, STRV("apply", "--whitespace=nowarn", level, path),
-			       error) ||
-	       fail_context(error, "the patch does not apply: %s", attempt->patch->name) ||
-	       fail_as(error, ERR_INVALID);
+	if (run_git_quietly(attempt->folder, STRV("apply", "--whitespace=nowarn", level, path),
+			    error))
+		return true;
+	fail_context(error, "the patch does not apply: %s", attempt->patch->name);
+	return fail_as(error, ERR_INVALID);
 }
 
 bool patch_apply(const struct patch *patch, const char *folder, GError **error)

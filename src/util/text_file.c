@@ -121,7 +121,8 @@ static char *excerpt(struct location where)
 		start = strchr(start, '\n') + 1;
 	if (!*start)
 		return NULL;
-	g_autofree char *line = g_strdelimit(g_strndup(start, strcspn(start, "\n")), "\t", ' ');
+	g_autofree char *written = g_strndup(start, strcspn(start, "\n"));
+	g_autofree char *line = g_strdelimit(str_redact(written), "\t", ' ');
 	long length = g_utf8_strlen(line, -1);
 	long column = CLAMP(where.column - 1, 0, length);
 	long first = column < SHOWN_COLUMNS ? 0 : column - SHOWN_COLUMNS / 2;
@@ -133,7 +134,8 @@ static char *excerpt(struct location where)
 
 bool fail_at(GError **error, struct location where, const char *format, ...)
 {
-	g_autofree char *message = STR_FORMAT_ARGS(format);
+	g_autofree char *formatted = STR_FORMAT_ARGS(format);
+	g_autofree char *message = str_redact(formatted);
 
 	if (!where.file)
 		return fail(error, ERR_INVALID, "%s", message);
