@@ -217,6 +217,36 @@ char *version_truncate(const char *version, unsigned segments)
 	return g_strdup_printf("%.*s%s", (int)(last.end - version), version, parts.main.end);
 }
 
+/* The last number goes up, and the last pre-release word becomes the lowest: 1rc1 gives 1a2. */
+static void append_bumped(GString *text, struct span segment)
+{
+	struct span number = { segment.at, segment.at }, word = { NULL, NULL };
+
+	for (struct span rest = segment; length_of(rest);) {
+		const char *start = rest.at;
+		enum rank rank = next_component(&rest, false).rank;
+
+		if (rank == RANK_NUMBER)
+			number = (struct span){ start, rest.at };
+		else if (rank == RANK_WORD)
+			word = (struct span){ start, rest.at };
+	}
+	if (!length_of(number))
+		g_string_append_c(text, '1');
+	for (const char *c = segment.at; c < segment.end;) {
+		if (c == number.at && length_of(number)) {
+			g_string_append_printf(text, "%" G_GUINT64_FORMAT,
+					       g_ascii_strtoull(c, NULL, 10) + 1);
+			c = number.end;
+		} else {
+			g_string_append_c(text, c == word.at ? 'a' : *c);
+			c = c == word.at ? word.end : c + 1;
+		}
+	}
+	if (!word.at)
+		g_string_append(text, ".0a0");
+}
+
 char *version_upper_bound(const char *version, unsigned segments)
 {
 	struct span last = skip_segments(split(version).main, &segments);
@@ -228,9 +258,8 @@ char *version_upper_bound(const char *version, unsigned segments)
 			g_string_append(padded, ".0");
 		return g_string_free(g_string_append(padded, ".1.0a0"), false);
 	}
-	size_t digits = strspn(last.at, DIGITS);
-	guint64 number = digits ? g_ascii_strtoull(last.at, NULL, 10) : 0;
+	GString *bumped = g_string_new_len(version, last.at - version);
 
-	return g_strdup_printf("%.*s%" G_GUINT64_FORMAT "%s", (int)(last.at - version), version,
-			       number + 1, digits == length_of(last) ? ".0a0" : "a");
+	append_bumped(bumped, last);
+	return g_string_free(bumped, false);
 }

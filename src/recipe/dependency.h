@@ -29,3 +29,15 @@ char *dependency_apply_pin(const json_t *pin, const char *version, const char *b
  * bare name takes its variant's value.
  */
 char *dependency_spec(const struct output *output, const json_t *item, bool use_variant);
+
+/* `name` held to a variant's value, of which 1.5 means 1.5.*. */
+char *dependency_with_variant(const char *name, const json_t *value);
+
+/* A requirement list of an output, and what an item there that names a sibling makes of it. */
+struct dependency_list {
+	const char *path; /* for output_get */
+	unsigned kinds;   /* of enum edge_kind */
+};
+
+/* Every list under `requirements` that can hold a pin. Ends with a zeroed entry. */
+extern const struct dependency_list dependency_lists[];

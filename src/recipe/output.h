@@ -18,6 +18,7 @@ enum edge_kind {
 	EDGE_TEST = 1 << 3,
 	EDGE_EXACT = 1 << 4,   /* pinned with exact=True, in any list */
 	EDGE_STAGING = 1 << 5, /* inherited */
+	EDGE_PINNED = 1 << 6,  /* the build, host or run requirement is a pin_subpackage */
 };
 
 /* These form no cycle, and their targets always come first. Run and test edges may form one. */
@@ -29,7 +30,7 @@ struct output_edge {
 };
 
 /* Immutable once rendered, and safe to read from several threads. */
-struct output {
+typedef struct output {
 	size_t index; /* its place in the rendered list */
 	char *name;
 	char *version;      /* for a staging output, the recipe's, else "0" */
@@ -71,12 +72,16 @@ struct output {
 	GArray *edges;
 
 	struct output_origin *origin; /* private to src/recipe */
-};
+} Output;
 
 void output_free(struct output *output);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Output, output_free)
 
 /* A member of output->recipe by a dotted path such as "build.script", or NULL. */
 json_t *output_get(const struct output *output, const char *path);
+
+/* The same within any part of a rendered recipe. */
+json_t *recipe_get(const json_t *recipe, const char *path);
 
 /*
  * Where a string, number, array or object within output->recipe (that very json_t, not a copy)
@@ -90,6 +95,20 @@ struct location output_locate(const struct output *output, const json_t *value);
  */
 char *output_expand_script(const struct output *output, const char *text, const json_t *late,
 			   GError **error);
+
+/*
+ * The same for a string within output->recipe, whose place is known exactly. Without `late` it is
+ * a trial, in which every name in capitals counts as defined.
+ */
+char *output_expand_value(const struct output *output, const json_t *value, const json_t *late,
+			  GError **error);
+
+/* All of an output but its edges, index, stage and local paths. It shares the output's values. */
+json_t *output_save(const struct output *output);
+
+/* The reverse, from untrusted JSON. The result has no edges, and its values have no locations. */
+struct output *output_restore(const json_t *saved, const char *recipe_path,
+			      const struct output *stage, GError **error);
 
 /* One element of what --render-only prints. The caller may add to its top two levels. */
 json_t *output_to_json(const struct output *output);

@@ -152,6 +152,7 @@ static struct yaml_node *read_list(struct loader *loader, unsigned depth)
 	struct yaml_node *node = new_node(loader, YAML_LIST);
 	g_autoptr(GPtrArray) items = g_ptr_array_new();
 
+	node->flow = loader->event.data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE;
 	while (advance(loader)) {
 		if (loader->event.type == YAML_SEQUENCE_END_EVENT) {
 			node->items = (struct yaml_node **)g_ptr_array_steal(items, &node->count);

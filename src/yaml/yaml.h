@@ -19,6 +19,7 @@ struct yaml_node {
 	struct location where;
 	char *text;               /* of a scalar */
 	bool plain;               /* a scalar without quotes or a block indicator */
+	bool flow;                /* a list within [ ] */
 	size_t count;             /* the items of a list, or the pairs of a map */
 	struct yaml_node **keys;  /* of a map: scalars, in the file's order */
 	struct yaml_node **items; /* a list's items, or a map's values */

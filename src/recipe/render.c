@@ -1,0 +1,88 @@
+#include "recipe/render.h"
+
+#include "conda/platform.h"
+#include "recipe/graph.h"
+#include "recipe/siblings.h"
+#include "util/fs.h"
+#include "util/str.h"
+
+static const char *choose_platform(const char *given, const char *option, GError **error)
+{
+	if (!given)
+		return platform_native();
+	if (str_equal(given, "noarch")) {
+		fail(error, ERR_INVALID, "%s cannot be noarch", option);
+		return or_null(fail_hint(error, "set build.noarch in the recipe"));
+	}
+	if (platform_is_known(given))
+		return given;
+	const char *nearest = str_nearest(given, platform_names);
+
+	fail(error, ERR_INVALID, "%s: unknown platform '%s'", option, given);
+	return or_null(
+		fail_hint(error, "did you mean '%s'?", nearest ? nearest : platform_native()));
+}
+
+static bool render_file(struct rendering *rendering, const char *file, GPtrArray *outputs,
+			GError **error)
+{
+	g_autofree char *folder = g_path_get_dirname(file);
+	g_autoptr(Document) document = document_load(file, error);
+	g_autoptr(VariantConfig) config =
+		document ? variant_config_load(rendering, folder, error) : NULL;
+	g_autoptr(GPtrArray) drafts =
+		config ? drafts_render(rendering, document, config, error) : NULL;
+
+	return drafts && siblings_resolve(rendering, drafts, outputs, error);
+}
+
+static bool render_files(struct rendering *rendering, GPtrArray *outputs, GError **error)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	for (const char *const *path = rendering->options->recipes; *path; path++) {
+		g_autofree char *file = document_find(*path, error);
+
+		if (!file)
+			return false;
+		g_autofree char *folder = g_path_get_dirname(file);
+		g_autofree char *real_folder = path_resolve(folder);
+		g_autofree char *name = g_path_get_basename(file);
+
+		if (g_hash_table_add(seen, path_join(real_folder, name)) &&
+		    !render_file(rendering, file, outputs, error))
+			return false;
+	}
+	return true;
+}
+
+GPtrArray *recipe_render(const struct render_options *options, GError **error)
+{
+	g_autoptr(GHashTable) warned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GPtrArray) outputs = g_ptr_array_new_with_free_func((GDestroyNotify)output_free);
+	struct rendering rendering = { options, .budget = RENDER_MAX_BYTES, .warned = warned };
+
+	rendering.target_platform =
+		choose_platform(options->target_platform, "--target-platform", error);
+	if (!rendering.target_platform)
+		return NULL;
+	rendering.build_platform =
+		choose_platform(options->build_platform, "--build-platform", error);
+	if (!rendering.build_platform || !render_files(&rendering, outputs, error) ||
+	    !graph_link(&rendering, outputs, error))
+		return NULL;
+	return g_steal_pointer(&outputs);
+}
+
+json_t *recipe_render_json(const GPtrArray *outputs)
+{
+	json_t *list = json_array();
+
+	for (guint i = 0; i < outputs->len; i++) {
+		const struct output *output = outputs->pdata[i];
+
+		if (!output->is_staging)
+			json_array_append_new(list, output_to_json(output));
+	}
+	return list;
+}

@@ -1,0 +1,23 @@
+/* What all the parts of one call of recipe_render share. */
+#pragma once
+
+#include "recipe/render.h"
+
+/* For the values of all outputs and variants together, and those that lead to them. */
+#define RENDER_MAX_BYTES (128 << 20)
+
+struct rendering {
+	const struct render_options *options;
+	const char *target_platform, *build_platform;
+	size_t budget;      /* what is left of RENDER_MAX_BYTES */
+	GHashTable *warned; /* a value is rendered once per variant, but warned about once */
+};
+
+void rendering_warn(struct rendering *rendering, struct location where, const char *format, ...)
+	G_GNUC_PRINTF(3, 4);
+
+/* Where `fault`, which points into `text`, is in the file, given that `text` begins at `start`. */
+struct location locate_fault(struct location start, const char *text, const char *fault);
+
+/* Gives an error that is already set its place in a file, and the code ERR_INVALID. */
+bool fail_located(GError **error, struct location where);
