@@ -1,9 +1,11 @@
 #include "channel/directory.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "conda/platform.h"
 #include "util/fs.h"
 #include "util/str.h"
 
@@ -13,7 +15,7 @@
 struct directory {
 	struct backend backend;
 	char *root; /* absolute */
-	bool skip_sync;
+	bool is_output;
 };
 
 static struct directory *as_directory(struct backend *backend)
@@ -48,9 +50,9 @@ static void directory_close(struct backend *backend)
 	g_free(backend);
 }
 
-void directory_skip_sync(struct backend *directory)
+void directory_use_for_output(struct backend *directory)
 {
-	as_directory(directory)->skip_sync = true;
+	as_directory(directory)->is_output = true;
 }
 
 static char *directory_client_url(struct backend *backend, GError **error)
@@ -105,14 +107,14 @@ static char *prepare_write(struct backend *backend, const char *key, GError **er
 {
 	g_autofree char *path = directory_path(backend, key);
 
-	if (!as_directory(backend)->skip_sync && !make_parent_durably(path, error))
+	if (!as_directory(backend)->is_output && !make_parent_durably(path, error))
 		return NULL;
 	return g_steal_pointer(&path);
 }
 
 static enum atomic_flags write_flags(struct backend *backend, const struct write_options *options)
 {
-	return (as_directory(backend)->skip_sync ? 0 : ATOMIC_DURABLE) |
+	return (as_directory(backend)->is_output ? 0 : ATOMIC_DURABLE) |
 	       (options->condition == WRITE_IF_ABSENT ? ATOMIC_NO_REPLACE : 0);
 }
 
@@ -191,11 +193,40 @@ static GPtrArray *directory_list(struct backend *backend, const char *folder, GE
 	return g_steal_pointer(&keys);
 }
 
+static bool is_our_folder(const char *name)
+{
+	return platform_is_known(name) || str_equal(name, "label") || str_equal(name, "pkgtool");
+}
+
+/* Removes what killed writers left. It runs on every change, so it neither sorts nor stats. */
+static void sweep(const char *folder, bool is_root)
+{
+	DIR *dir = opendir(folder);
+
+	if (!dir)
+		return;
+	for (const struct dirent *entry; (entry = readdir(dir));) {
+		const char *name = entry->d_name;
+
+		if (g_str_has_prefix(name, ATOMIC_TEMP_PREFIX)) {
+			unlinkat(dirfd(dir), name, 0);
+		} else if (entry->d_type == DT_DIR && (is_root ? is_our_folder(name) : *name != '.')) {
+			g_autofree char *below = path_join(folder, name);
+
+			sweep(below, false);
+		}
+	}
+	closedir(dir);
+}
+
 static struct lock *directory_lock(struct backend *backend, GError **error)
 {
 	g_autofree char *path = prepare_write(backend, LOCK_KEY, error);
+	struct lock *lock = path ? lock_take(path, LOCK_EXCLUSIVE, LOCK_WAIT_S, error) : NULL;
 
-	return path ? lock_take(path, LOCK_EXCLUSIVE, LOCK_WAIT_S, error) : NULL;
+	if (lock && !as_directory(backend)->is_output)
+		sweep(as_directory(backend)->root, true);
+	return lock;
 }
 
 const struct backend_ops backend_directory = {

@@ -3,5 +3,5 @@
 
 #include "channel/backend.h"
 
-/* Gives up durability for speed: writes stay atomic, but are not synced. */
-void directory_skip_sync(struct backend *directory);
+/* For a build's output directory: writes are not synced, and others write without the lock. */
+void directory_use_for_output(struct backend *directory);

@@ -49,7 +49,7 @@ bool output_index_update(const char *folder, const json_t *changes, GError **err
 
 	if (!directory)
 		return false;
-	directory_skip_sync(directory);
+	directory_use_for_output(directory);
 	strings_add(subdirs, "noarch");
 	json_object_foreach((json_t *)changes, path, record) {
 		g_autofree char *subdir = g_path_get_dirname(path);

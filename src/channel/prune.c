@@ -98,7 +98,6 @@ static bool remove_due(const struct channel *channel, struct selection *selectio
 	return ledger_update(channel, mark_due, selection, error) &&
 	       removal_unlist(channel, label, selection->ids, error) &&
 	       removal_erase(channel, label, selection->ids, error) &&
-	       store_sweep(channel->records, error) &&
 	       ledger_advance(channel, label, selection->ids, ENTRY_PRUNING, ENTRY_PRUNED, error);
 }
 

@@ -19,7 +19,6 @@ typedef struct publication {
 	struct sign_key *key;
 	json_t *attachments; /* what is still to go up */
 	bool recorded;       /* the ledger has nothing more to learn */
-	bool resumed;
 	bool must_wait;
 } Publication;
 
@@ -136,7 +135,6 @@ static bool claim_names(struct ledger *ledger, void *data, GError **error)
 	if (!admit(publication, ledger, error))
 		return false;
 	publication->must_wait = removal_is_under_way(delivery, ledger);
-	publication->resumed = entry && entry->state == ENTRY_PUBLISHING;
 	if (publication->must_wait || (entry && entry->state == ENTRY_PUBLISHED))
 		return true;
 	if (!entry || entry->state == ENTRY_PRUNED)
@@ -158,8 +156,7 @@ static bool record_start(struct publication *publication, GError **error)
 	while (publication->attachments &&
 	       ledger_update(channel, claim_names, publication, error)) {
 		if (!publication->must_wait)
-			return (!publication->resumed || store_sweep(channel->records, error)) &&
-			       attachments_upload(channel->records, publication->delivery.set,
+			return attachments_upload(channel->records, publication->delivery.set,
 						  publication->attachments, error);
 		task = task ?: task_begin("wait for a removal that touches the same files");
 		if (!cancel_sleep(0.5, error))

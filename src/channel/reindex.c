@@ -307,7 +307,7 @@ json_t *reindex_channel(const struct channel *channel, const struct reindex_opti
 		shelves ? reindex_shelves(ledger, shelves, options, error) : NULL;
 
 	if (reports && !options->dry_run && ledger->entries->len &&
-	    !(store_sweep(channel->backend, error) && page_refresh(channel, error)))
+	    !page_refresh(channel, error))
 		return NULL;
 	return g_steal_pointer(&reports);
 }

@@ -103,19 +103,3 @@ bool store_remove_folder(struct backend *store, const char *folder, GError **err
 	return keys && parallel_for(keys->len, STORE_PARALLEL_REQUESTS, remove_key,
 				    &(struct removal){ store, keys }, error);
 }
-
-bool store_sweep(struct backend *store, GError **error)
-{
-	if (!store->ops->lock)
-		return true;
-	g_autoptr(GPtrArray) keys = store->ops->list(store, "", error);
-
-	for (guint i = 0; keys && i < keys->len; i++) {
-		g_autofree char *name = g_path_get_basename(keys->pdata[i]);
-
-		if (g_str_has_prefix(name, ATOMIC_TEMP_PREFIX) &&
-		    !store->ops->remove(store, keys->pdata[i], error))
-			return false;
-	}
-	return keys != NULL;
-}

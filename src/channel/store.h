@@ -29,6 +29,3 @@ bool store_update(struct backend *store, const char *key, size_t limit, store_ed
 
 /* Removes every key below `folder`, which ends in a slash. */
 bool store_remove_folder(struct backend *store, const char *folder, GError **error);
-
-/* Removes the temporary files of writers that were killed. The caller holds the store's lock. */
-bool store_sweep(struct backend *store, GError **error);

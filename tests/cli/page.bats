@@ -1,0 +1,64 @@
+#!/usr/bin/env bats
+# The channel's index.html.
+
+load ../support/common
+load ../support/channel
+load ../support/servers
+
+setup() { isolate; }
+teardown() { stop_servers; }
+
+seen() {
+	jq -r "$1" seen.json
+}
+
+@test "in Chromium, the page filters, links, fits a phone, and keeps foreign text as text" {
+	need chromium micromamba
+	fake_build one demo=1.0,tie,url=git@github.com:acme/engine.git demo-profiler=1.0,tie
+	echo built | put 'one/logs/demo #1.log'
+	echo report | put one/metrics/demo/report.html
+	fake_build two 'demo=2.0,commit=b,upstream=<img src=x>,url=javascript://%0aalert(1)' \
+		--set '{"missing": ["<i>profiler"], "ci": {"url": "javascript:alert(1)"}}'
+	pkgtool publish one --to channel --label nightly
+	pkgtool publish two --to channel --label nightly --allow-incomplete --allow-dropped
+	pkgtool withdraw 2.0 --in channel --reason '</p><img src=x> & "so on"'
+	cp "$REPO/tests/support/page_driver.html" .
+	start_nginx .
+	chromium --headless --no-sandbox --disable-gpu --disable-background-networking \
+		--host-resolver-rules='MAP * ~NOTFOUND, EXCLUDE 127.0.0.1' --no-proxy-server \
+		--user-data-dir="$PWD/profile" --dump-dom "$NGINX_URL/page_driver.html" 2>chromium.log |
+		sed -n 's/.*<pre id="seen">\([^<]*\)<.*/\1/p' |
+		python3 -c 'from urllib.parse import unquote; print(unquote(input()))' >seen.json
+	same "$(seen '[.all, .by_version, .by_commit, .by_nothing] | join("|")')" "2.0 1.0|2.0|1.0|"
+	same "$(seen '[.injected, .overflows, .buttons] | tojson')" "[0,false,1]"
+	run seen .text
+	has '<i>profiler is missing'
+	has 'Withdrawn from nightly: </p><img src=x> & "so on"'
+	run seen '.links[]'
+	has "https://github.com/acme/engine/commit/aaaaaaaa"
+	lacks "javascript:"
+	same "$(curl -fsS "$(grep /logs/ <<<"$output")" "$(grep /metrics/ <<<"$output")" | xargs)" "built report"
+	read -ra command < <(seen '.commands[]')
+	same "${command[3]}" "$NGINX_URL/channel/label/nightly"
+	CONDA_PKGS_DIRS=$PWD/pkgs micromamba create -qy -p ./env --override-channels "${command[@]:2}"
+	same "$(cat env/share/demo-profiler.txt)" "demo-profiler 1.0"
+}
+
+@test "without JavaScript the page has every set, and it loads nothing else" {
+	publish_night 1.0 a
+	publish_night 2.0 b
+	pkgtool prune channel --keep 1
+	run sed '/<script>/,$d' channel/index.html
+	has "nightly: pruned"
+	has "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"
+	has "demo=2.0=h0_0 demo-profiler=2.0=h0_0"
+	lacks "demo-1.0-h0_0.conda"
+	lacks "src="
+	lacks "<link"
+}
+
+@test "someone else's page is never replaced" {
+	echo "<h1>Ours</h1>" | put channel/index.html
+	publish_night 1.0
+	same "$(cat channel/index.html)" "<h1>Ours</h1>"
+}

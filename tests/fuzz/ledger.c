@@ -1,0 +1,21 @@
+/* Any ledger that is accepted can be questioned, and shown on the page. */
+#include "channel/ledger.h"
+#include "page/card.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	g_autoptr(Ledger) ledger = ledger_parse((const char *)data, size, "input", NULL);
+	struct backend directory = { &backend_directory };
+	g_autoptr(GString) html = g_string_new(NULL);
+
+	if (!ledger || !ledger->entries->len)
+		return 0;
+	for (guint i = 0; i < ledger->entries->len; i++)
+		json_decref(ledger_entry_to_json(ledger->entries->pdata[i]));
+	ledger_choose(ledger, &(struct set_choice){ "latest" }, STATES_KEPT, NULL);
+	ledger_choose(ledger, &(struct set_choice){ "1.0" }, STATES_KEPT, NULL);
+	card_write(html, &(struct channel){ &directory }, "file:///channel", ledger->entries);
+	return 0;
+}
