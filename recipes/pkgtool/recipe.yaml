@@ -9,7 +9,7 @@ source:
 
 build:
   script:
-    - make -j"$CPU_COUNT" install PREFIX="$PREFIX"
+    - make -j"$CPU_COUNT" install PREFIX="$PREFIX" CFLAGS="$CFLAGS ${OPTIMISE-}"
 
 requirements:
   build:

@@ -1,0 +1,14 @@
+/* `build --match`: building a package to go beside one that was built elsewhere. */
+#pragma once
+
+#include "build/options.h"
+#include "pins/versions_file.h"
+#include "recipe/output.h"
+
+/* Sets the pins, in memory, to the commits and the version of the build that options->match names.
+ */
+bool match_set_pins(struct versions_file *versions, const struct build_options *options,
+		    GError **error);
+
+/* Drops the build string from each of `depends` that pins one of the output's siblings exactly. */
+void match_loosen_pins(const struct output *output, GPtrArray *depends);

@@ -1,0 +1,10 @@
+/* The output directory: a channel of the packages that passed, with the set, logs and metrics. */
+#pragma once
+
+#include "build/build.h"
+
+/* Locks it, and removes the last run's set, logs and metrics. Its packages stay. */
+bool output_dir_begin(struct build *build, GError **error);
+
+/* Lists the packages that passed, and writes the set. */
+struct set *output_dir_finish(struct build *build, const char *input_digest, GError **error);

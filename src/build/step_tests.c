@@ -1,0 +1,66 @@
+#include "build/step_tests.h"
+
+#include "build/step_key.h"
+#include "build/workspace.h"
+#include "testing/suite.h"
+#include "util/about.h"
+#include "util/report.h"
+
+static char *pass_key(const struct build *build, const struct test_suite *suite)
+{
+	g_autofree char *digest = test_suite_digest(suite);
+	g_autoptr(json_t) inputs =
+		json_pack("[s s s o]", "tests", PKGTOOL_VERSION, digest, step_launch_inputs(build));
+
+	return json_sha256(inputs);
+}
+
+static bool run_suite(const struct build *build, struct step_state *state, struct test_suite *suite,
+		      bool guard_held, GError **error)
+{
+	g_autofree char *name =
+		g_strdup_printf("%s-test-%s", state->workspace_name, state->output->name);
+	g_autofree char *log = build_step_path(build, state, "logs", ".test.log");
+	g_autofree char *metrics = build_step_path(build, state, "metrics", ".test");
+	g_autoptr(Workspace) workspace = workspace_open(build->root, name, error);
+
+	if (!workspace)
+		return false;
+	struct test_options options = { .folder = workspace->work,
+					.keep_folders = build->options->keep_build,
+					.log_path = log,
+					.metrics_folder = metrics,
+					.settings = build_run_settings(build, state),
+					.extra_env = build->options->env,
+					.cpu_count = state->cpu_count };
+	json_t *results = json_array();
+
+	workspace->keep = options.keep_folders;
+	options.settings.guard_held = guard_held;
+	json_object_set_new(state->report, "test_runs", results);
+	task_phase(state->task, "testing", 0);
+	return test_suite_run(suite, &options, results, error);
+}
+
+bool step_test(const struct build *build, struct step_state *state, bool guard_held, GError **error)
+{
+	g_autoptr(GPtrArray) locals = build_local_packages(build, state->step->test_needs);
+	struct package_sources sources = { locals,
+					   json_get_text(state->output->used, "channel_sources"),
+					   build->earlier_packages };
+	g_autoptr(TestSuite) suite =
+		test_suite_prepare(build->solver, &state->package, &sources, error);
+
+	if (!suite)
+		return build->options->match &&
+		       fail_hint(error, "name the channel that has the matched build with -c, or "
+					"pass --test skip");
+	g_autofree char *key = pass_key(build, suite);
+	g_autoptr(json_t) passed = step_cache_fetch(build->cache, key, NULL);
+	bool ok = passed || run_suite(build, state, suite, guard_held, error);
+
+	if (ok && !passed)
+		step_cache_store(build->cache, key, json_true(), NULL);
+	json_set_text(state->report, "tests", passed ? "cached" : ok ? "passed" : "failed");
+	return ok;
+}
