@@ -91,8 +91,6 @@ static struct archive_reader *reader_new(struct byte_source *source, struct zip_
 	archive_read_set_read_callback(reader->archive, on_read);
 	archive_read_support_filter_zstd(reader->archive);
 	archive_read_support_format_tar(reader->archive);
-	/* Otherwise a name from a pax header is put into Unicode's composed form. */
-	archive_read_set_format_option(reader->archive, "tar", "compat-2x", "1");
 	return reader;
 }
 

@@ -13,6 +13,12 @@
 /* 128 MiB: decoders refuse a larger window unless they are told otherwise. */
 #define WINDOW_LOG 27
 
+/* Shorter repeats are left to the ordinary search, which finds nearer and cheaper ones. */
+#define LONG_MATCH_LENGTH 512
+
+/* Each thread's job sees as much of the one before as zstd allows. */
+#define FULL_OVERLAP 9
+
 struct tar_writer {
 	struct tar_options options;
 	struct archive *archive;
@@ -54,6 +60,8 @@ static bool start_streaming(struct tar_writer *tar, GError **error)
 	if (tar->options.style == TAR_PACKAGE) {
 		ZSTD_CCtx_setParameter(tar->zstd, ZSTD_c_enableLongDistanceMatching, 1);
 		ZSTD_CCtx_setParameter(tar->zstd, ZSTD_c_windowLog, WINDOW_LOG);
+		ZSTD_CCtx_setParameter(tar->zstd, ZSTD_c_ldmMinMatch, LONG_MATCH_LENGTH);
+		ZSTD_CCtx_setParameter(tar->zstd, ZSTD_c_overlapLog, FULL_OVERLAP);
 	}
 	return compress(tar, held->data, held->len, ZSTD_e_continue, error);
 }

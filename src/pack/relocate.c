@@ -50,11 +50,10 @@ static void add_old_entries(GPtrArray *rpath, const struct relocation *job, cons
 	for (char **entry = entries; *entry; entry++) {
 		g_autofree char *folder = search_path_folder(*entry, file, job->payload->prefix);
 
-		if (folder && **entry == '$')
-			strings_add_unique(rpath, *entry);
-		else if (folder)
+		if (folder && **entry != '$')
 			add_folder(rpath, file, folder);
-		else if (globs_match(json_object_get(job->settings, "rpath_allowlist"), *entry))
+		else if (folder ||
+			 globs_match(json_object_get(job->settings, "rpath_allowlist"), *entry))
 			strings_add_unique(rpath, *entry);
 	}
 }

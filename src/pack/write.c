@@ -129,11 +129,8 @@ static char *payload_digest(const GPtrArray *members, const json_t *paths,
 static int info_rank(const struct member *member)
 {
 	static const char *const first[] = {
-		"info/index.json",
-		"info/" PROVENANCE_FILE,
-		"info/about.json",
-		"info/run_exports.json",
-		"info/recipe/rendered_recipe.yaml",
+		"info/index.json",       ("info/" PROVENANCE_FILE),          "info/about.json",
+		"info/run_exports.json", "info/recipe/rendered_recipe.yaml",
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(first); i++)

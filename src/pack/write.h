@@ -8,7 +8,7 @@
 /* zstd's levels. */
 #define PACKAGE_LEVEL_MIN (-7)
 #define PACKAGE_LEVEL_MAX 22
-#define PACKAGE_LEVEL_DEFAULT 9
+#define PACKAGE_LEVEL_DEFAULT 10
 
 /* A shorter secret would be found by chance, and is not looked for. */
 #define PACKAGE_SECRET_MIN_LENGTH 6

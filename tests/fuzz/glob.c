@@ -1,4 +1,6 @@
 /* Any pattern, on the first line, can be matched against any path, on the second. */
+#include <stdint.h>
+
 #include "pack/glob.h"
 
 #define MAX_INPUT 256
