@@ -15,6 +15,9 @@ outputs:
       rev: ${{ runtime_commit }}
     build:
       script: build-runtime.sh
+    requirements:
+      run:
+        - __glibc >=2.34
     tests:
       - script: demo run.log
 
@@ -27,6 +30,7 @@ outputs:
       script: build-profiler.sh
     requirements:
       run:
+        - __glibc >=2.34
         - demo ==${{ runtime_version }}
     tests:
       - script: profile-a-real-log.sh

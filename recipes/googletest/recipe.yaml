@@ -19,6 +19,9 @@ outputs:
       name: gtest
     build:
       script: build-gtest.sh
+    requirements:
+      run:
+        - __glibc >=2.34
     tests:
       - package_contents:
           include: [gtest/gtest.h]
@@ -32,6 +35,7 @@ outputs:
       host:
         - ${{ pin_subpackage("gtest", exact=True) }}
       run:
+        - __glibc >=2.34
         - ${{ pin_subpackage("gtest", exact=True) }}
     tests:
       - package_contents:

@@ -214,7 +214,7 @@ EOF
 	echo 'echo "level $LEVEL"; cat "$PREFIX/share/runtime/data"; exit 5' >recipes/app/profiler.sh
 	run -1 pkgtool debug profiler --trace --env LEVEL=9
 	has "level 9"
-	has "+ exit 5"
+	has "line 1: exit 5"
 	has one
 	[ ! -e output ]
 	run -4 pkgtool debug runtime <<<'echo "in $PKG_NAME with $(cat data)"; exit 4'

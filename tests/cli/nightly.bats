@@ -89,7 +89,9 @@ builds_of() {
 
 # Publishing stops after the ledger has the set, as the subdir cannot be created.
 interrupt_a_night() {
-	mkdir -p $NIGHTLY && touch $NIGHTLY/linux-64 $NIGHTLY/linux-aarch64
+	mkdir -p $NIGHTLY
+	ln -s absent $NIGHTLY/linux-64
+	ln -s absent $NIGHTLY/linux-aarch64
 	run -1 pkgtool nightly
 	rm $NIGHTLY/linux-*
 	grep -q publishing channel/pkgtool/ledger.json

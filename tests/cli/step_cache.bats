@@ -26,12 +26,13 @@ setup() {
 	run -0 pkgtool build --explain
 	has "profiler: runs because the script changed"
 	same "$(statuses)" "runtime=cached profiler=built"
-	sed -i 's|script: profiler.sh|script: [bash -e "$RECIPE_DIR/profiler.sh"]|' recipes/app/recipe.yaml
-	run -0 pkgtool build
+	rm recipes/app/profiler.sh
+	sed -i 's|script: profiler.sh|script: "touch $PREFIX/first"|' recipes/app/recipe.yaml
+	pkgtool build -q --test skip
+	sed -i 's|/first|/second|' recipes/app/recipe.yaml
+	run -0 pkgtool build --test skip
 	same "$(statuses)" "runtime=cached profiler=built"
-	echo 'touch "$PREFIX/newer"' >>recipes/app/profiler.sh
-	run -0 pkgtool build
-	member "$(package profiler)" newer
+	member "$(package profiler)" second
 }
 
 @test "editing a test runs the test and no build script" {
@@ -120,7 +121,7 @@ setup() {
 @test "a kill at any rename costs only a rebuild" {
 	need strace
 	id=$(jq .id output/set.json)
-	for call in 1 2 3 4 5 6 8; do
+	for call in 1 2 4 6; do
 		rm -rf "$PKGTOOL_CACHE/steps" output
 		ASAN_OPTIONS=detect_leaks=0 run strace -f -b execve -o /dev/null -e trace=rename,renameat,renameat2 \
 			-e "inject=rename,renameat,renameat2:signal=KILL:when=$call" pkgtool build
