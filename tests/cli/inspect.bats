@@ -1,0 +1,62 @@
+# pkgtool inspect, on our packages, other tools' and damaged ones.
+
+load ../support/common
+load ../support/packages
+
+setup() {
+	isolate
+	PACKAGE=$(echo "$REPO"/tests/fixtures/format-1/package/*.conda)
+}
+
+# old_package INDEX_JSON: a .tar.bz2 as the first conda-build made them.
+old_package() {
+	put old/info/index.json <<<"$1"
+	seq -f 'share/ü-%g' 50 | put old/info/files
+	tar -cjf old-1-0.tar.bz2 -C old info
+}
+
+@test "it shows the requirements, commit and files of a format 1 package" {
+	run -0 pkgtool inspect "$PACKAGE"
+	has "fixture"
+	has "__glibc >=2.17"
+	has "engine $(unzip -p "$PACKAGE" 'info-*' | zstd -dq | tar -xO info/provenance.json |
+		jq -r '.sources[0].commit')"
+	has "holds the prefix (text)"
+	has "$(sha256sum <"$PACKAGE" | cut -d' ' -f1)"
+}
+
+@test "--json holds the package's own documents, from a file or a folder" {
+	unpack "$PACKAGE" "unpacked ü"
+	for location in "$PACKAGE" "unpacked ü"; do
+		pkgtool inspect --json "$location" >summary.json
+		diff <(jq -S .index summary.json) <(jq -S . "unpacked ü/info/index.json")
+		diff <(jq -S .paths summary.json) <(jq -S .paths "unpacked ü/info/paths.json")
+		diff <(jq -S .provenance summary.json) <(jq -S . "unpacked ü/info/provenance.json")
+	done
+}
+
+@test "a foreign package's control characters stay text, and long lists are cut" {
+	old_package '{"name": "old", "version": "1", "build": "0", "license": "\u001b[2J"}'
+	run -0 pkgtool inspect old-1-0.tar.bz2
+	lacks $'\e'
+	has "and 10 more"
+	run -0 pkgtool inspect --files old-1-0.tar.bz2
+	has "share/ü-50"
+}
+
+@test "a missing, truncated or invalid package is named" {
+	head -c 1000 "$PACKAGE" >cut-1-0.conda
+	echo '<html>' >page-1-0.tar.bz2
+	old_package '{"name": '
+	for file in absent-1-0.conda cut-1-0.conda page-1-0.tar.bz2 old-1-0.tar.bz2; do
+		run -2 pkgtool inspect "$file"
+		has "$file"
+	done
+}
+
+@test "a newer provenance format is refused by name" {
+	unpack "$PACKAGE" newer
+	echo '{"format": 2}' >newer/info/provenance.json
+	run -2 pkgtool inspect newer
+	has "format 2"
+}
