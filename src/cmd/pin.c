@@ -73,7 +73,7 @@ static void print_moves_json(const struct versions_file *file, const GPtrArray *
 
 		json_array_append_new(
 			list,
-			json_pack("{ss so ss so ss ss? ss? sb so si}", "name", pin->name, "url",
+			json_pack("{ss so ss so ss? ss? ss? sb so si}", "name", pin->name, "url",
 				  json_text(url), "commit", pin->commit, "describe",
 				  json_text(pin->describe), "version", pin->version, "old_commit",
 				  change->old_commit, "old_version", change->old_version, "moved",
@@ -102,21 +102,21 @@ static void print_commits(const struct pin_move *change)
 		print_line("    and %u more, which --json lists", gained->len - SHOWN_COMMITS);
 }
 
+static void print_state(const char *subject, const char *verb, const char *commit,
+			const char *version)
+{
+	print_line("%s %s %s (%s)", subject, verb, commit, version ? version : "version unknown");
+}
+
 static void print_move(const struct pin_move *change, const char *verb)
 {
 	const struct pin *pin = change->pin;
+	const char *staying = pin->track || pin->parent ? "is up to date at" : "is frozen at";
 
-	if (!pin_has_moved(change)) {
-		print_line("%s is %s at %s (%s)", pin->name,
-			   pin->track || pin->parent ? "up to date" : "frozen", pin->commit,
-			   pin->version);
+	print_state(pin->name, pin_has_moved(change) ? verb : staying, pin->commit, pin->version);
+	if (!pin_has_moved(change) || !change->old_commit)
 		return;
-	}
-	print_line("%s %s %s (%s)", pin->name, verb, pin->commit, pin->version);
-	if (change->old_commit && change->old_version)
-		print_line("  from %s (%s)", change->old_commit, change->old_version);
-	else if (change->old_commit)
-		print_line("  from %s", change->old_commit);
+	print_state(" ", "from", change->old_commit, change->old_version);
 	print_commits(change);
 }
 

@@ -2,6 +2,8 @@
 #include "git/mirror.h"
 #include "git/run.h"
 #include "git/url.h"
+#include "util/atomic_file.h"
+#include "util/fs.h"
 #include "util/report.h"
 #include "util/settings.h"
 #include "util/str.h"
@@ -29,6 +31,33 @@ static bool run_fetch(struct repo *repo, const char *url, const char *const *ref
 	return run_git_quietly(repo->mirror, strings_vector(args), error);
 }
 
+static bool is_empty(const struct repo *repo)
+{
+	git_strarray names = { 0 };
+	bool empty = git_reference_list(&names, repo->handle) == 0 && names.count == 0;
+
+	git_strarray_dispose(&names);
+	return empty;
+}
+
+/* Copying a local repository's packs takes a fraction of the time that fetching them does. */
+static void seed_from_local(struct repo *repo)
+{
+	g_autofree char *area = g_path_get_dirname(repo->mirror);
+	g_autofree char *path = repo_url_local_path(repo->url);
+	g_autoptr(TempDir) scratch = path && is_empty(repo) ? temp_dir_new(area, NULL) : NULL;
+	g_autofree char *copy = scratch ? path_join(scratch, "mirror") : NULL;
+
+	/* Whatever fails here, the fetch that follows does without it, or names the cause. */
+	if (copy &&
+	    run_git_quietly(scratch,
+			    STRV("clone", "--quiet", "--bare", "--template=", "--no-hardlinks",
+				 "--dissociate", "--", path, copy),
+			    NULL) &&
+	    fs_remove(repo->mirror, NULL))
+		atomic_move(copy, repo->mirror, 0, NULL);
+}
+
 /* A mirror that a kill or a disk has damaged is filled afresh. */
 static bool fetch_refs(struct repo *repo, const char *url, const char *const *refspecs,
 		       GError **error)
@@ -38,6 +67,7 @@ static bool fetch_refs(struct repo *repo, const char *url, const char *const *re
 
 	if (!lock || (!mirror_reopen(repo, NULL) && !mirror_reset(repo, error)))
 		return false;
+	seed_from_local(repo);
 	if (run_fetch(repo, url, refspecs, &failure))
 		return mirror_reopen(repo, error);
 	if (!mirror_is_blamed(failure))

@@ -13,7 +13,10 @@ enum pins_purpose {
 	PINS_TO_MATCH,
 };
 
-/* Gives every pin a full commit, a description and a version. Never moves one. */
+/*
+ * Gives every pin a full commit, a description and a version. Never moves one. A `from` pin whose
+ * repository is unreachable gets its commit alone, and a warning.
+ */
 bool pins_complete(struct versions_file *file, enum pins_purpose purpose, GError **error);
 
 /* After pins_complete: {"NAME_url": text, "NAME_commit": text, "NAME_version": text, ...}. */

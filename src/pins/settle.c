@@ -2,6 +2,7 @@
 
 #include "git/history.h"
 #include "git/url.h"
+#include "util/report.h"
 #include "util/settings.h"
 #include "util/str.h"
 
@@ -125,6 +126,26 @@ static bool tag_is_elsewhere(struct pin_work *work, const struct pin *pin, const
 	return !str_equal(tagged, pin->commit);
 }
 
+/* A `from` pin's commit is certain without its repository, which only recipes may need. */
+static bool describe_again(struct pin_work *work, struct pin *pin, GError **error)
+{
+	g_autoptr(GError) failure = NULL;
+
+	g_clear_pointer(&pin->describe, g_free);
+	if (pin_describe(work, pin, &failure))
+		return true;
+	if (!error_is(failure, ERR_NO_ANSWER))
+		return fail_with(error, &failure);
+	if (pin->parent) {
+		report_warning("%.*s\npin %s has its commit, but no version until that works",
+			       (int)strcspn(failure->message, "\n"), failure->message, pin->name);
+		return true;
+	}
+	fail_hint(&failure,
+		  "the repository is needed because `describe` is missing or names another commit");
+	return fail_with(error, &failure);
+}
+
 bool pin_fill_in(struct pin_work *work, struct pin *pin, bool avoid_network, GError **error)
 {
 	if (strlen(pin->commit) < COMMIT_DIGITS && !pin_fetch_commit(work, pin, error))
@@ -133,11 +154,11 @@ bool pin_fill_in(struct pin_work *work, struct pin *pin, bool avoid_network, GEr
 	bool stale = !written || (!written->hash && is_in_reach(pin, avoid_network) &&
 				  tag_is_elsewhere(work, pin, written->tag));
 
-	if (stale && !pin_describe(work, pin, error))
+	if (stale && !describe_again(work, pin, error))
 		return false;
 	g_autoptr(Description) description = pin_description(pin);
 
-	if (!pin->version)
+	if (description && !pin->version)
 		pin->version = description_version(description);
 	return true;
 }

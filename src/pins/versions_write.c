@@ -20,15 +20,15 @@ static const struct ini_entry *last_of(const struct ini_section *section, const 
 	return last;
 }
 
-/* A key that the section lacks goes below the `above` keys. */
+/* A key that the section lacks goes below the `above` keys. A NULL value empties its line. */
 static void set_value(GArray *edits, const struct ini_section *section, const char *key,
 		      const char *value, const char *const *above)
 {
 	const struct ini_entry *entry = ini_find(section, key);
 	struct ini_edit edit = { entry ? entry : last_of(section, above), entry ? NULL : key,
-				 value };
+				 value ? value : "" };
 
-	if (value && !(entry && str_equal(entry->value, value)))
+	if (entry ? !str_equal(entry->value, edit.value) : value != NULL)
 		g_array_append_val(edits, edit);
 }
 

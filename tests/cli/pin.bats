@@ -16,7 +16,7 @@ value() {
 }
 
 version() {
-	pkgtool pin --export --json "$@" | jq -r '.up_version[0]'
+	pkgtool pin --export --json | jq -r '.up_version[0]'
 }
 
 # refused STATUS ARGS...: `pin` fails so, and leaves VERSIONS alone.
@@ -132,6 +132,19 @@ describe = v1.0-1-g${tip:0:10}"
 	has "whose commit decides it"
 }
 
+@test "a from pin whose repository is out of reach has a commit but no version" {
+	printf '[pin engine]\nfrom = up\n' >>VERSIONS
+	pin_engine "$(commit_all engine)"
+	pkgtool pin
+	pinned=$(commit_all engine later)
+	pin_engine "$pinned"
+	mv engine away
+	run -0 pkgtool pin
+	has "no version"
+	same "$(value commit engine) $(value describe engine)" "$pinned "
+	same "$(pkgtool pin --export --json | jq -c '[.engine_commit[0], .engine_version]')" "[\"$pinned\",null]"
+}
+
 @test "a from pin finds a submodule without being told where" {
 	pinned=$(commit_all engine)
 	git -C up -c protocol.file.allow=always submodule -q add ../engine third-party/engine
@@ -181,7 +194,7 @@ describe = v1.0-1-g${tip:0:10}"
 
 @test "a damaged mirror costs only a fetch" {
 	pkgtool pin
-	for damage in 'truncate -s 20 objects/pack/*.pack' 'touch refs/heads/main.lock' 'rm HEAD'; do
+	for damage in 'find objects -type f -exec truncate -s 20 {} +' 'touch refs/heads/main.lock' 'rm HEAD'; do
 		tip=$(commit_all up)
 		(cd "$PKGTOOL_CACHE"/git/*/ && chmod -R u+w . && eval "$damage")
 		pkgtool pin

@@ -1,6 +1,6 @@
 /* Any text is refused or read, and a file that is read takes new commits and reads again. */
-#include "git/describe.h"
 #include "pins/versions_file.h"
+#include "git/describe.h"
 #include "util/str.h"
 
 #define COMMIT "0123456789abcdef0123456789abcdef01234567"
@@ -25,7 +25,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return 0;
 	for (unsigned i = 0; i < file->pins->len; i++) {
 		struct pin *pin = file->pins->pdata[i];
-		g_autoptr(Description) was = pin->describe ? description_parse(pin->describe) : NULL;
+		g_autoptr(Description) was =
+			pin->describe ? description_parse(pin->describe) : NULL;
 
 		g_free(was ? description_version(was) : NULL);
 		str_replace(&pin->commit, g_strdup(COMMIT));

@@ -177,11 +177,11 @@ static void add_line(GString *text, GRand *random, const char *key, const char *
 	const char *newline = pick(random, STRV("\n", "\r\n"));
 
 	g_string_append(text,
-			pick(random, STRV("", "", "\n", "# commit = " OLD "\n", "; \u00e9\r\n")));
+			pick(random, STRV("", "", "\n", "# commit = aaaaaaa\n", "; \u00e9\r\n")));
 	g_string_append(text, pick(random, STRV("", " ", "\t")));
 	g_string_append_printf(text, "%s%s%s%s%s", key, pick(random, STRV("=", " = ", "\t=  ")),
 			       quote, value, quote);
-	g_string_append_printf(text, "%s%s", pick(random, STRV("", "  ", " # " OLD, "\t; 'x'")),
+	g_string_append_printf(text, "%s%s", pick(random, STRV("", "  ", " # aaaaaaa", "\t; 'x'")),
 			       newline);
 }
 
