@@ -121,8 +121,11 @@ static bool survey_part(struct part *part, void *data, GError **error)
 
 static bool survey(const struct delivery *delivery, bool *done, GError **error)
 {
+	g_autofree char *noarch = channel_key(delivery->channel, delivery->label, "noarch/");
+
 	*done = true;
-	return each_part(delivery, false, survey_part, done, error);
+	return index_shards_refuse(delivery->channel->backend, noarch, error) &&
+	       each_part(delivery, false, survey_part, done, error);
 }
 
 static bool upload_file(const struct delivery *delivery, struct set_package *package,

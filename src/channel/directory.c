@@ -210,7 +210,8 @@ static void sweep(const char *folder, bool is_root)
 
 		if (g_str_has_prefix(name, ATOMIC_TEMP_PREFIX)) {
 			unlinkat(dirfd(dir), name, 0);
-		} else if (entry->d_type == DT_DIR && (is_root ? is_our_folder(name) : *name != '.')) {
+		} else if (entry->d_type == DT_DIR &&
+			   (is_root ? is_our_folder(name) : *name != '.')) {
 			g_autofree char *below = path_join(folder, name);
 
 			sweep(below, false);

@@ -131,7 +131,7 @@ bool index_copies_refresh(struct backend *store, const char *folder, GError **er
 	return true;
 }
 
-static bool shards_exist(struct backend *store, const char *folder, bool *exist, GError **error)
+bool index_shards_exist(struct backend *store, const char *folder, bool *exist, GError **error)
 {
 	g_autofree char *key = g_strconcat(folder, SHARD_INDEX, NULL);
 
@@ -142,7 +142,7 @@ bool index_shards_refuse(struct backend *store, const char *folder, GError **err
 {
 	bool exist;
 
-	if (!shards_exist(store, folder, &exist, error))
+	if (!index_shards_exist(store, folder, &exist, error))
 		return false;
 	if (!exist)
 		return true;
@@ -161,7 +161,7 @@ bool index_shards_drop(struct backend *store, const char *folder, GError **error
 	g_autofree char *shards = g_strconcat(folder, "shards/", NULL);
 	bool exist;
 
-	return shards_exist(store, folder, &exist, error) &&
+	return index_shards_exist(store, folder, &exist, error) &&
 	       (!exist || store->ops->remove(store, key, error)) &&
 	       store_remove_folder(store, shards, error);
 }

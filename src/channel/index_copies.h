@@ -14,5 +14,6 @@ bool index_copy_read(struct backend *backend, const char *folder, const char *su
 		     GError **error);
 
 /* Clients prefer a sharded index to all others, and we cannot update one. */
+bool index_shards_exist(struct backend *store, const char *folder, bool *exist, GError **error);
 bool index_shards_refuse(struct backend *store, const char *folder, GError **error);
 bool index_shards_drop(struct backend *store, const char *folder, GError **error);

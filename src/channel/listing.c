@@ -1,5 +1,6 @@
 #include "channel/listing.h"
 
+#include "channel/channeldata.h"
 #include "channel/index_copies.h"
 #include "channel/store.h"
 #include "util/str.h"
@@ -91,7 +92,8 @@ static bool refresh_copies(const struct listing *listing, GError **error)
 {
 	g_autofree char *folder = listing_folder(listing);
 
-	return index_copies_refresh(listing->channel->backend, folder, error);
+	return index_copies_refresh(listing->channel->backend, folder, error) &&
+	       channeldata_refresh(listing, error);
 }
 
 bool listing_update(const struct listing *listing, listing_editor edit, void *data, GError **error)

@@ -17,7 +17,7 @@ typedef struct publication {
 	struct delivery delivery;
 	const struct publish_options *options;
 	struct sign_key *key;
-	json_t *attachments; /* what is still to go up */
+	json_t *attachments; /* see attachments_find */
 	bool recorded;       /* the ledger has nothing more to learn */
 	bool must_wait;
 } Publication;
@@ -134,8 +134,9 @@ static bool claim_names(struct ledger *ledger, void *data, GError **error)
 
 	if (!admit(publication, ledger, error))
 		return false;
+	publication->recorded = is_recorded(delivery, ledger);
 	publication->must_wait = removal_is_under_way(delivery, ledger);
-	if (publication->must_wait || (entry && entry->state == ENTRY_PUBLISHED))
+	if (publication->recorded || publication->must_wait)
 		return true;
 	if (!entry || entry->state == ENTRY_PRUNED)
 		entry = ledger_append(ledger, delivery->set, delivery->label, error);
@@ -156,7 +157,8 @@ static bool record_start(struct publication *publication, GError **error)
 	while (publication->attachments &&
 	       ledger_update(channel, claim_names, publication, error)) {
 		if (!publication->must_wait)
-			return attachments_upload(channel->records, publication->delivery.set,
+			return publication->recorded ||
+			       attachments_upload(channel->records, publication->delivery.set,
 						  publication->attachments, error);
 		task = task ?: task_begin("wait for a removal that touches the same files");
 		if (!cancel_sleep(0.5, error))
@@ -202,8 +204,7 @@ static bool carry_out(struct publication *publication, GError **error)
 
 	if (!channel->records)
 		return deliver(publication, error);
-	return store_lock(channel->records, &lock, error) &&
-	       (publication->recorded || record_start(publication, error)) &&
+	return store_lock(channel->records, &lock, error) && record_start(publication, error) &&
 	       deliver(publication, error) &&
 	       (publication->recorded || record_end(&publication->delivery, error)) &&
 	       page_refresh(channel, error);
@@ -217,8 +218,7 @@ static bool look_ahead(struct publication *publication, bool *done, GError **err
 	if (!ledger || !admit(publication, ledger, error) ||
 	    !delivery_method_of(delivery->channel)->survey(delivery, done, error))
 		return false;
-	publication->recorded = !delivery->channel->records || is_recorded(delivery, ledger);
-	*done &= publication->recorded;
+	*done &= !delivery->channel->records || is_recorded(delivery, ledger);
 	return true;
 }
 

@@ -306,8 +306,7 @@ json_t *reindex_channel(const struct channel *channel, const struct reindex_opti
 	g_autoptr(json_t) reports =
 		shelves ? reindex_shelves(ledger, shelves, options, error) : NULL;
 
-	if (reports && !options->dry_run && ledger->entries->len &&
-	    !page_refresh(channel, error))
+	if (reports && !options->dry_run && ledger->entries->len && !page_refresh(channel, error))
 		return NULL;
 	return g_steal_pointer(&reports);
 }

@@ -2,6 +2,7 @@
 
 #include "conda/platform.h"
 #include "conda/provenance.h"
+#include "query/recorded.h"
 #include "util/parallel.h"
 #include "util/str.h"
 
@@ -17,14 +18,48 @@ static void facts_clear(struct facts *facts)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Facts, facts_clear)
 
+/* What rattler-build or conda-build recorded. A package without it can still be published. */
+static json_t *foreign_provenance(const char *file)
+{
+	g_autoptr(Sighting) sighting = recorded_open(file, NULL);
+
+	if (!sighting || !sighting->answers->len)
+		return NULL;
+	json_t *provenance = provenance_new(sighting->name, sighting->version, sighting->build);
+
+	for (guint i = 0; i < sighting->answers->len; i++) {
+		const struct answer *answer = sighting->answers->pdata[i];
+
+		provenance_add_source(provenance, &(struct provenance_source){
+							  answer->upstream, answer->url,
+							  answer->commit, .dirty = answer->dirty });
+	}
+	return provenance;
+}
+
+/* We write no passwords into packages, but we did not write every package. */
+static void redact_urls(json_t *sources)
+{
+	size_t index;
+	json_t *source;
+
+	json_array_foreach(sources, index, source) {
+		g_autofree char *url = str_redact(json_get_text(source, "url"));
+
+		json_set_text(source, "url", url);
+		redact_urls(json_object_get(source, "submodules"));
+	}
+}
+
 static bool read_sources(const struct package_info *info, json_t **sources, GError **error)
 {
-	if (!package_info_text(info, PROVENANCE_FILE, NULL))
-		return true;
-	g_autoptr(json_t) provenance = provenance_from_info(info, error);
+	bool is_ours = package_info_text(info, PROVENANCE_FILE, NULL) != NULL;
+	g_autoptr(json_t) provenance =
+		is_ours ? provenance_from_info(info, error) : foreign_provenance(info->origin);
 
 	*sources = json_incref(json_object_get(provenance, "sources"));
-	return provenance != NULL;
+	redact_urls(*sources);
+	return provenance || !is_ours;
 }
 
 static bool read_facts(const char *file, struct facts *facts, GError **error)

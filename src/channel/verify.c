@@ -173,6 +173,16 @@ static bool check_copy(struct audit *audit, const char *suffix, GError **error)
 	return !cause || take_as_problem(audit, name, &cause, error);
 }
 
+static void check_shards(struct audit *audit)
+{
+	struct backend *backend = audit->listing->channel->backend;
+	bool exist;
+
+	if (backend_is_store(backend) && index_shards_exist(backend, audit->folder, &exist, NULL) &&
+	    exist)
+		remark(audit, audit->verdict->notes, "", "its sharded index was not checked");
+}
+
 static void check_unlisted(struct audit *audit, const GPtrArray *files)
 {
 	g_autoptr(json_t) barred = repodata_get_extra(audit->repodata, "removed");
@@ -264,6 +274,7 @@ static bool check_shelf(struct audit *audit, const struct shelf *shelf, GError *
 	audit->verdict->packages += (int)listed->len;
 	check_unlisted(audit, shelf->files);
 	check_sets(audit);
+	check_shards(audit);
 	return check_copy(audit, ".zst", error) && check_copy(audit, ".bz2", error) &&
 	       parallel_for(listed->len, STORE_PARALLEL_REQUESTS, check_file, audit, error);
 }

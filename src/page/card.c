@@ -53,12 +53,13 @@ static void write_withdrawals(GString *html, const GPtrArray *entries)
 
 static void write_origin(GString *html, const struct ledger_entry *first)
 {
-	g_autofree char *time = str_utc_time(first->published_at);
+	g_autoptr(GDateTime) published = g_date_time_new_from_unix_utc(first->published_at);
+	g_autofree char *time = published ? g_date_time_format(published, "%H:%M UTC") : NULL;
 	g_autofree char *size = str_size(set_size(first->set));
 	const char *run = json_get_text(first->set->ci, "url");
 
-	html_add(html, "<p class=\"quiet\">%s · %s · set %s · <time>%s</time>",
-		 first->set->platform ?: "", size, first->set->id, time);
+	html_add(html, "<p class=\"quiet\">%s · %s · set %s · %s", first->set->platform ?: "", size,
+		 first->set->id, time);
 	if (run && http_is_url(run))
 		html_add(html, " · <a href=\"%s\">CI run</a>", run);
 	html_add(html, "</p>\n");

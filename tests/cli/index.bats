@@ -48,6 +48,7 @@ finds() {
 	pkgtool index channel
 	(cd channel/linux-64 && zstd -q repodata.json && bzip2 -k repodata.json && cp repodata.json current_repodata.json)
 	echo '{"info": {"version": 1}, "packages": {}, "packages.conda": {}}' >channel/linux-64/run_exports.json
+	echo '{"channeldata_version": 1, "packages": {"old": {"home": "kept"}, "gone": {"subdirs": ["linux-64"]}}}' >channel/channeldata.json
 	fake_build out demo=1
 	pkgtool publish out --to channel
 	cd channel/linux-64
@@ -55,6 +56,7 @@ finds() {
 	bzip2 -dc repodata.json.bz2 | cmp - repodata.json
 	cmp current_repodata.json repodata.json
 	same "$(jq -c '."packages.conda"' run_exports.json)" '{"demo-1-h0_0.conda":{"run_exports":{}}}'
+	same "$(jq -c '.packages | [keys, .demo.version, .old.home]' ../channeldata.json)" '[["demo","old"],"1","kept"]'
 	[[ ! -e ../noarch/repodata.json.zst ]]
 }
 

@@ -131,6 +131,31 @@ refused() {
 	[[ $(listed channel/noarch) == _engine_commit-* ]]
 }
 
+@test "the commit that rattler-build recorded outlives its package" {
+	need rattler-build
+	echo text | put upstream/file
+	commit=$(commit_all upstream)
+	put recipe.yaml <<-END
+		package: {name: theirs, version: "1.0"}
+		source: {git: "$PWD/upstream", rev: "$commit"}
+		build: {script: cp file \$PREFIX/}
+	END
+	rattler-build build -r recipe.yaml -c "$PWD/output" --test skip
+	pkgtool publish output --to channel --label nightly --series demo
+	night 2.0
+	pkgtool publish out-2.0 --to channel --label nightly --allow-dropped
+	pkgtool prune channel --keep 1
+	same "$(pkgtool which-commit theirs-1.0 -c ./channel --short --offline)" "$commit"
+}
+
+@test "a password in a package's provenance stays out of the ledger and the page" {
+	fake_build out demo=1.0,url=https://me:hunter2@example.invalid/engine.git
+	pkgtool publish out --to channel
+	run cat channel/pkgtool/ledger.json channel/index.html
+	has example.invalid/engine
+	lacks hunter2
+}
+
 @test "shares are joined into the set of a single build, and only all of one plan" {
 	night 1.0
 	fake_build a demo=1.0,tie,commit=a --set '{"share": {"index": 0, "count": 3, "plan": "p"}}'

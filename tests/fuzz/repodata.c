@@ -1,4 +1,6 @@
 /* An index that we accept is written back with the same meaning. */
+#include <stdint.h>
+
 #include "conda/repodata.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -47,29 +47,31 @@ static bool strikes_file(int fd)
 	return fd > STDERR_FILENO && fstat(fd, &info) == 0 && S_ISREG(info.st_mode) && strikes();
 }
 
-ssize_t write(int fd, const void *data, size_t size)
+ssize_t write(int fd, const void *buf, size_t n)
 {
-	return strikes_file(fd) ? -1 : NEXT(write)(fd, data, size);
+	return strikes_file(fd) ? -1 : NEXT(write)(fd, buf, n);
 }
 
-ssize_t copy_file_range(int from, off64_t *from_at, int to, off64_t *to_at, size_t size,
+ssize_t copy_file_range(int infd, off64_t *pinoff, int outfd, off64_t *poutoff, size_t length,
 			unsigned flags)
 {
-	return strikes_file(to) ? -1 : NEXT(copy_file_range)(from, from_at, to, to_at, size, flags);
+	return strikes_file(outfd)
+		       ? -1
+		       : NEXT(copy_file_range)(infd, pinoff, outfd, poutoff, length, flags);
 }
 
-int rename(const char *from, const char *to)
+int rename(const char *old, const char *new)
 {
-	return strikes() ? -1 : NEXT(rename)(from, to);
+	return strikes() ? -1 : NEXT(rename)(old, new);
 }
 
-int renameat2(int from_folder, const char *from, int to_folder, const char *to, unsigned flags)
+int renameat2(int oldfd, const char *old, int newfd, const char *new, unsigned flags)
 {
-	return strikes() ? -1 : NEXT(renameat2)(from_folder, from, to_folder, to, flags);
+	return strikes() ? -1 : NEXT(renameat2)(oldfd, old, newfd, new, flags);
 }
 
 /* A full disk does not stop a removal. */
-int unlink(const char *path)
+int unlink(const char *name)
 {
-	return kills() && strikes() ? -1 : NEXT(unlink)(path);
+	return kills() && strikes() ? -1 : NEXT(unlink)(name);
 }

@@ -21,15 +21,17 @@ TEST(an_empty_file_is_an_empty_index)
 	g_autoptr(Repodata) repodata = parse("", NULL);
 	g_autoptr(json_t) json = written(repodata);
 
-	assert_owned_string(json_compact(json),
-			    "{\"info\":{\"subdir\":\"noarch\"},\"packages\":{},\"packages.conda\":{},"
-			    "\"removed\":[],\"repodata_version\":1}");
+	assert_owned_string(
+		json_compact(json),
+		"{\"info\":{\"subdir\":\"noarch\"},\"packages\":{},\"packages.conda\":{},"
+		"\"removed\":[],\"repodata_version\":1}");
 }
 
 TEST(what_is_read_is_written_back)
 {
-	const char *text = "{\"packages\":{\"a\\\"\\u00e9\\n.tar.bz2\":{\"x\":[1,-0.5e+3,null,true]}},"
-			   " \"packages.conda\" : { } ,\"\":\"}\"}\n";
+	const char *text =
+		"{\"packages\":{\"a\\\"\\u00e9\\n.tar.bz2\":{\"x\":[1,-0.5e+3,null,true]}},"
+		" \"packages.conda\" : { } ,\"\":\"}\"}\n";
 	g_autoptr(Repodata) repodata = parse(text, NULL);
 	g_autoptr(json_t) before = json_loads(text, 0, NULL);
 	g_autoptr(json_t) after = written(repodata);
@@ -62,9 +64,9 @@ TEST(damage_is_named)
 	g_autoptr(GError) error = NULL;
 
 	for (const char *const *text =
-		     STRV("<html>", "[]", "{", "{}x", "{,}", "{\"a\":1,}", "{\"a\":01}", "{\"a\":tru}",
-			  "{\"a\":\"\\x\"}", "{\"a\":[1 2]}", "{\"\\u0000\":1}", "{\"packages\":[]}",
-			  "{\"packages\":{\"a\":1}}", deep);
+		     STRV("<html>", "[]", "{", "{}x", "{,}", "{\"a\":1,}", "{\"a\":01}",
+			  "{\"a\":tru}", "{\"a\":\"\\x\"}", "{\"a\":[1 2]}", "{\"\\u0000\":1}",
+			  "{\"packages\":[]}", "{\"packages\":{\"a\":1}}", deep);
 	     *text; text++) {
 		assert_null(parse(*text, &error));
 		assert_error_says(error, "the index is damaged");

@@ -8,13 +8,14 @@
 
 static const struct series nightlies = { "demo", "nightly", "linux-64" };
 
-static void add(struct set *set, const char *subdir, const char *name, int number, const char *needs)
+static void add(struct set *set, const char *subdir, const char *name, int number,
+		const char *needs)
 {
 	bool tie = str_equal(name, TIE);
 	g_autofree char *path = g_strdup_printf("%s/%s-%d.conda", subdir, name, number);
 	json_t *record = json_pack("{s:s, s:s, s:s, s:i, s:s, s:[s*]}", "name", name, "version",
-				   tie ? "0" : "1.0", "build", tie ? TIE_BUILD : "h0", "build_number",
-				   number, "sha256", "00", "depends", needs);
+				   tie ? "0" : "1.0", "build", tie ? TIE_BUILD : "h0",
+				   "build_number", number, "sha256", "00", "depends", needs);
 
 	set_add(set, path, record, NULL)->record = record;
 }
@@ -109,7 +110,8 @@ TEST(the_ledger_decides_what_is_new)
 	assert_ptr_equal(ledger_find_built(ledger, &nightlies, "bad"), bad);
 	assert_null(ledger_find_built(ledger, &nightlies, "partial"));
 	assert_null(ledger_find_built(ledger, &nightlies, "cut"));
-	assert_null(ledger_find_built(ledger, &(struct series){ "demo", "rc", "linux-64" }, "whole"));
+	assert_null(
+		ledger_find_built(ledger, &(struct series){ "demo", "rc", "linux-64" }, "whole"));
 	assert_ptr_equal(ledger_find_interrupted(ledger, &nightlies, "cut"), cut);
 	assert_ptr_equal(ledger_newest_complete(ledger, &nightlies), whole);
 	assert_int_equal(ledger_highest_build_number(ledger, "demo", "1.00"), 7);
