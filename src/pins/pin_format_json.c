@@ -66,24 +66,30 @@ static const char *revision_of(const json_t *object, const char *url)
 	return hash ? hash : first_text(object, REF_KEYS);
 }
 
+/* rapids-cmake spells the folder of the JSON file ${current_json_dir}. */
+static char *patch_path(const struct tree_pin *pin, const char *file)
+{
+	static const char here[] = "${current_json_dir}/";
+
+	if (!g_str_has_prefix(file, here))
+		return g_strdup(file);
+	g_autofree char *joined = g_strconcat("/", pin->path, "/../", file + strlen(here), NULL);
+	g_autofree char *plain = g_canonicalize_filename(joined, NULL);
+
+	return g_strdup(plain + 1);
+}
+
 static void add_patches(struct tree_pin *pin, const json_t *patches)
 {
-	/* How rapids-cmake spells the folder of the JSON file. */
-	static const char here[] = "${current_json_dir}/";
-	const char *slash = strrchr(pin->path, '/');
-	int folder_length = slash ? (int)(slash + 1 - pin->path) : 0;
 	const json_t *patch;
 	size_t i;
 
 	json_array_foreach(patches, i, patch) {
-		const char *file = json_is_string(patch) ? json_string_value(patch)
-							 : first_text(patch, STRV("file", "path"));
+		const char *file = json_is_string(patch) ? json_string_value(patch) :
+							   first_text(patch, STRV("file", "path"));
 
-		if (file && g_str_has_prefix(file, here))
-			strings_addf(pin->patches, "%.*s%s", folder_length, pin->path,
-				     file + strlen(here));
-		else if (file)
-			strings_add(pin->patches, file);
+		if (file)
+			g_ptr_array_add(pin->patches, patch_path(pin, file));
 	}
 }
 

@@ -70,9 +70,12 @@ static void add_suggestion(const struct query *query, const struct what *what, G
 		if (versions)
 			return;
 	}
-	g_autofree const char **names =
-		(const char **)g_hash_table_get_keys_as_array(query->seen, NULL);
-	const char *near = str_nearest(((struct reading *)what->readings->pdata[0])->name, names);
+	g_autofree void *keys = g_hash_table_get_keys_as_array(query->seen, NULL);
+	g_autoptr(GPtrArray) names = strings_new();
+
+	strings_add_all(names, keys);
+	strings_sort(names);
+	const char *near = str_nearest(((struct reading *)what->readings->pdata[0])->name, strings_vector(names));
 
 	if (near)
 		g_string_append_printf(text, "\ndid you mean '%s'?", near);
