@@ -13,20 +13,23 @@ static bool is_answered(const struct sighting *sighting)
 	return false;
 }
 
-/* Returns how many of the matches have no answer. */
-static unsigned warn_of_unanswered(const GPtrArray *sightings)
+/* Says what is missing from the answers, and returns how many of the matches have none. */
+static unsigned warn_of_gaps(const GPtrArray *sightings)
 {
 	unsigned count = 0;
 
 	for (guint i = 0; i < sightings->len; i++) {
-		if (is_answered(sightings->pdata[i]))
-			continue;
-		g_autofree char *title = sighting_title(sightings->pdata[i]);
-		g_autoptr(GPtrArray) reasons = sighting_reasons(sightings->pdata[i]);
+		const struct sighting *sighting = sightings->pdata[i];
+		g_autofree char *title = sighting_title(sighting);
+		g_autoptr(GPtrArray) reasons = sighting_reasons(sighting);
 		g_autofree char *why = strings_join(reasons, "; ");
 
-		report_warning("no commit is known for %s%s%s", title, *why ? ": " : "", why);
-		count++;
+		if (!is_answered(sighting)) {
+			report_warning("no commit is known for %s%s%s", title, *why ? ": " : "", why);
+			count++;
+		} else if (sighting->is_uncertain) {
+			report_warning("%s: %s", title, why);
+		}
 	}
 	return count;
 }
@@ -134,7 +137,7 @@ static int run(const struct args *args, GError **error)
 	if (!sightings)
 		return COMMAND_ERROR;
 	g_autoptr(GPtrArray) answers = sightings_listed_answers(sightings);
-	unsigned unanswered = what ? warn_of_unanswered(sightings) : 0;
+	unsigned unanswered = what ? warn_of_gaps(sightings) : 0;
 
 	answers_report_disagreements(answers);
 	if (args_has(args, "short"))

@@ -136,6 +136,7 @@ static bool add_info(struct sighting *sighting, const struct package_info *info,
 	else if (!add_rattler_build(sighting, info, error))
 		return false;
 	sighting->was_read = true;
+	sighting->is_uncertain = sighting->unrecorded->len;
 	if (!sighting->answers->len && !sighting->unrecorded->len)
 		strings_add(sighting->unrecorded, "the package records no git source");
 	return true;

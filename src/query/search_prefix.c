@@ -8,6 +8,8 @@
 #include "util/fs.h"
 #include "util/str.h"
 
+#define NOT_CACHED "its package has left the package cache"
+
 /* A cache keeps one folder per file name, which may hold a later rebuild by now. */
 static bool holds_other_bytes(const char *folder, const json_t *record)
 {
@@ -85,7 +87,7 @@ static bool read_installed(struct sighting *sighting, const char *prefix, GError
 		return true;
 	sighting->location = find_local_copy(sighting->record);
 	if (!sighting->location)
-		strings_add(sighting->unrecorded, "its package has left the package cache");
+		strings_add(sighting->unrecorded, NOT_CACHED);
 	else if (!recorded_read(sighting, &unread))
 		return note_reason(sighting->unrecorded, &unread, error);
 	return true;
@@ -124,6 +126,9 @@ bool search_origin(struct sighting *sighting, GError **error)
 		return true;
 	str_replace(&sighting->location, g_strdup(url));
 	g_ptr_array_set_size(sighting->unrecorded, 0);
-	return recorded_read(sighting, &unread) ||
+	if (recorded_read(sighting, &unread))
+		return true;
+	fail_context(&unread, NOT_CACHED);
+	return
 	       note_reason(sighting->unrecorded, &unread, error);
 }

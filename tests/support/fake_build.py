@@ -2,7 +2,7 @@
 """Writes an output directory of small, valid packages, without building anything.
 
 A PACKAGE is NAME=VERSION, followed by any of these, each after a comma:
-noarch, bz2, dirty, tie, number=N, commit=DIGIT, upstream=NAME, url=URL, needs=NAME, bytes=N.
+noarch, bz2, dirty, tie, number=N, commit=HEX, upstream=NAME, url=URL, needs=NAME, bytes=N.
 """
 
 import argparse
@@ -77,7 +77,7 @@ def build(folder: Path, text: str, salt: str) -> list[Json]:
     traits = dict(rest)
     index = make_index(name, version, f"h0_{traits.get('number', 0)}", "noarch" in traits)
     index["build_number"] = int(traits.get("number", 0))
-    upstream, commit = traits.get("upstream", "engine"), traits.get("commit", "a") * 40
+    upstream, commit = traits.get("upstream", "engine"), (traits.get("commit", "a") * 40)[:40]
     source = {"name": upstream, "commit": commit, "dirty": "dirty" in traits,
               "url": traits.get("url", f"https://example.invalid/{upstream}.git")}
     packages = []
