@@ -44,15 +44,29 @@ static bool find_recipes(struct project *project, GError **error)
 	return project->recipes->len || add_default_recipes(project->recipes, error);
 }
 
+static bool load_nearest_versions(struct project *project, const char *start, GError **error)
+{
+	g_autofree char *path = versions_file_find(project->options.versions, start);
+
+	if (!path)
+		return true;
+	g_clear_pointer(&project->versions, versions_file_free);
+	project->versions = versions_file_load(path, error);
+	return project->versions != NULL;
+}
+
+/* A recipe that has no pins of its own above it takes those of the working directory. */
 static bool load_versions(struct project *project, GError **error)
 {
 	const char *recipe = project->recipes->pdata[0];
 	g_autofree char *start = fs_is_dir(recipe) ? g_strdup(recipe) : g_path_get_dirname(recipe);
-	g_autofree char *path = versions_file_find(project->options.versions, start);
 
-	if (!path)
-		path = versions_file_find(NULL, NULL);
-	return !path || (project->versions = versions_file_load(path, error));
+	if (!load_nearest_versions(project, start, error))
+		return false;
+	if (project->versions &&
+	    (project->versions->pins->len || project->versions->nightly.channel))
+		return true;
+	return load_nearest_versions(project, NULL, error);
 }
 
 struct project *project_of_outputs(const struct build_options *options, GPtrArray *outputs)

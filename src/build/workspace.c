@@ -43,6 +43,20 @@ bool workspace_prepare_root(const char *root, GError **error)
 	return fail_hint(error, "remove it, or choose another with --build-root");
 }
 
+/* Variants that differ only in which variant of a sibling they pin are steps of their own. */
+static void add_exact_pins(json_t *variant, const struct output *output,
+			   const struct versions_file *versions)
+{
+	for (guint i = 0; i < output->edges->len; i++) {
+		const struct output_edge *edge =
+			&g_array_index(output->edges, struct output_edge, i);
+		g_autofree char *name =
+			edge->kinds & EDGE_EXACT ? workspace_name(edge->target, versions) : NULL;
+
+		json_set_text(variant, edge->target->name, name);
+	}
+}
+
 char *workspace_name(const struct output *output, const struct versions_file *versions)
 {
 	if (output->stage)
@@ -54,6 +68,7 @@ char *workspace_name(const struct output *output, const struct versions_file *ve
 
 	json_object_foreach(pinned, key, value)
 		json_object_del(variant, key);
+	add_exact_pins(variant, output, versions);
 	g_autofree char *digest = json_sha256(variant);
 	char *name = g_strdup_printf("%.64s-%.7s", output->name, digest);
 
