@@ -97,8 +97,7 @@ static GPtrArray *create_command(const struct solver_program *program, const cha
 {
 	GPtrArray *argv = strings_new();
 
-	strings_add_all(argv,
-			STRV(program->path, "create", "--yes", "--quiet", "--prefix", prefix));
+	strings_add_all(argv, STRV(program->path, "create", "--yes", "--prefix", prefix));
 	if (program->is_conda)
 		strings_add(argv, "--no-default-packages");
 	if (settings_offline())
@@ -110,6 +109,8 @@ static GPtrArray *create_command(const struct solver_program *program, const cha
 static char *explanation(const struct tool_result *result, const json_t *reply)
 {
 	const json_t *history = json_object_get(reply, "log_history");
+	g_autoptr(GPtrArray) listed = json_to_strings(json_object_get(reply, "solver_problems"));
+	g_autofree char *problems = strings_join(listed, "\n");
 	g_autoptr(GString) text = g_string_new(json_get_text(reply, "message"));
 
 	for (size_t i = 0; i < json_array_size(history); i++) {
@@ -118,6 +119,8 @@ static char *explanation(const struct tool_result *result, const json_t *reply)
 		if (message && !strstr(text->str, message))
 			g_string_append_printf(text, "%s\n", message);
 	}
+	if (!text->len)
+		g_string_append(text, problems);
 	if (!text->len)
 		g_string_append(text, result->err->len ? result->err->str : result->out->str);
 	return str_redact(g_strstrip(text->str));
@@ -281,7 +284,7 @@ bool solver_program_link(const struct solver_program *program, const GPtrArray *
 
 	if (!fs_write_scratch(list_path, list, strlen(list), 0600, error))
 		return false;
-	strings_addf(argv, "--file=%s", list_path);
+	strings_add_all(argv, STRV("--quiet", "--file", list_path));
 	if (!prefix)
 		strings_add(argv, "--download-only");
 	g_autoptr(ToolResult) result = run_solver(argv, NULL, error);

@@ -1,0 +1,213 @@
+#!/usr/bin/env bats
+# slow
+# Solving and installing, against packages of our own in folders and on a loopback server.
+
+load ../support/common
+load ../support/servers
+load ../support/project
+
+setup() {
+	isolate
+	export CONDA_PKGS_DIRS=$BATS_TEST_TMPDIR/pkgs
+}
+
+teardown() {
+	stop_servers
+}
+
+# provide NAME VERSION CONTENT [REQUIREMENTS]: builds into ./channel a package with one file.
+provide() {
+	put "providers/$1/recipe.yaml" <<-EOF
+		package: {name: $1, version: "$2"}
+		build: {script: 'echo $3 >"\$PREFIX/$1.txt"'}
+		requirements: {${4:-}}
+	EOF
+	pkgtool build -r "providers/$1" --output-dir channel 2>/dev/null >&2
+}
+
+# user REQUIREMENTS [BUILD]: a recipe that copies the text files of its host environment.
+user() {
+	put recipe/recipe.yaml <<-EOF
+		package: {name: user, version: "1"}
+		build: {script: 'cat "\$PREFIX"/*.txt >"\$PREFIX/seen" || true', ${2:-}}
+		requirements: {$1}
+	EOF
+}
+
+seen() {
+	member output/*/user-*.conda seen | xargs
+}
+
+index_has() {
+	same "$(member output/*/user-*.conda info/index.json | jq -r ".$1 // [] | join(\", \")")" "$2"
+}
+
+provide_exporters() {
+	provide rt 1.0 rt
+	provide tool 2.1 tool 'run_exports: {strong: [rt >=1], weak: [no1], strong_constraints: [sc <3]}'
+	provide below 1.0 below 'run_exports: [no2]'
+	provide lib 1.4.2 lib "run: [below], run_exports: {weak: [\"\${{ pin_subpackage('lib') }}\"],
+		noarch: [lib-py], weak_constraints: [wc >1]}"
+}
+
+# Makes pkgtool use PROGRAM through a wrapper that logs each solve.
+count_solves() {
+	need "$1" nginx
+	put "spy/$1" <<-EOF
+		#!/bin/sh
+		case "\$*" in *--dry-run*) echo >>'$PWD/solves' ;; esac
+		exec '$(command -v "$1")' "\$@"
+	EOF
+	chmod +x "spy/$1"
+	: >solves
+	export PKGTOOL_SOLVER=$PWD/spy/$1
+}
+
+@test "run exports of every kind reach their place, with no solver" {
+	export PKGTOOL_SOLVER=none
+	provide_exporters
+	user "build: [tool], host: [lib], run: [\"\${{ pin_compatible('lib', upper_bound='x.x') }}\"],
+		run_constraints: [own <9]"
+	pkgtool build -r recipe -c channel
+	same "$(seen)" "below lib rt"
+	index_has depends "lib >=1.4.2,<1.5.0a0, rt >=1, lib >=1.4.2,<2.0a0"
+	index_has constrains "own <9, sc <3, wc >1"
+	run -0 member output/*/user-*.conda info/recipe/rendered_recipe.yaml
+	has "$(sha256sum channel/*/below-*.conda | cut -c1-64)"
+	lacks "$PWD"
+}
+
+@test "noarch takes only its own kind, and ignore_run_exports drops by name or exporter" {
+	provide_exporters
+	user "build: [tool], host: [lib]" "noarch: generic"
+	pkgtool build -r recipe -c channel
+	index_has depends lib-py
+	index_has constrains ""
+
+	rm -r output
+	user "build: [tool], host: [lib], ignore_run_exports: {by_name: [wc], from_package: [tool]}"
+	pkgtool build -r recipe -c channel
+	same "$(seen)" "below lib"
+	index_has depends "lib >=1.4.2,<2.0a0"
+	index_has constrains ""
+}
+
+@test "merged environments are one prefix" {
+	provide tool 1 tool
+	user "build: [tool]" "merge_build_and_host_envs: true"
+	pkgtool build -r recipe -c channel
+	same "$(seen)" tool
+}
+
+@test "an inheriting output gets its stage's run exports" {
+	provide_exporters
+	put recipe/recipe.yaml <<-'EOF'
+		recipe: {name: split, version: "1"}
+		outputs:
+		  - staging: {name: stage}
+		    build: {script: 'touch "$PREFIX/made"'}
+		    requirements: {host: [lib]}
+		  - package: {name: user}
+		    inherit: stage
+	EOF
+	pkgtool build -r recipe -c channel
+	index_has depends "lib >=1.4.2,<2.0a0"
+}
+
+@test "channels come from channel_sources, else from the condarc" {
+	provide lib 1 configured
+	user "host: [lib]"
+	echo "channels: ['$PWD/channel']" >~/.condarc
+	pkgtool build -r recipe
+	same "$(seen)" configured
+
+	rm -r output && mv channel "other channel"
+	pkgtool build -r recipe --variant "channel_sources=./other channel"
+	same "$(seen)" configured
+}
+
+@test "a package rebuilt under the same file name in a folder is not served stale" {
+	user "host: [lib]"
+	for content in old new; do
+		provide lib 1 $content
+		pkgtool build -r recipe -c channel
+		same "$(seen)" $content
+	done
+}
+
+reuses_and_is_never_stale() {
+	count_solves "$1"
+	provide lib 1 old "run_exports: [lib >=1]"
+	start_nginx channel
+	user "host: [lib]"
+	pkgtool build -r recipe -c "$NGINX_URL"
+	pkgtool build -r recipe -c "$NGINX_URL" --no-cache
+	same "$(seen) $(wc -l <solves)" "old 1"
+
+	provide lib 1 newer "run_exports: [lib >=1.0.0]"
+	touch -d '+1 minute' channel/*/repodata.json*
+	pkgtool build -r recipe -c "$NGINX_URL"
+	same "$(seen) $(wc -l <solves)" "newer 2"
+	index_has depends "lib >=1.0.0"
+}
+
+@test "micromamba: a solve is reused until the server's index changes, and nothing is stale" {
+	reuses_and_is_never_stale micromamba
+}
+
+@test "conda: a solve is reused until the server's index changes, and nothing is stale" {
+	reuses_and_is_never_stale conda
+}
+
+@test "this run's package wins over a newer one, also as another's dependency" {
+	count_solves micromamba
+	provide lib 9 channel-lib
+	provide middle 1 middle "run: [lib]"
+	provide lib 1 own-lib
+	rm channel/*/lib-1-*
+	pkgtool index channel
+	start_nginx channel
+	user "host: [middle, lib]"
+	pkgtool build -r providers/lib -r recipe -c "$NGINX_URL"
+	same "$(seen)" "own-lib middle"
+}
+
+@test "a channel's password reaches the server and nothing else" {
+	count_solves micromamba
+	provide lib 1 private
+	echo 'me:{PLAIN}sesame42' >passwords
+	start_nginx channel "auth_basic closed; auth_basic_user_file $PWD/passwords;"
+	user "host: [lib]"
+	run -0 pkgtool build -r recipe -c "${NGINX_URL/:\/\//://me:sesame42@}"
+	lacks sesame42
+	same "$(seen)" private
+	run -1 grep -r sesame42 output "$PKGTOOL_CACHE" <(unzip -p output/*/user-*.conda 'info-*' | zstd -dc)
+}
+
+@test "an unsolvable environment shows the solver's explanation and names the step" {
+	count_solves micromamba
+	provide lib 1 lib "run: [absent-thing]"
+	user "host: [lib]"
+	run -1 pkgtool build -r recipe -c channel
+	has user
+	has "host environment"
+	has "absent-thing"
+	has "does not exist"
+}
+
+@test "a missing solver says how to get one" {
+	user "host: [zlib]"
+	PKGTOOL_SOLVER=no-such-solver run -1 pkgtool build -r recipe
+	has "no-such-solver"
+	has "install micromamba"
+}
+
+@test "a file that differs from its channel's index is refused" {
+	provide lib 1 old
+	cp channel/linux-*/lib-*.conda .
+	provide lib 1 new
+	cp lib-*.conda channel/linux-*/
+	user "host: [lib]"
+	run -1 pkgtool build -r recipe -c channel
+	has "its channel's index says"
+}
