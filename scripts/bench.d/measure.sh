@@ -9,7 +9,7 @@ for stage in 1 2 3 4 5; do
 	mark STOP
 done
 END
-head -c 32M /dev/zero >data
+head -c 16M /dev/zero >data
 
 # overhead WORK COMMAND. The two take turns, so that a drift in the machine's speed hits both.
 overhead() {
