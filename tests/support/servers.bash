@@ -143,3 +143,8 @@ no_faults() {
 requests() {
 	jq -sr "$1" "$SERVER_DIR/requests.jsonl"
 }
+
+# served URL: the file names in the index of the subdir at URL, on one line.
+served() {
+	curl -fsS "$1/repodata.json" | jq -r '.packages + ."packages.conda" | keys | join(" ")'
+}
