@@ -14,51 +14,61 @@ held_or_ended() {
 }
 
 # survive N COMMAND...: kill pkgtool after its Nth write, read the channel, and run it again.
-# If it made fewer writes, FINISHED gains one.
+# KILLS counts the times that it got that far.
 survive() {
-	local writes=$1 pid
+	local pid
+	fault '^(PUT|POST|DELETE)' hold "{\"skip\": $(($1 - 1))}"
 	shift
-	fault '^(PUT|POST|DELETE)' hold "{\"skip\": $((writes - 1))}"
-	pkgtool "$@" --quiet 3>&- &
+	pkgtool "$@" --quiet 3>&- >/dev/null &
 	pid=$!
 	eventually held_or_ended $pid
 	if [[ ! -e $SERVER_DIR/held ]]; then
 		no_faults
-		FINISHED=$((FINISHED + 1))
 		wait $pid
 		return
 	fi
-	kill -9 $pid
-	wait $pid 2>/dev/null || true
+	{ kill -9 $pid && wait $pid; } 2>/dev/null || true
+	KILLS=$((KILLS + 1))
 	no_faults
 	"${READER[@]}"
-	pkgtool "$@" --quiet
+	pkgtool "$@" --quiet >/dev/null
 }
 
-# survive_every_write CHANNEL URL [OPTION...]: round N kills each command after its Nth write.
-# $READ has the reader's options, and $LABELS says whether the channel can promote.
-survive_every_write() {
-	local channel=$1 url=$2 round=0 commands=$((LABELS ? 3 : 2)) poller
-	shift 2
-	READER=(python3 -BS "$SERVERS/reader.py" ${READ:+"$READ"} "$url")
-	((!LABELS)) || READER+=("$url/label/nightly" "$url/label/rc")
-	poller=$(new_server_dir reader)
-	serve "$poller" "${READER[@]}" --poll
-	night 0 0
-	pkgtool publish out-0 --to "$channel" --label nightly "$@"
-	FINISHED=0
-	while ((FINISHED < commands)); do
-		FINISHED=0 round=$((round + 1))
-		night $round $((round % 10))
-		survive $round publish "out-$round" --to "$channel" --label nightly "$@"
-		((!LABELS)) || survive $round promote $round --in "$channel" --to rc "$@"
-		((!LABELS)) || pkgtool prune "$channel" --label rc --keep 1 --quiet "$@"
-		survive $round prune "$channel" --keep 1 "$@"
+# each_write ROUND: call ROUND with 1, 2, ... until it kills nothing.
+each_write() {
+	for ((WRITE = 1, KILLS = 1; KILLS; WRITE++)); do
+		KILLS=0
+		"$1" $WRITE
 	done
-	((round > 3))
-	same "$(cat "$poller/stderr")" ""
-	pkgtool verify "$channel" --strict "$@"
-	same "$(pkgtool list "$channel" --label nightly --json "$@" | jq -r 'map(.version) | join(" ")')" $round
+	((WRITE > 3))
+}
+
+publish_and_prune() {
+	night "$1" $(($1 % 10))
+	survive "$1" publish "out-$1" --to "$CHANNEL" --label nightly "${LEDGER[@]}"
+	survive "$1" prune "$CHANNEL" --keep 1 "${LEDGER[@]}"
+	same "$(served "$NIGHTLY/linux-64")" "demo-$1-h0_0.conda demo-profiler-$1-h0_0.conda"
+}
+
+promote() {
+	night "99.$1" $(($1 % 10))
+	pkgtool publish "out-99.$1" --to "$CHANNEL" --label nightly --quiet "${LEDGER[@]}" >/dev/null
+	survive "$1" promote "99.$1" --in "$CHANNEL" --to main "${LEDGER[@]}"
+	same "$(served "$ROOT/linux-64" | wc -w)" $((2 * $1))
+}
+
+# watch ARGUMENT...: start the reader, with a first night for it to see.
+watch() {
+	READER=(python3 -BS "$SERVERS/reader.py" "$@")
+	POLLER=$(new_server_dir reader)
+	night 0 0
+	pkgtool publish out-0 --to "$CHANNEL" --label nightly "${LEDGER[@]}"
+	serve "$POLLER" "${READER[@]}" --poll
+}
+
+nothing_was_amiss() {
+	same "$(cat "$POLLER/stderr")" ""
+	pkgtool verify "$CHANNEL" --strict "${LEDGER[@]}"
 }
 
 @test "S3 shows whole sets throughout" {
@@ -66,15 +76,27 @@ survive_every_write() {
 	start_minio
 	start_relay "$MINIO_URL"
 	export AWS_ENDPOINT_URL=$SERVER_URL
-	LABELS=1 READ=--whole survive_every_write s3://chan/kills "$MINIO_URL/chan/kills"
+	CHANNEL=s3://chan ROOT=$MINIO_URL/chan NIGHTLY=$MINIO_URL/chan/label/nightly LEDGER=()
+	watch --whole "$ROOT" "$NIGHTLY"
+	each_write publish_and_prune
+	each_write promote
+	nothing_was_amiss
 }
 
 @test "anaconda.org never shows a package without what it needs" {
 	start_hosted anaconda
-	LABELS=1 survive_every_write "$HOSTED_CHANNEL" "$HOSTED_CLIENT_URL" --ledger ledger
+	CHANNEL=$HOSTED_CHANNEL ROOT=$HOSTED_CLIENT_URL NIGHTLY=$HOSTED_CLIENT_URL/label/nightly
+	LEDGER=(--ledger ledger)
+	watch "$ROOT" "$NIGHTLY"
+	each_write publish_and_prune
+	each_write promote
+	nothing_was_amiss
 }
 
 @test "a service without labels never shows a package without what it needs" {
 	start_hosted quetz
-	LABELS=0 survive_every_write "$HOSTED_CHANNEL" "$HOSTED_CLIENT_URL" --ledger ledger
+	CHANNEL=$HOSTED_CHANNEL NIGHTLY=$HOSTED_CLIENT_URL LEDGER=(--ledger ledger)
+	watch "$NIGHTLY"
+	each_write publish_and_prune
+	nothing_was_amiss
 }

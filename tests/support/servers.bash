@@ -21,8 +21,7 @@ stop_servers() {
 	local file
 	for file in "$(servers_dir)"/*/pid; do
 		[[ -e $file ]] || continue
-		kill -9 "$(<"$file")" 2>/dev/null || true
-		wait "$(<"$file")" 2>/dev/null || true
+		{ kill -9 "$(<"$file")" && wait "$(<"$file")"; } 2>/dev/null || true
 		rm -f "$file"
 	done
 }

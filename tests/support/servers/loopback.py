@@ -24,6 +24,7 @@ from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 Json = dict[str, Any]
+ONE_AT_A_TIME = threading.Lock()
 
 
 @dataclass
@@ -62,13 +63,12 @@ def require(condition: object, status: int, message: str) -> None:
 
 def router(routes: list[Route]) -> App:
     """Each route is a regex on "METHOD PATH", whose groups its function receives unescaped."""
-    lock = threading.Lock()
 
     def app(request: Request) -> Reply:
         method = "GET" if request.method == "HEAD" else request.method
         for pattern, function in routes:
             if found := re.fullmatch(pattern, f"{method} {urlsplit(request.target).path}"):
-                with lock:
+                with ONE_AT_A_TIME:
                     return function(request, *(unquote(part or "") for part in found.groups()))
         return json_reply({"error": "no such route"}, 404)
 

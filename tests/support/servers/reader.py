@@ -67,7 +67,7 @@ def main() -> None:
             check(channel, arguments.whole)
         if not arguments.poll:
             return
-        time.sleep(0.3)
+        time.sleep(0.5)
 
 
 if __name__ == "__main__":
