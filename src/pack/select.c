@@ -84,19 +84,23 @@ static bool is_extension_stub(const char *path)
 {
 	if (!g_str_has_suffix(path, ".py"))
 		return false;
-	g_autofree char *library = g_strdup_printf("%.*sso", (int)strlen(path) - 2, path);
+	g_autofree char *unix_module = g_strdup_printf("%.*sso", (int)strlen(path) - 2, path);
+	g_autofree char *windows_module = g_strconcat(path, "d", NULL);
 
-	return fs_exists(library);
+	return fs_exists(unix_module) || fs_exists(windows_module);
 }
 
 static bool is_never_packaged(const struct walk_entry *entry, GHashTable *snapshot)
 {
 	const char *path = entry->relative;
 
-	return g_str_has_suffix(path, ".la") || g_str_has_suffix(path, ".pyo") ||
-	       g_str_has_suffix(entry->path, "/.DS_Store") || str_equal(path, "share/info/dir") ||
-	       str_equal(path, "CACHEDIR.TAG") || path_within(path, "conda-meta") ||
-	       is_host_bytecode(path, snapshot) || is_extension_stub(entry->path);
+	for (const char *const *ending = STRV(".la", ".pyo", "/.DS_Store", "/CACHEDIR.TAG");
+	     *ending; ending++)
+		if (g_str_has_suffix(entry->path, *ending))
+			return true;
+	return str_equal(path, "share/info/dir") || path_within(path, "conda-meta") ||
+	       strstr(path, "/conda-meta/") || is_host_bytecode(path, snapshot) ||
+	       is_extension_stub(entry->path);
 }
 
 static enum walk_action select_entry(const struct walk_entry *entry, void *data, GError **error)
