@@ -159,7 +159,7 @@ static bool bind_arguments(struct evaluator *evaluator, const struct node *node,
 			   const struct expr_callable *callable, struct expr_call *call)
 {
 	GError **error = &evaluator->error;
-	bool bound[EXPR_MAX_PARAMETERS] = { 0 };
+	const struct node *undefined = node;
 
 	for (guint i = 0; i < node->children->len; i++) {
 		const struct node *argument = node_child(node, i);
@@ -167,18 +167,21 @@ static bool bind_arguments(struct evaluator *evaluator, const struct node *node,
 
 		if (slot < 0)
 			return false;
-		if (bound[slot])
+		if (call->given[slot])
 			return fail(error, ERR_INVALID, "'%s' is given twice",
 				    callable->parameters[slot]);
-		bound[slot] = true;
-		call->args[slot] = !slot && callable->takes_undefined
+		call->given[slot] = true;
+		call->args[slot] = callable->may_be_undefined & 1U << slot
 					   ? evaluate_optional(evaluator, argument)
 					   : evaluate(evaluator, argument);
 		if (*error)
 			return false;
+		if (!call->args[slot])
+			undefined = evaluator->undefined;
 	}
+	evaluator->undefined = undefined;
 	for (unsigned slot = 0; slot < callable->required; slot++)
-		if (!bound[slot])
+		if (!call->given[slot])
 			return fail(error, ERR_INVALID, "'%s' needs the argument '%s'",
 				    callable->name, callable->parameters[slot]);
 	return true;
@@ -196,7 +199,6 @@ static json_t *evaluate_call(struct evaluator *evaluator, const struct node *nod
 		result = callable->run(&call, &evaluator->error);
 	for (size_t i = 0; i < EXPR_MAX_PARAMETERS; i++)
 		json_decref(call.args[i]);
-	evaluator->undefined = node;
 	return result;
 }
 

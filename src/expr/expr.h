@@ -8,10 +8,14 @@
 #define EXPR_MAX_VALUE_BYTES (4 << 20)
 #define EXPR_MAX_PARAMETERS 5
 
+#define EXPR_FIRST (1U << 0)
+#define EXPR_SECOND (1U << 1)
+
 struct expr_call {
 	void *data; /* the scope's */
 	const char *name;
 	json_t *args[EXPR_MAX_PARAMETERS]; /* in the order of the parameters; NULL if not given */
+	bool given[EXPR_MAX_PARAMETERS];
 };
 
 /* A function, filter or test. A table of them ends with a zeroed entry. */
@@ -20,7 +24,7 @@ struct expr_callable {
 	json_t *(*run)(const struct expr_call *call, GError **error);
 	unsigned required;
 	const char *parameters[EXPR_MAX_PARAMETERS + 1];
-	bool takes_undefined; /* as a NULL first argument */
+	unsigned may_be_undefined; /* EXPR_FIRST, EXPR_SECOND: such an argument is then NULL */
 };
 
 struct expr_scope {

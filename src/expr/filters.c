@@ -147,7 +147,7 @@ static json_t *filter_default(const struct expr_call *call, GError **error G_GNU
 {
 	if (call->args[0] && (value_is_true(call->args[0]) || !value_is_true(call->args[2])))
 		return json_incref(call->args[0]);
-	return call->args[1] ? json_incref(call->args[1]) : json_string("");
+	return call->given[1] ? json_incref(call->args[1]) : json_string("");
 }
 
 static json_t *filter_list(const struct expr_call *call, GError **error)
@@ -274,7 +274,11 @@ const struct expr_callable expr_filters[] = {
 	{ "abs", filter_abs, 1, { "value" } },
 	{ "batch", filter_batch, 2, { "value", "count", "fill_with" } },
 	{ "bool", filter_bool, 1, { "value" } },
-	{ "default", filter_default, 1, { "value", "default_value", "boolean" }, true },
+	{ "default",
+	  filter_default,
+	  1,
+	  { "value", "default_value", "boolean" },
+	  EXPR_FIRST | EXPR_SECOND },
 	{ "first", filter_pick, 1, { "value" } },
 	{ "int", filter_int, 1, { "value" } },
 	{ "join", filter_join, 1, { "value", "separator" } },

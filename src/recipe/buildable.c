@@ -1,5 +1,6 @@
 #include "conda/platform.h"
 #include "recipe/dependency.h"
+#include "recipe/values.h"
 #include "util/str.h"
 
 #define ELSEWHERE "or build this recipe with rattler-build"
@@ -35,32 +36,16 @@ static bool check_file_name(const struct output *output, GError **error)
 	return fail_hint(error, "write '_' or '.' instead, as with `| replace(\"-\", \"_\")`");
 }
 
-/* The interpreter that rattler-build infers from a script's file name, if pkgtool lacks it. */
-static const char *foreign_interpreter(const char *file)
-{
-	static const char *const suffixes[][2] = {
-		{ ".bat", "cmd" }, { ".cmd", "cmd" },   { ".ps1", "powershell" },
-		{ ".nu", "nu" },   { ".pl", "perl" },   { ".r", "rscript" },
-		{ ".rb", "ruby" }, { ".js", "nodejs" },
-	};
-	const char *suffix = file && !strpbrk(file, " \n") ? strrchr(file, '.') : NULL;
-
-	for (size_t i = 0; suffix && i < G_N_ELEMENTS(suffixes); i++)
-		if (g_ascii_strcasecmp(suffix, suffixes[i][0]) == 0)
-			return suffixes[i][1];
-	return NULL;
-}
-
 static bool check_interpreter(const struct output *output, const json_t *script, GError **error)
 {
 	const json_t *named = json_object_get(script, "interpreter");
-	const json_t *file = json_is_string(script) ? script : json_object_get(script, "file");
+
 	const char *interpreter =
-		named ? json_string_value(named) : foreign_interpreter(json_string_value(file));
+		named ? json_string_value(named) : interpreter_of_file(json_string_value(script));
 
 	if (!interpreter || g_strv_contains(STRV("bash", "python"), interpreter))
 		return true;
-	fail_at(error, output_locate(output, named ? named : file),
+	fail_at(error, output_locate(output, named ? named : script),
 		"the interpreter '%s' is not supported, only bash and python", interpreter);
 	return fail_hint(error, "call it from a bash script, " ELSEWHERE);
 }

@@ -137,7 +137,7 @@ static bool check_outline(const struct yaml_node *root, GError **error)
 	return true;
 }
 
-struct document *document_load(const char *file, GError **error)
+struct document *document_load(struct rendering *rendering, const char *file, GError **error)
 {
 	g_autoptr(Document) document = g_new0(struct document, 1);
 	g_autofree char *folder = g_path_get_dirname(file);
@@ -152,7 +152,8 @@ struct document *document_load(const char *file, GError **error)
 	const struct yaml_node *root = document->tree->root, *outputs = yaml_get(root, "outputs");
 
 	document->has_outputs = outputs != NULL;
-	if (!schema_check(outputs ? &schema_multiple_recipe : &schema_single_recipe, root, error))
+	if (!schema_check(rendering, outputs ? &schema_multiple_recipe : &schema_single_recipe,
+			  root, error))
 		return NULL;
 	list_outputs(document->outputs, outputs ? outputs : root, NULL);
 	if (!document->outputs->len || document->outputs->len > RECIPE_MAX_OUTPUTS)

@@ -21,6 +21,6 @@ typedef struct document {
 /* The file that `path`, a file or a folder, stands for. Refuses a meta.yaml. */
 char *document_find(const char *path, GError **error);
 
-struct document *document_load(const char *file, GError **error);
+struct document *document_load(struct rendering *rendering, const char *file, GError **error);
 void document_free(struct document *document);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Document, document_free)

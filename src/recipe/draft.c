@@ -35,7 +35,7 @@ static void draft_free(gpointer data)
 	g_free(draft);
 }
 
-/* As in rattler-build, an undefined variable does not skip: real recipes rely on that. */
+/* As in rattler-build, a faulty condition does not skip: real recipes still say `py < 38`. */
 static bool apply_skip(struct field_renderer *renderer, const struct yaml_node *section,
 		       bool *skipped, GError **error)
 {
@@ -43,14 +43,11 @@ static bool apply_skip(struct field_renderer *renderer, const struct yaml_node *
 	g_autoptr(GPtrArray) conditions = scope_select(&renderer->scope, skip, error);
 
 	for (guint i = 0; conditions && i < conditions->len && !*skipped; i++) {
-		const struct yaml_node *condition = conditions->pdata[i];
-		g_autofree char *undefined = NULL;
+		g_autoptr(GError) failure = NULL;
 
-		if (!scope_condition(&renderer->scope, condition, skipped, &undefined, error))
-			return false;
-		if (undefined)
-			rendering_warn(renderer->rendering, condition->where,
-				       "%s: this condition skips nothing", undefined);
+		if (!scope_condition(&renderer->scope, conditions->pdata[i], skipped, &failure))
+			rendering_tolerate(renderer->rendering, failure,
+					   "the condition skips nothing");
 	}
 	return conditions != NULL;
 }
@@ -103,7 +100,7 @@ static json_t *render_top_level(struct field_renderer *renderer, const struct dr
 			return NULL;
 	if (!draft->inherit && !render_member(renderer, schema, root, "source", top, error))
 		return NULL;
-	if (!json_object_get(json_object_get(draft->recipe, "package"), "version") &&
+	if (!recipe_get(draft->recipe, "package.version") &&
 	    !render_member(renderer, schema_find(schema->members, "recipe"),
 			   yaml_get(root, "recipe"), "version", top, error))
 		return NULL;
@@ -143,7 +140,7 @@ static void use_bare_names(struct scope *scope, const json_t *list)
 static void use_implied_keys(struct scope *scope, const json_t *recipe)
 {
 	const json_t *requirements = json_object_get(recipe, "requirements");
-	const json_t *variant = json_object_get(json_object_get(recipe, "build"), "variant");
+	const json_t *variant = recipe_get(recipe, "build.variant");
 	g_autoptr(GPtrArray) forced = json_to_strings(json_object_get(variant, "use_keys"));
 
 	use_bare_names(scope, json_object_get(requirements, "build"));

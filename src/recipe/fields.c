@@ -72,7 +72,7 @@ static json_t *render_map(struct field_renderer *renderer, const struct field *f
 		const struct field *member =
 			field->members ? schema_find(field->members, key) : field->values;
 
-		if (member->flags & FIELD_APART)
+		if (!member || member->flags & FIELD_APART)
 			continue;
 		json_t *value = render_field(renderer, member, node->items[i], error);
 

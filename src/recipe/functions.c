@@ -50,10 +50,10 @@ static char *language_spec(struct scope *scope, const char *kind, const char *la
 static char *cdt_spec(struct scope *scope, const char *package)
 {
 	const char *arch = platform_arch(scope->target_platform);
-	bool is_intel = g_str_has_prefix(arch, "x86");
+	bool is_recent = g_strv_contains(STRV("aarch64", "ppc64", "ppc64le", "s390x"), arch);
 	const json_t *name = scope_read_key(scope, "cdt_name");
 	g_autofree char *distribution =
-		name ? value_text(name) : g_strdup(is_intel ? "cos6" : "cos7");
+		name ? value_text(name) : g_strdup(is_recent ? "cos7" : "cos6");
 
 	return g_strjoin("-", package, distribution, str_equal(arch, "x86") ? "i686" : arch, NULL);
 }
@@ -150,7 +150,7 @@ static json_t *call_env_get(const struct expr_call *call, GError **error)
 
 	if (g_getenv(name))
 		return json_text(g_getenv(name));
-	if (call->args[1])
+	if (call->given[1])
 		return json_incref(call->args[1]);
 	fail(error, ERR_INVALID, "the environment variable %s is not set", name);
 	return or_null(fail_hint(error, "set it, or write env.get(\"%s\", default=\"...\")", name));
@@ -167,13 +167,13 @@ const struct expr_callable recipe_functions[] = {
 	{ "cdt", call_toolchain, 1, { "name" } },
 	{ "compiler", call_toolchain, 1, { "language" } },
 	{ "env.exists", call_env_exists, 1, { "name" } },
-	{ "env.get", call_env_get, 1, { "name", "default" } },
+	{ "env.get", call_env_get, 1, { "name", "default" }, EXPR_SECOND },
 	{ "is_linux", call_is_os, 1, { "platform" } },
 	{ "is_osx", call_is_os, 1, { "platform" } },
 	{ "is_unix", call_is_os, 1, { "platform" } },
 	{ "is_win", call_is_os, 1, { "platform" } },
 	{ "is_windows", call_is_os, 1, { "platform" } },
-	{ "match", call_match, 2, { "version", "spec" }, true },
+	{ "match", call_match, 2, { "version", "spec" }, EXPR_FIRST },
 	{ "pin_compatible",
 	  call_pin,
 	  1,

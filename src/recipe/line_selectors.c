@@ -39,8 +39,8 @@ static char *find_selector(const char *line)
 	return NULL;
 }
 
-static bool decide(struct rendering *rendering, const char *selector, struct location where,
-		   bool *selected, GError **error)
+/* As in rattler-build, a selector that cannot be evaluated is false. */
+static bool is_selected(struct rendering *rendering, const char *selector, struct location where)
 {
 	struct scope scope = scope_of_rendering(rendering);
 	struct expr_scope expressions = scope_for_expressions(&scope);
@@ -49,15 +49,10 @@ static bool decide(struct rendering *rendering, const char *selector, struct loc
 	expressions.functions = python_functions;
 	g_autoptr(json_t) value = expr_evaluate(selector, &expressions, &failure);
 
-	*selected = value_is_true(value);
-	if (error_is(failure, ERR_NOT_FOUND)) {
-		rendering_warn(rendering, where, "%s: the line is left out", failure->message);
-		return true;
-	}
-	if (value)
-		return true;
-	fail_with(error, &failure);
-	return fail_located(error, locate_fault(where, selector, expressions.fault));
+	if (!value)
+		rendering_warn(rendering, where, "%.*s: the line is left out",
+			       (int)strcspn(failure->message, "\n"), failure->message);
+	return value_is_true(value);
 }
 
 struct text_file *line_selectors_apply(struct rendering *rendering, const struct text_file *file,
@@ -69,10 +64,8 @@ struct text_file *line_selectors_apply(struct rendering *rendering, const struct
 	for (const char *at = file->text; *at; at = strchr(at, '\n') + 1, where.line++) {
 		g_autofree char *line = g_strndup(at, strcspn(at, "\n"));
 		g_autofree char *selector = find_selector(line);
-		bool selected = true;
+		bool selected = !selector || is_selected(rendering, selector, where);
 
-		if (selector && !decide(rendering, selector, where, &selected, error))
-			return NULL;
 		g_string_append_c(g_string_append(kept, selected ? line : ""), '\n');
 	}
 	return text_file_from_bytes(file->path, kept->str, kept->len, error);

@@ -52,6 +52,7 @@ static char *expand(const struct output *output, const char *text, struct locati
 	scope.target_platform = output->host_platform;
 	scope.build_platform = output->build_platform;
 	scope.budget = &budget;
+	scope.is_script = true;
 	scope.context = output_get(output, "context");
 	scope.used = output->used;
 	return scope_expand(&scope, &(struct yaml_node){ .where = start, .text = (char *)text },

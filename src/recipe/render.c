@@ -27,7 +27,7 @@ static bool render_file(struct rendering *rendering, const char *file, GPtrArray
 			GError **error)
 {
 	g_autofree char *folder = g_path_get_dirname(file);
-	g_autoptr(Document) document = document_load(file, error);
+	g_autoptr(Document) document = document_load(rendering, file, error);
 	g_autoptr(VariantConfig) config =
 		document ? variant_config_load(rendering, folder, error) : NULL;
 	g_autoptr(GPtrArray) drafts =

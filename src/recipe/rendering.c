@@ -5,14 +5,24 @@
 
 #define SNIPPET_BYTES 24
 
+static void warn_once(struct rendering *rendering, char *owned)
+{
+	if (g_hash_table_add(rendering->warned, owned))
+		report_warning("%s", owned);
+}
+
 void rendering_warn(struct rendering *rendering, struct location where, const char *format, ...)
 {
 	g_autofree char *message = STR_FORMAT_ARGS(format);
-	char *text = g_strdup_printf("%s:%d:%d: %s", where.file->path, where.line, where.column,
-				     message);
 
-	if (g_hash_table_add(rendering->warned, text))
-		report_warning("%s", text);
+	warn_once(rendering, g_strdup_printf("%s:%d:%d: %s", where.file->path, where.line,
+					     where.column, message));
+}
+
+void rendering_tolerate(struct rendering *rendering, const GError *error, const char *outcome)
+{
+	warn_once(rendering, g_strdup_printf("%.*s: %s", (int)strcspn(error->message, "\n"),
+					     error->message, outcome));
 }
 
 /* Moves through the file as far as `target`, or the byte `end` if that comes first. */

@@ -16,6 +16,9 @@ struct rendering {
 void rendering_warn(struct rendering *rendering, struct location where, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);
 
+/* Warns of a located error, in one line, and says what comes of it. */
+void rendering_tolerate(struct rendering *rendering, const GError *error, const char *outcome);
+
 /* Where `fault`, which points into `text`, is in the file, given that `text` begins at `start`. */
 struct location locate_fault(struct location start, const char *text, const char *fault);
 

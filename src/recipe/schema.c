@@ -45,11 +45,12 @@ static bool replace(json_t **value, json_t *replacement)
 	return true;
 }
 
+/* A map with nothing but its main list becomes that list; any other always has the list. */
 static bool unwrap(json_t **value, const char *key)
 {
-	json_t *only = json_object_size(*value) == 1 ? json_object_get(*value, key) : NULL;
-
-	return !only || replace(value, only);
+	if (json_object_size(*value) && !json_object_get(*value, key))
+		json_object_set_new(*value, key, json_array());
+	return json_object_size(*value) != 1 || replace(value, json_object_get(*value, key));
 }
 
 static bool finish_globs(json_t **value, GError **error G_GNUC_UNUSED)
@@ -74,6 +75,9 @@ static bool finish_script(json_t **value, GError **error)
 	if (json_object_get(*value, "file") && json_object_get(*value, "content"))
 		return fail(error, ERR_INVALID,
 			    "a script has either 'file' or 'content', not both");
+	if (!json_object_get(*value, "interpreter"))
+		json_set_text(*value, "interpreter",
+			      interpreter_of_file(json_get_text(*value, "file")));
 	if (json_is_string(*value) && !json_string_length(*value))
 		return replace(value, no_lines);
 	return finish_one_or_more(value, error);
@@ -123,7 +127,6 @@ static bool finish_inherit(json_t **value, GError **error G_GNUC_UNUSED)
 static const struct field text = { .scalar = read_text };
 static const struct field dependency = { .scalar = read_dependency };
 static const struct field dependency_name = { .scalar = read_dependency_name };
-static const struct field condition = { .scalar = read_text, .flags = FIELD_CONDITION };
 static const struct field script_line = { .scalar = read_text, .flags = FIELD_LATE };
 static const struct field entry_point = { .scalar = read_entry_point };
 static const struct field context_value = { .scalar = read_text, .item = &text };
@@ -235,7 +238,7 @@ static const struct field post_process = {
 static const struct field build_members[] = {
 	{ "number", read_build_number },
 	{ "string", read_text, .flags = FIELD_LATE },
-	{ "skip", .item = &condition, .flags = FIELD_APART },
+	{ "skip", .item = &text, .flags = FIELD_APART },
 	{ "noarch", read_noarch },
 	SCRIPT,
 	GLOBS("files"),
@@ -301,18 +304,17 @@ static const struct field contents_test[] = {
 };
 
 #define TEST_KIND(key, table)                                                                      \
-	{                                                                                          \
-		key, .members = TABLE({ key, .members = (table), .flags = FIELD_KEEP_EMPTY })      \
-	}
+	key, .members = TABLE({ key, .members = (table), .flags = FIELD_KEEP_EMPTY })
 
+/* Of an item with several of these keys, the first one here counts. */
 static const struct field test_kinds[] = {
+	{ TEST_KIND("python", python_test), .flags = FIELD_TOLERANT },
+	{ TEST_KIND("perl", TABLE(TEXTS("uses"))), .flags = FIELD_TOLERANT },
+	{ TEST_KIND("r", TABLE(TEXTS("libraries"))), .flags = FIELD_TOLERANT },
+	{ TEST_KIND("ruby", TABLE(TEXTS("requires"))), .flags = FIELD_TOLERANT },
 	{ "script", .members = script_test },
-	TEST_KIND("python", python_test),
-	TEST_KIND("package_contents", contents_test),
-	TEST_KIND("perl", TABLE(TEXTS("uses"))),
-	TEST_KIND("r", TABLE(TEXTS("libraries"))),
-	TEST_KIND("ruby", TABLE(TEXTS("requires"))),
 	{ "downstream", .members = TABLE(TEXT("downstream")) },
+	{ TEST_KIND("package_contents", contents_test), .flags = FIELD_TOLERANT },
 	{ 0 },
 };
 

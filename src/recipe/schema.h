@@ -1,6 +1,7 @@
 /* The keys of a v1 recipe (CEP 14, 41), as tables that both checking and rendering walk. */
 #pragma once
 
+#include "recipe/rendering.h"
 #include "recipe/values.h"
 #include "yaml/yaml.h"
 
@@ -9,7 +10,7 @@ enum field_flag {
 	FIELD_KEEP_EMPTY = 1 << 1, /* other empty values are left out of the rendered recipe */
 	FIELD_UNTRIMMED = 1 << 2,
 	FIELD_LATE = 1 << 3,      /* expanded after rendering; every key that it mentions is used */
-	FIELD_CONDITION = 1 << 4, /* a bare expression */
+	FIELD_TOLERANT = 1 << 4,  /* rattler-build ignores unknown keys here, so they only warn */
 	FIELD_ONLY_LIST = 1 << 5, /* elsewhere one value may stand for a list of one */
 	FIELD_APART = 1 << 6,     /* checked like the others, but not rendered with its map */
 	FIELD_ON_BY_DEFAULT = 1 << 7, /* a default is left out too */
@@ -52,4 +53,5 @@ const struct field *schema_find(const struct field *table, const char *key);
 const struct field *schema_kind(const struct field *field, const struct yaml_node *map);
 
 /* Checks keys, shapes and expression syntax, in every branch, whatever the platform. */
-bool schema_check(const struct field *field, const struct yaml_node *node, GError **error);
+bool schema_check(struct rendering *rendering, const struct field *field,
+		  const struct yaml_node *node, GError **error);

@@ -23,6 +23,7 @@ static const char *const former_keys[][2] = {
 };
 
 static const struct field selector_members[] = { { "if" }, { "then" }, { "else" }, { 0 } };
+static const struct field selector = { .members = selector_members, .flags = FIELD_TOLERANT };
 
 const struct field *schema_find(const struct field *table, const char *key)
 {
@@ -86,12 +87,27 @@ static bool refuse_key(const struct field *table, const struct yaml_node *key, c
 	return fail_hint(error, "the keys here are %s", all);
 }
 
-static bool check_keys(const struct field *table, const struct yaml_node *map, const char *section,
-		       GError **error)
+struct checker {
+	struct rendering *rendering;
+	GError **error;
+};
+
+static bool check_keys(const struct checker *checker, const struct field *field,
+		       const struct yaml_node *map, const char *section)
 {
-	for (size_t i = 0; i < map->count; i++)
-		if (!schema_find(table, map->keys[i]->text))
-			return refuse_key(table, map->keys[i], section, error);
+	for (size_t i = 0; i < map->count; i++) {
+		const struct yaml_node *key = map->keys[i];
+		g_autoptr(GPtrArray) known =
+			schema_find(field->members, key->text) ? NULL : keys_of(field->members);
+
+		if (!known)
+			continue;
+		if (!(field->flags & FIELD_TOLERANT) ||
+		    str_nearest(key->text, strings_vector(known)))
+			return refuse_key(field->members, key, section, checker->error);
+		rendering_warn(checker->rendering, key->where, "'%s' has no effect beside '%s'",
+			       key->text, field->members->key);
+	}
 	return true;
 }
 
@@ -119,87 +135,90 @@ static bool check_syntax(const struct yaml_node *node, bool is_condition, GError
 	       fail_located(error, locate_fault(node->where, node->text, visitor.fault));
 }
 
-static bool check_value(const struct field *field, const struct yaml_node *node,
-			const char *section, GError **error);
+static bool check_value(const struct checker *checker, const struct field *field,
+			const struct yaml_node *node, const char *section);
 
-static bool check_map(const struct field *field, const struct yaml_node *map, const char *section,
-		      GError **error)
+static bool check_map(const struct checker *checker, const struct field *field,
+		      const struct yaml_node *map, const char *section)
 {
 	const struct field *kind = schema_kind(field, map);
 
 	if (!kind)
-		return refuse_kind(field, map, section, error);
-	if (kind->members && !check_keys(kind->members, map, section, error))
+		return refuse_kind(field, map, section, checker->error);
+	if (kind->members && !check_keys(checker, kind, map, section))
 		return false;
 	for (size_t i = 0; i < map->count; i++) {
 		const char *key = map->keys[i]->text;
+		const struct field *member =
+			kind->members ? schema_find(kind->members, key) : kind->values;
 		g_autofree char *name = g_strdup_printf("'%s'", key);
 
-		if (!check_value(kind->members ? schema_find(kind->members, key) : kind->values,
-				 map->items[i], name, error))
+		if (member && !check_value(checker, member, map->items[i], name))
 			return false;
 	}
 	return true;
 }
 
-static bool check_items(const struct field *item, const struct yaml_node *node, const char *section,
-			GError **error);
+static bool check_items(const struct checker *checker, const struct field *item,
+			const struct yaml_node *node, const char *section);
 
-static bool check_selector(const struct field *item, const struct yaml_node *node,
-			   const char *section, GError **error)
+static bool check_selector(const struct checker *checker, const struct field *item,
+			   const struct yaml_node *node, const char *section)
 {
 	const struct yaml_node *condition = yaml_get(node, "if");
 	const struct yaml_node *otherwise = yaml_get(node, "else");
 
-	if (!check_keys(selector_members, node, "a selector", error))
+	if (!check_keys(checker, &selector, node, "a selector"))
 		return false;
 	if (condition->kind != YAML_TEXT)
-		return fail_at(error, condition->where, "'if' must be a condition");
+		return fail_at(checker->error, condition->where, "'if' must be a condition");
 	if (!yaml_get(node, "then"))
-		return fail_at(error, node->where, "'if' has no 'then'");
-	return check_syntax(condition, true, error) &&
-	       check_items(item, yaml_get(node, "then"), section, error) &&
-	       (!otherwise || check_items(item, otherwise, section, error));
+		return fail_at(checker->error, node->where, "'if' has no 'then'");
+	return check_syntax(condition, true, checker->error) &&
+	       check_items(checker, item, yaml_get(node, "then"), section) &&
+	       (!otherwise || check_items(checker, item, otherwise, section));
 }
 
-static bool check_items(const struct field *item, const struct yaml_node *node, const char *section,
-			GError **error)
+static bool check_items(const struct checker *checker, const struct field *item,
+			const struct yaml_node *node, const char *section)
 {
 	if (is_selector(node))
-		return check_selector(item, node, section, error);
+		return check_selector(checker, item, node, section);
 	if (node->kind == YAML_MAP && !takes_map(item)) {
-		fail_at(error, node->where, "an item of %s must be text, not a map", section);
-		return fail_hint(error, "quote text that holds ': '");
+		fail_at(checker->error, node->where, "an item of %s must be text, not a map",
+			section);
+		return fail_hint(checker->error, "quote text that holds ': '");
 	}
 	if (node->kind != YAML_LIST)
-		return check_value(item, node, section, error);
+		return check_value(checker, item, node, section);
 	for (size_t i = 0; i < node->count; i++)
-		if (!check_items(item, node->items[i], section, error))
+		if (!check_items(checker, item, node->items[i], section))
 			return false;
 	return true;
 }
 
-static bool check_value(const struct field *field, const struct yaml_node *node,
-			const char *section, GError **error)
+static bool check_value(const struct checker *checker, const struct field *field,
+			const struct yaml_node *node, const char *section)
 {
 	if (yaml_is_null(node))
 		return true;
 	switch (schema_form(field, node)) {
 	case FORM_SCALAR:
-		return check_syntax(node, field->flags & FIELD_CONDITION, error);
+		return check_syntax(node, false, checker->error);
 	case FORM_LIST:
-		return check_items(field->item, node, section, error);
+		return check_items(checker, field->item, node, section);
 	case FORM_MAP:
-		return check_map(field, node, section, error);
+		return check_map(checker, field, node, section);
 	default:
-		return fail_at(error, node->where, "%s must be %s", section,
+		return fail_at(checker->error, node->where, "%s must be %s", section,
 			       field->item        ? "a list"
 			       : takes_map(field) ? "a map of keys"
 						  : "a single value");
 	}
 }
 
-bool schema_check(const struct field *field, const struct yaml_node *node, GError **error)
+bool schema_check(struct rendering *rendering, const struct field *field,
+		  const struct yaml_node *node, GError **error)
 {
-	return check_value(field, node, "the recipe", error);
+	return check_value(&(struct checker){ rendering, error }, field, node, "the recipe");
 }

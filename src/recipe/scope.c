@@ -157,7 +157,7 @@ bool scope_fail(const struct scope *scope, GError **error, struct location start
 
 char *scope_expand(struct scope *scope, const struct yaml_node *node, GError **error)
 {
-	if (!is_template(node->text))
+	if (!is_template(node->text) && !scope->is_script)
 		return g_strdup(node->text);
 	struct expr_scope expressions = scope_for_expressions(scope);
 	char *text = template_expand(node->text, &expressions, error);
@@ -182,25 +182,16 @@ static json_t *evaluate_condition(const char *text, struct expr_scope *expressio
 	return value;
 }
 
-bool scope_condition(struct scope *scope, const struct yaml_node *node, bool *holds,
-		     char **undefined, GError **error)
+bool scope_condition(struct scope *scope, const struct yaml_node *node, bool *holds, GError **error)
 {
 	struct expr_scope expressions = scope_for_expressions(scope);
-	g_autoptr(GError) failure = NULL;
 
 	if (node->kind != YAML_TEXT)
 		return fail_at(error, node->where, "expected a condition");
-	g_autoptr(json_t) value = evaluate_condition(node->text, &expressions, &failure);
+	g_autoptr(json_t) value = evaluate_condition(node->text, &expressions, error);
 
 	*holds = value_is_true(value);
-	if (value)
-		return true;
-	if (undefined && error_is(failure, ERR_NOT_FOUND)) {
-		*undefined = g_strdup(failure->message);
-		return true;
-	}
-	fail_with(error, &failure);
-	return scope_fail(scope, error, node->where, node->text, expressions.fault);
+	return value || scope_fail(scope, error, node->where, node->text, expressions.fault);
 }
 
 bool is_selector(const struct yaml_node *node)
@@ -216,7 +207,7 @@ static bool select_into(struct scope *scope, const struct yaml_node *node, GPtrA
 	if (!node || (node->plain && !*node->text))
 		return true;
 	if (is_selector(node))
-		return scope_condition(scope, yaml_get(node, "if"), &holds, NULL, error) &&
+		return scope_condition(scope, yaml_get(node, "if"), &holds, error) &&
 		       select_into(scope, yaml_get(node, holds ? "then" : "else"), items, error);
 	if (node->kind != YAML_LIST)
 		g_ptr_array_add(items, (gpointer)node);

@@ -12,6 +12,7 @@ struct scope {
 	size_t *budget;
 	const json_t *late; /* may be NULL, like all below */
 	const json_t *context;
+	bool is_script;   /* Jinja would read all of it, not only text with an expression */
 	bool assume_late; /* any other name in capitals is taken for one that a build will define */
 
 	/* With a config, keys are read from it and noted in `used`. Without, they come from `used`.
@@ -42,12 +43,9 @@ bool scope_fail(const struct scope *scope, GError **error, struct location start
 /* A scalar with its expressions expanded. */
 char *scope_expand(struct scope *scope, const struct yaml_node *node, GError **error);
 
-/*
- * Evaluates a scalar as a condition. Given `undefined`, an undefined variable is no error: the
- * condition does not hold, and *undefined is set to a message that names the variable.
- */
+/* Evaluates a scalar that is a bare expression, or that expands to one. */
 bool scope_condition(struct scope *scope, const struct yaml_node *node, bool *holds,
-		     char **undefined, GError **error);
+		     GError **error);
 
 /* A map with the key `if`. */
 bool is_selector(const struct yaml_node *node);

@@ -174,3 +174,19 @@ json_t *read_dependency_name(struct scalar *scalar, GError **error)
 
 	return spec ? json_string(spec->name) : NULL;
 }
+
+const char *interpreter_of_file(const char *file)
+{
+	static const char *const suffixes[][2] = {
+		{ ".sh", "bash" }, { ".bash", "bash" }, { ".py", "python" },
+		{ ".bat", "cmd" }, { ".cmd", "cmd" },   { ".ps1", "powershell" },
+		{ ".nu", "nu" },   { ".pl", "perl" },   { ".r", "rscript" },
+		{ ".rb", "ruby" }, { ".js", "nodejs" },
+	};
+	const char *suffix = file && !strpbrk(file, " \n") ? strrchr(file, '.') : NULL;
+
+	for (size_t i = 0; suffix && i < G_N_ELEMENTS(suffixes); i++)
+		if (g_ascii_strcasecmp(suffix, suffixes[i][0]) == 0)
+			return suffixes[i][1];
+	return NULL;
+}

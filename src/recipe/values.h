@@ -36,3 +36,6 @@ json_t *read_dependency_name(struct scalar *scalar, GError **error);
 bool check_package_name(const char *name, GError **error);
 bool check_version(const char *version, GError **error);
 bool check_build_string(const char *text, GError **error);
+
+/* The interpreter that a script's file name implies. NULL for other names, commands and NULL. */
+const char *interpreter_of_file(const char *file);

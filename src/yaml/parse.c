@@ -19,6 +19,7 @@ struct loader {
 	yaml_parser_t parser;
 	yaml_event_t event;
 	struct yaml_tree *tree;
+	const char *text; /* as libyaml reads it, line for line like the file */
 	GHashTable *anchors;
 	struct weight total; /* its depth is the deepest within the node being read */
 	GError **error;
@@ -56,11 +57,11 @@ static const char *line_start(const char *text, size_t line)
 }
 
 /* libyaml gives only a byte offset for a character that YAML forbids. */
-static yaml_mark_t mark_at(const struct text_file *file, size_t offset)
+static yaml_mark_t mark_at(const char *text, size_t offset)
 {
 	yaml_mark_t mark = { 0 };
 
-	for (const char *c = file->text; *c && c < file->text + offset; c = g_utf8_next_char(c)) {
+	for (const char *c = text; *c && c < text + offset; c = g_utf8_next_char(c)) {
 		mark.line += *c == '\n';
 		mark.column = *c == '\n' ? 0 : mark.column + 1;
 	}
@@ -71,7 +72,7 @@ static bool fail_syntax(const struct loader *loader)
 {
 	const yaml_parser_t *parser = &loader->parser;
 	yaml_mark_t mark = parser->error == YAML_READER_ERROR
-				   ? mark_at(loader->tree->file, parser->problem_offset)
+				   ? mark_at(loader->text, parser->problem_offset)
 				   : parser->problem_mark;
 	const char *line = line_start(loader->tree->file->text, mark.line);
 	g_autofree char *text = g_strndup(line, strcspn(line, "\n"));
@@ -326,18 +327,36 @@ static bool read_document(struct loader *loader)
 		       "a second YAML document begins here, but the file may hold only one");
 }
 
+/* YAML allows tabs on a blank line, but libyaml does not. */
+static GString *without_blank_tabs(const struct text_file *file)
+{
+	GString *text = g_string_sized_new(file->length);
+
+	for (const char *line = file->text, *end; *line; line = end + 1) {
+		size_t indent = strspn(line, " \t");
+
+		end = strchr(line, '\n');
+		if (line + indent == end && memchr(line, '\t', indent))
+			line = end;
+		g_string_append_len(text, line, end + 1 - line);
+	}
+	return text;
+}
+
 struct yaml_tree *yaml_parse(const struct text_file *file, GError **error)
 {
 	g_autoptr(YamlTree) tree = g_new0(struct yaml_tree, 1);
 	g_autoptr(GHashTable) anchors =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-	struct loader loader = { .tree = tree, .anchors = anchors, .error = error };
+	g_autoptr(GString) text = without_blank_tabs(file);
+	struct loader loader = {
+		.tree = tree, .anchors = anchors, .text = text->str, .error = error
+	};
 
 	tree->file = text_file_ref(file);
 	tree->nodes = g_ptr_array_new_with_free_func(free_node);
 	yaml_parser_initialize(&loader.parser);
-	yaml_parser_set_input_string(&loader.parser, (const unsigned char *)file->text,
-				     file->length);
+	yaml_parser_set_input_string(&loader.parser, (const unsigned char *)text->str, text->len);
 	bool read = read_document(&loader);
 
 	yaml_event_delete(&loader.event);
