@@ -47,7 +47,7 @@ END
 }
 
 @test "scripts and tests mark stages, also through a launcher that clears everything" {
-	echo 'printf "START make\nSCORE 7\nSTOP\n" >"$PKGTOOL_STAGE_FIFO"; touch "$PREFIX/made"' >recipes/app/build.sh
+	put recipes/app/build.sh <<<'printf "START make\nSCORE 7\nSTOP\n" >"$PKGTOOL_STAGE_FIFO"; touch "$PREFIX/made"'
 	pkgtool build --stages --launcher 'env -i -C /'
 	check output/metrics/app/stages.json '.[0].score == 7'
 	check output/metrics/app.test/stages.json '.[0].stage == "check"'
