@@ -1,6 +1,7 @@
 # `make` writes build/pkgtool. CC, CPPFLAGS, CFLAGS and LDFLAGS are the caller's.
-# BUILD names another folder for objects built with other flags.
-BUILD ?= build
+# `make BUILD=DIR` names another folder. The variable is not read from the environment, where conda
+# sets it.
+BUILD := build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 PREFIX ?= /usr/local
