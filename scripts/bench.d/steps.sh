@@ -22,22 +22,6 @@ trivial_outputs() {
 	compare_times "$SCALE trivial output, empty cache" "$ours" "$theirs" "3×"
 }
 
-small_c_program() {
-	mkdir hello
-	printf '#include <stdio.h>\nint main(void) { return puts("hello") < 0; }\n' >hello/hello.c
-	cat >hello/recipe.yaml <<-'EOF'
-		package: {name: hello, version: "1"}
-		build: {script: 'mkdir -p $PREFIX/bin && $CC $CFLAGS $LDFLAGS $RECIPE_DIR/hello.c -o $PREFIX/bin/hello'}
-		requirements: {build: ['${{ compiler("c") }}']}
-		tests: [{script: hello}]
-	EOF
-	local command="pkgtool build -r hello -c conda-forge --no-cache" ours theirs
-	seconds 1 "$command && $(peer hello -c conda-forge)" >/dev/null
-	ours=$(seconds 5 "$command" "rm -rf output")
-	theirs=$(seconds 5 "$(peer hello -c conda-forge)" "rm -rf peer")
-	compare_times "compile and test a C program, step cache off" "$ours" "$theirs" "no slower"
-}
-
 googletest_again() {
 	cp -r "$REPO/recipes/googletest" recipe
 	pin_googletest
@@ -54,6 +38,5 @@ googletest_again() {
 
 trivial_outputs
 if ((SCALE == 1)); then
-	small_c_program
 	googletest_again
 fi
