@@ -53,16 +53,17 @@ static bool move_pins(struct versions_file *versions, GError **error)
 
 	for (guint i = 0; moves && i < moves->len; i++) {
 		const struct pin_move *move = moves->pdata[i];
+		const char *version = move->pin->version ? move->pin->version : "version unknown";
 
 		if (!pin_has_moved(move))
 			continue;
 		if (move->gained && move->old_commit)
 			report_info("pin %s: %.10s -> %.10s (%s), %u new commit%s", move->pin->name,
-				    move->old_commit, move->pin->commit, move->pin->version,
-				    move->gained->len, move->gained->len == 1 ? "" : "s");
+				    move->old_commit, move->pin->commit, version, move->gained->len,
+				    move->gained->len == 1 ? "" : "s");
 		else
 			report_info("pin %s: %.10s (%s)", move->pin->name, move->pin->commit,
-				    move->pin->version);
+				    version);
 	}
 	return moves != NULL;
 }

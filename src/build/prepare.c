@@ -29,7 +29,7 @@ static bool choose_timestamp(struct step_state *state, GError **error)
 	return true;
 }
 
-static bool record_provenance(const struct build *build, struct step_state *state, GError **error)
+static void record_provenance(const struct build *build, struct step_state *state)
 {
 	const struct output *output = state->output;
 	g_autoptr(GPtrArray) all = g_ptr_array_new();
@@ -37,13 +37,9 @@ static bool record_provenance(const struct build *build, struct step_state *stat
 	if (state->stage)
 		g_ptr_array_extend(all, state->stage->sources, NULL, NULL);
 	g_ptr_array_extend(all, state->sources, NULL, NULL);
-	json_t *sources = sources_provenance(build->project->resolver, all, error);
-
-	if (!sources)
-		return false;
 	state->provenance = provenance_new(output->name, output->version, output->build_string);
-	json_object_set_new(state->provenance, "sources", sources);
-	return true;
+	json_object_set_new(state->provenance, "sources",
+			    sources_provenance(build->project->versions, all));
 }
 
 static bool prepare_step(const struct build *build, struct step_state *state, GError **error)
@@ -61,8 +57,10 @@ static bool prepare_step(const struct build *build, struct step_state *state, GE
 		return false;
 	state->sources = sources_resolve(project_resolver(project), output, error);
 	state->recipe_files = state->sources ? project_recipe_files(project, output, error) : NULL;
-	return state->recipe_files && choose_timestamp(state, error) &&
-	       record_provenance(build, state, error);
+	if (!state->recipe_files || !choose_timestamp(state, error))
+		return false;
+	record_provenance(build, state);
+	return true;
 }
 
 static bool has_patches(const struct step_state *state)
@@ -89,8 +87,7 @@ static bool try_patches(const struct build *build, const struct step_state *stat
 		return true;
 	g_autoptr(TempDir) scratch = temp_dir_new(build->root, error);
 
-	if (!scratch ||
-	    !sources_materialise(build->project->resolver, state->sources, scratch, error))
+	if (!scratch || !sources_materialise(state->sources, scratch, error))
 		return fail_context(error, "step %s", state->step->id);
 	step_cache_store(build->cache, key, json_true(), NULL);
 	return true;

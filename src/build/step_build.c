@@ -5,6 +5,7 @@
 #include "build/step_package.h"
 #include "build/step_script.h"
 #include "conda/tree_archive.h"
+#include "util/hash.h"
 #include "util/report.h"
 #include "util/str.h"
 
@@ -70,12 +71,27 @@ static void copy_log(const struct build *build, const struct step_state *state, 
 	atomic_copy(into_cache ? shown : kept, into_cache ? kept : shown, 0, NULL);
 }
 
+/* What is built from files that the key does not describe goes under one that no run asks for. */
+static bool disown_key_if_edited(struct step_state *state, GError **error)
+{
+	bool changed;
+
+	if (!sources_check_changes(state->sources, &changed, error))
+		return false;
+	if (changed) {
+		g_autofree char *unique = g_uuid_string_random();
+
+		str_replace(&state->key, hash_text(HASH_SHA256, unique));
+	}
+	return true;
+}
+
 static bool run_in(const struct build *build, struct step_state *state,
 		   const struct workspace *workspace, GError **error)
 {
 	g_autoptr(GHashTable) snapshot = step_fill_workspace(build, state, workspace, error);
 
-	if (!snapshot || !fs_make_dirs(state->kept, error) ||
+	if (!snapshot || !disown_key_if_edited(state, error) || !fs_make_dirs(state->kept, error) ||
 	    !keep_host_records(state, workspace, error) ||
 	    !step_run_script(build, state, workspace, error))
 		return false;

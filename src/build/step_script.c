@@ -46,12 +46,8 @@ GHashTable *step_fill_workspace(const struct build *build, const struct step_sta
 		return NULL;
 	if (state->sources->len)
 		task_phase(state->task, "copying sources", 0);
-	if (!sources_materialise(build->project->resolver, state->sources, workspace->work, error))
+	if (!sources_materialise(state->sources, workspace->work, error))
 		return NULL;
-	/* The key and the provenance would describe other files than the script gets. */
-	if (sources_changed(state->sources))
-		return or_null(fail(error, ERR_FAILED,
-				    "a path source was edited during this run; run it again"));
 	return g_steal_pointer(&snapshot);
 }
 

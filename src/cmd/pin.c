@@ -87,7 +87,7 @@ static void print_commits(const struct pin_move *change)
 {
 	const GPtrArray *gained = change->gained;
 
-	if (!gained)
+	if (!gained || !pin_has_moved(change))
 		return;
 	g_autofree char *lost =
 		change->lost ? g_strdup_printf(", %d lost", change->lost) : g_strdup("");
@@ -102,6 +102,13 @@ static void print_commits(const struct pin_move *change)
 		print_line("    and %u more, which --json lists", gained->len - SHOWN_COMMITS);
 }
 
+/* A release that is tagged later gives the same commit a new version. */
+static bool is_news(const struct pin_move *change)
+{
+	return pin_has_moved(change) ||
+	       (change->old_version && !str_equal(change->old_version, change->pin->version));
+}
+
 static void print_state(const char *subject, const char *verb, const char *commit,
 			const char *version)
 {
@@ -113,8 +120,8 @@ static void print_move(const struct pin_move *change, const char *verb)
 	const struct pin *pin = change->pin;
 	const char *staying = pin->track || pin->parent ? "is up to date at" : "is frozen at";
 
-	print_state(pin->name, pin_has_moved(change) ? verb : staying, pin->commit, pin->version);
-	if (!pin_has_moved(change) || !change->old_commit)
+	print_state(pin->name, is_news(change) ? verb : staying, pin->commit, pin->version);
+	if (!is_news(change) || !change->old_commit)
 		return;
 	print_state(" ", "from", change->old_commit, change->old_version);
 	print_commits(change);
@@ -131,7 +138,7 @@ static int move_pins(const struct args *args, struct versions_file *file, GError
 	if (!moves || (!check && !dry_run && !versions_file_save(file, error)))
 		return COMMAND_ERROR;
 	for (unsigned i = 0; i < moves->len; i++) {
-		behind |= pin_has_moved(moves->pdata[i]);
+		behind |= is_news(moves->pdata[i]);
 		if (!args_has(args, "json"))
 			print_move(moves->pdata[i], verb);
 	}

@@ -114,12 +114,16 @@ static bool confirm_head(const char *folder, const char *commit, GError **error)
 	return checkout != NULL;
 }
 
-/* Large files are stored beside the mirror's objects, so each is downloaded once. */
+/*
+ * Downloads are stored in the mirror, so each is made once. With a local upstream the setting keeps
+ * its default, since git-lfs would apply it to that repository too.
+ */
 static bool fill_large_files(struct repo *repo, const char *folder, GError **error)
 {
 	g_autofree char *program = g_find_program_in_path("git-lfs");
-	g_autofree char *storage = g_strdup_printf("lfs.storage=%s/lfs", repo->mirror);
 	g_autofree char *path = repo_url_local_path(repo->url);
+	g_autofree char *storage = path ? g_strdup("lfs.storage=lfs")
+					: g_strdup_printf("lfs.storage=%s/lfs", repo->mirror);
 	g_autofree char *url = path ? g_filename_to_uri(path, NULL, NULL) : g_strdup(repo->url);
 	bool offline = settings_offline() && !path;
 

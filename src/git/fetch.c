@@ -78,34 +78,44 @@ static bool fetch_refs(struct repo *repo, const char *url, const char *const *re
 	       run_fetch(repo, url, refspecs, error) && mirror_reopen(repo, error);
 }
 
-/* Where a shallow local checkout came from, or NULL for any other upstream. */
-static char *shallow_origin(const struct repo *repo)
+/* Upstream itself if it is a shallow checkout on this machine, else NULL. */
+static struct repo *open_if_shallow(const struct repo *repo)
 {
-	if (!repo_url_is_local(repo->url))
-		return NULL;
-	g_autoptr(Repo) checkout = repo_open_in_place(repo->url, NULL);
+	g_autoptr(Repo) checkout =
+		repo_url_is_local(repo->url) ? repo_open_in_place(repo->url, NULL) : NULL;
 
-	if (!checkout || !repo_is_shallow(checkout))
-		return NULL;
-	g_autofree char *origin = libgit_origin_url(checkout->handle);
-	g_autofree char *folder = repo_url_local_path(repo->url);
-
-	return origin ? repo_url_locate(origin, folder) : NULL;
+	return checkout && repo_is_shallow(checkout) ? g_steal_pointer(&checkout) : NULL;
 }
 
 /* The checkout gives the branches, and its origin the history and tags that it lacks. */
-static bool fetch_deepened(struct repo *repo, const char *origin, GError **error)
+static bool deepen(struct repo *repo, struct repo *checkout, GError **error)
 {
+	g_autofree char *written = libgit_origin_url(checkout->handle);
+	g_autofree char *folder = repo_url_local_path(repo->url);
+
+	if (!written)
+		return fail(error, ERR_NO_ANSWER, "it has no origin");
+	g_autofree char *origin = repo_url_locate(written, folder);
 	g_autofree char *name = str_redact(origin);
+
+	if (is_forbidden(origin))
+		return fail(error, ERR_NO_ANSWER, "--offline forbids the network");
+	report_info("%s is shallow; taking its history and tags from %s", repo->name, name);
+	return fetch_refs(repo, repo->url, STRV(BRANCHES), error) &&
+	       fetch_refs(repo, origin, STRV("+refs/heads/*:" MIRROR_REFS "origin/*", TAGS), error);
+}
+
+static bool fetch_shallow(struct repo *repo, struct repo *checkout, GError **error)
+{
 	g_autoptr(GError) failure = NULL;
 
-	if (!fetch_refs(repo, repo->url, STRV(BRANCHES), error))
-		return false;
-	report_info("%s is shallow; taking its history and tags from %s", repo->name, name);
-	if (fetch_refs(repo, origin, STRV("+refs/heads/*:" MIRROR_REFS "origin/*", TAGS), &failure))
+	if (deepen(repo, checkout, &failure))
 		return true;
+	if (error_is(failure, ERR_CANCELLED))
+		return fail_with(error, &failure);
 	report_warning("cannot deepen %s: %s", repo->name, failure->message);
-	/* With its history but without today's tags, the mirror would give wrong versions. */
+	/* With an earlier run's history but without the tags, the mirror would give wrong versions.
+	 */
 	g_autoptr(Lock) lock = mirror_lock(repo, LOCK_EXCLUSIVE, error);
 
 	return lock && mirror_reset(repo, error) &&
@@ -129,12 +139,11 @@ bool repo_fetch(struct repo *repo, GError **error)
 		return fail(error, ERR_NO_ANSWER, "cannot fetch %s: --offline forbids the network",
 			    repo->name);
 	g_autoptr(Task) task = repo_url_is_local(repo->url) ? NULL : task_begin("%s", repo->name);
-	g_autofree char *origin = shallow_origin(repo);
+	g_autoptr(Repo) checkout = open_if_shallow(repo);
 
 	task_phase(task, "fetching", 0);
-	repo->fetched = origin && !is_forbidden(origin)
-				? fetch_deepened(repo, origin, error)
-				: fetch_refs(repo, repo->url, STRV(BRANCHES, TAGS), error);
+	repo->fetched = checkout ? fetch_shallow(repo, checkout, error)
+				 : fetch_refs(repo, repo->url, STRV(BRANCHES, TAGS), error);
 	return repo->fetched || fail_unreachable(repo, error);
 }
 

@@ -42,4 +42,5 @@ bool git_source_place(const struct source *source, const char *folder, GError **
 bool url_source_place(const struct source *source, const char *folder, GError **error);
 bool path_source_place(const struct source *source, const char *folder, GError **error);
 
-bool path_source_changed(const struct source *source);
+/* A file that was edited after the digest was taken, or NULL. Takes any kind of source. */
+char *path_source_changed_file(const struct source *source);

@@ -244,7 +244,7 @@ bool path_source_place(const struct source *source, const char *folder, GError *
 	return true;
 }
 
-bool path_source_changed(const struct source *source)
+char *path_source_changed_file(const struct source *source)
 {
 	for (unsigned i = 0; source->listing && i < source->listing->len; i++) {
 		const struct listed *listed = listed_at(source, i);
@@ -254,7 +254,7 @@ bool path_source_changed(const struct source *source)
 		if (S_ISREG(listed->info.st_mode) &&
 		    (stat(path, &now) < 0 || now.st_size != listed->info.st_size ||
 		     memcmp(&now.st_mtim, &listed->info.st_mtim, sizeof(now.st_mtim)) != 0))
-			return true;
+			return g_steal_pointer(&path);
 	}
-	return false;
+	return NULL;
 }

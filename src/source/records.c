@@ -1,7 +1,7 @@
 /* What packages record of their sources. */
 #include "conda/provenance.h"
 #include "git/tree.h"
-#include "source/kinds.h"
+#include "source/source.h"
 #include "util/str.h"
 
 static json_t *public_url(const char *url)
@@ -93,8 +93,7 @@ static void add_followed(json_t *record, const struct versions_file *versions,
 								   .via = pin->from });
 }
 
-json_t *sources_provenance(struct source_resolver *resolver, const GPtrArray *sources,
-			   GError **error G_GNUC_UNUSED)
+json_t *sources_provenance(const struct versions_file *versions, const GPtrArray *sources)
 {
 	g_autoptr(json_t) record = provenance_new("", "", "");
 	g_autoptr(GHashTable) recorded = g_hash_table_new(NULL, NULL);
@@ -102,18 +101,18 @@ json_t *sources_provenance(struct source_resolver *resolver, const GPtrArray *so
 	for (unsigned i = 0; i < sources->len; i++) {
 		const struct source *source = sources->pdata[i];
 
-		if (source->commit)
+		/* An output and its stage may share one. */
+		if (source->commit && g_hash_table_add(recorded, (gpointer)source))
 			add_built(record, source);
 		g_hash_table_add(recorded, (gpointer)source->pin);
 	}
 	for (unsigned i = 0; i < sources->len; i++) {
 		const struct pin *pin = ((struct source *)sources->pdata[i])->pin;
-		g_autoptr(GPtrArray) followers =
-			pin ? pin_followers(resolver->versions, pin) : NULL;
+		g_autoptr(GPtrArray) followers = pin ? pin_followers(versions, pin) : NULL;
 
 		for (unsigned j = 0; followers && j < followers->len; j++)
 			if (g_hash_table_add(recorded, followers->pdata[j]))
-				add_followed(record, resolver->versions, followers->pdata[j]);
+				add_followed(record, versions, followers->pdata[j]);
 	}
 	return json_incref(json_object_get(record, "sources"));
 }

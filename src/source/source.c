@@ -7,6 +7,7 @@
 #include "source/place.h"
 #include "util/fs.h"
 #include "util/hash.h"
+#include "util/report.h"
 #include "util/str.h"
 
 static const struct kind {
@@ -236,8 +237,7 @@ static bool materialise(const struct source *source, const char *work_dir, GErro
 	return true;
 }
 
-bool sources_materialise(struct source_resolver *resolver G_GNUC_UNUSED, const GPtrArray *sources,
-			 const char *work_dir, GError **error)
+bool sources_materialise(const GPtrArray *sources, const char *work_dir, GError **error)
 {
 	if (!fs_make_dirs(work_dir, error))
 		return false;
@@ -250,10 +250,25 @@ bool sources_materialise(struct source_resolver *resolver G_GNUC_UNUSED, const G
 	return true;
 }
 
-bool sources_changed(const GPtrArray *sources)
+bool sources_check_changes(const GPtrArray *sources, bool *changed, GError **error)
 {
-	for (unsigned i = 0; i < sources->len; i++)
-		if (path_source_changed(sources->pdata[i]))
-			return true;
-	return false;
+	*changed = false;
+	for (unsigned i = 0; i < sources->len; i++) {
+		const struct source *source = sources->pdata[i];
+		g_autofree char *path = path_source_changed_file(source);
+
+		if (!path)
+			continue;
+		if (source->commit && !source->dirty) {
+			fail(error, ERR_FAILED,
+			     "%s was changed during this run, so the source is no longer "
+			     "commit " SHORT_COMMIT,
+			     path, source->commit);
+			return fail_hint(error, "run it again");
+		}
+		report_warning("%s was changed during this run, so the step cannot be reused",
+			       path);
+		*changed = true;
+	}
+	return true;
 }

@@ -64,15 +64,16 @@ GPtrArray *sources_resolve(struct source_resolver *resolver, const struct output
 			   GError **error);
 
 /* Fills `work_dir` and applies the patches. A checkout is confirmed to be at its commit. */
-bool sources_materialise(struct source_resolver *resolver, const GPtrArray *sources,
-			 const char *work_dir, GError **error);
+bool sources_materialise(const GPtrArray *sources, const char *work_dir, GError **error);
 
-/* True if a file of a path source was changed after its digest was taken. */
-bool sources_changed(const GPtrArray *sources);
+/*
+ * After materialising: sets *changed, with a warning, if a path source has been edited since its
+ * digest was taken. That is an error if it would be recorded as a clean commit.
+ */
+bool sources_check_changes(const GPtrArray *sources, bool *changed, GError **error);
 
 /* The `finalized_sources` of rendered_recipe.yaml, without credentials. */
 json_t *sources_finalized(const GPtrArray *sources);
 
 /* The `sources` of provenance.json: those with a commit, then the pins that are `from` them. */
-json_t *sources_provenance(struct source_resolver *resolver, const GPtrArray *sources,
-			   GError **error);
+json_t *sources_provenance(const struct versions_file *versions, const GPtrArray *sources);

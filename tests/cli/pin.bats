@@ -64,6 +64,7 @@ describe = v1.0-1-g${tip:0:10}"
 	git -C up tag -a -m x v24.06.01.rc2
 	git -C up tag v24.06.01
 	git -C up tag -a -m x v24.09.00.dev
+	refused 1 --check
 	pkgtool pin
 	same "$(version)" 24.06.01
 	commit_all up
@@ -80,23 +81,29 @@ describe = v1.0-1-g${tip:0:10}"
 
 @test "a pattern takes the highest final release, which need not descend from the last" {
 	sed -i 's/^track.*/track = v1.*/' VERSIONS
-	commit_all up && git -C up tag v1.9
+	commit_all up
+	git -C up tag v1.9
 	pkgtool pin
 	git -C up switch -q -c other "$first"
-	release=$(commit_all up other) && git -C up tag -a -m x v1.10
-	commit_all up && git -C up tag v1.11rc1 && git -C up tag v2.0
+	release=$(commit_all up other)
+	git -C up tag -a -m x v1.10
+	commit_all up
+	git -C up tag v1.11rc1
+	git -C up tag v2.0
 	pkgtool pin
 	same "$(value commit) $(version)" "$release 1.10"
 }
 
 @test "a moved or deleted tag is refused until --to asks" {
 	sed -i 's/^track.*/track = v*/' VERSIONS
-	commit_all up && git -C up tag v1.1
+	commit_all up
+	git -C up tag v1.1
 	pkgtool pin
 	git -C up tag -d v1.1
 	refused 1
 	has "v1.1 is gone"
-	moved=$(commit_all up) && git -C up tag v1.1
+	moved=$(commit_all up)
+	git -C up tag v1.1
 	refused 1
 	has "the tag v1.1 has moved"
 	has "pkgtool pin up --to v1.1"
@@ -110,7 +117,8 @@ describe = v1.0-1-g${tip:0:10}"
 	git -C up commit -q --amend --allow-empty -m rewritten
 	refused 1
 	has force-pushed
-	git -C up reflog expire --expire=now --all && git -C up gc -q --prune=now
+	git -C up reflog expire --expire=now --all
+	git -C up gc -q --prune=now
 	rm -r "$PKGTOOL_CACHE"
 	refused 1
 	has force-pushed
@@ -168,7 +176,8 @@ describe = v1.0-1-g${tip:0:10}"
 @test "export needs no repository, unless the description names another commit" {
 	pkgtool pin
 	second=$(commit_all up)
-	mv up away && rm -r "$PKGTOOL_CACHE"
+	mv up away
+	rm -r "$PKGTOOL_CACHE"
 	run -0 pkgtool pin --export
 	has $'up_version:\n- \'1.0\''
 	mv away up
@@ -179,7 +188,8 @@ describe = v1.0-1-g${tip:0:10}"
 }
 
 @test "a shallow checkout is deepened, or else refused" {
-	commit_all up && commit_all up
+	commit_all up
+	commit_all up
 	git clone -q --depth 1 --no-tags "file://$PWD/up" shallow
 	sed -i 's|^url.*|url = shallow|' VERSIONS
 	cp VERSIONS unpinned
@@ -187,7 +197,8 @@ describe = v1.0-1-g${tip:0:10}"
 	pkgtool pin
 	same "$(version)" 1.0.post2
 	[[ -s shallow/.git/shallow ]]
-	rm -rf up && cp unpinned VERSIONS
+	git -C shallow remote remove origin
+	cp unpinned VERSIONS
 	refused 4
 	has "is a shallow clone"
 }

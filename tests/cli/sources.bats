@@ -34,11 +34,13 @@ recorded() {
 
 # upstream TEXT: commit TEXT as up/f.
 upstream() {
-	put up/f <<<"$1" && commit_all up
+	put up/f <<<"$1"
+	commit_all up
 }
 
 @test "a tag, a short hash and a moved branch give the right commit from a warm cache" {
-	one=$(upstream one) && git -C up tag -a -m x v1
+	one=$(upstream one)
+	git -C up tag -a -m x v1
 	two=$(upstream two)
 	recipe '{git: ../up, tag: v1}' 'git describe >described; git diff --exit-code'
 	built
@@ -72,7 +74,8 @@ upstream() {
 
 @test "the user's git settings do not change a checkout" {
 	upstream one
-	put hooks/post-checkout <<<$'#!/bin/sh\ntouch hooked' && chmod +x hooks/*
+	put hooks/post-checkout <<<$'#!/bin/sh\ntouch hooked'
+	chmod +x hooks/*
 	git config --global core.autocrlf true
 	git config --global core.hooksPath "$PWD/hooks"
 	git config --global url."$PWD/".insteadOf example:
@@ -82,12 +85,16 @@ upstream() {
 }
 
 @test "nested submodules are checked out and recorded, unless turned off" {
-	put inner/i <<<i && inner=$(commit_all inner)
-	put middle/m <<<m && commit_all middle
+	put inner/i <<<i
+	inner=$(commit_all inner)
+	put middle/m <<<m
+	commit_all middle
 	git -C middle -c protocol.file.allow=always submodule -q add ../inner "deps/the inner"
-	commit_all middle && upstream one
+	commit_all middle
+	upstream one
 	git -C up -c protocol.file.allow=always submodule -q add ../middle
-	commit_all up && commit_all inner later
+	commit_all up
+	commit_all inner later
 	recipe '{git: ../up}' 'test -z "$(git status --porcelain)"; test "$(git submodule status --recursive | grep -c "^ ")" = 2'
 	built
 	same "$(cat "seen/middle/deps/the inner/i")" i
@@ -111,12 +118,33 @@ upstream() {
 	grep -q '^oid sha256:' seen/f
 }
 
+@test "LFS files from a server are downloaded once" {
+	need git-lfs nginx
+	commit_all up
+	git -C up lfs install --local
+	git -C up lfs track f
+	upstream large
+	git clone -q --bare up www/up.git
+	git -C www/up.git update-server-info
+	cp up/f www/f
+	start_nginx "$PWD/www" "location /up.git/info/lfs/objects/batch {
+		default_type application/vnd.git-lfs+json;
+		return 200 '{\"objects\": [{\"oid\": \"$(sha256sum <up/f | cut -c-64)\", \"size\": 6,
+			\"actions\": {\"download\": {\"href\": \"http://127.0.0.1:\$server_port/f\"}}}]}'; }"
+	recipe "{git: '$NGINX_URL/up.git', lfs: true}"
+	built
+	rm www/f
+	built --no-cache --offline
+	same "$(cat seen/f)" large
+}
+
 @test "a pin's password is used for fetching, and recorded nowhere" {
 	need nginx
 	upstream one
-	git clone -q --bare up www/up.git && git -C www/up.git update-server-info
-	start_nginx "$PWD/www" "if (\$http_authorization != 'Basic $(printf me:hunter2 | base64)') {
-		add_header WWW-Authenticate Basic always; return 401; }"
+	git clone -q --bare up www/up.git
+	git -C www/up.git update-server-info
+	echo 'me:{PLAIN}hunter2' >users
+	start_nginx "$PWD/www" "auth_basic git; auth_basic_user_file $PWD/users;"
 	printf '[pin up]\nurl = %s/up.git/\ntrack = main\n' "${NGINX_URL/:\/\//://me:hunter2@}" >VERSIONS
 	pkgtool pin
 	rm -rf "$PKGTOOL_CACHE"
@@ -129,7 +157,9 @@ upstream() {
 @test "patches apply inside another repository, and a bad one names its line" {
 	git init -q .
 	upstream one
-	echo two >up/f && printf '\0\1' >up/blob && git -C up add -N blob
+	echo two >up/f
+	printf '\0\1' >up/blob
+	git -C up add -N blob
 	git -C up diff f | put r/text.patch
 	git -C up diff --binary blob >r/binary.patch
 	git -C up reset -q --hard
@@ -152,7 +182,9 @@ upstream() {
 
 @test "downloads try mirrors, are checked, and are cached only when right" {
 	need nginx
-	put top/f <<<one && mkdir www && tar czf www/latest top
+	put top/f <<<one
+	mkdir www
+	tar czf www/latest top
 	sum=$(sha256sum <www/latest | cut -c-64)
 	start_nginx "$PWD/www" "add_header Content-Disposition 'attachment; filename=\"../top.tar.gz\"';"
 	recipe "{url: '$NGINX_URL/latest', sha256: $(printf 'a%.0s' {1..64})}"
@@ -180,8 +212,12 @@ upstream() {
 }
 
 @test "several sources overlay, and none is led outside the work directory" {
-	put top/sub/a <<<a && put more/sub/b <<<b && mkdir outside && ln -s "$PWD/outside" more/out
-	tar cJf top.tar.xz top && python3 -m zipfile -c top.zip top
+	put top/sub/a <<<a
+	put more/sub/b <<<b
+	mkdir outside
+	ln -s "$PWD/outside" more/out
+	tar cJf top.tar.xz top
+	python3 -m zipfile -c top.zip top
 	recipe "[{path: ../more, filter: {exclude: [out]}}, {url: 'file://$PWD/top.tar.xz'},
   {path: ../top.zip, target_directory: z}, {path: ../top.zip, file_name: kept.zip}]"
 	built
@@ -196,7 +232,9 @@ upstream() {
 
 @test "a path source honours .gitignore, skips the output, and records its tree's state" {
 	printf '*.o\n/seen/\n/info/\n/share/\n' >.gitignore
-	put src/a.c <<<a && touch src/a.o && chmod -R a-w src
+	put src/a.c <<<a
+	touch src/a.o
+	chmod -R a-w src
 	recipe '{path: .., filter: {exclude: [r]}}' 'touch src/made'
 	head=$(commit_all .)
 	built
@@ -204,9 +242,25 @@ upstream() {
 	run -0 pkgtool build -r r --json --quiet
 	has '"status": "cached"'
 	same "$(recorded '[.name, .commit, .dirty] | join(" ")')" "p $head false"
-	chmod -R u+w src && echo b >src/a.c
+	chmod -R u+w src
+	echo b >src/a.c
 	built
 	same "$(cat seen/src/a.c) $(recorded .dirty)" "b true"
+}
+
+@test "a path source that changes during the run is built, but never reused" {
+	put src/f <<<one
+	put r/recipe.yaml <<-EOF
+		recipe: {name: r, version: '1'}
+		outputs:
+		- {package: {name: first}, build: {script: 'echo two >$PWD/src/f; touch \$PREFIX/x'}}
+		- {package: {name: p}, source: {path: ../src}, requirements: {host: [first]}, build: {script: 'install -D f \$PREFIX/seen/f'}}
+	EOF
+	run -0 built
+	has "src/f was changed during this run"
+	echo one >src/f
+	built
+	same "$(cat seen/f)" one
 }
 
 @test "what does not exist is named at its place, before any script runs" {
