@@ -2,6 +2,7 @@
 #pragma once
 
 #include "conda/byte_source.h"
+#include "net/remote_index.h"
 #include "util/json.h"
 #include "util/lock.h"
 #include "util/report.h"
@@ -73,6 +74,12 @@ struct backend_ops {
 			 struct task *task, GError **error);
 	/* For reading parts of a package. The back end must outlive the source. May be NULL. */
 	struct byte_source *(*open_file)(struct backend *backend, const char *key, GError **error);
+	/*
+	 * Remote back ends: remote_index_find with the back end's own URL and login. `folder` is a
+	 * label's ("" or "label/NAME/").
+	 */
+	json_t *(*search_index)(struct backend *backend, const char *folder,
+				struct index_query query, GError **error);
 
 	/* Stores. A write is atomic and durable. A retried one may conflict with itself. */
 	bool (*write)(struct backend *backend, const char *key, GBytes *content,

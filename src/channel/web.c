@@ -67,6 +67,15 @@ static struct byte_source *web_open_file(struct backend *backend, const char *ke
 	return remote_file_open(url, error);
 }
 
+static json_t *web_search_index(struct backend *backend, const char *folder,
+				struct index_query query, GError **error)
+{
+	g_autofree char *url = key_url(backend, folder);
+
+	query.channel = url;
+	return remote_index_find(&query, error);
+}
+
 const struct backend_ops backend_web = {
 	.scheme = "https",
 	.open = web_open,
@@ -74,5 +83,6 @@ const struct backend_ops backend_web = {
 	.client_url = web_client_url,
 	.read = web_read,
 	.open_file = web_open_file,
+	.search_index = web_search_index,
 	.download = web_download,
 };

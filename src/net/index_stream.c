@@ -231,7 +231,8 @@ static char *files_folder(const struct stream *stream)
 {
 	const char *moved = json_get_text(stream->info, "base_url");
 	const struct index_query *query = stream->query;
-	g_autofree char *subdir = url_join(query->channel, query->subdir);
+	g_autofree char *channel = str_redact(query->channel);
+	g_autofree char *subdir = url_join(channel, query->subdir);
 	g_autofree char *inside = g_strconcat(subdir, "/", NULL);
 	g_autoptr(GUri) base = moved ? url_parse(NULL, inside, NULL) : NULL;
 	g_autoptr(GUri) resolved = moved ? url_parse(base, moved, NULL) : NULL;

@@ -64,7 +64,7 @@ static struct http_reply *request_index(const struct index_query *query, const c
 	g_autoptr(Task) task = task_begin("%s", shown);
 	struct http_request request = {
 		.url = url,
-		.headers = STRV(query->uncached ? "Cache-Control: no-cache" : condition),
+		.headers = query->header ? STRV(query->header, condition) : STRV(condition),
 		.auth = query->auth,
 		.into = into,
 		.max_bytes = INDEX_MAX_BYTES,
@@ -127,11 +127,6 @@ static char *cache_folder(const struct index_query *query)
 
 json_t *remote_index_find(const struct index_query *query, GError **error)
 {
-	if (query->uncached) {
-		g_autoptr(TempDir) scratch = temp_dir_new(NULL, error);
-
-		return scratch ? find_through(scratch, query, error) : NULL;
-	}
 	g_autofree char *folder = cache_folder(query);
 	g_autofree char *lock_path = path_join(folder, "lock");
 	g_autoptr(Lock) lock = lock_take(lock_path, LOCK_EXCLUSIVE, LOCK_WAIT_FOREVER, error);

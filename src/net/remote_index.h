@@ -9,13 +9,13 @@ struct index_query {
 	const char *subdir;
 	const char *const *names;     /* the packages wanted; NULL for none */
 	const char *const *files;     /* the file names wanted; NULL for none */
-	const struct http_auth *auth; /* as in a request */
-	bool uncached; /* neither use nor keep a copy, to see what a new client sees */
+	const struct http_auth *auth; /* as in a request; may be NULL */
+	const char *header;           /* one that each request needs; may be NULL */
 };
 
 /*
- * An object from file name to record, each with its "url" added (which has any credentials that
- * `channel` has). Like a conda client it prefers repodata.json.zst. The cached copy is
+ * An object from file name to record, each with its "url" added, which holds no
+ * credentials. Like a conda client it prefers repodata.json.zst. The cached copy is
  * revalidated on each call, and used as it is when offline. A subdir without an index is
  * ERR_NOT_FOUND; a server that cannot be reached is ERR_NO_ANSWER.
  */

@@ -146,32 +146,24 @@ static void search_ledger(struct channel_search *search)
 	}
 }
 
-static json_t *read_stored_index(const struct channel *channel, const char *label,
-				 const struct index_query *wanted, GError **error)
-{
-	g_autofree char *path = path_join(wanted->subdir, REPODATA_FILE);
-	g_autoptr(TempDir) scratch = NULL;
-
-	if (!channel->backend->ops->local_path && !(scratch = temp_dir_new(NULL, error)))
-		return NULL;
-	g_autofree char *file = channel_fetch(channel, label, path, scratch, error);
-
-	return file ? index_file_find(file, wanted, error) : NULL;
-}
-
 static json_t *read_index(const struct channel_search *search, const char *label,
 			  const char *subdir, GError **error)
 {
 	const struct channel *channel = search->open->channel;
+	struct backend *backend = channel->backend;
 	g_autoptr(GPtrArray) names = what_names(search->what);
+	g_autofree char *folder = channel_key(channel, label, "");
 	g_autofree char *url = channel_url(channel, label, error);
 	struct index_query wanted = { url, subdir, strings_vector(names) };
 
 	if (!url)
 		return NULL;
-	return backend_is_store(channel->backend)
-		       ? read_stored_index(channel, label, &wanted, error)
-		       : remote_index_find(&wanted, error);
+	if (!is_local(search->open))
+		return backend->ops->search_index(backend, folder, wanted, error);
+	g_autofree char *key = g_strconcat(folder, subdir, "/" REPODATA_FILE, NULL);
+	g_autofree char *file = backend->ops->local_path(backend, key);
+
+	return index_file_find(file, &wanted, error);
 }
 
 static void add_listed(struct channel_search *search, const char *label, const char *path,

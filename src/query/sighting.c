@@ -2,6 +2,7 @@
 
 #include "conda/version.h"
 #include "net/remote_file.h"
+#include "net/url.h"
 #include "util/fs.h"
 #include "util/str.h"
 
@@ -131,6 +132,17 @@ static struct package_info *read_source(struct byte_source *source, const char *
 	return source ? package_info_read_source(source, wanted, error) : NULL;
 }
 
+/* Only the back end has the channel's login. An index may also place its files elsewhere. */
+static bool is_in_remote_channel(const struct sighting *sighting)
+{
+	if (!sighting->channel || !http_is_url(sighting->location))
+		return false;
+	g_autofree char *root = channel_url(sighting->channel, sighting->label, NULL);
+	g_autofree char *usual = root ? url_join(root, sighting->path) : NULL;
+
+	return str_equal(sighting->location, usual);
+}
+
 static struct package_info *read_location(const char *location, const char *const *wanted,
 					  uint64_t *size, GError **error)
 {
@@ -148,7 +160,7 @@ struct package_info *sighting_read_info(const struct sighting *sighting, const c
 {
 	if (size)
 		*size = (uint64_t)json_get_int(sighting->record, "size");
-	if (sighting->location)
+	if (sighting->location && !is_in_remote_channel(sighting))
 		return read_location(sighting->location, wanted, size, error);
 	struct backend *backend = sighting->channel ? sighting->channel->backend : NULL;
 

@@ -288,3 +288,17 @@ struct byte_source *bucket_open_file(struct bucket *bucket, const char *key, GEr
 
 	return login ? remote_file_open_as(url, headers, &login->auth, error) : NULL;
 }
+
+json_t *bucket_search_index(struct bucket *bucket, const char *folder, struct index_query query,
+			    GError **error)
+{
+	const struct login *login = current_login(bucket, NULL, error);
+	g_autofree char *url = bucket_url(bucket, folder);
+
+	if (!login)
+		return NULL;
+	query.channel = url;
+	query.auth = &login->auth;
+	query.header = PAYLOAD_HEADER EMPTY_SHA256;
+	return remote_index_find(&query, error);
+}

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "conda/byte_source.h"
-#include "net/http.h"
+#include "net/remote_index.h"
 
 struct bucket;
 
@@ -32,3 +32,7 @@ struct http_reply *bucket_send(struct bucket *bucket, const struct bucket_reques
 
 /* For range reads. The bucket must outlive the source. */
 struct byte_source *bucket_open_file(struct bucket *bucket, const char *key, GError **error);
+
+/* remote_index_find on the channel in `folder`, which is below the prefix. */
+json_t *bucket_search_index(struct bucket *bucket, const char *folder, struct index_query query,
+			    GError **error);

@@ -74,6 +74,12 @@ static struct byte_source *s3_open_file(struct backend *backend, const char *key
 	return bucket_open_file(bucket_of(backend), key, error);
 }
 
+static json_t *s3_search_index(struct backend *backend, const char *folder,
+			       struct index_query query, GError **error)
+{
+	return bucket_search_index(bucket_of(backend), folder, query, error);
+}
+
 static bool s3_write(struct backend *backend, const char *key, GBytes *content,
 		     const struct write_options *options, GError **error)
 {
@@ -180,6 +186,7 @@ const struct backend_ops backend_s3 = {
 	.read = s3_read,
 	.download = s3_download,
 	.open_file = s3_open_file,
+	.search_index = s3_search_index,
 	.write = s3_write,
 	.upload = s3_upload_file,
 	.stat = s3_stat,

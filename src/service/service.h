@@ -47,10 +47,13 @@ GBytes *service_read(struct backend *backend, const char *key, size_t limit, cha
 bool service_download(struct backend *backend, const char *key, const char *path, struct task *task,
 		      GError **error);
 struct byte_source *service_open_file(struct backend *backend, const char *key, GError **error);
+json_t *service_search_index(struct backend *backend, const char *folder, struct index_query query,
+			     GError **error);
 
 #define SERVICE_OPERATIONS                                                                         \
 	.close = service_close, .client_url = service_client_url, .read = service_read,            \
-	.download = service_download, .open_file = service_open_file
+	.download = service_download, .open_file = service_open_file,                              \
+	.search_index = service_search_index
 
 /* `find` for a service that can only be asked as a client would ask. */
 bool service_find_as_client(struct backend *backend, const struct service_package *package,

@@ -2,7 +2,6 @@
 #include "service/service.h"
 
 #include "net/remote_file.h"
-#include "net/remote_index.h"
 #include "net/url.h"
 #include "service/object_info.h"
 #include "util/str.h"
@@ -84,14 +83,23 @@ struct byte_source *service_open_file(struct backend *backend, const char *key, 
 	return url ? remote_file_open_as(url, NULL, reading_auth(service), error) : NULL;
 }
 
+json_t *service_search_index(struct backend *backend, const char *folder, struct index_query query,
+			     GError **error)
+{
+	g_autofree char *url = key_url(service_of(backend), folder, error);
+
+	query.channel = url;
+	query.auth = reading_auth(service_of(backend));
+	return url ? remote_index_find(&query, error) : NULL;
+}
+
 /* The index may lag or fail. Either only leaves the hash to be found by a download. */
-static json_t *listed_record(struct service *service, const struct service_package *package)
+static json_t *listed_record(struct backend *backend, const struct service_package *package)
 {
 	const char *name = service_package_file_name(package);
 	g_autofree char *subdir = g_path_get_dirname(package->path);
-	struct index_query query = { reading_url(service, NULL), subdir, .files = STRV(name),
-				     .auth = reading_auth(service) };
-	g_autoptr(json_t) records = remote_index_find(&query, NULL);
+	struct index_query query = { .subdir = subdir, .files = STRV(name) };
+	g_autoptr(json_t) records = service_search_index(backend, "", query, NULL);
 
 	return json_incref(json_object_get(records, name));
 }
@@ -103,7 +111,7 @@ bool service_find_as_client(struct backend *backend, const struct service_packag
 
 	if (!file)
 		return false;
-	g_autoptr(json_t) record = listed_record(service_of(backend), package);
+	g_autoptr(json_t) record = listed_record(backend, package);
 	bool current = (uint64_t)json_get_int(record, "size") == file->size;
 
 	*info = object_info_of(file->size, current ? json_get_text(record, "sha256") : NULL);

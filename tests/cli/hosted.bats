@@ -168,3 +168,16 @@ publish() {
 	serve_kind artifactory
 	ARTIFACTORY_TOKEN='' ARTIFACTORY_USERNAME=user ARTIFACTORY_PASSWORD=$HOSTED_TOKEN publish out
 }
+
+@test "which-commit reads a service's index and packages with its login" {
+	fake_build out demo=1.0
+	for kind in "${KINDS[@]}"; do
+		serve_kind "$kind"
+		pkgtool publish out --to "$HOSTED_CHANNEL"
+		: >"$SERVER_DIR/requests.jsonl"
+		run -0 pkgtool which-commit demo=1.0 -c "$HOSTED_CHANNEL"
+		has aaaaaaaa
+		lacks "$HOSTED_TOKEN"
+		same "$(requests 'all(tojson | contains(env.HOSTED_TOKEN))')" true
+	done
+}

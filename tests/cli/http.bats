@@ -151,3 +151,12 @@ index_statuses() {
 	answers demo=2.0 -c "$SERVER_URL"
 	same "$(index_statuses)" "[200]"
 }
+
+@test "a channel's password opens its index and packages, and is not shown or kept" {
+	pkgtool index site
+	run -0 pkgtool which-commit demo=1.0 -c "${SERVER_URL/:\/\//://me:hunter2@}" --json
+	has $COMMIT
+	lacks hunter2
+	same "$(requests 'all(.headers.authorization)')" true
+	run ! grep -r hunter2 "$PKGTOOL_CACHE"
+}

@@ -189,3 +189,27 @@ give_keys() {
 		pkgtool publish out-1.0 --to "$CHANNEL"
 	same "$(requests '.[1:] | all(.headers."x-amz-security-token")')" true
 }
+
+@test "which-commit reads a private bucket through ranges and a cached index" {
+	fake_build site demo=1.0,bytes=2000000 --loose
+	pkgtool index site
+	s3 PUT private
+	for file in linux-64/{repodata.json,demo-1.0-h0_0.conda} noarch/repodata.json; do
+		s3 PUT "private/$file" -T "site/$file"
+	done
+	for _ in cold warm; do
+		run -0 pkgtool which-commit demo=1.0 -c s3://private --short
+		has aaaaaaaa
+	done
+	same "$(requests 'map(select(.target == "/private/linux-64/repodata.json").status) | tojson')" "[200,304]"
+	(($(requests 'map(.sent) | add') < 256 * 1024))
+}
+
+@test "a bucket holds a hosted service's ledger and signatures" {
+	start_python hosted quetz
+	export QUETZ_SERVER_URL=$SERVER_URL QUETZ_API_KEY=$HOSTED_TOKEN
+	openssl genpkey -algorithm ed25519 -out key.pem
+	night 1.0
+	pkgtool publish out-1.0 --to quetz://127.0.0.1/team --ledger "$CHANNEL" --sign-key key.pem
+	pkgtool verify quetz://127.0.0.1/team --ledger "$CHANNEL" --key key.pem --strict
+}
