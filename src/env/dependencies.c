@@ -13,6 +13,7 @@
 struct side {
 	const char *name;
 	json_t *entries;
+	GPtrArray *requested; /* string list: the recipe's own specs, whose packages export */
 	struct environment *solved;
 	GError *failure;
 };
@@ -29,6 +30,7 @@ typedef struct resolution {
 static void side_clear(struct side *side)
 {
 	json_decref(side->entries);
+	g_clear_pointer(&side->requested, g_ptr_array_unref);
 	environment_free(side->solved);
 	g_clear_error(&side->failure);
 }
@@ -136,7 +138,6 @@ static void solve_side(const struct resolution *resolution, struct side *side)
 	g_autoptr(GPtrArray) specs = specs_of(side->entries);
 
 	g_clear_pointer(&side->solved, environment_free);
-	g_clear_error(&side->failure);
 	if (recorded)
 		side->solved = solver_recall(resolution->solver, records, &resolution->sources,
 					     &side->failure);
@@ -150,21 +151,34 @@ static void solve_side(const struct resolution *resolution, struct side *side)
 static bool solve_one_of_two(size_t index, void *data, GError **error G_GNUC_UNUSED)
 {
 	struct resolution *resolution = data;
+	struct side *side = index == 0 ? &resolution->build : &resolution->host;
 
-	solve_side(resolution, index == 0 ? &resolution->build : &resolution->host);
+	if (!side->solved)
+		solve_side(resolution, side);
 	return true;
 }
 
+/* Those of the packages that `side` asks for, which are found in `environment`. */
 static bool receive_exports(struct resolution *resolution, const struct side *side,
-			    const GPtrArray *requested, GError **error)
+			    const struct environment *environment, GError **error)
 {
-	if (!run_exports_collect(resolution->solver, side->solved, requested, side->name,
+	if (!run_exports_collect(resolution->solver, environment, side->requested, side->name,
 				 resolution->received, error))
 		return false;
 	json_t *kept = run_exports_filter(resolution->output, resolution->received);
 
 	json_decref(resolution->received);
 	resolution->received = kept;
+	return true;
+}
+
+static bool read_side(const struct resolution *resolution, struct side *side, GError **error)
+{
+	g_autofree char *path = g_strconcat("requirements.", side->name, NULL);
+
+	if (!add_entries(resolution, path, true, side->entries, error))
+		return false;
+	side->requested = specs_of(side->entries);
 	return true;
 }
 
@@ -178,56 +192,54 @@ static bool host_pins_to_build(const struct output *output)
 	return false;
 }
 
-/*
- * Solves the build environment, and at the same time the host's as far as it is known. The
- * build's strong exports may then ask for a second solve of the host's; often it has them already.
- */
-static bool solve_build(struct resolution *resolution, bool merged, GError **error)
+static bool check_side(struct side *side, GError **error)
+{
+	return !side->failure || fail_with(error, &side->failure);
+}
+
+/* Solves both, before the build's run exports are known, and at once if it can. */
+static bool solve_as_written(struct resolution *resolution, bool merged, GError **error)
 {
 	struct side *build = &resolution->build, *host = &resolution->host;
-	bool at_once = !host_pins_to_build(resolution->output);
 
-	if (!add_entries(resolution, "requirements.build", true,
-			 merged ? host->entries : build->entries, error))
+	if (!read_side(resolution, build, error))
 		return false;
-	if (!at_once)
+	if (!merged && host_pins_to_build(resolution->output))
 		solve_side(resolution, build);
-	if (!build->failure &&
-	    !add_entries(resolution, "requirements.host", true, host->entries, error))
+	if (!check_side(build, error) || !read_side(resolution, host, error))
 		return false;
+	if (merged) {
+		json_array_extend(host->entries, build->entries);
+		json_array_clear(build->entries);
+	}
 	unsigned threads =
 		json_array_size(build->entries) && json_array_size(host->entries) ? 2 : 1;
 
-	if (at_once && !parallel_for(2, threads, solve_one_of_two, resolution, error))
-		return false;
-	if (build->failure)
-		return fail_with(error, &build->failure);
-	g_autoptr(GPtrArray) requested = specs_of(build->entries);
-
-	return receive_exports(resolution, build, requested, error);
+	return parallel_for(2, threads, solve_one_of_two, resolution, error) &&
+	       check_side(build, error) && check_side(host, error);
 }
 
 static bool is_satisfied(const struct side *side)
 {
 	g_autoptr(GPtrArray) specs = specs_of(side->entries);
 
-	for (guint i = 0; side->solved && i < specs->len; i++)
+	for (guint i = 0; i < specs->len; i++)
 		if (!environment_satisfies(side->solved, specs->pdata[i]))
 			return false;
-	return side->solved != NULL;
+	return true;
 }
 
-static bool solve_host(struct resolution *resolution, GError **error)
+/* The build's strong exports may ask for a second solve of the host; often it has them already. */
+static bool apply_exports(struct resolution *resolution, bool merged, GError **error)
 {
-	struct side *host = &resolution->host;
-	g_autoptr(GPtrArray) requested = specs_of(host->entries);
+	struct side *build = &resolution->build, *host = &resolution->host;
 
+	if (!receive_exports(resolution, build, merged ? host->solved : build->solved, error))
+		return false;
 	run_exports_route(resolution->received, EXPORT_TO_HOST, false, host->entries);
-	if (!host->failure && !is_satisfied(host))
+	if (!is_satisfied(host))
 		solve_side(resolution, host);
-	if (host->failure)
-		return fail_with(error, &host->failure);
-	return receive_exports(resolution, host, requested, error);
+	return check_side(host, error) && receive_exports(resolution, host, host->solved, error);
 }
 
 static void inherit_exports(struct resolution *resolution)
@@ -329,7 +341,8 @@ struct dependencies *dependencies_resolve(struct solver *solver,
 		.received = json_array(),
 	};
 
-	if (!solve_build(&resolution, merged, error) || !solve_host(&resolution, error))
+	if (!solve_as_written(&resolution, merged, error) ||
+	    !apply_exports(&resolution, merged, error))
 		return NULL;
 	inherit_exports(&resolution);
 	json_t *run = finalize_run(&resolution, error);

@@ -92,11 +92,12 @@ count_solves() {
 	index_has constrains ""
 }
 
-@test "merged environments are one prefix" {
-	provide tool 1 tool
+@test "merged environments are one prefix, and keep their own kinds of export" {
+	provide_exporters
 	user "build: [tool]" "merge_build_and_host_envs: true"
 	pkgtool build -r recipe -c channel
-	same "$(seen)" tool
+	same "$(seen)" "rt tool"
+	index_has depends "rt >=1"
 }
 
 @test "an inheriting output gets its stage's run exports" {
