@@ -53,11 +53,13 @@ static void adopt_package(struct step_state *state, const char *folder, const js
 	state->package.content_digest = g_strdup(json_get_text(state->result, "payload_sha256"));
 }
 
-static bool add_test_files(struct metadata *metadata, const struct output *output,
-			   const struct workspace *workspace, GError **error)
+static bool add_test_files(const struct build *build, struct metadata *metadata,
+			   const struct output *output, const struct workspace *workspace,
+			   GError **error)
 {
 	g_autofree char *root = path_join(workspace->folder, "test_files");
-	g_autoptr(GPtrArray) paths = stored_tests_copy_files(output, workspace->work, root, error);
+	g_autoptr(GPtrArray) paths = stored_tests_copy_files(
+		output, workspace->work, root, strings_vector(build->project->ignored), error);
 
 	for (guint i = 0; paths && i < paths->len; i++) {
 		g_autofree char *source = path_join(root, paths->pdata[i]);
@@ -82,7 +84,7 @@ bool step_package_fresh(const struct build *build, struct step_state *state,
 	g_autoptr(Metadata) metadata = metadata_assemble(build, state, error);
 
 	if (!metadata || !(state->payload = payload_collect(&request, error)) ||
-	    !add_test_files(metadata, output, workspace, error) ||
+	    !add_test_files(build, metadata, output, workspace, error) ||
 	    !licenses_add(metadata->info_files, output_get(output, "about.license_file"),
 			  workspace->work, output->recipe_dir, error) ||
 	    !(state->result = write_package(state, metadata, state->kept, error)))

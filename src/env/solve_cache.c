@@ -83,8 +83,12 @@ static bool is_reusable(const struct solver *solver, const json_t *entry, const 
 	return of_this_run || settings_offline() || (recent && !solver->refresh);
 }
 
-/* The file that says that the solver has seen the servers' indexes in these states, or NULL. */
-static char *seen_marker(const GPtrArray *channels, const json_t *states, const char *program)
+/*
+ * The file that says that the solver has seen the servers' indexes in these states, or NULL if
+ * there is no server. An unknown state counts as new in each run.
+ */
+static char *seen_marker(const struct solver *solver, const GPtrArray *channels,
+			 const json_t *states, const char *program)
 {
 	g_autoptr(json_t) key = json_array();
 	g_autofree char *folder = settings_cache_dir("solves");
@@ -94,10 +98,10 @@ static char *seen_marker(const GPtrArray *channels, const json_t *states, const 
 		json_t *state = json_array_get(states, i);
 
 		if (channel->url && !channel->folder)
-			json_array_append_new(
-				key, json_pack("[oo]", json_text(channel->url),
-					       json_is_null(state) ? json_integer(g_get_real_time())
-								   : json_incref(state)));
+			json_array_append_new(key, json_pack("[oo]", json_text(channel->url),
+							     json_is_null(state)
+								     ? json_integer(solver->started)
+								     : json_incref(state)));
 	}
 	if (!json_array_size(key) || settings_offline())
 		return NULL;
@@ -144,7 +148,7 @@ static json_t *solve_and_store(struct solver *solver, const struct solve_inputs 
 
 	if (!program)
 		return NULL;
-	g_autofree char *marker = seen_marker(inputs->channels, states, program->path);
+	g_autofree char *marker = seen_marker(solver, inputs->channels, states, program->path);
 	g_autoptr(json_t) records = run_solve(program, inputs, marker && !fs_exists(marker), error);
 
 	if (!records || (marker && !atomic_write(marker, "", 0, 0, error)))

@@ -55,6 +55,7 @@ struct installation {
 	const char *name; /* such as "host", for errors */
 	const struct environment *environment;
 	const char *prefix;
+	bool copy; /* use no hard links, through which an edit would reach the package cache */
 };
 
 /* solver_install for several environments at once. */

@@ -66,7 +66,7 @@ static bool all_extracted(const struct solver_program *program, const GPtrArray 
 
 /* With a NULL prefix they are only fetched. */
 static bool link_remote(struct solver *solver, const GPtrArray *packages, const char *prefix,
-			GError **error)
+			bool copy, GError **error)
 {
 	const struct solver_program *program = solver_get_program(solver, error);
 	g_autoptr(GPtrArray) urls = strings_new();
@@ -79,7 +79,7 @@ static bool link_remote(struct solver *solver, const GPtrArray *packages, const 
 	enum lock_mode mode = all_extracted(program, packages) ? LOCK_SHARED : LOCK_EXCLUSIVE;
 	g_autoptr(Lock) lock = lock_package_cache(program, mode, error);
 
-	return lock && solver_program_link(program, urls, prefix, error);
+	return lock && solver_program_link(program, urls, prefix, copy, error);
 }
 
 /* A package of this run needs no check: we have just hashed it. */
@@ -99,9 +99,10 @@ static bool check_file(const struct env_package *package, GError **error)
 			 "if it was replaced on purpose, run `pkgtool index` on the channel");
 }
 
-bool solver_install(struct solver *solver, const struct environment *environment,
-		    const char *prefix, GError **error)
+static bool install(struct solver *solver, const struct installation *installation, GError **error)
 {
+	const struct environment *environment = installation->environment;
+	const char *prefix = installation->prefix;
 	g_autoptr(GArray) items = g_array_new(false, false, sizeof(struct install_item));
 	g_autoptr(GPtrArray) remote = g_ptr_array_new();
 
@@ -118,11 +119,19 @@ bool solver_install(struct solver *solver, const struct environment *environment
 	}
 	/* Solvers refuse a folder that exists and is not yet an environment. */
 	rmdir(prefix);
-	if (remote->len && !link_remote(solver, remote, prefix, error))
+	if (remote->len && !link_remote(solver, remote, prefix, installation->copy, error))
 		return false;
 	if (!items->len)
 		return fs_make_dirs(prefix, error);
 	return install_packages(prefix, (struct install_item *)items->data, items->len, 0, error);
+}
+
+bool solver_install(struct solver *solver, const struct environment *environment,
+		    const char *prefix, GError **error)
+{
+	return install(solver,
+		       &(struct installation){ .environment = environment, .prefix = prefix },
+		       error);
 }
 
 struct installing {
@@ -135,7 +144,7 @@ static bool install_one(size_t index, void *data, GError **error)
 	const struct installing *installing = data;
 	const struct installation *one = &installing->installations[index];
 
-	return solver_install(installing->solver, one->environment, one->prefix, error) ||
+	return install(installing->solver, one, error) ||
 	       fail_context(error, "installing the %s environment", one->name);
 }
 
@@ -175,7 +184,7 @@ static char *fetch_package(struct solver *solver, const struct env_package *pack
 
 	/* conda goes on to link it, which may fail without its dependencies but does no harm. */
 	g_ptr_array_add(packages, (void *)package);
-	link_remote(solver, packages, NULL, &failure);
+	link_remote(solver, packages, NULL, false, &failure);
 	folder = solver_program_extracted(program, package);
 	if (!folder && failure)
 		fail_with(error, &failure);

@@ -270,7 +270,7 @@ char *solver_program_extracted(const struct solver_program *program,
 }
 
 bool solver_program_link(const struct solver_program *program, const GPtrArray *urls,
-			 const char *prefix, GError **error)
+			 const char *prefix, bool copy, GError **error)
 {
 	g_autoptr(TempDir) scratch = temp_dir_new(NULL, error);
 
@@ -287,6 +287,8 @@ bool solver_program_link(const struct solver_program *program, const GPtrArray *
 	strings_add_all(argv, STRV("--quiet", "--file", list_path));
 	if (!prefix)
 		strings_add(argv, "--download-only");
+	if (copy)
+		strings_add(argv, "--copy");
 	g_autoptr(ToolResult) result = run_solver(argv, NULL, error);
 
 	return result && (result->status == 0 || fail_quoting(program, result, NULL, error));

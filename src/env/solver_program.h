@@ -32,4 +32,4 @@ char *solver_program_extracted(const struct solver_program *program,
 
 /* Links `urls`, a string list of URL#CHECKSUM, into `prefix`. With NULL it only fetches them. */
 bool solver_program_link(const struct solver_program *program, const GPtrArray *urls,
-			 const char *prefix, GError **error);
+			 const char *prefix, bool copy, GError **error);

@@ -86,14 +86,14 @@ char *stored_tests_yaml(const struct output *output, GError **error)
 struct copying {
 	const json_t *globs;
 	const char *root, *folder; /* files go to root/folder */
+	const char *const *ignored;
 	GPtrArray *copied;
 	bool found;
 };
 
-/* The build root, and so our own copies, may lie within the recipe's folder. */
 static bool is_not_input(const struct walk_entry *entry, const struct copying *copying)
 {
-	return path_within(entry->path, copying->root) || str_equal(entry->relative, ".git");
+	return g_strv_contains(copying->ignored, entry->path) || str_equal(entry->relative, ".git");
 }
 
 static enum walk_action copy_if_wanted(const struct walk_entry *entry, void *data, GError **error)
@@ -124,7 +124,9 @@ static bool copy_matching(struct copying *copying, const struct output *output, 
 	if (!copying->globs)
 		return true;
 	copying->found = false;
-	if (!fs_walk(from, copy_if_wanted, copying, error))
+	g_autofree char *real_from = path_resolve(from);
+
+	if (!fs_walk(real_from, copy_if_wanted, copying, error))
 		return false;
 	if (!copying->found)
 		report_warning("%s: a test's files.%s matches no file", output->name, kind);
@@ -143,7 +145,7 @@ static GPtrArray *sorted_without_repeats(GPtrArray *paths)
 }
 
 GPtrArray *stored_tests_copy_files(const struct output *output, const char *work_dir,
-				   const char *root, GError **error)
+				   const char *root, const char *const *ignored, GError **error)
 {
 	g_autoptr(GPtrArray) tests = stored_tests(output);
 	g_autoptr(GPtrArray) copied = strings_new();
@@ -151,8 +153,10 @@ GPtrArray *stored_tests_copy_files(const struct output *output, const char *work
 	for (guint i = 0; i < tests->len; i++) {
 		const json_t *files = json_object_get(tests->pdata[i], "files");
 		g_autofree char *folder = files_folder(output, i);
-		struct copying recipe = { json_object_get(files, "recipe"), root, folder, copied };
-		struct copying source = { json_object_get(files, "source"), root, folder, copied };
+		struct copying recipe = { json_object_get(files, "recipe"), root, folder, ignored,
+					  copied };
+		struct copying source = { json_object_get(files, "source"), root, folder, ignored,
+					  copied };
 
 		if (!copy_matching(&recipe, output, output->recipe_dir, "recipe", error) ||
 		    !copy_matching(&source, output, work_dir, "source", error))

@@ -11,10 +11,11 @@ char *stored_tests_yaml(const struct output *output, GError **error);
 /*
  * Copies the files that the tests ask for, from the recipe's folder and from `work_dir` as the
  * script left it, to below `root`. Returns their paths within `root`, which are also their paths in
- * the payload (etc/conda/test-files/NAME/INDEX/...), as a sorted string list.
+ * the payload (etc/conda/test-files/NAME/INDEX/...), as a sorted string list. The folders in
+ * `ignored`, which are resolved paths, are not searched.
  */
 GPtrArray *stored_tests_copy_files(const struct output *output, const char *work_dir,
-				   const char *root, GError **error);
+				   const char *root, const char *const *ignored, GError **error);
 
 /* What decides that list, besides the files themselves: for the step's cache key. */
 json_t *stored_tests_files_identity(const struct output *output);

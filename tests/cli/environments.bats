@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # slow
 # Solving and installing, against packages of our own in folders and on a loopback server.
+# shellcheck disable=SC2016 # recipes hold shell text
 
 load ../support/common
 load ../support/servers
@@ -169,8 +170,22 @@ reuses_and_is_never_stale() {
 	pkgtool index channel
 	start_nginx channel
 	user "host: [middle, lib]"
+	mkdir "tëmp dir"
+	export TMPDIR="$PWD/tëmp dir" PKGTOOL_BUILD_ROOT="$PWD/büild root" LC_ALL=C
 	pkgtool build -r providers/lib -r recipe -c "$NGINX_URL"
 	same "$(seen)" "own-lib middle"
+}
+
+@test "a script that edits a host file leaves the package cache whole, which serves offline" {
+	count_solves micromamba
+	provide lib 1 abc
+	start_nginx channel
+	user "host: [lib]"
+	sed -i 's/|| true/; echo xyz >"$PREFIX\/lib.txt"/' recipe/recipe.yaml
+	pkgtool build -r recipe -c "$NGINX_URL"
+	stop_servers
+	pkgtool build -r recipe -c "$NGINX_URL" --no-cache --offline
+	same "$(seen) $(wc -l <solves)" "abc 1"
 }
 
 @test "a channel's password reaches the server and nothing else" {
