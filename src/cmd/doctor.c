@@ -47,10 +47,12 @@ static void print_complaint(const struct complaint *complaint)
 	if (complaint->install)
 		print_line("install the one that matches %s:\n  %s", runtime->name,
 			   complaint->install);
-	if (complaint->build)
+	if (complaint->build) {
 		print_line("none that matches %s was found in a channel; build one from its "
 			   "recipe:\n  %s",
 			   runtime->name, complaint->build);
+ print_line("then run this again with `-c output` for the command that installs it");
+}
 }
 
 static void print_diagnosis(const struct diagnosis *diagnosis, const GPtrArray *answers)

@@ -37,7 +37,7 @@ static bool depends_on(const struct sighting *package, const struct sighting *ot
 
 static bool is_profiler(const char *name)
 {
-	return g_str_has_suffix(name, "profiler") || g_str_has_suffix(name, "-prof");
+	return g_str_has_suffix(name, "profiler") || g_str_has_suffix(name, "prof");
 }
 
 static bool extends_name(const char *name, const char *stem)
@@ -103,8 +103,7 @@ static bool complete(struct query *query, struct sighting *sighting, GError **er
 	return true;
 }
 
-/* A runtime that another tool built records only its own commit, whose tree has the pin. */
-static bool follow_pins(struct query *query, struct sighting *runtime,
+bool doctor_follow_pins(struct query *query, struct sighting *runtime,
 			const struct sighting *package, GError **error)
 {
 	for (guint i = 0; i < package->answers->len; i++) {
@@ -116,25 +115,27 @@ static bool follow_pins(struct query *query, struct sighting *runtime,
 	return true;
 }
 
-/* Only a runtime and its own profiler are worth the network. */
+/* Any two packages may vendor different commits of a library, so only these are dug into. */
+static bool may_belong_to(const struct sighting *package, const struct sighting *runtime)
+{
+	return runtime->answers->len && package->answers->len &&
+	       (is_profiler(package->name) || depends_on(package, runtime) ||
+		extends_name(package->name, runtime->name));
+}
+
+/* Looks for an upstream that both have: locally, and then with the network. */
 static bool dig(struct query *query, struct sighting *runtime, struct sighting *package,
 		GError **error)
 {
-	bool is_pair = is_profiler_of(query, package->name, runtime);
-
-	if (!is_pair &&
-	    !(runtime->answers->len && package->answers->len &&
-	      (depends_on(package, runtime) || extends_name(package->name, runtime->name))))
-		return true;
-	if (doctor_can_compare(runtime, package))
+	if (!is_profiler_of(query, package->name, runtime) && !may_belong_to(package, runtime))
 		return true;
 	query->online = false;
-	if (!follow_pins(query, runtime, package, error))
+	if (!doctor_can_compare(runtime, package) && !doctor_follow_pins(query, runtime, package, error))
 		return false;
 	query->online = true;
-	return !is_pair || doctor_can_compare(runtime, package) ||
+	return doctor_can_compare(runtime, package) ||
 	       (complete(query, runtime, error) && complete(query, package, error) &&
-		follow_pins(query, runtime, package, error));
+		doctor_follow_pins(query, runtime, package, error));
 }
 
 static bool gather(struct query *query, GPtrArray *installed, GError **error)
@@ -161,7 +162,7 @@ static int seniority(const struct sighting *package, const struct sighting *othe
 }
 
 static struct complaint *complain(struct diagnosis *diagnosis, enum ailment ailment,
-				  const struct sighting *runtime, const char *package)
+				  struct sighting *runtime, const char *package)
 {
 	struct complaint *complaint = g_new(struct complaint, 1);
 
@@ -173,12 +174,12 @@ static struct complaint *complain(struct diagnosis *diagnosis, enum ailment ailm
 static void check_package(const struct query *query, struct diagnosis *diagnosis,
 			  const struct sighting *package)
 {
-	const struct sighting *opponent = NULL, *unknown = NULL;
+	struct sighting *opponent = NULL, *unknown = NULL;
 	const struct answer *wanted;
 	bool was_compared = false;
 
 	for (guint i = 0; i < diagnosis->installed->len; i++) {
-		const struct sighting *other = diagnosis->installed->pdata[i];
+		struct sighting *other = diagnosis->installed->pdata[i];
 
 		if (other == package)
 			continue;
@@ -226,7 +227,7 @@ static bool is_spoken_for(const struct diagnosis *diagnosis, const char *name)
 
 /* A profiler that is only named by convention is mentioned if a channel has it. */
 static bool check_absent(struct query *query, struct diagnosis *diagnosis,
-			 const struct sighting *runtime, const char *asked, GError **error)
+			 struct sighting *runtime, const char *asked, GError **error)
 {
 	const char *known = asked ? asked : listed_profiler(query, runtime);
 	g_autofree char *name =

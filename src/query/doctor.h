@@ -12,7 +12,7 @@ enum ailment {
 /* What is the matter with one package, taking the runtime as given. */
 struct complaint {
 	enum ailment ailment;
-	const struct sighting *runtime;
+	struct sighting *runtime;
 	char *package;                     /* the profiler's name */
 	const struct sighting *installed;  /* NULL if it is absent */
 	const struct answer *wanted, *has; /* for a mismatch */
@@ -37,6 +37,10 @@ bool doctor_prescribe(struct query *query, struct complaint *complaint, GError *
 const struct answer *doctor_find_conflict(const struct sighting *runtime,
 					  const struct sighting *package,
 					  const struct answer **wanted);
+
+/* A runtime from another tool records only its own commit, whose tree pins the package's upstream. */
+bool doctor_follow_pins(struct query *query, struct sighting *runtime,
+			const struct sighting *package, GError **error);
 
 /* True if both have an answer for some upstream. */
 bool doctor_can_compare(const struct sighting *runtime, const struct sighting *package);

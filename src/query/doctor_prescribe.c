@@ -60,7 +60,7 @@ static bool accepts_runtime(const struct sighting *candidate, const struct sight
 	return index;
 }
 
-static bool fits(struct query *query, struct sighting *candidate, const struct sighting *runtime)
+static bool fits(struct query *query, struct sighting *candidate, struct sighting *runtime)
 {
 	const struct answer *wanted;
 
@@ -70,6 +70,8 @@ static bool fits(struct query *query, struct sighting *candidate, const struct s
 	    !query_complete(query, candidate, NULL))
 		return false;
 	answers_settle(candidate->answers);
+	if (!doctor_can_compare(runtime, candidate))
+		doctor_follow_pins(query, runtime, candidate, NULL);
 	return doctor_can_compare(runtime, candidate) &&
 	       !doctor_find_conflict(runtime, candidate, &wanted) &&
 	       accepts_runtime(candidate, runtime);
@@ -77,7 +79,7 @@ static bool fits(struct query *query, struct sighting *candidate, const struct s
 
 /* The newest build that fits, or NULL. */
 static struct sighting *find_in(struct query *query, const char *channel, const char *text,
-				const struct sighting *runtime, GError **error)
+				struct sighting *runtime, GError **error)
 {
 	g_autoptr(What) what = what_parse(text, error);
 	g_autoptr(GPtrArray) candidates = sightings_new();

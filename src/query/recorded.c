@@ -158,19 +158,36 @@ struct sighting *recorded_open(const char *location, GError **error)
 	return add_info(sighting, info, error) ? g_steal_pointer(&sighting) : NULL;
 }
 
+/* Clients keep a package's time in seconds or in milliseconds. */
+static json_int_t seconds_of(const json_t *record)
+{
+	const json_int_t year_9999 = 253402300799;
+	json_int_t time = json_get_int(record, "timestamp");
+
+	return time > year_9999 ? time / 1000 : time;
+}
+
+/* A file may have been replaced under its name, and a range read cannot check its hash. */
+static bool is_as_listed(const struct sighting *sighting, const json_t *index, uint64_t size)
+{
+	uint64_t listed_size = (uint64_t)json_get_int(sighting->record, "size");
+	json_int_t listed_time = seconds_of(sighting->record), time = seconds_of(index);
+
+	return (!listed_size || size == listed_size) && (!listed_time || !time || time == listed_time) &&
+	       str_equal(json_get_text(index, "name"), sighting->name) &&
+	       str_equal(json_get_text(index, "version"), sighting->version) &&
+	       str_equal(json_get_text(index, "build"), sighting->build);
+}
+
 bool recorded_read(struct sighting *sighting, GError **error)
 {
-	uint64_t size, listed = (uint64_t)json_get_int(sighting->record, "size");
+	uint64_t size;
 	g_autoptr(PackageInfo) info = sighting_read_info(sighting, WANTED, &size, error);
 	g_autoptr(json_t) index = info ? package_info_index(info, error) : NULL;
 
 	if (!index)
 		return false;
-	/* A file may have been replaced under its name since it was listed or installed. */
-	if ((listed && size != listed) ||
-	    !str_equal(json_get_text(index, "name"), sighting->name) ||
-	    !str_equal(json_get_text(index, "version"), sighting->version) ||
-	    !str_equal(json_get_text(index, "build"), sighting->build))
+	if (!is_as_listed(sighting, index, size))
 		return fail(error, ERR_NO_ANSWER, "%s is not the package that was %s", info->origin,
 			    sighting->installed ? "installed" : "listed");
 	return add_info(sighting, info, error);

@@ -181,7 +181,7 @@ demo 2 h0_1  engine  $B  recorded"
 	run -4 pkgtool which-commit --offline demo -p env
 	has "left the package cache"
 	same "$(pkgtool which-commit --short demo -p env)" "$A"
-	fake_build site demo=1,commit=b,bytes=5000 --loose
+	fake_build site demo=1,commit=b,bytes=50000 --loose
 	run -4 pkgtool which-commit demo -p env
 	has "is not the package that was installed"
 	run -2 pkgtool which-commit demo -p site

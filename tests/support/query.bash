@@ -34,6 +34,7 @@ pack() {
 	jq -n --arg name "$1" --arg version "$2" --arg build "$3" \
 		'{$name, $version, $build, build_number: 0, subdir: "linux-64", depends: []}' |
 		put info/index.json
+	echo '{"paths": [], "paths_version": 1}' >info/paths.json
 	tar cjf "$1-$2-$3.tar.bz2" info
 	rm -r info
 }
