@@ -51,8 +51,8 @@ static void print_complaint(const struct complaint *complaint)
 		print_line("none that matches %s was found in a channel; build one from its "
 			   "recipe:\n  %s",
 			   runtime->name, complaint->build);
- print_line("then run this again with `-c output` for the command that installs it");
-}
+		print_line("then run this again with `-c output` for the command that installs it");
+	}
 }
 
 static void print_diagnosis(const struct diagnosis *diagnosis, const GPtrArray *answers)

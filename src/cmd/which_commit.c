@@ -25,7 +25,8 @@ static unsigned warn_of_gaps(const GPtrArray *sightings)
 		g_autofree char *why = strings_join(reasons, "; ");
 
 		if (!is_answered(sighting)) {
-			report_warning("no commit is known for %s%s%s", title, *why ? ": " : "", why);
+			report_warning("no commit is known for %s%s%s", title, *why ? ": " : "",
+				       why);
 			count++;
 		} else if (sighting->is_uncertain) {
 			report_warning("%s: %s", title, why);

@@ -85,8 +85,8 @@ static void add_patches(struct tree_pin *pin, const json_t *patches)
 	size_t i;
 
 	json_array_foreach(patches, i, patch) {
-		const char *file = json_is_string(patch) ? json_string_value(patch) :
-							   first_text(patch, STRV("file", "path"));
+		const char *file = json_is_string(patch) ? json_string_value(patch)
+							 : first_text(patch, STRV("file", "path"));
 
 		if (file)
 			g_ptr_array_add(pin->patches, patch_path(pin, file));

@@ -21,10 +21,10 @@ typedef struct ruling {
 } Ruling;
 
 /*
- * Judges by ancestry, in whichever upstream of `answers` has `rev`: a hash, a commit's URL, a tag
+ * Judges by ancestry, in whichever upstream of `answers` has `text`: a hash, a commit's URL, a tag
  * or a branch. Whatever stands in the way makes the result unknown; only a cancellation is NULL.
  */
-struct ruling *contains_commit(struct query *query, const GPtrArray *answers, const char *rev,
+struct ruling *contains_commit(struct query *query, const GPtrArray *answers, const char *text,
 			       GError **error);
 void ruling_free(struct ruling *ruling);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ruling, ruling_free)
@@ -38,5 +38,5 @@ struct first_nightly {
 };
 
 /* The ruling on `first->nightly`. `nightlies` is not empty. */
-struct ruling *contains_first(struct query *query, const GPtrArray *nightlies, const char *rev,
+struct ruling *contains_first(struct query *query, const GPtrArray *nightlies, const char *text,
 			      struct first_nightly *first, GError **error);

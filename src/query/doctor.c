@@ -123,19 +123,39 @@ static bool may_belong_to(const struct sighting *package, const struct sighting 
 		extends_name(package->name, runtime->name));
 }
 
-/* Looks for an upstream that both have: locally, and then with the network. */
-static bool dig(struct query *query, struct sighting *runtime, struct sighting *package,
-		GError **error)
+/* With the network, a package that left the cache or a history that is not cloned may answer. */
+static bool complete_pair(struct query *query, struct sighting *runtime, struct sighting *package,
+			  GError **error)
 {
-	if (!is_profiler_of(query, package->name, runtime) && !may_belong_to(package, runtime))
-		return true;
-	query->online = false;
-	if (!doctor_can_compare(runtime, package) && !doctor_follow_pins(query, runtime, package, error))
-		return false;
 	query->online = true;
 	return doctor_can_compare(runtime, package) ||
-	       (complete(query, runtime, error) && complete(query, package, error) &&
-		doctor_follow_pins(query, runtime, package, error));
+	       (complete(query, runtime, error) && complete(query, package, error));
+}
+
+static bool follow_pair(struct query *query, struct sighting *runtime, struct sighting *package,
+			GError **error)
+{
+	query->online = !doctor_can_compare(runtime, package);
+	return doctor_follow_pins(query, runtime, package, error);
+}
+
+typedef bool (*pair_visitor)(struct query *query, struct sighting *runtime,
+			     struct sighting *package, GError **error);
+
+static bool visit_pairs(struct query *query, const GPtrArray *installed, pair_visitor visit,
+			GError **error)
+{
+	for (guint i = 0; i < installed->len; i++)
+		for (guint j = 0; j < installed->len; j++) {
+			struct sighting *runtime = installed->pdata[i],
+					*package = installed->pdata[j];
+			bool is_pair = is_profiler_of(query, package->name, runtime) ||
+				       may_belong_to(package, runtime);
+
+			if (i != j && is_pair && !visit(query, runtime, package, error))
+				return false;
+		}
+	return true;
 }
 
 static bool gather(struct query *query, GPtrArray *installed, GError **error)
@@ -146,11 +166,8 @@ static bool gather(struct query *query, GPtrArray *installed, GError **error)
 	for (guint i = 0; i < installed->len; i++)
 		if (!complete(query, installed->pdata[i], error))
 			return false;
-	for (guint i = 0; i < installed->len; i++)
-		for (guint j = 0; j < installed->len; j++)
-			if (i != j && !dig(query, installed->pdata[i], installed->pdata[j], error))
-				return false;
-	return true;
+	return visit_pairs(query, installed, complete_pair, error) &&
+	       visit_pairs(query, installed, follow_pair, error);
 }
 
 /* Which of two packages that disagree is taken as given. Ties go to the first by name. */
@@ -226,8 +243,8 @@ static bool is_spoken_for(const struct diagnosis *diagnosis, const char *name)
 }
 
 /* A profiler that is only named by convention is mentioned if a channel has it. */
-static bool check_absent(struct query *query, struct diagnosis *diagnosis,
-			 struct sighting *runtime, const char *asked, GError **error)
+static bool check_absent(struct query *query, struct diagnosis *diagnosis, struct sighting *runtime,
+			 const char *asked, GError **error)
 {
 	const char *known = asked ? asked : listed_profiler(query, runtime);
 	g_autofree char *name =

@@ -38,7 +38,8 @@ const struct answer *doctor_find_conflict(const struct sighting *runtime,
 					  const struct sighting *package,
 					  const struct answer **wanted);
 
-/* A runtime from another tool records only its own commit, whose tree pins the package's upstream. */
+/* A runtime from another tool records only its own commit, whose tree pins the package's upstream.
+ */
 bool doctor_follow_pins(struct query *query, struct sighting *runtime,
 			const struct sighting *package, GError **error);
 

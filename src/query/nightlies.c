@@ -134,7 +134,7 @@ bool fail_no_nightlies(struct query *query, const char *channel, GError **error)
 	const struct open_channel *open = query_channel(query, channel, error);
 
 	return open && channel_need_ledger(open->channel, error) &&
- channel_need_existing(open->channel, error) &&
+	       channel_need_existing(open->channel, error) &&
 	       fail(error, ERR_NO_ANSWER, "the ledger of %s has no such sets for %s",
 		    open->channel->backend->location, platform_native());
 }

@@ -148,14 +148,14 @@ static bool has_channels(const struct query *query)
 	return query->options.channels && *query->options.channels;
 }
 
-/* What is installed is what was meant, unless a version or a channel asks for more. */
+/* Only a channel adds to -p. A bare name means what the active environment has, if anything. */
 static bool is_settled_by_environment(const struct query *query, const struct what *what,
 				      const GPtrArray *sightings)
 {
 	const struct sighting *first = sightings->len ? sightings->pdata[0] : NULL;
 
-	if (!what || has_channels(query) || query->options.prefix)
-		return !what || !has_channels(query);
+	if (has_channels(query) || query->options.prefix)
+		return !has_channels(query);
 	const struct reading *reading =
 		first && first->installed ? what_matches(what, first->name, NULL, NULL) : NULL;
 
@@ -170,28 +170,6 @@ static bool gather_elsewhere(struct query *query, const struct what *what, GPtrA
 	if (wants(query, EVIDENCE_DECLARED))
 		search_releases(query, what, sightings);
 	return !wants(query, EVIDENCE_INFERRED) || search_histories(query, what, sightings, error);
-}
-
-/* 25.03.00 means the release if there is one, and not its candidates and nightlies as well. */
-static void drop_extensions(const struct what *what, GPtrArray *sightings)
-{
-	bool has_whole = false;
-
-	for (guint i = 0; i < sightings->len; i++) {
-		const struct sighting *sighting = sightings->pdata[i];
-
-		has_whole |= reading_is_whole(
-			what_matches(what, sighting->name, sighting->version, NULL),
-			sighting->version);
-	}
-	for (guint i = sightings->len; has_whole && i-- > 0;) {
-		const struct sighting *sighting = sightings->pdata[i];
-
-		if (reading_is_extended_by(
-			    what_matches(what, sighting->name, sighting->version, NULL),
-			    sighting->version))
-			g_ptr_array_remove_index(sightings, i);
-	}
 }
 
 /* A foreign package knows its sources by their repositories; the project calls them by pin. */
@@ -213,6 +191,21 @@ static void keep_evidence(GPtrArray *answers, const char *kind)
 			g_ptr_array_remove_index(answers, i);
 }
 
+/* A question about commits reaches what VERSIONS pins `from` a source that the package records. */
+static bool add_followers(struct query *query, struct sighting *sighting, GError **error)
+{
+	const GPtrArray *pins = ((struct versions_file *)query->files->pdata[0])->pins;
+
+	for (guint i = 0; query->options.needs_urls && i < pins->len; i++) {
+		const struct pin *pin = pins->pdata[i];
+
+		if (pin->from && answers_find(sighting->answers, pin->from, NULL) &&
+		    !add_pinned(query, sighting, pin->name, error))
+			return false;
+	}
+	return true;
+}
+
 bool query_complete(struct query *query, struct sighting *sighting, GError **error)
 {
 	const char *upstream = query->options.upstream;
@@ -225,7 +218,8 @@ bool query_complete(struct query *query, struct sighting *sighting, GError **err
 	if (!wants(query, EVIDENCE_INFERRED))
 		return true;
 	return add_inferred(query, sighting, error) &&
-	       (!upstream || add_pinned(query, sighting, upstream, error));
+	       (upstream ? add_pinned(query, sighting, upstream, error)
+			 : add_followers(query, sighting, error));
 }
 
 static bool is_wanted(const struct query *query, const struct answer *answer)
@@ -278,7 +272,7 @@ static bool search_once(struct query *query, const struct what *what, GPtrArray 
 		if (!is_settled_by_environment(query, what, sightings) &&
 		    !gather_elsewhere(query, what, sightings, error))
 			return false;
-		drop_extensions(what, sightings);
+		search_narrow(query, what, sightings);
 	}
 	for (guint i = 0; i < sightings->len; i++)
 		if ((what && query->online && !search_origin(sightings->pdata[i], error)) ||

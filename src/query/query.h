@@ -25,10 +25,10 @@ void query_free(struct query *query);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Query, query_free)
 
 /*
- * Every `struct sighting` that `what` names, in order; a NULL `what` names all of the prefix. At
+ * Every `struct sighting` that the WHAT in `text` names, in order; NULL names all of the prefix. At
  * least one has an answer: else it is ERR_NO_ANSWER, with where we looked and what comes nearest.
  */
-GPtrArray *query_find(struct query *query, const char *what, GError **error);
+GPtrArray *query_find(struct query *query, const char *text, GError **error);
 
 /* The one build that `what` names. Builds that differ in version or commit are ERR_NO_ANSWER. */
 struct sighting *query_find_one(struct query *query, const char *what, GError **error);

@@ -173,7 +173,8 @@ static bool is_as_listed(const struct sighting *sighting, const json_t *index, u
 	uint64_t listed_size = (uint64_t)json_get_int(sighting->record, "size");
 	json_int_t listed_time = seconds_of(sighting->record), time = seconds_of(index);
 
-	return (!listed_size || size == listed_size) && (!listed_time || !time || time == listed_time) &&
+	return (!listed_size || size == listed_size) &&
+	       (!listed_time || !time || time == listed_time) &&
 	       str_equal(json_get_text(index, "name"), sighting->name) &&
 	       str_equal(json_get_text(index, "version"), sighting->version) &&
 	       str_equal(json_get_text(index, "build"), sighting->build);

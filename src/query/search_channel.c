@@ -42,6 +42,22 @@ static bool is_local(const struct open_channel *open)
 	return open->channel->backend->ops->local_path;
 }
 
+/* Some web servers refuse a file that they lack, so that is no reason to skip their indexes. */
+static struct ledger *read_ledger(struct query *query, struct channel *channel, GError **error)
+{
+	g_autoptr(GError) refused = NULL;
+	struct ledger *ledger = ledger_read(channel, &refused);
+
+	if (ledger)
+		return ledger;
+	if (!error_is(refused, ERR_FAILED) || channel->records != channel->backend ||
+	    backend_is_store(channel->backend))
+		return or_null(fail_with(error, &refused));
+	query_note_place(query, "not the ledger: %s", refused->message);
+	channel->records = NULL;
+	return ledger_read(channel, error);
+}
+
 const struct open_channel *query_channel(struct query *query, const char *name, GError **error)
 {
 	struct open_channel *open = g_hash_table_lookup(query->channels, name);
@@ -51,7 +67,7 @@ const struct open_channel *query_channel(struct query *query, const char *name, 
 	g_autofree char *location = locate(name, error);
 	g_autoptr(Channel) channel =
 		location ? channel_open(location, query->options.ledger, error) : NULL;
-	struct ledger *ledger = channel ? ledger_read(channel, error) : NULL;
+	struct ledger *ledger = channel ? read_ledger(query, channel, error) : NULL;
 
 	if (!ledger)
 		return NULL;
@@ -261,6 +277,7 @@ bool search_channel(struct query *query, const char *name, const struct what *wh
 {
 	g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GPtrArray) unread = g_ptr_array_new();
+	g_autoptr(GError) broken = NULL;
 	struct channel_search search = { query, query_channel(query, name, error),
 					 what,  sightings,
 					 known, unread };
@@ -270,8 +287,8 @@ bool search_channel(struct query *query, const char *name, const struct what *wh
 	const char *location = search.open->channel->backend->location;
 
 	search_ledger(&search);
-	if (!search_indexes(&search, error))
-		return false;
+	if (!search_indexes(&search, &broken))
+		return read_packages(&search, error) && fail_with(error, &broken);
 	if (!search.has_index && !search.open->ledger->entries->len)
 		return fail(error, ERR_NO_ANSWER, "there is no channel at %s", location);
 	query_note_place(query, "the channel %s", location);

@@ -153,7 +153,7 @@ static bool add_pin(struct query *query, struct sighting *sighting, struct repo 
 
 	if (!pin)
 		return false;
-	g_autofree char *url = pin->url ? repo_url_relative_to(pin->url, repo_name(repo)) : NULL;
+	g_autofree char *url = pin->url ? repo_url_follow(pin->url, repo_name(repo), NULL) : NULL;
 	g_autofree char *commit = resolve_pin(query, pin, url, error);
 	g_autofree char *where =
 		g_strdup_printf("%s at " SHORT_COMMIT, pin->path, (char *)commits->pdata[0]);

@@ -129,6 +129,5 @@ bool search_origin(struct sighting *sighting, GError **error)
 	if (recorded_read(sighting, &unread))
 		return true;
 	fail_context(&unread, NOT_CACHED);
-	return
-	       note_reason(sighting->unrecorded, &unread, error);
+	return note_reason(sighting->unrecorded, &unread, error);
 }

@@ -18,7 +18,7 @@ typedef struct sighting {
 	const struct ledger_entry *entry; /* its set, if a ledger has it */
 	bool installed;
 	bool is_uncertain; /* it has a git source whose commit it does not record */
-	bool was_read; /* what the package records is among the answers */
+	bool was_read;     /* what the package records is among the answers */
 
 	GPtrArray *answers; /* struct answer */
 	/* String lists: why the package itself, and why inference, left something unanswered. */

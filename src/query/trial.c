@@ -7,9 +7,8 @@
 #define STATUS_ABORT 128
 
 /* Runs a program after the environment's activation scripts. */
-#define ACTIVATE                                                                                   \
-	"for script in \"$CONDA_PREFIX\"/etc/conda/activate.d/*.sh; do "                           \
-	"[ ! -f \"$script\" ] || . \"$script\"; done; exec \"$@\""
+static const char activate[] = "for script in \"$CONDA_PREFIX\"/etc/conda/activate.d/*.sh; do "
+			       "[ ! -f \"$script\" ] || . \"$script\"; done; exec \"$@\"";
 
 static bool add_local(GPtrArray *locals, const struct sighting *package, const char *scratch,
 		      GError **error)
@@ -95,7 +94,7 @@ static GPtrArray *activated_command(const char *const *argv, const char *prefix)
 	GPtrArray *words = strings_new();
 
 	if (fs_is_dir(scripts))
-		strings_add_all(words, STRV("bash", "-c", ACTIVATE, "bash"));
+		strings_add_all(words, STRV("bash", "-c", activate, "bash"));
 	strings_add_all(words, argv);
 	return words;
 }

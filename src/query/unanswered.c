@@ -75,7 +75,8 @@ static void add_suggestion(const struct query *query, const struct what *what, G
 
 	strings_add_all(names, keys);
 	strings_sort(names);
-	const char *near = str_nearest(((struct reading *)what->readings->pdata[0])->name, strings_vector(names));
+	const char *near = str_nearest(((struct reading *)what->readings->pdata[0])->name,
+				       strings_vector(names));
 
 	if (near)
 		g_string_append_printf(text, "\ndid you mean '%s'?", near);

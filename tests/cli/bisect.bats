@@ -100,3 +100,27 @@ search() {
 		sh -c 'grep -q "1.[1-3]" "$CONDA_PREFIX/share/demo.txt"'
 	has "first bad nightly: 1.4"
 }
+
+@test "real nightlies with variants are installed and activated" {
+	rm -r channel
+	printf '[pin up]\nurl = up\ntrack = main\n' >VERSIONS
+	echo 'flavour: [a, b]' | put recipes/app/variants.yaml
+	put recipes/app/recipe.yaml <<-'END'
+		package: {name: app, version: "${{ up_version }}"}
+		source: {git: "${{ up_url }}", rev: "${{ up_commit }}"}
+		build:
+		  string: ${{ flavour }}_${{ hash }}
+		  script: install -D night.sh $PREFIX/etc/conda/activate.d/night.sh
+	END
+	for night in 1 2 3; do
+		echo "export NIGHT=$night" | put up/night.sh
+		commit_all up "Night $night"
+		pkgtool nightly --quiet --to channel
+	done
+	run -0 pkgtool bisect --offline 0.0.0.dev1 latest -c channel --with 'app * b_*' -- \
+		sh -c 'ls "$CONDA_PREFIX"/conda-meta/app-*-b_* && test "$NIGHT" = 1'
+	has "first bad nightly: 0.0.0.dev2"
+	has "Night 2"
+	run -1 pkgtool bisect --offline 0.0.0.dev1 latest -c channel -- no-such-program
+	has "cannot start"
+}

@@ -93,6 +93,7 @@ follow() {
 	cp ours/VERSIONS VERSIONS.before
 	conda_client create -p "$PWD/env" -c "$PWD/foreign" demo
 	force 'demo-profiler-2.0-*'
+	run -1 pkgtool contains "$(git -C engine rev-parse HEAD)" demo -p env --versions ours/VERSIONS
 
 	run -1 pkgtool doctor -p env
 	has "demo 1.0.7 and demo-profiler 2.0 disagree about engine"

@@ -158,6 +158,17 @@ demo 2 h0_1  engine  $B  recorded"
 	lacks secret
 }
 
+@test "a web server that refuses the ledger still answers, and so does a hosted service" {
+	need nginx
+	fake_build site demo=1,commit=a
+	pkgtool index site
+	start_nginx site 'location /pkgtool { return 403; }'
+	same "$(pkgtool which-commit --short demo -c "$NGINX_URL")" "$A"
+	start_hosted anaconda
+	pkgtool publish site --to "$HOSTED_CHANNEL" --label nightly
+	same "$(pkgtool which-commit --short demo -c "$HOSTED_CHANNEL" --label nightly)" "$A"
+}
+
 @test "a bucket is read with its credentials" {
 	need minio
 	start_minio
@@ -181,6 +192,9 @@ demo 2 h0_1  engine  $B  recorded"
 	run -4 pkgtool which-commit --offline demo -p env
 	has "left the package cache"
 	same "$(pkgtool which-commit --short demo -p env)" "$A"
+	fake_build site demo=2,commit=b --loose
+	pkgtool index site
+	same "$(pkgtool which-commit --offline --short demo -p env -c site)" "$A"
 	fake_build site demo=1,commit=b,bytes=50000 --loose
 	run -4 pkgtool which-commit demo -p env
 	has "is not the package that was installed"
