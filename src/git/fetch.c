@@ -10,6 +10,8 @@
 
 #define BRANCHES "+refs/heads/*:refs/heads/*"
 #define TAGS "+refs/tags/*:refs/tags/*"
+/* A CI checkout may have no branch at all. */
+#define CHECKED_OUT "+HEAD:" MIRROR_REFS "HEAD"
 
 static bool is_forbidden(const char *url)
 {
@@ -101,7 +103,7 @@ static bool deepen(struct repo *repo, struct repo *checkout, GError **error)
 	if (is_forbidden(origin))
 		return fail(error, ERR_NO_ANSWER, "--offline forbids the network");
 	report_info("%s is shallow; taking its history and tags from %s", repo->name, name);
-	return fetch_refs(repo, repo->url, STRV(BRANCHES), error) &&
+	return fetch_refs(repo, repo->url, STRV(BRANCHES, CHECKED_OUT), error) &&
 	       fetch_refs(repo, origin, STRV("+refs/heads/*:" MIRROR_REFS "origin/*", TAGS), error);
 }
 
@@ -119,7 +121,7 @@ static bool fetch_shallow(struct repo *repo, struct repo *checkout, GError **err
 	g_autoptr(Lock) lock = mirror_lock(repo, LOCK_EXCLUSIVE, error);
 
 	return lock && mirror_reset(repo, error) &&
-	       run_fetch(repo, repo->url, STRV(BRANCHES, TAGS), error) &&
+	       run_fetch(repo, repo->url, STRV(BRANCHES, TAGS, CHECKED_OUT), error) &&
 	       mirror_reopen(repo, error);
 }
 
@@ -208,7 +210,8 @@ static bool fail_unknown(struct repo *repo, const char *rev, GError **error)
 	else if (str_is_hex(rev, COMMIT_DIGITS))
 		kind = "commit";
 	fail(error, ERR_NOT_FOUND, "%s '%s' does not exist in %s", kind, name, repo->name);
-	suggest_ref(repo, name, error);
+	if (!str_is_hex(rev, COMMIT_DIGITS))
+		suggest_ref(repo, name, error);
 	return false;
 }
 

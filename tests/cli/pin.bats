@@ -203,6 +203,21 @@ describe = v1.0-1-g${tip:0:10}"
 	has "is a shallow clone"
 }
 
+@test "a CI checkout with no branch is followed by its HEAD" {
+	commit_all up
+	git init -q ci
+	git -C ci remote add origin "file://$PWD/up"
+	printf '[pin up]\nurl = ci\ntrack = HEAD\n' >VERSIONS
+	for night in 2:--depth=1 3:--depth=1 4:--unshallow; do
+		commit_all up
+		git -C ci fetch -q "${night#*:}" origin main
+		git -C ci checkout -q --detach FETCH_HEAD
+		[[ $night != *unshallow ]] || git -C ci fetch -q --tags
+		pkgtool pin
+		same "$(version)" "1.0.post${night%:*}"
+	done
+}
+
 @test "a damaged mirror costs only a fetch" {
 	pkgtool pin
 	for damage in 'find objects -type f -exec truncate -s 20 {} +' 'touch refs/heads/main.lock' 'rm HEAD'; do
