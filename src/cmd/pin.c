@@ -46,22 +46,6 @@ static bool export_variants(const struct args *args, struct versions_file *file,
 	return true;
 }
 
-static json_t *commits_json(const GPtrArray *commits)
-{
-	json_t *list = commits ? json_array() : json_null();
-
-	for (unsigned i = 0; commits && i < commits->len; i++) {
-		const struct commit_info *info = commits->pdata[i];
-		g_autofree char *time = str_utc_time(info->time);
-
-		json_array_append_new(list, json_pack("{ss ss so so}", "commit", info->commit,
-						      "committed_at", time, "author",
-						      json_text(info->author), "subject",
-						      json_text(info->subject)));
-	}
-	return list;
-}
-
 static void print_moves_json(const struct versions_file *file, const GPtrArray *moves)
 {
 	g_autoptr(json_t) list = json_array();
@@ -77,7 +61,8 @@ static void print_moves_json(const struct versions_file *file, const GPtrArray *
 				  json_text(url), "commit", pin->commit, "describe",
 				  json_text(pin->describe), "version", pin->version, "old_commit",
 				  change->old_commit, "old_version", change->old_version, "moved",
-				  pin_has_moved(change), "gained", commits_json(change->gained),
+				  pin_has_moved(change), "gained",
+				  change->gained ? repo_log_json(change->gained) : json_null(),
 				  "lost", change->lost));
 	}
 	print_json(list);

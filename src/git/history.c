@@ -55,6 +55,22 @@ GPtrArray *repo_log(struct repo *repo, const char *from, const char *to, GError 
 	return ids ? g_steal_pointer(&log) : NULL;
 }
 
+json_t *repo_log_json(const GPtrArray *log)
+{
+	json_t *list = json_array();
+
+	for (unsigned i = 0; i < log->len; i++) {
+		const struct commit_info *info = log->pdata[i];
+		g_autofree char *time = str_utc_time(info->time);
+
+		json_array_append_new(list, json_pack("{ss ss so so}", "commit", info->commit,
+						      "committed_at", time, "author",
+						      json_text(info->author), "subject",
+						      json_text(info->subject)));
+	}
+	return list;
+}
+
 int repo_count(struct repo *repo, const char *from, const char *to, GError **error)
 {
 	g_autoptr(GArray) ids = list_ids(repo, from, to, GIT_SORT_NONE, error);

@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "git/repo.h"
+#include "util/json.h"
 
 typedef struct commit_info {
 	char commit[COMMIT_DIGITS + 1];
@@ -18,6 +19,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CommitInfo, commit_info_free)
 
 /* `git log FROM..TO` as `struct commit_info`, newest first. A NULL `from` gives all of `to`. */
 GPtrArray *repo_log(struct repo *repo, const char *from, const char *to, GError **error);
+
+/* That log as [{"commit", "committed_at", "author", "subject"}]. */
+json_t *repo_log_json(const GPtrArray *log);
 
 /* How many commits repo_log would give, or -1. */
 int repo_count(struct repo *repo, const char *from, const char *to, GError **error);

@@ -49,18 +49,8 @@ static json_t *patch_digests(const struct answer *answer)
 static json_t *commits_json(struct repo *repo, const char *from, const char *to, GError **error)
 {
 	g_autoptr(GPtrArray) log = repo_log(repo, from, to, error);
-	json_t *list = log ? json_array() : NULL;
 
-	for (guint i = 0; log && i < log->len; i++) {
-		const struct commit_info *info = log->pdata[i];
-		g_autofree char *time = str_utc_time(info->time);
-
-		json_array_append_new(list, json_pack("{ss ss so so}", "commit", info->commit,
-						      "committed_at", time, "author",
-						      json_text(info->author), "subject",
-						      json_text(info->subject)));
-	}
-	return list;
+	return log ? repo_log_json(log) : NULL;
 }
 
 static bool add_commits(struct query *query, json_t *change, const struct answer *from,
