@@ -165,9 +165,12 @@ static void check_overdepending(const struct checker *checker)
 	json_array_foreach(json_object_get(run, "depends"), i, entry) {
 		const char *exporter = json_get_text(entry, "run_export");
 		g_autofree char *name = match_spec_name(json_get_text(entry, "spec") ?: "");
+		const struct provider *exported =
+			name ? providers_get(checker->providers, name) : NULL;
 
-		if (exporter && name && str_equal(json_get_text(entry, "from"), "host") &&
-		    *name != '_' && !g_str_has_prefix(name, "python") &&
+		/* Extension modules need the interpreter without linking to its library. */
+		if (exporter && str_equal(json_get_text(entry, "from"), "host") && exported &&
+		    exported->has_libraries && !str_equal(name, "python") &&
 		    !g_hash_table_contains(checker->used, name))
 			findings_add(checker->findings, NULL, true,
 				     "no file needs a library of %s, which %s exports; list it in "

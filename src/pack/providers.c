@@ -48,6 +48,8 @@ static void add_path(struct providers *providers, struct provider *provider, cha
 {
 	char *folder = link_path_folder(path);
 
+	if (str_equal(folder, "lib") && strstr(path, ".so"))
+		provider->has_libraries = true;
 	while (!g_hash_table_contains(providers->folders, folder)) {
 		g_hash_table_insert(providers->folders, folder, provider);
 		folder = link_path_folder(folder);
@@ -237,6 +239,11 @@ const struct provider *providers_find(const struct providers *providers, const c
 		str_replace(&at, link_path_folder(at));
 	}
 	return provider;
+}
+
+const struct provider *providers_get(const struct providers *providers, const char *name)
+{
+	return g_hash_table_lookup(providers->by_name, name);
 }
 
 const char *providers_find_name(const struct providers *providers, const char *name)

@@ -6,6 +6,7 @@
 struct provider {
 	char *name;
 	bool is_dependency; /* directly or not, or it is the package that is checked */
+	bool has_libraries; /* shared ones, in lib/ */
 };
 
 typedef struct providers Providers;
@@ -26,6 +27,9 @@ char *providers_resolve(const struct providers *providers, const char *path);
 
 /* The package that has a file, link or folder there, a dependency if any has. May be NULL. */
 const struct provider *providers_find(const struct providers *providers, const char *path);
+
+/* NULL if the package is not known. */
+const struct provider *providers_get(const struct providers *providers, const char *name);
 
 /* The path of some file of that name that the package or a dependency has, or NULL. */
 const char *providers_find_name(const struct providers *providers, const char *name);

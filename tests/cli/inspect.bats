@@ -2,10 +2,15 @@
 
 load ../support/common
 load ../support/packages
+load ../support/servers
 
 setup() {
 	isolate
 	PACKAGE=$(echo "$REPO"/tests/fixtures/format-1/package/*.conda)
+}
+
+teardown() {
+	stop_servers
 }
 
 # old_package INDEX_JSON: a .tar.bz2 as the first conda-build made them.
@@ -33,6 +38,14 @@ old_package() {
 		diff <(jq -S .paths summary.json) <(jq -S .paths "unpacked ü/info/paths.json")
 		diff <(jq -S .provenance summary.json) <(jq -S . "unpacked ü/info/provenance.json")
 	done
+}
+
+@test "a URL gives what the file does" {
+	mkdir served
+	cp "$PACKAGE" served
+	start_nginx served
+	pkgtool inspect --json "$NGINX_URL/${PACKAGE##*/}" | jq 'del(.location)' >remote.json
+	pkgtool inspect --json "$PACKAGE" | jq 'del(.location, .sha256)' | diff - remote.json
 }
 
 @test "a foreign package's control characters stay text, and long lists are cut" {

@@ -3,13 +3,13 @@
 
 #include "pack/glob.h"
 
-#define MAX_INPUT 256
+#define LONGEST_INPUT 256
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	g_autofree char *text = g_strndup((const char *)data, MIN(size, MAX_INPUT));
+	g_autofree char *text = g_strndup((const char *)data, MIN(size, LONGEST_INPUT));
 	g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", 2);
 
 	if (lines[0] && lines[1])
