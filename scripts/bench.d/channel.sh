@@ -3,9 +3,9 @@
 # that only indexes, so for the first it publishes one package into the unindexed folder.
 
 count=$((2000 * SCALE))
-mapfile -t packages < <(seq -f 'package%g=1.0,bytes=80000' "$count")
+mapfile -t packages < <(seq -f 'package%g=1.0,bytes=88000' "$count")
 python3 -B "$REPO/tests/support/fake_build.py" files "${packages[@]}" --loose
-python3 -B "$REPO/tests/support/fake_build.py" new added=1.0,bytes=80000
+python3 -B "$REPO/tests/support/fake_build.py" new added=1.0,bytes=88000
 package=new/linux-64/added-1.0-h0_0.conda
 peer_publish="rattler-build publish $package --to file://$PWD/channel"
 
@@ -24,7 +24,7 @@ theirs=$(seconds 3 "$peer_publish" "$(reset files)")
 compare_times "index $count packages of 100 kB" "$ours" "$theirs" "3× as fast"
 
 mv channel indexed-by-peer
-python3 -B "$REPO/tests/support/fake_build.py" new added=2.0,bytes=80000
+python3 -B "$REPO/tests/support/fake_build.py" new added=2.0,bytes=88000
 ours=$(seconds 5 "pkgtool publish new --to channel" "$(reset indexed-by-pkgtool)")
 theirs=$(seconds 5 "${peer_publish/added-1.0/added-2.0}" "$(reset indexed-by-peer)")
 compare_times "publish one package into that channel" "$ours" "$theirs" "4× as fast"

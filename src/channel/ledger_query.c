@@ -239,5 +239,10 @@ struct ledger_entry *ledger_choose(const struct ledger *ledger, const struct set
 
 	fail(error, ERR_NO_ANSWER, "'%s' could be any of %u sets:%s", choice->word, found->len,
 	     list);
-	return or_null(fail_hint(error, "give the set's id, or narrow it by label or --series"));
+	const struct ledger_entry *first = found->pdata[0], *second = found->pdata[1];
+
+	return or_null(fail_hint(error, "%s",
+				 str_equal(first->label, second->label)
+					 ? "give the set's id, or its --series"
+					 : "say which with --label"));
 }

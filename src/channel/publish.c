@@ -103,23 +103,29 @@ static bool is_recorded(const struct delivery *delivery, const struct ledger *le
 	return true;
 }
 
-/* A tie that is being removed could vanish just after we had found it in place. */
+static bool share_a_file(const struct set *a, const struct set *b)
+{
+	for (guint i = 0; i < a->packages->len; i++)
+		if (set_find(b, ((const struct set_package *)a->packages->pdata[i])->path))
+			return true;
+	return false;
+}
+
+/* With no lock, a tie that is being removed could vanish just after we had found it in place. */
 static bool removal_is_under_way(const struct delivery *delivery, const struct ledger *ledger)
 {
 	int64_t now = g_get_real_time() / G_USEC_PER_SEC;
 
-	for (guint i = 0; !delivery->channel->records->ops->lock && i < ledger->entries->len; i++) {
+	if (delivery->channel->records->ops->lock)
+		return false;
+	for (guint i = 0; i < ledger->entries->len; i++) {
 		const struct ledger_entry *entry = ledger->entries->pdata[i];
 
-		if ((entry->state != ENTRY_PRUNING && entry->state != ENTRY_WITHDRAWING) ||
-		    ABS(now - entry->changed_at) > REMOVAL_PATIENCE_S ||
-		    str_equal(entry->set->id, delivery->set->id))
-			continue;
-		for (guint j = 0; j < entry->set->packages->len; j++)
-			if (set_find(delivery->set,
-				     ((const struct set_package *)entry->set->packages->pdata[j])
-					     ->path))
-				return true;
+		if ((entry->state == ENTRY_PRUNING || entry->state == ENTRY_WITHDRAWING) &&
+		    ABS(now - entry->changed_at) <= REMOVAL_PATIENCE_S &&
+		    !str_equal(entry->set->id, delivery->set->id) &&
+		    share_a_file(entry->set, delivery->set))
+			return true;
 	}
 	return false;
 }

@@ -17,7 +17,7 @@ static const struct option_spec options[] = {
 
 /*
  * Looks first for a set that there is something to do to. One that is done already is accepted
- * too, so that the command can be repeated.
+ * too, so that the command can be repeated. A repeated "latest" must not take the next set down.
  */
 static const struct ledger_entry *choose(const struct ledger *ledger,
 					 const struct set_choice *choice, enum entry_state goal,
@@ -25,6 +25,8 @@ static const struct ledger_entry *choose(const struct ledger *ledger,
 {
 	unsigned pending = STATES_KEPT & ~STATE_BIT(goal);
 
+	if (goal == ENTRY_WITHDRAWN && str_equal(choice->word, "latest"))
+		pending = STATES_KEPT;
 	return ledger_choose(ledger, choice, pending, NULL)
 		       ?: ledger_choose(ledger, choice, STATES_KEPT, error);
 }

@@ -57,7 +57,7 @@ NIGHTLY=channel/label/nightly
 	pkgtool verify channel --strict
 	run -0 pkgtool list channel
 	has "withdrawn (it crashes)"
-	run -0 pkgtool withdraw 2.0 --in channel
+	run -0 pkgtool withdraw latest --in channel
 	has "nothing to do"
 	run -1 pkgtool publish out-2.0 --to channel --label nightly
 	has "--undo"
@@ -71,6 +71,7 @@ NIGHTLY=channel/label/nightly
 	publish_night 1.0
 	pkgtool promote 1.0 --in channel --from nightly --to main
 	run -4 pkgtool withdraw 1.0 --in channel
+	has "say which with --label"
 	pkgtool withdraw 1.0 --in channel --label main
 	same "$(states)" "1.0 nightly published, 1.0 main withdrawn"
 }
