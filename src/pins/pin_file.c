@@ -77,7 +77,10 @@ static bool add_file(struct repo *repo, const struct tree_entry *entry, size_t l
 	if (!text)
 		return error_is(unread, ERR_INVALID) || fail_with(error, &unread);
 	pin_format_parse(&(struct pin_text){ entry->path, text, pins });
-	return cancel_check(error);
+	if (pins->len <= MAX_TREE_PINS)
+		return cancel_check(error);
+	fail(error, ERR_NO_ANSWER, "with %s, the tree has over %d pins", entry->path, MAX_TREE_PINS);
+	return fail_hint(error, "say which file counts, as PATH[:KEY], in VERSIONS");
 }
 
 static GPtrArray *search_tree(struct repo *repo, const char *commit, const char *name,

@@ -109,7 +109,7 @@ static void parse_cargo_lock(const struct pin_text *file)
 	g_auto(GStrv) lines = g_strsplit_set(file->text, "\n", -1);
 	g_autofree char *crate = NULL;
 
-	for (char **line = lines; *line; line++) {
+	for (char **line = lines; *line && file->pins->len <= MAX_TREE_PINS; line++) {
 		g_autofree char *source = toml_string(*line, "source");
 		const char *hash = source ? strrchr(source, '#') : NULL;
 

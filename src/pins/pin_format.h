@@ -3,6 +3,9 @@
 
 #include "pins/pin_file.h"
 
+/* Parsers stop once there are more pins than this, which makes the search fail. */
+#define MAX_TREE_PINS 10000
+
 /* A file of a tree, and the `struct tree_pin` array that its pins are added to. */
 struct pin_text {
 	const char *path;

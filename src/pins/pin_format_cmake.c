@@ -4,7 +4,8 @@
 #include "pins/pin_format.h"
 #include "util/str.h"
 
-#define MAX_VALUE_BYTES 4096
+#define MAX_VARIABLES 4096
+#define MAX_VALUE_BYTES 1024
 #define MAX_ALTERNATIVES 8
 
 struct reader {
@@ -127,6 +128,9 @@ static void add_alternatives(const struct reader *reader, const char *word, GPtr
 static void set_variable(struct reader *reader, const char *name, const char *word)
 {
 	const GPtrArray *before = g_hash_table_lookup(reader->variables, name);
+
+	if (!before && g_hash_table_size(reader->variables) >= MAX_VARIABLES)
+		return;
 	GPtrArray *values = strings_new();
 
 	add_alternatives(reader, word, values);
@@ -252,6 +256,7 @@ void pin_format_parse_cmake(const struct pin_text *file)
 			continue;
 		g_autoptr(GPtrArray) words = read_arguments(&reader);
 
-		run_command(&reader, command, words);
+		if (file->pins->len <= MAX_TREE_PINS)
+			run_command(&reader, command, words);
 	}
 }

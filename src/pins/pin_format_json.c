@@ -126,7 +126,7 @@ static void visit(const struct pin_text *file, json_t *value, const char *label,
 	json_t *child;
 	size_t i;
 
-	if (depth > MAX_DEPTH || length > PATH_MAX)
+	if (depth > MAX_DEPTH || length > PATH_MAX || file->pins->len > MAX_TREE_PINS)
 		return;
 	if (json_is_object(value))
 		add_object(file, value, label, length ? key->str : NULL);
