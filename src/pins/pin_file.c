@@ -79,7 +79,8 @@ static bool add_file(struct repo *repo, const struct tree_entry *entry, size_t l
 	pin_format_parse(&(struct pin_text){ entry->path, text, pins });
 	if (pins->len <= MAX_TREE_PINS)
 		return cancel_check(error);
-	fail(error, ERR_NO_ANSWER, "with %s, the tree has over %d pins", entry->path, MAX_TREE_PINS);
+	fail(error, ERR_NO_ANSWER, "with %s, the tree has over %d pins", entry->path,
+	     MAX_TREE_PINS);
 	return fail_hint(error, "say which file counts, as PATH[:KEY], in VERSIONS");
 }
 
