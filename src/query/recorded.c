@@ -75,10 +75,18 @@ void recorded_add_sources(struct sighting *sighting, const json_t *sources, cons
 		strings_add(sighting->unrecorded, "it was not built from a git source");
 }
 
+/* A recipe inside its project's repository calls it `../..`, which names nothing. */
+static char *source_name(const struct sighting *sighting, const char *url)
+{
+	g_autofree char *base = url ? repo_url_base_name(url) : NULL;
+
+	return g_strdup(base && base[strspn(base, ".")] ? base : sighting->name);
+}
+
 void recorded_add_git_source(struct sighting *sighting, const char *url, const char *commit,
 			     const json_t *patches, const char *where)
 {
-	g_autofree char *name = url ? repo_url_base_name(url) : g_strdup(sighting->name);
+	g_autofree char *name = source_name(sighting, url);
 	const struct answer *known = answers_find(sighting->answers, name, url);
 
 	if (known && str_equal(known->commit, commit))

@@ -55,7 +55,7 @@ static void add_typed_version(struct query *query, const struct what *what, cons
 	g_autoptr(GPtrArray) commits =
 		history_commits(repo, reading->version, reading->build, &unknown);
 
-	if (!error_is(unknown, ERR_NOT_FOUND))
+	if (commits || !error_is(unknown, ERR_NOT_FOUND))
 		search_add_version(query, what, package, reading->version, sightings);
 }
 

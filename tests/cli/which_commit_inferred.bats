@@ -92,6 +92,18 @@ setup() {
 	has "commit 1234567, which is not in"
 }
 
+@test "the commit that a package records beats its version" {
+	pin_json project/versions.json "$A"
+	release v1
+	pin_json project/versions.json "$B"
+	built=$(commit_all project)
+	echo "finalized_sources: [{git: ../../, rev: '$built'}]" | put info/recipe/rendered_recipe.yaml
+	pack demo 1 0
+	same "$(infer demo-1-0.tar.bz2)" "$B"
+	run -0 pkgtool which-commit --offline demo-1-0.tar.bz2
+	same "$output" "demo 1  demo  $built  recorded"
+}
+
 @test "a merge counts all that it brings, as git describe does" {
 	pin_json project/versions.json "$A"
 	release v1.dev
