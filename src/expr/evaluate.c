@@ -231,7 +231,8 @@ bool expr_spend(size_t *budget, size_t bytes, GError **error)
 {
 	if (bytes > *budget)
 		return fail(error, ERR_INVALID,
-			    "the rendered values are over the limit on their size");
+			    "all outputs and variants together are larger than the limit of %d MiB",
+			    EXPR_BUDGET_BYTES >> 20);
 	*budget -= bytes;
 	return true;
 }

@@ -6,6 +6,7 @@
 #define EXPR_MAX_DEPTH 200
 #define EXPR_MAX_TOKENS 8192
 #define EXPR_MAX_VALUE_BYTES (4 << 20)
+#define EXPR_BUDGET_BYTES (128 << 20) /* for all the values of one run */
 #define EXPR_MAX_PARAMETERS 5
 
 #define EXPR_FIRST (1U << 0)

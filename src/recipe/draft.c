@@ -1,11 +1,15 @@
 #include "recipe/draft.h"
 
 #include "conda/platform.h"
+#include "expr/value.h"
 #include "recipe/choices.h"
 #include "recipe/fields.h"
 #include "recipe/inheritance.h"
 #include "util/cancel.h"
 #include "util/str.h"
+
+/* More keys with several values than this are over the limit on variants without counting. */
+#define MAX_AXES 64
 
 /* Variant keys that count whenever they are configured: rattler-build sets them in any script. */
 static const struct {
@@ -191,6 +195,9 @@ static bool fill(struct field_renderer *renderer, struct draft *draft,
 	if (!draft->recipe)
 		return false;
 	use_implied_keys(&renderer->scope, draft->recipe);
+	if (!expr_spend(renderer->scope.budget, value_weight(draft->used, EXPR_BUDGET_BYTES),
+			error))
+		return fail_located(error, draft->node->where);
 	draft->choices = g_array_copy(renderer->scope.choices);
 	return complete(draft, context, error);
 }
@@ -219,8 +226,9 @@ static bool render_variants(struct field_renderer *renderer, const struct docume
 		g_ptr_array_add(drafts, draft);
 		renderer->scope.used = draft->used;
 		renderer->origin = draft->origin;
-		if (!draft_check_count(++count, source->node->where, error) ||
-		    !fill(renderer, draft, source, error))
+		if (!fill(renderer, draft, source, error) ||
+		    !draft_check_count(choices->len > MAX_AXES ? SIZE_MAX : ++count,
+				       source->node->where, error))
 			return false;
 		if (!draft->recipe)
 			g_ptr_array_remove_index(drafts, drafts->len - 1);

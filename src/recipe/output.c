@@ -47,7 +47,7 @@ struct location output_locate(const struct output *output, const json_t *value)
 static char *expand(const struct output *output, const char *text, struct location start,
 		    struct scope scope, GError **error)
 {
-	size_t budget = RENDER_MAX_BYTES;
+	size_t budget = EXPR_BUDGET_BYTES;
 
 	scope.target_platform = output->host_platform;
 	scope.build_platform = output->build_platform;

@@ -1,6 +1,7 @@
 #include "recipe/render.h"
 
 #include "conda/platform.h"
+#include "expr/expr.h"
 #include "recipe/graph.h"
 #include "recipe/siblings.h"
 #include "util/fs.h"
@@ -60,7 +61,7 @@ GPtrArray *recipe_render(const struct render_options *options, GError **error)
 {
 	g_autoptr(GHashTable) warned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GPtrArray) outputs = g_ptr_array_new_with_free_func((GDestroyNotify)output_free);
-	struct rendering rendering = { options, .budget = RENDER_MAX_BYTES, .warned = warned };
+	struct rendering rendering = { options, .budget = EXPR_BUDGET_BYTES, .warned = warned };
 
 	rendering.target_platform =
 		choose_platform(options->target_platform, "--target-platform", error);

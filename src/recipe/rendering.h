@@ -3,13 +3,10 @@
 
 #include "recipe/render.h"
 
-/* For the values of all outputs and variants together, and those that lead to them. */
-#define RENDER_MAX_BYTES (128 << 20)
-
 struct rendering {
 	const struct render_options *options;
 	const char *target_platform, *build_platform;
-	size_t budget;      /* what is left of RENDER_MAX_BYTES */
+	size_t budget;      /* what is left of EXPR_BUDGET_BYTES */
 	GHashTable *warned; /* a value is rendered once per variant, but warned about once */
 };
 

@@ -1,0 +1,39 @@
+/* Any recipe renders or is refused as invalid. What follows a form feed is its variant file. */
+#include "recipe/render.h"
+#include "util/fs.h"
+#include "util/str.h"
+#include "yaml/yaml.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void write_part(const char *folder, const char *name, const char *text)
+{
+	g_autofree char *path = path_join(folder, name);
+
+	if (!fs_write_scratch(path, text, strlen(text), 0644, NULL))
+		abort();
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	g_autofree char *text = g_strndup(size ? (const char *)data : "", size);
+	g_autoptr(TempDir) folder = temp_dir_new(NULL, NULL);
+	g_autoptr(GError) error = NULL;
+	char *variants = strchrnul(text, '\f');
+
+	write_part(folder, "conda_build_config.yaml", *variants ? variants + 1 : "");
+	*variants = '\0';
+	write_part(folder, "recipe.yaml", text);
+	g_autoptr(GPtrArray) outputs =
+		recipe_render(&(struct render_options){ STRV(folder) }, &error);
+
+	if (outputs ? error != NULL : !error_is(error, ERR_INVALID))
+		abort();
+	for (guint i = 0; outputs && i < outputs->len; i++) {
+		g_autoptr(json_t) rendered = output_to_json(outputs->pdata[i]);
+
+		g_free(yaml_emit(rendered));
+		recipe_check_buildable(outputs->pdata[i], NULL);
+	}
+	return 0;
+}
