@@ -52,9 +52,6 @@ json_t *template_evaluate(const char *template, struct expr_scope *scope, bool *
 
 bool is_template(const char *text);
 
-/* The first `{% ... %}` statement, which Jinja has and recipes do not, or NULL. */
-const char *template_find_statement(const char *text);
-
 /* Told of each variable, and of each call with its first argument if that is a literal string. */
 struct expr_visitor {
 	void (*variable)(void *data, const char *name);

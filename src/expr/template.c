@@ -9,7 +9,8 @@ bool is_template(const char *text)
 	return strstr(text, OPENER) != NULL;
 }
 
-const char *template_find_statement(const char *text)
+/* The first `{% ... %}` statement, which Jinja has and recipes do not, or NULL. */
+static const char *find_statement(const char *text)
 {
 	for (const char *at = text; (at = strstr(at, "{%")); at += 2) {
 		const char *word = at + 2 + strspn(at + 2, "-+ \n");
@@ -90,7 +91,7 @@ char *template_expand(const char *template, struct expr_scope *scope, GError **e
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 
-	scope->fault = template_find_statement(template);
+	scope->fault = find_statement(template);
 	if (scope->fault) {
 		fail(error, ERR_INVALID, "a v1 recipe has no {%% %%} statements");
 		return or_null(

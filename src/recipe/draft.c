@@ -66,12 +66,11 @@ static bool decide_skipped(struct field_renderer *renderer, const struct documen
 	       (!document->has_outputs || apply_skip(renderer, source->node, skipped, error));
 }
 
-/* Renders one key of the top level, or of its `recipe`, into `into`. */
-static bool render_member(struct field_renderer *renderer, const struct field *parent,
-			  const struct yaml_node *map, const char *key, json_t *into,
-			  GError **error)
+/* Renders the key of `map` that the top level's schema describes into `into`. */
+static bool render_member(struct field_renderer *renderer, const struct yaml_node *map,
+			  const char *key, json_t *into, GError **error)
 {
-	json_t *value = render_field(renderer, schema_find(parent->members, key),
+	json_t *value = render_field(renderer, schema_find(schema_multiple_recipe.members, key),
 				     yaml_get(map, key), error);
 
 	if (value && !json_is_null(value))
@@ -94,19 +93,20 @@ static json_t *render_top_level(struct field_renderer *renderer, const struct dr
 				GError **error)
 {
 	const struct yaml_node *root = draft->document->tree->root;
-	const struct field *schema = &schema_multiple_recipe;
 	g_autoptr(json_t) top = json_object();
 	const char *const *sections = draft->is_staging ? STRV("build", "extra")
 							: STRV("build", "extra", "about", "tests");
 
 	for (; *sections; sections++)
-		if (!render_member(renderer, schema, root, *sections, top, error))
+		if (!render_member(renderer, root, *sections, top, error))
 			return NULL;
-	if (!draft->inherit && !render_member(renderer, schema, root, "source", top, error))
+	if (!draft->inherit && !render_member(renderer, root, "source", top, error))
 		return NULL;
+	const struct yaml_node *heading = yaml_get(root, "recipe");
+
 	if (!recipe_get(draft->recipe, "package.version") &&
-	    !render_member(renderer, schema_find(schema->members, "recipe"),
-			   yaml_get(root, "recipe"), "version", top, error))
+	    !render_member(renderer, yaml_get(heading, "version") ? heading : root, "version", top,
+			   error))
 		return NULL;
 	return g_steal_pointer(&top);
 }

@@ -388,5 +388,6 @@ const struct field schema_multiple_recipe = {
 		TOP_LEVEL, SECTIONS,
 		{ "recipe", .members = TABLE(TEXT("name"), { "version", read_version }),
 		  .flags = FIELD_APART },
+		{ "version", read_version },
 		{ "outputs", .item = &schema_output, .flags = FIELD_APART | FIELD_ONLY_LIST }),
 };
