@@ -94,16 +94,19 @@ static char *rendered_recipe(const struct build *build, const struct step_state 
 		json_pack("{ss si}", "archive_type", "conda", "compression_level", level));
 	json_object_set(rendered, "finalized_dependencies", state->dependencies->finalized);
 	json_object_set_new(rendered, "finalized_sources", sources_finalized(state->sources));
-	if (state->stage)
+	if (state->stage) {
+		json_object_set(rendered, "finalized_cache_dependencies",
+				state->stage->dependencies->finalized);
 		json_object_set_new(rendered, "finalized_cache_sources",
 				    sources_finalized(state->stage->sources));
+	}
 	json_object_set_new(rendered, "system_tools",
 			    json_pack("{ss}", PKGTOOL_NAME, PKGTOOL_VERSION));
 	json_object_set_new(rendered, "extra_meta", extra_meta_new(build->options));
 	return yaml_emit(rendered);
 }
 
-/* The package's own dependencies and sources are in rendered_recipe.yaml; a stage's are not. */
+/* What `rebuild` needs beyond the dependencies and sources in rendered_recipe.yaml. */
 static char *build_record(const struct step_state *state, int level)
 {
 	const struct step_state *stage = state->stage;
@@ -113,9 +116,7 @@ static char *build_record(const struct step_state *state, int level)
 
 	if (stage)
 		json_object_set_new(record, "stage",
-				    json_pack("{so sO}", "output", output_save(stage->output),
-					      "finalized_dependencies",
-					      stage->dependencies->finalized));
+				    json_pack("{so}", "output", output_save(stage->output)));
 	return json_pretty(record);
 }
 

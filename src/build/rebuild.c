@@ -123,11 +123,10 @@ static void replay_inputs(struct build *build, const struct original *original)
 	build->original = original->info;
 	for (guint i = 0; i < build->plan->steps->len; i++) {
 		struct step_state *state = &build->states[i];
-		const json_t *holder = state->output->is_staging
-					       ? json_object_get(original->record, "stage")
-					       : original->rendered;
+		const char *key = state->output->is_staging ? "finalized_cache_dependencies"
+							    : "finalized_dependencies";
 
-		state->recorded_dependencies = json_object_get(holder, "finalized_dependencies");
+		state->recorded_dependencies = json_object_get(original->rendered, key);
 		state->timestamp = json_get_int(original->index, "timestamp") / 1000;
 		str_replace(&state->workspace_name,
 			    g_strdup(json_get_text(original->record, "workspace")));

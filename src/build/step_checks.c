@@ -100,23 +100,60 @@ static bool restore_host_records(const struct step_state *state, const char *pre
 	       (!fs_exists(archive) || extract_archive(archive, records, error));
 }
 
+/* For when a file seems missing: a run requirement need not be in the host environment. */
+static bool check_against_run_environment(const struct build *build, const struct step_state *state,
+					  const GPtrArray *siblings, struct link_check check,
+					  GPtrArray *findings, GError **error)
+{
+	const struct package_sources sources = {
+		siblings, json_get_text(state->output->used, "channel_sources"),
+		build->earlier_packages
+	};
+	g_autoptr(Environment) run =
+		solver_solve(build->solver, state->dependencies->depends, &sources, NULL);
+	g_autoptr(GPtrArray) paths = run ? solver_fetch(build->solver, run, NULL) : NULL;
+	g_autoptr(GArray) others = g_array_copy((GArray *)check.others);
+	bool in_doubt;
+
+	for (guint i = 0; paths && i < paths->len; i++) {
+		const struct env_package *package = run->packages->pdata[i];
+
+		g_array_append_vals(others,
+				    &(struct known_package){ package->name, paths->pdata[i] }, 1);
+	}
+	check.others = others;
+	return check_links(&check, findings, &in_doubt, error);
+}
+
+/* Sets `asked_channels` if the findings depend on more than this run's packages. */
 static bool check_payload_links(const struct build *build, struct step_state *state,
-				const GPtrArray *siblings, GPtrArray *findings, GError **error)
+				const GPtrArray *siblings, GPtrArray *findings,
+				bool *asked_channels, GError **error)
 {
 	g_autofree char *host = g_strconcat(state->kept, "-host", NULL);
-	g_autoptr(GPtrArray) files = strings_new();
+	g_autoptr(GArray) others = g_array_new(false, false, sizeof(struct known_package));
+	guint earlier_findings = findings->len;
 
-	for (guint i = 0; i < siblings->len; i++)
-		strings_add(files, ((const struct local_package *)siblings->pdata[i])->path);
+	for (guint i = 0; i < siblings->len; i++) {
+		const struct local_package *sibling = siblings->pdata[i];
+
+		g_array_append_vals(
+			others, &(struct known_package){ package_name(sibling), sibling->path }, 1);
+	}
 	struct link_check check = { .payload = step_payload(build, state, error),
 				    .build = output_get(state->output, "build"),
 				    .depends = json_object_get(state->package.record, "depends"),
 				    .finalized = state->dependencies->finalized,
 				    .host_prefix = host,
-				    .siblings = strings_vector(files) };
+				    .others = others };
 
-	return check.payload && restore_host_records(state, host, error) &&
-	       check_links(&check, findings, error);
+	if (!check.payload || !restore_host_records(state, host, error) ||
+	    !check_links(&check, findings, asked_channels, error))
+		return false;
+	if (!*asked_channels)
+		return true;
+	g_ptr_array_set_size(findings, (gint)earlier_findings);
+	return check_against_run_environment(build, state, siblings, check, findings, error);
 }
 
 static struct size_budget budget_of(const struct build *build, const struct step_state *state)
@@ -129,7 +166,7 @@ static struct size_budget budget_of(const struct build *build, const struct step
 
 /* {"errors": [...], "warnings": [...]} */
 static json_t *run_checks(const struct build *build, struct step_state *state,
-			  const GPtrArray *siblings, GError **error)
+			  const GPtrArray *siblings, bool *asked_channels, GError **error)
 {
 	g_autoptr(json_t) paths = read_paths(state->package.path, error);
 	g_autoptr(GPtrArray) findings = findings_new();
@@ -140,7 +177,7 @@ static json_t *run_checks(const struct build *build, struct step_state *state,
 		return NULL;
 	/* Without a package that it depends on, every link into that package would seem broken. */
 	if (!state->step->lacks_run_needs &&
-	    !check_payload_links(build, state, siblings, findings, error))
+	    !check_payload_links(build, state, siblings, findings, asked_channels, error))
 		return NULL;
 	check_sizes(paths, (uint64_t)json_get_int(state->package.record, "size"),
 		    budget_of(build, state), findings);
@@ -219,8 +256,10 @@ bool step_check(const struct build *build, struct step_state *state, GError **er
 	g_autoptr(GPtrArray) siblings = build_local_packages(build, state->step->run_needs);
 	g_autofree char *key = verdict_key(build, state, siblings);
 	g_autoptr(json_t) verdict = step_cache_fetch(build->cache, key, NULL);
+	bool asked_channels = false;
 
-	if (!verdict && (verdict = run_checks(build, state, siblings, error)))
+	if (!verdict && (verdict = run_checks(build, state, siblings, &asked_channels, error)) &&
+	    !asked_channels)
 		step_cache_store(build->cache, key, verdict, NULL);
 	g_clear_pointer(&state->payload, payload_free);
 	return verdict && announce(build, state, verdict, error);

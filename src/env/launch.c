@@ -7,6 +7,12 @@
 
 #define SHEBANG "#!/usr/bin/env bash\n"
 
+/* A command such as `test -f` fails without a word. It is shown as written, so with no secret. */
+static const char name_failed_command[] =
+	"trap '{ [[ $- != *e* || ${#BASH_SOURCE[@]} == 1 ]] || "
+	"printf \"%s: line %s failed: %.200s\\n\" \"${BASH_SOURCE##*/}\" \"$LINENO\" "
+	"\"${BASH_COMMAND%%[[:cntrl:]]*}\" >&3; } 3>&2 2>/dev/null' ERR; ";
+
 void launch_free(struct launch *launch)
 {
 	if (!launch)
@@ -53,10 +59,13 @@ static char *script_command(const struct script *script, const struct launch_opt
 	if (!path)
 		return NULL;
 	g_autofree char *word = str_shell_word(path);
-	const char *trace = options->mode == LAUNCH_TRACE ? "PS4='+ line $LINENO: '; set -x; " : "";
+	const char *trace =
+		options->mode == LAUNCH_TRACE ? "PS4='+ line $LINENO: '; set -x; " : NULL;
 
-	return g_strdup_printf("set -e; %s%s %s", trace,
-			       is_python ? "\"$(command -v python || echo python3)\"" : ".", word);
+	if (is_python)
+		return g_strdup_printf("set -e; %s\"$(command -v python || echo python3)\" %s",
+				       trace ?: "", word);
+	return g_strdup_printf("set -e; %s. %s", trace ?: name_failed_command, word);
 }
 
 static bool add_run_command(GPtrArray *argv, const char *activation, const char *command,

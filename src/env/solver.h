@@ -62,6 +62,13 @@ struct installation {
 bool solver_install_all(struct solver *solver, const struct installation *installations,
 			size_t count, GError **error);
 
+/*
+ * Where each member can be read, as a string list in the environment's order: its file, or its
+ * folder in the solver's cache. Members are downloaded if need be.
+ */
+GPtrArray *solver_fetch(struct solver *solver, const struct environment *environment,
+			GError **error);
+
 /* A package's run exports, as {KIND: [SPEC]}. It is downloaded if need be. */
 json_t *solver_run_exports(struct solver *solver, const struct env_package *package,
 			   GError **error);

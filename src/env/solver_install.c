@@ -194,6 +194,32 @@ static char *fetch_package(struct solver *solver, const struct env_package *pack
 	return folder;
 }
 
+GPtrArray *solver_fetch(struct solver *solver, const struct environment *environment,
+			GError **error)
+{
+	g_autoptr(GPtrArray) remote = g_ptr_array_new();
+	g_autoptr(GPtrArray) paths = strings_new();
+
+	for (guint i = 0; i < environment->packages->len; i++)
+		if (!((const struct env_package *)environment->packages->pdata[i])->path)
+			g_ptr_array_add(remote, environment->packages->pdata[i]);
+	const struct solver_program *program =
+		remote->len ? solver_get_program(solver, NULL) : NULL;
+
+	/* All in one run of the solver. If that fails, fetch_package says why. */
+	if (program && !all_extracted(program, remote))
+		link_remote(solver, remote, NULL, false, NULL);
+	for (guint i = 0; i < environment->packages->len; i++) {
+		const struct env_package *package = environment->packages->pdata[i];
+		char *path = g_strdup(package->path) ?: fetch_package(solver, package, error);
+
+		if (!path)
+			return NULL;
+		g_ptr_array_add(paths, path);
+	}
+	return g_steal_pointer(&paths);
+}
+
 json_t *solver_run_exports(struct solver *solver, const struct env_package *package, GError **error)
 {
 	if (package->path)

@@ -22,9 +22,10 @@ struct checker {
 	struct providers *providers;
 	GHashTable *used; /* the names of the packages whose libraries are needed */
 	GPtrArray *findings;
+	bool *in_doubt;
 };
 
-/* What to do about a path that no dependency has. `owner` has it, or is NULL. */
+/* What to do about a path that no known dependency has. `owner` has it, or is NULL. */
 static char *advice(const struct checker *checker, const struct provider *owner)
 {
 	const GPtrArray *unknown = providers_unknown(checker->providers);
@@ -34,10 +35,16 @@ static char *advice(const struct checker *checker, const struct provider *owner)
 		return g_strdup_printf("add %s to the run requirements", owner->name);
 	if (unknown->len > 0)
 		return g_strdup_printf(
-			"add its package to the host and run requirements (the files "
-			"of %s are not known, for lack of the former)",
+			"add its package to the run requirements (%s could not be fetched to look)",
 			names);
-	return g_strdup("add its package to the host and run requirements");
+	return g_strdup("add its package to the run requirements");
+}
+
+/* Prepares for saying that no known dependency has a path, and who has it instead. */
+static bool note_miss(const struct checker *checker, GError **error)
+{
+	*checker->in_doubt = providers_unknown(checker->providers)->len > 0;
+	return providers_add_strangers(checker->providers, error);
 }
 
 static bool check_link(const struct checker *checker, const struct member *link, GError **error)
@@ -56,7 +63,7 @@ static bool check_link(const struct checker *checker, const struct member *link,
 
 	if (owner && owner->is_dependency)
 		return true;
-	if (!providers_add_strangers(checker->providers, error))
+	if (!note_miss(checker, error))
 		return false;
 	g_autofree char *remedy = advice(checker, providers_find(checker->providers, target));
 
@@ -125,7 +132,7 @@ static bool report_library(const struct checker *checker, const struct member *m
 			     member->path, name, elsewhere);
 		return true;
 	}
-	if (!providers_add_strangers(checker->providers, error))
+	if (!note_miss(checker, error))
 		return false;
 	g_autofree char *remedy = advice(checker, find_library(checker, member, name));
 
@@ -243,7 +250,8 @@ static bool refers_to_anything(const GPtrArray *members)
 	return false;
 }
 
-bool check_links(const struct link_check *check, GPtrArray *findings, GError **error)
+bool check_links(const struct link_check *check, GPtrArray *findings, bool *in_doubt,
+		 GError **error)
 {
 	const GPtrArray *members = check->payload->members;
 	const json_t *settings = json_object_get(check->build, "dynamic_linking");
@@ -254,7 +262,7 @@ bool check_links(const struct link_check *check, GPtrArray *findings, GError **e
 		return true;
 	g_autoptr(Providers) providers = providers_new(check, error);
 	g_autoptr(GHashTable) used = g_hash_table_new(g_str_hash, g_str_equal);
-	const struct checker checker = { check, settings, providers, used, findings };
+	const struct checker checker = { check, settings, providers, used, findings, in_doubt };
 
 	if (!providers)
 		return false;

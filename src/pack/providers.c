@@ -71,12 +71,17 @@ static struct provider *add_provider(struct providers *providers, const char *na
 	return provider;
 }
 
+static const struct known_package *other_at(const struct providers *providers, guint index)
+{
+	return &g_array_index(providers->check->others, struct known_package, index);
+}
+
 /* Returns the package's index.json. */
-static json_t *add_sibling(struct providers *providers, struct provider *provider, const char *file,
-			   GError **error)
+static json_t *add_other(struct providers *providers, struct provider *provider, const char *file,
+			 GError **error)
 {
 	g_autoptr(PackageInfo) info =
-		package_info_read(file, STRV("index.json", "paths.json"), error);
+		package_info_read(file, STRV("index.json", PACKAGE_PATHS_FILES), error);
 	g_autoptr(json_t) index = info ? package_info_index(info, error) : NULL;
 	g_autoptr(json_t) paths = index ? package_info_paths(info, error) : NULL;
 	bool is_noarch_python = str_equal(json_get_text(index, "noarch"), "python");
@@ -107,13 +112,16 @@ static json_t *add_packages(struct providers *providers, const char *name, bool 
 			add_path(providers, provider, for_any_python(files->pdata[j]));
 		return json_pack("[O]", record);
 	}
-	for (const char *const *file = providers->check->siblings; file && *file; file++) {
-		g_autoptr(PackageId) id = package_id_from_file_name(*file);
+	for (guint j = 0; j < providers->check->others->len; j++) {
+		const struct known_package *other = other_at(providers, j);
 
-		if (id && str_equal(id->name, name) &&
-		    json_array_append_new(records, add_sibling(providers, provider, *file, error)) <
-			    0)
+		if (!str_equal(other->name, name))
+			continue;
+		json_t *index = add_other(providers, provider, other->path, error);
+
+		if (!index)
 			return NULL;
+		json_array_append_new(records, index);
 	}
 	return g_steal_pointer(&records);
 }
@@ -125,14 +133,14 @@ static bool add_dependencies(struct providers *providers, const json_t *depends,
 	for (guint i = 0; i < specs->len; i++) {
 		g_autofree char *name = match_spec_name(specs->pdata[i]);
 
-		/* Virtual packages and ties, whose names start so, have no files. */
-		if (!name || *name == '_' || g_hash_table_contains(providers->by_name, name))
+		if (!name || g_hash_table_contains(providers->by_name, name))
 			continue;
 		g_autoptr(json_t) records = add_packages(providers, name, true, error);
 
 		if (!records)
 			return false;
-		if (json_array_size(records) == 0)
+		/* Virtual packages have no files. */
+		if (json_array_size(records) == 0 && !g_str_has_prefix(name, "__"))
 			strings_add(providers->unknown, name);
 		for (size_t j = 0; j < json_array_size(records); j++)
 			if (!add_dependencies(
@@ -199,12 +207,9 @@ bool providers_add_strangers(struct providers *providers, GError **error)
 	json_array_foreach(providers->host_records, i, record)
 		if (!add_stranger(providers, json_get_text(record, "name"), error))
 			return false;
-	for (const char *const *file = providers->check->siblings; file && *file; file++) {
-		g_autoptr(PackageId) id = package_id_from_file_name(*file);
-
-		if (id && !add_stranger(providers, id->name, error))
+	for (guint j = 0; j < providers->check->others->len; j++)
+		if (!add_stranger(providers, other_at(providers, j)->name, error))
 			return false;
-	}
 	return true;
 }
 

@@ -11,10 +11,10 @@ struct provider {
 
 typedef struct providers Providers;
 
-/* Knows the payload, and the packages that it depends on that are in the host or are siblings. */
+/* Knows the payload, and the packages that it depends on that are in the host or `others`. */
 struct providers *providers_new(const struct link_check *check, GError **error);
 
-/* Adds the other host packages and siblings, to tell who has what no dependency has. */
+/* Adds the packages that it does not depend on, to tell who has what no dependency has. */
 bool providers_add_strangers(struct providers *providers, GError **error);
 void providers_free(struct providers *providers);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Providers, providers_free)

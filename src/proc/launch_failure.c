@@ -119,10 +119,12 @@ static char *find_line(const char *text, const char *const *signs)
 /* The loader exits 1 when a library is too old; otherwise it and shells use 126 and 127. */
 static char *cause_in_log(const char *tail, int status)
 {
-	const char *last_line = tail ? strrchr(tail, '\n') : NULL;
+	const char *last = tail ? strrchr(tail, '\n') : NULL;
+	/* The very last line may be the shell's, naming the command. */
+	const char *last_two = last ? g_strrstr_len(tail, last - tail, "\n") : NULL;
 
 	if (status == 1)
-		return find_line(last_line ? last_line : tail, STRV("' not found (required by "));
+		return find_line(last_two ? last_two : tail, STRV("' not found (required by "));
 	return find_line(tail, STRV("error while loading shared libraries", "bad interpreter",
 				    "command not found", ": not found", "required file not found",
 				    ": No such file or directory", ": Permission denied",

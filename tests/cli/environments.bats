@@ -114,6 +114,8 @@ count_solves() {
 	EOF
 	pkgtool build -r recipe -c channel
 	index_has depends "lib >=1.4.2,<2.0a0"
+	run -0 member output/*/user-*.conda info/recipe/rendered_recipe.yaml
+	has "$(sha256sum channel/*/lib-1.4.2-*.conda | cut -c-64)"
 }
 
 @test "channels come from channel_sources, else from the condarc" {

@@ -109,6 +109,18 @@ single_recipe() {
 	lacks "folder is a link"
 }
 
+@test "a run requirement counts without being in the host environment, whatever its name" {
+	put mutex/recipe.yaml <<-'EOF'
+		package: {name: _mutex, version: "1"}
+		build: {script: 'touch "$PREFIX/table"'}
+	EOF
+	pkgtool build -r mutex --output-dir channel
+	single_recipe "" _mutex <<<'ln -s table "$PREFIX/fine" && ln -s nothing "$PREFIX/lost"'
+	run -0 pkgtool build -r recipe -c ./channel
+	has "lost is a link to nothing"
+	lacks "fine is a link"
+}
+
 @test "a binary that needs a newer glibc than is declared is named" {
 	local script='echo "int main(void) {}" | cc -xc -o "$PREFIX/new" -'
 	single_recipe "" '"__glibc >=2.17,<3.0.a0"' <<<"$script"

@@ -66,6 +66,7 @@ setup() {
 	echo false >>recipe/check.sh
 	run -1 pkgtool build -r recipe
 	has "script test 3 of hello"
+	has " failed: false"
 	run -1 compgen -G 'output/linux-*/hello-*'
 	run -1 grep -s '"hello"' output/linux-*/repodata.json
 }
