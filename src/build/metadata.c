@@ -223,7 +223,7 @@ struct metadata *metadata_assemble(const struct build *build, const struct step_
 
 	metadata->info_files = members_new();
 	metadata->extra_files = members_new();
-	metadata->level = build->options->level ? build->options->level : PACKAGE_LEVEL_DEFAULT;
+	metadata->level = build->options->level;
 	if (build->original ? !keep_description(metadata, build->original, state, error)
 			    : !describe(metadata, build, state, error))
 		return NULL;

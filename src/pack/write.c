@@ -9,6 +9,10 @@
 
 #define FORMAT_MARKER "{\"conda_pkg_format_version\":2}"
 
+/* Text compresses about twice as fast as machine code, so it can afford the closer search. */
+#define LEVEL_FOR_BINARIES 9
+#define LEVEL_FOR_TEXT 10
+
 struct writing {
 	const struct package_request *request;
 	const char *stem;
@@ -21,6 +25,27 @@ static bool write_to_zip(void *zip, const void *bytes, size_t size, GError **err
 	return zip_writer_add(zip, bytes, size, error);
 }
 
+static uint64_t total_size(const GPtrArray *members)
+{
+	uint64_t total = 0;
+
+	for (guint i = 0; i < members->len; i++)
+		total += ((const struct member *)members->pdata[i])->size;
+	return total;
+}
+
+static int default_level(const GPtrArray *members)
+{
+	uint64_t binary_size = 0;
+
+	for (guint i = 0; i < members->len; i++) {
+		const struct member *member = members->pdata[i];
+
+		binary_size += member->elf ? member->size : 0;
+	}
+	return binary_size > total_size(members) / 2 ? LEVEL_FOR_BINARIES : LEVEL_FOR_TEXT;
+}
+
 /* Writes PART-STEM.tar.zst, and returns the members' entries for paths.json. */
 static json_t *write_part(const struct writing *job, const char *part, const GPtrArray *members,
 			  GError **error)
@@ -28,7 +53,7 @@ static json_t *write_part(const struct writing *job, const char *part, const GPt
 	const struct package_request *request = job->request;
 	const struct tar_options options = {
 		.style = TAR_PACKAGE,
-		.level = request->level ? request->level : PACKAGE_LEVEL_DEFAULT,
+		.level = request->level ? request->level : default_level(members),
 		.threads = request->threads,
 		.sink = write_to_zip,
 		.sink_data = job->zip,
@@ -179,15 +204,6 @@ static bool write_info(const struct writing *job, const GPtrArray *payload, json
 	g_autoptr(json_t) entries = write_part(job, "info", members, error);
 
 	return entries != NULL;
-}
-
-static uint64_t total_size(const GPtrArray *members)
-{
-	uint64_t total = 0;
-
-	for (guint i = 0; i < members->len; i++)
-		total += ((const struct member *)members->pdata[i])->size;
-	return total;
 }
 
 static bool write_zip(const struct writing *job, struct written_package *package, GError **error)

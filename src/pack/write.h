@@ -8,7 +8,6 @@
 /* zstd's levels. */
 #define PACKAGE_LEVEL_MIN (-7)
 #define PACKAGE_LEVEL_MAX 22
-#define PACKAGE_LEVEL_DEFAULT 10
 
 /* A shorter secret would be found by chance, and is not looked for. */
 #define PACKAGE_SECRET_MIN_LENGTH 6
@@ -20,7 +19,7 @@ struct package_request {
 	const GPtrArray *extra_files;  /* members to install beside the payload; may be NULL */
 	const GPtrArray *info_files;   /* members "info/…" but index, paths, link; may be NULL */
 	int64_t timestamp;             /* of the archives' entries, in seconds */
-	int level;                     /* 0 for the default */
+	int level;                     /* 0 to choose by the content */
 	unsigned threads;              /* 0 for one per core */
 	const char *const *secrets;    /* "NAME=value": no file may hold a value; may be NULL */
 	struct task *task;             /* gets the phase and its bytes; may be NULL */
