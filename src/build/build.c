@@ -1,5 +1,6 @@
 #include "build/build.h"
 
+#include "build/input_digest.h"
 #include "build/output_dir.h"
 #include "build/prepare.h"
 #include "build/scheduler.h"
@@ -27,6 +28,7 @@ static void clear_state(struct step_state *state)
 	json_decref(state->report);
 	g_free(state->tests_yaml);
 	g_free(state->workspace_name);
+	g_free(state->installed_digest);
 	g_free(state->key);
 	g_free(state->kept);
 }

@@ -49,6 +49,7 @@ struct step_state {
 	char *kept;     /* a folder with the files of its cache entry */
 	json_t *result; /* the value of that entry */
 	struct local_package package;
+	char *installed_digest;  /* of all that the package installs */
 	struct payload *payload; /* while it is at hand */
 	bool cached, rejected;   /* rejected: by its checks or tests */
 	double wall_s;
@@ -67,10 +68,9 @@ typedef struct build {
 	char *output_dir;         /* absolute */
 	char *pending;            /* below it: packages wait here until they have passed */
 	struct lock *output_lock;
-	const char
-		*earlier_packages; /* output_dir, if it has packages that this run does not build */
-	GPtrArray *ties;           /* of struct local_package */
-	GPtrArray *foreign;        /* likewise: the package file that --match names */
+	const char *earlier_packages;        /* see output_dir_offer_packages; may be NULL */
+	GPtrArray *ties;                     /* of struct local_package */
+	GPtrArray *foreign;                  /* likewise: the package file that --match names */
 	const struct package_info *original; /* for a rebuild: the metadata to keep */
 } Build;
 

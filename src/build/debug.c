@@ -16,14 +16,16 @@ static char *find_id(const struct project *project, const char *word, GError **e
 	return step ? g_strdup(step->id) : NULL;
 }
 
-static bool build_needs(struct build *build, struct step_state *target, GError **error)
+static bool build_needs(struct build *build, struct step_state *target, const char *output_dir,
+			GError **error)
 {
 	const GPtrArray *needs = target->step->build_needs;
 
 	target->phase = PHASE_SKIPPED;
 	for (guint i = 0; i < needs->len; i++)
 		((struct step *)needs->pdata[i])->role = STEP_SUPPORT;
-	if (!output_dir_begin(build, error) || !ties_write(build, error) ||
+	if (!output_dir_begin(build, error) ||
+	    !output_dir_offer_packages(build, output_dir, error) || !ties_write(build, error) ||
 	    !scheduler_run(build, error) || !cancel_check(error))
 		return false;
 	for (guint i = 0; i < needs->len; i++)
@@ -60,12 +62,12 @@ struct run_result *debug_step(struct project *project, const char *word, enum la
 {
 	g_autofree char *id = find_id(project, word, error);
 	g_autoptr(TempDir) scratch = id ? temp_dir_new(NULL, error) : NULL;
+	const char *output_dir = project->options.output_dir;
 	const char *only[] = { id, NULL };
 
 	if (!scratch)
 		return NULL;
-	/* The real output directory stays as the failed run left it, and stays out of the sources.
-	 */
+	/* The real output directory keeps its set and logs, and stays out of the sources. */
 	project_resolver(project);
 	project->options.output_dir = scratch;
 	project->options.only = only;
@@ -76,7 +78,7 @@ struct run_result *debug_step(struct project *project, const char *word, enum la
 		return NULL;
 	struct step_state *state = build_state(build, plan_find(build->plan, id, NULL));
 
-	if (!build_needs(build, state, error))
+	if (!build_needs(build, state, output_dir, error))
 		return NULL;
 	project->options.env = env;
 	return enter(build, state, mode, error);

@@ -145,7 +145,8 @@ static bool describe(struct metadata *metadata, const struct build *build,
 	return true;
 }
 
-void metadata_copy_info(struct metadata *metadata, const struct package_info *info, bool licenses)
+/* All but the licences and the files that package_write makes. */
+static void copy_info(struct metadata *metadata, const struct package_info *info)
 {
 	GHashTableIter files;
 	gpointer name, content;
@@ -154,7 +155,7 @@ void metadata_copy_info(struct metadata *metadata, const struct package_info *in
 	while (g_hash_table_iter_next(&files, &name, &content)) {
 		g_autofree char *path = g_strconcat("info/", name, NULL);
 
-		if (g_str_has_prefix(name, "licenses/") == licenses &&
+		if (!g_str_has_prefix(name, "licenses/") &&
 		    !g_strv_contains(STRV("index.json", "paths.json", "link.json"), name))
 			members_add_bytes(metadata->info_files, path,
 					  g_bytes_get_data(content, NULL),
@@ -166,7 +167,7 @@ void metadata_copy_info(struct metadata *metadata, const struct package_info *in
 static bool keep_description(struct metadata *metadata, const struct package_info *original,
 			     const struct step_state *state, GError **error)
 {
-	metadata_copy_info(metadata, original, false);
+	copy_info(metadata, original);
 	for (guint i = 0; i < metadata->info_files->len; i++) {
 		struct member *member = metadata->info_files->pdata[i];
 		const char *name = path_within(member->path, "info/recipe");

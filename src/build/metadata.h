@@ -20,6 +20,3 @@ struct metadata *metadata_assemble(const struct build *build, const struct step_
 				   GError **error);
 void metadata_free(struct metadata *metadata);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Metadata, metadata_free)
-
-/* Adds the files of `info` that are, or are not, licences, but none that package_write makes. */
-void metadata_copy_info(struct metadata *metadata, const struct package_info *info, bool licenses);

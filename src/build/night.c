@@ -1,5 +1,6 @@
 #include "build/night.h"
 
+#include "build/input_digest.h"
 #include "build/plan.h"
 #include "util/report.h"
 #include "util/str.h"
@@ -141,12 +142,16 @@ static bool take_interrupted_names(struct night *night, GError **error)
 	return true;
 }
 
-bool night_resolve(struct night *night, bool rebuild, GError **error)
+bool night_resolve(struct night *night, bool rebuild, bool record_pins, GError **error)
 {
 	struct project *project = night->project;
 
-	if ((project->versions && !move_pins(project->versions, error)) ||
-	    !project_render(project, PINS_TO_BUILD, error))
+	if (project->versions && !move_pins(project->versions, error))
+		return false;
+	bool rendered = project_render(project, PINS_TO_BUILD, error);
+
+	/* Also if the recipes fail at these pins, which is then the fault to report. */
+	if ((record_pins && !project_record_pins(project, rendered ? error : NULL)) || !rendered)
 		return false;
 	if (!project->outputs->len)
 		return fail(error, ERR_INVALID,

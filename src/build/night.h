@@ -26,8 +26,11 @@ struct night *night_open(struct project *project, const struct night_target *tar
 void night_free(struct night *night);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Night, night_free)
 
-/* Moves the pins in memory, renders, and picks build numbers. With `rebuild`, all is new. */
-bool night_resolve(struct night *night, bool rebuild, GError **error);
+/*
+ * Moves the pins in memory, renders, and picks build numbers. With `rebuild`, all is new. With
+ * `record_pins`, it calls project_record_pins.
+ */
+bool night_resolve(struct night *night, bool rebuild, bool record_pins, GError **error);
 
 /* If the ledger has taken a name that the set needs, renders again with a number that is free. */
 bool night_take_free_names(struct night *night, GError **error);

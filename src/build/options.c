@@ -48,7 +48,6 @@ void build_options_spell(const struct build_options *options, GPtrArray *words)
 	spell_number(words, "--build-num", (double)render->build_number,
 		     render->override_build_number);
 	spell_list(words, "-c", options->channels);
-	spell_list(words, "--env", options->env);
 	spell_text(words, "--build-root", options->build_root);
 	spell_text(words, "--compiler-cache", options->compiler_cache);
 	spell_text(words, "--launcher", run->launcher);
@@ -56,11 +55,28 @@ void build_options_spell(const struct build_options *options, GPtrArray *words)
 	spell_number(words, "--timeout", run->timeout_s, run->timeout_s > 0);
 }
 
+void build_options_spell_env(const struct build_options *options, const char *option,
+			     GPtrArray *words)
+{
+	spell_list(words, option, options->env);
+}
+
+void build_options_spell_checks(const struct build_options *options, GPtrArray *words)
+{
+	const struct size_budget *budget = &options->budget;
+
+	spell_number(words, "--max-file-size", (double)budget->file, budget->file);
+	spell_number(words, "--max-package-size", (double)budget->package, budget->package);
+	spell_flag(words, "--stages", options->run.stages);
+	spell_flag(words, "--strict", options->strict);
+}
+
 void build_options_spell_run(const struct build_options *options, GPtrArray *words)
 {
 	g_autofree char *format = g_strdup_printf("conda:%d", options->level);
-	const struct size_budget *budget = &options->budget;
 
+	build_options_spell_env(options, "--env", words);
+	build_options_spell_checks(options, words);
 	spell_list(words, "--only", options->only);
 	spell_list(words, "--without", options->without);
 	spell_list(words, "--extra-meta", options->extra_meta);
@@ -68,12 +84,8 @@ void build_options_spell_run(const struct build_options *options, GPtrArray *wor
 	spell_text(words, "--remote-cache", options->remote_cache);
 	spell_text(words, "--test", options->skip_tests ? "skip" : NULL);
 	spell_number(words, "-j", options->jobs, options->jobs > 1);
-	spell_number(words, "--max-file-size", (double)budget->file, budget->file);
-	spell_number(words, "--max-package-size", (double)budget->package, budget->package);
 	spell_flag(words, "--guard-tests", options->guard_tests);
-	spell_flag(words, "--stages", options->run.stages);
 	spell_flag(words, "--no-cache", options->no_cache);
 	spell_flag(words, "--explain", options->explain);
-	spell_flag(words, "--strict", options->strict);
 	spell_flag(words, "--fail-empty", options->empty_is_error);
 }

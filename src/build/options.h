@@ -5,6 +5,9 @@
 #include "proc/supervise.h"
 #include "recipe/render.h"
 
+/* Held while a build writes to an output directory, and left as its mark. */
+#define OUTPUT_DIR_LOCK ".build.lock"
+
 struct build_options {
 	struct render_options render; /* with no recipes and no recipe_dirs: the default ones */
 	const char *const *recipe_dirs;
@@ -35,8 +38,16 @@ struct build_options {
 	bool empty_is_error; /* a script must install something */
 };
 
-/* Adds the options that decide what a step does, as command-line words, to a string list. */
+/* Adds the options that decide what a step does, but for --env, as words to a string list. */
 void build_options_spell(const struct build_options *options, GPtrArray *words);
 
-/* Adds those that only `build` takes, but for the output directory and the share. */
+/* Adds each --env as `option`. */
+void build_options_spell_env(const struct build_options *options, const char *option,
+			     GPtrArray *words);
+
+/* Adds those that decide whether a built package passes. */
+void build_options_spell_checks(const struct build_options *options, GPtrArray *words);
+
+/* Adds those two kinds and all else that `build` takes, but for the output directory and the share.
+ */
 void build_options_spell_run(const struct build_options *options, GPtrArray *words);

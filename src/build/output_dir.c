@@ -63,9 +63,10 @@ static bool is_planned(const struct build *build, const char *name)
 	return false;
 }
 
-static bool has_other_packages(const struct build *build, const char *subdir)
+static bool has_other_packages(const struct build *build, const char *output_dir,
+			       const char *subdir)
 {
-	g_autofree char *folder = path_join(build->output_dir, subdir);
+	g_autofree char *folder = path_join(output_dir, subdir);
 	g_autoptr(GPtrArray) names = fs_list(folder, NULL);
 
 	for (guint i = 0; names && i < names->len; i++) {
@@ -78,26 +79,25 @@ static bool has_other_packages(const struct build *build, const char *subdir)
 	return false;
 }
 
-/* Recipes that are built one run after another find each other here. Other solves do not look. */
-static bool offer_earlier_packages(struct build *build, GError **error)
+bool output_dir_offer_packages(struct build *build, const char *folder, GError **error)
 {
 	g_autoptr(json_t) no_changes = json_object();
 
-	if (!has_other_packages(build, "noarch") &&
-	    !has_other_packages(build, project_platform(build->project)))
+	if (!has_other_packages(build, folder, "noarch") &&
+	    !has_other_packages(build, folder, project_platform(build->project)))
 		return true;
-	build->earlier_packages = build->output_dir;
-	return output_index_update(build->output_dir, no_changes, error);
+	build->earlier_packages = folder;
+	return output_index_update(folder, no_changes, error);
 }
 
 bool output_dir_begin(struct build *build, GError **error)
 {
-	g_autofree char *lock = path_join(build->output_dir, ".build.lock");
+	g_autofree char *lock = path_join(build->output_dir, OUTPUT_DIR_LOCK);
 
 	build->output_lock = lock_take(lock, LOCK_EXCLUSIVE, LOCK_WAIT_FOREVER, error);
 	return build->output_lock && forget_last_run(build, error) &&
 	       fs_remove(build->pending, error) && fs_make_dirs(build->pending, error) &&
-	       offer_earlier_packages(build, error);
+	       output_dir_offer_packages(build, build->output_dir, error);
 }
 
 /* A file that the cache also links to is copied, so that neither can damage the other. */

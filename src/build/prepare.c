@@ -52,7 +52,9 @@ static bool prepare_step(const struct build *build, struct step_state *state, GE
 	if (!recipe_check_buildable(output, error))
 		return false;
 	state->script = script_of_output(output, error);
-	state->tests_yaml = state->script ? stored_tests_yaml(output, error) : NULL;
+	if (!state->script || !script_check_secrets(state->script, error))
+		return false;
+	state->tests_yaml = stored_tests_yaml(output, error);
 	if (!state->tests_yaml)
 		return false;
 	state->sources = sources_resolve(project_resolver(project), output, error);

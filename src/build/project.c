@@ -6,6 +6,7 @@
 #include "conda/platform.h"
 #include "recipe/output.h"
 #include "util/fs.h"
+#include "util/report.h"
 #include "util/settings.h"
 #include "util/str.h"
 
@@ -76,7 +77,8 @@ struct project *project_of_outputs(const struct build_options *options, GPtrArra
 	*project = (struct project){ .options = *options,
 				     .recipes = strings_new(),
 				     .outputs = outputs,
-				     .folder_files = json_object() };
+				     .folder_files = json_object(),
+				     .opened_at = time(NULL) };
 	return project;
 }
 
@@ -142,6 +144,20 @@ bool project_record_pins(struct project *project, GError **error)
 	return fail_hint(error, "choose another --output-dir");
 }
 
+/* Other runs' output directories, so that a package does not depend on what was built before. */
+static void add_output_dirs_in(GPtrArray *folders, const char *parent)
+{
+	g_autoptr(GPtrArray) names = fs_list(parent, NULL);
+
+	for (guint i = 0; names && i < names->len; i++) {
+		g_autofree char *folder = path_join(parent, names->pdata[i]);
+		g_autofree char *lock = path_join(folder, OUTPUT_DIR_LOCK);
+
+		if (fs_exists(lock))
+			g_ptr_array_add(folders, path_resolve(folder));
+	}
+}
+
 static const char *const *ignored_folders(struct project *project)
 {
 	if (!project->ignored) {
@@ -156,6 +172,10 @@ static const char *const *ignored_folders(struct project *project)
 		for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
 			if (folders[i])
 				g_ptr_array_add(project->ignored, path_resolve(folders[i]));
+		g_autofree char *parent = g_path_get_dirname(project->ignored->pdata[0]);
+
+		add_output_dirs_in(project->ignored, ".");
+		add_output_dirs_in(project->ignored, parent);
 	}
 	return strings_vector(project->ignored);
 }
@@ -176,6 +196,18 @@ json_t *project_recipe_files(struct project *project, const struct output *outpu
 	    (files = recipe_folder_scan(output->recipe_dir, ignored_folders(project), error)))
 		json_object_set_new_nocheck(project->folder_files, output->recipe_dir, files);
 	return files;
+}
+
+bool project_recipe_was_edited(const struct project *project, const struct output *output)
+{
+	g_autofree char *path = recipe_folder_changed_file(
+		output->recipe_dir, json_object_get(project->folder_files, output->recipe_dir),
+		project->opened_at);
+
+	if (path)
+		report_warning("%s was changed during this run, so the step cannot be reused",
+			       path);
+	return path != NULL;
 }
 
 const char *project_series(const struct project *project)
@@ -222,58 +254,15 @@ json_t *output_script_variant(const struct output *output)
 	return variant;
 }
 
-static json_t *output_inputs(struct project *project, const struct output *output, GError **error)
+json_t *output_unpinned_variant(const struct output *output, const struct versions_file *versions)
 {
-	g_autoptr(GPtrArray) sources = sources_resolve(project_resolver(project), output, error);
-	json_t *files = sources ? project_recipe_files(project, output, error) : NULL;
+	json_t *variant = output_script_variant(output);
+	g_autoptr(json_t) pinned = versions ? pins_variant_values(versions) : NULL;
+	const char *key;
+	json_t *value;
 
-	if (!files)
-		return NULL;
-	json_t *digests = json_array();
-	json_t *visible = json_object();
-	const char *path;
-	json_t *digest;
-
-	for (guint i = 0; i < sources->len; i++) {
-		const struct source *source = sources->pdata[i];
-
-		json_array_append_new(digests, json_text(source->digest));
-		for (guint j = 0; j < source->patches->len; j++)
-			json_array_append_new(
-				digests,
-				json_text(((struct source_patch *)source->patches->pdata[j])
-						  ->sha256));
-	}
-	json_object_foreach(files, path, digest)
-		if (!recipe_file_is_hidden(path))
-			json_object_set(visible, path, digest);
-	return json_pack("{ss ss so so so}", "name", output->name, "version", output->version,
-			 "variant", output_script_variant(output), "sources", digests, "files",
-			 visible);
-}
-
-char *project_input_digest(struct project *project, GError **error)
-{
-	g_autoptr(GPtrArray) parts = strings_new();
-
-	for (guint i = 0; i < project->outputs->len; i++) {
-		g_autoptr(json_t) inputs =
-			output_inputs(project, project->outputs->pdata[i], error);
-
-		if (!inputs)
-			return NULL;
-		g_ptr_array_add(parts, json_sha256(inputs));
-	}
-	for (guint i = 0; project->versions && i < project->versions->pins->len; i++) {
-		const struct pin *pin = project->versions->pins->pdata[i];
-
-		strings_addf(parts, "%s %s %d", pin->name, pin->commit, pin->tie);
-	}
-	for (const char *const *assignment = project->options.env; assignment && *assignment;
-	     assignment++)
-		strings_add(parts, *assignment);
-	strings_sort(parts);
-	g_autoptr(json_t) all = json_from_strings(parts);
-
-	return json_sha256(all);
+	json_object_foreach(pinned, key, value)
+		if (json_equal(json_object_get(variant, key), value))
+			json_object_del(variant, key);
+	return variant;
 }

@@ -16,6 +16,7 @@ typedef struct project {
 	GPtrArray *ignored;   /* the folders that we write to, which are never inputs */
 	json_t *folder_files; /* recipe folder to its recipe_folder_scan */
 	char *versions_copy;
+	time_t opened_at;
 } Project;
 
 /* Finds the recipes and reads VERSIONS. */
@@ -38,15 +39,18 @@ struct source_resolver *project_resolver(struct project *project);
 /* The borrowed recipe_folder_scan of an output's recipe. */
 json_t *project_recipe_files(struct project *project, const struct output *output, GError **error);
 
+/* True, with a warning, if one of those files is no longer as it was scanned. Thread-safe. */
+bool project_recipe_was_edited(const struct project *project, const struct output *output);
+
 /* The name of its series; borrowed. Call it after rendering. */
 const char *project_series(const struct project *project);
 const char *project_platform(const struct project *project);
-
-/* A digest of commits, recipe files and variants. Build numbers and shares do not enter it. */
-char *project_input_digest(struct project *project, GError **error);
 
 /*
  * The variant values that an output reads, without its exact pins and virtual packages: those
  * change with a build number or a run requirement, which no script sees.
  */
 json_t *output_script_variant(const struct output *output);
+
+/* The same without the values that pins gave. `versions` may be NULL. */
+json_t *output_unpinned_variant(const struct output *output, const struct versions_file *versions);

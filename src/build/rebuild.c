@@ -2,9 +2,11 @@
 
 #include "build/build.h"
 #include "build/metadata.h"
+#include "build/rebuild_sources.h"
 #include "build/tree_compare.h"
 #include "build/workspace.h"
 #include "conda/extract.h"
+#include "conda/provenance.h"
 #include "util/hash.h"
 #include "util/str.h"
 #include "yaml/yaml.h"
@@ -14,7 +16,7 @@
 struct original {
 	char *folder; /* where it is extracted */
 	struct package_info *info;
-	json_t *index, *record, *rendered;
+	json_t *index, *record, *rendered, *provenance;
 };
 
 static void original_clear(struct original *original)
@@ -24,6 +26,7 @@ static void original_clear(struct original *original)
 	json_decref(original->index);
 	json_decref(original->record);
 	json_decref(original->rendered);
+	json_decref(original->provenance);
 }
 
 static bool original_read(struct original *original, const char *package, GError **error)
@@ -51,36 +54,8 @@ static bool original_read(struct original *original, const char *package, GError
 	if (!path_is_contained(workspace) || strchr(workspace, '/') || *workspace == '.')
 		return fail(error, ERR_INVALID, "%s is damaged: it names no build folder", package);
 	original->rendered = yaml_parse_json(rendered, size, RENDERED_RECIPE, error);
-	return original->rendered != NULL;
-}
-
-static void locate_source(json_t *source, const char *key, const char *folder)
-{
-	const char *written = json_get_text(source, key);
-
-	if (!folder || !written || strchr(written, ':'))
-		return;
-	g_autofree char *absolute = path_resolve(folder);
-	g_autofree char *path = g_canonicalize_filename(written, absolute);
-
-	json_set_text(source, key, path);
-}
-
-/* A branch or tag may have moved since, so each git source is set to the commit that was built. */
-static void fix_sources(const struct output *output, const json_t *finalized,
-			const char *recipe_folder)
-{
-	const json_t *sources = output_get(output, "source");
-
-	for (size_t i = 0; i < json_array_size(sources); i++) {
-		json_t *source = json_array_get(sources, i);
-
-		if (json_object_get(source, "git"))
-			json_set_text(source, "rev",
-				      json_get_text(json_array_get(finalized, i), "rev"));
-		locate_source(source, "git", recipe_folder);
-		locate_source(source, "path", recipe_folder);
-	}
+	return original->rendered &&
+	       (original->provenance = provenance_from_info(original->info, error));
 }
 
 static struct output *restore_output(GPtrArray *outputs, const struct original *original,
@@ -105,6 +80,8 @@ static GPtrArray *restore_outputs(const struct original *original, const char *r
 {
 	g_autoptr(GPtrArray) outputs = g_ptr_array_new_with_free_func((GDestroyNotify)output_free);
 	const json_t *stage = json_object_get(original->record, "stage");
+	g_autofree char *checkouts = g_strconcat(original->folder, "-sources", NULL);
+	struct rebuild_origin origin = { recipe_folder, original->provenance, checkouts };
 
 	if ((stage && !restore_output(outputs, original, stage, error)) ||
 	    !restore_output(outputs, original, original->record, error))
@@ -112,8 +89,9 @@ static GPtrArray *restore_outputs(const struct original *original, const char *r
 	for (guint i = 0; i < outputs->len; i++) {
 		const char *key = stage && i == 0 ? "finalized_cache_sources" : "finalized_sources";
 
-		fix_sources(outputs->pdata[i], json_object_get(original->rendered, key),
-			    recipe_folder);
+		if (!rebuild_fix_sources(outputs->pdata[i],
+					 json_object_get(original->rendered, key), &origin, error))
+			return NULL;
 	}
 	return g_steal_pointer(&outputs);
 }
@@ -169,9 +147,7 @@ static char *build_again(const struct rebuild_request *request, const struct ori
 	g_autoptr(Build) build = build_open(project, error);
 
 	if (!build)
-		return or_null(!request->recipe_folder &&
-			       fail_hint(error, "if a source is a relative path, name the recipe's "
-						"folder with -r"));
+		return NULL;
 	replay_inputs(build, original);
 	g_autoptr(Set) set = build_run(build, error);
 

@@ -1,5 +1,6 @@
 #include "build/recipe_folder.h"
 
+#include "build/options.h"
 #include "pins/versions_file.h"
 #include "util/cancel.h"
 #include "util/fs.h"
@@ -19,10 +20,9 @@ bool recipe_file_is_hidden(const char *path)
 
 static bool is_foreign_folder(const char *path)
 {
-	static const char *const marks[] = {
-		"noarch/repodata.json", "pkgtool/ledger.json", "set.json",
-		"conda-meta",           "CACHEDIR.TAG",        "objects/pack"
-	};
+	static const char *const marks[] = { "noarch/repodata.json", "pkgtool/ledger.json",
+					     OUTPUT_DIR_LOCK,        "conda-meta",
+					     "CACHEDIR.TAG",         "objects/pack" };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(marks); i++) {
 		g_autofree char *mark = path_join(path, marks[i]);
@@ -33,17 +33,22 @@ static bool is_foreign_folder(const char *path)
 	return false;
 }
 
-static bool add_file(struct scan *scan, const char *path, const char *relative, GError **error)
+static json_t *file_digest(const char *path, GError **error)
 {
 	g_autofree char *digest = hash_file(HASH_SHA256, path, error);
 	struct stat info;
+	bool executable = stat(path, &info) == 0 && (info.st_mode & S_IXUSR);
+
+	return digest ? json_sprintf("%s%s", digest, executable ? "+x" : "") : NULL;
+}
+
+static bool add_file(struct scan *scan, const char *path, const char *relative, GError **error)
+{
+	json_t *digest = file_digest(path, error);
 
 	if (!digest)
 		return false;
-	bool executable = stat(path, &info) == 0 && (info.st_mode & S_IXUSR);
-
-	if (json_object_set_new(scan->files, relative,
-				json_sprintf("%s%s", digest, executable ? "+x" : "")) == 0)
+	if (json_object_set_new(scan->files, relative, digest) == 0)
 		return true;
 	fail(error, ERR_INVALID, "the name of %s is not UTF-8", path);
 	return fail_hint(error, "rename it, or move it out of the recipe's folder");
@@ -61,7 +66,8 @@ static bool scan_folder(struct scan *scan, const char *folder, const char *relat
 		g_autofree char *path = path_resolve(given);
 		g_autofree char *below = path_join(relative, name);
 
-		if (g_strv_contains(STRV(".git", ".hg", ".svn", VERSIONS_FILE_NAME), name) ||
+		if (g_strv_contains(STRV(".git", ".hg", ".svn", "__pycache__", VERSIONS_FILE_NAME),
+				    name) ||
 		    g_strv_contains(scan->ignored, path) || strings_contain(scan->entered, path))
 			continue;
 		if (fs_is_file(path))
@@ -81,4 +87,24 @@ json_t *recipe_folder_scan(const char *folder, const char *const *ignored, GErro
 	struct scan scan = { ignored, entered, files };
 
 	return scan_folder(&scan, real, "", error) ? g_steal_pointer(&files) : NULL;
+}
+
+char *recipe_folder_changed_file(const char *folder, json_t *files, time_t since)
+{
+	const char *name;
+	json_t *expected;
+
+	json_object_foreach(files, name, expected) {
+		g_autofree char *path = path_join(folder, name);
+		struct stat info;
+
+		/* A file system's clock is coarser than ours. */
+		if (stat(path, &info) == 0 && info.st_ctime < since - 2)
+			continue;
+		g_autoptr(json_t) digest = file_digest(path, NULL);
+
+		if (!json_equal(digest, expected))
+			return g_steal_pointer(&path);
+	}
+	return NULL;
 }

@@ -9,6 +9,9 @@
 #include "util/report.h"
 #include "util/str.h"
 
+/* An entry with this member only says that the step's key needs the build number too. */
+#define BY_BUILD_NUMBER "by_build_number"
+
 /* The link checks may be made again long after the host prefix is gone. */
 static bool keep_host_records(const struct step_state *state, const struct workspace *workspace,
 			      GError **error)
@@ -72,27 +75,45 @@ static void copy_log(const struct build *build, const struct step_state *state, 
 }
 
 /* What is built from files that the key does not describe goes under one that no run asks for. */
-static bool disown_key_if_edited(struct step_state *state, GError **error)
+static void disown_key(struct step_state *state)
+{
+	g_autofree char *unique = g_uuid_string_random();
+
+	str_replace(&state->key, hash_text(HASH_SHA256, unique));
+}
+
+static void add_build_number(struct step_state *state, json_t *inputs)
+{
+	step_inputs_add_build_number(inputs, state->output);
+	str_replace(&state->key, json_sha256(inputs));
+}
+
+/* Corrects the key by what only the sources in the work directory can tell. */
+static bool check_sources(const struct build *build, struct step_state *state, json_t *inputs,
+			  const char *work_dir, GError **error)
 {
 	bool changed;
 
 	if (!sources_check_changes(state->sources, &changed, error))
 		return false;
 	if (changed) {
-		g_autofree char *unique = g_uuid_string_random();
+		disown_key(state);
+	} else if (step_inputs_lack_build_number(inputs, state, work_dir)) {
+		g_autoptr(json_t) redirect = json_pack("{sb}", BY_BUILD_NUMBER, true);
 
-		str_replace(&state->key, hash_text(HASH_SHA256, unique));
+		step_cache_store(build->cache, state->key, redirect, NULL);
+		add_build_number(state, inputs);
 	}
 	return true;
 }
 
-static bool run_in(const struct build *build, struct step_state *state,
+static bool run_in(const struct build *build, struct step_state *state, json_t *inputs,
 		   const struct workspace *workspace, GError **error)
 {
 	g_autoptr(GHashTable) snapshot = step_fill_workspace(build, state, workspace, error);
 
-	if (!snapshot || !disown_key_if_edited(state, error) || !fs_make_dirs(state->kept, error) ||
-	    !keep_host_records(state, workspace, error) ||
+	if (!snapshot || !check_sources(build, state, inputs, workspace->work, error) ||
+	    !fs_make_dirs(state->kept, error) || !keep_host_records(state, workspace, error) ||
 	    !step_run_script(build, state, workspace, error))
 		return false;
 	return state->output->is_staging
@@ -100,19 +121,22 @@ static bool run_in(const struct build *build, struct step_state *state,
 		       : step_package_fresh(build, state, workspace, snapshot, error);
 }
 
-static bool run_fresh(const struct build *build, struct step_state *state,
+static bool run_fresh(const struct build *build, struct step_state *state, json_t *inputs,
 		      struct workspace *workspace, GError **error)
 {
 	workspace->keep = build->options->keep_build;
 	if (workspace->keep)
 		report_info("%s: its folder is kept: %s", state->step->id, workspace->folder);
-	if (!run_in(build, state, workspace, error))
+	if (!run_in(build, state, inputs, workspace, error))
 		return false;
 	/* Not cached: the cause may be outside the key, and every run should say so again. */
 	if (installed_nothing(state))
 		return report_nothing_installed(build, state, error);
-	if (build->cache)
-		copy_log(build, state, true);
+	if (!build->cache)
+		return true;
+	if (project_recipe_was_edited(build->project, state->output))
+		disown_key(state);
+	copy_log(build, state, true);
 	step_cache_store(build->cache, state->key, state->result, state->kept);
 	return true;
 }
@@ -127,9 +151,14 @@ static void explain(const struct build *build, struct step_state *state, json_t 
 		report_info("%s: runs because %s", state->step->id, reason);
 }
 
-static bool fetch_cached(const struct build *build, struct step_state *state)
+static bool fetch_cached(const struct build *build, struct step_state *state, json_t *inputs)
 {
 	state->result = step_cache_fetch(build->cache, state->key, state->kept);
+	if (json_get_bool(state->result, BY_BUILD_NUMBER)) {
+		json_decref(state->result);
+		add_build_number(state, inputs);
+		state->result = step_cache_fetch(build->cache, state->key, state->kept);
+	}
 	state->cached = state->result != NULL;
 	return state->cached;
 }
@@ -145,17 +174,17 @@ static bool use_cached(const struct build *build, struct step_state *state, GErr
 static bool obtain_result(const struct build *build, struct step_state *state, json_t *inputs,
 			  GError **error)
 {
-	if (fetch_cached(build, state))
+	if (fetch_cached(build, state, inputs))
 		return use_cached(build, state, error);
 	g_autoptr(Workspace) workspace = workspace_open(build->root, state->workspace_name, error);
 
 	if (!workspace)
 		return false;
 	/* Whoever held the folder's lock may have just done this very step. */
-	if (fetch_cached(build, state))
+	if (fetch_cached(build, state, inputs))
 		return use_cached(build, state, error);
 	explain(build, state, inputs);
-	return run_fresh(build, state, workspace, error);
+	return run_fresh(build, state, inputs, workspace, error);
 }
 
 bool step_build(const struct build *build, struct step_state *state, GError **error)

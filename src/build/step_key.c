@@ -1,11 +1,15 @@
 #include "build/step_key.h"
 
+#include "build/script_reach.h"
+#include "build/step_licenses.h"
 #include "env/system_compiler.h"
 #include "pack/glob.h"
 #include "testing/stored_tests.h"
 #include "util/about.h"
 #include "util/fs.h"
 #include "util/str.h"
+
+#define BUILD_NUMBER_INPUT "the build number or string"
 
 /* Takes `value`. Only its digest is kept, since it may be long or secret. NULL adds nothing. */
 static G_GNUC_PRINTF(3, 4) void add_input(json_t *inputs, json_t *value, const char *format, ...)
@@ -107,8 +111,7 @@ static void add_named_files(GPtrArray *paths, const struct output *output)
 	}
 }
 
-/* The files that have a known part to play, which other inputs cover for the step that they serve.
- */
+/* The files with a known part to play, which other inputs cover for the step they serve. */
 static GPtrArray *files_with_a_role(const struct build *build, const struct output *output)
 {
 	GPtrArray *paths = strings_new();
@@ -147,28 +150,105 @@ static bool is_test_file(const struct output *output, const char *path)
 	return false;
 }
 
-/* True if the script may read the file: it has the file's name, or a pattern for its kind. */
-static bool script_mentions(const struct script *script, const char *path)
-{
-	g_autofree char *name = g_path_get_basename(path);
-	g_autofree char *pattern = g_strconcat("*", strrchr(name, '.'), NULL);
-
-	if (!script->text || (script->file && g_str_has_suffix(script->file, path)))
-		return false;
-	return strstr(script->text, name) || (strchr(name, '.') && strstr(script->text, pattern));
-}
-
+/* A Makefile in the recipe's folder can be run without being named, so `reach` gains its text. */
 static void add_recipe_files(json_t *inputs, const struct build *build,
-			     const struct step_state *state)
+			     const struct step_state *state, struct script_reach *reach)
 {
 	g_autoptr(GPtrArray) covered = files_with_a_role(build, state->output);
-	const char *path;
+	bool enters_folder = script_reach_mentions(reach, "RECIPE_DIR");
+	const char *name;
 	json_t *digest;
 
-	json_object_foreach(state->recipe_files, path, digest)
-		if (!strings_contain(covered, path) || script_mentions(state->script, path) ||
-		    is_test_file(state->output, path))
-			add_input(inputs, json_incref(digest), "file %s", path);
+	add_each(inputs, json_incref(reach->files), "file");
+	json_object_foreach(state->recipe_files, name, digest) {
+		g_autofree char *path = path_join(state->output->recipe_dir, name);
+
+		if (json_object_get(reach->files, name) ||
+		    (strings_contain(covered, name) && !is_test_file(state->output, name)))
+			continue;
+		add_input(inputs, json_incref(digest), "file %s", name);
+		if (enters_folder)
+			script_reach_add_text(reach, path);
+	}
+}
+
+static void add_patch_texts(struct script_reach *reach, const GPtrArray *sources)
+{
+	for (guint i = 0; i < sources->len; i++) {
+		const struct source *source = sources->pdata[i];
+
+		for (guint j = 0; j < source->patches->len; j++)
+			script_reach_add_text(
+				reach,
+				((const struct source_patch *)source->patches->pdata[j])->path);
+	}
+}
+
+static json_t *sibling_packages(const struct build *build, const struct step_state *state)
+{
+	json_t *packages = json_array();
+
+	for (guint i = 0; i < state->step->build_needs->len; i++) {
+		const struct step_state *need =
+			build_state(build, state->step->build_needs->pdata[i]);
+
+		json_array_append_new(packages, json_pack("[s O?]", need->output->build_string,
+							  need->provenance));
+	}
+	return packages;
+}
+
+static bool mentions_build_number(const struct script_reach *reach)
+{
+	return script_reach_mentions(reach, "PKG_BUILDNUM") ||
+	       script_reach_mentions(reach, "PKG_BUILD_STRING");
+}
+
+void step_inputs_add_build_number(json_t *inputs, const struct output *output)
+{
+	add_input(inputs,
+		  json_pack("[I s]", (json_int_t)output->build_number, output->build_string),
+		  BUILD_NUMBER_INPUT);
+}
+
+bool step_inputs_lack_build_number(const json_t *inputs, const struct step_state *state,
+				   const char *work_dir)
+{
+	if (json_object_get(inputs, BUILD_NUMBER_INPUT) || !state->script->text)
+		return false;
+	g_autoptr(ScriptReach) reach =
+		script_reach_new(state->script, state->output, state->recipe_files);
+
+	script_reach_add_sources(reach, work_dir);
+	return mentions_build_number(reach);
+}
+
+/* What changes from run to run and is seldom read counts only for a script that asks for it. */
+static void add_mentioned(json_t *inputs, const struct build *build, const struct step_state *state,
+			  const struct script_reach *reach)
+{
+	const struct output *output = state->output;
+
+	if (mentions_build_number(reach))
+		step_inputs_add_build_number(inputs, output);
+	if (script_reach_mentions(reach, "PKG_HASH"))
+		add_input(inputs, json_text(output->hash), "the variant's hash");
+	if (script_reach_mentions(reach, "SOURCE_DATE_EPOCH"))
+		add_input(inputs, json_integer(state->timestamp), "the timestamp");
+	if (script_reach_mentions(reach, "share/pkgtool") ||
+	    script_reach_mentions(reach, "conda-meta"))
+		add_input(inputs, sibling_packages(build, state), "a sibling's provenance");
+}
+
+static void add_script_reads(json_t *inputs, const struct build *build,
+			     const struct step_state *state)
+{
+	g_autoptr(ScriptReach) reach =
+		script_reach_new(state->script, state->output, state->recipe_files);
+
+	add_recipe_files(inputs, build, state, reach);
+	add_patch_texts(reach, state->sources);
+	add_mentioned(inputs, build, state, reach);
 }
 
 /* The settings that act on the prefix or read the work directory, which a repackaging lacks. */
@@ -180,7 +260,7 @@ static void add_packaging_settings(json_t *inputs, const struct output *output)
 	for (size_t i = 0; i < G_N_ELEMENTS(only_metadata); i++)
 		json_object_del(settings, only_metadata[i]);
 	add_each(inputs, settings, "build setting");
-	add_input(inputs, json_incref(output_get(output, "about.license_file")), "license_file");
+	add_input(inputs, step_licenses_identity(output), "license_file");
 	add_input(inputs, stored_tests_files_identity(output), "the list of test files");
 }
 
@@ -194,7 +274,7 @@ json_t *step_inputs(const struct build *build, const struct step_state *state, G
 	json_t *inputs = step_source_inputs(state);
 
 	add_input(inputs, script, "the script");
-	add_recipe_files(inputs, build, state);
+	add_script_reads(inputs, build, state);
 	add_packaging_settings(inputs, output);
 	add_each(inputs, output_script_variant(output), "variant");
 	add_each(inputs, environment_identity(state->dependencies->build), "build dependency");

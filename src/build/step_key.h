@@ -9,6 +9,11 @@
 /* Call it once the step's dependencies are resolved. */
 json_t *step_inputs(const struct build *build, const struct step_state *state, GError **error);
 
+/* True if the sources, which the inputs were chosen without reading, use the build number. */
+bool step_inputs_lack_build_number(const json_t *inputs, const struct step_state *state,
+				   const char *work_dir);
+void step_inputs_add_build_number(json_t *inputs, const struct output *output);
+
 /* Only its sources and patches. */
 json_t *step_source_inputs(const struct step_state *state);
 

@@ -1,8 +1,8 @@
 #include "build/step_package.h"
 
 #include "build/metadata.h"
+#include "build/step_licenses.h"
 #include "conda/provenance.h"
-#include "pack/licenses.h"
 #include "pack/member.h"
 #include "pack/write.h"
 #include "testing/stored_tests.h"
@@ -40,9 +40,10 @@ static json_t *write_package(const struct step_state *state, const struct metada
 
 	if (!written)
 		return NULL;
-	return json_pack("{ss ss sO ss}", "key", metadata->digest, "file",
+	return json_pack("{ss ss sO ss ss}", "key", metadata->digest, "file",
 			 strrchr(written->path, '/') + 1, "record", written->record,
-			 "payload_sha256", written->payload_sha256);
+			 "payload_sha256", written->payload_sha256, "installed_sha256",
+			 written->installed_sha256);
 }
 
 /* Others know the package by its first payload digest, which a repackaging does not change. */
@@ -51,6 +52,7 @@ static void adopt_package(struct step_state *state, const char *folder, const js
 	state->package.path = path_join(folder, json_get_text(facts, "file"));
 	state->package.record = json_incref(json_object_get(facts, "record"));
 	state->package.content_digest = g_strdup(json_get_text(state->result, "payload_sha256"));
+	state->installed_digest = g_strdup(json_get_text(facts, "installed_sha256"));
 }
 
 static bool add_test_files(const struct build *build, struct metadata *metadata,
@@ -85,8 +87,7 @@ bool step_package_fresh(const struct build *build, struct step_state *state,
 
 	if (!metadata || !(state->payload = payload_collect(&request, error)) ||
 	    !add_test_files(build, metadata, output, workspace, error) ||
-	    !licenses_add(metadata->info_files, output_get(output, "about.license_file"),
-			  workspace->work, output->recipe_dir, error) ||
+	    !step_licenses_collect(state, workspace->work, metadata->info_files, error) ||
 	    !(state->result = write_package(state, metadata, state->kept, error)))
 		return false;
 	json_object_set_new(state->result, "left_out", json_from_strings(state->payload->left_out));
@@ -109,18 +110,17 @@ const struct payload *step_payload(const struct build *build, struct step_state 
 static json_t *repackage(const struct build *build, struct step_state *state,
 			 struct metadata *metadata, const char *folder, GError **error)
 {
-	g_autofree char *package = path_join(state->kept, json_get_text(state->result, "file"));
-	g_autoptr(PackageInfo) info = package_info_read(package, STRV("licenses/"), error);
+	g_autoptr(TempDir) licenses = temp_dir_new(build->pending, error);
 
-	if (!info || !step_payload(build, state, error))
+	if (!licenses || !step_licenses_restore(state, licenses, metadata->info_files, error) ||
+	    !step_payload(build, state, error))
 		return NULL;
 	if (build->options->explain)
 		report_info("%s: packaged again without its script, as only metadata changed",
 			    state->step->id);
-	metadata_copy_info(metadata, info, true);
 	json_t *facts = write_package(state, metadata, folder, error);
 
-	if (facts)
+	if (facts && !project_recipe_was_edited(build->project, state->output))
 		step_cache_store(build->cache, metadata->digest, facts, folder);
 	json_object_set_new(state->report, "repackaged", json_true());
 	return facts;

@@ -1,6 +1,6 @@
 /*
  * A step's package, in state->package. Its cache entry's value is {"key" (of the metadata), "file",
- * "record", "payload_sha256", "left_out"}.
+ * "record", "payload_sha256", "installed_sha256", "left_out"}.
  */
 #pragma once
 

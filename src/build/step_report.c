@@ -23,16 +23,24 @@ void step_report_done(const struct step_state *state)
 /* A package that was built and then rejected needs its checks and tests again, not its script. */
 static char *rerun_command(const struct build *build, const struct step_state *state)
 {
+	const struct build_options *options = build->options;
+	bool needs_others = !state->rejected && state->step->build_needs->len;
+	g_autofree char *here = g_get_current_dir();
 	g_autoptr(GPtrArray) words = strings_new();
 	const char *const *start =
 		state->rejected ? STRV("pkgtool", "build", "--only") : STRV("pkgtool", "debug");
 
 	strings_add_all(words, start);
 	strings_add(words, state->step->id);
-	build_options_spell(build->options, words);
+	build_options_spell(options, words);
+	build_options_spell_env(options, needs_others ? "--build-env" : "--env", words);
+	if (build->earlier_packages)
+		strings_add_all(words,
+				STRV("--output-dir", path_within(build->earlier_packages, here)
+							     ?: build->earlier_packages));
+	if (state->rejected)
+		build_options_spell_checks(options, words);
 	strings_add(words, state->rejected ? "--keep-build" : "--run");
-	if (state->rejected && build->options->strict)
-		strings_add(words, "--strict");
 	return str_shell_command(strings_vector(words));
 }
 

@@ -30,6 +30,29 @@ static bool restore_stage(const struct step_state *stage, const struct workspace
 	       extract_archive(work, workspace->work, error);
 }
 
+/* A copy or checkout has the modes that somebody's umask gave it, which a script could record. */
+static enum walk_action give_usual_mode(const struct walk_entry *entry, void *data G_GNUC_UNUSED,
+					GError **error G_GNUC_UNUSED)
+{
+	mode_t mode = entry->info.st_mode, usual = S_ISDIR(mode) || (mode & S_IXUSR) ? 0755 : 0644;
+
+	if (g_str_has_suffix(entry->path, "/.git"))
+		return WALK_SKIP;
+	if (!S_ISLNK(mode) && (mode & 0777) != usual)
+		chmod(entry->path, usual);
+	return WALK_CONTINUE;
+}
+
+static bool place_sources(const struct step_state *state, const char *work, GError **error)
+{
+	chmod(work, 0755);
+	if (!state->sources->len)
+		return true;
+	task_phase(state->task, "copying sources", 0);
+	return sources_materialise(state->sources, work, error) &&
+	       fs_walk(work, give_usual_mode, NULL, error);
+}
+
 GHashTable *step_fill_workspace(const struct build *build, const struct step_state *state,
 				const struct workspace *workspace, GError **error)
 {
@@ -44,9 +67,7 @@ GHashTable *step_fill_workspace(const struct build *build, const struct step_sta
 
 	if (!snapshot || (state->stage && !restore_stage(state->stage, workspace, error)))
 		return NULL;
-	if (state->sources->len)
-		task_phase(state->task, "copying sources", 0);
-	if (!sources_materialise(state->sources, workspace->work, error))
+	if (!place_sources(state, workspace->work, error))
 		return NULL;
 	return g_steal_pointer(&snapshot);
 }

@@ -7,6 +7,7 @@
 /* The files of a cache entry, beside a package. */
 #define KEPT_LOG "script.log"
 #define KEPT_HOST_RECORDS "host-records.tar.zst" /* the host prefix's conda-meta */
+#define KEPT_LICENSES "licenses.tar.zst"
 #define KEPT_STAGED_FILES "staged-files.tar.zst"
 #define KEPT_STAGED_WORK "staged-work.tar.zst"
 

@@ -6,9 +6,23 @@
 #include "util/about.h"
 #include "util/report.h"
 
-static char *pass_key(const struct build *build, const struct test_suite *suite)
+static void add_content(json_t *contents, const struct step_state *state)
 {
-	g_autofree char *digest = test_suite_digest(suite);
+	if (state->package.record)
+		json_set_text(contents, json_get_text(state->package.record, "sha256"),
+			      state->installed_digest);
+}
+
+/* Every package carries its whole recipe, so its checksum changes with edits that no test sees. */
+static char *pass_key(const struct build *build, const struct step_state *state,
+		      const struct test_suite *suite)
+{
+	g_autoptr(json_t) contents = json_object();
+
+	add_content(contents, state);
+	for (guint i = 0; i < state->step->test_needs->len; i++)
+		add_content(contents, build_state(build, state->step->test_needs->pdata[i]));
+	g_autofree char *digest = test_suite_digest(suite, contents);
 	g_autoptr(json_t) inputs =
 		json_pack("[s s s o]", "tests", PKGTOOL_VERSION, digest, step_launch_inputs(build));
 
@@ -55,7 +69,7 @@ bool step_test(const struct build *build, struct step_state *state, bool guard_h
 		return build->options->match &&
 		       fail_hint(error, "name the channel that has the matched build with -c, or "
 					"pass --test skip");
-	g_autofree char *key = pass_key(build, suite);
+	g_autofree char *key = pass_key(build, state, suite);
 	g_autoptr(json_t) passed = step_cache_fetch(build->cache, key, NULL);
 	bool ok = passed || run_suite(build, state, suite, guard_held, error);
 

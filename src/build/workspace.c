@@ -61,13 +61,8 @@ char *workspace_name(const struct output *output, const struct versions_file *ve
 {
 	if (output->stage)
 		return workspace_name(output->stage, versions);
-	g_autoptr(json_t) variant = output_script_variant(output);
-	g_autoptr(json_t) pinned = versions ? pins_variant_values(versions) : NULL;
-	const char *key;
-	json_t *value;
+	g_autoptr(json_t) variant = output_unpinned_variant(output, versions);
 
-	json_object_foreach(pinned, key, value)
-		json_object_del(variant, key);
 	add_exact_pins(variant, output, versions);
 	g_autofree char *digest = json_sha256(variant);
 	char *name = g_strdup_printf("%.64s-%.7s", output->name, digest);

@@ -2,10 +2,15 @@
 #include "cmd/build_options.h"
 #include "cmd/commands.h"
 #include "cmd/run_options.h"
+#include "util/str.h"
 
 static const struct option_spec own_options[] = {
 	{ "run", 0, OPTION_FLAG, NULL, "Run the script instead of a shell" },
 	{ "trace", 0, OPTION_FLAG, NULL, "Run the script, printing each command first" },
+	{ "build-env", 0, OPTION_LIST, "NAME=VALUE",
+	  "The --env of the build to reproduce, which the steps it needs get too" },
+	{ "output-dir", 0, OPTION_TEXT, "DIR",
+	  "Where earlier builds left packages that it needs (default: output)" },
 	{ 0 },
 };
 
@@ -23,13 +28,19 @@ static int run(const struct args *args, GError **error)
 
 	if (!build_options_read(args, &options, error))
 		return COMMAND_ERROR;
-	options.env = NULL;
+	g_autoptr(GPtrArray) env = strings_new();
+
+	strings_add_all(env, args_list(args, "build-env"));
+	strings_add_all(env, options.env);
+	options.env = args_list(args, "build-env");
+	if (!launch_check_extra_env(options.env, error))
+		return COMMAND_ERROR;
 	g_autoptr(Project) project = project_open(&options, error);
 
 	if (!project || !project_render(project, PINS_TO_BUILD, error))
 		return COMMAND_ERROR;
 	g_autoptr(RunResult) result = debug_step(project, args_operand(args, 0), mode_of(args),
-						 args_list(args, "env"), error);
+						 strings_vector(env), error);
 
 	if (result && mode_of(args) == LAUNCH_SHELL && result->outcome == RUN_EXITED)
 		return result->status;

@@ -84,8 +84,6 @@ static int run_night(const struct args *args, struct night *night,
 	int keep = args_int(args, "keep", versions ? versions->nightly.keep : 0);
 	g_auto(NightlyResult) result = { 0 };
 
-	if (!project_record_pins(night->project, error))
-		return COMMAND_ERROR;
 	bool ok = nightly_run(night, publishing, keep, &result, error);
 
 	if (!args_has(args, "json"))
@@ -121,7 +119,7 @@ static int run(const struct args *args, GError **error)
 			"name a channel with --to, or as `channel` under [nightly] in VERSIONS");
 	publishing.label = night->label;
 	if (!publish_check_options(night->channel, &publishing, error) ||
-	    !night_resolve(night, args_has(args, "rebuild"), error))
+	    !night_resolve(night, args_has(args, "rebuild"), !args_has(args, "dry-run"), error))
 		return COMMAND_ERROR;
 	return args_has(args, "dry-run") ? dry_run(args, night, error)
 					 : run_night(args, night, &publishing, error);

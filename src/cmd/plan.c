@@ -51,8 +51,7 @@ static int run(const struct args *args, GError **error)
 	g_autoptr(Project) project = project_open(&options, error);
 	g_autoptr(Night) night = project ? night_open(project, &target, error) : NULL;
 
-	if (!night || !night_resolve(night, args_has(args, "rebuild"), error) ||
-	    !project_record_pins(project, error))
+	if (!night || !night_resolve(night, args_has(args, "rebuild"), true, error))
 		return COMMAND_ERROR;
 	g_autoptr(json_t) plan = ci_plan_new(night, target.ledger, error);
 

@@ -8,7 +8,7 @@
 
 static const struct option_spec own_options[] = {
 	{ "recipe", 'r', OPTION_TEXT, "PATH",
-	  "The original recipe, if its sources are relative paths" },
+	  "The original recipe, for relative sources (default: found in recipes/)" },
 	{ "output-dir", 0, OPTION_TEXT, "DIR", "Keep the new package here" },
 	OPTION_JSON,
 	{ 0 },

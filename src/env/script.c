@@ -151,9 +151,7 @@ static struct script *load(const struct output *output, const json_t *value,
 
 struct script *script_of_output(const struct output *output, GError **error)
 {
-	g_autoptr(Script) script = load(output, output_get(output, "build.script"), "build", error);
-
-	return script && script_check_secrets(script, error) ? g_steal_pointer(&script) : NULL;
+	return load(output, output_get(output, "build.script"), "build", error);
 }
 
 static char *portable_text(const struct script *script, const struct output *output, GError **error)
@@ -210,13 +208,6 @@ json_t *script_identity(const struct script *script, const struct output *output
 	json_t *identity = script_to_json(script);
 
 	json_set_text(identity, "content", text);
-	g_autofree char *whole = json_compact(identity);
-
-	/* PKG_BUILDNUM or PKG_BUILD_STRING */
-	if (strstr(whole, "PKG_BUILD")) {
-		json_object_set_new(identity, "build_number", json_integer(output->build_number));
-		json_set_text(identity, "build_string", output->build_string);
-	}
 	return identity;
 }
 

@@ -14,7 +14,7 @@ typedef struct script {
 
 /*
  * The output's build script. An inline one is not yet expanded, so its text names no local path.
- * A missing file or an unset secret is ERR_INVALID: call this before any step runs.
+ * A missing file is ERR_INVALID.
  */
 struct script *script_of_output(const struct output *output, GError **error);
 
@@ -30,8 +30,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Script, script_free)
 
 /*
  * What a step's cache key needs of its build script: text (expanded, with fixed words for paths),
- * interpreter, env, cwd and the names of secrets; also the build number and string, but only if
- * the script mentions them.
+ * interpreter, env, cwd and the names of secrets.
  */
 json_t *script_identity(const struct script *script, const struct output *output, GError **error);
 

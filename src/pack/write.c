@@ -128,9 +128,11 @@ static void add_link_digests(const GPtrArray *members, json_t *paths)
 }
 
 static char *payload_digest(const GPtrArray *members, const json_t *paths,
-			    const GPtrArray *extra_files)
+			    const struct payload *payload, const GPtrArray *extra_files)
 {
 	g_autoptr(Hasher) hasher = hasher_new(HASH_SHA256);
+	g_autofree char *entry_points =
+		payload && payload->link ? json_compact(payload->link) : NULL;
 	g_autoptr(GHashTable) extra = g_hash_table_new(NULL, NULL);
 
 	for (guint i = 0; extra_files && i < extra_files->len; i++)
@@ -147,6 +149,7 @@ static char *payload_digest(const GPtrArray *members, const json_t *paths,
 		hasher_add_field(hasher, json_get_text(entry, "sha256"));
 		hasher_add_field(hasher, json_get_text(entry, "file_mode"));
 	}
+	hasher_add_field(hasher, entry_points);
 	return hasher_finish(hasher);
 }
 
@@ -221,7 +224,9 @@ static bool write_zip(const struct writing *job, struct written_package *package
 	if (!package->paths)
 		return false;
 	add_link_digests(members, package->paths);
-	package->payload_sha256 = payload_digest(members, package->paths, request->extra_files);
+	package->payload_sha256 =
+		payload_digest(members, package->paths, request->payload, request->extra_files);
+	package->installed_sha256 = payload_digest(members, package->paths, request->payload, NULL);
 	return write_info(job, members, package->paths, error) &&
 	       zip_writer_finish(job->zip, error);
 }
@@ -256,6 +261,7 @@ void written_package_free(struct written_package *package)
 	json_decref(package->record);
 	json_decref(package->paths);
 	g_free(package->payload_sha256);
+	g_free(package->installed_sha256);
 	g_free(package->path);
 	g_free(package);
 }

@@ -28,9 +28,10 @@ struct package_request {
 typedef struct written_package {
 	char *path;
 	struct file_digests digests;
-	json_t *record;       /* for repodata */
-	json_t *paths;        /* the "paths" array of paths.json */
-	char *payload_sha256; /* of the payload's paths, modes and content, without extra files */
+	json_t *record;         /* for repodata */
+	json_t *paths;          /* the "paths" array of paths.json */
+	char *payload_sha256;   /* of the payload's paths, modes and content, without extra files */
+	char *installed_sha256; /* the same with them */
 } WrittenPackage;
 
 /* Reads each file once, hashing it and looking for the prefix while it is compressed. */

@@ -70,6 +70,9 @@ bool memory_watch_sample(struct memory_watch *watch, const GArray *tree)
 	const struct process *largest = NULL;
 	uint64_t summed = 0;
 
+	/* Until the child starts its program, its memory and its name are ours. */
+	if (tree->len == 2 && process_at(tree, 1)->only_forked)
+		return true;
 	for (guint i = 1; i < tree->len; i++) {
 		const struct process *process = process_at(tree, i);
 

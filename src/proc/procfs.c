@@ -7,6 +7,7 @@
 #include "util/fs.h"
 #include "util/str.h"
 
+#define FORKED_NOT_EXECUTED_FLAG 0x40
 #define KERNEL_THREAD_FLAG 0x00200000
 
 /* The fields of /proc/PID/stat, numbered as in proc(5). */
@@ -132,6 +133,7 @@ bool process_read(pid_t pid, struct process *process)
 		.pid = pid,
 		.parent = (pid_t)field[STAT_PARENT],
 		.born = (uint64_t)field[STAT_BORN],
+		.only_forked = field[STAT_FLAGS] & FORKED_NOT_EXECUTED_FLAG,
 		.in_kernel = field[STAT_FLAGS] & KERNEL_THREAD_FLAG,
 		.threads = (unsigned)field[STAT_THREADS],
 		.cpu_s = tick_seconds(field[STAT_USER] + field[STAT_SYSTEM]),

@@ -29,6 +29,7 @@ struct process {
 	uint64_t born; /* tells processes of one id apart */
 	char name[16];
 	bool in_kernel;
+	bool only_forked; /* it still runs its parent's program */
 	unsigned threads;
 	double cpu_s;
 	double reaped_cpu_s; /* of the children that it has waited for */

@@ -109,17 +109,33 @@ size_t test_suite_size(const struct test_suite *suite)
 	return suite->cases->len;
 }
 
-/* A test may depend on a sibling's metadata as well as on its payload, so whole files count. */
-char *test_suite_digest(const struct test_suite *suite)
+static json_t *describe_environment(const struct environment *environment, const json_t *contents)
 {
-	g_autoptr(json_t) all = json_array();
+	json_t *records = environment_to_json(environment);
+
+	for (size_t i = 0; i < json_array_size(records); i++) {
+		json_t *record = json_array_get(records, i);
+		json_t *content = json_object_get(contents, json_get_text(record, "sha256") ?: "");
+
+		if (!content)
+			continue;
+		json_object_set(record, "sha256", content);
+		json_object_del(record, "md5");
+		json_object_del(record, "size");
+	}
+	return records;
+}
+
+char *test_suite_digest(const struct test_suite *suite, const json_t *contents)
+{
+	g_autoptr(json_t) all = json_pack("[O?]", suite->variant);
 
 	for (guint i = 0; i < suite->cases->len; i++) {
 		const struct test_case *test = suite->cases->pdata[i];
 
 		json_array_append_new(all, json_pack("[ooo]", script_to_json(test->script),
-						     environment_to_json(test->run),
-						     environment_to_json(test->build)));
+						     describe_environment(test->run, contents),
+						     describe_environment(test->build, contents)));
 	}
 	return json_sha256(all);
 }

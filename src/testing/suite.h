@@ -17,8 +17,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TestSuite, test_suite_free)
 
 size_t test_suite_size(const struct test_suite *suite);
 
-/* Of the tests and of every package in their environments: equal digests need not run again. */
-char *test_suite_digest(const struct test_suite *suite);
+/*
+ * Of the tests and of every package in their environments: equal digests need not run again.
+ * `contents` maps a package's SHA-256 to a digest of what it installs, which then stands for it.
+ */
+char *test_suite_digest(const struct test_suite *suite, const json_t *contents);
 
 struct test_options {
 	const char *folder; /* absolute; each test works in a new folder below it */

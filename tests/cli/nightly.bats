@@ -57,6 +57,29 @@ builds_of() {
 	same "$(builds_of runtime)" "1.0.post1/0 1.0/0"
 }
 
+@test "the digest covers a script outside the recipe's folder, and not where the checkout is" {
+	mv recipes/app/runtime.sh recipes/
+	sed -i 's|script: runtime.sh|script: ../runtime.sh|' recipes/app/recipe.yaml
+	pkgtool nightly -q --test skip
+	cp -a . ../copy && cd ../copy
+	run -0 pkgtool nightly --dry-run
+	has "nothing new"
+	echo true >>recipes/runtime.sh
+	run -0 pkgtool nightly --dry-run
+	has "would build"
+}
+
+@test "a failure's command gives --env to the steps that it needs; a left-out source is not fetched" {
+	sed -i 's/^    requirements:/&\n      host: [runtime]/' recipes/app/recipe.yaml
+	echo 'echo "built for $MODE" >"$PREFIX/mode"' >>recipes/app/runtime.sh
+	echo 'cat "$PREFIX/mode"; false' >>recipes/app/profiler.sh
+	run -3 pkgtool nightly --env MODE=speed
+	run -1 eval "$(jq -r '.steps[1].rerun' output/set.json)"
+	has "built for speed"
+	sed -i 's|^    requirements:|    source: {git: /absent}\n&|' recipes/app/recipe.yaml
+	run -0 pkgtool build --without profiler
+}
+
 @test "names are not reused after pruning, and keep counts sets" {
 	echo 'keep = 1' >>VERSIONS
 	pkgtool nightly -q

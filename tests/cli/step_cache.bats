@@ -43,6 +43,8 @@ setup() {
 
 @test "about or a build number repackages without a script, to the bytes of a fresh build" {
 	sed -i 's/summary: first/summary: second/' recipes/app/recipe.yaml
+	run -0 pkgtool build
+	same "$(ran)" ""
 	run -0 pkgtool build --build-num 4 --test skip
 	same "$(ran)" ""
 	same "$(member "$(package runtime)" info/about.json | jq -r .summary)" second
@@ -60,6 +62,70 @@ setup() {
 	pkgtool build -q --build-num 1
 	run -0 pkgtool build --build-num 2
 	same "$(member "$(package profiler)" number)" 2
+}
+
+@test "a new license_file repackages, and one outside the recipe's folder is never stale" {
+	echo 'echo free >LICENSE && echo made >NOTICE.txt && chmod +x LICENSE' >>recipes/app/runtime.sh
+	build() { run -0 pkgtool build --only runtime "$@"; }
+	build
+	sed -i 's/summary: first/license_file: [LICENSE, NOTICE.txt]/' recipes/app/recipe.yaml
+	build
+	same "$(statuses)" "runtime=cached profiler=skipped"
+	build --no-cache --output-dir fresh
+	cmp "$(package runtime)" "$(package runtime fresh)"
+	sed -i 's|NOTICE.txt|../../TERMS|' recipes/app/recipe.yaml
+	echo old >TERMS && build
+	echo new >TERMS && build
+	build --build-num 1
+	same "$(statuses)" "runtime=cached profiler=skipped"
+	same "$(member "$(package runtime)" info/licenses/TERMS)" new
+}
+
+@test "what a script reads through helpers and its sources is in the key" {
+	result() { pkgtool build -q --only runtime "$@" >/dev/null && member "$(package runtime)" result; }
+	echo '. "$RECIPE_DIR"/../common.sh >"$PREFIX/result"' >>recipes/app/runtime.sh
+	echo 'grep -c late "${RECIPE_DIR}/check.sh" || true' >recipes/common.sh
+	same "$(result)" 0
+	echo ': late' >>recipes/app/check.sh
+	same "$(result)" 1
+	echo 'echo "$PKG_BUILDNUM"' >recipes/common.sh
+	same "$(result --build-num 2) $(result --build-num 3)" "2 3"
+	mv recipes/common.sh upstream/install.sh
+	move_upstream && pkgtool pin -q
+	sed -i 's|"$RECIPE_DIR"/../common.sh|./install.sh|' recipes/app/runtime.sh
+	ran
+	same "$(result --build-num 4) $(result --build-num 5) $(result --build-num 4)" "4 5 4"
+	same "$(ran)" "runtime runtime"
+}
+
+@test "a helper that is edited while its step runs leaves no entry under its old content" {
+	echo old >recipes/app/value
+	put recipes/app/runtime.sh <<-EOF
+		[ -e '$PWD/edited' ] || { touch '$PWD/edited' && echo new >"\$RECIPE_DIR/value"; }
+		cp "\$RECIPE_DIR/value" "\$PREFIX"
+	EOF
+	run -0 pkgtool build --only runtime
+	has "value was changed during this run"
+	echo old >recipes/app/value
+	pkgtool build -q --only runtime
+	same "$(member "$(package runtime)" value)" old
+}
+
+@test "a path source ignores other output directories, and rebuilds at its recorded commit" {
+	mkdir other && cd other
+	put recipes/own/recipe.yaml <<'EOF'
+package: {name: own, version: "1"}
+source: {path: ../..}
+build: {script: 'cp data "$PREFIX" && stat -c %a data recipes >"$PREFIX/modes"'}
+EOF
+	echo one >data
+	commit_all .
+	pkgtool build -q --output-dir first
+	chmod go-rx data recipes
+	pkgtool build -q --output-dir second --no-cache
+	cmp "$(package own first)" "$(package own second)"
+	echo two >data && git commit -qam two
+	run -0 pkgtool rebuild "$(package own first)"
 }
 
 @test "a commit, patch, file, variable, launcher or compiler each rerun the step, and are named" {
