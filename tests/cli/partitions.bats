@@ -36,7 +36,8 @@ teardown() { stop_servers; }
 	pkgtool build -q --versions output/VERSIONS --no-cache --output-dir single
 	same "$(cd channel/label/nightly && sha256sum ./*/*.conda)" "$(cd single && sha256sum ./*/*.conda)"
 	ran
-	PKGTOOL_CACHE=$PWD/cache3 pkgtool build -q --versions output/VERSIONS --remote-cache s3://chan/cache
+	# Among all the runtimes, the profiler's test may meet another one than in its share.
+	PKGTOOL_CACHE=$PWD/cache3 pkgtool build -q --versions output/VERSIONS --remote-cache s3://chan/cache --test skip
 	same "$(ran)" ""
 }
 
