@@ -98,7 +98,8 @@ static bool open_tools(struct build *build, GError **error)
 struct build *build_open(struct project *project, GError **error)
 {
 	const struct build_options *options = &project->options;
-	struct solver_options solving = { options->channels, options->refresh_solves };
+	struct solver_options solving = { options->channels, options->refresh_solves,
+					  options->run };
 	g_autoptr(Build) build = g_new(struct build, 1);
 
 	*build = (struct build){ .project = project,

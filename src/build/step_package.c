@@ -82,7 +82,8 @@ bool step_package_fresh(const struct build *build, struct step_state *state,
 					   .build = output_get(output, "build"),
 					   .recipe_folder = output->recipe_dir,
 					   .scratch_parent = workspace->folder,
-					   .threads = state->cpu_count };
+					   .threads = state->cpu_count,
+					   .run = build_run_settings(build, state) };
 	g_autoptr(Metadata) metadata = metadata_assemble(build, state, error);
 
 	if (!metadata || !(state->payload = payload_collect(&request, error)) ||

@@ -159,8 +159,8 @@ static int run_test(const struct args *args, GError **error)
 
 	if (!scratch)
 		return COMMAND_ERROR;
-	g_autoptr(Solver) solver = solver_new(
-		&(struct solver_options){ args_list(args, "channel"), args_has(args, "refresh") });
+	g_autoptr(Solver) solver = solver_new(&(struct solver_options){
+		args_list(args, "channel"), args_has(args, "refresh"), run.settings });
 	g_autoptr(json_t) outcomes = json_array();
 
 	run.solver = solver;

@@ -5,7 +5,7 @@
 #include "conda/link_package.h"
 #include "conda/match_spec.h"
 #include "conda/package.h"
-#include "proc/tool.h"
+#include "proc/chore.h"
 #include "util/fs.h"
 #include "util/parallel.h"
 #include "util/str.h"
@@ -14,7 +14,7 @@ struct installation {
 	const char *prefix;
 	const struct install_item *items;
 	size_t count;
-	enum install_flags flags;
+	struct install_options options;
 	const char *scratch; /* in the prefix, so that files can be moved out of it */
 	struct extracted_package *packages;
 };
@@ -41,8 +41,7 @@ static bool prepare_package(size_t index, void *data, GError **error)
 	package->origin = job->items[index].path;
 	if (fs_is_dir(package->origin)) {
 		package->folder = g_strdup(package->origin);
-		package->method =
-			job->flags & INSTALL_HARD_LINKS ? LINK_BY_HARD_LINK : LINK_BY_COPY;
+		package->method = job->options.hard_links ? LINK_BY_HARD_LINK : LINK_BY_COPY;
 		return read_metadata(package, error);
 	}
 	package->folder = g_strdup_printf("%s/%zu", job->scratch, index);
@@ -145,11 +144,26 @@ static bool install_one(const struct installation *job, const struct extracted_p
 	return write_meta_file(job->prefix, name, text, error);
 }
 
-static bool run_link_script(const char *prefix, const struct extracted_package *package,
+static char *link_script_path(const char *root, const char *name, const char *action)
+{
+	return g_strdup_printf("%s/bin/.%s-%s.sh", root, name, action);
+}
+
+bool install_runs_script(const char *folder, const char *name)
+{
+	g_autofree char *before = link_script_path(folder, name, "pre-link");
+	g_autofree char *after = link_script_path(folder, name, "post-link");
+
+	return fs_is_file(before) || fs_is_file(after);
+}
+
+static bool run_link_script(const struct installation *job, const struct extracted_package *package,
 			    const char *root, const char *action, GError **error)
 {
 	const char *name = json_get_text(package->index, "name");
-	g_autofree char *script = g_strdup_printf("%s/bin/.%s-%s.sh", root, name, action);
+	const char *prefix = job->prefix;
+	g_autofree char *script = link_script_path(root, name, action);
+	g_autofree char *subject = g_strdup_printf("the %s script of %s", action, name);
 	g_autoptr(GPtrArray) env = strings_new();
 
 	if (!fs_is_file(script))
@@ -160,10 +174,9 @@ static bool run_link_script(const char *prefix, const struct extracted_package *
 	strings_addf(env, "PKG_NAME=%s", name);
 	strings_addf(env, "PKG_VERSION=%s", json_get_text(package->index, "version"));
 	strings_addf(env, "PKG_BUILDNUM=%lld", json_get_int(package->index, "build_number"));
-	const struct tool_call call = { STRV("bash", script), strings_vector(env), prefix };
-	g_autofree char *output = tool_output(&call, error);
-
-	return output || fail_context(error, "the %s script of %s failed", action, name);
+	return chore_run(&(struct chore){ subject, STRV("bash", script), strings_vector(env),
+					  prefix, job->scratch, job->options.run },
+			 error);
 }
 
 static bool install_prepared(const struct installation *job, GError **error)
@@ -179,12 +192,12 @@ static bool install_prepared(const struct installation *job, GError **error)
 	for (guint i = 0; i < order->len; i++) {
 		const struct extracted_package *package = order->pdata[i];
 
-		if (!run_link_script(job->prefix, package, package->folder, "pre-link", error) ||
+		if (!run_link_script(job, package, package->folder, "pre-link", error) ||
 		    !install_one(job, package, python, error))
 			return false;
 	}
 	for (guint i = 0; i < order->len; i++)
-		if (!run_link_script(job->prefix, order->pdata[i], job->prefix, "post-link", error))
+		if (!run_link_script(job, order->pdata[i], job->prefix, "post-link", error))
 			return false;
 	/* This file is what marks a folder as an environment. */
 	return (fs_exists(history) || write_meta_file(job->prefix, "history", "", error)) &&
@@ -202,7 +215,7 @@ static void clear_package(void *data)
 }
 
 bool install_packages(const char *prefix, const struct install_item *items, size_t count,
-		      enum install_flags flags, GError **error)
+		      const struct install_options *options, GError **error)
 {
 	g_autoptr(TempDir) scratch =
 		fs_make_dirs(prefix, error) ? temp_dir_new(prefix, error) : NULL;
@@ -210,7 +223,9 @@ bool install_packages(const char *prefix, const struct install_item *items, size
 
 	g_array_set_clear_func(packages, clear_package);
 	g_array_set_size(packages, count);
-	struct installation job = { prefix, items, count, flags, scratch, (void *)packages->data };
+	struct installation job = { prefix,  items,
+				    count,   options ? *options : (struct install_options){ 0 },
+				    scratch, (void *)packages->data };
 
 	return scratch && parallel_for(count, 0, prepare_package, &job, error) &&
 	       install_prepared(&job, error);

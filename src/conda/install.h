@@ -1,6 +1,7 @@
 /* The built-in installer: puts packages into a prefix as a conda client would, without solving. */
 #pragma once
 
+#include "proc/supervise.h"
 #include "util/json.h"
 
 struct install_item {
@@ -8,15 +9,20 @@ struct install_item {
 	const json_t *record; /* more for conda-meta, such as "url" and "sha256"; may be NULL */
 };
 
-enum install_flags {
+struct install_options {
 	/* Link to an extracted folder's files. Faster, but an edit in the prefix reaches them. */
-	INSTALL_HARD_LINKS = 1 << 0,
+	bool hard_links;
+	struct run_settings run; /* for link scripts */
 };
 
 /*
  * Replaces prefix placeholders, places noarch Python packages for the Python that is among the
  * items or in the prefix, writes entry points and conda-meta, and last runs the post-link
- * scripts, dependencies first. `prefix` is absolute, and is created if need be.
+ * scripts, dependencies first. `prefix` is absolute, and is created if need be. `options` may be
+ * NULL.
  */
 bool install_packages(const char *prefix, const struct install_item *items, size_t count,
-		      enum install_flags flags, GError **error);
+		      const struct install_options *options, GError **error);
+
+/* True if installing the package `name`, which is extracted in `folder`, would run a script. */
+bool install_runs_script(const char *folder, const char *name);

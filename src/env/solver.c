@@ -16,6 +16,7 @@ struct solver *solver_new(const struct solver_options *options)
 	if (options->channels)
 		strings_add_all(solver->chosen_channels, options->channels);
 	solver->refresh = options->refresh;
+	solver->run = options->run;
 	solver->started = g_get_real_time();
 	solver->channels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
 						 (GDestroyNotify)solver_channel_free);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "env/environment.h"
+#include "proc/supervise.h"
 
 /* How long a solve against a named channel, such as conda-forge, is reused. */
 #define SOLVE_REUSE_SECONDS 3600
@@ -10,7 +11,8 @@ struct solver_options {
 	/* -c: names, URLs or folders, before channel_sources. With neither: condarc, conda-forge.
 	 */
 	const char *const *channels;
-	bool refresh; /* reuse no solve of an earlier run */
+	bool refresh;            /* reuse no solve of an earlier run */
+	struct run_settings run; /* for the link scripts of packages */
 };
 
 typedef struct solver Solver;

@@ -1,6 +1,7 @@
 /*
  * From an environment to files. The solver links what comes from servers. The built-in installer
- * takes files on this machine, so no cache of the solver's ever holds a stale copy of one.
+ * takes files on this machine, so no cache of the solver's ever holds a stale copy of one. It also
+ * takes what the solver fetched, if the solver would run link scripts past the launcher.
  */
 #include <unistd.h>
 
@@ -82,6 +83,98 @@ static bool link_remote(struct solver *solver, const GPtrArray *packages, const 
 	return lock && solver_program_link(program, urls, prefix, copy, error);
 }
 
+static GPtrArray *remote_packages(const struct environment *environment)
+{
+	GPtrArray *remote = g_ptr_array_new();
+
+	for (guint i = 0; i < environment->packages->len; i++)
+		if (!((const struct env_package *)environment->packages->pdata[i])->path)
+			g_ptr_array_add(remote, environment->packages->pdata[i]);
+	return remote;
+}
+
+static char *find_extracted(const struct solver_program *program, const struct env_package *package,
+			    GError **failure, GError **error)
+{
+	char *folder = solver_program_extracted(program, package);
+
+	if (!folder && *failure)
+		fail_with(error, failure);
+	else if (!folder)
+		fail(error, ERR_FAILED, "%s fetched %s, but it is not in its package cache",
+		     program->path, package->name);
+	return folder;
+}
+
+/* The folder of each package in the solver's cache, as a string list. */
+static GPtrArray *fetch_packages(struct solver *solver, const GPtrArray *packages, GError **error)
+{
+	const struct solver_program *program = solver_get_program(solver, error);
+	g_autoptr(GPtrArray) folders = strings_new();
+	g_autoptr(GError) failure = NULL;
+
+	if (!program)
+		return NULL;
+	/* conda goes on to link them, which may fail without dependencies but does no harm. */
+	if (!all_extracted(program, packages))
+		link_remote(solver, packages, NULL, false, &failure);
+	for (guint i = 0; i < packages->len; i++) {
+		char *folder = find_extracted(program, packages->pdata[i], &failure, error);
+
+		if (!folder)
+			return NULL;
+		g_ptr_array_add(folders, folder);
+	}
+	return g_steal_pointer(&folders);
+}
+
+static char *fetch_package(struct solver *solver, const struct env_package *package, GError **error)
+{
+	g_autoptr(GPtrArray) packages = g_ptr_array_new();
+
+	g_ptr_array_add(packages, (void *)package);
+	g_autoptr(GPtrArray) folders = fetch_packages(solver, packages, error);
+
+	return folders ? g_strdup(folders->pdata[0]) : NULL;
+}
+
+static bool any_runs_script(const GPtrArray *packages, const GPtrArray *folders)
+{
+	for (guint i = 0; i < packages->len; i++)
+		if (install_runs_script(folders->pdata[i],
+					((struct env_package *)packages->pdata[i])->name))
+			return true;
+	return false;
+}
+
+static bool link_fetched(struct solver *solver, const GPtrArray *packages, const GPtrArray *folders,
+			 const struct installation *installation, GError **error)
+{
+	g_autofree struct install_item *items = g_new(struct install_item, packages->len);
+	struct install_options options = { !installation->copy, solver->run };
+	g_autoptr(Lock) lock = lock_package_cache(solver->program, LOCK_SHARED, error);
+
+	for (guint i = 0; i < packages->len; i++)
+		items[i] =
+			(struct install_item){ folders->pdata[i],
+					       ((struct env_package *)packages->pdata[i])->record };
+	return lock &&
+	       install_packages(installation->prefix, items, packages->len, &options, error);
+}
+
+static bool install_remote(struct solver *solver, const GPtrArray *packages,
+			   const struct installation *installation, GError **error)
+{
+	g_autoptr(GPtrArray) launcher = launcher_words(&solver->run, error);
+	g_autoptr(GPtrArray) folders = NULL;
+
+	if (!launcher || (launcher->len && !(folders = fetch_packages(solver, packages, error))))
+		return false;
+	if (folders && any_runs_script(packages, folders))
+		return link_fetched(solver, packages, folders, installation, error);
+	return link_remote(solver, packages, installation->prefix, installation->copy, error);
+}
+
 /* A package of this run needs no check: we have just hashed it. */
 static bool check_file(const struct env_package *package, GError **error)
 {
@@ -104,26 +197,26 @@ static bool install(struct solver *solver, const struct installation *installati
 	const struct environment *environment = installation->environment;
 	const char *prefix = installation->prefix;
 	g_autoptr(GArray) items = g_array_new(false, false, sizeof(struct install_item));
-	g_autoptr(GPtrArray) remote = g_ptr_array_new();
+	g_autoptr(GPtrArray) remote = remote_packages(environment);
 
 	for (guint i = 0; i < environment->packages->len; i++) {
 		struct env_package *package = environment->packages->pdata[i];
 		struct install_item item = { package->path, package->record };
 
 		if (!package->path)
-			g_ptr_array_add(remote, package);
-		else if (check_file(package, error))
-			g_array_append_val(items, item);
-		else
+			continue;
+		if (!check_file(package, error))
 			return false;
+		g_array_append_val(items, item);
 	}
 	/* Solvers refuse a folder that exists and is not yet an environment. */
 	rmdir(prefix);
-	if (remote->len && !link_remote(solver, remote, prefix, installation->copy, error))
+	if (remote->len && !install_remote(solver, remote, installation, error))
 		return false;
 	if (!items->len)
 		return fs_make_dirs(prefix, error);
-	return install_packages(prefix, (struct install_item *)items->data, items->len, 0, error);
+	return install_packages(prefix, (struct install_item *)items->data, items->len,
+				&(struct install_options){ .run = solver->run }, error);
 }
 
 bool solver_install(struct solver *solver, const struct environment *environment,
@@ -172,52 +265,23 @@ static json_t *read_run_exports(const char *path, GError **error)
 	return json_is_array(exports) ? json_pack("{so}", "weak", exports) : exports;
 }
 
-static char *fetch_package(struct solver *solver, const struct env_package *package, GError **error)
-{
-	const struct solver_program *program = solver_get_program(solver, error);
-	char *folder = program ? solver_program_extracted(program, package) : NULL;
-
-	if (folder || !program)
-		return folder;
-	g_autoptr(GPtrArray) packages = g_ptr_array_new();
-	g_autoptr(GError) failure = NULL;
-
-	/* conda goes on to link it, which may fail without its dependencies but does no harm. */
-	g_ptr_array_add(packages, (void *)package);
-	link_remote(solver, packages, NULL, false, &failure);
-	folder = solver_program_extracted(program, package);
-	if (!folder && failure)
-		fail_with(error, &failure);
-	else if (!folder)
-		fail(error, ERR_FAILED, "%s fetched %s, but it is not in its package cache",
-		     program->path, package->name);
-	return folder;
-}
-
 GPtrArray *solver_fetch(struct solver *solver, const struct environment *environment,
 			GError **error)
 {
-	g_autoptr(GPtrArray) remote = g_ptr_array_new();
-	g_autoptr(GPtrArray) paths = strings_new();
+	g_autoptr(GPtrArray) remote = remote_packages(environment);
+	g_autoptr(GPtrArray) folders =
+		remote->len ? fetch_packages(solver, remote, error) : strings_new();
 
-	for (guint i = 0; i < environment->packages->len; i++)
-		if (!((const struct env_package *)environment->packages->pdata[i])->path)
-			g_ptr_array_add(remote, environment->packages->pdata[i]);
-	const struct solver_program *program =
-		remote->len ? solver_get_program(solver, NULL) : NULL;
+	if (!folders)
+		return NULL;
+	GPtrArray *paths = strings_new();
 
-	/* All in one run of the solver. If that fails, fetch_package says why. */
-	if (program && !all_extracted(program, remote))
-		link_remote(solver, remote, NULL, false, NULL);
-	for (guint i = 0; i < environment->packages->len; i++) {
+	for (guint i = 0, fetched = 0; i < environment->packages->len; i++) {
 		const struct env_package *package = environment->packages->pdata[i];
-		char *path = g_strdup(package->path) ?: fetch_package(solver, package, error);
 
-		if (!path)
-			return NULL;
-		g_ptr_array_add(paths, path);
+		strings_add(paths, package->path ?: folders->pdata[fetched++]);
 	}
-	return g_steal_pointer(&paths);
+	return paths;
 }
 
 json_t *solver_run_exports(struct solver *solver, const struct env_package *package, GError **error)

@@ -8,6 +8,7 @@
 struct solver {
 	GPtrArray *chosen_channels; /* string list, from the options */
 	bool refresh;
+	struct run_settings run;
 	gint64 started; /* microseconds of real time */
 
 	/* Each of these is made on first use, and then never changes or goes away. */

@@ -108,7 +108,7 @@ struct payload *payload_collect(const struct payload_request *request, GError **
 	    !relocate_members(payload, request, error) ||
 	    !post_process_members(payload, json_object_get(request->build, "post_process"),
 				  error) ||
-	    !adapt_to_python(payload, request->build, error))
+	    !adapt_to_python(payload, request, error))
 		return NULL;
 	members_sort(payload->members);
 	set_install_rules(payload, request->build);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pack/member.h"
+#include "proc/supervise.h"
 #include "util/fs.h"
 
 /* The set of the relative paths of the files and links that are in a prefix now. */
@@ -26,6 +27,7 @@ struct payload_request {
 	const char *recipe_folder;  /* to warn of link scripts left there; may be NULL */
 	const char *scratch_parent; /* outside the prefix; NULL for $TMPDIR */
 	unsigned threads;           /* 0 for one per core */
+	struct run_settings run;    /* for the prefix's Python, which compiles bytecode */
 };
 
 /*

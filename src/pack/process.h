@@ -14,7 +14,8 @@ bool relocate_members(struct payload *payload, const struct payload_request *req
 bool post_process_members(struct payload *payload, const json_t *rules, GError **error);
 
 /* Adds entry points and bytecode, or moves files to where a noarch Python package has them. */
-bool adapt_to_python(struct payload *payload, const json_t *build, GError **error);
+bool adapt_to_python(struct payload *payload, const struct payload_request *request,
+		     GError **error);
 
 /* A path, in an existing folder, for a changed or new copy of the file at `relative`. */
 char *payload_scratch_path(const struct payload *payload, const char *relative, GError **error);

@@ -3,24 +3,25 @@
 #include "conda/version.h"
 #include "pack/glob.h"
 #include "pack/process.h"
-#include "proc/tool.h"
+#include "proc/chore.h"
 #include "util/str.h"
 
 /*
- * Reads a JSON list of [file, path in the package], compiles each into the folder that is its
- * argument, and prints what it wrote. The bytecode names its source by hash rather than by time,
- * so it is reproducible, and stays valid after installation. Files that do not compile, such as
- * templates, are passed over.
+ * Takes a folder, and a JSON file that lists [file, path in the package]. Compiles each into the
+ * folder, and replaces the list by what it wrote. The bytecode names its source by hash rather than
+ * by time, so it is reproducible, and stays valid after installation. Files that do not compile,
+ * such as templates, are passed over.
  */
 static const char compile_program[] =
 	"import importlib.util, json, os, py_compile, sys\n"
 	"written = []\n"
-	"for source, path in json.load(sys.stdin):\n"
+	"for source, path in json.load(open(sys.argv[2])):\n"
 	"    cached = importlib.util.cache_from_source(path)\n"
 	"    if py_compile.compile(source, os.path.join(sys.argv[1], cached), path,\n"
 	"            invalidation_mode=py_compile.PycInvalidationMode.CHECKED_HASH):\n"
 	"        written.append(cached)\n"
-	"json.dump(written, sys.stdout)\n";
+	"with open(sys.argv[2], 'w') as out:\n"
+	"    json.dump(written, out)\n";
 
 /* True for `noarch: python`, and for a compiled package that serves every Python version. */
 static bool has_noarch_python_layout(const json_t *build)
@@ -134,33 +135,42 @@ static json_t *modules_to_compile(const struct payload *payload, const json_t *s
 }
 
 static json_t *run_compiler(const struct payload *payload, const json_t *modules,
-			    const struct prefix_python *python, GError **error)
+			    const struct prefix_python *python, const struct run_settings *run,
+			    GError **error)
 {
-	g_autofree char *input = json_dumps(modules, JSON_ENSURE_ASCII);
-	const struct tool_call call = {
-		.argv = STRV(python->program, "-S", "-B", "-c", compile_program, payload->scratch),
+	g_autoptr(TempDir) scratch = temp_dir_new(payload->scratch, error);
+
+	if (!scratch)
+		return NULL;
+	g_autofree char *list = path_join(scratch, "modules.json");
+	const struct chore chore = {
+		.subject = "Python's byte compiler",
+		.argv = STRV(python->program, "-S", "-B", "-c", compile_program, payload->scratch,
+			     list),
 		.env_changes = STRV("PYTHONHASHSEED=0", "PYTHONUTF8=1", "PYTHONHOME", "PYTHONPATH",
 				    "PYTHONOPTIMIZE", "PYTHONPYCACHEPREFIX", "PYTHONWARNINGS"),
-		.folder = "/", /* -c puts the folder on sys.path */
-		.input = input,
+		.folder = scratch, /* -c puts the folder on sys.path */
+		.scratch_parent = scratch,
+		.settings = *run,
 	};
-	g_autofree char *output = tool_output(&call, error);
 
-	if (output)
-		return json_parse(output, strlen(output), "the list of compiled modules", error);
-	fail_context(error, "cannot compile bytecode");
-	return or_null(fail_hint(error, "build.python.skip_pyc_compilation turns that off"));
+	if (!json_write(list, modules, 0, error))
+		return NULL;
+	if (chore_run(&chore, error))
+		return json_read(list, error);
+	return or_null(fail_hint(error, "build.python.skip_pyc_compilation turns it off"));
 }
 
 static bool add_bytecode(struct payload *payload, const json_t *skipped,
-			 const struct prefix_python *python, GError **error)
+			 const struct prefix_python *python, const struct run_settings *run,
+			 GError **error)
 {
 	g_autoptr(json_t) modules = modules_to_compile(payload, skipped);
 
 	/* Before 3.7, bytecode could only name its source by time. */
 	if (json_array_size(modules) == 0 || version_compare(python->version, "3.7") < 0)
 		return true;
-	g_autoptr(json_t) written = run_compiler(payload, modules, python, error);
+	g_autoptr(json_t) written = run_compiler(payload, modules, python, run, error);
 	g_autoptr(GPtrArray) paths = json_to_strings(written);
 
 	for (guint i = 0; i < paths->len; i++) {
@@ -175,8 +185,9 @@ static bool add_bytecode(struct payload *payload, const json_t *skipped,
 	return written != NULL;
 }
 
-bool adapt_to_python(struct payload *payload, const json_t *build, GError **error)
+bool adapt_to_python(struct payload *payload, const struct payload_request *request, GError **error)
 {
+	const json_t *build = request->build;
 	const json_t *settings = json_object_get(build, "python");
 	g_autoptr(GPtrArray) entry_points = parse_entry_points(settings, error);
 
@@ -194,5 +205,5 @@ bool adapt_to_python(struct payload *payload, const json_t *build, GError **erro
 	add_entry_points(payload, entry_points, python);
 	return json_get_text(build, "noarch") ||
 	       add_bytecode(payload, json_object_get(settings, "skip_pyc_compilation"), python,
-			    error);
+			    &request->run, error);
 }

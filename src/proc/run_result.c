@@ -96,10 +96,9 @@ static void append_memory(GString *text, const struct run_result *result)
 
 static void append_log(GString *text, const struct run_result *result)
 {
-	if (!result->log_path)
-		return;
-	g_string_append_printf(text, "\n  log: %s%s", result->log_path,
-			       result->log_tail ? "" : " (empty)");
+	if (result->log_path)
+		g_string_append_printf(text, "\n  log: %s%s", result->log_path,
+				       result->log_tail ? "" : " (empty)");
 	g_auto(GStrv) lines = g_strsplit(result->log_tail ? result->log_tail : "", "\n", -1);
 
 	for (char **line = lines; *line; line++)

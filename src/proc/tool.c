@@ -12,7 +12,7 @@
 #include "util/fs.h"
 #include "util/str.h"
 
-static GStrv changed_environment(const char *const *changes)
+GStrv environment_with(const char *const *changes)
 {
 	GStrv env = g_get_environ();
 
@@ -26,13 +26,10 @@ static GStrv changed_environment(const char *const *changes)
 }
 
 /* A tool's streams are memory files, not pipes: a daemon that it leaves behind cannot block us. */
-static bool open_stream(int *fd, const char *content, GError **error)
+static bool open_stream(int *fd, GError **error)
 {
 	*fd = memfd_create("tool", MFD_CLOEXEC);
-	if (*fd < 0)
-		return fail_errno(error, "cannot create a file in memory");
-	return !content || (fs_write_fd(*fd, content, strlen(content), "a tool's input", error) &&
-			    lseek(*fd, 0, SEEK_SET) == 0);
+	return *fd >= 0 || fail_errno(error, "cannot create a file in memory");
 }
 
 static GString *read_stream(int fd)
@@ -62,18 +59,16 @@ static int await_exit(pid_t child)
 
 struct tool_result *tool_run(const struct tool_call *call, GError **error)
 {
-	g_auto(GStrv) env = changed_environment(call->env_changes);
-	AUTO_CLOSE int in = -1;
+	g_auto(GStrv) env = environment_with(call->env_changes);
 	AUTO_CLOSE int out = -1;
 	AUTO_CLOSE int err = -1;
 
-	if (!cancel_check(error) || !open_stream(&in, call->input, error) ||
-	    !open_stream(&out, NULL, error) || !open_stream(&err, NULL, error))
+	if (!cancel_check(error) || !open_stream(&out, error) || !open_stream(&err, error))
 		return NULL;
 	struct spawn_request request = { .argv = call->argv,
 					 .env = (const char *const *)env,
 					 .folder = call->folder,
-					 .stdio = { in, out, err } };
+					 .stdio = { -1, out, err } };
 	pid_t child = spawn_child(&request, error);
 
 	if (child < 0)

@@ -7,8 +7,10 @@ struct tool_call {
 	const char *const *argv;
 	const char *const *env_changes; /* "NAME=value" sets, a bare "NAME" unsets; may be NULL */
 	const char *folder;             /* may be NULL */
-	const char *input;              /* text for its stdin; may be NULL */
 };
+
+/* A copy of our environment, with changes such as those above. */
+GStrv environment_with(const char *const *changes);
 
 typedef struct tool_result {
 	int status; /* the exit status, or 128 plus the signal */

@@ -228,7 +228,8 @@ json_t *bisect_run(struct query *query, const struct bisect_request *request, GE
 
 	if (!channels)
 		return NULL;
-	g_autoptr(Solver) solver = solver_new(&(struct solver_options){ strings_vector(channels) });
+	g_autoptr(Solver) solver = solver_new(&(struct solver_options){
+		.channels = strings_vector(channels), .run = request->trial.settings });
 	g_autofree enum trial_result *results = g_new0(enum trial_result, range->len);
 	g_autoptr(json_t) trials = json_array();
 	struct bisection search = { request, solver, range, results, 0, range->len - 1, trials };

@@ -238,6 +238,8 @@ same_trees() {
 		      python: {version_independent: true}
 		    requirements: {host: [python 3.12.*], run: [python]}
 	EOF
-	build_both -c conda-forge
+	printf '#!/bin/sh\necho "$3" >>%q\nexec "$@"\n' "$PWD/launched" >launcher && chmod +x launcher
+	PKGTOOL_LAUNCHER=$PWD/launcher build_both -c conda-forge
 	same_packages
+	grep -q /bin/python launched
 }

@@ -190,6 +190,22 @@ reuses_and_is_never_stale() {
 	same "$(seen) $(wc -l <solves)" "abc 1"
 }
 
+@test "link scripts start under the launcher, from a folder and from a server" {
+	count_solves micromamba
+	put lib/recipe.yaml <<<'package: {name: lib, version: "1"}'
+	put lib/build.sh <<-'EOF'
+		mkdir "$PREFIX/bin"
+		echo 'echo "$PKG_NAME via ${VIA-nothing}" >"$PREFIX/lib.txt"' >"$PREFIX/bin/.lib-post-link.sh"
+	EOF
+	pkgtool build -r lib --output-dir channel
+	start_nginx channel
+	user "host: [lib]"
+	for channel in ./channel "$NGINX_URL"; do
+		pkgtool build -r recipe -c "$channel" --no-cache --launcher 'env -i -C / VIA=launcher'
+		same "$(seen)" "lib via launcher"
+	done
+}
+
 @test "a channel's password reaches the server and nothing else" {
 	count_solves micromamba
 	provide lib 1 private

@@ -128,7 +128,7 @@ TEST(the_installer_takes_nothing_from_outside_a_package)
 		g_autoptr(GError) error = NULL;
 
 		assert_false(
-			install_packages(prefix, &(struct install_item){ path }, 1, 0, &error));
+			install_packages(prefix, &(struct install_item){ path }, 1, NULL, &error));
 		assert_error_says(error, "old-1-0.tar.bz2");
 		assert_owned_string(get_text(root, "victim"), "good");
 	}
@@ -146,7 +146,8 @@ TEST(a_package_without_paths_json_is_installed)
 	g_autoptr(json_t) record = package_record(path, NULL);
 
 	assert_string_equal(json_get_text(record, "name"), "old");
-	assert_true(install_packages(prefix, &(struct install_item){ path, record }, 1, 0, NULL));
+	assert_true(
+		install_packages(prefix, &(struct install_item){ path, record }, 1, NULL, NULL));
 	assert_owned_string(get_text(prefix, "etc/a b"), prefix);
 }
 

@@ -161,7 +161,7 @@ TEST(pack_then_unpack_is_the_identity)
 		g_autoptr(Payload) payload = collect(site, NULL, "{}");
 		g_autoptr(WrittenPackage) package = pack(site, payload, 0);
 
-		assert_true(install_packages(copy, &(struct install_item){ package->path }, 1, 0,
+		assert_true(install_packages(copy, &(struct install_item){ package->path }, 1, NULL,
 					     NULL));
 		assert_owned_string(describe_tree(copy), before);
 	}
@@ -310,8 +310,8 @@ TEST(hard_links_never_carry_a_prefix_back_to_the_cache)
 	g_autoptr(WrittenPackage) package = pack(site, payload, 1);
 
 	assert_true(extract_package(package->path, cache, NULL));
-	assert_true(install_packages(env, &(struct install_item){ cache }, 1, INSTALL_HARD_LINKS,
-				     NULL));
+	assert_true(install_packages(env, &(struct install_item){ cache }, 1,
+				     &(struct install_options){ .hard_links = true }, NULL));
 	assert_owned_string(get_text(env, "where"), env);
 	assert_owned_string(get_text(cache, "where"), site->prefix);
 	assert_owned_string(get_text(env, "ran"), "demo");

@@ -86,8 +86,7 @@ TEST(tools_give_output_or_a_cause)
 {
 	g_autoptr(GError) error = NULL;
 
-	assert_owned_string(tool_output(&(struct tool_call){ STRV("cat"), .input = "hi\n" }, NULL),
-			    "hi");
+	assert_owned_string(tool_output(&(struct tool_call){ STRV("echo", "hi") }, NULL), "hi");
 	assert_null(tool_output(&(struct tool_call){ STRV("sh", "-c", "echo no >&2; exit 3") },
 				&error));
 	assert_error_says(error, "status 3: no");
