@@ -6,7 +6,7 @@
 #include "util/settings.h"
 #include "util/str.h"
 
-#define SOLVE_FORMAT 1
+#define SOLVE_FORMAT 2
 
 /* The record, but for what changes with each build and cannot sway a solver. */
 static json_t *solver_view(const json_t *record)

@@ -1,6 +1,7 @@
 #include "env/solver_program.h"
 
 #include "conda/package.h"
+#include "env/added_pip.h"
 #include "proc/tool.h"
 #include "util/fs.h"
 #include "util/settings.h"
@@ -11,6 +12,7 @@ static const char *const solver_settings[] = {
 	"MAMBA_REGISTER_ENVS=false",
 	"CONDA_REGISTER_ENVS=false",
 	"MAMBA_COMPILE_PYC=false",
+	"CONDA_ADD_PIP_AS_PYTHON_DEPENDENCY=false", /* mamba adds it regardless */
 	"CONDA_NOTIFY_OUTDATED_CONDA=false",
 	"CONDA_NUMBER_CHANNEL_NOTICES=0",
 	"NO_COLOR=1",
@@ -237,7 +239,10 @@ json_t *solver_program_solve(const struct solver_program *program, const GPtrArr
 
 	if (result->status != 0 || !json_get_bool(reply, "success"))
 		return or_null(fail_quoting(program, result, reply, error));
-	return solved_records(program, reply);
+	json_t *records = solved_records(program, reply);
+
+	added_pip_remove(records, specs);
+	return records;
 }
 
 /* micromamba 2.6 and later nest their cache by URL, as in https/HOST_PORT/CHANNEL/SUBDIR. */

@@ -155,6 +155,20 @@ reuses_and_is_never_stale() {
 	index_has depends "lib >=1.0.0"
 }
 
+@test "python brings no pip unless it is asked for" {
+	need micromamba nginx
+	provide python 3.12 python
+	provide setuptools 1 setuptools
+	provide pip 1 pip "run: [python, setuptools]"
+	start_nginx channel
+	user "host: [python]"
+	pkgtool build -r recipe -c "$NGINX_URL"
+	same "$(seen)" python
+	user "host: [pip]"
+	pkgtool build -r recipe -c "$NGINX_URL"
+	same "$(seen)" "pip python setuptools"
+}
+
 @test "micromamba: a solve is reused until the server's index changes, and nothing is stale" {
 	reuses_and_is_never_stale micromamba
 }
