@@ -33,7 +33,7 @@ static void write_labels(GString *html, const GPtrArray *entries)
 		const char *state = entry_state_name(entry->state);
 
 		if (entry->state == ENTRY_PUBLISHED)
-			html_add(html, " <span class=\"label\">%s</span>", entry->label);
+			html_add(html, " <span class=\"label published\">%s</span>", entry->label);
 		else
 			html_add(html, " <span class=\"label %s\">%s: %s</span>", state,
 				 entry->label, state);
@@ -58,8 +58,8 @@ static void write_origin(GString *html, const struct ledger_entry *first)
 	g_autofree char *size = str_size(set_size(first->set));
 	const char *run = json_get_text(first->set->ci, "url");
 
-	html_add(html, "<p class=\"quiet\">%s · %s · set %s · %s", first->set->platform ?: "", size,
-		 first->set->id, time);
+	html_add(html, "<p class=\"quiet\">%s · %s · %s · <span class=\"whole\">set %s</span>",
+		 time, first->set->platform ?: "", size, first->set->id);
 	if (run && http_is_url(run))
 		html_add(html, " · <a href=\"%s\">CI run</a>", run);
 	html_add(html, "</p>\n");
@@ -79,18 +79,25 @@ static GPtrArray *builds_of(const struct set *set, const char *name)
 static void write_output(GString *html, const struct set *set, const char *name)
 {
 	g_autoptr(GPtrArray) builds = builds_of(set, name);
+	g_autoptr(GPtrArray) versions = strings_new();
 	const struct set_package *first = builds->pdata[0];
 	uint64_t bytes = 0;
 
-	for (guint i = 0; i < builds->len; i++)
-		bytes += ((const struct set_package *)builds->pdata[i])->size;
+	for (guint i = 0; i < builds->len; i++) {
+		const struct set_package *package = builds->pdata[i];
+
+		bytes += package->size;
+		strings_add_unique(versions, package->version);
+	}
+	g_autofree char *version = strings_join(versions, ", ");
 	g_autofree char *size = str_size(bytes);
 	g_autofree char *build = builds->len == 1 ? g_strdup(first->build)
 						  : g_strdup_printf("%u builds", builds->len);
 
 	html_add(html,
-		 "<li class=\"present\"><b>%s</b> %s <span class=\"quiet\">%s · %s</span></li>\n",
-		 name, first->version, build, size);
+		 "<li class=\"present\"><span><b>%s</b> %s</span> "
+		 "<small class=\"quiet whole\"><span>%s</span> · %s</small></li>\n",
+		 name, version, build, size);
 }
 
 static void write_outputs(GString *html, const struct set *set)
@@ -128,24 +135,20 @@ static void write_commits(GString *html, const struct set *set)
 	html_add(html, "</dl>\n");
 }
 
-/* With several variants, the solver chooses among the builds. */
-static char *install_specs(const struct set *set)
+/* Among several variants the solver chooses, but not those of a later build of this version. */
+static char *install_spec(const struct set *set, const char *name)
 {
-	g_autoptr(GPtrArray) names = set_names(set);
-	g_autoptr(GPtrArray) specs = strings_new();
+	g_autoptr(GPtrArray) builds = builds_of(set, name);
+	const struct set_package *first = builds->pdata[0];
+	g_autofree char *ending = g_strdup_printf("_%lld", (long long)first->build_number);
 
-	for (guint i = 0; i < names->len; i++) {
-		g_autoptr(GPtrArray) builds = builds_of(set, names->pdata[i]);
-		const struct set_package *first = builds->pdata[0];
-
-		if (*first->name == '-' && !strings_contain(specs, "--"))
-			strings_add(specs, "--");
-		if (builds->len == 1)
-			strings_addf(specs, "%s=%s=%s", first->name, first->version, first->build);
-		else
-			strings_addf(specs, "%s==%s", first->name, first->version);
-	}
-	return str_shell_command(strings_vector(specs));
+	if (builds->len == 1)
+		return g_strdup_printf("%s=%s=%s", name, first->version, first->build);
+	for (guint i = 0; i < builds->len; i++)
+		if (!g_str_has_suffix(((const struct set_package *)builds->pdata[i])->build,
+				      ending))
+			return g_strdup_printf("%s==%s", name, first->version);
+	return g_strdup_printf("%s=%s=*%s", name, first->version, ending);
 }
 
 static void write_install(GString *html, const struct channel *channel, const char *root_url,
@@ -155,12 +158,22 @@ static void write_install(GString *html, const struct channel *channel, const ch
 	g_autofree char *below =
 		*folder ? g_strdup_printf("/%.*s", (int)strlen(folder) - 1, folder) : g_strdup("");
 	g_autofree char *root = str_shell_word(root_url);
-	g_autofree char *specs = install_specs(entry->set);
+	g_autoptr(GPtrArray) names = set_names(entry->set);
+	bool options_ended = false;
 
 	html_add(html,
-		 "<div class=\"install\"><code>conda install -c <span class=\"root\">%s</span>%s "
-		 "%s</code></div>\n",
-		 root, below, specs);
+		 "<div class=\"install\"><code>conda install -c <span class=\"root\">%s</span>%s",
+		 root, below);
+	for (guint i = 0; i < names->len; i++) {
+		g_autofree char *spec = install_spec(entry->set, names->pdata[i]);
+		g_autofree char *word = str_shell_word(spec);
+		bool end_options = *spec == '-' && !options_ended;
+
+		html_add(html, "%s <span class=\"whole\">%s</span>", end_options ? " --" : "",
+			 word);
+		options_ended |= end_options;
+	}
+	html_add(html, "</code></div>\n");
 }
 
 static void write_files(GString *html, const struct channel *channel,
@@ -190,16 +203,29 @@ static void write_files(GString *html, const struct channel *channel,
 	html_add(html, "</ul></details>\n");
 }
 
+/* Loose packages have no series, and go by the first one's name. */
+static void write_title(GString *html, const struct set *set, const GPtrArray *entries)
+{
+	g_autoptr(GPtrArray) names = set_names(set);
+	const char *name = set->series ?: strings_vector(names)[0];
+
+	html_add(html, "<h3><a href=\"#set-%s\">%s %s</a>", set->id, name, set_version(set));
+	write_labels(html, entries);
+	if (!set->complete)
+		html_add(html, " <span class=\"label incomplete\">incomplete</span>");
+	html_add(html, "</h3>\n");
+}
+
 void card_write(GString *html, const struct channel *channel, const char *root_url,
 		const GPtrArray *entries)
 {
 	const struct ledger_entry *best = best_entry(entries);
 	const struct set *set = best->set;
 
-	html_add(html, "<article id=\"set-%s\">\n<h3>%s %s", set->id, set->series ?: "",
-		 set_version(set));
-	write_labels(html, entries);
-	html_add(html, "</h3>\n");
+	html_add(html, "<article id=\"set-%s\" class=\"%s\">\n", set->id,
+		 best->state == ENTRY_PUBLISHED && !set->complete ? "incomplete"
+								  : entry_state_name(best->state));
+	write_title(html, set, entries);
 	write_origin(html, entries->pdata[0]);
 	write_withdrawals(html, entries);
 	write_outputs(html, set);

@@ -29,7 +29,7 @@ seen() {
 		--user-data-dir="$PWD/profile" --dump-dom "$NGINX_URL/page_driver.html" 2>chromium.log |
 		sed -n 's/.*<pre id="seen">\([^<]*\)<.*/\1/p' |
 		python3 -c 'from urllib.parse import unquote; print(unquote(input()))' >seen.json
-	same "$(seen '[.all, .by_version, .by_commit, .by_nothing] | join("|")')" "2.0 1.0|2.0|1.0|"
+	same "$(seen '[.all, .by_version, .by_commit, .by_size] | join("|")')" "2.0 1.0|2.0|1.0|"
 	same "$(seen '[.injected, .overflows, .buttons] | tojson')" "[0,false,1]"
 	run seen .text
 	has '<i>profiler is missing'
@@ -48,7 +48,7 @@ seen() {
 	publish_night 1.0 a
 	publish_night 2.0 b
 	pkgtool prune channel --keep 1
-	run sed '/<script>/,$d' channel/index.html
+	run sed '/<script>/,$d; s/<\/\?span[^>]*>//g' channel/index.html
 	has "nightly: pruned"
 	has "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"
 	has "demo=2.0=h0_0 demo-profiler=2.0=h0_0"
