@@ -55,11 +55,13 @@ static void add_place(GPtrArray *words, const struct night *night, const char *l
 }
 
 /* One shell line that publishes the shares and, if VERSIONS says how many to keep, prunes. */
-static json_t *publish_command(const struct night *night, const json_t *jobs, const char *ledger)
+static json_t *publish_command(const struct night *night, const json_t *jobs,
+			       const struct ci_publishing *publishing)
 {
 	const struct versions_file *versions = night->project->versions;
 	struct nightly_settings stored =
 		versions ? versions->nightly : (struct nightly_settings){ 0 };
+	const char *ledger = publishing->ledger ?: stored.ledger;
 	g_autoptr(GPtrArray) publish = strings_new();
 	g_autoptr(GPtrArray) prune = strings_new();
 
@@ -69,13 +71,15 @@ static json_t *publish_command(const struct night *night, const json_t *jobs, co
 	for (size_t i = 0; i < json_array_size(jobs); i++)
 		strings_add(publish, json_get_text(json_array_get(jobs, i), "output_dir"));
 	strings_add(publish, "--to");
-	add_place(publish, night, ledger ? ledger : stored.ledger);
+	add_place(publish, night, ledger);
+	if (publishing->sign_key)
+		strings_add_all(publish, STRV("--sign-key", publishing->sign_key));
 	if (!stored.keep || str_equal(night->label, LABEL_MAIN))
 		return command_json(publish);
 	strings_add_all(prune,
 			STRV("pkgtool", "prune", "--series", project_series(night->project)));
 	strings_addf(prune, "--keep=%d", stored.keep);
-	add_place(prune, night, ledger ? ledger : stored.ledger);
+	add_place(prune, night, ledger);
 	g_autofree char *first = str_shell_command(strings_vector(publish));
 	g_autofree char *second = str_shell_command(strings_vector(prune));
 
@@ -98,7 +102,8 @@ static bool add_jobs(const struct night *night, json_t *jobs, GError **error)
 	return plan != NULL;
 }
 
-json_t *ci_plan_new(const struct night *night, const char *ledger, GError **error)
+json_t *ci_plan_new(const struct night *night, const struct ci_publishing *publishing,
+		    GError **error)
 {
 	const struct build_options *options = &night->project->options;
 	const struct render_options *render = &options->render;
@@ -112,7 +117,7 @@ json_t *ci_plan_new(const struct night *night, const char *ledger, GError **erro
 			 render->override_build_number ? json_integer(render->build_number)
 						       : json_null(),
 			 "versions", json_text(options->versions), "jobs", jobs, "publish",
-			 publish_command(night, jobs, ledger));
+			 publish_command(night, jobs, publishing));
 }
 
 json_t *ci_plan_github(const json_t *plan)

@@ -17,6 +17,8 @@ static const struct option_spec own_options[] = {
 	  "The channel whose ledger says what is new (default: [nightly] channel)" },
 	{ "label", 0, OPTION_TEXT, "LABEL", "Its label (default: [nightly] label, else nightly)" },
 	{ "series", 0, OPTION_TEXT, "NAME", "The series of the set (default: from VERSIONS)" },
+	{ "sign-key", 0, OPTION_TEXT, "FILE",
+	  "Where the publishing job finds its Ed25519 PEM key" },
 	{ "rebuild", 0, OPTION_FLAG, NULL, "Plan jobs even if nothing is new" },
 	OPTION_JSON,
 	{ 0 },
@@ -53,7 +55,8 @@ static int run(const struct args *args, GError **error)
 
 	if (!night || !night_resolve(night, args_has(args, "rebuild"), true, error))
 		return COMMAND_ERROR;
-	g_autoptr(json_t) plan = ci_plan_new(night, target.ledger, error);
+	struct ci_publishing publishing = { target.ledger, args_text(args, "sign-key") };
+	g_autoptr(json_t) plan = ci_plan_new(night, &publishing, error);
 
 	if (!plan)
 		return COMMAND_ERROR;

@@ -66,7 +66,8 @@ teardown() { stop_servers; }
 	has nothing-new
 	echo '# edit' >>recipes/app/profiler.sh
 	same "$(pkgtool plan --format github | jq '.include | length')" 6
-	run -0 pkgtool plan --format gitlab --partition-count 2
+	run -0 pkgtool plan --format gitlab --partition-count 2 --sign-key key.pem
+	has "--label nightly --sign-key key.pem"
 	has "build-1:"
 	has "--build-num 1"
 	has "pkgtool publish output/share-0 output/share-1"
