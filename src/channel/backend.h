@@ -50,7 +50,7 @@ struct service_package {
 	const char *name, *version;
 	const char *path;     /* "SUBDIR/FILE" */
 	const char *file;     /* the local copy; only for `add` */
-	const json_t *record; /* index.json plus sha256, md5 and size; only for `add` */
+	const json_t *record; /* index.json plus sha256, md5 and size; required by `add` */
 };
 
 struct backend_ops {

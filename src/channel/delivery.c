@@ -106,6 +106,14 @@ static bool check_record(struct set_package *package, json_t *record, void *data
 	       fail_name_taken(package, read_back->place, json_get_text(record, "sha256"), error);
 }
 
+bool delivery_check_listed(const struct delivery *delivery, GError **error)
+{
+	g_autoptr(GPtrArray) absent = strings_new();
+	struct read_back read_back = { delivery->channel->backend->location, absent };
+
+	return visit_records(delivery, check_record, &read_back, error);
+}
+
 static bool check_file(const struct delivery *delivery, struct set_package *package, GError **error)
 {
 	struct backend *store = delivery->channel->backend;

@@ -46,5 +46,8 @@ char *delivery_hash_stored(const struct delivery *delivery, const char *label,
 /* Gives each package the record that the label lists for it, if any. */
 bool delivery_load_records(const struct delivery *delivery, GError **error);
 
+/* ERR_CONFLICT if the label's index has other bytes under one of the set's names. */
+bool delivery_check_listed(const struct delivery *delivery, GError **error);
+
 /* Reads the index as a client would until it lists every package, for up to `timeout_s`. */
 bool delivery_read_back(const struct delivery *delivery, double timeout_s, GError **error);

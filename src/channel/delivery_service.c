@@ -70,12 +70,16 @@ static bool survey(const struct delivery *delivery, bool *done, GError **error)
 	return true;
 }
 
-/* If it is there already, it may not be findable yet; reading the index back then checks it. */
-static bool upload(const struct delivery *delivery, const struct set_package *package,
-		   const char *label, GError **error)
+/*
+ * A name that turns out to be taken must hold our bytes. If the file cannot be found yet, reading
+ * the index back checks it.
+ */
+static bool upload(const struct delivery *delivery, struct set_package *package, const char *label,
+		   GError **error)
 {
 	struct backend *service = delivery->channel->backend;
 	struct service_package upload = describe(package);
+	g_autoptr(GPtrArray) labels = NULL;
 	g_autoptr(GError) cause = NULL;
 
 	if (!package->file)
@@ -83,8 +87,10 @@ static bool upload(const struct delivery *delivery, const struct set_package *pa
 			    service->location);
 	g_autoptr(Task) task = task_begin("upload %s", package->path);
 
-	return service->ops->add(service, &upload, label, task, &cause) ||
-	       error_is(cause, ERR_CONFLICT) || fail_with(error, &cause);
+	if (service->ops->add(service, &upload, label, task, &cause))
+		return true;
+	return error_is(cause, ERR_CONFLICT) ? find_ours(delivery, package, &labels, error)
+					     : fail_with(error, &cause);
 }
 
 static bool each_in_order(const struct delivery *delivery, bool backwards, package_work work,
@@ -107,15 +113,19 @@ static bool erase_file(const struct delivery *delivery, struct set_package *pack
 	return service->ops->erase(service, &unwanted, error);
 }
 
+/* A name is taken as long as the index lists it, even if its file cannot be fetched. */
+static bool survey_with_index(const struct delivery *delivery, bool *done, GError **error)
+{
+	return delivery_check_listed(delivery, error) && survey(delivery, done, error);
+}
+
 static bool add_if_absent(const struct delivery *delivery, struct set_package *package,
 			  GError **error)
 {
-	g_autoptr(GPtrArray) before = NULL;
-	g_autoptr(GPtrArray) after = NULL;
+	g_autoptr(GPtrArray) labels = NULL;
 
-	return find_ours(delivery, package, &before, error) &&
-	       (before || (upload(delivery, package, NULL, error) &&
-			   find_ours(delivery, package, &after, error)));
+	return find_ours(delivery, package, &labels, error) &&
+	       (labels || upload(delivery, package, NULL, error));
 }
 
 static bool add_in_order(const struct delivery *delivery, GError **error)
@@ -129,7 +139,7 @@ static bool erase_in_order(const struct delivery *delivery, GError **error)
 }
 
 const struct delivery_method delivery_in_order = {
-	.survey = survey,
+	.survey = survey_with_index,
 	.list = add_in_order,
 	.erase = erase_in_order,
 };

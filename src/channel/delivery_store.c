@@ -21,6 +21,7 @@ static bool adopt_tie(const struct delivery *delivery, struct set_package *tie, 
 		return false;
 	json_decref(tie->record);
 	tie->record = record;
+	tie->is_adopted = true;
 	tie->size = (uint64_t)json_get_int(record, "size");
 	str_replace(&tie->sha256, g_strdup(json_get_text(record, "sha256")));
 	return true;
@@ -100,13 +101,56 @@ static bool add_records(struct repodata *repodata, void *data, GError **error)
 	return true;
 }
 
+/* An index may send clients elsewhere for its packages, which at best is a mirror of this folder.
+ */
+static bool check_base_url(const struct part *part, const struct repodata *repodata,
+			   const char *folder, GError **error)
+{
+	g_autoptr(json_t) info = repodata_get_extra(repodata, "info");
+	const char *base = json_get_text(info, "base_url") ?: "";
+	g_autofree char *name = store_name(part->listing.channel->backend, folder);
+	g_autofree char *shown = str_redact(base);
+	g_autofree char *here = g_canonicalize_filename(folder, "/channel");
+	g_autofree char *there = g_canonicalize_filename(base, here);
+
+	if (*base == '/' || strstr(base, "://")) {
+		report_warning("clients fetch the packages of %s from %s, which is not checked",
+			       name, shown);
+	} else if (!str_equal(here, there)) {
+		fail(error, ERR_FAILED, "clients would look for the packages of %s in %s", name,
+		     shown);
+		return fail_hint(error, "move them beside the index and remove its info.base_url, "
+					"or publish under another label");
+	}
+	return true;
+}
+
+static bool check_not_removed(const struct part *part, const struct repodata *repodata,
+			      GError **error)
+{
+	g_autoptr(json_t) removed = repodata_get_extra(repodata, "removed");
+
+	for (guint i = 0; i < part->packages->len; i++) {
+		const struct set_package *package = part->packages->pdata[i];
+
+		if (!json_has_text(removed, set_package_file_name(package)))
+			continue;
+		fail(error, ERR_CONFLICT, "the index of %s has %s under \"removed\"",
+		     part->listing.channel->backend->location, package->path);
+		return fail_hint(error, "take it off that list, or build again with --build-num");
+	}
+	return true;
+}
+
 static bool survey_part(struct part *part, void *data, GError **error)
 {
 	g_autofree char *folder = listing_folder(&part->listing);
 	g_autoptr(Repodata) repodata = listing_read(&part->listing, error);
 	bool *done = data, present;
 
-	if (!repodata || !index_shards_refuse(part->listing.channel->backend, folder, error))
+	if (!repodata || !index_shards_refuse(part->listing.channel->backend, folder, error) ||
+	    !check_base_url(part, repodata, folder, error) ||
+	    !check_not_removed(part, repodata, error))
 		return false;
 	for (guint i = 0; i < part->packages->len; i++) {
 		if (!find_file(part->delivery, part->packages->pdata[i], &present, error))

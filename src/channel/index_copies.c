@@ -9,17 +9,6 @@
 
 #define SHARD_INDEX "repodata_shards.msgpack.zst"
 
-/* The full index is a valid stand-in for conda-index's trimmed and unpatched ones. */
-static const char *const copy_names[] = {
-	REPODATA_FILE ".zst",
-	REPODATA_FILE ".bz2",
-	"current_repodata.json",
-	"current_repodata.json.zst",
-	"repodata_from_packages.json",
-	"repodata_from_packages.json.zst",
-	"repodata_from_packages.json.bz2",
-};
-
 static GBytes *compress_zstd(GBytes *text)
 {
 	size_t room = ZSTD_compressBound(g_bytes_get_size(text));
@@ -96,14 +85,14 @@ bool index_copy_read(struct backend *backend, const char *folder, const char *su
 
 struct refresh {
 	struct backend *store;
-	const char *folder, *name;
+	const char *folder, *original, *name;
 };
 
 /* The index is read after the copy, so a writer that holds an older index loses the swap. */
 static bool copy_index(GBytes *content, GBytes **replacement, void *data, GError **error)
 {
 	const struct refresh *refresh = data;
-	g_autofree char *key = g_strconcat(refresh->folder, REPODATA_FILE, NULL);
+	g_autofree char *key = g_strconcat(refresh->folder, refresh->original, NULL);
 	g_autoptr(GBytes) text = NULL;
 
 	if (content && !store_read_optional(refresh->store, key, REPODATA_MAX_BYTES, &text, error))
@@ -119,13 +108,44 @@ static bool copy_index(GBytes *content, GBytes **replacement, void *data, GError
 	return *replacement || fail(error, ERR_FAILED, "cannot compress %s", refresh->name);
 }
 
+/* Makes the file `stem` plus each suffix, where it exists, a copy of `original`. */
+static bool refresh_each(struct refresh refresh, const char *stem, const char *const *suffixes,
+			 GError **error)
+{
+	for (; *suffixes; suffixes++) {
+		g_autofree char *name = g_strconcat(stem, *suffixes, NULL);
+		g_autofree char *key = g_strconcat(refresh.folder, name, NULL);
+
+		refresh.name = name;
+		if (!store_update(refresh.store, key, REPODATA_MAX_BYTES, copy_index, &refresh,
+				  error))
+			return false;
+	}
+	return true;
+}
+
+bool index_compressed_refresh(struct backend *store, const char *folder, const char *name,
+			      GError **error)
+{
+	return refresh_each((struct refresh){ store, folder, name }, name, STRV(".zst", ".bz2"),
+			    error);
+}
+
 bool index_copies_refresh(struct backend *store, const char *folder, GError **error)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(copy_names); i++) {
-		g_autofree char *key = g_strconcat(folder, copy_names[i], NULL);
+	/* The full index is a valid stand-in for conda-index's trimmed and unpatched ones. */
+	static const char *const variants[] = { "current_repodata.json",
+						"repodata_from_packages.json" };
 
-		if (!store_update(store, key, REPODATA_MAX_BYTES, copy_index,
-				  &(struct refresh){ store, folder, copy_names[i] }, error))
+	if (!index_compressed_refresh(store, folder, REPODATA_FILE, error))
+		return false;
+	for (size_t i = 0; i < G_N_ELEMENTS(variants); i++) {
+		g_autofree char *key = g_strconcat(folder, variants[i], NULL);
+		bool present;
+
+		if (!store_has(store, key, &present, error) ||
+		    (present && !refresh_each((struct refresh){ store, folder, REPODATA_FILE },
+					      variants[i], STRV("", ".zst", ".bz2"), error)))
 			return false;
 	}
 	return true;

@@ -9,6 +9,10 @@
 /* Brings those copies that exist up to date with repodata.json, and creates none. */
 bool index_copies_refresh(struct backend *store, const char *folder, GError **error);
 
+/* The same for the .zst and .bz2 copies of any one file. */
+bool index_compressed_refresh(struct backend *store, const char *folder, const char *name,
+			      GError **error);
+
 /* The text of a compressed copy, named by its suffix. *text is NULL if there is no such copy. */
 bool index_copy_read(struct backend *backend, const char *folder, const char *suffix, GBytes **text,
 		     GError **error);

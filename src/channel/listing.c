@@ -121,8 +121,15 @@ bool listing_replace(const struct listing *listing, listing_editor edit, void *d
 bool listing_update_run_exports(const struct listing *listing, listing_editor edit, void *data,
 				GError **error)
 {
-	return update_file(&(struct update){ listing, RUN_EXPORTS_FILE, false, edit, data },
-			   edit_text, error);
+	struct update update = { listing, RUN_EXPORTS_FILE, false, edit, data };
+	struct backend *store = listing->channel->backend;
+	g_autofree char *folder = listing_folder(listing);
+	g_autofree char *key = file_key(listing, RUN_EXPORTS_FILE);
+	bool present;
+
+	return store_has(store, key, &present, error) &&
+	       (!present || (update_file(&update, edit_text, error) &&
+			     index_compressed_refresh(store, folder, RUN_EXPORTS_FILE, error)));
 }
 
 static bool change_nothing(struct repodata *repodata G_GNUC_UNUSED, void *data G_GNUC_UNUSED,

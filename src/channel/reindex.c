@@ -4,6 +4,7 @@
 #include "channel/inventory.h"
 #include "channel/store.h"
 #include "conda/package.h"
+#include "conda/platform.h"
 #include "page/page.h"
 #include "util/cancel.h"
 #include "util/fs.h"
@@ -121,6 +122,9 @@ static void apply_record(const struct rebuild *rebuild, struct repodata *repodat
 	if (str_equal(json_get_text(old, "sha256"), json_get_text(record, "sha256")) ||
 	    str_equal(json_get_text(old, "md5"), json_get_text(record, "md5")))
 		json_object_update_missing(record, old);
+	else if (json_get_text(old, "sha256"))
+		report_warning("%s/%s has other bytes than were listed, which breaks lock files",
+			       rebuild->shelf->listing.subdir, file);
 	if (!json_equal(old, record))
 		note(rebuild, old ? "updated" : "added", file);
 	repodata_set(repodata, file, record);
@@ -279,6 +283,27 @@ static json_t *reindex_shelves(const struct ledger *ledger, const GPtrArray *she
 	return g_steal_pointer(&reports);
 }
 
+/* Naming a subdir, or a folder of downloads, would otherwise index nothing and succeed. */
+static bool check_layout(const char *folder, const char *location, GError **error)
+{
+	g_autoptr(GPtrArray) names = fs_list(folder, error);
+	const char *stray = NULL;
+	bool has_subdir = false;
+
+	for (guint i = 0; names && i < names->len; i++) {
+		has_subdir |= platform_is_known(names->pdata[i]);
+		if (package_has_extension(names->pdata[i]))
+			stray = names->pdata[i];
+	}
+	if (stray && has_subdir)
+		report_warning("%s/%s is in no subdir, and is not indexed", location, stray);
+	if (!stray || has_subdir)
+		return names != NULL;
+	fail(error, ERR_INVALID, "%s holds packages, but no subdir such as noarch/", location);
+	return fail_hint(error, "name the channel's root, or sort loose packages into a channel "
+				"with `pkgtool publish`");
+}
+
 static bool check_store(const struct channel *channel, GError **error)
 {
 	struct backend *backend = channel->backend;
@@ -289,7 +314,8 @@ static bool check_store(const struct channel *channel, GError **error)
 		return fail(error, ERR_INVALID, "%s writes its own index", backend->location);
 	if (folder && !fs_is_dir(folder))
 		return fail(error, ERR_INVALID, "%s does not exist", backend->location);
-	return channel_need_writable(channel, error);
+	return (!folder || check_layout(folder, backend->location, error)) &&
+	       channel_need_writable(channel, error);
 }
 
 json_t *reindex_channel(const struct channel *channel, const struct reindex_options *options,

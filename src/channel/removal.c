@@ -45,17 +45,55 @@ bool removal_check(const struct channel *channel, const struct ledger *ledger, c
 	return true;
 }
 
-/* Someone may have put other bytes under one of our names, by other means. */
+/* Adds the dependencies of what the subdir lists besides the delivery's own packages. */
+static bool add_dependencies_of_others(const struct delivery *delivery, const char *subdir,
+				       GHashTable *specs, GError **error)
+{
+	struct listing listing = { delivery->channel, delivery->label, subdir };
+	g_autoptr(Repodata) repodata = listing_read_as_client(&listing, error);
+	g_autoptr(GPtrArray) files = repodata ? repodata_files(repodata) : NULL;
+
+	for (guint i = 0; files && i < files->len; i++) {
+		g_autofree char *path = g_strconcat(subdir, "/", files->pdata[i], NULL);
+		g_autoptr(json_t) record = set_find(delivery->set, path)
+						   ? NULL
+						   : repodata_get(repodata, files->pdata[i]);
+		g_autoptr(GPtrArray) depends = json_to_strings(json_object_get(record, "depends"));
+
+		for (guint j = 0; j < depends->len; j++)
+			g_hash_table_add(specs, g_strdup(depends->pdata[j]));
+	}
+	return files != NULL;
+}
+
+static gboolean names_tie(void *spec, void *value G_GNUC_UNUSED, void *data)
+{
+	const struct set_package *tie = data;
+
+	return g_str_has_prefix(spec, tie->name) && g_str_has_suffix(spec, tie->build);
+}
+
+/*
+ * Someone may have put other bytes under one of our names by other means, or a package that needs
+ * one of our ties.
+ */
 static bool spare_foreign(const struct delivery *delivery, GError **error)
 {
+	g_autoptr(GHashTable) specs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GPtrArray) subdirs = order_subdirs(delivery->set);
 	GPtrArray *packages = delivery->set->packages;
 
 	if (!delivery_load_records(delivery, error))
 		return false;
+	for (guint i = 0; i < subdirs->len; i++)
+		if (!add_dependencies_of_others(delivery, subdirs->pdata[i], specs, error))
+			return false;
 	for (guint i = packages->len; i-- > 0;) {
-		const struct set_package *package = packages->pdata[i];
+		struct set_package *package = packages->pdata[i];
 
-		if (package->record && !set_package_matches(package, package->record))
+		if (package->is_tie
+			    ? g_hash_table_find(specs, names_tie, package) != NULL
+			    : package->record && !set_package_matches(package, package->record))
 			g_ptr_array_remove_index(packages, i);
 	}
 	return true;

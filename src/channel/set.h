@@ -22,6 +22,7 @@ struct set_package {
 	char *file;
 	json_t *record;      /* its entry in a channel's index */
 	json_t *run_exports; /* may be NULL */
+	bool is_adopted;     /* a tie whose place the channel's own, different copy has taken */
 };
 
 /* One part of a build that was split over several machines. */

@@ -45,18 +45,24 @@ bool signatures_write(const struct delivery *delivery, const struct sign_key *ke
 	return true;
 }
 
+static bool copy_one(const struct delivery *delivery, const struct set_package *package,
+		     const char *from_label, GError **error)
+{
+	g_autofree char *key = signature_key(delivery->channel, from_label, package->path);
+	g_autoptr(GBytes) envelope = NULL;
+
+	if (package->is_adopted)
+		return true;
+	return store_read_optional(delivery->channel->records, key, ATTESTATION_MAX_BYTES,
+				   &envelope, error) &&
+	       (!envelope || put(delivery, package, envelope, error));
+}
+
 bool signatures_copy(const struct delivery *delivery, const char *from_label, GError **error)
 {
-	for (guint i = 0; i < delivery->set->packages->len; i++) {
-		const struct set_package *package = delivery->set->packages->pdata[i];
-		g_autofree char *key = signature_key(delivery->channel, from_label, package->path);
-		g_autoptr(GBytes) envelope = NULL;
-
-		if (!store_read_optional(delivery->channel->records, key, ATTESTATION_MAX_BYTES,
-					 &envelope, error) ||
-		    (envelope && !put(delivery, package, envelope, error)))
+	for (guint i = 0; i < delivery->set->packages->len; i++)
+		if (!copy_one(delivery, delivery->set->packages->pdata[i], from_label, error))
 			return false;
-	}
 	return true;
 }
 

@@ -9,6 +9,6 @@ char *signature_key(const struct channel *channel, const char *label, const char
 
 bool signatures_write(const struct delivery *delivery, const struct sign_key *key, GError **error);
 
-/* Copies those that the set has on another label. */
+/* Copies those that the set has on another label. An adopted tie keeps its own, if any. */
 bool signatures_copy(const struct delivery *delivery, const char *from_label, GError **error);
 bool signatures_remove(const struct delivery *delivery, GError **error);

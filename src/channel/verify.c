@@ -73,6 +73,19 @@ static void compare_identity(struct audit *audit, const char *file, const json_t
 				json_get_text(record, *key) ?: "nothing");
 }
 
+/* A tie is ours if it has the bytes that we first published, and not a copy that was adopted. */
+static bool is_our_tie(const struct ledger *ledger, const char *path, const char *sha256)
+{
+	for (guint i = 0; i < ledger->entries->len; i++) {
+		const struct ledger_entry *entry = ledger->entries->pdata[i];
+		const struct set_package *package = set_find(entry->set, path);
+
+		if (package)
+			return package->is_tie && str_equal(package->sha256, sha256);
+	}
+	return false;
+}
+
 static bool check_signature(struct audit *audit, const char *path, const char *file,
 			    const char *sha256, GError **error)
 {
@@ -85,7 +98,9 @@ static bool check_signature(struct audit *audit, const char *path, const char *f
 	if (!store_read_optional(channel->records, key, ATTESTATION_MAX_BYTES, &envelope, &cause))
 		return take_as_problem(audit, file, &cause, error);
 	if (!envelope) {
-		remark(audit, known ? audit->verdict->problems : audit->verdict->notes, file,
+		bool is_ours = known || is_our_tie(audit->ledger, path, sha256);
+
+		remark(audit, is_ours ? audit->verdict->problems : audit->verdict->notes, file,
 		       "it has no signature");
 		return true;
 	}
@@ -209,7 +224,7 @@ static void check_member(struct audit *audit, const struct ledger_entry *entry,
 	else if (entry->state == ENTRY_PUBLISHED && !set_package_matches(package, record))
 		problem(audit, file, "it was replaced: set %s has it with SHA-256 %s",
 			entry->set->id, package->sha256);
-	else if (entry->state == ENTRY_WITHDRAWN && record &&
+	else if (entry->state == ENTRY_WITHDRAWN && record && !package->is_tie &&
 		 !ledger_needs(audit->ledger, label, STATES_LISTED, package))
 		problem(audit, file, "it is listed, but set %s was withdrawn", entry->set->id);
 }

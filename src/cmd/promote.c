@@ -13,6 +13,17 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
+/* On a service without labels, --in alone says where the set is, and --from only narrows it. */
+static const struct ledger_entry *choose(const struct channel *from, const struct ledger *ledger,
+					 struct set_choice choice, GError **error)
+{
+	unsigned states = STATE_BIT(ENTRY_PUBLISHED);
+
+	if (!channel_has_labels(from) && !ledger_choose(ledger, &choice, states, NULL))
+		choice.label = NULL;
+	return ledger_choose(ledger, &choice, states, error);
+}
+
 static int promote(const struct args *args, const struct channel *from, const struct channel *to,
 		   const char *to_label, GError **error)
 {
@@ -26,8 +37,7 @@ static int promote(const struct args *args, const struct channel *from, const st
 	    (!channel_has_labels(from) || str_equal(choice.label, to_label)))
 		return usage_error(args, error, "--to names the place where the set is already");
 	g_autoptr(Ledger) ledger = ledger_read(from, error);
-	const struct ledger_entry *entry =
-		ledger ? ledger_choose(ledger, &choice, STATE_BIT(ENTRY_PUBLISHED), error) : NULL;
+	const struct ledger_entry *entry = ledger ? choose(from, ledger, choice, error) : NULL;
 
 	settings.label = to_label;
 	enum publish_outcome outcome =
@@ -49,7 +59,7 @@ static int run(const struct args *args, GError **error)
 	g_autoptr(Channel) channel = channel_from_args(args, in, error);
 
 	if (!channel || !channel_need_writable(channel, error) ||
-	    !channel_need_ledger(channel, error))
+	    !channel_need_ledger(channel, error) || !channel_need_existing(channel, error))
 		return COMMAND_ERROR;
 	if (channel_has_labels(channel))
 		return promote(args, channel, channel, to, error);

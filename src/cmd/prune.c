@@ -43,6 +43,8 @@ static int run(const struct args *args, GError **error)
 	if (!args_has(args, "keep") && !args_has(args, "older-than"))
 		return usage_error(args, error,
 				   "say what stays, with --keep N or --older-than AGE");
+	if (settings.older_than_s > 0 && !strpbrk(args_text(args, "older-than"), G_CSET_a_2_z))
+		return usage_error(args, error, "--older-than needs a unit, as in 30d or 12h");
 	g_autoptr(Channel) channel = channel_from_args(args, args_operand(args, 0), error);
 
 	if (!channel || !channel_need_writable(channel, error) ||

@@ -52,6 +52,7 @@ static int run(const struct args *args, GError **error)
 	g_autoptr(Channel) channel = channel_from_args(args, args_text(args, "in"), error);
 
 	if (!channel || !withdraw_check_possible(channel, error) ||
+	    !channel_need_existing(channel, error) ||
 	    !label_from_args(args, "label", channel, NULL, &choice.label, error))
 		return COMMAND_ERROR;
 	g_autoptr(Ledger) ledger = ledger_read(channel, error);

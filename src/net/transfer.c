@@ -12,6 +12,8 @@
 
 #define CONNECT_TIMEOUT_S 30
 #define BUFFER_BYTES (256L << 10)
+/* A smaller body is sent at once, without asking whether the server will take it. */
+#define ASK_FIRST_BYTES (1 << 20)
 #define MAX_HEADER_BYTES (1 << 20)
 /* What is kept of a reply that is not 2xx. */
 #define MAX_REFUSAL_BYTES (64 << 10)
@@ -243,6 +245,10 @@ static bool list_headers(const struct transfer *transfer, struct curl_slist **li
 	for (const char *const *header = transfer->request->headers; header && *header; header++)
 		if (!add_header(list, *header, error))
 			return false;
+	/* A blanked header would break a SigV4 signature. */
+	if (!transfer->auth->aws_region &&
+	    http_request_body_size(transfer->request) < ASK_FIRST_BYTES)
+		*list = libcurl.slist_append(*list, "Expect:");
 	return !transfer->auth->header || add_header(list, transfer->auth->header, error);
 }
 

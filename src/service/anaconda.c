@@ -109,10 +109,23 @@ static char *find_reading_url(struct service *service, GError **error)
 	g_autoptr(json_t) about = anaconda_call(service, "GET", root, NULL, &cause);
 	const char *advertised = json_get_text(about, "conda_url");
 
-	if (!about && !error_is(cause, ERR_NOT_FOUND))
+	if (error_is(cause, ERR_NO_ANSWER) || error_is(cause, ERR_CANCELLED))
 		return or_null(fail_with(error, &cause));
 	return advertised ? owner_url(service, advertised, error)
 			  : unadvertised_url(service, error);
+}
+
+/* The service may have no SHA-256 for a file, and a download can lag far behind an upload. */
+static const char *sha256_of(const json_t *file, const json_t *our_record)
+{
+	const char *sha256 = json_get_text(file, "sha256");
+
+	if (sha256 && str_is_hex(sha256, 64))
+		return sha256;
+	for (const char *const *key = STRV("md5", "size"); *key; key++)
+		if (!json_equal(json_object_get(file, *key), json_object_get(our_record, *key)))
+			return NULL;
+	return json_get_text(our_record, "sha256");
 }
 
 static bool anaconda_find(struct backend *backend, const struct service_package *package,
@@ -126,7 +139,8 @@ static bool anaconda_find(struct backend *backend, const struct service_package 
 		return false;
 	if (!json_is_integer(json_object_get(file, "size")))
 		return fail(error, ERR_FAILED, "GET %s: the reply does not describe a file", url);
-	*info = object_info_of((uint64_t)json_get_int(file, "size"), json_get_text(file, "sha256"));
+	*info = object_info_of((uint64_t)json_get_int(file, "size"),
+			       sha256_of(file, package->record));
 	info->labels = json_to_strings(json_object_get(file, "labels"));
 	return true;
 }

@@ -58,10 +58,10 @@ static json_t *describe_package(const struct service_package *package)
 	g_autoptr(PackageInfo) info = package_info_read(package->file, STRV("about.json"), NULL);
 	g_autoptr(json_t) about = info ? package_info_json(info, "about.json", NULL) : NULL;
 
-	return json_pack("{s:b, s:b, s:{s:s, s:[s], s:s?, s:{s:s?, s:s?, s:s?}}}", "public", true,
+	return json_pack("{s:b, s:b, s:{s:s, s:[s], s:s, s:{s:s?, s:s?, s:s?}}}", "public", true,
 			 "publish", false, "public_attrs", "name", package->name, "package_types",
-			 "conda", "summary", json_get_text(about, "summary"), "license", "name",
-			 json_get_text(package->record, "license"), "url",
+			 "conda", "summary", json_get_text(about, "summary") ?: "", "license",
+			 "name", json_get_text(package->record, "license"), "url",
 			 json_get_text(about, "license_url"), "family",
 			 json_get_text(package->record, "license_family"));
 }

@@ -26,15 +26,20 @@ static char *artifact_url(const struct service *service, const struct service_pa
 	return url_join(service->base, service->channel, package->path);
 }
 
+/* A file that is missed here is overwritten, so a "no" is checked at the clients' URL too. */
 static bool artifactory_find(struct backend *backend, const struct service_package *package,
 			     struct object_info *info, GError **error)
 {
 	const struct service *service = service_of(backend);
 	g_autofree char *url = artifact_url(service, package);
+	g_autoptr(GError) cause = NULL;
 	g_autoptr(HttpReply) reply =
-		service_send(service, (struct http_request){ "HEAD", url }, error);
+		service_send(service, (struct http_request){ "HEAD", url }, &cause);
 
-	return reply && object_info_from_head(reply, "x-checksum-sha256", info, error);
+	if (error_is(cause, ERR_NO_ANSWER) || error_is(cause, ERR_CANCELLED))
+		return fail_with(error, &cause);
+	return (reply && object_info_from_head(reply, "x-checksum-sha256", info, NULL)) ||
+	       service_find_as_client(backend, package, info, error);
 }
 
 /* A PUT replaces silently if the user may delete, so the name is looked up just before. */

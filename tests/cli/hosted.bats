@@ -91,7 +91,7 @@ publish() {
 	target=("$HOSTED_CHANNEL" "$HOSTED_CLIENT_URL" "$SERVER_URL")
 	serve_kind quetz
 	night 1.0
-	publish out-1.0 --label nightly
+	publish out-1.0
 	PREFIX_SERVER_URL=${target[2]} PREFIX_API_KEY=$HOSTED_TOKEN \
 		pkgtool promote 1.0 --in "$HOSTED_CHANNEL" --ledger "$LEDGER" --to "${target[0]}"
 	curl -fsS "${target[1]}/linux-64/demo-1.0-h0_0.conda" | cmp - out-1.0/linux-64/demo-1.0-h0_0.conda
@@ -132,6 +132,27 @@ publish() {
 		publish out-1.0
 		same "$(served "$HOSTED_CLIENT_URL/linux-64")" "$PAIR"
 	done
+}
+
+@test "a service that answers only the calls of its upload protocol is enough" {
+	fake_build out demo=1.0
+	fake_build other demo=1.0 --salt other
+	serve_kind artifactory
+	fault '^HEAD' reply '{"status": 501, "times": 99}'
+	pkgtool publish out --to "$HOSTED_CHANNEL"
+	fault '^(HEAD|GET) .*conda$' reply '{"status": 404, "times": 99}'
+	run -1 pkgtool publish other --to "$HOSTED_CHANNEL"
+	same "$(requests 'map(select(.method == "PUT") | .headers.expect) | tojson')" "[null]"
+
+	serve_kind anaconda
+	fault '^GET /$' page '{"times": 9}'
+	CONDA_CHANNEL_ALIAS=${HOSTED_CLIENT_URL%/team} publish out
+	no_faults
+	file=$(curl -fsS -H "Authorization: token $HOSTED_TOKEN" \
+		"$SERVER_URL/dist/team/demo/1.0/linux-64/demo-1.0-h0_0.conda")
+	fault '^GET /dist' reply "$(jq '{status: 200, times: 9, body: (.sha256 = "None" | tojson)}' <<<"$file")"
+	fault '^GET /t/.*conda$' reply '{"status": 404, "times": 9}'
+	publish out
 }
 
 @test "a token does not follow a redirect to another origin" {

@@ -16,6 +16,8 @@ finds() {
 
 @test "index lists both formats, drops what is gone, and keeps unknown keys" {
 	fake_build channel a=1 b=1,bz2 c=1,noarch gone=1 --loose
+	run -2 pkgtool index channel/linux-64
+	has "name the channel's root"
 	pkgtool index channel --dry-run
 	[[ ! -e channel/noarch/repodata.json ]]
 	pkgtool index channel
@@ -48,6 +50,7 @@ finds() {
 	pkgtool index channel
 	(cd channel/linux-64 && zstd -q repodata.json && bzip2 -k repodata.json && cp repodata.json current_repodata.json)
 	echo '{"info": {"version": 1}, "packages": {}, "packages.conda": {}}' >channel/linux-64/run_exports.json
+	zstd -q channel/linux-64/{run_exports,current_repodata}.json
 	echo '{"channeldata_version": 1, "packages": {"old": {"home": "kept"}, "gone": {"subdirs": ["linux-64"]}}}' >channel/channeldata.json
 	fake_build out demo=1
 	pkgtool publish out --to channel
@@ -55,6 +58,8 @@ finds() {
 	zstd -dc repodata.json.zst | cmp - repodata.json
 	bzip2 -dc repodata.json.bz2 | cmp - repodata.json
 	cmp current_repodata.json repodata.json
+	zstd -dc current_repodata.json.zst | cmp - repodata.json
+	zstd -dc run_exports.json.zst | cmp - run_exports.json
 	same "$(jq -c '."packages.conda"' run_exports.json)" '{"demo-1-h0_0.conda":{"run_exports":{}}}'
 	same "$(jq -c '.packages | [keys, .demo.version, .old.home]' ../channeldata.json)" '[["demo","old"],"1","kept"]'
 	[[ ! -e ../noarch/repodata.json.zst ]]
@@ -136,4 +141,17 @@ finds() {
 	finds "foreign-1-h0_0.conda: it has no signature" --key public.pem --strict
 	cp channel/linux-64/demo-{profiler-,}2.0-h0_0.conda.intoto.jsonl
 	finds "problem: linux-64/demo-2.0-h0_0.conda" --key public.pem
+	rm channel/noarch/*.intoto.jsonl
+	finds "problem: noarch/_engine_commit" --key public.pem
+}
+
+@test "a label's own copy of a tie keeps its own signature when a set is promoted there" {
+	openssl genpkey -algorithm ed25519 -out key.pem
+	fake_build one demo=1.0,tie
+	fake_build two demo=2.0,tie --salt other
+	pkgtool publish one --to channel --sign-key key.pem
+	pkgtool publish two --to channel --label nightly --sign-key key.pem
+	run ! cmp channel/noarch/*.conda channel/label/nightly/noarch/*.conda
+	pkgtool promote 2.0 --in channel --from nightly --to main
+	pkgtool verify channel --key key.pem --strict
 }

@@ -126,6 +126,8 @@ NIGHTLY=channel/label/nightly
 	same "$(pkgtool prune channel --older-than 30d --dry-run --json | jq -c 'map(.version)')" '["1.0","2.0"]'
 	same "$(pkgtool prune channel --older-than 30d --keep 3 --json | jq -c 'map(.version)')" '["1.0"]'
 	run -2 pkgtool prune channel
+	run -2 pkgtool prune channel --older-than 30
+	has "needs a unit"
 }
 
 @test "a file that someone replaced is no longer ours to prune" {
@@ -138,8 +140,18 @@ NIGHTLY=channel/label/nightly
 	pkgtool verify channel
 }
 
+@test "a tie stays while a package that was put there by hand needs it" {
+	publish_night 1.0 a
+	publish_night 2.0 b
+	fake_build "$NIGHTLY" plugin=1,tie,commit=a --loose
+	pkgtool index channel
+	pkgtool prune channel --keep 1
+	same "$(listed $NIGHTLY/noarch | wc -w)" 2
+	pkgtool verify channel
+}
+
 @test "a folder that is no channel has no answer" {
-	for command in list verify "prune --keep 1"; do
+	for command in list verify "prune --keep 1" "withdraw latest --in" "promote latest --to main --in"; do
 		# shellcheck disable=SC2086 # the command has words
 		run -4 pkgtool $command ./absent --offline
 		has "no channel at ./absent"

@@ -183,6 +183,18 @@ refused() {
 	same "$(listed channel/linux-64)" "demo-1.0-h0_0.conda old-1-0.tar.bz2"
 }
 
+@test "an index that would hide the new files from clients is refused" {
+	fake_build out demo=1.0
+	put channel/linux-64/repodata.json <<<'{"repodata_version": 2, "info": {"base_url": "../pool/"}}'
+	run -1 pkgtool publish out --to channel
+	has base_url
+	put channel/linux-64/repodata.json <<<'{"removed": ["demo-1.0-h0_0.conda"]}'
+	run -1 pkgtool publish out --to channel
+	has '"removed"'
+	put channel/linux-64/repodata.json <<<'{"repodata_version": 2, "info": {"base_url": "./"}}'
+	pkgtool publish out --to channel
+}
+
 @test "bad input is named, and changes nothing" {
 	night 1.0
 	refused 2 absent
