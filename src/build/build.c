@@ -126,7 +126,9 @@ struct set *build_run(struct build *build, GError **error)
 	if (!input_digest || !output_dir_begin(build, error) || !ties_write(build, error) ||
 	    !scheduler_run(build, error) || !cancel_check(error))
 		return NULL;
-	set_check_staged_files(build);
+	/* A rebuild has only one of the outputs that share a stage. */
+	if (!build->original)
+		set_check_staged_files(build);
 	return output_dir_finish(build, input_digest, error);
 }
 

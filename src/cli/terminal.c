@@ -45,7 +45,8 @@ static char *describe_task(const struct task *task)
 	GString *line = g_string_new(task->label);
 	g_autofree char *elapsed = str_duration(seconds_since(task->started));
 	g_autofree char *done = str_size(task->done_bytes);
-	g_autofree char *total = str_size(task->total_bytes);
+	/* A total is an estimate, which the count can pass. */
+	g_autofree char *total = str_size(MAX(task->total_bytes, task->done_bytes));
 
 	if (task->phase)
 		g_string_append_printf(line, ": %s", task->phase);

@@ -92,6 +92,9 @@ static void append_memory(GString *text, const struct run_result *result)
 	if (result->largest_process)
 		g_string_append_printf(text, "\n  largest process: %s, %s", largest,
 				       result->largest_process);
+	else
+		g_string_append(
+			text, "\n  largest process: unknown, as it ended before the first sample");
 }
 
 static void append_log(GString *text, const struct run_result *result)

@@ -142,12 +142,14 @@ static bool take_digest(struct source *source, GError **error)
 		return false;
 	for (unsigned i = 0; i < source->listing->len; i++) {
 		const struct listed *listed = listed_at(source, i);
-		/* With its .git in the work directory, a script can ask for the commit. */
+		/* With its .git in the work directory, a script can ask for the commit and tags. */
 		bool tells_commit = source->commit && str_equal(listed->relative, ".git");
 
 		hasher_add_field(hasher, *listed->relative ? listed->relative : name);
 		hasher_add_field(hasher, kind_of(listed->info.st_mode));
 		hasher_add_field(hasher, tells_commit ? source->commit : listed->content);
+		if (tells_commit)
+			hasher_add_field(hasher, source->describe);
 	}
 	source->digest = hasher_finish(hasher);
 	return true;
