@@ -32,17 +32,31 @@ static void add_redacted(struct metadata *metadata, const char *path, char *text
 	members_add_text(metadata->info_files, path, redacted);
 }
 
+/* A patch is upstream's text, which has to fit again in a rebuild. */
+static bool may_hold_credentials(const struct member *member)
+{
+	return member->size <= TEXT_FILE_MAX_BYTES && !g_str_has_suffix(member->path, ".patch") &&
+	       !g_str_has_suffix(member->path, ".diff");
+}
+
 static bool add_recipe_file(struct metadata *metadata, const char *source, const char *name,
 			    GError **error)
 {
 	g_autofree char *path = path_join("info/recipe", name);
+	struct member *member = members_add_file(metadata->info_files, path, source, error);
+	size_t size;
 
-	if (!g_str_has_suffix(name, ".yaml") && !g_str_has_suffix(name, ".yml"))
-		return members_add_file(metadata->info_files, path, source, error) != NULL;
-	char *text = fs_read(source, JSON_MAX_BYTES, NULL, error);
+	if (!member || !may_hold_credentials(member))
+		return member != NULL;
+	g_autofree char *text = fs_read(source, TEXT_FILE_MAX_BYTES, &size, error);
 
-	if (text)
-		add_redacted(metadata, path, text);
+	if (text && strlen(text) == size) {
+		char *redacted = str_redact(text);
+
+		member->size = strlen(redacted);
+		member->content = g_bytes_new_take(redacted, member->size);
+		g_clear_pointer(&member->source, g_free);
+	}
 	return text != NULL;
 }
 

@@ -12,14 +12,16 @@ struct table {
 void print_line(const char *format, ...)
 {
 	g_autofree char *text = STR_FORMAT_ARGS(format);
-	g_autofree char *printable = str_printable_lines(text);
+	g_autofree char *redacted = str_redact(text);
+	g_autofree char *printable = str_printable_lines(redacted);
 
 	puts(printable);
 }
 
 void print_json(const json_t *value)
 {
-	g_autofree char *text = json_pretty(value);
+	g_autofree char *whole = json_pretty(value);
+	g_autofree char *text = str_redact(whole);
 
 	/* JSON escapes the C0 controls, but lets DEL and the C1 controls through. */
 	for (const char *at = text; *at; at = g_utf8_next_char(at)) {
@@ -46,7 +48,9 @@ void table_add(struct table *table, const char *const *cells)
 	GPtrArray *row = strings_new();
 
 	for (guint column = 0; cells[column]; column++) {
-		g_ptr_array_add(row, str_printable(cells[column]));
+		g_autofree char *redacted = str_redact(cells[column]);
+
+		g_ptr_array_add(row, str_printable(redacted));
 		if (column >= table->widths->len)
 			g_array_set_size(table->widths, column + 1);
 		long *width = &g_array_index(table->widths, long, column);

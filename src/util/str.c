@@ -47,38 +47,6 @@ char *str_printable_lines(const char *text)
 	return escape_controls(text, "\n\t");
 }
 
-/* Copies the authority of the URL at `at`, without credentials, and returns what follows it. */
-static const char *copy_authority(GString *out, const char *at, bool keeps_user)
-{
-	size_t length = strcspn(at, "/ \t\n\"");
-	const char *end = at + length;
-	const char *sign = memrchr(at, '@', length);
-
-	if (sign && (!keeps_user || memchr(at, ':', (size_t)(sign - at))))
-		at = sign + 1;
-	g_string_append_len(out, at, end - at);
-	if (length > 0 && g_str_has_prefix(end, "/t/")) {
-		const char *after = end + 3 + strcspn(end + 3, "/ \t\n\"'");
-
-		if (*after == '/')
-			return after;
-	}
-	return end;
-}
-
-char *str_redact(const char *text)
-{
-	if (!text)
-		return NULL;
-	GString *out = g_string_new(NULL);
-
-	for (const char *mark; (mark = strstr(text, "://"));) {
-		g_string_append_len(out, text, mark + 3 - text);
-		text = copy_authority(out, mark + 3, g_str_has_suffix(out->str, "ssh://"));
-	}
-	return g_string_free(g_string_append(out, text), false);
-}
-
 char *str_shell_word(const char *text)
 {
 	const char *safe = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=.,/:@%";

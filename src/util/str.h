@@ -40,7 +40,10 @@ char *str_printable(const char *text);
 /* Like str_printable, but keeps newlines and tabs. */
 char *str_printable_lines(const char *text);
 
-/* The text without any `user:password@` or `/t/TOKEN` in its URLs. `ssh://git@host` is kept. */
+/*
+ * The text without any `user:password@`, `/t/TOKEN` or value of `?token=` and its like in its URLs.
+ * `ssh://git@host` is kept, and so is a shell variable in a secret's place.
+ */
 char *str_redact(const char *text);
 
 /* A word that a POSIX shell reads back as `text`; quoted only if it needs to be. */

@@ -15,6 +15,15 @@ TEST(credentials_leave_urls)
 			    "at https://host/a and http://h/x.");
 	assert_owned_string(str_redact("ssh://git@host/r file:///t/a/b"),
 			    "ssh://git@host/r file:///t/a/b");
+	assert_owned_string(str_redact("http://me:a/b+c@h/x http://me:a\"b@h http://me:$ecret@h"),
+			    "http://h/x http://h http://h");
+	assert_owned_string(str_redact("\"https://h/a.tgz?ref=1&private_token=abc\""),
+			    "\"https://h/a.tgz?ref=1&private_token=\"");
+	for (const char *const *kept =
+		     STRV("http://h:80/a@1", "http://h:$PORT/a@1", "http://[::1]/a@1",
+			  "[\"http://h:x\",\"a@b\"]", "https://ci:${token}@h/t/$TOKEN/x?token=$T");
+	     *kept; kept++)
+		assert_owned_string(str_redact(*kept), *kept);
 }
 
 TEST(controls_are_escaped)
