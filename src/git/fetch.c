@@ -80,13 +80,44 @@ static bool fetch_refs(struct repo *repo, const char *url, const char *const *re
 	       run_fetch(repo, url, refspecs, error) && mirror_reopen(repo, error);
 }
 
-/* Upstream itself if it is a shallow checkout on this machine, else NULL. */
+static bool was_cloned_without_tags(struct repo *checkout)
+{
+	git_config *config = NULL;
+	const char *option = NULL;
+	bool without = git_repository_config_snapshot(&config, checkout->handle) == 0 &&
+		       git_config_get_string(&option, config, "remote.origin.tagOpt") == 0 &&
+		       str_equal(option, "--no-tags");
+
+	git_config_free(config);
+	return without;
+}
+
+/* Upstream itself if it is a checkout on this machine that lacks history or tags, else NULL. */
 static struct repo *open_if_shallow(const struct repo *repo)
 {
 	g_autoptr(Repo) checkout =
 		repo_url_is_local(repo->url) ? repo_open_in_place(repo->url, NULL) : NULL;
 
-	return checkout && repo_is_shallow(checkout) ? g_steal_pointer(&checkout) : NULL;
+	return checkout && (repo_is_shallow(checkout) || was_cloned_without_tags(checkout))
+		       ? g_steal_pointer(&checkout)
+		       : NULL;
+}
+
+/* A release job may tag before it pushes. A pattern would prune the tags that origin gave. */
+static bool fetch_own_tags(struct repo *repo, struct repo *checkout, GError **error)
+{
+	g_autoptr(GPtrArray) tags = repo_tags(checkout);
+	g_autoptr(GPtrArray) refspecs = strings_new();
+
+	for (unsigned i = 0; i < tags->len; i++) {
+		const struct repo_ref *tag = tags->pdata[i];
+		g_autofree char *ref = g_strconcat("refs/tags/", tag->name, NULL);
+		g_autofree char *known = repo_lookup(repo, ref);
+
+		if (!known)
+			strings_addf(refspecs, "+%s:%s", ref, ref);
+	}
+	return !refspecs->len || fetch_refs(repo, repo->url, strings_vector(refspecs), error);
 }
 
 /* The checkout gives the branches, and its origin the history and tags that it lacks. */
@@ -104,7 +135,9 @@ static bool deepen(struct repo *repo, struct repo *checkout, GError **error)
 		return fail(error, ERR_NO_ANSWER, "--offline forbids the network");
 	report_info("%s is shallow; taking its history and tags from %s", repo->name, name);
 	return fetch_refs(repo, repo->url, STRV(BRANCHES, CHECKED_OUT), error) &&
-	       fetch_refs(repo, origin, STRV("+refs/heads/*:" MIRROR_REFS "origin/*", TAGS), error);
+	       fetch_refs(repo, origin, STRV("+refs/heads/*:" MIRROR_REFS "origin/*", TAGS),
+			  error) &&
+	       fetch_own_tags(repo, checkout, error);
 }
 
 static bool fetch_shallow(struct repo *repo, struct repo *checkout, GError **error)

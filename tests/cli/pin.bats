@@ -197,6 +197,15 @@ describe = v1.0-1-g${tip:0:10}"
 	pkgtool pin
 	same "$(version)" 1.0.post2
 	[[ -s shallow/.git/shallow ]]
+	git clone -q --no-tags up untagged
+	sed 's|^url.*|url = untagged|' unpinned >VERSIONS
+	pkgtool pin
+	same "$(version)" 1.0.post2
+	git -C shallow tag v2.0
+	cp unpinned VERSIONS
+	pkgtool pin
+	same "$(version)" 2.0
+	git -C shallow tag -d v2.0
 	git -C shallow remote remove origin
 	cp unpinned VERSIONS
 	refused 4
