@@ -64,7 +64,7 @@ static bool update_summary(GBytes *text, GBytes **replacement, void *data, GErro
 {
 	const struct listing *listing = data;
 	g_autoptr(json_t) before =
-		text ? json_loadb(g_bytes_get_data(text, NULL), g_bytes_get_size(text), 0, NULL)
+		text ? json_parse(g_bytes_get_data(text, NULL), g_bytes_get_size(text), "", NULL)
 		     : NULL;
 
 	/* No client needs the file, so one that we cannot read is no reason to stop. */

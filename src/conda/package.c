@@ -137,8 +137,25 @@ static void mark_placeholder(GHashTable *entries, const char *line)
 	json_set_text(entry, "file_mode", whole ? words[1] : "text");
 }
 
-static json_t *paths_from_lists(const struct package_info *info)
+static bool check_list_lengths(const struct package_info *info, GError **error)
 {
+	for (const char *const *name = STRV("files", "has_prefix", "no_link"); *name; name++) {
+		const char *at = package_info_text(info, *name, NULL);
+		size_t lines = 0;
+
+		for (; at && *at; at++)
+			lines += *at == '\n' || (*at == '\r' && at[1] != '\n');
+		if (lines > PACKAGE_LIST_MAX_LINES)
+			return fail(error, ERR_INVALID, "%s: info/%s is over the limit of %d lines",
+				    info->origin, *name, PACKAGE_LIST_MAX_LINES);
+	}
+	return true;
+}
+
+static json_t *paths_from_lists(const struct package_info *info, GError **error)
+{
+	if (!check_list_lengths(info, error))
+		return NULL;
 	g_auto(GStrv) files = info_lines(info, "files");
 	g_auto(GStrv) with_prefix = info_lines(info, "has_prefix");
 	g_auto(GStrv) copied = info_lines(info, "no_link");
@@ -178,7 +195,7 @@ json_t *package_info_paths(const struct package_info *info, GError **error)
 {
 	g_autoptr(json_t) paths = package_info_text(info, "paths.json", NULL)
 					  ? paths_from_json(info, error)
-					  : paths_from_lists(info);
+					  : paths_from_lists(info, error);
 
 	for (size_t i = 0; i < json_array_size(paths); i++) {
 		const char *path = json_get_text(json_array_get(paths, i), "_path");

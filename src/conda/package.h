@@ -8,6 +8,7 @@
 /* The limits for one file that is read from info/, and for all that are read together. */
 #define PACKAGE_INFO_FILE_MAX_BYTES JSON_MAX_BYTES
 #define PACKAGE_INFO_MAX_BYTES (96 << 20)
+#define PACKAGE_LIST_MAX_LINES 250000 /* in the lists that old packages have for paths.json */
 
 /* True if the name ends in .conda or .tar.bz2. */
 bool package_has_extension(const char *name);

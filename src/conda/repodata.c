@@ -46,7 +46,8 @@ static void members_put_json(struct repodata *repodata, GTree *members, const ch
 
 static json_t *parse_span(const struct span *value)
 {
-	if (!value || value->size > JSON_MAX_BYTES)
+	if (!value || value->size > JSON_MAX_BYTES ||
+	    !json_check_size(value->start, value->size, "", NULL))
 		return NULL;
 	return json_loadb(value->start, value->size, JSON_DECODE_ANY, NULL);
 }

@@ -16,6 +16,7 @@ void run_result_free(struct run_result *result)
 	g_free(result->launch_failure);
 	g_free(result->largest_process);
 	g_free(result->stage);
+	g_free(result->full_folder);
 	g_free(result->log_path);
 	g_free(result->log_tail);
 	g_free(result);
@@ -145,6 +146,9 @@ bool run_check(const struct run_result *result, const char *subject, GError **er
 		append_verdict(text, result);
 	if (was_killed || result->outcome == RUN_TIMED_OUT)
 		append_memory(text, result);
+	if (result->full_folder)
+		g_string_append_printf(text, "\n  no space is left on the disk of %s",
+				       result->full_folder);
 	append_log(text, result);
 	fail(error, ERR_FAILED, "%s", text->str);
 	return add_advice(result, error);

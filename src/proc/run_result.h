@@ -43,6 +43,8 @@ typedef struct run_result {
 	char *stage;    /* open at the end, or NULL */
 	double stage_s; /* how long it had been open */
 
+	char *full_folder; /* where it ran, if it failed and that disk is full */
+
 	char *log_path; /* NULL in the foreground */
 	char *log_tail; /* its last lines, or NULL */
 } RunResult;

@@ -26,7 +26,7 @@ json_t *anaconda_call(const struct service *service, const char *method, const c
 
 	if (!reply)
 		return NULL;
-	json_t *answer = json_loadb(reply->body->str, reply->body->len, 0, NULL);
+	json_t *answer = json_parse(reply->body->str, reply->body->len, "", NULL);
 
 	return answer ? answer : json_null();
 }

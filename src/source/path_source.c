@@ -40,6 +40,7 @@ static bool is_git_data(const char *relative)
 }
 
 struct scan {
+	const char *root;
 	GArray *listing;
 	const GPtrArray *ignored;
 	const json_t *filter;
@@ -68,6 +69,22 @@ static bool is_ignored(const struct scan *scan, const struct walk_entry *entry)
 	       gitignore_matches(scan->gitignore, entry->relative, S_ISDIR(entry->info.st_mode));
 }
 
+/* A link such as LICENSE -> ../LICENSE would dangle in a copy, so it stands for its file. */
+static struct stat info_for_copy(const struct scan *scan, const struct walk_entry *entry)
+{
+	g_autofree char *link =
+		S_ISLNK(entry->info.st_mode) ? g_file_read_link(entry->path, NULL) : NULL;
+	struct stat file;
+
+	if (!link || g_path_is_absolute(link) || stat(entry->path, &file) < 0 ||
+	    !S_ISREG(file.st_mode))
+		return entry->info;
+	g_autofree char *folder = g_path_get_dirname(entry->path);
+	g_autofree char *target = g_canonicalize_filename(link, folder);
+
+	return path_within(target, scan->root) ? entry->info : file;
+}
+
 static enum walk_action list_entry(const struct walk_entry *entry, void *data, GError **error)
 {
 	struct scan *scan = data;
@@ -75,7 +92,7 @@ static enum walk_action list_entry(const struct walk_entry *entry, void *data, G
 	if (is_ignored(scan, entry))
 		return WALK_SKIP;
 	if (globs_select(scan->filter, entry->relative)) {
-		struct listed listed = { g_strdup(entry->relative), entry->info };
+		struct listed listed = { g_strdup(entry->relative), info_for_copy(scan, entry) };
 
 		g_array_append_val(scan->listing, listed);
 	}
@@ -90,8 +107,9 @@ static bool list_files(const struct source_resolver *resolver, struct source *so
 {
 	bool use_gitignore = !json_is_false(json_object_get(source->spec, "use_gitignore"));
 	g_autoptr(Gitignore) gitignore = use_gitignore ? gitignore_new() : NULL;
-	struct scan scan = { g_array_new(false, false, sizeof(struct listed)), resolver->ignored,
-			     json_object_get(source->spec, "filter"), gitignore };
+	struct scan scan = { source->location, g_array_new(false, false, sizeof(struct listed)),
+			     resolver->ignored, json_object_get(source->spec, "filter"),
+			     gitignore };
 	struct listed lone;
 
 	source->listing = scan.listing;

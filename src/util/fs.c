@@ -4,9 +4,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "util/str.h"
+
+#define FULL_DISK_BYTES (1 << 20)
 
 void fs_close(int *fd)
 {
@@ -80,31 +83,53 @@ bool fs_is_file(const char *path)
 	return g_file_test(path, G_FILE_TEST_IS_REGULAR);
 }
 
+bool fs_is_full(const char *path)
+{
+	struct statvfs disk;
+
+	if (statvfs(path, &disk) < 0)
+		return false;
+	return (disk.f_blocks && disk.f_bavail * disk.f_frsize < FULL_DISK_BYTES) ||
+	       (disk.f_files && !disk.f_favail);
+}
+
+static char *fail_too_large(const char *path, size_t limit, GError **error)
+{
+	g_autofree char *most = str_size(limit);
+
+	return or_null(fail(error, ERR_INVALID, "%s is larger than the file size limit of %s", path,
+			    most));
+}
+
 char *fs_read(const char *path, size_t limit, size_t *size, GError **error)
 {
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	g_autofree char *content = NULL;
+	size_t length = 0, room = 0;
 	struct stat info;
 
 	if (fd < 0 || fstat(fd, &info) < 0)
 		return or_null(fail_errno(error, "cannot read %s", path));
-	g_autoptr(GString) content = g_string_sized_new(MIN((size_t)info.st_size, limit) + 1);
-	char block[65536];
+	for (ssize_t got = 1; got; length += (size_t)got) {
+		if (MAX((size_t)info.st_size, length) > limit)
+			return fail_too_large(path, limit, error);
+		/* The size is only a first guess: pipes and the kernel's files have none. */
+		if (length == room) {
+			room = MAX((size_t)info.st_size, 2 * room) + 4096;
+			char *larger = g_try_realloc(content, room);
 
-	for (ssize_t got; (got = TEMP_FAILURE_RETRY(read(fd, block, sizeof(block))));) {
+			if (!larger)
+				return or_null(fail_errno(error, "cannot read %s", path));
+			content = larger;
+		}
+		got = TEMP_FAILURE_RETRY(read(fd, content + length, room - length));
 		if (got < 0)
 			return or_null(fail_errno(error, "cannot read %s", path));
-		if ((size_t)info.st_size > limit || content->len + (size_t)got > limit) {
-			g_autofree char *most = str_size(limit);
-
-			return or_null(fail(error, ERR_INVALID,
-					    "%s is larger than the file size limit of %s", path,
-					    most));
-		}
-		g_string_append_len(content, block, got);
 	}
+	content[length] = '\0';
 	if (size)
-		*size = content->len;
-	return g_string_free(g_steal_pointer(&content), false);
+		*size = length;
+	return g_steal_pointer(&content);
 }
 
 bool fs_write_fd(int fd, const void *data, size_t size, const char *path, GError **error)

@@ -29,6 +29,9 @@ bool fs_exists(const char *path);
 bool fs_is_dir(const char *path);
 bool fs_is_file(const char *path);
 
+/* True if the file system of `path` has next to no room left, or can take no more files. */
+bool fs_is_full(const char *path);
+
 /* The whole file with a NUL added. More than `limit` bytes is ERR_INVALID. `size` may be NULL. */
 char *fs_read(const char *path, size_t limit, size_t *size, GError **error);
 

@@ -1,16 +1,49 @@
 #include "util/json.h"
 
+#include <errno.h>
+
 #include "util/about.h"
 #include "util/fs.h"
 #include "util/hash.h"
 #include "util/str.h"
 
+/* At least the number of values: each but the first follows a comma or opens its container. */
+static size_t count_values(const char *text, size_t size)
+{
+	bool in_string = false;
+	size_t count = 1;
+
+	for (size_t i = 0; i < size; i++) {
+		if (text[i] == '"')
+			in_string = !in_string;
+		else if (in_string)
+			i += text[i] == '\\';
+		else
+			count += text[i] == ',' || text[i] == '[' || text[i] == '{';
+	}
+	return count;
+}
+
+bool json_check_size(const char *text, size_t size, const char *name, GError **error)
+{
+	size_t most = MAX(JSON_MAX_VALUES, size / JSON_MIN_BYTES_PER_VALUE);
+
+	return size <= most || count_values(text, size) <= most ||
+	       fail(error, ERR_INVALID, "%s is over the limit of %zu JSON values", name, most);
+}
+
 json_t *json_parse(const char *text, size_t size, const char *name, GError **error)
 {
 	json_error_t fault;
+
+	if (!json_check_size(text, size, name, error))
+		return NULL;
+	errno = 0;
 	json_t *value = json_loadb(text ? text : "", size, 0, &fault);
 
-	if (!value)
+	if (!value && errno == ENOMEM)
+		fail_errno(error, "cannot read %s", name);
+	else if (!value)
 		fail(error, ERR_FAILED, "%s:%d:%d: damaged JSON: %s", name, fault.line,
 		     fault.column, fault.text);
 	return value;

@@ -10,7 +10,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 /* The limit for one metadata file of a package, set or cache entry. */
 #define JSON_MAX_BYTES (64 << 20)
 
-/* `name` is for the error. */
+/* A parsed value takes up to 250 bytes. Only a text that is large itself may hold more of them. */
+#define JSON_MAX_VALUES 2000000
+#define JSON_MIN_BYTES_PER_VALUE 16
+
+/* Refuses text that would swell in memory, as json_parse does first. `name` is for the error. */
+bool json_check_size(const char *text, size_t size, const char *name, GError **error);
 json_t *json_parse(const char *text, size_t size, const char *name, GError **error);
 json_t *json_read(const char *path, GError **error);
 

@@ -26,8 +26,8 @@ static bool try_lock(const char *path, enum lock_mode mode, int *fd, GError **er
 		return false;
 	*fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
 	/* Another user's lock file can still be locked through a read-only descriptor. */
-	if (*fd < 0 && errno == EACCES && fs_exists(path))
-		*fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (*fd < 0 && errno == EACCES && (*fd = open(path, O_RDONLY | O_CLOEXEC)) < 0)
+		errno = EACCES;
 	if (*fd < 0)
 		return fail_errno(error, "cannot open the lock %s", path);
 	bool locked = flock(*fd, (mode == LOCK_SHARED ? LOCK_SH : LOCK_EX) | LOCK_NB) == 0;

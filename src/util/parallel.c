@@ -45,8 +45,10 @@ bool parallel_for(size_t count, unsigned threads, parallel_work work, void *data
 	size_t wanted = MIN(count, threads ? threads : parallel_cores());
 	g_autoptr(GPtrArray) others = g_ptr_array_new();
 
-	for (size_t i = 1; i < wanted; i++)
-		g_ptr_array_add(others, g_thread_new("worker", take_work, &loop));
+	/* Under a cap on memory or processes, fewer threads do the same work. */
+	for (GThread *thread; others->len + 1 < wanted &&
+			      (thread = g_thread_try_new("worker", take_work, &loop, NULL));)
+		g_ptr_array_add(others, thread);
 	take_work(&loop);
 	for (guint i = 0; i < others->len; i++)
 		g_thread_join(others->pdata[i]);

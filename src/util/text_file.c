@@ -73,12 +73,17 @@ static GString *normalise(const char *raw)
 	return text;
 }
 
+static bool is_conflict_marker(const char *line)
+{
+	return (strspn(line, "<") == 7 || strspn(line, ">") == 7) && g_ascii_isspace(line[7]);
+}
+
 static bool check_conflicts(const struct text_file *file, GError **error)
 {
 	int number = 1;
 
 	for (const char *line = file->text; *line; line = strchr(line, '\n') + 1, number++) {
-		if (strncmp(line, "<<<<<<< ", 8) != 0 && strncmp(line, ">>>>>>> ", 8) != 0)
+		if (!is_conflict_marker(line))
 			continue;
 		fail_at(error, (struct location){ file, number, 1 }, "merge-conflict marker");
 		return fail_hint(error, "finish the merge: keep one side and delete the markers");

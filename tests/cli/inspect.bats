@@ -67,6 +67,16 @@ old_package() {
 	done
 }
 
+@test "metadata that would swell in memory is refused by name" {
+	unpack "$PACKAGE" dense
+	{ echo '{"paths": [' && yes '0,' | head -n 2000000 && echo '0]}'; } >dense/info/paths.json
+	run -2 pkgtool inspect dense
+	has "info/paths.json is over the limit of 2000000 JSON values"
+	mv dense/info/paths.json dense/info/files
+	run -2 pkgtool inspect dense
+	has "info/files is over the limit of 250000 lines"
+}
+
 @test "a newer provenance format is refused by name" {
 	unpack "$PACKAGE" newer
 	echo '{"format": 2}' >newer/info/provenance.json

@@ -149,6 +149,7 @@ upstream() {
 	pkgtool pin
 	rm -rf "$PKGTOOL_CACHE"
 	recipe '{git: "${{ up_url }}", rev: "${{ up_commit }}"}' 'cp .git/config config'
+	echo 'curl https://me:hunter2@example.invalid/x' >r/helper.sh
 	built
 	same "$(recorded .url)" "$NGINX_URL/up.git"
 	run -1 grep -r hunter2 seen info output "$PKGTOOL_CACHE"
@@ -246,6 +247,16 @@ upstream() {
 	echo b >src/a.c
 	built
 	same "$(cat seen/src/a.c) $(recorded .dirty)" "b true"
+}
+
+@test "a link out of a path source is copied as its file" {
+	echo MIT >LICENSE
+	put src/a.c <<<a
+	ln -s ../LICENSE src/LICENSE
+	ln -s a.c src/b.c
+	recipe '{path: ../src}'
+	built
+	same "$(stat -c %F seen/LICENSE) $(cat seen/LICENSE) $(readlink seen/b.c)" "regular file MIT a.c"
 }
 
 @test "a path source that changes during the run is built, but never reused" {
