@@ -101,14 +101,7 @@ static struct local_package *write_tie(struct build *build, const struct pin *pi
 	g_autofree char *folder = path_join(build->pending, "ties");
 	g_autoptr(WrittenPackage) written = tie_write(pin->name, pin->commit, folder, error);
 
-	if (!written)
-		return NULL;
-	struct local_package *tie = g_new0(struct local_package, 1);
-
-	tie->path = g_strdup(written->path);
-	tie->record = json_incref(written->record);
-	g_ptr_array_add(build->ties, tie);
-	return tie;
+	return written ? local_packages_add(build->ties, written->path, written->record) : NULL;
 }
 
 bool ties_write(struct build *build, GError **error)

@@ -4,6 +4,7 @@
 #include "conda/package.h"
 #include "conda/platform.h"
 #include "env/launch.h"
+#include "testing/own_ties.h"
 #include "testing/suite.h"
 #include "util/fs.h"
 #include "util/report.h"
@@ -22,15 +23,12 @@ static GPtrArray *read_packages(const GPtrArray *paths, GError **error)
 	g_autoptr(GPtrArray) packages = local_packages_new();
 
 	for (guint i = 0; i < paths->len; i++) {
-		json_t *record = package_record(paths->pdata[i], error);
+		g_autoptr(json_t) record = package_record(paths->pdata[i], error);
+		g_autofree char *path = g_canonicalize_filename(paths->pdata[i], NULL);
 
 		if (!record)
 			return or_null(fail_as(error, ERR_INVALID));
-		struct local_package *package = g_new0(struct local_package, 1);
-
-		package->path = g_canonicalize_filename(paths->pdata[i], NULL);
-		package->record = record;
-		g_ptr_array_add(packages, package);
+		local_packages_add(packages, path, record);
 	}
 	return g_steal_pointer(&packages);
 }
@@ -56,19 +54,30 @@ static bool check_platform(const struct local_package *package, GError **error)
 		    subdir, platform_native());
 }
 
+static struct test_suite *prepare_suite(const struct test_run *run,
+					const struct local_package *package, GError **error)
+{
+	g_autofree char *channel = channel_around(package->path);
+	g_autoptr(GPtrArray) ties = own_ties_write(package->record, run->scratch, error);
+	g_autoptr(GPtrArray) locals = g_ptr_array_new();
+
+	if (!ties || !check_platform(package, error))
+		return NULL;
+	g_ptr_array_extend(locals, (GPtrArray *)run->packages, NULL, NULL);
+	g_ptr_array_extend(locals, ties, NULL, NULL);
+	return test_suite_prepare(
+		run->solver, package,
+		&(struct package_sources){ .locals = locals, .first_folder = channel }, error);
+}
+
 static bool test_package(const struct test_run *run, const struct local_package *package,
 			 json_t *results, GError **error)
 {
 	g_autofree char *stem = package_stem(package->record);
-	g_autofree char *channel = channel_around(package->path);
-	const struct package_sources sources = { .locals = run->packages, .first_folder = channel };
 	g_autoptr(Task) task = task_begin("%s", stem);
 
 	task_phase(task, "solving", 0);
-	g_autoptr(TestSuite) suite =
-		check_platform(package, error)
-			? test_suite_prepare(run->solver, package, &sources, error)
-			: NULL;
+	g_autoptr(TestSuite) suite = prepare_suite(run, package, error);
 
 	if (!suite)
 		return fail_context(error, "%s", stem);

@@ -14,6 +14,11 @@ char *tie_name(const char *pin)
 	return g_strconcat("_", lower, "_commit", NULL);
 }
 
+char *tie_pin(const char *name)
+{
+	return g_strndup(name + 1, strlen(name + 1) - strlen("_commit"));
+}
+
 char *tie_spec(const char *pin, const char *commit)
 {
 	g_autofree char *name = tie_name(pin);

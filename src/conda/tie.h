@@ -6,6 +6,9 @@
 /* "_PIN_commit" */
 char *tie_name(const char *pin);
 
+/* The reverse, for a name that tie_matches accepts. */
+char *tie_pin(const char *name);
+
 /* The run dependency: "_PIN_commit 0 gCOMMIT". */
 char *tie_spec(const char *pin, const char *commit);
 

@@ -18,6 +18,16 @@ GPtrArray *local_packages_new(void)
 	return g_ptr_array_new_with_free_func(local_package_free);
 }
 
+struct local_package *local_packages_add(GPtrArray *locals, const char *path, json_t *record)
+{
+	struct local_package *package = g_new0(struct local_package, 1);
+
+	package->path = g_strdup(path);
+	package->record = json_incref(record);
+	g_ptr_array_add(locals, package);
+	return package;
+}
+
 static bool same_member(const json_t *a, const json_t *b, const char *key)
 {
 	return str_equal(json_get_text(a, key), json_get_text(b, key));

@@ -14,6 +14,9 @@ struct local_package {
 /* A list that frees its elements and their members. */
 GPtrArray *local_packages_new(void);
 
+/* Appends to such a list, and returns the new element. It shares `record`. */
+struct local_package *local_packages_add(GPtrArray *locals, const char *path, json_t *record);
+
 /* The element of `locals` (may be NULL) with the record's name, version and build, or NULL. */
 const struct local_package *local_package_find(const GPtrArray *locals, const json_t *record);
 

@@ -154,11 +154,9 @@ static void add_listed(GPtrArray *packages, const char *folder, const char *subd
 		if (strchr(file_name, '/') || !json_get_text(record, "name") ||
 		    !json_get_text(record, "version") || !json_get_text(record, "build"))
 			continue;
-		struct local_package *package = g_new0(struct local_package, 1);
+		g_autofree char *path = path_join(folder, subdir, file_name);
 
-		package->path = path_join(folder, subdir, file_name);
-		package->record = json_incref(record);
-		g_ptr_array_add(packages, package);
+		local_packages_add(packages, path, record);
 	}
 }
 

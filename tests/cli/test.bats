@@ -42,6 +42,21 @@ setup() {
 	has "has no tests"
 }
 
+@test "a tied package is tested without its tie's file" {
+	put upstream/notes <<<notes
+	printf '[pin up]\nurl = ./upstream\ncommit = %s\ntie = true\n' "$(commit_all upstream)" >VERSIONS
+	put recipe/recipe.yaml <<-'EOF'
+		package: {name: tied, version: "1"}
+		source: {git: "${{ up_url }}", rev: "${{ up_commit }}"}
+		build: {script: 'cp notes "$PREFIX"'}
+		tests: [{script: 'test -f "$PREFIX/notes"'}]
+	EOF
+	pkgtool build -r recipe --test skip
+	cp output/*/tied-*.conda .
+	run -0 pkgtool test tied-*.conda
+	has "1 passed"
+}
+
 @test "siblings come from the channel that the package lies in" {
 	pkgtool build -r recipe --test skip
 	run -0 --separate-stderr pkgtool test output/*/hello-*.conda --json
