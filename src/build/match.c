@@ -65,18 +65,11 @@ static bool no_pin_matches(const char *what, const GPtrArray *answers, GError **
 	return fail_hint(error, "add a [pin] section for it to VERSIONS, and use it in the recipe");
 }
 
-bool match_set_pins(struct versions_file *versions, const struct build_options *options,
-		    GError **error)
+static bool set_pins(struct versions_file *versions, const char *what, const GPtrArray *answers,
+		     GError **error)
 {
-	struct query_options query = { .channels = options->channels,
-				       .prefix = options->match_prefix,
-				       .history = options->match_history,
-				       .versions = versions ? versions->text->path : NULL };
-	g_autoptr(GPtrArray) answers = query_commits(&query, options->match, error);
 	bool matched = false;
 
-	if (!answers)
-		return false;
 	for (guint i = 0; versions && i < versions->pins->len; i++) {
 		struct pin *pin = versions->pins->pdata[i];
 
@@ -84,7 +77,34 @@ bool match_set_pins(struct versions_file *versions, const struct build_options *
 			return false;
 	}
 	return matched ? pins_complete(versions, PINS_TO_MATCH, error)
-		       : no_pin_matches(options->match, answers, error);
+		       : no_pin_matches(what, answers, error);
+}
+
+/* A -c wins, as it may hold credentials. But a folder's root does not lead a solver to its labels.
+ */
+static char *channel_for_tests(const struct sighting *build, const struct build_options *options)
+{
+	g_autofree char *url = sighting_channel_url(build);
+	bool is_named = options->channels && *options->channels;
+	bool is_in_folder = url && sighting_is_published(build) && g_str_has_prefix(url, "file://");
+
+	return !is_named || is_in_folder ? g_steal_pointer(&url) : NULL;
+}
+
+bool match_set_pins(struct versions_file *versions, const struct build_options *options,
+		    char **channel, GError **error)
+{
+	struct query_options places = { .channels = options->channels,
+					.prefix = options->match_prefix,
+					.history = options->match_history,
+					.versions = versions ? versions->text->path : NULL };
+	g_autoptr(Query) query = query_new(&places, error);
+	g_autoptr(Sighting) build = query ? query_find_one(query, options->match, error) : NULL;
+
+	if (!build)
+		return false;
+	str_replace(channel, channel_for_tests(build, options));
+	return set_pins(versions, options->match, build->answers, error);
 }
 
 void match_loosen_pins(const struct output *output, GPtrArray *depends)

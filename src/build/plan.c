@@ -1,6 +1,7 @@
 #include "build/plan.h"
 
 #include "build/partition.h"
+#include "build/variant_text.h"
 #include "util/str.h"
 
 /* Run exports can turn a host package into a run dependency, so those edges count as well. */
@@ -97,8 +98,11 @@ struct step *plan_find(const struct plan *plan, const char *word, GError **error
 
 		if (str_equal(step->id, word))
 			return step;
-		if (str_equal(step->output->name, word))
-			strings_add(variants, step->id);
+		if (!str_equal(step->output->name, word))
+			continue;
+		g_autofree char *variant = variant_describe(plan->outputs, step->output);
+
+		strings_addf(variants, "%s  %s", step->id, variant);
 	}
 	if (!variants->len)
 		return or_null(unknown_name(plan, word, error));
@@ -255,6 +259,7 @@ struct plan *plan_new(const GPtrArray *outputs, const struct build_options *opti
 {
 	g_autoptr(Plan) plan = g_new0(struct plan, 1);
 
+	plan->outputs = outputs;
 	plan->steps = g_ptr_array_new_with_free_func(step_free);
 	if (!add_steps(plan, outputs, error) || !check_names(plan, options->only, error) ||
 	    !check_names(plan, options->without, error))

@@ -30,8 +30,9 @@ struct step {
 };
 
 typedef struct plan {
-	GPtrArray *steps; /* one for each output, dependencies first */
-	int group_count;  /* the most shares that would all have work */
+	const GPtrArray *outputs; /* borrowed */
+	GPtrArray *steps;         /* one for each output, dependencies first */
+	int group_count;          /* the most shares that would all have work */
 } Plan;
 
 /* `outputs` outlives the plan. An unknown name in --only or --without is ERR_INVALID. */

@@ -2,6 +2,7 @@
 
 #include "build/match.h"
 #include "build/recipe_folder.h"
+#include "build/variant_text.h"
 #include "build/workspace.h"
 #include "conda/platform.h"
 #include "recipe/output.h"
@@ -102,19 +103,23 @@ void project_free(struct project *project)
 	g_ptr_array_unref(project->recipes);
 	json_decref(project->folder_files);
 	g_free(project->versions_copy);
+	g_free(project->matched_channel);
 	g_free(project);
 }
 
 static bool complete_pins(struct project *project, enum pins_purpose purpose, GError **error)
 {
 	if (project->options.match)
-		return match_set_pins(project->versions, &project->options, error);
+		return match_set_pins(project->versions, &project->options,
+				      &project->matched_channel, error);
 	return !project->versions || pins_complete(project->versions, purpose, error);
 }
 
 bool project_render(struct project *project, enum pins_purpose purpose, GError **error)
 {
-	if (!project->outputs && !complete_pins(project, purpose, error))
+	bool is_first = !project->outputs;
+
+	if (is_first && !complete_pins(project, purpose, error))
 		return false;
 	g_autoptr(json_t) values =
 		project->versions ? pins_variant_values(project->versions) : NULL;
@@ -124,6 +129,8 @@ bool project_render(struct project *project, enum pins_purpose purpose, GError *
 	render.variant_values = values;
 	g_clear_pointer(&project->outputs, g_ptr_array_unref);
 	project->outputs = recipe_render(&render, error);
+	if (project->outputs && is_first)
+		variant_warn_mistyped(project->outputs, render.variant_overrides);
 	return project->outputs != NULL;
 }
 

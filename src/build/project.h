@@ -11,6 +11,7 @@ typedef struct project {
 	struct versions_file *versions; /* NULL if there is none */
 	GPtrArray *outputs;             /* of struct output, once rendered */
 	struct source_resolver *resolver;
+	char *matched_channel; /* where tests get the build of --match; may be NULL */
 
 	/* Private. */
 	GPtrArray *ignored;   /* the folders that we write to, which are never inputs */

@@ -61,7 +61,8 @@ bool step_test(const struct build *build, struct step_state *state, bool guard_h
 	g_autoptr(GPtrArray) locals = build_local_packages(build, state->step->test_needs);
 	struct package_sources sources = { locals,
 					   json_get_text(state->output->used, "channel_sources"),
-					   build->earlier_packages };
+					   build->earlier_packages,
+					   build->project->matched_channel };
 	g_autoptr(TestSuite) suite =
 		test_suite_prepare(build->solver, &state->package, &sources, error);
 

@@ -203,10 +203,10 @@ static char *describe_choices(const GPtrArray *entries)
 	for (guint i = 0; i < MIN(entries->len, CHOICES_SHOWN); i++) {
 		const struct ledger_entry *entry = entries->pdata[i];
 
-		g_string_append_printf(text, "\n  %s  %s %s  %s  %s on %s", entry->set->id,
+		g_string_append_printf(text, "\n  %s  %s %s  %s  %s on %s%s", entry->set->id,
 				       entry->set->series ?: "-", set_version(entry->set),
 				       entry->set->platform ?: "-", entry_state_name(entry->state),
-				       entry->label);
+				       entry->label, entry->set->complete ? "" : ", incomplete");
 	}
 	return g_string_free(text, false);
 }

@@ -12,18 +12,32 @@ static const char *const exit_codes[][2] = {
 	{ "3", "Built, but an optional output failed." },
 	{ "4", "No answer: unknown, ambiguous or unreachable." },
 	{ "75", "Gave up waiting for a lock or a quiet machine." },
+	{ "124", "The command of measure or guard timed out." },
+	{ "126, 127", "The command of measure or guard could not be run, or was not found." },
 	{ "130, 143", "Interrupted, terminated." },
 };
 
+/* docs/commands.md has both lists too, and tests/cli/manual.bats keeps them in step. */
 static const char *const variables[][2] = {
 	{ "PKGTOOL_VERSIONS", "The VERSIONS file, instead of the nearest one." },
 	{ "PKGTOOL_CACHE", "The cache, instead of $XDG_CACHE_HOME/pkgtool." },
+	{ "PKGTOOL_CACHE_MAX_SIZE", "The size that the cache is trimmed to, instead of 20G." },
 	{ "PKGTOOL_BUILD_ROOT", "Where steps run, as with --build-root." },
 	{ "PKGTOOL_SOLVER", "The conda solver, instead of micromamba, mamba or conda." },
 	{ "PKGTOOL_LAUNCHER", "The words to put before every script, test and user command." },
+	{ "PKGTOOL_CGROUP", "The cgroup to create each run's own below, or off to sample memory." },
 	{ "PKGTOOL_GUARD_LOCK", "The lock file of the guard." },
+	{ "PKGTOOL_HTTP_RETRIES", "How often a failed request is tried again, instead of 5." },
+	{ "PKGTOOL_HTTP_STALL", "How long a transfer may stand still, instead of 60s." },
 	{ "SOURCE_DATE_EPOCH", "The timestamp of packages, instead of the newest commit's." },
 	{ "NO_COLOR", "Turns colour off." },
+	{ "PKGTOOL_STAGE_FIFO", "Set for a child under --stages: where it writes START and STOP." },
+	{ "PKGTOOL_BISECT_VERSION", "Set for the command of bisect: the nightly being tried." },
+	{ "PKGTOOL_GUARD_PIDS", "Set for a --busy-command: the guarded command's process ids." },
+	{ "PKGTOOL_GUARD_LOCK_HELD",
+	  "Set for children of the guard's holder, which then take no lock." },
+	{ "PKGTOOL_ENV_INTACT",
+	  "Set for a launcher, to learn whether it passes the environment on." },
 };
 
 /* Adds a line of text, in which nothing is markup. */

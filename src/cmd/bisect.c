@@ -46,17 +46,24 @@ static int run(const struct args *args, GError **error)
 		.trial = { (const char *const *)args->program->pdata, args_list(args, "with"),
 			   args_text(args, "logs") },
 	};
-	const char *const first_channel[] = { options.channels[0], NULL };
+	const char *first_channel[] = { options.channels[0], NULL };
 
-	if (!options.channels[0])
-		return usage_error(args, error, "name the channel of the nightlies with -c");
 	if (!args->program->len)
 		return usage_error(args, error, "give the command to run after --");
 	if (!run_options_read(args, &request.trial.settings, error))
 		return COMMAND_ERROR;
 	options.channels = first_channel;
 	g_autoptr(Query) query = query_new(&options, error);
-	g_autoptr(json_t) result = query ? bisect_run(query, &request, error) : NULL;
+
+	if (!query)
+		return COMMAND_ERROR;
+	if (!first_channel[0]) {
+		first_channel[0] = query_own_channel(query);
+		request.channels = first_channel;
+	}
+	if (!first_channel[0])
+		return usage_error(args, error, "name the channel of the nightlies with -c");
+	g_autoptr(json_t) result = bisect_run(query, &request, error);
 
 	if (!result)
 		return COMMAND_ERROR;
@@ -77,14 +84,15 @@ static const struct option_spec options[] = {
 
 const struct command cmd_bisect = {
 	.name = "bisect",
-	.operands = "GOOD BAD -c CHANNEL -- CMD...",
+	.operands = "GOOD BAD [-c CHANNEL] -- CMD...",
 	.summary = "Find the first nightly in which a command fails",
 	.description =
 		"Installs nightlies into scratch environments and runs CMD in each, compiling "
 		"nothing. "
 		"GOOD and BAD are versions, NAME-VERSION, set ids or `latest`. The first -c holds "
 		"the "
-		"nightlies, and any others their dependencies.\n\n"
+		"nightlies, and any others their dependencies; the default is the [nightly] "
+		"channel of VERSIONS.\n\n"
 		"As for `git bisect run`, status 0 is good, 125 skips the nightly, 1 to 127 is "
 		"bad, and "
 		"anything higher stops the search. A command that cannot start is never counted as "

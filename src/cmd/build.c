@@ -44,7 +44,7 @@ static int build_all(const struct args *args, struct project *project, GError **
 
 		print_json(json);
 	} else {
-		print_set(set, project->options.output_dir);
+		print_set(set, project);
 	}
 	return build_exit_code(build);
 }

@@ -1,5 +1,6 @@
 #include "cmd/build_options.h"
 
+#include "build/variant_text.h"
 #include "cli/print.h"
 #include "cmd/run_options.h"
 #include "env/launch.h"
@@ -170,25 +171,49 @@ static char *describe_commits(const json_t *sources)
 	return strings_join(commits, ", ");
 }
 
-void print_set(const struct set *set, const char *output_dir)
+static char *describe_variant(const GPtrArray *outputs, const struct set_package *package)
+{
+	for (guint i = 0; i < outputs->len; i++) {
+		const struct output *output = outputs->pdata[i];
+
+		if (!output->is_staging && str_equal(output->name, package->name) &&
+		    str_equal(output->version, package->version) &&
+		    str_equal(output->build_string, package->build))
+			return variant_describe(outputs, output);
+	}
+	return g_strdup("");
+}
+
+static void print_packages(const struct set *set, const GPtrArray *outputs)
 {
 	g_autoptr(Table) table = table_new();
-	g_autofree char *missing = strings_join(set->missing, ", ");
 
-	table_add(table, STRV("package", "version", "build", "size", "commits"));
+	table_add(table, STRV("package", "version", "build", "size", "commits", ""));
 	for (guint i = 0; i < set->packages->len; i++) {
 		const struct set_package *package = set->packages->pdata[i];
 		g_autofree char *size = str_size(package->size);
 		g_autofree char *commits = describe_commits(package->sources);
+		g_autofree char *variant = describe_variant(outputs, package);
 		g_autofree char *build =
 			package->is_tie ? g_strndup(package->build, 11) : g_strdup(package->build);
 
 		table_add(table, STRV(package->name, package->version, build, size,
-				      package->is_tie ? "(a tie)" : commits));
+				      package->is_tie ? "(a tie)" : commits, variant));
 	}
+	table_print(table);
+}
+
+void print_set(const struct set *set, const struct project *project)
+{
+	const char *output_dir = project->options.output_dir;
+	g_autofree char *missing = strings_join(set->missing, ", ");
+
 	if (set->packages->len)
-		table_print(table);
-	if (set->complete)
+		print_packages(set, project->outputs);
+	if (!set->complete && !set->packages->len)
+		print_line("the set in %s is empty and incomplete: it lacks %s", output_dir,
+			   missing);
+	else if (set->complete)
 		print_line("set %s is in %s", set->id, output_dir);
 	else
 		print_line("set %s in %s is incomplete: it lacks %s", set->id, output_dir, missing);

@@ -1,7 +1,7 @@
 /* The options, and the closing table, that the commands which build share. */
 #pragma once
 
-#include "build/options.h"
+#include "build/project.h"
 #include "channel/set.h"
 #include "cli/command.h"
 
@@ -20,5 +20,5 @@ extern const struct option_spec match_options[];
 /* Reads whichever of these, and of cmd/run_options.h, the command has. It borrows from `args`. */
 bool build_options_read(const struct args *args, struct build_options *options, GError **error);
 
-/* The packages with their sizes and commits, and what is missing. */
-void print_set(const struct set *set, const char *output_dir);
+/* The packages with their sizes, commits and variants, and what is missing. */
+void print_set(const struct set *set, const struct project *project);

@@ -75,6 +75,19 @@ struct channel *channel_from_args(const struct args *args, const char *location,
 	return ledger ? channel_open(location, ledger, error) : g_steal_pointer(&channel);
 }
 
+static char *project_channel(const struct args *args, GError **error)
+{
+	g_autofree char *path = versions_file_find(NULL, NULL);
+	g_autoptr(VersionsFile) file = path ? versions_file_load(path, error) : NULL;
+
+	if (file && file->nightly.channel)
+		return g_strdup(file->nightly.channel);
+	if (file || !path)
+		usage_error(args, error,
+			    "name a channel, as no VERSIONS here has one under [nightly]");
+	return NULL;
+}
+
 static bool is_bare_name(const char *location)
 {
 	return g_ascii_isalnum(*location) && !strchr(location, ':') && !fs_exists(location) &&
@@ -84,6 +97,11 @@ static bool is_bare_name(const char *location)
 struct channel *channel_from_args_to_read(const struct args *args, const char *location,
 					  GError **error)
 {
+	if (!location) {
+		g_autofree char *own = project_channel(args, error);
+
+		return own ? channel_from_args(args, own, error) : NULL;
+	}
 	g_autofree char *url =
 		is_bare_name(location) ? condarc_channel_url(location, error) : g_strdup(location);
 

@@ -19,7 +19,10 @@ struct publish_options publish_options_from_args(const struct args *args);
 /* For a service, the ledger is --ledger, else that of a [nightly] section with this channel. */
 struct channel *channel_from_args(const struct args *args, const char *location, GError **error);
 
-/* The same for a channel that is only read, which may also be a bare conda name. */
+/*
+ * The same for a channel that is only read, which may also be a bare conda name. A NULL `location`
+ * is the project's own.
+ */
 struct channel *channel_from_args_to_read(const struct args *args, const char *location,
 					  GError **error);
 

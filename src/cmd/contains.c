@@ -68,7 +68,8 @@ static int judge_builds(const struct args *args, struct query *query, const char
 	for (guint i = 0; sightings && i < sightings->len; i++) {
 		const struct sighting *sighting = sightings->pdata[i];
 
-		if (i > 0 && sightings_are_alike(sighting, sightings->pdata[i - 1]))
+		if ((!what && !sighting->answers->len) ||
+		    (i > 0 && sightings_are_alike(sighting, sightings->pdata[i - 1])))
 			continue;
 		g_autoptr(Ruling) ruling =
 			contains_commit(query, sighting->answers, args_operand(args, 0), error);
@@ -79,8 +80,9 @@ static int judge_builds(const struct args *args, struct query *query, const char
 		json_array_append_new(list, build_json(ruling, sighting));
 		if (!args_has(args, "json"))
 			print_ruling(ruling, title);
-		code = i == 0 || code == exit_codes[ruling->result] ? exit_codes[ruling->result]
-								    : EXIT_NO_ANSWER;
+		code = code == COMMAND_ERROR || code == exit_codes[ruling->result]
+			       ? exit_codes[ruling->result]
+			       : EXIT_NO_ANSWER;
 	}
 	if (sightings && args_has(args, "json"))
 		print_json(list);
@@ -150,15 +152,20 @@ static int run(const struct args *args, GError **error)
 	struct query_options options = query_options_from_args(args);
 	g_autofree char *what = what_from_operands(args, 1);
 
-	if (!what && (!options.channels[0] || options.channels[1]))
-		return usage_error(args, error, "name a package, or one channel with -c");
 	options.needs_urls = true;
 	g_autoptr(Query) query = query_new(&options, error);
 
 	if (!query)
 		return COMMAND_ERROR;
-	return what ? judge_builds(args, query, what, error)
-		    : judge_channel(args, query, options.channels[0], error);
+	if (what || (options.prefix && !options.channels[0]))
+		return judge_builds(args, query, what, error);
+	const char *channel = options.channels[0] ?: query_own_channel(query);
+
+	if (!channel || (options.channels[0] && options.channels[1]))
+		return usage_error(
+			args, error,
+			"name a package, an environment with -p, or one channel with -c");
+	return judge_channel(args, query, channel, error);
 }
 
 static const struct option_spec options[] = {
@@ -177,7 +184,10 @@ const struct command cmd_contains = {
 		"WHAT is as for which-commit. The answer follows ancestry, and mentions a "
 		"cherry-picked "
 		"equivalent or a revert.\n\n"
-		"With only -c, it names the first nightly that has the commit, or says how far "
+		"Without WHAT, -p asks about each installed package whose commit is known. "
+		"Otherwise it searches "
+		"-c, or the [nightly] channel of VERSIONS, and names the first nightly that has "
+		"the commit, or says how far "
 		"behind "
 		"the newest is. The exit status is 0 for yes, 1 for no and 4 if it can't tell.",
 	.examples = "pkgtool contains e1e018f71e01 legate-24.06.01\n"

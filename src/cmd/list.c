@@ -100,15 +100,14 @@ static int run(const struct args *args, GError **error)
 
 const struct command cmd_list = {
 	.name = "list",
-	.operands = "CHANNEL",
+	.operands = "[CHANNEL]",
 	.summary = "Show the sets in a channel, with their commits",
 	.description =
 		"Prints the sets in a channel's ledger, oldest first, one line for each label "
-		"that a set is on.",
+		"that a set is on. The default CHANNEL is the [nightly] one of VERSIONS.",
 	.examples = "pkgtool list ./channel\n"
 		    "pkgtool list s3://releases/conda --label nightly --all --json",
 	.options = { options, ledger_options },
-	.min_operands = 1,
 	.max_operands = 1,
 	.run = run,
 };

@@ -45,7 +45,7 @@ static void print_summary(const struct night *night, const struct nightly_result
 			   night->built->set->id, set_version(night->built->set),
 			   entry_state_name(night->built->state));
 	if (result->set)
-		print_set(result->set, night->project->options.output_dir);
+		print_set(result->set, night->project);
 	if (result->published)
 		print_line("published to %s, label %s", channel, night->label);
 	if (pruned)

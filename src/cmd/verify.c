@@ -53,18 +53,18 @@ static int run(const struct args *args, GError **error)
 
 const struct command cmd_verify = {
 	.name = "verify",
-	.operands = "CHANNEL",
+	.operands = "[CHANNEL]",
 	.summary = "Check a channel's index, files, sets and signatures",
 	.description =
 		"Reads every listed file, and checks the indexes, the files' hashes and the "
 		"ledger's "
 		"sets against each other. With --key, each package that pkgtool published must "
 		"also "
-		"have a valid signature. It changes nothing, and exits 1 if there is a problem.",
+		"have a valid signature. It changes nothing, and exits 1 if there is a problem. "
+		"The default CHANNEL is the [nightly] one of VERSIONS.",
 	.examples = "pkgtool verify ./channel\n"
 		    "pkgtool verify s3://releases/conda --label main --key public.pem",
 	.options = { options, ledger_options },
-	.min_operands = 1,
 	.max_operands = 1,
 	.run = run,
 };

@@ -60,6 +60,8 @@ static GPtrArray *channel_texts(const struct solver *solver, const struct packag
 			strings_add_unique(texts, *text);
 	if (!texts->len)
 		strings_add(texts, DEFAULT_CHANNEL);
+	if (sources->next_channel)
+		g_ptr_array_insert(texts, 0, g_strdup(sources->next_channel));
 	if (sources->first_folder)
 		g_ptr_array_insert(texts, 0, path_resolve(sources->first_folder));
 	return texts;

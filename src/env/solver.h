@@ -32,6 +32,7 @@ struct package_sources {
 	const GPtrArray *locals;
 	const char *channel_sources; /* the variant's value: channels joined by commas */
 	const char *first_folder;    /* an indexed folder to search before every channel */
+	const char *next_channel;    /* a channel to search right after that */
 };
 
 /* `specs` is a string list. If there is no solution, the error holds the solver's explanation. */

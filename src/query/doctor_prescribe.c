@@ -13,12 +13,10 @@
 static void add_origin(const struct query *query, const struct sighting *package,
 		       GPtrArray *channels)
 {
-	const char *url = package ? json_get_text(package->record, "url") : NULL;
+	g_autofree char *channel = package ? sighting_channel_url(package) : NULL;
 
-	if (!url || !strstr(url, "://") || (!query->online && !g_str_has_prefix(url, "file://")))
+	if (!channel || (!query->online && !g_str_has_prefix(channel, "file://")))
 		return;
-	g_autofree char *subdir = g_path_get_dirname(url);
-	g_autofree char *channel = g_path_get_dirname(subdir);
 	char *label = g_strrstr(channel, "/label/");
 
 	strings_add_unique(channels, channel);

@@ -98,13 +98,21 @@ static bool try_channel(struct query *query, const char *name, const struct what
 	return true;
 }
 
+const char *query_own_channel(struct query *query)
+{
+	const struct nightly_settings *own =
+		&((struct versions_file *)query->files->pdata[0])->nightly;
+
+	if (own->channel && !query->options.ledger)
+		query->options.ledger = own->ledger;
+	return own->channel;
+}
+
 /* The channels that were named; else the project's own, which if remote waits for the network. */
 static bool search_channels(struct query *query, const struct what *what, GPtrArray *sightings,
 			    GError **error)
 {
 	const struct match_spec *spec = ((struct reading *)what->readings->pdata[0])->spec;
-	const struct nightly_settings *own =
-		&((struct versions_file *)query->files->pdata[0])->nightly;
 	const char *const *in_spec = STRV(spec ? spec->channel : NULL);
 	const char *const *named = *in_spec ? in_spec : query->options.channels;
 
@@ -114,12 +122,11 @@ static bool search_channels(struct query *query, const struct what *what, GPtrAr
 				return false;
 		return true;
 	}
-	if (!own->channel ||
-	    (query->online ? !strstr(own->channel, "://") : !fs_is_dir(own->channel)))
+	const char *own = query_own_channel(query);
+
+	if (!own || (query->online ? !strstr(own, "://") : !fs_is_dir(own)))
 		return true;
-	if (!query->options.ledger)
-		query->options.ledger = own->ledger;
-	return try_channel(query, own->channel, what, sightings, error);
+	return try_channel(query, own, what, sightings, error);
 }
 
 static bool add_location(const struct what *what, GPtrArray *sightings, GError **error)
@@ -350,12 +357,4 @@ struct sighting *query_find_one(struct query *query, const char *what, GError **
 		if (!sightings_are_alike(sightings->pdata[0], sightings->pdata[i]))
 			return or_null(fail_ambiguous(what, sightings, error));
 	return g_ptr_array_steal_index(sightings, sightings->len - 1);
-}
-
-GPtrArray *query_commits(const struct query_options *options, const char *what, GError **error)
-{
-	g_autoptr(Query) query = query_new(options, error);
-	g_autoptr(Sighting) sighting = query ? query_find_one(query, what, error) : NULL;
-
-	return sighting ? g_ptr_array_ref(sighting->answers) : NULL;
 }

@@ -24,17 +24,17 @@ struct query *query_new(const struct query_options *options, GError **error);
 void query_free(struct query *query);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Query, query_free)
 
+/* The [nightly] channel of the project's VERSIONS, or NULL. The query takes on its ledger. */
+const char *query_own_channel(struct query *query);
+
 /*
  * Every `struct sighting` that the WHAT in `text` names, in order; NULL names all of the prefix. At
  * least one has an answer: else it is ERR_NO_ANSWER, with where we looked and what comes nearest.
  */
 GPtrArray *query_find(struct query *query, const char *text, GError **error);
 
-/* The one build that `what` names. Builds that differ in version or commit are ERR_NO_ANSWER. */
-struct sighting *query_find_one(struct query *query, const char *what, GError **error);
-
 /*
- * The answers of that one build, one per upstream. An inferred build has one for the project's own
- * repository too.
+ * The one build that `what` names. Builds that differ in version or commit are ERR_NO_ANSWER. It
+ * has one answer per upstream, and if inferred, one for the project's own repository too.
  */
-GPtrArray *query_commits(const struct query_options *options, const char *what, GError **error);
+struct sighting *query_find_one(struct query *query, const char *what, GError **error);

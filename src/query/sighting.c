@@ -101,6 +101,19 @@ bool sighting_is_published(const struct sighting *sighting)
 	return sighting->channel && (!sighting->entry || sighting->entry->state == ENTRY_PUBLISHED);
 }
 
+char *sighting_channel_url(const struct sighting *sighting)
+{
+	const char *url = json_get_text(sighting->record, "url");
+
+	if (sighting_is_published(sighting))
+		return channel_url(sighting->channel, sighting->label, NULL);
+	if (!sighting->installed || !url || !strstr(url, "://"))
+		return NULL;
+	g_autofree char *subdir = g_path_get_dirname(url);
+
+	return g_path_get_dirname(subdir);
+}
+
 struct answer *sighting_add_answer(struct sighting *sighting, enum evidence evidence,
 				   const char *upstream, const char *url, const char *commit,
 				   const char *source)

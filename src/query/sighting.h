@@ -55,6 +55,9 @@ int64_t sighting_build_number(const struct sighting *sighting);
 /* True if a client can install it from its channel. */
 bool sighting_is_published(const struct sighting *sighting);
 
+/* The URL of the channel that has it, or that it was installed from; NULL if there is none. */
+char *sighting_channel_url(const struct sighting *sighting);
+
 /* The sighting owns the new answer. Credentials are removed; `url` may be NULL. */
 struct answer *sighting_add_answer(struct sighting *sighting, enum evidence evidence,
 				   const char *upstream, const char *url, const char *commit,

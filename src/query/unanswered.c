@@ -113,7 +113,10 @@ bool query_fail_unanswered(const struct query *query, const struct what *what,
 	for (guint i = 0; i < query->looked->len; i++)
 		g_string_append_printf(text, "\n  %s", (char *)query->looked->pdata[i]);
 	fail(error, ERR_NO_ANSWER, "%s", text->str);
-	if (!sightings->len)
+	if (what && !sightings->len && g_ascii_isdigit(*what->text))
+		fail_hint(error, "a version needs its package's name before it: NAME-%s",
+			  what->text);
+	else if (!sightings->len)
 		fail_hint(error,
 			  "-c CHANNEL, -p PREFIX and --history REPOSITORY say where else to look");
 	return false;

@@ -95,7 +95,7 @@ struct test_suite *test_suite_prepare(struct solver *solver, const struct local_
 	const struct package_sources all = {
 		locals,
 		sources->channel_sources ?: json_get_text(suite->variant, "channel_sources"),
-		sources->first_folder
+		sources->first_folder, sources->next_channel
 	};
 
 	for (guint i = 0; i < suite->cases->len; i++)
