@@ -25,6 +25,13 @@ static bool has_index(const char *folder)
 	return false;
 }
 
+static bool has_labels(const char *folder)
+{
+	g_autofree char *labels = path_join(folder, "label");
+
+	return fs_is_dir(labels);
+}
+
 /* NULL unless `text` names a place on this machine. */
 static char *folder_of(const char *text)
 {
@@ -35,7 +42,7 @@ static char *folder_of(const char *text)
 	}
 	if (g_str_has_prefix(text, "~/"))
 		return path_join(g_get_home_dir(), text + 2);
-	if (text[0] == '/' || text[0] == '.' || has_index(text))
+	if (text[0] == '/' || text[0] == '.' || has_index(text) || has_labels(text))
 		return path_resolve(text);
 	return NULL;
 }
@@ -68,6 +75,11 @@ struct solver_channel *solver_channel_new(const char *text, const json_t *settin
 	if (!has_index(channel->folder)) {
 		fail(error, ERR_INVALID, "%s is not a channel: it has no noarch/repodata.json",
 		     channel->folder);
+		if (has_labels(channel->folder))
+			return or_null(fail_hint(
+				error,
+				"nothing is on its main label; name another, as in %s/label/NAME",
+				channel->folder));
 		return or_null(
 			fail_hint(error, "check the path, or index it with `pkgtool index`"));
 	}
