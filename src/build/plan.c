@@ -33,7 +33,7 @@ static void mark_reachable(const struct output *from, unsigned kinds, bool *reac
 		if (!(edge->kinds & kinds) || reached[edge->target->index])
 			continue;
 		reached[edge->target->index] = true;
-		mark_reachable(edge->target, EDGES_TO_RUN | EDGE_EXACT, reached);
+		mark_reachable(edge->target, EDGES_TO_RUN | EDGE_EXACT | EDGE_EXPORTED, reached);
 	}
 }
 

@@ -11,10 +11,10 @@ const struct dependency_list dependency_lists[] = {
 	{ "requirements.host", EDGE_HOST },
 	{ "requirements.run", EDGE_RUN },
 	{ "requirements.run_constraints" },
-	{ "requirements.run_exports.noarch" },
-	{ "requirements.run_exports.strong" },
+	{ "requirements.run_exports.noarch", EDGE_EXPORTED },
+	{ "requirements.run_exports.strong", EDGE_EXPORTED },
 	{ "requirements.run_exports.strong_constraints" },
-	{ "requirements.run_exports.weak" },
+	{ "requirements.run_exports.weak", EDGE_EXPORTED },
 	{ "requirements.run_exports.weak_constraints" },
 	{ 0 },
 };

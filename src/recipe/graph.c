@@ -100,7 +100,7 @@ static void link_item(struct linker *linker, const json_t *item, unsigned kinds)
 						       ? NULL
 						       : find_sibling(output, named);
 
-		if (kinds & ~EDGE_TEST)
+		if (kinds & ~(EDGE_TEST | EDGE_EXPORTED))
 			kinds |= EDGE_PINNED;
 		if (kinds != EDGE_TEST && json_get_bool(dependency_pin(item), "exact"))
 			kinds |= EDGE_EXACT;

@@ -16,12 +16,13 @@ enum edge_kind {
 	EDGE_HOST = 1 << 1,
 	EDGE_RUN = 1 << 2,
 	EDGE_TEST = 1 << 3,
-	EDGE_EXACT = 1 << 4,   /* pinned with exact=True, in any list */
-	EDGE_STAGING = 1 << 5, /* inherited */
-	EDGE_PINNED = 1 << 6,  /* the build, host or run requirement is a pin_subpackage */
+	EDGE_EXACT = 1 << 4,    /* pinned with exact=True, in any list */
+	EDGE_STAGING = 1 << 5,  /* inherited */
+	EDGE_PINNED = 1 << 6,   /* the build, host or run requirement is a pin_subpackage */
+	EDGE_EXPORTED = 1 << 7, /* its run exports name the target, so its users need that */
 };
 
-/* These form no cycle, and their targets always come first. Run and test edges may form one. */
+/* These form no cycle, and their targets always come first. The other kinds may form one. */
 #define EDGE_BINDING (EDGE_BUILD | EDGE_HOST | EDGE_EXACT | EDGE_STAGING)
 
 struct output_edge {

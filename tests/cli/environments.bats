@@ -118,6 +118,29 @@ count_solves() {
 	has "$(sha256sum channel/*/lib-1.4.2-*.conda | cut -c-64)"
 }
 
+@test "an output waits for a sibling that only a run export names" {
+	export PKGTOOL_SOLVER=none
+	put recipe/recipe.yaml <<-'EOF'
+		recipe: {name: all, version: "1"}
+		outputs:
+		  - package: {name: user}
+		    build: {script: 'cp "$PREFIX/rt" "$PREFIX/seen"'}
+		    requirements: {build: [compiler], host: [headers]}
+		    tests: [{script: 'test -f "$PREFIX/library"'}]
+		  - package: {name: compiler}
+		    requirements: {run_exports: {strong: [rt]}}
+		  - package: {name: headers}
+		    requirements: {run_exports: ['${{ pin_subpackage("library") }}']}
+		  - package: {name: rt}
+		    build: {script: 'echo rt >"$PREFIX/rt"'}
+		  - package: {name: library}
+		    build: {script: 'touch "$PREFIX/library"'}
+		    requirements: {build: [compiler]}
+	EOF
+	pkgtool build -r recipe --only user
+	same "$(seen)" rt
+}
+
 @test "channels come from channel_sources, else from the condarc" {
 	provide lib 1 configured
 	user "host: [lib]"
