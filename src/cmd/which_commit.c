@@ -13,8 +13,8 @@ static bool is_answered(const struct sighting *sighting)
 	return false;
 }
 
-/* Says what is missing from the answers, and returns how many of the matches have none. */
-static unsigned warn_of_gaps(const GPtrArray *sightings)
+/* Says what is missing from the answers, and returns how many of the matches have gaps. */
+static unsigned warn_of_gaps(const GPtrArray *sightings, bool is_narrowed)
 {
 	unsigned count = 0;
 
@@ -28,8 +28,9 @@ static unsigned warn_of_gaps(const GPtrArray *sightings)
 			report_warning("no commit is known for %s%s%s", title, *why ? ": " : "",
 				       why);
 			count++;
-		} else if (sighting->is_uncertain) {
+		} else if (sighting->is_uncertain || sighting->lacks_a_pin) {
 			report_warning("%s: %s", title, why);
+			count += !is_narrowed;
 		}
 	}
 	return count;
@@ -105,6 +106,9 @@ static bool print_short(const GPtrArray *answers, unsigned unanswered, GError **
 	for (guint i = 0; i < answers->len; i++) {
 		const struct answer *answer = answers->pdata[i];
 
+		if (answer->dirty)
+			report_warning("%s %s was built with changes that were not committed",
+				       answer->package, answer->version);
 		if (strings_contain(commits, answer->commit))
 			continue;
 		strings_add(commits, answer->commit);
@@ -116,7 +120,8 @@ static bool print_short(const GPtrArray *answers, unsigned unanswered, GError **
 		return true;
 	}
 	fail(error, ERR_NO_ANSWER, "ambiguous: --short needs exactly one commit, but %s:%s",
-	     commits->len > 1 ? "there are several" : "other matches have none", list->str);
+	     commits->len > 1 ? "there are several" : "other matches or sources have none",
+	     list->str);
 	return fail_hint(error,
 			 "give the whole version or a build string, or choose with --upstream");
 }
@@ -138,7 +143,7 @@ static int run(const struct args *args, GError **error)
 	if (!sightings)
 		return COMMAND_ERROR;
 	g_autoptr(GPtrArray) answers = sightings_listed_answers(sightings);
-	unsigned unanswered = what ? warn_of_gaps(sightings) : 0;
+	unsigned unanswered = what ? warn_of_gaps(sightings, options.upstream) : 0;
 
 	answers_report_disagreements(answers);
 	if (args_has(args, "short"))

@@ -4,6 +4,8 @@
 #include "util/error.h"
 
 #define COMMIT_DIGITS 40
+/* Fewer hex digits are more likely a tag, such as 2024, than the start of a commit. */
+#define SHORTEST_HASH 7
 #define MIN_COMMIT_DIGITS 4
 
 /* How many digits of a commit we show. */

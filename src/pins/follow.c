@@ -7,9 +7,6 @@
 #include "util/report.h"
 #include "util/str.h"
 
-/* Fewer digits are more likely a tag, such as 2024. */
-#define USUAL_SHORT_DIGITS 7
-
 static struct tree_pin *read_parent(struct pin_work *work, const struct pin *pin, GError **error)
 {
 	struct repo *repo = pin_fetch_commit(work, pin->parent, error);
@@ -22,7 +19,7 @@ static struct tree_pin *read_parent(struct pin_work *work, const struct pin *pin
 
 	if (found)
 		return found;
-	if (error_is(failure, ERR_NO_ANSWER))
+	if (error_is(failure, ERR_NO_ANSWER) || error_is(failure, ERR_NOT_FOUND))
 		fail_as(&failure, ERR_INVALID);
 	if (!pin->from_file)
 		fail_hint(&failure, "name the file: from = %s:PATH", pin->from);
@@ -101,7 +98,7 @@ bool pin_check_parent(struct pin_work *work, struct pin *pin, GError **error)
 	/* What a tag or branch stood for was settled when it was pinned. */
 	g_autofree char *hash = commit_from_text(found->ref, NULL);
 
-	if (!hash || strlen(hash) < USUAL_SHORT_DIGITS || g_str_has_prefix(pin->commit, hash))
+	if (!hash || strlen(hash) < SHORTEST_HASH || g_str_has_prefix(pin->commit, hash))
 		return true;
 	fail(error, ERR_INVALID, "it is at %s, but %s of %s " SHORT_COMMIT " pins %s", pin->commit,
 	     found->path, pin->from, pin->parent->commit, hash);

@@ -4,8 +4,6 @@
 #include "git/describe.h"
 #include "util/str.h"
 
-#define SHORTEST_HASH 7
-
 GPtrArray *history_versions(struct repo *repo)
 {
 	g_autoptr(GPtrArray) tags = repo_tags(repo);
@@ -169,21 +167,23 @@ GPtrArray *history_commits(struct repo *repo, const char *version, const char *b
 struct tree_pin *history_pin(struct repo *repo, const GPtrArray *commits, const char *name,
 			     const char *place, GError **error)
 {
-	g_autoptr(TreePin) first = pin_file_find(repo, commits->pdata[0], name, place, error);
+	g_autoptr(GError) unpinned = NULL;
+	g_autoptr(TreePin) first = pin_file_find(repo, commits->pdata[0], name, place, &unpinned);
 	g_autoptr(GString) candidates = g_string_new(NULL);
 	bool agreed = true;
 
-	if (!first || commits->len == 1)
-		return g_steal_pointer(&first);
-	for (guint i = 0; i < commits->len; i++) {
+	if (!first && !error_is(unpinned, ERR_NOT_FOUND))
+		return or_null(fail_with(error, &unpinned));
+	for (guint i = 0; commits->len > 1 && i < commits->len; i++) {
 		g_autoptr(TreePin) pin = pin_file_find(repo, commits->pdata[i], name, place, NULL);
 
-		agreed = agreed && pin && g_ascii_strcasecmp(pin->ref, first->ref) == 0;
+		agreed &=
+			pin && first ? g_ascii_strcasecmp(pin->ref, first->ref) == 0 : pin == first;
 		g_string_append_printf(candidates, "\n  commit %s pins %s",
 				       (char *)commits->pdata[i], pin ? pin->ref : "nothing");
 	}
 	if (agreed)
-		return g_steal_pointer(&first);
+		return first ? g_steal_pointer(&first) : or_null(fail_with(error, &unpinned));
 	fail(error, ERR_NO_ANSWER,
 	     "ambiguous: %u commits have this version, and they differ on %s:%s", commits->len,
 	     name, candidates->str);

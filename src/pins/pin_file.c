@@ -21,9 +21,28 @@ bool pin_names_equal(const char *a, const char *b)
 	}
 }
 
+/* What a pin that is named by its path says beyond its role: "engine" for engine-upstream.txt. */
+static char *specific_name(const struct tree_pin *pin)
+{
+	const char *const *roles =
+		STRV("upstream", "source", "src", "dep", "deps", "dependency", "dependencies",
+		     "extern", "external", "third", "party", "thirdparty", "3rdparty", "vendor",
+		     "ci", "cmake", "config", "versions");
+	g_autofree char *subject = pin_label_subject(pin->name);
+	g_auto(GStrv) words = g_strsplit_set(subject, "-/", -1);
+	g_autoptr(GPtrArray) kept = strings_new();
+
+	if (pin->url || pin->key)
+		return NULL;
+	for (char **word = words; *word; word++)
+		if (!g_strv_contains(roles, *word))
+			strings_add(kept, *word);
+	return strings_join(kept, "-");
+}
+
 static bool pin_is_named(const struct tree_pin *pin, const char *name)
 {
-	g_autofree char *base = pin->url ? repo_url_base_name(pin->url) : NULL;
+	g_autofree char *base = pin->url ? repo_url_base_name(pin->url) : specific_name(pin);
 
 	return pin_names_equal(pin->name, name) || (base && pin_names_equal(base, name));
 }
@@ -39,7 +58,7 @@ static bool is_aside(const char *path)
 	for (char **part = parts; part[0] && part[1]; part++)
 		if (g_strv_contains(asides, *part))
 			return true;
-	return false;
+	return g_str_has_suffix(path, "blame-ignore-revs");
 }
 
 static bool add_submodules(struct repo *repo, const char *commit, GPtrArray *pins, GError **error)
@@ -131,6 +150,12 @@ static bool pin_has_key(const struct tree_pin *pin, const char *key)
 static bool pin_is_central(const struct tree_pin *pin, const char *unused G_GNUC_UNUSED)
 {
 	return !is_aside(pin->path);
+}
+
+/* Not, say, the description of a CMake function that takes a GIT_TAG. */
+static bool pin_leads_somewhere(const struct tree_pin *pin, const char *unused G_GNUC_UNUSED)
+{
+	return pin->commit || (pin->url && strpbrk(pin->url, "/:"));
 }
 
 /* Replaces the file's pins by the value of `key`. A pin with that value has more to tell. */
@@ -253,40 +278,68 @@ static bool fail_unpinned(const GPtrArray *others, const char *commit, const cha
 {
 	g_autofree char *list = list_pins(others);
 
-	return fail(error, ERR_NO_ANSWER, "found no pin of %s in %s at commit " SHORT_COMMIT "%s%s",
+	return fail(error, ERR_NOT_FOUND, "found no pin of %s in %s at commit " SHORT_COMMIT "%s%s",
 		    name ? name : "any dependency", place ? place : "the tree", commit,
 		    others->len ? ", only:" : "", list);
+}
+
+/* A file such as UPSTREAM_COMMIT, if it is the tree's only pin, is about whatever is asked for. */
+static bool is_sole_nameless(struct repo *repo, const GPtrArray *pins)
+{
+	const struct tree_pin *pin = pins->len == 1 ? pins->pdata[0] : NULL;
+	g_autofree char *name = pin ? specific_name(pin) : NULL;
+
+	return name && !*name && pin->commit && !repo_has_commit(repo, pin->commit);
+}
+
+static GPtrArray *central_pins(struct repo *repo, const char *commit, const char *name,
+			       GError **error)
+{
+	GPtrArray *pins = search_tree(repo, commit, name, error);
+
+	if (pins)
+		keep_only(pins, pin_is_central, NULL);
+	return pins;
+}
+
+/* The files whose names are promising come first, since reading every small one takes longer. */
+static GPtrArray *search_for(struct repo *repo, const char *commit, const char *name,
+			     GError **error)
+{
+	g_autoptr(GPtrArray) pins = central_pins(repo, commit, name, error);
+
+	if (!pins || !name || any_passes(pins, pin_is_named, name))
+		return g_steal_pointer(&pins);
+	return central_pins(repo, commit, NULL, error);
 }
 
 struct tree_pin *pin_file_find(struct repo *repo, const char *commit, const char *name,
 			       const char *place, GError **error)
 {
 	g_autoptr(GPtrArray) pins = place ? search_place(repo, commit, place, error)
-					  : search_tree(repo, commit, name, error);
+					  : search_for(repo, commit, name, error);
 
 	if (!pins)
 		return NULL;
-	bool is_named = name && any_passes(pins, pin_is_named, name);
+	bool needs_no_name = !name || (place ? pins->len == 1 || strchr(place, ':')
+					     : is_sole_nameless(repo, pins));
 
-	if (is_named)
+	if (name && any_passes(pins, pin_is_named, name))
 		keep_only(pins, pin_is_named, name);
-	if (!pins->len || (!place && !any_passes(pins, pin_is_central, NULL)) ||
-	    (name && !is_named && !(place && (pins->len == 1 || strchr(place, ':')))))
+	else if (!pins->len || !needs_no_name)
 		return or_null(fail_unpinned(pins, commit, name, place, error));
-	if (!place)
-		keep_only(pins, pin_is_central, NULL);
 	return take_agreed(pins, commit, error);
 }
 
 GPtrArray *pin_file_names(struct repo *repo, const char *commit, GError **error)
 {
-	g_autoptr(GPtrArray) pins = search_tree(repo, commit, NULL, error);
+	g_autoptr(GPtrArray) pins = central_pins(repo, commit, NULL, error);
 
 	if (!pins)
 		return NULL;
 	GPtrArray *names = strings_new();
 
-	keep_only(pins, pin_is_central, NULL);
+	keep_only(pins, pin_leads_somewhere, NULL);
 	for (guint i = 0; i < pins->len; i++) {
 		const struct tree_pin *pin = pins->pdata[i];
 		g_autofree char *base = pin->url ? repo_url_base_name(pin->url) : NULL;

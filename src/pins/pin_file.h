@@ -27,7 +27,7 @@ bool pin_names_equal(const char *a, const char *b);
  * The pin of dependency `name` in the tree of `commit`; its repository's base name counts as a
  * name too. `place` is "PATH" or "PATH:KEY", or NULL to search the whole tree; if it holds a
  * single pin, that one is taken whatever its name. `name` may be NULL if there is only one pin to
- * find. No pin, or pins that disagree, is ERR_NO_ANSWER with the reason.
+ * find. No pin is ERR_NOT_FOUND, and pins that disagree are ERR_NO_ANSWER.
  */
 struct tree_pin *pin_file_find(struct repo *repo, const char *commit, const char *name,
 			       const char *place, GError **error);

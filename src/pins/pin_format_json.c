@@ -84,6 +84,8 @@ static void add_patches(struct tree_pin *pin, const json_t *patches)
 	const json_t *patch;
 	size_t i;
 
+	if (json_string_length(patches))
+		g_ptr_array_add(pin->patches, patch_path(pin, json_string_value(patches)));
 	json_array_foreach(patches, i, patch) {
 		const char *file = json_is_string(patch) ? json_string_value(patch)
 							 : first_text(patch, STRV("file", "path"));
@@ -112,8 +114,14 @@ static void add_object(const struct pin_text *file, const json_t *object, const 
 	if (!ref)
 		return;
 	g_autofree char *name = dependency_name(file, object, label, url);
+	g_autoptr(GString) expanded = g_string_new(ref);
+	const char *version = member_text(object, "version");
 
-	add_patches(pin_text_add(file, name, url, ref, key), json_object_get(object, "patches"));
+	/* As in rapids-cmake's "git_tag": "v${version}". */
+	if (version)
+		g_string_replace(expanded, "${version}", version, 1);
+	add_patches(pin_text_add(file, name, url, expanded->str, key),
+		    json_object_get(object, "patches"));
 }
 
 /* `key` is the dotted way to `value`, and `label` its last word unless that is an index. */

@@ -75,6 +75,7 @@ static void learn_from(struct answer *answer, const struct answer *weaker)
 		return;
 	for (guint i = 0; i < weaker->patches->len; i++)
 		strings_add_unique(answer->patches, weaker->patches->pdata[i]);
+	json_object_update_missing(answer->patch_digests, weaker->patch_digests);
 }
 
 /* The strongest answer that outranks `weaker`, preferring one that it agrees with; or NULL. */

@@ -141,7 +141,7 @@ static bool is_built_commit(const GPtrArray *answers, const char *rev, struct ru
 	for (guint i = 0; i < answers->len; i++) {
 		const struct answer *answer = answers->pdata[i];
 
-		if (strlen(rev) >= 7 && g_str_has_prefix(answer->commit, rev)) {
+		if (strlen(rev) >= SHORTEST_HASH && g_str_has_prefix(answer->commit, rev)) {
 			*ruling = (struct ruling){ CONTAINS_YES, answer, g_strdup(answer->commit) };
 			return true;
 		}

@@ -128,6 +128,9 @@ static json_t *read_contents(const struct sighting *sighting, GError **error)
 	if (sighting->installed && !sighting->location && installed)
 		return json_pack("{sO sO sI}", "index", sighting->record, "paths", installed,
 				 "size", json_get_int(sighting->record, "size"));
+	if (sighting->entry && sighting->entry->state == ENTRY_PRUNED)
+		return or_null(fail(error, ERR_NOT_FOUND, "%s %s was pruned", sighting->name,
+				    sighting->version));
 	g_autoptr(PackageInfo) info =
 		sighting_read_info(sighting, STRV("index.json", PACKAGE_PATHS_FILES), &size, error);
 	g_autoptr(json_t) index = info ? package_info_index(info, error) : NULL;

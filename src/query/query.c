@@ -219,6 +219,7 @@ bool query_complete(struct query *query, struct sighting *sighting, GError **err
 
 	keep_evidence(sighting->answers, evidence_name(EVIDENCE_RECORDED));
 	g_ptr_array_set_size(sighting->uninferred, 0);
+	sighting->lacks_a_pin = false;
 	name_by_pins(query, sighting);
 	if (wants(query, EVIDENCE_DECLARED))
 		add_declared(query, sighting);
@@ -268,7 +269,7 @@ static void keep_upstream(struct sighting *sighting, const char *upstream)
 	}
 	g_autofree char *names = strings_join(others, ", ");
 
-	if (!sighting->answers->len && others->len)
+	if (!sighting->answers->len && !sighting->uninferred->len && others->len)
 		strings_addf(sighting->uninferred, "its upstreams are %s, not %s", names, upstream);
 }
 

@@ -1,7 +1,10 @@
 /* Inference: from a version to the project's own commit, and from there to what it pins. */
+#include "git/tree.h"
 #include "git/url.h"
 #include "pins/history.h"
 #include "query/search.h"
+#include "util/hash.h"
+#include "util/report.h"
 #include "util/str.h"
 
 /* A project whose history answers for a package. */
@@ -68,6 +71,8 @@ static bool search_history(struct query *query, const struct what *what, const c
 	if (!open_project(query, package, &project, &unread)) {
 		if (error_is(unread, ERR_CANCELLED) || error_is(unread, ERR_INVALID))
 			return fail_with(error, &unread);
+		if (query->options.history && !query->online)
+			report_warning("%s", unread->message);
 		query_note_place(query, "not the history of %s: %s", project.name, unread->message);
 	}
 	if (!project.repo)
@@ -122,7 +127,7 @@ static char *resolve_pin(struct query *query, const struct tree_pin *pin, const 
 {
 	if (pin->commit)
 		return g_strdup(pin->commit);
-	bool is_hash = str_is_hex(pin->ref, strlen(pin->ref)) && strlen(pin->ref) >= 7;
+	bool is_hash = str_is_hex(pin->ref, strlen(pin->ref)) && strlen(pin->ref) >= SHORTEST_HASH;
 	g_autofree char *rev = g_strconcat(is_hash ? "" : "refs/tags/", pin->ref, NULL);
 
 	if (query->options.repository)
@@ -145,6 +150,21 @@ static char *resolve_pin(struct query *query, const struct tree_pin *pin, const 
 			    pin->name, pin->ref, pin->path));
 }
 
+/* The digests let `diff` see a patch that changed under the same name. */
+static void add_patches(struct answer *answer, const struct tree_pin *pin, struct repo *repo,
+			const char *commit)
+{
+	for (guint i = 0; i < pin->patches->len; i++) {
+		const char *path = pin->patches->pdata[i];
+		g_autofree char *text =
+			repo_read_file(repo, commit, path, PIN_FILE_MAX_BYTES, NULL, NULL);
+		g_autofree char *digest = text ? hash_text(HASH_SHA256, text) : NULL;
+
+		strings_add(answer->patches, path);
+		json_set_text(answer->patch_digests, path, digest);
+	}
+}
+
 static bool add_pin(struct query *query, struct sighting *sighting, struct repo *repo,
 		    const GPtrArray *commits, const char *upstream, const char *place,
 		    GError **error)
@@ -164,7 +184,7 @@ static bool add_pin(struct query *query, struct sighting *sighting, struct repo 
 		sighting_add_answer(sighting, EVIDENCE_INFERRED, upstream, url, commit, where);
 
 	answer->pinned = true;
-	strings_add_all(answer->patches, strings_vector(pin->patches));
+	add_patches(answer, pin, repo, commits->pdata[0]);
 	return true;
 }
 
@@ -243,9 +263,12 @@ static bool infer(struct query *query, const struct project *project, struct sig
 		const char *upstream = upstreams->pdata[i];
 		g_autoptr(GError) cause = NULL;
 
-		if (!add_pin(query, sighting, project->repo, commits, upstream,
-			     place_of(project->section, upstream), &cause) &&
-		    !note_reason(sighting->uninferred, &cause, error))
+		if (add_pin(query, sighting, project->repo, commits, upstream,
+			    place_of(project->section, upstream), &cause))
+			continue;
+		sighting->lacks_a_pin |= !error_is(cause, ERR_NOT_FOUND) &&
+					 !answers_find(sighting->answers, upstream, NULL);
+		if (!note_reason(sighting->uninferred, &cause, error))
 			return false;
 	}
 	if (commits->len == 1)

@@ -18,6 +18,7 @@ typedef struct sighting {
 	const struct ledger_entry *entry; /* its set, if a ledger has it */
 	bool installed;
 	bool is_uncertain; /* it has a git source whose commit it does not record */
+	bool lacks_a_pin;  /* its history pins an upstream in a way that leads to no commit */
 	bool was_read;     /* what the package records is among the answers */
 
 	GPtrArray *answers; /* struct answer */

@@ -19,6 +19,11 @@ static void reading_free(struct reading *reading)
 	g_free(reading);
 }
 
+static GPtrArray *readings_new(void)
+{
+	return g_ptr_array_new_with_free_func((GDestroyNotify)reading_free);
+}
+
 /* A version that comes with a build string was copied from somewhere, so it is whole. */
 static struct reading *add_reading(struct what *what, const char *name, const char *version,
 				   const char *build)
@@ -115,6 +120,18 @@ static void read_words(struct what *what, const char *text)
 		add_reading(what, words[0], plain_version(words[1]), words[2]);
 }
 
+/* The X of `==X`, or of an `=X` that was typed without a star; else NULL. */
+static char *version_of_spec(const struct match_spec *spec, const char *text)
+{
+	const char *version = spec->version ? spec->version : "";
+	bool is_fuzzy = g_str_has_suffix(version, ".*") && !strchr(text, '*');
+	g_autofree char *bare = g_str_has_prefix(version, "==") ? g_strdup(version + 2)
+				: is_fuzzy ? g_strndup(version, strlen(version) - 2)
+					   : NULL;
+
+	return bare && plain_version(bare) ? g_steal_pointer(&bare) : NULL;
+}
+
 static bool read_spec(struct what *what, const char *text, GError **error)
 {
 	struct match_spec *spec = match_spec_parse(text, error);
@@ -124,14 +141,32 @@ static bool read_spec(struct what *what, const char *text, GError **error)
 		return fail_hint(error,
 				 "write NAME-VERSION, a match spec, a package file or its URL");
 	}
-	const char *version = spec->version;
-	bool is_exact = version && g_str_has_prefix(version, "==") && plain_version(version + 2);
-	struct reading *reading =
-		add_reading(what, spec->name, is_exact ? version + 2 : NULL, spec->build);
+	g_autofree char *version = version_of_spec(spec, text);
+	struct reading *reading = add_reading(what, spec->name, version, spec->build);
 
 	reading->partial = false;
 	reading->spec = spec;
 	return true;
+}
+
+/* CHANNEL::NAME-VERSION-BUILD, as `conda list --canonical` and conda-meta/history have it. */
+static void read_channelled(struct what *what, const char *text)
+{
+	const char *mark = g_strrstr(text, "::");
+	struct what rest = { .readings = readings_new() };
+	g_autoptr(GPtrArray) readings = rest.readings;
+
+	if (mark)
+		read_dashed(&rest, mark + 2);
+	for (guint i = 0; i < readings->len; i++) {
+		const struct reading *reading = readings->pdata[i];
+		g_autofree char *words =
+			g_strjoin("=", reading->name, reading->version, reading->build, NULL);
+		g_autofree char *spec =
+			g_strdup_printf("%.*s::%s", (int)(mark - text), text, words);
+
+		read_spec(what, spec, NULL);
+	}
 }
 
 static bool is_package_on_disk(const char *path)
@@ -173,7 +208,9 @@ static bool read_text(struct what *what, const char *text, GError **error)
 		text += 2;
 	if (package_has_extension(text) && !strchr(text, ' '))
 		return read_file_name(what, text, error);
-	if (!strstr(text, "==") && !strpbrk(text, "[|,"))
+	read_channelled(what, text + (*text == '+'));
+	if (!what->readings->len && (!strstr(text, "==") || strstr(text, "==v")) &&
+	    !strpbrk(text, "[|,"))
 		read_words(what, text);
 	return what->readings->len || read_spec(what, text, error);
 }
@@ -185,7 +222,7 @@ struct what *what_parse(const char *text, GError **error)
 
 	what->text = str_redact(trimmed);
 	what->location = location_of(trimmed);
-	what->readings = g_ptr_array_new_with_free_func((GDestroyNotify)reading_free);
+	what->readings = readings_new();
 	if (!what->location && !read_text(what, trimmed, error))
 		return NULL;
 	return g_steal_pointer(&what);

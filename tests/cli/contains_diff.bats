@@ -105,6 +105,7 @@ setup() {
 	run -0 pkgtool diff demo-1.0 demo-1.1 -c channel
 	has "Add fix"
 	has "files are not compared"
+	has "was pruned"
 }
 
 @test "diff shows changed patches" {

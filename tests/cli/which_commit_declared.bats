@@ -20,6 +20,7 @@ legate 24.06.01  legion  $SECOND  declared"
 	for what in legate-24.06.01 'legate 24.6.1' legate=24.06.01 legate-v24.06.01 Legate==24.06.01 \
 		'legate >24.06.00,<24.09.00.dev0' 'legate[version="24.06.01"]' legate-core-24.06.01 \
 		'legate-core    24.06.01    cuda12_py311_3    legate' '  - legate=24.06.01=py311_0' \
+		legate==v24.06.01 ./none::legate-24.06.01 +./none/linux-64::legate-core-24.06.01-py311_0 \
 		legate-24.06.01-py311_0 legate-24.06.01-py311_0.conda linux-64/legate-24.06.01-0.tar.bz2; do
 		same "$what: $(pkgtool which-commit --offline --short "$what")" "$what: $SECOND"
 	done
@@ -35,6 +36,7 @@ legate 24.06.01  legion  $SECOND  declared"
 	versions() { pkgtool which-commit --offline --json "$1" | jq -r 'map(.version) | join(" ")'; }
 	same "$(versions demo-1.1)" "1.1.0.rc1 1.1.0 1.1.5"
 	same "$(versions demo-1.1.0)" 1.1.0
+	same "$(versions ./none::demo=1.1.0)" 1.1.0
 	same "$(versions demo-1.1.0-rc1)" 1.1.0.rc1
 	same "$(versions 'demo=1.1.0.*')" "1.1.0.rc1 1.1.0"
 }

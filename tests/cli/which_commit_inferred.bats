@@ -48,6 +48,37 @@ setup() {
 	same "$(infer demo-1) $(infer demo-2) $(infer demo-3) $(infer demo-4)" "$A $B $C $A"
 }
 
+@test "a pin file's name need not be telling, but another's pin is never taken" {
+	next() { release "$1" && git -C project rm -rq .; }
+	echo "$A" | put project/UPSTREAM_COMMIT
+	echo "$C" >project/.git-blame-ignore-revs
+	next v1
+	echo "$B" | put project/third_party/engine_upstream.txt
+	echo "$C" >project/COMMIT
+	next v2
+	pin_json project/deps/pins "$C"
+	next v3
+	echo "$A" >project/ZLIB_COMMIT
+	next v4
+	git -C project rev-parse HEAD >project/REVISION
+	next v5
+	same "$(infer demo-1) $(infer demo-2) $(infer demo-3)" "$A $B $C"
+	run -4 infer demo-4
+	run -4 infer demo-5
+	lacks "its upstreams are"
+}
+
+@test "a pin that leads to no commit is not passed over in silence, nor a mistyped history" {
+	pin_json project/versions.json main
+	echo "$A" >project/ZLIB_COMMIT
+	release v1
+	run -0 pkgtool which-commit --offline --history project demo-1
+	has "built Engine from the branch 'main'"
+	run -4 pkgtool which-commit --offline --history project demo-1 --short
+	run -0 pkgtool which-commit --offline --history projet legate-24.06.00
+	has "warning: cannot fetch $PWD/projet"
+}
+
 @test "pin = PATH:KEY covers other formats, and packages are aliases" {
 	printf 'other:\n  rev: %s\nengine:\n  url: x\n  rev: "%s"\n' "$B" "$A" | put project/deps.yaml
 	release v1.0
@@ -72,6 +103,12 @@ setup() {
 	release v1
 	run -0 pkgtool which-commit --offline --history project demo-1
 	has "patches: cmake/patches/half.diff"
+	for version in 2 3; do
+		echo "$version" | put project/cmake/patches/half.diff
+		release "v$version"
+	done
+	run -0 pkgtool diff --offline --history project demo-2 demo-3
+	has "~ patch cmake/patches/half.diff"
 }
 
 @test "a dev version is counted from its tag, and a hash in the build string beats both" {
@@ -151,7 +188,8 @@ setup() {
 @test "a pinned tag is resolved upstream, and pins that conflict are not guessed at" {
 	tagged=$(change engine one)
 	git -C engine tag v5
-	pin_json project/versions.json v5 "$PWD/engine"
+	pin_json project/versions.json "v\${version}" "$PWD/engine"
+	sed -i 's/"Engine": {/& "version": "5",/' project/versions.json
 	release v1
 	pin_json project/more.json "$B"
 	release v2
