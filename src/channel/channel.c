@@ -4,6 +4,7 @@
 #include "channel/store.h"
 #include "conda/platform.h"
 #include "conda/repodata.h"
+#include "pins/versions_file.h"
 #include "util/fs.h"
 #include "util/str.h"
 
@@ -72,6 +73,35 @@ struct channel *channel_open(const char *location, const char *ledger, GError **
 		return NULL;
 	move_to_root(channel, location);
 	return open_records(channel, ledger, error) ? g_steal_pointer(&channel) : NULL;
+}
+
+static bool is_same_channel(const struct backend *backend, const char *location)
+{
+	g_autoptr(Backend) other = backend_open(location, NULL);
+
+	return other && str_equal(other->location, backend->location);
+}
+
+static bool open_nightly_ledger(struct channel *channel, const char *versions, GError **error)
+{
+	g_autofree char *path = versions_file_find(versions, NULL);
+	g_autoptr(VersionsFile) file = path ? versions_file_load(path, error) : NULL;
+
+	if (!file)
+		return !path;
+	if (file->nightly.channel && !is_same_channel(channel->backend, file->nightly.channel))
+		return true;
+	return open_records(channel, file->nightly.ledger, error);
+}
+
+struct channel *channel_open_in_project(const char *location, const char *ledger,
+					const char *versions, GError **error)
+{
+	g_autoptr(Channel) channel = channel_open(location, ledger, error);
+
+	if (channel && !channel->records && !open_nightly_ledger(channel, versions, error))
+		return NULL;
+	return g_steal_pointer(&channel);
 }
 
 struct channel *channel_open_sibling(const struct channel *channel, const char *location,

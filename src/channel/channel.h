@@ -22,6 +22,13 @@ typedef struct channel {
 struct channel *channel_open(const char *location, const char *ledger, GError **error);
 
 /*
+ * The same, but a service with no `ledger` gets that of a [nightly] section with this channel.
+ * `versions` names the VERSIONS file; for NULL it is searched for.
+ */
+struct channel *channel_open_in_project(const char *location, const char *ledger,
+					const char *versions, GError **error);
+
+/*
  * Another channel of a service, which shares the ledger and must be closed first. `name` is its
  * URL, or replaces the last part of `location`, from which `channel` was opened.
  */

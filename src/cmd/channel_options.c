@@ -48,31 +48,9 @@ struct publish_options publish_options_from_args(const struct args *args)
 	};
 }
 
-static bool is_same_channel(const struct backend *backend, const char *location)
-{
-	g_autoptr(Backend) other = backend_open(location, NULL);
-
-	return other && str_equal(other->location, backend->location);
-}
-
-static bool find_nightly_ledger(const struct backend *service, char **ledger, GError **error)
-{
-	g_autofree char *path = versions_file_find(NULL, NULL);
-	g_autoptr(VersionsFile) file = path ? versions_file_load(path, error) : NULL;
-
-	if (file && (!file->nightly.channel || is_same_channel(service, file->nightly.channel)))
-		*ledger = g_strdup(file->nightly.ledger);
-	return file || !path;
-}
-
 struct channel *channel_from_args(const struct args *args, const char *location, GError **error)
 {
-	g_autoptr(Channel) channel = channel_open(location, args_text(args, "ledger"), error);
-	g_autofree char *ledger = NULL;
-
-	if (channel && !channel->records && !find_nightly_ledger(channel->backend, &ledger, error))
-		return NULL;
-	return ledger ? channel_open(location, ledger, error) : g_steal_pointer(&channel);
+	return channel_open_in_project(location, args_text(args, "ledger"), NULL, error);
 }
 
 static char *project_channel(const struct args *args, GError **error)

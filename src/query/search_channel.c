@@ -66,7 +66,9 @@ const struct open_channel *query_channel(struct query *query, const char *name, 
 		return open;
 	g_autofree char *location = locate(name, error);
 	g_autoptr(Channel) channel =
-		location ? channel_open(location, query->options.ledger, error) : NULL;
+		location ? channel_open_in_project(location, query->options.ledger,
+						   query->options.versions, error)
+			 : NULL;
 	struct ledger *ledger = channel ? read_ledger(query, channel, error) : NULL;
 
 	if (!ledger)

@@ -66,6 +66,9 @@ publish() {
 	same "$(requests 'map(select(.method == "DELETE" and (.target | startswith("/dist")))) | length')" 3
 	same "$(curl -fsS -H "Authorization: token $HOSTED_TOKEN" "$SERVER_URL/channels/team" | jq -c keys)" \
 		'["main","nightly"]'
+	printf '[nightly]\nchannel = %s\nledger = %s\n' "$HOSTED_CHANNEL" "$LEDGER" >VERSIONS
+	run -0 pkgtool which-commit demo=1.0 -c "$HOSTED_CHANNEL"
+	has aaaaaaaa
 	pkgtool verify "$HOSTED_CHANNEL" --ledger "$LEDGER" --strict
 }
 
