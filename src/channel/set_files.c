@@ -103,7 +103,7 @@ static char *path_from_record(const json_t *record, const char *file, GError **e
 struct set_package *set_add_file(struct set *set, const char *file, GError **error)
 {
 	g_auto(Facts) facts = { 0 };
-	g_autofree char *path = read_facts(file, &facts, error)
+	g_autofree char *path = read_facts(file, &facts, error) && package_check_whole(file, error)
 					? path_from_record(facts.record, file, error)
 					: NULL;
 

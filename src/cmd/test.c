@@ -26,7 +26,7 @@ static GPtrArray *read_packages(const GPtrArray *paths, GError **error)
 		g_autoptr(json_t) record = package_record(paths->pdata[i], error);
 		g_autofree char *path = g_canonicalize_filename(paths->pdata[i], NULL);
 
-		if (!record)
+		if (!record || !package_check_whole(paths->pdata[i], error))
 			return or_null(fail_as(error, ERR_INVALID));
 		local_packages_add(packages, path, record);
 	}

@@ -144,8 +144,7 @@ bool archive_is_tar_package(struct byte_source *source)
 		memcmp(magic, "BZh", sizeof(magic)) == 0);
 }
 
-/* A tar may end before its container does, and the checksum covers all of that. */
-static bool read_to_checksum(struct archive_reader *reader, GError **error)
+bool archive_reader_skip_to_checksum(struct archive_reader *reader, GError **error)
 {
 	if (reader->read_error)
 		return fail_reading(reader, error);
@@ -162,7 +161,8 @@ bool archive_reader_next(struct archive_reader *reader, struct archive_entry **e
 
 	if (status == ARCHIVE_EOF) {
 		*entry = NULL;
-		return read_to_checksum(reader, error);
+		/* A tar may end before its container does, and the checksum covers all of that. */
+		return archive_reader_skip_to_checksum(reader, error);
 	}
 	/* A warning is about a name's encoding or an attribute that is not used. */
 	if ((status != ARCHIVE_OK && status != ARCHIVE_WARN) || !archive_entry_pathname(*entry))

@@ -21,6 +21,9 @@ bool archive_is_tar_package(struct byte_source *source);
 bool archive_reader_next(struct archive_reader *reader, struct archive_entry **entry,
 			 GError **error);
 
+/* Checks the rest of a .conda's part without unpacking it. No entry can be read afterwards. */
+bool archive_reader_skip_to_checksum(struct archive_reader *reader, GError **error);
+
 /* A piece of the current entry's content. A sparse file has gaps between its pieces. */
 struct archive_block {
 	const void *data; /* NULL after the last piece */

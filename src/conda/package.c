@@ -224,7 +224,7 @@ json_t *package_record(const char *path, GError **error)
 	g_autoptr(json_t) index = info ? package_info_index(info, error) : NULL;
 	struct file_digests digests;
 
-	if (!index || !hash_file_digests(path, &digests, error))
+	if (!index || !package_check_end(path, error) || !hash_file_digests(path, &digests, error))
 		return NULL;
 	return package_record_from(index, &digests);
 }

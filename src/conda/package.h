@@ -62,6 +62,12 @@ json_t *package_info_index(const struct package_info *info, GError **error);
  */
 json_t *package_info_paths(const struct package_info *info, GError **error);
 
+/* Reads all of a package file and checks its checksums. */
+bool package_check_whole(const char *path, GError **error);
+
+/* Finds, with one small read, a .tar.bz2 that is cut short after its metadata. */
+bool package_check_end(const char *path, GError **error);
+
 /* A package file's repodata record: its index.json with "md5", "sha256" and "size". */
 json_t *package_record(const char *path, GError **error);
 json_t *package_record_from(const json_t *index, const struct file_digests *digests);

@@ -28,7 +28,7 @@ static struct package_info *read_local(const char *path, json_t *summary, GError
 		return or_null(fail_as(error, ERR_INVALID));
 	if (fs_is_dir(path))
 		return g_steal_pointer(&info);
-	if (!hash_file_digests(path, &digests, error))
+	if (!package_check_whole(path, error) || !hash_file_digests(path, &digests, error))
 		return NULL;
 	json_object_set_new(summary, "size", json_integer(digests.size));
 	json_set_text(summary, "sha256", digests.sha256);

@@ -117,13 +117,34 @@ struct text_file *text_file_load(const char *path, GError **error)
 	return text_file_from_bytes(path, bytes, size, error);
 }
 
+static const char *line_start(const struct text_file *file, int line)
+{
+	const char *start = file->text;
+
+	for (int number = 1; number < line && *start; number++)
+		start = strchr(start, '\n') + 1;
+	return start;
+}
+
+/* Text pasted from a web page has them. A parser may stumble only on the line after one. */
+static void hint_no_break_space(GError **error, struct location where)
+{
+	for (int line = where.line; line >= MAX(where.line - 1, 1); line--) {
+		const char *start = line_start(where.file, line);
+
+		if (g_strstr_len(start, (gssize)strcspn(start, "\n"), "\u00a0")) {
+			fail_hint(error, "line %d has a no-break space (U+00A0); type a plain one",
+				  line);
+			return;
+		}
+	}
+}
+
 /* The line and a caret under the column, cut to the part around it; NULL past the end. */
 static char *excerpt(struct location where)
 {
-	const char *start = where.file->text;
+	const char *start = line_start(where.file, where.line);
 
-	for (int number = 1; number < where.line && *start; number++)
-		start = strchr(start, '\n') + 1;
 	if (!*start)
 		return NULL;
 	g_autofree char *written = g_strndup(start, strcspn(start, "\n"));
@@ -146,8 +167,10 @@ bool fail_at(GError **error, struct location where, const char *format, ...)
 		return fail(error, ERR_INVALID, "%s", message);
 	g_autofree char *line = excerpt(where);
 
-	return fail(error, ERR_INVALID, "%s:%d:%d: %s%s", where.file->path, where.line,
-		    where.column, message, line ? line : "");
+	fail(error, ERR_INVALID, "%s:%d:%d: %s%s", where.file->path, where.line, where.column,
+	     message, line ? line : "");
+	hint_no_break_space(error, where);
+	return false;
 }
 
 bool fail_locate(GError **error, struct location where)

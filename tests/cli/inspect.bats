@@ -67,6 +67,25 @@ old_package() {
 	done
 }
 
+@test "damage that lies beyond the metadata is found before a package is published or indexed" {
+	cp "$PACKAGE" spoilt-1-0.conda
+	at=$(grep -abo -m1 'pkg-fixture' spoilt-1-0.conda | head -n 1 | cut -d: -f1)
+	printf XXXX | dd of=spoilt-1-0.conda bs=1 seek=$((at + 100)) conv=notrunc status=none
+	for command in inspect test 'publish --to ./channel'; do
+		# shellcheck disable=SC2086 # the command has several words
+		run -2 pkgtool $command spoilt-1-0.conda
+		has "spoilt-1-0.conda is corrupt"
+	done
+	old_package '{"name": "old", "version": "1", "build": "0", "subdir": "noarch"}'
+	head -c 600000 /dev/urandom >old/payload
+	tar -c -C old info payload | bzip2 -1 | put channel/noarch/old-1-0.tar.bz2
+	pkgtool index channel
+	truncate -s -1000 channel/noarch/old-1-0.tar.bz2
+	rm channel/noarch/repodata.json
+	run -2 pkgtool index channel
+	has "old-1-0.tar.bz2 is truncated"
+}
+
 @test "metadata that would swell in memory is refused by name" {
 	unpack "$PACKAGE" dense
 	{ echo '{"paths": [' && yes '0,' | head -n 2000000 && echo '0]}'; } >dense/info/paths.json

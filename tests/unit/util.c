@@ -61,6 +61,16 @@ TEST(text_is_normalised_or_refused)
 	assert_error_says(error, "f:2:1: merge-conflict marker");
 }
 
+TEST(an_error_points_out_a_no_break_space)
+{
+	const char text[] = "a:\u00a0b\nc: d\n";
+	g_autoptr(GError) error = NULL;
+	g_autoptr(TextFile) file = text_file_from_bytes("f", text, strlen(text), &error);
+
+	fail_at(&error, (struct location){ file, 2, 2 }, "invalid");
+	assert_error_says(error, "line 1 has a no-break space");
+}
+
 TEST(atomic_files_are_whole_or_absent)
 {
 	g_autoptr(GError) error = NULL;
@@ -109,6 +119,7 @@ int main(void)
 		cmocka_unit_test(sizes_and_times_parse),
 		cmocka_unit_test(misspellings_find_their_word),
 		cmocka_unit_test(text_is_normalised_or_refused),
+		cmocka_unit_test(an_error_points_out_a_no_break_space),
 		cmocka_unit_test(atomic_files_are_whole_or_absent),
 		cmocka_unit_test(a_lock_excludes_until_released),
 		cmocka_unit_test(tools_give_output_or_a_cause),
