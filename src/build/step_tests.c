@@ -29,6 +29,19 @@ static char *pass_key(const struct build *build, const struct step_state *state,
 	return json_sha256(inputs);
 }
 
+/* The set is published, so it names its logs from the output directory. */
+static void make_logs_relative(const struct build *build, json_t *results)
+{
+	json_t *result;
+	size_t i;
+
+	json_array_foreach(results, i, result) {
+		const char *log = json_get_text(result, "log");
+
+		json_set_text(result, "log", log ? path_within(log, build->output_dir) : NULL);
+	}
+}
+
 static bool run_suite(const struct build *build, struct step_state *state, struct test_suite *suite,
 		      bool guard_held, GError **error)
 {
@@ -53,7 +66,10 @@ static bool run_suite(const struct build *build, struct step_state *state, struc
 	options.settings.guard_held = guard_held;
 	json_object_set_new(state->report, "test_runs", results);
 	task_phase(state->task, "testing", 0);
-	return test_suite_run(suite, &options, results, error);
+	bool passed = test_suite_run(suite, &options, results, error);
+
+	make_logs_relative(build, results);
+	return passed;
 }
 
 bool step_test(const struct build *build, struct step_state *state, bool guard_held, GError **error)

@@ -17,6 +17,7 @@ setup() {
 	jq -r '.packages[] | "\(.sha256)  output/\(.path)"' output/set.json | sha256sum -c
 	[ -f output/logs/runtime.log ]
 	[ -f output/logs/profiler.test.log ]
+	same "$(jq -r '.steps[].test_runs[]?.log' output/set.json)" logs/profiler.test.log
 }
 
 @test "the commit is recorded in three places and tied, with no path of ours in info/" {
