@@ -5,6 +5,7 @@
 #include "conda/condarc.h"
 #include "pins/versions_file.h"
 #include "util/fs.h"
+#include "util/report.h"
 #include "util/str.h"
 
 const struct option_spec ledger_options[] = {
@@ -86,6 +87,9 @@ struct channel *channel_from_args_to_read(const struct args *args, const char *l
 	if (!url)
 		return or_null(
 			fail_context(error, "there is no folder %s, so it is a name", location));
+	if (!str_equal(url, location))
+		report_info("there is no folder %s, so reading the conda channel %s", location,
+			    url);
 	return channel_from_args(args, url, error);
 }
 

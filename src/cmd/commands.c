@@ -2,7 +2,7 @@
 
 const struct command *const *commands_all(void)
 {
-	static const struct command *table[] = {
+	static const struct command *const table[] = {
 		&cmd_init,    &cmd_pin,          &cmd_build,    &cmd_test,    &cmd_debug,
 		&cmd_rebuild, &cmd_plan,         &cmd_nightly,  &cmd_cache,   &cmd_publish,
 		&cmd_promote, &cmd_withdraw,     &cmd_prune,    &cmd_list,    &cmd_index,
@@ -10,14 +10,6 @@ const struct command *const *commands_all(void)
 		&cmd_doctor,  &cmd_inspect,      &cmd_guard,    &cmd_measure, &cmd_metrics,
 		&cmd_manual,  &cmd_completions,  NULL,
 	};
-	size_t kept = 0;
 
-	for (size_t i = 0; i < G_N_ELEMENTS(table); i++) {
-		const struct command *command = table[i];
-
-		table[i] = NULL;
-		if (command)
-			table[kept++] = command;
-	}
 	return table;
 }

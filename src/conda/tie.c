@@ -7,7 +7,8 @@
 /* A fixed level, so that a new default does not change a tie's bytes. */
 #define TIE_LEVEL 3
 
-char *tie_name(const char *pin)
+/* "_PIN_commit" */
+static char *tie_name(const char *pin)
 {
 	g_autofree char *lower = g_ascii_strdown(pin, -1);
 
@@ -17,13 +18,6 @@ char *tie_name(const char *pin)
 char *tie_pin(const char *name)
 {
 	return g_strndup(name + 1, strlen(name + 1) - strlen("_commit"));
-}
-
-char *tie_spec(const char *pin, const char *commit)
-{
-	g_autofree char *name = tie_name(pin);
-
-	return g_strconcat(name, " 0 g", commit, NULL);
 }
 
 bool tie_matches(const char *name, const char *version, const char *build)

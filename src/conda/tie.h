@@ -3,14 +3,8 @@
 
 #include "util/error.h"
 
-/* "_PIN_commit" */
-char *tie_name(const char *pin);
-
 /* The reverse, for a name that tie_matches accepts. */
 char *tie_pin(const char *name);
-
-/* The run dependency: "_PIN_commit 0 gCOMMIT". */
-char *tie_spec(const char *pin, const char *commit);
 
 /* True for the name, version and build string of a tie. */
 bool tie_matches(const char *name, const char *version, const char *build);

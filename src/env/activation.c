@@ -66,7 +66,7 @@ static void export_all(GString *text, json_t *variables,
 	json_object_foreach(variables, name, value) {
 		g_autofree char *other = json_is_string(value) ? NULL : json_compact(value);
 
-		if (variable_name_is_valid(name))
+		if (str_is_shell_name(name))
 			export(text, name, other ?: json_string_value(value));
 	}
 }

@@ -29,7 +29,7 @@ bool launch_check_extra_env(const char *const *assignments, GError **error)
 	for (; assignments && *assignments; assignments++) {
 		g_autofree char *name = g_strndup(*assignments, strcspn(*assignments, "="));
 
-		if (!strchr(*assignments, '=') || !variable_name_is_valid(name))
+		if (!strchr(*assignments, '=') || !str_is_shell_name(name))
 			return fail(error, ERR_INVALID, "--env takes NAME=VALUE, not '%s'", name);
 	}
 	return true;

@@ -76,7 +76,7 @@ static bool check_names(const struct script *script, GError **error)
 	json_t *value;
 
 	json_object_foreach(script->env, name, value)
-		if (!variable_name_is_valid(name))
+		if (!str_is_shell_name(name))
 			return fail(error, ERR_INVALID, "'%s' cannot be a variable's name", name);
 	return true;
 }

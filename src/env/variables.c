@@ -77,12 +77,6 @@ static const char *const late_names[] = {
 	"BUILD",
 };
 
-bool variable_name_is_valid(const char *name)
-{
-	return *name && !g_ascii_isdigit(*name) &&
-	       !name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_")];
-}
-
 /* Paths need not be UTF-8, so they are stored unchecked. */
 static void set(json_t *variables, const char *name, const char *value)
 {
@@ -120,7 +114,7 @@ static void set_variant(json_t *variables, const json_t *variant)
 	json_t *value;
 
 	json_object_foreach((json_t *)variant, key, value) {
-		if (g_strv_contains(languages, key) || !variable_name_is_valid(key))
+		if (g_strv_contains(languages, key) || !str_is_shell_name(key))
 			continue;
 		set_owned(variables, key,
 			  json_is_string(value) ? g_strdup(json_string_value(value))

@@ -3,9 +3,6 @@
 
 #include "env/launch.h"
 
-/* True for a name that a shell accepts. */
-bool variable_name_is_valid(const char *name);
-
 /* The few of ours that a script keeps: PATH, certificates, proxies and the like. */
 json_t *variables_inherited(void);
 

@@ -118,7 +118,8 @@ bool repo_url_is_relative(const char *url)
 	return is_plain_path(url) && !g_path_is_absolute(url) && !g_str_has_prefix(url, "~/");
 }
 
-char *repo_url_web_page(const char *url)
+/* The repository's https:// or http:// page, also for an SSH address; NULL for a local one. */
+static char *repo_url_web_page(const char *url)
 {
 	if (repo_url_is_local(url))
 		return NULL;

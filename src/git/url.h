@@ -27,9 +27,6 @@ char *repo_url_base_name(const char *url);
  */
 char *repo_url_follow(const char *url, const char *parent_url, GError **error);
 
-/* The repository's https:// or http:// page, also for an SSH address; NULL for a local one. */
-char *repo_url_web_page(const char *url);
-
 /* The page of one commit, as the common forges spell it, or NULL. `url` may be NULL. */
 char *repo_url_commit_page(const char *url, const char *commit);
 

@@ -62,9 +62,6 @@ GBytes *http_reply_take_body(struct http_reply *reply);
 /* `name` is in lower case. NULL if the reply has no such header. */
 const char *http_reply_header(const struct http_reply *reply, const char *name);
 
-/* True if the body is HTML, as when a proxy or a login page answers in a server's place. */
-bool http_reply_is_web_page(const struct http_reply *reply);
-
 /* The server's own explanation, short and printable. It may be empty. */
 char *http_reply_reason(const struct http_reply *reply);
 

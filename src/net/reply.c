@@ -28,7 +28,8 @@ const char *http_reply_header(const struct http_reply *reply, const char *name)
 	return g_hash_table_lookup(reply->headers, name);
 }
 
-bool http_reply_is_web_page(const struct http_reply *reply)
+/* True if the body is HTML, as when a proxy or a login page answers in a server's place. */
+static bool http_reply_is_web_page(const struct http_reply *reply)
 {
 	g_autofree char *start = g_strndup(reply->body->str, HTTP_PEEK_BYTES);
 	g_autofree char *lower = g_strchug(g_ascii_strdown(start, -1));

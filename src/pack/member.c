@@ -3,7 +3,7 @@
 #include "elf/elf.h"
 #include "util/str.h"
 
-void member_free(struct member *member)
+static void member_free(struct member *member)
 {
 	if (!member)
 		return;
@@ -56,7 +56,7 @@ static struct member *add(GPtrArray *members, const char *path, uint64_t size)
 	return member;
 }
 
-struct member *members_add_link(GPtrArray *members, const char *path, const char *target)
+static struct member *members_add_link(GPtrArray *members, const char *path, const char *target)
 {
 	struct member *member = add(members, path, strlen(target));
 

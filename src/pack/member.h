@@ -28,8 +28,6 @@ struct member {
 	struct elf_info *elf; /* for a dynamically linked ELF file of a payload */
 };
 
-void member_free(struct member *member);
-
 /* A list that owns its members. Of two with one path, the later is the one that is packaged. */
 GPtrArray *members_new(void);
 
@@ -37,7 +35,6 @@ GPtrArray *members_new(void);
 void members_sort(GPtrArray *members);
 
 /* Each of these returns the new member, which the list owns. Its rule is PREFIX_IGNORE. */
-struct member *members_add_link(GPtrArray *members, const char *path, const char *target);
 struct member *members_add_bytes(GPtrArray *members, const char *path, const void *data,
 				 size_t size);
 struct member *members_add_text(GPtrArray *members, const char *path, const char *text);

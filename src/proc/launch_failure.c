@@ -65,7 +65,8 @@ static const char *file_fault(const char *path)
 	return access(path, X_OK) < 0 ? "permission denied: it is not executable" : NULL;
 }
 
-char *launch_failure_of_file(const char *name, const char *search, const char *folder)
+/* From the file: it is absent, not executable, or names an interpreter that is. */
+static char *launch_failure_of_file(const char *name, const char *search, const char *folder)
 {
 	g_autofree char *path = spawn_find(name, search, folder);
 	const char *fault = file_fault(path);

@@ -4,9 +4,6 @@
 #include "proc/launcher.h"
 #include "proc/supervise.h"
 
-/* From the file: it is absent, not executable, or names an interpreter that is. */
-char *launch_failure_of_file(const char *name, const char *search, const char *folder);
-
 /* After the kernel refused to run `name` with the errno `refusal`. Never NULL. */
 char *launch_failure_of_refusal(const char *name, const char *search, const char *folder,
 				int refusal);

@@ -27,12 +27,6 @@ GPtrArray *launcher_words(const struct run_settings *settings, GError **error)
 	return list;
 }
 
-static bool is_shell_name(const char *name)
-{
-	return *name && !g_ascii_isdigit(*name) &&
-	       !name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_")];
-}
-
 /* A shell sets these itself, and may refuse to be told. */
 static bool is_shells_own(const char *name)
 {
@@ -46,7 +40,7 @@ static void append_for_each(GString *script, char **env, char **except, const ch
 	for (; *env; env++) {
 		g_auto(GStrv) parts = g_strsplit(*env, "=", 2);
 
-		if (g_strv_length(parts) < 2 || !is_shell_name(parts[0]) ||
+		if (g_strv_length(parts) < 2 || !str_is_shell_name(parts[0]) ||
 		    is_shells_own(parts[0]) || (except && g_environ_getenv(except, parts[0])))
 			continue;
 		g_autofree char *value = g_shell_quote(parts[1]);
@@ -63,7 +57,7 @@ static void append_exec(GString *script, char **env, const char *program)
 	for (; *env; env++) {
 		g_autofree char *name = g_strndup(*env, strcspn(*env, "="));
 
-		if (!is_shell_name(name) && strchr(*env, '='))
+		if (!str_is_shell_name(name) && strchr(*env, '='))
 			g_ptr_array_add(odd, g_shell_quote(*env));
 	}
 	g_autofree char *settings = strings_join(odd, " ");
@@ -106,7 +100,7 @@ static GStrv launcher_environment(char **childs, char **ours)
 	for (; *ours; ours++) {
 		g_autofree char *name = g_strndup(*ours, strcspn(*ours, "="));
 
-		if (is_shell_name(name) && !g_environ_getenv(childs, name))
+		if (str_is_shell_name(name) && !g_environ_getenv(childs, name))
 			g_strv_builder_add(env, *ours);
 	}
 	return g_environ_setenv(g_strv_builder_end(env), INTACT_MARK, "yes", true);

@@ -10,7 +10,7 @@ const char *evidence_name(enum evidence evidence)
 	return STRV("recorded", "declared", "inferred")[evidence];
 }
 
-void answer_free(struct answer *answer)
+static void answer_free(struct answer *answer)
 {
 	g_free(answer->package);
 	g_free(answer->version);

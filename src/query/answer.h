@@ -28,7 +28,6 @@ typedef struct answer {
 } Answer;
 
 const char *evidence_name(enum evidence evidence);
-void answer_free(struct answer *answer);
 GPtrArray *answers_new(void);
 
 /* True if the answer is about the upstream with this repository or name. Either may be NULL. */

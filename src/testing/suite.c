@@ -104,11 +104,6 @@ struct test_suite *test_suite_prepare(struct solver *solver, const struct local_
 	return g_steal_pointer(&suite);
 }
 
-size_t test_suite_size(const struct test_suite *suite)
-{
-	return suite->cases->len;
-}
-
 static json_t *describe_environment(const struct environment *environment, const json_t *contents)
 {
 	json_t *records = environment_to_json(environment);

@@ -15,8 +15,6 @@ struct test_suite *test_suite_prepare(struct solver *solver, const struct local_
 void test_suite_free(struct test_suite *suite);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TestSuite, test_suite_free)
 
-size_t test_suite_size(const struct test_suite *suite);
-
 /*
  * Of the tests and of every package in their environments: equal digests need not run again.
  * `contents` maps a package's SHA-256 to a digest of what it installs, which then stands for it.

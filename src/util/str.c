@@ -47,6 +47,12 @@ char *str_printable_lines(const char *text)
 	return escape_controls(text, "\n\t");
 }
 
+bool str_is_shell_name(const char *name)
+{
+	return *name && !g_ascii_isdigit(*name) &&
+	       !name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_")];
+}
+
 char *str_shell_word(const char *text)
 {
 	const char *safe = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=.,/:@%";

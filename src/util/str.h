@@ -46,6 +46,9 @@ char *str_printable_lines(const char *text);
  */
 char *str_redact(const char *text);
 
+/* True for a name that a shell accepts for a variable. */
+bool str_is_shell_name(const char *name);
+
 /* A word that a POSIX shell reads back as `text`; quoted only if it needs to be. */
 char *str_shell_word(const char *text);
 char *str_shell_command(const char *const *argv);
