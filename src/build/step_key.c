@@ -14,7 +14,7 @@
 /* Takes `value`. Only its digest is kept, since it may be long or secret. NULL adds nothing. */
 static G_GNUC_PRINTF(3, 4) void add_input(json_t *inputs, json_t *value, const char *format, ...)
 {
-	g_autoptr(json_t) owned = value;
+	G_GNUC_UNUSED g_autoptr(json_t) owned = value;
 	g_autofree char *raw_name = STR_FORMAT_ARGS(format);
 	g_autofree char *name = g_utf8_make_valid(raw_name, -1);
 
@@ -30,7 +30,7 @@ static G_GNUC_PRINTF(3, 4) void add_input(json_t *inputs, json_t *value, const c
 /* Takes `members`, and adds each as an input of its own. */
 static void add_each(json_t *inputs, json_t *members, const char *kind)
 {
-	g_autoptr(json_t) owned = members;
+	G_GNUC_UNUSED g_autoptr(json_t) owned = members;
 	const char *name;
 	json_t *value;
 

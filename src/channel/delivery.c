@@ -144,7 +144,8 @@ bool delivery_read_back(const struct delivery *delivery, double timeout_s, GErro
 	bool is_store = backend_is_store(delivery->channel->backend);
 	g_autofree char *place = channel_describe(delivery->channel, delivery->label);
 	g_autoptr(GPtrArray) absent = strings_new();
-	g_autoptr(Task) task = is_store ? NULL : task_begin("wait for the index of %s", place);
+	G_GNUC_UNUSED g_autoptr(Task) task =
+		is_store ? NULL : task_begin("wait for the index of %s", place);
 	struct read_back read_back = { place, absent };
 	gint64 start = g_get_monotonic_time();
 	double pause_s = POLL_FIRST_S;

@@ -29,7 +29,7 @@ static void G_GNUC_PRINTF(4, 5)
 	remark(struct audit *audit, GPtrArray *list, const char *file, const char *format, ...)
 {
 	g_autofree char *text = STR_FORMAT_ARGS(format);
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&audit->mutex);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&audit->mutex);
 
 	strings_addf(list, "%s%s: %s", audit->folder, file, text);
 }

@@ -2,6 +2,7 @@
 # slow
 # Solving and installing, against packages of our own in folders and on a loopback server.
 # shellcheck disable=SC2016 # recipes hold shell text
+# shellcheck disable=SC2030,SC2031 # each test exports for itself alone
 
 load ../support/common
 load ../support/servers

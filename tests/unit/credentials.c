@@ -12,7 +12,12 @@ static TempDir *home;
 
 static int start_afresh(void **state G_GNUC_UNUSED)
 {
+	g_autofree char *format = g_strdup(g_getenv("CMOCKA_MESSAGE_OUTPUT"));
+
 	clearenv();
+	/* cmocka reads its output format again for each line. */
+	if (format)
+		g_setenv("CMOCKA_MESSAGE_OUTPUT", format, true);
 	g_setenv("HOME", home, true);
 	return !fs_remove(home, NULL);
 }
