@@ -4,8 +4,8 @@
 
 install_debian libllvm15 libclang1-14
 
-# copies FOLDER PATH...: $SCALE copies of the paths. Each lies beyond the compression window of
-# the one before, so a larger payload is no easier.
+# copies FOLDER PATH...: $SCALE copies of the paths. A copy that fits in pkgtool's 128 MiB
+# compression window makes the next one easier for it.
 copies() {
 	local folder=$1 copy
 	for ((copy = 0; copy < SCALE; copy++)); do

@@ -19,7 +19,7 @@ trivial_outputs() {
 	local fresh="rm -rf output peer '$PKGTOOL_CACHE'" ours theirs
 	ours=$(seconds 15 "pkgtool build -r trivial" "$fresh")
 	theirs=$(seconds 15 "$(peer trivial)" "$fresh")
-	compare_times "$SCALE trivial output, empty cache" "$ours" "$theirs" "3×"
+	compare_times "trivial outputs ($SCALE), empty cache" "$ours" "$theirs" "3×"
 }
 
 googletest_again() {

@@ -20,15 +20,16 @@ void step_report_done(const struct step_state *state)
 		    has_package ? ", " : "", has_package ? size : "");
 }
 
-/* A package that was built and then rejected needs its checks and tests again, not its script. */
-static char *rerun_command(const struct build *build, const struct step_state *state)
+/* `debug` runs only the script; a rejected package needs `build` for its checks and tests. */
+static char *rerun_command(const struct build *build, const struct step_state *state,
+			   bool with_tests)
 {
 	const struct build_options *options = build->options;
-	bool needs_others = !state->rejected && state->step->build_needs->len;
+	bool needs_others = !with_tests && state->step->build_needs->len;
 	g_autofree char *here = g_get_current_dir();
 	g_autoptr(GPtrArray) words = strings_new();
 	const char *const *start =
-		state->rejected ? STRV("pkgtool", "build", "--only") : STRV("pkgtool", "debug");
+		with_tests ? STRV("pkgtool", "build", "--only") : STRV("pkgtool", "debug");
 
 	strings_add_all(words, start);
 	strings_add(words, state->step->id);
@@ -38,9 +39,9 @@ static char *rerun_command(const struct build *build, const struct step_state *s
 		strings_add_all(words,
 				STRV("--output-dir", path_within(build->earlier_packages, here)
 							     ?: build->earlier_packages));
-	if (state->rejected)
+	if (with_tests)
 		build_options_spell_checks(options, words);
-	strings_add(words, state->rejected ? "--keep-build" : "--run");
+	strings_add(words, with_tests ? "--keep-build" : "--run");
 	return str_shell_command(strings_vector(words));
 }
 
@@ -53,7 +54,8 @@ void step_report_failed(const struct build *build, struct step_state *state, con
 					? g_strdup(error->message)
 					: g_strconcat(subject, ": ", error->message, NULL);
 	g_autofree char *message = str_redact(said);
-	g_autofree char *command = rerun_command(build, state);
+	g_autofree char *command = rerun_command(build, state, state->rejected);
+	g_autofree char *script_only = rerun_command(build, state, false);
 
 	json_set_text(state->report, "error", message);
 	if (build->original) {
@@ -61,7 +63,9 @@ void step_report_failed(const struct build *build, struct step_state *state, con
 		return;
 	}
 	json_set_text(state->report, "rerun", command);
-	report_error("%s\nhint: to run this step again alone: %s", message, command);
+	report_error("%s\nhint: to run this step again alone: %s%s%s", message, command,
+		     state->rejected ? "\nhint: to run only its script: " : "",
+		     state->rejected ? script_only : "");
 }
 
 void step_report_skipped(struct step_state *state, const struct step_state *need)

@@ -96,7 +96,7 @@ struct workspace *workspace_open(const char *root, const char *name, GError **er
 	if (!workspace->prefix)
 		return NULL;
 	workspace->lock = lock_take(lock_path, LOCK_EXCLUSIVE, LOCK_WAIT_FOREVER, error);
-	if (!workspace->lock || !fs_remove(workspace->folder, error) ||
+	if (!workspace->lock || !fs_remove_large(workspace->folder, error) ||
 	    !fs_make_dirs(workspace->work, error))
 		return NULL;
 	return g_steal_pointer(&workspace);
@@ -107,7 +107,7 @@ void workspace_close(struct workspace *workspace)
 	if (!workspace)
 		return;
 	if (workspace->lock && !workspace->keep)
-		fs_remove(workspace->folder, NULL);
+		fs_remove_large(workspace->folder, NULL);
 	lock_release(workspace->lock);
 	g_free(workspace->folder);
 	g_free(workspace->work);

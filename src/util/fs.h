@@ -47,6 +47,9 @@ bool fs_make_parent(const char *path, GError **error);
 /* Removes a file or tree, read-only folders included, without following links. Absent is fine. */
 bool fs_remove(const char *path, GError **error);
 
+/* The same, on several threads: for a tree that may hold very many files. */
+bool fs_remove_large(const char *path, GError **error);
+
 /* The names in a folder as a sorted string list. */
 GPtrArray *fs_list(const char *folder, GError **error);
 

@@ -6,6 +6,12 @@
 #include <unistd.h>
 
 #include "util/cancel.h"
+#include "util/parallel.h"
+#include "util/str.h"
+
+/* An unlink often waits for the disk, so more threads than cores pay off. */
+#define UNLINK_THREADS 16
+#define UNLINK_BATCH 256
 
 static bool walk_folder(const char *folder, size_t root_length, walk_visitor visit, void *data,
 			GError **error)
@@ -60,6 +66,35 @@ bool fs_remove(const char *path, GError **error)
 			return false;
 	}
 	return rmdir(path) == 0 || errno == ENOENT || fail_errno(error, "cannot remove %s", path);
+}
+
+static enum walk_action list_file(const struct walk_entry *entry, void *files,
+				  GError **error G_GNUC_UNUSED)
+{
+	if (!S_ISDIR(entry->info.st_mode))
+		strings_add(files, entry->path);
+	return WALK_CONTINUE;
+}
+
+static bool unlink_batch(size_t batch, void *data, GError **error G_GNUC_UNUSED)
+{
+	const GPtrArray *files = data;
+
+	for (size_t i = batch * UNLINK_BATCH; i < MIN((batch + 1) * UNLINK_BATCH, files->len); i++)
+		unlink(files->pdata[i]);
+	return true;
+}
+
+bool fs_remove_large(const char *path, GError **error)
+{
+	g_autoptr(GPtrArray) files = strings_new();
+	struct stat info;
+
+	/* Whatever this pass cannot remove, the careful one removes or names. */
+	if (lstat(path, &info) == 0 && S_ISDIR(info.st_mode) &&
+	    fs_walk(path, list_file, files, NULL))
+		parallel_for(files->len / UNLINK_BATCH, UNLINK_THREADS, unlink_batch, files, NULL);
+	return fs_remove(path, error);
 }
 
 bool fs_copy_fd(int from, int to, const char *to_path, GError **error)

@@ -69,6 +69,7 @@ setup() {
 	echo false >recipes/app/check.sh
 	run -3 pkgtool build
 	has "pkgtool build --only profiler"
+	has "pkgtool debug profiler --run"
 	same "$(listed output)" "_up_commit runtime"
 	same "$(find output -name 'profiler-*')" ""
 }
