@@ -4,7 +4,7 @@ load ../support/servers
 
 setup_file() {
 	isolate "$BATS_FILE_TMPDIR"
-	need rattler-build
+	command -v rattler-build >/dev/null || return 0
 	put recipe.yaml <<-'END'
 		package: {name: sample, version: "1.0"}
 		build: {noarch: generic, string: "0", script: "echo sample >$PREFIX/sample.txt"}
@@ -14,7 +14,11 @@ setup_file() {
 	export PACKAGE=$PWD/output/noarch/sample-1.0-0.conda
 }
 
-setup() { isolate; }
+setup() {
+	isolate
+	need rattler-build
+}
+
 teardown() { stop_servers; }
 
 # As a proxy the stand-in refuses everything, so a client can reach nothing else.

@@ -7,12 +7,13 @@ load ../support/servers
 
 setup_file() {
 	isolate "$BATS_FILE_TMPDIR"
-	need minio
+	command -v minio >/dev/null || return 0
 	start_minio
 }
 
 setup() {
 	isolate
+	need minio
 	start_relay "$MINIO_URL"
 	export AWS_ENDPOINT_URL=$SERVER_URL
 	CHANNEL=s3://chan/test$BATS_TEST_NUMBER
