@@ -15,9 +15,9 @@ static void copy_member(json_t *to, const char *key, const struct output *output
 
 static json_t *final_depends(const struct build *build, const struct step_state *state)
 {
-	g_autoptr(json_t) resolved = json_from_strings(state->dependencies->depends);
-	g_autoptr(GPtrArray) depends = json_to_strings(resolved);
+	g_autoptr(GPtrArray) depends = strings_new();
 
+	strings_add_all(depends, strings_vector(state->dependencies->depends));
 	if (build->options->match)
 		match_loosen_pins(state->output, depends);
 	for (guint i = 0; i < state->ties->len; i++) {

@@ -61,13 +61,12 @@ char *last_run_explain(const struct step_state *state, json_t *inputs)
 	if (!before)
 		return g_strdup("it has not been built here before");
 	g_autoptr(GPtrArray) changes = list_changes(before, inputs);
-	guint count = changes->len;
 
-	if (!count)
+	if (!changes->len)
 		return g_strdup("nothing changed, but its last run failed or has left the cache");
-	if (count > MOST_REASONS) {
-		g_ptr_array_remove_range(changes, MOST_REASONS, count - MOST_REASONS);
-		strings_addf(changes, "and %u more", count - MOST_REASONS);
-	}
+	guint more = strings_keep_first(changes, MOST_REASONS);
+
+	if (more)
+		strings_addf(changes, "and %u more", more);
 	return strings_join(changes, ", ");
 }

@@ -15,27 +15,22 @@ void night_free(struct night *night)
 	g_free(night);
 }
 
-static const char *first_of(const char *a, const char *b)
-{
-	return a ? a : b;
-}
-
 struct night *night_open(struct project *project, const struct night_target *target, GError **error)
 {
 	struct nightly_settings stored =
 		project->versions ? project->versions->nightly : (struct nightly_settings){ 0 };
-	const char *location = first_of(target->channel, stored.channel);
+	const char *location = target->channel ?: stored.channel;
 	g_autoptr(Night) night = g_new0(struct night, 1);
 
 	night->project = project;
-	night->label = first_of(target->label, first_of(stored.label, LABEL_NIGHTLY));
+	night->label = target->label ?: stored.label ?: LABEL_NIGHTLY;
 	if (!location)
 		return g_steal_pointer(&night);
 	project->options.destination = location;
-	night->channel = channel_open(location, first_of(target->ledger, stored.ledger), error);
+	night->channel = channel_open(location, target->ledger ?: stored.ledger, error);
 	if (!night->channel || !channel_need_ledger(night->channel, error))
 		return NULL;
-	night->label = first_of(target->label, first_of(night->channel->label, night->label));
+	night->label = target->label ?: night->channel->label ?: night->label;
 	if (!label_check(night->label, error) ||
 	    !(night->ledger = ledger_read(night->channel, error)))
 		return NULL;

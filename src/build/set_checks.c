@@ -35,15 +35,14 @@ static GPtrArray *unclaimed_files(const struct build *build, const struct step_s
 static void check_stage(struct build *build, struct step_state *stage)
 {
 	g_autoptr(GPtrArray) unclaimed = unclaimed_files(build, stage);
-	guint count = unclaimed->len;
 
-	if (!count)
+	if (!unclaimed->len)
 		return;
 	json_object_set_new(stage->report, "unclaimed", json_from_strings(unclaimed));
-	if (count > MOST_SHOWN) {
-		g_ptr_array_remove_range(unclaimed, MOST_SHOWN, count - MOST_SHOWN);
-		strings_addf(unclaimed, "and %u more, listed in " SET_FILE, count - MOST_SHOWN);
-	}
+	guint more = strings_keep_first(unclaimed, MOST_SHOWN);
+
+	if (more)
+		strings_addf(unclaimed, "and %u more, listed in " SET_FILE, more);
 	g_autofree char *list = strings_join(unclaimed, "\n  ");
 
 	(build->options->strict ? report_error : report_warning)(

@@ -219,13 +219,10 @@ static char *verdict_key(const struct build *build, const struct step_state *sta
 static GPtrArray *first_messages(const json_t *messages)
 {
 	GPtrArray *shown = json_to_strings(messages);
-	guint count = shown->len;
+	guint more = strings_keep_first(shown, MOST_SHOWN);
 
-	if (count > MOST_SHOWN) {
-		g_ptr_array_remove_range(shown, MOST_SHOWN, count - MOST_SHOWN);
-		strings_addf(shown, "%u more like these are listed in " SET_FILE,
-			     count - MOST_SHOWN);
-	}
+	if (more)
+		strings_addf(shown, "%u more like these are listed in " SET_FILE, more);
 	return shown;
 }
 

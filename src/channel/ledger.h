@@ -99,6 +99,10 @@ int64_t ledger_highest_build_number(const struct ledger *ledger, const char *nam
 bool ledger_needs(const struct ledger *ledger, const char *label, unsigned states,
 		  const struct set_package *package);
 
+/* True if the set is in one of `states` on any label, `except` (may be NULL) aside. */
+bool ledger_holds_set(const struct ledger *ledger, const char *id, unsigned states,
+		      const struct ledger_entry *except);
+
 /* What a user's SET stands for. */
 struct set_choice {
 	const char *word;   /* an id or its first digits, a version, or "latest" */

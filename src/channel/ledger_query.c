@@ -127,6 +127,19 @@ static bool is_tied_by(const struct set *set, const struct set_package *tie)
 	return false;
 }
 
+bool ledger_holds_set(const struct ledger *ledger, const char *id, unsigned states,
+		      const struct ledger_entry *except)
+{
+	for (guint i = 0; i < ledger->entries->len; i++) {
+		const struct ledger_entry *entry = ledger->entries->pdata[i];
+
+		if (entry != except && (STATE_BIT(entry->state) & states) &&
+		    str_equal(entry->set->id, id))
+			return true;
+	}
+	return false;
+}
+
 bool ledger_needs(const struct ledger *ledger, const char *label, unsigned states,
 		  const struct set_package *package)
 {

@@ -9,18 +9,6 @@
 /* A set that has been "publishing" for this long has no publisher any more. */
 #define ABANDONED_AFTER_S (24 * 3600)
 
-static bool is_held_elsewhere(const struct ledger *ledger, const struct ledger_entry *entry)
-{
-	for (guint i = 0; i < ledger->entries->len; i++) {
-		const struct ledger_entry *other = ledger->entries->pdata[i];
-
-		if (other != entry && (STATE_BIT(other->state) & STATES_LISTED) &&
-		    str_equal(other->set->id, entry->set->id))
-			return true;
-	}
-	return false;
-}
-
 static int count_published_after(const struct ledger *ledger, guint position,
 				 const struct series *series)
 {
@@ -60,7 +48,7 @@ static bool is_due(const struct ledger *ledger, guint position, const struct pru
 		return false;
 	return count_published_after(ledger, position, &series) >= options->keep &&
 	       entry != ledger_newest_complete(ledger, &series) &&
-	       !is_held_elsewhere(ledger, entry);
+	       !ledger_holds_set(ledger, entry->set->id, STATES_LISTED, entry);
 }
 
 struct selection {

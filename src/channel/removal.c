@@ -114,24 +114,13 @@ bool removal_unlist(const struct channel *channel, const char *label, const GPtr
 	return set && spare_foreign(&delivery, error) && method->unlist(&delivery, error);
 }
 
-static bool is_kept_elsewhere(const struct ledger *ledger, const char *id)
-{
-	for (guint i = 0; i < ledger->entries->len; i++) {
-		const struct ledger_entry *entry = ledger->entries->pdata[i];
-
-		if ((STATE_BIT(entry->state) & STATES_KEPT) && str_equal(entry->set->id, id))
-			return true;
-	}
-	return false;
-}
-
 static bool erase_attachments(const struct channel *channel, const struct ledger *ledger,
 			      const GPtrArray *ids, GError **error)
 {
 	for (guint i = 0; i < ids->len; i++) {
 		g_autofree char *folder = ledger_set_folder(ids->pdata[i]);
 
-		if (!is_kept_elsewhere(ledger, ids->pdata[i]) &&
+		if (!ledger_holds_set(ledger, ids->pdata[i], STATES_KEPT, NULL) &&
 		    !store_remove_folder(channel->records, folder, error))
 			return false;
 	}

@@ -126,6 +126,14 @@ bool confined_locate(struct confined *confined, const char *relative, struct pla
 	return true;
 }
 
+bool confined_make_folder(struct confined *confined, const char *relative, GError **error)
+{
+	g_autofree char *inside = g_strconcat(relative, "/", NULL);
+	struct place place;
+
+	return confined_locate(confined, inside, &place, error);
+}
+
 int confined_create(struct confined *confined, const char *relative, mode_t mode, GError **error)
 {
 	const int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;

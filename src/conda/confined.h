@@ -21,6 +21,9 @@ struct place {
 bool confined_locate(struct confined *confined, const char *relative, struct place *place,
 		     GError **error);
 
+/* Makes the folder and those above it. It must have been opened with `create`. */
+bool confined_make_folder(struct confined *confined, const char *relative, GError **error);
+
 /* Replaces whatever file or link is there by an empty file, open for writing. -1 on failure. */
 int confined_create(struct confined *confined, const char *relative, mode_t mode, GError **error);
 

@@ -74,14 +74,6 @@ static bool extract_file(const struct extraction *job, struct archive_entry *ent
 	return true;
 }
 
-static bool extract_folder(const struct extraction *job, const char *relative, GError **error)
-{
-	g_autofree char *inside = g_strconcat(relative, "/", NULL);
-	struct place place;
-
-	return str_empty(relative) || confined_locate(job->confined, inside, &place, error);
-}
-
 static bool extract_hard_link(const struct extraction *job, const char *relative,
 			      const char *target, GError **error)
 {
@@ -113,7 +105,7 @@ static bool extract_entry(const struct extraction *job, struct archive_entry *en
 	else if (type == AE_IFREG)
 		return extract_file(job, entry, error);
 	else if (type == AE_IFDIR)
-		done = extract_folder(job, relative, error);
+		done = str_empty(relative) || confined_make_folder(job->confined, relative, error);
 	else if (type == AE_IFLNK)
 		done = confined_symlink(job->confined, relative, link ? link : "", error);
 	return done || fail_in_archive(job, error);

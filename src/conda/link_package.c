@@ -78,14 +78,6 @@ static bool copy_link(const struct linking *job, struct place source, const char
 	return confined_symlink(job->to, target, text, error);
 }
 
-static bool make_folder(const struct linking *job, const char *target, GError **error)
-{
-	g_autofree char *inside = g_strconcat(target, "/", NULL);
-	struct place place;
-
-	return confined_locate(job->to, inside, &place, error);
-}
-
 static bool link_entry(const struct linking *job, const json_t *entry, const char *target,
 		       GError **error)
 {
@@ -94,7 +86,7 @@ static bool link_entry(const struct linking *job, const json_t *entry, const cha
 	struct stat info;
 
 	if (str_equal(json_get_text(entry, "path_type"), "directory"))
-		return make_folder(job, target, error);
+		return confined_make_folder(job->to, target, error);
 	if (!confined_locate(job->from, path, &from, error) ||
 	    !confined_locate(job->to, target, &to, error))
 		return false;
@@ -103,7 +95,7 @@ static bool link_entry(const struct linking *job, const json_t *entry, const cha
 	if (S_ISLNK(info.st_mode))
 		return copy_link(job, from, target, error);
 	if (S_ISDIR(info.st_mode))
-		return make_folder(job, target, error);
+		return confined_make_folder(job->to, target, error);
 	if (!S_ISREG(info.st_mode))
 		return fail(error, ERR_INVALID, "its %s is not a file", path);
 	return share_file(job, entry, from, to) || copy_file(job, entry, from, target, error);

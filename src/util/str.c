@@ -246,6 +246,15 @@ void strings_sort(GPtrArray *list)
 	g_ptr_array_sort(list, compare_strings);
 }
 
+guint strings_keep_first(GPtrArray *list, guint most)
+{
+	guint dropped = list->len > most ? list->len - most : 0;
+
+	if (dropped)
+		g_ptr_array_remove_range(list, most, dropped);
+	return dropped;
+}
+
 char *strings_join(const GPtrArray *list, const char *separator)
 {
 	return g_strjoinv(separator, (char **)strings_vector(list));

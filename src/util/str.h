@@ -77,6 +77,9 @@ void strings_add_all(GPtrArray *list, const char *const *texts);
 void strings_add_unique(GPtrArray *list, const char *text);
 bool strings_contain(const GPtrArray *list, const char *text);
 void strings_sort(GPtrArray *list);
+
+/* Drops all but the first `most` strings, and returns how many it dropped. */
+guint strings_keep_first(GPtrArray *list, guint most);
 char *strings_join(const GPtrArray *list, const char *separator);
 
 /* The list as a NULL-terminated vector, which the list still owns. NULL gives an empty one. */
