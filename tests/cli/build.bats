@@ -176,6 +176,18 @@ EOF
 	run ! grep runtime output/logs/profiler.log
 }
 
+@test "-j holds back a step whose last peak would not fit in memory" {
+	for name in runtime profiler; do
+		printf 'sleep 0.5\necho ended >>%q\n' "$RAN" >>"recipes/app/$name.sh"
+	done
+	pkgtool build -q --test skip
+	ran
+	sed -i 's/"peak_resident_bytes": [0-9]*/"peak_resident_bytes": 1000000000000000/' \
+		"$PKGTOOL_CACHE"/last-runs/*.json
+	run -0 pkgtool build -j 2 --test skip --env AGAIN=1
+	same "$(ran)" "runtime ended profiler ended"
+}
+
 @test "limits come from extra.pkgtool or the command line, and a mistyped one is refused" {
 	run -1 pkgtool build --max-file-size 2
 	has share/runtime/data
