@@ -5,19 +5,20 @@ BUILD := build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 PREFIX ?= /usr/local
-VERSION := $(shell sed -n 's/.*PKGTOOL_VERSION "\(.*\)"/\1/p' src/util/about.h)
+VERSION := $(shell sed -n 's/.*PKGTOOL_VERSION "\(.*\)"/\1/p' src/base/about.h)
 
 LIBRARIES := glib-2.0 jansson yaml-0.1 libarchive libzstd libcrypto libgit2
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes \
 	-Wmissing-prototypes -Wno-missing-field-initializers
-# libcurl is loaded on first use (src/net/curl.c), so only its headers are needed here.
+# libcurl is loaded on first use (src/base/http/curl.c), so only its headers are needed here.
 LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) libcurl))
 SOURCE_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread -Isrc $(LIBRARY_CFLAGS)
 LIBS := -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -pthread -lm -ldl
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(1)))
-FRONT_SOURCES := src/main.c $(wildcard src/cli/*.c src/cmd/*.c)
-LIBRARY_SOURCES := $(filter-out $(FRONT_SOURCES),$(wildcard src/*/*.c))
+SOURCES := $(wildcard src/*/*.c src/*/*/*.c)
+FRONT_SOURCES := $(filter src/cli/%,$(SOURCES))
+LIBRARY_SOURCES := $(filter-out $(FRONT_SOURCES),$(SOURCES))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 
@@ -41,7 +42,7 @@ $(BUILD)/obj/%.o: %.c
 	$(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 # The assembler includes this file, which the compiler's dependency list does not show.
-$(BUILD)/obj/src/pins/shipped.o: VERSIONS
+$(BUILD)/obj/src/upstream/pins/shipped.o: VERSIONS
 
 $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/libpkgtool.a
 	@mkdir -p $(@D)
@@ -89,4 +90,4 @@ dist:
 clean:
 	rm -rf $(BUILD)
 
--include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)
+-include $(wildcard $(BUILD)/obj/*/*/*.d $(BUILD)/obj/*/*/*/*.d)

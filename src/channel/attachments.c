@@ -1,11 +1,11 @@
 #include "channel/attachments.h"
 
+#include "base/cancel.h"
+#include "base/fs.h"
+#include "base/parallel.h"
+#include "base/str.h"
+#include "channel/backend/store.h"
 #include "channel/ledger.h"
-#include "channel/store.h"
-#include "util/cancel.h"
-#include "util/fs.h"
-#include "util/parallel.h"
-#include "util/str.h"
 
 struct search {
 	const char *kind;

@@ -1,12 +1,12 @@
 #include "channel/channel.h"
 
+#include "base/fs.h"
+#include "base/str.h"
+#include "channel/backend/store.h"
 #include "channel/ledger.h"
-#include "channel/store.h"
 #include "conda/platform.h"
 #include "conda/repodata.h"
-#include "pins/versions_file.h"
-#include "util/fs.h"
-#include "util/str.h"
+#include "upstream/pins/versions_file.h"
 
 #define LABEL_FOLDER "label/"
 #define LABEL_MAX_LENGTH 128

@@ -1,7 +1,7 @@
 /* An open channel: its back end, and the place where its ledger is kept. */
 #pragma once
 
-#include "channel/backend.h"
+#include "channel/backend/backend.h"
 
 #define LABEL_MAIN "main"
 #define LABEL_NIGHTLY "nightly"

@@ -1,9 +1,9 @@
 #include "channel/channeldata.h"
 
-#include "channel/store.h"
+#include "base/str.h"
+#include "channel/backend/store.h"
 #include "conda/package.h"
 #include "conda/version.h"
-#include "util/str.h"
 
 #define CHANNELDATA_FILE "channeldata.json"
 

@@ -1,14 +1,14 @@
 #include "channel/delivery.h"
 
+#include "base/cancel.h"
+#include "base/fs.h"
+#include "base/hash.h"
+#include "base/parallel.h"
+#include "base/str.h"
+#include "channel/backend/store.h"
 #include "channel/gates.h"
 #include "channel/listing.h"
 #include "channel/order.h"
-#include "channel/store.h"
-#include "util/cancel.h"
-#include "util/fs.h"
-#include "util/hash.h"
-#include "util/parallel.h"
-#include "util/str.h"
 
 #define POLL_FIRST_S 0.1
 #define POLL_LONGEST_S 15

@@ -2,10 +2,10 @@
  * Hosted services. Where there are labels, a set is gathered under one of its own and then moved
  * in one request. Elsewhere its files go up one by one, dependencies first.
  */
+#include "base/str.h"
 #include "channel/delivery.h"
 #include "channel/gates.h"
 #include "channel/order.h"
-#include "util/str.h"
 
 #define STAGING_PREFIX "pkgtool-staging-"
 

@@ -1,13 +1,13 @@
 /* A directory or bucket: the files first, then one swap of the index for each subdir. */
+#include "base/fs.h"
+#include "base/str.h"
+#include "channel/backend/store.h"
 #include "channel/delivery.h"
 #include "channel/gates.h"
 #include "channel/index_copies.h"
 #include "channel/listing.h"
 #include "channel/order.h"
-#include "channel/store.h"
 #include "conda/package.h"
-#include "util/fs.h"
-#include "util/str.h"
 
 static bool adopt_tie(const struct delivery *delivery, struct set_package *tie, GError **error)
 {

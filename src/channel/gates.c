@@ -1,8 +1,8 @@
 #include "channel/gates.h"
 
+#include "base/str.h"
 #include "conda/version.h"
-#include "git/url.h"
-#include "util/str.h"
+#include "upstream/git/url.h"
 
 struct candidate {
 	const struct set *set;

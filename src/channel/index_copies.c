@@ -4,8 +4,8 @@
 #include <archive_entry.h>
 #include <zstd.h>
 
-#include "channel/store.h"
-#include "util/str.h"
+#include "base/str.h"
+#include "channel/backend/store.h"
 
 #define SHARD_INDEX "repodata_shards.msgpack.zst"
 

@@ -1,7 +1,7 @@
 /* The files that other indexers derive from repodata.json. A stale one would hide a change. */
 #pragma once
 
-#include "channel/backend.h"
+#include "channel/backend/backend.h"
 #include "conda/repodata.h"
 
 /* `folder` is a subdir's key with a final slash: "label/nightly/linux-64/". */

@@ -1,9 +1,9 @@
 #include "channel/inventory.h"
 
+#include "base/fs.h"
+#include "base/str.h"
 #include "conda/package.h"
 #include "conda/platform.h"
-#include "util/fs.h"
-#include "util/str.h"
 
 static void shelf_free(void *data)
 {

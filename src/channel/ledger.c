@@ -1,8 +1,8 @@
 /* The ledger as it is stored: reading it, and writing it back with unknown keys intact. */
 #include "channel/ledger_edit.h"
 
-#include "channel/store.h"
-#include "util/str.h"
+#include "base/str.h"
+#include "channel/backend/store.h"
 
 static const char *const state_names[] = {
 	[ENTRY_PUBLISHING] = "publishing",   [ENTRY_PUBLISHED] = "published",

@@ -1,8 +1,8 @@
 /* The questions that a ledger answers. */
 #include "channel/ledger.h"
 
+#include "base/str.h"
 #include "conda/version.h"
-#include "util/str.h"
 
 #define ID_MIN_DIGITS 4
 #define CHOICES_SHOWN 10

@@ -1,9 +1,9 @@
 #include "channel/listing.h"
 
+#include "base/str.h"
+#include "channel/backend/store.h"
 #include "channel/channeldata.h"
 #include "channel/index_copies.h"
-#include "channel/store.h"
-#include "util/str.h"
 
 #define RUN_EXPORTS_FILE "run_exports.json"
 

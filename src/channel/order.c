@@ -1,7 +1,7 @@
 #include "channel/order.h"
 
+#include "base/str.h"
 #include "conda/match_spec.h"
-#include "util/str.h"
 
 /* Everything is taken to need the ties, even where its record is not at hand. */
 static bool needs_any(const struct set_package *package, const GPtrArray *others)

@@ -1,11 +1,11 @@
 #include "channel/output_index.h"
 
-#include "channel/directory.h"
+#include "base/fs.h"
+#include "base/str.h"
+#include "channel/backend/directory.h"
+#include "channel/backend/store.h"
 #include "channel/index_copies.h"
 #include "channel/listing.h"
-#include "channel/store.h"
-#include "util/fs.h"
-#include "util/str.h"
 
 struct subdir_changes {
 	const char *subdir;

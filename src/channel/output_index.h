@@ -1,7 +1,7 @@
 /* The index of an output directory, which is itself a channel, but need not survive a crash. */
 #pragma once
 
-#include "util/json.h"
+#include "base/json.h"
 
 /*
  * `changes` maps "SUBDIR/FILE" to its record, which replaces any that is listed, or to null, which

@@ -1,9 +1,9 @@
 #include "channel/promote.h"
 
+#include "base/fs.h"
+#include "base/parallel.h"
+#include "channel/backend/store.h"
 #include "channel/set_files.h"
-#include "channel/store.h"
-#include "util/fs.h"
-#include "util/parallel.h"
 
 struct fetch {
 	const struct channel *channel;

@@ -1,10 +1,10 @@
 #include "channel/prune.h"
 
+#include "base/str.h"
+#include "channel/backend/store.h"
 #include "channel/ledger_edit.h"
+#include "channel/page.h"
 #include "channel/removal.h"
-#include "channel/store.h"
-#include "page/page.h"
-#include "util/str.h"
 
 /* A set that has been "publishing" for this long has no publisher any more. */
 #define ABANDONED_AFTER_S (24 * 3600)

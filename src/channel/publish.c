@@ -1,14 +1,14 @@
 #include "channel/publish.h"
 
+#include "base/cancel.h"
+#include "base/str.h"
 #include "channel/attachments.h"
+#include "channel/backend/store.h"
 #include "channel/delivery.h"
 #include "channel/gates.h"
 #include "channel/ledger_edit.h"
+#include "channel/page.h"
 #include "channel/signatures.h"
-#include "channel/store.h"
-#include "page/page.h"
-#include "util/cancel.h"
-#include "util/str.h"
 
 /* Where there is no lock, a removal that began this long ago is taken to have been killed. */
 #define REMOVAL_PATIENCE_S 60

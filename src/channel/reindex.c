@@ -1,15 +1,15 @@
 #include "channel/reindex.h"
 
+#include "base/cancel.h"
+#include "base/fs.h"
+#include "base/parallel.h"
+#include "base/str.h"
+#include "channel/backend/store.h"
 #include "channel/index_copies.h"
 #include "channel/inventory.h"
-#include "channel/store.h"
+#include "channel/page.h"
 #include "conda/package.h"
 #include "conda/platform.h"
-#include "page/page.h"
-#include "util/cancel.h"
-#include "util/fs.h"
-#include "util/parallel.h"
-#include "util/str.h"
 
 /* What one subdir's index should become. */
 struct rebuild {

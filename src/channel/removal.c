@@ -1,12 +1,12 @@
 #include "channel/removal.h"
 
+#include "base/str.h"
+#include "channel/backend/store.h"
 #include "channel/delivery.h"
 #include "channel/index_copies.h"
 #include "channel/listing.h"
 #include "channel/order.h"
 #include "channel/signatures.h"
-#include "channel/store.h"
-#include "util/str.h"
 
 /* The sets' packages, but for those that a set in one of `states` on `keeper_label` needs. */
 static struct set *unneeded_packages(const struct ledger *ledger, const char *label,

@@ -1,8 +1,8 @@
 #include "channel/set.h"
 
+#include "base/hash.h"
+#include "base/str.h"
 #include "conda/tie.h"
-#include "util/hash.h"
-#include "util/str.h"
 
 #define SET_ID_DIGITS 12
 

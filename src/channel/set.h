@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "util/json.h"
+#include "base/json.h"
 
 #define SET_FORMAT 1
 #define SET_FILE "set.json" /* in the output directory */

@@ -1,10 +1,10 @@
 #include "channel/set_files.h"
 
+#include "base/parallel.h"
+#include "base/str.h"
 #include "conda/platform.h"
 #include "conda/provenance.h"
 #include "query/recorded.h"
-#include "util/parallel.h"
-#include "util/str.h"
 
 typedef struct facts {
 	json_t *record, *sources, *run_exports;

@@ -1,12 +1,12 @@
 /* From the paths that a user names to the one set that they make up. */
+#include "base/fs.h"
+#include "base/report.h"
+#include "base/str.h"
 #include "channel/set_files.h"
 #include "conda/match_spec.h"
 #include "conda/package.h"
 #include "conda/platform.h"
 #include "conda/tie.h"
-#include "util/fs.h"
-#include "util/report.h"
-#include "util/str.h"
 
 static int compare_shares(const void *a, const void *b)
 {

@@ -1,9 +1,9 @@
 /* A set as it is stored: in set.json, and in each entry of a ledger. */
 #include "channel/set.h"
 
+#include "base/fs.h"
+#include "base/str.h"
 #include "conda/package.h"
-#include "util/fs.h"
-#include "util/str.h"
 
 #define SET_MAX_PACKAGES 10000
 

@@ -1,8 +1,8 @@
 #include "channel/signatures.h"
 
-#include "channel/store.h"
-#include "sign/attestation.h"
-#include "util/str.h"
+#include "base/str.h"
+#include "channel/backend/store.h"
+#include "channel/sign/attestation.h"
 
 char *signature_key(const struct channel *channel, const char *label, const char *path)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "channel/delivery.h"
-#include "sign/key.h"
+#include "channel/sign/key.h"
 
 /* The key, in the channel's records, of the statement about "SUBDIR/FILE" on a label. */
 char *signature_key(const struct channel *channel, const char *label, const char *path);

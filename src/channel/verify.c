@@ -1,15 +1,15 @@
 #include "channel/verify.h"
 
+#include "base/cancel.h"
+#include "base/fs.h"
+#include "base/parallel.h"
+#include "base/str.h"
+#include "channel/backend/store.h"
 #include "channel/index_copies.h"
 #include "channel/inventory.h"
+#include "channel/sign/attestation.h"
 #include "channel/signatures.h"
-#include "channel/store.h"
 #include "conda/package.h"
-#include "sign/attestation.h"
-#include "util/cancel.h"
-#include "util/fs.h"
-#include "util/parallel.h"
-#include "util/str.h"
 
 /* The examination of one subdir. */
 struct audit {

@@ -1,11 +1,11 @@
 #include "channel/withdraw.h"
 
+#include "base/str.h"
+#include "channel/backend/store.h"
 #include "channel/delivery.h"
 #include "channel/ledger_edit.h"
+#include "channel/page.h"
 #include "channel/removal.h"
-#include "channel/store.h"
-#include "page/page.h"
-#include "util/str.h"
 
 bool withdraw_check_possible(const struct channel *channel, GError **error)
 {

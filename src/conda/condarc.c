@@ -1,10 +1,10 @@
 #include "conda/condarc.h"
 
-#include "env/solver_program.h"
-#include "util/fs.h"
-#include "util/str.h"
-#include "util/text_file.h"
-#include "yaml/yaml.h"
+#include "base/fs.h"
+#include "base/str.h"
+#include "base/text_file.h"
+#include "base/yaml/yaml.h"
+#include "env/solver/solver_program.h"
 
 static const char *const setting_names[] = {
 	"channels",          "channel_alias",    "custom_channels",  "custom_multichannels",

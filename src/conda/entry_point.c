@@ -1,7 +1,7 @@
 #include "conda/entry_point.h"
 
-#include "conda/placeholder.h"
-#include "util/str.h"
+#include "base/str.h"
+#include "env/install/placeholder.h"
 
 struct entry_point *entry_point_parse(const char *text, GError **error)
 {

@@ -1,8 +1,8 @@
 #include "conda/match_spec.h"
 
+#include "base/str.h"
 #include "conda/platform.h"
 #include "conda/version_spec.h"
-#include "util/str.h"
 
 #define SPACES " \t\n"
 #define OPERATORS "<>=!~"

@@ -1,7 +1,7 @@
 /* Match specs (CEP 29): `zlib >=1.2`, `python=3.12`, `conda-forge::numpy[build=py*]`. */
 #pragma once
 
-#include "util/json.h"
+#include "base/json.h"
 
 #define MATCH_SPEC_MAX_BYTES 4096
 

@@ -1,8 +1,8 @@
 /* The part of conda/package.h that knows what file names and the files of info/ mean. */
 #include "conda/package.h"
 
-#include "util/fs.h"
-#include "util/str.h"
+#include "base/fs.h"
+#include "base/str.h"
 
 /* What an entry of has_prefix stands for when it is only a path. */
 #define CLASSIC_PLACEHOLDER                                                                        \

@@ -1,9 +1,9 @@
 /* Reads the metadata of .conda and .tar.bz2 packages. A damaged package is ERR_INVALID. */
 #pragma once
 
-#include "conda/byte_source.h"
-#include "util/hash.h"
-#include "util/json.h"
+#include "base/byte_source.h"
+#include "base/hash.h"
+#include "base/json.h"
 
 /* The limits for one file that is read from info/, and for all that are read together. */
 #define PACKAGE_INFO_FILE_MAX_BYTES JSON_MAX_BYTES

@@ -1,7 +1,7 @@
 /* The part of conda/package.h that looks for damage beyond the metadata. */
 #include "conda/package.h"
 
-#include "conda/archive_reader.h"
+#include "base/archive/archive_reader.h"
 
 #define BZIP2_END_MARK UINT64_C(0x177245385090)
 #define BZIP2_END_MARK_MASK ((UINT64_C(1) << 48) - 1)

@@ -1,9 +1,9 @@
 /* The part of conda/package.h that gets info/ out of a package file or an extracted folder. */
 #include "conda/package.h"
 
-#include "conda/archive_reader.h"
-#include "util/fs.h"
-#include "util/str.h"
+#include "base/archive/archive_reader.h"
+#include "base/fs.h"
+#include "base/str.h"
 
 /* What keeping a file costs beyond its content, so that many empty ones also meet the limit. */
 #define FILE_OVERHEAD 256

@@ -1,6 +1,6 @@
 #include "conda/platform.h"
 
-#include "util/str.h"
+#include "base/str.h"
 
 const char *const platform_names[] = {
 	"noarch",

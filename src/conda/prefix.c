@@ -1,8 +1,8 @@
 #include "conda/prefix.h"
 
+#include "base/fs.h"
+#include "base/str.h"
 #include "conda/package.h"
-#include "util/fs.h"
-#include "util/str.h"
 
 json_t *prefix_records(const char *prefix, GError **error)
 {

@@ -1,7 +1,7 @@
 /* What is installed in a conda prefix. */
 #pragma once
 
-#include "util/json.h"
+#include "base/json.h"
 
 /* An array of the records in conda-meta, each with its "files". Empty if there are none. */
 json_t *prefix_records(const char *prefix, GError **error);

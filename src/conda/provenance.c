@@ -1,7 +1,7 @@
 #include "conda/provenance.h"
 
-#include "util/about.h"
-#include "util/str.h"
+#include "base/about.h"
+#include "base/str.h"
 
 json_t *provenance_new(const char *name, const char *version, const char *build)
 {

@@ -1,7 +1,7 @@
 #include "conda/repodata.h"
 
-#include "util/json_scan.h"
-#include "util/str.h"
+#include "base/json_scan.h"
+#include "base/str.h"
 
 #define TAR_SECTION "packages"
 #define CONDA_SECTION "packages.conda"

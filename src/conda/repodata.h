@@ -1,7 +1,7 @@
 /* One subdir's repodata.json. What is not changed keeps its text, so unknown keys survive. */
 #pragma once
 
-#include "util/json.h"
+#include "base/json.h"
 
 #define REPODATA_FILE "repodata.json"
 #define REPODATA_MAX_BYTES ((size_t)2 << 30)

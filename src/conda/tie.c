@@ -1,8 +1,8 @@
 #include "conda/tie.h"
 
+#include "base/str.h"
 #include "conda/provenance.h"
 #include "pack/write.h"
-#include "util/str.h"
 
 /* A fixed level, so that a new default does not change a tie's bytes. */
 #define TIE_LEVEL 3

@@ -1,7 +1,7 @@
 /* Ties: empty packages, one per commit of a pin, that keep a solver from mixing commits. */
 #pragma once
 
-#include "util/error.h"
+#include "base/error.h"
 
 /* The reverse, for a name that tie_matches accepts. */
 char *tie_pin(const char *name);

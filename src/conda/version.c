@@ -1,6 +1,6 @@
 #include "conda/version.h"
 
-#include "util/str.h"
+#include "base/str.h"
 
 #define DIGITS "0123456789"
 

@@ -1,7 +1,7 @@
 /* Conda versions (CEP 33). They stay text, so that they keep their spelling. */
 #pragma once
 
-#include "util/error.h"
+#include "base/error.h"
 
 bool version_is_valid(const char *version);
 

@@ -1,7 +1,7 @@
 #include "conda/version_spec.h"
 
+#include "base/str.h"
 #include "conda/version.h"
-#include "util/str.h"
 
 /* One pass over a specifier both rewrites it and, given a version, decides it. */
 struct reader {

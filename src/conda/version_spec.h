@@ -1,7 +1,7 @@
 /* Version specifiers (CEP 29), such as `>=1.2,<2|3.*`. */
 #pragma once
 
-#include "util/error.h"
+#include "base/error.h"
 
 #define VERSION_SPEC_MAX_DEPTH 32
 

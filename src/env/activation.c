@@ -1,8 +1,8 @@
 #include "env/activation.h"
 
+#include "base/fs.h"
+#include "base/str.h"
 #include "env/variables.h"
-#include "util/fs.h"
-#include "util/str.h"
 
 /*
  * conda-forge's compilers name the package's version in -fdebug-prefix-map. A nightly's version

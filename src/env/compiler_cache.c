@@ -1,8 +1,8 @@
 #include "env/compiler_cache.h"
 
-#include "util/fs.h"
-#include "util/settings.h"
-#include "util/str.h"
+#include "base/fs.h"
+#include "base/settings.h"
+#include "base/str.h"
 
 #define MAX_STATS_BYTES (256 << 20)
 

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "util/json.h"
+#include "base/json.h"
 
 /* The area of the cache that is used unless $SCCACHE_DIR or $CCACHE_DIR names another folder. */
 #define COMPILER_CACHE_AREA "compilers"

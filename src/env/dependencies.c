@@ -4,10 +4,10 @@
  */
 #include "env/dependencies.h"
 
+#include "base/parallel.h"
+#include "base/str.h"
 #include "env/run_exports.h"
-#include "recipe/dependency.h"
-#include "util/parallel.h"
-#include "util/str.h"
+#include "recipe/output/dependency.h"
 
 /* The build or the host environment, on its way to being solved. */
 struct side {

@@ -1,8 +1,8 @@
 /* An output's requirements made final: solved environments, run exports and pins. */
 #pragma once
 
-#include "env/solver.h"
-#include "recipe/output.h"
+#include "env/solver/solver.h"
+#include "recipe/output/output.h"
 
 typedef struct dependencies {
 	/* Never NULL. With merge_build_and_host_envs, `host` holds both and `build` is empty. */

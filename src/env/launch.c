@@ -1,9 +1,9 @@
 #include "env/launch.h"
 
+#include "base/fs.h"
+#include "base/str.h"
 #include "env/activation.h"
 #include "env/variables.h"
-#include "util/fs.h"
-#include "util/str.h"
 
 #define SHEBANG "#!/usr/bin/env bash\n"
 

@@ -3,7 +3,7 @@
 
 #include "env/compiler_cache.h"
 #include "env/dependencies.h"
-#include "env/script.h"
+#include "recipe/output/script.h"
 
 /* Every member is the launch's own; lists are string lists. */
 typedef struct launch {

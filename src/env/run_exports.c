@@ -1,7 +1,7 @@
 #include "env/run_exports.h"
 
+#include "base/str.h"
 #include "conda/match_spec.h"
-#include "util/str.h"
 
 enum applies {
 	TO_ARCH = 1 << 0,

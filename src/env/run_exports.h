@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "env/solver.h"
-#include "recipe/output.h"
+#include "env/solver/solver.h"
+#include "recipe/output/output.h"
 
 /* Appends those of the members of `environment` that `requested`, a string list of specs, names. */
 bool run_exports_collect(struct solver *solver, const struct environment *environment,

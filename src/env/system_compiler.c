@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
-#include "util/fs.h"
-#include "util/hash.h"
-#include "util/str.h"
+#include "base/fs.h"
+#include "base/hash.h"
+#include "base/str.h"
 
 /* Up to this size a file is known by its content; above it, by its size and time. */
 #define MAX_HASHED_BYTES (64 << 10)

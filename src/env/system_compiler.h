@@ -1,7 +1,7 @@
 /* The identity of the compilers on PATH, for the cache key of a step that brings none. */
 #pragma once
 
-#include "util/json.h"
+#include "base/json.h"
 
 /* {PROGRAM: text that changes when it is replaced}. It starts no process. */
 json_t *system_compiler_identity(void);

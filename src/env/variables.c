@@ -1,13 +1,13 @@
 #include "env/variables.h"
 
+#include "base/about.h"
+#include "base/fs.h"
+#include "base/parallel.h"
+#include "base/str.h"
 #include "conda/platform.h"
 #include "conda/prefix.h"
 #include "conda/version.h"
 #include "env/system_compiler.h"
-#include "util/about.h"
-#include "util/fs.h"
-#include "util/parallel.h"
-#include "util/str.h"
 
 static const char *const inherited_names[] = {
 	"PATH",           "SSL_CERT_FILE",  "SSL_CERT_DIR",        "REQUESTS_CA_BUNDLE",

@@ -1,9 +1,9 @@
 /* The package_contents test. */
 #include "pack/checks.h"
 
+#include "base/glob.h"
+#include "base/str.h"
 #include "conda/provenance.h"
-#include "pack/glob.h"
-#include "util/str.h"
 
 struct contents {
 	const json_t *paths;

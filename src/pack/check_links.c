@@ -1,12 +1,12 @@
 /* The checks of pack/checks.h that ask whether what a file refers to will be installed. */
 #include "pack/checks.h"
 
+#include "base/glob.h"
+#include "base/str.h"
 #include "conda/match_spec.h"
 #include "conda/version.h"
-#include "pack/glob.h"
 #include "pack/providers.h"
 #include "pack/search_path.h"
-#include "util/str.h"
 
 /* What conda packages may assume when they declare nothing. */
 #define BASELINE_GLIBC "2.17"

@@ -1,7 +1,7 @@
 /* Findings, and the size checks. */
 #include "pack/checks.h"
 
-#include "util/str.h"
+#include "base/str.h"
 
 /* At 2 GiB, 32-bit relocations and offsets overflow. The warning comes at nine tenths of that. */
 #define LARGE_FILE_SIZE ((2ULL << 30) / 10 * 9)

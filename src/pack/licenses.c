@@ -1,7 +1,7 @@
 #include "pack/licenses.h"
 
-#include "pack/glob.h"
-#include "util/str.h"
+#include "base/glob.h"
+#include "base/str.h"
 
 struct search {
 	GPtrArray *members;

@@ -1,7 +1,7 @@
 #include "pack/link_path.h"
 
-#include "util/fs.h"
-#include "util/str.h"
+#include "base/fs.h"
+#include "base/str.h"
 
 /* As many as Linux follows. */
 #define MAX_LINKS 40

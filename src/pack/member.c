@@ -1,7 +1,7 @@
 #include "pack/member.h"
 
-#include "elf/elf.h"
-#include "util/str.h"
+#include "base/str.h"
+#include "pack/elf/elf.h"
 
 static void member_free(struct member *member)
 {

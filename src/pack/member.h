@@ -1,8 +1,8 @@
 /* The files that go into a package, and lists of them. */
 #pragma once
 
-#include "util/fs.h"
-#include "util/json.h"
+#include "base/fs.h"
+#include "base/json.h"
 
 /* What to record if a file holds the prefix. */
 enum prefix_rule {

@@ -1,12 +1,12 @@
 #include "pack/payload.h"
 
-#include "conda/extract.h"
+#include "base/archive/extract.h"
+#include "base/glob.h"
+#include "base/report.h"
+#include "base/str.h"
 #include "conda/package.h"
-#include "elf/elf.h"
-#include "pack/glob.h"
+#include "pack/elf/elf.h"
 #include "pack/process.h"
-#include "util/report.h"
-#include "util/str.h"
 
 static struct payload *payload_new(const char *scratch_parent, GError **error)
 {

@@ -1,9 +1,9 @@
 /* A payload: what a script added to its prefix, made fit to be installed anywhere. */
 #pragma once
 
+#include "base/fs.h"
 #include "pack/member.h"
-#include "proc/supervise.h"
-#include "util/fs.h"
+#include "run/supervisor/supervise.h"
 
 /* The set of the relative paths of the files and links that are in a prefix now. */
 GHashTable *payload_snapshot(const char *prefix, GError **error);

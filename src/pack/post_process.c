@@ -1,7 +1,7 @@
 /* build.post_process: regular-expression edits of the payload's files. */
-#include "pack/glob.h"
+#include "base/glob.h"
+#include "base/str.h"
 #include "pack/process.h"
-#include "util/str.h"
 
 #define MAX_EDITED_BYTES (128 << 20)
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"

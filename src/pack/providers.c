@@ -1,10 +1,10 @@
 #include "pack/providers.h"
 
+#include "base/str.h"
 #include "conda/match_spec.h"
 #include "conda/package.h"
 #include "conda/prefix.h"
 #include "pack/link_path.h"
-#include "util/str.h"
 
 struct providers {
 	const struct link_check *check;

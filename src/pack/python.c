@@ -1,10 +1,10 @@
 /* What Python packages need: entry points, bytecode, and the layout of noarch ones. */
+#include "base/glob.h"
+#include "base/str.h"
 #include "conda/entry_point.h"
 #include "conda/version.h"
-#include "pack/glob.h"
 #include "pack/process.h"
-#include "proc/chore.h"
-#include "util/str.h"
+#include "run/supervisor/chore.h"
 
 /*
  * Takes a folder, and a JSON file that lists [file, path in the package]. Compiles each into the

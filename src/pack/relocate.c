@@ -1,12 +1,12 @@
 /* Frees links and ELF files from the place where they were built. */
 #include <unistd.h>
 
-#include "pack/glob.h"
+#include "base/glob.h"
+#include "base/parallel.h"
+#include "base/str.h"
 #include "pack/link_path.h"
 #include "pack/process.h"
 #include "pack/search_path.h"
-#include "util/parallel.h"
-#include "util/str.h"
 
 struct relocation {
 	struct payload *payload;

@@ -1,8 +1,8 @@
 #include "pack/scan.h"
 
-#include "conda/byte_source.h"
+#include "base/byte_source.h"
+#include "base/str.h"
 #include "pack/write.h"
-#include "util/str.h"
 
 #define BLOCK_SIZE (256 << 10)
 

@@ -1,9 +1,9 @@
 /* Streams one member into a tar, learning on the way what paths.json says of it. */
 #pragma once
 
-#include "conda/tar_writer.h"
+#include "base/archive/tar_writer.h"
+#include "base/report.h"
 #include "pack/member.h"
-#include "util/report.h"
 
 typedef struct scanner Scanner;
 

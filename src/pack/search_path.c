@@ -1,7 +1,7 @@
 #include "pack/search_path.h"
 
+#include "base/fs.h"
 #include "pack/link_path.h"
-#include "util/fs.h"
 
 GStrv search_path_entries(const struct elf_search_path *path)
 {

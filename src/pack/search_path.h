@@ -1,7 +1,7 @@
 /* The entries of an ELF file's search path, as places in a prefix. */
 #pragma once
 
-#include "elf/elf.h"
+#include "pack/elf/elf.h"
 
 /* The entries of a DT_RPATH or DT_RUNPATH. */
 GStrv search_path_entries(const struct elf_search_path *path);

@@ -1,8 +1,8 @@
 /* Decides which paths of a prefix belong to the package. */
-#include "pack/glob.h"
+#include "base/glob.h"
+#include "base/report.h"
+#include "base/str.h"
 #include "pack/process.h"
-#include "util/report.h"
-#include "util/str.h"
 
 struct search {
 	GHashTable *snapshot;

@@ -1,11 +1,11 @@
 #include "pack/write.h"
 
+#include "base/archive/zip.h"
+#include "base/str.h"
 #include "conda/package.h"
 #include "conda/provenance.h"
-#include "conda/zip.h"
 #include "pack/link_path.h"
 #include "pack/scan.h"
-#include "util/str.h"
 
 #define FORMAT_MARKER "{\"conda_pkg_format_version\":2}"
 

@@ -1,9 +1,9 @@
 /* Writes a .conda package. The same request gives the same bytes, whatever the thread count. */
 #pragma once
 
+#include "base/hash.h"
+#include "base/report.h"
 #include "pack/payload.h"
-#include "util/hash.h"
-#include "util/report.h"
 
 /* zstd's levels. */
 #define PACKAGE_LEVEL_MIN (-7)

@@ -1,9 +1,9 @@
 #include "query/answer.h"
 
-#include "git/url.h"
-#include "pins/pin_file.h"
-#include "util/report.h"
-#include "util/str.h"
+#include "base/report.h"
+#include "base/str.h"
+#include "upstream/git/url.h"
+#include "upstream/pins/pin_file.h"
 
 const char *evidence_name(enum evidence evidence)
 {

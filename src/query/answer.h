@@ -1,7 +1,7 @@
 /* An answer to "which commit?": one upstream of one package, and how that is known. */
 #pragma once
 
-#include "util/json.h"
+#include "base/json.h"
 
 /* Strongest first. */
 enum evidence {

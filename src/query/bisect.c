@@ -1,10 +1,10 @@
 #include "query/bisect.h"
 
+#include "base/str.h"
 #include "conda/condarc.h"
 #include "conda/version.h"
 #include "query/diff.h"
 #include "query/search.h"
-#include "util/str.h"
 
 struct bisection {
 	const struct bisect_request *request;

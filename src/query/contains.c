@@ -1,11 +1,11 @@
 #include "query/contains.h"
 
-#include "git/history.h"
-#include "pins/commit_text.h"
-#include "query/equivalent.h"
+#include "base/cancel.h"
+#include "base/str.h"
 #include "query/search.h"
-#include "util/cancel.h"
-#include "util/str.h"
+#include "upstream/git/equivalent.h"
+#include "upstream/git/history.h"
+#include "upstream/pins/commit_text.h"
 
 /* The commit that was asked about, and where it lives. */
 struct fix {

@@ -1,8 +1,8 @@
 #include "query/doctor.h"
 
+#include "base/str.h"
 #include "conda/match_spec.h"
 #include "query/search.h"
-#include "util/str.h"
 
 static void complaint_free(struct complaint *complaint)
 {

@@ -1,11 +1,11 @@
 /* The command that brings a matching profiler: from a channel if one has it, else from source. */
+#include "base/cancel.h"
+#include "base/fs.h"
+#include "base/report.h"
+#include "base/str.h"
 #include "conda/platform.h"
 #include "query/doctor.h"
 #include "query/search.h"
-#include "util/cancel.h"
-#include "util/fs.h"
-#include "util/report.h"
-#include "util/str.h"
 
 #define HISTORY_MAX_BYTES (16 << 20)
 

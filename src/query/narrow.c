@@ -1,6 +1,6 @@
 /* Of all that matches WHAT, what the user means. */
+#include "base/str.h"
 #include "query/search.h"
-#include "util/str.h"
 
 /* 25.03.00 means the release if there is one, and not its candidates and nightlies as well. */
 static void drop_extensions(const struct what *what, GPtrArray *sightings)

@@ -1,8 +1,8 @@
 #include "query/nightlies.h"
 
+#include "base/str.h"
 #include "conda/platform.h"
 #include "query/search.h"
-#include "util/str.h"
 
 static void nightly_free(struct nightly *nightly)
 {

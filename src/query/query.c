@@ -1,10 +1,10 @@
+#include "base/fs.h"
+#include "base/report.h"
+#include "base/settings.h"
+#include "base/str.h"
 #include "conda/version.h"
 #include "query/recorded.h"
 #include "query/search.h"
-#include "util/fs.h"
-#include "util/report.h"
-#include "util/settings.h"
-#include "util/str.h"
 
 #define MAX_LISTED 20
 

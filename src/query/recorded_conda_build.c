@@ -1,8 +1,8 @@
 /* conda-build keeps what `git log -n1`, `describe` and `status` said of each git source. */
-#include "git/describe.h"
+#include "base/str.h"
+#include "base/yaml/yaml.h"
 #include "query/recorded.h"
-#include "util/str.h"
-#include "yaml/yaml.h"
+#include "upstream/git/describe.h"
 
 /* What info/git says of one source. */
 struct checkout {

@@ -1,10 +1,10 @@
 /* The state of a query, and the places that it searches. Only for src/query. */
 #pragma once
 
-#include "git/repo.h"
-#include "pins/versions_file.h"
 #include "query/query.h"
 #include "query/what.h"
+#include "upstream/git/repo.h"
+#include "upstream/pins/versions_file.h"
 
 struct query {
 	struct query_options options;

@@ -1,14 +1,14 @@
 /* Channels: the ledger first, then whatever else the indexes list, read package by package. */
+#include "base/fs.h"
+#include "base/http/url.h"
+#include "base/parallel.h"
+#include "base/str.h"
 #include "conda/condarc.h"
 #include "conda/platform.h"
+#include "conda/remote_index.h"
 #include "conda/repodata.h"
-#include "net/remote_index.h"
-#include "net/url.h"
 #include "query/recorded.h"
 #include "query/search.h"
-#include "util/fs.h"
-#include "util/parallel.h"
-#include "util/str.h"
 
 #define MAX_REMOTE_READS 500
 #define REMOTE_READERS 8

@@ -1,11 +1,11 @@
 /* Inference: from a version to the project's own commit, and from there to what it pins. */
-#include "git/tree.h"
-#include "git/url.h"
-#include "pins/history.h"
+#include "base/hash.h"
+#include "base/report.h"
+#include "base/str.h"
 #include "query/search.h"
-#include "util/hash.h"
-#include "util/report.h"
-#include "util/str.h"
+#include "upstream/git/tree.h"
+#include "upstream/git/url.h"
+#include "upstream/pins/history.h"
 
 /* A project whose history answers for a package. */
 struct project {

@@ -1,12 +1,12 @@
 /* Installed packages. info/ never reaches an environment, so it is looked for where it was. */
+#include "base/fs.h"
+#include "base/http/http.h"
+#include "base/str.h"
 #include "conda/prefix.h"
 #include "conda/provenance.h"
 #include "conda/tie.h"
-#include "net/http.h"
 #include "query/recorded.h"
 #include "query/search.h"
-#include "util/fs.h"
-#include "util/str.h"
 
 #define NOT_CACHED "its package has left the package cache"
 

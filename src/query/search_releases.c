@@ -1,7 +1,7 @@
 /* [release] sections: facts about packages that were built elsewhere. */
+#include "base/str.h"
 #include "conda/version.h"
 #include "query/search.h"
-#include "util/str.h"
 
 /* The names that a section about `package` speaks for, as a string list. */
 static GPtrArray *aliases_of(const struct query *query, const char *package)

@@ -1,11 +1,11 @@
 /* The git repositories behind answers, opened once per query and fetched as late as possible. */
-#include "git/url.h"
-#include "pins/pin_file.h"
+#include "base/fs.h"
+#include "base/report.h"
+#include "base/settings.h"
+#include "base/str.h"
 #include "query/search.h"
-#include "util/fs.h"
-#include "util/report.h"
-#include "util/settings.h"
-#include "util/str.h"
+#include "upstream/git/url.h"
+#include "upstream/pins/pin_file.h"
 
 static struct repo *open_once(struct query *query, const char *url, GError **error)
 {

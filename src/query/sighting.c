@@ -1,10 +1,10 @@
 #include "query/sighting.h"
 
+#include "base/fs.h"
+#include "base/http/remote_file.h"
+#include "base/http/url.h"
+#include "base/str.h"
 #include "conda/version.h"
-#include "net/remote_file.h"
-#include "net/url.h"
-#include "util/fs.h"
-#include "util/str.h"
 
 struct sighting *sighting_new(const char *name, const char *version, const char *build)
 {

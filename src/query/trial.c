@@ -1,7 +1,7 @@
 #include "query/trial.h"
 
-#include "util/fs.h"
-#include "util/str.h"
+#include "base/fs.h"
+#include "base/str.h"
 
 #define STATUS_SKIP 125
 #define STATUS_ABORT 128

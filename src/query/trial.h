@@ -1,9 +1,9 @@
 /* One try of a user's command on one nightly, in a scratch environment. */
 #pragma once
 
-#include "env/solver.h"
-#include "proc/supervise.h"
+#include "env/solver/solver.h"
 #include "query/nightlies.h"
+#include "run/supervisor/supervise.h"
 
 struct trial_options {
 	const char *const *argv;

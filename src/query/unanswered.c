@@ -1,7 +1,7 @@
 /* What a query says when it has no answer: why, where it looked, and what comes nearest. */
+#include "base/str.h"
 #include "conda/version.h"
 #include "query/search.h"
-#include "util/str.h"
 
 #define NEIGHBOURS 3
 #define MAX_REASONS 20

@@ -1,12 +1,12 @@
 #include "query/what.h"
 
+#include "base/fs.h"
+#include "base/http/http.h"
+#include "base/str.h"
 #include "conda/package.h"
 #include "conda/version.h"
 #include "conda/version_spec.h"
-#include "git/describe.h"
-#include "net/http.h"
-#include "util/fs.h"
-#include "util/str.h"
+#include "upstream/git/describe.h"
 
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.-"
 

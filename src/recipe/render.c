@@ -1,11 +1,11 @@
 #include "recipe/render.h"
 
+#include "base/fs.h"
+#include "base/str.h"
 #include "conda/platform.h"
-#include "expr/expr.h"
-#include "recipe/graph.h"
-#include "recipe/siblings.h"
-#include "util/fs.h"
-#include "util/str.h"
+#include "recipe/expr/expr.h"
+#include "recipe/output/graph.h"
+#include "recipe/v1/siblings.h"
 
 static const char *choose_platform(const char *given, const char *option, GError **error)
 {

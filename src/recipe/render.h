@@ -1,7 +1,7 @@
 /* From recipe files to the outputs to build. Pure: it reads files and environment variables. */
 #pragma once
 
-#include "recipe/output.h"
+#include "recipe/output/output.h"
 
 /* Combinations of variant values for one output. */
 #define RENDER_MAX_VARIANTS 4096

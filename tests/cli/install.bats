@@ -26,7 +26,7 @@ first_steps() {
 	ls "$root"/share/{bash-completion/completions/pkgtool,zsh/site-functions/_pkgtool,fish/vendor_completions.d/pkgtool.fish}
 
 	make -s -C clone dist
-	tar -tf clone/build/pkgtool-*.tar.gz | grep -q '/src/main.c$'
+	tar -tf clone/build/pkgtool-*.tar.gz | grep -q '/src/cli/main.c$'
 	mv clone moved
 	(PATH=$root/bin:$PATH first_steps)
 	make -s -C moved uninstall "${where[@]}"

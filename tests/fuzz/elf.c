@@ -1,6 +1,6 @@
 /* The ELF reader survives anything, and only offers room for an RPATH that lies in the file. */
-#include "elf/elf.h"
-#include "util/str.h"
+#include "pack/elf/elf.h"
+#include "base/str.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,7 +1,7 @@
 /* Any pattern, on the first line, can be matched against any path, on the second. */
 #include <stdint.h>
 
-#include "pack/glob.h"
+#include "base/glob.h"
 
 #define LONGEST_INPUT 256
 

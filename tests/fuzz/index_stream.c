@@ -2,9 +2,9 @@
  */
 #include <sys/mman.h>
 
-#include "net/remote_index.h"
-#include "util/fs.h"
-#include "util/str.h"
+#include "base/fs.h"
+#include "base/str.h"
+#include "conda/remote_index.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,6 +1,6 @@
 /* Any ledger that is accepted can be questioned, and shown on the page. */
 #include "channel/ledger.h"
-#include "page/card.h"
+#include "channel/card.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,9 +1,9 @@
 /* A spec, on the first line, reads back as it is written; versions, on two more, compare both ways.
  */
 #include "conda/match_spec.h"
+#include "base/str.h"
 #include "conda/version.h"
 #include "conda/version_spec.h"
-#include "util/str.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,6 +1,6 @@
 /* Any text can be searched for pins in every format, and for the key on its first line. */
-#include "pins/pin_format.h"
-#include "util/str.h"
+#include "base/str.h"
+#include "upstream/pins/pin_format.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

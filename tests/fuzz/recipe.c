@@ -1,8 +1,8 @@
 /* Any recipe renders or is refused as invalid. What follows a form feed is its variant file. */
+#include "base/fs.h"
+#include "base/str.h"
+#include "base/yaml/yaml.h"
 #include "recipe/render.h"
-#include "util/fs.h"
-#include "util/str.h"
-#include "yaml/yaml.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -2,8 +2,8 @@
 #include <math.h>
 #include <stdint.h>
 
-#include "metrics/stage_line.h"
-#include "util/fs.h"
+#include "base/fs.h"
+#include "run/metrics/stage_line.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

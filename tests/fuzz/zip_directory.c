@@ -1,6 +1,6 @@
 /* The zip reader only finds members that lie in the file, and every refusal has a message. */
+#include "base/archive/zip.h"
 #include "conda/package.h"
-#include "conda/zip.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

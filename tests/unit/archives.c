@@ -3,13 +3,13 @@
 #include <fcntl.h>
 #include <locale.h>
 
-#include "conda/extract.h"
-#include "conda/install.h"
+#include "base/archive/extract.h"
+#include "base/archive/tar_writer.h"
+#include "base/archive/tree_archive.h"
+#include "base/archive/zip.h"
 #include "conda/provenance.h"
-#include "conda/tar_writer.h"
 #include "conda/tie.h"
-#include "conda/tree_archive.h"
-#include "conda/zip.h"
+#include "env/install/install.h"
 #include "files.h"
 #include "pack/write.h"
 

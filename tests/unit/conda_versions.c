@@ -3,7 +3,7 @@
 #include "conda/match_spec.h"
 #include "conda/version.h"
 #include "conda/version_spec.h"
-#include "recipe/dependency.h"
+#include "recipe/output/dependency.h"
 
 #define SIGN(n) (((n) > 0) - ((n) < 0))
 

@@ -1,12 +1,12 @@
 /* Where logins and servers are looked for. Nothing here makes a request. */
 #include "unit.h"
 
-#include "net/url.h"
-#include "service/aws_keys.h"
-#include "service/aws_profile.h"
-#include "service/service.h"
-#include "util/fs.h"
-#include "util/settings.h"
+#include "base/fs.h"
+#include "base/http/url.h"
+#include "base/settings.h"
+#include "channel/hosted/service.h"
+#include "channel/s3/aws_keys.h"
+#include "channel/s3/aws_profile.h"
 
 static TempDir *home;
 

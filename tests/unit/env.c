@@ -1,13 +1,13 @@
 #include "unit.h"
 
+#include "base/fs.h"
+#include "base/tool.h"
 #include "conda/condarc.h"
 #include "env/activation.h"
-#include "env/pool.h"
-#include "env/solver_channel.h"
+#include "env/solver/pool.h"
+#include "env/solver/solver_channel.h"
 #include "env/system_compiler.h"
-#include "proc/tool.h"
-#include "testing/test_case.h"
-#include "util/fs.h"
+#include "steps/tests/test_case.h"
 
 /* JSON in which ' stands for ". */
 static json_t *parse(const char *text)

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "recipe/scope.h"
+#include "recipe/v1/scope.h"
 
 /* The expanded text, or the error with the text at its place: "MESSAGE @ REST". */
 static char *expand(const char *expression)

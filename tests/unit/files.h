@@ -3,8 +3,8 @@
 
 #include <unistd.h>
 
+#include "base/fs.h"
 #include "unit.h"
-#include "util/fs.h"
 
 static inline void put_bytes(const char *root, const char *relative, const void *data, size_t size)
 {

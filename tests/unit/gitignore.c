@@ -1,4 +1,4 @@
-#include "source/gitignore.h"
+#include "upstream/source/gitignore.h"
 
 #include "unit.h"
 

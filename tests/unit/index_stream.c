@@ -2,8 +2,8 @@
 
 #include <zstd.h>
 
-#include "net/remote_index.h"
-#include "util/fs.h"
+#include "base/fs.h"
+#include "conda/remote_index.h"
 
 static const struct index_query demo = { "https://example.invalid/chan/", "noarch", STRV("demo") };
 

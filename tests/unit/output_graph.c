@@ -1,8 +1,8 @@
 #include "unit.h"
 
-#include "recipe/dependency.h"
+#include "base/fs.h"
+#include "recipe/output/dependency.h"
 #include "recipe/render.h"
-#include "util/fs.h"
 
 #define HEAD "recipe: {name: r, version: '1.2'}\noutputs:\n"
 

@@ -3,13 +3,13 @@
 #include <locale.h>
 #include <sys/mman.h>
 
-#include "conda/extract.h"
-#include "conda/install.h"
+#include "base/archive/extract.h"
+#include "base/glob.h"
 #include "conda/package.h"
-#include "conda/placeholder.h"
+#include "env/install/install.h"
+#include "env/install/placeholder.h"
 #include "files.h"
 #include "pack/checks.h"
-#include "pack/glob.h"
 #include "pack/licenses.h"
 #include "pack/write.h"
 

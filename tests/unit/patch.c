@@ -1,9 +1,9 @@
-#include "source/patch.h"
+#include "upstream/source/patch.h"
 
 #include <unistd.h>
 
+#include "base/tool.h"
 #include "files.h"
-#include "proc/tool.h"
 
 #define HEAD "--- a/f\n+++ b/f\n"
 #define MIDDLE HEAD "@@ -1,7 +1,7 @@\n 1\n 2\n 3\n-4\n+four\n 5\n 6\n 7\n"

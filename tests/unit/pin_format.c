@@ -1,4 +1,4 @@
-#include "pins/pin_format.h"
+#include "upstream/pins/pin_format.h"
 #include "unit.h"
 
 #define A "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"

@@ -3,12 +3,12 @@
 #include <signal.h>
 #include <sys/wait.h>
 
-#include "guard/load.h"
-#include "proc/secrets.h"
-#include "proc/spawn.h"
-#include "proc/supervise.h"
-#include "util/fs.h"
-#include "util/parallel.h"
+#include "base/fs.h"
+#include "base/parallel.h"
+#include "base/spawn.h"
+#include "run/guard/load.h"
+#include "run/supervisor/secrets.h"
+#include "run/supervisor/supervise.h"
 
 static TempDir *scratch;
 

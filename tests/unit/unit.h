@@ -13,8 +13,8 @@
 #undef fail_msg
 #define fail_test(...) (print_error(__VA_ARGS__), print_error("\n"), _fail(__FILE__, __LINE__))
 
-#include "util/error.h"
-#include "util/str.h"
+#include "base/error.h"
+#include "base/str.h"
 
 #define TEST(name) static void name(void **state G_GNUC_UNUSED)
 

@@ -2,12 +2,12 @@
 
 #include <unistd.h>
 
-#include "proc/tool.h"
-#include "util/fs.h"
-#include "util/hash.h"
-#include "util/json.h"
-#include "util/lock.h"
-#include "util/text_file.h"
+#include "base/fs.h"
+#include "base/hash.h"
+#include "base/json.h"
+#include "base/lock.h"
+#include "base/text_file.h"
+#include "base/tool.h"
 
 TEST(credentials_leave_urls)
 {

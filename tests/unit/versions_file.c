@@ -1,9 +1,9 @@
-#include "pins/versions_file.h"
+#include "upstream/pins/versions_file.h"
 
-#include "pins/commit_text.h"
-#include "pins/pins.h"
+#include "base/fs.h"
 #include "unit.h"
-#include "util/fs.h"
+#include "upstream/pins/commit_text.h"
+#include "upstream/pins/pins.h"
 
 #define OLD "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"
 #define NEW "bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb"

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "yaml/yaml.h"
+#include "base/yaml/yaml.h"
 
 static char *parse(const char *text, GError **error)
 {

@@ -1,0 +1,112 @@
+#include "base/glob.h"
+
+#include <fnmatch.h>
+
+#include "base/str.h"
+
+/* Braces multiply. Past this many alternatives, the rest of a pattern matches nothing. */
+#define MAX_ALTERNATIVES 4096
+
+/* The first of `stops` that is outside any braces or class that opens after `at`, or NULL. */
+static const char *find_unnested(const char *at, const char *stops)
+{
+	for (int depth = 0; *at; at++) {
+		const char *class_end = *at == '[' && at[1] ? strchr(at + 2, ']') : NULL;
+
+		if (depth == 0 && strchr(stops, *at))
+			return at;
+		if (*at == '\\' && at[1])
+			at++;
+		else if (class_end)
+			at = class_end;
+		else if (*at == '{')
+			depth++;
+		else if (*at == '}' && depth > 0)
+			depth--;
+	}
+	return NULL;
+}
+
+static bool matches_expanded(const char *pattern, const char *path, int *budget);
+
+/* Tries the pattern with the text from `start` to `end` replaced by `length` bytes of `choice`. */
+static bool matches_choice(const char *pattern, const char *start, const char *end,
+			   const char *choice, int length, const char *path, int *budget)
+{
+	g_autofree char *chosen =
+		g_strdup_printf("%.*s%.*s%s", (int)(start - pattern), pattern, length, choice, end);
+
+	return --*budget > 0 && matches_expanded(chosen, path, budget);
+}
+
+/* A `**` that is a whole component, before a slash. */
+static const char *find_any_folders(const char *pattern)
+{
+	const char *inner = strstr(pattern, "/**/");
+
+	if (g_str_has_prefix(pattern, "**/"))
+		return pattern;
+	return inner ? inner + 1 : NULL;
+}
+
+/* fnmatch does everything but the alternatives: those of braces, and no folder at all for `**`. */
+static bool matches_expanded(const char *pattern, const char *path, int *budget)
+{
+	const char *open = find_unnested(pattern, "{");
+	const char *close = open ? find_unnested(open + 1, "}") : NULL;
+	const char *folders = find_any_folders(pattern);
+
+	if (close) {
+		for (const char *at = open + 1, *end; at <= close; at = end + 1) {
+			end = find_unnested(at, ",}");
+			if (matches_choice(pattern, open, close + 1, at, end - at, path, budget))
+				return true;
+		}
+		return false;
+	}
+	if (folders)
+		return matches_choice(pattern, folders, folders + 3, "", 0, path, budget) ||
+		       matches_choice(pattern, folders, folders + 3, "*/", 2, path, budget);
+	if (g_str_has_suffix(pattern, "/"))
+		return matches_choice(pattern, pattern + strlen(pattern), "", "*", 1, path, budget);
+	return fnmatch(pattern, path, FNM_LEADING_DIR) == 0;
+}
+
+bool glob_matches(const char *pattern, const char *path)
+{
+	int budget = MAX_ALTERNATIVES;
+
+	while (g_str_has_prefix(pattern, "./"))
+		pattern += 2;
+	return matches_expanded(pattern, path, &budget);
+}
+
+static bool any_matches(const json_t *patterns, const char *path)
+{
+	if (json_is_string(patterns))
+		return glob_matches(json_string_value(patterns), path);
+	for (size_t i = 0; i < json_array_size(patterns); i++)
+		if (any_matches(json_array_get(patterns, i), path))
+			return true;
+	return false;
+}
+
+static const json_t *included(const json_t *globs)
+{
+	return json_is_object(globs) ? json_object_get(globs, "include") : globs;
+}
+
+bool globs_select(const json_t *globs, const char *path)
+{
+	const json_t *include = included(globs);
+	bool everything = !json_is_string(include) && json_array_size(include) == 0;
+
+	return (everything || any_matches(include, path)) &&
+	       !any_matches(json_object_get(globs, "exclude"), path);
+}
+
+bool globs_match(const json_t *globs, const char *path)
+{
+	return any_matches(included(globs), path) &&
+	       !any_matches(json_object_get(globs, "exclude"), path);
+}

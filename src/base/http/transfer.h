@@ -1,0 +1,20 @@
+/* One try of one request at one URL. Private to base/http/http.c, which retries and redirects. */
+#pragma once
+
+#include "base/http/http.h"
+
+enum transfer_fault {
+	FAULT_FINAL,       /* another try would end the same way */
+	FAULT_UNREACHABLE, /* no connection was made */
+	FAULT_INTERRUPTED, /* the connection broke or stalled */
+};
+
+struct transfer {
+	const struct http_request *request;
+	const char *url;
+	const struct http_auth *auth;
+	double stall_s;
+	enum transfer_fault fault; /* set when there is no reply */
+};
+
+struct http_reply *transfer_run(struct transfer *transfer, GError **error);

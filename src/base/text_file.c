@@ -1,0 +1,187 @@
+#include "base/text_file.h"
+
+#include "base/fs.h"
+#include "base/str.h"
+
+#define SHOWN_COLUMNS 160
+
+static void clear_file(gpointer data)
+{
+	struct text_file *file = data;
+
+	g_free(file->path);
+	g_free(file->text);
+	g_free(file->raw);
+}
+
+struct text_file *text_file_ref(const struct text_file *file)
+{
+	return g_atomic_rc_box_acquire((gpointer)file);
+}
+
+void text_file_unref(struct text_file *file)
+{
+	if (file)
+		g_atomic_rc_box_release_full(file, clear_file);
+}
+
+static bool looks_like_utf16(const char *bytes, size_t size)
+{
+	if (size < 2)
+		return false;
+	return memcmp(bytes, "\xff\xfe", 2) == 0 || memcmp(bytes, "\xfe\xff", 2) == 0 ||
+	       (size >= 4 && ((!bytes[0] && !bytes[2]) || (!bytes[1] && !bytes[3])));
+}
+
+static int line_at(const char *text, const char *at)
+{
+	int line = 1;
+
+	for (; text < at; text++)
+		line += *text == '\n';
+	return line;
+}
+
+static bool check_encoding(const char *path, const char *bytes, size_t size, GError **error)
+{
+	const char *bad;
+
+	if (looks_like_utf16(bytes, size))
+		fail(error, ERR_INVALID, "%s:1:1: the file is saved as UTF-16", path);
+	else if (!g_utf8_validate_len(bytes, size, &bad))
+		fail(error, ERR_INVALID, "%s:%d: byte 0x%02x is not UTF-8 text", path,
+		     line_at(bytes, bad), (unsigned char)*bad);
+	else
+		return true;
+	return fail_hint(error, "save it as UTF-8");
+}
+
+static GString *normalise(const char *raw)
+{
+	GString *text = g_string_sized_new(strlen(raw) + 1);
+
+	if (g_str_has_prefix(raw, "\xef\xbb\xbf"))
+		raw += 3;
+	for (; *raw; raw++) {
+		if (*raw != '\r')
+			g_string_append_c(text, *raw);
+		else if (raw[1] != '\n' && raw[1] != '\r')
+			g_string_append_c(text, '\n');
+	}
+	if (text->len && text->str[text->len - 1] != '\n')
+		g_string_append_c(text, '\n');
+	return text;
+}
+
+static bool is_conflict_marker(const char *line)
+{
+	return (strspn(line, "<") == 7 || strspn(line, ">") == 7) && g_ascii_isspace(line[7]);
+}
+
+static bool check_conflicts(const struct text_file *file, GError **error)
+{
+	int number = 1;
+
+	for (const char *line = file->text; *line; line = strchr(line, '\n') + 1, number++) {
+		if (!is_conflict_marker(line))
+			continue;
+		fail_at(error, (struct location){ file, number, 1 }, "merge-conflict marker");
+		return fail_hint(error, "finish the merge: keep one side and delete the markers");
+	}
+	return true;
+}
+
+struct text_file *text_file_from_bytes(const char *path, const char *bytes, size_t size,
+				       GError **error)
+{
+	if (!check_encoding(path, bytes, size, error))
+		return NULL;
+	g_autoptr(TextFile) file = g_atomic_rc_box_new0(struct text_file);
+
+	file->path = g_strdup(path);
+	file->raw = g_strndup(size ? bytes : "", size);
+	GString *text = normalise(file->raw);
+
+	file->length = text->len;
+	file->text = g_string_free(text, false);
+	return check_conflicts(file, error) ? g_steal_pointer(&file) : NULL;
+}
+
+struct text_file *text_file_load(const char *path, GError **error)
+{
+	size_t size;
+	g_autofree char *bytes = fs_read(path, TEXT_FILE_MAX_BYTES, &size, error);
+
+	if (!bytes)
+		return or_null(fail_as(error, ERR_INVALID));
+	return text_file_from_bytes(path, bytes, size, error);
+}
+
+static const char *line_start(const struct text_file *file, int line)
+{
+	const char *start = file->text;
+
+	for (int number = 1; number < line && *start; number++)
+		start = strchr(start, '\n') + 1;
+	return start;
+}
+
+/* Text pasted from a web page has them. A parser may stumble only on the line after one. */
+static void hint_no_break_space(GError **error, struct location where)
+{
+	for (int line = where.line; line >= MAX(where.line - 1, 1); line--) {
+		const char *start = line_start(where.file, line);
+
+		if (g_strstr_len(start, (gssize)strcspn(start, "\n"), "\u00a0")) {
+			fail_hint(error, "line %d has a no-break space (U+00A0); type a plain one",
+				  line);
+			return;
+		}
+	}
+}
+
+/* The line and a caret under the column, cut to the part around it; NULL past the end. */
+static char *excerpt(struct location where)
+{
+	const char *start = line_start(where.file, where.line);
+
+	if (!*start)
+		return NULL;
+	g_autofree char *written = g_strndup(start, strcspn(start, "\n"));
+	g_autofree char *line = g_strdelimit(str_redact(written), "\t", ' ');
+	long length = g_utf8_strlen(line, -1);
+	long column = CLAMP(where.column - 1, 0, length);
+	long first = column < SHOWN_COLUMNS ? 0 : column - SHOWN_COLUMNS / 2;
+	g_autofree char *shown = g_utf8_substring(line, first, MIN(length, first + SHOWN_COLUMNS));
+
+	return g_strdup_printf("\n%5d | %s\n      | %*s^", where.line, shown, (int)(column - first),
+			       "");
+}
+
+bool fail_at(GError **error, struct location where, const char *format, ...)
+{
+	g_autofree char *formatted = STR_FORMAT_ARGS(format);
+	g_autofree char *message = str_redact(formatted);
+
+	if (!where.file)
+		return fail(error, ERR_INVALID, "%s", message);
+	g_autofree char *line = excerpt(where);
+
+	fail(error, ERR_INVALID, "%s:%d:%d: %s%s", where.file->path, where.line, where.column,
+	     message, line ? line : "");
+	hint_no_break_space(error, where);
+	return false;
+}
+
+bool fail_locate(GError **error, struct location where)
+{
+	if (!error || !*error || error_is(*error, ERR_CANCELLED))
+		return false;
+	const char *message = (*error)->message;
+	int length = (int)strcspn(message, "\n");
+	g_autoptr(GError) placed = NULL;
+
+	fail_at(&placed, where, "%.*s", length, message);
+	str_replace(&(*error)->message, g_strconcat(placed->message, message + length, NULL));
+	return false;
+}

@@ -1,0 +1,207 @@
+#include "channel/page.h"
+
+#include "base/str.h"
+#include "channel/backend/store.h"
+#include "channel/card.h"
+#include "channel/html.h"
+
+#define PAGE_KEY "index.html"
+#define PAGE_MAX_BYTES LEDGER_MAX_BYTES
+
+/* A page that does not begin with this is someone else's. */
+#define PAGE_OPENING                                                                               \
+	"<!DOCTYPE html>\n<!-- Written by pkgtool, which replaces it on every change. -->\n"
+
+static const char style[] =
+	":root{color-scheme:light dark;--page:#f5f6f8;--card:#fff;--line:#8884;--link:#0b57d0;"
+	"--bad:#b3261e;--warn:#8a5a00;--good:#17753a;--quiet:#5c6370}\n"
+	"@media(prefers-color-scheme:dark){:root{--page:#14161a;--card:#1e2127;--link:#8ab4f8;"
+	"--bad:#ff8a80;--warn:#f2c14e;--good:#6fd08c;--quiet:#a8afbb}}\n"
+	"*{box-sizing:border-box}\n"
+	"[hidden]{display:none!important}\n"
+	"body{font:16px/1.45 system-ui,sans-serif;max-width:56rem;margin:0 auto;"
+	"padding:1rem .6rem;overflow-wrap:anywhere;background:var(--page)}\n"
+	"h1{font-size:1.5rem;margin:0}\n"
+	"h2{font-size:.95rem;margin:1.5rem 0 .5rem;color:var(--quiet)}\n"
+	"h3{font-size:1.1rem;margin:0}\n"
+	"p,ul,dl{margin:.4rem 0}\n"
+	"a{color:var(--link)}\n"
+	"h3 a{color:inherit;text-decoration:none}\n"
+	"input,button{font:inherit;color:inherit;background:var(--card);"
+	"border:1px solid #888;border-radius:.4rem}\n"
+	"input{width:100%;padding:.5rem .7rem;margin-top:.5rem}\n"
+	"button{font-size:.85rem;padding:.3rem .7rem;cursor:pointer;white-space:nowrap}\n"
+	"article{background:var(--card);border:1px solid var(--line);border-radius:.5rem;"
+	"border-left:4px solid var(--state);padding:.7rem;margin:.6rem 0}\n"
+	"article:target{outline:2px solid var(--link)}\n"
+	".published{--state:var(--good)}\n"
+	".incomplete,.publishing{--state:var(--warn)}\n"
+	".withdrawn,.withdrawing{--state:var(--bad)}\n"
+	".pruned,.pruning{--state:var(--quiet)}\n"
+	"article.pruned{color:var(--quiet);background:none}\n"
+	"code{font:.8rem/1.6 ui-monospace,monospace}\n"
+	"dl{display:grid;grid-template-columns:fit-content(40%) 1fr;gap:0 .8rem}\n"
+	"dd{margin:0}\n"
+	"summary{cursor:pointer}\n"
+	"details{font-size:.875rem}\n"
+	".quiet{color:var(--quiet);font-size:.875rem}\n"
+	".whole{display:inline-block}\n"
+	".bad{color:var(--bad)}\n"
+	".label{font-size:.8rem;font-weight:500;color:var(--state);border:1px solid;"
+	"border-radius:1rem;padding:0 .5rem;display:inline-block;vertical-align:.1em}\n"
+	".outputs{list-style:none;padding:0 0 0 1.2rem}\n"
+	".outputs li::before{content:'✓';color:var(--good);float:left;margin-left:-1.2rem}\n"
+	".pruned .outputs li::before{content:'–';color:inherit}\n"
+	".outputs li.missing::before{content:'✗';color:inherit}\n"
+	".install{display:flex;gap:.5rem;align-items:start;background:#8882;border-radius:.4rem;"
+	"padding:.5rem;margin:.5rem 0}\n"
+	".install code{flex:1;-webkit-user-select:all;user-select:all}\n"
+	"@media(max-width:30rem){dl{display:block}dd code{font-size:.75rem}"
+	".install{flex-direction:column}}\n";
+
+/* Adds the filter and the copy buttons, and names the channel as the reader reached it. */
+static const char script[] =
+	"const all = (selector) => [...document.querySelectorAll(selector)];\n"
+	"const filter = document.getElementById('filter');\n"
+	"const facts = (card) => [...card.querySelectorAll('h3, .outputs span, dd')]\n"
+	"  .map((part) => part.textContent).concat(card.id).join(' ').toLowerCase();\n"
+	"filter.hidden = false;\n"
+	"filter.addEventListener('input', () => {\n"
+	"  const words = filter.value.toLowerCase().split(/\\s+/);\n"
+	"  for (const card of all('article'))\n"
+	"    card.hidden = !words.every((word) => facts(card).includes(word));\n"
+	"  for (const day of all('section'))\n"
+	"    day.hidden = !day.querySelector('article:not([hidden])');\n"
+	"  document.getElementById('none').hidden = all('article').some((card) => !card.hidden);\n"
+	"});\n"
+	"const here = new URL('.', location.href);\n"
+	"const root = here.origin + here.pathname.slice(0, -1);\n"
+	"if (/^https?:[\\w\\/.:%~-]+$/.test(root))\n"
+	"  for (const place of all('.root')) place.textContent = root;\n"
+	"const copy = async (command) => {\n"
+	"  if (navigator.clipboard) return navigator.clipboard.writeText(command.textContent);\n"
+	"  getSelection().selectAllChildren(command); // plain http has no clipboard object\n"
+	"  if (!document.execCommand('copy')) throw new Error('the browser does not copy');\n"
+	"};\n"
+	"for (const command of all('.install code')) {\n"
+	"  const button = document.createElement('button');\n"
+	"  button.textContent = 'Copy';\n"
+	"  button.onclick = () => copy(command).then(() => { button.textContent = 'Copied'; });\n"
+	"  button.onblur = () => { button.textContent = 'Copy'; };\n"
+	"  command.after(button);\n"
+	"}\n";
+
+static char *script_digest(void)
+{
+	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+	guint8 digest[32];
+	gsize size = sizeof(digest);
+
+	g_checksum_update(checksum, (const guchar *)script, -1);
+	g_checksum_get_digest(checksum, digest, &size);
+	return g_base64_encode(digest, size);
+}
+
+static void write_head(GString *html, const char *root_url)
+{
+	g_autofree char *digest = script_digest();
+	g_autofree char *escaped_name = g_path_get_basename(root_url);
+	g_autofree char *name = g_uri_unescape_string(escaped_name, NULL);
+
+	html_add(html,
+		 PAGE_OPENING
+		 "<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+		 "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+		 "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+		 "style-src 'unsafe-inline'; script-src "
+		 "'sha256-%s'\">\n<title>%s</title>\n<style>\n",
+		 digest, name);
+	g_string_append(html, style);
+	html_add(html,
+		 "</style>\n</head>\n<body>\n<h1>%s</h1>\n"
+		 "<p class=\"quiet\">A conda channel. Each build names the commits it was made "
+		 "from.</p>\n"
+		 "<input id=\"filter\" type=\"search\" placeholder=\"Filter by version or commit\" "
+		 "aria-label=\"Filter by version or commit\" hidden>\n"
+		 "<p id=\"none\" hidden>No build matches.</p>\n",
+		 name);
+}
+
+/* For each set, oldest first, the array of its entries. */
+static GPtrArray *group_by_set(const struct ledger *ledger)
+{
+	GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+	g_autoptr(GHashTable) by_id = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (guint i = 0; i < ledger->entries->len; i++) {
+		struct ledger_entry *entry = ledger->entries->pdata[i];
+		GPtrArray *group = g_hash_table_lookup(by_id, entry->set->id);
+
+		if (!ledger_entry_is_on(ledger, entry, NULL))
+			continue;
+		if (!group) {
+			group = g_ptr_array_new();
+			g_hash_table_insert(by_id, entry->set->id, group);
+			g_ptr_array_add(groups, group);
+		}
+		g_ptr_array_add(group, entry);
+	}
+	return groups;
+}
+
+static GBytes *render(const struct channel *channel, const struct ledger *ledger,
+		      const char *root_url)
+{
+	GString *html = g_string_new(NULL);
+	g_autoptr(GPtrArray) groups = group_by_set(ledger);
+	g_autofree char *open_day = NULL;
+
+	write_head(html, root_url);
+	for (guint i = groups->len; i-- > 0;) {
+		const GPtrArray *entries = groups->pdata[i];
+		g_autofree char *day = str_utc_time(
+			((const struct ledger_entry *)entries->pdata[0])->published_at);
+
+		day[strcspn(day, "T")] = '\0';
+		if (!str_equal(day, open_day)) {
+			g_string_append(html, open_day ? "</section>\n" : "");
+			html_add(html, "<section>\n<h2>%s</h2>\n", day);
+			str_replace(&open_day, g_steal_pointer(&day));
+		}
+		card_write(html, channel, root_url, entries);
+	}
+	g_string_append_printf(html, "%s<script>%s</script>\n</body>\n</html>\n",
+			       open_day ? "</section>\n" : "", script);
+	return g_string_free_to_bytes(html);
+}
+
+static bool is_ours(GBytes *page)
+{
+	return g_bytes_get_size(page) >= strlen(PAGE_OPENING) &&
+	       memcmp(g_bytes_get_data(page, NULL), PAGE_OPENING, strlen(PAGE_OPENING)) == 0;
+}
+
+/* The ledger is read after the page, so a writer that holds an older ledger loses the swap. */
+static bool replace_page(GBytes *page, GBytes **replacement, void *data, GError **error)
+{
+	const struct channel *channel = data;
+
+	if (page && !is_ours(page)) {
+		report_info("%s/" PAGE_KEY " was not written by pkgtool, and is left as it is",
+			    channel->backend->location);
+		return true;
+	}
+	g_autofree char *root_url = channel_url(channel, LABEL_MAIN, error);
+	g_autoptr(Ledger) ledger = root_url ? ledger_read(channel, error) : NULL;
+
+	if (ledger)
+		*replacement = render(channel, ledger, root_url);
+	return ledger != NULL;
+}
+
+bool page_refresh(const struct channel *channel, GError **error)
+{
+	return !backend_is_store(channel->backend) ||
+	       store_update(channel->backend, PAGE_KEY, PAGE_MAX_BYTES, replace_page,
+			    (void *)channel, error);
+}

@@ -1,0 +1,304 @@
+#include "channel/s3/bucket.h"
+
+#include "base/cancel.h"
+#include "base/http/credentials.h"
+#include "base/http/remote_file.h"
+#include "base/http/url.h"
+#include "base/http/xml.h"
+#include "base/str.h"
+#include "channel/s3/aws_keys.h"
+#include "channel/s3/aws_profile.h"
+
+#define PAYLOAD_HEADER "x-amz-content-sha256: "
+#define EMPTY_SHA256 "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
+#define RENEW_BEFORE_EXPIRY_S 120
+#define MAX_TRIES 4
+
+/* Keys in the form that a request takes. It never changes, so threads share it. */
+struct login {
+	struct aws_keys keys;
+	char *token_header;
+	struct http_auth auth;
+};
+
+struct bucket {
+	char *name, *prefix, *location;
+	char *base; /* the bucket's own URL */
+	char *region;
+	json_t *profile;
+	GMutex mutex;
+	GSList *logins; /* newest first; older ones stay for the requests that use them */
+};
+
+static void login_free(void *data)
+{
+	struct login *login = data;
+
+	aws_keys_clear(&login->keys);
+	g_free(login->token_header);
+	g_free(login);
+}
+
+static struct login *log_in(const struct bucket *bucket, GError **error)
+{
+	struct aws_context context = { bucket->profile, bucket->region, bucket->location };
+	struct aws_keys keys = { 0 };
+
+	if (!aws_keys_find(&context, &keys, error))
+		return NULL;
+	struct login *login = g_new0(struct login, 1);
+
+	login->keys = keys;
+	if (keys.session_token)
+		login->token_header =
+			g_strconcat("x-amz-security-token: ", keys.session_token, NULL);
+	login->auth = (struct http_auth){ login->token_header, keys.id, keys.secret, bucket->region,
+					  keys.session_token };
+	return login;
+}
+
+static bool expires_soon(const struct login *login)
+{
+	return login->keys.expires && login->keys.expires - time(NULL) < RENEW_BEFORE_EXPIRY_S;
+}
+
+/* `refused` may be NULL, or is a login that the server has called expired. */
+static const struct login *current_login(struct bucket *bucket, const struct login *refused,
+					 GError **error)
+{
+	g_mutex_lock(&bucket->mutex);
+	struct login *login = g_slist_nth_data(bucket->logins, 0);
+
+	if (!login || login == refused || expires_soon(login)) {
+		login = log_in(bucket, error);
+		if (login)
+			bucket->logins = g_slist_prepend(bucket->logins, login);
+	}
+	g_mutex_unlock(&bucket->mutex);
+	return login;
+}
+
+static bool is_plain_name(const char *name)
+{
+	return *name && !name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-")] &&
+	       g_ascii_isalnum(*name);
+}
+
+static bool read_location(struct bucket *bucket, const char *url, GError **error)
+{
+	g_auto(GStrv) parts = g_strsplit(strstr(url, "://") + 3, "/", -1);
+	g_autoptr(GString) prefix = g_string_new(NULL);
+
+	/* The URL is not quoted: what stands in a bucket name's place is often a pair of keys. */
+	if (!parts[0] || !is_plain_name(parts[0]))
+		return fail(
+			error, ERR_INVALID,
+			"an S3 channel is s3://BUCKET/PREFIX, with no keys, host or port in it");
+	for (char **part = parts + 1; *part; part++) {
+		if (g_strv_contains(STRV(".", ".."), *part))
+			return fail(error, ERR_INVALID, "%s: a prefix cannot hold '%s'", url,
+				    *part);
+		if (**part)
+			g_string_append_printf(prefix, "%s/", *part);
+	}
+	bucket->name = g_strdup(parts[0]);
+	bucket->prefix = g_strdup(prefix->str);
+	bucket->location = g_strdup_printf("s3://%s/%s", bucket->name, bucket->prefix);
+	*strrchr(bucket->location, '/') = '\0';
+	return true;
+}
+
+static char *setting(const struct bucket *bucket, const char *const *variables, const char *key)
+{
+	char *value = credentials_from_variables(variables);
+
+	return value ? value : g_strdup(json_get_text(bucket->profile, key));
+}
+
+static char *amazon_url(const char *name, const char *region)
+{
+	/* Amazon's certificate does not cover a bucket name with dots. */
+	if (strchr(name, '.'))
+		return g_strdup_printf("https://s3.%s.amazonaws.com/%s", region, name);
+	return g_strdup_printf("https://%s.s3.%s.amazonaws.com", name, region);
+}
+
+static bool find_endpoint(struct bucket *bucket, GError **error)
+{
+	g_autofree char *endpoint =
+		setting(bucket, STRV("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "S3_ENDPOINT_URL"),
+			"endpoint_url");
+	g_autoptr(GUri) parsed = endpoint ? url_parse(NULL, endpoint, error) : NULL;
+	g_autofree char *redacted = str_redact(endpoint);
+
+	if (endpoint && !parsed)
+		return fail_context(error, "the S3 endpoint");
+	bucket->region =
+		setting(bucket, STRV("AWS_REGION", "AWS_DEFAULT_REGION", "S3_REGION"), "region");
+	if (!bucket->region)
+		bucket->region = g_strdup("us-east-1");
+	if (!is_plain_name(bucket->region))
+		return fail(error, ERR_INVALID, "'%s' is not an AWS region", bucket->region);
+	bucket->base = endpoint ? url_join(redacted, bucket->name)
+				: amazon_url(bucket->name, bucket->region);
+	return true;
+}
+
+struct bucket *bucket_open(const char *url, GError **error)
+{
+	struct bucket *bucket = g_new0(struct bucket, 1);
+
+	g_mutex_init(&bucket->mutex);
+	bucket->profile = aws_profile_read(error);
+	if (bucket->profile && read_location(bucket, url, error) && find_endpoint(bucket, error))
+		return bucket;
+	bucket_close(bucket);
+	return NULL;
+}
+
+void bucket_close(struct bucket *bucket)
+{
+	g_slist_free_full(bucket->logins, login_free);
+	g_mutex_clear(&bucket->mutex);
+	json_decref(bucket->profile);
+	g_free(bucket->name);
+	g_free(bucket->prefix);
+	g_free(bucket->location);
+	g_free(bucket->base);
+	g_free(bucket->region);
+	g_free(bucket);
+}
+
+const char *bucket_prefix(const struct bucket *bucket)
+{
+	return bucket->prefix;
+}
+
+char *bucket_url(const struct bucket *bucket, const char *key)
+{
+	char *url = url_join(bucket->base, bucket->prefix, key);
+
+	if (!*key && *bucket->prefix)
+		*strrchr(url, '/') = '\0';
+	return url;
+}
+
+static struct http_reply *send_signed(const struct bucket *bucket, const struct login *login,
+				      const struct bucket_request *request, GError **error)
+{
+	g_autofree char *path =
+		request->key ? bucket_url(bucket, request->key) : g_strdup(bucket->base);
+	g_autofree char *url = g_strjoin("?", path, request->query, NULL);
+	g_autoptr(GPtrArray) headers = strings_new();
+	struct http_request http = request->http;
+
+	for (const char *const *header = http.headers; header && *header; header++)
+		strings_add(headers, *header);
+	strings_addf(headers, PAYLOAD_HEADER "%s", http.body ? request->body_sha256 : EMPTY_SHA256);
+	http.url = url;
+	http.headers = strings_vector(headers);
+	http.auth = &login->auth;
+	return http_send(&http, error);
+}
+
+/* S3's name for what went wrong, or "". A POST can report a failure under status 200. */
+static char *fault_code(const struct http_reply *reply)
+{
+	bool may_be_fault = reply->status / 100 != 2 || g_str_has_prefix(reply->request, "POST ");
+	g_autoptr(json_t) fault = may_be_fault ? xml_parse(reply->body, "Error") : NULL;
+	const char *code = xml_text(fault, "Code");
+
+	return g_strdup(code ? code : "");
+}
+
+static bool explain_refusal(const struct bucket *bucket, const struct login *login,
+			    const struct http_reply *reply, const char *code, GError **error)
+{
+	const char *region = http_reply_header(reply, "x-amz-bucket-region");
+
+	if (str_equal(code, "NoSuchBucket")) {
+		fail_as(error, ERR_NO_ANSWER);
+		return fail_hint(error, "create the bucket '%s' first", bucket->name);
+	}
+	if (region && !str_equal(region, bucket->region) && reply->status <= 400)
+		return fail_hint(error, "set AWS_REGION=%s", region);
+	if (str_equal(code, "ExpiredToken"))
+		return fail_hint(error, "renew the credentials and run the same command again");
+	if (reply->status == 403 && !login->keys.id)
+		return fail_hint(error, "no AWS credentials were found; set $AWS_ACCESS_KEY_ID and "
+					"$AWS_SECRET_ACCESS_KEY, or $AWS_PROFILE");
+	if (reply->status == 403)
+		return fail_hint(error, "check the keys; they need s3:GetObject, s3:PutObject, "
+					"s3:DeleteObject and s3:ListBucket");
+	return false;
+}
+
+static bool check_reply(const struct bucket *bucket, const struct login *login,
+			const struct http_reply *reply, const char *code, GError **error)
+{
+	if (!http_reply_check(reply, error))
+		return explain_refusal(bucket, login, reply, code, error);
+	if (*code) {
+		g_autofree char *reason = http_reply_reason(reply);
+
+		return fail(error, ERR_FAILED, "%s: %s", reply->request, reason);
+	}
+	/* A stored page is told from a proxy's by its ETag. */
+	return (g_str_has_suffix(reply->request, ".html") && http_reply_header(reply, "etag")) ||
+	       http_reply_check_data(reply, error);
+}
+
+/* Faults that pass, under statuses that net/http takes as final. */
+static bool is_passing(const struct http_reply *reply, const char *code)
+{
+	return g_strv_contains(STRV("RequestTimeout", "ConditionalRequestConflict", "ExpiredToken"),
+			       code) ||
+	       (reply->status == 200 && g_strv_contains(STRV("InternalError", "SlowDown"), code));
+}
+
+struct http_reply *bucket_send(struct bucket *bucket, const struct bucket_request *request,
+			       GError **error)
+{
+	const struct login *refused = NULL;
+
+	for (int tries = 1;; tries++) {
+		const struct login *login = current_login(bucket, refused, error);
+		g_autoptr(HttpReply) reply =
+			login ? send_signed(bucket, login, request, error) : NULL;
+
+		if (!reply)
+			return NULL;
+		g_autofree char *code = fault_code(reply);
+
+		if (tries == MAX_TRIES || !is_passing(reply, code))
+			return check_reply(bucket, login, reply, code, error)
+				       ? g_steal_pointer(&reply)
+				       : NULL;
+		refused = str_equal(code, "ExpiredToken") ? login : NULL;
+		if (!cancel_sleep(g_random_double_range(0.05, 0.2) * tries, error))
+			return NULL;
+	}
+}
+
+struct byte_source *bucket_open_file(struct bucket *bucket, const char *key, GError **error)
+{
+	static const char *const headers[] = { (PAYLOAD_HEADER EMPTY_SHA256), NULL };
+	const struct login *login = current_login(bucket, NULL, error);
+	g_autofree char *url = bucket_url(bucket, key);
+
+	return login ? remote_file_open_as(url, headers, &login->auth, error) : NULL;
+}
+
+json_t *bucket_search_index(struct bucket *bucket, const char *folder, struct index_query query,
+			    GError **error)
+{
+	const struct login *login = current_login(bucket, NULL, error);
+	g_autofree char *url = bucket_url(bucket, folder);
+
+	if (!login)
+		return NULL;
+	query.channel = url;
+	query.auth = &login->auth;
+	query.header = PAYLOAD_HEADER EMPTY_SHA256;
+	return remote_index_find(&query, error);
+}

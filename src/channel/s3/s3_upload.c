@@ -1,0 +1,242 @@
+#include "channel/s3/s3_upload.h"
+
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+#include "base/fs.h"
+#include "base/hash.h"
+#include "base/http/url.h"
+#include "base/http/xml.h"
+#include "base/parallel.h"
+#include "base/str.h"
+
+#define MULTIPART_FROM_BYTES (64 << 20)
+#define MIN_PART_BYTES (16 << 20)
+#define MAX_PARTS 10000
+#define PARTS_AT_ONCE 4
+#define HASH_BUFFER_BYTES (256 << 10)
+
+struct upload {
+	struct bucket *bucket;
+	const char *key;
+	const struct http_piece *content;
+	const struct write_options *options;
+	struct task *task;
+	/* Only in parts. */
+	const char *id_query; /* "uploadId=..." */
+	uint64_t part_size;
+	char **etags;
+	_Atomic uint64_t sent;
+};
+
+static const char *content_type(const char *key)
+{
+	static const char *const types[][2] = {
+		{ ".json", "application/json" },
+		{ ".html", "text/html; charset=utf-8" },
+		{ ".log", "text/plain; charset=utf-8" },
+		{ ".csv", "text/csv; charset=utf-8" },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(types); i++)
+		if (g_str_has_suffix(key, types[i][0]))
+			return types[i][1];
+	return "application/octet-stream";
+}
+
+static void add_description(GPtrArray *headers, const struct upload *upload)
+{
+	strings_addf(headers, "Content-Type: %s", content_type(upload->key));
+	strings_addf(headers, "Cache-Control: public, max-age=%s",
+		     upload->options->immutable ? "31536000, immutable" : "0");
+	if (upload->options->sha256)
+		strings_addf(headers, S3_SHA256_HEADER ": %s", upload->options->sha256);
+}
+
+static void add_condition(GPtrArray *headers, const struct write_options *options)
+{
+	if (options->condition == WRITE_IF_ABSENT)
+		strings_add(headers, "If-None-Match: *");
+	else if (options->condition == WRITE_IF_UNCHANGED)
+		strings_addf(headers, "If-Match: %s", options->version);
+}
+
+static char *hash_piece(const struct http_piece *piece, GError **error)
+{
+	if (!piece->path)
+		return hash_bytes(HASH_SHA256, piece->data, piece->size);
+	AUTO_CLOSE int fd = open(piece->path, O_RDONLY | O_CLOEXEC);
+	g_autoptr(Hasher) hasher = hasher_new(HASH_SHA256);
+	g_autofree char *buffer = g_malloc(HASH_BUFFER_BYTES);
+
+	for (uint64_t done = 0; done < piece->size;) {
+		size_t size = MIN(piece->size - done, HASH_BUFFER_BYTES);
+
+		if (fd < 0 ||
+		    pread(fd, buffer, size, (off_t)(piece->offset + done)) != (ssize_t)size)
+			return or_null(fail_errno(error, "cannot read %s", piece->path));
+		hasher_add(hasher, buffer, size);
+		done += size;
+	}
+	return hasher_finish(hasher);
+}
+
+/* Returns the ETag of what was stored. The server checks the bytes against their signed hash. */
+static char *put(const struct upload *upload, struct bucket_request request, GError **error)
+{
+	g_autofree char *sha256 = request.body_sha256 ? g_strdup(request.body_sha256)
+						      : hash_piece(request.http.body, error);
+
+	request.key = upload->key;
+	request.body_sha256 = sha256;
+	request.http.method = "PUT";
+	request.http.body_pieces = 1;
+	g_autoptr(HttpReply) reply = sha256 ? bucket_send(upload->bucket, &request, error) : NULL;
+
+	if (!reply)
+		return NULL;
+	const char *etag = http_reply_header(reply, "etag");
+
+	return etag ? g_strdup(etag)
+		    : or_null(fail(error, ERR_FAILED,
+				   "%s: the reply has no ETag, so it is not S3's", reply->request));
+}
+
+static bool upload_whole(const struct upload *upload, GError **error)
+{
+	g_autoptr(GPtrArray) headers = strings_new();
+
+	add_description(headers, upload);
+	add_condition(headers, upload->options);
+	struct bucket_request request = {
+		.body_sha256 = upload->options->sha256,
+		.http = { .headers = strings_vector(headers),
+			  .body = upload->content,
+			  .task = upload->task },
+	};
+	g_autofree char *etag = put(upload, request, error);
+
+	return etag != NULL;
+}
+
+static bool upload_part(size_t index, void *data, GError **error)
+{
+	struct upload *upload = data;
+	uint64_t offset = index * upload->part_size;
+	struct http_piece part = { .path = upload->content->path,
+				   .offset = offset,
+				   .size = MIN(upload->part_size, upload->content->size - offset) };
+	g_autofree char *query = g_strdup_printf("partNumber=%zu&%s", index + 1, upload->id_query);
+
+	upload->etags[index] =
+		put(upload, (struct bucket_request){ .query = query, .http.body = &part }, error);
+	task_progress(upload->task, atomic_fetch_add(&upload->sent, part.size) + part.size);
+	return upload->etags[index] != NULL;
+}
+
+/* Sends a POST, whose reply must be an element named `root`. */
+static json_t *post(const struct upload *upload, const char *query, const GPtrArray *headers,
+		    const char *body, const char *root, GError **error)
+{
+	g_autofree char *sha256 = hash_text(HASH_SHA256, body);
+	struct bucket_request request = {
+		upload->key,
+		query,
+		sha256,
+		{ .method = "POST",
+		  .headers = strings_vector(headers),
+		  .body = &(struct http_piece){ body, .size = strlen(body) },
+		  .body_pieces = 1 },
+	};
+	g_autoptr(HttpReply) reply = bucket_send(upload->bucket, &request, error);
+	json_t *result = reply ? xml_parse(reply->body, root) : NULL;
+
+	if (reply && !result)
+		fail(error, ERR_FAILED, "%s: the reply is not S3's %s", reply->request, root);
+	return result;
+}
+
+static char *begin_parts(const struct upload *upload, GError **error)
+{
+	g_autoptr(GPtrArray) headers = strings_new();
+
+	add_description(headers, upload);
+	g_autoptr(json_t) result =
+		post(upload, "uploads=", headers, "", "InitiateMultipartUploadResult", error);
+	const char *id = xml_text(result, "UploadId");
+
+	if (!id)
+		return or_null(result && fail(error, ERR_FAILED, "S3 gave no id for uploading %s",
+					      upload->key));
+	g_autofree char *escaped = url_escape(id);
+
+	return g_strconcat("uploadId=", escaped, NULL);
+}
+
+static bool join_parts(const struct upload *upload, GError **error)
+{
+	g_autoptr(GString) list = g_string_new("<CompleteMultipartUpload>");
+	g_autoptr(GPtrArray) headers = strings_new();
+
+	for (size_t i = 0; upload->etags[i]; i++) {
+		g_autofree char *part = g_markup_printf_escaped(
+			"<Part><PartNumber>%zu</PartNumber><ETag>%s</ETag></Part>", i + 1,
+			upload->etags[i]);
+
+		g_string_append(list, part);
+	}
+	g_string_append(list, "</CompleteMultipartUpload>");
+	add_condition(headers, upload->options);
+	g_autoptr(json_t) result = post(upload, upload->id_query, headers, list->str,
+					"CompleteMultipartUploadResult", error);
+
+	return result != NULL;
+}
+
+static void abandon_parts(const struct upload *upload)
+{
+	struct bucket_request request = { upload->key, upload->id_query, .http.method = "DELETE" };
+
+	http_reply_free(bucket_send(upload->bucket, &request, NULL));
+}
+
+static bool upload_in_parts(struct upload *upload, GError **error)
+{
+	g_autofree char *id_query = begin_parts(upload, error);
+
+	if (!id_query)
+		return false;
+	upload->id_query = id_query;
+	upload->part_size = MAX(MIN_PART_BYTES, upload->content->size / MAX_PARTS + 1);
+	size_t count = (upload->content->size - 1) / upload->part_size + 1;
+
+	upload->etags = g_new0(char *, count + 1);
+	bool done = parallel_for(count, PARTS_AT_ONCE, upload_part, upload, error) &&
+		    join_parts(upload, error);
+
+	if (!done)
+		abandon_parts(upload);
+	for (size_t i = 0; i < count; i++)
+		g_free(upload->etags[i]);
+	g_free(upload->etags);
+	return done;
+}
+
+bool s3_upload(struct bucket *bucket, const char *key, const struct http_piece *content,
+	       const struct write_options *options, struct task *task, GError **error)
+{
+	struct upload upload = { bucket, key, content, options, task };
+	g_autoptr(GError) cause = NULL;
+
+	task_phase(task, "uploading", content->size);
+	if (content->path && content->size >= MULTIPART_FROM_BYTES
+		    ? upload_in_parts(&upload, &cause)
+		    : upload_whole(&upload, &cause))
+		return true;
+	/* The key to be swapped is gone, or a completion whose reply was lost has used the parts.
+	 */
+	if (error_is(cause, ERR_NOT_FOUND))
+		fail_as(&cause, options->condition == WRITE_ALWAYS ? ERR_FAILED : ERR_CONFLICT);
+	return fail_with(error, &cause);
+}

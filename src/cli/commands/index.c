@@ -1,0 +1,65 @@
+#include "base/str.h"
+#include "channel/reindex.h"
+#include "cli/commands.h"
+#include "cli/commands/channel_options.h"
+#include "cli/frame/print.h"
+
+static const struct option_spec options[] = {
+	{ "label", 0, OPTION_TEXT, "LABEL", "Index this label only" },
+	{ "drop-shards", 0, OPTION_FLAG, NULL, "Remove a sharded index, which would go stale" },
+	OPTION_DRY_RUN,
+	OPTION_JSON,
+	{ 0 },
+};
+
+static void print_reports(const json_t *reports, bool dry_run)
+{
+	size_t index;
+	json_t *report;
+
+	json_array_foreach(reports, index, report)
+		print_line("%s %s on %s: %lld listed, %zu added, %zu updated, %zu removed",
+			   dry_run ? "would index" : "indexed", json_get_text(report, "subdir"),
+			   json_get_text(report, "label"),
+			   (long long)json_get_int(report, "packages"),
+			   json_array_size(json_object_get(report, "added")),
+			   json_array_size(json_object_get(report, "updated")),
+			   json_array_size(json_object_get(report, "removed")));
+}
+
+static int run(const struct args *args, GError **error)
+{
+	struct reindex_options settings = { .drop_shards = args_has(args, "drop-shards"),
+					    .dry_run = args_has(args, "dry-run") };
+	g_autoptr(Channel) channel = channel_open(args_operand(args, 0), NULL, error);
+
+	if (!channel || !label_from_args(args, "label", channel, NULL, &settings.label, error))
+		return COMMAND_ERROR;
+	g_autoptr(json_t) reports = reindex_channel(channel, &settings, error);
+
+	if (!reports)
+		return COMMAND_ERROR;
+	if (args_has(args, "json"))
+		print_json(reports);
+	else
+		print_reports(reports, settings.dry_run);
+	return EXIT_DONE;
+}
+
+const struct command cmd_index = {
+	.name = "index",
+	.operands = "DIR",
+	.summary = "Rebuild a channel's index from its package files",
+	.description =
+		"Reads every .conda and .tar.bz2 file of a directory or bucket, and rewrites the "
+		"repodata.json of each label and subdir, with any compressed copies. Unknown keys "
+		"stay, and withdrawn sets stay unlisted. `publish` keeps the index itself; this is "
+		"for "
+		"files that came or went by other means, and for repairs.",
+	.examples = "pkgtool index ./channel\n"
+		    "pkgtool index ./channel --drop-shards",
+	.options = { options },
+	.min_operands = 1,
+	.max_operands = 1,
+	.run = run,
+};

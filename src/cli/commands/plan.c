@@ -1,0 +1,86 @@
+#include "base/report.h"
+#include "base/str.h"
+#include "base/yaml/yaml.h"
+#include "cli/commands.h"
+#include "cli/commands/build_options.h"
+#include "cli/commands/channel_options.h"
+#include "cli/commands/run_options.h"
+#include "cli/frame/print.h"
+#include "release/ci_plan.h"
+
+static const struct option_spec own_options[] = {
+	{ "format", 0, OPTION_TEXT, "json|github|gitlab",
+	  "The whole plan (default), a job matrix, or a child pipeline" },
+	{ "partition-count", 0, OPTION_INT, "N",
+	  "The number of jobs (default: as many as have work, up to 48)" },
+	{ "to", 0, OPTION_TEXT, "CHANNEL",
+	  "The channel whose ledger says what is new (default: [nightly] channel)" },
+	{ "label", 0, OPTION_TEXT, "LABEL", "Its label (default: [nightly] label, else nightly)" },
+	{ "series", 0, OPTION_TEXT, "NAME", "The series of the set (default: from VERSIONS)" },
+	{ "sign-key", 0, OPTION_TEXT, "FILE",
+	  "Where the publishing job finds its Ed25519 PEM key" },
+	{ "rebuild", 0, OPTION_FLAG, NULL, "Plan jobs even if nothing is new" },
+	OPTION_JSON,
+	{ 0 },
+};
+
+static void print_plan(const json_t *plan, const char *format)
+{
+	if (str_equal(format, "github")) {
+		g_autoptr(json_t) matrix = ci_plan_github(plan);
+		g_autofree char *line = json_compact(matrix);
+
+		print_line("%s", line);
+	} else if (str_equal(format, "gitlab")) {
+		g_autoptr(json_t) pipeline = ci_plan_gitlab(plan);
+		g_autofree char *text = yaml_emit(pipeline);
+
+		print_line("%s", g_strchomp(text));
+	} else {
+		print_json(plan);
+	}
+}
+
+static int run(const struct args *args, GError **error)
+{
+	struct night_target target = { args_text(args, "to"), args_text(args, "label"),
+				       args_text(args, "ledger") };
+	struct build_options options;
+
+	if (!build_options_read(args, &options, error))
+		return COMMAND_ERROR;
+	options.empty_is_error = true;
+	g_autoptr(Project) project = project_open(&options, error);
+	g_autoptr(Night) night = project ? night_open(project, &target, error) : NULL;
+
+	if (!night || !night_resolve(night, args_has(args, "rebuild"), true, error))
+		return COMMAND_ERROR;
+	struct ci_publishing publishing = { target.ledger, args_text(args, "sign-key") };
+	g_autoptr(json_t) plan = ci_plan_new(night, &publishing, error);
+
+	if (!plan)
+		return COMMAND_ERROR;
+	if (night->built)
+		report_info(
+			"nothing new: set %s was built from these commits, recipes and variants",
+			night->built->set->id);
+	print_plan(plan, args_text(args, "format"));
+	return EXIT_DONE;
+}
+
+const struct command cmd_plan = {
+	.name = "plan",
+	.operands = "",
+	.summary = "Split tonight's build into CI jobs",
+	.description = "Resolves the pins once, into VERSIONS in the output directory, picks the "
+		       "build number as "
+		       "`nightly` would, and prints the `pkgtool build` command of each job. "
+		       "Options for the build are "
+		       "passed on to those commands. A night with nothing new has no jobs. "
+		       "`publish` joins the shares.",
+	.examples = "pkgtool plan --partition-count 3 --remote-cache s3://ci/steps\n"
+		    "pkgtool plan --format gitlab > pipeline.yml",
+	.options = { own_options, ledger_options, recipe_options, step_options, whole_build_options,
+		     run_options, stage_options },
+	.run = run,
+};

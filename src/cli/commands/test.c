@@ -1,0 +1,217 @@
+#include "base/fs.h"
+#include "base/report.h"
+#include "base/str.h"
+#include "cli/commands.h"
+#include "cli/commands/run_options.h"
+#include "cli/frame/print.h"
+#include "conda/package.h"
+#include "conda/platform.h"
+#include "env/launch.h"
+#include "steps/tests/own_ties.h"
+#include "steps/tests/suite.h"
+
+struct test_run {
+	const struct args *args;
+	struct solver *solver;
+	const GPtrArray *packages; /* of struct local_package */
+	struct run_settings settings;
+	const char *scratch;
+};
+
+static GPtrArray *read_packages(const GPtrArray *paths, GError **error)
+{
+	g_autoptr(GPtrArray) packages = local_packages_new();
+
+	for (guint i = 0; i < paths->len; i++) {
+		g_autoptr(json_t) record = package_record(paths->pdata[i], error);
+		g_autofree char *path = g_canonicalize_filename(paths->pdata[i], NULL);
+
+		if (!record || !package_check_whole(paths->pdata[i], error))
+			return or_null(fail_as(error, ERR_INVALID));
+		local_packages_add(packages, path, record);
+	}
+	return g_steal_pointer(&packages);
+}
+
+/* The output directory or channel that the file lies in, where its siblings are, or NULL. */
+static char *channel_around(const char *path)
+{
+	g_autofree char *subdir = g_path_get_dirname(path);
+	g_autofree char *index = path_join(subdir, "repodata.json");
+	g_autofree char *name = g_path_get_basename(subdir);
+	bool is_subdir = g_strv_contains(STRV(platform_native(), "noarch"), name);
+
+	return is_subdir && fs_is_file(index) ? g_path_get_dirname(subdir) : NULL;
+}
+
+static bool check_platform(const struct local_package *package, GError **error)
+{
+	const char *subdir = json_get_text(package->record, "subdir") ?: "noarch";
+
+	if (g_strv_contains(STRV(platform_native(), "noarch"), subdir))
+		return true;
+	return fail(error, ERR_INVALID, "%s is for %s, and cannot be tested on %s", package->path,
+		    subdir, platform_native());
+}
+
+static struct test_suite *prepare_suite(const struct test_run *run,
+					const struct local_package *package, GError **error)
+{
+	g_autofree char *channel = channel_around(package->path);
+	g_autoptr(GPtrArray) ties = own_ties_write(package->record, run->scratch, error);
+	g_autoptr(GPtrArray) locals = g_ptr_array_new();
+
+	if (!ties || !check_platform(package, error))
+		return NULL;
+	g_ptr_array_extend(locals, (GPtrArray *)run->packages, NULL, NULL);
+	g_ptr_array_extend(locals, ties, NULL, NULL);
+	return test_suite_prepare(
+		run->solver, package,
+		&(struct package_sources){ .locals = locals, .first_folder = channel }, error);
+}
+
+static bool test_package(const struct test_run *run, const struct local_package *package,
+			 json_t *results, GError **error)
+{
+	g_autofree char *stem = package_stem(package->record);
+	g_autoptr(Task) task = task_begin("%s", stem);
+
+	task_phase(task, "solving", 0);
+	g_autoptr(TestSuite) suite = prepare_suite(run, package, error);
+
+	if (!suite)
+		return fail_context(error, "%s", stem);
+	g_autofree char *output = path_resolve(args_text(run->args, "output-dir") ?: "output");
+	g_autofree char *log_path = g_strdup_printf("%s/logs/%s.test.log", output, stem);
+	g_autofree char *metrics = g_strdup_printf("%s/metrics/%s.test", output, stem);
+	g_autofree char *folder = path_join(run->scratch, stem);
+	const struct test_options options = {
+		.folder = folder,
+		.keep_folders = args_has(run->args, "keep-build"),
+		.log_path = log_path,
+		.metrics_folder = run->settings.stages ? metrics : NULL,
+		.settings = run->settings,
+		.extra_env = args_list(run->args, "env"),
+	};
+
+	task_phase(task, "testing", 0);
+	return test_suite_run(suite, &options, results, error);
+}
+
+/* Tests every package, whatever becomes of the others. Returns the exit code of the worst. */
+static int test_all(const struct test_run *run, json_t *outcomes, GError **error)
+{
+	int code = EXIT_DONE;
+
+	for (guint i = 0; i < run->packages->len; i++) {
+		const struct local_package *package = run->packages->pdata[i];
+		g_autoptr(json_t) results = json_array();
+		g_autoptr(GError) failure = NULL;
+		bool passed = test_package(run, package, results, &failure);
+
+		if (error_is(failure, ERR_CANCELLED)) {
+			fail_with(error, &failure);
+			return COMMAND_ERROR;
+		}
+		json_t *outcome = json_pack("{sosbsO}", "path", json_text(package->path), "passed",
+					    passed, "tests", results);
+
+		for (const char *const *key = STRV("name", "version", "build"); *key; key++)
+			json_set_text(outcome, *key, json_get_text(package->record, *key));
+		json_array_append_new(outcomes, outcome);
+		if (passed)
+			continue;
+		json_set_text(outcome, "error", failure->message);
+		report_error("%s", failure->message);
+		code = MAX(code, error_exit_code(failure));
+	}
+	return code;
+}
+
+static char *verdict(const json_t *outcome)
+{
+	const json_t *tests = json_object_get(outcome, "tests");
+	size_t count = json_array_size(tests);
+	const json_t *last = json_array_get(tests, count - 1);
+
+	if (json_get_bool(outcome, "passed"))
+		return count ? g_strdup_printf("%zu passed", count) : g_strdup("has no tests");
+	if (last && !json_get_bool(last, "passed"))
+		return g_strdup_printf("%s failed", json_get_text(last, "test"));
+	return g_strdup("could not be tested");
+}
+
+static void print_outcomes(const json_t *outcomes)
+{
+	g_autoptr(Table) table = table_new();
+
+	for (size_t i = 0; i < json_array_size(outcomes); i++) {
+		const json_t *outcome = json_array_get(outcomes, i);
+		g_autofree char *text = verdict(outcome);
+
+		table_add(table,
+			  STRV(json_get_text(outcome, "name"), json_get_text(outcome, "version"),
+			       json_get_text(outcome, "build"), text));
+	}
+	table_print(table);
+}
+
+static int run_test(const struct args *args, GError **error)
+{
+	struct test_run run = { .args = args };
+
+	if (!run_options_read(args, &run.settings, error) ||
+	    !launch_check_extra_env(args_list(args, "env"), error))
+		return COMMAND_ERROR;
+	g_autoptr(GPtrArray) packages = read_packages(args->operands, error);
+	g_autoptr(TempDir) scratch = packages ? temp_dir_new(NULL, error) : NULL;
+
+	if (!scratch)
+		return COMMAND_ERROR;
+	g_autoptr(Solver) solver = solver_new(&(struct solver_options){
+		args_list(args, "channel"), args_has(args, "refresh"), run.settings });
+	g_autoptr(json_t) outcomes = json_array();
+
+	run.solver = solver;
+	run.packages = packages;
+	run.scratch = scratch;
+	int code = test_all(&run, outcomes, error);
+
+	if (args_has(args, "keep-build")) {
+		report_info("the test environments are kept in %s", scratch);
+		g_free(g_steal_pointer(&scratch));
+	}
+	if (code != COMMAND_ERROR && args_has(args, "json"))
+		print_json(outcomes);
+	else if (code != COMMAND_ERROR)
+		print_outcomes(outcomes);
+	return code;
+}
+
+static const struct option_spec options[] = {
+	{ "channel", 'c', OPTION_LIST, "CHANNEL", "Take dependencies from this channel" },
+	{ "refresh", 0, OPTION_FLAG, NULL, "Solve again, to pick up new dependencies" },
+	{ "env", 0, OPTION_LIST, "NAME=VALUE", "Set a variable for the tests" },
+	{ "output-dir", 0, OPTION_TEXT, "DIR", "Where logs and metrics go (default: output)" },
+	{ "keep-build", 0, OPTION_FLAG, NULL, "Keep the test environments" },
+	OPTION_JSON,
+	{ 0 },
+};
+
+const struct command cmd_test = {
+	.name = "test",
+	.operands = "PACKAGE...",
+	.summary = "Run the tests that a package holds",
+	.description =
+		"Runs each script and python test in a fresh environment, with no recipe at hand. "
+		"Dependencies come from the other packages named, then from the output directory "
+		"or "
+		"channel that the package lies in, then from the channels.",
+	.examples =
+		"pkgtool test output/linux-64/demo-profiler-*.conda\n"
+		"pkgtool test demo-1.0-hb0f4dca_0.conda -c ./channel/label/nightly -c conda-forge",
+	.options = { options, run_options, stage_options },
+	.min_operands = 1,
+	.max_operands = ANY_NUMBER,
+	.run = run_test,
+};

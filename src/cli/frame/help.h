@@ -1,0 +1,7 @@
+/* --help, written from the command table. */
+#pragma once
+
+#include "cli/frame/command.h"
+
+void help_print_overview(void);
+void help_print_command(const struct command *command);

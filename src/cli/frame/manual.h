@@ -1,0 +1,6 @@
+/* Man pages, written from the command table. */
+#pragma once
+
+#include "base/error.h"
+
+bool manual_write(const char *folder, GError **error);

@@ -1,7 +1,0 @@
-/* --help, written from the command table. */
-#pragma once
-
-#include "cli/command.h"
-
-void help_print_overview(void);
-void help_print_command(const struct command *command);

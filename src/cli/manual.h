@@ -1,6 +1,0 @@
-/* Man pages, written from the command table. */
-#pragma once
-
-#include "util/error.h"
-
-bool manual_write(const char *folder, GError **error);

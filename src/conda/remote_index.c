@@ -1,0 +1,135 @@
+#include "conda/remote_index.h"
+
+#include "base/fs.h"
+#include "base/hash.h"
+#include "base/http/url.h"
+#include "base/lock.h"
+#include "base/settings.h"
+#include "base/str.h"
+
+#define INDEX_MAX_BYTES (UINT64_C(4) << 30)
+
+/* A folder that holds the last index fetched for a subdir, and what to revalidate it with. */
+typedef struct copy {
+	const struct index_query *query;
+	char *index_path, *validator_path;
+} Copy;
+
+static void copy_clear(struct copy *copy)
+{
+	g_free(copy->index_path);
+	g_free(copy->validator_path);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Copy, copy_clear)
+
+/* The header that asks whether `file` has changed, or NULL if the copy is not of that file. */
+static char *stored_condition(const struct copy *copy, const char *file)
+{
+	g_autoptr(json_t) validator = json_read(copy->validator_path, NULL);
+
+	return g_strdup(json_get_text(validator, file));
+}
+
+static char *condition_of(const struct http_reply *reply)
+{
+	const char *etag = http_reply_header(reply, "etag");
+	const char *modified = http_reply_header(reply, "last-modified");
+
+	if (etag)
+		return g_strconcat("If-None-Match: ", etag, NULL);
+	/* A file from this very second could change again and keep its date. */
+	if (modified && !str_equal(modified, http_reply_header(reply, "date")))
+		return g_strconcat("If-Modified-Since: ", modified, NULL);
+	return NULL;
+}
+
+/* The old validator goes first, so that a kill never pairs it with another index. */
+static bool keep(const struct copy *copy, const char *file, struct atomic_file *index,
+		 const struct http_reply *reply, GError **error)
+{
+	g_autofree char *condition = condition_of(reply);
+	g_autoptr(json_t) validator = json_object();
+
+	json_set_text(validator, file, condition);
+	return fs_remove(copy->validator_path, error) && atomic_file_commit(index, 0, error) &&
+	       json_write(copy->validator_path, validator, 0, error);
+}
+
+static struct http_reply *request_index(const struct index_query *query, const char *file,
+					const char *condition, struct atomic_file *into,
+					GError **error)
+{
+	g_autofree char *url = url_join(query->channel, query->subdir, file);
+	g_autofree char *shown = url_for_display(url);
+	g_autoptr(Task) task = task_begin("%s", shown);
+	struct http_request request = {
+		.url = url,
+		.headers = query->header ? STRV(query->header, condition) : STRV(condition),
+		.auth = query->auth,
+		.into = into,
+		.max_bytes = INDEX_MAX_BYTES,
+		.compressible = !g_str_has_suffix(file, ".zst"),
+		.task = task,
+	};
+
+	return http_send(&request, error);
+}
+
+static json_t *find_in(const struct copy *copy, const char *file, GError **error)
+{
+	g_autofree char *condition = stored_condition(copy, file);
+	g_autoptr(AtomicFile) index = atomic_file_open(copy->index_path, error);
+	g_autoptr(HttpReply) reply =
+		index ? request_index(copy->query, file, condition, index, error) : NULL;
+
+	if (reply && condition && reply->status == 304) {
+		json_t *found = index_file_find(copy->index_path, copy->query, NULL);
+
+		if (found)
+			return found;
+		/* The copy is damaged, which costs only a download. */
+		http_reply_free(reply);
+		reply = request_index(copy->query, file, NULL, index, error);
+	}
+	if (!reply || !http_reply_check(reply, error))
+		return NULL;
+	g_autoptr(json_t) found = index_file_find(index->temp_path, copy->query, error);
+
+	return found && keep(copy, file, index, reply, error) ? g_steal_pointer(&found) : NULL;
+}
+
+static json_t *find_through(const char *folder, const struct index_query *query, GError **error)
+{
+	g_auto(Copy) copy = { query, path_join(folder, "index"),
+			      path_join(folder, "validator.json") };
+	g_autoptr(GError) cause = NULL;
+
+	if (settings_offline() && fs_exists(copy.index_path))
+		return index_file_find(copy.index_path, query, error);
+	json_t *found = find_in(&copy, "repodata.json.zst", &cause);
+
+	if (found)
+		return found;
+	if (error_is(cause, ERR_NO_ANSWER) || error_is(cause, ERR_CANCELLED))
+		return or_null(fail_with(error, &cause));
+	return find_in(&copy, "repodata.json", error);
+}
+
+static char *cache_folder(const struct index_query *query)
+{
+	g_autofree char *url = url_join(query->channel, query->subdir);
+	g_autofree char *redacted = str_redact(url);
+	g_autofree char *key = hash_text(HASH_SHA256, redacted);
+	g_autofree char *area = settings_cache_dir("indexes");
+
+	return path_join(area, key);
+}
+
+json_t *remote_index_find(const struct index_query *query, GError **error)
+{
+	g_autofree char *folder = cache_folder(query);
+	g_autofree char *lock_path = path_join(folder, "lock");
+	g_autoptr(Lock) lock = lock_take(lock_path, LOCK_EXCLUSIVE, LOCK_WAIT_FOREVER, error);
+
+	return lock ? find_through(folder, query, error) : NULL;
+}

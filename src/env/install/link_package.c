@@ -1,0 +1,169 @@
+#include "env/install/link_package.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/cancel.h"
+#include "base/confined.h"
+#include "base/fs.h"
+#include "base/str.h"
+#include "conda/entry_point.h"
+#include "env/install/placeholder.h"
+
+struct linking {
+	const struct extracted_package *package;
+	const char *prefix;
+	const struct prefix_python *python; /* only for a noarch Python package */
+	struct confined *from, *to;
+	json_t *installed;
+};
+
+static char *installed_path(const struct linking *job, const char *path)
+{
+	const char *module = job->python ? path_within(path, "site-packages") : NULL;
+	const char *script = job->python ? path_within(path, "python-scripts") : NULL;
+
+	if (module)
+		return path_join(job->python->site_packages, module);
+	return script ? path_join("bin", script) : g_strdup(path);
+}
+
+static bool copy_file(const struct linking *job, const json_t *entry, struct place source,
+		      const char *target, GError **error)
+{
+	const struct replacement replacement = {
+		.placeholder = json_get_text(entry, "prefix_placeholder"),
+		.prefix = job->prefix,
+		.binary = str_equal(json_get_text(entry, "file_mode"), "binary"),
+	};
+	g_autofree char *path = path_join(job->prefix, target);
+	AUTO_CLOSE int from = openat(source.folder, source.name, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+	struct stat info;
+
+	if (from < 0 || fstat(from, &info) < 0)
+		return fail_errno(error, "cannot read its file %s", json_get_text(entry, "_path"));
+	AUTO_CLOSE int to = confined_create(job->to, target, info.st_mode, error);
+
+	if (to < 0 || !(str_empty(replacement.placeholder)
+				? fs_copy_fd(from, to, path, error)
+				: placeholder_copy(from, to, &replacement, path, error)))
+		return false;
+	/* Bytecode is only valid for a source file of the time that it names. */
+	futimens(to, (struct timespec[]){ info.st_atim, info.st_mtim });
+	return true;
+}
+
+/* False if the file has to be copied after all. */
+static bool share_file(const struct linking *job, const json_t *entry, struct place source,
+		       struct place target)
+{
+	if (!str_empty(json_get_text(entry, "prefix_placeholder")))
+		return false;
+	if (job->package->method == LINK_BY_MOVE)
+		return renameat(source.folder, source.name, target.folder, target.name) == 0;
+	return job->package->method == LINK_BY_HARD_LINK && !json_get_bool(entry, "no_link") &&
+	       linkat(source.folder, source.name, target.folder, target.name, 0) == 0;
+}
+
+static bool copy_link(const struct linking *job, struct place source, const char *target,
+		      GError **error)
+{
+	char text[PATH_MAX] = "";
+
+	if (readlinkat(source.folder, source.name, text, sizeof(text) - 1) < 0)
+		return fail_errno(error, "cannot read its link %s", target);
+	return confined_symlink(job->to, target, text, error);
+}
+
+static bool link_entry(const struct linking *job, const json_t *entry, const char *target,
+		       GError **error)
+{
+	const char *path = json_get_text(entry, "_path");
+	struct place from, to;
+	struct stat info;
+
+	if (str_equal(json_get_text(entry, "path_type"), "directory"))
+		return confined_make_folder(job->to, target, error);
+	if (!confined_locate(job->from, path, &from, error) ||
+	    !confined_locate(job->to, target, &to, error))
+		return false;
+	if (fstatat(from.folder, from.name, &info, AT_SYMLINK_NOFOLLOW) < 0)
+		return fail_errno(error, "cannot read its file %s", path);
+	if (S_ISLNK(info.st_mode))
+		return copy_link(job, from, target, error);
+	if (S_ISDIR(info.st_mode))
+		return confined_make_folder(job->to, target, error);
+	if (!S_ISREG(info.st_mode))
+		return fail(error, ERR_INVALID, "its %s is not a file", path);
+	return share_file(job, entry, from, to) || copy_file(job, entry, from, target, error);
+}
+
+static bool link_files(const struct linking *job, GError **error)
+{
+	json_t *entry;
+	size_t i;
+
+	json_array_foreach(job->package->paths, i, entry) {
+		g_autofree char *target = installed_path(job, json_get_text(entry, "_path"));
+
+		if (!cancel_check(error) || !link_entry(job, entry, target, error))
+			return false;
+		json_t *installed = job->python ? json_copy(entry) : json_incref(entry);
+
+		if (job->python)
+			json_set_text(installed, "_path", target);
+		json_array_append_new(job->installed, installed);
+	}
+	return true;
+}
+
+static bool write_entry_point(const struct linking *job, const char *text, GError **error)
+{
+	g_autoptr(EntryPoint) entry = entry_point_parse(text, error);
+
+	if (!entry)
+		return false;
+	g_autofree char *target = path_join("bin", entry->command);
+	g_autofree char *path = path_join(job->prefix, target);
+	g_autofree char *script = entry_point_script(entry, job->python);
+	AUTO_CLOSE int fd = confined_create(job->to, target, 0755, error);
+
+	json_array_append_new(job->installed, json_pack("{ssss}", "_path", target, "path_type",
+							"unix_python_entry_point"));
+	return fd >= 0 && fs_write_fd(fd, script, strlen(script), path, error);
+}
+
+static bool write_entry_points(const struct linking *job, GError **error)
+{
+	const json_t *noarch = json_object_get(job->package->link, "noarch");
+	g_autoptr(GPtrArray) texts = json_to_strings(json_object_get(noarch, "entry_points"));
+
+	for (guint i = 0; job->python && i < texts->len; i++)
+		if (!write_entry_point(job, texts->pdata[i], error))
+			return false;
+	return true;
+}
+
+json_t *link_package(const struct extracted_package *package, const char *prefix,
+		     const struct prefix_python *python, GError **error)
+{
+	bool for_python = str_equal(json_get_text(package->index, "noarch"), "python");
+
+	if (for_python && !python) {
+		fail(error, ERR_FAILED, "cannot install %s: the environment has no Python",
+		     package->origin);
+		return or_null(fail_hint(error, "add python to the package's run requirements"));
+	}
+	g_autoptr(Confined) from = confined_open(package->folder, false, error);
+	g_autoptr(Confined) to = from ? confined_open(prefix, true, error) : NULL;
+	g_autoptr(json_t) installed = json_array();
+	const struct linking job = { package, prefix, for_python ? python : NULL,
+				     from,    to,     installed };
+
+	if (!to || !link_files(&job, error) || !write_entry_points(&job, error))
+		return or_null(fail_context(error, "cannot install %s", package->origin));
+	return g_steal_pointer(&installed);
+}

@@ -1,0 +1,77 @@
+/* From match specs to an environment, and from an environment to files. Safe from any thread. */
+#pragma once
+
+#include "env/solver/environment.h"
+#include "run/supervisor/supervise.h"
+
+/* How long a solve against a named channel, such as conda-forge, is reused. */
+#define SOLVE_REUSE_SECONDS 3600
+
+struct solver_options {
+	/* -c: names, URLs or folders, before channel_sources. With neither: condarc, conda-forge.
+	 */
+	const char *const *channels;
+	bool refresh;            /* reuse no solve of an earlier run */
+	struct run_settings run; /* for the link scripts of packages */
+};
+
+typedef struct solver Solver;
+
+/* One per run. It costs nothing until a request needs micromamba, mamba or conda. */
+struct solver *solver_new(const struct solver_options *options);
+void solver_free(struct solver *solver);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Solver, solver_free)
+
+/* Where packages may come from. Any member may be NULL. */
+struct package_sources {
+	/*
+	 * Of struct local_package, ties included. They hide every channel's packages of the same
+	 * name, and if they satisfy a request no solver runs. Give only those that the step waited
+	 * for, so that the result does not depend on timing.
+	 */
+	const GPtrArray *locals;
+	const char *channel_sources; /* the variant's value: channels joined by commas */
+	const char *first_folder;    /* an indexed folder to search before every channel */
+	const char *next_channel;    /* a channel to search right after that */
+};
+
+/* `specs` is a string list. If there is no solution, the error holds the solver's explanation. */
+struct environment *solver_solve(struct solver *solver, const GPtrArray *specs,
+				 const struct package_sources *sources, GError **error);
+
+/*
+ * The environment that environment_to_json wrote. A record without a URL is looked for by its
+ * hash among the local packages and in the channels that are folders.
+ */
+struct environment *solver_recall(struct solver *solver, const json_t *records,
+				  const struct package_sources *sources, GError **error);
+
+/* The channels that a request would use, as a string list without folders or credentials. */
+GPtrArray *solver_public_channels(struct solver *solver, const struct package_sources *sources,
+				  GError **error);
+
+/* Makes `prefix`, which must be absent or empty, hold the environment. */
+bool solver_install(struct solver *solver, const struct environment *environment,
+		    const char *prefix, GError **error);
+
+struct installation {
+	const char *name; /* such as "host", for errors */
+	const struct environment *environment;
+	const char *prefix;
+	bool copy; /* use no hard links, through which an edit would reach the package cache */
+};
+
+/* solver_install for several environments at once. */
+bool solver_install_all(struct solver *solver, const struct installation *installations,
+			size_t count, GError **error);
+
+/*
+ * Where each member can be read, as a string list in the environment's order: its file, or its
+ * folder in the solver's cache. Members are downloaded if need be.
+ */
+GPtrArray *solver_fetch(struct solver *solver, const struct environment *environment,
+			GError **error);
+
+/* A package's run exports, as {KIND: [SPEC]}. It is downloaded if need be. */
+json_t *solver_run_exports(struct solver *solver, const struct env_package *package,
+			   GError **error);

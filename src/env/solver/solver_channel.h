@@ -1,0 +1,37 @@
+/* A channel to solve against: how a solver spells it, and how we tell that it has changed. */
+#pragma once
+
+#include "env/solver/environment.h"
+
+/* A folder with larger indexes is left to the solver. */
+#define SOLVER_CHANNEL_MAX_LOADED_BYTES (16 << 20)
+
+typedef struct solver_channel {
+	char *text;   /* for the solver; it may hold credentials */
+	char *folder; /* absolute, if the channel is on this machine */
+	char *url;    /* NULL for a name that only the solver can place */
+
+	GMutex mutex;
+	bool was_asked;
+	char *remote_state;
+} SolverChannel;
+
+/* `settings` are those of condarc_settings. A folder without an index is ERR_INVALID. */
+struct solver_channel *solver_channel_new(const char *text, const json_t *settings, GError **error);
+void solver_channel_free(struct solver_channel *channel);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SolverChannel, solver_channel_free)
+
+/*
+ * Text that changes when its indexes do, or NULL if we cannot tell. A server is asked once per
+ * run; a name that only the solver can place always gives "".
+ */
+char *solver_channel_state(struct solver_channel *channel);
+
+/* Its packages as owned struct local_package, or NULL unless it is a folder of moderate size. */
+GPtrArray *solver_channel_packages(const struct solver_channel *channel);
+
+/* `url` with the channel's credentials put back, or NULL if it is not below the channel. */
+char *solver_channel_authorize(const struct solver_channel *channel, const char *url);
+
+/* Makes `folder` a channel that lists `locals`, without their files, and returns its URL. */
+char *solver_channel_write(const char *folder, const GPtrArray *locals, GError **error);

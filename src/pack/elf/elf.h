@@ -1,0 +1,34 @@
+/* What the dynamic loader reads in an ELF file, of any class and byte order. */
+#pragma once
+
+#include "base/byte_source.h"
+
+/* A DT_RPATH or DT_RUNPATH entry. */
+struct elf_search_path {
+	char *text;            /* NULL if the file has none */
+	uint64_t entry_offset; /* in the file, of the dynamic entry */
+	uint64_t text_offset;  /* in the file */
+	uint64_t text_index;   /* in the string table */
+	size_t room;           /* bytes of the text that may be overwritten, its NUL included */
+};
+
+typedef struct elf_info {
+	bool is_64_bit, is_big_endian;
+	GPtrArray *needed; /* string list */
+	struct elf_search_path rpath, runpath;
+	char *glibc; /* the newest version that it needs, such as "2.34", or NULL */
+} ElfInfo;
+
+/* NULL unless the bytes are a well-formed, dynamically linked program or a shared library. */
+struct elf_info *elf_info_read(struct byte_source *source);
+
+/* The same for a file, which also gives NULL if it cannot be read. */
+struct elf_info *elf_info_read_file(const char *path);
+void elf_info_free(struct elf_info *elf);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ElfInfo, elf_info_free)
+
+/*
+ * Makes `rpath` the file's DT_RPATH, leaving no DT_RUNPATH. The old text is overwritten if the new
+ * fits; otherwise patchelf is run. `elf` describes the file as it was.
+ */
+bool elf_set_rpath(const char *path, const struct elf_info *elf, const char *rpath, GError **error);

@@ -1,0 +1,81 @@
+/* Changes an ELF file's search path. */
+#include "pack/elf/elf.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/fs.h"
+#include "base/str.h"
+#include "base/tool.h"
+
+static bool write_at(int fd, uint64_t offset, const void *data, size_t size)
+{
+	return pwrite(fd, data, size, offset) == (ssize_t)size;
+}
+
+/* Fills the old text's room with `text` and NULs, so that nothing of the old path is left. */
+static bool write_text(int fd, const struct elf_search_path *path, const char *text)
+{
+	g_autofree char *padded = g_malloc0(path->room + 1);
+
+	g_strlcpy(padded, text, path->room);
+	return write_at(fd, path->text_offset, padded, path->room);
+}
+
+/* Turns the entry into a DT_RPATH with the text at `text_index`. */
+static bool write_entry(int fd, const struct elf_info *elf, const struct elf_search_path *path,
+			uint64_t text_index)
+{
+	const uint64_t fields[] = { DT_RPATH, text_index };
+	size_t width = elf->is_64_bit ? 8 : 4;
+	uint8_t bytes[sizeof(Elf64_Dyn)];
+
+	for (size_t i = 0; i < 2 * width; i++) {
+		size_t place = elf->is_big_endian ? width - 1 - i % width : i % width;
+
+		bytes[i] = fields[i / width] >> (8 * place);
+	}
+	return write_at(fd, path->entry_offset, bytes, 2 * width);
+}
+
+/* `kept` gets the new text. If the file has the `other` kind too, that becomes a copy of it. */
+static bool overwrite(const char *path, const struct elf_info *elf,
+		      const struct elf_search_path *kept, const struct elf_search_path *other,
+		      const char *rpath, GError **error)
+{
+	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC);
+
+	if (fd >= 0 &&
+	    (!other->text ||
+	     (write_text(fd, other, "") && write_entry(fd, elf, other, kept->text_index))) &&
+	    write_text(fd, kept, rpath) && write_entry(fd, elf, kept, kept->text_index))
+		return true;
+	return fail_errno(error, "cannot write %s", path);
+}
+
+static bool run_patchelf(const char *const *argv, GError **error)
+{
+	g_autofree char *output = tool_output(&(struct tool_call){ .argv = argv }, error);
+
+	if (!output && error && error_is(*error, ERR_LAUNCH))
+		fail_hint(error, "install patchelf: it is needed where a new RPATH is longer than "
+				 "the old one");
+	return output != NULL;
+}
+
+bool elf_set_rpath(const char *path, const struct elf_info *elf, const char *rpath, GError **error)
+{
+	g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+
+	if (elf->rpath.room > strlen(rpath))
+		return overwrite(path, elf, &elf->rpath, &elf->runpath, rpath, error);
+	if (elf->runpath.room > strlen(rpath))
+		return overwrite(path, elf, &elf->runpath, &elf->rpath, rpath, error);
+	/* Given both kinds, patchelf would keep the RUNPATH. */
+	if (elf->rpath.text && elf->runpath.text &&
+	    !run_patchelf(STRV("patchelf", "--remove-rpath", absolute), error))
+		return false;
+	return run_patchelf(STRV("patchelf", "--force-rpath", "--set-rpath", rpath, absolute),
+			    error);
+}

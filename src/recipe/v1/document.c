@@ -1,0 +1,164 @@
+#include "recipe/v1/document.h"
+
+#include "base/fs.h"
+#include "base/str.h"
+#include "recipe/v1/scope.h"
+
+#define OLD_FILE_NAME "meta.yaml"
+
+static bool refuse_old_format(const char *path, GError **error)
+{
+	fail(error, ERR_INVALID, "%s: conda-build's " OLD_FILE_NAME " format is not supported",
+	     path);
+	return fail_hint(error, "convert it to a v1 " RECIPE_FILE_NAME
+				" (conda-recipe-manager convert), or build it with conda-build");
+}
+
+char *document_find(const char *path, GError **error)
+{
+	bool is_folder = fs_is_dir(path);
+	g_autofree char *file = is_folder ? path_join(path, RECIPE_FILE_NAME) : g_strdup(path);
+	g_autofree char *old = path_join(path, OLD_FILE_NAME);
+	g_autofree char *name = g_path_get_basename(file);
+
+	if (fs_exists(file) && str_equal(name, OLD_FILE_NAME))
+		return or_null(refuse_old_format(file, error));
+	if (fs_exists(file))
+		return g_steal_pointer(&file);
+	if (fs_exists(old))
+		return or_null(refuse_old_format(old, error));
+	fail(error, ERR_INVALID, "there is no recipe at %s", file);
+	return or_null(fail_hint(error, "name one with -r, or write one with `pkgtool init`"));
+}
+
+struct search {
+	GPtrArray *recipes, *old_recipes;
+};
+
+/* A folder with a recipe may hold more below it. Hidden ones, and output folders, are not read. */
+static enum walk_action note_recipe(const struct walk_entry *entry, void *data,
+				    GError **error G_GNUC_UNUSED)
+{
+	struct search *search = data;
+	g_autofree char *name = g_path_get_basename(entry->path);
+	g_autofree char *index = path_join(entry->path, "noarch", "repodata.json");
+	g_autofree char *linked = path_join(entry->path, RECIPE_FILE_NAME);
+
+	if (*name == '.' || fs_exists(index))
+		return WALK_SKIP;
+	if (S_ISLNK(entry->info.st_mode) && fs_is_file(linked))
+		strings_add(search->recipes, linked);
+	else if (str_equal(name, RECIPE_FILE_NAME))
+		strings_add(search->recipes, entry->path);
+	else if (str_equal(name, OLD_FILE_NAME))
+		strings_add(search->old_recipes, entry->path);
+	return WALK_CONTINUE;
+}
+
+static bool check_all_converted(const struct search *search, GError **error)
+{
+	for (guint i = 0; i < search->old_recipes->len; i++) {
+		g_autofree char *folder = g_path_get_dirname(search->old_recipes->pdata[i]);
+		g_autofree char *file = document_find(folder, error);
+
+		if (!file)
+			return false;
+	}
+	return true;
+}
+
+GPtrArray *recipe_find_all(const char *folder, GError **error)
+{
+	g_autoptr(GPtrArray) recipes = strings_new();
+	g_autoptr(GPtrArray) old_recipes = strings_new();
+	struct search search = { recipes, old_recipes };
+
+	if (fs_is_dir(folder) && !fs_walk(folder, note_recipe, &search, error))
+		return or_null(fail_as(error, ERR_INVALID));
+	if (!check_all_converted(&search, error))
+		return NULL;
+	strings_sort(recipes);
+	if (recipes->len)
+		return g_steal_pointer(&recipes);
+	fail(error, ERR_INVALID, "there is no " RECIPE_FILE_NAME " under %s", folder);
+	return or_null(fail_hint(error, "name a recipe with -r, or write one with `pkgtool init`"));
+}
+
+void document_free(struct document *document)
+{
+	if (!document)
+		return;
+	yaml_tree_free(document->tree);
+	g_free(document->path);
+	g_free(document->dir);
+	g_array_unref(document->outputs);
+	g_free(document);
+}
+
+static void list_outputs(GArray *outputs, const struct yaml_node *node,
+			 const struct yaml_node *item)
+{
+	if (yaml_is_null(node))
+		return;
+	if (is_selector(node)) {
+		list_outputs(outputs, yaml_get(node, "then"), item ? item : node);
+		list_outputs(outputs, yaml_get(node, "else"), item ? item : node);
+	} else if (node->kind == YAML_MAP) {
+		struct output_source source = { node, item ? item : node };
+
+		g_array_append_val(outputs, source);
+	} else {
+		for (size_t i = 0; i < node->count; i++)
+			list_outputs(outputs, node->items[i], item);
+	}
+}
+
+/* Mistakes that "unknown key" would not explain. */
+static bool check_outline(const struct yaml_node *root, GError **error)
+{
+	const struct yaml_node *version = yaml_get(root, "schema_version");
+
+	if (root->kind != YAML_MAP)
+		return fail_at(error, root->where, "a recipe is a map with 'package' or 'outputs'");
+	if (version && !str_equal(version->text, "1"))
+		return fail_at(error, version->where, "only schema_version 1 is supported");
+	for (size_t i = 0; yaml_get(root, "outputs") && i < root->count; i++) {
+		const struct yaml_node *key = root->keys[i];
+
+		if (str_equal(key->text, "package"))
+			return fail_at(
+				error, key->where,
+				"a recipe with 'outputs' has 'recipe' in place of 'package'");
+		if (str_equal(key->text, "requirements"))
+			return fail_at(
+				error, key->where,
+				"in a recipe with 'outputs', 'requirements' go in each output");
+	}
+	return true;
+}
+
+struct document *document_load(struct rendering *rendering, const char *file, GError **error)
+{
+	g_autoptr(Document) document = g_new0(struct document, 1);
+	g_autofree char *folder = g_path_get_dirname(file);
+	g_autofree char *name = g_path_get_basename(file);
+
+	document->outputs = g_array_new(false, false, sizeof(struct output_source));
+	document->dir = path_resolve(folder);
+	document->path = path_join(document->dir, name);
+	document->tree = yaml_load(file, error);
+	if (!document->tree || !check_outline(document->tree->root, error))
+		return NULL;
+	const struct yaml_node *root = document->tree->root, *outputs = yaml_get(root, "outputs");
+
+	document->has_outputs = outputs != NULL;
+	if (!schema_check(rendering, outputs ? &schema_multiple_recipe : &schema_single_recipe,
+			  root, error))
+		return NULL;
+	list_outputs(document->outputs, outputs ? outputs : root, NULL);
+	if (!document->outputs->len || document->outputs->len > RECIPE_MAX_OUTPUTS)
+		return or_null(fail_at(error, (outputs ? outputs : root)->where,
+				       "a recipe has from 1 to the limit of %d outputs, not %u",
+				       RECIPE_MAX_OUTPUTS, document->outputs->len));
+	return g_steal_pointer(&document);
+}

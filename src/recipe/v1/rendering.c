@@ -1,0 +1,73 @@
+#include "recipe/v1/rendering.h"
+
+#include "base/report.h"
+#include "base/str.h"
+
+#define SNIPPET_BYTES 24
+
+static void warn_once(struct rendering *rendering, char *owned)
+{
+	if (g_hash_table_add(rendering->warned, owned))
+		report_warning("%s", owned);
+}
+
+void rendering_warn(struct rendering *rendering, struct location where, const char *format, ...)
+{
+	g_autofree char *message = STR_FORMAT_ARGS(format);
+
+	warn_once(rendering, g_strdup_printf("%s:%d:%d: %s", where.file->path, where.line,
+					     where.column, message));
+}
+
+void rendering_tolerate(struct rendering *rendering, const GError *error, const char *outcome)
+{
+	warn_once(rendering, g_strdup_printf("%.*s: %s", (int)strcspn(error->message, "\n"),
+					     error->message, outcome));
+}
+
+/* Moves through the file as far as `target`, or the byte `end` if that comes first. */
+static const char *walk(struct location *position, struct location target, const char *end)
+{
+	const char *c = position->file->text;
+
+	for (; *c && c < end; c = g_utf8_next_char(c)) {
+		if (position->line == target.line && position->column == target.column)
+			break;
+		position->line += *c == '\n';
+		position->column = *c == '\n' ? 1 : position->column + 1;
+	}
+	return c;
+}
+
+/* Quoting and folding shift a scalar's bytes, so the text at the fault is looked for instead. */
+struct location locate_fault(struct location start, const char *text, const char *fault)
+{
+	if (!start.file || !fault)
+		return start;
+	g_autofree char *snippet = g_strndup(fault, MIN(strcspn(fault, "\n\"'\\"), SNIPPET_BYTES));
+	struct location passed = { start.file, 1, 1 }, found = passed;
+	const char *from = walk(&passed, start, start.file->text + start.file->length);
+	const char *at = *snippet ? strstr(from, snippet) : NULL;
+
+	for (const char *earlier = text; at && earlier < fault; earlier++)
+		if (strncmp(earlier, snippet, strlen(snippet)) == 0)
+			at = memmem(at + 1, start.file->text + start.file->length - at - 1, snippet,
+				    strlen(snippet));
+	if (!at)
+		return start;
+	walk(&found, (struct location){ 0 }, at);
+	return found;
+}
+
+bool fail_located(GError **error, struct location where)
+{
+	if (!error)
+		return false;
+	g_autoptr(GError) cause = g_steal_pointer(error);
+	const char *hint = g_strrstr(cause->message, "\nhint: ");
+	g_autofree char *message = g_strndup(cause->message, hint ? (size_t)(hint - cause->message)
+								  : strlen(cause->message));
+
+	fail_at(error, where, "%s", message);
+	return hint ? fail_hint(error, "%s", hint + strlen("\nhint: ")) : false;
+}

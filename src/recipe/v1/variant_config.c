@@ -1,0 +1,250 @@
+#include "recipe/v1/variant_config.h"
+
+#include "base/fs.h"
+#include "base/str.h"
+#include "recipe/v1/line_selectors.h"
+#include "recipe/v1/scope.h"
+
+#define VARIANTS_FILE "variants.yaml"
+#define LEGACY_FILE "conda_build_config.yaml"
+
+struct loader {
+	struct rendering *rendering;
+	struct variant_config *config;
+	struct scope scope; /* for expressions in variant files: only the platform is defined */
+	bool legacy;        /* the file being read is conda-build's */
+	YamlTree *zip_file; /* the last file with zip_keys, which replace all earlier ones */
+};
+
+char *variant_key_normalise(const char *name)
+{
+	return g_strdelimit(g_strdup(name), "-.", '_');
+}
+
+static void free_key(gpointer data)
+{
+	struct variant_key *key = data;
+
+	json_decref(key->values);
+	g_free(key);
+}
+
+void variant_config_free(struct variant_config *config)
+{
+	if (config)
+		g_hash_table_unref(config->keys);
+	g_free(config);
+}
+
+/* A key whose values were all selected away keeps those of an earlier file. */
+static void set_values(struct variant_config *config, const char *name, json_t *values)
+{
+	if (!json_array_size(values))
+		return;
+	struct variant_key *key = g_new(struct variant_key, 1);
+
+	*key = (struct variant_key){ json_incref(values), key };
+	g_hash_table_insert(config->keys, variant_key_normalise(name), key);
+}
+
+/* Types reach the hash. rattler-build reads `- 14` as text in conda-build's file, but not `[14]`.
+ */
+static json_t *literal_value(const struct loader *loader, const struct yaml_node *node, bool flow)
+{
+	json_t *value = node->plain ? yaml_typed(node->text) : json_string(node->text);
+
+	if (loader->legacy && json_is_integer(value) && (!flow || node->text[0] == '0')) {
+		json_decref(value);
+		return json_string(node->text);
+	}
+	return value;
+}
+
+static bool add_value(struct loader *loader, const struct yaml_node *node, bool flow,
+		      json_t *values, GError **error)
+{
+	if (node->kind != YAML_TEXT)
+		return fail_at(error, node->where, "a variant's value must be a single value");
+	if (node->plain && !*node->text)
+		return true;
+	if (!is_template(node->text))
+		return json_array_append_new(values, literal_value(loader, node, flow)) == 0;
+	g_autofree char *text = scope_expand(&loader->scope, node, error);
+
+	if (!str_empty(text))
+		json_array_append_new(values, json_string(text));
+	return text != NULL;
+}
+
+static bool read_key(struct loader *loader, const char *name, const struct yaml_node *node,
+		     GError **error)
+{
+	/* Settings of conda-build that are no variant keys. */
+	if (g_strv_contains(STRV("zip_keys", "pin_run_as_build", "extend_keys", "ignore_version",
+				 "ignore_build_only_deps"),
+			    name))
+		return true;
+	g_autoptr(GPtrArray) items = scope_select(&loader->scope, node, error);
+	g_autoptr(json_t) values = json_array();
+
+	for (guint i = 0; items && i < items->len; i++)
+		if (!add_value(loader, items->pdata[i], node->flow, values, error))
+			return false;
+	set_values(loader->config, name, values);
+	return items != NULL;
+}
+
+static struct yaml_tree *load_tree(struct loader *loader, const char *path, GError **error)
+{
+	g_autofree char *name = g_path_get_basename(path);
+
+	loader->legacy = str_equal(name, LEGACY_FILE);
+	if (!loader->legacy)
+		return yaml_load(path, error);
+	g_autoptr(TextFile) file = text_file_load(path, error);
+	g_autoptr(TextFile) selected =
+		file ? line_selectors_apply(loader->rendering, file, error) : NULL;
+
+	return selected ? yaml_parse(selected, error) : NULL;
+}
+
+static bool read_file(struct loader *loader, const char *path, GError **error)
+{
+	g_autoptr(YamlTree) tree = load_tree(loader, path, error);
+
+	if (!tree)
+		return false;
+	const struct yaml_node *root = tree->root;
+
+	if (root->kind != YAML_MAP && !yaml_is_null(root))
+		return fail_at(error, root->where,
+			       "a variant file maps each key to a list of values");
+	for (size_t i = 0; i < root->count; i++)
+		if (!read_key(loader, root->keys[i]->text, root->items[i], error))
+			return false;
+	if (!yaml_is_null(yaml_get(root, "zip_keys"))) {
+		yaml_tree_free(loader->zip_file);
+		loader->zip_file = g_steal_pointer(&tree);
+	}
+	return true;
+}
+
+static bool read_recipe_file(struct loader *loader, const char *recipe_dir, GError **error)
+{
+	g_autofree char *current = path_join(recipe_dir, VARIANTS_FILE);
+	g_autofree char *legacy = path_join(recipe_dir, LEGACY_FILE);
+
+	if (!fs_exists(current))
+		return !fs_exists(legacy) || read_file(loader, legacy, error);
+	if (fs_exists(legacy))
+		rendering_warn(loader->rendering,
+			       (struct location){ &(struct text_file){ .path = legacy }, 1, 1 },
+			       "not read, because " VARIANTS_FILE " is beside it; name it with -m");
+	return read_file(loader, current, error);
+}
+
+static bool read_override(struct variant_config *config, const char *text, GError **error)
+{
+	g_auto(GStrv) parts = g_strsplit(text, "=", 2);
+
+	if (str_empty(parts[0]) || str_empty(parts[1]) || !g_utf8_validate(text, -1, NULL)) {
+		g_autofree char *shown = str_redact(text);
+
+		return fail(error, ERR_INVALID, "--variant takes KEY=VALUE[,VALUE...], not '%s'",
+			    shown);
+	}
+	g_auto(GStrv) texts = g_strsplit(parts[1], ",", -1);
+	g_autoptr(json_t) values = json_array();
+
+	for (char **value = texts; *value; value++)
+		json_array_append_new(values, json_string(*value));
+	set_values(config, parts[0], values);
+	return true;
+}
+
+static bool read_sources(struct loader *loader, const char *recipe_dir, GError **error)
+{
+	const struct render_options *options = loader->rendering->options;
+	const char *name;
+	json_t *value;
+
+	if (!options->ignore_recipe_variants && !read_recipe_file(loader, recipe_dir, error))
+		return false;
+	for (const char *const *path = options->variant_files; path && *path; path++)
+		if (!read_file(loader, *path, error))
+			return false;
+	json_object_foreach((json_t *)options->variant_values, name, value) {
+		g_autoptr(json_t) values = json_pack("[O]", value);
+
+		set_values(loader->config, name, values);
+	}
+	for (const char *const *text = options->variant_overrides; text && *text; text++)
+		if (!read_override(loader->config, *text, error))
+			return false;
+	return true;
+}
+
+static bool zip_group(struct loader *loader, const struct yaml_node *group, GHashTable *zipped,
+		      GError **error)
+{
+	g_autoptr(GPtrArray) names = scope_select(&loader->scope, group, error);
+	const struct variant_key *axis = NULL;
+	const char *axis_name = NULL;
+
+	for (guint i = 0; names && i < names->len; i++) {
+		const struct yaml_node *node = names->pdata[i];
+		g_autofree char *name = variant_key_normalise(node->text ? node->text : "");
+		struct variant_key *key = g_hash_table_lookup(loader->config->keys, name);
+
+		if (!key)
+			continue;
+		if (!g_hash_table_add(zipped, key))
+			return fail_at(error, node->where, "'%s' is twice in zip_keys", name);
+		if (!axis) {
+			axis = key;
+			axis_name = node->text;
+		}
+		if (json_array_size(key->values) != json_array_size(axis->values)) {
+			fail_at(error, node->where,
+				"zip_keys: '%s' has %zu values, but '%s' has %zu", name,
+				json_array_size(key->values), axis_name,
+				json_array_size(axis->values));
+			return fail_hint(error,
+					 "give each key of a group as many values as the others");
+		}
+		key->axis = axis;
+	}
+	return names != NULL;
+}
+
+static bool zip_keys(struct loader *loader, GError **error)
+{
+	const struct yaml_node *groups = yaml_get(loader->zip_file->root, "zip_keys");
+	g_autoptr(GHashTable) zipped = g_hash_table_new(NULL, NULL);
+	bool flat = true;
+
+	if (groups->kind != YAML_LIST)
+		return fail_at(error, groups->where, "zip_keys must be a list of lists of keys");
+	for (size_t i = 0; i < groups->count; i++)
+		flat &= groups->items[i]->kind == YAML_TEXT;
+	if (flat)
+		return zip_group(loader, groups, zipped, error);
+	for (size_t i = 0; i < groups->count; i++)
+		if (!zip_group(loader, groups->items[i], zipped, error))
+			return false;
+	return true;
+}
+
+struct variant_config *variant_config_load(struct rendering *rendering, const char *recipe_dir,
+					   GError **error)
+{
+	g_autoptr(VariantConfig) config = g_new(struct variant_config, 1);
+	struct loader loader = { rendering, config, scope_of_rendering(rendering) };
+
+	config->keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_key);
+	bool loaded = read_sources(&loader, recipe_dir, error) &&
+		      (!loader.zip_file || zip_keys(&loader, error));
+
+	yaml_tree_free(loader.zip_file);
+	return loaded ? g_steal_pointer(&config) : NULL;
+}

@@ -1,0 +1,165 @@
+#include "release/night.h"
+
+#include "base/report.h"
+#include "base/str.h"
+#include "steps/input_digest.h"
+#include "steps/plan.h"
+
+void night_free(struct night *night)
+{
+	if (!night)
+		return;
+	g_clear_pointer(&night->ledger, ledger_free);
+	g_clear_pointer(&night->channel, channel_close);
+	g_free(night->input_digest);
+	g_free(night);
+}
+
+struct night *night_open(struct project *project, const struct night_target *target, GError **error)
+{
+	struct nightly_settings stored =
+		project->versions ? project->versions->nightly : (struct nightly_settings){ 0 };
+	const char *location = target->channel ?: stored.channel;
+	g_autoptr(Night) night = g_new0(struct night, 1);
+
+	night->project = project;
+	night->label = target->label ?: stored.label ?: LABEL_NIGHTLY;
+	if (!location)
+		return g_steal_pointer(&night);
+	project->options.destination = location;
+	night->channel = channel_open(location, target->ledger ?: stored.ledger, error);
+	if (!night->channel || !channel_need_ledger(night->channel, error))
+		return NULL;
+	night->label = target->label ?: night->channel->label ?: night->label;
+	if (!label_check(night->label, error) ||
+	    !(night->ledger = ledger_read(night->channel, error)))
+		return NULL;
+	return g_steal_pointer(&night);
+}
+
+struct series night_series(const struct night *night)
+{
+	return (struct series){ project_series(night->project), night->label,
+				project_platform(night->project) };
+}
+
+static bool move_pins(struct versions_file *versions, GError **error)
+{
+	g_autoptr(GPtrArray) moves = pins_update(versions, NULL, NULL, error);
+
+	for (guint i = 0; moves && i < moves->len; i++) {
+		const struct pin_move *move = moves->pdata[i];
+		const char *version = move->pin->version ? move->pin->version : "version unknown";
+
+		if (!pin_has_moved(move))
+			continue;
+		if (move->gained && move->old_commit)
+			report_info("pin %s: %.10s -> %.10s (%s), %u new commit%s", move->pin->name,
+				    move->old_commit, move->pin->commit, version, move->gained->len,
+				    move->gained->len == 1 ? "" : "s");
+		else
+			report_info("pin %s: %.10s (%s)", move->pin->name, move->pin->commit,
+				    version);
+	}
+	return moves != NULL;
+}
+
+static bool render_with_number(struct project *project, int64_t number, GError **error)
+{
+	project->options.render.override_build_number = true;
+	project->options.render.build_number = number;
+	return project_render(project, PINS_TO_BUILD, error);
+}
+
+/* The first output whose file name the ledger has taken, or NULL. */
+static const struct output *first_taken(const struct night *night)
+{
+	const GPtrArray *outputs = night->project->outputs;
+
+	for (guint i = 0; i < outputs->len; i++) {
+		const struct output *output = outputs->pdata[i];
+		g_autofree char *path = output_package_path(output);
+
+		if (!output->is_staging && ledger_find_taken(night->ledger, path))
+			return output;
+	}
+	return NULL;
+}
+
+bool night_take_free_names(struct night *night, GError **error)
+{
+	const GPtrArray *outputs = night->project->outputs;
+	int64_t highest = 0;
+
+	if (!first_taken(night))
+		return true;
+	for (guint i = 0; i < outputs->len; i++) {
+		const struct output *output = outputs->pdata[i];
+		int64_t used =
+			ledger_highest_build_number(night->ledger, output->name, output->version);
+
+		highest = MAX(highest, MAX(used, output->build_number - 1));
+	}
+	report_info("the channel has had these names before, so this set gets build number "
+		    "%" G_GINT64_FORMAT,
+		    highest + 1);
+	if (!render_with_number(night->project, highest + 1, error))
+		return false;
+	const struct output *stuck = first_taken(night);
+
+	if (!stuck)
+		return true;
+	fail_at(error, output_locate(stuck, output_get(stuck, "build.string")),
+		"%s-%s-%s is taken, and a higher build number does not change that name",
+		stuck->name, stuck->version, stuck->build_string);
+	return fail_hint(error, "put ${{ build_number }} in build.string");
+}
+
+/* Goes back to the number that the interrupted set had, if tonight's names are not its names. */
+static bool take_interrupted_names(struct night *night, GError **error)
+{
+	const struct set *set = night->interrupted->set;
+	const GPtrArray *outputs = night->project->outputs;
+
+	report_info("finishing the interrupted publish of set %s", set->id);
+	for (guint i = 0; i < set->packages->len; i++) {
+		const struct set_package *package = set->packages->pdata[i];
+
+		for (guint j = 0; j < outputs->len; j++) {
+			const struct output *output = outputs->pdata[j];
+
+			if (str_equal(output->name, package->name) &&
+			    output->build_number != package->build_number)
+				return render_with_number(night->project, package->build_number,
+							  error);
+		}
+	}
+	return true;
+}
+
+bool night_resolve(struct night *night, bool rebuild, bool record_pins, GError **error)
+{
+	struct project *project = night->project;
+
+	if (project->versions && !move_pins(project->versions, error))
+		return false;
+	bool rendered = project_render(project, PINS_TO_BUILD, error);
+
+	/* Also if the recipes fail at these pins, which is then the fault to report. */
+	if ((record_pins && !project_record_pins(project, rendered ? error : NULL)) || !rendered)
+		return false;
+	if (!project->outputs->len)
+		return fail(error, ERR_INVALID,
+			    "every output is skipped on this platform, so there is no set");
+	night->input_digest = project_input_digest(project, error);
+	if (!night->input_digest || !night->ledger)
+		return night->input_digest != NULL;
+	struct series series = night_series(night);
+
+	night->interrupted = ledger_find_interrupted(night->ledger, &series, night->input_digest);
+	if (night->interrupted)
+		return take_interrupted_names(night, error);
+	night->built =
+		rebuild ? NULL : ledger_find_built(night->ledger, &series, night->input_digest);
+	return night->built || night_take_free_names(night, error);
+}

@@ -1,0 +1,38 @@
+/* What `nightly` and `plan` both do first: move the pins, and ask the ledger what is new. */
+#pragma once
+
+#include "channel/channel.h"
+#include "channel/ledger.h"
+#include "steps/project.h"
+
+/* Each may be NULL, and then comes from [nightly] in VERSIONS. */
+struct night_target {
+	const char *channel, *label, *ledger;
+};
+
+typedef struct night {
+	struct project *project; /* borrowed; rendered, with tonight's build number */
+	struct channel *channel; /* NULL if none was named */
+	const char *label;
+	struct ledger *ledger; /* likewise */
+	char *input_digest;
+	const struct ledger_entry *built;       /* the set that makes tonight old news, or NULL */
+	const struct ledger_entry *interrupted; /* the publish that tonight finishes, or NULL */
+} Night;
+
+/* Opens the channel, if there is one, and reads its ledger. */
+struct night *night_open(struct project *project, const struct night_target *target,
+			 GError **error);
+void night_free(struct night *night);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Night, night_free)
+
+/*
+ * Moves the pins in memory, renders, and picks build numbers. With `rebuild`, all is new. With
+ * `record_pins`, it calls project_record_pins.
+ */
+bool night_resolve(struct night *night, bool rebuild, bool record_pins, GError **error);
+
+/* If the ledger has taken a name that the set needs, renders again with a number that is free. */
+bool night_take_free_names(struct night *night, GError **error);
+
+struct series night_series(const struct night *night);

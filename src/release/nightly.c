@@ -1,0 +1,82 @@
+#include "release/nightly.h"
+
+#include "base/str.h"
+#include "channel/prune.h"
+#include "steps/build.h"
+
+void nightly_result_clear(struct nightly_result *result)
+{
+	g_clear_pointer(&result->set, set_free);
+	g_clear_pointer(&result->pruned, json_decref);
+}
+
+static bool prune_series(const struct night *night, int keep, struct nightly_result *result,
+			 GError **error)
+{
+	struct series series = night_series(night);
+	struct prune_options options = { series.label, series.name, series.platform, keep,
+					 .older_than_s = -1 };
+
+	/* Releases are never pruned. */
+	if (!keep || str_equal(night->label, LABEL_MAIN))
+		return true;
+	result->pruned = prune_sets(night->channel, &options, error);
+	return result->pruned != NULL;
+}
+
+static bool close_night(const struct night *night, int keep, struct nightly_result *result,
+			GError **error)
+{
+	const struct versions_file *versions = night->project->versions;
+
+	return (!versions || versions_file_save(versions, error)) &&
+	       prune_series(night, keep, result, error);
+}
+
+static bool is_publishable(const struct nightly_result *result,
+			   const struct publish_options *options)
+{
+	return result->build_code == EXIT_DONE ||
+	       (result->build_code == EXIT_INCOMPLETE && (options->open_gates & GATE_INCOMPLETE));
+}
+
+/* The build stays open while its set goes up, so that no other run changes the output directory. */
+static bool build_and_publish(struct night *night, const struct publish_options *options,
+			      struct nightly_result *result, GError **error)
+{
+	g_autoptr(Build) build = build_open(night->project, error);
+
+	g_clear_pointer(&result->set, set_free);
+	if (!build || !(result->set = build_run(build, error)))
+		return false;
+	result->build_code = build_exit_code(build);
+	if (!is_publishable(result, options))
+		return true;
+	if (night->interrupted && !str_equal(night->interrupted->set->id, result->set->id))
+		return true;
+	g_autoptr(Set) gathered = set_gather(STRV(build->output_dir), error);
+
+	result->published =
+		gathered && publish_set(night->channel, gathered, options, error) != PUBLISH_FAILED;
+	return result->published;
+}
+
+bool nightly_run(struct night *night, const struct publish_options *options, int keep,
+		 struct nightly_result *result, GError **error)
+{
+	/* A night that was cut short after publishing still has its pins to write. */
+	if (night->built)
+		return night->built->state != ENTRY_PUBLISHED ||
+		       close_night(night, keep, result, error);
+	if (!build_and_publish(night, options, result, error))
+		return false;
+	if (!result->published && is_publishable(result, options)) {
+		/* The interrupted set cannot be made again byte for byte, so its names are spent.
+		 */
+		night->interrupted = NULL;
+		if (!night_take_free_names(night, error) ||
+		    !build_and_publish(night, options, result, error))
+			return false;
+	}
+	return !result->published || close_night(night, keep, result, error);
+}

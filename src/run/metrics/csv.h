@@ -1,0 +1,32 @@
+/* CSV that is safe to open in a spreadsheet, and the monitors' tables of numbers. */
+#pragma once
+
+#include "base/error.h"
+
+/* Each adds a cell and a comma. NAN gives an empty cell. Text never becomes a formula. */
+void csv_add_text(GString *csv, const char *text);
+void csv_add_number(GString *csv, double number);
+
+/* Ends a row that has at least one cell. */
+void csv_end_row(GString *csv);
+
+/* Drops the noise of floating-point arithmetic from a measured figure. */
+double rounded(double figure);
+
+typedef struct series {
+	GStrv columns;
+	guint width, rows;
+	GArray *cells;   /* doubles, row by row; NAN where there is no number */
+	guint bad_cells; /* not empty, and not a number */
+} Series;
+
+/* A header and rows of numbers. It may have been saved again by a spreadsheet. */
+struct series *series_read(const char *path, GError **error);
+
+/* -1 if there is none. */
+int series_column(const struct series *series, const char *name);
+
+/* NAN for column -1. */
+double series_cell(const struct series *series, guint row, int column);
+void series_free(struct series *series);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Series, series_free)

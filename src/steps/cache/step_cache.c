@@ -1,0 +1,294 @@
+#include "steps/cache/step_cache.h"
+
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+#include "base/fs.h"
+#include "base/hash.h"
+#include "base/lock.h"
+#include "base/report.h"
+#include "base/settings.h"
+#include "base/str.h"
+#include "channel/backend/backend.h"
+#include "steps/cache/cache_size.h"
+
+/* {"format", "value", "files": {NAME: SHA-256}, "seal": the digest of the other members and key} */
+#define ENTRY_FILE "entry.json"
+
+struct step_cache {
+	char *folder;
+	struct backend *remote;
+	struct lock *in_use;
+	atomic_bool remote_failed, grew;
+};
+
+struct step_cache *step_cache_open(const char *remote, GError **error)
+{
+	g_autoptr(StepCache) cache = g_new0(struct step_cache, 1);
+
+	cache->folder = settings_cache_dir(STEP_CACHE_AREA);
+	if (remote && !(cache->remote = backend_open(remote, error)))
+		return NULL;
+	if (cache->remote && !backend_is_store(cache->remote))
+		return or_null(fail(error, ERR_INVALID,
+				    "--remote-cache takes s3://BUCKET/PREFIX or a folder"));
+	cache->in_use = cache_mark_in_use();
+	return g_steal_pointer(&cache);
+}
+
+void step_cache_close(struct step_cache *cache)
+{
+	if (!cache)
+		return;
+	lock_release(cache->in_use);
+	if (atomic_load(&cache->grew))
+		cache_keep_under_cap();
+	g_clear_pointer(&cache->remote, backend_close);
+	g_free(cache->folder);
+	g_free(cache);
+}
+
+static char *seal_of(const json_t *entry, const char *key)
+{
+	g_autoptr(json_t) sealed = json_pack("[s O? O?]", key, json_object_get(entry, "value"),
+					     json_object_get(entry, "files"));
+
+	return json_sha256(sealed);
+}
+
+static bool check_entry(const json_t *entry, const char *key, GError **error)
+{
+	g_autofree char *seal = seal_of(entry, key);
+	const char *name;
+	json_t *digest;
+
+	if (!json_check_format(entry, STEP_CACHE_FORMAT, ENTRY_FILE, error))
+		return false;
+	json_object_foreach(json_object_get(entry, "files"), name, digest)
+		if (strchr(name, '/') || !path_is_contained(name))
+			return fail(error, ERR_FAILED, "it lists the file '%s'", name);
+	return str_equal(seal, json_get_text(entry, "seal")) ||
+	       fail(error, ERR_FAILED, ENTRY_FILE " was altered");
+}
+
+static bool link_or_copy(const char *from_folder, const char *to_folder, const char *name,
+			 GError **error)
+{
+	g_autofree char *from = path_join(from_folder, name);
+	g_autofree char *to = path_join(to_folder, name);
+
+	return link(from, to) == 0 || fs_copy_file(from, to, error);
+}
+
+/* Files are checked where they arrive, so a trim or a rewrite of the entry cannot reach them. */
+static bool take_files(const json_t *entry, const char *from, const char *folder, GError **error)
+{
+	const char *name;
+	json_t *expected;
+
+	json_object_foreach(json_object_get(entry, "files"), name, expected) {
+		if (!folder)
+			return fail(error, ERR_FAILED, "it should have no files");
+		g_autofree char *path = path_join(folder, name);
+
+		if (!fs_make_dirs(folder, error) || !link_or_copy(from, folder, name, error))
+			return false;
+		g_autofree char *actual = hash_file(HASH_SHA256, path, error);
+
+		if (!actual)
+			return false;
+		if (!str_equal(actual, json_string_value(expected)))
+			return fail(error, ERR_FAILED, "%s has the wrong checksum", name);
+	}
+	return true;
+}
+
+static json_t *fetch_local(const struct step_cache *cache, const char *key, const char *folder)
+{
+	g_autofree char *entry_folder = path_join(cache->folder, key);
+	g_autofree char *path = path_join(entry_folder, ENTRY_FILE);
+	g_autoptr(GError) error = NULL;
+
+	if (!fs_exists(entry_folder))
+		return NULL;
+	g_autoptr(json_t) entry = json_read(path, &error);
+
+	if (entry && check_entry(entry, key, &error) &&
+	    take_files(entry, entry_folder, folder, &error)) {
+		utimensat(AT_FDCWD, path, NULL, 0);
+		return g_steal_pointer(&entry);
+	}
+	if (folder)
+		fs_remove(folder, NULL);
+	if (!error_is(error, ERR_CANCELLED)) {
+		report_warning("discarding the damaged cache entry %s: %s", entry_folder,
+			       error->message);
+		cache_discard(entry_folder, NULL);
+	}
+	return NULL;
+}
+
+/* Gives `staged`, which holds the entry's files, its record and then its name. */
+static bool commit_entry(struct step_cache *cache, const char *key, const json_t *entry,
+			 const char *staged, GError **error)
+{
+	g_autofree char *path = path_join(staged, ENTRY_FILE);
+	g_autofree char *target = path_join(cache->folder, key);
+	g_autoptr(GError) refused = NULL;
+
+	atomic_store(&cache->grew, true);
+	/* A conflict means that another build has stored the same work. */
+	return json_write(path, entry, 0, error) &&
+	       (atomic_move(staged, target, ATOMIC_NO_REPLACE, &refused) ||
+		error_is(refused, ERR_CONFLICT) || fail_with(error, &refused));
+}
+
+static bool remote_is_usable(struct step_cache *cache)
+{
+	return cache->remote && !atomic_load(&cache->remote_failed);
+}
+
+static void give_up_remote(struct step_cache *cache, const GError *error)
+{
+	if (!error_is(error, ERR_CANCELLED) && !atomic_exchange(&cache->remote_failed, true))
+		report_warning("going on without the remote cache: %s", error->message);
+}
+
+/* Files are named by content, so two machines that store one key cannot mix their files. */
+static char *remote_file_key(const json_t *digest)
+{
+	return g_strconcat("files/", json_string_value(digest), NULL);
+}
+
+static char *remote_entry_key(const char *key)
+{
+	return g_strconcat("steps/", key, ".json", NULL);
+}
+
+static bool download_entry(struct step_cache *cache, const char *key, GBytes *record,
+			   GError **error)
+{
+	g_autoptr(json_t) entry = json_parse(g_bytes_get_data(record, NULL),
+					     g_bytes_get_size(record), ENTRY_FILE, error);
+	g_autoptr(TempDir) staged =
+		entry && check_entry(entry, key, error) ? temp_dir_new(cache->folder, error) : NULL;
+	const char *name;
+	json_t *digest;
+
+	if (!staged)
+		return false;
+	json_object_foreach(json_object_get(entry, "files"), name, digest) {
+		if (!str_is_hex(json_string_value(digest), 64))
+			return fail(error, ERR_FAILED, "%s has no checksum", name);
+		g_autofree char *file_key = remote_file_key(digest);
+		g_autofree char *path = path_join(staged, name);
+
+		if (!cache->remote->ops->download(cache->remote, file_key, path, NULL, error))
+			return false;
+	}
+	return commit_entry(cache, key, entry, staged, error);
+}
+
+static bool fetch_remote(struct step_cache *cache, const char *key)
+{
+	g_autofree char *entry_key = remote_entry_key(key);
+	g_autoptr(GError) error = NULL;
+	g_autoptr(GBytes) record =
+		cache->remote->ops->read(cache->remote, entry_key, JSON_MAX_BYTES, NULL, &error);
+
+	if (record && download_entry(cache, key, record, &error))
+		return true;
+	if (record && !error_is(error, ERR_CANCELLED))
+		report_warning("ignoring %s in the remote cache: %s", entry_key, error->message);
+	else if (!error_is(error, ERR_NOT_FOUND))
+		give_up_remote(cache, error);
+	return false;
+}
+
+static bool upload_entry(struct backend *remote, const char *key, const json_t *entry,
+			 const char *folder, GError **error)
+{
+	g_autofree char *entry_key = remote_entry_key(key);
+	char *text = json_compact(entry);
+	g_autoptr(GBytes) record = g_bytes_new_take(text, strlen(text));
+	struct write_options always = { .condition = WRITE_ALWAYS };
+	const char *name;
+	json_t *digest;
+
+	json_object_foreach(json_object_get(entry, "files"), name, digest) {
+		g_autofree char *file_key = remote_file_key(digest);
+		g_autofree char *path = path_join(folder, name);
+
+		if (!remote->ops->upload(remote, file_key, path, &always, NULL, error))
+			return false;
+	}
+	return remote->ops->write(remote, entry_key, record, &always, error);
+}
+
+static void share_entry(struct step_cache *cache, const char *key, const json_t *entry,
+			const char *folder)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (remote_is_usable(cache) && !upload_entry(cache->remote, key, entry, folder, &error))
+		give_up_remote(cache, error);
+}
+
+static bool remote_lacks(struct step_cache *cache, const char *key)
+{
+	g_autofree char *entry_key = remote_entry_key(key);
+	struct object_info info = { 0 };
+
+	return remote_is_usable(cache) &&
+	       !cache->remote->ops->stat(cache->remote, entry_key, &info, NULL);
+}
+
+json_t *step_cache_fetch(struct step_cache *cache, const char *key, const char *folder)
+{
+	if (!cache)
+		return NULL;
+	g_autoptr(json_t) entry = fetch_local(cache, key, folder);
+
+	if (entry && remote_lacks(cache, key))
+		share_entry(cache, key, entry, folder);
+	if (!entry && remote_is_usable(cache) && fetch_remote(cache, key))
+		entry = fetch_local(cache, key, folder);
+	return json_incref(json_object_get(entry, "value"));
+}
+
+static bool stage_files(const char *folder, const char *staged, json_t *files, GError **error)
+{
+	g_autoptr(GPtrArray) names = fs_list(folder, error);
+
+	for (guint i = 0; names && i < names->len; i++) {
+		g_autofree char *path = path_join(folder, names->pdata[i]);
+		g_autofree char *digest = hash_file(HASH_SHA256, path, error);
+
+		if (!digest || !link_or_copy(folder, staged, names->pdata[i], error))
+			return false;
+		json_set_text(files, names->pdata[i], digest);
+	}
+	return names != NULL;
+}
+
+void step_cache_store(struct step_cache *cache, const char *key, json_t *value, const char *folder)
+{
+	if (!cache)
+		return;
+	g_autoptr(GError) error = NULL;
+	g_autoptr(json_t) entry =
+		json_pack("{si sO s{}}", "format", STEP_CACHE_FORMAT, "value", value, "files");
+	g_autoptr(TempDir) staged = temp_dir_new(cache->folder, &error);
+
+	if (staged &&
+	    (!folder || stage_files(folder, staged, json_object_get(entry, "files"), &error))) {
+		g_autofree char *seal = seal_of(entry, key);
+
+		json_set_text(entry, "seal", seal);
+		commit_entry(cache, key, entry, staged, &error);
+		share_entry(cache, key, entry, folder);
+	}
+	if (error && !error_is(error, ERR_CANCELLED))
+		report_warning("the result was not cached: %s", error->message);
+}

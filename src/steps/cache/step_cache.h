@@ -1,0 +1,28 @@
+/*
+ * Finished work, stored by the digest of its inputs. An entry is a JSON value and some files. It
+ * appears atomically and is checked when fetched. The cache only ever saves time, so its own
+ * faults are warnings, and a miss. Thread-safe.
+ */
+#pragma once
+
+#include "base/json.h"
+
+/* Enters every key. Raise it when the same inputs would give other results. */
+#define STEP_CACHE_FORMAT 1
+#define STEP_CACHE_AREA "steps"
+
+typedef struct step_cache StepCache;
+
+/* `remote` is a bucket or folder that other machines share, or NULL. */
+struct step_cache *step_cache_open(const char *remote, GError **error);
+void step_cache_close(struct step_cache *cache);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(StepCache, step_cache_close)
+
+/*
+ * The entry's value, with its files put in `folder`, where they must not be changed in place; or
+ * NULL. `folder` may be NULL for an entry without files. A NULL cache is always empty.
+ */
+json_t *step_cache_fetch(struct step_cache *cache, const char *key, const char *folder);
+
+/* Stores `value` and the files that are directly in `folder`, which may be NULL. */
+void step_cache_store(struct step_cache *cache, const char *key, json_t *value, const char *folder);

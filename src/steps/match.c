@@ -1,0 +1,122 @@
+#include "steps/match.h"
+
+#include "base/report.h"
+#include "base/str.h"
+#include "conda/match_spec.h"
+#include "query/query.h"
+#include "upstream/pins/pins.h"
+
+static const struct answer *answer_for(const struct versions_file *versions, const struct pin *pin,
+				       const GPtrArray *answers)
+{
+	g_autofree char *url = pin->url ? pin_public_url(versions, pin) : NULL;
+
+	return answers_find(answers, pin->name, url);
+}
+
+static bool set_pin(struct versions_file *versions, struct pin *pin, const char *rev,
+		    const char *version, GError **error)
+{
+	g_autofree char *commit = g_strdup(rev);
+
+	report_info("pin %s: %s, for this run only", pin->name, commit);
+	return pins_set(versions, pin, commit, version, error);
+}
+
+/*
+ * A declared build names only the engine's commit. The runtime's pin then stays where it is, but
+ * still takes the version, since recipes take theirs from it.
+ */
+static bool set_family(struct versions_file *versions, struct pin *root, const GPtrArray *answers,
+		       bool *matched, GError **error)
+{
+	g_autoptr(GPtrArray) followers = pin_followers(versions, root);
+	const struct answer *own = answer_for(versions, root, answers);
+	const struct answer *any = own;
+
+	for (guint i = 0; !any && i < followers->len; i++)
+		any = answer_for(versions, followers->pdata[i], answers);
+	if (!any)
+		return true;
+	*matched = true;
+	if ((own || root->commit) &&
+	    !set_pin(versions, root, own ? own->commit : root->commit, any->version, error))
+		return false;
+	for (guint i = 0; i < followers->len; i++) {
+		const struct answer *answer = answer_for(versions, followers->pdata[i], answers);
+
+		if (answer &&
+		    !set_pin(versions, followers->pdata[i], answer->commit, any->version, error))
+			return false;
+	}
+	return true;
+}
+
+static bool no_pin_matches(const char *what, const GPtrArray *answers, GError **error)
+{
+	g_autoptr(GPtrArray) names = strings_new();
+
+	for (guint i = 0; i < answers->len; i++)
+		strings_add_unique(names, ((const struct answer *)answers->pdata[i])->upstream);
+	g_autofree char *upstreams = strings_join(names, ", ");
+
+	fail(error, ERR_INVALID, "%s was built from %s, and no pin has that name or repository",
+	     what, upstreams);
+	return fail_hint(error, "add a [pin] section for it to VERSIONS, and use it in the recipe");
+}
+
+static bool set_pins(struct versions_file *versions, const char *what, const GPtrArray *answers,
+		     GError **error)
+{
+	bool matched = false;
+
+	for (guint i = 0; versions && i < versions->pins->len; i++) {
+		struct pin *pin = versions->pins->pdata[i];
+
+		if (!pin->from && !set_family(versions, pin, answers, &matched, error))
+			return false;
+	}
+	return matched ? pins_complete(versions, PINS_TO_MATCH, error)
+		       : no_pin_matches(what, answers, error);
+}
+
+/* A -c wins, as it may hold credentials. But a folder's root does not lead a solver to its labels.
+ */
+static char *channel_for_tests(const struct sighting *build, const struct build_options *options)
+{
+	g_autofree char *url = sighting_channel_url(build);
+	bool is_named = options->channels && *options->channels;
+	bool is_in_folder = url && sighting_is_published(build) && g_str_has_prefix(url, "file://");
+
+	return !is_named || is_in_folder ? g_steal_pointer(&url) : NULL;
+}
+
+bool match_set_pins(struct versions_file *versions, const struct build_options *options,
+		    char **channel, GError **error)
+{
+	struct query_options places = { .channels = options->channels,
+					.prefix = options->match_prefix,
+					.history = options->match_history,
+					.versions = versions ? versions->text->path : NULL };
+	g_autoptr(Query) query = query_new(&places, error);
+	g_autoptr(Sighting) build = query ? query_find_one(query, options->match, error) : NULL;
+
+	if (!build)
+		return false;
+	str_replace(channel, channel_for_tests(build, options));
+	return set_pins(versions, options->match, build->answers, error);
+}
+
+void match_loosen_pins(const struct output *output, GPtrArray *depends)
+{
+	for (guint i = 0; i < depends->len; i++) {
+		g_autoptr(MatchSpec) spec = match_spec_parse(depends->pdata[i], NULL);
+		const json_t *sibling =
+			spec ? json_object_get(output->subpackages, spec->name) : NULL;
+
+		if (sibling && spec->build)
+			str_replace((char **)&depends->pdata[i],
+				    g_strdup_printf("%s ==%s", spec->name,
+						    json_get_text(sibling, "version")));
+	}
+}

@@ -1,0 +1,223 @@
+#include "steps/output_dir.h"
+
+#include "base/str.h"
+#include "channel/output_index.h"
+#include "conda/tie.h"
+#include "steps/run_context.h"
+#include "steps/scheduler.h"
+#include "steps/step_report.h"
+
+static bool belongs_to(const char *name, const GPtrArray *ids)
+{
+	for (guint i = 0; i < ids->len; i++) {
+		const char *rest =
+			g_str_has_prefix(name, ids->pdata[i]) ? name + strlen(ids->pdata[i]) : NULL;
+
+		if (rest && (!*rest || str_equal(rest, ".log") || g_str_has_prefix(rest, ".test")))
+			return true;
+	}
+	return false;
+}
+
+/* Only what is named for a step goes: the folder may hold files of the user's own. */
+static bool remove_step_files(const struct build *build, const char *area, const GPtrArray *ids,
+			      GError **error)
+{
+	g_autofree char *folder = path_join(build->output_dir, area);
+	g_autoptr(GPtrArray) names = fs_make_dirs(folder, error) ? fs_list(folder, error) : NULL;
+
+	for (guint i = 0; names && i < names->len; i++) {
+		g_autofree char *path = path_join(folder, names->pdata[i]);
+
+		if (belongs_to(names->pdata[i], ids) && !fs_remove(path, error))
+			return false;
+	}
+	return names != NULL;
+}
+
+/* The set goes first, so that a run which is cut short cannot be published as the one before. */
+static bool forget_last_run(const struct build *build, GError **error)
+{
+	g_autofree char *path = path_join(build->output_dir, SET_FILE);
+	g_autoptr(json_t) last = json_read(path, NULL);
+	const json_t *steps = json_object_get(last, "steps");
+	g_autoptr(GPtrArray) ids = strings_new();
+
+	if (json_get_int(last, "format") > SET_FORMAT)
+		return json_check_format(last, SET_FORMAT, path, error);
+	for (size_t i = 0; i < json_array_size(steps); i++)
+		if (!str_empty(json_get_text(json_array_get(steps, i), "id")))
+			strings_add(ids, json_get_text(json_array_get(steps, i), "id"));
+	for (guint i = 0; i < build->plan->steps->len; i++)
+		strings_add(ids, plan_step(build->plan, i)->id);
+	return fs_remove(path, error) && remove_step_files(build, "logs", ids, error) &&
+	       remove_step_files(build, "metrics", ids, error);
+}
+
+static bool is_planned(const struct build *build, const char *name)
+{
+	for (guint i = 0; i < build->plan->steps->len; i++)
+		if (step_is_run(build->states[i].step) &&
+		    str_equal(build->states[i].output->name, name))
+			return true;
+	return false;
+}
+
+static bool has_other_packages(const struct build *build, const char *output_dir,
+			       const char *subdir)
+{
+	g_autofree char *folder = path_join(output_dir, subdir);
+	g_autoptr(GPtrArray) names = fs_list(folder, NULL);
+
+	for (guint i = 0; names && i < names->len; i++) {
+		g_autoptr(PackageId) id = package_id_from_file_name(names->pdata[i]);
+
+		if (id && !tie_matches(id->name, id->version, id->build) &&
+		    !is_planned(build, id->name))
+			return true;
+	}
+	return false;
+}
+
+bool output_dir_offer_packages(struct build *build, const char *folder, GError **error)
+{
+	g_autoptr(json_t) no_changes = json_object();
+
+	if (!has_other_packages(build, folder, "noarch") &&
+	    !has_other_packages(build, folder, project_platform(build->project)))
+		return true;
+	build->earlier_packages = folder;
+	return output_index_update(folder, no_changes, error);
+}
+
+bool output_dir_begin(struct build *build, GError **error)
+{
+	g_autofree char *lock = path_join(build->output_dir, OUTPUT_DIR_LOCK);
+
+	build->output_lock = lock_take(lock, LOCK_EXCLUSIVE, LOCK_WAIT_FOREVER, error);
+	return build->output_lock && forget_last_run(build, error) &&
+	       fs_remove(build->pending, error) && fs_make_dirs(build->pending, error) &&
+	       output_dir_offer_packages(build, build->output_dir, error);
+}
+
+/* A file that the cache also links to is copied, so that neither can damage the other. */
+static bool place_file(const char *from, const char *to, GError **error)
+{
+	struct stat info;
+
+	if (stat(from, &info) == 0 && info.st_nlink == 1 && fs_make_parent(to, NULL) &&
+	    atomic_move(from, to, 0, NULL))
+		return true;
+	return atomic_copy(from, to, 0, error);
+}
+
+struct delivery {
+	const struct build *build;
+	struct set *set;
+	json_t *changes; /* to the index */
+};
+
+static bool deliver(struct delivery *delivery, const struct local_package *package, json_t *sources,
+		    GError **error)
+{
+	g_autofree char *path = path_join(json_get_text(package->record, "subdir"),
+					  strrchr(package->path, '/') + 1);
+	g_autofree char *target = path_join(delivery->build->output_dir, path);
+
+	if (set_find(delivery->set, path))
+		return true;
+	set_add(delivery->set, path, package->record, sources);
+	json_object_set(delivery->changes, path, package->record);
+	return place_file(package->path, target, error);
+}
+
+/* An older package of the same name would pass for the one that was just rejected. */
+static bool withhold(struct delivery *delivery, const struct step_state *state, GError **error)
+{
+	g_autofree char *path = output_package_path(state->output);
+	g_autofree char *target = path_join(delivery->build->output_dir, path);
+
+	delivery->set->complete = false;
+	strings_add_unique(delivery->set->missing, state->output->name);
+	if (!state->rejected || !fs_exists(target))
+		return true;
+	json_object_set_new(delivery->changes, path, json_null());
+	return fs_remove(target, error);
+}
+
+static bool deliver_step(struct delivery *delivery, const struct step_state *state, GError **error)
+{
+	enum step_role role = state->step->role;
+
+	if (role != STEP_MEMBER && role != STEP_LEFT_OUT)
+		return true;
+	json_array_append_new(delivery->set->steps, step_report_json(delivery->build, state));
+	if (state->output->is_staging)
+		return true;
+	if (state->phase != PHASE_DONE)
+		return withhold(delivery, state, error);
+	return deliver(delivery, &state->package, json_object_get(state->provenance, "sources"),
+		       error);
+}
+
+static bool deliver_ties(struct delivery *delivery, const struct step_state *state, GError **error)
+{
+	for (guint i = 0; state->phase == PHASE_DONE && i < state->ties->len; i++)
+		if (!deliver(delivery, state->ties->pdata[i], NULL, error))
+			return false;
+	return true;
+}
+
+/* The same in every share that was built from the same inputs with the same choices. */
+static char *plan_digest(const struct build *build, const char *input_digest)
+{
+	g_autoptr(json_t) plan = json_pack("[s i]", input_digest, build->options->share_count);
+
+	for (guint i = 0; i < build->plan->steps->len; i++) {
+		const struct step *step = plan_step(build->plan, i);
+		g_autofree char *path = output_package_path(step->output);
+
+		json_array_append_new(
+			plan,
+			json_pack("[s i]", path, step->role == STEP_LEFT_OUT ? -1 : step->share));
+	}
+	return json_sha256(plan);
+}
+
+static struct set *describe_set(const struct build *build, const char *input_digest)
+{
+	const struct build_options *options = build->options;
+	struct set *set = set_new();
+
+	set->series = g_strdup(project_series(build->project));
+	set->platform = g_strdup(project_platform(build->project));
+	set->input_digest = g_strdup(input_digest);
+	set->repository = run_context_repository(build);
+	set->ci = run_context_ci();
+	if (!set->steps)
+		set->steps = json_array();
+	if (options->share_count)
+		set->share = (struct set_share){ options->share_index, options->share_count,
+						 plan_digest(build, input_digest) };
+	return set;
+}
+
+struct set *output_dir_finish(struct build *build, const char *input_digest, GError **error)
+{
+	g_autoptr(Set) set = describe_set(build, input_digest);
+	g_autoptr(json_t) changes = json_object();
+	struct delivery delivery = { build, set, changes };
+
+	scheduler_skip_dependents(build);
+	for (guint i = 0; i < build->plan->steps->len; i++)
+		if (!deliver_step(&delivery, &build->states[i], error))
+			return NULL;
+	for (guint i = 0; i < build->plan->steps->len; i++)
+		if (!deliver_ties(&delivery, &build->states[i], error))
+			return NULL;
+	set_seal(set);
+	if (!output_index_update(build->output_dir, changes, error) ||
+	    !set_write(set, build->output_dir, error))
+		return NULL;
+	return g_steal_pointer(&set);
+}

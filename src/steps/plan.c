@@ -1,0 +1,289 @@
+#include "steps/plan.h"
+
+#include "base/str.h"
+#include "recipe/output/variant_text.h"
+#include "steps/partition.h"
+
+/* Run exports can turn a host package into a run dependency, so those edges count as well. */
+#define EDGES_TO_BUILD (EDGE_BUILD | EDGE_HOST | EDGE_STAGING)
+#define EDGES_TO_RUN (EDGES_TO_BUILD | EDGE_RUN)
+#define EDGES_TO_TEST (EDGES_TO_RUN | EDGE_TEST)
+
+char *output_package_path(const struct output *output)
+{
+	return g_strdup_printf("%s/%s-%s-%s.conda", output->subdir, output->name, output->version,
+			       output->build_string);
+}
+
+bool step_has_tests(const struct step *step)
+{
+	const json_t *tests = output_get(step->output, "tests");
+
+	for (size_t i = 0; i < json_array_size(tests); i++)
+		if (!json_object_get(json_array_get(tests, i), "package_contents"))
+			return true;
+	return false;
+}
+
+static void mark_reachable(const struct output *from, unsigned kinds, bool *reached)
+{
+	for (guint i = 0; i < from->edges->len; i++) {
+		const struct output_edge *edge = &g_array_index(from->edges, struct output_edge, i);
+
+		if (!(edge->kinds & kinds) || reached[edge->target->index])
+			continue;
+		reached[edge->target->index] = true;
+		mark_reachable(edge->target, EDGES_TO_RUN | EDGE_EXACT | EDGE_EXPORTED, reached);
+	}
+}
+
+/* The steps behind edges of these kinds, and all that they in turn depend on. */
+static GPtrArray *reachable(const struct plan *plan, const struct step *step, unsigned kinds)
+{
+	g_autofree bool *reached = g_new0(bool, plan->steps->len);
+	GPtrArray *steps = g_ptr_array_new();
+	/* A later step can be reached through a cycle of run edges, but cannot be built first. */
+	size_t end = kinds == EDGES_TO_BUILD ? step->index : plan->steps->len;
+
+	reached[step->index] = true;
+	mark_reachable(step->output, kinds, reached);
+	for (size_t i = 0; i < end; i++)
+		if (reached[i] && i != step->index)
+			g_ptr_array_add(steps, plan_step(plan, i));
+	return steps;
+}
+
+static bool is_named(const struct step *step, const char *const *names)
+{
+	return names &&
+	       (g_strv_contains(names, step->id) || g_strv_contains(names, step->output->name));
+}
+
+static bool any_is_named(const GPtrArray *steps, const char *const *names)
+{
+	for (guint i = 0; i < steps->len; i++)
+		if (is_named(steps->pdata[i], names))
+			return true;
+	return false;
+}
+
+static bool unknown_name(const struct plan *plan, const char *word, GError **error)
+{
+	g_autoptr(GPtrArray) names = strings_new();
+
+	for (guint i = 0; i < plan->steps->len; i++)
+		strings_add_unique(names, plan_step(plan, i)->output->name);
+	const char *near = str_nearest(word, strings_vector(names));
+	g_autofree char *all = strings_join(names, ", ");
+
+	fail(error, ERR_INVALID, "no output is named '%s'", word);
+	return near ? fail_hint(error, "did you mean '%s'?", near)
+		    : fail_hint(error, "the outputs are: %s", all);
+}
+
+static bool check_names(const struct plan *plan, const char *const *names, GError **error)
+{
+	for (; names && *names; names++)
+		if (!any_is_named(plan->steps, STRV(*names)))
+			return unknown_name(plan, *names, error);
+	return true;
+}
+
+struct step *plan_find(const struct plan *plan, const char *word, GError **error)
+{
+	g_autoptr(GPtrArray) variants = strings_new();
+
+	for (guint i = 0; i < plan->steps->len; i++) {
+		struct step *step = plan_step(plan, i);
+
+		if (str_equal(step->id, word))
+			return step;
+		if (!str_equal(step->output->name, word))
+			continue;
+		g_autofree char *variant = variant_describe(plan->outputs, step->output);
+
+		strings_addf(variants, "%s  %s", step->id, variant);
+	}
+	if (!variants->len)
+		return or_null(unknown_name(plan, word, error));
+	g_autofree char *ids = strings_join(variants, "\n  ");
+
+	fail(error, ERR_INVALID, "%s has %u variants:\n  %s", word, variants->len, ids);
+	return or_null(fail_hint(error, "name one of them, or narrow them down with --variant"));
+}
+
+static bool has_running_variant(const GPtrArray *steps, const char *name)
+{
+	for (guint i = 0; i < steps->len; i++) {
+		const struct step *step = steps->pdata[i];
+
+		if (step_is_run(step) && str_equal(step->output->name, name))
+			return true;
+	}
+	return false;
+}
+
+/* Gives `role` to what the step needs: all for its script, and one variant of each for its tests.
+ */
+static void add_needs(const struct step *step, enum step_role role,
+		      const struct build_options *options)
+{
+	bool tested = step->role == STEP_MEMBER && step_has_tests(step) && !options->skip_tests;
+
+	for (guint i = 0; i < step->test_needs->len; i++) {
+		struct step *need = step->test_needs->pdata[i];
+		bool for_tests = tested && !is_named(need, options->without) &&
+				 !has_running_variant(step->test_needs, need->output->name);
+
+		if (step_is_run(need) ||
+		    !(for_tests || g_ptr_array_find(step->build_needs, need, NULL)))
+			continue;
+		need->role = role;
+		add_needs(need, role, options);
+	}
+}
+
+static void add_members_needs(const struct plan *plan, enum step_role role,
+			      const struct build_options *options)
+{
+	for (guint i = 0; i < plan->steps->len; i++)
+		if (plan_step(plan, i)->role == STEP_MEMBER)
+			add_needs(plan_step(plan, i), role, options);
+}
+
+static void choose_members(const struct plan *plan, const struct build_options *options)
+{
+	bool all = !options->only || !*options->only;
+
+	for (guint i = 0; i < plan->steps->len; i++) {
+		struct step *step = plan_step(plan, i);
+
+		if ((all ? !step->output->is_staging : is_named(step, options->only)) &&
+		    !is_named(step, options->without) &&
+		    !any_is_named(step->run_needs, options->without))
+			step->role = STEP_MEMBER;
+	}
+	add_members_needs(plan, STEP_MEMBER, options);
+}
+
+static void keep_one_share(const struct plan *plan, const struct build_options *options)
+{
+	for (guint i = 0; i < plan->steps->len; i++) {
+		struct step *step = plan_step(plan, i);
+
+		if (step->role == STEP_MEMBER && step->share != options->share_index)
+			step->role = STEP_ELSEWHERE;
+	}
+	add_members_needs(plan, STEP_SUPPORT, options);
+}
+
+/* Returns true if that left an output without any variant. */
+static bool drop_steps_not_run(GPtrArray *steps)
+{
+	bool lost = false;
+
+	for (guint i = steps->len; i-- > 0;) {
+		const struct step *step = steps->pdata[i];
+
+		if (step_is_run(step))
+			continue;
+		lost |= !has_running_variant(steps, step->output->name);
+		g_ptr_array_remove_index(steps, i);
+	}
+	return lost;
+}
+
+/* A stage is optional if all that inherits it is. */
+static void mark_optional_stages(const struct plan *plan)
+{
+	for (guint i = 0; i < plan->steps->len; i++) {
+		struct step *step = plan_step(plan, i);
+
+		if (step->output->is_staging)
+			step->settings.optional = true;
+		else if (step->stage && step_is_run(step) && !step->settings.optional)
+			step->stage->settings.optional = false;
+	}
+}
+
+static void step_free(gpointer data)
+{
+	struct step *step = data;
+
+	g_clear_pointer(&step->build_needs, g_ptr_array_unref);
+	g_clear_pointer(&step->run_needs, g_ptr_array_unref);
+	g_clear_pointer(&step->test_needs, g_ptr_array_unref);
+	g_free(step->id);
+	g_free(step);
+}
+
+static char *step_id(const GPtrArray *outputs, const struct output *output)
+{
+	for (guint i = 0; i < outputs->len; i++) {
+		const struct output *other = outputs->pdata[i];
+
+		if (other != output && str_equal(other->name, output->name))
+			return g_strjoin("-", output->name, output->version, output->build_string,
+					 NULL);
+	}
+	return g_strdup(output->name);
+}
+
+static bool add_steps(struct plan *plan, const GPtrArray *outputs, GError **error)
+{
+	for (guint i = 0; i < outputs->len; i++) {
+		const struct output *output = outputs->pdata[i];
+		struct step *step = g_new(struct step, 1);
+
+		*step = (struct step){ .index = i,
+				       .id = step_id(outputs, output),
+				       .output = output };
+		if (output->stage)
+			step->stage = plan_step(plan, output->stage->index);
+		g_ptr_array_add(plan->steps, step);
+		if (!output_settings_read(output, &step->settings, error))
+			return false;
+	}
+	return true;
+}
+
+/* To match another build, what a package needs to run comes from that build's channel. */
+static void find_needs(const struct plan *plan, struct step *step, bool matching)
+{
+	step->build_needs = reachable(plan, step, EDGES_TO_BUILD);
+	step->run_needs = reachable(plan, step, matching ? EDGES_TO_BUILD : EDGES_TO_RUN);
+	step->test_needs = reachable(plan, step, matching ? EDGES_TO_BUILD : EDGES_TO_TEST);
+}
+
+struct plan *plan_new(const GPtrArray *outputs, const struct build_options *options, GError **error)
+{
+	g_autoptr(Plan) plan = g_new0(struct plan, 1);
+
+	plan->outputs = outputs;
+	plan->steps = g_ptr_array_new_with_free_func(step_free);
+	if (!add_steps(plan, outputs, error) || !check_names(plan, options->only, error) ||
+	    !check_names(plan, options->without, error))
+		return NULL;
+	for (guint i = 0; i < plan->steps->len; i++)
+		find_needs(plan, plan_step(plan, i), options->match != NULL);
+	choose_members(plan, options);
+	plan->group_count = partition_assign(plan, MAX(options->share_count, 1));
+	if (options->share_count)
+		keep_one_share(plan, options);
+	for (guint i = 0; i < plan->steps->len; i++) {
+		struct step *step = plan_step(plan, i);
+
+		step->lacks_run_needs = drop_steps_not_run(step->run_needs) || options->match;
+		drop_steps_not_run(step->test_needs);
+	}
+	mark_optional_stages(plan);
+	return g_steal_pointer(&plan);
+}
+
+void plan_free(struct plan *plan)
+{
+	if (!plan)
+		return;
+	g_ptr_array_unref(plan->steps);
+	g_free(plan);
+}

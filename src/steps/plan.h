@@ -1,0 +1,61 @@
+/* Which steps a run has, and what each waits for. Pure. */
+#pragma once
+
+#include "steps/options.h"
+#include "steps/output_settings.h"
+
+enum step_role {
+	STEP_LEFT_OUT,  /* by --only or --without, which makes the set incomplete */
+	STEP_ELSEWHERE, /* in another share */
+	STEP_SUPPORT,   /* built for this share's other steps; another share delivers it */
+	STEP_MEMBER,
+};
+
+struct step {
+	size_t index; /* in the plan, like its output's in the rendered list */
+	char *id; /* the output's name, with version and build if several steps have that name */
+	const struct output *output;
+	struct step *stage; /* the step whose files it inherits, or NULL */
+	struct output_settings settings;
+	enum step_role role;
+	int share;
+
+	/* Borrowed steps of this run, in plan order: those that its script may use... */
+	GPtrArray *build_needs;
+	/* ...those that its package may need once installed... */
+	GPtrArray *run_needs;
+	/* ...and those together with what its tests ask for. */
+	GPtrArray *test_needs;
+	bool lacks_run_needs; /* an output that it depends on is not built in this run */
+};
+
+typedef struct plan {
+	const GPtrArray *outputs; /* borrowed */
+	GPtrArray *steps;         /* one for each output, dependencies first */
+	int group_count;          /* the most shares that would all have work */
+} Plan;
+
+/* `outputs` outlives the plan. An unknown name in --only or --without is ERR_INVALID. */
+struct plan *plan_new(const GPtrArray *outputs, const struct build_options *options,
+		      GError **error);
+void plan_free(struct plan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
+
+static inline struct step *plan_step(const struct plan *plan, size_t index)
+{
+	return plan->steps->pdata[index];
+}
+
+static inline bool step_is_run(const struct step *step)
+{
+	return step->role == STEP_MEMBER || step->role == STEP_SUPPORT;
+}
+
+/* True if it has tests that need an environment. */
+bool step_has_tests(const struct step *step);
+
+/* The one step with this id or name. None or several is ERR_INVALID. */
+struct step *plan_find(const struct plan *plan, const char *word, GError **error);
+
+/* "SUBDIR/NAME-VERSION-BUILD.conda" */
+char *output_package_path(const struct output *output);

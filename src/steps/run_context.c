@@ -1,0 +1,46 @@
+#include "steps/run_context.h"
+
+#include "base/str.h"
+#include "upstream/git/work_tree.h"
+
+json_t *run_context_repository(const struct build *build)
+{
+	if (!build->plan->steps->len)
+		return NULL;
+	g_autoptr(WorkTree) tree = work_tree_inspect(build->states[0].output->recipe_dir,
+						     STRV(build->output_dir), NULL);
+
+	if (!tree)
+		return NULL;
+	return json_pack("{so ss sb}", "url", json_text(tree->remote), "commit", tree->commit,
+			 "dirty", tree->dirty);
+}
+
+static json_t *describe_run(const char *engine, const char *id, const char *url)
+{
+	g_autofree char *public_url = str_redact(url);
+
+	return json_pack("{ss so so}", "engine", engine, "id", json_text(id), "url",
+			 json_text(public_url));
+}
+
+json_t *run_context_ci(void)
+{
+	const char *run = g_getenv("GITHUB_RUN_ID");
+
+	if (run) {
+		const char *server = g_getenv("GITHUB_SERVER_URL"),
+			   *repository = g_getenv("GITHUB_REPOSITORY");
+		g_autofree char *url = server && repository ? g_strjoin("/", server, repository,
+									"actions/runs", run, NULL)
+							    : NULL;
+
+		return describe_run("github", run, url);
+	}
+	if (g_getenv("CI_PIPELINE_ID"))
+		return describe_run("gitlab", g_getenv("CI_PIPELINE_ID"),
+				    g_getenv("CI_PIPELINE_URL"));
+	if (g_getenv("JENKINS_URL"))
+		return describe_run("jenkins", g_getenv("BUILD_ID"), g_getenv("BUILD_URL"));
+	return NULL;
+}

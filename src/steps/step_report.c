@@ -1,0 +1,111 @@
+#include "steps/step_report.h"
+
+#include "base/report.h"
+#include "base/str.h"
+
+static const char *status_of(const struct step_state *state)
+{
+	if (state->phase == PHASE_DONE)
+		return state->cached ? "cached" : "built";
+	return state->phase == PHASE_FAILED ? "failed" : "skipped";
+}
+
+void step_report_done(const struct step_state *state)
+{
+	g_autofree char *time = str_duration(state->wall_s);
+	g_autofree char *size = str_size((uint64_t)json_get_int(state->package.record, "size"));
+	bool has_package = state->package.record != NULL;
+
+	report_info("%s: %s [%s%s%s]", state->step->id, status_of(state), time,
+		    has_package ? ", " : "", has_package ? size : "");
+}
+
+/* `debug` runs only the script; a rejected package needs `build` for its checks and tests. */
+static char *rerun_command(const struct build *build, const struct step_state *state,
+			   bool with_tests)
+{
+	const struct build_options *options = build->options;
+	bool needs_others = !with_tests && state->step->build_needs->len;
+	g_autofree char *here = g_get_current_dir();
+	g_autoptr(GPtrArray) words = strings_new();
+	const char *const *start =
+		with_tests ? STRV("pkgtool", "build", "--only") : STRV("pkgtool", "debug");
+
+	strings_add_all(words, start);
+	strings_add(words, state->step->id);
+	build_options_spell(options, words);
+	build_options_spell_env(options, needs_others ? "--build-env" : "--env", words);
+	if (build->earlier_packages)
+		strings_add_all(words,
+				STRV("--output-dir", path_within(build->earlier_packages, here)
+							     ?: build->earlier_packages));
+	if (with_tests)
+		build_options_spell_checks(options, words);
+	strings_add(words, with_tests ? "--keep-build" : "--run");
+	return str_shell_command(strings_vector(words));
+}
+
+void step_report_failed(const struct build *build, struct step_state *state, const GError *error)
+{
+	if (error_is(error, ERR_CANCELLED))
+		return;
+	g_autofree char *subject = g_strconcat("step ", state->step->id, NULL);
+	g_autofree char *said = g_str_has_prefix(error->message, subject)
+					? g_strdup(error->message)
+					: g_strconcat(subject, ": ", error->message, NULL);
+	g_autofree char *message = str_redact(said);
+	g_autofree char *command = rerun_command(build, state, state->rejected);
+	g_autofree char *script_only = rerun_command(build, state, false);
+
+	json_set_text(state->report, "error", message);
+	if (build->original) {
+		report_error("%s", message);
+		return;
+	}
+	json_set_text(state->report, "rerun", command);
+	report_error("%s\nhint: to run this step again alone: %s%s%s", message, command,
+		     state->rejected ? "\nhint: to run only its script: " : "",
+		     state->rejected ? script_only : "");
+}
+
+void step_report_skipped(struct step_state *state, const struct step_state *need)
+{
+	g_autofree char *reason =
+		need ? g_strdup_printf("it needs %s, which %s", need->step->id,
+				       need->phase == PHASE_FAILED ? "failed" : "was skipped")
+		     : g_strdup("the run stopped at a failure");
+
+	json_set_text(state->report, "reason", reason);
+	if (need)
+		report_info("%s: skipped, as %s", state->step->id, reason);
+}
+
+static void add_if_present(json_t *entry, const char *key, const struct build *build,
+			   const struct step_state *state, const char *folder, const char *suffix)
+{
+	g_autofree char *path = build_step_path(build, state, folder, suffix);
+
+	if (fs_exists(path))
+		json_set_text(entry, key, path_within(path, build->output_dir));
+}
+
+json_t *step_report_json(const struct build *build, const struct step_state *state)
+{
+	const struct output *output = state->output;
+	bool launch_failed = json_object_get(state->report, "launch_failure") != NULL;
+	json_t *entry = json_pack("{ss ss ss ss ss sb sn sn}", "name", output->name, "id",
+				  state->step->id, "version", output->version, "build",
+				  output->build_string, "status", status_of(state), "optional",
+				  state->step->settings.optional, "wall_s", "peak_memory_bytes");
+
+	/* The script's own figures win; without a script, the time is what the step took in all. */
+	if (!launch_failed && state->wall_s > 0)
+		json_object_set_new(entry, "wall_s",
+				    json_real((double)(long)(state->wall_s * 1000 + 1) / 1000));
+	json_object_update(entry, state->report);
+	if (state->step->role == STEP_LEFT_OUT)
+		json_set_text(entry, "reason", "it was left out by --only or --without");
+	add_if_present(entry, "log", build, state, "logs", ".log");
+	add_if_present(entry, "metrics", build, state, "metrics", "");
+	return entry;
+}

@@ -1,0 +1,97 @@
+#include "steps/step_tests.h"
+
+#include "base/about.h"
+#include "base/report.h"
+#include "steps/step_key.h"
+#include "steps/tests/suite.h"
+#include "steps/workspace.h"
+
+static void add_content(json_t *contents, const struct step_state *state)
+{
+	if (state->package.record)
+		json_set_text(contents, json_get_text(state->package.record, "sha256"),
+			      state->installed_digest);
+}
+
+/* Every package carries its whole recipe, so its checksum changes with edits that no test sees. */
+static char *pass_key(const struct build *build, const struct step_state *state,
+		      const struct test_suite *suite)
+{
+	g_autoptr(json_t) contents = json_object();
+
+	add_content(contents, state);
+	for (guint i = 0; i < state->step->test_needs->len; i++)
+		add_content(contents, build_state(build, state->step->test_needs->pdata[i]));
+	g_autofree char *digest = test_suite_digest(suite, contents);
+	g_autoptr(json_t) inputs =
+		json_pack("[s s s o]", "tests", PKGTOOL_VERSION, digest, step_launch_inputs(build));
+
+	return json_sha256(inputs);
+}
+
+/* The set is published, so it names its logs from the output directory. */
+static void make_logs_relative(const struct build *build, json_t *results)
+{
+	json_t *result;
+	size_t i;
+
+	json_array_foreach(results, i, result) {
+		const char *log = json_get_text(result, "log");
+
+		json_set_text(result, "log", log ? path_within(log, build->output_dir) : NULL);
+	}
+}
+
+static bool run_suite(const struct build *build, struct step_state *state, struct test_suite *suite,
+		      bool guard_held, GError **error)
+{
+	g_autofree char *name =
+		g_strdup_printf("%s-test-%s", state->workspace_name, state->output->name);
+	g_autofree char *log = build_step_path(build, state, "logs", ".test.log");
+	g_autofree char *metrics = build_step_path(build, state, "metrics", ".test");
+	g_autoptr(Workspace) workspace = workspace_open(build->root, name, error);
+
+	if (!workspace)
+		return false;
+	struct test_options options = { .folder = workspace->work,
+					.keep_folders = build->options->keep_build,
+					.log_path = log,
+					.metrics_folder = metrics,
+					.settings = build_run_settings(build, state),
+					.extra_env = build->options->env,
+					.cpu_count = state->cpu_count };
+	json_t *results = json_array();
+
+	workspace->keep = options.keep_folders;
+	options.settings.guard_held = guard_held;
+	json_object_set_new(state->report, "test_runs", results);
+	task_phase(state->task, "testing", 0);
+	bool passed = test_suite_run(suite, &options, results, error);
+
+	make_logs_relative(build, results);
+	return passed;
+}
+
+bool step_test(const struct build *build, struct step_state *state, bool guard_held, GError **error)
+{
+	g_autoptr(GPtrArray) locals = build_local_packages(build, state->step->test_needs);
+	struct package_sources sources = { locals,
+					   json_get_text(state->output->used, "channel_sources"),
+					   build->earlier_packages,
+					   build->project->matched_channel };
+	g_autoptr(TestSuite) suite =
+		test_suite_prepare(build->solver, &state->package, &sources, error);
+
+	if (!suite)
+		return build->options->match &&
+		       fail_hint(error, "name the channel that has the matched build with -c, or "
+					"pass --test skip");
+	g_autofree char *key = pass_key(build, state, suite);
+	g_autoptr(json_t) passed = step_cache_fetch(build->cache, key, NULL);
+	bool ok = passed || run_suite(build, state, suite, guard_held, error);
+
+	if (ok && !passed)
+		step_cache_store(build->cache, key, json_true(), NULL);
+	json_set_text(state->report, "tests", passed ? "cached" : ok ? "passed" : "failed");
+	return ok;
+}

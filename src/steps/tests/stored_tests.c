@@ -1,0 +1,199 @@
+#include "steps/tests/stored_tests.h"
+
+#include "base/fs.h"
+#include "base/glob.h"
+#include "base/report.h"
+#include "base/str.h"
+#include "base/yaml/yaml.h"
+#include "recipe/output/dependency.h"
+#include "recipe/output/script.h"
+
+/* The tests that a package stores, borrowed: package_contents is checked at build time only. */
+static GPtrArray *stored_tests(const struct output *output)
+{
+	const json_t *all = output_get(output, "tests");
+	GPtrArray *tests = g_ptr_array_new();
+
+	for (size_t i = 0; i < json_array_size(all); i++)
+		if (!json_object_get(json_array_get(all, i), "package_contents"))
+			g_ptr_array_add(tests, json_array_get(all, i));
+	return tests;
+}
+
+static bool has_files(const json_t *test)
+{
+	return json_object_size(json_object_get(test, "files")) > 0;
+}
+
+static char *files_folder(const struct output *output, guint index)
+{
+	return g_strdup_printf("etc/conda/test-files/%s/%u", output->name, index);
+}
+
+/* Pins become plain specs, since whoever runs the test has no recipe. */
+static bool settle_requirements(const struct output *output, const json_t *items, json_t *stored,
+				GError **error)
+{
+	for (size_t i = 0; i < json_array_size(items); i++) {
+		const json_t *item = json_array_get(items, i);
+		g_autofree char *spec = dependency_spec(output, item, false);
+
+		if (!spec)
+			return fail_at(error, output_locate(output, item),
+				       "pin_compatible cannot be used in a test's requirements");
+		json_array_set_new(stored, i, json_text(spec));
+	}
+	return true;
+}
+
+static json_t *stored_test(const struct output *output, const json_t *test, guint index,
+			   GError **error)
+{
+	g_autoptr(json_t) stored = json_deep_copy(test);
+
+	if (!json_object_get(test, "script"))
+		return g_steal_pointer(&stored);
+	g_autoptr(Script) script = script_of_test(output, json_object_get(test, "script"), error);
+
+	if (!script)
+		return NULL;
+	if (has_files(test))
+		str_replace(&script->cwd, files_folder(output, index));
+	json_object_set_new(stored, "script", script_to_json(script));
+	for (const char *const *kind = STRV("build", "run"); *kind; kind++)
+		if (!settle_requirements(
+			    output, json_object_get(json_object_get(test, "requirements"), *kind),
+			    json_object_get(json_object_get(stored, "requirements"), *kind), error))
+			return NULL;
+	return g_steal_pointer(&stored);
+}
+
+char *stored_tests_yaml(const struct output *output, GError **error)
+{
+	g_autoptr(GPtrArray) tests = stored_tests(output);
+	g_autoptr(json_t) list = json_array();
+
+	for (guint i = 0; i < tests->len; i++) {
+		json_t *stored = stored_test(output, tests->pdata[i], i, error);
+
+		if (!stored)
+			return NULL;
+		json_array_append_new(list, stored);
+	}
+	return yaml_emit(list);
+}
+
+struct copying {
+	const json_t *globs;
+	const char *root, *folder; /* files go to root/folder */
+	const char *const *ignored;
+	GPtrArray *copied;
+	bool found;
+};
+
+static bool is_not_input(const struct walk_entry *entry, const struct copying *copying)
+{
+	return g_strv_contains(copying->ignored, entry->path) || str_equal(entry->relative, ".git");
+}
+
+static enum walk_action copy_if_wanted(const struct walk_entry *entry, void *data, GError **error)
+{
+	struct copying *copying = data;
+
+	if (S_ISDIR(entry->info.st_mode))
+		return is_not_input(entry, copying) ? WALK_SKIP : WALK_CONTINUE;
+	if (!globs_match(copying->globs, entry->relative))
+		return WALK_CONTINUE;
+	g_autofree char *relative = path_join(copying->folder, entry->relative);
+	g_autofree char *to = path_join(copying->root, relative);
+
+	if (!fs_make_parent(to, error) || !fs_remove(to, error))
+		return WALK_FAIL;
+	/* A link to a file is followed: its target may be in no package. */
+	if (!(fs_is_file(entry->path) ? fs_copy_file(entry->path, to, error)
+				      : fs_copy_entry(entry, to, error)))
+		return WALK_FAIL;
+	g_ptr_array_add(copying->copied, g_steal_pointer(&relative));
+	copying->found = true;
+	return WALK_CONTINUE;
+}
+
+static bool copy_matching(struct copying *copying, const struct output *output, const char *from,
+			  const char *kind, GError **error)
+{
+	if (!copying->globs)
+		return true;
+	copying->found = false;
+	g_autofree char *real_from = path_resolve(from);
+
+	if (!fs_walk(real_from, copy_if_wanted, copying, error))
+		return false;
+	if (!copying->found)
+		report_warning("%s: a test's files.%s matches no file", output->name, kind);
+	return true;
+}
+
+static GPtrArray *sorted_without_repeats(GPtrArray *paths)
+{
+	GPtrArray *unique = strings_new();
+
+	strings_sort(paths);
+	for (guint i = 0; i < paths->len; i++)
+		if (i == 0 || !str_equal(paths->pdata[i], paths->pdata[i - 1]))
+			strings_add(unique, paths->pdata[i]);
+	return unique;
+}
+
+GPtrArray *stored_tests_copy_files(const struct output *output, const char *work_dir,
+				   const char *root, const char *const *ignored, GError **error)
+{
+	g_autoptr(GPtrArray) tests = stored_tests(output);
+	g_autoptr(GPtrArray) copied = strings_new();
+
+	for (guint i = 0; i < tests->len; i++) {
+		const json_t *files = json_object_get(tests->pdata[i], "files");
+		g_autofree char *folder = files_folder(output, i);
+		struct copying recipe = { json_object_get(files, "recipe"), root, folder, ignored,
+					  copied };
+		struct copying source = { json_object_get(files, "source"), root, folder, ignored,
+					  copied };
+
+		if (!copy_matching(&recipe, output, output->recipe_dir, "recipe", error) ||
+		    !copy_matching(&source, output, work_dir, "source", error))
+			return NULL;
+	}
+	return sorted_without_repeats(copied);
+}
+
+json_t *stored_tests_files_identity(const struct output *output)
+{
+	g_autoptr(GPtrArray) tests = stored_tests(output);
+	json_t *identity = json_object();
+
+	for (guint i = 0; i < tests->len; i++) {
+		g_autofree char *folder = files_folder(output, i);
+
+		if (has_files(tests->pdata[i]))
+			json_object_set_new(
+				identity, folder,
+				json_deep_copy(json_object_get(tests->pdata[i], "files")));
+	}
+	return identity;
+}
+
+GPtrArray *stored_tests_script_files(const struct output *output, GError **error)
+{
+	g_autoptr(GPtrArray) tests = stored_tests(output);
+	g_autoptr(GPtrArray) files = strings_new();
+
+	for (guint i = 0; i < tests->len; i++) {
+		const json_t *value = json_object_get(tests->pdata[i], "script");
+		g_autoptr(Script) script = value ? script_of_test(output, value, error) : NULL;
+
+		if (value && !script)
+			return NULL;
+		if (script && script->file)
+			strings_add_unique(files, script->file);
+	}
+	return g_steal_pointer(&files);
+}

@@ -1,0 +1,24 @@
+/* An output's tests as its package stores them, so that the package alone can run them. */
+#pragma once
+
+#include "recipe/output/output.h"
+
+#define STORED_TESTS_PATH "info/tests/tests.yaml"
+
+/* The text of STORED_TESTS_PATH. ERR_INVALID for a missing script: call it before any step runs. */
+char *stored_tests_yaml(const struct output *output, GError **error);
+
+/*
+ * Copies the files that the tests ask for, from the recipe's folder and from `work_dir` as the
+ * script left it, to below `root`. Returns their paths within `root`, which are also their paths in
+ * the payload (etc/conda/test-files/NAME/INDEX/...), as a sorted string list. The folders in
+ * `ignored`, which are resolved paths, are not searched.
+ */
+GPtrArray *stored_tests_copy_files(const struct output *output, const char *work_dir,
+				   const char *root, const char *const *ignored, GError **error);
+
+/* What decides that list, besides the files themselves: for the step's cache key. */
+json_t *stored_tests_files_identity(const struct output *output);
+
+/* The absolute paths of the script files that the tests name, as a string list. */
+GPtrArray *stored_tests_script_files(const struct output *output, GError **error);

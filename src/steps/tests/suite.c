@@ -1,0 +1,240 @@
+#include "steps/tests/suite.h"
+
+#include "base/fs.h"
+#include "base/str.h"
+#include "base/yaml/yaml.h"
+#include "conda/package.h"
+#include "env/variables.h"
+#include "steps/tests/test_case.h"
+
+#define TESTS_FILE "tests/tests.yaml"
+#define VARIANT_FILE "hash_input.json"
+
+struct test_suite {
+	struct solver *solver;
+	json_t *record;
+	json_t *variant; /* may be NULL */
+	GPtrArray *cases;
+};
+
+void test_suite_free(struct test_suite *suite)
+{
+	if (!suite)
+		return;
+	json_decref(suite->record);
+	json_decref(suite->variant);
+	g_clear_pointer(&suite->cases, g_ptr_array_unref);
+	g_free(suite);
+}
+
+static bool refuse_conda_build_tests(const struct package_info *info, GError **error)
+{
+	if (!package_info_text(info, "test/run_test.sh", NULL) &&
+	    !package_info_text(info, "test/run_test.py", NULL))
+		return true;
+	fail(error, ERR_INVALID, "its tests are in conda-build's form, which is not supported");
+	return fail_hint(error, "run them with `conda build --test`");
+}
+
+static bool read_cases(struct test_suite *suite, const char *path, GError **error)
+{
+	g_autoptr(PackageInfo) info = package_info_read(
+		path, STRV(TESTS_FILE, VARIANT_FILE, "test/run_test.sh", "test/run_test.py"),
+		error);
+	size_t size;
+
+	if (!info)
+		return false;
+	const char *text = package_info_text(info, TESTS_FILE, &size);
+	g_autoptr(json_t) tests =
+		text ? yaml_parse_json(text, size, "info/" TESTS_FILE, error) : json_array();
+
+	suite->variant = package_info_json(info, VARIANT_FILE, NULL);
+	if (tests && (text || refuse_conda_build_tests(info, error)))
+		suite->cases = test_cases_parse(tests, error);
+	return suite->cases || fail_context(error, "%s", path);
+}
+
+/* The package, then those of `locals` that do not bear its name. */
+static GPtrArray *locals_with(const struct local_package *package, const GPtrArray *locals)
+{
+	GPtrArray *all = g_ptr_array_new();
+
+	g_ptr_array_add(all, (void *)package);
+	for (guint i = 0; locals && i < locals->len; i++) {
+		struct local_package *local = locals->pdata[i];
+
+		if (!str_equal(json_get_text(local->record, "name"),
+			       json_get_text(package->record, "name")))
+			g_ptr_array_add(all, local);
+	}
+	return all;
+}
+
+static bool solve_case(const struct test_suite *suite, struct test_case *test,
+		       const struct package_sources *sources, GError **error)
+{
+	/* The name is enough: the package hides all others that have it. */
+	g_ptr_array_insert(test->run_specs, 0, g_strdup(json_get_text(suite->record, "name")));
+	test->run = solver_solve(suite->solver, test->run_specs, sources, error);
+	test->build =
+		test->run ? solver_solve(suite->solver, test->build_specs, sources, error) : NULL;
+	return test->build || fail_context(error, "environment of %s", test->label);
+}
+
+struct test_suite *test_suite_prepare(struct solver *solver, const struct local_package *package,
+				      const struct package_sources *sources, GError **error)
+{
+	g_autoptr(TestSuite) suite = g_new0(struct test_suite, 1);
+	g_autoptr(GPtrArray) locals = locals_with(package, sources->locals);
+
+	suite->solver = solver;
+	suite->record = json_deep_copy(package->record);
+	if (!read_cases(suite, package->path, error))
+		return NULL;
+	const struct package_sources all = {
+		locals,
+		sources->channel_sources ?: json_get_text(suite->variant, "channel_sources"),
+		sources->first_folder, sources->next_channel
+	};
+
+	for (guint i = 0; i < suite->cases->len; i++)
+		if (!solve_case(suite, suite->cases->pdata[i], &all, error))
+			return NULL;
+	return g_steal_pointer(&suite);
+}
+
+static json_t *describe_environment(const struct environment *environment, const json_t *contents)
+{
+	json_t *records = environment_to_json(environment);
+
+	for (size_t i = 0; i < json_array_size(records); i++) {
+		json_t *record = json_array_get(records, i);
+		json_t *content = json_object_get(contents, json_get_text(record, "sha256") ?: "");
+
+		if (!content)
+			continue;
+		json_object_set(record, "sha256", content);
+		json_object_del(record, "md5");
+		json_object_del(record, "size");
+	}
+	return records;
+}
+
+char *test_suite_digest(const struct test_suite *suite, const json_t *contents)
+{
+	g_autoptr(json_t) all = json_pack("[O?]", suite->variant);
+
+	for (guint i = 0; i < suite->cases->len; i++) {
+		const struct test_case *test = suite->cases->pdata[i];
+
+		json_array_append_new(all, json_pack("[ooo]", script_to_json(test->script),
+						     describe_environment(test->run, contents),
+						     describe_environment(test->build, contents)));
+	}
+	return json_sha256(all);
+}
+
+/* "demo.test.log" and 1 give "demo.test-2.log". NULL stays NULL. */
+static char *numbered(const char *path, guint index, bool has_extension)
+{
+	if (!path || index == 0)
+		return g_strdup(path);
+	const char *dot = has_extension ? strrchr(path, '.') : NULL;
+	const char *end = dot && !strchr(dot, '/') ? dot : path + strlen(path);
+
+	return g_strdup_printf("%.*s-%u%s", (int)(end - path), path, index + 1, end);
+}
+
+static struct launch *set_up(const struct test_suite *suite, const struct test_case *test,
+			     const struct test_options *options, const char *folder, GError **error)
+{
+	g_autofree char *work = path_join(folder, "work");
+	g_autofree char *prefix = path_join(folder, "run_env");
+	g_autofree char *build_prefix = path_join(folder, "build_env");
+	const struct installation both[] = { { "test", test->run, prefix },
+					     { "test's build", test->build, build_prefix } };
+	const struct launch_options launch = {
+		.folders = { folder, work, prefix, test->build_specs->len ? build_prefix : NULL },
+		.cpu_count = options->cpu_count,
+		.extra_env = options->extra_env,
+	};
+	const struct script_subject subject = {
+		json_get_text(suite->record, "name"),
+		json_get_text(suite->record, "version"),
+		json_get_text(suite->record, "build"),
+		json_get_text(suite->record, "subdir"),
+		json_get_int(suite->record, "build_number"),
+		suite->variant,
+	};
+
+	if (!fs_remove(folder, error) || !fs_make_dirs(work, error) ||
+	    !solver_install_all(suite->solver, both, G_N_ELEMENTS(both), error))
+		return NULL;
+	g_autoptr(json_t) variables = variables_of_test(&subject, &launch);
+	g_autoptr(Launch) ready = launch_script(test->script, variables, &launch, error);
+
+	/* A test whose patterns matched no file has no folder in the package. */
+	if (ready && path_within(ready->folder, prefix) && !fs_make_dirs(ready->folder, error))
+		return NULL;
+	return g_steal_pointer(&ready);
+}
+
+static bool judge(const struct test_suite *suite, const struct test_case *test,
+		  const struct run_result *result, json_t *results, GError **error)
+{
+	g_autofree char *subject =
+		g_strdup_printf("%s of %s", test->label, json_get_text(suite->record, "name"));
+	bool passed = run_check(result, subject, error);
+
+	if (results) {
+		json_t *entry = run_result_json(result);
+
+		json_set_text(entry, "test", test->label);
+		json_set_text(entry, "log", result->log_path);
+		json_object_set_new(entry, "passed", json_boolean(passed));
+		json_array_append_new(results, entry);
+	}
+	return passed;
+}
+
+static bool run_case(const struct test_suite *suite, guint index,
+		     const struct test_options *options, const char *folder, json_t *results,
+		     GError **error)
+{
+	const struct test_case *test = suite->cases->pdata[index];
+	g_autoptr(Launch) launch = set_up(suite, test, options, folder, error);
+
+	if (!launch)
+		return fail_context(error, "%s", test->label);
+	g_autofree char *log_path = numbered(options->log_path, index, true);
+	g_autofree char *metrics_folder = numbered(options->metrics_folder, index, false);
+	const struct run_request request = {
+		.argv = strings_vector(launch->argv),
+		.env = strings_vector(launch->env),
+		.folder = launch->folder,
+		.settings = options->settings,
+		.log_path = log_path,
+		.secrets = strings_vector(launch->secrets),
+		.metrics_folder = metrics_folder,
+		.scratch_parent = folder,
+	};
+	g_autoptr(RunResult) result = supervise(&request, error);
+
+	return result && judge(suite, test, result, results, error);
+}
+
+bool test_suite_run(struct test_suite *suite, const struct test_options *options, json_t *results,
+		    GError **error)
+{
+	bool passed = true;
+
+	for (guint i = 0; passed && i < suite->cases->len; i++) {
+		g_autofree char *folder = g_strdup_printf("%s/test_%u", options->folder, i + 1);
+
+		passed = run_case(suite, i, options, folder, results, error);
+		if (!options->keep_folders)
+			fs_remove(folder, NULL);
+	}
+	return passed;
+}

@@ -1,0 +1,41 @@
+/* Runs a package's tests from the package alone, each in a fresh environment. */
+#pragma once
+
+#include "env/solver/solver.h"
+#include "run/supervisor/supervise.h"
+
+typedef struct test_suite TestSuite;
+
+/*
+ * Reads the tests of `package` and solves their environments, installing nothing. The package
+ * itself need not be among `sources`. A kind of test that we do not run is ERR_INVALID.
+ */
+struct test_suite *test_suite_prepare(struct solver *solver, const struct local_package *package,
+				      const struct package_sources *sources, GError **error);
+void test_suite_free(struct test_suite *suite);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TestSuite, test_suite_free)
+
+/*
+ * Of the tests and of every package in their environments: equal digests need not run again.
+ * `contents` maps a package's SHA-256 to a digest of what it installs, which then stands for it.
+ */
+char *test_suite_digest(const struct test_suite *suite, const json_t *contents);
+
+struct test_options {
+	const char *folder; /* absolute; each test works in a new folder below it */
+	bool keep_folders;  /* else they are removed, whatever the outcome */
+	/* The first test's log. The second's has "-2" before its extension, and so on. */
+	const char *log_path;
+	const char *metrics_folder; /* may be NULL; later tests get "-2" and so on appended */
+	struct run_settings settings;
+	const char *const *extra_env; /* --env NAME=value; may be NULL */
+	unsigned cpu_count;           /* 0 means every core */
+};
+
+/*
+ * Stops at the first failure, whose error names the test, says why and quotes the log. To
+ * `results`, an array that may be NULL, it appends for each test that ran its run_result_json with
+ * "test" (such as "script test 1"), "log" and "passed".
+ */
+bool test_suite_run(struct test_suite *suite, const struct test_options *options, json_t *results,
+		    GError **error);

@@ -1,0 +1,172 @@
+#include "upstream/git/checkout.h"
+
+#include <unistd.h>
+
+#include "base/fs.h"
+#include "base/report.h"
+#include "base/settings.h"
+#include "base/str.h"
+#include "upstream/git/mirror.h"
+#include "upstream/git/run.h"
+#include "upstream/git/url.h"
+
+static enum walk_action share_object(const struct walk_entry *entry, void *objects, GError **error)
+{
+	g_autofree char *to = path_join(objects, entry->relative);
+
+	if (S_ISREG(entry->info.st_mode) && link(entry->path, to) == 0)
+		return WALK_CONTINUE;
+	return fs_copy_entry(entry, to, error) ? WALK_CONTINUE : WALK_FAIL;
+}
+
+/* Links or copies, not alternates: the checkout outlives the cache, and may be in a container. */
+static bool share_objects(struct repo *repo, const char *git_dir, GError **error)
+{
+	g_autofree char *from = path_join(repo->mirror, "objects");
+	g_autofree char *to = path_join(git_dir, "objects");
+	g_autofree char *shallow = path_join(repo->mirror, "shallow");
+	g_autofree char *shallow_copy = path_join(git_dir, "shallow");
+
+	return fs_make_dirs(to, error) && fs_walk(from, share_object, to, error) &&
+	       (!repo_is_shallow(repo) || fs_copy_file(shallow, shallow_copy, error));
+}
+
+static bool write_file(const char *git_dir, const char *name, const char *text, GError **error)
+{
+	g_autofree char *path = path_join(git_dir, name);
+
+	return fs_write_scratch(path, text, strlen(text), 0644, error);
+}
+
+static int list_ref(git_reference *reference, void *listing)
+{
+	const char *name = git_reference_name(reference);
+	const git_oid *target = git_reference_target(reference);
+
+	if (target && g_str_has_prefix(name, "refs/tags/"))
+		g_string_append_printf(listing, "%s %s\n", git_oid_tostr_s(target), name);
+	else if (target && g_str_has_prefix(name, "refs/heads/"))
+		g_string_append_printf(listing, "%s refs/remotes/origin/%s\n",
+				       git_oid_tostr_s(target), name + strlen("refs/heads/"));
+	git_reference_free(reference);
+	return 0;
+}
+
+static bool write_refs(struct repo *repo, const char *git_dir, const char *commit, GError **error)
+{
+	g_autoptr(GString) listing = g_string_new(NULL);
+	g_autofree char *refs = path_join(git_dir, "refs");
+	g_autofree char *head = g_strconcat(commit, "\n", NULL);
+
+	if (git_reference_foreach(repo->handle, list_ref, listing) < 0)
+		return fail_libgit(error, "unable to read the refs of %s", repo->mirror);
+	return fs_make_dirs(refs, error) && write_file(git_dir, "HEAD", head, error) &&
+	       write_file(git_dir, "packed-refs", listing->str, error);
+}
+
+static bool write_config(struct repo *repo, const char *git_dir, GError **error)
+{
+	g_autofree char *path = path_join(git_dir, "config");
+	g_autoptr(git_config) config = NULL;
+
+	if (!write_file(git_dir, "config",
+			"[core]\n\trepositoryformatversion = 0\n\tbare = false\n"
+			"[remote \"origin\"]\n\tfetch = +refs/heads/*:refs/remotes/origin/*\n",
+			error))
+		return false;
+	if (git_config_open_ondisk(&config, path) < 0 ||
+	    git_config_set_string(config, "remote.origin.url", repo->name) < 0)
+		return fail_libgit(error, "cannot write %s", path);
+	return true;
+}
+
+/* What `git clone` would write, at a fraction of its cost and for any commit of the mirror. */
+static bool fill(struct repo *repo, const char *commit, const char *folder, GError **error)
+{
+	g_autofree char *git_dir = path_join(folder, ".git");
+	g_autoptr(Lock) lock = mirror_lock(repo, LOCK_SHARED, error);
+
+	if (!lock || !fs_remove(git_dir, error) || !share_objects(repo, git_dir, error) ||
+	    !write_refs(repo, git_dir, commit, error) || !write_config(repo, git_dir, error))
+		return false;
+	g_clear_pointer(&lock, lock_release);
+	return run_git_quietly(folder, STRV("read-tree", "--reset", "-u", "HEAD"), error);
+}
+
+static bool refetch(struct repo *repo, const char *commit, GError **error)
+{
+	g_autoptr(Lock) lock = mirror_lock(repo, LOCK_EXCLUSIVE, error);
+
+	report_info("the mirror of %s is damaged; fetching it again", repo->name);
+	if (!lock || !mirror_reset(repo, error))
+		return false;
+	g_clear_pointer(&lock, lock_release);
+	return repo_need_commit(repo, commit, error);
+}
+
+static bool confirm_head(const char *folder, const char *commit, GError **error)
+{
+	g_autoptr(Repo) checkout = repo_open_in_place(folder, error);
+	g_autofree char *head = checkout ? repo_lookup(checkout, "HEAD") : NULL;
+
+	if (checkout && !str_equal(head, commit))
+		return fail(error, ERR_FAILED, "%s is not at commit %s", folder, commit);
+	return checkout != NULL;
+}
+
+/*
+ * Downloads are stored in the mirror, so each is made once. With a local upstream the setting keeps
+ * its default, since git-lfs would apply it to that repository too.
+ */
+static bool fill_large_files(struct repo *repo, const char *folder, GError **error)
+{
+	g_autofree char *program = g_find_program_in_path("git-lfs");
+	g_autofree char *path = repo_url_local_path(repo->url);
+	g_autofree char *storage = path ? g_strdup("lfs.storage=lfs")
+					: g_strdup_printf("lfs.storage=%s/lfs", repo->mirror);
+	g_autofree char *url = path ? g_filename_to_uri(path, NULL, NULL) : g_strdup(repo->url);
+	bool offline = settings_offline() && !path;
+
+	if (!program) {
+		fail(error, ERR_FAILED, "`lfs: true` needs git-lfs, which is not installed");
+		return fail_hint(error, "install the git-lfs package");
+	}
+	g_autofree char *origin = g_strconcat("remote.upstream.url=", url, NULL);
+
+	if (!run_git_quietly(folder, STRV("lfs", "install", "--local", "--skip-repo"), error) ||
+	    (!offline &&
+	     !run_git_quietly(folder,
+			      STRV("-c", storage, "-c", origin, "lfs", "fetch", "upstream", "HEAD"),
+			      error)) ||
+	    !run_git_quietly(folder, STRV("-c", storage, "lfs", "checkout"), error))
+		return false;
+	/* `lfs checkout` leaves a pointer, and succeeds, where it lacks the content. */
+	g_autofree char *listing = run_git(folder, STRV("-c", storage, "lfs", "ls-files"), error);
+
+	if (listing &&
+	    g_regex_match_simple("^[0-9a-f]+ - ", listing, G_REGEX_MULTILINE | G_REGEX_RAW, 0))
+		return fail(error, ERR_FAILED, "some LFS files are not in the cache%s",
+			    offline ? ", and --offline forbids the network" : "");
+	return listing != NULL;
+}
+
+bool repo_checkout(struct repo *repo, const char *commit, const char *folder, bool lfs,
+		   GError **error)
+{
+	g_autoptr(GError) failure = NULL;
+	bool filled = fill(repo, commit, folder, &failure);
+
+	if (!filled && mirror_is_blamed(failure))
+		filled = refetch(repo, commit, error) && fill(repo, commit, folder, error);
+	else if (!filled)
+		fail_with(error, &failure);
+	if (filled && confirm_head(folder, commit, error) &&
+	    (!lfs || fill_large_files(repo, folder, error)))
+		return true;
+	return fail_context(error, "cannot check out " SHORT_COMMIT " of %s", commit, repo->name);
+}
+
+bool checkout_register_submodule(const char *folder, const char *path, GError **error)
+{
+	return run_git_quietly(folder, STRV("submodule", "--quiet", "init", "--", path), error);
+}

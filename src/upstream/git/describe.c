@@ -1,0 +1,129 @@
+#include "upstream/git/describe.h"
+
+#include <fnmatch.h>
+
+#include "base/str.h"
+#include "conda/version.h"
+#include "upstream/git/history.h"
+#include "upstream/git/libgit.h"
+
+/* Which of two tags names a commit. A dotted number is a release, where `build-17` may not be. */
+static int tag_rank(const char *tag, const char *version, const char *preferred)
+{
+	bool asked_for = preferred && fnmatch(preferred, tag, 0) == 0;
+
+	return 4 * asked_for + 2 * (strchr(version, '.') != NULL) + tag_is_final(tag);
+}
+
+static bool is_better_tag(const char *tag, const char *rival, const char *preferred)
+{
+	g_autofree char *version = tag_version(tag);
+
+	if (!version || !rival)
+		return version != NULL;
+	g_autofree char *rival_version = tag_version(rival);
+	int order = tag_rank(tag, version, preferred) - tag_rank(rival, rival_version, preferred);
+
+	return (order ? order : version_compare(version, rival_version)) > 0;
+}
+
+char *repo_highest_tag(struct repo *repo, const char *pattern)
+{
+	g_autoptr(GPtrArray) tags = repo_tags(repo);
+	const char *best = NULL;
+
+	for (unsigned i = 0; i < tags->len; i++) {
+		const struct repo_ref *tag = tags->pdata[i];
+
+		if (fnmatch(pattern, tag->name, 0) == 0 && tag_is_final(tag->name) &&
+		    is_better_tag(tag->name, best, NULL))
+			best = tag->name;
+	}
+	return g_strdup(best);
+}
+
+/* Maps each commit that has a version tag to the best of them, both borrowed from `tags`. */
+static GHashTable *best_tags(const GPtrArray *tags, const char *commit, const char *preferred)
+{
+	GHashTable *best = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (unsigned i = 0; i < tags->len; i++) {
+		struct repo_ref *tag = tags->pdata[i];
+
+		if (is_better_tag(tag->name, g_hash_table_lookup(best, tag->commit),
+				  str_equal(tag->commit, commit) ? preferred : NULL))
+			g_hash_table_insert(best, tag->commit, tag->name);
+	}
+	return best;
+}
+
+struct search {
+	struct repo *repo;
+	const char *commit;
+	GHashTable *tags;
+	char nearest[COMMIT_DIGITS + 1]; /* empty until a tagged commit is found */
+	int distance;
+};
+
+/* Walks back, newest first, to the first tagged commit, or else counts them all. */
+static bool find_any_tag(struct search *search, GError **error)
+{
+	g_autoptr(git_revwalk) walk = repo_libgit_walk(search->repo, NULL, search->commit, error);
+	git_oid id;
+	int status;
+
+	if (!walk)
+		return false;
+	for (; (status = git_revwalk_next(&id, walk)) == 0; search->distance++) {
+		if (g_hash_table_contains(search->tags, git_oid_tostr_s(&id))) {
+			git_oid_tostr(search->nearest, sizeof(search->nearest), &id);
+			return true;
+		}
+	}
+	return status == GIT_ITEROVER ||
+	       fail_libgit(error, "cannot read the history of %s", repo_name(search->repo));
+}
+
+/* A tag's own ancestors are farther than it is, so a nearer one must lie in TAG..COMMIT. */
+static bool find_nearest_tag(struct search *search, GError **error)
+{
+	g_autoptr(git_revwalk) walk =
+		repo_libgit_walk(search->repo, search->nearest, search->commit, error);
+	g_autoptr(GArray) since = walk ? repo_libgit_drain(search->repo, walk, error) : NULL;
+
+	if (!since)
+		return false;
+	search->distance = (int)since->len;
+	for (unsigned i = 0; i < since->len; i++) {
+		char rival[COMMIT_DIGITS + 1];
+
+		git_oid_tostr(rival, sizeof(rival), &g_array_index(since, git_oid, i));
+		if (!g_hash_table_contains(search->tags, rival))
+			continue;
+		int distance = repo_count(search->repo, rival, search->commit, error);
+
+		if (distance < 0)
+			return false;
+		if (distance < search->distance) {
+			search->distance = distance;
+			memcpy(search->nearest, rival, sizeof(rival));
+		}
+	}
+	return true;
+}
+
+char *repo_describe(struct repo *repo, const char *commit, const char *preferred, GError **error)
+{
+	g_autoptr(GPtrArray) refs = repo_tags(repo);
+	g_autoptr(GHashTable) tags = best_tags(refs, commit, preferred);
+	struct search search = { repo, commit, tags };
+
+	if (g_hash_table_contains(tags, commit))
+		g_strlcpy(search.nearest, commit, sizeof(search.nearest));
+	else if (!find_any_tag(&search, error) ||
+		 (*search.nearest && !find_nearest_tag(&search, error)))
+		return NULL;
+	const char *tag = g_hash_table_lookup(tags, search.nearest);
+
+	return g_strdup_printf("%s-%d-g" SHORT_COMMIT, tag ? tag : NO_TAG, search.distance, commit);
+}

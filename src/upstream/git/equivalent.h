@@ -1,0 +1,10 @@
+/* What ancestry misses: a commit's change may be copied to another branch, or taken back. */
+#pragma once
+
+#include "upstream/git/repo.h"
+
+/* A commit in COMMIT..TIP that was cherry-picked from `commit` or has its patch id; or NULL. */
+char *find_equivalent(struct repo *repo, const char *commit, const char *tip);
+
+/* A commit in COMMIT..TIP whose message says that it reverts `commit`; or NULL. */
+char *find_revert(struct repo *repo, const char *commit, const char *tip);

@@ -1,0 +1,294 @@
+/* Everything that asks upstream. */
+#include "base/atomic_file.h"
+#include "base/fs.h"
+#include "base/report.h"
+#include "base/settings.h"
+#include "base/str.h"
+#include "upstream/git/mirror.h"
+#include "upstream/git/run.h"
+#include "upstream/git/url.h"
+
+#define BRANCHES "+refs/heads/*:refs/heads/*"
+#define TAGS "+refs/tags/*:refs/tags/*"
+/* A CI checkout may have no branch at all. */
+#define CHECKED_OUT "+HEAD:" MIRROR_REFS "HEAD"
+
+static bool is_forbidden(const char *url)
+{
+	return settings_offline() && !repo_url_is_local(url);
+}
+
+static bool run_fetch(struct repo *repo, const char *url, const char *const *refspecs,
+		      GError **error)
+{
+	g_autoptr(GPtrArray) args = strings_new();
+	const char *depth = repo_is_shallow(repo) ? "--unshallow" : "--update-shallow";
+
+	for (const char *const *word = STRV("fetch", "--quiet", "--prune", "--no-tags",
+					    "--no-recurse-submodules", depth, "--", url);
+	     *word; word++)
+		strings_add(args, *word);
+	for (; *refspecs; refspecs++)
+		strings_add(args, *refspecs);
+	return run_git_quietly(repo->mirror, strings_vector(args), error);
+}
+
+static bool is_empty(const struct repo *repo)
+{
+	git_strarray names = { 0 };
+	bool empty = git_reference_list(&names, repo->handle) == 0 && names.count == 0;
+
+	git_strarray_dispose(&names);
+	return empty;
+}
+
+/* Copying a local repository's packs takes a fraction of the time that fetching them does. */
+static void seed_from_local(struct repo *repo)
+{
+	g_autofree char *area = g_path_get_dirname(repo->mirror);
+	g_autofree char *path = repo_url_local_path(repo->url);
+	g_autoptr(TempDir) scratch = path && is_empty(repo) ? temp_dir_new(area, NULL) : NULL;
+	g_autofree char *copy = scratch ? path_join(scratch, "mirror") : NULL;
+
+	/* Whatever fails here, the fetch that follows does without it, or names the cause. */
+	if (copy &&
+	    run_git_quietly(scratch,
+			    STRV("clone", "--quiet", "--bare", "--template=", "--no-hardlinks",
+				 "--dissociate", "--", path, copy),
+			    NULL) &&
+	    fs_remove(repo->mirror, NULL))
+		atomic_move(copy, repo->mirror, 0, NULL);
+}
+
+/* A mirror that a kill or a disk has damaged is filled afresh. */
+static bool fetch_refs(struct repo *repo, const char *url, const char *const *refspecs,
+		       GError **error)
+{
+	g_autoptr(Lock) lock = mirror_lock(repo, LOCK_EXCLUSIVE, error);
+	g_autoptr(GError) failure = NULL;
+
+	if (!lock || (!mirror_reopen(repo, NULL) && !mirror_reset(repo, error)))
+		return false;
+	seed_from_local(repo);
+	if (run_fetch(repo, url, refspecs, &failure))
+		return mirror_reopen(repo, error);
+	if (!mirror_is_blamed(failure))
+		return fail_with(error, &failure);
+	report_info("the mirror of %s is damaged; fetching it again", repo->name);
+	return mirror_reset(repo, error) &&
+	       run_fetch(repo, repo->url, STRV(BRANCHES, TAGS), error) &&
+	       run_fetch(repo, url, refspecs, error) && mirror_reopen(repo, error);
+}
+
+static bool was_cloned_without_tags(struct repo *checkout)
+{
+	git_config *config = NULL;
+	const char *option = NULL;
+	bool without = git_repository_config_snapshot(&config, checkout->handle) == 0 &&
+		       git_config_get_string(&option, config, "remote.origin.tagOpt") == 0 &&
+		       str_equal(option, "--no-tags");
+
+	git_config_free(config);
+	return without;
+}
+
+/* Upstream itself if it is a checkout on this machine that lacks history or tags, else NULL. */
+static struct repo *open_if_shallow(const struct repo *repo)
+{
+	g_autoptr(Repo) checkout =
+		repo_url_is_local(repo->url) ? repo_open_in_place(repo->url, NULL) : NULL;
+
+	return checkout && (repo_is_shallow(checkout) || was_cloned_without_tags(checkout))
+		       ? g_steal_pointer(&checkout)
+		       : NULL;
+}
+
+/* A release job may tag before it pushes. A pattern would prune the tags that origin gave. */
+static bool fetch_own_tags(struct repo *repo, struct repo *checkout, GError **error)
+{
+	g_autoptr(GPtrArray) tags = repo_tags(checkout);
+	g_autoptr(GPtrArray) refspecs = strings_new();
+
+	for (unsigned i = 0; i < tags->len; i++) {
+		const struct repo_ref *tag = tags->pdata[i];
+		g_autofree char *ref = g_strconcat("refs/tags/", tag->name, NULL);
+		g_autofree char *known = repo_lookup(repo, ref);
+
+		if (!known)
+			strings_addf(refspecs, "+%s:%s", ref, ref);
+	}
+	return !refspecs->len || fetch_refs(repo, repo->url, strings_vector(refspecs), error);
+}
+
+/* The checkout gives the branches, and its origin the history and tags that it lacks. */
+static bool deepen(struct repo *repo, struct repo *checkout, GError **error)
+{
+	g_autofree char *written = libgit_origin_url(checkout->handle);
+	g_autofree char *folder = repo_url_local_path(repo->url);
+
+	if (!written)
+		return fail(error, ERR_NO_ANSWER, "it has no origin");
+	g_autofree char *origin = repo_url_locate(written, folder);
+	g_autofree char *name = str_redact(origin);
+
+	if (is_forbidden(origin))
+		return fail(error, ERR_NO_ANSWER, "--offline forbids the network");
+	report_info("%s is shallow; taking its history and tags from %s", repo->name, name);
+	return fetch_refs(repo, repo->url, STRV(BRANCHES, CHECKED_OUT), error) &&
+	       fetch_refs(repo, origin, STRV("+refs/heads/*:" MIRROR_REFS "origin/*", TAGS),
+			  error) &&
+	       fetch_own_tags(repo, checkout, error);
+}
+
+static bool fetch_shallow(struct repo *repo, struct repo *checkout, GError **error)
+{
+	g_autoptr(GError) failure = NULL;
+
+	if (deepen(repo, checkout, &failure))
+		return true;
+	if (error_is(failure, ERR_CANCELLED))
+		return fail_with(error, &failure);
+	report_warning("cannot deepen %s: %s", repo->name, failure->message);
+	/* With an earlier run's history but without the tags, the mirror would give wrong versions.
+	 */
+	g_autoptr(Lock) lock = mirror_lock(repo, LOCK_EXCLUSIVE, error);
+
+	return lock && mirror_reset(repo, error) &&
+	       run_fetch(repo, repo->url, STRV(BRANCHES, TAGS, CHECKED_OUT), error) &&
+	       mirror_reopen(repo, error);
+}
+
+static bool fail_unreachable(const struct repo *repo, GError **error)
+{
+	fail_context(error, "cannot fetch %s", repo->name);
+	if (error && error_is(*error, ERR_FAILED) && !strstr((*error)->message, "No space left"))
+		fail_as(error, ERR_NO_ANSWER);
+	return false;
+}
+
+bool repo_fetch(struct repo *repo, GError **error)
+{
+	if (!repo->mirror || repo->fetched)
+		return true;
+	if (is_forbidden(repo->url))
+		return fail(error, ERR_NO_ANSWER, "cannot fetch %s: --offline forbids the network",
+			    repo->name);
+	g_autoptr(Task) task = repo_url_is_local(repo->url) ? NULL : task_begin("%s", repo->name);
+	g_autoptr(Repo) checkout = open_if_shallow(repo);
+
+	task_phase(task, "fetching", 0);
+	repo->fetched = checkout ? fetch_shallow(repo, checkout, error)
+				 : fetch_refs(repo, repo->url, STRV(BRANCHES, TAGS), error);
+	return repo->fetched || fail_unreachable(repo, error);
+}
+
+/* Fetches what is neither branch nor tag, and returns its commit. NULL if upstream refuses. */
+static char *fetch_one(struct repo *repo, const char *what)
+{
+	g_autofree char *ref = g_strconcat(MIRROR_REFS, what, NULL);
+	g_autofree char *refspec = g_strdup_printf("+%s:%s", what, ref);
+	int valid = 0;
+
+	if (!repo->mirror || git_reference_name_is_valid(&valid, ref) < 0 || !valid ||
+	    !fetch_refs(repo, repo->url, STRV(refspec), NULL))
+		return NULL;
+	return repo_lookup(repo, ref);
+}
+
+bool repo_need_commit(struct repo *repo, const char *commit, GError **error)
+{
+	if (repo_has_commit(repo, commit))
+		return true;
+	if (!repo_fetch(repo, error))
+		return false;
+	if (!repo_has_commit(repo, commit))
+		g_free(fetch_one(repo, commit));
+	g_autoptr(git_commit) found = repo_libgit_commit(repo, commit, error);
+
+	return found != NULL;
+}
+
+static bool is_mirrored(const char *rev)
+{
+	if (g_str_has_prefix(rev, "refs/"))
+		return g_str_has_prefix(rev, "refs/heads/") || g_str_has_prefix(rev, "refs/tags/");
+	return !str_equal(rev, "HEAD") && !str_is_hex(rev, COMMIT_DIGITS);
+}
+
+static void suggest_ref(struct repo *repo, const char *name, GError **error)
+{
+	g_autoptr(GPtrArray) refs = repo_branches(repo);
+	g_autoptr(GPtrArray) names = strings_new();
+	unsigned branches = refs->len;
+
+	g_ptr_array_extend_and_steal(refs, repo_tags(repo));
+	for (unsigned i = 0; i < refs->len; i++)
+		strings_add(names, ((struct repo_ref *)refs->pdata[i])->name);
+	const char *near = str_nearest(name, strings_vector(names));
+
+	if (near)
+		fail_hint(error, "did you mean '%s'?", near);
+	else if (branches == 1)
+		fail_hint(error, "its only branch is '%s'", (char *)names->pdata[0]);
+}
+
+static bool fail_unknown(struct repo *repo, const char *rev, GError **error)
+{
+	const char *name = rev, *kind = "branch, tag or commit";
+
+	if (g_str_has_prefix(rev, "refs/heads/"))
+		name += strlen("refs/heads/"), kind = "branch";
+	else if (g_str_has_prefix(rev, "refs/tags/"))
+		name += strlen("refs/tags/"), kind = "tag";
+	else if (str_is_hex(rev, COMMIT_DIGITS))
+		kind = "commit";
+	fail(error, ERR_NOT_FOUND, "%s '%s' does not exist in %s", kind, name, repo->name);
+	if (strlen(rev) < SHORTEST_HASH || !str_is_hex(rev, strlen(rev)))
+		suggest_ref(repo, name, error);
+	return false;
+}
+
+/* Without the network, the mirror's last word on `rev`. */
+static char *resolve_offline(struct repo *repo, const char *rev)
+{
+	g_autofree char *ref = g_strconcat(is_mirrored(rev) ? "" : MIRROR_REFS, rev, NULL);
+	char *commit = repo_lookup(repo, ref);
+
+	if (commit && !g_str_has_prefix(commit, rev))
+		report_warning("offline: taking %s of %s as it was last fetched", rev, repo->name);
+	return commit;
+}
+
+char *repo_resolve(struct repo *repo, const char *rev, GError **error)
+{
+	char *commit = str_is_hex(rev, COMMIT_DIGITS) ? repo_lookup(repo, rev) : NULL;
+
+	if (!commit && is_forbidden(repo->url))
+		commit = resolve_offline(repo, rev);
+	if (commit || !repo_fetch(repo, error))
+		return commit;
+	if (!repo->mirror || is_mirrored(rev) || str_is_hex(rev, COMMIT_DIGITS))
+		commit = repo_lookup(repo, rev);
+	if (!commit && !is_mirrored(rev))
+		commit = fetch_one(repo, rev);
+	if (!commit)
+		fail_unknown(repo, rev, error);
+	return commit;
+}
+
+char *repo_default_branch(struct repo *repo)
+{
+	static const char mark[] = "ref: refs/heads/";
+	const char *folder = git_repository_path(repo->handle);
+
+	if (is_forbidden(repo->url))
+		return NULL;
+	g_autofree char *listing =
+		run_git(folder, STRV("ls-remote", "--symref", "--", repo->url, "HEAD"), NULL);
+
+	if (!listing || !g_str_has_prefix(listing, mark))
+		return NULL;
+	const char *name = listing + strlen(mark);
+
+	return g_strndup(name, strcspn(name, "\t"));
+}

@@ -1,0 +1,31 @@
+/* Questions about a repository's commits. Nothing here fetches. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/json.h"
+#include "upstream/git/repo.h"
+
+typedef struct commit_info {
+	char commit[COMMIT_DIGITS + 1];
+	int64_t time; /* the committer's, in Unix seconds */
+	char *author; /* foreign text, like the subject */
+	char *subject;
+} CommitInfo;
+
+struct commit_info *repo_commit_info(struct repo *repo, const char *commit, GError **error);
+void commit_info_free(struct commit_info *info);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CommitInfo, commit_info_free)
+
+/* `git log FROM..TO` as `struct commit_info`, newest first. A NULL `from` gives all of `to`. */
+GPtrArray *repo_log(struct repo *repo, const char *from, const char *to, GError **error);
+
+/* That log as [{"commit", "committed_at", "author", "subject"}]. */
+json_t *repo_log_json(const GPtrArray *log);
+
+/* How many commits repo_log would give, or -1. */
+int repo_count(struct repo *repo, const char *from, const char *to, GError **error);
+
+/* A commit is its own ancestor. Where a shallow history can't tell, that is ERR_NO_ANSWER. */
+bool repo_is_ancestor(struct repo *repo, const char *ancestor, const char *commit, bool *answer,
+		      GError **error);

@@ -1,0 +1,93 @@
+#include "upstream/git/libgit.h"
+
+#include "base/str.h"
+#include "upstream/git/mirror.h"
+
+void libgit_start(void)
+{
+	static gsize started;
+	/* Sparse and partial CI checkouts declare these, and neither changes what we read. */
+	static const char *extensions[] = { "worktreeconfig", "partialclone" };
+
+	if (!g_once_init_enter(&started))
+		return;
+	git_libgit2_init();
+	/* libgit2 runs no hook or filter, so another user's repository is safe to read. */
+	git_libgit2_opts(GIT_OPT_SET_OWNER_VALIDATION, 0);
+	git_libgit2_opts(GIT_OPT_SET_EXTENSIONS, extensions, G_N_ELEMENTS(extensions));
+	git_libgit2_opts(GIT_OPT_SET_CACHE_MAX_SIZE, (ssize_t)(64 << 20));
+	g_once_init_leave(&started, 1);
+}
+
+bool fail_libgit(GError **error, const char *format, ...)
+{
+	const git_error *cause = git_error_last();
+	g_autofree char *message = STR_FORMAT_ARGS(format);
+
+	return fail(error, ERR_FAILED, "%s: %s", message, cause ? cause->message : "unknown cause");
+}
+
+git_repository *repo_libgit(struct repo *repo)
+{
+	return repo->handle;
+}
+
+git_commit *repo_libgit_commit(struct repo *repo, const char *commit, GError **error)
+{
+	git_commit *found = NULL;
+	git_oid id;
+
+	if (!str_is_hex(commit, COMMIT_DIGITS) || git_oid_fromstr(&id, commit) < 0 ||
+	    git_commit_lookup(&found, repo->handle, &id) < 0)
+		fail(error, ERR_NOT_FOUND, "commit %s does not exist in %s", commit, repo->name);
+	return found;
+}
+
+bool fail_shallow(GError **error, struct repo *repo)
+{
+	fail(error, ERR_NO_ANSWER, "%s is a shallow clone, so part of its history is missing",
+	     repo->name);
+	return fail_hint(error, "run `git fetch --unshallow --tags` there, or check out with the "
+				"full history (fetch-depth: 0, GIT_DEPTH: 0)");
+}
+
+git_revwalk *repo_libgit_walk(struct repo *repo, const char *from, const char *to, GError **error)
+{
+	if (repo_is_shallow(repo))
+		return or_null(fail_shallow(error, repo));
+	g_autoptr(git_commit) last = repo_libgit_commit(repo, to, error);
+	g_autoptr(git_commit) first = last && from ? repo_libgit_commit(repo, from, error) : NULL;
+	g_autoptr(git_revwalk) walk = NULL;
+
+	if (!last || (from && !first))
+		return NULL;
+	if (git_revwalk_new(&walk, repo->handle) < 0 ||
+	    git_revwalk_push(walk, git_commit_id(last)) < 0 ||
+	    (first && git_revwalk_hide(walk, git_commit_id(first)) < 0))
+		return or_null(fail_libgit(error, "cannot read the history of %s", repo->name));
+	return g_steal_pointer(&walk);
+}
+
+GArray *repo_libgit_drain(struct repo *repo, git_revwalk *walk, GError **error)
+{
+	g_autoptr(GArray) ids = g_array_new(false, false, sizeof(git_oid));
+	git_oid id;
+	int status;
+
+	while ((status = git_revwalk_next(&id, walk)) == 0)
+		g_array_append_val(ids, id);
+	if (status != GIT_ITEROVER)
+		return or_null(fail_libgit(error, "cannot read the history of %s", repo->name));
+	return g_steal_pointer(&ids);
+}
+
+char *libgit_origin_url(git_repository *handle)
+{
+	g_autoptr(git_config) config = NULL;
+	const char *url;
+
+	if (git_repository_config_snapshot(&config, handle) < 0 ||
+	    git_config_get_string(&url, config, "remote.origin.url") < 0)
+		return NULL;
+	return g_strdup(url);
+}

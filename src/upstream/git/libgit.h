@@ -1,0 +1,43 @@
+/* libgit2 itself, for the few readers that need more than the other headers here offer. */
+#pragma once
+
+#include <git2.h>
+
+#include "upstream/git/repo.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_blob, git_blob_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_commit, git_commit_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_config, git_config_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_diff, git_diff_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_object, git_object_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_odb, git_odb_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_reference, git_reference_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_repository, git_repository_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_revwalk, git_revwalk_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_status_list, git_status_list_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_tree, git_tree_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_tree_entry, git_tree_entry_free)
+
+/* Initialises libgit2 on first use: that is too slow to do for every command. */
+void libgit_start(void);
+
+/* Like fail, with libgit2's last message appended. */
+bool fail_libgit(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Borrowed, and valid until the next fetch. */
+git_repository *repo_libgit(struct repo *repo);
+
+/* ERR_NOT_FOUND if the repository lacks it. */
+git_commit *repo_libgit_commit(struct repo *repo, const char *commit, GError **error);
+
+/* A walk over FROM..TO, where `from` may be NULL. ERR_NO_ANSWER in a shallow repository. */
+git_revwalk *repo_libgit_walk(struct repo *repo, const char *from, const char *to, GError **error);
+
+/* The `git_oid`s that are left in a walk. */
+GArray *repo_libgit_drain(struct repo *repo, git_revwalk *walk, GError **error);
+
+/* ERR_NO_ANSWER, with the way to get the whole history. Returns false. */
+bool fail_shallow(GError **error, struct repo *repo);
+
+/* As configured, so it may hold a password. NULL if there is no origin. */
+char *libgit_origin_url(git_repository *handle);

@@ -1,0 +1,72 @@
+/* A git repository to read from: the cache's mirror of a URL, or a local one in place. */
+#pragma once
+
+#include "base/error.h"
+
+#define COMMIT_DIGITS 40
+/* Fewer hex digits are more likely a tag, such as 2024, than the start of a commit. */
+#define SHORTEST_HASH 7
+#define MIN_COMMIT_DIGITS 4
+
+/* How many digits of a commit we show. */
+#define SHORT_COMMIT "%.10s"
+
+/*
+ * A handle serves one thread at a time; any number of handles and processes may share a mirror.
+ * Commits are passed and returned as 40 lower-case digits. Errors never hold a password.
+ */
+typedef struct repo Repo;
+
+/* The mirror of a URL or absolute path, which starts empty. Fetches nothing yet. */
+struct repo *repo_open(const char *url, GError **error);
+
+/* A repository on this machine, bare or not, which is only read. Fetching does nothing. */
+struct repo *repo_open_in_place(const char *path, GError **error);
+
+/* In place if `url` is local and has its whole history, else the mirror. For reading history. */
+struct repo *repo_open_for_reading(const char *url, GError **error);
+void repo_free(struct repo *repo);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Repo, repo_free)
+
+/* True for a local URL, or one whose mirror has been filled. Creates nothing. */
+bool repo_is_at_hand(const char *url);
+
+/* The address without credentials, for messages. */
+const char *repo_name(const struct repo *repo);
+
+/*
+ * Brings branches and tags up to date, once per handle. ERR_NO_ANSWER if the URL is unreachable,
+ * or is remote while we are offline. A shallow local checkout is deepened, in the mirror only,
+ * from its own origin where that works.
+ */
+bool repo_fetch(struct repo *repo, GError **error);
+
+/* Makes sure of a commit, fetching only if it is absent. ERR_NOT_FOUND if upstream lacks it. */
+bool repo_need_commit(struct repo *repo, const char *commit, GError **error);
+
+/*
+ * The commit that a tag, branch, full ref, short or full hash or "HEAD" names upstream now.
+ * Fetches, except for a full hash that is there. ERR_NOT_FOUND if there is none.
+ */
+char *repo_resolve(struct repo *repo, const char *rev, GError **error);
+
+/* Nothing below fetches. */
+
+/* Like repo_resolve, among what is there already. NULL if unknown or ambiguous. */
+char *repo_lookup(struct repo *repo, const char *rev);
+bool repo_has_commit(struct repo *repo, const char *commit);
+
+/* True if part of the history is missing. Questions that need it then give ERR_NO_ANSWER. */
+bool repo_is_shallow(struct repo *repo);
+
+/* The branch that upstream's HEAD is on, or NULL. Asks upstream. */
+char *repo_default_branch(struct repo *repo);
+
+struct repo_ref {
+	char *name; /* without refs/tags/ or refs/heads/ */
+	char commit[COMMIT_DIGITS + 1];
+};
+
+/* Arrays of `struct repo_ref`, by name. In place, remote-tracking branches count as branches. */
+GPtrArray *repo_tags(struct repo *repo);
+GPtrArray *repo_branches(struct repo *repo);

@@ -1,0 +1,94 @@
+#include "upstream/git/run.h"
+
+#include "base/str.h"
+#include "base/tool.h"
+
+static const char *const fixed_settings[] = {
+	"core.hooksPath=/dev/null",
+	"core.fsmonitor=false",
+	"core.autocrlf=false",
+	"core.eol=lf",
+	"core.symlinks=true",
+	"core.attributesFile=/dev/null",
+	"safe.bareRepository=all",
+	"submodule.recurse=false",
+	"protocol.ext.allow=never",
+	/* A stalled transfer fails instead of hanging the night. */
+	"http.lowSpeedLimit=1",
+	"http.lowSpeedTime=120",
+	/* A pack arrives whole or not at all, so a commit that is there has its history. */
+	"fetch.unpackLimit=1",
+	/* Tidy up within our lock, and keep the commits that upstream has dropped. */
+	"gc.autoDetach=false",
+	"maintenance.autoDetach=false",
+	"gc.pruneExpire=never",
+	NULL,
+};
+
+/* A git hook that runs pkgtool passes on variables that name its own repository. */
+static const char *const environment[] = {
+	"GIT_DIR",
+	"GIT_WORK_TREE",
+	"GIT_INDEX_FILE",
+	"GIT_COMMON_DIR",
+	"GIT_OBJECT_DIRECTORY",
+	"GIT_ALTERNATE_OBJECT_DIRECTORIES",
+	"GIT_NAMESPACE",
+	"GIT_SHALLOW_FILE",
+	"GIT_PREFIX",
+	"GIT_LITERAL_PATHSPECS=1",
+	"GIT_TERMINAL_PROMPT=0",
+	"GIT_LFS_SKIP_SMUDGE=1",
+	"LC_ALL=C",
+	NULL,
+};
+
+static GPtrArray *command_line(const char *const *args)
+{
+	GPtrArray *argv = strings_new();
+
+	strings_add(argv, "git");
+	for (const char *const *setting = fixed_settings; *setting; setting++) {
+		strings_add(argv, "-c");
+		strings_add(argv, *setting);
+	}
+	for (; *args; args++)
+		strings_add(argv, *args);
+	return argv;
+}
+
+char *run_git(const char *folder, const char *const *args, GError **error)
+{
+	g_autoptr(GPtrArray) argv = command_line(args);
+	/* Where `folder` is no repository, git must not go on to one that encloses it. */
+	g_autofree char *parent = g_path_get_dirname(folder);
+	g_autoptr(GPtrArray) env = strings_new();
+
+	for (const char *const *change = environment; *change; change++)
+		strings_add(env, *change);
+	strings_addf(env, "GIT_CEILING_DIRECTORIES=%s", parent);
+	struct tool_call call = { strings_vector(argv), strings_vector(env), folder };
+	g_autoptr(ToolResult) result = tool_run(&call, error);
+
+	if (!result)
+		return or_null(fail_hint(error, "install git: it fetches and checks out sources"));
+	if (result->status == 0)
+		return g_strchomp(g_strdup(result->out->str));
+	g_autofree char *said = str_redact(g_strstrip(result->err->str));
+	char *advice = strstr(said, "\nfatal: Could not read from remote repository");
+
+	if (advice)
+		*advice = '\0';
+	if (!*said)
+		return or_null(
+			fail(error, ERR_FAILED, "git exited with status %d", result->status));
+	return or_null(fail(error, ERR_FAILED, "%s",
+			    g_str_has_prefix(said, "fatal: ") ? said + strlen("fatal: ") : said));
+}
+
+bool run_git_quietly(const char *folder, const char *const *args, GError **error)
+{
+	g_autofree char *output = run_git(folder, args, error);
+
+	return output != NULL;
+}

@@ -1,0 +1,14 @@
+/* Runs the git program, which does our network work and checkouts. */
+#pragma once
+
+#include "base/error.h"
+
+/*
+ * Runs `git ARGS` in `folder` and returns what it printed. The user's credentials, proxies and URL
+ * rewrites apply; their hooks and line-end conversion do not. The error is git's own message,
+ * without credentials.
+ */
+char *run_git(const char *folder, const char *const *args, GError **error);
+
+/* The same, where only success matters. */
+bool run_git_quietly(const char *folder, const char *const *args, GError **error);

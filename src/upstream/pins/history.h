@@ -1,0 +1,24 @@
+/* Works out from a project's own git history what one of its versions pinned. */
+#pragma once
+
+#include "upstream/pins/pin_file.h"
+
+/* The versions that the repository has tags for, as a string list. */
+GPtrArray *history_versions(struct repo *repo);
+
+/*
+ * The project's commits that a package may have been built from, as a string list: the one that
+ * `gHASH` in the build string (may be NULL) or version names; else the version's tag; else, for
+ * X.devN and X.postN, each one that lies N commits after the tag. None is ERR_NOT_FOUND, and a
+ * hash that the repository lacks is ERR_NO_ANSWER. Does not fetch.
+ */
+GPtrArray *history_commits(struct repo *repo, const char *version, const char *build,
+			   GError **error);
+
+/* Like pin_file_find, for all of `commits`. If they differ, ERR_NO_ANSWER lists them. */
+struct tree_pin *history_pin(struct repo *repo, const GPtrArray *commits, const char *name,
+			     const char *place, GError **error);
+
+/* Those `distance` commits after `base` that descend from it, on any branch or tag. */
+GPtrArray *history_descendants(struct repo *repo, const char *base, unsigned distance,
+			       GError **error);

@@ -1,0 +1,354 @@
+#include "upstream/pins/pin_file.h"
+
+#include "base/cancel.h"
+#include "base/str.h"
+#include "upstream/git/tree.h"
+#include "upstream/git/url.h"
+#include "upstream/pins/pin_format.h"
+
+/* A file that holds one hash, and perhaps a comment, is no larger than this. */
+#define LONE_HASH_MAX_BYTES 2048
+
+#define MAX_LISTED 12
+
+bool pin_names_equal(const char *a, const char *b)
+{
+	for (;; a++, b++) {
+		a += strspn(a, "-_");
+		b += strspn(b, "-_");
+		if (!*a || g_ascii_tolower(*a) != g_ascii_tolower(*b))
+			return !*a && !*b;
+	}
+}
+
+/* What a pin that is named by its path says beyond its role: "engine" for engine-upstream.txt. */
+static char *specific_name(const struct tree_pin *pin)
+{
+	const char *const *roles =
+		STRV("upstream", "source", "src", "dep", "deps", "dependency", "dependencies",
+		     "extern", "external", "third", "party", "thirdparty", "3rdparty", "vendor",
+		     "ci", "cmake", "config", "versions");
+	g_autofree char *subject = pin_label_subject(pin->name);
+	g_auto(GStrv) words = g_strsplit_set(subject, "-/", -1);
+	g_autoptr(GPtrArray) kept = strings_new();
+
+	if (pin->url || pin->key)
+		return NULL;
+	for (char **word = words; *word; word++)
+		if (!g_strv_contains(roles, *word))
+			strings_add(kept, *word);
+	return strings_join(kept, "-");
+}
+
+static bool pin_is_named(const struct tree_pin *pin, const char *name)
+{
+	g_autofree char *base = pin->url ? repo_url_base_name(pin->url) : specific_name(pin);
+
+	return pin_names_equal(pin->name, name) || (base && pin_names_equal(base, name));
+}
+
+/* What tests, examples and documents pin says nothing about how the project itself is built. */
+static bool is_aside(const char *path)
+{
+	const char *const *asides =
+		STRV("test", "tests", "testing", "testdata", "fixtures", "example", "examples",
+		     "samples", "doc", "docs", "benchmarks", "node_modules");
+	g_auto(GStrv) parts = g_strsplit(path, "/", -1);
+
+	for (char **part = parts; part[0] && part[1]; part++)
+		if (g_strv_contains(asides, *part))
+			return true;
+	return g_str_has_suffix(path, "blame-ignore-revs");
+}
+
+static bool add_submodules(struct repo *repo, const char *commit, GPtrArray *pins, GError **error)
+{
+	g_autoptr(GPtrArray) submodules = repo_submodules(repo, commit, error);
+
+	for (guint i = 0; submodules && i < submodules->len; i++) {
+		const struct submodule *submodule = submodules->pdata[i];
+		g_autofree char *name = g_path_get_basename(submodule->path);
+
+		pin_text_add(&(struct pin_text){ submodule->path, NULL, pins }, name,
+			     submodule->url, submodule->commit, NULL);
+	}
+	return submodules;
+}
+
+/* How much of a file is worth reading in the search for `name`, which may be NULL. */
+static size_t bytes_worth_reading(const struct tree_entry *entry, const char *name)
+{
+	if (entry->kind != TREE_FILE)
+		return 0;
+	if (pin_format_is_likely(entry->path))
+		return PIN_FILE_MAX_BYTES;
+	g_autofree char *subject = name ? pin_path_subject(entry->path) : NULL;
+
+	return !name || pin_names_equal(subject, name) ? LONE_HASH_MAX_BYTES : 0;
+}
+
+static bool add_file(struct repo *repo, const struct tree_entry *entry, size_t limit,
+		     GPtrArray *pins, GError **error)
+{
+	g_autoptr(GError) unread = NULL;
+	g_autofree char *text = repo_read_blob(repo, entry->id, limit, NULL, &unread);
+
+	if (!text)
+		return error_is(unread, ERR_INVALID) || fail_with(error, &unread);
+	pin_format_parse(&(struct pin_text){ entry->path, text, pins });
+	if (pins->len <= MAX_TREE_PINS)
+		return cancel_check(error);
+	fail(error, ERR_NO_ANSWER, "with %s, the tree has over %d pins", entry->path,
+	     MAX_TREE_PINS);
+	return fail_hint(error, "say which file counts, as PATH[:KEY], in VERSIONS");
+}
+
+static GPtrArray *search_tree(struct repo *repo, const char *commit, const char *name,
+			      GError **error)
+{
+	g_autoptr(GPtrArray) entries = repo_list_tree(repo, commit, error);
+	g_autoptr(GPtrArray) pins = tree_pins_new();
+
+	if (!entries || !add_submodules(repo, commit, pins, error))
+		return NULL;
+	for (guint i = 0; i < entries->len; i++) {
+		size_t limit = bytes_worth_reading(entries->pdata[i], name);
+
+		if (limit && !add_file(repo, entries->pdata[i], limit, pins, error))
+			return NULL;
+	}
+	return g_steal_pointer(&pins);
+}
+
+typedef bool (*pin_test)(const struct tree_pin *pin, const char *text);
+
+static bool any_passes(const GPtrArray *pins, pin_test test, const char *text)
+{
+	for (guint i = 0; i < pins->len; i++)
+		if (test(pins->pdata[i], text))
+			return true;
+	return false;
+}
+
+static void keep_only(GPtrArray *pins, pin_test test, const char *text)
+{
+	for (guint i = pins->len; i-- > 0;)
+		if (!test(pins->pdata[i], text))
+			g_ptr_array_remove_index(pins, i);
+}
+
+static bool pin_is_at(const struct tree_pin *pin, const char *path)
+{
+	return str_equal(pin->path, path);
+}
+
+static bool pin_has_key(const struct tree_pin *pin, const char *key)
+{
+	return (pin->key && pin_names_equal(pin->key, key)) || pin_is_named(pin, key);
+}
+
+static bool pin_is_central(const struct tree_pin *pin, const char *unused G_GNUC_UNUSED)
+{
+	return !is_aside(pin->path);
+}
+
+/* Not, say, the description of a CMake function that takes a GIT_TAG. */
+static bool pin_leads_somewhere(const struct tree_pin *pin, const char *unused G_GNUC_UNUSED)
+{
+	return pin->commit || (pin->url && strpbrk(pin->url, "/:"));
+}
+
+/* Replaces the file's pins by the value of `key`. A pin with that value has more to tell. */
+static void narrow_to_value(const struct pin_text *file, const char *key)
+{
+	g_autoptr(GPtrArray) values = tree_pins_new();
+
+	pin_format_parse_key(&(struct pin_text){ file->path, file->text, values }, key);
+	for (guint i = file->pins->len; i-- > 0;) {
+		const struct tree_pin *pin = file->pins->pdata[i];
+
+		if (!values->len ||
+		    !str_equal(pin->ref, ((struct tree_pin *)values->pdata[0])->ref))
+			g_ptr_array_remove_index(file->pins, i);
+	}
+	if (!file->pins->len && values->len)
+		g_ptr_array_add(file->pins, g_ptr_array_steal_index(values, 0));
+}
+
+static void parse_named_file(const struct pin_text *file, const char *key)
+{
+	pin_format_parse(file);
+	if (key && any_passes(file->pins, pin_has_key, key))
+		keep_only(file->pins, pin_has_key, key);
+	else if (key)
+		narrow_to_value(file, key);
+	else if (!file->pins->len)
+		pin_format_parse_any_hash(file);
+}
+
+static GPtrArray *search_place(struct repo *repo, const char *commit, const char *place,
+			       GError **error)
+{
+	const char *start = g_str_has_prefix(place, "./") ? place + 2 : place;
+	const char *colon = strchr(start, ':');
+	g_autofree char *path = g_strndup(start, strcspn(start, ":"));
+	g_autoptr(GPtrArray) pins = tree_pins_new();
+
+	if (g_str_has_suffix(path, "/"))
+		path[strlen(path) - 1] = '\0';
+	if (!add_submodules(repo, commit, pins, error))
+		return NULL;
+	if (str_equal(path, ".gitmodules"))
+		return g_steal_pointer(&pins);
+	keep_only(pins, pin_is_at, path);
+	if (pins->len)
+		return g_steal_pointer(&pins);
+	g_autofree char *text = repo_read_file(repo, commit, path, PIN_FILE_MAX_BYTES, NULL, error);
+
+	if (!text)
+		return or_null(fail_as(error, ERR_NO_ANSWER));
+	parse_named_file(&(struct pin_text){ path, text, pins },
+			 colon && colon[1] ? colon + 1 : NULL);
+	return g_steal_pointer(&pins);
+}
+
+/* True if `a` says no more than `b`: the same revision, or what led to b's hash in one file. */
+static bool pin_yields_to(const struct tree_pin *a, const struct tree_pin *b)
+{
+	if (!b->commit)
+		return str_equal(a->ref, b->ref);
+	if (a->commit)
+		return str_equal(a->commit, b->commit);
+	return g_str_has_prefix(b->commit, a->ref) ||
+	       (str_equal(a->path, b->path) && a->url && b->url && repo_url_same(a->url, b->url) &&
+		!str_equal(a->key, b->key));
+}
+
+/* The index of the most telling pin: one with a hash, and then one with a URL. */
+static guint most_telling(const GPtrArray *pins)
+{
+	guint best = 0;
+	int best_score = -1;
+
+	for (guint i = 0; i < pins->len; i++) {
+		const struct tree_pin *pin = pins->pdata[i];
+		int score = (pin->commit ? 2 : 0) + (pin->url ? 1 : 0);
+
+		if (score > best_score) {
+			best = i;
+			best_score = score;
+		}
+	}
+	return best;
+}
+
+static char *list_pins(const GPtrArray *pins)
+{
+	GString *text = g_string_new(NULL);
+
+	for (guint i = 0; i < MIN(pins->len, MAX_LISTED); i++) {
+		const struct tree_pin *pin = pins->pdata[i];
+
+		g_string_append_printf(text, "\n  %s at %s in %s%s%s", pin->name, pin->ref,
+				       pin->path, pin->key ? ":" : "", pin->key ? pin->key : "");
+	}
+	if (pins->len > MAX_LISTED)
+		g_string_append_printf(text, "\n  and %u more", pins->len - MAX_LISTED);
+	return g_string_free(text, false);
+}
+
+static struct tree_pin *take_agreed(GPtrArray *pins, const char *commit, GError **error)
+{
+	guint best = most_telling(pins);
+
+	for (guint i = 0; i < pins->len; i++) {
+		if (pin_yields_to(pins->pdata[i], pins->pdata[best]))
+			continue;
+		g_autofree char *list = list_pins(pins);
+
+		fail(error, ERR_NO_ANSWER, "the pin is ambiguous in commit " SHORT_COMMIT ":%s",
+		     commit, list);
+		return or_null(fail_hint(error, "say which counts, as PATH[:KEY], in VERSIONS"));
+	}
+	return g_ptr_array_steal_index(pins, best);
+}
+
+static bool fail_unpinned(const GPtrArray *others, const char *commit, const char *name,
+			  const char *place, GError **error)
+{
+	g_autofree char *list = list_pins(others);
+
+	return fail(error, ERR_NOT_FOUND, "found no pin of %s in %s at commit " SHORT_COMMIT "%s%s",
+		    name ? name : "any dependency", place ? place : "the tree", commit,
+		    others->len ? ", only:" : "", list);
+}
+
+/* A file such as UPSTREAM_COMMIT, if it is the tree's only pin, is about whatever is asked for. */
+static bool is_sole_nameless(struct repo *repo, const GPtrArray *pins)
+{
+	const struct tree_pin *pin = pins->len == 1 ? pins->pdata[0] : NULL;
+	g_autofree char *name = pin ? specific_name(pin) : NULL;
+
+	return name && !*name && pin->commit && !repo_has_commit(repo, pin->commit);
+}
+
+static GPtrArray *central_pins(struct repo *repo, const char *commit, const char *name,
+			       GError **error)
+{
+	GPtrArray *pins = search_tree(repo, commit, name, error);
+
+	if (pins)
+		keep_only(pins, pin_is_central, NULL);
+	return pins;
+}
+
+/* The files whose names are promising come first, since reading every small one takes longer. */
+static GPtrArray *search_for(struct repo *repo, const char *commit, const char *name,
+			     GError **error)
+{
+	g_autoptr(GPtrArray) pins = central_pins(repo, commit, name, error);
+
+	if (!pins || !name || any_passes(pins, pin_is_named, name))
+		return g_steal_pointer(&pins);
+	return central_pins(repo, commit, NULL, error);
+}
+
+struct tree_pin *pin_file_find(struct repo *repo, const char *commit, const char *name,
+			       const char *place, GError **error)
+{
+	g_autoptr(GPtrArray) pins = place ? search_place(repo, commit, place, error)
+					  : search_for(repo, commit, name, error);
+
+	if (!pins)
+		return NULL;
+	bool needs_no_name = !name || (place ? pins->len == 1 || strchr(place, ':')
+					     : is_sole_nameless(repo, pins));
+
+	if (name && any_passes(pins, pin_is_named, name))
+		keep_only(pins, pin_is_named, name);
+	else if (!pins->len || !needs_no_name)
+		return or_null(fail_unpinned(pins, commit, name, place, error));
+	return take_agreed(pins, commit, error);
+}
+
+GPtrArray *pin_file_names(struct repo *repo, const char *commit, GError **error)
+{
+	g_autoptr(GPtrArray) pins = central_pins(repo, commit, NULL, error);
+
+	if (!pins)
+		return NULL;
+	GPtrArray *names = strings_new();
+
+	keep_only(pins, pin_leads_somewhere, NULL);
+	for (guint i = 0; i < pins->len; i++) {
+		const struct tree_pin *pin = pins->pdata[i];
+		g_autofree char *base = pin->url ? repo_url_base_name(pin->url) : NULL;
+		/* Many crates may come from one repository. */
+		bool by_repository = base && g_str_has_suffix(pin->path, "Cargo.lock");
+		g_autofree char *name = g_ascii_strdown(by_repository ? base : pin->name, -1);
+
+		strings_add_unique(names, name);
+	}
+	strings_sort(names);
+	return names;
+}

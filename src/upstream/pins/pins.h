@@ -1,0 +1,50 @@
+/* Making a VERSIONS file's pins ready for use, and moving them. All of it happens in memory. */
+#pragma once
+
+#include "base/json.h"
+#include "upstream/pins/versions_file.h"
+
+enum pins_purpose {
+	/* Takes the file's word, so it needs no network if `pkgtool pin` wrote the lines. */
+	PINS_TO_RENDER,
+	/* Also checks `requires`, and that `from` pins match their parents. */
+	PINS_TO_BUILD,
+	/* For pins set to another build's commits: an unmet `requires` is only a warning. */
+	PINS_TO_MATCH,
+};
+
+/*
+ * Gives every pin a full commit, a description and a version. Never moves one. A `from` pin whose
+ * repository is unreachable gets its commit alone, and a warning.
+ */
+bool pins_complete(struct versions_file *file, enum pins_purpose purpose, GError **error);
+
+/* After pins_complete: {"NAME_url": text, "NAME_commit": text, "NAME_version": text, ...}. */
+json_t *pins_variant_values(const struct versions_file *file);
+
+/*
+ * Sets a pin to any revision. `version` may be NULL, or replaces the one from the tags. The pins
+ * that are `from` it lose their commits, so set a parent first; pins_complete, with PINS_TO_MATCH,
+ * then gives those that were not set what their parents pin.
+ */
+bool pins_set(struct versions_file *file, struct pin *pin, const char *rev, const char *version,
+	      GError **error);
+
+struct pin_move {
+	const struct pin *pin; /* holds the new state */
+	char *old_commit;      /* NULL if it had none */
+	char *old_version;     /* NULL if unknown */
+	GPtrArray *gained;     /* struct commit_info, newest first; NULL if unknown */
+	int lost;              /* commits that only the old one had */
+};
+
+bool pin_has_moved(const struct pin_move *change);
+
+/*
+ * Moves the named pins (all, for an empty or NULL `names`) to what they track, or the one named
+ * pin to `to`, and then the pins that are `from` them. Enforces `requires`. Without `to`, refuses
+ * a force-pushed branch and a moved tag. Returns a `struct pin_move` for each pin that it looked
+ * at, which is then complete. After a failure the file must not be saved.
+ */
+GPtrArray *pins_update(struct versions_file *file, const char *const *names, const char *to,
+		       GError **error);

@@ -1,0 +1,46 @@
+/* The steps that completing and moving a pin share. Errors point at the pin's lines. */
+#pragma once
+
+#include "upstream/git/describe.h"
+#include "upstream/git/pool.h"
+#include "upstream/pins/versions_file.h"
+
+struct pin_work {
+	struct versions_file *file;
+	RepoPool *repos;
+};
+
+/* The borrowed pins, each after the one that it is `from`. */
+GPtrArray *pins_parents_first(const struct versions_file *file);
+
+/* Gives an error that is already set the pin's name and the place of `key`. Returns false. */
+bool fail_pin(GError **error, const struct pin *pin, const char *key);
+
+/* Says that the pin has no commit, and how to give it one. Returns false. */
+bool fail_unpinned(GError **error, const struct pin *pin);
+
+/* The pin's mirror, borrowed. */
+struct repo *pin_repo(struct pin_work *work, const struct pin *pin, GError **error);
+
+/* Takes `commit`. What was known of another commit is forgotten. */
+void pin_set_commit(struct pin *pin, char *commit);
+
+/* The mirror, once it has the pin's commit, which is then full. */
+struct repo *pin_fetch_commit(struct pin_work *work, struct pin *pin, GError **error);
+
+/* Its `describe`, or NULL if that is missing or names another commit. */
+struct description *pin_description(const struct pin *pin);
+
+/* Works out `describe` from upstream's tags of today. */
+bool pin_describe(struct pin_work *work, struct pin *pin, GError **error);
+
+/* Gives a pin with a commit its full hash, description and version, asking git only if need be. */
+bool pin_fill_in(struct pin_work *work, struct pin *pin, bool avoid_network, GError **error);
+
+/* Sets a `from` pin's URL and commit to what its parent's commit pins. */
+bool pin_follow_parent(struct pin_work *work, struct pin *pin, GError **error);
+
+/* Fails if a `from` pin is not at the commit that its parent's commit pins. */
+bool pin_check_parent(struct pin_work *work, struct pin *pin, GError **error);
+
+bool pin_check_requires(struct pin_work *work, struct pin *pin, GError **error);

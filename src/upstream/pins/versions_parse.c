@@ -1,0 +1,357 @@
+/* From the sections of a VERSIONS file to its structs. */
+#include "base/str.h"
+#include "conda/version.h"
+#include "upstream/git/url.h"
+#include "upstream/pins/commit_text.h"
+#include "upstream/pins/ini.h"
+#include "upstream/pins/versions_file.h"
+
+static bool fail_unknown(GError **error, struct location where, const char *what, const char *word,
+			 const char *const *known)
+{
+	const char *near = str_nearest(word, known);
+	g_autofree char *all = g_strjoinv(", ", (char **)known);
+
+	if (near)
+		return fail_at(error, where, "unknown %s '%s'; did you mean '%s'?", what, word,
+			       near);
+	return fail_at(error, where, "unknown %s '%s'; expected one of: %s", what, word, all);
+}
+
+static const char *word(const struct ini_section *section, unsigned index)
+{
+	return section->words->pdata[index];
+}
+
+/* A key without a value counts as absent. */
+static const struct ini_entry *given(const struct ini_section *section, const char *key)
+{
+	const struct ini_entry *entry = ini_find(section, key);
+
+	return entry && *entry->value ? entry : NULL;
+}
+
+static char *text_of(const struct ini_section *section, const char *key)
+{
+	const struct ini_entry *entry = given(section, key);
+
+	return entry ? g_strdup(entry->value) : NULL;
+}
+
+static GPtrArray *list_of(const struct ini_section *section, const char *key)
+{
+	const struct ini_entry *entry = given(section, key);
+	g_auto(GStrv) items = g_strsplit_set(entry ? entry->value : "", " \t,", -1);
+	GPtrArray *list = strings_new();
+
+	for (char **item = items; *item; item++)
+		if (**item)
+			strings_add(list, *item);
+	return list;
+}
+
+static char *commit_of(const char *text, struct location where, char **repository, GError **error)
+{
+	char *commit = commit_from_text(text, repository);
+
+	if (commit)
+		return commit;
+	fail_at(error, where, "'%s' is not a commit", text);
+	return or_null(fail_hint(error, "write its hash, or paste the URL of its page"));
+}
+
+static bool read_flag(const struct ini_entry *entry, bool *flag, GError **error)
+{
+	g_autofree char *value = g_ascii_strdown(entry ? entry->value : "false", -1);
+
+	*flag = g_strv_contains(STRV("true", "yes", "on", "1"), value);
+	return !entry || *flag || g_strv_contains(STRV("false", "no", "off", "0"), value) ||
+	       fail_at(error, entry->value_at, "%s must be true or false", entry->key);
+}
+
+static bool read_commits(struct pin *pin, GError **error)
+{
+	const struct ini_entry *commit = given(pin->section, "commit");
+
+	if (commit && !(pin->commit = commit_of(commit->value, commit->value_at, NULL, error)))
+		return fail_hint(error, "to pin a tag or branch: pkgtool pin %s --to REV",
+				 pin->name);
+	for (unsigned i = 0; i < pin->requires->len; i++) {
+		char **slot = (char **)&pin->requires->pdata[i];
+		char *hash = commit_of(*slot, pin_place(pin, "requires"), NULL, error);
+
+		if (!hash)
+			return false;
+		str_replace(slot, hash);
+	}
+	return true;
+}
+
+static void read_from(struct pin *pin)
+{
+	pin->from = text_of(pin->section, "from");
+	char *colon = pin->from ? strchr(pin->from, ':') : NULL;
+
+	if (!colon)
+		return;
+	*colon = '\0';
+	g_strchomp(pin->from);
+	if (*g_strchug(colon + 1))
+		pin->from_file = g_strdup(colon + 1);
+}
+
+static bool check_pin_name(const struct versions_file *file, const struct ini_section *section,
+			   GError **error)
+{
+	const char *name = word(section, 1);
+	const struct pin *twin = versions_file_pin(file, name);
+
+	if (file->pins->len == VERSIONS_MAX_PINS)
+		return fail_at(error, section->where, "over the limit of %d pins",
+			       VERSIONS_MAX_PINS);
+	if (twin)
+		return fail_at(error, section->where, "duplicate pin '%s'; it is also on line %d",
+			       name, twin->where.line);
+	if (g_ascii_isalpha(*name) && !name[strspn(name, PIN_NAME_CHARACTERS)])
+		return true;
+	return fail_at(error, section->where,
+		       "a pin's name is a letter, then letters, digits, `-` and `_`, since recipes "
+		       "use it in variables");
+}
+
+static bool read_pin(struct versions_file *file, const struct ini_section *section, GError **error)
+{
+	if (!check_pin_name(file, section, error))
+		return false;
+	struct pin *pin = g_new(struct pin, 1);
+
+	*pin = (struct pin){ .name = g_strdup(word(section, 1)),
+			     .url = text_of(section, "url"),
+			     .track = text_of(section, "track"),
+			     .describe = text_of(section, "describe"),
+			     .requires = list_of(section, "requires"),
+			     .where = section->where,
+			     .section = section };
+	g_ptr_array_add(file->pins, pin);
+	read_from(pin);
+	if (!pin->url && !pin->from)
+		return fail_at(error, pin->where, "pin %s needs a `url` or a `from`", pin->name);
+	if (pin->track && pin->from)
+		return fail_at(error, pin_place(pin, "track"),
+			       "pin %s is `from` %s, so it cannot `track` as well", pin->name,
+			       pin->from);
+	return read_commits(pin, error) && read_flag(given(section, "tie"), &pin->tie, error);
+}
+
+static void free_release_commit(gpointer data)
+{
+	struct release_commit *fact = data;
+
+	g_free(fact->upstream);
+	g_free(fact->commit);
+	g_free(fact->url);
+	g_free(fact);
+}
+
+static bool read_release_commit(struct release *release, const struct ini_entry *entry,
+				GError **error)
+{
+	struct release_commit *fact = g_new0(struct release_commit, 1);
+	g_autoptr(GError) failure = NULL;
+
+	g_ptr_array_add(release->commits, fact);
+	fact->upstream = g_strdup(entry->key);
+	fact->where = entry->key_at;
+	fact->commit = commit_of(entry->value, entry->value_at, &fact->url, &failure);
+	if (!fact->commit && str_nearest(entry->key, STRV("source")))
+		return fail_unknown(error, entry->key_at, "key", entry->key, STRV("source"));
+	return fact->commit || fail_with(error, &failure);
+}
+
+static bool read_release(struct versions_file *file, const struct ini_section *section,
+			 GError **error)
+{
+	struct release *release = g_new(struct release, 1);
+	const char *version = word(section, 2);
+
+	version += g_ascii_tolower(version[0]) == 'v' && g_ascii_isdigit(version[1]);
+	*release = (struct release){ g_ascii_strdown(word(section, 1), -1), g_strdup(version),
+				     g_ptr_array_new_with_free_func(free_release_commit),
+				     text_of(section, "source"), section->where };
+	g_ptr_array_add(file->releases, release);
+	if (!version_is_valid(version))
+		return fail_at(error, section->where, "'%s' is not a conda version", version);
+	for (unsigned i = 0; i < section->entries->len; i++) {
+		const struct ini_entry *entry = section->entries->pdata[i];
+
+		if (!str_equal(entry->key, "source") && !read_release_commit(release, entry, error))
+			return false;
+	}
+	return release->commits->len ||
+	       fail_at(error, section->where, "the release needs a line `UPSTREAM = COMMIT`");
+}
+
+static bool read_history(struct versions_file *file, const struct ini_section *section,
+			 GError **error)
+{
+	const struct ini_entry *url = given(section, "url");
+
+	if (!url)
+		return fail_at(error, section->where, "history %s needs a `url`", word(section, 1));
+	struct history *history = g_new(struct history, 1);
+
+	*history = (struct history){ g_ascii_strdown(word(section, 1), -1),
+				     repo_url_locate(url->value, file->folder),
+				     list_of(section, "packages"),
+				     list_of(section, "upstream"),
+				     text_of(section, "pin"),
+				     section->where };
+	for (char **name = (char **)strings_vector(history->packages); *name; name++)
+		str_replace(name, g_ascii_strdown(*name, -1));
+	strings_add_unique(history->packages, history->name);
+	g_ptr_array_add(file->histories, history);
+	return true;
+}
+
+static char *channel_of(const struct versions_file *file, const struct ini_section *section,
+			const char *key)
+{
+	const struct ini_entry *entry = given(section, key);
+
+	return entry ? repo_url_locate(entry->value, file->folder) : NULL;
+}
+
+static bool read_nightly(struct versions_file *file, const struct ini_section *section,
+			 GError **error)
+{
+	const struct ini_entry *keep = given(section, "keep");
+	guint64 count = 0;
+
+	if (keep && !g_ascii_string_to_unsigned(keep->value, 10, 1, G_MAXINT, &count, NULL))
+		return fail_at(error, keep->value_at, "keep must be a whole number, 1 or more");
+	file->nightly =
+		(struct nightly_settings){ channel_of(file, section, "channel"),
+					   text_of(section, "label"), text_of(section, "series"),
+					   channel_of(file, section, "ledger"), (int)count };
+	return true;
+}
+
+static const struct section_kind {
+	const char *name, *heading;
+	unsigned words;
+	const char *const *keys; /* NULL takes any */
+	bool (*read)(struct versions_file *file, const struct ini_section *section, GError **error);
+} kinds[] = {
+	{ "pin", "[pin NAME]", 2,
+	  STRV("url", "track", "commit", "describe", "from", "requires", "tie"), read_pin },
+	{ "release", "[release PACKAGE VERSION]", 3, NULL, read_release },
+	{ "history", "[history NAME]", 2, STRV("url", "packages", "upstream", "pin"),
+	  read_history },
+	{ "nightly", "[nightly]", 1, STRV("channel", "label", "keep", "series", "ledger"),
+	  read_nightly },
+};
+
+static bool read_section(struct versions_file *file, const struct ini_section *section,
+			 GError **error)
+{
+	g_autoptr(GPtrArray) names = strings_new();
+	const struct section_kind *kind = NULL;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+		strings_add(names, kinds[i].name);
+		if (str_equal(kinds[i].name, word(section, 0)))
+			kind = &kinds[i];
+	}
+	if (!kind)
+		return fail_unknown(error, section->where, "section", word(section, 0),
+				    strings_vector(names));
+	if (section->words->len != kind->words)
+		return fail_at(error, section->where, "write the heading as %s", kind->heading);
+	for (unsigned i = 0; kind->keys && i < section->entries->len; i++) {
+		const struct ini_entry *entry = section->entries->pdata[i];
+
+		if (!g_strv_contains(kind->keys, entry->key))
+			return fail_unknown(error, entry->key_at, "key", entry->key, kind->keys);
+	}
+	return kind->read(file, section, error);
+}
+
+static bool read_preamble(const struct ini_section *preamble, GError **error)
+{
+	const struct ini_entry *format = ini_find(preamble, "format");
+	guint64 number = VERSIONS_FORMAT;
+
+	if (format && !g_ascii_string_to_unsigned(format->value, 10, 1, G_MAXINT, &number, NULL))
+		return fail_at(error, format->value_at, "format must be a whole number");
+	if (format && number > VERSIONS_FORMAT) {
+		fail_at(error, format->value_at,
+			"format %s is newer than the format %d that this "
+			"pkgtool reads",
+			format->value, VERSIONS_FORMAT);
+		return fail_hint(error, "upgrade pkgtool");
+	}
+	for (unsigned i = 0; i < preamble->entries->len; i++) {
+		const struct ini_entry *entry = preamble->entries->pdata[i];
+
+		if (entry != format)
+			return fail_at(error, entry->key_at,
+				       "'%s' is outside any section, such as [pin NAME]",
+				       entry->key);
+	}
+	return true;
+}
+
+static bool read_sections(struct versions_file *file, GError **error)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	for (unsigned i = 1; i < file->sections->len; i++) {
+		struct ini_section *section = file->sections->pdata[i];
+		g_autofree char *heading = strings_join(section->words, " ");
+		const struct ini_section *twin = g_hash_table_lookup(seen, heading);
+
+		if (twin)
+			return fail_at(error, section->where,
+				       "duplicate section [%s]; it is also on line %d", heading,
+				       twin->where.line);
+		g_hash_table_insert(seen, g_steal_pointer(&heading), section);
+		if (!read_section(file, section, error))
+			return false;
+	}
+	return true;
+}
+
+/* Afterwards each `from` is spelled as its pin's name is. */
+static bool link_parents(struct versions_file *file, GError **error)
+{
+	g_autoptr(GPtrArray) names = versions_file_pin_names(file);
+
+	for (unsigned i = 0; i < file->pins->len; i++) {
+		struct pin *pin = file->pins->pdata[i];
+
+		if (!pin->from)
+			continue;
+		pin->parent = versions_file_pin(file, pin->from);
+		if (!pin->parent)
+			return fail_unknown(error, pin_place(pin, "from"), "pin", pin->from,
+					    strings_vector(names));
+		str_replace(&pin->from, g_strdup(pin->parent->name));
+		for (const struct pin *above = pin->parent; above; above = above->parent)
+			if (above == pin)
+				return fail_at(error, pin_place(pin, "from"),
+					       "the `from` keys form a cycle through pin %s",
+					       pin->name);
+	}
+	return true;
+}
+
+struct versions_file *versions_file_parse(const struct text_file *text, GError **error)
+{
+	g_autoptr(VersionsFile) file = versions_file_new(text);
+
+	file->sections = ini_parse(text, error);
+	if (file->sections && read_preamble(file->sections->pdata[0], error) &&
+	    read_sections(file, error) && link_parents(file, error))
+		return g_steal_pointer(&file);
+	return NULL;
+}

@@ -1,0 +1,182 @@
+/* Sources that are a commit of a git repository, with its submodules. */
+#include "base/fs.h"
+#include "base/str.h"
+#include "upstream/git/checkout.h"
+#include "upstream/git/describe.h"
+#include "upstream/git/history.h"
+#include "upstream/git/tree.h"
+#include "upstream/git/url.h"
+#include "upstream/source/kinds.h"
+#include "upstream/source/place.h"
+
+#define SUBMODULE_MAX_DEPTH 16
+#define SUBMODULE_MAX_COUNT 2000
+
+/* Recipes get a pin's URL without its credentials; fetching needs them back. */
+static char *locate(const struct source_request *request, const char *written)
+{
+	const struct versions_file *versions = request->resolver->versions;
+
+	for (unsigned i = 0; versions && i < versions->pins->len; i++) {
+		g_autofree char *url = pin_public_url(versions, versions->pins->pdata[i]);
+
+		if (str_equal(url, written))
+			return pin_location(versions, versions->pins->pdata[i]);
+	}
+	return repo_url_locate(written, request->output->recipe_dir);
+}
+
+static char *resolve_once(struct source_resolver *resolver, struct repo *repo, const char *rev,
+			  GError **error)
+{
+	g_autofree char *key = g_strconcat(repo_name(repo), "\n", rev, NULL);
+	char *commit = g_hash_table_lookup(resolver->commits, key);
+
+	if (!commit && (commit = repo_resolve(repo, rev, error)))
+		g_hash_table_insert(resolver->commits, g_steal_pointer(&key), commit);
+	return g_strdup(commit);
+}
+
+static bool find_commit(const struct source_request *request, struct repo *repo,
+			struct source *source, GError **error)
+{
+	const char *rev = json_get_text(source->spec, "rev");
+	const char *expected = json_get_text(source->spec, "expected_commit");
+	g_autoptr(GError) failure = NULL;
+
+	source->commit = resolve_once(request->resolver, repo, rev ? rev : "HEAD", &failure);
+	if (!source->commit) {
+		fail_source(&failure, request,
+			    rev && error_is(failure, ERR_NOT_FOUND) ? "rev" : "git");
+		return fail_with(error, &failure);
+	}
+	if (!expected || g_ascii_strcasecmp(expected, source->commit) == 0)
+		return true;
+	fail(error, ERR_INVALID, "%s of %s is at %s, but expected_commit is %s", rev ? rev : "HEAD",
+	     repo_name(repo), source->commit, expected);
+	return fail_source(error, request, "expected_commit");
+}
+
+/* A repository within the source: its root, or a submodule. */
+struct nested {
+	const char *url, *commit;
+	const char *path; /* from the source's root; empty for the root */
+	unsigned depth;
+};
+
+static bool add_submodules(RepoPool *repos, const struct nested *parent, GPtrArray *all,
+			   GError **error);
+
+static bool add_submodule(RepoPool *repos, const struct nested *parent,
+			  const struct submodule *listed, GPtrArray *all, GError **error)
+{
+	if (parent->depth == SUBMODULE_MAX_DEPTH || all->len == SUBMODULE_MAX_COUNT)
+		return fail(error, ERR_INVALID, "over the limit of %d submodules, %d deep",
+			    SUBMODULE_MAX_COUNT, SUBMODULE_MAX_DEPTH);
+	struct submodule *found = g_memdup2(listed, sizeof(*listed));
+
+	found->path = path_join(parent->path, listed->path);
+	found->url = repo_url_follow(listed->url, parent->url, error);
+	g_ptr_array_add(all, found);
+	struct nested inner = { found->url, found->commit, found->path, parent->depth + 1 };
+
+	return (found->url && add_submodules(repos, &inner, all, error)) ||
+	       fail_context(error, "submodule %s", listed->path);
+}
+
+static bool add_submodules(RepoPool *repos, const struct nested *parent, GPtrArray *all,
+			   GError **error)
+{
+	struct repo *repo = repo_pool_get(repos, parent->url, error);
+
+	if (!repo || !repo_need_commit(repo, parent->commit, error))
+		return false;
+	g_autoptr(GPtrArray) listed = repo_submodules(repo, parent->commit, error);
+
+	for (unsigned i = 0; listed && i < listed->len; i++) {
+		const struct submodule *submodule = listed->pdata[i];
+
+		if (!submodule->skipped && !add_submodule(repos, parent, submodule, all, error))
+			return false;
+	}
+	return listed != NULL;
+}
+
+bool git_source_resolve(const struct source_request *request, struct source *source, GError **error)
+{
+	struct source_resolver *resolver = request->resolver;
+	const char *written = json_get_text(source->spec, "git");
+	bool with_submodules = !json_is_false(json_object_get(source->spec, "submodules"));
+
+	if (str_empty(written)) {
+		fail(error, ERR_INVALID, "`git` needs the URL of a repository");
+		return fail_source(error, request, "git");
+	}
+	source->url = str_redact(written);
+	source->location = locate(request, written);
+	struct repo *repo = repo_pool_get(resolver->repos, source->location, error);
+
+	if (!repo || !find_commit(request, repo, source, error))
+		return false;
+	g_autoptr(CommitInfo) info = repo_commit_info(repo, source->commit, error);
+	struct nested root = { source->location, source->commit, "", 0 };
+
+	if (!info ||
+	    (with_submodules && !add_submodules(resolver->repos, &root, source->submodules, error)))
+		return fail_source(error, request, "git");
+	const struct pin *pin = pin_at_commit(resolver->versions, source->commit, source->location);
+
+	source->pin = pin;
+	source->name = pin ? g_strdup(pin->name) : repo_url_base_name(source->location);
+	source->describe =
+		pin ? g_strdup(pin->describe) : repo_describe(repo, source->commit, NULL, NULL);
+	source->committed_at = info->time;
+	source->digest = g_strdup_printf("git %s submodules=%d lfs=%d", source->commit,
+					 with_submodules, json_get_bool(source->spec, "lfs"));
+	return true;
+}
+
+/* The cache may have been trimmed since the commit was resolved. */
+static bool check_out(const char *url, const char *commit, const char *folder, bool lfs,
+		      GError **error)
+{
+	g_autoptr(Repo) repo = repo_open(url, error);
+
+	return repo && repo_need_commit(repo, commit, error) &&
+	       repo_checkout(repo, commit, folder, lfs, error);
+}
+
+/* The path of the submodule that holds the one at `index`; empty if that is the root. */
+static const char *enclosing_path(const GPtrArray *submodules, unsigned index)
+{
+	const struct submodule *inner = submodules->pdata[index];
+
+	while (index--) {
+		const struct submodule *outer = submodules->pdata[index];
+
+		if (!str_empty(path_within(inner->path, outer->path)))
+			return outer->path;
+	}
+	return "";
+}
+
+bool git_source_place(const struct source *source, const char *folder, GError **error)
+{
+	bool lfs = json_get_bool(source->spec, "lfs");
+
+	if (!check_out(source->location, source->commit, folder, lfs, error))
+		return false;
+	for (unsigned i = 0; i < source->submodules->len; i++) {
+		const struct submodule *submodule = source->submodules->pdata[i];
+		const char *outer = enclosing_path(source->submodules, i);
+		g_autofree char *parent = path_join(folder, outer);
+		g_autofree char *path = place_path(folder, submodule->path, error);
+
+		if (!path || !check_out(submodule->url, submodule->commit, path, lfs, error) ||
+		    !checkout_register_submodule(
+			    parent, *outer ? path_within(submodule->path, outer) : submodule->path,
+			    error))
+			return fail_context(error, "submodule %s", submodule->path);
+	}
+	return true;
+}

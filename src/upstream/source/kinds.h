@@ -1,0 +1,46 @@
+/* What each kind of source implements, and the state that they share. */
+#pragma once
+
+#include "recipe/output/output.h"
+#include "upstream/git/pool.h"
+#include "upstream/source/source.h"
+
+/* Resolving holds the mutex. Materialising runs in parallel, and uses none of the tables. */
+struct source_resolver {
+	const struct versions_file *versions;
+	GPtrArray *ignored; /* string list of resolved paths */
+	GMutex mutex;
+	RepoPool *repos;
+	GHashTable *commits; /* what each repository's refs stood for when first asked */
+	GHashTable *sources; /* by recipe and entry */
+};
+
+/* `spec` is the output's own entry, which output_locate knows. */
+struct source_request {
+	struct source_resolver *resolver;
+	const struct output *output;
+	const json_t *spec;
+};
+
+/* Gives an error that is already set the place of one of the entry's keys. Returns false. */
+bool fail_source(GError **error, const struct source_request *request, const char *key);
+
+/* The pin at `commit`, by preference one with this URL; or NULL. */
+const struct pin *pin_at_commit(const struct versions_file *versions, const char *commit,
+				const char *url);
+
+/* Each fills in the source's name, addresses, digest and, if it has one, its commit. */
+bool git_source_resolve(const struct source_request *request, struct source *source,
+			GError **error);
+bool url_source_resolve(const struct source_request *request, struct source *source,
+			GError **error);
+bool path_source_resolve(const struct source_request *request, struct source *source,
+			 GError **error);
+
+/* Each adds the source to `folder`, which exists. */
+bool git_source_place(const struct source *source, const char *folder, GError **error);
+bool url_source_place(const struct source *source, const char *folder, GError **error);
+bool path_source_place(const struct source *source, const char *folder, GError **error);
+
+/* A file that was edited after the digest was taken, or NULL. Takes any kind of source. */
+char *path_source_changed_file(const struct source *source);

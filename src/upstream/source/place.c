@@ -1,0 +1,85 @@
+#include "upstream/source/place.h"
+
+#include "base/archive/extract.h"
+#include "base/atomic_file.h"
+#include "base/fs.h"
+#include "base/str.h"
+
+static char *fail_outside(GError **error, const char *relative)
+{
+	return or_null(fail(error, ERR_INVALID, "%s leads outside the source's folder", relative));
+}
+
+char *place_path(const char *root, const char *relative, GError **error)
+{
+	g_autofree char *real_root = path_resolve(root);
+	g_autofree char *joined = path_join(real_root, relative);
+	g_autofree char *path = path_resolve(joined);
+
+	if (!path_is_contained(relative) || !path_within(path, real_root))
+		return fail_outside(error, relative);
+	return g_steal_pointer(&path);
+}
+
+char *place_name(const char *root, const char *relative, GError **error)
+{
+	g_autofree char *parent = g_path_get_dirname(relative);
+	g_autofree char *name = g_path_get_basename(relative);
+	g_autofree char *folder = place_path(root, parent, NULL);
+
+	if (!folder || !path_is_contained(relative) || str_equal(name, "."))
+		return fail_outside(error, relative);
+	return path_join(folder, name);
+}
+
+static bool is_real_folder(const char *path)
+{
+	struct stat info;
+
+	return lstat(path, &info) == 0 && S_ISDIR(info.st_mode);
+}
+
+/* Moves what is in `from` into `to`. Folders are merged, and anything else is replaced. */
+static bool merge(const char *from, const char *to, GError **error)
+{
+	g_autoptr(GPtrArray) names = fs_list(from, error);
+
+	for (unsigned i = 0; names && i < names->len; i++) {
+		g_autofree char *source = path_join(from, names->pdata[i]);
+		g_autofree char *target = path_join(to, names->pdata[i]);
+		bool moved =
+			is_real_folder(source) && is_real_folder(target)
+				? merge(source, target, error)
+				: fs_remove(target, error) && atomic_move(source, target, 0, error);
+
+		if (!moved)
+			return false;
+	}
+	return names != NULL;
+}
+
+static bool unpack(const char *archive, const char *folder, GError **error)
+{
+	g_autoptr(TempDir) scratch = temp_dir_new(folder, error);
+
+	if (!scratch || !extract_archive(archive, scratch, error))
+		return false;
+	g_autoptr(GPtrArray) names = fs_list(scratch, error);
+
+	if (!names)
+		return false;
+	g_autofree char *lone = names->len == 1 ? path_join(scratch, names->pdata[0]) : NULL;
+
+	return merge(lone && is_real_folder(lone) ? lone : scratch, folder, error);
+}
+
+bool place_file(const char *file, const char *file_name, const char *folder, GError **error)
+{
+	g_autofree char *own_name = g_path_get_basename(file);
+
+	if (!file_name && extract_knows_name(own_name))
+		return unpack(file, folder, error);
+	g_autofree char *target = place_name(folder, file_name ? file_name : own_name, error);
+
+	return target && fs_make_parent(target, error) && fs_copy_file(file, target, error);
+}

@@ -1,0 +1,80 @@
+/* An output's sources: first pinned down, which is cheap, and later put in a work directory. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/json.h"
+#include "upstream/pins/versions_file.h"
+
+struct output;
+
+enum source_kind {
+	SOURCE_GIT,
+	SOURCE_URL,
+	SOURCE_PATH,
+};
+
+struct source_patch {
+	char *file; /* as written */
+	char *path;
+	char *sha256;
+	struct patch *content; /* upstream/source/patch.h */
+};
+
+struct source {
+	enum source_kind kind;
+	json_t *spec;          /* its entry in the rendered recipe */
+	char *name;            /* its pin's, else the base name of its repository, file or folder */
+	const struct pin *pin; /* the pin at this commit, or NULL */
+	char *url;             /* as written, without credentials; a path's remote origin if any */
+	char *location;        /* where it is read from, with any password; NULL until downloaded */
+
+	/* For git, and for a path in a git work tree. Otherwise NULL, 0 and empty. */
+	char *commit;
+	int64_t committed_at;
+	char *describe; /* also NULL if a shallow history hides it */
+	bool dirty;
+	GPtrArray *submodules; /* struct submodule (upstream/git/tree.h), nested ones too, with full
+				  URLs */
+
+	GPtrArray *patches; /* struct source_patch */
+
+	/* Changes whenever what is put in the work directory does, patches aside. */
+	char *digest;
+
+	GArray *listing; /* private: the files of a path source as they were hashed */
+};
+
+/* Remembers what each ref, URL and path stood for, so that a run sees one state. Thread-safe. */
+typedef struct source_resolver SourceResolver;
+
+/*
+ * `versions` may be NULL; its pins are complete, and it outlives the resolver and its sources.
+ * Path sources never include the `ignored` folders (may be NULL), such as the output directory.
+ */
+struct source_resolver *source_resolver_new(const struct versions_file *versions,
+					    const char *const *ignored);
+void source_resolver_free(struct source_resolver *resolver);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SourceResolver, source_resolver_free)
+
+/*
+ * The output's `struct source`s, in order. Fetches only what is needed to know their commits and
+ * digests. A missing patch, path or commit is ERR_INVALID at its place in the recipe.
+ */
+GPtrArray *sources_resolve(struct source_resolver *resolver, const struct output *output,
+			   GError **error);
+
+/* Fills `work_dir` and applies the patches. A checkout is confirmed to be at its commit. */
+bool sources_materialise(const GPtrArray *sources, const char *work_dir, GError **error);
+
+/*
+ * After materialising: sets *changed, with a warning, if a path source has been edited since its
+ * digest was taken. That is an error if it would be recorded as a clean commit.
+ */
+bool sources_check_changes(const GPtrArray *sources, bool *changed, GError **error);
+
+/* The `finalized_sources` of rendered_recipe.yaml, without credentials. */
+json_t *sources_finalized(const GPtrArray *sources);
+
+/* The `sources` of provenance.json: those with a commit, then the pins that are `from` them. */
+json_t *sources_provenance(const struct versions_file *versions, const GPtrArray *sources);

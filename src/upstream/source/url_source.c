@@ -1,0 +1,233 @@
+/* Sources that are one downloaded file. A download is kept only once its checksums are right. */
+#include "base/fs.h"
+#include "base/hash.h"
+#include "base/http/http.h"
+#include "base/http/url.h"
+#include "base/lock.h"
+#include "base/settings.h"
+#include "base/str.h"
+#include "upstream/git/url.h"
+#include "upstream/source/kinds.h"
+#include "upstream/source/place.h"
+
+static const struct checksum {
+	const char *key;
+	enum hash_kind kind;
+} checksums[] = { { "sha256", HASH_SHA256 }, { "sha1", HASH_SHA1 }, { "md5", HASH_MD5 } };
+
+static GPtrArray *mirrors_of(const json_t *spec)
+{
+	GPtrArray *urls = json_to_strings(json_object_get(spec, "url"));
+
+	if (json_get_text(spec, "url"))
+		strings_add(urls, json_get_text(spec, "url"));
+	return urls;
+}
+
+/* The recipe's strongest checksum in lower case, or NULL. */
+static char *promised_checksum(const json_t *spec)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(checksums); i++)
+		if (json_get_text(spec, checksums[i].key))
+			return g_ascii_strdown(json_get_text(spec, checksums[i].key), -1);
+	return NULL;
+}
+
+static bool verify(const json_t *spec, const char *file, GError **error)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(checksums); i++) {
+		const char *expected = json_get_text(spec, checksums[i].key);
+		g_autofree char *actual =
+			expected ? hash_file(checksums[i].kind, file, error) : NULL;
+
+		if (expected && !actual)
+			return false;
+		if (expected && g_ascii_strcasecmp(expected, actual) != 0)
+			return fail(error, ERR_INVALID,
+				    "wrong %s checksum: expected %s, but got %s", checksums[i].key,
+				    expected, actual);
+	}
+	return true;
+}
+
+/* A server's idea of a file name, made safe to use as one. */
+static char *plain_name(const char *escaped)
+{
+	g_autofree char *text = g_uri_unescape_string(escaped, NULL);
+	g_autofree char *name = g_path_get_basename(text ? text : escaped);
+
+	if (g_strv_contains(STRV(".", "..", "/"), name) || strlen(name) > NAME_MAX)
+		return g_strdup("download");
+	return str_printable(name);
+}
+
+static char *name_in_url(const char *url)
+{
+	g_autofree char *public = str_redact(url);
+
+	public[strcspn(public, "?#")] = '\0';
+	return plain_name(public);
+}
+
+static char *served_name(const struct http_reply *reply, const char *url)
+{
+	const char *disposition = http_reply_header(reply, "content-disposition");
+	g_autoptr(GRegex) pattern =
+		g_regex_new("filename(?|\\*=[^']*'[^']*'([^; ]+)|=\"([^\"]+)\"|=([^; ]+))",
+			    G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+	g_autoptr(GMatchInfo) match = NULL;
+
+	if (!disposition || !g_regex_match(pattern, disposition, 0, &match))
+		return name_in_url(url);
+	g_autofree char *name = g_match_info_fetch(match, 1);
+
+	return plain_name(name);
+}
+
+/* Returns the path of the file, which is alone in `folder`. */
+static char *download(const char *url, const char *folder, GError **error)
+{
+	g_autofree char *first_name = name_in_url(url);
+	g_autofree char *path = path_join(folder, first_name);
+	g_autoptr(AtomicFile) file = atomic_file_open(path, error);
+	g_autoptr(Task) task = task_begin("%s", first_name);
+	struct http_request request = { .url = url, .into = file, .task = task };
+
+	task_phase(task, "downloading", 0);
+	g_autoptr(HttpReply) reply = file ? http_send_checked(&request, error) : NULL;
+
+	if (!reply || !atomic_file_commit(file, 0, error))
+		return NULL;
+	g_autofree char *name = served_name(reply, url);
+	g_autofree char *named = path_join(folder, name);
+
+	return str_equal(name, first_name) || atomic_move(path, named, 0, error)
+		       ? g_steal_pointer(&named)
+		       : NULL;
+}
+
+/* A folder of the cache holds one file, under the name that it was served with. */
+static char *entry_for(const char *url, const char *checksum)
+{
+	g_autofree char *area = settings_cache_dir("downloads");
+	g_autofree char *public = str_redact(url);
+	g_autofree char *identity = g_strconcat(checksum, " ", public, NULL);
+	g_autofree char *key = hash_text(HASH_SHA256, identity);
+
+	return path_join(area, key);
+}
+
+static char *cached_file(const json_t *spec, const char *url)
+{
+	g_autofree char *checksum = promised_checksum(spec);
+	g_autofree char *entry = checksum ? entry_for(url, checksum) : NULL;
+	g_autoptr(GPtrArray) names = entry ? fs_list(entry, NULL) : NULL;
+	g_autofree char *file = names && names->len == 1 ? path_join(entry, names->pdata[0]) : NULL;
+
+	return file && verify(spec, file, NULL) ? g_steal_pointer(&file) : NULL;
+}
+
+static char *keep(const json_t *spec, const char *url, const char *file, GError **error)
+{
+	g_autofree char *promised = promised_checksum(spec);
+	g_autofree char *checksum =
+		promised ? g_strdup(promised) : hash_file(HASH_SHA256, file, error);
+
+	if (!checksum)
+		return NULL;
+	g_autofree char *entry = entry_for(url, checksum);
+	g_autofree char *name = g_path_get_basename(file);
+	g_autofree char *kept = path_join(entry, name);
+
+	return fs_make_dirs(entry, error) && atomic_move(file, kept, 0, error)
+		       ? g_steal_pointer(&kept)
+		       : NULL;
+}
+
+static char *download_to_cache(const json_t *spec, const char *url, GError **error)
+{
+	g_autofree char *area = settings_cache_dir("downloads");
+	g_autofree char *entry = entry_for(url, "");
+	g_autofree char *lock_path = g_strconcat(entry, ".lock", NULL);
+	g_autoptr(Lock) lock = lock_take(lock_path, LOCK_EXCLUSIVE, LOCK_WAIT_FOREVER, error);
+	char *meanwhile = lock ? cached_file(spec, url) : NULL;
+
+	if (!lock || meanwhile)
+		return meanwhile;
+	g_autoptr(TempDir) scratch = temp_dir_new(area, error);
+	g_autofree char *file = scratch ? download(url, scratch, error) : NULL;
+
+	return file && verify(spec, file, error) ? keep(spec, url, file, error) : NULL;
+}
+
+static char *fetch_mirror(const json_t *spec, const char *url, GError **error)
+{
+	if (http_is_url(url))
+		return download_to_cache(spec, url, error);
+	if (!g_str_has_prefix(url, "file://"))
+		return or_null(
+			fail(error, ERR_INVALID, "only http, https and file URLs are supported"));
+	g_autofree char *file = repo_url_local_path(url);
+
+	if (!fs_is_file(file))
+		return or_null(fail(error, ERR_NOT_FOUND, "there is no such file"));
+	return verify(spec, file, error) ? g_steal_pointer(&file) : NULL;
+}
+
+/* The path of the verified file. The error tells what went wrong with each mirror. */
+static char *fetch(const json_t *spec, GError **error)
+{
+	g_autoptr(GPtrArray) urls = mirrors_of(spec);
+	g_autoptr(GPtrArray) reasons = strings_new();
+	enum error_code code = ERR_INVALID;
+	char *file = NULL;
+
+	for (unsigned i = 0; !file && i < urls->len; i++)
+		file = cached_file(spec, urls->pdata[i]);
+	for (unsigned i = 0; !file && code != ERR_CANCELLED && i < urls->len; i++) {
+		g_autofree char *shown = url_for_display(urls->pdata[i]);
+		g_autoptr(GError) failure = NULL;
+
+		file = fetch_mirror(spec, urls->pdata[i], &failure);
+		if (file)
+			break;
+		if (!strstr(failure->message, shown))
+			fail_context(&failure, "%s", shown);
+		strings_add(reasons, failure->message);
+		code = (enum error_code)failure->code;
+	}
+	g_autofree char *all = strings_join(reasons, "\n");
+
+	return file ? file : or_null(fail(error, code, "%s", all));
+}
+
+bool url_source_resolve(const struct source_request *request, struct source *source, GError **error)
+{
+	g_autoptr(GPtrArray) urls = mirrors_of(source->spec);
+	g_autofree char *checksum = promised_checksum(source->spec);
+
+	if (!urls->len) {
+		fail(error, ERR_INVALID, "`url` needs at least one URL");
+		return fail_source(error, request, "url");
+	}
+	source->url = str_redact(urls->pdata[0]);
+	source->name = name_in_url(source->url);
+	/* With no checksum, only today's content says whether the source has changed. */
+	if (!checksum) {
+		source->location = fetch(source->spec, error);
+		checksum =
+			source->location ? hash_file(HASH_SHA256, source->location, error) : NULL;
+	}
+	if (!checksum)
+		return fail_source(error, request, "url");
+	source->digest = g_strdup_printf("url %s %s", checksum, source->name);
+	return true;
+}
+
+bool url_source_place(const struct source *source, const char *folder, GError **error)
+{
+	g_autofree char *file =
+		source->location ? g_strdup(source->location) : fetch(source->spec, error);
+
+	return file && place_file(file, json_get_text(source->spec, "file_name"), folder, error);
+}
