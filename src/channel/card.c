@@ -1,9 +1,9 @@
 #include "channel/card.h"
 
 #include "base/http/http.h"
+#include "base/repo_url.h"
 #include "base/str.h"
 #include "channel/html.h"
-#include "upstream/git/url.h"
 
 /* The entry to install from and link to: the newest that is published, else that has files. */
 static const struct ledger_entry *best_entry(const GPtrArray *entries)

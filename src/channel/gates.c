@@ -1,8 +1,8 @@
 #include "channel/gates.h"
 
+#include "base/repo_url.h"
 #include "base/str.h"
 #include "conda/version.h"
-#include "upstream/git/url.h"
 
 struct candidate {
 	const struct set *set;

@@ -4,6 +4,7 @@
 #include <archive_entry.h>
 #include <zstd.h>
 
+#include "base/archive/tar_writer.h"
 #include "base/str.h"
 #include "channel/backend/store.h"
 

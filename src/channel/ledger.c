@@ -1,8 +1,9 @@
 /* The ledger as it is stored: reading it, and writing it back with unknown keys intact. */
-#include "channel/ledger_edit.h"
+#include "channel/ledger.h"
 
 #include "base/str.h"
 #include "channel/backend/store.h"
+#include "channel/ledger_edit.h"
 
 static const char *const state_names[] = {
 	[ENTRY_PUBLISHING] = "publishing",   [ENTRY_PUBLISHED] = "published",

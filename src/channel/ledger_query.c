@@ -1,7 +1,6 @@
 /* The questions that a ledger answers. */
-#include "channel/ledger.h"
-
 #include "base/str.h"
+#include "channel/ledger.h"
 #include "conda/version.h"
 
 #define ID_MIN_DIGITS 4

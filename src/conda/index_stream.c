@@ -1,13 +1,13 @@
 /* Picks records out of repodata as it streams past. What is skipped is only checked for balance. */
-#include "conda/remote_index.h"
-
 #include <archive.h>
 #include <fcntl.h>
 
+#include "base/archive/tar_writer.h"
 #include "base/cancel.h"
 #include "base/fs.h"
 #include "base/http/url.h"
 #include "base/str.h"
+#include "conda/remote_index.h"
 
 #define BLOCK_BYTES (256 << 10)
 #define MAX_RECORD_BYTES (4 << 20)
@@ -30,6 +30,7 @@ static void stream_clear(struct stream *stream)
 	json_decref(stream->info);
 	g_clear_error(&stream->error);
 }
+
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Stream, stream_clear)
 
 static bool fault(struct stream *stream, const char *cause)

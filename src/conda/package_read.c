@@ -8,7 +8,7 @@
 /* What keeping a file costs beyond its content, so that many empty ones also meet the limit. */
 #define FILE_OVERHEAD 256
 
-struct reading {
+struct info_reading {
 	struct package_info *info;
 	const char *const *wanted;
 	uint64_t total;
@@ -33,7 +33,7 @@ void package_info_free(struct package_info *info)
 	g_free(info);
 }
 
-static bool is_wanted(const struct reading *reading, const char *name)
+static bool is_wanted(const struct info_reading *reading, const char *name)
 {
 	for (const char *const *want = reading->wanted; want && *want; want++)
 		if (g_str_has_suffix(*want, "/") ? g_str_has_prefix(name, *want)
@@ -42,7 +42,7 @@ static bool is_wanted(const struct reading *reading, const char *name)
 	return !reading->wanted;
 }
 
-static bool has_all(const struct reading *reading)
+static bool has_all(const struct info_reading *reading)
 {
 	for (const char *const *want = reading->wanted; want && *want; want++)
 		if (!g_hash_table_contains(reading->info->files, *want))
@@ -50,7 +50,7 @@ static bool has_all(const struct reading *reading)
 	return reading->wanted != NULL;
 }
 
-static bool reserve(struct reading *reading, const char *name, uint64_t size, GError **error)
+static bool reserve(struct info_reading *reading, const char *name, uint64_t size, GError **error)
 {
 	if (size > PACKAGE_INFO_FILE_MAX_BYTES)
 		return fail(error, ERR_INVALID, "%s: info/%s is over the limit of %d MiB",
@@ -62,13 +62,13 @@ static bool reserve(struct reading *reading, const char *name, uint64_t size, GE
 	return true;
 }
 
-static void keep(struct reading *reading, const char *name, char *content, size_t size)
+static void keep(struct info_reading *reading, const char *name, char *content, size_t size)
 {
 	g_hash_table_insert(reading->info->files, g_strdup(name), g_bytes_new_take(content, size));
 }
 
-static bool keep_entry(struct reading *reading, struct archive_reader *reader, const char *name,
-		       uint64_t size, GError **error)
+static bool keep_entry(struct info_reading *reading, struct archive_reader *reader,
+		       const char *name, uint64_t size, GError **error)
 {
 	struct archive_block block;
 
@@ -101,7 +101,8 @@ static const char *info_name(struct archive_entry *entry)
 	return name && path_is_contained(name) ? name : NULL;
 }
 
-static bool read_archive(struct reading *reading, struct archive_reader *reader, GError **error)
+static bool read_archive(struct info_reading *reading, struct archive_reader *reader,
+			 GError **error)
 {
 	struct archive_entry *entry;
 
@@ -126,12 +127,12 @@ struct package_info *package_info_read_source(struct byte_source *source, const 
 		archive_is_tar_package(source) ? archive_reader_open(source, error)
 					       : archive_reader_open_part(source, "info-", error);
 	g_autoptr(PackageInfo) info = package_info_new(source->name);
-	struct reading reading = { info, wanted };
+	struct info_reading reading = { info, wanted };
 
 	return reader && read_archive(&reading, reader, error) ? g_steal_pointer(&info) : NULL;
 }
 
-static bool holds_wanted(const struct reading *reading, const char *folder)
+static bool holds_wanted(const struct info_reading *reading, const char *folder)
 {
 	g_autofree char *inside = g_strconcat(folder, "/", NULL);
 
@@ -143,7 +144,7 @@ static bool holds_wanted(const struct reading *reading, const char *folder)
 
 static enum walk_action keep_visited(const struct walk_entry *entry, void *data, GError **error)
 {
-	struct reading *reading = data;
+	struct info_reading *reading = data;
 	size_t size;
 
 	if (S_ISDIR(entry->info.st_mode))
@@ -164,7 +165,7 @@ static struct package_info *read_folder(const char *path, const char *const *wan
 {
 	g_autofree char *folder = path_join(path, "info");
 	g_autoptr(PackageInfo) info = package_info_new(path);
-	struct reading reading = { info, wanted };
+	struct info_reading reading = { info, wanted };
 	struct stat status;
 
 	if (lstat(folder, &status) < 0 || !S_ISDIR(status.st_mode))

@@ -11,7 +11,6 @@ bool tie_matches(const char *name, const char *version, const char *build);
 
 /*
  * Writes the noarch package into `folder`; its bytes follow from the pin and commit alone. The
- * result is declared in pack/write.h.
  */
 struct written_package *tie_write(const char *pin, const char *commit, const char *folder,
 				  GError **error);

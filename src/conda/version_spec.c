@@ -12,7 +12,7 @@ struct reader {
 	GError **error;
 };
 
-struct verdict {
+struct judgement {
 	GString *text;
 	bool matches;
 	bool is_union; /* needs parentheses within an intersection */
@@ -87,7 +87,7 @@ static bool strip_glob(char *literal)
 }
 
 static void decide_clause(struct reader *reader, const char *relation, const char *literal,
-			  bool glob, struct verdict *verdict)
+			  bool glob, struct judgement *verdict)
 {
 	g_autofree char *base = version_normalise(literal);
 	const char *version = reader->version;
@@ -104,7 +104,7 @@ static void decide_clause(struct reader *reader, const char *relation, const cha
 	verdict->matches = version && compares(version, equality ? "==" : relation, base);
 }
 
-static bool read_clause(struct reader *reader, struct verdict *verdict)
+static bool read_clause(struct reader *reader, struct judgement *verdict)
 {
 	g_autofree char *clause = g_strndup(reader->at, strcspn(reader->at, ",|()"));
 	g_autofree char *relation = g_strndup(clause, strspn(clause, "<>=!~"));
@@ -130,9 +130,9 @@ static bool read_clause(struct reader *reader, struct verdict *verdict)
 	return true;
 }
 
-static bool read_list(struct reader *reader, char separator, struct verdict *verdict);
+static bool read_list(struct reader *reader, char separator, struct judgement *verdict);
 
-static bool read_term(struct reader *reader, struct verdict *verdict)
+static bool read_term(struct reader *reader, struct judgement *verdict)
 {
 	if (*reader->at != '(')
 		return read_clause(reader, verdict);
@@ -150,14 +150,14 @@ static bool read_term(struct reader *reader, struct verdict *verdict)
 }
 
 /* A union ('|') of intersections (',') of terms. */
-static bool read_list(struct reader *reader, char separator, struct verdict *verdict)
+static bool read_list(struct reader *reader, char separator, struct judgement *verdict)
 {
 	bool any = separator == '|';
 
 	verdict->matches = !any;
 	for (bool first = true;; first = false) {
 		g_autoptr(GString) text = g_string_new(NULL);
-		struct verdict item = { text };
+		struct judgement item = { text };
 
 		if (!(any ? read_list(reader, ',', &item) : read_term(reader, &item)))
 			return false;
@@ -174,7 +174,7 @@ static bool read_list(struct reader *reader, char separator, struct verdict *ver
 	}
 }
 
-static bool read_spec(struct reader *reader, const char *spec, struct verdict *verdict)
+static bool read_spec(struct reader *reader, const char *spec, struct judgement *verdict)
 {
 	g_autoptr(GString) compact = g_string_new(NULL);
 
@@ -197,7 +197,7 @@ char *version_spec_normalise(const char *spec, bool *bare_version, GError **erro
 	g_autoptr(GString) text = g_string_new(NULL);
 	struct reader reader = { .error = error };
 
-	if (!read_spec(&reader, spec, &(struct verdict){ text }))
+	if (!read_spec(&reader, spec, &(struct judgement){ text }))
 		return NULL;
 	if (bare_version)
 		*bare_version = reader.bare_version;
@@ -207,7 +207,7 @@ char *version_spec_normalise(const char *spec, bool *bare_version, GError **erro
 bool version_spec_matches(const char *spec, const char *version)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
-	struct verdict verdict = { text };
+	struct judgement verdict = { text };
 
 	return read_spec(&(struct reader){ .version = version }, spec, &verdict) && verdict.matches;
 }

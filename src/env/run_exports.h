@@ -5,6 +5,7 @@
 #pragma once
 
 #include "env/solver/solver.h"
+#include "env/solver/solver_state.h"
 #include "recipe/output/output.h"
 
 /* Appends those of the members of `environment` that `requested`, a string list of specs, names. */

@@ -3,6 +3,7 @@
 
 #include "base/fs.h"
 #include "base/json.h"
+#include "pack/elf/elf.h"
 
 /* What to record if a file holds the prefix. */
 enum prefix_rule {

@@ -1,8 +1,8 @@
 #include "query/answer.h"
 
+#include "base/repo_url.h"
 #include "base/report.h"
 #include "base/str.h"
-#include "upstream/git/url.h"
 #include "upstream/pins/pin_file.h"
 
 const char *evidence_name(enum evidence evidence)

@@ -1,6 +1,7 @@
 /* Finds the first bad nightly by installing published ones. Nothing is compiled. */
 #pragma once
 
+#include "query/search.h"
 #include "query/trial.h"
 
 struct bisect_request {

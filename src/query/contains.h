@@ -2,6 +2,7 @@
 #pragma once
 
 #include "query/nightlies.h"
+#include "query/search.h"
 
 enum containment {
 	CONTAINS_YES,

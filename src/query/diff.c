@@ -1,11 +1,11 @@
 #include "query/diff.h"
 
 #include "base/cancel.h"
+#include "base/repo_url.h"
 #include "base/str.h"
 #include "conda/match_spec.h"
 #include "query/search.h"
 #include "upstream/git/history.h"
-#include "upstream/git/url.h"
 
 /* Of two objects from name to text, the names only in one, and those whose text differs. */
 static json_t *compare_names(json_t *before, json_t *after)

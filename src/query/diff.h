@@ -2,6 +2,7 @@
 #pragma once
 
 #include "query/query.h"
+#include "query/search.h"
 
 /*
  * One object per upstream of either list of answers: its commits on each side, those added and

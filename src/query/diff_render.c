@@ -1,7 +1,7 @@
 /* A diff for the terminal, and as release notes. Foreign text stays text in both. */
+#include "base/repo_url.h"
 #include "base/str.h"
 #include "query/diff.h"
-#include "upstream/git/url.h"
 
 #define SHOWN_DIGITS 10
 #define MAX_FILES_SHOWN 50

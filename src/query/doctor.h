@@ -2,6 +2,7 @@
 #pragma once
 
 #include "query/query.h"
+#include "query/search.h"
 
 enum ailment {
 	AILMENT_MISMATCH,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "query/query.h"
+#include "query/search.h"
 
 struct nightly {
 	char *title;                      /* "1.0.dev5 (set 0123abcd)" */

@@ -1,3 +1,5 @@
+#include "query/query.h"
+
 #include "base/fs.h"
 #include "base/report.h"
 #include "base/settings.h"

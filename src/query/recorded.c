@@ -1,10 +1,10 @@
 #include "query/recorded.h"
 
+#include "base/repo_url.h"
 #include "base/str.h"
 #include "base/yaml/yaml.h"
 #include "conda/provenance.h"
 #include "upstream/git/repo.h"
-#include "upstream/git/url.h"
 
 #define RENDERED_RECIPE "recipe/rendered_recipe.yaml"
 #define WANTED STRV("index.json", PROVENANCE_FILE, RENDERED_RECIPE, "git", "recipe/meta.yaml")

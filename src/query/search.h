@@ -3,6 +3,7 @@
 
 #include "query/query.h"
 #include "query/what.h"
+#include "upstream/git/mirror.h"
 #include "upstream/git/repo.h"
 #include "upstream/pins/versions_file.h"
 

@@ -1,10 +1,10 @@
 /* Inference: from a version to the project's own commit, and from there to what it pins. */
 #include "base/hash.h"
+#include "base/repo_url.h"
 #include "base/report.h"
 #include "base/str.h"
 #include "query/search.h"
 #include "upstream/git/tree.h"
-#include "upstream/git/url.h"
 #include "upstream/pins/history.h"
 
 /* A project whose history answers for a package. */

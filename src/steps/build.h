@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/lock.h"
+#include "base/report.h"
 #include "channel/set.h"
 #include "conda/package.h"
 #include "env/dependencies.h"

@@ -111,13 +111,13 @@ static bool place_file(const char *from, const char *to, GError **error)
 	return atomic_copy(from, to, 0, error);
 }
 
-struct delivery {
+struct handover {
 	const struct build *build;
 	struct set *set;
 	json_t *changes; /* to the index */
 };
 
-static bool deliver(struct delivery *delivery, const struct local_package *package, json_t *sources,
+static bool deliver(struct handover *delivery, const struct local_package *package, json_t *sources,
 		    GError **error)
 {
 	g_autofree char *path = path_join(json_get_text(package->record, "subdir"),
@@ -132,7 +132,7 @@ static bool deliver(struct delivery *delivery, const struct local_package *packa
 }
 
 /* An older package of the same name would pass for the one that was just rejected. */
-static bool withhold(struct delivery *delivery, const struct step_state *state, GError **error)
+static bool withhold(struct handover *delivery, const struct step_state *state, GError **error)
 {
 	g_autofree char *path = output_package_path(state->output);
 	g_autofree char *target = path_join(delivery->build->output_dir, path);
@@ -145,7 +145,7 @@ static bool withhold(struct delivery *delivery, const struct step_state *state, 
 	return fs_remove(target, error);
 }
 
-static bool deliver_step(struct delivery *delivery, const struct step_state *state, GError **error)
+static bool deliver_step(struct handover *delivery, const struct step_state *state, GError **error)
 {
 	enum step_role role = state->step->role;
 
@@ -160,7 +160,7 @@ static bool deliver_step(struct delivery *delivery, const struct step_state *sta
 		       error);
 }
 
-static bool deliver_ties(struct delivery *delivery, const struct step_state *state, GError **error)
+static bool deliver_ties(struct handover *delivery, const struct step_state *state, GError **error)
 {
 	for (guint i = 0; state->phase == PHASE_DONE && i < state->ties->len; i++)
 		if (!deliver(delivery, state->ties->pdata[i], NULL, error))
@@ -206,7 +206,7 @@ struct set *output_dir_finish(struct build *build, const char *input_digest, GEr
 {
 	g_autoptr(Set) set = describe_set(build, input_digest);
 	g_autoptr(json_t) changes = json_object();
-	struct delivery delivery = { build, set, changes };
+	struct handover delivery = { build, set, changes };
 
 	scheduler_skip_dependents(build);
 	for (guint i = 0; i < build->plan->steps->len; i++)

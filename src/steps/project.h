@@ -3,6 +3,7 @@
 
 #include "steps/options.h"
 #include "upstream/pins/pins.h"
+#include "upstream/source/kinds.h"
 #include "upstream/source/source.h"
 
 typedef struct project {

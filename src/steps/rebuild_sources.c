@@ -2,12 +2,12 @@
 
 #include "base/fs.h"
 #include "base/json.h"
+#include "base/repo_url.h"
 #include "base/report.h"
 #include "base/str.h"
 #include "conda/provenance.h"
 #include "recipe/render.h"
 #include "upstream/git/checkout.h"
-#include "upstream/git/url.h"
 #include "upstream/git/work_tree.h"
 
 /* The folder, in the project around us, of the recipe that the package has a copy of. */

@@ -1,7 +1,7 @@
 /* The parts of src/git that need no repository. */
+#include "base/repo_url.h"
 #include "unit.h"
 #include "upstream/git/describe.h"
-#include "upstream/git/url.h"
 
 TEST(descriptions_give_versions)
 {

@@ -1,7 +1,6 @@
-#include "unit.h"
-
 #include "channel/ledger_edit.h"
 #include "channel/order.h"
+#include "unit.h"
 
 #define TIE "_engine_commit"
 #define TIE_BUILD "gaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"

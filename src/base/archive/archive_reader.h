@@ -3,6 +3,7 @@
 
 #include <archive_entry.h>
 
+#include "base/archive/tar_writer.h"
 #include "base/byte_source.h"
 
 typedef struct archive_reader ArchiveReader;

@@ -10,7 +10,7 @@
 #include "env/install/link_package.h"
 #include "run/supervisor/chore.h"
 
-struct installation {
+struct linking {
 	const char *prefix;
 	const struct install_item *items;
 	size_t count;
@@ -35,7 +35,7 @@ static bool read_metadata(struct extracted_package *package, GError **error)
 
 static bool prepare_package(size_t index, void *data, GError **error)
 {
-	const struct installation *job = data;
+	const struct linking *job = data;
 	struct extracted_package *package = &job->packages[index];
 
 	package->origin = job->items[index].path;
@@ -50,7 +50,7 @@ static bool prepare_package(size_t index, void *data, GError **error)
 	       read_metadata(package, error);
 }
 
-static struct extracted_package *find_package(const struct installation *job, const char *name)
+static struct extracted_package *find_package(const struct linking *job, const char *name)
 {
 	for (size_t i = 0; i < job->count; i++)
 		if (str_equal(json_get_text(job->packages[i].index, "name"), name))
@@ -58,9 +58,8 @@ static struct extracted_package *find_package(const struct installation *job, co
 	return NULL;
 }
 
-static void order_after_dependencies(const struct installation *job,
-				     struct extracted_package *package, GHashTable *seen,
-				     GPtrArray *order)
+static void order_after_dependencies(const struct linking *job, struct extracted_package *package,
+				     GHashTable *seen, GPtrArray *order)
 {
 	if (!package || !g_hash_table_add(seen, package))
 		return;
@@ -74,7 +73,7 @@ static void order_after_dependencies(const struct installation *job,
 	g_ptr_array_add(order, package);
 }
 
-static GPtrArray *dependency_order(const struct installation *job)
+static GPtrArray *dependency_order(const struct linking *job)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 	GPtrArray *order = g_ptr_array_new();
@@ -101,7 +100,7 @@ static void describe_origin(json_t *record, const struct extracted_package *pack
 		      path);
 }
 
-static json_t *meta_record(const struct installation *job, const struct extracted_package *package,
+static json_t *meta_record(const struct linking *job, const struct extracted_package *package,
 			   json_t *installed)
 {
 	json_t *record = json_copy(package->index), *files = json_array(), *entry;
@@ -129,7 +128,7 @@ static bool write_meta_file(const char *prefix, const char *name, const char *te
 	       atomic_write(path, text, strlen(text), 0, error);
 }
 
-static bool install_one(const struct installation *job, const struct extracted_package *package,
+static bool install_one(const struct linking *job, const struct extracted_package *package,
 			const struct prefix_python *python, GError **error)
 {
 	g_autoptr(json_t) installed = link_package(package, job->prefix, python, error);
@@ -157,7 +156,7 @@ bool install_runs_script(const char *folder, const char *name)
 	return fs_is_file(before) || fs_is_file(after);
 }
 
-static bool run_link_script(const struct installation *job, const struct extracted_package *package,
+static bool run_link_script(const struct linking *job, const struct extracted_package *package,
 			    const char *root, const char *action, GError **error)
 {
 	const char *name = json_get_text(package->index, "name");
@@ -179,7 +178,7 @@ static bool run_link_script(const struct installation *job, const struct extract
 			 error);
 }
 
-static bool install_prepared(const struct installation *job, GError **error)
+static bool install_prepared(const struct linking *job, GError **error)
 {
 	const struct extracted_package *interpreter = find_package(job, "python");
 	g_autoptr(PrefixPython) python =
@@ -223,9 +222,9 @@ bool install_packages(const char *prefix, const struct install_item *items, size
 
 	g_array_set_clear_func(packages, clear_package);
 	g_array_set_size(packages, count);
-	struct installation job = { prefix,  items,
-				    count,   options ? *options : (struct install_options){ 0 },
-				    scratch, (void *)packages->data };
+	struct linking job = { prefix,  items,
+			       count,   options ? *options : (struct install_options){ 0 },
+			       scratch, (void *)packages->data };
 
 	return scratch && parallel_for(count, 0, prepare_package, &job, error) &&
 	       install_prepared(&job, error);

@@ -1,3 +1,5 @@
+#include "env/solver/solver.h"
+
 #include "base/fs.h"
 #include "base/str.h"
 #include "conda/condarc.h"

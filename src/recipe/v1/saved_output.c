@@ -8,18 +8,18 @@
 #name, offsetof(struct output, name)                                               \
 	}
 
-struct member {
+struct saved_member {
 	const char *key;
 	size_t offset;
 };
 
-static const struct member texts[] = {
+static const struct saved_member texts[] = {
 	MEMBER(name),          MEMBER(version),        MEMBER(build_string),
 	MEMBER(hash),          MEMBER(hash_prefix),    MEMBER(hash_input),
 	MEMBER(host_platform), MEMBER(build_platform), MEMBER(recipe_name),
 };
 
-static const struct member objects[] = {
+static const struct saved_member objects[] = {
 	MEMBER(variant),
 	MEMBER(used),
 	MEMBER(recipe),

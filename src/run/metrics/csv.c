@@ -46,7 +46,7 @@ static char *bare_cell(char *cell)
 	return g_strstrip(g_strdelimit(cell, "\"", ' '));
 }
 
-static void add_row(struct series *series, char *line)
+static void add_row(struct timeseries *series, char *line)
 {
 	for (guint i = 0; i < series->width; i++) {
 		const char *cell = line ? bare_cell(strsep(&line, ",")) : "";
@@ -62,14 +62,14 @@ static void add_row(struct series *series, char *line)
 	series->rows++;
 }
 
-struct series *series_read(const char *path, GError **error)
+struct timeseries *timeseries_read(const char *path, GError **error)
 {
 	g_autofree char *text = fs_read(path, SERIES_MAX_BYTES, NULL, error);
 
 	if (!text)
 		return NULL;
 	char *rest = text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
-	g_autoptr(Series) series = g_new0(struct series, 1);
+	g_autoptr(Timeseries) series = g_new0(struct timeseries, 1);
 
 	series->columns = g_strsplit(strsep(&rest, "\n"), ",", -1);
 	series->cells = g_array_new(false, false, sizeof(double));
@@ -87,7 +87,7 @@ struct series *series_read(const char *path, GError **error)
 	return g_steal_pointer(&series);
 }
 
-int series_column(const struct series *series, const char *name)
+int timeseries_column(const struct timeseries *series, const char *name)
 {
 	for (guint i = 0; i < series->width; i++)
 		if (str_equal(series->columns[i], name))
@@ -95,13 +95,13 @@ int series_column(const struct series *series, const char *name)
 	return -1;
 }
 
-double series_cell(const struct series *series, guint row, int column)
+double timeseries_cell(const struct timeseries *series, guint row, int column)
 {
 	return column < 0 ? NAN
 			  : g_array_index(series->cells, double, row * series->width + column);
 }
 
-void series_free(struct series *series)
+void timeseries_free(struct timeseries *series)
 {
 	if (!series)
 		return;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "channel/ledger.h"
 
 /* Each adds a cell and a comma. NAN gives an empty cell. Text never becomes a formula. */
 void csv_add_text(GString *csv, const char *text);
@@ -13,20 +14,20 @@ void csv_end_row(GString *csv);
 /* Drops the noise of floating-point arithmetic from a measured figure. */
 double rounded(double figure);
 
-typedef struct series {
+typedef struct timeseries {
 	GStrv columns;
 	guint width, rows;
 	GArray *cells;   /* doubles, row by row; NAN where there is no number */
 	guint bad_cells; /* not empty, and not a number */
-} Series;
+} Timeseries;
 
 /* A header and rows of numbers. It may have been saved again by a spreadsheet. */
-struct series *series_read(const char *path, GError **error);
+struct timeseries *timeseries_read(const char *path, GError **error);
 
 /* -1 if there is none. */
-int series_column(const struct series *series, const char *name);
+int timeseries_column(const struct timeseries *series, const char *name);
 
 /* NAN for column -1. */
-double series_cell(const struct series *series, guint row, int column);
-void series_free(struct series *series);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Series, series_free)
+double timeseries_cell(const struct timeseries *series, guint row, int column);
+void timeseries_free(struct timeseries *series);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Timeseries, timeseries_free)

@@ -10,7 +10,7 @@
 
 static void add(GArray *readings, const char *column, enum reading_kind kind, double value)
 {
-	struct reading reading = { .kind = kind, .value = value };
+	struct monitor_reading reading = { .kind = kind, .value = value };
 
 	g_strlcpy(reading.column, column, sizeof(reading.column));
 	g_array_append_val(readings, reading);
@@ -19,7 +19,7 @@ static void add(GArray *readings, const char *column, enum reading_kind kind, do
 static void add_percent(GArray *readings, const char *column, double part, double whole)
 {
 	add(readings, column, READING_PERCENT, part);
-	g_array_index(readings, struct reading, readings->len - 1).whole = whole;
+	g_array_index(readings, struct monitor_reading, readings->len - 1).whole = whole;
 }
 
 static void add_if_known(GArray *readings, const char *column, enum reading_kind kind,
@@ -167,7 +167,7 @@ static void read_frequency(const struct subject *subject G_GNUC_UNUSED, GArray *
 	if (!readings->len)
 		read_reported_frequencies(readings);
 	for (guint i = 0; i < readings->len; i++)
-		total += g_array_index(readings, struct reading, i).value;
+		total += g_array_index(readings, struct monitor_reading, i).value;
 	if (readings->len)
 		add(readings, "mean_mhz", READING_LEVEL, total / readings->len);
 }

@@ -18,7 +18,7 @@ enum reading_kind {
 	READING_PERCENT, /* recorded as its growth against that of `whole` */
 };
 
-struct reading {
+struct monitor_reading {
 	char column[32];
 	enum reading_kind kind;
 	double value, whole;
@@ -26,7 +26,7 @@ struct reading {
 
 struct monitor {
 	const char *name;
-	/* Appends to an array of struct reading; nothing if the monitor is unavailable. */
+	/* Appends to an array of struct monitor_reading; nothing if the monitor is unavailable. */
 	void (*read)(const struct subject *subject, GArray *readings);
 };
 

@@ -16,11 +16,11 @@ struct recording {
 	double time_s;
 };
 
-#define reading_at(readings, index) (&g_array_index(readings, struct reading, index))
+#define reading_at(readings, index) (&g_array_index(readings, struct monitor_reading, index))
 
 static GArray *take_readings(const struct monitor *monitor, const struct subject *subject)
 {
-	GArray *readings = g_array_new(false, false, sizeof(struct reading));
+	GArray *readings = g_array_new(false, false, sizeof(struct monitor_reading));
 
 	monitor->read(subject, readings);
 	return readings;
@@ -66,10 +66,12 @@ bool recording_has(const struct recording *recording, size_t monitor)
 }
 
 /* Usually at the same index, unless a core has come or gone. */
-static const struct reading *find_reading(const GArray *readings, const char *column, guint hint)
+static const struct monitor_reading *find_reading(const GArray *readings, const char *column,
+						  guint hint)
 {
 	for (guint i = 0; i < readings->len; i++) {
-		const struct reading *reading = reading_at(readings, (hint + i) % readings->len);
+		const struct monitor_reading *reading =
+			reading_at(readings, (hint + i) % readings->len);
 
 		if (str_equal(reading->column, column))
 			return reading;
@@ -78,7 +80,7 @@ static const struct reading *find_reading(const GArray *readings, const char *co
 }
 
 /* The cell for the time between two readings. `last` moves on to `now`. */
-static double advance(struct reading *last, const struct reading *now)
+static double advance(struct monitor_reading *last, const struct monitor_reading *now)
 {
 	if (!now || now->kind == READING_LEVEL || isnan(now->value))
 		return now ? now->value : NAN;
@@ -108,7 +110,7 @@ bool recording_add_row(struct recording *recording, const struct subject *subjec
 		csv_add_number(row, rounded(time_s));
 		csv_add_number(row, rounded(time_s - recording->time_s));
 		for (guint c = 0; c < track->last->len; c++) {
-			struct reading *last = reading_at(track->last, c);
+			struct monitor_reading *last = reading_at(track->last, c);
 
 			csv_add_number(row, rounded(advance(last, find_reading(readings,
 									       last->column, c))));

@@ -63,14 +63,14 @@ static void set_figure(json_t *row, const char *name, double value)
 					    : json_real(rounded(value)));
 }
 
-static double aggregate(const struct series *series, int column, const struct figure *figure)
+static double aggregate(const struct timeseries *series, int column, const struct figure *figure)
 {
-	int interval = series_column(series, "interval_s");
+	int interval = timeseries_column(series, "interval_s");
 	double total = 0, weights = 0, highest = NAN;
 
 	for (guint row = 0; row < series->rows; row++) {
-		double value = series_cell(series, row, column);
-		double length_s = series_cell(series, row, interval);
+		double value = timeseries_cell(series, row, column);
+		double length_s = timeseries_cell(series, row, interval);
 		double weight = figure->rule == FIGURE_MEAN && length_s > 0 ? length_s : 1;
 
 		if (isnan(value))
@@ -87,13 +87,13 @@ static double aggregate(const struct series *series, int column, const struct fi
 					  : round(total / weights * 10) / 10;
 }
 
-static void add_figures(json_t *row, const struct series *series, const char *monitor,
+static void add_figures(json_t *row, const struct timeseries *series, const char *monitor,
 			const char *path)
 {
 	for (const struct figure *figure = figures; figure->name; figure++) {
 		if (!str_equal(figure->monitor, monitor))
 			continue;
-		int column = series_column(series, figure->column);
+		int column = timeseries_column(series, figure->column);
 
 		if (column >= 0)
 			set_figure(row, figure->name, aggregate(series, column, figure));
@@ -108,30 +108,34 @@ static void add_figures(json_t *row, const struct series *series, const char *mo
 }
 
 /* Without a record, the rows' own times say when a stage ran. */
-static void add_times(json_t *row, const struct series *series, const char *path)
+static void add_times(json_t *row, const struct timeseries *series, const char *path)
 {
-	int time = series_column(series, "time_s"), interval = series_column(series, "interval_s");
+	int time = timeseries_column(series, "time_s"),
+	    interval = timeseries_column(series, "interval_s");
 
 	if (time < 0 || interval < 0)
 		report_warning("%s: the column %s is missing", path,
 			       time < 0 ? "time_s" : "interval_s");
 	if (!series->rows || json_object_get(row, "wall_s"))
 		return;
-	double start_s = series_cell(series, 0, time) - series_cell(series, 0, interval);
+	double start_s = timeseries_cell(series, 0, time) - timeseries_cell(series, 0, interval);
 
 	set_figure(row, "start_s", start_s);
-	set_figure(row, "wall_s", series_cell(series, series->rows - 1, time) - start_s);
+	set_figure(row, "wall_s", timeseries_cell(series, series->rows - 1, time) - start_s);
 }
 
-static void add_spans(GArray *spans, const struct series *series, const char *name, bool per_second)
+static void add_spans(GArray *spans, const struct timeseries *series, const char *name,
+		      bool per_second)
 {
-	int time = series_column(series, "time_s"), interval = series_column(series, "interval_s");
-	int column = series_column(series, name);
+	int time = timeseries_column(series, "time_s"),
+	    interval = timeseries_column(series, "interval_s");
+	int column = timeseries_column(series, name);
 
 	for (guint row = 0; row < series->rows; row++) {
-		double end_s = series_cell(series, row, time),
-		       length_s = series_cell(series, row, interval);
-		struct span span = { end_s - length_s, end_s, series_cell(series, row, column) };
+		double end_s = timeseries_cell(series, row, time),
+		       length_s = timeseries_cell(series, row, interval);
+		struct stage_span span = { end_s - length_s, end_s,
+					   timeseries_cell(series, row, column) };
 
 		if (per_second)
 			span.value /= MAX(length_s, SHORTEST_RATE_S);
@@ -149,7 +153,7 @@ static void add_monitor(struct summary *summary, json_t *row, const char *folder
 	if (!json_has_text(json_object_get(summary->record, "monitors"), monitor) &&
 	    !fs_exists(path))
 		return;
-	g_autoptr(Series) series = series_read(path, &error);
+	g_autoptr(Timeseries) series = timeseries_read(path, &error);
 
 	if (!series) {
 		report_warning("%s; its figures are missing", error->message);
@@ -199,8 +203,8 @@ struct summary *summary_new(const char *folder, json_t *record, GError **error)
 	struct summary *summary = g_new(struct summary, 1);
 
 	*summary = (struct summary){ json_incref(record), stages != NULL, json_array(),
-				     g_array_new(false, false, sizeof(struct span)),
-				     g_array_new(false, false, sizeof(struct span)) };
+				     g_array_new(false, false, sizeof(struct stage_span)),
+				     g_array_new(false, false, sizeof(struct stage_span)) };
 	json_array_foreach(stages, i, stage) {
 		g_autofree char *path = path_join(folder, json_get_text(stage, "folder"));
 

@@ -32,7 +32,7 @@ double figure_value(const json_t *row, const char *name);
 char *figure_text(const struct figure *figure, double value);
 
 /* A stretch of time in a plot. */
-struct span {
+struct stage_span {
 	double from_s, to_s, value;
 };
 

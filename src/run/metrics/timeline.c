@@ -47,7 +47,7 @@ G_GNUC_PRINTF(2, 3) static void add(GString *page, const char *format, ...)
 	g_string_append(page, markup);
 }
 
-#define span_at(spans, index) (&g_array_index(spans, struct span, index))
+#define span_at(spans, index) (&g_array_index(spans, struct stage_span, index))
 
 static double run_length(const struct summary *summary)
 {
@@ -110,7 +110,7 @@ static double fill_columns(double columns[PLOT_WIDTH], const GArray *spans, doub
 	double highest = 0;
 
 	for (guint i = 0; i < spans->len; i++) {
-		const struct span *span = span_at(spans, i);
+		const struct stage_span *span = span_at(spans, i);
 		int first = (int)CLAMP(span->from_s / length_s * PLOT_WIDTH, 0, PLOT_WIDTH - 1);
 		int last = (int)CLAMP(span->to_s / length_s * PLOT_WIDTH, 0, PLOT_WIDTH - 1);
 

@@ -170,7 +170,7 @@ static char *missing_library(const struct run_request *request, const char *sear
 			       line);
 }
 
-static char *cause_in_launcher(const struct run_request *request, const struct launch *launch,
+static char *cause_in_launcher(const struct run_request *request, const struct child_start *launch,
 			       int status)
 {
 	const char *launcher = launch->argv->pdata[0];
@@ -190,7 +190,7 @@ static char *cause_in_launcher(const struct run_request *request, const struct l
 	}
 }
 
-char *launch_failure_after_exit(const struct run_request *request, const struct launch *launch,
+char *launch_failure_after_exit(const struct run_request *request, const struct child_start *launch,
 				const struct run_result *result)
 {
 	const char *search = g_environ_getenv(launch->env, "PATH");

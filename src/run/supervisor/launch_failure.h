@@ -9,7 +9,7 @@ char *launch_failure_of_refusal(const char *name, const char *search, const char
 				int refusal);
 
 /* After something did run, and ended as `result` says: a launcher, a shell or the loader. */
-char *launch_failure_after_exit(const struct run_request *request, const struct launch *launch,
+char *launch_failure_after_exit(const struct run_request *request, const struct child_start *launch,
 				const struct run_result *result);
 
 /* True for a text file without a #! line, which by custom is a script for /bin/sh. */

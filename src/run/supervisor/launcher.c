@@ -68,7 +68,7 @@ static void append_exec(GString *script, char **env, const char *program)
 		g_string_append(script, "exec \"$@\"\n");
 }
 
-static GString *entry_script(const struct launch *launch, char **ours, const char *folder)
+static GString *entry_script(const struct child_start *launch, char **ours, const char *folder)
 {
 	GString *script = g_string_new(NULL);
 	g_autofree char *absolute =
@@ -106,7 +106,7 @@ static GStrv launcher_environment(char **childs, char **ours)
 	return g_environ_setenv(g_strv_builder_end(env), INTACT_MARK, "yes", true);
 }
 
-bool launcher_wrap(struct launch *launch, const GPtrArray *words, const char *folder,
+bool launcher_wrap(struct child_start *launch, const GPtrArray *words, const char *folder,
 		   const char *scratch, GError **error)
 {
 	g_auto(GStrv) ours = g_get_environ();
@@ -124,14 +124,14 @@ bool launcher_wrap(struct launch *launch, const GPtrArray *words, const char *fo
 	return fs_write_scratch(entry, script->str, script->len, 0600, error);
 }
 
-enum launch_progress launcher_progress(const struct launch *launch)
+enum launch_progress launcher_progress(const struct child_start *launch)
 {
 	g_autofree char *text = fs_read(launch->receipt, 16, NULL, NULL);
 
 	return text ? (enum launch_progress)g_ascii_digit_value(*text) : LAUNCH_NOT_ENTERED;
 }
 
-void launch_clear(struct launch *launch)
+void launch_clear(struct child_start *launch)
 {
 	g_clear_pointer(&launch->argv, g_ptr_array_unref);
 	g_clear_pointer(&launch->env, g_strfreev);

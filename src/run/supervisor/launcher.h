@@ -4,7 +4,7 @@
 #include "base/error.h"
 
 /* What is executed for a request. */
-struct launch {
+struct child_start {
 	GPtrArray *argv; /* string list */
 	GStrv env;
 	char *receipt; /* where the entry script says how far it got; NULL without a launcher */
@@ -15,7 +15,7 @@ struct launch {
  * private folder `scratch`, so that no value is on a command line. The launcher sees our
  * environment as well as the child's.
  */
-bool launcher_wrap(struct launch *launch, const GPtrArray *words, const char *folder,
+bool launcher_wrap(struct child_start *launch, const GPtrArray *words, const char *folder,
 		   const char *scratch, GError **error);
 
 enum launch_progress {
@@ -26,5 +26,5 @@ enum launch_progress {
 };
 
 /* Only meaningful once the launcher has ended. */
-enum launch_progress launcher_progress(const struct launch *launch);
-void launch_clear(struct launch *launch);
+enum launch_progress launcher_progress(const struct child_start *launch);
+void launch_clear(struct child_start *launch);

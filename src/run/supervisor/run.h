@@ -9,7 +9,7 @@
 
 typedef struct run {
 	const struct run_request *request;
-	struct launch launch;
+	struct child_start launch;
 	char *scratch;             /* NULL if nothing needs it */
 	struct log_capture *log;   /* NULL in the foreground */
 	struct recorder *recorder; /* NULL without metrics or stages */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "env/solver/solver.h"
+#include "env/solver/solver_state.h"
 #include "run/supervisor/supervise.h"
 
 typedef struct test_suite TestSuite;

@@ -3,12 +3,12 @@
 #include <unistd.h>
 
 #include "base/fs.h"
+#include "base/repo_url.h"
 #include "base/report.h"
 #include "base/settings.h"
 #include "base/str.h"
 #include "upstream/git/mirror.h"
 #include "upstream/git/run.h"
-#include "upstream/git/url.h"
 
 static enum walk_action share_object(const struct walk_entry *entry, void *objects, GError **error)
 {

@@ -1,6 +1,7 @@
 /* Work trees made from a mirror. */
 #pragma once
 
+#include "upstream/git/mirror.h"
 #include "upstream/git/repo.h"
 
 /*

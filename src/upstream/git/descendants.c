@@ -1,8 +1,9 @@
 /* Counts commits after a tag as `git describe` does, for all branches in one walk. */
 #include "base/cancel.h"
 #include "base/str.h"
+#include "upstream/git/history.h"
 #include "upstream/git/libgit.h"
-#include "upstream/pins/history.h"
+#include "upstream/git/mirror.h"
 
 /* A commit that the tag does not contain. */
 struct node {

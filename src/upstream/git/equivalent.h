@@ -1,6 +1,7 @@
 /* What ancestry misses: a commit's change may be copied to another branch, or taken back. */
 #pragma once
 
+#include "upstream/git/mirror.h"
 #include "upstream/git/repo.h"
 
 /* A commit in COMMIT..TIP that was cherry-picked from `commit` or has its patch id; or NULL. */

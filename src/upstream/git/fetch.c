@@ -1,12 +1,12 @@
 /* Everything that asks upstream. */
 #include "base/atomic_file.h"
 #include "base/fs.h"
+#include "base/repo_url.h"
 #include "base/report.h"
 #include "base/settings.h"
 #include "base/str.h"
 #include "upstream/git/mirror.h"
 #include "upstream/git/run.h"
-#include "upstream/git/url.h"
 
 #define BRANCHES "+refs/heads/*:refs/heads/*"
 #define TAGS "+refs/tags/*:refs/tags/*"

@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "base/json.h"
+#include "upstream/git/mirror.h"
 #include "upstream/git/repo.h"
 
 typedef struct commit_info {
@@ -29,3 +30,7 @@ int repo_count(struct repo *repo, const char *from, const char *to, GError **err
 /* A commit is its own ancestor. Where a shallow history can't tell, that is ERR_NO_ANSWER. */
 bool repo_is_ancestor(struct repo *repo, const char *ancestor, const char *commit, bool *answer,
 		      GError **error);
+
+/* Those `distance` commits after `base` that descend from it, on any branch or tag. */
+GPtrArray *history_descendants(struct repo *repo, const char *base, unsigned distance,
+			       GError **error);

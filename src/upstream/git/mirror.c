@@ -3,9 +3,9 @@
 #include "base/atomic_file.h"
 #include "base/fs.h"
 #include "base/hash.h"
+#include "base/repo_url.h"
 #include "base/settings.h"
 #include "base/str.h"
-#include "upstream/git/url.h"
 
 static struct repo *repo_new(const char *url)
 {

@@ -1,6 +1,7 @@
 /* One handle per URL, so that a piece of work fetches each repository at most once. */
 #pragma once
 
+#include "upstream/git/mirror.h"
 #include "upstream/git/repo.h"
 
 /* Like its handles, a pool serves one thread at a time. */

@@ -2,14 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-
-#define COMMIT_DIGITS 40
-/* Fewer hex digits are more likely a tag, such as 2024, than the start of a commit. */
-#define SHORTEST_HASH 7
-#define MIN_COMMIT_DIGITS 4
-
-/* How many digits of a commit we show. */
-#define SHORT_COMMIT "%.10s"
+#include "conda/tag_version.h"
 
 /*
  * A handle serves one thread at a time; any number of handles and processes may share a mirror.

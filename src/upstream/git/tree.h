@@ -1,6 +1,7 @@
 /* The files of one commit, read without a checkout. Nothing here fetches. */
 #pragma once
 
+#include "upstream/git/mirror.h"
 #include "upstream/git/repo.h"
 
 enum tree_entry_kind {

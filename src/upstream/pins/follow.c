@@ -1,8 +1,8 @@
 /* Pins that are `from` another: what the parent's tree says goes. */
 #include "base/fs.h"
+#include "base/repo_url.h"
 #include "base/report.h"
 #include "base/str.h"
-#include "upstream/git/url.h"
 #include "upstream/pins/commit_text.h"
 #include "upstream/pins/pin_file.h"
 #include "upstream/pins/settle.h"

@@ -3,6 +3,7 @@
 #include "base/str.h"
 #include "conda/version.h"
 #include "upstream/git/describe.h"
+#include "upstream/git/history.h"
 
 GPtrArray *history_versions(struct repo *repo)
 {

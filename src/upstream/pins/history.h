@@ -1,6 +1,7 @@
 /* Works out from a project's own git history what one of its versions pinned. */
 #pragma once
 
+#include "upstream/git/mirror.h"
 #include "upstream/pins/pin_file.h"
 
 /* The versions that the repository has tags for, as a string list. */
@@ -18,7 +19,3 @@ GPtrArray *history_commits(struct repo *repo, const char *version, const char *b
 /* Like pin_file_find, for all of `commits`. If they differ, ERR_NO_ANSWER lists them. */
 struct tree_pin *history_pin(struct repo *repo, const GPtrArray *commits, const char *name,
 			     const char *place, GError **error);
-
-/* Those `distance` commits after `base` that descend from it, on any branch or tag. */
-GPtrArray *history_descendants(struct repo *repo, const char *base, unsigned distance,
-			       GError **error);

@@ -1,9 +1,9 @@
 #include "upstream/pins/pin_file.h"
 
 #include "base/cancel.h"
+#include "base/repo_url.h"
 #include "base/str.h"
 #include "upstream/git/tree.h"
-#include "upstream/git/url.h"
 #include "upstream/pins/pin_format.h"
 
 /* A file that holds one hash, and perhaps a comment, is no larger than this. */

@@ -1,6 +1,7 @@
 /* Finds, by content, where a project's tree pins its dependencies. */
 #pragma once
 
+#include "upstream/git/mirror.h"
 #include "upstream/git/repo.h"
 
 /* A larger file is not searched for pins. */

@@ -1,9 +1,9 @@
 /* Pins in JSON: any object, at any depth, that has a git URL and a revision. */
 #include "base/archive/extract.h"
 #include "base/json.h"
+#include "base/repo_url.h"
 #include "base/str.h"
 #include "upstream/git/repo.h"
-#include "upstream/git/url.h"
 #include "upstream/pins/pin_format.h"
 
 #define MAX_DEPTH 32

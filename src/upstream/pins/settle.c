@@ -1,10 +1,10 @@
 #include "upstream/pins/settle.h"
 
+#include "base/repo_url.h"
 #include "base/report.h"
 #include "base/settings.h"
 #include "base/str.h"
 #include "upstream/git/history.h"
-#include "upstream/git/url.h"
 
 static void add_after_parent(GPtrArray *ordered, struct pin *pin)
 {

@@ -1,11 +1,11 @@
 #include "upstream/pins/starter.h"
 
 #include "base/fs.h"
+#include "base/repo_url.h"
 #include "base/report.h"
 #include "base/str.h"
 #include "upstream/git/repo.h"
 #include "upstream/git/run.h"
-#include "upstream/git/url.h"
 #include "upstream/pins/ini.h"
 #include "upstream/pins/pins.h"
 

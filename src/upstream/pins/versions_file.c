@@ -1,8 +1,8 @@
 #include "upstream/pins/versions_file.h"
 
 #include "base/fs.h"
+#include "base/repo_url.h"
 #include "base/str.h"
-#include "upstream/git/url.h"
 #include "upstream/pins/ini.h"
 
 static void free_pin(gpointer data)

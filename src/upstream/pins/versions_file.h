@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/text_file.h"
+#include "upstream/pins/ini.h"
 
 #define VERSIONS_FILE_NAME "VERSIONS"
 #define VERSIONS_FORMAT 1

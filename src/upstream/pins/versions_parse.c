@@ -1,7 +1,7 @@
 /* From the sections of a VERSIONS file to its structs. */
+#include "base/repo_url.h"
 #include "base/str.h"
 #include "conda/version.h"
-#include "upstream/git/url.h"
 #include "upstream/pins/commit_text.h"
 #include "upstream/pins/ini.h"
 #include "upstream/pins/versions_file.h"

@@ -1,8 +1,8 @@
 /* Saving a VERSIONS file by editing single values. */
 #include "base/atomic_file.h"
 #include "base/fs.h"
+#include "base/repo_url.h"
 #include "base/str.h"
-#include "upstream/git/url.h"
 #include "upstream/pins/ini.h"
 #include "upstream/pins/versions_file.h"
 

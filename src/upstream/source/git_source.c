@@ -1,11 +1,11 @@
 /* Sources that are a commit of a git repository, with its submodules. */
 #include "base/fs.h"
+#include "base/repo_url.h"
 #include "base/str.h"
 #include "upstream/git/checkout.h"
 #include "upstream/git/describe.h"
 #include "upstream/git/history.h"
 #include "upstream/git/tree.h"
-#include "upstream/git/url.h"
 #include "upstream/source/kinds.h"
 #include "upstream/source/place.h"
 

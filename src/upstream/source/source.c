@@ -2,10 +2,10 @@
 
 #include "base/fs.h"
 #include "base/hash.h"
+#include "base/repo_url.h"
 #include "base/report.h"
 #include "base/str.h"
 #include "upstream/git/tree.h"
-#include "upstream/git/url.h"
 #include "upstream/source/kinds.h"
 #include "upstream/source/patch.h"
 #include "upstream/source/place.h"

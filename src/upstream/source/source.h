@@ -5,6 +5,7 @@
 
 #include "base/json.h"
 #include "upstream/pins/versions_file.h"
+#include "upstream/source/patch.h"
 
 struct output;
 

@@ -1,7 +1,9 @@
 /* The text side of upstream/git/describe.h: tags and descriptions as versions. */
+#include "conda/tag_version.h"
+
 #include "base/str.h"
 #include "conda/version.h"
-#include "upstream/git/describe.h"
+#include "upstream/git/repo.h"
 
 /* The first dotted number, so that the 4 in log4j-1.2 belongs to the prefix; else any number. */
 static const char *version_start(const char *tag)

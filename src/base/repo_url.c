@@ -1,4 +1,4 @@
-#include "upstream/git/url.h"
+#include "base/repo_url.h"
 
 #include "base/fs.h"
 #include "base/str.h"
