@@ -7,7 +7,7 @@ PKG_CONFIG ?= pkg-config
 PREFIX ?= /usr/local
 VERSION := $(shell sed -n 's/.*PKGTOOL_VERSION "\(.*\)"/\1/p' src/base/about.h)
 
-LIBRARIES := glib-2.0 jansson yaml-0.1 libarchive libzstd libcrypto libgit2
+LIBRARIES := glib-2.0 jansson yaml-0.1 libarchive libzstd zlib libcrypto libgit2
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes \
 	-Wmissing-prototypes -Wno-missing-field-initializers
 # libcurl is loaded on first use (src/base/http/curl.c), so only its headers are needed here.

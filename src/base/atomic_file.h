@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/fs.h"
 
 enum atomic_flags {
 	ATOMIC_DURABLE = 1 << 0,    /* on disk, name included, before commit returns */

@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "base/fs.h"
 
 /* An implementation makes this the first member of its own struct. */
 typedef struct byte_source {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/fs.h"
 
 /* Starts catching the signals. A third one ends the process at once. */
 void cancel_install(void);

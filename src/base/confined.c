@@ -44,20 +44,43 @@ void confined_free(struct confined *confined)
 	g_free(confined);
 }
 
+static bool fail_outside(GError **error, const char *relative)
+{
+	return fail(error, ERR_INVALID, "the path '%s' leads out of its folder", relative);
+}
+
+char *confined_resolve(const char *root, const char *relative, GError **error)
+{
+	g_autofree char *real_root = path_resolve(root);
+	g_autofree char *joined = path_join(real_root, relative);
+	g_autofree char *path = path_resolve(joined);
+
+	if (!path_is_contained(relative) || !path_within(path, real_root))
+		return or_null(fail_outside(error, relative));
+	return g_steal_pointer(&path);
+}
+
+char *confined_resolve_name(const char *root, const char *relative, GError **error)
+{
+	g_autofree char *parent = g_path_get_dirname(relative);
+	g_autofree char *name = g_path_get_basename(relative);
+	g_autofree char *folder = confined_resolve(root, parent, NULL);
+
+	if (!folder || !path_is_contained(relative) || str_equal(name, "."))
+		return or_null(fail_outside(error, relative));
+	return path_join(folder, name);
+}
+
 static int follow_link(const struct confined *confined, const char *relative, GError **error)
 {
-	g_autofree char *link = path_join(confined->root, relative);
-	g_autofree char *target = realpath(link, NULL);
+	g_autofree char *target = confined_resolve(confined->root, relative, NULL);
+	int fd = target ? open(target, FOLDER_FLAGS) : -1;
 
-	if (!target || !path_within(target, confined->root)) {
+	if (fd < 0 && (!target || errno == ENOENT || errno == ELOOP))
 		fail(error, ERR_INVALID, "'%s' is a link that leads out of its folder, or nowhere",
 		     relative);
-		return -1;
-	}
-	int fd = open(target, FOLDER_FLAGS);
-
-	if (fd < 0)
-		fail_errno(error, "cannot open %s", link);
+	else if (fd < 0)
+		fail_errno(error, "cannot open %s/%s", confined->root, relative);
 	return fd;
 }
 
@@ -107,7 +130,7 @@ bool confined_locate(struct confined *confined, const char *relative, struct pla
 	const char *slash = strrchr(relative, '/');
 
 	if (!path_is_contained(relative))
-		return fail(error, ERR_INVALID, "the path '%s' leads out of its folder", relative);
+		return fail_outside(error, relative);
 	*place = (struct place){ confined->root_fd, relative };
 	if (!slash)
 		return true;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/fs.h"
 
 /* For one thread at a time. */
 typedef struct confined Confined;
@@ -30,3 +31,10 @@ int confined_create(struct confined *confined, const char *relative, mode_t mode
 /* Replaces whatever file or link is there. The target itself may be anywhere. */
 bool confined_symlink(struct confined *confined, const char *relative, const char *target,
 		      GError **error);
+
+/* `root`/`relative` with its links resolved. ERR_INVALID if that leaves `root`, by `..`, a leading
+ * `/` or a link. The path need not exist. */
+char *confined_resolve(const char *root, const char *relative, GError **error);
+
+/* The same, but a link as the last component is not followed. */
+char *confined_resolve_name(const char *root, const char *relative, GError **error);

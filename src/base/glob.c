@@ -81,32 +81,32 @@ bool glob_matches(const char *pattern, const char *path)
 	return matches_expanded(pattern, path, &budget);
 }
 
-static bool any_matches(const json_t *patterns, const char *path)
+static bool any_matches(const GPtrArray *patterns, const char *path)
 {
-	if (json_is_string(patterns))
-		return glob_matches(json_string_value(patterns), path);
-	for (size_t i = 0; i < json_array_size(patterns); i++)
-		if (any_matches(json_array_get(patterns, i), path))
+	for (const char *const *pattern = strings_vector(patterns); *pattern; pattern++)
+		if (glob_matches(*pattern, path))
 			return true;
 	return false;
 }
 
-static const json_t *included(const json_t *globs)
+bool globs_match(struct globs globs, const char *path)
 {
-	return json_is_object(globs) ? json_object_get(globs, "include") : globs;
+	return any_matches(globs.include, path) && !any_matches(globs.exclude, path);
 }
 
-bool globs_select(const json_t *globs, const char *path)
+bool globs_select(struct globs globs, const char *path)
 {
-	const json_t *include = included(globs);
-	bool everything = !json_is_string(include) && json_array_size(include) == 0;
+	bool everything = !*strings_vector(globs.include);
 
-	return (everything || any_matches(include, path)) &&
-	       !any_matches(json_object_get(globs, "exclude"), path);
+	return (everything || any_matches(globs.include, path)) &&
+	       !any_matches(globs.exclude, path);
 }
 
-bool globs_match(const json_t *globs, const char *path)
+void globs_clear(struct globs *globs)
 {
-	return any_matches(included(globs), path) &&
-	       !any_matches(json_object_get(globs, "exclude"), path);
+	if (globs->include)
+		g_ptr_array_unref((GPtrArray *)globs->include);
+	if (globs->exclude)
+		g_ptr_array_unref((GPtrArray *)globs->exclude);
+	*globs = (struct globs){ 0 };
 }

@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "base/fs.h"
 
 enum hash_kind {
 	HASH_SHA256,

@@ -177,3 +177,41 @@ GPtrArray *json_sorted_keys(const json_t *object)
 	strings_sort(keys);
 	return keys;
 }
+
+json_t *json_from_text_map(const struct text_map *map)
+{
+	json_t *object = json_object();
+
+	for (guint i = 0; i < map->pairs->len; i++) {
+		const struct text_pair *pair = map->pairs->pdata[i];
+
+		json_set_text(object, pair->key, pair->value);
+	}
+	return object;
+}
+
+struct text_map *json_to_text_map(const json_t *object)
+{
+	struct text_map *map = text_map_new();
+	const char *key;
+	json_t *value;
+
+	json_object_foreach((json_t *)object, key, value)
+		text_map_take(map, key, json_as_text(value));
+	return map;
+}
+
+char *json_as_text(const json_t *value)
+{
+	return json_is_string(value) ? g_strdup(json_string_value(value)) : json_compact(value);
+}
+
+struct globs json_to_globs(const json_t *value)
+{
+	if (json_is_array(value))
+		return (struct globs){ json_to_strings(value) };
+	if (!json_is_object(value))
+		return (struct globs){ 0 };
+	return (struct globs){ json_to_strings(json_object_get(value, "include")),
+			       json_to_strings(json_object_get(value, "exclude")) };
+}

@@ -4,6 +4,8 @@
 #include <jansson.h>
 
 #include "base/atomic_file.h"
+#include "base/glob.h"
+#include "base/text_map.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
@@ -48,3 +50,14 @@ bool json_has_text(const json_t *array, const char *text);
 
 /* An object's keys as a sorted string list. */
 GPtrArray *json_sorted_keys(const json_t *object);
+
+/* Between objects and text maps. A value that is not a string becomes its JSON text. */
+json_t *json_from_text_map(const struct text_map *map);
+
+struct text_map *json_to_text_map(const json_t *object);
+
+/* A string's own text, and the JSON text of any other value. */
+char *json_as_text(const json_t *value);
+
+/* From a list of patterns, or {include, exclude}. Of anything else both lists are NULL. */
+struct globs json_to_globs(const json_t *value);

@@ -3,17 +3,74 @@
 #include "base/json.h"
 #include "base/str.h"
 
+#define MAX_KEY_BYTES (4 << 20)
+
 /* The skip_ functions leave `at` after what they accept, or on the fault. */
-struct scanner {
-	const char *at, *end;
+struct json_scanner {
+	json_block_reader read;
+	void *data;
+	const char *name;
+	const char *at, *end; /* what is left of the current block */
+	uint64_t size_read;
+	bool ended;
+	const char *keep_from; /* in the current block; NULL unless a value is being kept */
+	size_t keep_limit;
+	GString *kept;
+	GError *failure;
 };
 
-static char peek(const struct scanner *scanner)
+struct json_scanner *json_scanner_new(json_block_reader read, void *data, const char *name)
 {
-	return scanner->at < scanner->end ? *scanner->at : '\0';
+	struct json_scanner *scanner = g_new(struct json_scanner, 1);
+
+	*scanner = (struct json_scanner){ read, data, name, .kept = g_string_new(NULL) };
+	return scanner;
 }
 
-static bool skip_one_of(struct scanner *scanner, const char *choices)
+void json_scanner_free(struct json_scanner *scanner)
+{
+	g_string_free(scanner->kept, true);
+	g_clear_error(&scanner->failure);
+	g_free(scanner);
+}
+
+static bool keep_passed(struct json_scanner *scanner)
+{
+	size_t size = scanner->keep_from ? (size_t)(scanner->at - scanner->keep_from) : 0;
+
+	if (!size)
+		return true;
+	if (size > scanner->keep_limit - scanner->kept->len)
+		return fail(&scanner->failure, ERR_FAILED, "%s is damaged: a value is over %zu MiB",
+			    scanner->name, scanner->keep_limit >> 20);
+	g_string_append_len(scanner->kept, scanner->keep_from, (gssize)size);
+	scanner->keep_from = scanner->at;
+	return true;
+}
+
+static bool refill(struct json_scanner *scanner)
+{
+	const void *block;
+	size_t size = 0;
+
+	scanner->ended = scanner->ended || !keep_passed(scanner) ||
+			 !scanner->read(scanner->data, &block, &size, &scanner->failure) || !size;
+	if (scanner->ended)
+		return false;
+	scanner->at = block;
+	scanner->end = scanner->at + size;
+	scanner->size_read += size;
+	if (scanner->keep_from)
+		scanner->keep_from = scanner->at;
+	return true;
+}
+
+static inline char peek(struct json_scanner *scanner)
+{
+	return scanner->at < scanner->end || refill(scanner) ? *scanner->at : '\0';
+}
+
+static bool skip_one_of(struct json_scanner *scanner, const char *choices)
 {
 	if (!peek(scanner) || !strchr(choices, peek(scanner)))
 		return false;
@@ -21,13 +78,13 @@ static bool skip_one_of(struct scanner *scanner, const char *choices)
 	return true;
 }
 
-static void skip_space(struct scanner *scanner)
+static void skip_space(struct json_scanner *scanner)
 {
 	for (char c; (c = peek(scanner)) == ' ' || c == '\n' || c == '\r' || c == '\t';)
 		scanner->at++;
 }
 
-static bool skip_mark(struct scanner *scanner, char mark)
+static bool skip_mark(struct json_scanner *scanner, char mark)
 {
 	skip_space(scanner);
 	if (peek(scanner) != mark)
@@ -36,7 +93,7 @@ static bool skip_mark(struct scanner *scanner, char mark)
 	return true;
 }
 
-static bool skip_escape(struct scanner *scanner)
+static bool skip_escape(struct json_scanner *scanner)
 {
 	if (!skip_one_of(scanner, "u"))
 		return skip_one_of(scanner, "\"\\/bfnrt");
@@ -46,30 +103,44 @@ static bool skip_escape(struct scanner *scanner)
 	return true;
 }
 
-static bool skip_string(struct scanner *scanner)
+/* Most of an index is inside strings. */
+static void skip_plain_text(struct json_scanner *scanner)
+{
+	const char *at = scanner->at;
+
+	while (at < scanner->end && *at != '"' && *at != '\\' && (unsigned char)*at >= ' ')
+		at++;
+	scanner->at = at;
+}
+
+static bool skip_string(struct json_scanner *scanner)
 {
 	if (!skip_mark(scanner, '"'))
 		return false;
-	for (unsigned char c; (c = (unsigned char)peek(scanner)) >= ' ';) {
+	for (;;) {
+		skip_plain_text(scanner);
+		unsigned char c = (unsigned char)peek(scanner);
+
+		if (c < ' ')
+			return false;
 		scanner->at++;
 		if (c == '"')
 			return true;
 		if (c == '\\' && !skip_escape(scanner))
 			return false;
 	}
-	return false;
 }
 
-static bool skip_digits(struct scanner *scanner)
+static bool skip_digits(struct json_scanner *scanner)
 {
-	const char *start = scanner->at;
+	bool any = g_ascii_isdigit(peek(scanner));
 
 	while (g_ascii_isdigit(peek(scanner)))
 		scanner->at++;
-	return scanner->at > start;
+	return any;
 }
 
-static bool skip_number(struct scanner *scanner)
+static bool skip_number(struct json_scanner *scanner)
 {
 	skip_one_of(scanner, "-");
 	if (!skip_one_of(scanner, "0") && !skip_digits(scanner))
@@ -82,7 +153,7 @@ static bool skip_number(struct scanner *scanner)
 	return skip_digits(scanner);
 }
 
-static bool skip_word(struct scanner *scanner, const char *word)
+static bool skip_word(struct json_scanner *scanner, const char *word)
 {
 	while (*word && peek(scanner) == *word) {
 		scanner->at++;
@@ -91,9 +162,9 @@ static bool skip_word(struct scanner *scanner, const char *word)
 	return !*word;
 }
 
-static bool skip_value(struct scanner *scanner, int depth);
+static bool skip_value(struct json_scanner *scanner, int depth);
 
-static bool skip_container(struct scanner *scanner, char closer, int depth)
+static bool skip_container(struct json_scanner *scanner, char closer, int depth)
 {
 	if (depth >= JSON_SCAN_MAX_DEPTH)
 		return false;
@@ -109,7 +180,7 @@ static bool skip_container(struct scanner *scanner, char closer, int depth)
 	return skip_mark(scanner, closer);
 }
 
-static bool skip_value(struct scanner *scanner, int depth)
+static bool skip_value(struct json_scanner *scanner, int depth)
 {
 	skip_space(scanner);
 	switch (peek(scanner)) {
@@ -130,65 +201,85 @@ static bool skip_value(struct scanner *scanner, int depth)
 	}
 }
 
-/* NULL for a key that is not text: invalid UTF-8, a lone surrogate or a NUL. */
-static char *decode_key(const char *start, const char *end)
+static bool fail_scan(struct json_scanner *scanner, GError **error)
 {
-	size_t size = (size_t)(end - start);
+	if (scanner->failure)
+		return fail_with(error, &scanner->failure);
+	if (scanner->ended)
+		return fail(error, ERR_FAILED, "%s is damaged: its JSON is cut short",
+			    scanner->name);
+	return fail(error, ERR_FAILED,
+		    "%s is damaged: at byte %" G_GUINT64_FORMAT
+		    " it is not a JSON object of at most %d levels",
+		    scanner->name, scanner->size_read - (uint64_t)(scanner->end - scanner->at),
+		    JSON_SCAN_MAX_DEPTH);
+}
 
-	if (!memchr(start, '\\', size))
-		return g_utf8_validate_len(start, size, NULL) ? g_strndup(start + 1, size - 2)
-							      : NULL;
-	g_autoptr(json_t) key = json_loadb(start, size, JSON_DECODE_ANY, NULL);
+char json_scan_peek(struct json_scanner *scanner)
+{
+	skip_space(scanner);
+	return peek(scanner);
+}
+
+bool json_scan_skip(struct json_scanner *scanner, GError **error)
+{
+	return (skip_value(scanner, 1) && !scanner->failure) || fail_scan(scanner, error);
+}
+
+const GString *json_scan_text(struct json_scanner *scanner, size_t limit, GError **error)
+{
+	skip_space(scanner);
+	g_string_truncate(scanner->kept, 0);
+	scanner->keep_from = scanner->at;
+	scanner->keep_limit = limit;
+	bool kept = skip_value(scanner, 1) && !scanner->failure && keep_passed(scanner);
+
+	scanner->keep_from = NULL;
+	return kept ? scanner->kept : or_null(fail_scan(scanner, error));
+}
+
+/* NULL for a key that is not text: invalid UTF-8, a lone surrogate or a NUL. */
+static char *decode_key(const GString *text)
+{
+	if (!memchr(text->str, '\\', text->len))
+		return g_utf8_validate_len(text->str, text->len, NULL)
+			       ? g_strndup(text->str + 1, text->len - 2)
+			       : NULL;
+	g_autoptr(json_t) key = json_loadb(text->str, text->len, JSON_DECODE_ANY, NULL);
 
 	return g_strdup(json_string_value(key));
 }
 
-static char *scan_member(struct scanner *scanner, struct span *value)
+static char *scan_key(struct json_scanner *scanner, GError **error)
 {
-	skip_space(scanner);
-	const char *key_start = scanner->at;
+	if (json_scan_peek(scanner) != '"')
+		return or_null(fail_scan(scanner, error));
+	const GString *text = json_scan_text(scanner, MAX_KEY_BYTES, error);
+	g_autofree char *key = text ? decode_key(text) : NULL;
 
-	if (!skip_string(scanner))
-		return NULL;
-	const char *key_end = scanner->at;
-
-	if (!skip_mark(scanner, ':'))
-		return NULL;
-	skip_space(scanner);
-	value->start = scanner->at;
-	if (!skip_value(scanner, 1))
-		return NULL;
-	value->size = (size_t)(scanner->at - value->start);
-	return decode_key(key_start, key_end);
+	if (text && (!key || !skip_mark(scanner, ':')))
+		return or_null(fail_scan(scanner, error));
+	return g_steal_pointer(&key);
 }
 
-static bool fail_scan(const struct scanner *scanner, struct span text, const char *name,
-		      GError **error)
+bool json_scan_members(struct json_scanner *scanner, json_member_visitor visit, void *data,
+		       GError **error)
 {
-	if (scanner->at == scanner->end)
-		return fail(error, ERR_FAILED, "%s is damaged: its JSON is cut short", name);
-	return fail(error, ERR_FAILED,
-		    "%s is damaged: at byte %zu it is not a JSON object of at most %d levels", name,
-		    (size_t)(scanner->at - text.start), JSON_SCAN_MAX_DEPTH);
-}
+	if (!skip_mark(scanner, '{'))
+		return fail_scan(scanner, error);
+	if (skip_mark(scanner, '}'))
+		return true;
+	do {
+		g_autofree char *key = scan_key(scanner, error);
 
-bool json_scan_object(struct span text, const char *name, json_member_visitor visit, void *data,
-		      GError **error)
-{
-	struct scanner scanner = { text.start, text.start + text.size };
-
-	if (!skip_mark(&scanner, '{'))
-		return fail_scan(&scanner, text, name, error);
-	for (bool first = true; !skip_mark(&scanner, '}'); first = false) {
-		struct span value;
-		g_autofree char *key =
-			first || skip_mark(&scanner, ',') ? scan_member(&scanner, &value) : NULL;
-
-		if (!key)
-			return fail_scan(&scanner, text, name, error);
-		if (!visit(key, value, data, error))
+		if (!key || !visit(scanner, key, data, error))
 			return false;
-	}
-	skip_space(&scanner);
-	return scanner.at == scanner.end || fail_scan(&scanner, text, name, error);
+	} while (skip_mark(scanner, ','));
+	return skip_mark(scanner, '}') || fail_scan(scanner, error);
+}
+
+bool json_scan_end(struct json_scanner *scanner, GError **error)
+{
+	skip_space(scanner);
+	return (scanner->ended && !scanner->failure) || fail_scan(scanner, error);
 }

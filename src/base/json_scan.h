@@ -1,19 +1,39 @@
-/* Walks JSON text without building a tree, for documents too large to parse whole. */
+/* Reads JSON of any size in bounded memory, checking all of it and keeping only what is asked for.
+ */
 #pragma once
 
 #include "base/error.h"
+#include "base/fs.h"
 
 #define JSON_SCAN_MAX_DEPTH 128
 
-/* A stretch of someone else's text. */
-struct span {
-	const char *start;
-	size_t size;
-};
+/* Gives the next block of the text, which lasts until the next call. A size of 0 is the end. */
+typedef bool (*json_block_reader)(void *data, const void **block, size_t *size, GError **error);
 
-/* `key` is decoded and lasts for the call. `value` is the member's text, which is valid JSON. */
-typedef bool (*json_member_visitor)(const char *key, struct span value, void *data, GError **error);
+typedef struct json_scanner JsonScanner;
 
-/* Visits each member of the object that `text` holds. Anything else is an error, with `name`. */
-bool json_scan_object(struct span text, const char *name, json_member_visitor visit, void *data,
-		      GError **error);
+/* `name` is for errors, and outlives the scanner. */
+struct json_scanner *json_scanner_new(json_block_reader read, void *data, const char *name);
+void json_scanner_free(struct json_scanner *scanner);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(JsonScanner, json_scanner_free)
+
+/* The first character of the next value, or NUL at the end. */
+char json_scan_peek(struct json_scanner *scanner);
+
+/* Passes the next value. */
+bool json_scan_skip(struct json_scanner *scanner, GError **error);
+
+/* Passes the next value and returns its text, which lasts until the scanner is next used. More than
+ * `limit` bytes is an error. */
+const GString *json_scan_text(struct json_scanner *scanner, size_t limit, GError **error);
+
+/* Must pass the member's value, with one of the functions here. */
+typedef bool (*json_member_visitor)(struct json_scanner *scanner, const char *key, void *data,
+				    GError **error);
+
+/* Visits each member of the next value, which must be an object. */
+bool json_scan_members(struct json_scanner *scanner, json_member_visitor visit, void *data,
+		       GError **error);
+
+/* Fails unless only white space is left. */
+bool json_scan_end(struct json_scanner *scanner, GError **error);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/fs.h"
 
 #define LOCK_WAIT_FOREVER (-1.0)
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/fs.h"
 
 /* The cores that this process may run on. */
 unsigned parallel_cores(void);

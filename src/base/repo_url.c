@@ -20,19 +20,14 @@ static char *without_trailing_slashes(const char *url)
 
 char *repo_url_local_path(const char *url)
 {
-	if (is_plain_path(url))
-		return g_strdup(url);
-	if (!g_str_has_prefix(url, "file://"))
-		return NULL;
-	const char *path = strchrnul(url + strlen("file://"), '/');
-	char *decoded = g_uri_unescape_string(path, NULL);
-
-	return decoded ? decoded : g_strdup(path);
+	return is_plain_path(url) ? g_strdup(url) : g_filename_from_uri(url, NULL, NULL);
 }
 
 bool repo_url_is_local(const char *url)
 {
-	return is_plain_path(url) || g_str_has_prefix(url, "file://");
+	g_autofree char *path = repo_url_local_path(url);
+
+	return path != NULL;
 }
 
 char *repo_url_locate(const char *url, const char *folder)

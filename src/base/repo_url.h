@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/fs.h"
 
 /* The path of a repository on this machine (a plain path or file://), or NULL for a remote one. */
 char *repo_url_local_path(const char *url);

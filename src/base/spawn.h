@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "base/error.h"
+#include "base/fs.h"
 
 struct spawn_request {
 	const char *const *argv;

@@ -266,3 +266,11 @@ const char *const *strings_vector(const GPtrArray *list)
 
 	return list && list->len ? (const char *const *)list->pdata : none;
 }
+
+GPtrArray *strings_copy(const GPtrArray *list)
+{
+	GPtrArray *copy = strings_new();
+
+	strings_add_all(copy, strings_vector(list));
+	return copy;
+}

@@ -87,3 +87,6 @@ const char *const *strings_vector(const GPtrArray *list);
 
 /* A NULL-terminated vector literal: STRV("git", "fetch"). */
 #define STRV(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+/* A new string list with the same strings. NULL gives an empty one. */
+GPtrArray *strings_copy(const GPtrArray *list);

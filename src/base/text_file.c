@@ -60,9 +60,7 @@ static GString *normalise(const char *raw)
 {
 	GString *text = g_string_sized_new(strlen(raw) + 1);
 
-	if (g_str_has_prefix(raw, "\xef\xbb\xbf"))
-		raw += 3;
-	for (; *raw; raw++) {
+	for (raw = text_start(raw); *raw; raw++) {
 		if (*raw != '\r')
 			g_string_append_c(text, *raw);
 		else if (raw[1] != '\n' && raw[1] != '\r')
@@ -184,4 +182,24 @@ bool fail_locate(GError **error, struct location where)
 	fail_at(&placed, where, "%.*s", length, message);
 	str_replace(&(*error)->message, g_strconcat(placed->message, message + length, NULL));
 	return false;
+}
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+const char *text_start(const char *bytes)
+{
+	return g_str_has_prefix(bytes, BYTE_ORDER_MARK) ? bytes + strlen(BYTE_ORDER_MARK) : bytes;
+}
+
+char *text_read(const char *path, size_t limit, GError **error)
+{
+	g_autofree char *bytes = fs_read(path, limit, NULL, error);
+
+	return bytes ? g_strdup(text_start(bytes)) : NULL;
+}
+
+bool fail_invalid_at(GError **error, struct location where)
+{
+	fail_as(error, ERR_INVALID);
+	return fail_locate(error, where);
 }

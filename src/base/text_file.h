@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/fs.h"
 
 #define TEXT_FILE_MAX_BYTES (4 << 20)
 
@@ -35,3 +36,13 @@ bool fail_at(GError **error, struct location where, const char *format, ...) G_G
 
 /* Gives an error that is already set a place, keeping its code and hints. Returns false. */
 bool fail_locate(GError **error, struct location where);
+
+/* Where the text begins, which is after any byte-order mark. */
+const char *text_start(const char *bytes);
+
+/* A file's text without a byte-order mark, and otherwise as it is: for the files of other tools,
+ * which need not be UTF-8. More than `limit` bytes is ERR_INVALID. */
+char *text_read(const char *path, size_t limit, GError **error);
+
+/* The same, and makes it ERR_INVALID. */
+bool fail_invalid_at(GError **error, struct location where);

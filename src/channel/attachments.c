@@ -9,7 +9,7 @@
 
 struct search {
 	const char *kind;
-	json_t *found;
+	struct text_map *found;
 };
 
 /* A link could lead to any file of the build machine, so only plain files go up. */
@@ -19,14 +19,14 @@ static enum walk_action add_file(const struct walk_entry *entry, void *data,
 	const struct search *search = data;
 	g_autofree char *name = path_join(search->kind, entry->relative);
 
-	if (S_ISREG(entry->info.st_mode) && !strstr(name, "/."))
-		json_object_set_new(search->found, name, json_string_nocheck(entry->path));
+	if (S_ISREG(entry->info.st_mode) && !strstr(name, "/.") && g_utf8_validate(name, -1, NULL))
+		text_map_set(search->found, name, entry->path);
 	return WALK_CONTINUE;
 }
 
-json_t *attachments_find(const struct set *set, GError **error)
+struct text_map *attachments_find(const struct set *set, GError **error)
 {
-	g_autoptr(json_t) found = json_object();
+	g_autoptr(TextMap) found = text_map_new();
 
 	for (guint i = 0; i < set->folders->len; i++) {
 		for (const char *const *kind = STRV("logs", "metrics"); *kind; kind++) {
@@ -40,59 +40,54 @@ json_t *attachments_find(const struct set *set, GError **error)
 	return g_steal_pointer(&found);
 }
 
-static bool is_covered_by_report(const json_t *attachments, const char *name)
+static bool is_covered_by_report(const struct text_map *attachments, const char *name)
 {
 	g_autofree char *folder = g_path_get_dirname(name);
 
 	for (; !str_equal(folder, "."); str_replace(&folder, g_path_get_dirname(folder))) {
 		g_autofree char *report = path_join(folder, "report.html");
 
-		if (json_object_get(attachments, report))
+		if (text_map_get(attachments, report))
 			return !str_equal(report, name);
 	}
 	return false;
 }
 
-json_t *attachments_to_link(const json_t *attachments)
+GPtrArray *attachments_to_link(const struct text_map *attachments)
 {
-	json_t *names = json_array(), *path;
-	const char *name;
+	GPtrArray *names = strings_new();
 
-	json_object_foreach((json_t *)attachments, name, path)
-		if (!is_covered_by_report(attachments, name))
-			json_array_append_new(names, json_string(name));
+	for (guint i = 0; i < attachments->pairs->len; i++) {
+		const struct text_pair *file = attachments->pairs->pdata[i];
+
+		if (!is_covered_by_report(attachments, file->key))
+			strings_add(names, file->key);
+	}
 	return names;
 }
 
 struct upload {
-	struct backend *records;
+	struct store *records;
 	const char *folder;
-	const json_t *attachments;
-	const GPtrArray *names;
+	const GPtrArray *files; /* of struct text_pair */
 };
 
 static bool upload_file(size_t index, void *data, GError **error)
 {
 	const struct upload *upload = data;
-	const char *name = upload->names->pdata[index];
-	g_autofree char *key = g_strconcat(upload->folder, name, NULL);
+	const struct text_pair *file = upload->files->pdata[index];
+	g_autofree char *key = g_strconcat(upload->folder, file->key, NULL);
 
 	return cancel_check(error) &&
-	       upload->records->ops->upload(upload->records, key,
-					    json_get_text(upload->attachments, name),
+	       upload->records->ops->upload(upload->records, key, file->value,
 					    &(struct write_options){ WRITE_ALWAYS }, NULL, error);
 }
 
-bool attachments_upload(struct backend *records, const struct set *set, const json_t *attachments,
-			GError **error)
+bool attachments_upload(struct store *records, const struct set *set,
+			const struct text_map *attachments, GError **error)
 {
 	g_autofree char *folder = ledger_set_folder(set->id);
-	g_autoptr(GPtrArray) names = strings_new();
-	const char *name;
-	json_t *path;
 
-	json_object_foreach((json_t *)attachments, name, path)
-		strings_add(names, name);
-	return parallel_for(names->len, STORE_PARALLEL_REQUESTS, upload_file,
-			    &(struct upload){ records, folder, attachments, names }, error);
+	return parallel_for(attachments->pairs->len, STORE_PARALLEL_REQUESTS, upload_file,
+			    &(struct upload){ records, folder, attachments->pairs }, error);
 }

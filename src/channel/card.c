@@ -3,7 +3,22 @@
 #include "base/http/http.h"
 #include "base/repo_url.h"
 #include "base/str.h"
-#include "channel/html.h"
+#include "conda/provenance.h"
+
+void html_add(GString *html, const char *markup, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, markup);
+	for (const char *slot; (slot = strstr(markup, "%s")); markup = slot + 2) {
+		g_autofree char *printable = str_printable(va_arg(arguments, const char *) ?: "");
+		g_autofree char *escaped = g_markup_escape_text(printable, -1);
+
+		g_string_append(g_string_append_len(html, markup, slot - markup), escaped);
+	}
+	va_end(arguments);
+	g_string_append(html, markup);
+}
 
 /* The entry to install from and link to: the newest that is published, else that has files. */
 static const struct ledger_entry *best_entry(const GPtrArray *entries)
@@ -56,7 +71,7 @@ static void write_origin(GString *html, const struct ledger_entry *first)
 	g_autoptr(GDateTime) published = g_date_time_new_from_unix_utc(first->published_at);
 	g_autofree char *time = published ? g_date_time_format(published, "%H:%M UTC") : NULL;
 	g_autofree char *size = str_size(set_size(first->set));
-	const char *run = json_get_text(first->set->ci, "url");
+	const char *run = set_ci_url(first->set);
 
 	html_add(html, "<p class=\"quiet\">%s · %s · %s · <span class=\"whole\">set %s</span>",
 		 time, first->set->platform ?: "", size, first->set->id);
@@ -71,7 +86,8 @@ static GPtrArray *builds_of(const struct set *set, const char *name)
 	GPtrArray *builds = g_ptr_array_new();
 
 	for (guint i = 0; i < set->packages->len; i++)
-		if (str_equal(((const struct set_package *)set->packages->pdata[i])->name, name))
+		if (str_equal(((const struct set_package *)set->packages->pdata[i])->record->name,
+			      name))
 			g_ptr_array_add(builds, set->packages->pdata[i]);
 	return builds;
 }
@@ -86,12 +102,12 @@ static void write_output(GString *html, const struct set *set, const char *name)
 	for (guint i = 0; i < builds->len; i++) {
 		const struct set_package *package = builds->pdata[i];
 
-		bytes += package->size;
-		strings_add_unique(versions, package->version);
+		bytes += package->record->size;
+		strings_add_unique(versions, package->record->version);
 	}
 	g_autofree char *version = strings_join(versions, ", ");
 	g_autofree char *size = str_size(bytes);
-	g_autofree char *build = builds->len == 1 ? g_strdup(first->build)
+	g_autofree char *build = builds->len == 1 ? g_strdup(first->record->build)
 						  : g_strdup_printf("%u builds", builds->len);
 
 	html_add(html,
@@ -115,22 +131,20 @@ static void write_outputs(GString *html, const struct set *set)
 
 static void write_commits(GString *html, const struct set *set)
 {
-	g_autoptr(json_t) sources = set_sources(set);
-	size_t index;
-	json_t *source;
+	g_autoptr(GPtrArray) sources = set_sources(set);
 
 	html_add(html, "<dl>\n");
-	json_array_foreach(sources, index, source) {
-		const char *commit = json_get_text(source, "commit");
-		g_autofree char *link = repo_url_commit_page(json_get_text(source, "url"), commit);
+	for (guint i = 0; i < sources->len; i++) {
+		const struct provenance_source *source = sources->pdata[i];
+		const char *commit = source->commit;
+		g_autofree char *link = repo_url_commit_page(source->url, commit);
 
-		html_add(html, "<dt>%s</dt><dd>", json_get_text(source, "name"));
+		html_add(html, "<dt>%s</dt><dd>", source->name);
 		if (link)
 			html_add(html, "<a href=\"%s\"><code>%s</code></a>", link, commit);
 		else
 			html_add(html, "<code>%s</code>", commit);
-		html_add(html, json_get_bool(source, "dirty") ? " <b class=\"bad\">dirty</b></dd>\n"
-							      : "</dd>\n");
+		html_add(html, source->dirty ? " <b class=\"bad\">dirty</b></dd>\n" : "</dd>\n");
 	}
 	html_add(html, "</dl>\n");
 }
@@ -140,15 +154,16 @@ static char *install_spec(const struct set *set, const char *name)
 {
 	g_autoptr(GPtrArray) builds = builds_of(set, name);
 	const struct set_package *first = builds->pdata[0];
-	g_autofree char *ending = g_strdup_printf("_%lld", (long long)first->build_number);
+	g_autofree char *ending = g_strdup_printf("_%lld", (long long)first->record->build_number);
 
 	if (builds->len == 1)
-		return g_strdup_printf("%s=%s=%s", name, first->version, first->build);
+		return g_strdup_printf("%s=%s=%s", name, first->record->version,
+				       first->record->build);
 	for (guint i = 0; i < builds->len; i++)
-		if (!g_str_has_suffix(((const struct set_package *)builds->pdata[i])->build,
+		if (!g_str_has_suffix(((const struct set_package *)builds->pdata[i])->record->build,
 				      ending))
-			return g_strdup_printf("%s==%s", name, first->version);
-	return g_strdup_printf("%s=%s=*%s", name, first->version, ending);
+			return g_strdup_printf("%s==%s", name, first->record->version);
+	return g_strdup_printf("%s=%s=*%s", name, first->record->version, ending);
 }
 
 static void write_install(GString *html, const struct channel *channel, const char *root_url,
@@ -179,7 +194,7 @@ static void write_install(GString *html, const struct channel *channel, const ch
 static void write_files(GString *html, const struct channel *channel,
 			const struct ledger_entry *entry)
 {
-	g_autoptr(GPtrArray) attachments = json_to_strings(entry->attachments);
+	const GPtrArray *attachments = entry->attachments;
 	g_autofree char *folder = ledger_set_folder(entry->set->id);
 
 	html_add(html, "<details><summary>%s</summary><ul>\n",
@@ -187,7 +202,7 @@ static void write_files(GString *html, const struct channel *channel,
 	for (guint i = 0; i < entry->set->packages->len; i++) {
 		const struct set_package *package = entry->set->packages->pdata[i];
 		g_autofree char *key = channel_key(channel, entry->label, package->path);
-		g_autofree char *size = str_size(package->size);
+		g_autofree char *size = str_size(package->record->size);
 
 		html_add(html, "<li>");
 		write_link(html, key, package->path);

@@ -2,38 +2,35 @@
 #pragma once
 
 #include "channel/backend/backend.h"
+#include "channel/backend/store.h"
+#include "channel/hosted/service.h"
 
 #define LABEL_MAIN "main"
 #define LABEL_NIGHTLY "nightly"
+#define LABEL_FOLDER "label/"
+#define LEDGER_KEY "pkgtool/ledger.json"
+
+struct delivery_method;
 
 typedef struct channel {
-	struct backend *backend;
-	/* Holds the ledger, logs and signatures: `backend` itself, another store, or NULL. */
+	struct backend *backend; /* reads it */
+	/* The same back end as what it also is. Both are NULL for a channel that can only be read.
+	 */
+	struct store *store;
+	struct service *service;
+	const struct delivery_method *method; /* how sets get there and away, if they can */
+
+	/* Holds the ledger, logs and signatures: `backend` itself, another one, or NULL. */
 	struct backend *records;
-	/* The label that the location named (CHANNEL/label/NAME), or NULL. */
-	char *label;
+	struct store *record_store; /* the same, if it can be written */
 	bool owns_records;
+
+	char *label; /* the one that the location named (CHANNEL/label/NAME), or NULL */
+	const char *name_in_ledger; /* where several channels may share a ledger; else NULL */
+	bool has_labels;            /* without, a label is only a note in the ledger */
+	bool labels_share_files;    /* a file is stored once, whatever labels it has */
 } Channel;
 
-/*
- * `location` is a path or URL; a bare conda name must have been turned into a URL. `ledger` may be
- * NULL, or names the directory or bucket that holds a hosted service's ledger.
- */
-struct channel *channel_open(const char *location, const char *ledger, GError **error);
-
-/*
- * The same, but a service with no `ledger` gets that of a [nightly] section with this channel.
- * `versions` names the VERSIONS file; for NULL it is searched for.
- */
-struct channel *channel_open_in_project(const char *location, const char *ledger,
-					const char *versions, GError **error);
-
-/*
- * Another channel of a service, which shares the ledger and must be closed first. `name` is its
- * URL, or replaces the last part of `location`, from which `channel` was opened.
- */
-struct channel *channel_open_sibling(const struct channel *channel, const char *location,
-				     const char *name, GError **error);
 void channel_close(struct channel *channel);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Channel, channel_close)
 
@@ -43,11 +40,8 @@ bool channel_need_ledger(const struct channel *channel, GError **error);
 /* ERR_INVALID for a channel that can only be read. */
 bool channel_need_writable(const struct channel *channel, GError **error);
 
-/* ERR_NO_ANSWER unless there is a ledger or an index at the location. */
-bool channel_need_existing(const struct channel *channel, GError **error);
-
-/* False for a service with no labels of its own. There, a label is only a note in the ledger. */
-bool channel_has_labels(const struct channel *channel);
+/* ERR_NO_ANSWER unless the location has a ledger, or an index for noarch or `platform`. */
+bool channel_need_existing(const struct channel *channel, const char *platform, GError **error);
 
 /* "nightly of ./channel", for messages. */
 char *channel_describe(const struct channel *channel, const char *label);
@@ -67,3 +61,6 @@ char *channel_url(const struct channel *channel, const char *label, GError **err
  */
 char *channel_fetch(const struct channel *channel, const char *label, const char *path,
 		    const char *scratch, GError **error);
+
+/* False also if that cannot be found out. */
+bool channel_has_ledger(const struct channel *channel);

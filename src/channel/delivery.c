@@ -8,16 +8,77 @@
 #include "channel/backend/store.h"
 #include "channel/gates.h"
 #include "channel/listing.h"
-#include "channel/order.h"
+#include "conda/match_spec.h"
 
-#define POLL_FIRST_S 0.1
-#define POLL_LONGEST_S 15
-
-const struct delivery_method *delivery_method_of(const struct channel *channel)
+/* Everything is taken to need the ties, even where its record is not at hand. */
+static bool needs_any(const struct set_package *package, const GPtrArray *others)
 {
-	if (backend_is_store(channel->backend))
-		return &delivery_to_store;
-	return channel_has_labels(channel) ? &delivery_by_label : &delivery_in_order;
+	g_autoptr(GPtrArray) names =
+		strings_copy(package->listed ? package->listed->depends : NULL);
+
+	for (guint i = 0; i < names->len; i++)
+		str_replace((char **)&names->pdata[i],
+			    match_spec_name(names->pdata[i]) ?: g_strdup(""));
+	for (guint i = 0; !package->is_tie && i < others->len; i++) {
+		const struct set_package *other = others->pdata[i];
+
+		if (other->is_tie || (!str_equal(other->record->name, package->record->name) &&
+				      strings_contain(names, other->record->name)))
+			return true;
+	}
+	return false;
+}
+
+static bool any_needs_any(const GPtrArray *packages, const GPtrArray *others)
+{
+	for (guint i = 0; i < packages->len; i++)
+		if (needs_any(packages->pdata[i], others))
+			return true;
+	return false;
+}
+
+GPtrArray *order_subdirs(const struct set *set)
+{
+	GPtrArray *subdirs = strings_new();
+	g_autoptr(GPtrArray) noarch = g_ptr_array_new();
+	g_autoptr(GPtrArray) native = g_ptr_array_new();
+
+	for (guint i = 0; i < set->packages->len; i++) {
+		g_autofree char *subdir = set_package_subdir(set->packages->pdata[i]);
+		bool is_noarch = str_equal(subdir, "noarch");
+
+		g_ptr_array_add(is_noarch ? noarch : native, set->packages->pdata[i]);
+		if (!is_noarch)
+			strings_add_unique(subdirs, subdir);
+	}
+	if (noarch->len) {
+		bool last = any_needs_any(noarch, native) && !any_needs_any(native, noarch);
+
+		g_ptr_array_insert(subdirs, last ? -1 : 0, g_strdup("noarch"));
+	}
+	return subdirs;
+}
+
+GPtrArray *order_waves(const struct set *set)
+{
+	GPtrArray *waves = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+	g_autoptr(GPtrArray) waiting = g_ptr_array_new();
+
+	g_ptr_array_extend(waiting, set->packages, NULL, NULL);
+	while (waiting->len) {
+		GPtrArray *wave = g_ptr_array_new();
+
+		for (guint i = 0; i < waiting->len; i++)
+			if (!needs_any(waiting->pdata[i], waiting))
+				g_ptr_array_add(wave, waiting->pdata[i]);
+		/* A cycle has no right order. */
+		if (!wave->len)
+			g_ptr_array_add(wave, waiting->pdata[0]);
+		for (guint i = 0; i < wave->len; i++)
+			g_ptr_array_remove(waiting, wave->pdata[i]);
+		g_ptr_array_add(waves, wave);
+	}
+	return waves;
 }
 
 struct each {
@@ -52,8 +113,8 @@ char *delivery_hash_stored(const struct delivery *delivery, const char *label,
 	return file ? hash_file(HASH_SHA256, file, error) : NULL;
 }
 
-typedef bool (*record_visitor)(struct set_package *package, json_t *record, void *data,
-			       GError **error);
+typedef bool (*record_visitor)(struct set_package *package, const struct package_record *record,
+			       void *data, GError **error);
 
 static bool visit_records(const struct delivery *delivery, record_visitor visit, void *data,
 			  GError **error)
@@ -69,7 +130,8 @@ static bool visit_records(const struct delivery *delivery, record_visitor visit,
 		for (guint j = 0; j < delivery->set->packages->len; j++) {
 			struct set_package *package = delivery->set->packages->pdata[j];
 			const char *file = path_within(package->path, listing.subdir);
-			g_autoptr(json_t) record = file ? repodata_get(repodata, file) : NULL;
+			g_autoptr(PackageRecord) record =
+				file ? repodata_get(repodata, file) : NULL;
 
 			if (file && !visit(package, record, data, error))
 				return false;
@@ -78,11 +140,11 @@ static bool visit_records(const struct delivery *delivery, record_visitor visit,
 	return true;
 }
 
-static bool keep_record(struct set_package *package, json_t *record, void *data G_GNUC_UNUSED,
-			GError **error G_GNUC_UNUSED)
+static bool keep_record(struct set_package *package, const struct package_record *record,
+			void *data G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
 {
-	json_decref(package->record);
-	package->record = json_incref(record);
+	package_record_unref(package->listed);
+	package->listed = package_record_ref(record);
 	return true;
 }
 
@@ -96,72 +158,30 @@ struct read_back {
 	GPtrArray *absent; /* string list */
 };
 
-static bool check_record(struct set_package *package, json_t *record, void *data, GError **error)
+static bool check_record(struct set_package *package, const struct package_record *record,
+			 void *data, GError **error)
 {
 	struct read_back *read_back = data;
 
 	if (!record)
 		strings_add(read_back->absent, package->path);
 	return !record || set_package_matches(package, record) ||
-	       fail_name_taken(package, read_back->place, json_get_text(record, "sha256"), error);
+	       fail_name_taken(package, read_back->place, record->sha256, error);
 }
 
-bool delivery_check_listed(const struct delivery *delivery, GError **error)
+GPtrArray *delivery_find_unlisted(const struct delivery *delivery, const char *place,
+				  GError **error)
 {
 	g_autoptr(GPtrArray) absent = strings_new();
-	struct read_back read_back = { delivery->channel->backend->location, absent };
 
-	return visit_records(delivery, check_record, &read_back, error);
+	if (!visit_records(delivery, check_record, &(struct read_back){ place, absent }, error))
+		return NULL;
+	return g_steal_pointer(&absent);
 }
 
-static bool check_file(const struct delivery *delivery, struct set_package *package, GError **error)
+bool fail_unlisted(const char *place, const GPtrArray *paths, GError **error)
 {
-	struct backend *store = delivery->channel->backend;
-	g_autofree char *key = channel_key(delivery->channel, delivery->label, package->path);
-	struct object_info info = { 0 };
+	g_autofree char *names = strings_join(paths, ", ");
 
-	if (!store->ops->stat(store, key, &info, error))
-		return fail_context(error, "%s is listed, but not there", package->path);
-	return info.size == package->size ||
-	       fail(error, ERR_FAILED, "%s/%s has %llu bytes, not %llu", store->location, key,
-		    (unsigned long long)info.size, (unsigned long long)package->size);
-}
-
-static bool fail_absent(const struct delivery *delivery, const struct read_back *read_back,
-			GError **error)
-{
-	g_autofree char *names = strings_join(read_back->absent, ", ");
-
-	fail(error, ERR_FAILED, "the index of %s does not list %s", read_back->place, names);
-	return fail_hint(error, "run the same command again to finish%s",
-			 backend_is_store(delivery->channel->backend)
-				 ? ""
-				 : "; --index-timeout gives the service longer");
-}
-
-bool delivery_read_back(const struct delivery *delivery, double timeout_s, GError **error)
-{
-	bool is_store = backend_is_store(delivery->channel->backend);
-	g_autofree char *place = channel_describe(delivery->channel, delivery->label);
-	g_autoptr(GPtrArray) absent = strings_new();
-	G_GNUC_UNUSED g_autoptr(Task) task =
-		is_store ? NULL : task_begin("wait for the index of %s", place);
-	struct read_back read_back = { place, absent };
-	gint64 start = g_get_monotonic_time();
-	double pause_s = POLL_FIRST_S;
-
-	while (visit_records(delivery, check_record, &read_back, error)) {
-		double left_s = timeout_s - seconds_since(start);
-
-		if (!absent->len)
-			return !is_store ||
-			       delivery_each(delivery, delivery->set->packages, check_file, error);
-		if (is_store || left_s <= 0)
-			return fail_absent(delivery, &read_back, error);
-		if (!cancel_sleep(MIN(pause_s, left_s), error))
-			break;
-		pause_s = MIN(pause_s * 2, POLL_LONGEST_S);
-		g_ptr_array_set_size(absent, 0);
-	}
-	return false;
+	return fail(error, ERR_FAILED, "the index of %s does not list %s", place, names);
 }

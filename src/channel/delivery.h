@@ -4,6 +4,14 @@
 #include "channel/channel.h"
 #include "channel/set.h"
 
+/* The order in which a set goes up: dependencies first. It comes down in the reverse. */
+
+/* The set's subdirs, as a string list. If two need each other, noarch, with the ties, leads. */
+GPtrArray *order_subdirs(const struct set *set);
+
+/* Arrays of borrowed packages. Those in one wave need only packages of earlier waves. */
+GPtrArray *order_waves(const struct set *set);
+
 struct delivery {
 	const struct channel *channel;
 	const char *label;
@@ -12,25 +20,29 @@ struct delivery {
 
 /* Each of these may be repeated, and does what is left to do. */
 struct delivery_method {
-	/*
-	 * Changes nothing in the channel. Other bytes under one of the names are ERR_CONFLICT, but
-	 * the set adopts the channel's copy of a tie. *done is true if nothing is left to do.
-	 */
+	/* Changes nothing in the channel. Other bytes under one of the names are ERR_CONFLICT, but
+	 * the set adopts the channel's copy of a tie. *done is true if nothing is left to do. */
 	bool (*survey)(const struct delivery *delivery, bool *done, GError **error);
 	/* Uploads the files unseen. NULL where a service shows each file at once. */
-	bool (*stage)(const struct delivery *delivery, GError **error);
+	bool (*upload)(const struct delivery *delivery, GError **error);
 	/* Makes them visible. */
 	bool (*list)(const struct delivery *delivery, GError **error);
-	/* Clears away what staging left, once the files have been seen. May be NULL. */
+	/* Reads the index as a client would. A service gets up to `timeout_s` to list every
+	 * package. */
+	bool (*read_back)(const struct delivery *delivery, double timeout_s, GError **error);
+	/* Clears away what uploading left, once the files have been seen. May be NULL. */
 	bool (*tidy)(const struct delivery *delivery, GError **error);
+
+	/* Fails, changing nothing, if the files could not be unlisted. May be NULL. */
+	bool (*check_unlist)(const struct delivery *delivery, GError **error);
 	/* Hides the files and keeps them. NULL where a service can only delete. */
 	bool (*unlist)(const struct delivery *delivery, GError **error);
 	bool (*erase)(const struct delivery *delivery, GError **error);
+
+	bool relabels; /* a file gets to another label by its name, without its bytes */
 };
 
 extern const struct delivery_method delivery_to_store, delivery_by_label, delivery_in_order;
-
-const struct delivery_method *delivery_method_of(const struct channel *channel);
 
 typedef bool (*package_work)(const struct delivery *delivery, struct set_package *package,
 			     GError **error);
@@ -46,8 +58,9 @@ char *delivery_hash_stored(const struct delivery *delivery, const char *label,
 /* Gives each package the record that the label lists for it, if any. */
 bool delivery_load_records(const struct delivery *delivery, GError **error);
 
-/* ERR_CONFLICT if the label's index has other bytes under one of the set's names. */
-bool delivery_check_listed(const struct delivery *delivery, GError **error);
+/* The paths that the label's index does not list, as a string list. ERR_CONFLICT, which names
+ * `place`, if it has other bytes under one of the set's names. */
+GPtrArray *delivery_find_unlisted(const struct delivery *delivery, const char *place,
+				  GError **error);
 
-/* Reads the index as a client would until it lists every package, for up to `timeout_s`. */
-bool delivery_read_back(const struct delivery *delivery, double timeout_s, GError **error);
+bool fail_unlisted(const char *place, const GPtrArray *paths, GError **error);

@@ -2,36 +2,38 @@
  * Hosted services. Where there are labels, a set is gathered under one of its own and then moved
  * in one request. Elsewhere its files go up one by one, dependencies first.
  */
+#include "base/cancel.h"
 #include "base/str.h"
 #include "channel/delivery.h"
 #include "channel/gates.h"
-#include "channel/order.h"
 
-#define STAGING_PREFIX "pkgtool-staging-"
+#define GATHERING_PREFIX "pkgtool-staging-"
+#define POLL_FIRST_S 0.1
+#define POLL_LONGEST_S 15
 
 static struct service_package describe(const struct set_package *package)
 {
-	return (struct service_package){ package->name, package->version, package->path,
-					 package->file, package->record };
+	return (struct service_package){ package->record->name, package->record->version,
+					 package->path, package->file, package->listed };
 }
 
 /* *labels is NULL if the service lacks the file. `info` may be NULL. */
 static bool find_labels(const struct delivery *delivery, const struct set_package *package,
 			GPtrArray **labels, struct object_info *info, GError **error)
 {
-	struct backend *service = delivery->channel->backend;
+	struct service *service = delivery->channel->service;
 	struct service_package wanted = describe(package);
 	g_autoptr(GError) cause = NULL;
-	struct object_info found = { 0 };
+	struct service_file found = { 0 };
 
 	*labels = NULL;
 	if (!service->ops->find(service, &wanted, &found, &cause))
 		return error_is(cause, ERR_NOT_FOUND) || fail_with(error, &cause);
 	*labels = found.labels ?: strings_new();
-	if (!channel_has_labels(delivery->channel))
+	if (!delivery->channel->has_labels)
 		strings_add(*labels, delivery->label);
 	if (info)
-		*info = found;
+		*info = found.object;
 	return true;
 }
 
@@ -43,7 +45,7 @@ static bool find_ours(const struct delivery *delivery, struct set_package *packa
 
 	if (!find_labels(delivery, package, labels, &info, error))
 		return false;
-	/* A file with no label cannot be downloaded. It is checked once it has been staged. */
+	/* A file with no label cannot be downloaded. It is checked once it has been given one. */
 	if (!*labels || (!*info.sha256 && !(*labels)->len))
 		return true;
 	g_autofree char *sha256 =
@@ -51,9 +53,9 @@ static bool find_ours(const struct delivery *delivery, struct set_package *packa
 			     : delivery_hash_stored(delivery, (*labels)->pdata[0], package, error);
 
 	if (sha256 && package->is_tie)
-		str_replace(&package->sha256, g_strdup(sha256));
+		set_package_take_bytes(package, sha256, package->record->size);
 	return sha256 &&
-	       (str_equal(sha256, package->sha256) ||
+	       (str_equal(sha256, package->record->sha256) ||
 		fail_name_taken(package, delivery->channel->backend->location, sha256, error));
 }
 
@@ -77,14 +79,14 @@ static bool survey(const struct delivery *delivery, bool *done, GError **error)
 static bool upload(const struct delivery *delivery, struct set_package *package, const char *label,
 		   GError **error)
 {
-	struct backend *service = delivery->channel->backend;
+	struct service *service = delivery->channel->service;
 	struct service_package upload = describe(package);
 	g_autoptr(GPtrArray) labels = NULL;
 	g_autoptr(GError) cause = NULL;
 
 	if (!package->file)
 		return fail(error, ERR_FAILED, "%s is no longer in %s", package->path,
-			    service->location);
+			    service->backend.location);
 	g_autoptr(Task) task = task_begin("upload %s", package->path);
 
 	if (service->ops->add(service, &upload, label, task, &cause))
@@ -107,7 +109,7 @@ static bool each_in_order(const struct delivery *delivery, bool backwards, packa
 
 static bool erase_file(const struct delivery *delivery, struct set_package *package, GError **error)
 {
-	struct backend *service = delivery->channel->backend;
+	struct service *service = delivery->channel->service;
 	struct service_package unwanted = describe(package);
 
 	return service->ops->erase(service, &unwanted, error);
@@ -116,7 +118,10 @@ static bool erase_file(const struct delivery *delivery, struct set_package *pack
 /* A name is taken as long as the index lists it, even if its file cannot be fetched. */
 static bool survey_with_index(const struct delivery *delivery, bool *done, GError **error)
 {
-	return delivery_check_listed(delivery, error) && survey(delivery, done, error);
+	g_autoptr(GPtrArray) absent =
+		delivery_find_unlisted(delivery, delivery->channel->backend->location, error);
+
+	return absent && survey(delivery, done, error);
 }
 
 static bool add_if_absent(const struct delivery *delivery, struct set_package *package,
@@ -138,29 +143,54 @@ static bool erase_in_order(const struct delivery *delivery, GError **error)
 	return each_in_order(delivery, true, erase_file, error);
 }
 
+static bool wait_for_index(const struct delivery *delivery, double timeout_s, GError **error)
+{
+	g_autofree char *place = channel_describe(delivery->channel, delivery->label);
+
+	G_GNUC_UNUSED g_autoptr(Task) task = task_begin("wait for the index of %s", place);
+	gint64 start = g_get_monotonic_time();
+
+	for (double pause_s = POLL_FIRST_S;; pause_s = MIN(pause_s * 2, POLL_LONGEST_S)) {
+		g_autoptr(GPtrArray) absent = delivery_find_unlisted(delivery, place, error);
+		double left_s = timeout_s - seconds_since(start);
+
+		if (!absent || !absent->len)
+			return absent != NULL;
+		if (left_s <= 0) {
+			fail_unlisted(place, absent, error);
+			return fail_hint(error, "run the same command again to finish; "
+						"--index-timeout gives the service longer");
+		}
+		if (!cancel_sleep(MIN(pause_s, left_s), error))
+			return false;
+	}
+}
+
 const struct delivery_method delivery_in_order = {
 	.survey = survey_with_index,
 	.list = add_in_order,
+	.read_back = wait_for_index,
 	.erase = erase_in_order,
 };
 
-static char *staging_label(const struct delivery *delivery)
+static char *gathering_label(const struct delivery *delivery)
 {
-	return g_strconcat(STAGING_PREFIX, delivery->set->id, NULL);
+	return g_strconcat(GATHERING_PREFIX, delivery->set->id, NULL);
 }
 
 static bool set_label(const struct delivery *delivery, const struct set_package *package,
 		      const char *label, bool present, GError **error)
 {
-	struct backend *service = delivery->channel->backend;
+	struct service *service = delivery->channel->service;
 	struct service_package labelled = describe(package);
 
 	return service->ops->set_label(service, &labelled, label, present, error);
 }
 
-static bool stage_file(const struct delivery *delivery, struct set_package *package, GError **error)
+static bool gather_file(const struct delivery *delivery, struct set_package *package,
+			GError **error)
 {
-	g_autofree char *staging = staging_label(delivery);
+	g_autofree char *gathering = gathering_label(delivery);
 	g_autoptr(GPtrArray) before = NULL;
 	g_autoptr(GPtrArray) after = NULL;
 
@@ -168,8 +198,8 @@ static bool stage_file(const struct delivery *delivery, struct set_package *pack
 		return false;
 	if (before && strings_contain(before, delivery->label))
 		return true;
-	if (before ? !set_label(delivery, package, staging, true, error)
-		   : !upload(delivery, package, staging, error))
+	if (before ? !set_label(delivery, package, gathering, true, error)
+		   : !upload(delivery, package, gathering, error))
 		return false;
 	if (!find_ours(delivery, package, &after, error))
 		return false;
@@ -177,23 +207,23 @@ static bool stage_file(const struct delivery *delivery, struct set_package *pack
 		return fail(error, ERR_FAILED, "%s accepted %s, but does not have it",
 			    delivery->channel->backend->location, package->path);
 	/* Another publisher may have been first with the same bytes. */
-	return strings_contain(after, staging) ||
-	       set_label(delivery, package, staging, true, error);
+	return strings_contain(after, gathering) ||
+	       set_label(delivery, package, gathering, true, error);
 }
 
-static bool stage(const struct delivery *delivery, GError **error)
+static bool gather(const struct delivery *delivery, GError **error)
 {
-	return delivery_each(delivery, delivery->set->packages, stage_file, error);
+	return delivery_each(delivery, delivery->set->packages, gather_file, error);
 }
 
-static bool copy_staged(const struct delivery *delivery, GError **error)
+static bool copy_gathered(const struct delivery *delivery, GError **error)
 {
-	struct backend *service = delivery->channel->backend;
-	g_autofree char *staging = staging_label(delivery);
+	struct service *service = delivery->channel->service;
+	g_autofree char *gathering = gathering_label(delivery);
 	bool done;
 
 	return survey(delivery, &done, error) &&
-	       (done || service->ops->copy_label(service, staging, delivery->label, error));
+	       (done || service->ops->copy_label(service, gathering, delivery->label, error));
 }
 
 static bool remove_label(const struct delivery *delivery, const struct set_package *package,
@@ -206,17 +236,17 @@ static bool remove_label(const struct delivery *delivery, const struct set_packa
 		set_label(delivery, package, label, false, error));
 }
 
-static bool unstage_file(const struct delivery *delivery, struct set_package *package,
+static bool release_file(const struct delivery *delivery, struct set_package *package,
 			 GError **error)
 {
-	g_autofree char *staging = staging_label(delivery);
+	g_autofree char *gathering = gathering_label(delivery);
 
-	return remove_label(delivery, package, staging, error);
+	return remove_label(delivery, package, gathering, error);
 }
 
-static bool unstage(const struct delivery *delivery, GError **error)
+static bool release(const struct delivery *delivery, GError **error)
 {
-	return delivery_each(delivery, delivery->set->packages, unstage_file, error);
+	return delivery_each(delivery, delivery->set->packages, release_file, error);
 }
 
 static bool unlist_file(const struct delivery *delivery, struct set_package *package,
@@ -239,7 +269,7 @@ static bool erase_unlabelled(const struct delivery *delivery, struct set_package
 	if (!find_labels(delivery, package, &labels, NULL, error))
 		return false;
 	for (guint i = 0; labels && i < labels->len; i++)
-		if (!g_str_has_prefix(labels->pdata[i], STAGING_PREFIX))
+		if (!g_str_has_prefix(labels->pdata[i], GATHERING_PREFIX))
 			return true;
 	return !labels || erase_file(delivery, package, error);
 }
@@ -251,9 +281,11 @@ static bool erase(const struct delivery *delivery, GError **error)
 
 const struct delivery_method delivery_by_label = {
 	.survey = survey,
-	.stage = stage,
-	.list = copy_staged,
-	.tidy = unstage,
+	.upload = gather,
+	.list = copy_gathered,
+	.read_back = wait_for_index,
+	.tidy = release,
 	.unlist = unlist,
 	.erase = erase,
+	.relabels = true,
 };

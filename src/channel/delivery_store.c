@@ -6,7 +6,6 @@
 #include "channel/gates.h"
 #include "channel/index_copies.h"
 #include "channel/listing.h"
-#include "channel/order.h"
 #include "conda/package.h"
 
 static bool adopt_tie(const struct delivery *delivery, struct set_package *tie, GError **error)
@@ -15,22 +14,21 @@ static bool adopt_tie(const struct delivery *delivery, struct set_package *tie, 
 	g_autofree char *file = scratch ? channel_fetch(delivery->channel, delivery->label,
 							tie->path, scratch, error)
 					: NULL;
-	json_t *record = file ? package_record(file, error) : NULL;
+	struct package_record *record = file ? package_record_read(file, error) : NULL;
 
 	if (!record)
 		return false;
-	json_decref(tie->record);
-	tie->record = record;
+	package_record_unref(tie->listed);
+	tie->listed = record;
 	tie->is_adopted = true;
-	tie->size = (uint64_t)json_get_int(record, "size");
-	str_replace(&tie->sha256, g_strdup(json_get_text(record, "sha256")));
+	set_package_take_bytes(tie, record->sha256, record->size);
 	return true;
 }
 
 static bool find_file(const struct delivery *delivery, struct set_package *package, bool *present,
 		      GError **error)
 {
-	struct backend *store = delivery->channel->backend;
+	struct store *store = delivery->channel->store;
 	g_autofree char *key = channel_key(delivery->channel, delivery->label, package->path);
 	g_autoptr(GError) cause = NULL;
 	struct object_info info = { 0 };
@@ -39,14 +37,14 @@ static bool find_file(const struct delivery *delivery, struct set_package *packa
 	if (!*present)
 		return error_is(cause, ERR_NOT_FOUND) || fail_with(error, &cause);
 	g_autofree char *sha256 =
-		*info.sha256 && info.size == package->size
+		*info.sha256 && info.size == package->record->size
 			? g_strdup(info.sha256)
 			: delivery_hash_stored(delivery, delivery->label, package, error);
 
-	if (!sha256 || str_equal(sha256, package->sha256))
+	if (!sha256 || str_equal(sha256, package->record->sha256))
 		return sha256 != NULL;
 	return package->is_tie ? adopt_tie(delivery, package, error)
-			       : fail_name_taken(package, store->location, sha256, error);
+			       : fail_name_taken(package, store->backend.location, sha256, error);
 }
 
 /* The part of a delivery that lies in one subdir. */
@@ -89,14 +87,14 @@ static bool add_records(struct repodata *repodata, void *data, GError **error)
 	for (guint i = 0; i < part->packages->len; i++) {
 		const struct set_package *package = part->packages->pdata[i];
 		const char *file = set_package_file_name(package);
-		g_autoptr(json_t) listed = repodata_get(repodata, file);
-		const char *sha256 = json_get_text(listed, "sha256");
+		g_autoptr(PackageRecord) listed = repodata_get(repodata, file);
+		const char *sha256 = listed ? listed->sha256 : NULL;
 
 		if (listed && !set_package_matches(package, listed))
 			return fail_name_taken(package, part->listing.channel->backend->location,
 					       sha256, error);
-		if (!listed || (package->is_tie && !str_equal(sha256, package->sha256)))
-			repodata_set(repodata, file, package->record);
+		if (!listed || (package->is_tie && !str_equal(sha256, package->record->sha256)))
+			repodata_set(repodata, file, package->listed);
 	}
 	return true;
 }
@@ -106,9 +104,8 @@ static bool add_records(struct repodata *repodata, void *data, GError **error)
 static bool check_base_url(const struct part *part, const struct repodata *repodata,
 			   const char *folder, GError **error)
 {
-	g_autoptr(json_t) info = repodata_get_extra(repodata, "info");
-	const char *base = json_get_text(info, "base_url") ?: "";
-	g_autofree char *name = store_name(part->listing.channel->backend, folder);
+	g_autofree char *base = repodata_base_url(repodata) ?: g_strdup("");
+	g_autofree char *name = backend_name(part->listing.channel->backend, folder);
 	g_autofree char *shown = str_redact(base);
 	g_autofree char *here = g_canonicalize_filename(folder, "/channel");
 	g_autofree char *there = g_canonicalize_filename(base, here);
@@ -128,12 +125,12 @@ static bool check_base_url(const struct part *part, const struct repodata *repod
 static bool check_not_removed(const struct part *part, const struct repodata *repodata,
 			      GError **error)
 {
-	g_autoptr(json_t) removed = repodata_get_extra(repodata, "removed");
+	g_autoptr(GPtrArray) removed = repodata_removed(repodata);
 
 	for (guint i = 0; i < part->packages->len; i++) {
 		const struct set_package *package = part->packages->pdata[i];
 
-		if (!json_has_text(removed, set_package_file_name(package)))
+		if (!strings_contain(removed, set_package_file_name(package)))
 			continue;
 		fail(error, ERR_CONFLICT, "the index of %s has %s under \"removed\"",
 		     part->listing.channel->backend->location, package->path);
@@ -148,7 +145,7 @@ static bool survey_part(struct part *part, void *data, GError **error)
 	g_autoptr(Repodata) repodata = listing_read(&part->listing, error);
 	bool *done = data, present;
 
-	if (!repodata || !index_shards_refuse(part->listing.channel->backend, folder, error) ||
+	if (!repodata || !index_shards_refuse(part->listing.channel->store, folder, error) ||
 	    !check_base_url(part, repodata, folder, error) ||
 	    !check_not_removed(part, repodata, error))
 		return false;
@@ -168,14 +165,14 @@ static bool survey(const struct delivery *delivery, bool *done, GError **error)
 	g_autofree char *noarch = channel_key(delivery->channel, delivery->label, "noarch/");
 
 	*done = true;
-	return index_shards_refuse(delivery->channel->backend, noarch, error) &&
+	return index_shards_refuse(delivery->channel->store, noarch, error) &&
 	       each_part(delivery, false, survey_part, done, error);
 }
 
 static bool upload_file(const struct delivery *delivery, struct set_package *package,
 			GError **error)
 {
-	struct backend *store = delivery->channel->backend;
+	struct store *store = delivery->channel->store;
 	g_autofree char *key = channel_key(delivery->channel, delivery->label, package->path);
 	g_autoptr(GError) cause = NULL;
 	bool present;
@@ -185,7 +182,7 @@ static bool upload_file(const struct delivery *delivery, struct set_package *pac
 	if (present)
 		return true;
 	struct write_options options = { WRITE_IF_ABSENT, .immutable = true,
-					 .sha256 = package->sha256 };
+					 .sha256 = package->record->sha256 };
 	g_autoptr(Task) task = task_begin("upload %s", package->path);
 
 	if (store->ops->upload(store, key, package->file, &options, task, &cause))
@@ -195,7 +192,7 @@ static bool upload_file(const struct delivery *delivery, struct set_package *pac
 	return present || fail_with(error, &cause);
 }
 
-static bool stage(const struct delivery *delivery, GError **error)
+static bool upload(const struct delivery *delivery, GError **error)
 {
 	return delivery_each(delivery, delivery->set->packages, upload_file, error);
 }
@@ -206,10 +203,10 @@ static bool add_run_exports(struct repodata *repodata, void *data, GError **erro
 
 	for (guint i = 0; i < part->packages->len; i++) {
 		const struct set_package *package = part->packages->pdata[i];
-		g_autoptr(json_t) record = run_exports_record(package->run_exports);
 
 		if (!repodata_has(repodata, set_package_file_name(package)))
-			repodata_set(repodata, set_package_file_name(package), record);
+			repodata_set(repodata, set_package_file_name(package),
+				     package->run_exports);
 	}
 	return true;
 }
@@ -250,7 +247,7 @@ static bool unlist(const struct delivery *delivery, GError **error)
 
 static bool erase_file(const struct delivery *delivery, struct set_package *package, GError **error)
 {
-	struct backend *store = delivery->channel->backend;
+	struct store *store = delivery->channel->store;
 	g_autofree char *key = channel_key(delivery->channel, delivery->label, package->path);
 
 	return store->ops->remove(store, key, error);
@@ -261,10 +258,51 @@ static bool erase(const struct delivery *delivery, GError **error)
 	return delivery_each(delivery, delivery->set->packages, erase_file, error);
 }
 
+static bool check_index(struct part *part, void *data G_GNUC_UNUSED, GError **error)
+{
+	g_autofree char *folder = listing_folder(&part->listing);
+	g_autoptr(Repodata) repodata = listing_read(&part->listing, error);
+
+	return repodata && index_shards_refuse(part->listing.channel->store, folder, error);
+}
+
+static bool check_unlist(const struct delivery *delivery, GError **error)
+{
+	return each_part(delivery, false, check_index, NULL, error);
+}
+
+static bool check_file(const struct delivery *delivery, struct set_package *package, GError **error)
+{
+	struct store *store = delivery->channel->store;
+	g_autofree char *key = channel_key(delivery->channel, delivery->label, package->path);
+	struct object_info info = { 0 };
+
+	if (!store->ops->stat(store, key, &info, error))
+		return fail_context(error, "%s is listed, but not there", package->path);
+	return info.size == package->record->size ||
+	       fail(error, ERR_FAILED, "%s/%s has %llu bytes, not %llu", store->backend.location,
+		    key, (unsigned long long)info.size, (unsigned long long)package->record->size);
+}
+
+static bool read_back(const struct delivery *delivery, double timeout_s G_GNUC_UNUSED,
+		      GError **error)
+{
+	g_autofree char *place = channel_describe(delivery->channel, delivery->label);
+	g_autoptr(GPtrArray) absent = delivery_find_unlisted(delivery, place, error);
+
+	if (absent && absent->len) {
+		fail_unlisted(place, absent, error);
+		return fail_hint(error, "run the same command again to finish");
+	}
+	return absent && delivery_each(delivery, delivery->set->packages, check_file, error);
+}
+
 const struct delivery_method delivery_to_store = {
 	.survey = survey,
-	.stage = stage,
+	.upload = upload,
 	.list = list,
+	.read_back = read_back,
+	.check_unlist = check_unlist,
 	.unlist = unlist,
 	.erase = erase,
 };

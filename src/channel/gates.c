@@ -2,6 +2,8 @@
 
 #include "base/repo_url.h"
 #include "base/str.h"
+#include "channel/ledger_query.h"
+#include "conda/provenance.h"
 #include "conda/version.h"
 
 struct candidate {
@@ -21,42 +23,36 @@ static char *object_to_incomplete(const struct candidate *candidate)
 	return g_strdup_printf("it is incomplete: it lacks %s", *missing ? missing : "an output");
 }
 
-static bool is_same_upstream(const json_t *a, const json_t *b)
+static bool is_same_upstream(const struct provenance_source *a, const struct provenance_source *b)
 {
-	const char *url = json_get_text(a, "url"), *other_url = json_get_text(b, "url");
-
-	return str_equal(json_get_text(a, "name"), json_get_text(b, "name")) ||
-	       (url && other_url && repo_url_same(url, other_url));
+	return str_equal(a->name, b->name) || (a->url && b->url && repo_url_same(a->url, b->url));
 }
 
-static const char *user_of(const struct set *set, const json_t *source)
+static const char *user_of(const struct set *set, const struct provenance_source *source)
 {
 	for (guint i = 0; i < set->packages->len; i++) {
 		const struct set_package *package = set->packages->pdata[i];
 
-		for (size_t j = 0; j < json_array_size(package->sources); j++)
-			if (json_array_get(package->sources, j) == source)
-				return package->name;
+		if (package->sources && g_ptr_array_find(package->sources, source, NULL))
+			return package->record->name;
 	}
 	return NULL;
 }
 
 static char *object_to_mixed_commits(const struct candidate *candidate)
 {
-	g_autoptr(json_t) sources = set_sources(candidate->set);
+	g_autoptr(GPtrArray) sources = set_sources(candidate->set);
 
-	for (size_t i = 0; i < json_array_size(sources); i++) {
-		for (size_t j = 0; j < i; j++) {
-			const json_t *a = json_array_get(sources, j),
-				     *b = json_array_get(sources, i);
-			const char *first = json_get_text(a, "commit");
-			const char *second = json_get_text(b, "commit");
+	for (guint i = 0; i < sources->len; i++) {
+		for (guint j = 0; j < i; j++) {
+			const struct provenance_source *a = sources->pdata[j],
+						       *b = sources->pdata[i];
 
-			if (!str_equal(first, second) && is_same_upstream(a, b))
+			if (!str_equal(a->commit, b->commit) && is_same_upstream(a, b))
 				return g_strdup_printf(
-					"it has %s at two commits: %s in %s, and %s in %s",
-					json_get_text(a, "name"), first, user_of(candidate->set, a),
-					second, user_of(candidate->set, b));
+					"it has %s at two commits: %s in %s, and %s in %s", a->name,
+					a->commit, user_of(candidate->set, a), b->commit,
+					user_of(candidate->set, b));
 		}
 	}
 	return NULL;
@@ -66,15 +62,15 @@ static char *object_to_dirty(const struct candidate *candidate)
 {
 	for (guint i = 0; i < candidate->set->packages->len; i++) {
 		const struct set_package *package = candidate->set->packages->pdata[i];
-		size_t index;
-		json_t *source;
 
-		json_array_foreach(package->sources, index, source)
-			if (json_get_bool(source, "dirty"))
+		for (guint j = 0; package->sources && j < package->sources->len; j++) {
+			const struct provenance_source *source = package->sources->pdata[j];
+
+			if (source->dirty)
 				return g_strdup_printf("%s was built from a dirty source: %s had "
 						       "uncommitted changes",
-						       package->name,
-						       json_get_text(source, "name"));
+						       package->record->name, source->name);
+		}
 	}
 	return NULL;
 }
@@ -86,9 +82,9 @@ static const char *highest_version(const struct set *set, const char *name)
 	for (guint i = 0; i < set->packages->len; i++) {
 		const struct set_package *package = set->packages->pdata[i];
 
-		if (str_equal(package->name, name) &&
-		    (!highest || version_compare(package->version, highest) > 0))
-			highest = package->version;
+		if (str_equal(package->record->name, name) &&
+		    (!highest || version_compare(package->record->version, highest) > 0))
+			highest = package->record->version;
 	}
 	return highest;
 }
@@ -100,13 +96,14 @@ static char *object_to_older(const struct candidate *candidate)
 		return NULL;
 	for (guint i = 0; i < candidate->baseline->packages->len; i++) {
 		const struct set_package *newest = candidate->baseline->packages->pdata[i];
-		const char *version = highest_version(candidate->set, newest->name);
+		const char *version = highest_version(candidate->set, newest->record->name);
 
-		if (version && version_compare(version, newest->version) < 0)
+		if (version && version_compare(version, newest->record->version) < 0)
 			return g_strdup_printf(
 				"%s %s is older than %s, the newest of its series on "
 				"%s, so no solver would pick it",
-				newest->name, version, newest->version, candidate->label);
+				newest->record->name, version, newest->record->version,
+				candidate->label);
 	}
 	return NULL;
 }
@@ -119,9 +116,9 @@ static char *object_to_dropped(const struct candidate *candidate)
 	for (guint i = 0; candidate->baseline && i < candidate->baseline->packages->len; i++) {
 		const struct set_package *had = candidate->baseline->packages->pdata[i];
 
-		if (!had->is_tie && !highest_version(candidate->set, had->name) &&
-		    !strings_contain(candidate->set->missing, had->name))
-			strings_add_unique(dropped, had->name);
+		if (!had->is_tie && !highest_version(candidate->set, had->record->name) &&
+		    !strings_contain(candidate->set->missing, had->record->name))
+			strings_add_unique(dropped, had->record->name);
 	}
 	g_autofree char *names = strings_join(dropped, ", ");
 
@@ -173,10 +170,10 @@ static bool fail_taken(const struct set_package *package, const char *place, con
 		       int64_t highest, GError **error)
 {
 	fail(error, ERR_CONFLICT, "%s is already taken in %s by other bytes (SHA-256 %s, not %s)",
-	     package->path, place, str_empty(sha256) ? "unknown" : sha256, package->sha256);
+	     package->path, place, str_empty(sha256) ? "unknown" : sha256, package->record->sha256);
 	return fail_hint(error,
 			 "a published name is never reused: build again with --build-num %lld",
-			 (long long)(MAX(highest, package->build_number) + 1ULL));
+			 (long long)(MAX(highest, package->record->build_number) + 1ULL));
 }
 
 bool fail_name_taken(const struct set_package *package, const char *place, const char *sha256,
@@ -191,10 +188,10 @@ bool gates_check_names(const struct ledger *ledger, const struct set *set, GErro
 		const struct set_package *package = set->packages->pdata[i];
 		const struct set_package *holder = ledger_find_taken(ledger, package->path);
 
-		if (holder && !str_equal(holder->sha256, package->sha256))
-			return fail_taken(package, "the ledger", holder->sha256,
-					  ledger_highest_build_number(ledger, package->name,
-								      package->version),
+		if (holder && !str_equal(holder->record->sha256, package->record->sha256))
+			return fail_taken(package, "the ledger", holder->record->sha256,
+					  ledger_highest_build_number(ledger, package->record->name,
+								      package->record->version),
 					  error);
 	}
 	return true;

@@ -1,7 +1,7 @@
 /* What keeps a bad set out of a channel. */
 #pragma once
 
-#include "channel/publish.h"
+#include "channel/ledger.h"
 
 /* The option, without its dashes, that overrides a gate. */
 #define GATE_INCOMPLETE_OPTION "allow-incomplete"
@@ -20,3 +20,12 @@ bool gates_check_names(const struct ledger *ledger, const struct set *set, GErro
 /* ERR_CONFLICT: `place` has other bytes, with this hash (if known), under the package's name. */
 bool fail_name_taken(const struct set_package *package, const char *place, const char *sha256,
 		     GError **error);
+
+/* The checks that are made before the first byte goes up. */
+enum gate {
+	GATE_INCOMPLETE = 1 << 0,    /* an output failed or was left out */
+	GATE_MIXED_COMMITS = 1 << 1, /* one upstream at two commits */
+	GATE_DIRTY = 1 << 2,         /* a source with uncommitted changes */
+	GATE_OLDER = 1 << 3,         /* a nightly that sorts below its series' newest */
+	GATE_DROPPED = 1 << 4,       /* a package of the series' newest complete set is absent */
+};

@@ -76,7 +76,7 @@ bool index_copy_read(struct backend *backend, const char *folder, const char *su
 	g_autofree char *key = g_strconcat(folder, REPODATA_FILE, suffix, NULL);
 	g_autoptr(GBytes) packed = NULL;
 
-	if (!store_read_optional(backend, key, REPODATA_MAX_BYTES, &packed, error))
+	if (!backend_read_optional(backend, key, REPODATA_MAX_BYTES, &packed, error))
 		return false;
 	*text = packed ? decompress(packed) : NULL;
 	return *text || !packed ||
@@ -85,7 +85,7 @@ bool index_copy_read(struct backend *backend, const char *folder, const char *su
 }
 
 struct refresh {
-	struct backend *store;
+	struct store *store;
 	const char *folder, *original, *name;
 };
 
@@ -96,7 +96,8 @@ static bool copy_index(GBytes *content, GBytes **replacement, void *data, GError
 	g_autofree char *key = g_strconcat(refresh->folder, refresh->original, NULL);
 	g_autoptr(GBytes) text = NULL;
 
-	if (content && !store_read_optional(refresh->store, key, REPODATA_MAX_BYTES, &text, error))
+	if (content &&
+	    !backend_read_optional(&refresh->store->backend, key, REPODATA_MAX_BYTES, &text, error))
 		return false;
 	if (!text)
 		return true;
@@ -125,14 +126,14 @@ static bool refresh_each(struct refresh refresh, const char *stem, const char *c
 	return true;
 }
 
-bool index_compressed_refresh(struct backend *store, const char *folder, const char *name,
+bool index_compressed_refresh(struct store *store, const char *folder, const char *name,
 			      GError **error)
 {
 	return refresh_each((struct refresh){ store, folder, name }, name, STRV(".zst", ".bz2"),
 			    error);
 }
 
-bool index_copies_refresh(struct backend *store, const char *folder, GError **error)
+bool index_copies_refresh(struct store *store, const char *folder, GError **error)
 {
 	/* The full index is a valid stand-in for conda-index's trimmed and unpatched ones. */
 	static const char *const variants[] = { "current_repodata.json",
@@ -152,14 +153,14 @@ bool index_copies_refresh(struct backend *store, const char *folder, GError **er
 	return true;
 }
 
-bool index_shards_exist(struct backend *store, const char *folder, bool *exist, GError **error)
+bool index_shards_exist(struct store *store, const char *folder, bool *exist, GError **error)
 {
 	g_autofree char *key = g_strconcat(folder, SHARD_INDEX, NULL);
 
 	return store_has(store, key, exist, error);
 }
 
-bool index_shards_refuse(struct backend *store, const char *folder, GError **error)
+bool index_shards_refuse(struct store *store, const char *folder, GError **error)
 {
 	bool exist;
 
@@ -167,16 +168,16 @@ bool index_shards_refuse(struct backend *store, const char *folder, GError **err
 		return false;
 	if (!exist)
 		return true;
-	g_autofree char *word = str_shell_word(store->location);
+	g_autofree char *word = str_shell_word(store->backend.location);
 
 	fail(error, ERR_FAILED,
 	     "%s/%s" SHARD_INDEX
 	     " is a sharded index: clients prefer it, and pkgtool cannot update it",
-	     store->location, folder);
+	     store->backend.location, folder);
 	return fail_hint(error, "remove it with `pkgtool index %s --drop-shards`", word);
 }
 
-bool index_shards_drop(struct backend *store, const char *folder, GError **error)
+bool index_shards_drop(struct store *store, const char *folder, GError **error)
 {
 	g_autofree char *key = g_strconcat(folder, SHARD_INDEX, NULL);
 	g_autofree char *shards = g_strconcat(folder, "shards/", NULL);

@@ -2,15 +2,16 @@
 #pragma once
 
 #include "channel/backend/backend.h"
+#include "channel/backend/store.h"
 #include "conda/repodata.h"
 
 /* `folder` is a subdir's key with a final slash: "label/nightly/linux-64/". */
 
 /* Brings those copies that exist up to date with repodata.json, and creates none. */
-bool index_copies_refresh(struct backend *store, const char *folder, GError **error);
+bool index_copies_refresh(struct store *store, const char *folder, GError **error);
 
 /* The same for the .zst and .bz2 copies of any one file. */
-bool index_compressed_refresh(struct backend *store, const char *folder, const char *name,
+bool index_compressed_refresh(struct store *store, const char *folder, const char *name,
 			      GError **error);
 
 /* The text of a compressed copy, named by its suffix. *text is NULL if there is no such copy. */
@@ -18,6 +19,6 @@ bool index_copy_read(struct backend *backend, const char *folder, const char *su
 		     GError **error);
 
 /* Clients prefer a sharded index to all others, and we cannot update one. */
-bool index_shards_exist(struct backend *store, const char *folder, bool *exist, GError **error);
-bool index_shards_refuse(struct backend *store, const char *folder, GError **error);
-bool index_shards_drop(struct backend *store, const char *folder, GError **error);
+bool index_shards_exist(struct store *store, const char *folder, bool *exist, GError **error);
+bool index_shards_refuse(struct store *store, const char *folder, GError **error);
+bool index_shards_drop(struct store *store, const char *folder, GError **error);

@@ -2,45 +2,47 @@
 
 #include "base/fs.h"
 #include "base/str.h"
+#include "channel/ledger_query.h"
 #include "conda/package.h"
 #include "conda/platform.h"
 
-static void shelf_free(void *data)
+static void subdir_files_free(void *data)
 {
-	struct shelf *shelf = data;
+	struct subdir_files *stored = data;
 
-	g_free((char *)shelf->listing.label);
-	g_free((char *)shelf->listing.subdir);
-	g_ptr_array_unref(shelf->files);
-	g_free(shelf);
+	g_free((char *)stored->listing.label);
+	g_free((char *)stored->listing.subdir);
+	g_ptr_array_unref(stored->files);
+	g_free(stored);
 }
 
 struct inventory {
 	const struct channel *channel;
 	const char *only_label;
-	GPtrArray *shelves;
+	GPtrArray *subdirs;
 };
 
 /* NULL on a label that was not asked for. */
-static struct shelf *get_shelf(struct inventory *inventory, const char *label, const char *subdir)
+static struct subdir_files *get_subdir(struct inventory *inventory, const char *label,
+				       const char *subdir)
 {
 	if (inventory->only_label && !str_equal(label, inventory->only_label))
 		return NULL;
-	for (guint i = 0; i < inventory->shelves->len; i++) {
-		struct shelf *shelf = inventory->shelves->pdata[i];
+	for (guint i = 0; i < inventory->subdirs->len; i++) {
+		struct subdir_files *stored = inventory->subdirs->pdata[i];
 
-		if (str_equal(shelf->listing.label, label) &&
-		    str_equal(shelf->listing.subdir, subdir))
-			return shelf;
+		if (str_equal(stored->listing.label, label) &&
+		    str_equal(stored->listing.subdir, subdir))
+			return stored;
 	}
 	if (!str_equal(subdir, "noarch"))
-		get_shelf(inventory, label, "noarch");
-	struct shelf *shelf = g_new(struct shelf, 1);
+		get_subdir(inventory, label, "noarch");
+	struct subdir_files *stored = g_new(struct subdir_files, 1);
 
-	*shelf = (struct shelf){ { inventory->channel, g_strdup(label), g_strdup(subdir) },
-				 strings_new() };
-	g_ptr_array_add(inventory->shelves, shelf);
-	return shelf;
+	*stored = (struct subdir_files){ { inventory->channel, g_strdup(label), g_strdup(subdir) },
+					 strings_new() };
+	g_ptr_array_add(inventory->subdirs, stored);
+	return stored;
 }
 
 static void add_key(struct inventory *inventory, const char *key)
@@ -57,15 +59,15 @@ static void add_key(struct inventory *inventory, const char *key)
 	    !(is_package || g_str_has_prefix(file, "repodata")) ||
 	    !(at_root || (label_check(label, NULL) && !str_equal(label, LABEL_MAIN))))
 		return;
-	struct shelf *shelf = get_shelf(inventory, label, subdir);
+	struct subdir_files *stored = get_subdir(inventory, label, subdir);
 
-	if (shelf && is_package)
-		strings_add(shelf->files, file);
+	if (stored && is_package)
+		strings_add(stored->files, file);
 }
 
 static bool add_keys(struct inventory *inventory, GError **error)
 {
-	struct backend *store = inventory->channel->backend;
+	struct store *store = inventory->channel->store;
 	g_autoptr(GPtrArray) keys = store->ops->list(store, "", error);
 
 	for (guint i = 0; keys && i < keys->len; i++)
@@ -84,24 +86,24 @@ static void add_published(struct inventory *inventory, const struct ledger *ledg
 			g_autofree char *subdir =
 				set_package_subdir(entry->set->packages->pdata[j]);
 
-			get_shelf(inventory, entry->label, subdir);
+			get_subdir(inventory, entry->label, subdir);
 		}
 	}
 }
 
 GPtrArray *inventory_take(const struct channel *channel, const struct ledger *ledger,
-			  const char *label, GError **error)
+			  const char *label, const char *platform, GError **error)
 {
-	g_autoptr(GPtrArray) shelves = g_ptr_array_new_with_free_func(shelf_free);
-	struct inventory inventory = { channel, label, shelves };
-	bool can_list = channel->backend->ops->list != NULL;
+	g_autoptr(GPtrArray) subdirs = g_ptr_array_new_with_free_func(subdir_files_free);
+	struct inventory inventory = { channel, label, subdirs };
+	bool can_list = channel->store != NULL;
 
 	if (can_list && !add_keys(&inventory, error))
 		return NULL;
 	add_published(&inventory, ledger);
-	if (!shelves->len)
-		get_shelf(&inventory, label ?: LABEL_MAIN, can_list ? "noarch" : platform_native());
-	return g_steal_pointer(&shelves);
+	if (!subdirs->len)
+		get_subdir(&inventory, label ?: LABEL_MAIN, can_list ? "noarch" : platform);
+	return g_steal_pointer(&subdirs);
 }
 
 bool inventory_is_held_back(const struct ledger *ledger, const struct listing *listing,

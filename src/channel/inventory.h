@@ -4,17 +4,18 @@
 #include "channel/ledger.h"
 #include "channel/listing.h"
 
-struct shelf {
-	struct listing listing; /* its strings belong to the shelf */
+struct subdir_files {
+	struct listing listing; /* it owns its strings */
 	GPtrArray *files;       /* string list; empty where a back end cannot list its keys */
 };
 
 /*
- * The struct shelf of each subdir on `label`, or on every label for NULL. Each label has a noarch.
- * Where keys cannot be listed, the ledger names the subdirs.
+ * The struct subdir_files of each subdir on `label`, or on every label for NULL. Each label has a
+ * noarch. Where keys cannot be listed, the ledger names the subdirs, or else they are those of
+ * `platform`.
  */
 GPtrArray *inventory_take(const struct channel *channel, const struct ledger *ledger,
-			  const char *label, GError **error);
+			  const char *label, const char *platform, GError **error);
 
 /* True for a file that only withdrawn or unfinished sets hold, which is unlisted on purpose. */
 bool inventory_is_held_back(const struct ledger *ledger, const struct listing *listing,

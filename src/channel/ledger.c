@@ -3,7 +3,7 @@
 
 #include "base/str.h"
 #include "channel/backend/store.h"
-#include "channel/ledger_edit.h"
+#include "conda/provenance.h"
 
 static const char *const state_names[] = {
 	[ENTRY_PUBLISHING] = "publishing",   [ENTRY_PUBLISHED] = "published",
@@ -43,12 +43,12 @@ static void entry_free(void *data)
 	struct ledger_entry *entry = data;
 
 	set_free(entry->set);
+	g_ptr_array_unref(entry->attachments);
 	json_decref(entry->json);
 	g_free(entry);
 }
 
-static struct ledger_entry *add_entry(struct ledger *ledger, json_t *json, const char *name,
-				      GError **error)
+static struct ledger_entry *entry_from_json(json_t *json, const char *name, GError **error)
 {
 	g_autoptr(Set) set = set_from_json(json, name, error);
 	const char *label = json_get_text(json, "label");
@@ -73,10 +73,20 @@ static struct ledger_entry *add_entry(struct ledger *ledger, json_t *json, const
 		.published_at = get_time(json, "published_at"),
 		.changed_at = get_time(json, "changed_at"),
 		.reason = json_get_text(json, "reason"),
-		.attachments = json_object_get(json, "attachments"),
+		.attachments = json_to_strings(json_object_get(json, "attachments")),
 		.json = json_incref(json),
 	};
-	g_ptr_array_add(ledger->entries, entry);
+
+	return entry;
+}
+
+static struct ledger_entry *add_entry(struct ledger *ledger, json_t *json, const char *name,
+				      GError **error)
+{
+	struct ledger_entry *entry = entry_from_json(json, name, error);
+
+	if (entry)
+		g_ptr_array_add(ledger->entries, entry);
 	return entry;
 }
 
@@ -85,7 +95,7 @@ static struct ledger *ledger_from_json(json_t *json, const char *name, GError **
 	g_autoptr(Ledger) ledger = g_new0(struct ledger, 1);
 	const json_t *sets = json_object_get(json, "sets");
 
-	ledger->entries = g_ptr_array_new_with_free_func(entry_free);
+	ledger->entries = ledger_entries_new();
 	ledger->json = json_incref(json);
 	if (!json_check_format(json, LEDGER_FORMAT, name, error))
 		return NULL;
@@ -117,14 +127,14 @@ void ledger_free(struct ledger *ledger)
 
 static struct ledger *ledger_of(const struct channel *channel, GBytes *content, GError **error)
 {
-	g_autofree char *name = store_name(channel->records ?: channel->backend, LEDGER_KEY);
+	g_autofree char *name = backend_name(channel->records ?: channel->backend, LEDGER_KEY);
 	g_autoptr(json_t) empty = json_pack("{s:i, s:[]}", "format", LEDGER_FORMAT, "sets");
 	struct ledger *ledger = content ? ledger_parse(g_bytes_get_data(content, NULL),
 						       g_bytes_get_size(content), name, error)
 					: ledger_from_json(empty, name, error);
 
-	if (ledger && backend_is_service(channel->backend))
-		ledger->channel = g_strdup(channel->backend->location);
+	if (ledger)
+		ledger->channel = g_strdup(channel->name_in_ledger);
 	return ledger;
 }
 
@@ -133,7 +143,7 @@ struct ledger *ledger_read(const struct channel *channel, GError **error)
 	g_autoptr(GBytes) content = NULL;
 
 	if (channel->records &&
-	    !store_read_optional(channel->records, LEDGER_KEY, LEDGER_MAX_BYTES, &content, error))
+	    !backend_read_optional(channel->records, LEDGER_KEY, LEDGER_MAX_BYTES, &content, error))
 		return NULL;
 	return ledger_of(channel, content, error);
 }
@@ -177,7 +187,7 @@ static bool edit_content(GBytes *content, GBytes **replacement, void *data, GErr
 
 bool ledger_update(const struct channel *channel, ledger_editor edit, void *data, GError **error)
 {
-	return store_update(channel->records, LEDGER_KEY, LEDGER_MAX_BYTES, edit_content,
+	return store_update(channel->record_store, LEDGER_KEY, LEDGER_MAX_BYTES, edit_content,
 			    &(struct update){ channel, edit, data }, error);
 }
 
@@ -239,12 +249,15 @@ void ledger_entry_set_reason(struct ledger_entry *entry, const char *reason)
 	entry->reason = json_get_text(entry->json, "reason");
 }
 
-void ledger_entry_set_attachments(struct ledger_entry *entry, const json_t *attachments)
+void ledger_entry_set_attachments(struct ledger_entry *entry, const GPtrArray *attachments)
 {
+	GPtrArray *names = strings_copy(attachments);
+
 	json_object_del(entry->json, "attachments");
-	if (json_array_size(attachments))
-		json_object_set_new(entry->json, "attachments", json_deep_copy(attachments));
-	entry->attachments = json_object_get(entry->json, "attachments");
+	if (names->len)
+		json_object_set_new(entry->json, "attachments", json_from_strings(names));
+	g_ptr_array_unref(entry->attachments);
+	entry->attachments = names;
 }
 
 struct advance {
@@ -285,7 +298,50 @@ json_t *ledger_entry_to_json(const struct ledger_entry *entry)
 {
 	json_t *json = set_to_json(entry->set);
 
-	json_object_set_new(json, "sources", set_sources(entry->set));
+	g_autoptr(GPtrArray) sources = set_sources(entry->set);
+
+	json_object_set_new(json, "sources", provenance_sources_to_json(sources));
 	json_object_update_missing(json, entry->json);
 	return json;
+}
+
+bool ledger_entry_is_on(const struct ledger *ledger, const struct ledger_entry *entry,
+			const char *label)
+{
+	return str_equal(entry->channel, ledger->channel) &&
+	       (!label || str_equal(entry->label, label));
+}
+
+struct ledger_entry *ledger_find(const struct ledger *ledger, const char *label, const char *id)
+{
+	for (guint i = 0; i < ledger->entries->len; i++) {
+		struct ledger_entry *entry = ledger->entries->pdata[i];
+
+		if (str_equal(entry->set->id, id) && ledger_entry_is_on(ledger, entry, label))
+			return entry;
+	}
+	return NULL;
+}
+
+GPtrArray *ledger_entries_new(void)
+{
+	return g_ptr_array_new_with_free_func(entry_free);
+}
+
+void ledger_entries_add_copy(GPtrArray *entries, const struct ledger_entry *entry,
+			     enum entry_state state)
+{
+	g_autoptr(json_t) json = json_copy(entry->json);
+
+	json_set_text(json, "state", state_names[state]);
+	g_ptr_array_add(entries, entry_from_json(json, "the ledger", NULL));
+}
+
+json_t *ledger_entries_to_json(const GPtrArray *entries)
+{
+	json_t *array = json_array();
+
+	for (guint i = 0; entries && i < entries->len; i++)
+		json_array_append_new(array, ledger_entry_to_json(entries->pdata[i]));
+	return array;
 }

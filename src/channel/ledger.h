@@ -5,7 +5,6 @@
 #include "channel/set.h"
 
 #define LEDGER_FORMAT 1
-#define LEDGER_KEY "pkgtool/ledger.json"
 #define LEDGER_MAX_BYTES (256 << 20)
 
 /* Each change is recorded before it starts and after it ends, so that a rerun can finish it. */
@@ -31,7 +30,7 @@ struct ledger_entry {
 	enum entry_state state;
 	int64_t published_at, changed_at; /* Unix seconds */
 	const char *reason;               /* why it was withdrawn, or NULL */
-	const json_t *attachments;        /* names below ledger_set_folder; may be NULL */
+	GPtrArray *attachments;           /* string list: names below ledger_set_folder */
 	json_t *json;                     /* as stored */
 };
 
@@ -55,6 +54,28 @@ const char *entry_state_name(enum entry_state state);
 /* The key prefix, ending in a slash, of a set's logs and metrics. */
 char *ledger_set_folder(const char *id);
 
+/* The entry as commands print it: the set's fields, with label, state and times. */
+json_t *ledger_entry_to_json(const struct ledger_entry *entry);
+
+/* Makes its change to the ledger. It is called again, on a newer one, if another writer won. */
+typedef bool (*ledger_editor)(struct ledger *ledger, void *data, GError **error);
+
+/* The caller holds the lock of the channel's records. */
+bool ledger_update(const struct channel *channel, ledger_editor edit, void *data, GError **error);
+
+/* Adds the set as the newest on a label, in place of any entry that it had there. */
+struct ledger_entry *ledger_append(struct ledger *ledger, const struct set *set, const char *label,
+				   GError **error);
+void ledger_entry_set_state(struct ledger_entry *entry, enum entry_state state);
+
+/* NULL removes either. */
+void ledger_entry_set_reason(struct ledger_entry *entry, const char *reason);
+void ledger_entry_set_attachments(struct ledger_entry *entry, const GPtrArray *attachments);
+
+/* Moves the entries of these sets (a string list of ids) on a label from one state to the next. */
+bool ledger_advance(const struct channel *channel, const char *label, const GPtrArray *ids,
+		    enum entry_state from, enum entry_state to, GError **error);
+
 /* True for an entry of this channel on `label`, or on any label for NULL. */
 bool ledger_entry_is_on(const struct ledger *ledger, const struct ledger_entry *entry,
 			const char *label);
@@ -62,57 +83,12 @@ bool ledger_entry_is_on(const struct ledger *ledger, const struct ledger_entry *
 /* The entry of a set on a label, or NULL. */
 struct ledger_entry *ledger_find(const struct ledger *ledger, const char *label, const char *id);
 
-/* The sets of one project on one label and platform. */
-struct series {
-	const char *name, *label, *platform;
-};
+/* A list that owns its struct ledger_entry elements. */
+GPtrArray *ledger_entries_new(void);
 
-bool ledger_entry_in_series(const struct ledger *ledger, const struct ledger_entry *entry,
-			    const struct series *series);
+/* Appends a copy of an entry that differs only in its state. */
+void ledger_entries_add_copy(GPtrArray *entries, const struct ledger_entry *entry,
+			     enum entry_state state);
 
-/* The newest complete set that is published, or NULL. */
-const struct ledger_entry *ledger_newest_complete(const struct ledger *ledger,
-						  const struct series *series);
-
-/* A complete or withdrawn set built from these inputs, which makes tonight old news; or NULL. */
-const struct ledger_entry *ledger_find_built(const struct ledger *ledger,
-					     const struct series *series, const char *input_digest);
-
-/*
- * A set from these inputs whose publishing was interrupted, or NULL. To finish it, build with its
- * packages' build numbers and publish again. If that gives another id, the build is not
- * reproducible and needs a new number.
- */
-const struct ledger_entry *ledger_find_interrupted(const struct ledger *ledger,
-						   const struct series *series,
-						   const char *input_digest);
-
-/* The package that took "SUBDIR/FILE", on any label and in any state, or NULL. Ties take none. */
-const struct set_package *ledger_find_taken(const struct ledger *ledger, const char *path);
-
-/* The highest build number that this name and version ever had, or -1. */
-int64_t ledger_highest_build_number(const struct ledger *ledger, const char *name,
-				    const char *version);
-
-/* True if a set in one of `states` on the label (NULL for any) holds the package or is tied by it.
- */
-bool ledger_needs(const struct ledger *ledger, const char *label, unsigned states,
-		  const struct set_package *package);
-
-/* True if the set is in one of `states` on any label, `except` (may be NULL) aside. */
-bool ledger_holds_set(const struct ledger *ledger, const char *id, unsigned states,
-		      const struct ledger_entry *except);
-
-/* What a user's SET stands for. */
-struct set_choice {
-	const char *word;   /* an id or its first digits, a version, or "latest" */
-	const char *label;  /* NULL looks on every label */
-	const char *series; /* may be NULL */
-};
-
-/* The one entry that is meant, among those in `states`. None or several is ERR_NO_ANSWER. */
-struct ledger_entry *ledger_choose(const struct ledger *ledger, const struct set_choice *choice,
-				   unsigned states, GError **error);
-
-/* The entry as commands print it: the set's fields, with label, state and times. */
-json_t *ledger_entry_to_json(const struct ledger_entry *entry);
+/* An array of the entries as ledger_entry_to_json gives them. NULL gives an empty one. */
+json_t *ledger_entries_to_json(const GPtrArray *entries);

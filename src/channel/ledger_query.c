@@ -1,28 +1,11 @@
-/* The questions that a ledger answers. */
+#include "channel/ledger_query.h"
 #include "base/str.h"
 #include "channel/ledger.h"
+#include "conda/provenance.h"
 #include "conda/version.h"
 
 #define ID_MIN_DIGITS 4
 #define CHOICES_SHOWN 10
-
-bool ledger_entry_is_on(const struct ledger *ledger, const struct ledger_entry *entry,
-			const char *label)
-{
-	return str_equal(entry->channel, ledger->channel) &&
-	       (!label || str_equal(entry->label, label));
-}
-
-struct ledger_entry *ledger_find(const struct ledger *ledger, const char *label, const char *id)
-{
-	for (guint i = 0; i < ledger->entries->len; i++) {
-		struct ledger_entry *entry = ledger->entries->pdata[i];
-
-		if (str_equal(entry->set->id, id) && ledger_entry_is_on(ledger, entry, label))
-			return entry;
-	}
-	return NULL;
-}
 
 bool ledger_entry_in_series(const struct ledger *ledger, const struct ledger_entry *entry,
 			    const struct series *series)
@@ -107,9 +90,9 @@ int64_t ledger_highest_build_number(const struct ledger *ledger, const char *nam
 		for (guint j = 0; j < set->packages->len; j++) {
 			const struct set_package *package = set->packages->pdata[j];
 
-			if (str_equal(package->name, name) &&
-			    version_compare(package->version, version) == 0)
-				highest = MAX(highest, package->build_number);
+			if (str_equal(package->record->name, name) &&
+			    version_compare(package->record->version, version) == 0)
+				highest = MAX(highest, package->record->build_number);
 		}
 	}
 	return highest;
@@ -118,11 +101,14 @@ int64_t ledger_highest_build_number(const struct ledger *ledger, const char *nam
 /* Packages that were published loose may rely on a tie that came with another set. */
 static bool is_tied_by(const struct set *set, const struct set_package *tie)
 {
-	g_autoptr(json_t) sources = set_sources(set);
+	g_autoptr(GPtrArray) sources = set_sources(set);
 
-	for (size_t i = 0; i < json_array_size(sources); i++)
-		if (str_equal(json_get_text(json_array_get(sources, i), "commit"), tie->build + 1))
+	for (guint i = 0; i < sources->len; i++) {
+		const struct provenance_source *source = sources->pdata[i];
+
+		if (str_equal(source->commit, tie->record->build + 1))
 			return true;
+	}
 	return false;
 }
 
@@ -160,7 +146,7 @@ static bool has_version(const struct ledger_entry *entry, const char *word)
 	for (guint i = 0; i < entry->set->packages->len; i++) {
 		const struct set_package *package = entry->set->packages->pdata[i];
 
-		if (!package->is_tie && version_compare(package->version, word) == 0)
+		if (!package->is_tie && version_compare(package->record->version, word) == 0)
 			return true;
 	}
 	return false;

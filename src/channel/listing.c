@@ -2,8 +2,99 @@
 
 #include "base/str.h"
 #include "channel/backend/store.h"
-#include "channel/channeldata.h"
 #include "channel/index_copies.h"
+#include "conda/package.h"
+#include "conda/version.h"
+
+#define CHANNELDATA_FILE "channeldata.json"
+
+/* Maps each listed name to its highest version. */
+static json_t *newest_versions(const struct repodata *repodata)
+{
+	g_autoptr(GPtrArray) files = repodata_files(repodata);
+	json_t *versions = json_object();
+
+	for (guint i = 0; i < files->len; i++) {
+		g_autoptr(PackageId) id = package_id_from_file_name(files->pdata[i]);
+		const char *newest = id ? json_get_text(versions, id->name) : NULL;
+
+		if (id && (!newest || version_compare(id->version, newest) > 0))
+			json_set_text(versions, id->name, id->version);
+	}
+	return versions;
+}
+
+/* Returns how many subdirs the summary then has. */
+static guint set_subdir(json_t *summary, const char *subdir, bool present)
+{
+	g_autoptr(GPtrArray) subdirs = json_to_strings(json_object_get(summary, "subdirs"));
+	guint position;
+
+	if (g_ptr_array_find_with_equal_func(subdirs, subdir, g_str_equal, &position))
+		g_ptr_array_remove_index(subdirs, position);
+	if (present)
+		strings_add(subdirs, subdir);
+	strings_sort(subdirs);
+	json_object_set_new(summary, "subdirs", json_from_strings(subdirs));
+	return subdirs->len;
+}
+
+static void update_packages(json_t *packages, const char *subdir, json_t *versions)
+{
+	const char *name;
+	json_t *value;
+	void *next;
+
+	json_object_foreach(versions, name, value)
+		if (!json_object_get(packages, name))
+			json_object_set_new(packages, name, json_object());
+	json_object_foreach_safe(packages, next, name, value) {
+		const char *version = json_get_text(versions, name);
+		guint subdirs = set_subdir(value, subdir, version != NULL);
+
+		if (!subdirs)
+			json_object_del(packages, name);
+		else if (version &&
+			 (subdirs == 1 ||
+			  version_compare(version, json_get_text(value, "version") ?: "0") > 0))
+			json_set_text(value, "version", version);
+	}
+}
+
+static bool update_summary(GBytes *text, GBytes **replacement, void *data, GError **error)
+{
+	const struct listing *listing = data;
+	g_autoptr(json_t) before =
+		text ? json_parse(g_bytes_get_data(text, NULL), g_bytes_get_size(text), "", NULL)
+		     : NULL;
+
+	/* No client needs the file, so one that we cannot read is no reason to stop. */
+	if (json_get_int(before, "channeldata_version") != 1)
+		return true;
+	g_autoptr(Repodata) repodata = listing_read(listing, error);
+
+	if (!repodata)
+		return false;
+	g_autoptr(json_t) versions = newest_versions(repodata);
+	g_autoptr(json_t) after = json_deep_copy(before);
+
+	set_subdir(after, listing->subdir, true);
+	update_packages(json_object_get(after, "packages"), listing->subdir, versions);
+	if (!json_equal(before, after)) {
+		char *changed = json_pretty(after);
+
+		*replacement = g_bytes_new_take(changed, strlen(changed));
+	}
+	return true;
+}
+
+bool channeldata_refresh(const struct listing *listing, GError **error)
+{
+	g_autofree char *key = channel_key(listing->channel, listing->label, CHANNELDATA_FILE);
+
+	return store_update(listing->channel->store, key, JSON_MAX_BYTES, update_summary,
+			    (void *)listing, error);
+}
 
 #define RUN_EXPORTS_FILE "run_exports.json"
 
@@ -25,10 +116,10 @@ struct repodata *listing_parse(const struct listing *listing, GBytes *text, cons
 			       GError **error)
 {
 	g_autofree char *key = file_key(listing, name);
-	g_autofree char *shown = store_name(listing->channel->backend, key);
+	g_autofree char *shown = backend_name(listing->channel->backend, key);
 	struct repodata *repodata = repodata_parse(text, listing->subdir, shown, error);
 
-	if (error && error_is(*error, ERR_FAILED) && backend_is_store(listing->channel->backend))
+	if (error && error_is(*error, ERR_FAILED) && listing->channel->store)
 		fail_hint(error, "`pkgtool index` rebuilds an index from the package files");
 	return repodata;
 }
@@ -38,7 +129,8 @@ struct repodata *listing_read(const struct listing *listing, GError **error)
 	g_autofree char *key = file_key(listing, REPODATA_FILE);
 	g_autoptr(GBytes) text = NULL;
 
-	if (!store_read_optional(listing->channel->backend, key, REPODATA_MAX_BYTES, &text, error))
+	if (!backend_read_optional(listing->channel->backend, key, REPODATA_MAX_BYTES, &text,
+				   error))
 		return NULL;
 	return listing_parse(listing, text, REPODATA_FILE, error);
 }
@@ -50,8 +142,8 @@ struct repodata *listing_read_as_client(const struct listing *listing, GError **
 	g_autoptr(GBytes) text = NULL;
 	g_autoptr(GError) cause = NULL;
 
-	/* Some servers refuse a file that they lack instead of saying that it is absent. */
-	if (!index_copy_read(backend, folder, ".zst", &text, &cause) && backend_is_store(backend))
+	if (!index_copy_read(backend, folder, ".zst", &text, &cause) &&
+	    backend->ops->admits_absence)
 		return or_null(fail_with(error, &cause));
 	return text ? listing_parse(listing, text, REPODATA_FILE ".zst", error)
 		    : listing_read(listing, error);
@@ -84,15 +176,15 @@ static bool update_file(struct update *update, store_editor edit, GError **error
 {
 	g_autofree char *key = file_key(update->listing, update->name);
 
-	return store_update(update->listing->channel->backend, key, REPODATA_MAX_BYTES, edit,
-			    update, error);
+	return store_update(update->listing->channel->store, key, REPODATA_MAX_BYTES, edit, update,
+			    error);
 }
 
 static bool refresh_copies(const struct listing *listing, GError **error)
 {
 	g_autofree char *folder = listing_folder(listing);
 
-	return index_copies_refresh(listing->channel->backend, folder, error) &&
+	return index_copies_refresh(listing->channel->store, folder, error) &&
 	       channeldata_refresh(listing, error);
 }
 
@@ -122,7 +214,7 @@ bool listing_update_run_exports(const struct listing *listing, listing_editor ed
 				GError **error)
 {
 	struct update update = { listing, RUN_EXPORTS_FILE, false, edit, data };
-	struct backend *store = listing->channel->backend;
+	struct store *store = listing->channel->store;
 	g_autofree char *folder = listing_folder(listing);
 	g_autofree char *key = file_key(listing, RUN_EXPORTS_FILE);
 	bool present;
@@ -143,12 +235,6 @@ bool listing_create(const struct listing *listing, GError **error)
 	g_autofree char *key = file_key(listing, REPODATA_FILE);
 	bool present;
 
-	return store_has(listing->channel->backend, key, &present, error) &&
+	return store_has(listing->channel->store, key, &present, error) &&
 	       (present || listing_update(listing, change_nothing, NULL, error));
-}
-
-json_t *run_exports_record(json_t *run_exports)
-{
-	return json_pack("{s:o}", "run_exports",
-			 json_is_object(run_exports) ? json_incref(run_exports) : json_object());
 }

@@ -9,6 +9,10 @@ struct listing {
 	const char *label, *subdir;
 };
 
+/* conda-index can leave channeldata.json, a summary by name, at a label's root. If there is one,
+ * this brings its names, versions and subdirs into line with one subdir's index. */
+bool channeldata_refresh(const struct listing *listing, GError **error);
+
 /* The subdir's key, with a final slash. */
 char *listing_folder(const struct listing *listing);
 
@@ -41,6 +45,3 @@ bool listing_update_run_exports(const struct listing *listing, listing_editor ed
 
 /* Writes an empty index if there is none. */
 bool listing_create(const struct listing *listing, GError **error);
-
-/* A record for run_exports.json. `run_exports` may be NULL. */
-json_t *run_exports_record(json_t *run_exports);

@@ -1,10 +1,11 @@
 /* The index of an output directory, which is itself a channel, but need not survive a crash. */
 #pragma once
 
-#include "base/json.h"
+#include "base/fs.h"
 
-/*
- * `changes` maps "SUBDIR/FILE" to its record, which replaces any that is listed, or to null, which
- * unlists it. noarch/repodata.json is created even with no changes. Safe between processes.
- */
-bool output_index_update(const char *folder, const json_t *changes, GError **error);
+/* A table from "SUBDIR/FILE" to its struct package_record, or to NULL. It owns both. */
+GHashTable *output_changes_new(void);
+
+/* A record replaces any that is listed, and NULL unlists the file. noarch/repodata.json is created
+ * even with no changes. Safe between processes. */
+bool output_index_update(const char *folder, GHashTable *changes, GError **error);

@@ -3,7 +3,6 @@
 #include "base/str.h"
 #include "channel/backend/store.h"
 #include "channel/card.h"
-#include "channel/html.h"
 
 #define PAGE_KEY "index.html"
 #define PAGE_MAX_BYTES LEDGER_MAX_BYTES
@@ -201,7 +200,6 @@ static bool replace_page(GBytes *page, GBytes **replacement, void *data, GError 
 
 bool page_refresh(const struct channel *channel, GError **error)
 {
-	return !backend_is_store(channel->backend) ||
-	       store_update(channel->backend, PAGE_KEY, PAGE_MAX_BYTES, replace_page,
-			    (void *)channel, error);
+	return !channel->store || store_update(channel->store, PAGE_KEY, PAGE_MAX_BYTES,
+					       replace_page, (void *)channel, error);
 }

@@ -1,13 +1,17 @@
 #include "channel/publish.h"
 
 #include "base/cancel.h"
+#include "base/fs.h"
+#include "base/parallel.h"
 #include "base/str.h"
 #include "channel/attachments.h"
 #include "channel/backend/store.h"
 #include "channel/delivery.h"
 #include "channel/gates.h"
-#include "channel/ledger_edit.h"
+#include "channel/ledger.h"
+#include "channel/ledger_query.h"
 #include "channel/page.h"
+#include "channel/set_files.h"
 #include "channel/signatures.h"
 
 /* Where there is no lock, a removal that began this long ago is taken to have been killed. */
@@ -17,15 +21,15 @@ typedef struct publication {
 	struct delivery delivery;
 	const struct publish_options *options;
 	struct sign_key *key;
-	json_t *attachments; /* see attachments_find */
-	bool recorded;       /* the ledger has nothing more to learn */
+	struct text_map *attachments; /* see attachments_find */
+	bool recorded;                /* the ledger has nothing more to learn */
 	bool must_wait;
 } Publication;
 
 static void publication_clear(struct publication *publication)
 {
 	g_clear_pointer(&publication->key, sign_key_free);
-	json_decref(publication->attachments);
+	text_map_free(publication->attachments);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Publication, publication_clear)
 
@@ -116,7 +120,7 @@ static bool removal_is_under_way(const struct delivery *delivery, const struct l
 {
 	int64_t now = g_get_real_time() / G_USEC_PER_SEC;
 
-	if (delivery->channel->records->ops->lock)
+	if (delivery->channel->record_store->ops->lock)
 		return false;
 	for (guint i = 0; i < ledger->entries->len; i++) {
 		const struct ledger_entry *entry = ledger->entries->pdata[i];
@@ -136,7 +140,7 @@ static bool claim_names(struct ledger *ledger, void *data, GError **error)
 	const struct delivery *delivery = &publication->delivery;
 	const struct ledger_entry *origin = publication->options->origin;
 	struct ledger_entry *entry = ledger_find(ledger, delivery->label, delivery->set->id);
-	g_autoptr(json_t) links = attachments_to_link(publication->attachments);
+	g_autoptr(GPtrArray) links = attachments_to_link(publication->attachments);
 
 	if (!admit(publication, ledger, error))
 		return false;
@@ -164,7 +168,7 @@ static bool record_start(struct publication *publication, GError **error)
 	       ledger_update(channel, claim_names, publication, error)) {
 		if (!publication->must_wait)
 			return publication->recorded ||
-			       attachments_upload(channel->records, publication->delivery.set,
+			       attachments_upload(channel->record_store, publication->delivery.set,
 						  publication->attachments, error);
 		task = task ?: task_begin("wait for a removal that touches the same files");
 		if (!cancel_sleep(0.5, error))
@@ -194,11 +198,11 @@ static bool sign(const struct publication *publication, GError **error)
 static bool deliver(const struct publication *publication, GError **error)
 {
 	const struct delivery *delivery = &publication->delivery;
-	const struct delivery_method *method = delivery_method_of(delivery->channel);
+	const struct delivery_method *method = delivery->channel->method;
 
-	return (!method->stage || method->stage(delivery, error)) && sign(publication, error) &&
+	return (!method->upload || method->upload(delivery, error)) && sign(publication, error) &&
 	       method->list(delivery, error) &&
-	       delivery_read_back(delivery, publication->options->index_timeout_s, error) &&
+	       method->read_back(delivery, publication->options->index_timeout_s, error) &&
 	       (!method->tidy || method->tidy(delivery, error));
 }
 
@@ -210,8 +214,8 @@ static bool carry_out(struct publication *publication, GError **error)
 
 	if (!channel->records)
 		return deliver(publication, error);
-	return store_lock(channel->records, &lock, error) && record_start(publication, error) &&
-	       deliver(publication, error) &&
+	return store_lock(channel->record_store, &lock, error) &&
+	       record_start(publication, error) && deliver(publication, error) &&
 	       (publication->recorded || record_end(&publication->delivery, error)) &&
 	       page_refresh(channel, error);
 }
@@ -222,7 +226,7 @@ static bool look_ahead(struct publication *publication, bool *done, GError **err
 	g_autoptr(Ledger) ledger = ledger_read(delivery->channel, error);
 
 	if (!ledger || !admit(publication, ledger, error) ||
-	    !delivery_method_of(delivery->channel)->survey(delivery, done, error))
+	    !delivery->channel->method->survey(delivery, done, error))
 		return false;
 	*done &= !delivery->channel->records || is_recorded(delivery, ledger);
 	return true;
@@ -247,4 +251,47 @@ enum publish_outcome publish_set(const struct channel *channel, struct set *set,
 	if (!options->dry_run && !carry_out(&publication, error))
 		return PUBLISH_FAILED;
 	return done ? PUBLISH_UNCHANGED : PUBLISH_DONE;
+}
+
+struct fetch {
+	const struct channel *channel;
+	const struct ledger_entry *entry;
+	const char *scratch;
+};
+
+static bool fetch_file(size_t index, void *data, GError **error)
+{
+	const struct fetch *fetch = data;
+	struct set_package *package = fetch->entry->set->packages->pdata[index];
+
+	package->file = channel_fetch(fetch->channel, fetch->entry->label, package->path,
+				      fetch->scratch, error);
+	return package->file != NULL;
+}
+
+static bool fetch_files(struct fetch *fetch, GError **error)
+{
+	struct set *set = fetch->entry->set;
+
+	if (fetch->channel->method && fetch->channel->method->relabels)
+		return true;
+	if (parallel_for(set->packages->len, STORE_PARALLEL_REQUESTS, fetch_file, fetch, error) &&
+	    set_read_files(set, error))
+		return true;
+	fail_context(error, "set %s is not whole on %s", set->id, fetch->entry->label);
+	return fail_as(error, ERR_FAILED);
+}
+
+enum publish_outcome promote_set(const struct channel *from, const struct ledger_entry *entry,
+				 const struct channel *to, const struct publish_options *options,
+				 GError **error)
+{
+	g_autoptr(TempDir) scratch = temp_dir_new(NULL, error);
+	struct publish_options promotion = *options;
+
+	promotion.origin = entry;
+	if (!scratch || !publish_check_options(to, options, error) ||
+	    !fetch_files(&(struct fetch){ from, entry, scratch }, error))
+		return PUBLISH_FAILED;
+	return publish_set(to, entry->set, &promotion, error);
 }

@@ -5,15 +5,6 @@
 
 #define PUBLISH_INDEX_TIMEOUT_S 1200
 
-/* The checks that are made before the first byte goes up. */
-enum gate {
-	GATE_INCOMPLETE = 1 << 0,    /* an output failed or was left out */
-	GATE_MIXED_COMMITS = 1 << 1, /* one upstream at two commits */
-	GATE_DIRTY = 1 << 2,         /* a source with uncommitted changes */
-	GATE_OLDER = 1 << 3,         /* a nightly that sorts below its series' newest */
-	GATE_DROPPED = 1 << 4,       /* a package of the series' newest complete set is absent */
-};
-
 struct publish_options {
 	const char *label;
 	const char *series;     /* NULL keeps the set's own */
@@ -21,7 +12,7 @@ struct publish_options {
 	const char *sign_key;   /* an Ed25519 PEM file, or NULL */
 	double index_timeout_s; /* how long a service may take to list the files */
 	bool dry_run;
-	/* Set by channel/promote.h: the entry that the set is promoted or restored from. */
+	/* Set by promote_set: the entry that the set is promoted or restored from. */
 	const struct ledger_entry *origin;
 };
 
@@ -42,3 +33,12 @@ bool publish_check_options(const struct channel *channel, const struct publish_o
  */
 enum publish_outcome publish_set(const struct channel *channel, struct set *set,
 				 const struct publish_options *options, GError **error);
+
+/*
+ * Lists a set that a channel already holds. It publishes the bytes of `entry`, a set of `from`, to
+ * the label that `options` names in `to`, which is `from` itself except for a service without
+ * labels. On the entry's own label, this undoes a withdrawal.
+ */
+enum publish_outcome promote_set(const struct channel *from, const struct ledger_entry *entry,
+				 const struct channel *to, const struct publish_options *options,
+				 GError **error);

@@ -14,17 +14,24 @@
 /* What one subdir's index should become. */
 struct rebuild {
 	const struct ledger *ledger;
-	const struct shelf *shelf;
+	const struct subdir_files *stored;
 	struct repodata *old; /* NULL if it was damaged */
-	GHashTable *present;  /* the shelf's file names */
-	GPtrArray *records;   /* of json_t, one for each file; NULL for one that stays as it is */
+	GHashTable *present;  /* the names of the stored files */
+	GPtrArray *records;   /* one for each file; NULL for one that stays as it is */
 	const char *scratch;
-	json_t *report;
+	struct reindex_report *report;
 };
 
-static void release_record(void *record)
+static void report_free(void *data)
 {
-	json_decref(record);
+	struct reindex_report *report = data;
+
+	g_free(report->label);
+	g_free(report->subdir);
+	g_ptr_array_unref(report->added);
+	g_ptr_array_unref(report->updated);
+	g_ptr_array_unref(report->removed);
+	g_free(report);
 }
 
 static void rebuild_free(void *data)
@@ -34,30 +41,30 @@ static void rebuild_free(void *data)
 	repodata_free(rebuild->old);
 	g_hash_table_unref(rebuild->present);
 	g_ptr_array_unref(rebuild->records);
-	json_decref(rebuild->report);
+	g_clear_pointer(&rebuild->report, report_free);
 	g_free(rebuild);
 }
 
-static struct rebuild *rebuild_new(const struct ledger *ledger, const struct shelf *shelf,
+static struct rebuild *rebuild_new(const struct ledger *ledger, const struct subdir_files *stored,
 				   const char *scratch)
 {
 	struct rebuild *rebuild = g_new(struct rebuild, 1);
 
 	*rebuild = (struct rebuild){ ledger,
-				     shelf,
+				     stored,
 				     NULL,
 				     g_hash_table_new(g_str_hash, g_str_equal),
-				     g_ptr_array_new_with_free_func(release_record),
+				     package_records_new(),
 				     scratch };
-	g_ptr_array_set_size(rebuild->records, (int)shelf->files->len);
-	for (guint i = 0; i < shelf->files->len; i++)
-		g_hash_table_add(rebuild->present, shelf->files->pdata[i]);
+	g_ptr_array_set_size(rebuild->records, (int)stored->files->len);
+	for (guint i = 0; i < stored->files->len; i++)
+		g_hash_table_add(rebuild->present, stored->files->pdata[i]);
 	return rebuild;
 }
 
 static char *fetch(const struct rebuild *rebuild, const char *file, GError **error)
 {
-	const struct listing *listing = &rebuild->shelf->listing;
+	const struct listing *listing = &rebuild->stored->listing;
 	g_autofree char *path = g_strconcat(listing->subdir, "/", file, NULL);
 
 	return channel_fetch(listing->channel, listing->label, path, rebuild->scratch, error);
@@ -72,8 +79,8 @@ static void discard(const struct rebuild *rebuild, const char *fetched)
 static bool read_record(size_t index, void *data, GError **error)
 {
 	struct rebuild *rebuild = data;
-	const struct listing *listing = &rebuild->shelf->listing;
-	const char *file = rebuild->shelf->files->pdata[index];
+	const struct listing *listing = &rebuild->stored->listing;
+	const char *file = rebuild->stored->files->pdata[index];
 
 	if (!g_utf8_validate(file, -1, NULL))
 		return fail(error, ERR_INVALID, "the name of %s/%s is not UTF-8", listing->subdir,
@@ -82,7 +89,7 @@ static bool read_record(size_t index, void *data, GError **error)
 		return true;
 	g_autofree char *local = cancel_check(error) ? fetch(rebuild, file, error) : NULL;
 
-	rebuild->records->pdata[index] = local ? package_record(local, error) : NULL;
+	rebuild->records->pdata[index] = local ? package_record_read(local, error) : NULL;
 	if (!rebuild->records->pdata[index])
 		return fail_hint(error,
 				 "no index was changed; replace or remove %s/%s, and run again",
@@ -93,14 +100,15 @@ static bool read_record(size_t index, void *data, GError **error)
 
 static bool read_old_index(struct rebuild *rebuild, GError **error)
 {
-	const struct listing *listing = &rebuild->shelf->listing;
+	const struct listing *listing = &rebuild->stored->listing;
 	g_autofree char *folder = listing_folder(listing);
 	g_autofree char *key = g_strconcat(folder, REPODATA_FILE, NULL);
-	g_autofree char *name = store_name(listing->channel->backend, key);
+	g_autofree char *name = backend_name(listing->channel->backend, key);
 	g_autoptr(GBytes) text = NULL;
 	g_autoptr(GError) cause = NULL;
 
-	if (!store_read_optional(listing->channel->backend, key, REPODATA_MAX_BYTES, &text, error))
+	if (!backend_read_optional(listing->channel->backend, key, REPODATA_MAX_BYTES, &text,
+				   error))
 		return false;
 	rebuild->old = repodata_parse(text, listing->subdir, name, &cause);
 	if (error_is(cause, ERR_FAILED))
@@ -108,37 +116,33 @@ static bool read_old_index(struct rebuild *rebuild, GError **error)
 	return rebuild->old || error_is(cause, ERR_FAILED) || fail_with(error, &cause);
 }
 
-static void note(const struct rebuild *rebuild, const char *change, const char *file)
-{
-	json_array_append_new(json_object_get(rebuild->report, change), json_text(file));
-}
-
 /* While the bytes are the same, keys that someone added to the record stay. */
 static void apply_record(const struct rebuild *rebuild, struct repodata *repodata, const char *file,
-			 json_t *record)
+			 const struct package_record *read)
 {
-	g_autoptr(json_t) old = repodata_get(repodata, file);
+	g_autoptr(PackageRecord) old = repodata_get(repodata, file);
+	bool same_bytes =
+		old && (str_equal(old->sha256, read->sha256) || str_equal(old->md5, read->md5));
+	g_autoptr(PackageRecord) record =
+		same_bytes ? package_record_with_rest_of(read, old) : package_record_ref(read);
 
-	if (str_equal(json_get_text(old, "sha256"), json_get_text(record, "sha256")) ||
-	    str_equal(json_get_text(old, "md5"), json_get_text(record, "md5")))
-		json_object_update_missing(record, old);
-	else if (json_get_text(old, "sha256"))
+	if (!same_bytes && old && old->sha256)
 		report_warning("%s/%s has other bytes than were listed, which breaks lock files",
-			       rebuild->shelf->listing.subdir, file);
-	if (!json_equal(old, record))
-		note(rebuild, old ? "updated" : "added", file);
+			       rebuild->stored->listing.subdir, file);
+	if (!package_records_equal(old, record))
+		strings_add(old ? rebuild->report->updated : rebuild->report->added, file);
 	repodata_set(repodata, file, record);
 }
 
 /* On a bucket, what was published since the files were listed is not ours to drop. */
 static bool is_gone(const struct rebuild *rebuild, const char *file, bool *gone, GError **error)
 {
-	g_autofree char *folder = listing_folder(&rebuild->shelf->listing);
+	g_autofree char *folder = listing_folder(&rebuild->stored->listing);
 	g_autofree char *key = g_strconcat(folder, file, NULL);
 	bool present = g_hash_table_contains(rebuild->present, file);
 
 	if (!present && !strchr(file, '/') && package_has_extension(file) &&
-	    !store_has(rebuild->shelf->listing.channel->backend, key, &present, error))
+	    !store_has(rebuild->stored->listing.channel->store, key, &present, error))
 		return false;
 	*gone = !present;
 	return true;
@@ -154,7 +158,7 @@ static bool drop_gone(const struct rebuild *rebuild, struct repodata *repodata, 
 		if (!is_gone(rebuild, listed->pdata[i], &gone, error))
 			return false;
 		if (gone) {
-			note(rebuild, "removed", listed->pdata[i]);
+			strings_add(rebuild->report->removed, listed->pdata[i]);
 			repodata_set(repodata, listed->pdata[i], NULL);
 		}
 	}
@@ -168,19 +172,30 @@ static bool was_just_unlisted(const struct rebuild *rebuild, const struct repoda
 	return rebuild->old && repodata_has(rebuild->old, file) && !repodata_has(repodata, file);
 }
 
+static struct reindex_report *report_new(const struct listing *listing)
+{
+	struct reindex_report report = { g_strdup(listing->label),
+					 g_strdup(listing->subdir),
+					 0,
+					 strings_new(),
+					 strings_new(),
+					 strings_new() };
+
+	return g_memdup2(&report, sizeof(report));
+}
+
 static bool apply(struct repodata *repodata, void *data, GError **error)
 {
 	struct rebuild *rebuild = data;
-	const struct shelf *shelf = rebuild->shelf;
-	g_autoptr(json_t) barred = repodata_get_extra(repodata, "removed");
+	const struct subdir_files *stored = rebuild->stored;
+	g_autoptr(GPtrArray) barred = repodata_removed(repodata);
 
-	json_decref(rebuild->report);
-	rebuild->report = json_pack("{s:s, s:s, s:[], s:[], s:[]}", "label", shelf->listing.label,
-				    "subdir", shelf->listing.subdir, "added", "updated", "removed");
-	for (guint i = 0; i < shelf->files->len; i++) {
-		const char *file = shelf->files->pdata[i];
+	g_clear_pointer(&rebuild->report, report_free);
+	rebuild->report = report_new(&stored->listing);
+	for (guint i = 0; i < stored->files->len; i++) {
+		const char *file = stored->files->pdata[i];
 
-		if (rebuild->records->pdata[i] && !json_has_text(barred, file) &&
+		if (rebuild->records->pdata[i] && !strings_contain(barred, file) &&
 		    !was_just_unlisted(rebuild, repodata, file))
 			apply_record(rebuild, repodata, file, rebuild->records->pdata[i]);
 	}
@@ -188,23 +203,22 @@ static bool apply(struct repodata *repodata, void *data, GError **error)
 		return false;
 	g_autoptr(GPtrArray) listed = repodata_files(repodata);
 
-	json_object_set_new(rebuild->report, "packages", json_integer(listed->len));
+	rebuild->report->packages = listed->len;
 	return true;
 }
 
 static bool add_run_exports(const struct rebuild *rebuild, struct repodata *exports,
-			    const json_t *files, GError **error)
+			    const GPtrArray *files, GError **error)
 {
-	for (size_t i = 0; i < json_array_size(files); i++) {
-		const char *file = json_string_value(json_array_get(files, i));
+	for (guint i = 0; i < files->len; i++) {
+		const char *file = files->pdata[i];
 		g_autofree char *local = fetch(rebuild, file, error);
 		g_autoptr(PackageInfo) info =
 			local ? package_info_read(local, STRV("run_exports.json"), error) : NULL;
 
 		if (!info)
 			return false;
-		g_autoptr(json_t) found = package_info_json(info, "run_exports.json", NULL);
-		g_autoptr(json_t) record = run_exports_record(found);
+		g_autoptr(PackageRecord) record = package_info_exports_entry(info);
 
 		repodata_set(exports, file, record);
 		discard(rebuild, local);
@@ -215,23 +229,20 @@ static bool add_run_exports(const struct rebuild *rebuild, struct repodata *expo
 static bool apply_run_exports(struct repodata *exports, void *data, GError **error)
 {
 	const struct rebuild *rebuild = data;
-	size_t index;
-	json_t *file;
+	const struct reindex_report *report = rebuild->report;
 
-	json_array_foreach(json_object_get(rebuild->report, "removed"), index, file)
-		repodata_set(exports, json_string_value(file), NULL);
-	return add_run_exports(rebuild, exports, json_object_get(rebuild->report, "added"),
-			       error) &&
-	       add_run_exports(rebuild, exports, json_object_get(rebuild->report, "updated"),
-			       error);
+	for (guint i = 0; i < report->removed->len; i++)
+		repodata_set(exports, report->removed->pdata[i], NULL);
+	return add_run_exports(rebuild, exports, report->added, error) &&
+	       add_run_exports(rebuild, exports, report->updated, error);
 }
 
 static bool write_index(struct rebuild *rebuild, GError **error)
 {
-	const struct listing *listing = &rebuild->shelf->listing;
+	const struct listing *listing = &rebuild->stored->listing;
 	g_autofree char *folder = listing_folder(listing);
 
-	return index_shards_drop(listing->channel->backend, folder, error) &&
+	return index_shards_drop(listing->channel->store, folder, error) &&
 	       (rebuild->old ? listing_update : listing_replace)(listing, apply, rebuild, error) &&
 	       listing_update_run_exports(listing, apply_run_exports, rebuild, error);
 }
@@ -240,37 +251,37 @@ static bool rehearse(struct rebuild *rebuild, GError **error)
 {
 	g_autoptr(Repodata) repodata =
 		g_steal_pointer(&rebuild->old)
-			?: listing_parse(&rebuild->shelf->listing, NULL, REPODATA_FILE, error);
+			?: listing_parse(&rebuild->stored->listing, NULL, REPODATA_FILE, error);
 
 	return repodata && apply(repodata, rebuild, error);
 }
 
-static bool read_shelf(struct rebuild *rebuild, const struct reindex_options *options,
-		       GError **error)
+static bool read_subdir(struct rebuild *rebuild, const struct reindex_options *options,
+			GError **error)
 {
-	const struct listing *listing = &rebuild->shelf->listing;
-	struct backend *store = listing->channel->backend;
+	const struct listing *listing = &rebuild->stored->listing;
+	struct store *store = listing->channel->store;
 	g_autofree char *folder = listing_folder(listing);
 
 	return (options->drop_shards || index_shards_refuse(store, folder, error)) &&
 	       read_old_index(rebuild, error) &&
-	       parallel_for(rebuild->shelf->files->len,
-			    store->ops->local_path ? 0 : STORE_PARALLEL_REQUESTS, read_record,
+	       parallel_for(rebuild->stored->files->len,
+			    store->backend.folder ? 0 : STORE_PARALLEL_REQUESTS, read_record,
 			    rebuild, error);
 }
 
-static json_t *reindex_shelves(const struct ledger *ledger, const GPtrArray *shelves,
-			       const struct reindex_options *options, GError **error)
+static GPtrArray *reindex_subdirs(const struct ledger *ledger, const GPtrArray *subdirs,
+				  const struct reindex_options *options, GError **error)
 {
 	g_autoptr(TempDir) scratch = temp_dir_new(NULL, error);
 	g_autoptr(GPtrArray) rebuilds = g_ptr_array_new_with_free_func(rebuild_free);
-	g_autoptr(json_t) reports = json_array();
+	g_autoptr(GPtrArray) reports = g_ptr_array_new_with_free_func(report_free);
 
 	if (!scratch)
 		return NULL;
-	for (guint i = 0; i < shelves->len; i++) {
-		g_ptr_array_add(rebuilds, rebuild_new(ledger, shelves->pdata[i], scratch));
-		if (!read_shelf(rebuilds->pdata[i], options, error))
+	for (guint i = 0; i < subdirs->len; i++) {
+		g_ptr_array_add(rebuilds, rebuild_new(ledger, subdirs->pdata[i], scratch));
+		if (!read_subdir(rebuilds->pdata[i], options, error))
 			return NULL;
 	}
 	for (guint i = 0; i < rebuilds->len; i++) {
@@ -278,7 +289,7 @@ static json_t *reindex_shelves(const struct ledger *ledger, const GPtrArray *she
 
 		if (!(options->dry_run ? rehearse : write_index)(rebuild, error))
 			return NULL;
-		json_array_append(reports, rebuild->report);
+		g_ptr_array_add(reports, g_steal_pointer(&rebuild->report));
 	}
 	return g_steal_pointer(&reports);
 }
@@ -307,10 +318,9 @@ static bool check_layout(const char *folder, const char *location, GError **erro
 static bool check_store(const struct channel *channel, GError **error)
 {
 	struct backend *backend = channel->backend;
-	g_autofree char *folder =
-		backend->ops->local_path ? backend->ops->local_path(backend, "") : NULL;
+	const char *folder = backend->folder;
 
-	if (backend_is_service(backend))
+	if (channel->service)
 		return fail(error, ERR_INVALID, "%s writes its own index", backend->location);
 	if (folder && !fs_is_dir(folder))
 		return fail(error, ERR_INVALID, "%s does not exist", backend->location);
@@ -318,19 +328,19 @@ static bool check_store(const struct channel *channel, GError **error)
 	       channel_need_writable(channel, error);
 }
 
-json_t *reindex_channel(const struct channel *channel, const struct reindex_options *options,
-			GError **error)
+GPtrArray *reindex_channel(const struct channel *channel, const struct reindex_options *options,
+			   GError **error)
 {
 	g_autoptr(Lock) lock = NULL;
 
 	if (!check_store(channel, error) ||
-	    (!options->dry_run && !store_lock(channel->backend, &lock, error)))
+	    (!options->dry_run && !store_lock(channel->store, &lock, error)))
 		return NULL;
 	g_autoptr(Ledger) ledger = ledger_read(channel, error);
-	g_autoptr(GPtrArray) shelves =
-		ledger ? inventory_take(channel, ledger, options->label, error) : NULL;
-	g_autoptr(json_t) reports =
-		shelves ? reindex_shelves(ledger, shelves, options, error) : NULL;
+	g_autoptr(GPtrArray) subdirs =
+		ledger ? inventory_take(channel, ledger, options->label, "noarch", error) : NULL;
+	g_autoptr(GPtrArray) reports =
+		subdirs ? reindex_subdirs(ledger, subdirs, options, error) : NULL;
 
 	if (reports && !options->dry_run && ledger->entries->len && !page_refresh(channel, error))
 		return NULL;

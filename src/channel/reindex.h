@@ -9,9 +9,14 @@ struct reindex_options {
 	bool dry_run;
 };
 
-/*
- * An array of {"label", "subdir", "packages", "added", "updated", "removed"}, the last three being
- * file names. Every package is read before any index is written.
+/* What became of one subdir's index. */
+struct reindex_report {
+	char *label, *subdir;
+	unsigned packages;                    /* how many it lists now */
+	GPtrArray *added, *updated, *removed; /* string lists of file names */
+};
+
+/* Returns a list of struct reindex_report. Every package is read before any index is written.
  */
-json_t *reindex_channel(const struct channel *channel, const struct reindex_options *options,
-			GError **error);
+GPtrArray *reindex_channel(const struct channel *channel, const struct reindex_options *options,
+			   GError **error);

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/str.h"
+#include "conda/provenance.h"
 #include "conda/tie.h"
 
 #define SET_ID_DIGITS 12
@@ -10,15 +11,12 @@ static void package_free(void *data)
 {
 	struct set_package *package = data;
 
-	g_free(package->name);
-	g_free(package->version);
-	g_free(package->build);
+	package_record_unref(package->record);
+	package_record_unref(package->listed);
+	package_record_unref(package->run_exports);
+	g_clear_pointer(&package->sources, g_ptr_array_unref);
 	g_free(package->path);
-	g_free(package->sha256);
 	g_free(package->file);
-	json_decref(package->sources);
-	json_decref(package->record);
-	json_decref(package->run_exports);
 	g_free(package);
 }
 
@@ -41,7 +39,7 @@ void set_free(struct set *set)
 	g_free(set->series);
 	g_free(set->platform);
 	g_free(set->input_digest);
-	g_free(set->share.plan);
+	g_free(set->partition.plan);
 	json_decref(set->repository);
 	json_decref(set->ci);
 	json_decref(set->steps);
@@ -62,8 +60,8 @@ struct set_package *set_find(const struct set *set, const char *path)
 	return NULL;
 }
 
-struct set_package *set_add(struct set *set, const char *path, const json_t *record,
-			    json_t *sources)
+struct set_package *set_add(struct set *set, const char *path, const struct package_record *record,
+			    GPtrArray *sources)
 {
 	struct set_package *package = set_find(set, path);
 
@@ -71,16 +69,11 @@ struct set_package *set_add(struct set *set, const char *path, const json_t *rec
 		return package;
 	package = g_new(struct set_package, 1);
 	*package = (struct set_package){
-		.name = g_strdup(json_get_text(record, "name")),
-		.version = g_strdup(json_get_text(record, "version")),
-		.build = g_strdup(json_get_text(record, "build")),
-		.build_number = json_get_int(record, "build_number"),
+		.record = package_record_ref(record),
 		.path = g_strdup(path),
-		.sha256 = g_strdup(json_get_text(record, "sha256")),
-		.size = (uint64_t)json_get_int(record, "size"),
-		.sources = json_incref(sources),
+		.is_tie = tie_matches(record->name, record->version, record->build),
+		.sources = sources ? g_ptr_array_ref(sources) : NULL,
 	};
-	package->is_tie = tie_matches(package->name, package->version, package->build);
 	g_ptr_array_add(set->packages, package);
 	return package;
 }
@@ -95,19 +88,16 @@ const char *set_package_file_name(const struct set_package *package)
 	return strchr(package->path, '/') + 1;
 }
 
-bool set_package_matches(const struct set_package *package, const json_t *record)
+bool set_package_matches(const struct set_package *package, const struct package_record *record)
 {
-	const char *sha256 = json_get_text(record, "sha256");
-	const char *md5 = json_get_text(record, "md5");
-
 	if (!record || package->is_tie)
 		return record != NULL;
-	if (sha256 && str_is_hex(sha256, 64))
-		return g_ascii_strcasecmp(sha256, package->sha256) == 0;
+	if (record->sha256 && str_is_hex(record->sha256, 64))
+		return g_ascii_strcasecmp(record->sha256, package->record->sha256) == 0;
 	/* Old indexers write no SHA-256. */
-	if (md5 && package->record)
-		return str_equal(md5, json_get_text(package->record, "md5"));
-	return (uint64_t)json_get_int(record, "size") == package->size;
+	if (record->md5 && package->listed)
+		return str_equal(record->md5, package->listed->md5);
+	return record->size == package->record->size;
 }
 
 void set_seal(struct set *set)
@@ -117,7 +107,8 @@ void set_seal(struct set *set)
 	for (guint i = 0; i < set->packages->len; i++) {
 		const struct set_package *package = set->packages->pdata[i];
 
-		strings_addf(lines, "%s %s", package->path, package->is_tie ? "" : package->sha256);
+		strings_addf(lines, "%s %s", package->path,
+			     package->is_tie ? "" : package->record->sha256);
 	}
 	strings_sort(lines);
 	g_autofree char *text = strings_join(lines, "\n");
@@ -132,7 +123,7 @@ const char *set_version(const struct set *set)
 		const struct set_package *package = set->packages->pdata[i];
 
 		if (!package->is_tie)
-			return package->version;
+			return package->record->version;
 	}
 	return "";
 }
@@ -145,35 +136,33 @@ GPtrArray *set_names(const struct set *set)
 		const struct set_package *package = set->packages->pdata[i];
 
 		if (!package->is_tie)
-			strings_add_unique(names, package->name);
+			strings_add_unique(names, package->record->name);
 	}
 	return names;
 }
 
-static bool has_source(const json_t *sources, const json_t *source)
+static bool has_source(const GPtrArray *sources, const struct provenance_source *source)
 {
-	for (size_t i = 0; i < json_array_size(sources); i++) {
-		const json_t *other = json_array_get(sources, i);
+	for (guint i = 0; i < sources->len; i++) {
+		const struct provenance_source *other = sources->pdata[i];
 
-		if (str_equal(json_get_text(other, "name"), json_get_text(source, "name")) &&
-		    str_equal(json_get_text(other, "commit"), json_get_text(source, "commit")))
+		if (str_equal(other->name, source->name) &&
+		    str_equal(other->commit, source->commit))
 			return true;
 	}
 	return false;
 }
 
-json_t *set_sources(const struct set *set)
+GPtrArray *set_sources(const struct set *set)
 {
-	json_t *sources = json_array();
+	GPtrArray *sources = provenance_sources_new();
 
 	for (guint i = 0; i < set->packages->len; i++) {
 		const struct set_package *package = set->packages->pdata[i];
-		size_t index;
-		json_t *source;
 
-		json_array_foreach(package->sources, index, source)
-			if (!has_source(sources, source))
-				json_array_append(sources, source);
+		for (guint j = 0; package->sources && j < package->sources->len; j++)
+			if (!has_source(sources, package->sources->pdata[j]))
+				provenance_sources_share(sources, package->sources->pdata[j]);
 	}
 	return sources;
 }
@@ -183,6 +172,37 @@ uint64_t set_size(const struct set *set)
 	uint64_t size = 0;
 
 	for (guint i = 0; i < set->packages->len; i++)
-		size += ((const struct set_package *)set->packages->pdata[i])->size;
+		size += ((const struct set_package *)set->packages->pdata[i])->record->size;
 	return size;
+}
+
+struct set_package *set_add_copy(struct set *set, const struct set_package *package)
+{
+	return set_add(set, package->path, package->record, package->sources);
+}
+
+void set_package_take_bytes(struct set_package *package, const char *sha256, uint64_t size)
+{
+	struct package_record *old = package->record;
+
+	if (str_equal(old->sha256, sha256) && old->size == size)
+		return;
+	package->record = package_record_new(old->name, old->version, old->build, old->build_number,
+					     sha256, size);
+	package_record_unref(old);
+}
+
+const char *set_ci_url(const struct set *set)
+{
+	return json_get_text(set->ci, "url");
+}
+
+void set_join_steps(struct set *set, const struct set *part)
+{
+	if (!set->steps) {
+		set->repository = json_incref(part->repository);
+		set->ci = json_incref(part->ci);
+		set->steps = json_array();
+	}
+	json_array_extend(set->steps, part->steps);
 }

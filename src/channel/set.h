@@ -4,31 +4,29 @@
 #include <stdint.h>
 
 #include "base/json.h"
+#include "conda/record.h"
 
 #define SET_FORMAT 1
 #define SET_FILE "set.json" /* in the output directory */
 
 /* A set owns its packages, and both own every member. */
 struct set_package {
-	char *name, *version, *build;
-	int64_t build_number;
-	char *path; /* "SUBDIR/FILE" */
-	char *sha256;
-	uint64_t size;
+	struct package_record *record; /* at least its name, version, build, SHA-256 and size */
+	char *path;                    /* "SUBDIR/FILE" */
 	bool is_tie;
-	json_t *sources; /* the "sources" array of its provenance.json; may be NULL */
+	GPtrArray *sources; /* of struct provenance_source; NULL if it has no provenance */
 
-	/* Not stored. These are set while the package is a file on this machine. */
+	/* Not stored. These are set once its file or a channel's index has been read. */
 	char *file;
-	json_t *record;      /* its entry in a channel's index */
-	json_t *run_exports; /* may be NULL */
-	bool is_adopted;     /* a tie whose place the channel's own, different copy has taken */
+	struct package_record *listed;      /* its whole entry in an index */
+	struct package_record *run_exports; /* its entry in run_exports.json */
+	bool is_adopted; /* a tie whose place the channel's own, different copy has taken */
 };
 
 /* One part of a build that was split over several machines. */
-struct set_share {
+struct set_partition {
 	int index, count; /* from 0; a count of 0 means that the build was not split */
-	char *plan;       /* a digest that is the same in every share of one plan */
+	char *plan;       /* a digest that is the same in every partition of one plan */
 };
 
 /* Any pointer but the two lists may be NULL. */
@@ -43,7 +41,7 @@ typedef struct set {
 	json_t *ci;          /* the CI run: {"engine", "id", "url"} */
 	json_t *steps;       /* an array, as `build --json` prints it */
 	GPtrArray *packages; /* of struct set_package */
-	struct set_share share;
+	struct set_partition partition;
 
 	/* Not stored: the output directories whose logs/ and metrics/ go with the set. */
 	GPtrArray *folders;
@@ -55,11 +53,11 @@ void set_free(struct set *set);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Set, set_free)
 
 /*
- * Adds a package from its index record (index.json plus sha256 and size), unless the set has that
+ * Adds a package from its index record with its SHA-256 and size, unless the set has that
  * path already, as happens with ties. Takes a reference to `sources`, which may be NULL.
  */
-struct set_package *set_add(struct set *set, const char *path, const json_t *record,
-			    json_t *sources);
+struct set_package *set_add(struct set *set, const char *path, const struct package_record *record,
+			    GPtrArray *sources);
 
 /* The same from a package of another set. Only what is stored is copied. */
 struct set_package *set_add_copy(struct set *set, const struct set_package *package);
@@ -70,7 +68,7 @@ char *set_package_subdir(const struct set_package *package);
 const char *set_package_file_name(const struct set_package *package);
 
 /* True if an index record speaks of the package's bytes. Any copy of a tie is as good as ours. */
-bool set_package_matches(const struct set_package *package, const json_t *record);
+bool set_package_matches(const struct set_package *package, const struct package_record *record);
 
 /* Works out the id, which follows from the packages' hashes alone. */
 void set_seal(struct set *set);
@@ -82,7 +80,7 @@ const char *set_version(const struct set *set);
 GPtrArray *set_names(const struct set *set);
 
 /* The sources of all packages, one for each name and commit. */
-json_t *set_sources(const struct set *set);
+GPtrArray *set_sources(const struct set *set);
 
 uint64_t set_size(const struct set *set);
 
@@ -95,9 +93,11 @@ struct set *set_from_json(const json_t *json, const char *name, GError **error);
 bool set_write(const struct set *set, const char *folder, GError **error);
 struct set *set_read(const char *folder, GError **error);
 
-/*
- * The one set that these output directories and package files make up, ready to publish: every
- * file is read and checked against its hash. Shares are joined; one that is missing, or was planned
- * from other inputs, is ERR_INVALID.
- */
-struct set *set_gather(const char *const *paths, GError **error);
+/* Makes the set speak of these bytes, as it must for another copy of a tie. */
+void set_package_take_bytes(struct set_package *package, const char *sha256, uint64_t size);
+
+/* The page of the CI run that built the set, or NULL. */
+const char *set_ci_url(const struct set *set);
+
+/* Appends the steps of a partition. The first one also gives the repository and the CI run. */
+void set_join_steps(struct set *set, const struct set *part);

@@ -2,97 +2,83 @@
 
 #include "base/parallel.h"
 #include "base/str.h"
+#include "conda/foreign_provenance.h"
 #include "conda/platform.h"
-#include "conda/provenance.h"
-#include "query/recorded.h"
 
+/* All that only a package's file can tell. */
 typedef struct facts {
-	json_t *record, *sources, *run_exports;
+	struct package_record *record, *run_exports;
+	GPtrArray *sources;
 } Facts;
 
 static void facts_clear(struct facts *facts)
 {
-	json_decref(facts->record);
-	json_decref(facts->sources);
-	json_decref(facts->run_exports);
+	package_record_unref(facts->record);
+	package_record_unref(facts->run_exports);
+	g_clear_pointer(&facts->sources, g_ptr_array_unref);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Facts, facts_clear)
 
+static struct package_info *read_more(const void *file, const char *const *wanted)
+{
+	return package_info_read(file, wanted, NULL);
+}
+
 /* What rattler-build or conda-build recorded. A package without it can still be published. */
-static json_t *foreign_provenance(const char *file)
+static GPtrArray *foreign_sources(const char *file, const struct package_record *index)
 {
-	g_autoptr(Sighting) sighting = recorded_open(file, NULL);
+	g_autoptr(PackageInfo) info = read_more(file, STRV(FOREIGN_PROVENANCE_FILES));
+	struct foreign_package package = { info, index, read_more, file };
+	g_autoptr(Provenance) provenance = info ? provenance_from_builder(&package, NULL) : NULL;
 
-	if (!sighting || !sighting->answers->len)
+	if (!provenance || !provenance->sources->len)
 		return NULL;
-	json_t *provenance = provenance_new(sighting->name, sighting->version, sighting->build);
+	/* A set names a patch only together with its digest. */
+	for (guint i = 0; i < provenance->sources->len; i++) {
+		struct provenance_source *source = provenance->sources->pdata[i];
 
-	for (guint i = 0; i < sighting->answers->len; i++) {
-		const struct answer *answer = sighting->answers->pdata[i];
-
-		provenance_add_source(provenance, &(struct provenance_source){
-							  answer->upstream, answer->url,
-							  answer->commit, .dirty = answer->dirty });
+		g_ptr_array_set_size(source->patches, 0);
 	}
-	return provenance;
-}
-
-/* We write no passwords into packages, but we did not write every package. */
-static void redact_urls(json_t *sources)
-{
-	size_t index;
-	json_t *source;
-
-	json_array_foreach(sources, index, source) {
-		g_autofree char *url = str_redact(json_get_text(source, "url"));
-
-		json_set_text(source, "url", url);
-		redact_urls(json_object_get(source, "submodules"));
-	}
-}
-
-static bool read_sources(const struct package_info *info, json_t **sources, GError **error)
-{
-	bool is_ours = package_info_text(info, PROVENANCE_FILE, NULL) != NULL;
-	g_autoptr(json_t) provenance =
-		is_ours ? provenance_from_info(info, error) : foreign_provenance(info->origin);
-
-	*sources = json_incref(json_object_get(provenance, "sources"));
-	redact_urls(*sources);
-	return provenance || !is_ours;
+	return g_ptr_array_ref(provenance->sources);
 }
 
 static bool read_facts(const char *file, struct facts *facts, GError **error)
 {
 	g_autoptr(PackageInfo) info = package_info_read(
 		file, STRV("index.json", "run_exports.json", PROVENANCE_FILE), error);
-	g_autoptr(json_t) index = info ? package_info_index(info, error) : NULL;
+	g_autoptr(PackageRecord) index = info ? package_info_index(info, error) : NULL;
 	struct file_digests digests;
 
 	if (!index || !hash_file_digests(file, &digests, error))
 		return fail_as(error, ERR_INVALID);
-	facts->record = package_record_from(index, &digests);
-	facts->run_exports = package_info_json(info, "run_exports.json", NULL);
-	return read_sources(info, &facts->sources, error);
+	facts->record = package_record_with_digests(index, &digests);
+	facts->run_exports = package_info_exports_entry(info);
+	if (!package_info_text(info, PROVENANCE_FILE, NULL)) {
+		facts->sources = foreign_sources(file, index);
+		return true;
+	}
+	g_autoptr(Provenance) provenance = provenance_from_info(info, error);
+
+	facts->sources = provenance ? g_ptr_array_ref(provenance->sources) : NULL;
+	return provenance != NULL;
 }
 
 static void take_facts(struct set_package *package, struct facts *facts)
 {
-	package->record = g_steal_pointer(&facts->record);
+	set_package_take_bytes(package, facts->record->sha256, facts->record->size);
+	package->listed = g_steal_pointer(&facts->record);
 	package->run_exports = g_steal_pointer(&facts->run_exports);
 	if (facts->sources) {
-		json_decref(package->sources);
+		g_clear_pointer(&package->sources, g_ptr_array_unref);
 		package->sources = g_steal_pointer(&facts->sources);
 	}
 }
 
-static char *path_from_record(const json_t *record, const char *file, GError **error)
+static char *path_from_record(const struct package_record *record, const char *file, GError **error)
 {
-	const char *subdir = json_get_text(record, "subdir");
-	g_autofree char *stem = package_stem(record);
+	const char *subdir = !record->subdir && record->noarch ? "noarch" : record->subdir;
+	g_autofree char *stem = package_record_stem(record);
 
-	if (!subdir && json_object_get(record, "noarch"))
-		subdir = "noarch";
 	if (!platform_is_known(subdir))
 		return or_null(fail(error, ERR_INVALID, "%s is for an unknown platform, '%s'", file,
 				    subdir ?: ""));
@@ -126,18 +112,14 @@ static bool read_package(size_t index, void *data, GError **error)
 	struct set_package *package = ((struct set *)data)->packages->pdata[index];
 	g_auto(Facts) facts = { 0 };
 
-	if (package->record)
+	if (package->listed)
 		return true;
 	if (!read_facts(package->file, &facts, error))
 		return false;
-	const char *sha256 = json_get_text(facts.record, "sha256");
-
 	if (!set_package_matches(package, facts.record))
 		return fail(error, ERR_INVALID,
 			    "%s has changed since it was built: its SHA-256 is %s, not %s",
-			    package->file, sha256, package->sha256);
-	str_replace(&package->sha256, g_strdup(sha256));
-	package->size = (uint64_t)json_get_int(facts.record, "size");
+			    package->file, facts.record->sha256, package->record->sha256);
 	take_facts(package, &facts);
 	return true;
 }

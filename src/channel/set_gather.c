@@ -1,4 +1,4 @@
-/* From the paths that a user names to the one set that they make up. */
+#include "channel/set_gather.h"
 #include "base/fs.h"
 #include "base/report.h"
 #include "base/str.h"
@@ -8,9 +8,10 @@
 #include "conda/platform.h"
 #include "conda/tie.h"
 
-static int compare_shares(const void *a, const void *b)
+static int compare_partitions(const void *a, const void *b)
 {
-	return (*(struct set *const *)a)->share.index - (*(struct set *const *)b)->share.index;
+	return (*(struct set *const *)a)->partition.index -
+	       (*(struct set *const *)b)->partition.index;
 }
 
 static const char *folder_of(const struct set *part)
@@ -20,17 +21,18 @@ static const char *folder_of(const struct set *part)
 
 static bool check_same_plan(const struct set *first, const struct set *part, GError **error)
 {
-	if (part->share.count == first->share.count &&
-	    str_equal(part->share.plan, first->share.plan))
+	if (part->partition.count == first->partition.count &&
+	    str_equal(part->partition.plan, first->partition.plan))
 		return true;
-	fail(error, ERR_INVALID, "%s and %s are not shares of one plan: their inputs differ",
+	fail(error, ERR_INVALID, "%s and %s are not partitions of one plan: their inputs differ",
 	     folder_of(first), folder_of(part));
-	return fail_hint(error, "build every share from the same recipes, with the VERSIONS that "
-				"`pkgtool plan` wrote");
+	return fail_hint(error,
+			 "build every partition from the same recipes, with the VERSIONS that "
+			 "`pkgtool plan` wrote");
 }
 
-/* `parts` is in the order of the shares. */
-static bool check_shares(const GPtrArray *parts, GError **error)
+/* `parts` is in the order of the partitions. */
+static bool check_partitions(const GPtrArray *parts, GError **error)
 {
 	const struct set *first = parts->pdata[0];
 	int next = 0;
@@ -46,19 +48,20 @@ static bool check_shares(const GPtrArray *parts, GError **error)
 		}
 		if (!check_same_plan(first, part, error))
 			return false;
-		next += part->share.index == next;
+		next += part->partition.index == next;
 	}
-	if (next >= first->share.count)
+	if (next >= first->partition.count)
 		return true;
-	fail(error, ERR_INVALID, "a share is missing: --partition-index %d of %d", next,
-	     first->share.count);
-	return fail_hint(error, "name the output directory of every share");
+	fail(error, ERR_INVALID, "a partition is missing: --partition-index %d of %d", next,
+	     first->partition.count);
+	return fail_hint(error, "name the output directory of every partition");
 }
 
 static bool has_name(const struct set *set, const char *name)
 {
 	for (guint i = 0; i < set->packages->len; i++)
-		if (str_equal(((const struct set_package *)set->packages->pdata[i])->name, name))
+		if (str_equal(((const struct set_package *)set->packages->pdata[i])->record->name,
+			      name))
 			return true;
 	return false;
 }
@@ -69,7 +72,7 @@ static bool join_packages(struct set *set, const struct set *part, GError **erro
 		const struct set_package *from = part->packages->pdata[i];
 		struct set_package *package = set_add_copy(set, from);
 
-		if (!package->is_tie && !str_equal(package->sha256, from->sha256))
+		if (!package->is_tie && !str_equal(package->record->sha256, from->record->sha256))
 			return fail(error, ERR_INVALID, "%s is in %s too, with other bytes",
 				    package->file, folder_of(part));
 		if (!package->file)
@@ -85,7 +88,7 @@ static void join_missing(struct set *set, const struct set *part)
 	for (guint i = 0; i < part->missing->len; i++) {
 		const char *name = part->missing->pdata[i];
 
-		if (part->share.count || has_name(part, name) || !has_name(set, name))
+		if (part->partition.count || has_name(part, name) || !has_name(set, name))
 			strings_add_unique(set->missing, name);
 	}
 	if (set->missing->len || (!part->complete && !part->missing->len))
@@ -94,17 +97,15 @@ static void join_missing(struct set *set, const struct set *part)
 
 static bool join_parts(struct set *set, GPtrArray *parts, GError **error)
 {
-	g_ptr_array_sort(parts, compare_shares);
+	g_ptr_array_sort(parts, compare_partitions);
 	const struct set *first = parts->pdata[0];
 
-	if (!check_shares(parts, error))
+	if (!check_partitions(parts, error))
 		return false;
 	set->series = g_strdup(first->series);
 	set->platform = g_strdup(first->platform);
 	set->input_digest = g_strdup(first->input_digest);
-	set->repository = json_incref(first->repository);
-	set->ci = json_incref(first->ci);
-	set->steps = json_array();
+
 	for (guint i = 0; i < parts->len; i++) {
 		const struct set *part = parts->pdata[i];
 
@@ -112,7 +113,7 @@ static bool join_parts(struct set *set, GPtrArray *parts, GError **error)
 			return false;
 		if (!str_equal(part->input_digest, first->input_digest))
 			str_replace(&set->input_digest, NULL);
-		json_array_extend(set->steps, part->steps);
+		set_join_steps(set, part);
 	}
 	for (guint i = 0; i < parts->len; i++)
 		join_missing(set, parts->pdata[i]);
@@ -179,7 +180,7 @@ static bool sort_path(const char *path, GPtrArray *parts, GPtrArray *files, GErr
 /* A tied package cannot be installed without its tie, which lies in the same output directory. */
 static bool add_ties_of(struct set *set, const struct set_package *package, GError **error)
 {
-	g_autoptr(GPtrArray) depends = json_to_strings(json_object_get(package->record, "depends"));
+	const GPtrArray *depends = package->listed->depends;
 	g_autofree char *folder = g_path_get_dirname(package->file);
 
 	for (guint i = 0; i < depends->len; i++) {
@@ -218,7 +219,7 @@ static bool add_loose_packages(struct set *set, const GPtrArray *files, GError *
 	return true;
 }
 
-struct set *set_gather(const char *const *paths, GError **error)
+struct set *set_gather(const char *const *paths, const char *platform, GError **error)
 {
 	g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func((GDestroyNotify)set_free);
 	g_autoptr(GPtrArray) files = strings_new();
@@ -235,7 +236,7 @@ struct set *set_gather(const char *const *paths, GError **error)
 		return or_null(
 			fail(error, ERR_INVALID, "the build in %s made no packages", *paths));
 	if (!set->platform)
-		set->platform = g_strdup(platform_native());
+		set->platform = g_strdup(platform);
 	set_seal(set);
 	return g_steal_pointer(&set);
 }

@@ -4,24 +4,21 @@
 #include "base/fs.h"
 #include "base/str.h"
 #include "conda/package.h"
+#include "conda/provenance.h"
 
 #define SET_MAX_PACKAGES 10000
 
 static json_t *package_to_json(const struct set_package *package)
 {
-	return json_pack("{s:o, s:o, s:o, s:I, s:o, s:o, s:I, s:O*, s:O*}", "name",
-			 json_text(package->name), "version", json_text(package->version), "build",
-			 json_text(package->build), "build_number",
-			 (json_int_t)package->build_number, "path", json_text(package->path),
-			 "sha256", json_text(package->sha256), "size", (json_int_t)package->size,
-			 "tie", package->is_tie ? json_true() : NULL, "sources", package->sources);
-}
+	const struct package_record *record = package->record;
 
-struct set_package *set_add_copy(struct set *set, const struct set_package *package)
-{
-	g_autoptr(json_t) json = package_to_json(package);
-
-	return set_add(set, package->path, json, package->sources);
+	return json_pack("{s:o, s:o, s:o, s:I, s:o, s:o, s:I, s:O*, s:o*}", "name",
+			 json_text(record->name), "version", json_text(record->version), "build",
+			 json_text(record->build), "build_number", (json_int_t)record->build_number,
+			 "path", json_text(package->path), "sha256", json_text(record->sha256),
+			 "size", (json_int_t)record->size, "tie",
+			 package->is_tie ? json_true() : NULL, "sources",
+			 package->sources ? provenance_sources_to_json(package->sources) : NULL);
 }
 
 json_t *set_to_json(const struct set *set)
@@ -39,10 +36,11 @@ json_t *set_to_json(const struct set *set)
 	json_set_text(json, "series", set->series);
 	json_set_text(json, "platform", set->platform);
 	json_set_text(json, "input_digest", set->input_digest);
-	if (set->share.count)
+	if (set->partition.count)
 		json_object_set_new(json, "share",
-				    json_pack("{s:i, s:i, s:s*}", "index", set->share.index,
-					      "count", set->share.count, "plan", set->share.plan));
+				    json_pack("{s:i, s:i, s:s*}", "index", set->partition.index,
+					      "count", set->partition.count, "plan",
+					      set->partition.plan));
 	return json;
 }
 
@@ -55,17 +53,16 @@ static bool is_package_path(const char *path)
 }
 
 /* A ledger stores each source once per set, in `pool`, and its packages give positions there. */
-static json_t *sources_from_json(const json_t *listed, const json_t *pool)
+static GPtrArray *sources_from_json(const json_t *listed, const json_t *pool)
 {
-	json_t *sources = json_array_size(listed) ? json_array() : NULL;
+	GPtrArray *sources = json_array_size(listed) ? provenance_sources_new() : NULL;
 
 	for (size_t i = 0; i < json_array_size(listed); i++) {
-		json_t *source = json_array_get(listed, i);
+		const json_t *source = json_array_get(listed, i);
 
 		if (json_is_integer(source))
 			source = json_array_get(pool, (size_t)json_integer_value(source));
-		if (json_get_text(source, "name") && json_get_text(source, "commit"))
-			json_array_append(sources, source);
+		provenance_sources_add_json(sources, source);
 	}
 	return sources;
 }
@@ -83,9 +80,10 @@ static bool add_package(struct set *set, const json_t *json, const json_t *pool,
 		if (str_empty(json_get_text(json, *key)))
 			return fail(error, ERR_INVALID, "%s is damaged: %s has no %s", name, path,
 				    *key);
-	g_autoptr(json_t) sources = sources_from_json(json_object_get(json, "sources"), pool);
+	g_autoptr(GPtrArray) sources = sources_from_json(json_object_get(json, "sources"), pool);
+	g_autoptr(PackageRecord) record = package_record_from_json(json);
 
-	set_add(set, path, json, sources);
+	set_add(set, path, record, sources);
 	return true;
 }
 
@@ -110,7 +108,7 @@ static bool check_outline(const json_t *json, const char *name, GError **error)
 struct set *set_from_json(const json_t *json, const char *name, GError **error)
 {
 	const json_t *packages = json_object_get(json, "packages");
-	const json_t *share = json_object_get(json, "share");
+	const json_t *partition = json_object_get(json, "share");
 	g_autoptr(Set) set = set_new();
 
 	if (!check_outline(json, name, error))
@@ -129,9 +127,9 @@ struct set *set_from_json(const json_t *json, const char *name, GError **error)
 	set->repository = json_incref(json_object_get(json, "repository"));
 	set->ci = json_incref(json_object_get(json, "ci"));
 	set->steps = json_incref(json_object_get(json, "steps"));
-	set->share = (struct set_share){ (int)json_get_int(share, "index"),
-					 (int)json_get_int(share, "count"),
-					 g_strdup(json_get_text(share, "plan")) };
+	set->partition = (struct set_partition){ (int)json_get_int(partition, "index"),
+						 (int)json_get_int(partition, "count"),
+						 g_strdup(json_get_text(partition, "plan")) };
 	return g_steal_pointer(&set);
 }
 

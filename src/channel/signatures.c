@@ -6,9 +6,9 @@
 
 char *signature_key(const struct channel *channel, const char *label, const char *path)
 {
-	/* To a service, a file is the same file under every label. */
-	g_autofree char *key = channel_key(
-		channel, backend_is_service(channel->backend) ? LABEL_MAIN : label, path);
+
+	g_autofree char *key =
+		channel_key(channel, channel->labels_share_files ? LABEL_MAIN : label, path);
 
 	return g_strconcat(key, ATTESTATION_SUFFIX, NULL);
 }
@@ -25,16 +25,16 @@ static bool put(const struct delivery *delivery, const struct set_package *packa
 {
 	g_autofree char *key = signature_key(delivery->channel, delivery->label, package->path);
 
-	return store_update(delivery->channel->records, key, ATTESTATION_MAX_BYTES, use_envelope,
-			    envelope, error);
+	return store_update(delivery->channel->record_store, key, ATTESTATION_MAX_BYTES,
+			    use_envelope, envelope, error);
 }
 
 bool signatures_write(const struct delivery *delivery, const struct sign_key *key, GError **error)
 {
 	for (guint i = 0; i < delivery->set->packages->len; i++) {
 		const struct set_package *package = delivery->set->packages->pdata[i];
-		struct attestation facts = { set_package_file_name(package), package->sha256,
-					     package->sources,
+		struct attestation facts = { set_package_file_name(package),
+					     package->record->sha256, package->sources,
 					     package->is_tie ? NULL : delivery->set->id };
 		char *text = attestation_sign(&facts, key, error);
 		g_autoptr(GBytes) envelope = text ? g_bytes_new_take(text, strlen(text)) : NULL;
@@ -53,8 +53,8 @@ static bool copy_one(const struct delivery *delivery, const struct set_package *
 
 	if (package->is_adopted)
 		return true;
-	return store_read_optional(delivery->channel->records, key, ATTESTATION_MAX_BYTES,
-				   &envelope, error) &&
+	return backend_read_optional(delivery->channel->records, key, ATTESTATION_MAX_BYTES,
+				     &envelope, error) &&
 	       (!envelope || put(delivery, package, envelope, error));
 }
 
@@ -68,11 +68,11 @@ bool signatures_copy(const struct delivery *delivery, const char *from_label, GE
 
 static bool remove_one(const struct delivery *delivery, struct set_package *package, GError **error)
 {
-	struct backend *records = delivery->channel->records;
+	struct store *records = delivery->channel->record_store;
 	g_autofree char *key = signature_key(delivery->channel, delivery->label, package->path);
 
 	/* Channels that share a ledger share the statement about a tie. */
-	if (package->is_tie && records != delivery->channel->backend)
+	if (package->is_tie && delivery->channel->name_in_ledger)
 		return true;
 	return records->ops->remove(records, key, error);
 }

@@ -7,6 +7,7 @@
 #include "channel/backend/store.h"
 #include "channel/index_copies.h"
 #include "channel/inventory.h"
+#include "channel/ledger_query.h"
 #include "channel/sign/attestation.h"
 #include "channel/signatures.h"
 #include "conda/package.h"
@@ -45,32 +46,38 @@ static bool take_as_problem(struct audit *audit, const char *file, GError **caus
 	return true;
 }
 
-static void compare_digests(struct audit *audit, const char *file, const json_t *record,
-			    const struct file_digests *digests)
+static void compare_digests(struct audit *audit, const char *file,
+			    const struct package_record *record, const struct file_digests *digests)
 {
-	const char *sha256 = json_get_text(record, "sha256"), *md5 = json_get_text(record, "md5");
-	json_int_t size = json_get_int(record, "size");
+	const char *sha256 = record->sha256, *md5 = record->md5;
 
 	if (sha256 && g_ascii_strcasecmp(sha256, digests->sha256) != 0)
 		problem(audit, file, "its SHA-256 is %s, but the index says %s", digests->sha256,
 			sha256);
 	else if (md5 && g_ascii_strcasecmp(md5, digests->md5) != 0)
 		problem(audit, file, "its MD5 is %s, but the index says %s", digests->md5, md5);
-	else if ((uint64_t)size != digests->size)
+	else if (record->size != digests->size)
 		problem(audit, file, "it has %llu bytes, but the index says %lld",
-			(unsigned long long)digests->size, (long long)size);
+			(unsigned long long)digests->size, (long long)record->size);
 	else if (!sha256 && !md5)
 		problem(audit, file, "the index has no hash for it");
 }
 
-static void compare_identity(struct audit *audit, const char *file, const json_t *record,
-			     const json_t *actual)
+static void compare_part(struct audit *audit, const char *file, const char *part,
+			 const char *listed, const char *actual)
 {
-	for (const char *const *key = STRV("name", "version", "build"); *key; key++)
-		if (!json_equal(json_object_get(record, *key), json_object_get(actual, *key)))
-			problem(audit, file, "its %s is %s, but the index says %s", *key,
-				json_get_text(actual, *key),
-				json_get_text(record, *key) ?: "nothing");
+	if (!str_equal(listed, actual))
+		problem(audit, file, "its %s is %s, but the index says %s", part, actual,
+			listed ?: "nothing");
+}
+
+static void compare_identity(struct audit *audit, const char *file,
+			     const struct package_record *listed,
+			     const struct package_record *actual)
+{
+	compare_part(audit, file, "name", listed->name, actual->name);
+	compare_part(audit, file, "version", listed->version, actual->version);
+	compare_part(audit, file, "build", listed->build, actual->build);
 }
 
 /* A tie is ours if it has the bytes that we first published, and not a copy that was adopted. */
@@ -81,7 +88,7 @@ static bool is_our_tie(const struct ledger *ledger, const char *path, const char
 		const struct set_package *package = set_find(entry->set, path);
 
 		if (package)
-			return package->is_tie && str_equal(package->sha256, sha256);
+			return package->is_tie && str_equal(package->record->sha256, sha256);
 	}
 	return false;
 }
@@ -95,7 +102,7 @@ static bool check_signature(struct audit *audit, const char *path, const char *f
 	g_autoptr(GBytes) envelope = NULL;
 	g_autoptr(GError) cause = NULL;
 
-	if (!store_read_optional(channel->records, key, ATTESTATION_MAX_BYTES, &envelope, &cause))
+	if (!backend_read_optional(channel->records, key, ATTESTATION_MAX_BYTES, &envelope, &cause))
 		return take_as_problem(audit, file, &cause, error);
 	if (!envelope) {
 		bool is_ours = known || is_our_tie(audit->ledger, path, sha256);
@@ -117,10 +124,14 @@ static void check_content(struct audit *audit, const char *file, const char *loc
 			  const struct file_digests *digests)
 {
 	g_autoptr(GError) cause = NULL;
-	g_autoptr(json_t) record = repodata_get(audit->repodata, file);
+	g_autoptr(PackageRecord) record = repodata_get(audit->repodata, file);
 	g_autoptr(PackageInfo) info = package_info_read(local, STRV("index.json"), &cause);
-	g_autoptr(json_t) index = info ? package_info_index(info, &cause) : NULL;
+	g_autoptr(PackageRecord) index = info ? package_info_index(info, &cause) : NULL;
 
+	if (!record) {
+		problem(audit, file, "its record in the index cannot be read");
+		return;
+	}
 	compare_digests(audit, file, record, digests);
 	if (index)
 		compare_identity(audit, file, record, index);
@@ -162,10 +173,10 @@ static bool lists_the_same(const struct audit *audit, const struct repodata *cop
 	g_autoptr(GPtrArray) files = repodata_files(copy);
 
 	for (guint i = 0; i < files->len; i++) {
-		g_autoptr(json_t) copied = repodata_get(copy, files->pdata[i]);
-		g_autoptr(json_t) record = repodata_get(audit->repodata, files->pdata[i]);
+		g_autoptr(PackageRecord) copied = repodata_get(copy, files->pdata[i]);
+		g_autoptr(PackageRecord) record = repodata_get(audit->repodata, files->pdata[i]);
 
-		if (!json_equal(copied, record))
+		if (!package_records_equal(copied, record))
 			return false;
 	}
 	return files->len == audit->listed->len;
@@ -190,22 +201,21 @@ static bool check_copy(struct audit *audit, const char *suffix, GError **error)
 
 static void check_shards(struct audit *audit)
 {
-	struct backend *backend = audit->listing->channel->backend;
+	struct store *store = audit->listing->channel->store;
 	bool exist;
 
-	if (backend_is_store(backend) && index_shards_exist(backend, audit->folder, &exist, NULL) &&
-	    exist)
+	if (store && index_shards_exist(store, audit->folder, &exist, NULL) && exist)
 		remark(audit, audit->verdict->notes, "", "its sharded index was not checked");
 }
 
 static void check_unlisted(struct audit *audit, const GPtrArray *files)
 {
-	g_autoptr(json_t) barred = repodata_get_extra(audit->repodata, "removed");
+	g_autoptr(GPtrArray) barred = repodata_removed(audit->repodata);
 
 	for (guint i = 0; i < files->len; i++) {
 		const char *file = files->pdata[i];
 
-		if (!repodata_has(audit->repodata, file) && !json_has_text(barred, file) &&
+		if (!repodata_has(audit->repodata, file) && !strings_contain(barred, file) &&
 		    !inventory_is_held_back(audit->ledger, audit->listing, file))
 			problem(audit, file, "the index does not list it; run `pkgtool index`");
 	}
@@ -215,15 +225,15 @@ static void check_member(struct audit *audit, const struct ledger_entry *entry,
 			 const struct set_package *package)
 {
 	const char *file = set_package_file_name(package);
-	g_autoptr(json_t) record = repodata_get(audit->repodata, file);
-	const char *label = channel_has_labels(audit->listing->channel) ? entry->label : NULL;
+	g_autoptr(PackageRecord) record = repodata_get(audit->repodata, file);
+	const char *label = audit->listing->channel->has_labels ? entry->label : NULL;
 
 	if (entry->state == ENTRY_PUBLISHED && !record)
 		problem(audit, file, "set %s is not whole: the index lacks this package",
 			entry->set->id);
 	else if (entry->state == ENTRY_PUBLISHED && !set_package_matches(package, record))
 		problem(audit, file, "it was replaced: set %s has it with SHA-256 %s",
-			entry->set->id, package->sha256);
+			entry->set->id, package->record->sha256);
 	else if (entry->state == ENTRY_WITHDRAWN && record && !package->is_tie &&
 		 !ledger_needs(audit->ledger, label, STATES_LISTED, package))
 		problem(audit, file, "it is listed, but set %s was withdrawn", entry->set->id);
@@ -264,20 +274,20 @@ static struct repodata *read_index(struct audit *audit, GError **error)
 	g_autofree char *key = g_strconcat(audit->folder, REPODATA_FILE, NULL);
 	g_autoptr(GBytes) text = NULL;
 
-	if (!store_read_optional(audit->listing->channel->backend, key, REPODATA_MAX_BYTES, &text,
-				 error))
+	if (!backend_read_optional(audit->listing->channel->backend, key, REPODATA_MAX_BYTES, &text,
+				   error))
 		return NULL;
 	if (!text && str_equal(audit->listing->subdir, "noarch") && should_have_index(audit))
 		problem(audit, REPODATA_FILE, "it is missing, and no client works without it");
 	return listing_parse(audit->listing, text, REPODATA_FILE, error);
 }
 
-static bool check_shelf(struct audit *audit, const struct shelf *shelf, GError **error)
+static bool check_subdir(struct audit *audit, const struct subdir_files *stored, GError **error)
 {
-	g_autofree char *folder = listing_folder(&shelf->listing);
+	g_autofree char *folder = listing_folder(&stored->listing);
 	g_autoptr(GError) cause = NULL;
 
-	audit->listing = &shelf->listing;
+	audit->listing = &stored->listing;
 	audit->folder = folder;
 	g_autoptr(Repodata) repodata = read_index(audit, &cause);
 	g_autoptr(GPtrArray) listed = repodata ? repodata_files(repodata) : NULL;
@@ -287,7 +297,7 @@ static bool check_shelf(struct audit *audit, const struct shelf *shelf, GError *
 	audit->repodata = repodata;
 	audit->listed = listed;
 	audit->verdict->packages += (int)listed->len;
-	check_unlisted(audit, shelf->files);
+	check_unlisted(audit, stored->files);
 	check_sets(audit);
 	check_shards(audit);
 	return check_copy(audit, ".zst", error) && check_copy(audit, ".bz2", error) &&
@@ -311,21 +321,22 @@ static void review_ledger(const struct ledger *ledger, const char *label, struct
 	}
 }
 
-static bool check_channel(struct audit *audit, const struct channel *channel, const char *label,
-			  GError **error)
+static bool check_channel(struct audit *audit, const struct channel *channel,
+			  const struct verify_options *options, GError **error)
 {
+	const char *label = options->label;
 	g_autoptr(TempDir) scratch = temp_dir_new(NULL, error);
 	g_autoptr(Ledger) ledger = scratch ? ledger_read(channel, error) : NULL;
-	g_autoptr(GPtrArray) shelves =
-		ledger ? inventory_take(channel, ledger, label, error) : NULL;
+	g_autoptr(GPtrArray) subdirs =
+		ledger ? inventory_take(channel, ledger, label, options->platform, error) : NULL;
 
-	if (!shelves)
+	if (!subdirs)
 		return false;
 	audit->ledger = ledger;
 	audit->scratch = scratch;
 	review_ledger(ledger, label, audit->verdict);
-	for (guint i = 0; i < shelves->len; i++)
-		if (!check_shelf(audit, shelves->pdata[i], error))
+	for (guint i = 0; i < subdirs->len; i++)
+		if (!check_subdir(audit, subdirs->pdata[i], error))
 			return false;
 	return true;
 }
@@ -341,7 +352,7 @@ struct verdict *verify_channel(const struct channel *channel, const struct verif
 	if (options->key && !(key && channel_need_ledger(channel, error)))
 		return NULL;
 	g_mutex_init(&audit.mutex);
-	bool examined = check_channel(&audit, channel, options->label, error);
+	bool examined = check_channel(&audit, channel, options, error);
 
 	g_mutex_clear(&audit.mutex);
 	if (key && !verdict->signatures && !verdict->problems->len)

@@ -4,8 +4,9 @@
 #include "channel/channel.h"
 
 struct verify_options {
-	const char *label; /* NULL for every label */
-	const char *key;   /* a PEM file to check signatures with, or NULL */
+	const char *label;    /* NULL for every label */
+	const char *key;      /* a PEM file to check signatures with, or NULL */
+	const char *platform; /* to examine if neither keys nor a ledger tell the subdirs */
 };
 
 typedef struct verdict {

@@ -4,7 +4,7 @@
 #include "base/str.h"
 #include "base/text_file.h"
 #include "base/yaml/yaml.h"
-#include "env/solver/solver_program.h"
+#include "conda/client.h"
 
 static const char *const setting_names[] = {
 	"channels",          "channel_alias",    "custom_channels",  "custom_multichannels",
@@ -89,7 +89,7 @@ static void merge_variables(json_t *settings)
 		json_set_text(settings, "channel_alias", alias);
 }
 
-json_t *condarc_settings(GError **error)
+static json_t *read_settings(GError **error)
 {
 	g_autoptr(GPtrArray) files = config_files();
 	g_autoptr(json_t) settings = json_object();
@@ -103,7 +103,7 @@ json_t *condarc_settings(GError **error)
 
 GPtrArray *condarc_channels(GError **error)
 {
-	g_autoptr(json_t) settings = condarc_settings(error);
+	g_autoptr(json_t) settings = read_settings(error);
 
 	if (!settings)
 		return NULL;
@@ -125,25 +125,11 @@ static char *url_below(const char *base, const char *name)
 	return url;
 }
 
-char *condarc_configured_url(const json_t *settings, const char *name)
-{
-	const json_t *custom = json_object_get(settings, "custom_channels");
-	g_autofree char *first_part = g_strndup(name, strcspn(name, "/"));
-	const char *base = json_get_text(custom, name) ?: json_get_text(custom, first_part);
-
-	base = base ?: json_get_text(settings, "channel_alias");
-	return base ? url_below(base, name) : NULL;
-}
-
 char *condarc_channel_url(const char *name, GError **error)
 {
-	g_autoptr(json_t) settings = condarc_settings(error);
+	char *url;
 
-	if (!settings)
-		return NULL;
-	char *url = condarc_configured_url(settings, name);
-
-	if (url)
+	if (!condarc_configured_url(name, &url, error) || url)
 		return url;
 	g_autoptr(SolverProgram) program = solver_program_find(NULL);
 
@@ -152,4 +138,31 @@ char *condarc_channel_url(const char *name, GError **error)
 	fail(error, ERR_NO_ANSWER, "cannot tell where the channel '%s' is", name);
 	return or_null(fail_hint(error, "give its URL or path, set channel_alias in ~/.condarc, "
 					"or install micromamba"));
+}
+
+char *condarc_digest(GError **error)
+{
+	g_autoptr(json_t) settings = read_settings(error);
+
+	return settings ? json_sha256(settings) : NULL;
+}
+
+bool condarc_configured_url(const char *name, char **url, GError **error)
+{
+	g_autoptr(json_t) settings = read_settings(error);
+	const json_t *custom = json_object_get(settings, "custom_channels");
+	g_autofree char *first_part = g_strndup(name, strcspn(name, "/"));
+	const char *base = json_get_text(custom, name) ?: json_get_text(custom, first_part);
+
+	base = base ?: json_get_text(settings, "channel_alias");
+	*url = base ? url_below(base, name) : NULL;
+	return settings != NULL;
+}
+
+bool condarc_has_alias(bool *is_set, GError **error)
+{
+	g_autoptr(json_t) settings = read_settings(error);
+
+	*is_set = json_get_text(settings, "channel_alias") != NULL;
+	return settings != NULL;
 }

@@ -9,9 +9,6 @@
  */
 GPtrArray *condarc_channels(GError **error);
 
-/* The settings that decide where channels live and what a solve picks, merged from every file. */
-json_t *condarc_settings(GError **error);
-
 /*
  * The URL of a bare name such as `conda-forge` or `owner/label/dev`, without a final slash: from
  * custom_channels or channel_alias, else from the installed solver's own default. With neither,
@@ -19,5 +16,12 @@ json_t *condarc_settings(GError **error);
  */
 char *condarc_channel_url(const char *name, GError **error);
 
-/* The same from `settings` alone, or NULL if they leave it to the solver's default. */
-char *condarc_configured_url(const json_t *settings, const char *name);
+/* Changes with the settings that decide where channels live and what a solve picks. */
+char *condarc_digest(GError **error);
+
+/* Sets *url to that of a name from custom_channels or channel_alias, or to NULL if the settings
+ * leave it to the client's default. */
+bool condarc_configured_url(const char *name, char **url, GError **error);
+
+/* Sets *is_set if a condarc or a variable gives channel_alias. */
+bool condarc_has_alias(bool *is_set, GError **error);

@@ -1,7 +1,6 @@
 #include "conda/entry_point.h"
 
 #include "base/str.h"
-#include "env/install/placeholder.h"
 
 struct entry_point *entry_point_parse(const char *text, GError **error)
 {

@@ -14,3 +14,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(EntryPoint, entry_point_free)
 
 /* The text of bin/COMMAND. */
 char *entry_point_script(const struct entry_point *entry, const struct prefix_python *python);
+
+/* The longest `#!` line that every Linux kernel reads whole. */
+#define SHEBANG_MAX_LENGTH 127

@@ -22,7 +22,7 @@ void match_spec_free(struct match_spec *spec)
 	g_free(spec->build);
 	g_free(spec->channel);
 	g_free(spec->subdir);
-	json_decref(spec->fields);
+	text_map_free(spec->fields);
 	g_free(spec);
 }
 
@@ -71,7 +71,7 @@ static bool set_field(struct match_spec *spec, const char *key, const char *valu
 	else if (str_equal(key, "subdir"))
 		str_replace(&spec->subdir, g_strdup(value));
 	else if (g_strv_contains(field_names, key))
-		json_set_text(spec->fields, key, value);
+		text_map_set(spec->fields, key, value);
 	else if (!str_equal(key, "name"))
 		return fail(error, ERR_INVALID, "unknown key '%s' in brackets", key);
 	return true;
@@ -191,7 +191,7 @@ struct match_spec *match_spec_parse(const char *text, GError **error)
 	g_autofree char *copy = g_strstrip(g_strndup(text, strcspn(text, "#")));
 	char *bracket = find_bracket(copy);
 
-	spec->fields = json_object();
+	spec->fields = text_map_new();
 	if (bracket)
 		*bracket = '\0';
 	if (read_positional(spec, g_strchomp(copy), error) &&
@@ -229,7 +229,7 @@ char *match_spec_format(const struct match_spec *spec)
 		g_string_append_printf(text, " %s", spec->build);
 	add_field(fields, "subdir", spec->channel ? NULL : spec->subdir);
 	for (const char *const *key = field_names; *key; key++)
-		add_field(fields, *key, json_get_text(spec->fields, *key));
+		add_field(fields, *key, text_map_get(spec->fields, *key));
 	g_autofree char *joined = strings_join(fields, ", ");
 
 	if (fields->len)
@@ -245,16 +245,12 @@ bool match_spec_matches(const struct match_spec *spec, const char *name, const c
 	       (!spec->build || !build || spec_text_matches(spec->build, build));
 }
 
-static bool field_matches(const json_t *record, const char *key, const char *pattern)
+static bool field_matches(const struct package_record *record, const char *key, const char *pattern)
 {
-	const json_t *value = json_object_get(record, key);
+	bool is_number;
+	g_autofree char *value = package_record_field(record, key, &is_number);
 
-	if (!json_is_integer(value))
-		return json_is_string(value) &&
-		       spec_text_matches(pattern, json_string_value(value));
-	g_autofree char *number = g_strdup_printf("%lld", json_integer_value(value));
-
-	return version_spec_matches(pattern, number);
+	return value && (is_number ? version_spec_matches : spec_text_matches)(pattern, value);
 }
 
 /* A record names its channel by name or URL, with or without the subdir. */
@@ -267,18 +263,16 @@ static bool channel_matches(const char *wanted, const char *channel)
 	return spec_text_matches(pattern, padded);
 }
 
-bool match_spec_matches_record(const struct match_spec *spec, const json_t *record)
+bool match_spec_matches_record(const struct match_spec *spec, const struct package_record *record)
 {
-	const char *key;
-	json_t *pattern;
-
-	if (!match_spec_matches(spec, json_get_text(record, "name"),
-				json_get_text(record, "version"), json_get_text(record, "build")))
+	if (!match_spec_matches(spec, record->name, record->version, record->build))
 		return false;
-	json_object_foreach(spec->fields, key, pattern) {
-		if (!field_matches(record, key, json_string_value(pattern)))
+	for (guint i = 0; i < spec->fields->pairs->len; i++) {
+		const struct text_pair *field = spec->fields->pairs->pdata[i];
+
+		if (!field_matches(record, field->key, field->value))
 			return false;
 	}
 	return (!spec->subdir || field_matches(record, "subdir", spec->subdir)) &&
-	       (!spec->channel || channel_matches(spec->channel, json_get_text(record, "channel")));
+	       (!spec->channel || channel_matches(spec->channel, record->channel));
 }

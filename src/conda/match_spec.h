@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "conda/record.h"
 
 #define MATCH_SPEC_MAX_BYTES 4096
 
@@ -12,8 +13,8 @@ typedef struct match_spec {
 	char *build;
 	char *channel;
 	char *subdir;
-	json_t *fields;    /* the other keys in brackets, such as sha256, with string values */
-	bool bare_version; /* written as `name 1.2`, which people often mean as `1.2.*` */
+	struct text_map *fields; /* the other keys in brackets, such as sha256 */
+	bool bare_version;       /* written as `name 1.2`, which people often mean as `1.2.*` */
 } MatchSpec;
 
 /* Fails with ERR_INVALID. */
@@ -32,4 +33,4 @@ bool match_spec_matches(const struct match_spec *spec, const char *name, const c
 			const char *build);
 
 /* Checks every field against a repodata record. One without "channel" is in no named channel. */
-bool match_spec_matches_record(const struct match_spec *spec, const json_t *record);
+bool match_spec_matches_record(const struct match_spec *spec, const struct package_record *record);

@@ -4,6 +4,7 @@
 #include "base/byte_source.h"
 #include "base/hash.h"
 #include "base/json.h"
+#include "conda/record.h"
 
 /* The limits for one file that is read from info/, and for all that are read together. */
 #define PACKAGE_INFO_FILE_MAX_BYTES JSON_MAX_BYTES
@@ -21,9 +22,6 @@ typedef struct package_id {
 struct package_id *package_id_from_file_name(const char *path);
 void package_id_free(struct package_id *id);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PackageId, package_id_free)
-
-/* "NAME-VERSION-BUILD" of an index.json or a repodata record. */
-char *package_stem(const json_t *index);
 
 /* Files of a package's info/ folder, in memory. Their names leave the "info/" out. */
 typedef struct package_info {
@@ -51,16 +49,7 @@ const char *package_info_text(const struct package_info *info, const char *name,
 json_t *package_info_json(const struct package_info *info, const char *name, GError **error);
 
 /* index.json, whose name, version, build and subdir are checked to be safe in a path. */
-json_t *package_info_index(const struct package_info *info, GError **error);
-
-/* The files that package_info_paths needs, to be listed among the wanted ones. */
-#define PACKAGE_PATHS_FILES "paths.json", "files", "has_prefix", "no_link"
-
-/*
- * The "paths" array of paths.json, or its equivalent for a package that predates that file. Each
- * entry has a "_path" that stays inside a prefix.
- */
-json_t *package_info_paths(const struct package_info *info, GError **error);
+struct package_record *package_info_index(const struct package_info *info, GError **error);
 
 /* Reads all of a package file and checks its checksums. */
 bool package_check_whole(const char *path, GError **error);
@@ -68,6 +57,11 @@ bool package_check_whole(const char *path, GError **error);
 /* Finds, with one small read, a .tar.bz2 that is cut short after its metadata. */
 bool package_check_end(const char *path, GError **error);
 
-/* A package file's repodata record: its index.json with "md5", "sha256" and "size". */
-json_t *package_record(const char *path, GError **error);
-json_t *package_record_from(const json_t *index, const struct file_digests *digests);
+/* A package file's record for a channel's index: its index.json with its hashes and size. */
+struct package_record *package_record_read(const char *path, GError **error);
+
+/* The package's entry in a subdir's run_exports.json, which has an index's outline. */
+struct package_record *package_info_exports_entry(const struct package_info *info);
+
+/* The entry points in link.json, as a string list; or NULL if that file is damaged. */
+GPtrArray *package_info_entry_points(const struct package_info *info, GError **error);

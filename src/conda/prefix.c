@@ -3,12 +3,13 @@
 #include "base/fs.h"
 #include "base/str.h"
 #include "conda/package.h"
+#include "conda/paths.h"
 
-json_t *prefix_records(const char *prefix, GError **error)
+GPtrArray *prefix_records(const char *prefix, GError **error)
 {
 	g_autofree char *folder = path_join(prefix, "conda-meta");
 	g_autoptr(GPtrArray) names = fs_is_dir(folder) ? fs_list(folder, error) : strings_new();
-	g_autoptr(json_t) records = json_array();
+	g_autoptr(GPtrArray) records = package_records_new();
 
 	if (!names)
 		return NULL;
@@ -21,7 +22,7 @@ json_t *prefix_records(const char *prefix, GError **error)
 		if (!record)
 			return NULL;
 		if (json_get_text(record, "name"))
-			json_array_append(records, record);
+			g_ptr_array_add(records, package_record_from_json(record));
 	}
 	return g_steal_pointer(&records);
 }
@@ -36,13 +37,76 @@ static char *major_minor(const char *version)
 	return g_strndup(version, length);
 }
 
-struct prefix_python *prefix_python_from_record(const char *prefix, const json_t *record)
+GPtrArray *installed_files(const struct package_record *record)
 {
-	const char *version = json_get_text(record, "version");
-	const char *declared = json_get_text(record, "python_site_packages_path"); /* CEP 17 */
+	return json_to_strings(json_object_get(record->stored, "files"));
+}
+
+GPtrArray *installed_paths(const struct package_record *record)
+{
+	const json_t *paths =
+		json_object_get(json_object_get(record->stored, "paths_data"), "paths");
+
+	return paths ? package_paths_from_json(paths) : NULL;
+}
+
+const char *installed_from(const struct package_record *record)
+{
+	return json_get_text(record->stored, "extracted_package_dir")
+		       ?: json_get_text(json_object_get(record->stored, "link"), "source");
+}
+
+char *installed_record_text(const struct package_record *index, const struct package_record *listed,
+			    const char *origin, const GPtrArray *paths)
+{
+	g_autofree char *path = path_resolve(origin);
+	g_autofree char *url = g_filename_to_uri(path, NULL, NULL);
+	g_autofree char *channel = g_path_get_dirname(url);
+	g_autofree char *file_name = g_path_get_basename(path);
+	g_autoptr(json_t) record = json_copy(index->stored);
+	json_t *files = json_array();
+
+	json_set_text(record, "url", url);
+	json_set_text(record, "channel", channel);
+	json_set_text(record, "fn", file_name);
+	json_set_text(record,
+		      fs_is_dir(path) ? "extracted_package_dir" : "package_tarball_full_path",
+		      path);
+	if (listed)
+		json_object_update(record, listed->stored);
+	for (guint i = 0; i < paths->len; i++) {
+		const struct package_path *entry = paths->pdata[i];
+
+		json_array_append_new(files, json_text(entry->path));
+	}
+	json_object_set_new(record, "files", files);
+	json_object_set_new(
+		record, "paths_data",
+		json_pack("{siso}", "paths_version", 1, "paths", package_paths_to_json(paths)));
+	return json_compact(record);
+}
+
+static struct package_record *read_record(const char *path)
+{
+	g_autoptr(json_t) json = json_read(path, NULL);
+
+	return package_record_from_json(json);
+}
+
+struct package_record *extracted_record(const char *folder)
+{
+	g_autofree char *path = path_join(folder, "info", "repodata_record.json");
+
+	return read_record(path);
+}
+
+struct prefix_python *prefix_python_from_record(const char *prefix,
+						const struct package_record *record)
+{
+	const char *declared = record->site_packages;
 	struct prefix_python *python = g_new(struct prefix_python, 1);
 
-	python->version = major_minor(version ? version : "");
+	python->version = major_minor(record->version ?: "");
 	python->program = path_join(prefix, "bin", "python");
 	python->site_packages =
 		declared && path_is_contained(declared)
@@ -68,7 +132,7 @@ struct prefix_python *prefix_python_find(const char *prefix)
 		if (!is_python_record(names->pdata[i]))
 			continue;
 		g_autofree char *path = path_join(folder, names->pdata[i]);
-		g_autoptr(json_t) record = json_read(path, NULL);
+		g_autoptr(PackageRecord) record = read_record(path);
 
 		if (record)
 			return prefix_python_from_record(prefix, record);

@@ -2,9 +2,10 @@
 #pragma once
 
 #include "base/json.h"
+#include "conda/record.h"
 
-/* An array of the records in conda-meta, each with its "files". Empty if there are none. */
-json_t *prefix_records(const char *prefix, GError **error);
+/* The struct package_record of each package in conda-meta. The list is empty if there are none. */
+GPtrArray *prefix_records(const char *prefix, GError **error);
 
 typedef struct prefix_python {
 	char *version;       /* "3.12" */
@@ -16,6 +17,24 @@ typedef struct prefix_python {
 struct prefix_python *prefix_python_find(const char *prefix);
 
 /* The same, from the index.json or record of a python package. */
-struct prefix_python *prefix_python_from_record(const char *prefix, const json_t *record);
+struct prefix_python *prefix_python_from_record(const char *prefix,
+						const struct package_record *record);
 void prefix_python_free(struct prefix_python *python);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PrefixPython, prefix_python_free)
+
+/* What only a record in conda-meta holds. First, the installed files as a string list. */
+GPtrArray *installed_files(const struct package_record *record);
+
+/* Their struct package_path entries, or NULL if the client kept none. */
+GPtrArray *installed_paths(const struct package_record *record);
+
+/* The folder in a package cache that it was installed from, or NULL. */
+const char *installed_from(const struct package_record *record);
+
+/* The text of a package's file in conda-meta. Clients insist on knowing where it came from:
+ * `origin` is its file or extracted folder, and `listed` (may be NULL) what its channel says. */
+char *installed_record_text(const struct package_record *index, const struct package_record *listed,
+			    const char *origin, const GPtrArray *paths);
+
+/* The record that a client keeps with a package that it has extracted to `folder`, or NULL. */
+struct package_record *extracted_record(const char *folder);

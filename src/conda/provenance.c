@@ -3,84 +3,236 @@
 #include "base/about.h"
 #include "base/str.h"
 
-json_t *provenance_new(const char *name, const char *version, const char *build)
+static void patch_free(void *data)
 {
-	return json_pack("{si so so so s[] s{ssss}}", "format", PROVENANCE_FORMAT, "name",
-			 json_text(name), "version", json_text(version), "build", json_text(build),
-			 "sources", "builder", "name", PKGTOOL_NAME, "version", PKGTOOL_VERSION);
+	struct provenance_patch *patch = data;
+
+	g_free(patch->file);
+	g_free(patch->sha256);
+	g_free(patch);
 }
 
-static void set_url(json_t *object, const char *url)
+static void submodule_free(void *data)
 {
-	g_autofree char *safe = url ? str_redact(url) : NULL;
+	struct provenance_submodule *submodule = data;
 
-	json_set_text(object, "url", safe);
+	g_free(submodule->path);
+	g_free(submodule->url);
+	g_free(submodule->commit);
+	g_free(submodule);
 }
 
-static json_t *copy_list(const json_t *list)
+static void clear_source(void *data)
 {
-	return json_is_array(list) ? json_deep_copy(list) : json_array();
+	struct provenance_source *source = data;
+
+	g_free(source->name);
+	g_free(source->url);
+	g_free(source->commit);
+	g_free(source->committed_at);
+	g_free(source->describe);
+	g_free(source->via);
+	g_ptr_array_unref(source->patches);
+	g_ptr_array_unref(source->submodules);
+	json_decref(source->stored);
 }
 
-void provenance_add_source(json_t *provenance, const struct provenance_source *source)
+static void release_source(void *source)
 {
-	json_t *submodules = copy_list(source->submodules), *submodule;
-	json_t *entry = json_pack("{sb so so}", "dirty", source->dirty, "patches",
-				  copy_list(source->patches), "submodules", submodules);
-	size_t i;
-
-	json_set_text(entry, "name", source->name);
-	json_set_text(entry, "commit", source->commit);
-	json_set_text(entry, "committed_at", source->committed_at);
-	json_set_text(entry, "describe", source->describe);
-	json_set_text(entry, "via", source->via);
-	set_url(entry, source->url);
-	json_array_foreach(submodules, i, submodule)
-		set_url(submodule, json_get_text(submodule, "url"));
-	json_array_append_new(json_object_get(provenance, "sources"), entry);
+	g_atomic_rc_box_release_full(source, clear_source);
 }
 
-bool provenance_source_at(const json_t *provenance, size_t index, struct provenance_source *source)
+GPtrArray *provenance_sources_new(void)
 {
-	const json_t *entry = json_array_get(json_object_get(provenance, "sources"), index);
+	return g_ptr_array_new_with_free_func(release_source);
+}
+
+struct provenance_source *provenance_sources_add(GPtrArray *sources, const char *name,
+						 const char *url, const char *commit)
+{
+	struct provenance_source *source = g_atomic_rc_box_new(struct provenance_source);
 
 	*source = (struct provenance_source){
-		.name = json_get_text(entry, "name"),
-		.url = json_get_text(entry, "url"),
-		.commit = json_get_text(entry, "commit"),
-		.committed_at = json_get_text(entry, "committed_at"),
-		.describe = json_get_text(entry, "describe"),
-		.via = json_get_text(entry, "via"),
-		.dirty = json_get_bool(entry, "dirty"),
-		.patches = json_object_get(entry, "patches"),
-		.submodules = json_object_get(entry, "submodules"),
+		.name = g_strdup(name),
+		.url = str_redact(url),
+		.commit = g_strdup(commit),
+		.patches = g_ptr_array_new_with_free_func(patch_free),
+		.submodules = g_ptr_array_new_with_free_func(submodule_free),
 	};
-	return entry != NULL;
+	g_ptr_array_add(sources, source);
+	return source;
 }
 
-static bool is_full_commit(const char *text)
+void provenance_sources_share(GPtrArray *sources, const struct provenance_source *source)
 {
-	return text && (str_is_hex(text, 40) || str_is_hex(text, 64));
+	g_ptr_array_add(sources, g_atomic_rc_box_acquire((void *)source));
 }
 
-json_t *provenance_parse(const char *text, size_t size, const char *origin, GError **error)
+void provenance_source_add_patch(struct provenance_source *source, const char *file,
+				 const char *sha256)
 {
-	g_autoptr(json_t) provenance = json_parse(text, size, origin, error);
-	struct provenance_source source;
+	struct provenance_patch patch = { g_strdup(file), g_strdup(sha256) };
 
-	if (!provenance || !json_check_format(provenance, PROVENANCE_FORMAT, origin, error))
+	g_ptr_array_add(source->patches, g_memdup2(&patch, sizeof(patch)));
+}
+
+void provenance_source_add_submodule(struct provenance_source *source, const char *path,
+				     const char *url, const char *commit)
+{
+	struct provenance_submodule submodule = { g_strdup(path), str_redact(url),
+						  g_strdup(commit) };
+
+	g_ptr_array_add(source->submodules, g_memdup2(&submodule, sizeof(submodule)));
+}
+
+struct provenance_source *provenance_sources_add_json(GPtrArray *sources, const json_t *json)
+{
+	const char *name = json_get_text(json, "name"), *commit = json_get_text(json, "commit");
+	const json_t *item;
+	size_t i;
+
+	if (!name || !commit)
 		return NULL;
-	if (!json_is_array(json_object_get(provenance, "sources")))
+	struct provenance_source *source =
+		provenance_sources_add(sources, name, json_get_text(json, "url"), commit);
+
+	source->committed_at = g_strdup(json_get_text(json, "committed_at"));
+	source->describe = g_strdup(json_get_text(json, "describe"));
+	source->via = g_strdup(json_get_text(json, "via"));
+	source->dirty = json_get_bool(json, "dirty");
+	source->stored = json_incref((json_t *)json);
+	json_array_foreach(json_object_get(json, "patches"), i, item)
+		if (json_get_text(item, "file"))
+			provenance_source_add_patch(source, json_get_text(item, "file"),
+						    json_get_text(item, "sha256"));
+	json_array_foreach(json_object_get(json, "submodules"), i, item)
+		if (json_get_text(item, "path") && json_get_text(item, "commit"))
+			provenance_source_add_submodule(source, json_get_text(item, "path"),
+							json_get_text(item, "url"),
+							json_get_text(item, "commit"));
+	return source;
+}
+
+/* We write no passwords into packages, but we did not write every package. */
+static json_t *redact_urls(json_t *json)
+{
+	g_autofree char *url = str_redact(json_get_text(json, "url"));
+	json_t *submodule;
+	size_t i;
+
+	json_set_text(json, "url", url);
+	json_array_foreach(json_object_get(json, "submodules"), i, submodule)
+		redact_urls(submodule);
+	return json;
+}
+
+json_t *provenance_source_to_json(const struct provenance_source *source)
+{
+	if (source->stored)
+		return redact_urls(json_deep_copy(source->stored));
+	json_t *patches = json_array(), *submodules = json_array();
+	json_t *json = json_pack("{sb so so}", "dirty", source->dirty, "patches", patches,
+				 "submodules", submodules);
+
+	json_set_text(json, "name", source->name);
+	json_set_text(json, "url", source->url);
+	json_set_text(json, "commit", source->commit);
+	json_set_text(json, "committed_at", source->committed_at);
+	json_set_text(json, "describe", source->describe);
+	json_set_text(json, "via", source->via);
+	for (guint i = 0; i < source->patches->len; i++) {
+		const struct provenance_patch *patch = source->patches->pdata[i];
+
+		json_array_append_new(patches, json_pack("{so ss*}", "file", json_text(patch->file),
+							 "sha256", patch->sha256));
+	}
+	for (guint i = 0; i < source->submodules->len; i++) {
+		const struct provenance_submodule *submodule = source->submodules->pdata[i];
+
+		json_array_append_new(submodules,
+				      json_pack("{so so ss}", "path", json_text(submodule->path),
+						"url", json_text(submodule->url), "commit",
+						submodule->commit));
+	}
+	return json;
+}
+
+json_t *provenance_sources_to_json(const GPtrArray *sources)
+{
+	json_t *array = json_array();
+
+	for (guint i = 0; i < sources->len; i++)
+		json_array_append_new(array, provenance_source_to_json(sources->pdata[i]));
+	return array;
+}
+
+struct provenance *provenance_new(const char *name, const char *version, const char *build)
+{
+	struct provenance *provenance = g_new(struct provenance, 1);
+
+	*provenance = (struct provenance){ g_strdup(name), g_strdup(version), g_strdup(build),
+					   provenance_sources_new(), .doubts = strings_new() };
+	return provenance;
+}
+
+void provenance_free(struct provenance *provenance)
+{
+	if (!provenance)
+		return;
+	g_free(provenance->name);
+	g_free(provenance->version);
+	g_free(provenance->build);
+	g_free(provenance->builder);
+	g_ptr_array_unref(provenance->sources);
+	g_ptr_array_unref(provenance->doubts);
+	g_free(provenance);
+}
+
+char *provenance_text(const struct provenance *provenance, const char *builder_version)
+{
+	g_autoptr(json_t) json =
+		json_pack("{si so so so so s{ss ss*}}", "format", PROVENANCE_FORMAT, "name",
+			  json_text(provenance->name), "version", json_text(provenance->version),
+			  "build", json_text(provenance->build), "sources",
+			  provenance_sources_to_json(provenance->sources), "builder", "name",
+			  PKGTOOL_NAME, "version", builder_version);
+
+	return json_pretty(json);
+}
+
+static bool is_whole(const struct provenance_source *source)
+{
+	return source && *source->name &&
+	       (str_is_hex(source->commit, 40) || str_is_hex(source->commit, 64));
+}
+
+struct provenance *provenance_parse(const char *text, size_t size, const char *origin,
+				    GError **error)
+{
+	g_autoptr(json_t) json = json_parse(text, size, origin, error);
+	const json_t *sources = json_object_get(json, "sources");
+	const json_t *builder = json_object_get(json, "builder");
+
+	if (!json || !json_check_format(json, PROVENANCE_FORMAT, origin, error))
+		return NULL;
+	if (!json_is_array(sources))
 		return or_null(fail(error, ERR_INVALID, "%s has no list of sources", origin));
-	for (size_t i = 0; provenance_source_at(provenance, i, &source); i++)
-		if (str_empty(source.name) || !is_full_commit(source.commit))
+	g_autoptr(Provenance) provenance =
+		provenance_new(json_get_text(json, "name"), json_get_text(json, "version"),
+			       json_get_text(json, "build"));
+
+	provenance->builder = g_strjoin(" ", json_get_text(builder, "name"),
+					json_get_text(builder, "version"), NULL);
+	for (size_t i = 0; i < json_array_size(sources); i++)
+		if (!is_whole(provenance_sources_add_json(provenance->sources,
+							  json_array_get(sources, i))))
 			return or_null(fail(error, ERR_INVALID,
 					    "%s: source %zu lacks a name or a full commit", origin,
 					    i + 1));
 	return g_steal_pointer(&provenance);
 }
 
-json_t *provenance_from_info(const struct package_info *info, GError **error)
+struct provenance *provenance_from_info(const struct package_info *info, GError **error)
 {
 	size_t size;
 	const char *text = package_info_text(info, PROVENANCE_FILE, &size);
@@ -90,16 +242,6 @@ json_t *provenance_from_info(const struct package_info *info, GError **error)
 		return or_null(fail(error, ERR_NOT_FOUND, "%s has no info/" PROVENANCE_FILE,
 				    info->origin));
 	return provenance_parse(text, size, origin, error);
-}
-
-json_t *provenance_upstreams(const json_t *provenance)
-{
-	json_t *upstreams = json_object();
-	struct provenance_source source;
-
-	for (size_t i = 0; provenance_source_at(provenance, i, &source); i++)
-		json_set_text(upstreams, source.name, source.commit);
-	return upstreams;
 }
 
 char *provenance_payload_path(const char *package_name)

@@ -1,4 +1,4 @@
-/* provenance.json: which upstream commits a package was built from. */
+/* Which commits a package was built from: our provenance.json, or what another builder left. */
 #pragma once
 
 #include "conda/package.h"
@@ -7,32 +7,69 @@
 #define PROVENANCE_FILE "provenance.json"            /* under info/ */
 #define PROVENANCE_FOLDER "share/pkgtool/provenance" /* in the payload */
 
-/* One entry of "sources". It owns nothing, and all but `name` and `commit` may be NULL. */
-struct provenance_source {
-	const char *name, *url, *commit, *committed_at, *describe;
-	const char *via; /* the pin that names this commit, if it was not checked out */
-	bool dirty;
-	const json_t *patches;    /* [{"file", "sha256"}] */
-	const json_t *submodules; /* [{"path", "url", "commit"}] */
+struct provenance_patch {
+	char *file;
+	char *sha256; /* NULL from another builder */
 };
 
-/* A record with no sources yet. */
-json_t *provenance_new(const char *name, const char *version, const char *build);
+struct provenance_submodule {
+	char *path, *url, *commit;
+};
 
-/* Credentials are removed from the URLs. */
-void provenance_add_source(json_t *provenance, const struct provenance_source *source);
+/* Reference-counted, and not changed once it is shared. All text but `name` and `commit` may be
+ * NULL. */
+typedef struct provenance_source {
+	char *name, *url, *commit, *committed_at, *describe;
+	char *via; /* the pin that names this commit, if it was not checked out */
+	bool dirty;
+	GPtrArray *patches;    /* of struct provenance_patch */
+	GPtrArray *submodules; /* of struct provenance_submodule */
+	json_t *stored;        /* as read, with the keys that a later pkgtool added; or NULL */
+} ProvenanceSource;
+
+/* A list that holds a reference to each of its struct provenance_source elements. */
+GPtrArray *provenance_sources_new(void);
+
+/* Appends a new source, or a reference to one. Credentials are removed from `url`. */
+struct provenance_source *provenance_sources_add(GPtrArray *sources, const char *name,
+						 const char *url, const char *commit);
+void provenance_sources_share(GPtrArray *sources, const struct provenance_source *source);
+
+void provenance_source_add_patch(struct provenance_source *source, const char *file,
+				 const char *sha256);
+void provenance_source_add_submodule(struct provenance_source *source, const char *path,
+				     const char *url, const char *commit);
+
+/* Appends the source that `json` holds. NULL, appending nothing, if it lacks a name or commit. */
+struct provenance_source *provenance_sources_add_json(GPtrArray *sources, const json_t *json);
+
+/* Neither writes credentials, even if the source was read with some. */
+json_t *provenance_source_to_json(const struct provenance_source *source);
+json_t *provenance_sources_to_json(const GPtrArray *sources);
+
+typedef struct provenance {
+	char *name, *version, *build;
+	GPtrArray *sources; /* see provenance_sources_new */
+	char *builder;      /* of a record that was read: "pkgtool 0.1.0" */
+	/* For another builder's package. Its sources go by their repositories' base names. */
+	bool is_foreign;
+	GPtrArray *doubts; /* string list: why the commit of one of its git sources is not known */
+} Provenance;
+
+/* A record with no sources yet. */
+struct provenance *provenance_new(const char *name, const char *version, const char *build);
+void provenance_free(struct provenance *provenance);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Provenance, provenance_free)
+
+/* The text of PROVENANCE_FILE. `builder_version` may be NULL, to leave it out. */
+char *provenance_text(const struct provenance *provenance, const char *builder_version);
 
 /* Refuses a newer format, and a source that lacks a name or a full commit. */
-json_t *provenance_parse(const char *text, size_t size, const char *origin, GError **error);
+struct provenance *provenance_parse(const char *text, size_t size, const char *origin,
+				    GError **error);
 
 /* ERR_NOT_FOUND if the package has no PROVENANCE_FILE, or it was not among the wanted files. */
-json_t *provenance_from_info(const struct package_info *info, GError **error);
-
-/* Fills `source` from the record. False past the last one. */
-bool provenance_source_at(const json_t *provenance, size_t index, struct provenance_source *source);
-
-/* Each source's name mapped to its commit: about.json's extra.upstream. */
-json_t *provenance_upstreams(const json_t *provenance);
+struct provenance *provenance_from_info(const struct package_info *info, GError **error);
 
 /* Where a package installs its copy, relative to the prefix. */
 char *provenance_payload_path(const char *package_name);

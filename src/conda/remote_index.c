@@ -6,6 +6,7 @@
 #include "base/lock.h"
 #include "base/settings.h"
 #include "base/str.h"
+#include "conda/repodata.h"
 
 #define INDEX_MAX_BYTES (UINT64_C(4) << 30)
 
@@ -20,6 +21,7 @@ static void copy_clear(struct copy *copy)
 	g_free(copy->index_path);
 	g_free(copy->validator_path);
 }
+
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Copy, copy_clear)
 
 /* The header that asks whether `file` has changed, or NULL if the copy is not of that file. */
@@ -75,7 +77,7 @@ static struct http_reply *request_index(const struct index_query *query, const c
 	return http_send(&request, error);
 }
 
-static json_t *find_in(const struct copy *copy, const char *file, GError **error)
+static GPtrArray *find_in(const struct copy *copy, const char *file, GError **error)
 {
 	g_autofree char *condition = stored_condition(copy, file);
 	g_autoptr(AtomicFile) index = atomic_file_open(copy->index_path, error);
@@ -83,7 +85,7 @@ static json_t *find_in(const struct copy *copy, const char *file, GError **error
 		index ? request_index(copy->query, file, condition, index, error) : NULL;
 
 	if (reply && condition && reply->status == 304) {
-		json_t *found = index_file_find(copy->index_path, copy->query, NULL);
+		GPtrArray *found = index_file_find(copy->index_path, copy->query, NULL);
 
 		if (found)
 			return found;
@@ -93,12 +95,12 @@ static json_t *find_in(const struct copy *copy, const char *file, GError **error
 	}
 	if (!reply || !http_reply_check(reply, error))
 		return NULL;
-	g_autoptr(json_t) found = index_file_find(index->temp_path, copy->query, error);
+	g_autoptr(GPtrArray) found = index_file_find(index->temp_path, copy->query, error);
 
 	return found && keep(copy, file, index, reply, error) ? g_steal_pointer(&found) : NULL;
 }
 
-static json_t *find_through(const char *folder, const struct index_query *query, GError **error)
+static GPtrArray *find_through(const char *folder, const struct index_query *query, GError **error)
 {
 	g_auto(Copy) copy = { query, path_join(folder, "index"),
 			      path_join(folder, "validator.json") };
@@ -106,7 +108,7 @@ static json_t *find_through(const char *folder, const struct index_query *query,
 
 	if (settings_offline() && fs_exists(copy.index_path))
 		return index_file_find(copy.index_path, query, error);
-	json_t *found = find_in(&copy, "repodata.json.zst", &cause);
+	GPtrArray *found = find_in(&copy, "repodata.json.zst", &cause);
 
 	if (found)
 		return found;
@@ -125,11 +127,64 @@ static char *cache_folder(const struct index_query *query)
 	return path_join(area, key);
 }
 
-json_t *remote_index_find(const struct index_query *query, GError **error)
+GPtrArray *remote_index_find(const struct index_query *query, GError **error)
 {
 	g_autofree char *folder = cache_folder(query);
 	g_autofree char *lock_path = path_join(folder, "lock");
 	g_autoptr(Lock) lock = lock_take(lock_path, LOCK_EXCLUSIVE, LOCK_WAIT_FOREVER, error);
 
 	return lock ? find_through(folder, query, error) : NULL;
+}
+
+/* A file is named NAME-VERSION-BUILD.EXTENSION, and only NAME may hold dashes. */
+static bool is_wanted(const char *file, const void *data)
+{
+	const struct index_query *query = data;
+	const char *build = strrchr(file, '-');
+	const char *version = build ? memrchr(file, '-', (size_t)(build - file)) : NULL;
+
+	for (const char *const *name = query->names; version && name && *name; name++)
+		if (strlen(*name) == (size_t)(version - file) &&
+		    g_ascii_strncasecmp(file, *name, (size_t)(version - file)) == 0)
+			return !strchr(file, '/');
+	return query->files && g_strv_contains(query->files, file);
+}
+
+/* The subdir, unless the index says that its files live elsewhere. */
+static char *files_folder(const struct repodata *repodata, const struct index_query *query)
+{
+	g_autofree char *moved = repodata_base_url(repodata);
+	g_autofree char *channel = str_redact(query->channel);
+	g_autofree char *subdir = url_join(channel, query->subdir);
+	g_autofree char *inside = g_strconcat(subdir, "/", NULL);
+	g_autoptr(GUri) base = moved ? url_parse(NULL, inside, NULL) : NULL;
+	g_autoptr(GUri) resolved = moved ? url_parse(base, moved, NULL) : NULL;
+
+	return resolved ? g_uri_to_string(resolved) : g_steal_pointer(&subdir);
+}
+
+GPtrArray *index_file_find(const char *path, const struct index_query *query, GError **error)
+{
+	g_autofree char *channel = url_for_display(query->channel);
+	g_autofree char *name = g_strdup_printf("the repodata of %s/%s", channel, query->subdir);
+	g_autoptr(Repodata) repodata = repodata_search(path, name, is_wanted, query, error);
+
+	if (!repodata)
+		return NULL;
+	g_autofree char *folder = files_folder(repodata, query);
+	g_autoptr(GPtrArray) files = repodata_files(repodata);
+	g_autoptr(GPtrArray) found = package_records_new();
+
+	for (guint i = 0; i < files->len; i++) {
+		const char *file = files->pdata[i];
+		g_autoptr(PackageRecord) record = repodata_get(repodata, file);
+		g_autofree char *url = url_join(folder, file);
+
+		if (!record)
+			return or_null(fail(error, ERR_FAILED,
+					    "%s is damaged: the record of %s cannot be read", name,
+					    file));
+		g_ptr_array_add(found, package_record_with_place(record, url, file));
+	}
+	return g_steal_pointer(&found);
 }

@@ -14,12 +14,12 @@ struct index_query {
 };
 
 /*
- * An object from file name to record, each with its "url" added, which holds no
- * credentials. Like a conda client it prefers repodata.json.zst. The cached copy is
- * revalidated on each call, and used as it is when offline. A subdir without an index is
- * ERR_NOT_FOUND; a server that cannot be reached is ERR_NO_ANSWER.
+ * A list of struct package_record, each with its file name and a URL without credentials. Like a
+ * conda client it prefers repodata.json.zst. The cached copy is revalidated on each call, and used
+ * as it is when offline. A subdir without an index is ERR_NOT_FOUND; a server that cannot be
+ * reached is ERR_NO_ANSWER.
  */
-json_t *remote_index_find(const struct index_query *query, GError **error);
+GPtrArray *remote_index_find(const struct index_query *query, GError **error);
 
 /* The same from a repodata file on disk, plain or zstd. `channel` is only for the URLs. */
-json_t *index_file_find(const char *path, const struct index_query *query, GError **error);
+GPtrArray *index_file_find(const char *path, const struct index_query *query, GError **error);

@@ -1,23 +1,24 @@
 #include "conda/repodata.h"
 
+#include <archive.h>
+#include <fcntl.h>
+
+#include "base/archive/tar_writer.h"
+#include "base/cancel.h"
 #include "base/json_scan.h"
 #include "base/str.h"
 
 #define TAR_SECTION "packages"
 #define CONDA_SECTION "packages.conda"
 
-/* Each tree maps a key to a struct span, which points into `text` or `added`. */
+#define BLOCK_BYTES (256 << 10)
+#define MAX_SEARCHED_BYTES (4 << 20) /* of one value that a search keeps */
+
+/* Each tree maps a key to its value's JSON text, which is parsed only when it is asked for. */
 struct repodata {
-	GBytes *text;
-	GPtrArray *added; /* string list */
+	GStringChunk *texts;
 	GTree *extras, *tar_records, *conda_records;
 	bool changed;
-};
-
-struct parse {
-	struct repodata *repodata;
-	const char *name;
-	GTree *section;
 };
 
 static int compare_keys(const void *a, const void *b, void *unused G_GNUC_UNUSED)
@@ -25,74 +26,134 @@ static int compare_keys(const void *a, const void *b, void *unused G_GNUC_UNUSED
 	return strcmp(a, b);
 }
 
+struct index_reader {
+	struct repodata *repodata;
+	const char *name;
+	repodata_filter wanted; /* NULL keeps all of the index */
+	const void *wanted_data;
+	GTree *section;
+};
+
 static GTree *members_new(void)
 {
-	return g_tree_new_full(compare_keys, NULL, g_free, g_free);
+	return g_tree_new_full(compare_keys, NULL, NULL, NULL);
 }
 
-static void members_put(GTree *members, const char *key, struct span value)
+static struct repodata *repodata_new(void)
 {
-	g_tree_insert(members, g_strdup(key), g_memdup2(&value, sizeof(value)));
+	struct repodata *repodata = g_new(struct repodata, 1);
+
+	*repodata = (struct repodata){ g_string_chunk_new(BLOCK_BYTES), members_new(),
+				       members_new(), members_new() };
+	return repodata;
 }
 
-static void members_put_json(struct repodata *repodata, GTree *members, const char *key,
-			     const json_t *value)
+void repodata_free(struct repodata *repodata)
 {
-	char *text = json_compact(value);
-
-	g_ptr_array_add(repodata->added, text);
-	members_put(members, key, (struct span){ text, strlen(text) });
+	if (!repodata)
+		return;
+	g_tree_unref(repodata->extras);
+	g_tree_unref(repodata->tar_records);
+	g_tree_unref(repodata->conda_records);
+	g_string_chunk_free(repodata->texts);
+	g_free(repodata);
 }
 
-static json_t *parse_span(const struct span *value)
+static void put(struct repodata *repodata, GTree *members, const char *key, const char *text)
 {
-	if (!value || value->size > JSON_MAX_BYTES ||
-	    !json_check_size(value->start, value->size, "", NULL))
+	g_tree_insert(members, g_string_chunk_insert(repodata->texts, key),
+		      g_string_chunk_insert(repodata->texts, text));
+}
+
+static void put_json(struct repodata *repodata, GTree *members, const char *key,
+		     const json_t *value)
+{
+	g_autofree char *text = json_compact(value);
+
+	put(repodata, members, key, text);
+}
+
+static json_t *parse_value(const char *text)
+{
+	size_t size = text ? strlen(text) : 0;
+
+	if (!text || size > JSON_MAX_BYTES || !json_check_size(text, size, "", NULL))
 		return NULL;
-	return json_loadb(value->start, value->size, JSON_DECODE_ANY, NULL);
+	return json_loadb(text, size, JSON_DECODE_ANY, NULL);
 }
 
-static bool take_record(const char *file, struct span record, void *data, GError **error)
+static json_t *get_extra(const struct repodata *repodata, const char *key)
 {
-	const struct parse *parse = data;
-
-	if (*record.start != '{')
-		return fail(error, ERR_FAILED, "%s is damaged: the record of %s is not an object",
-			    parse->name, file);
-	members_put(parse->section, file, record);
-	return true;
+	return parse_value(g_tree_lookup(repodata->extras, key));
 }
 
-static bool take_member(const char *key, struct span value, void *data, GError **error)
+static bool keep_value(struct json_scanner *scanner, const struct index_reader *reader,
+		       GTree *members, const char *key, GError **error)
 {
-	struct parse *parse = data;
+	const GString *text = json_scan_text(
+		scanner, reader->wanted ? MAX_SEARCHED_BYTES : REPODATA_MAX_BYTES, error);
 
-	if (!str_equal(key, TAR_SECTION) && !str_equal(key, CONDA_SECTION)) {
-		members_put(parse->repodata->extras, key, value);
-		return true;
+	if (text)
+		put(reader->repodata, members, key, text->str);
+	return text != NULL;
+}
+
+static bool take_record(struct json_scanner *scanner, const char *file, void *data, GError **error)
+{
+	const struct index_reader *reader = data;
+
+	if (reader->wanted && !reader->wanted(file, reader->wanted_data))
+		return json_scan_skip(scanner, error);
+	if (json_scan_peek(scanner) != '{')
+		return json_scan_skip(scanner, error) &&
+		       fail(error, ERR_FAILED, "%s is damaged: the record of %s is not an object",
+			    reader->name, file);
+	return keep_value(scanner, reader, reader->section, file, error);
+}
+
+static bool take_member(struct json_scanner *scanner, const char *key, void *data, GError **error)
+{
+	struct index_reader *reader = data;
+	struct repodata *repodata = reader->repodata;
+	bool is_section = str_equal(key, TAR_SECTION) || str_equal(key, CONDA_SECTION);
+
+	if (is_section && json_scan_peek(scanner) == '{') {
+		reader->section = str_equal(key, TAR_SECTION) ? repodata->tar_records
+							      : repodata->conda_records;
+		return json_scan_members(scanner, take_record, reader, error);
 	}
-	if (*value.start != '{')
-		return fail(error, ERR_FAILED, "%s is damaged: \"%s\" is not an object",
-			    parse->name, key);
-	parse->section = str_equal(key, TAR_SECTION) ? parse->repodata->tar_records
-						     : parse->repodata->conda_records;
-	return json_scan_object(value, parse->name, take_record, parse, error);
+	if (reader->wanted && !str_equal(key, "info"))
+		return json_scan_skip(scanner, error);
+	if (is_section)
+		return json_scan_skip(scanner, error) &&
+		       fail(error, ERR_FAILED, "%s is damaged: \"%s\" is not an object",
+			    reader->name, key);
+	return keep_value(scanner, reader, repodata->extras, key, error);
+}
+
+static bool read_index(struct index_reader reader, json_block_reader read, void *data,
+		       GError **error)
+{
+	g_autoptr(JsonScanner) scanner = json_scanner_new(read, data, reader.name);
+
+	if (json_scan_peek(scanner) == '<')
+		return fail(error, ERR_FAILED, "%s is damaged: it is a web page", reader.name);
+	return json_scan_members(scanner, take_member, &reader, error) &&
+	       json_scan_end(scanner, error);
 }
 
 static void start_empty(struct repodata *repodata, const char *subdir)
 {
-	g_autoptr(json_t) extras = json_pack("{s:{s:s}, s:[], s:i}", "info", "subdir", subdir,
-					     "removed", "repodata_version", 1);
-	const char *key;
-	json_t *value;
+	g_autoptr(json_t) info = json_pack("{s:s}", "subdir", subdir);
 
-	json_object_foreach(extras, key, value)
-		members_put_json(repodata, repodata->extras, key, value);
+	put_json(repodata, repodata->extras, "info", info);
+	put(repodata, repodata->extras, "removed", "[]");
+	put(repodata, repodata->extras, "repodata_version", "1");
 }
 
 static bool check_version(const struct repodata *repodata, const char *name, GError **error)
 {
-	g_autoptr(json_t) version = repodata_get_extra(repodata, "repodata_version");
+	g_autoptr(json_t) version = get_extra(repodata, "repodata_version");
 
 	if (json_integer_value(version) <= REPODATA_NEWEST_VERSION)
 		return true;
@@ -101,33 +162,87 @@ static bool check_version(const struct repodata *repodata, const char *name, GEr
 	return fail_hint(error, "upgrade pkgtool; the index was left as it is");
 }
 
+static bool read_bytes_once(void *data, const void **block, size_t *size,
+			    GError **error G_GNUC_UNUSED)
+{
+	GBytes *text = g_steal_pointer((GBytes **)data);
+
+	*size = 0;
+	if (text)
+		*block = g_bytes_get_data(text, size);
+	return true;
+}
+
 struct repodata *repodata_parse(GBytes *text, const char *subdir, const char *name, GError **error)
 {
-	g_autoptr(Repodata) repodata = g_new(struct repodata, 1);
-	struct parse parse = { repodata, name };
-	struct span span = { 0 };
+	g_autoptr(Repodata) repodata = repodata_new();
 
-	*repodata = (struct repodata){ text ? g_bytes_ref(text) : NULL, strings_new(),
-				       members_new(), members_new(), members_new() };
-	if (text)
-		span.start = g_bytes_get_data(text, &span.size);
-	if (!span.size)
+	if (!text || !g_bytes_get_size(text))
 		start_empty(repodata, subdir);
-	else if (!json_scan_object(span, name, take_member, &parse, error))
+	else if (!read_index((struct index_reader){ repodata, name }, read_bytes_once, &text,
+			     error))
 		return NULL;
 	return check_version(repodata, name, error) ? g_steal_pointer(&repodata) : NULL;
 }
 
-void repodata_free(struct repodata *repodata)
+struct packed_index {
+	struct archive *archive;
+	const char *name;
+};
+
+static bool fail_packed(const struct packed_index *packed, GError **error)
 {
-	if (!repodata)
-		return;
-	g_bytes_unref(repodata->text);
-	g_ptr_array_unref(repodata->added);
-	g_tree_unref(repodata->extras);
-	g_tree_unref(repodata->tar_records);
-	g_tree_unref(repodata->conda_records);
-	g_free(repodata);
+	return fail(error, ERR_FAILED, "%s is damaged: it cannot be decompressed", packed->name);
+}
+
+static bool read_packed_block(void *data, const void **block, size_t *size, GError **error)
+{
+	const struct packed_index *packed = data;
+	la_int64_t offset;
+	int status;
+
+	do
+		status = archive_read_data_block(packed->archive, block, size, &offset);
+	while (status == ARCHIVE_OK && !*size);
+	if (status == ARCHIVE_EOF)
+		*size = 0;
+
+	return cancel_check(error) &&
+	       (status == ARCHIVE_OK || status == ARCHIVE_EOF || fail_packed(packed, error));
+}
+
+static bool read_packed(struct index_reader reader, struct archive *archive, int fd, GError **error)
+{
+	struct packed_index packed = { archive, reader.name };
+	struct archive_entry *entry;
+
+	archive_read_support_filter_zstd(archive);
+	archive_read_support_format_raw(archive);
+	archive_read_support_format_empty(archive);
+	if (archive_read_open_fd(archive, fd, BLOCK_BYTES) != ARCHIVE_OK)
+		return fail_packed(&packed, error);
+	int status = archive_read_next_header(archive, &entry);
+
+	/* To conda, an empty file is an empty index. */
+	if (status != ARCHIVE_OK)
+		return status == ARCHIVE_EOF || fail_packed(&packed, error);
+	return read_index(reader, read_packed_block, &packed, error);
+}
+
+struct repodata *repodata_search(const char *path, const char *name, repodata_filter wanted,
+				 const void *data, GError **error)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return or_null(fail_errno(error, "cannot read %s", path));
+	g_autoptr(Repodata) repodata = repodata_new();
+	struct archive *archive = archive_read_new();
+	bool was_read = read_packed((struct index_reader){ repodata, name, wanted, data }, archive,
+				    fd, error);
+
+	archive_read_free(archive);
+	return was_read ? g_steal_pointer(&repodata) : NULL;
 }
 
 static gboolean add_key(void *key, void *value G_GNUC_UNUSED, void *list)
@@ -146,7 +261,7 @@ GPtrArray *repodata_files(const struct repodata *repodata)
 	return files;
 }
 
-static const struct span *find_record(const struct repodata *repodata, const char *file)
+static const char *find_record(const struct repodata *repodata, const char *file)
 {
 	return g_tree_lookup(repodata->conda_records, file)
 		       ?: g_tree_lookup(repodata->tar_records, file);
@@ -157,35 +272,41 @@ bool repodata_has(const struct repodata *repodata, const char *file)
 	return find_record(repodata, file) != NULL;
 }
 
-json_t *repodata_get(const struct repodata *repodata, const char *file)
+struct package_record *repodata_get(const struct repodata *repodata, const char *file)
 {
-	return parse_span(find_record(repodata, file));
+	g_autoptr(json_t) json = parse_value(find_record(repodata, file));
+
+	return package_record_from_json(json);
 }
 
-json_t *repodata_get_extra(const struct repodata *repodata, const char *key)
+GPtrArray *repodata_removed(const struct repodata *repodata)
 {
-	return parse_span(g_tree_lookup(repodata->extras, key));
+	g_autoptr(json_t) removed = get_extra(repodata, "removed");
+
+	return json_to_strings(removed);
 }
 
-void repodata_set(struct repodata *repodata, const char *file, const json_t *record)
+char *repodata_base_url(const struct repodata *repodata)
 {
-	g_autoptr(json_t) old = repodata_get(repodata, file);
+	g_autoptr(json_t) info = get_extra(repodata, "info");
 
-	if (record ? json_equal(old, record) : !repodata_has(repodata, file))
+	return g_strdup(json_get_text(info, "base_url"));
+}
+
+void repodata_set(struct repodata *repodata, const char *file, const struct package_record *record)
+{
+	g_autoptr(PackageRecord) old = repodata_get(repodata, file);
+
+	if (record ? package_records_equal(old, record) : !repodata_has(repodata, file))
 		return;
 	g_tree_remove(repodata->tar_records, file);
 	g_tree_remove(repodata->conda_records, file);
 	if (record)
-		members_put_json(repodata,
-				 g_str_has_suffix(file, ".conda") ? repodata->conda_records
-								  : repodata->tar_records,
-				 file, record);
+		put_json(repodata,
+			 g_str_has_suffix(file, ".conda") ? repodata->conda_records
+							  : repodata->tar_records,
+			 file, record->stored);
 	repodata->changed = true;
-}
-
-bool repodata_changed(const struct repodata *repodata)
-{
-	return repodata->changed;
 }
 
 static void write_key(GString *out, const char *key)
@@ -200,13 +321,16 @@ static void write_key(GString *out, const char *key)
 	g_string_append(out, "\": ");
 }
 
-static gboolean write_member(void *key, void *value, void *out)
+static gboolean write_member(void *key, void *text, void *out)
 {
-	const struct span *span = value;
-
 	write_key(out, key);
-	g_string_append_len(out, span->start, (gssize)span->size);
+	g_string_append(out, text);
 	return false;
+}
+
+bool repodata_changed(const struct repodata *repodata)
+{
+	return repodata->changed;
 }
 
 static void write_section(GString *out, const char *key, GTree *records)

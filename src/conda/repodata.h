@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "conda/record.h"
 
 #define REPODATA_FILE "repodata.json"
 #define REPODATA_MAX_BYTES ((size_t)2 << 30)
@@ -9,8 +10,9 @@
 
 typedef struct repodata Repodata;
 
-/* Takes a reference to `text`, which is untrusted. NULL or no bytes give an empty index. */
+/* `text` is untrusted. NULL or no bytes give an empty index. */
 struct repodata *repodata_parse(GBytes *text, const char *subdir, const char *name, GError **error);
+
 void repodata_free(struct repodata *repodata);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Repodata, repodata_free)
 
@@ -19,16 +21,26 @@ GPtrArray *repodata_files(const struct repodata *repodata);
 bool repodata_has(const struct repodata *repodata, const char *file);
 
 /* A new reference to a file's record, or NULL. */
-json_t *repodata_get(const struct repodata *repodata, const char *file);
-
-/* The value of a top-level key other than the two lists of packages, or NULL. */
-json_t *repodata_get_extra(const struct repodata *repodata, const char *key);
+struct package_record *repodata_get(const struct repodata *repodata, const char *file);
 
 /* Lists a file, replacing any record that it had. A NULL record unlists it. */
-void repodata_set(struct repodata *repodata, const char *file, const json_t *record);
+void repodata_set(struct repodata *repodata, const char *file, const struct package_record *record);
 
 /* True once repodata_set has made a difference. */
 bool repodata_changed(const struct repodata *repodata);
 
 /* Sorted by file name; each record starts a line. */
 GBytes *repodata_to_bytes(const struct repodata *repodata);
+
+/* Says whether to keep the record of a file. */
+typedef bool (*repodata_filter)(const char *file, const void *data);
+
+/* Reads a plain or zstd index file of any size, and keeps only the wanted records. */
+struct repodata *repodata_search(const char *path, const char *name, repodata_filter wanted,
+				 const void *data, GError **error);
+
+/* The file names under "removed", which clients must not be offered, as a string list. */
+GPtrArray *repodata_removed(const struct repodata *repodata);
+
+/* Where the index says that its files are (CEP 15), or NULL if they lie beside it. */
+char *repodata_base_url(const struct repodata *repodata);

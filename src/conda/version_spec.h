@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/fs.h"
 
 #define VERSION_SPEC_MAX_DEPTH 32
 

@@ -57,17 +57,14 @@ static void export_expanding(GString *text, const char *name, const char *value)
 	g_string_append(text, "\"\n");
 }
 
-static void export_all(GString *text, json_t *variables,
+static void export_all(GString *text, const struct text_map *variables,
 		       void (*export)(GString *text, const char *name, const char *value))
 {
-	const char *name;
-	json_t *value;
+	for (guint i = 0; i < variables->pairs->len; i++) {
+		const struct text_pair *variable = variables->pairs->pdata[i];
 
-	json_object_foreach(variables, name, value) {
-		g_autofree char *other = json_is_string(value) ? NULL : json_compact(value);
-
-		if (str_is_shell_name(name))
-			export(text, name, other ?: json_string_value(value));
+		if (str_is_shell_name(variable->key))
+			export(text, variable->key, variable->value);
 	}
 }
 
@@ -92,9 +89,10 @@ static bool activate(GString *text, const char *prefix, GError **error)
 	export_literal(text, "CONDA_PREFIX", prefix);
 	g_string_append(text, "export CONDA_SHLVL=1 PATH=\"$CONDA_PREFIX/bin:$PATH\"\n");
 	for (guint i = 0; i < settings->len; i++) {
-		g_autoptr(json_t) variables = json_read(settings->pdata[i], error);
+		g_autoptr(json_t) stored = json_read(settings->pdata[i], error);
+		g_autoptr(TextMap) variables = json_to_text_map(stored);
 
-		if (!variables)
+		if (!stored)
 			return false;
 		export_all(text, variables, export_literal);
 	}
@@ -108,17 +106,16 @@ static bool activate(GString *text, const char *prefix, GError **error)
 	return true;
 }
 
-char *activation_text(const struct script *script, const struct launch_options *options,
-		      GError **error)
+char *activation_text(const struct script *script, const struct script_folders *folders,
+		      const char *const *extra_env, GError **error)
 {
-	const struct script_folders *folders = &options->folders;
 	g_autoptr(GString) text = g_string_new("umask 022\n");
 
 	export_all(text, script->env, export_expanding);
 	if (!activate(text, folders->prefix, error) ||
 	    (folders->build_prefix && !activate(text, folders->build_prefix, error)))
 		return NULL;
-	for (const char *const *extra = options->extra_env; extra && *extra; extra++) {
+	for (const char *const *extra = extra_env; extra && *extra; extra++) {
 		g_autofree char *word = str_shell_word(*extra);
 
 		g_string_append_printf(text, "export %s\n", word);

@@ -140,14 +140,14 @@ static bool is_credential(const char *name)
 	return false;
 }
 
-static void set_default(json_t *env, const char *name, const char *value)
+static void set_default(struct text_map *env, const char *name, const char *value)
 {
-	if (!json_object_get(env, name))
-		json_set_text(env, name, value);
+	if (!text_map_get(env, name))
+		text_map_set(env, name, value);
 }
 
 /* A script has a HOME of its own, so the user's configuration file must be named. */
-static void pass_config_file(json_t *env, const char *name, const char *relative)
+static void pass_config_file(struct text_map *env, const char *name, const char *relative)
 {
 	g_autofree char *path = path_join(g_get_user_config_dir(), relative);
 
@@ -155,7 +155,7 @@ static void pass_config_file(json_t *env, const char *name, const char *relative
 		set_default(env, name, path);
 }
 
-void compiler_cache_pass_settings(const struct compiler_cache *cache, json_t *env,
+void compiler_cache_pass_settings(const struct compiler_cache *cache, struct text_map *env,
 				  GPtrArray *secrets)
 {
 	g_auto(GStrv) names = g_listenv();
@@ -165,7 +165,7 @@ void compiler_cache_pass_settings(const struct compiler_cache *cache, json_t *en
 	for (char **name = names; *name; name++) {
 		if (!is_setting(cache, *name) || str_empty(g_getenv(*name)))
 			continue;
-		json_set_text(env, *name, g_getenv(*name));
+		text_map_set(env, *name, g_getenv(*name));
 		if (is_credential(*name))
 			strings_add(secrets, g_getenv(*name));
 	}

@@ -36,5 +36,5 @@ char *compiler_cache_wrap(const struct compiler_cache *cache, const char *comman
 
 /* For env/launch.c: adds the caller's settings for the cache to `env`, and its keys to `secrets`.
  */
-void compiler_cache_pass_settings(const struct compiler_cache *cache, json_t *env,
+void compiler_cache_pass_settings(const struct compiler_cache *cache, struct text_map *env,
 				  GPtrArray *secrets);

@@ -7,11 +7,13 @@
 #include "base/parallel.h"
 #include "base/str.h"
 #include "env/run_exports.h"
-#include "recipe/output/dependency.h"
+#include "recipe/output/requirement.h"
+#include "recipe/output/variant.h"
 
 /* The build or the host environment, on its way to being solved. */
 struct side {
 	const char *name;
+	enum requirement_list list;
 	json_t *entries;
 	GPtrArray *requested; /* string list: the recipe's own specs, whose packages export */
 	struct environment *solved;
@@ -24,7 +26,7 @@ typedef struct resolution {
 	const struct output *output;
 	struct package_sources sources;
 	struct side build, host;
-	json_t *received; /* see env/run_exports.h */
+	GPtrArray *received; /* of struct received_export */
 } Resolution;
 
 static void side_clear(struct side *side)
@@ -39,7 +41,7 @@ static void resolution_clear(struct resolution *resolution)
 {
 	side_clear(&resolution->build);
 	side_clear(&resolution->host);
-	json_decref(resolution->received);
+	g_ptr_array_unref(resolution->received);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Resolution, resolution_clear)
 
@@ -71,57 +73,53 @@ static const struct env_package *find_compatible(const struct resolution *resolu
 	return package;
 }
 
-static json_t *pin_entry(const json_t *item, const char *function, const char *spec)
+static json_t *pin_entry(const struct requirement *pin, const char *function, const char *spec)
 {
-	json_t *entry = json_deep_copy(dependency_pin(item));
-
-	json_object_set(entry, function, json_object_get(entry, "name"));
-	json_object_del(entry, "name");
-	json_set_text(entry, "spec", spec);
-	return entry;
+	return json_pack("{ss* so* ss* ss* ss ss}", "build", pin->build, "exact",
+			 pin->exact ? json_true() : NULL, "lower_bound", pin->lower_bound,
+			 "upper_bound", pin->upper_bound, function, pin->text, "spec", spec);
 }
 
-static json_t *compatible_entry(const struct resolution *resolution, const json_t *item,
+static json_t *compatible_entry(const struct resolution *resolution, const struct requirement *item,
 				GError **error)
 {
-	g_autofree char *name = dependency_name(item);
-	const struct env_package *package = find_compatible(resolution, name);
+	const struct env_package *package = find_compatible(resolution, item->name);
 
 	if (!package) {
-		fail_at(error, output_locate(resolution->output, item),
+		fail_at(error, item->where,
 			"pin_compatible: %s is in neither the host nor the build environment",
-			name);
-		return or_null(fail_hint(error, "add %s to requirements.host", name));
+			item->name);
+		return or_null(fail_hint(error, "add %s to requirements.host", item->name));
 	}
 	g_autofree char *spec =
-		dependency_apply_pin(dependency_pin(item), package->version, package->build);
+		requirement_apply_pin(item, package->record->version, package->record->build);
 
 	return pin_entry(item, "pin_compatible", spec);
 }
 
-static json_t *entry_of(const struct resolution *resolution, const json_t *item, bool use_variant,
-			GError **error)
+static json_t *entry_of(const struct resolution *resolution, const struct requirement *item,
+			bool use_variant, GError **error)
 {
-	if (dependency_kind(item) == DEPENDENCY_PIN_COMPATIBLE)
+	if (item->kind == REQUIREMENT_PIN_COMPATIBLE)
 		return compatible_entry(resolution, item, error);
-	g_autofree char *spec = dependency_spec(resolution->output, item, use_variant);
-	g_autofree char *as_written = dependency_spec(resolution->output, item, false);
+	g_autofree char *spec = requirement_spec(resolution->output, item, use_variant);
 
-	if (dependency_kind(item) == DEPENDENCY_PIN_SUBPACKAGE)
+	if (item->kind == REQUIREMENT_PIN_SUBPACKAGE)
 		return pin_entry(item, "pin_subpackage", spec);
-	if (str_equal(spec, as_written))
+	if (str_equal(spec, item->text))
 		return json_pack("{ss}", "source", spec);
-	return json_pack("{ssss}", "variant", as_written, "spec", spec);
+	return json_pack("{ssss}", "variant", item->text, "spec", spec);
 }
 
 /* Appends the entries of the list at `path`, such as "requirements.host". */
-static bool add_entries(const struct resolution *resolution, const char *path, bool use_variant,
+static bool add_entries(const struct resolution *resolution, enum requirement_list list,
 			json_t *entries, GError **error)
 {
-	const json_t *items = output_get(resolution->output, path);
+	bool use_variant = list == REQUIRES_BUILD || list == REQUIRES_HOST;
+	const GPtrArray *items = resolution->output->recipe->requirements[list];
 
-	for (size_t i = 0; i < json_array_size(items); i++) {
-		json_t *entry = entry_of(resolution, json_array_get(items, i), use_variant, error);
+	for (guint i = 0; i < items->len; i++) {
+		json_t *entry = entry_of(resolution, items->pdata[i], use_variant, error);
 
 		if (!entry)
 			return false;
@@ -134,7 +132,8 @@ static bool add_entries(const struct resolution *resolution, const char *path, b
 static void solve_side(const struct resolution *resolution, struct side *side)
 {
 	const json_t *recorded = resolution->request->recorded;
-	const json_t *records = json_object_get(json_object_get(recorded, side->name), "resolved");
+	g_autoptr(GPtrArray) records = package_records_from_json(
+		json_object_get(json_object_get(recorded, side->name), "resolved"));
 	g_autoptr(GPtrArray) specs = specs_of(side->entries);
 
 	g_clear_pointer(&side->solved, environment_free);
@@ -162,21 +161,18 @@ static bool solve_one_of_two(size_t index, void *data, GError **error G_GNUC_UNU
 static bool receive_exports(struct resolution *resolution, const struct side *side,
 			    const struct environment *environment, GError **error)
 {
-	if (!run_exports_collect(resolution->solver, environment, side->requested, side->name,
-				 resolution->received, error))
-		return false;
-	json_t *kept = run_exports_filter(resolution->output, resolution->received);
+	g_autoptr(GPtrArray) all = received_exports_new();
 
-	json_decref(resolution->received);
-	resolution->received = kept;
+	if (!run_exports_collect(resolution->solver, environment, side->requested,
+				 side->list == REQUIRES_HOST, all, error))
+		return false;
+	run_exports_filter(resolution->output, all, resolution->received);
 	return true;
 }
 
 static bool read_side(const struct resolution *resolution, struct side *side, GError **error)
 {
-	g_autofree char *path = g_strconcat("requirements.", side->name, NULL);
-
-	if (!add_entries(resolution, path, true, side->entries, error))
+	if (!add_entries(resolution, side->list, side->entries, error))
 		return false;
 	side->requested = specs_of(side->entries);
 	return true;
@@ -184,11 +180,13 @@ static bool read_side(const struct resolution *resolution, struct side *side, GE
 
 static bool host_pins_to_build(const struct output *output)
 {
-	const json_t *items = output_get(output, "requirements.host");
+	for (guint i = 0; i < output->recipe->requirements[REQUIRES_HOST]->len; i++) {
+		const struct requirement *item =
+			output->recipe->requirements[REQUIRES_HOST]->pdata[i];
 
-	for (size_t i = 0; i < json_array_size(items); i++)
-		if (dependency_kind(json_array_get(items, i)) == DEPENDENCY_PIN_COMPATIBLE)
+		if (item->kind == REQUIREMENT_PIN_COMPATIBLE)
 			return true;
+	}
 	return false;
 }
 
@@ -229,6 +227,26 @@ static bool is_satisfied(const struct side *side)
 	return true;
 }
 
+static GPtrArray *route(const struct resolution *resolution, enum export_target target)
+{
+	return run_exports_route(resolution->received, target,
+				 resolution->output->noarch != NOARCH_NONE);
+}
+
+static void add_exports(const struct resolution *resolution, enum export_target target,
+			json_t *entries)
+{
+	g_autoptr(GPtrArray) routed = route(resolution, target);
+
+	for (guint i = 0; i < routed->len; i++) {
+		const struct received_export *export = routed->pdata[i];
+
+		json_array_append_new(entries, json_pack("{ss ss ss}", "spec", export->spec, "from",
+							 export->from_host ? "host" : "build",
+							 "run_export", export->exporter));
+	}
+}
+
 /* The build's strong exports may ask for a second solve of the host; often it has them already. */
 static bool apply_exports(struct resolution *resolution, bool merged, GError **error)
 {
@@ -236,7 +254,7 @@ static bool apply_exports(struct resolution *resolution, bool merged, GError **e
 
 	if (!receive_exports(resolution, build, merged ? host->solved : build->solved, error))
 		return false;
-	run_exports_route(resolution->received, EXPORT_TO_HOST, false, host->entries);
+	add_exports(resolution, EXPORT_TO_HOST, host->entries);
 	if (!is_satisfied(host))
 		solve_side(resolution, host);
 	return check_side(host, error) && receive_exports(resolution, host, host->solved, error);
@@ -246,56 +264,44 @@ static void inherit_exports(struct resolution *resolution)
 {
 	const struct dependencies *stage = resolution->request->stage;
 
-	if (!stage || !resolution->output->inherits_run_exports)
-		return;
-	g_autoptr(json_t) copies = json_deep_copy(stage->exported);
-	g_autoptr(json_t) inherited = run_exports_filter(resolution->output, copies);
-
-	json_array_extend(resolution->received, inherited);
+	if (stage && resolution->output->inherits_run_exports)
+		run_exports_filter(resolution->output, stage->received, resolution->received);
 }
 
-/* {KIND: [SPEC]}, spelled as in info/run_exports.json. */
+/* As in info/run_exports.json. */
 static json_t *own_run_exports(const struct resolution *resolution, GError **error)
 {
-	static const struct {
-		const char *in_recipe, *in_package;
-	} kinds[] = {
-		{ "weak", "weak" },
-		{ "strong", "strong" },
-		{ "noarch", "noarch" },
-		{ "weak_constraints", "weak_constrains" },
-		{ "strong_constraints", "strong_constrains" },
+	static const enum requirement_list lists[EXPORT_KINDS] = {
+		[EXPORT_WEAK] = EXPORTS_WEAK,
+		[EXPORT_STRONG] = EXPORTS_STRONG,
+		[EXPORT_NOARCH] = EXPORTS_NOARCH,
+		[EXPORT_WEAK_CONSTRAINS] = EXPORTS_WEAK_CONSTRAINTS,
+		[EXPORT_STRONG_CONSTRAINS] = EXPORTS_STRONG_CONSTRAINTS,
 	};
-	g_autoptr(json_t) exports = json_object();
+	g_autoptr(RunExports) exports = run_exports_new();
 
-	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
-		g_autofree char *path =
-			g_strconcat("requirements.run_exports.", kinds[i].in_recipe, NULL);
+	for (size_t kind = 0; kind < EXPORT_KINDS; kind++) {
 		g_autoptr(json_t) entries = json_array();
 
-		if (!add_entries(resolution, path, false, entries, error))
+		if (!add_entries(resolution, lists[kind], entries, error))
 			return NULL;
-		g_autoptr(GPtrArray) specs = specs_of(entries);
-
-		if (specs->len)
-			json_object_set_new(exports, kinds[i].in_package, json_from_strings(specs));
+		g_ptr_array_extend_and_steal(exports->specs[kind], specs_of(entries));
 	}
-	return g_steal_pointer(&exports);
+	return run_exports_to_json(exports);
 }
 
 /* The `run` member of `finalized_dependencies`. */
 static json_t *finalize_run(const struct resolution *resolution, GError **error)
 {
-	bool is_noarch = resolution->output->noarch != NOARCH_NONE;
 	g_autoptr(json_t) depends = json_array();
 	g_autoptr(json_t) constraints = json_array();
 	g_autoptr(json_t) exports = own_run_exports(resolution, error);
 
-	if (!exports || !add_entries(resolution, "requirements.run", false, depends, error) ||
-	    !add_entries(resolution, "requirements.run_constraints", false, constraints, error))
+	if (!exports || !add_entries(resolution, REQUIRES_RUN, depends, error) ||
+	    !add_entries(resolution, REQUIRES_CONSTRAINTS, constraints, error))
 		return NULL;
-	run_exports_route(resolution->received, EXPORT_TO_DEPENDS, is_noarch, depends);
-	run_exports_route(resolution->received, EXPORT_TO_CONSTRAINS, is_noarch, constraints);
+	add_exports(resolution, EXPORT_TO_DEPENDS, depends);
+	add_exports(resolution, EXPORT_TO_CONSTRAINS, constraints);
 	return json_pack("{sOsOsO*}", "depends", depends, "constraints", constraints, "run_exports",
 			 json_object_size(exports) ? exports : NULL);
 }
@@ -304,21 +310,25 @@ static json_t *finalize_side(const struct side *side)
 {
 	if (!json_array_size(side->entries))
 		return json_null();
+	g_autoptr(GPtrArray) records = environment_public_records(side->solved);
+
 	return json_pack("{sOso}", "specs", side->entries, "resolved",
-			 environment_to_json(side->solved));
+			 package_records_to_json(records));
 }
 
 static struct dependencies *conclude(struct resolution *resolution, json_t *run, bool merged)
 {
 	struct dependencies *dependencies = g_new0(struct dependencies, 1);
+	const json_t *exports = json_object_get(run, "run_exports");
 
 	dependencies->finalized = json_pack("{sososo}", "build", finalize_side(&resolution->build),
 					    "host", finalize_side(&resolution->host), "run", run);
 	dependencies->merged = merged;
 	dependencies->depends = specs_of(json_object_get(run, "depends"));
 	dependencies->constrains = specs_of(json_object_get(run, "constraints"));
-	dependencies->run_exports = json_incref(json_object_get(run, "run_exports"));
-	dependencies->exported = json_incref(resolution->received);
+	dependencies->run_exports = exports ? run_exports_from_json(exports) : NULL;
+	dependencies->received = g_ptr_array_ref(resolution->received);
+	dependencies->received_depends = route(resolution, EXPORT_TO_DEPENDS);
 	dependencies->build = g_steal_pointer(&resolution->build.solved);
 	dependencies->host = g_steal_pointer(&resolution->host.solved);
 	return dependencies;
@@ -329,16 +339,16 @@ struct dependencies *dependencies_resolve(struct solver *solver,
 					  GError **error)
 {
 	const struct output *output = request->output;
-	bool merged = json_is_true(output_get(output, "build.merge_build_and_host_envs"));
+	bool merged = output->recipe->merges_environments;
 	g_auto(Resolution) resolution = {
 		.solver = solver,
 		.request = request,
 		.output = output,
-		.sources = { request->locals, json_get_text(output->used, "channel_sources"),
+		.sources = { request->locals, variant_channel_sources(output),
 			     request->first_folder },
-		.build = { "build", json_array() },
-		.host = { "host", json_array() },
-		.received = json_array(),
+		.build = { "build", REQUIRES_BUILD, json_array() },
+		.host = { "host", REQUIRES_HOST, json_array() },
+		.received = received_exports_new(),
 	};
 
 	if (!solve_as_written(&resolution, merged, error) ||
@@ -358,9 +368,10 @@ void dependencies_free(struct dependencies *dependencies)
 	environment_free(dependencies->host);
 	g_ptr_array_unref(dependencies->depends);
 	g_ptr_array_unref(dependencies->constrains);
-	json_decref(dependencies->run_exports);
+	run_exports_free(dependencies->run_exports);
 	json_decref(dependencies->finalized);
-	json_decref(dependencies->exported);
+	g_ptr_array_unref(dependencies->received);
+	g_ptr_array_unref(dependencies->received_depends);
 	g_free(dependencies);
 }
 
@@ -379,7 +390,8 @@ bool dependencies_install(struct solver *solver, const struct dependencies *depe
 static bool has_compiler(const struct environment *environment)
 {
 	for (guint i = 0; i < environment->packages->len; i++) {
-		const char *name = ((struct env_package *)environment->packages->pdata[i])->name;
+		const char *name =
+			((struct env_package *)environment->packages->pdata[i])->record->name;
 
 		if (g_str_has_prefix(name, "gcc_impl_") || g_str_has_prefix(name, "clang_impl_") ||
 		    str_equal(name, "clang"))

@@ -10,9 +10,11 @@ typedef struct dependencies {
 	struct environment *build, *host;
 	bool merged;
 	GPtrArray *depends, *constrains; /* string lists for index.json; ties are not among them */
-	json_t *run_exports;             /* info/run_exports.json, or NULL for none */
+	struct run_exports *run_exports; /* its own, or NULL for none */
 	json_t *finalized;               /* `finalized_dependencies` of rendered_recipe.yaml */
-	json_t *exported;                /* the run exports it received, for its inheritors */
+
+	/* Of struct received_export: all that it received, and those that are among `depends`. */
+	GPtrArray *received, *received_depends;
 } Dependencies;
 
 struct dependencies_request {

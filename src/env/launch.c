@@ -39,7 +39,7 @@ bool launch_check_extra_env(const char *const *assignments, GError **error)
 static char *write_file(const struct launch_options *options, const char *name, const char *text,
 			GError **error)
 {
-	g_autofree char *path = path_join(options->folders.build_dir, name);
+	g_autofree char *path = path_join(options->place.folders.build_dir, name);
 
 	return fs_write_scratch(path, text, strlen(text), 0700, error) ? g_steal_pointer(&path)
 								       : NULL;
@@ -102,42 +102,42 @@ static bool add_shell_command(GPtrArray *argv, const char *activation, const cha
 	return path != NULL;
 }
 
-static void mask_url_passwords(GPtrArray *secrets, json_t *variables)
+static void mask_url_passwords(GPtrArray *secrets, const struct text_map *variables)
 {
-	const char *name;
-	json_t *value;
+	for (guint i = 0; i < variables->pairs->len; i++) {
+		const struct text_pair *variable = variables->pairs->pdata[i];
+		g_autofree char *redacted = str_redact(variable->value);
 
-	json_object_foreach(variables, name, value) {
-		g_autofree char *redacted = str_redact(json_string_value(value));
-
-		if (!str_equal(redacted, json_string_value(value)))
-			strings_add_unique(secrets, json_string_value(value));
+		if (!str_equal(redacted, variable->value))
+			strings_add_unique(secrets, variable->value);
 	}
 }
 
 /* Secrets travel only here, never in a file. */
-static void fill_env(struct launch *launch, const struct script *script, const json_t *variables,
-		     const struct launch_options *options)
+static void fill_env(struct launch *launch, const struct script *script,
+		     const struct text_map *variables, const struct launch_options *options)
 {
-	g_autoptr(json_t) env = variables_inherited();
-	const char *name;
-	json_t *value;
+	g_autoptr(TextMap) env = variables_inherited();
 
-	json_object_update(env, (json_t *)variables);
+	text_map_update(env, variables);
 	if (options->mode == LAUNCH_SHELL)
-		json_set_text(env, "TERM", g_getenv("TERM"));
+		text_map_set(env, "TERM", g_getenv("TERM"));
 	if (options->compiler_cache)
 		compiler_cache_pass_settings(options->compiler_cache, env, launch->secrets);
 	mask_url_passwords(launch->secrets, env);
 	for (guint i = 0; i < script->secrets->len; i++) {
-		name = script->secrets->pdata[i];
-		json_object_set_new(env, name, json_string_nocheck(g_getenv(name)));
+		const char *name = script->secrets->pdata[i];
+
+		text_map_set(env, name, g_getenv(name));
 	}
-	json_object_foreach(env, name, value)
-		strings_addf(launch->env, "%s=%s", name, json_string_value(value));
+	for (guint i = 0; i < env->pairs->len; i++) {
+		const struct text_pair *variable = env->pairs->pdata[i];
+
+		strings_addf(launch->env, "%s=%s", variable->key, variable->value);
+	}
 }
 
-struct launch *launch_script(const struct script *script, const json_t *variables,
+struct launch *launch_script(const struct script *script, const struct text_map *variables,
 			     const struct launch_options *options, GError **error)
 {
 	g_autoptr(Launch) launch = g_new0(struct launch, 1);
@@ -146,12 +146,14 @@ struct launch *launch_script(const struct script *script, const json_t *variable
 	launch->env = strings_new();
 	launch->secrets = script_secret_values(script);
 	/* As in rattler-build, a relative `cwd` starts at the prefix. */
-	launch->folder = script->cwd ? g_canonicalize_filename(script->cwd, options->folders.prefix)
-				     : g_strdup(options->folders.work);
+	launch->folder =
+		script->cwd ? g_canonicalize_filename(script->cwd, options->place.folders.prefix)
+			    : g_strdup(options->place.folders.work);
 	if (!script_check_secrets(script, error) ||
-	    !fs_make_dirs(options->folders.build_dir, error))
+	    !fs_make_dirs(options->place.folders.build_dir, error))
 		return NULL;
-	g_autofree char *activation = activation_text(script, options, error);
+	g_autofree char *activation =
+		activation_text(script, &options->place.folders, options->extra_env, error);
 	g_autofree char *command = activation ? script_command(script, options, error) : NULL;
 
 	if (!command)
@@ -173,11 +175,13 @@ struct launch *launch_build_script(const struct output *output, const struct scr
 	g_autofree char *text = NULL;
 
 	if (dependencies->merged)
-		actual.folders.build_prefix = NULL;
-	g_autoptr(json_t) variables = variables_of_build(output, &actual);
+		actual.place.folders.build_prefix = NULL;
+	g_autoptr(TextMap) variables = variables_of_build(output, &actual.place);
 
 	if (script->text && !script->file) {
-		expanded.text = text = output_expand_script(output, script->text, variables, error);
+		expanded.text = text = output->recipe->expand(
+			output, (struct written_text){ script->text, output->recipe->where },
+			variables, error);
 		if (!text)
 			return NULL;
 	}

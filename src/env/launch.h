@@ -3,6 +3,7 @@
 
 #include "env/compiler_cache.h"
 #include "env/dependencies.h"
+#include "env/variables.h"
 #include "recipe/output/script.h"
 
 /* Every member is the launch's own; lists are string lists. */
@@ -16,11 +17,6 @@ typedef struct launch {
 void launch_free(struct launch *launch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Launch, launch_free)
 
-/* Absolute paths. The wrapper files are written into `build_dir`. */
-struct script_folders {
-	const char *build_dir, *work, *prefix, *build_prefix;
-};
-
 enum launch_mode {
 	LAUNCH_RUN,
 	LAUNCH_TRACE, /* print each command before it runs */
@@ -28,10 +24,8 @@ enum launch_mode {
 };
 
 struct launch_options {
-	struct script_folders folders;
+	struct script_place place;
 	enum launch_mode mode;
-	unsigned cpu_count; /* the step's share; $CPU_COUNT wins, and 0 means every core */
-	int64_t source_date_epoch;
 	const char *const *extra_env; /* --env NAME=value, which win over all; may be NULL */
 	struct compiler_cache *compiler_cache; /* may be NULL */
 };
@@ -41,8 +35,8 @@ struct launch *launch_build_script(const struct output *output, const struct scr
 				   const struct dependencies *dependencies,
 				   const struct launch_options *options, GError **error);
 
-/* Any script, with `variables` ({NAME: value}) in place of a build's. build_prefix may be NULL. */
-struct launch *launch_script(const struct script *script, const json_t *variables,
+/* Any script, with `variables` in place of a build's. build_prefix may be NULL. */
+struct launch *launch_script(const struct script *script, const struct text_map *variables,
 			     const struct launch_options *options, GError **error);
 
 /* ERR_INVALID unless each of `assignments` is NAME=value with a name that a shell accepts. */

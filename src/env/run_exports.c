@@ -9,18 +9,19 @@ enum applies {
 };
 
 static const struct route {
-	const char *from, *kind;
+	bool from_host;
+	enum export_kind kind;
 	enum export_target target;
 	unsigned applies;
 } routes[] = {
-	{ "build", "strong", EXPORT_TO_HOST, TO_ARCH | TO_NOARCH },
-	{ "build", "strong", EXPORT_TO_DEPENDS, TO_ARCH },
-	{ "host", "strong", EXPORT_TO_DEPENDS, TO_ARCH },
-	{ "host", "weak", EXPORT_TO_DEPENDS, TO_ARCH },
-	{ "host", "noarch", EXPORT_TO_DEPENDS, TO_NOARCH },
-	{ "build", "strong_constrains", EXPORT_TO_CONSTRAINS, TO_ARCH },
-	{ "host", "strong_constrains", EXPORT_TO_CONSTRAINS, TO_ARCH },
-	{ "host", "weak_constrains", EXPORT_TO_CONSTRAINS, TO_ARCH },
+	{ false, EXPORT_STRONG, EXPORT_TO_HOST, TO_ARCH | TO_NOARCH },
+	{ false, EXPORT_STRONG, EXPORT_TO_DEPENDS, TO_ARCH },
+	{ true, EXPORT_STRONG, EXPORT_TO_DEPENDS, TO_ARCH },
+	{ true, EXPORT_WEAK, EXPORT_TO_DEPENDS, TO_ARCH },
+	{ true, EXPORT_NOARCH, EXPORT_TO_DEPENDS, TO_NOARCH },
+	{ false, EXPORT_STRONG_CONSTRAINS, EXPORT_TO_CONSTRAINS, TO_ARCH },
+	{ true, EXPORT_STRONG_CONSTRAINS, EXPORT_TO_CONSTRAINS, TO_ARCH },
+	{ true, EXPORT_WEAK_CONSTRAINS, EXPORT_TO_CONSTRAINS, TO_ARCH },
 };
 
 static bool is_named(const GPtrArray *specs, const char *name)
@@ -34,90 +35,101 @@ static bool is_named(const GPtrArray *specs, const char *name)
 	return false;
 }
 
-static bool receive(json_t *exports, const char *exporter, const char *from, json_t *received,
-		    GError **error)
+static void add_copy(GPtrArray *list, const struct received_export *export)
 {
-	const char *kind;
-	json_t *list;
+	struct received_export *copy = g_memdup2(export, sizeof(*export));
 
-	json_object_foreach(exports, kind, list) {
-		g_autoptr(GPtrArray) texts = json_to_strings(list);
+	copy->spec = g_strdup(export->spec);
+	copy->exporter = g_strdup(export->exporter);
+	g_ptr_array_add(list, copy);
+}
 
-		for (guint i = 0; i < texts->len; i++) {
-			g_autoptr(MatchSpec) spec = match_spec_parse(texts->pdata[i], error);
+static bool receive(const struct run_exports *exports, const char *exporter, bool from_host,
+		    GPtrArray *received, GError **error)
+{
+	for (enum export_kind kind = 0; kind < EXPORT_KINDS; kind++) {
+		for (guint i = 0; i < exports->specs[kind]->len; i++) {
+			g_autoptr(MatchSpec) spec =
+				match_spec_parse(exports->specs[kind]->pdata[i], error);
 
 			if (!spec)
 				return false;
 			g_autofree char *text = match_spec_format(spec);
 
-			json_array_append_new(received,
-					      json_pack("{ssssssss}", "kind", kind, "spec", text,
-							"from", from, "run_export", exporter));
+			add_copy(received, &(struct received_export){ kind, from_host, text,
+								      (char *)exporter });
 		}
 	}
 	return true;
 }
 
 bool run_exports_collect(struct solver *solver, const struct environment *environment,
-			 const GPtrArray *requested, const char *from, json_t *received,
+			 const GPtrArray *requested, bool from_host, GPtrArray *received,
 			 GError **error)
 {
 	for (guint i = 0; i < environment->packages->len; i++) {
 		const struct env_package *package = environment->packages->pdata[i];
+		const char *name = package->record->name;
 
-		if (!is_named(requested, package->name))
+		if (!is_named(requested, name))
 			continue;
-		g_autoptr(json_t) exports = solver_run_exports(solver, package, error);
+		g_autoptr(RunExports) exports = solver_run_exports(solver, package, error);
 
-		if (!exports || !receive(exports, package->name, from, received, error))
-			return fail_context(error, "run exports of %s", package->name);
+		if (!exports || !receive(exports, name, from_host, received, error))
+			return fail_context(error, "run exports of %s", name);
 	}
 	return true;
 }
 
-json_t *run_exports_filter(const struct output *output, const json_t *received)
+void run_exports_filter(const struct output *output, const GPtrArray *received, GPtrArray *kept)
 {
-	g_autoptr(GPtrArray) names =
-		json_to_strings(output_get(output, "requirements.ignore_run_exports.by_name"));
-	g_autoptr(GPtrArray) exporters =
-		json_to_strings(output_get(output, "requirements.ignore_run_exports.from_package"));
-	json_t *kept = json_array();
+	const struct recipe *recipe = output->recipe;
+	g_autoptr(GPtrArray) exporters = strings_copy(recipe->ignored_exporters);
 
 	/* An abi3 package must not be bound to the Python that built it. */
-	if (json_is_true(output_get(output, "build.python.version_independent")) &&
-	    output->noarch == NOARCH_NONE)
+	if (recipe->packing.python.version_independent && output->noarch == NOARCH_NONE)
 		strings_add(exporters, "python");
-	for (size_t i = 0; i < json_array_size(received); i++) {
-		json_t *export = json_array_get(received, i);
-		g_autofree char *name = match_spec_name(json_get_text(export, "spec"));
+	for (guint i = 0; i < received->len; i++) {
+		const struct received_export *export = received->pdata[i];
+		g_autofree char *name = match_spec_name(export->spec);
 
-		if (!is_named(names, name) &&
-		    !is_named(exporters, json_get_text(export, "run_export")))
-			json_array_append(kept, export);
-	}
-	return kept;
-}
-
-static void follow_route(const struct route *route, const json_t *received, json_t *entries)
-{
-	for (size_t i = 0; i < json_array_size(received); i++) {
-		const json_t *export = json_array_get(received, i);
-
-		if (!str_equal(json_get_text(export, "from"), route->from) ||
-		    !str_equal(json_get_text(export, "kind"), route->kind))
-			continue;
-		json_t *entry = json_deep_copy(export);
-
-		json_object_del(entry, "kind");
-		json_array_append_new(entries, entry);
+		if (!is_named(recipe->ignored_exports, name) &&
+		    !is_named(exporters, export->exporter))
+			add_copy(kept, export);
 	}
 }
 
-void run_exports_route(const json_t *received, enum export_target target, bool is_noarch,
-		       json_t *entries)
+static void follow_route(const struct route *route, const GPtrArray *received, GPtrArray *routed)
 {
+	for (guint i = 0; i < received->len; i++) {
+		const struct received_export *export = received->pdata[i];
+
+		if (export->from_host == route->from_host && export->kind == route->kind)
+			add_copy(routed, export);
+	}
+}
+
+GPtrArray *run_exports_route(const GPtrArray *received, enum export_target target, bool is_noarch)
+{
+	GPtrArray *routed = received_exports_new();
+
 	for (size_t i = 0; i < G_N_ELEMENTS(routes); i++)
 		if (routes[i].target == target &&
 		    routes[i].applies & (is_noarch ? TO_NOARCH : TO_ARCH))
-			follow_route(&routes[i], received, entries);
+			follow_route(&routes[i], received, routed);
+	return routed;
+}
+
+static void free_export(gpointer data)
+{
+	struct received_export *export = data;
+
+	g_free(export->spec);
+	g_free(export->exporter);
+	g_free(export);
+}
+
+GPtrArray *received_exports_new(void)
+{
+	return g_ptr_array_new_with_free_func(free_export);
 }

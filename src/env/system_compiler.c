@@ -59,10 +59,10 @@ static void add_rustup_toolchains(GPtrArray *files)
 	}
 }
 
-json_t *system_compiler_identity(void)
+struct text_map *system_compiler_identity(void)
 {
 	g_auto(GStrv) folders = g_strsplit(g_getenv("PATH") ?: "", ":", -1);
-	json_t *identity = json_object();
+	struct text_map *identity = text_map_new();
 
 	for (size_t i = 0; i < G_N_ELEMENTS(programs); i++) {
 		g_autoptr(GPtrArray) files = strings_new();
@@ -79,7 +79,7 @@ json_t *system_compiler_identity(void)
 		g_autofree char *text = strings_join(files, ", ");
 
 		if (files->len)
-			json_set_text(identity, programs[i], text);
+			text_map_set(identity, programs[i], text);
 	}
 	return identity;
 }

@@ -3,8 +3,8 @@
 
 #include "base/json.h"
 
-/* {PROGRAM: text that changes when it is replaced}. It starts no process. */
-json_t *system_compiler_identity(void);
+/* Each program, with a text that changes when it is replaced. It starts no process. */
+struct text_map *system_compiler_identity(void);
 
 /* The folder of the user's rustup toolchains, or NULL if there is none. */
 char *system_rustup_home(void);

@@ -1,24 +1,35 @@
-/* The variables that scripts see, as {NAME: value} objects. */
+/* The variables that scripts see. */
 #pragma once
 
-#include "env/launch.h"
+#include "base/text_map.h"
+#include "recipe/output/output.h"
 
-/* The few of ours that a script keeps: PATH, certificates, proxies and the like. */
-json_t *variables_inherited(void);
+/* Absolute paths. A script's wrapper files are written into `build_dir`. */
+struct script_folders {
+	const char *build_dir, *work, *prefix, *build_prefix;
+};
+
+/* Where and how a script runs. */
+struct script_place {
+	struct script_folders folders;
+	unsigned cpu_count; /* the step's part of the cores; $CPU_COUNT wins, and 0 means all */
+	int64_t source_date_epoch;
+};
 
 /* What the variables of builds and tests follow from. */
 struct script_subject {
 	const char *name, *version, *build_string, *subdir;
 	int64_t build_number;
-	const json_t *variant; /* may be NULL */
+	const char *host_platform, *build_platform;
+	const struct text_map *variant;
 };
 
-/* For a test, once options->folders.prefix is installed. */
-json_t *variables_of_test(const struct script_subject *subject,
-			  const struct launch_options *options);
+/* The few of ours that a script keeps: PATH, certificates, proxies and the like. */
+struct text_map *variables_inherited(void);
+
+/* For a test, once its prefix is installed. */
+struct text_map *variables_of_test(const struct script_subject *subject,
+				   const struct script_place *place);
 
 /* For a build, likewise. */
-json_t *variables_of_build(const struct output *output, const struct launch_options *options);
-
-/* {NAME: "${NAME}"} for what only a run knows: for expanding a script that runs elsewhere. */
-json_t *variables_symbolic(void);
+struct text_map *variables_of_build(const struct output *output, const struct script_place *place);

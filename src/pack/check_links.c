@@ -4,9 +4,10 @@
 #include "base/glob.h"
 #include "base/str.h"
 #include "conda/match_spec.h"
+#include "conda/run_exports.h"
 #include "conda/version.h"
+#include "pack/link_path.h"
 #include "pack/providers.h"
-#include "pack/search_path.h"
 
 /* What conda packages may assume when they declare nothing. */
 #define BASELINE_GLIBC "2.17"
@@ -18,7 +19,7 @@
 
 struct checker {
 	const struct link_check *check;
-	const json_t *settings; /* dynamic_linking */
+	const struct link_packing *settings;
 	struct providers *providers;
 	GHashTable *used; /* the names of the packages whose libraries are needed */
 	GPtrArray *findings;
@@ -104,7 +105,6 @@ static const struct provider *find_library(const struct checker *checker,
 
 static bool is_allowed_to_be_missing(const struct checker *checker, const char *name)
 {
-	const json_t *allowed = json_object_get(checker->settings, "missing_dso_allowlist");
 
 	/* Recipes spell a library with and without a folder. */
 	for (const char *const *folder =
@@ -112,7 +112,7 @@ static bool is_allowed_to_be_missing(const struct checker *checker, const char *
 	     *folder; folder++) {
 		g_autofree char *spelling = g_strconcat(*folder, name, NULL);
 
-		if (globs_match(allowed, spelling))
+		if (globs_match(checker->settings->may_be_missing, spelling))
 			return true;
 	}
 	return glob_matches(SYSTEM_LIBRARIES, name);
@@ -121,8 +121,7 @@ static bool is_allowed_to_be_missing(const struct checker *checker, const char *
 static bool report_library(const struct checker *checker, const struct member *member,
 			   const char *name, GError **error)
 {
-	bool is_error =
-		str_equal(json_get_text(checker->settings, "overlinking_behavior"), "error");
+	bool is_error = checker->settings->overlinking == LINK_POLICY_ERROR;
 	const char *elsewhere = providers_find_name(checker->providers, name);
 
 	if (elsewhere) {
@@ -146,8 +145,7 @@ static bool report_library(const struct checker *checker, const struct member *m
 static bool check_libraries(const struct checker *checker, const struct member *member,
 			    GError **error)
 {
-	bool ignored =
-		str_equal(json_get_text(checker->settings, "overlinking_behavior"), "ignore");
+	bool ignored = checker->settings->overlinking == LINK_POLICY_IGNORE;
 
 	for (guint i = 0; i < member->elf->needed->len; i++) {
 		const char *name = member->elf->needed->pdata[i];
@@ -165,31 +163,25 @@ static bool check_libraries(const struct checker *checker, const struct member *
 /* A run export of a host package is there for a library, so one that is not needed is surplus. */
 static void check_overdepending(const struct checker *checker)
 {
-	const json_t *run = json_object_get(checker->check->finalized, "run");
-	json_t *entry;
-	size_t i;
-
-	json_array_foreach(json_object_get(run, "depends"), i, entry) {
-		const char *exporter = json_get_text(entry, "run_export");
-		g_autofree char *name = match_spec_name(json_get_text(entry, "spec") ?: "");
+	for (guint i = 0; i < checker->check->exported->len; i++) {
+		const struct received_export *export = checker->check->exported->pdata[i];
+		g_autofree char *name = match_spec_name(export->spec);
 		const struct provider *exported =
-			name ? providers_get(checker->providers, name) : NULL;
-
-		/* Extension modules need the interpreter without linking to its library. */
-		if (exporter && str_equal(json_get_text(entry, "from"), "host") && exported &&
-		    exported->has_libraries && !str_equal(name, "python") &&
-		    !g_hash_table_contains(checker->used, name))
+			name ? providers_get(checker->providers, name)
+			     : NULL; /* Extension modules need the interpreter without linking to
+					its library. */
+		if (export->from_host && exported && exported->has_libraries &&
+		    !str_equal(name, "python") && !g_hash_table_contains(checker->used, name))
 			findings_add(checker->findings, NULL, true,
 				     "no file needs a library of %s, which %s exports; list it in "
 				     "requirements.ignore_run_exports",
-				     name, exporter);
+				     name, export->exporter);
 	}
 }
 
 /* The highest lower bound that `depends` puts on __glibc, or NULL. */
-static char *declared_glibc(const json_t *depends)
+static char *declared_glibc(const GPtrArray *specs)
 {
-	g_autoptr(GPtrArray) specs = json_to_strings(depends);
 	char *declared = NULL;
 
 	for (guint i = 0; i < specs->len; i++) {
@@ -254,9 +246,8 @@ bool check_links(const struct link_check *check, GPtrArray *findings, bool *in_d
 		 GError **error)
 {
 	const GPtrArray *members = check->payload->members;
-	const json_t *settings = json_object_get(check->build, "dynamic_linking");
-	bool forbids_surplus =
-		str_equal(json_get_text(settings, "overdepending_behavior"), "error");
+	const struct link_packing *settings = check->settings;
+	bool forbids_surplus = settings->overdepending == LINK_POLICY_ERROR;
 
 	if (!forbids_surplus && !refers_to_anything(members))
 		return true;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pack/payload.h"
+#include "recipe/output/packing.h"
 
 struct finding {
 	char *file;    /* in the package; NULL if it is about the whole */
@@ -22,11 +23,11 @@ struct known_package {
 
 struct link_check {
 	const struct payload *payload;
-	const json_t *build;     /* the rendered `build` section, for dynamic_linking */
-	const json_t *depends;   /* index.json's */
-	const json_t *finalized; /* finalized_dependencies, for run exports; may be NULL */
-	const char *host_prefix; /* its conda-meta says who provides what; may be NULL */
-	const GArray *others;    /* of struct known_package: those outside the host environment */
+	const struct link_packing *settings;
+	const GPtrArray *depends;  /* string list: index.json's */
+	const GPtrArray *exported; /* of struct received_export: those among `depends` */
+	const char *host_prefix;   /* its conda-meta says who provides what; may be NULL */
+	const GArray *others;      /* of struct known_package: those outside the host environment */
 };
 
 /*
@@ -45,11 +46,12 @@ struct size_budget {
 };
 
 /* An error for each budget that is exceeded, and a warning for each file that nears 2 GiB. */
-void check_sizes(const json_t *paths, uint64_t package_size, struct size_budget budget,
+void check_sizes(const GPtrArray *paths, uint64_t package_size, struct size_budget budget,
 		 GPtrArray *findings);
 
 /*
- * Runs the body of a rendered package_contents test against the "paths" array of paths.json.
+ * Runs a package_contents test against a list of struct package_path.
  * Each miss is an error. Provenance and test files never count against `strict`.
  */
-void check_package_contents(const json_t *test, const json_t *paths, GPtrArray *findings);
+void check_package_contents(const struct contents_test *test, const GPtrArray *paths,
+			    GPtrArray *findings);

@@ -75,15 +75,11 @@ static bool add_pattern(GPtrArray *members, const char *pattern, const char *wor
 	return fail_hint(error, "it is looked for in the work folder and in the recipe's folder");
 }
 
-bool licenses_add(GPtrArray *members, const json_t *patterns, const char *work_folder,
+bool licenses_add(GPtrArray *members, const GPtrArray *patterns, const char *work_folder,
 		  const char *recipe_folder, GError **error)
 {
-	g_autoptr(GPtrArray) list = json_to_strings(patterns);
-
-	if (json_is_string(patterns))
-		strings_add(list, json_string_value(patterns));
-	for (guint i = 0; i < list->len; i++)
-		if (!add_pattern(members, list->pdata[i], work_folder, recipe_folder, error))
+	for (const char *const *pattern = strings_vector(patterns); *pattern; pattern++)
+		if (!add_pattern(members, *pattern, work_folder, recipe_folder, error))
 			return false;
 	return true;
 }

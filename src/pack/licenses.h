@@ -4,8 +4,8 @@
 #include "pack/member.h"
 
 /*
- * Adds them to `members` under info/licenses/. `patterns` is a string, a list or NULL. The recipe's
+ * Adds them to `members` under info/licenses/. `patterns` is a string list or NULL. The recipe's
  * copy wins over the work folder's, and a pattern without a match is an error.
  */
-bool licenses_add(GPtrArray *members, const json_t *patterns, const char *work_folder,
+bool licenses_add(GPtrArray *members, const GPtrArray *patterns, const char *work_folder,
 		  const char *recipe_folder, GError **error);

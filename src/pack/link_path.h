@@ -1,7 +1,9 @@
-/* Arithmetic on paths within a prefix, and on the links among them. No file is touched. */
+/* Arithmetic on paths, links and ELF search paths within a prefix. No file is touched. */
 #pragma once
 
 #include <glib.h>
+
+#include "pack/elf/elf.h"
 
 /* The folder that holds `path`; "" for the prefix itself. */
 char *link_path_folder(const char *path);
@@ -15,3 +17,12 @@ char *link_path_resolve(const char *path, GHashTable *links);
 
 /* What an absolute path is relative to the prefix, tidied, or NULL if it is not inside. */
 char *link_path_in_prefix(const char *absolute, const char *prefix);
+
+/* The entries of a DT_RPATH or DT_RUNPATH. */
+GStrv search_path_entries(const struct elf_search_path *path);
+
+/*
+ * The folder that an entry of the file at `file` names, relative to the prefix as `file` is, or
+ * NULL if it is outside. `prefix` may be NULL.
+ */
+char *search_path_folder(const char *entry, const char *file, const char *prefix);

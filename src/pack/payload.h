@@ -5,37 +5,13 @@
 #include "pack/member.h"
 #include "run/supervisor/supervise.h"
 
-/* The set of the relative paths of the files and links that are in a prefix now. */
-GHashTable *payload_snapshot(const char *prefix, GError **error);
-
-/* The files and links that `snapshot` lacks, as a sorted string list. */
-GPtrArray *payload_new_paths(const char *prefix, GHashTable *snapshot, GError **error);
-
 typedef struct payload {
-	char *prefix;        /* the placeholder; NULL if no member holds it */
-	GPtrArray *members;  /* sorted by path */
-	json_t *link;        /* info/link.json, or NULL */
-	GPtrArray *left_out; /* string list: new paths that build.files did not select */
-	TempDir *scratch;    /* holds the files that are not read from the prefix */
+	char *prefix;            /* the placeholder; NULL if no member holds it */
+	GPtrArray *members;      /* sorted by path */
+	GPtrArray *entry_points; /* string list for info/link.json; NULL unless noarch Python */
+	GPtrArray *left_out;     /* string list: new paths that build.files did not select */
+	TempDir *scratch;        /* holds the files that are not read from the prefix */
 } Payload;
-
-struct payload_request {
-	const char *name;           /* the package's */
-	const char *prefix;         /* absolute, as the script knew it */
-	GHashTable *snapshot;       /* from before the script, and before a stage's files came */
-	const json_t *build;        /* the rendered recipe's `build` section */
-	const char *recipe_folder;  /* to warn of link scripts left there; may be NULL */
-	const char *scratch_parent; /* outside the prefix; NULL for $TMPDIR */
-	unsigned threads;           /* 0 for one per core */
-	struct run_settings run;    /* for the prefix's Python, which compiles bytecode */
-};
-
-/*
- * Applies files, always_include_files, always_copy_files, noarch, python, dynamic_linking,
- * post_process and prefix_detection. Files in the prefix may be changed, and must stay there until
- * the package is written.
- */
-struct payload *payload_collect(const struct payload_request *request, GError **error);
 
 /*
  * The payload of a package that package_write made, extracted under `scratch_parent`. Written
@@ -46,3 +22,13 @@ struct payload *payload_from_package(const char *package_path, const char *const
 				     const char *scratch_parent, GError **error);
 void payload_free(struct payload *payload);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Payload, payload_free)
+
+/* A path, in an existing folder, for a changed or new copy of the file at `relative`. */
+char *payload_scratch_path(const struct payload *payload, const char *relative, GError **error);
+
+/* Gives a file other content, leaving the one in the prefix alone. */
+bool payload_replace_content(const struct payload *payload, struct member *member,
+			     const char *content, size_t size, GError **error);
+
+/* An empty one, with its scratch folder. */
+struct payload *payload_new(const char *scratch_parent, GError **error);

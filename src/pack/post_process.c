@@ -40,11 +40,12 @@ static void append_replacement(GString *out, const GMatchInfo *match, const char
 	}
 }
 
-static GString *replace_all(const json_t *rule, const char *text, size_t size, GError **error)
+static GString *replace_all(const struct file_edit *edit, const char *text, size_t size,
+			    GError **error)
 {
 	GRegexCompileFlags flags = G_REGEX_DOLLAR_ENDONLY | G_REGEX_NEWLINE_LF |
 				   (g_utf8_validate_len(text, size, NULL) ? 0 : G_REGEX_RAW);
-	g_autoptr(GRegex) regex = g_regex_new(json_get_text(rule, "regex") ?: "", flags, 0, error);
+	g_autoptr(GRegex) regex = g_regex_new(edit->regex, flags, 0, error);
 	g_autoptr(GString) out = g_string_sized_new(size);
 	g_autoptr(GMatchInfo) match = NULL;
 	g_autoptr(GError) failure = NULL;
@@ -59,38 +60,37 @@ static GString *replace_all(const json_t *rule, const char *text, size_t size, G
 		if (start < done || (start == end && start == done && done > 0))
 			continue;
 		g_string_append_len(out, text + done, start - done);
-		append_replacement(out, match, json_get_text(rule, "replacement") ?: "");
+		append_replacement(out, match, edit->replacement);
 		done = end;
 	}
 	g_string_append_len(out, text + done, size - done);
 	return failure ? or_null(fail_with(error, &failure)) : g_steal_pointer(&out);
 }
 
-static bool edit_member(const struct payload *payload, struct member *member, const json_t *rule,
-			GError **error)
+static bool edit_member(const struct payload *payload, struct member *member,
+			const struct file_edit *edit, GError **error)
 {
 	size_t size;
 	g_autofree char *text = fs_read(member->source, MAX_EDITED_BYTES, &size, error);
-	g_autoptr(GString) edited = text ? replace_all(rule, text, size, error) : NULL;
+	g_autoptr(GString) edited = text ? replace_all(edit, text, size, error) : NULL;
 
 	if (!edited)
 		return fail_context(error, "cannot apply post_process to %s", member->path);
 	return payload_replace_content(payload, member, edited->str, edited->len, error);
 }
 
-bool post_process_members(struct payload *payload, const json_t *rules, GError **error)
+bool post_process_members(struct payload *payload, const GPtrArray *edits, GError **error)
 {
-	json_t *rule;
-	size_t index;
+	for (guint i = 0; edits && i < edits->len; i++) {
+		const struct file_edit *edit = edits->pdata[i];
 
-	json_array_foreach(rules, index, rule)
-		for (guint i = 0; i < payload->members->len; i++) {
-			struct member *member = payload->members->pdata[i];
+		for (guint j = 0; j < payload->members->len; j++) {
+			struct member *member = payload->members->pdata[j];
 
-			if (member->source &&
-			    globs_match(json_object_get(rule, "files"), member->path) &&
-			    !edit_member(payload, member, rule, error))
+			if (member->source && globs_match(edit->files, member->path) &&
+			    !edit_member(payload, member, edit, error))
 				return false;
 		}
+	}
 	return true;
 }

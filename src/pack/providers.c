@@ -3,12 +3,13 @@
 #include "base/str.h"
 #include "conda/match_spec.h"
 #include "conda/package.h"
+#include "conda/paths.h"
 #include "conda/prefix.h"
 #include "pack/link_path.h"
 
 struct providers {
 	const struct link_check *check;
-	json_t *host_records;
+	GPtrArray *host_records;
 	GHashTable *by_name; /* owns the providers */
 	GHashTable *files;   /* path to provider */
 	GHashTable *folders; /* path to provider */
@@ -77,83 +78,84 @@ static const struct known_package *other_at(const struct providers *providers, g
 }
 
 /* Returns the package's index.json. */
-static json_t *add_other(struct providers *providers, struct provider *provider, const char *file,
-			 GError **error)
+static struct package_record *add_other(struct providers *providers, struct provider *provider,
+					const char *file, GError **error)
 {
 	g_autoptr(PackageInfo) info =
 		package_info_read(file, STRV("index.json", PACKAGE_PATHS_FILES), error);
-	g_autoptr(json_t) index = info ? package_info_index(info, error) : NULL;
-	g_autoptr(json_t) paths = index ? package_info_paths(info, error) : NULL;
-	bool is_noarch_python = str_equal(json_get_text(index, "noarch"), "python");
-	json_t *entry;
-	size_t i;
+	g_autoptr(PackageRecord) index = info ? package_info_index(info, error) : NULL;
+	g_autoptr(GPtrArray) paths = index ? package_info_paths(info, error) : NULL;
 
-	json_array_foreach(paths, i, entry)
+	if (!paths)
+		return NULL;
+	for (guint i = 0; i < paths->len; i++) {
+		const struct package_path *entry = paths->pdata[i];
+
 		add_path(providers, provider,
-			 installed_path(json_get_text(entry, "_path"), is_noarch_python));
-	return paths ? g_steal_pointer(&index) : NULL;
+			 installed_path(entry->path, str_equal(index->noarch, "python")));
+	}
+	return g_steal_pointer(&index);
 }
 
 /* Adds the files of every package of that name, and returns their records. */
-static json_t *add_packages(struct providers *providers, const char *name, bool is_dependency,
-			    GError **error)
+static GPtrArray *add_packages(struct providers *providers, const char *name, bool is_dependency,
+			       GError **error)
 {
 	struct provider *provider = add_provider(providers, name, is_dependency);
-	g_autoptr(json_t) records = json_array();
-	json_t *record;
-	size_t i;
+	g_autoptr(GPtrArray) records = package_records_new();
 
-	json_array_foreach(providers->host_records, i, record) {
-		if (!str_equal(json_get_text(record, "name"), name))
+	for (guint i = 0; i < providers->host_records->len; i++) {
+		const struct package_record *record = providers->host_records->pdata[i];
+
+		if (!str_equal(record->name, name))
 			continue;
-		g_autoptr(GPtrArray) files = json_to_strings(json_object_get(record, "files"));
+		g_autoptr(GPtrArray) files = installed_files(record);
 
 		for (guint j = 0; j < files->len; j++)
 			add_path(providers, provider, for_any_python(files->pdata[j]));
-		return json_pack("[O]", record);
+		g_ptr_array_add(records, package_record_ref(record));
+		return g_steal_pointer(&records);
 	}
-	for (guint j = 0; j < providers->check->others->len; j++) {
-		const struct known_package *other = other_at(providers, j);
+	for (guint i = 0; i < providers->check->others->len; i++) {
+		const struct known_package *other = other_at(providers, i);
 
 		if (!str_equal(other->name, name))
 			continue;
-		json_t *index = add_other(providers, provider, other->path, error);
+		struct package_record *index = add_other(providers, provider, other->path, error);
 
 		if (!index)
 			return NULL;
-		json_array_append_new(records, index);
+		g_ptr_array_add(records, index);
 	}
 	return g_steal_pointer(&records);
 }
 
-static bool add_dependencies(struct providers *providers, const json_t *depends, GError **error)
+static bool add_dependencies(struct providers *providers, const GPtrArray *specs, GError **error)
 {
-	g_autoptr(GPtrArray) specs = json_to_strings(depends);
-
 	for (guint i = 0; i < specs->len; i++) {
 		g_autofree char *name = match_spec_name(specs->pdata[i]);
 
 		if (!name || g_hash_table_contains(providers->by_name, name))
 			continue;
-		g_autoptr(json_t) records = add_packages(providers, name, true, error);
+		g_autoptr(GPtrArray) records = add_packages(providers, name, true, error);
 
 		if (!records)
-			return false;
-		/* Virtual packages have no files. */
-		if (json_array_size(records) == 0 && !g_str_has_prefix(name, "__"))
+			return false; /* Virtual packages have no files. */
+		if (!records->len && !g_str_has_prefix(name, "__"))
 			strings_add(providers->unknown, name);
-		for (size_t j = 0; j < json_array_size(records); j++)
-			if (!add_dependencies(
-				    providers,
-				    json_object_get(json_array_get(records, j), "depends"), error))
+		for (guint j = 0; j < records->len; j++) {
+			const struct package_record *record = records->pdata[j];
+
+			if (!add_dependencies(providers, record->depends, error))
 				return false;
+		}
 	}
 	return true;
 }
 
 char *providers_member_path(const struct providers *providers, const struct member *member)
 {
-	return installed_path(member->path, providers->check->payload->link != NULL);
+	return installed_path(member->path, providers->check->payload->entry_points != NULL);
 }
 
 static void add_payload(struct providers *providers, const GPtrArray *members)
@@ -177,7 +179,7 @@ struct providers *providers_new(const struct link_check *check, GError **error)
 	*providers = (struct providers){
 		.check = check,
 		.host_records = check->host_prefix ? prefix_records(check->host_prefix, error)
-						   : json_array(),
+						   : package_records_new(),
 		.by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, provider_free),
 		.files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 		.folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
@@ -194,19 +196,19 @@ static bool add_stranger(struct providers *providers, const char *name, GError *
 {
 	if (g_hash_table_contains(providers->by_name, name))
 		return true;
-	g_autoptr(json_t) records = add_packages(providers, name, false, error);
+	g_autoptr(GPtrArray) records = add_packages(providers, name, false, error);
 
 	return records != NULL;
 }
 
 bool providers_add_strangers(struct providers *providers, GError **error)
 {
-	json_t *record;
-	size_t i;
+	for (guint i = 0; i < providers->host_records->len; i++) {
+		const struct package_record *record = providers->host_records->pdata[i];
 
-	json_array_foreach(providers->host_records, i, record)
-		if (!add_stranger(providers, json_get_text(record, "name"), error))
+		if (!add_stranger(providers, record->name, error))
 			return false;
+	}
 	for (guint j = 0; j < providers->check->others->len; j++)
 		if (!add_stranger(providers, other_at(providers, j)->name, error))
 			return false;
@@ -217,7 +219,7 @@ void providers_free(struct providers *providers)
 {
 	if (!providers)
 		return;
-	json_decref(providers->host_records);
+	g_clear_pointer(&providers->host_records, g_ptr_array_unref);
 	g_hash_table_unref(providers->by_name);
 	g_hash_table_unref(providers->files);
 	g_hash_table_unref(providers->folders);

@@ -4,7 +4,7 @@
 #include "conda/entry_point.h"
 #include "conda/version.h"
 #include "pack/process.h"
-#include "run/supervisor/chore.h"
+#include "run/supervisor/quiet_run.h"
 
 /*
  * Takes a folder, and a JSON file that lists [file, path in the package]. Compiles each into the
@@ -23,13 +23,6 @@ static const char compile_program[] =
 	"with open(sys.argv[2], 'w') as out:\n"
 	"    json.dump(written, out)\n";
 
-/* True for `noarch: python`, and for a compiled package that serves every Python version. */
-static bool has_noarch_python_layout(const json_t *build)
-{
-	return str_equal(json_get_text(build, "noarch"), "python") ||
-	       json_get_bool(json_object_get(build, "python"), "version_independent");
-}
-
 static bool name_conda_as_installer(struct payload *payload, GError **error)
 {
 	for (guint i = 0; i < payload->members->len; i++) {
@@ -42,14 +35,13 @@ static bool name_conda_as_installer(struct payload *payload, GError **error)
 	return true;
 }
 
-static GPtrArray *parse_entry_points(const json_t *settings, GError **error)
+static GPtrArray *parse_entry_points(const GPtrArray *texts, GError **error)
 {
-	g_autoptr(GPtrArray) texts = json_to_strings(json_object_get(settings, "entry_points"));
 	g_autoptr(GPtrArray) entries =
 		g_ptr_array_new_with_free_func((GDestroyNotify)entry_point_free);
 
-	for (guint i = 0; i < texts->len; i++) {
-		struct entry_point *entry = entry_point_parse(texts->pdata[i], error);
+	for (const char *const *text = strings_vector(texts); *text; text++) {
+		struct entry_point *entry = entry_point_parse(*text, error);
 
 		if (!entry)
 			return NULL;
@@ -79,21 +71,6 @@ static char *noarch_path(const char *path)
 	return str_empty(script) ? g_strdup(path) : path_join("python-scripts", script);
 }
 
-static json_t *link_document(const GPtrArray *entry_points)
-{
-	json_t *noarch = json_pack("{ss}", "type", "python");
-	g_autoptr(GPtrArray) texts = strings_new();
-
-	for (guint i = 0; i < entry_points->len; i++) {
-		const struct entry_point *entry = entry_points->pdata[i];
-
-		strings_addf(texts, "%s = %s:%s", entry->command, entry->module, entry->function);
-	}
-	if (texts->len > 0)
-		json_object_set_new(noarch, "entry_points", json_from_strings(texts));
-	return json_pack("{sosi}", "noarch", noarch, "package_metadata_version", 1);
-}
-
 static void lay_out_as_noarch(struct payload *payload, const GPtrArray *entry_points)
 {
 	for (guint i = payload->members->len; i-- > 0;) {
@@ -104,7 +81,13 @@ static void lay_out_as_noarch(struct payload *payload, const GPtrArray *entry_po
 		else
 			str_replace(&member->path, noarch_path(member->path));
 	}
-	payload->link = link_document(entry_points);
+	payload->entry_points = strings_new();
+	for (guint i = 0; i < entry_points->len; i++) {
+		const struct entry_point *entry = entry_points->pdata[i];
+
+		strings_addf(payload->entry_points, "%s = %s:%s", entry->command, entry->module,
+			     entry->function);
+	}
 }
 
 static void add_entry_points(struct payload *payload, const GPtrArray *entry_points,
@@ -119,7 +102,7 @@ static void add_entry_points(struct payload *payload, const GPtrArray *entry_poi
 	}
 }
 
-static json_t *modules_to_compile(const struct payload *payload, const json_t *skipped)
+static json_t *modules_to_compile(const struct payload *payload, struct globs skipped)
 {
 	json_t *modules = json_array();
 
@@ -143,7 +126,7 @@ static json_t *run_compiler(const struct payload *payload, const json_t *modules
 	if (!scratch)
 		return NULL;
 	g_autofree char *list = path_join(scratch, "modules.json");
-	const struct chore chore = {
+	const struct quiet_run compiler = {
 		.subject = "Python's byte compiler",
 		.argv = STRV(python->program, "-S", "-B", "-c", compile_program, payload->scratch,
 			     list),
@@ -156,12 +139,12 @@ static json_t *run_compiler(const struct payload *payload, const json_t *modules
 
 	if (!json_write(list, modules, 0, error))
 		return NULL;
-	if (chore_run(&chore, error))
+	if (run_quietly(&compiler, error))
 		return json_read(list, error);
 	return or_null(fail_hint(error, "build.python.skip_pyc_compilation turns it off"));
 }
 
-static bool add_bytecode(struct payload *payload, const json_t *skipped,
+static bool add_bytecode(struct payload *payload, struct globs skipped,
 			 const struct prefix_python *python, const struct run_settings *run,
 			 GError **error)
 {
@@ -187,13 +170,12 @@ static bool add_bytecode(struct payload *payload, const json_t *skipped,
 
 bool adapt_to_python(struct payload *payload, const struct payload_request *request, GError **error)
 {
-	const json_t *build = request->build;
-	const json_t *settings = json_object_get(build, "python");
-	g_autoptr(GPtrArray) entry_points = parse_entry_points(settings, error);
+	const struct packing *packing = request->packing;
+	g_autoptr(GPtrArray) entry_points = parse_entry_points(packing->python.entry_points, error);
 
 	if (!entry_points || !name_conda_as_installer(payload, error))
 		return false;
-	if (has_noarch_python_layout(build)) {
+	if (packing->noarch == NOARCH_PYTHON || packing->python.version_independent) {
 		lay_out_as_noarch(payload, entry_points);
 		return true;
 	}
@@ -203,7 +185,6 @@ bool adapt_to_python(struct payload *payload, const struct payload_request *requ
 		return entry_points->len == 0 ||
 		       fail(error, ERR_FAILED, "entry points need python in the host requirements");
 	add_entry_points(payload, entry_points, python);
-	return json_get_text(build, "noarch") ||
-	       add_bytecode(payload, json_object_get(settings, "skip_pyc_compilation"), python,
-			    &request->run, error);
+	return packing->noarch != NOARCH_NONE ||
+	       add_bytecode(payload, packing->python.uncompiled, python, &request->run, error);
 }

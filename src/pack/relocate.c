@@ -6,11 +6,10 @@
 #include "base/str.h"
 #include "pack/link_path.h"
 #include "pack/process.h"
-#include "pack/search_path.h"
 
 struct relocation {
 	struct payload *payload;
-	const json_t *settings; /* dynamic_linking */
+	const struct link_packing *settings;
 	bool is_noarch;
 };
 
@@ -52,15 +51,14 @@ static void add_old_entries(GPtrArray *rpath, const struct relocation *job, cons
 
 		if (folder && **entry != '$')
 			add_folder(rpath, file, folder);
-		else if (folder ||
-			 globs_match(json_object_get(job->settings, "rpath_allowlist"), *entry))
+		else if (folder || globs_match(job->settings->kept_rpaths, *entry))
 			strings_add_unique(rpath, *entry);
 	}
 }
 
 static void add_configured_entries(GPtrArray *rpath, const struct relocation *job, const char *file)
 {
-	g_autoptr(GPtrArray) folders = json_to_strings(json_object_get(job->settings, "rpaths"));
+	g_autoptr(GPtrArray) folders = strings_copy(job->settings->rpaths);
 
 	if (folders->len == 0)
 		strings_add(folders, "lib/");
@@ -73,7 +71,7 @@ static void add_configured_entries(GPtrArray *rpath, const struct relocation *jo
 
 		if (folder)
 			add_folder(rpath, file, folder);
-		else if (globs_match(json_object_get(job->settings, "rpath_allowlist"), entry))
+		else if (globs_match(job->settings->kept_rpaths, entry))
 			strings_add_unique(rpath, entry);
 	}
 }
@@ -128,14 +126,14 @@ static bool relocate_binary(const struct relocation *job, struct member *member,
 
 static bool is_relocated(const struct relocation *job, const struct member *member)
 {
-	const json_t *choice = json_object_get(job->settings, "binary_relocation");
+
 	const char *slash = strrchr(member->path, '/');
 
 	/* glibc's loader aborts if it has an RPATH itself. */
-	if (job->is_noarch || json_is_false(choice) ||
+	if (job->is_noarch || job->settings->relocates_nothing ||
 	    (member->elf->needed->len == 0 && slash && glob_matches("/ld{-*,64}.so*", slash)))
 		return false;
-	return !choice || json_is_true(choice) || globs_select(choice, member->path);
+	return globs_select(job->settings->relocated, member->path);
 }
 
 static bool relocate_member(size_t index, void *data, GError **error)
@@ -156,8 +154,8 @@ bool relocate_members(struct payload *payload, const struct payload_request *req
 {
 	struct relocation job = {
 		.payload = payload,
-		.settings = json_object_get(request->build, "dynamic_linking"),
-		.is_noarch = json_get_text(request->build, "noarch") != NULL,
+		.settings = &request->packing->linking,
+		.is_noarch = request->packing->noarch != NOARCH_NONE,
 	};
 
 	return parallel_for(payload->members->len, request->threads, relocate_member, &job, error);

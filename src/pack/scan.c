@@ -2,6 +2,7 @@
 
 #include "base/byte_source.h"
 #include "base/str.h"
+#include "conda/paths.h"
 #include "pack/write.h"
 
 #define BLOCK_SIZE (256 << 10)
@@ -168,24 +169,21 @@ static bool write_header(struct tar_writer *tar, const struct member *member, in
 	return tar_writer_begin(tar, entry, error);
 }
 
-json_t *scanner_add(struct scanner *scanner, struct tar_writer *tar, const struct member *member,
-		    int64_t timestamp, GError **error)
+bool scanner_add(struct scanner *scanner, struct tar_writer *tar, const struct member *member,
+		 int64_t timestamp, GPtrArray *paths, GError **error)
 {
 	struct discoveries found = { 0 };
 
 	if (!check_names(scanner, member, error) || !write_header(tar, member, timestamp, error) ||
 	    (!member->link_target && !stream_content(scanner, tar, member, &found, error)))
-		return NULL;
-	g_autofree char *sha256 = member->link_target ? NULL : hasher_finish(scanner->hasher);
-	const char *mode = file_mode(member->prefix_rule, found);
-	json_t *entry = json_pack("{ss ss sI}", "_path", member->path, "path_type",
-				  member->link_target ? "softlink" : "hardlink", "size_in_bytes",
-				  (json_int_t)member->size);
+		return false;
+	struct package_path *entry = package_paths_add(
+		paths, member->path, member->link_target ? "softlink" : "hardlink");
 
-	json_set_text(entry, "sha256", sha256);
-	json_set_text(entry, "file_mode", mode);
-	json_set_text(entry, "prefix_placeholder", mode ? scanner->prefix : NULL);
-	if (member->no_link)
-		json_object_set_new(entry, "no_link", json_true());
-	return entry;
+	entry->size = (int64_t)member->size;
+	entry->sha256 = member->link_target ? NULL : hasher_finish(scanner->hasher);
+	entry->file_mode = g_strdup(file_mode(member->prefix_rule, found));
+	entry->placeholder = entry->file_mode ? g_strdup(scanner->prefix) : NULL;
+	entry->no_link = member->no_link;
+	return true;
 }

@@ -12,6 +12,6 @@ struct scanner *scanner_new(const char *prefix, const char *const *secrets, stru
 void scanner_free(struct scanner *scanner);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scanner, scanner_free)
 
-/* Returns the member's entry for paths.json; a link's lacks its digest. A secret is an error. */
-json_t *scanner_add(struct scanner *scanner, struct tar_writer *tar, const struct member *member,
-		    int64_t timestamp, GError **error);
+/* Appends the member's entry to `paths`; a link's lacks its digest. A secret is an error. */
+bool scanner_add(struct scanner *scanner, struct tar_writer *tar, const struct member *member,
+		 int64_t timestamp, GPtrArray *paths, GError **error);

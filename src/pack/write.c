@@ -3,6 +3,7 @@
 #include "base/archive/zip.h"
 #include "base/str.h"
 #include "conda/package.h"
+#include "conda/paths.h"
 #include "conda/provenance.h"
 #include "pack/link_path.h"
 #include "pack/scan.h"
@@ -47,8 +48,8 @@ static int default_level(const GPtrArray *members)
 }
 
 /* Writes PART-STEM.tar.zst, and returns the members' entries for paths.json. */
-static json_t *write_part(const struct writing *job, const char *part, const GPtrArray *members,
-			  GError **error)
+static GPtrArray *write_part(const struct writing *job, const char *part, const GPtrArray *members,
+			     GError **error)
 {
 	const struct package_request *request = job->request;
 	const struct tar_options options = {
@@ -60,18 +61,14 @@ static json_t *write_part(const struct writing *job, const char *part, const GPt
 	};
 	g_autofree char *name = g_strdup_printf("%s-%s.tar.zst", part, job->stem);
 	g_autoptr(TarWriter) tar = tar_writer_new(&options);
-	g_autoptr(json_t) entries = json_array();
+	g_autoptr(GPtrArray) entries = package_paths_new();
 
 	if (!zip_writer_begin(job->zip, name, error))
 		return NULL;
-	for (guint i = 0; i < members->len; i++) {
-		json_t *entry = scanner_add(job->scanner, tar, members->pdata[i],
-					    request->timestamp, error);
-
-		if (!entry)
+	for (guint i = 0; i < members->len; i++)
+		if (!scanner_add(job->scanner, tar, members->pdata[i], request->timestamp, entries,
+				 error))
 			return NULL;
-		json_array_append_new(entries, entry);
-	}
 	if (!tar_writer_finish(tar, error) || !zip_writer_end(job->zip, error))
 		return NULL;
 	return g_steal_pointer(&entries);
@@ -103,51 +100,60 @@ static char *link_digest(const char *path, GHashTable *links, GHashTable *digest
 	return digest ? digest : hash_text(HASH_SHA256, "");
 }
 
-static void add_link_digests(const GPtrArray *members, json_t *paths)
+static void add_link_digests(const GPtrArray *members, GPtrArray *paths)
 {
 	g_autoptr(GHashTable) links = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GHashTable) digests = g_hash_table_new(g_str_hash, g_str_equal);
 
 	for (guint i = 0; i < members->len; i++) {
 		const struct member *member = members->pdata[i];
+		const struct package_path *entry = paths->pdata[i];
 
 		if (member->link_target)
 			g_hash_table_insert(links, member->path, member->link_target);
 		else
-			g_hash_table_insert(
-				digests, member->path,
-				(char *)json_get_text(json_array_get(paths, i), "sha256"));
+			g_hash_table_insert(digests, member->path, entry->sha256);
 	}
-	for (guint i = 0; i < members->len; i++) {
-		const struct member *member = members->pdata[i];
-		g_autofree char *digest =
-			member->link_target ? link_digest(member->path, links, digests) : NULL;
+	for (guint i = 0; i < paths->len; i++) {
+		struct package_path *entry = paths->pdata[i];
 
-		json_set_text(json_array_get(paths, i), "sha256", digest);
+		if (!entry->sha256)
+			entry->sha256 = link_digest(entry->path, links, digests);
 	}
 }
 
-static char *payload_digest(const GPtrArray *members, const json_t *paths,
+/* info/link.json, or NULL if the payload needs none. */
+static json_t *link_document(const struct payload *payload)
+{
+	if (!payload || !payload->entry_points)
+		return NULL;
+	return json_pack("{s{ssso*}si}", "noarch", "type", "python", "entry_points",
+			 payload->entry_points->len ? json_from_strings(payload->entry_points)
+						    : NULL,
+			 "package_metadata_version", 1);
+}
+
+static char *payload_digest(const GPtrArray *members, const GPtrArray *paths,
 			    const struct payload *payload, const GPtrArray *extra_files)
 {
 	g_autoptr(Hasher) hasher = hasher_new(HASH_SHA256);
-	g_autofree char *entry_points =
-		payload && payload->link ? json_compact(payload->link) : NULL;
+	g_autoptr(json_t) link = link_document(payload);
+	g_autofree char *entry_points = link ? json_compact(link) : NULL;
 	g_autoptr(GHashTable) extra = g_hash_table_new(NULL, NULL);
 
 	for (guint i = 0; extra_files && i < extra_files->len; i++)
 		g_hash_table_add(extra, extra_files->pdata[i]);
 	for (guint i = 0; i < members->len; i++) {
 		const struct member *member = members->pdata[i];
-		const json_t *entry = json_array_get(paths, i);
+		const struct package_path *entry = paths->pdata[i];
 
 		if (g_hash_table_contains(extra, member))
 			continue;
 		hasher_add_field(hasher, member->path);
 		hasher_add_field(hasher, member->executable ? "executable" : "");
 		hasher_add_field(hasher, member->link_target);
-		hasher_add_field(hasher, json_get_text(entry, "sha256"));
-		hasher_add_field(hasher, json_get_text(entry, "file_mode"));
+		hasher_add_field(hasher, entry->sha256);
+		hasher_add_field(hasher, entry->file_mode);
 	}
 	hasher_add_field(hasher, entry_points);
 	return hasher_finish(hasher);
@@ -188,23 +194,24 @@ static bool refuse_clashes(const GPtrArray *payload, const GPtrArray *info, GErr
 	return true;
 }
 
-static bool write_info(const struct writing *job, const GPtrArray *payload, json_t *paths,
+static bool write_info(const struct writing *job, const GPtrArray *payload, const GPtrArray *paths,
 		       GError **error)
 {
 	const struct package_request *request = job->request;
-	g_autoptr(json_t) document = json_pack("{sOsi}", "paths", paths, "paths_version", 1);
+	g_autofree char *paths_text = package_paths_text(paths);
+	g_autoptr(json_t) link = link_document(request->payload);
 	g_autoptr(GPtrArray) own = members_new();
 
-	members_add_json(own, "info/index.json", request->index);
-	members_add_json(own, "info/paths.json", document);
-	if (request->payload && request->payload->link)
-		members_add_json(own, "info/link.json", request->payload->link);
+	members_add_json(own, "info/index.json", request->index->stored);
+	members_add_text(own, "info/paths.json", paths_text);
+	if (link)
+		members_add_json(own, "info/link.json", link);
 	g_autoptr(GPtrArray) members = merge(request->info_files, own);
 
 	g_ptr_array_sort(members, compare_info);
 	if (!refuse_clashes(payload, members, error))
 		return false;
-	g_autoptr(json_t) entries = write_part(job, "info", members, error);
+	g_autoptr(GPtrArray) entries = write_part(job, "info", members, error);
 
 	return entries != NULL;
 }
@@ -234,7 +241,7 @@ static bool write_zip(const struct writing *job, struct written_package *package
 struct written_package *package_write(const struct package_request *request, GError **error)
 {
 	g_autoptr(WrittenPackage) package = g_new0(struct written_package, 1);
-	g_autofree char *stem = package_stem(request->index);
+	g_autofree char *stem = package_record_stem(request->index);
 
 	package->path = g_strdup_printf("%s/%s.conda", request->folder, stem);
 	g_autoptr(AtomicFile) file = atomic_file_open(package->path, error);
@@ -250,7 +257,7 @@ struct written_package *package_write(const struct package_request *request, GEr
 	    !hash_file_digests(file->temp_path, &package->digests, error) ||
 	    !atomic_file_commit(file, 0, error))
 		return NULL;
-	package->record = package_record_from(request->index, &package->digests);
+	package->record = package_record_with_digests(request->index, &package->digests);
 	return g_steal_pointer(&package);
 }
 
@@ -258,8 +265,8 @@ void written_package_free(struct written_package *package)
 {
 	if (!package)
 		return;
-	json_decref(package->record);
-	json_decref(package->paths);
+	package_record_unref(package->record);
+	g_clear_pointer(&package->paths, g_ptr_array_unref);
 	g_free(package->payload_sha256);
 	g_free(package->installed_sha256);
 	g_free(package->path);

@@ -3,6 +3,7 @@
 
 #include "base/hash.h"
 #include "base/report.h"
+#include "conda/record.h"
 #include "pack/payload.h"
 
 /* zstd's levels. */
@@ -13,23 +14,23 @@
 #define PACKAGE_SECRET_MIN_LENGTH 6
 
 struct package_request {
-	const char *folder;            /* NAME-VERSION-BUILD.conda appears here, atomically */
-	const json_t *index;           /* index.json, complete */
-	const struct payload *payload; /* may be NULL */
-	const GPtrArray *extra_files;  /* members to install beside the payload; may be NULL */
-	const GPtrArray *info_files;   /* members "info/…" but index, paths, link; may be NULL */
-	int64_t timestamp;             /* of the archives' entries, in seconds */
-	int level;                     /* 0 to choose by the content */
-	unsigned threads;              /* 0 for one per core */
-	const char *const *secrets;    /* "NAME=value": no file may hold a value; may be NULL */
-	struct task *task;             /* gets the phase and its bytes; may be NULL */
+	const char *folder;                 /* NAME-VERSION-BUILD.conda appears here, atomically */
+	const struct package_record *index; /* index.json, complete */
+	const struct payload *payload;      /* may be NULL */
+	const GPtrArray *extra_files;       /* members to install beside the payload; may be NULL */
+	const GPtrArray *info_files; /* members "info/…" but index, paths, link; may be NULL */
+	int64_t timestamp;           /* of the archives' entries, in seconds */
+	int level;                   /* 0 to choose by the content */
+	unsigned threads;            /* 0 for one per core */
+	const char *const *secrets;  /* "NAME=value": no file may hold a value; may be NULL */
+	struct task *task;           /* gets the phase and its bytes; may be NULL */
 };
 
 typedef struct written_package {
 	char *path;
 	struct file_digests digests;
-	json_t *record;         /* for repodata */
-	json_t *paths;          /* the "paths" array of paths.json */
+	struct package_record *record; /* for repodata */
+	GPtrArray *paths;              /* of struct package_path */
 	char *payload_sha256;   /* of the payload's paths, modes and content, without extra files */
 	char *installed_sha256; /* the same with them */
 } WrittenPackage;

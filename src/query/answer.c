@@ -20,7 +20,7 @@ static void answer_free(struct answer *answer)
 	g_free(answer->commit);
 	g_free(answer->source);
 	g_ptr_array_unref(answer->patches);
-	json_decref(answer->patch_digests);
+	text_map_free(answer->patch_digests);
 	g_ptr_array_unref(answer->overruled);
 	g_free(answer);
 }
@@ -75,7 +75,12 @@ static void learn_from(struct answer *answer, const struct answer *weaker)
 		return;
 	for (guint i = 0; i < weaker->patches->len; i++)
 		strings_add_unique(answer->patches, weaker->patches->pdata[i]);
-	json_object_update_missing(answer->patch_digests, weaker->patch_digests);
+	for (guint i = 0; i < weaker->patch_digests->pairs->len; i++) {
+		const struct text_pair *digest = weaker->patch_digests->pairs->pdata[i];
+
+		if (!text_map_get(answer->patch_digests, digest->key))
+			text_map_set(answer->patch_digests, digest->key, digest->value);
+	}
 }
 
 /* The strongest answer that outranks `weaker`, preferring one that it agrees with; or NULL. */

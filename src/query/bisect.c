@@ -21,7 +21,7 @@ static bool is_named(const struct nightly *nightly, const char *word, const stru
 	if (nightly->entry && strlen(word) >= 6 && g_str_has_prefix(nightly->entry->set->id, word))
 		return true;
 	for (guint i = 0; i < nightly->packages->len; i++) {
-		const struct sighting *package = nightly->packages->pdata[i];
+		const struct search_hit *package = nightly->packages->pdata[i];
 		const struct reading *reading =
 			what_matches(what, package->name, package->version, package->build);
 
@@ -51,7 +51,7 @@ static int find_end(const GPtrArray *nightlies, const char *word, bool last, GEr
 				continue;
 			strings_add_unique(
 				versions,
-				((struct sighting *)nightly->packages->pdata[0])->version);
+				((struct search_hit *)nightly->packages->pdata[0])->version);
 			found = found < 0 || last ? (int)i : found;
 		}
 	g_autofree char *list = strings_join(versions, ", ");
@@ -116,7 +116,7 @@ static GPtrArray *choose_range(const GPtrArray *nightlies, const struct bisect_r
 static GPtrArray *solver_channels(const struct nightly *nightly, const char *const *named,
 				  GError **error)
 {
-	const struct sighting *package = nightly->packages->pdata[0];
+	const struct search_hit *package = nightly->packages->pdata[0];
 	g_autoptr(GPtrArray) channels = named[1] ? strings_new() : condarc_channels(error);
 
 	if (!channels)
@@ -228,8 +228,10 @@ json_t *bisect_run(struct query *query, const struct bisect_request *request, GE
 
 	if (!channels)
 		return NULL;
-	g_autoptr(Solver) solver = solver_new(&(struct solver_options){
-		.channels = strings_vector(channels), .run = request->trial.settings });
+	g_autoptr(Solver) solver =
+		solver_new(&(struct solver_options){ .platform = query->options.platform,
+						     .channels = strings_vector(channels),
+						     .run = request->trial.settings });
 	g_autofree enum trial_result *results = g_new0(enum trial_result, range->len);
 	g_autoptr(json_t) trials = json_array();
 	struct bisection search = { request, solver, range, results, 0, range->len - 1, trials };

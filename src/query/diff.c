@@ -4,6 +4,8 @@
 #include "base/repo_url.h"
 #include "base/str.h"
 #include "conda/match_spec.h"
+#include "conda/paths.h"
+#include "conda/prefix.h"
 #include "query/search.h"
 #include "upstream/git/history.h"
 
@@ -41,7 +43,7 @@ static json_t *patch_digests(const struct answer *answer)
 		const char *name = answer->patches->pdata[i];
 
 		json_object_set_new(digests, name,
-				    json_text(json_get_text(answer->patch_digests, name)));
+				    json_text(text_map_get(answer->patch_digests, name)));
 	}
 	return digests;
 }
@@ -118,47 +120,49 @@ json_t *diff_upstreams(struct query *query, const GPtrArray *from, const GPtrArr
 	return cancel_check(error) ? g_steal_pointer(&changes) : NULL;
 }
 
-/* {"index", "paths", "size"} from the package, or from conda-meta once the package is gone. */
-static json_t *read_contents(const struct sighting *sighting, GError **error)
-{
-	json_t *installed =
-		json_object_get(json_object_get(sighting->record, "paths_data"), "paths");
+/* What a diff compares of a package. */
+typedef struct contents {
+	struct package_record *index;
+	GPtrArray *paths; /* of struct package_path */
 	uint64_t size;
+} Contents;
 
-	if (sighting->installed && !sighting->location && installed)
-		return json_pack("{sO sO sI}", "index", sighting->record, "paths", installed,
-				 "size", json_get_int(sighting->record, "size"));
-	if (sighting->entry && sighting->entry->state == ENTRY_PRUNED)
-		return or_null(fail(error, ERR_NOT_FOUND, "%s %s was pruned", sighting->name,
-				    sighting->version));
+/* From the package, or from conda-meta once the package is gone. */
+static bool read_contents(const struct search_hit *hit, struct contents *contents, GError **error)
+{
+	if (hit->installed && !hit->location)
+		contents->paths = installed_paths(hit->record);
+	if (contents->paths) {
+		contents->index = package_record_ref(hit->record);
+		contents->size = hit->record->size;
+		return true;
+	}
+	if (hit->entry && hit->entry->state == ENTRY_PRUNED)
+		return fail(error, ERR_NOT_FOUND, "%s %s was pruned", hit->name, hit->version);
 	g_autoptr(PackageInfo) info =
-		sighting_read_info(sighting, STRV("index.json", PACKAGE_PATHS_FILES), &size, error);
-	g_autoptr(json_t) index = info ? package_info_index(info, error) : NULL;
-	json_t *paths = index ? package_info_paths(info, error) : NULL;
+		hit_read_info(hit, STRV("index.json", PACKAGE_PATHS_FILES), &contents->size, error);
 
-	return paths ? json_pack("{sO so sI}", "index", index, "paths", paths, "size",
-				 (json_int_t)size)
-		     : NULL;
+	contents->index = info ? package_info_index(info, error) : NULL;
+	contents->paths = contents->index ? package_info_paths(info, error) : NULL;
+	return contents->paths != NULL;
 }
 
-static json_t *file_digests(const json_t *contents)
+static json_t *file_digests(const GPtrArray *paths)
 {
 	json_t *digests = json_object();
-	const json_t *path;
-	size_t i;
 
-	json_array_foreach(json_object_get(contents, "paths"), i, path)
-		if (json_get_text(path, "_path"))
-			json_object_set_new(digests, json_get_text(path, "_path"),
-					    json_text(json_get_text(path, "sha256")));
+	for (guint i = 0; i < paths->len; i++) {
+		const struct package_path *entry = paths->pdata[i];
+
+		json_object_set_new(digests, entry->path, json_text(entry->sha256));
+	}
 	return digests;
 }
 
 /* Each package's name to what is required of it. */
-static json_t *specs_by_name(const json_t *contents, const char *key)
+static json_t *specs_by_name(const GPtrArray *listed)
 {
-	g_autoptr(GPtrArray) specs =
-		json_to_strings(json_object_get(json_object_get(contents, "index"), key));
+	g_autoptr(GPtrArray) specs = strings_copy(listed);
 	json_t *by_name = json_object();
 
 	strings_sort(specs);
@@ -174,9 +178,9 @@ static json_t *specs_by_name(const json_t *contents, const char *key)
 	return by_name;
 }
 
-static json_t *compare_specs(const json_t *from, const json_t *to, const char *key)
+static json_t *compare_specs(const GPtrArray *from, const GPtrArray *to)
 {
-	g_autoptr(json_t) before = specs_by_name(from, key), after = specs_by_name(to, key);
+	g_autoptr(json_t) before = specs_by_name(from), after = specs_by_name(to);
 	json_t *changes = compare_names(before, after);
 	const char *kind;
 	json_t *names, *name;
@@ -194,32 +198,43 @@ static json_t *compare_specs(const json_t *from, const json_t *to, const char *k
 	return changes;
 }
 
-static bool add_contents(json_t *diff, const struct sighting *from, const struct sighting *to,
+static void contents_clear(struct contents *contents)
+{
+	package_record_unref(contents->index);
+	g_clear_pointer(&contents->paths, g_ptr_array_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Contents, contents_clear)
+
+static bool add_contents(json_t *diff, const struct search_hit *from, const struct search_hit *to,
 			 GError **error)
 {
-	g_autoptr(json_t) before = read_contents(from, error);
-	g_autoptr(json_t) after = before ? read_contents(to, error) : NULL;
+	g_auto(Contents) before = { 0 };
+	g_auto(Contents) after = { 0 };
 
-	if (!after)
+	if (!read_contents(from, &before, error) || !read_contents(to, &after, error))
 		return false;
-	g_autoptr(json_t) old_files = file_digests(before), new_files = file_digests(after);
+	g_autoptr(json_t) old_files = file_digests(before.paths),
+			  new_files = file_digests(after.paths);
 
-	json_object_set_new(diff, "dependencies", compare_specs(before, after, "depends"));
-	json_object_set_new(diff, "constraints", compare_specs(before, after, "constrains"));
+	json_object_set_new(diff, "dependencies",
+			    compare_specs(before.index->depends, after.index->depends));
+	json_object_set_new(diff, "constraints",
+			    compare_specs(before.index->constrains, after.index->constrains));
 	json_object_set_new(diff, "files", compare_names(old_files, new_files));
-	json_object_set(json_object_get(diff, "from"), "size", json_object_get(before, "size"));
-	json_object_set(json_object_get(diff, "to"), "size", json_object_get(after, "size"));
+	json_object_set_new(json_object_get(diff, "from"), "size",
+			    json_integer((json_int_t)before.size));
+	json_object_set_new(json_object_get(diff, "to"), "size",
+			    json_integer((json_int_t)after.size));
 	return true;
 }
 
-static json_t *side_json(const struct sighting *sighting)
+static json_t *side_json(const struct search_hit *hit)
 {
-	return json_pack("{so so so sI}", "package", json_text(sighting->name), "version",
-			 json_text(sighting->version), "build", json_text(sighting->build), "size",
-			 json_get_int(sighting->record, "size"));
+	return json_pack("{so so so sI}", "package", json_text(hit->name), "version",
+			 json_text(hit->version), "build", json_text(hit->build), "size",
+			 (json_int_t)hit_size(hit));
 }
-
-json_t *diff_builds(struct query *query, const struct sighting *from, const struct sighting *to,
+json_t *diff_builds(struct query *query, const struct search_hit *from, const struct search_hit *to,
 		    GError **error)
 {
 	json_t *upstreams = diff_upstreams(query, from->answers, to->answers, error);

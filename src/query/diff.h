@@ -12,7 +12,7 @@ json_t *diff_upstreams(struct query *query, const GPtrArray *from, const GPtrArr
 		       GError **error);
 
 /* {"from", "to", "upstreams"} and, where both packages can be read, what differs in them. */
-json_t *diff_builds(struct query *query, const struct sighting *from, const struct sighting *to,
+json_t *diff_builds(struct query *query, const struct search_hit *from, const struct search_hit *to,
 		    GError **error);
 
 enum diff_format {

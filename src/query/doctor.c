@@ -1,7 +1,11 @@
 #include "query/doctor.h"
 
+#include "base/cancel.h"
+#include "base/fs.h"
+#include "base/report.h"
 #include "base/str.h"
 #include "conda/match_spec.h"
+#include "conda/platform.h"
 #include "query/search.h"
 
 static void complaint_free(struct complaint *complaint)
@@ -19,14 +23,11 @@ void diagnosis_free(struct diagnosis *diagnosis)
 	g_free(diagnosis);
 }
 
-static bool depends_on(const struct sighting *package, const struct sighting *other)
+static bool depends_on(const struct search_hit *package, const struct search_hit *other)
 {
-	const json_t *spec;
-	size_t i;
-
-	json_array_foreach(json_object_get(package->record, "depends"), i, spec) {
-		const char *text = json_string_value(spec);
-		bool may_be = text && g_str_has_prefix(text, other->name);
+	for (guint i = 0; i < package->record->depends->len; i++) {
+		const char *text = package->record->depends->pdata[i];
+		bool may_be = g_str_has_prefix(text, other->name);
 		g_autofree char *name = may_be ? match_spec_name(text) : NULL;
 
 		if (str_equal(name, other->name))
@@ -47,7 +48,7 @@ static bool extends_name(const char *name, const char *stem)
 }
 
 static bool is_profiler_of(const struct query *query, const char *name,
-			   const struct sighting *runtime)
+			   const struct search_hit *runtime)
 {
 	const struct history *history = query_history(query, name);
 
@@ -57,14 +58,15 @@ static bool is_profiler_of(const struct query *query, const char *name,
 }
 
 /* Two packages may each vendor their own copy of a submodule. */
-static const struct answer *counterpart(const struct sighting *runtime, const struct answer *answer)
+static const struct answer *counterpart(const struct search_hit *runtime,
+					const struct answer *answer)
 {
 	const struct answer *other = answers_find(runtime->answers, answer->upstream, answer->url);
 
 	return other && !(other->secondary && answer->secondary) ? other : NULL;
 }
 
-bool doctor_can_compare(const struct sighting *runtime, const struct sighting *package)
+bool doctor_can_compare(const struct search_hit *runtime, const struct search_hit *package)
 {
 	for (guint i = 0; i < package->answers->len; i++)
 		if (counterpart(runtime, package->answers->pdata[i]))
@@ -72,16 +74,16 @@ bool doctor_can_compare(const struct sighting *runtime, const struct sighting *p
 	return false;
 }
 
-static bool has_commit(const struct sighting *sighting, const char *commit)
+static bool has_commit(const struct search_hit *hit, const char *commit)
 {
-	for (guint i = 0; i < sighting->answers->len; i++)
-		if (commits_agree(((struct answer *)sighting->answers->pdata[i])->commit, commit))
+	for (guint i = 0; i < hit->answers->len; i++)
+		if (commits_agree(((struct answer *)hit->answers->pdata[i])->commit, commit))
 			return true;
 	return false;
 }
 
-const struct answer *doctor_find_conflict(const struct sighting *runtime,
-					  const struct sighting *package,
+const struct answer *doctor_find_conflict(const struct search_hit *runtime,
+					  const struct search_hit *package,
 					  const struct answer **wanted)
 {
 	for (guint i = 0; i < package->answers->len; i++) {
@@ -94,17 +96,16 @@ const struct answer *doctor_find_conflict(const struct sighting *runtime,
 	return NULL;
 }
 
-static bool complete(struct query *query, struct sighting *sighting, GError **error)
+static bool complete(struct query *query, struct search_hit *hit, GError **error)
 {
-	if ((query->online && !search_origin(sighting, error)) ||
-	    !query_complete(query, sighting, error))
+	if ((query->online && !search_origin(hit, error)) || !query_complete(query, hit, error))
 		return false;
-	answers_settle(sighting->answers);
+	answers_settle(hit->answers);
 	return true;
 }
 
-bool doctor_follow_pins(struct query *query, struct sighting *runtime,
-			const struct sighting *package, GError **error)
+bool doctor_follow_pins(struct query *query, struct search_hit *runtime,
+			const struct search_hit *package, GError **error)
 {
 	for (guint i = 0; i < package->answers->len; i++) {
 		const struct answer *answer = package->answers->pdata[i];
@@ -116,7 +117,7 @@ bool doctor_follow_pins(struct query *query, struct sighting *runtime,
 }
 
 /* Any two packages may vendor different commits of a library, so only these are dug into. */
-static bool may_belong_to(const struct sighting *package, const struct sighting *runtime)
+static bool may_belong_to(const struct search_hit *package, const struct search_hit *runtime)
 {
 	return runtime->answers->len && package->answers->len &&
 	       (is_profiler(package->name) || depends_on(package, runtime) ||
@@ -124,31 +125,31 @@ static bool may_belong_to(const struct sighting *package, const struct sighting 
 }
 
 /* With the network, a package that left the cache or a history that is not cloned may answer. */
-static bool complete_pair(struct query *query, struct sighting *runtime, struct sighting *package,
-			  GError **error)
+static bool complete_pair(struct query *query, struct search_hit *runtime,
+			  struct search_hit *package, GError **error)
 {
 	query->online = true;
 	return doctor_can_compare(runtime, package) ||
 	       (complete(query, runtime, error) && complete(query, package, error));
 }
 
-static bool follow_pair(struct query *query, struct sighting *runtime, struct sighting *package,
+static bool follow_pair(struct query *query, struct search_hit *runtime, struct search_hit *package,
 			GError **error)
 {
 	query->online = !doctor_can_compare(runtime, package);
 	return doctor_follow_pins(query, runtime, package, error);
 }
 
-typedef bool (*pair_visitor)(struct query *query, struct sighting *runtime,
-			     struct sighting *package, GError **error);
+typedef bool (*pair_visitor)(struct query *query, struct search_hit *runtime,
+			     struct search_hit *package, GError **error);
 
 static bool visit_pairs(struct query *query, const GPtrArray *installed, pair_visitor visit,
 			GError **error)
 {
 	for (guint i = 0; i < installed->len; i++)
 		for (guint j = 0; j < installed->len; j++) {
-			struct sighting *runtime = installed->pdata[i],
-					*package = installed->pdata[j];
+			struct search_hit *runtime = installed->pdata[i],
+					  *package = installed->pdata[j];
 			bool is_pair = is_profiler_of(query, package->name, runtime) ||
 				       may_belong_to(package, runtime);
 
@@ -162,7 +163,7 @@ static bool gather(struct query *query, GPtrArray *installed, GError **error)
 {
 	if (!search_prefix(query, query->options.prefix, NULL, installed, error))
 		return false;
-	sightings_sort(installed);
+	hits_sort(installed);
 	for (guint i = 0; i < installed->len; i++)
 		if (!complete(query, installed->pdata[i], error))
 			return false;
@@ -171,7 +172,7 @@ static bool gather(struct query *query, GPtrArray *installed, GError **error)
 }
 
 /* Which of two packages that disagree is taken as given. Ties go to the first by name. */
-static int seniority(const struct sighting *package, const struct sighting *other)
+static int seniority(const struct search_hit *package, const struct search_hit *other)
 {
 	return 8 * !is_profiler(package->name) + 4 * depends_on(other, package) +
 	       2 * extends_name(other->name, package->name) +
@@ -179,7 +180,7 @@ static int seniority(const struct sighting *package, const struct sighting *othe
 }
 
 static struct complaint *complain(struct diagnosis *diagnosis, enum ailment ailment,
-				  struct sighting *runtime, const char *package)
+				  struct search_hit *runtime, const char *package)
 {
 	struct complaint *complaint = g_new(struct complaint, 1);
 
@@ -189,14 +190,14 @@ static struct complaint *complain(struct diagnosis *diagnosis, enum ailment ailm
 }
 
 static void check_package(const struct query *query, struct diagnosis *diagnosis,
-			  const struct sighting *package)
+			  const struct search_hit *package)
 {
-	struct sighting *opponent = NULL, *unknown = NULL;
+	struct search_hit *opponent = NULL, *unknown = NULL;
 	const struct answer *wanted;
 	bool was_compared = false;
 
 	for (guint i = 0; i < diagnosis->installed->len; i++) {
-		struct sighting *other = diagnosis->installed->pdata[i];
+		struct search_hit *other = diagnosis->installed->pdata[i];
 
 		if (other == package)
 			continue;
@@ -221,7 +222,7 @@ static void check_package(const struct query *query, struct diagnosis *diagnosis
 }
 
 /* The profiler that a [history] section lists beside the runtime, or NULL. */
-static const char *listed_profiler(const struct query *query, const struct sighting *runtime)
+static const char *listed_profiler(const struct query *query, const struct search_hit *runtime)
 {
 	const struct history *history = query_history(query, runtime->name);
 
@@ -234,7 +235,7 @@ static const char *listed_profiler(const struct query *query, const struct sight
 static bool is_spoken_for(const struct diagnosis *diagnosis, const char *name)
 {
 	for (guint i = 0; i < diagnosis->installed->len; i++)
-		if (str_equal(((struct sighting *)diagnosis->installed->pdata[i])->name, name))
+		if (str_equal(((struct search_hit *)diagnosis->installed->pdata[i])->name, name))
 			return true;
 	for (guint i = 0; i < diagnosis->complaints->len; i++)
 		if (str_equal(((struct complaint *)diagnosis->complaints->pdata[i])->package, name))
@@ -243,8 +244,8 @@ static bool is_spoken_for(const struct diagnosis *diagnosis, const char *name)
 }
 
 /* A profiler that is only named by convention is mentioned if a channel has it. */
-static bool check_absent(struct query *query, struct diagnosis *diagnosis, struct sighting *runtime,
-			 const char *asked, GError **error)
+static bool check_absent(struct query *query, struct diagnosis *diagnosis,
+			 struct search_hit *runtime, const char *asked, GError **error)
 {
 	const char *known = asked ? asked : listed_profiler(query, runtime);
 	g_autofree char *name =
@@ -263,13 +264,13 @@ static bool check_absent(struct query *query, struct diagnosis *diagnosis, struc
 }
 
 /* The package with a known commit that `profiler` is named after, else the first; or NULL. */
-static const struct sighting *runtime_for(const struct query *query, const GPtrArray *installed,
-					  const char *profiler)
+static const struct search_hit *runtime_for(const struct query *query, const GPtrArray *installed,
+					    const char *profiler)
 {
-	const struct sighting *found = NULL;
+	const struct search_hit *found = NULL;
 
 	for (guint i = 0; i < installed->len; i++) {
-		const struct sighting *package = installed->pdata[i];
+		const struct search_hit *package = installed->pdata[i];
 
 		if (package->answers->len && (!found || extends_name(profiler, package->name) ||
 					      is_profiler_of(query, profiler, package)))
@@ -281,7 +282,7 @@ static const struct sighting *runtime_for(const struct query *query, const GPtrA
 struct diagnosis *doctor_examine(struct query *query, const char *profiler, GError **error)
 {
 	g_autoptr(Diagnosis) diagnosis = g_new(struct diagnosis, 1);
-	GPtrArray *installed = diagnosis->installed = sightings_new();
+	GPtrArray *installed = diagnosis->installed = hits_new();
 
 	diagnosis->complaints = g_ptr_array_new_with_free_func((GDestroyNotify)complaint_free);
 	if (!gather(query, installed, error))
@@ -301,4 +302,163 @@ struct diagnosis *doctor_examine(struct query *query, const char *profiler, GErr
 		    !check_absent(query, diagnosis, installed->pdata[i], profiler, error))
 			return NULL;
 	return g_steal_pointer(&diagnosis);
+}
+
+/* The command that brings a matching profiler: from a channel if one has it, else from source. */
+
+#define HISTORY_MAX_BYTES (16 << 20)
+
+/* The channel that a package was installed from, with and without its label. */
+static void add_origin(const struct query *query, const struct search_hit *package,
+		       GPtrArray *channels)
+{
+	g_autofree char *channel = package ? hit_channel_url(package) : NULL;
+
+	if (!channel || (!query->online && !g_str_has_prefix(channel, "file://")))
+		return;
+	char *label = g_strrstr(channel, "/label/");
+
+	strings_add_unique(channels, channel);
+	if (label)
+		*label = '\0';
+	strings_add_unique(channels, channel);
+}
+
+static GPtrArray *channels_to_search(const struct query *query, const struct complaint *complaint)
+{
+	const char *own = ((struct versions_file *)query->files->pdata[0])->nightly.channel;
+	GPtrArray *channels = strings_new();
+
+	for (const char *const *named = query->options.channels; named && *named; named++)
+		strings_add_unique(channels, *named);
+	if (channels->len)
+		return channels;
+	add_origin(query, complaint->installed, channels);
+	add_origin(query, complaint->runtime, channels);
+	if (own && (query->online || fs_is_dir(own)))
+		strings_add_unique(channels, own);
+	return channels;
+}
+
+static bool accepts_runtime(const struct search_hit *candidate, const struct search_hit *runtime)
+{
+	g_autoptr(PackageInfo) info = hit_read_info(candidate, STRV("index.json"), NULL, NULL);
+	g_autoptr(PackageRecord) index = info ? package_info_index(info, NULL) : NULL;
+
+	if (!index)
+		return false;
+	g_autoptr(GPtrArray) specs = strings_copy(index->depends);
+
+	strings_add_all(specs, strings_vector(index->constrains));
+	for (guint i = 0; i < specs->len; i++) {
+		g_autoptr(MatchSpec) spec = match_spec_parse(specs->pdata[i], NULL);
+
+		if (spec && str_equal(spec->name, runtime->name) &&
+		    !match_spec_matches(spec, runtime->name, runtime->version, runtime->build))
+			return false;
+	}
+	return true;
+}
+
+static bool fits(struct query *query, struct search_hit *candidate, struct search_hit *runtime)
+{
+	const struct answer *wanted;
+
+	if (!hit_is_published(candidate) ||
+	    !(path_within(candidate->path, query->options.platform) ||
+	      path_within(candidate->path, "noarch")) ||
+	    !query_complete(query, candidate, NULL))
+		return false;
+	answers_settle(candidate->answers);
+	if (!doctor_can_compare(runtime, candidate))
+		doctor_follow_pins(query, runtime, candidate, NULL);
+	return doctor_can_compare(runtime, candidate) &&
+	       !doctor_find_conflict(runtime, candidate, &wanted) &&
+	       accepts_runtime(candidate, runtime);
+}
+
+/* The newest build that fits, or NULL. */
+static struct search_hit *find_in(struct query *query, const char *channel, const char *text,
+				  struct search_hit *runtime, GError **error)
+{
+	g_autoptr(What) what = what_parse(text, error);
+	g_autoptr(GPtrArray) candidates = hits_new();
+
+	if (!what || !search_channel(query, channel, what, candidates, error))
+		return NULL;
+	hits_sort(candidates);
+	for (guint i = candidates->len; i-- > 0;)
+		if (fits(query, candidates->pdata[i], runtime))
+			return g_ptr_array_steal_index(candidates, i);
+	return NULL;
+}
+
+/* The runtime's own version is tried first, which spares reading every other package. */
+static struct search_hit *find_published(struct query *query, const struct complaint *complaint)
+{
+	g_autoptr(GPtrArray) channels = channels_to_search(query, complaint);
+	g_autofree char *same_version =
+		g_strconcat(complaint->package, "==", complaint->runtime->version, NULL);
+	struct search_hit *found = NULL;
+
+	for (guint i = 0; !found && i < channels->len; i++) {
+		const char *channel = channels->pdata[i];
+		g_autoptr(GError) cause = NULL;
+
+		found = find_in(query, channel, same_version, complaint->runtime, &cause);
+		if (!found && !cause)
+			found = find_in(query, channel, complaint->package, complaint->runtime,
+					&cause);
+		if (cause && (query->online || query->options.channels[0]))
+			report_warning("cannot look for %s: %s", complaint->package,
+				       cause->message);
+	}
+	return found;
+}
+
+/* The client that last changed the environment, as its history says. */
+static const char *client_of(const char *prefix)
+{
+	g_autofree char *path = path_join(prefix, "conda-meta", "history");
+	g_autofree char *history = fs_read(path, HISTORY_MAX_BYTES, NULL, NULL);
+	const char *line = history ? g_strrstr(history, "# cmd: ") : NULL;
+	const char *start = line ? line + strlen("# cmd: ") : "";
+	g_autofree char *program = g_strndup(start, strcspn(start, " \n"));
+
+	if (g_str_has_suffix(program, "micromamba"))
+		return "micromamba";
+	return g_str_has_suffix(program, "mamba") ? "mamba" : "conda";
+}
+
+static char *install_command(const struct search_hit *match, const char *prefix)
+{
+	g_autofree char *url = channel_url(match->channel, match->label, NULL);
+	g_autofree char *spec = hit_spec(match);
+
+	return url ? str_shell_command(
+			     STRV(client_of(prefix), "install", "-p", prefix, "-c", url, spec))
+		   : NULL;
+}
+
+static char *build_command(const struct query *query, const struct complaint *complaint,
+			   const char *prefix)
+{
+	g_autofree char *what = hit_spec(complaint->runtime);
+	g_autofree char *history =
+		query->options.history ? str_redact(query->options.history) : NULL;
+
+	return str_shell_command(STRV("pkgtool", "build", "--match", what, "--only",
+				      complaint->package, "-p", prefix,
+				      history ? "--history" : NULL, history));
+}
+
+bool doctor_prescribe(struct query *query, struct complaint *complaint, GError **error)
+{
+	g_autofree char *prefix = path_resolve(query->options.prefix);
+	g_autoptr(SearchHit) match = find_published(query, complaint);
+
+	complaint->install = match ? install_command(match, prefix) : NULL;
+	if (!complaint->install)
+		complaint->build = build_command(query, complaint, prefix);
+	return cancel_check(error);
 }

@@ -13,16 +13,16 @@ enum ailment {
 /* What is the matter with one package, taking the runtime as given. */
 struct complaint {
 	enum ailment ailment;
-	struct sighting *runtime;
-	char *package;                     /* the profiler's name */
-	const struct sighting *installed;  /* NULL if it is absent */
-	const struct answer *wanted, *has; /* for a mismatch */
-	char *install;                     /* the command for a published match, or NULL */
-	char *build;                       /* else the command that builds one, or NULL */
+	struct search_hit *runtime;
+	char *package;                      /* the profiler's name */
+	const struct search_hit *installed; /* NULL if it is absent */
+	const struct answer *wanted, *has;  /* for a mismatch */
+	char *install;                      /* the command for a published match, or NULL */
+	char *build;                        /* else the command that builds one, or NULL */
 };
 
 typedef struct diagnosis {
-	GPtrArray *installed;  /* struct sighting */
+	GPtrArray *installed;  /* struct search_hit */
 	GPtrArray *complaints; /* struct complaint */
 } Diagnosis;
 
@@ -35,14 +35,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Diagnosis, diagnosis_free)
 bool doctor_prescribe(struct query *query, struct complaint *complaint, GError **error);
 
 /* The answer of `package` that `runtime` contradicts, or NULL. `wanted` receives the other. */
-const struct answer *doctor_find_conflict(const struct sighting *runtime,
-					  const struct sighting *package,
+const struct answer *doctor_find_conflict(const struct search_hit *runtime,
+					  const struct search_hit *package,
 					  const struct answer **wanted);
 
 /* A runtime from another tool records only its own commit, whose tree pins the package's upstream.
  */
-bool doctor_follow_pins(struct query *query, struct sighting *runtime,
-			const struct sighting *package, GError **error);
+bool doctor_follow_pins(struct query *query, struct search_hit *runtime,
+			const struct search_hit *package, GError **error);
 
 /* True if both have an answer for some upstream. */
-bool doctor_can_compare(const struct sighting *runtime, const struct sighting *package);
+bool doctor_can_compare(const struct search_hit *runtime, const struct search_hit *package);

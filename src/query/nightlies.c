@@ -22,16 +22,16 @@ static struct nightly *add_nightly(GPtrArray *nightlies, char *title,
 {
 	struct nightly *nightly = g_new(struct nightly, 1);
 
-	*nightly = (struct nightly){ title, entry, sightings_new(), g_ptr_array_new() };
+	*nightly = (struct nightly){ title, entry, hits_new(), g_ptr_array_new() };
 	g_ptr_array_add(nightlies, nightly);
 	return nightly;
 }
 
-static void add_package(struct nightly *nightly, struct sighting *sighting)
+static void add_package(struct nightly *nightly, struct search_hit *hit)
 {
-	g_ptr_array_add(nightly->packages, sighting);
-	for (guint i = 0; i < sighting->answers->len; i++) {
-		struct answer *answer = sighting->answers->pdata[i];
+	g_ptr_array_add(nightly->packages, hit);
+	for (guint i = 0; i < hit->answers->len; i++) {
+		struct answer *answer = hit->answers->pdata[i];
 
 		if (!answers_find(nightly->answers, answer->upstream, NULL))
 			g_ptr_array_add(nightly->answers, answer);
@@ -50,18 +50,18 @@ static void add_set(GPtrArray *nightlies, const struct open_channel *open,
 			const struct set_package *package = set->packages->pdata[i];
 
 			if (package->is_tie == ties)
-				add_package(nightly, sighting_from_ledger(open, entry, package));
+				add_package(nightly, hit_from_ledger(open, entry, package));
 		}
 }
 
-static bool is_native(const struct set *set)
+static bool is_for(const struct set *set, const char *platform)
 {
-	return !set->platform || str_equal(set->platform, platform_native()) ||
+	return !set->platform || str_equal(set->platform, platform) ||
 	       str_equal(set->platform, "noarch");
 }
 
 static void add_sets(GPtrArray *nightlies, const struct open_channel *open, const char *label,
-		     const char *series)
+		     const char *series, const char *platform)
 {
 	g_autoptr(GHashTable) ids = g_hash_table_new(g_str_hash, g_str_equal);
 
@@ -69,7 +69,7 @@ static void add_sets(GPtrArray *nightlies, const struct open_channel *open, cons
 		const struct ledger_entry *entry = open->ledger->entries->pdata[i];
 		const struct set *set = entry->set;
 
-		if (ledger_entry_is_on(open->ledger, entry, label) && is_native(set) &&
+		if (ledger_entry_is_on(open->ledger, entry, label) && is_for(set, platform) &&
 		    entry->state != ENTRY_PUBLISHING && set->packages->len &&
 		    (!series || str_equal(set->series, series)) && g_hash_table_add(ids, set->id))
 			add_set(nightlies, open, entry);
@@ -85,48 +85,49 @@ GPtrArray *nightlies_in_ledger(struct query *query, const char *channel, const c
 		return NULL;
 	GPtrArray *nightlies = nightlies_new();
 
-	add_sets(nightlies, open, open->label ? open->label : LABEL_NIGHTLY, series);
+	add_sets(nightlies, open, open->label ? open->label : LABEL_NIGHTLY, series,
+		 query->options.platform);
 	if (!nightlies->len && !open->label)
-		add_sets(nightlies, open, NULL, series);
+		add_sets(nightlies, open, NULL, series, query->options.platform);
 	return nightlies;
 }
 
 GPtrArray *nightlies_of_package(struct query *query, const char *name, GError **error)
 {
 	g_autoptr(What) what = what_parse(name, error);
-	g_autoptr(GPtrArray) sightings = what ? query_search(query, what, error) : NULL;
-	const struct sighting *previous = NULL;
+	g_autoptr(GPtrArray) hits = what ? query_search(query, what, error) : NULL;
+	const struct search_hit *previous = NULL;
 	struct nightly *nightly = NULL;
 
-	if (!sightings)
+	if (!hits)
 		return NULL;
 	GPtrArray *nightlies = nightlies_new();
 
-	while (sightings->len) {
-		g_autoptr(Sighting) sighting = g_ptr_array_steal_index(sightings, 0);
+	while (hits->len) {
+		g_autoptr(SearchHit) hit = g_ptr_array_steal_index(hits, 0);
 
-		if (!sighting_is_published(sighting))
+		if (!hit_is_published(hit))
 			continue;
-		if (!previous || !str_equal(previous->version, sighting->version) ||
-		    sighting_build_number(previous) != sighting_build_number(sighting))
-			nightly = add_nightly(nightlies, sighting_title(sighting), NULL);
-		previous = sighting;
-		add_package(nightly, g_steal_pointer(&sighting));
+		if (!previous || !str_equal(previous->version, hit->version) ||
+		    hit_build_number(previous) != hit_build_number(hit))
+			nightly = add_nightly(nightlies, hit_title(hit), NULL);
+		previous = hit;
+		add_package(nightly, g_steal_pointer(&hit));
 	}
 	return nightlies;
 }
 
 bool nightly_is_published(const struct nightly *nightly)
 {
-	return sighting_is_published(nightly->packages->pdata[0]);
+	return hit_is_published(nightly->packages->pdata[0]);
 }
 
 bool nightly_can_be_installed(const struct nightly *nightly)
 {
-	const struct sighting *first = nightly->packages->pdata[0];
+	const struct search_hit *first = nightly->packages->pdata[0];
 
-	return sighting_is_published(first) || (nightly->entry->state == ENTRY_WITHDRAWN &&
-						backend_is_store(first->channel->backend));
+	return hit_is_published(first) ||
+	       (nightly->entry->state == ENTRY_WITHDRAWN && first->channel->store);
 }
 
 bool fail_no_nightlies(struct query *query, const char *channel, GError **error)
@@ -134,14 +135,14 @@ bool fail_no_nightlies(struct query *query, const char *channel, GError **error)
 	const struct open_channel *open = query_channel(query, channel, error);
 
 	return open && channel_need_ledger(open->channel, error) &&
-	       channel_need_existing(open->channel, error) &&
+	       channel_need_existing(open->channel, query->options.platform, error) &&
 	       fail(error, ERR_NO_ANSWER, "the ledger of %s has no such sets for %s",
-		    open->channel->backend->location, platform_native());
+		    open->channel->backend->location, query->options.platform);
 }
 
 json_t *nightly_json(const struct nightly *nightly)
 {
-	const struct sighting *first = nightly->packages->pdata[0];
+	const struct search_hit *first = nightly->packages->pdata[0];
 	json_t *commits = json_object();
 	json_t *json =
 		json_pack("{so so}", "version", json_text(first->version), "commits", commits);

@@ -7,7 +7,7 @@
 struct nightly {
 	char *title;                      /* "1.0.dev5 (set 0123abcd)" */
 	const struct ledger_entry *entry; /* NULL in a channel that keeps no ledger */
-	GPtrArray *packages;              /* struct sighting, ties last; never empty */
+	GPtrArray *packages;              /* struct search_hit, ties last; never empty */
 	GPtrArray *answers;               /* borrowed from the packages, one per upstream */
 };
 

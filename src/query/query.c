@@ -69,29 +69,13 @@ static bool wants(const struct query *query, enum evidence evidence)
 	       str_equal(query->options.evidence, evidence_name(evidence));
 }
 
-void search_add_version(struct query *query, const struct what *what, const char *name,
-			const char *version, GPtrArray *sightings)
-{
-	const struct reading *reading = what_matches(what, name, version, NULL);
-
-	query_note_version(query, name, version);
-	for (guint i = 0; reading && i < sightings->len; i++) {
-		const struct sighting *known = sightings->pdata[i];
-
-		if (str_equal(known->name, name) && version_compare(known->version, version) == 0)
-			return;
-	}
-	if (reading)
-		g_ptr_array_add(sightings, sighting_new(name, version, reading->build));
-}
-
 /* A channel that cannot be reached costs its answers, but not the others'. */
 static bool try_channel(struct query *query, const char *name, const struct what *what,
-			GPtrArray *sightings, GError **error)
+			GPtrArray *hits, GError **error)
 {
 	g_autoptr(GError) cause = NULL;
 
-	if (search_channel(query, name, what, sightings, &cause))
+	if (search_channel(query, name, what, hits, &cause))
 		return true;
 	if (error_is(cause, ERR_INVALID) || error_is(cause, ERR_CANCELLED))
 		return fail_with(error, &cause);
@@ -111,7 +95,7 @@ const char *query_own_channel(struct query *query)
 }
 
 /* The channels that were named; else the project's own, which if remote waits for the network. */
-static bool search_channels(struct query *query, const struct what *what, GPtrArray *sightings,
+static bool search_channels(struct query *query, const struct what *what, GPtrArray *hits,
 			    GError **error)
 {
 	const struct match_spec *spec = ((struct reading *)what->readings->pdata[0])->spec;
@@ -120,7 +104,7 @@ static bool search_channels(struct query *query, const struct what *what, GPtrAr
 
 	if (named && *named) {
 		for (; *named && !query->online; named++)
-			if (!try_channel(query, *named, what, sightings, error))
+			if (!try_channel(query, *named, what, hits, error))
 				return false;
 		return true;
 	}
@@ -128,28 +112,28 @@ static bool search_channels(struct query *query, const struct what *what, GPtrAr
 
 	if (!own || (query->online ? !strstr(own, "://") : !fs_is_dir(own)))
 		return true;
-	return try_channel(query, own, what, sightings, error);
+	return try_channel(query, own, what, hits, error);
 }
 
-static bool add_location(const struct what *what, GPtrArray *sightings, GError **error)
+static bool add_location(const struct what *what, GPtrArray *hits, GError **error)
 {
 	g_autoptr(GError) cause = NULL;
-	struct sighting *sighting = recorded_open(what->location, &cause);
+	struct search_hit *hit = recorded_open(what->location, &cause);
 
-	if (sighting)
-		g_ptr_array_add(sightings, sighting);
+	if (hit)
+		g_ptr_array_add(hits, hit);
 	else if (!error_is(cause, ERR_INVALID))
 		fail_as(&cause, ERR_NO_ANSWER);
-	return sighting || fail_with(error, &cause);
+	return hit || fail_with(error, &cause);
 }
 
-static bool gather_installed(struct query *query, const struct what *what, GPtrArray *sightings,
+static bool gather_installed(struct query *query, const struct what *what, GPtrArray *hits,
 			     GError **error)
 {
 	const char *prefix = query->options.prefix ?: g_getenv("CONDA_PREFIX");
 
 	return str_empty(prefix) || !is_environment(prefix) ||
-	       search_prefix(query, prefix, what, sightings, error);
+	       search_prefix(query, prefix, what, hits, error);
 }
 
 static bool has_channels(const struct query *query)
@@ -159,9 +143,9 @@ static bool has_channels(const struct query *query)
 
 /* Only a channel adds to -p. A bare name means what the active environment has, if anything. */
 static bool is_settled_by_environment(const struct query *query, const struct what *what,
-				      const GPtrArray *sightings)
+				      const GPtrArray *hits)
 {
-	const struct sighting *first = sightings->len ? sightings->pdata[0] : NULL;
+	const struct search_hit *first = hits->len ? hits->pdata[0] : NULL;
 
 	if (has_channels(query) || query->options.prefix)
 		return !has_channels(query);
@@ -171,21 +155,21 @@ static bool is_settled_by_environment(const struct query *query, const struct wh
 	return reading && !reading->version && !(reading->spec && reading->spec->version);
 }
 
-static bool gather_elsewhere(struct query *query, const struct what *what, GPtrArray *sightings,
+static bool gather_elsewhere(struct query *query, const struct what *what, GPtrArray *hits,
 			     GError **error)
 {
-	if (!search_channels(query, what, sightings, error))
+	if (!search_channels(query, what, hits, error))
 		return false;
 	if (wants(query, EVIDENCE_DECLARED))
-		search_releases(query, what, sightings);
-	return !wants(query, EVIDENCE_INFERRED) || search_histories(query, what, sightings, error);
+		search_releases(query, what, hits);
+	return !wants(query, EVIDENCE_INFERRED) || search_histories(query, what, hits, error);
 }
 
 /* A foreign package knows its sources by their repositories; the project calls them by pin. */
-static void name_by_pins(const struct query *query, struct sighting *sighting)
+static void name_by_pins(const struct query *query, struct search_hit *hit)
 {
-	for (guint i = 0; i < sighting->answers->len; i++) {
-		struct answer *answer = sighting->answers->pdata[i];
+	for (guint i = 0; i < hit->answers->len; i++) {
+		struct answer *answer = hit->answers->pdata[i];
 		const struct pin *pin = answer->unnamed ? query_pin(query, "", answer->url) : NULL;
 
 		if (pin)
@@ -201,35 +185,35 @@ static void keep_evidence(GPtrArray *answers, const char *kind)
 }
 
 /* A question about commits reaches what VERSIONS pins `from` a source that the package records. */
-static bool add_followers(struct query *query, struct sighting *sighting, GError **error)
+static bool add_followers(struct query *query, struct search_hit *hit, GError **error)
 {
 	const GPtrArray *pins = ((struct versions_file *)query->files->pdata[0])->pins;
 
 	for (guint i = 0; query->options.needs_urls && i < pins->len; i++) {
 		const struct pin *pin = pins->pdata[i];
 
-		if (pin->from && answers_find(sighting->answers, pin->from, NULL) &&
-		    !add_pinned(query, sighting, pin->name, error))
+		if (pin->from && answers_find(hit->answers, pin->from, NULL) &&
+		    !add_pinned(query, hit, pin->name, error))
 			return false;
 	}
 	return true;
 }
 
-bool query_complete(struct query *query, struct sighting *sighting, GError **error)
+bool query_complete(struct query *query, struct search_hit *hit, GError **error)
 {
 	const char *upstream = query->options.upstream;
 
-	keep_evidence(sighting->answers, evidence_name(EVIDENCE_RECORDED));
-	g_ptr_array_set_size(sighting->uninferred, 0);
-	sighting->lacks_a_pin = false;
-	name_by_pins(query, sighting);
+	keep_evidence(hit->answers, evidence_name(EVIDENCE_RECORDED));
+	g_ptr_array_set_size(hit->uninferred, 0);
+	hit->lacks_a_pin = false;
+	name_by_pins(query, hit);
 	if (wants(query, EVIDENCE_DECLARED))
-		add_declared(query, sighting);
+		add_declared(query, hit);
 	if (!wants(query, EVIDENCE_INFERRED))
 		return true;
-	return add_inferred(query, sighting, error) &&
-	       (upstream ? add_pinned(query, sighting, upstream, error)
-			 : add_followers(query, sighting, error));
+	return add_inferred(query, hit, error) &&
+	       (upstream ? add_pinned(query, hit, upstream, error)
+			 : add_followers(query, hit, error));
 }
 
 static bool is_wanted(const struct query *query, const struct answer *answer)
@@ -240,10 +224,10 @@ static bool is_wanted(const struct query *query, const struct answer *answer)
 	       (upstream ? answer_is_about(answer, upstream, NULL) : !answer->secondary);
 }
 
-static bool has_answer(const struct query *query, const GPtrArray *sightings, bool with_url)
+static bool has_answer(const struct query *query, const GPtrArray *hits, bool with_url)
 {
-	for (guint i = 0; i < sightings->len; i++) {
-		const GPtrArray *answers = ((struct sighting *)sightings->pdata[i])->answers;
+	for (guint i = 0; i < hits->len; i++) {
+		const GPtrArray *answers = ((struct search_hit *)hits->pdata[i])->answers;
 
 		for (guint j = 0; j < answers->len; j++) {
 			const struct answer *answer = answers->pdata[j];
@@ -256,108 +240,169 @@ static bool has_answer(const struct query *query, const GPtrArray *sightings, bo
 	return false;
 }
 
-static void keep_upstream(struct sighting *sighting, const char *upstream)
+static void keep_upstream(struct search_hit *hit, const char *upstream)
 {
 	g_autoptr(GPtrArray) others = strings_new();
 
-	for (guint i = sighting->answers->len; i-- > 0;) {
-		struct answer *answer = sighting->answers->pdata[i];
+	for (guint i = hit->answers->len; i-- > 0;) {
+		struct answer *answer = hit->answers->pdata[i];
 
 		answer->secondary = false;
 		if (answer_is_about(answer, upstream, NULL))
 			continue;
 		strings_add_unique(others, answer->upstream);
-		g_ptr_array_remove_index(sighting->answers, i);
+		g_ptr_array_remove_index(hit->answers, i);
 	}
 	g_autofree char *names = strings_join(others, ", ");
 
-	if (!sighting->answers->len && !sighting->uninferred->len && others->len)
-		strings_addf(sighting->uninferred, "its upstreams are %s, not %s", names, upstream);
+	if (!hit->answers->len && !hit->uninferred->len && others->len)
+		strings_addf(hit->uninferred, "its upstreams are %s, not %s", names, upstream);
 }
 
-static bool search_once(struct query *query, const struct what *what, GPtrArray *sightings,
+static bool search_once(struct query *query, const struct what *what, GPtrArray *hits,
 			GError **error)
 {
 	if (what && !what->location) {
-		if (!is_settled_by_environment(query, what, sightings) &&
-		    !gather_elsewhere(query, what, sightings, error))
+		if (!is_settled_by_environment(query, what, hits) &&
+		    !gather_elsewhere(query, what, hits, error))
 			return false;
-		search_narrow(query, what, sightings);
+		search_narrow(query, what, hits);
 	}
-	for (guint i = 0; i < sightings->len; i++)
-		if ((what && query->online && !search_origin(sightings->pdata[i], error)) ||
-		    !query_complete(query, sightings->pdata[i], error))
+	for (guint i = 0; i < hits->len; i++)
+		if ((what && query->online && !search_origin(hits->pdata[i], error)) ||
+		    !query_complete(query, hits->pdata[i], error))
 			return false;
 	return true;
 }
 
 /* The network comes second, and only if nothing local answers. */
-static bool search(struct query *query, const struct what *what, GPtrArray *sightings,
-		   GError **error)
+static bool search(struct query *query, const struct what *what, GPtrArray *hits, GError **error)
 {
 	bool needs_urls = query->options.needs_urls && !query->options.repository;
 
 	query->online = false;
-	if (!(what && what->location ? add_location(what, sightings, error)
-				     : gather_installed(query, what, sightings, error)) ||
-	    !search_once(query, what, sightings, error))
+	if (!(what && what->location ? add_location(what, hits, error)
+				     : gather_installed(query, what, hits, error)) ||
+	    !search_once(query, what, hits, error))
 		return false;
 	query->online = true;
-	return has_answer(query, sightings, needs_urls) ||
-	       search_once(query, what, sightings, error);
+	return has_answer(query, hits, needs_urls) || search_once(query, what, hits, error);
 }
 
 GPtrArray *query_search(struct query *query, const struct what *what, GError **error)
 {
-	g_autoptr(GPtrArray) sightings = sightings_new();
+	g_autoptr(GPtrArray) hits = hits_new();
 
-	if (!search(query, what, sightings, error))
+	if (!search(query, what, hits, error))
 		return NULL;
-	for (guint i = 0; i < sightings->len; i++) {
-		struct sighting *sighting = sightings->pdata[i];
+	for (guint i = 0; i < hits->len; i++) {
+		struct search_hit *hit = hits->pdata[i];
 
-		keep_evidence(sighting->answers, query->options.evidence);
-		answers_settle(sighting->answers);
+		keep_evidence(hit->answers, query->options.evidence);
+		answers_settle(hit->answers);
 		if (query->options.upstream)
-			keep_upstream(sighting, query->options.upstream);
+			keep_upstream(hit, query->options.upstream);
 	}
-	sightings_sort(sightings);
-	return g_steal_pointer(&sightings);
+	hits_sort(hits);
+	return g_steal_pointer(&hits);
 }
 
 GPtrArray *query_find(struct query *query, const char *text, GError **error)
 {
 	g_autoptr(What) what = text ? what_parse(text, error) : NULL;
-	g_autoptr(GPtrArray) sightings = what || !text ? query_search(query, what, error) : NULL;
+	g_autoptr(GPtrArray) hits = what || !text ? query_search(query, what, error) : NULL;
 
-	if (sightings && !has_answer(query, sightings, false))
-		return or_null(query_fail_unanswered(query, what, sightings, error));
-	return g_steal_pointer(&sightings);
+	if (hits && !has_answer(query, hits, false))
+		return or_null(query_fail_unanswered(query, what, hits, error));
+	return g_steal_pointer(&hits);
 }
 
-static bool fail_ambiguous(const char *what, const GPtrArray *sightings, GError **error)
+static bool fail_ambiguous(const char *what, const GPtrArray *hits, GError **error)
 {
 	g_autoptr(GString) list = g_string_new(NULL);
 	g_autofree char *public = str_redact(what);
 
-	for (guint i = 0; i < MIN(sightings->len, MAX_LISTED); i++) {
-		g_autofree char *spec = sighting_spec(sightings->pdata[i]);
+	for (guint i = 0; i < MIN(hits->len, MAX_LISTED); i++) {
+		g_autofree char *spec = hit_spec(hits->pdata[i]);
 
 		g_string_append_printf(list, "\n  %s", spec);
 	}
 	fail(error, ERR_NO_ANSWER, "'%s' is ambiguous, as it matches %u builds:%s%s", public,
-	     sightings->len, list->str, sightings->len > MAX_LISTED ? "\n  ..." : "");
+	     hits->len, list->str, hits->len > MAX_LISTED ? "\n  ..." : "");
 	return fail_hint(error, "name one of them");
 }
 
-struct sighting *query_find_one(struct query *query, const char *what, GError **error)
+struct search_hit *query_find_one(struct query *query, const char *what, GError **error)
 {
-	g_autoptr(GPtrArray) sightings = query_find(query, what, error);
+	g_autoptr(GPtrArray) hits = query_find(query, what, error);
 
-	if (!sightings)
+	if (!hits)
 		return NULL;
-	for (guint i = 1; i < sightings->len; i++)
-		if (!sightings_are_alike(sightings->pdata[0], sightings->pdata[i]))
-			return or_null(fail_ambiguous(what, sightings, error));
-	return g_ptr_array_steal_index(sightings, sightings->len - 1);
+	for (guint i = 1; i < hits->len; i++)
+		if (!hits_are_alike(hits->pdata[0], hits->pdata[i]))
+			return or_null(fail_ambiguous(what, hits, error));
+	return g_ptr_array_steal_index(hits, hits->len - 1);
+}
+
+/* Of all that matches WHAT, what the user means. */
+
+/* 25.03.00 means the release if there is one, and not its candidates and nightlies as well. */
+static void drop_extensions(const struct what *what, GPtrArray *hits)
+{
+	bool has_whole = false;
+
+	for (guint i = 0; i < hits->len; i++) {
+		const struct search_hit *hit = hits->pdata[i];
+
+		has_whole |= reading_is_whole(what_matches(what, hit->name, hit->version, NULL),
+					      hit->version);
+	}
+	for (guint i = hits->len; has_whole && i-- > 0;) {
+		const struct search_hit *hit = hits->pdata[i];
+
+		if (reading_is_extended_by(what_matches(what, hit->name, hit->version, NULL),
+					   hit->version))
+			g_ptr_array_remove_index(hits, i);
+	}
+}
+
+static bool is_same_package(const struct search_hit *a, const struct search_hit *b)
+{
+	const char *first = a->record ? a->record->sha256 : NULL;
+	const char *second = b->record ? b->record->sha256 : NULL;
+	return str_equal(a->name, b->name) && str_equal(a->version, b->version) &&
+	       str_equal(a->build, b->build) &&
+	       (str_empty(first) || str_empty(second) || str_equal(first, second));
+}
+
+/* A channel's copy of an installed package stands in for it if that has left the cache. */
+static void merge_copy(GPtrArray *hits, guint installed)
+{
+	const struct search_hit *own = hits->pdata[installed];
+
+	for (guint i = installed + 1; i < hits->len; i++) {
+		struct search_hit *copy = hits->pdata[i];
+
+		if (!copy->channel || !is_same_package(own, copy))
+			continue;
+		if (!own->was_read && copy->was_read) {
+			copy->installed = true;
+			hits->pdata[i] = hits->pdata[installed];
+			hits->pdata[installed] = copy;
+		}
+		g_ptr_array_remove_index(hits, i);
+		return;
+	}
+}
+
+/* Installed packages come first among the hits. */
+void search_narrow(const struct query *query, const struct what *what, GPtrArray *hits)
+{
+	guint installed = 0;
+
+	while (installed < hits->len && ((struct search_hit *)hits->pdata[installed])->installed)
+		merge_copy(hits, installed++);
+	if (installed && query->options.prefix)
+		g_ptr_array_set_size(hits, (int)installed);
+	drop_extensions(what, hits);
 }

@@ -1,10 +1,11 @@
 /* From what a user typed to the upstream commits of the packages that it names. */
 #pragma once
 
-#include "query/sighting.h"
+#include "query/search_hit.h"
 
-/* Where to look. Every member may be NULL, and must outlive the query. */
+/* Where to look. Every member but the first may be NULL, and must outlive the query. */
 struct query_options {
+	const char *platform; /* whose packages count where a channel has several */
 	const char *const *channels;
 	const char *label;      /* only this label of the channels */
 	const char *ledger;     /* of a hosted channel */
@@ -17,7 +18,7 @@ struct query_options {
 	bool needs_urls;        /* a commit alone does not answer: its repository must be known */
 };
 
-/* It keeps channels and repositories open, and sightings borrow from it. */
+/* It keeps channels and repositories open, and hits borrow from it. */
 typedef struct query Query;
 
 struct query *query_new(const struct query_options *options, GError **error);
@@ -28,8 +29,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Query, query_free)
 const char *query_own_channel(struct query *query);
 
 /*
- * Every `struct sighting` that the WHAT in `text` names, in order; NULL names all of the prefix. At
- * least one has an answer: else it is ERR_NO_ANSWER, with where we looked and what comes nearest.
+ * Every `struct search_hit` that the WHAT in `text` names, in order; NULL names all of the prefix.
+ * At least one has an answer: else it is ERR_NO_ANSWER, with where we looked and what comes
+ * nearest.
  */
 GPtrArray *query_find(struct query *query, const char *text, GError **error);
 
@@ -37,4 +39,4 @@ GPtrArray *query_find(struct query *query, const char *text, GError **error);
  * The one build that `what` names. Builds that differ in version or commit are ERR_NO_ANSWER. It
  * has one answer per upstream, and if inferred, one for the project's own repository too.
  */
-struct sighting *query_find_one(struct query *query, const char *what, GError **error);
+struct search_hit *query_find_one(struct query *query, const char *what, GError **error);

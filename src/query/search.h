@@ -25,19 +25,19 @@ GPtrArray *query_search(struct query *query, const struct what *what, GError **e
 void query_note_place(struct query *query, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void query_note_version(struct query *query, const char *name, const char *version);
 
-/* ERR_NO_ANSWER with the sightings' reasons, the places searched and the nearest versions. */
+/* ERR_NO_ANSWER with the hits' reasons, the places searched and the nearest versions. */
 bool query_fail_unanswered(const struct query *query, const struct what *what,
-			   const GPtrArray *sightings, GError **error);
+			   const GPtrArray *hits, GError **error);
 
-/* Turns an error into one of a sighting's reasons. False, with `error`, for a cancellation. */
+/* Turns an error into one of a hit's reasons. False, with `error`, for a cancellation. */
 bool note_reason(GPtrArray *reasons, GError **cause, GError **error);
 
 /* Environments. A NULL `what` matches every package but ties. */
 bool search_prefix(struct query *query, const char *prefix, const struct what *what,
-		   GPtrArray *sightings, GError **error);
+		   GPtrArray *hits, GError **error);
 
 /* Reads an installed package that has left the cache from the URL that it came from. */
-bool search_origin(struct sighting *sighting, GError **error);
+bool search_origin(struct search_hit *hit, GError **error);
 
 /* Channels. */
 struct open_channel {
@@ -49,37 +49,36 @@ struct open_channel {
 /* Borrowed. `name` is a path, a URL or a bare conda name. */
 const struct open_channel *query_channel(struct query *query, const char *name, GError **error);
 void open_channel_free(struct open_channel *open);
-bool search_channel(struct query *query, const char *name, const struct what *what,
-		    GPtrArray *sightings, GError **error);
-struct sighting *sighting_from_ledger(const struct open_channel *open,
-				      const struct ledger_entry *entry,
-				      const struct set_package *package);
+bool search_channel(struct query *query, const char *name, const struct what *what, GPtrArray *hits,
+		    GError **error);
+struct search_hit *hit_from_ledger(const struct open_channel *open,
+				   const struct ledger_entry *entry,
+				   const struct set_package *package);
 
-/* [release] sections: first the versions that match, then the answers for any sighting. */
-void search_releases(struct query *query, const struct what *what, GPtrArray *sightings);
-void add_declared(const struct query *query, struct sighting *sighting);
+/* [release] sections: first the versions that match, then the answers for any hit. */
+void search_releases(struct query *query, const struct what *what, GPtrArray *hits);
+void add_declared(const struct query *query, struct search_hit *hit);
 
 /* [history] sections, likewise. */
-bool search_histories(struct query *query, const struct what *what, GPtrArray *sightings,
+bool search_histories(struct query *query, const struct what *what, GPtrArray *hits,
 		      GError **error);
-bool add_inferred(struct query *query, struct sighting *sighting, GError **error);
+bool add_inferred(struct query *query, struct search_hit *hit, GError **error);
 
 /* Looks for the pin of `upstream` in the trees of the commits that the package records. */
-bool add_pinned(struct query *query, struct sighting *sighting, const char *upstream,
-		GError **error);
+bool add_pinned(struct query *query, struct search_hit *hit, const char *upstream, GError **error);
 
-/* Adds a sighting for a whole version if `what` matches it and no build of it was found. */
+/* Adds a hit for a whole version if `what` matches it and no build of it was found. */
 void search_add_version(struct query *query, const struct what *what, const char *name,
-			const char *version, GPtrArray *sightings);
+			const char *version, GPtrArray *hits);
 
 /* Drops duplicates, and what a whole version or the environment of -p rules out. */
-void search_narrow(const struct query *query, const struct what *what, GPtrArray *sightings);
+void search_narrow(const struct query *query, const struct what *what, GPtrArray *hits);
 
 /* The first [history] section that covers the package, or NULL. */
 const struct history *query_history(const struct query *query, const char *package);
 
-/* Replaces what was declared and inferred for the sighting. The answers are not settled yet. */
-bool query_complete(struct query *query, struct sighting *sighting, GError **error);
+/* Replaces what was declared and inferred for the hit. The answers are not settled yet. */
+bool query_complete(struct query *query, struct search_hit *hit, GError **error);
 
 /* Repositories. They are borrowed, and a remote one is only fetched if the query is online. */
 struct repo *query_repo(struct query *query, const char *url, GError **error);

@@ -3,6 +3,8 @@
 #include "base/http/url.h"
 #include "base/parallel.h"
 #include "base/str.h"
+#include "channel/open.h"
+#include "conda/channel_location.h"
 #include "conda/condarc.h"
 #include "conda/platform.h"
 #include "conda/remote_index.h"
@@ -17,9 +19,9 @@ struct channel_search {
 	struct query *query;
 	const struct open_channel *open;
 	const struct what *what;
-	GPtrArray *sightings;
-	GHashTable *known; /* "SUBDIR/FILE SHA256" to its sighting */
-	GPtrArray *unread; /* borrowed sightings */
+	GPtrArray *hits;
+	GHashTable *known; /* "SUBDIR/FILE SHA256" to its hit */
+	GPtrArray *unread; /* borrowed hits */
 	bool has_index;
 };
 
@@ -30,16 +32,9 @@ void open_channel_free(struct open_channel *open)
 	g_free(open);
 }
 
-static char *locate(const char *name, GError **error)
-{
-	bool is_bare = !strstr(name, "://") && !strchr("./~", *name) && !fs_exists(name);
-
-	return is_bare ? condarc_channel_url(name, error) : g_strdup(name);
-}
-
 static bool is_local(const struct open_channel *open)
 {
-	return open->channel->backend->ops->local_path;
+	return open->channel->backend->folder;
 }
 
 /* Some web servers refuse a file that they lack, so that is no reason to skip their indexes. */
@@ -51,7 +46,7 @@ static struct ledger *read_ledger(struct query *query, struct channel *channel, 
 	if (ledger)
 		return ledger;
 	if (!error_is(refused, ERR_FAILED) || channel->records != channel->backend ||
-	    backend_is_store(channel->backend))
+	    channel->backend->ops->admits_absence)
 		return or_null(fail_with(error, &refused));
 	query_note_place(query, "not the ledger: %s", refused->message);
 	channel->records = NULL;
@@ -64,10 +59,11 @@ const struct open_channel *query_channel(struct query *query, const char *name, 
 
 	if (open)
 		return open;
-	g_autofree char *location = locate(name, error);
+	g_autoptr(ChannelLocation) location = channel_locate(name, CHANNEL_TO_SEARCH, error);
 	g_autoptr(Channel) channel =
-		location ? channel_open_in_project(location, query->options.ledger,
-						   query->options.versions, error)
+		location ? channel_open_in_project(location->is_name ? location->url : name,
+						   query->options.ledger, query->options.versions,
+						   error)
 			 : NULL;
 	struct ledger *ledger = channel ? read_ledger(query, channel, error) : NULL;
 
@@ -82,42 +78,40 @@ const struct open_channel *query_channel(struct query *query, const char *name, 
 }
 
 /* A bucket has no address that we can read without signing, so its packages get no location. */
-static void place_in_channel(struct sighting *sighting, const struct open_channel *open,
+static void place_in_channel(struct search_hit *hit, const struct open_channel *open,
 			     const char *label, const char *path)
 {
 	struct backend *backend = open->channel->backend;
 
-	sighting->channel = open->channel;
-	sighting->label = g_strdup(label);
-	sighting->path = g_strdup(path);
+	hit->channel = open->channel;
+	hit->label = g_strdup(label);
+	hit->path = g_strdup(path);
 	if (is_local(open)) {
 		g_autofree char *key = channel_key(open->channel, label, path);
 
-		sighting->location = backend->ops->local_path(backend, key);
-	} else if (!backend_is_store(backend)) {
+		hit->location = path_join(backend->folder, key);
+	} else if (!backend->ops->signs_requests) {
 		g_autofree char *root = channel_url(open->channel, label, NULL);
-		const char *url = json_get_text(sighting->record, "url");
+		const char *url = hit_url(hit);
 
-		sighting->location = url ? g_strdup(url) : root ? url_join(root, path) : NULL;
+		hit->location = url ? g_strdup(url) : root ? url_join(root, path) : NULL;
 	}
 }
 
-struct sighting *sighting_from_ledger(const struct open_channel *open,
-				      const struct ledger_entry *entry,
-				      const struct set_package *package)
+struct search_hit *hit_from_ledger(const struct open_channel *open,
+				   const struct ledger_entry *entry,
+				   const struct set_package *package)
 {
-	struct sighting *sighting = sighting_new(package->name, package->version, package->build);
+	struct search_hit *hit = hit_from_record(package->record);
 	g_autofree char *where =
 		g_strdup_printf("the ledger of %s, set %s (%s)", open->channel->backend->location,
 				entry->set->id, entry_state_name(entry->state));
 
-	sighting->entry = entry;
-	sighting->record =
-		json_pack("{sI sI so}", "build_number", (json_int_t)package->build_number, "size",
-			  (json_int_t)package->size, "sha256", json_text(package->sha256));
-	place_in_channel(sighting, open, entry->label, package->path);
-	recorded_add_sources(sighting, package->sources, where);
-	return sighting;
+	hit->entry = entry;
+
+	place_in_channel(hit, open, entry->label, package->path);
+	recorded_add_sources(hit, package->sources, where);
+	return hit;
 }
 
 static char *identity(const char *path, const char *sha256)
@@ -125,30 +119,31 @@ static char *identity(const char *path, const char *sha256)
 	return g_strjoin(" ", path, sha256, NULL);
 }
 
-/* A package on several labels is one sighting, which prefers a label that still lists it. */
+/* A package on several labels is one hit, which prefers a label that still lists it. */
 static void add_ledger_package(struct channel_search *search, const struct ledger_entry *entry,
 			       const struct set_package *package)
 {
 	const struct reading *reading =
-		what_matches(search->what, package->name, package->version, package->build);
+		what_matches(search->what, package->record->name, package->record->version,
+			     package->record->build);
 
 	if (!package->is_tie)
-		query_note_version(search->query, package->name, package->version);
+		query_note_version(search->query, package->record->name, package->record->version);
 	if (!reading || package->is_tie ||
 	    (reading->spec && reading->spec->subdir &&
 	     !path_within(package->path, reading->spec->subdir)))
 		return;
-	g_autofree char *key = identity(package->path, package->sha256);
-	struct sighting *earlier = g_hash_table_lookup(search->known, key);
+	g_autofree char *key = identity(package->path, package->record->sha256);
+	struct search_hit *earlier = g_hash_table_lookup(search->known, key);
 
-	if (earlier && (sighting_is_published(earlier) || entry->state != ENTRY_PUBLISHED))
+	if (earlier && (hit_is_published(earlier) || entry->state != ENTRY_PUBLISHED))
 		return;
 	if (earlier)
-		g_ptr_array_remove(search->sightings, earlier);
-	struct sighting *sighting = sighting_from_ledger(search->open, entry, package);
+		g_ptr_array_remove(search->hits, earlier);
+	struct search_hit *hit = hit_from_ledger(search->open, entry, package);
 
-	g_ptr_array_add(search->sightings, sighting);
-	g_hash_table_insert(search->known, g_steal_pointer(&key), sighting);
+	g_ptr_array_add(search->hits, hit);
+	g_hash_table_insert(search->known, g_steal_pointer(&key), hit);
 }
 
 static void search_ledger(struct channel_search *search)
@@ -164,56 +159,46 @@ static void search_ledger(struct channel_search *search)
 	}
 }
 
-static json_t *read_index(const struct channel_search *search, const char *label,
-			  const char *subdir, GError **error)
+static GPtrArray *read_index(const struct channel_search *search, const char *label,
+			     const char *subdir, GError **error)
 {
-	const struct channel *channel = search->open->channel;
-	struct backend *backend = channel->backend;
+	struct backend *backend = search->open->channel->backend;
 	g_autoptr(GPtrArray) names = what_names(search->what);
-	g_autofree char *folder = channel_key(channel, label, "");
-	g_autofree char *url = channel_url(channel, label, error);
-	struct index_query wanted = { url, subdir, strings_vector(names) };
+	g_autofree char *folder = channel_key(search->open->channel, label, "");
+	struct index_query wanted = { .subdir = subdir, .names = strings_vector(names) };
 
-	if (!url)
-		return NULL;
-	if (!is_local(search->open))
-		return backend->ops->search_index(backend, folder, wanted, error);
-	g_autofree char *key = g_strconcat(folder, subdir, "/" REPODATA_FILE, NULL);
-	g_autofree char *file = backend->ops->local_path(backend, key);
-
-	return index_file_find(file, &wanted, error);
+	return backend->ops->search_index(backend, folder, wanted, error);
 }
 
 static void add_listed(struct channel_search *search, const char *label, const char *path,
-		       json_t *record)
+		       const struct package_record *record)
 {
-	g_autoptr(Sighting) sighting = sighting_from_record(record);
-	g_autofree char *key = identity(path, json_get_text(record, "sha256"));
+	g_autoptr(SearchHit) hit = hit_from_record(record);
+	g_autofree char *key = identity(path, record->sha256);
 
-	if (!sighting || !path_is_contained(path) || g_hash_table_contains(search->known, key))
+	if (!hit || !path_is_contained(path) || g_hash_table_contains(search->known, key))
 		return;
-	query_note_version(search->query, sighting->name, sighting->version);
-	if (!what_matches(search->what, sighting->name, sighting->version, sighting->build))
+	query_note_version(search->query, hit->name, hit->version);
+	if (!what_matches(search->what, hit->name, hit->version, hit->build))
 		return;
-	place_in_channel(sighting, search->open, label, path);
-	g_hash_table_insert(search->known, g_steal_pointer(&key), sighting);
-	g_ptr_array_add(search->unread, sighting);
-	g_ptr_array_add(search->sightings, g_steal_pointer(&sighting));
+	place_in_channel(hit, search->open, label, path);
+	g_hash_table_insert(search->known, g_steal_pointer(&key), hit);
+	g_ptr_array_add(search->unread, hit);
+	g_ptr_array_add(search->hits, g_steal_pointer(&hit));
 }
 
 static bool search_index(struct channel_search *search, const char *label, const char *subdir,
 			 GError **error)
 {
 	g_autoptr(GError) unread = NULL;
-	g_autoptr(json_t) records = read_index(search, label, subdir, &unread);
-	const char *file;
-	json_t *record;
+	g_autoptr(GPtrArray) records = read_index(search, label, subdir, &unread);
 
 	if (!records)
 		return error_is(unread, ERR_NOT_FOUND) || fail_with(error, &unread);
 	search->has_index = true;
-	json_object_foreach(records, file, record) {
-		g_autofree char *path = g_strjoin("/", subdir, file, NULL);
+	for (guint i = 0; i < records->len; i++) {
+		const struct package_record *record = records->pdata[i];
+		g_autofree char *path = g_strjoin("/", subdir, record->file_name, NULL);
 
 		add_listed(search, label, path, record);
 	}
@@ -226,7 +211,7 @@ static GPtrArray *labels_to_search(const struct open_channel *open)
 	GPtrArray *labels = NULL;
 
 	if (!open->label && is_local(open)) {
-		g_autofree char *folder = backend->ops->local_path(backend, "label");
+		g_autofree char *folder = path_join(backend->folder, "label");
 
 		labels = fs_list(folder, NULL);
 	}
@@ -240,7 +225,7 @@ static bool search_indexes(struct channel_search *search, GError **error)
 {
 	const struct match_spec *spec = ((struct reading *)search->what->readings->pdata[0])->spec;
 	const char *const *asked = STRV(spec ? spec->subdir : NULL);
-	const char *const *usual = STRV(platform_native(), "noarch");
+	const char *const *usual = STRV(search->query->options.platform, "noarch");
 	const char *const *subdirs = *asked                   ? asked
 				     : is_local(search->open) ? platform_names
 							      : usual;
@@ -255,10 +240,10 @@ static bool search_indexes(struct channel_search *search, GError **error)
 
 static bool read_one(size_t index, void *unread, GError **error)
 {
-	struct sighting *sighting = ((GPtrArray *)unread)->pdata[index];
+	struct search_hit *hit = ((GPtrArray *)unread)->pdata[index];
 	g_autoptr(GError) cause = NULL;
 
-	return recorded_read(sighting, &cause) || note_reason(sighting->unrecorded, &cause, error);
+	return recorded_read(hit, &cause) || note_reason(hit->unrecorded, &cause, error);
 }
 
 static bool read_packages(const struct channel_search *search, GError **error)
@@ -274,14 +259,14 @@ static bool read_packages(const struct channel_search *search, GError **error)
 	return fail_hint(error, "give more of the version, or a build string");
 }
 
-bool search_channel(struct query *query, const char *name, const struct what *what,
-		    GPtrArray *sightings, GError **error)
+bool search_channel(struct query *query, const char *name, const struct what *what, GPtrArray *hits,
+		    GError **error)
 {
 	g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GPtrArray) unread = g_ptr_array_new();
 	g_autoptr(GError) broken = NULL;
 	struct channel_search search = { query, query_channel(query, name, error),
-					 what,  sightings,
+					 what,  hits,
 					 known, unread };
 
 	if (!search.open)

@@ -14,21 +14,6 @@ struct project {
 	struct repo *repo;
 };
 
-const struct history *query_history(const struct query *query, const char *package)
-{
-	for (guint i = 0; i < query->files->len; i++) {
-		const struct versions_file *file = query->files->pdata[i];
-
-		for (guint j = 0; j < file->histories->len; j++) {
-			const struct history *history = file->histories->pdata[j];
-
-			if (strings_contain(history->packages, package))
-				return history;
-		}
-	}
-	return NULL;
-}
-
 /* True with no repository if the package has no history, or it would take the network too soon. */
 static bool open_project(struct query *query, const char *package, struct project *project,
 			 GError **error)
@@ -45,25 +30,25 @@ static bool open_project(struct query *query, const char *package, struct projec
 
 /* A dev build has no tag, so only the version that was typed can lead to it. */
 static void add_typed_version(struct query *query, const struct what *what, const char *package,
-			      struct repo *repo, GPtrArray *sightings)
+			      struct repo *repo, GPtrArray *hits)
 {
 	const struct reading *reading = what_matches(what, package, NULL, NULL);
 	g_autoptr(GError) unknown = NULL;
 
 	if (!reading || !reading->version)
 		return;
-	for (guint i = 0; i < sightings->len; i++)
-		if (reading_is_whole(reading, ((struct sighting *)sightings->pdata[i])->version))
+	for (guint i = 0; i < hits->len; i++)
+		if (reading_is_whole(reading, ((struct search_hit *)hits->pdata[i])->version))
 			return;
 	g_autoptr(GPtrArray) commits =
 		history_commits(repo, reading->version, reading->build, &unknown);
 
 	if (commits || !error_is(unknown, ERR_NOT_FOUND))
-		search_add_version(query, what, package, reading->version, sightings);
+		search_add_version(query, what, package, reading->version, hits);
 }
 
 static bool search_history(struct query *query, const struct what *what, const char *package,
-			   GPtrArray *sightings, GError **error)
+			   GPtrArray *hits, GError **error)
 {
 	struct project project;
 	g_autoptr(GError) unread = NULL;
@@ -81,8 +66,8 @@ static bool search_history(struct query *query, const struct what *what, const c
 
 	query_note_place(query, "the history of %s", repo_name(project.repo));
 	for (guint i = 0; i < versions->len; i++)
-		search_add_version(query, what, package, versions->pdata[i], sightings);
-	add_typed_version(query, what, package, project.repo, sightings);
+		search_add_version(query, what, package, versions->pdata[i], hits);
+	add_typed_version(query, what, package, project.repo, hits);
 	return true;
 }
 
@@ -110,13 +95,12 @@ static GPtrArray *packages_with_history(struct query *query, const struct what *
 	return names;
 }
 
-bool search_histories(struct query *query, const struct what *what, GPtrArray *sightings,
-		      GError **error)
+bool search_histories(struct query *query, const struct what *what, GPtrArray *hits, GError **error)
 {
 	g_autoptr(GPtrArray) names = packages_with_history(query, what);
 
 	for (guint i = 0; i < names->len; i++)
-		if (!search_history(query, what, names->pdata[i], sightings, error))
+		if (!search_history(query, what, names->pdata[i], hits, error))
 			return false;
 	return true;
 }
@@ -161,11 +145,11 @@ static void add_patches(struct answer *answer, const struct tree_pin *pin, struc
 		g_autofree char *digest = text ? hash_text(HASH_SHA256, text) : NULL;
 
 		strings_add(answer->patches, path);
-		json_set_text(answer->patch_digests, path, digest);
+		text_map_set(answer->patch_digests, path, digest);
 	}
 }
 
-static bool add_pin(struct query *query, struct sighting *sighting, struct repo *repo,
+static bool add_pin(struct query *query, struct search_hit *hit, struct repo *repo,
 		    const GPtrArray *commits, const char *upstream, const char *place,
 		    GError **error)
 {
@@ -181,7 +165,7 @@ static bool add_pin(struct query *query, struct sighting *sighting, struct repo 
 	if (!commit)
 		return false;
 	struct answer *answer =
-		sighting_add_answer(sighting, EVIDENCE_INFERRED, upstream, url, commit, where);
+		hit_add_answer(hit, EVIDENCE_INFERRED, upstream, url, commit, where);
 
 	answer->pinned = true;
 	add_patches(answer, pin, repo, commits->pdata[0]);
@@ -197,21 +181,21 @@ static GPtrArray *only_commit(const char *commit)
 }
 
 /* What the package records of the project beats what its version says. */
-static GPtrArray *project_commits(const struct project *project, const struct sighting *sighting,
+static GPtrArray *project_commits(const struct project *project, const struct search_hit *hit,
 				  GError **error)
 {
 	const char *url = repo_name(project->repo);
-	const struct answer *own = answers_find(sighting->answers, project->name, url);
+	const struct answer *own = answers_find(hit->answers, project->name, url);
 
-	for (guint i = 0; !own && i < sighting->answers->len; i++) {
-		const struct answer *answer = sighting->answers->pdata[i];
+	for (guint i = 0; !own && i < hit->answers->len; i++) {
+		const struct answer *answer = hit->answers->pdata[i];
 
 		if (answer->evidence == EVIDENCE_RECORDED &&
 		    repo_has_commit(project->repo, answer->commit))
 			own = answer;
 	}
 	if (!own || own->evidence != EVIDENCE_RECORDED)
-		return history_commits(project->repo, sighting->version, sighting->build, error);
+		return history_commits(project->repo, hit->version, hit->build, error);
 	if (repo_has_commit(project->repo, own->commit))
 		return only_commit(own->commit);
 	return or_null(fail(error, ERR_NO_ANSWER, "its commit " SHORT_COMMIT " is not in %s",
@@ -249,10 +233,10 @@ static const char *place_of(const struct history *section, const char *upstream)
 	return section && !section->upstreams->len ? section->pin : NULL;
 }
 
-static bool infer(struct query *query, const struct project *project, struct sighting *sighting,
+static bool infer(struct query *query, const struct project *project, struct search_hit *hit,
 		  GError **error)
 {
-	g_autoptr(GPtrArray) commits = project_commits(project, sighting, error);
+	g_autoptr(GPtrArray) commits = project_commits(project, hit, error);
 	g_autoptr(GPtrArray) upstreams =
 		commits ? wanted_upstreams(query, project, commits->pdata[0], error) : NULL;
 	const char *url = repo_name(project->repo);
@@ -263,42 +247,40 @@ static bool infer(struct query *query, const struct project *project, struct sig
 		const char *upstream = upstreams->pdata[i];
 		g_autoptr(GError) cause = NULL;
 
-		if (add_pin(query, sighting, project->repo, commits, upstream,
+		if (add_pin(query, hit, project->repo, commits, upstream,
 			    place_of(project->section, upstream), &cause))
 			continue;
-		sighting->lacks_a_pin |= !error_is(cause, ERR_NOT_FOUND) &&
-					 !answers_find(sighting->answers, upstream, NULL);
-		if (!note_reason(sighting->uninferred, &cause, error))
+		hit->lacks_a_pin |= !error_is(cause, ERR_NOT_FOUND) &&
+				    !answers_find(hit->answers, upstream, NULL);
+		if (!note_reason(hit->uninferred, &cause, error))
 			return false;
 	}
 	if (commits->len == 1)
-		sighting_add_answer(sighting, EVIDENCE_INFERRED, project->name, url,
-				    commits->pdata[0], url)
+		hit_add_answer(hit, EVIDENCE_INFERRED, project->name, url, commits->pdata[0], url)
 			->secondary = true;
 	return upstreams->len || query->options.upstream ||
 	       fail(error, ERR_NO_ANSWER, "commit " SHORT_COMMIT " of %s pins nothing",
 		    (char *)commits->pdata[0], url);
 }
 
-bool add_inferred(struct query *query, struct sighting *sighting, GError **error)
+bool add_inferred(struct query *query, struct search_hit *hit, GError **error)
 {
 	struct project project;
 	g_autoptr(GError) cause = NULL;
 
-	if (open_project(query, sighting->name, &project, &cause) &&
-	    (!project.repo || infer(query, &project, sighting, &cause)))
+	if (open_project(query, hit->name, &project, &cause) &&
+	    (!project.repo || infer(query, &project, hit, &cause)))
 		return true;
-	return note_reason(sighting->uninferred, &cause, error);
+	return note_reason(hit->uninferred, &cause, error);
 }
 
-bool add_pinned(struct query *query, struct sighting *sighting, const char *upstream,
-		GError **error)
+bool add_pinned(struct query *query, struct search_hit *hit, const char *upstream, GError **error)
 {
 	const struct pin *pin = query_pin(query, upstream, NULL);
 
-	for (guint i = 0;
-	     i < sighting->answers->len && !answers_find(sighting->answers, upstream, NULL); i++) {
-		const struct answer *source = sighting->answers->pdata[i];
+	for (guint i = 0; i < hit->answers->len && !answers_find(hit->answers, upstream, NULL);
+	     i++) {
+		const struct answer *source = hit->answers->pdata[i];
 		g_autoptr(GPtrArray) commits = only_commit(source->commit);
 		g_autoptr(GError) cause = NULL;
 
@@ -306,9 +288,9 @@ bool add_pinned(struct query *query, struct sighting *sighting, const char *upst
 			continue;
 		struct repo *repo = query_repo_of(query, source, &cause);
 
-		if ((!repo || !add_pin(query, sighting, repo, commits, upstream,
+		if ((!repo || !add_pin(query, hit, repo, commits, upstream,
 				       pin ? pin->from_file : NULL, &cause)) &&
-		    !note_reason(sighting->uninferred, &cause, error))
+		    !note_reason(hit->uninferred, &cause, error))
 			return false;
 	}
 	return true;

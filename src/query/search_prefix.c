@@ -11,24 +11,19 @@
 #define NOT_CACHED "its package has left the package cache"
 
 /* A cache keeps one folder per file name, which may hold a later rebuild by now. */
-static bool holds_other_bytes(const char *folder, const json_t *record)
+static bool holds_other_bytes(const char *folder, const struct package_record *installed)
 {
-	g_autofree char *path = path_join(folder, "info", "repodata_record.json");
-	g_autoptr(json_t) cached = json_read(path, NULL);
+	g_autoptr(PackageRecord) cached = extracted_record(folder);
 
-	for (const char *const *kind = STRV("sha256", "md5"); *kind; kind++) {
-		const char *now = json_get_text(cached, *kind);
-		const char *installed = json_get_text(record, *kind);
-
-		if (!str_empty(now) && !str_empty(installed))
-			return !str_equal(now, installed);
-	}
-	return false;
+	if (cached && !str_empty(cached->sha256) && !str_empty(installed->sha256))
+		return !str_equal(cached->sha256, installed->sha256);
+	return cached && !str_empty(cached->md5) && !str_empty(installed->md5) &&
+	       !str_equal(cached->md5, installed->md5);
 }
 
-static bool is_same_file(const char *path, const json_t *record)
+static bool is_same_file(const char *path, const struct package_record *record)
 {
-	const char *installed = json_get_text(record, "sha256");
+	const char *installed = record->sha256;
 
 	if (!path || !fs_is_file(path) || str_empty(installed))
 		return path && fs_is_file(path);
@@ -38,12 +33,10 @@ static bool is_same_file(const char *path, const json_t *record)
 }
 
 /* The cache's folder, else the archive beside it, else the file of a local channel; or NULL. */
-static char *find_local_copy(const json_t *record)
+static char *find_local_copy(const struct package_record *record)
 {
-	const char *folder = json_get_text(record, "extracted_package_dir")
-				     ?: json_get_text(json_object_get(record, "link"), "source");
-	const char *file = json_get_text(record, "fn");
-	const char *url = json_get_text(record, "url");
+	const char *folder = installed_from(record);
+	const char *file = record->file_name, *url = record->url;
 	g_autofree char *index = folder ? path_join(folder, "info", "index.json") : NULL;
 
 	if (index && fs_is_file(index) && !holds_other_bytes(folder, record))
@@ -59,75 +52,73 @@ static char *find_local_copy(const json_t *record)
 }
 
 /* A file that another build left behind does not count. */
-static bool read_provenance(struct sighting *sighting, const char *prefix, GError **error)
+static bool read_provenance(struct search_hit *hit, const char *prefix, GError **error)
 {
-	g_autofree char *relative = provenance_payload_path(sighting->name);
+	g_autofree char *relative = provenance_payload_path(hit->name);
 	g_autofree char *path = path_join(prefix, relative);
 	size_t size;
 
 	if (!path_is_contained(relative) || !fs_is_file(path))
 		return true;
 	g_autofree char *text = fs_read(path, JSON_MAX_BYTES, &size, error);
-	g_autoptr(json_t) provenance = text ? provenance_parse(text, size, path, error) : NULL;
+	g_autoptr(Provenance) provenance = text ? provenance_parse(text, size, path, error) : NULL;
 
-	if (str_equal(json_get_text(provenance, "version"), sighting->version) &&
-	    str_equal(json_get_text(provenance, "build"), sighting->build))
-		recorded_add_sources(sighting, json_object_get(provenance, "sources"), path);
+	if (provenance && str_equal(provenance->version, hit->version) &&
+	    str_equal(provenance->build, hit->build))
+		recorded_add_sources(hit, provenance->sources, path);
 	return provenance;
 }
 
-static bool read_installed(struct sighting *sighting, const char *prefix, GError **error)
+static bool read_installed(struct search_hit *hit, const char *prefix, GError **error)
 {
 	g_autoptr(GError) unread = NULL;
 
-	sighting->installed = true;
-	if (!read_provenance(sighting, prefix, error))
+	hit->installed = true;
+	if (!read_provenance(hit, prefix, error))
 		return false;
-	if (sighting->was_read)
+	if (hit->was_read)
 		return true;
-	sighting->location = find_local_copy(sighting->record);
-	if (!sighting->location)
-		strings_add(sighting->unrecorded, NOT_CACHED);
-	else if (!recorded_read(sighting, &unread))
-		return note_reason(sighting->unrecorded, &unread, error);
+	hit->location = find_local_copy(hit->record);
+	if (!hit->location)
+		strings_add(hit->unrecorded, NOT_CACHED);
+	else if (!recorded_read(hit, &unread))
+		return note_reason(hit->unrecorded, &unread, error);
 	return true;
 }
 
 bool search_prefix(struct query *query, const char *prefix, const struct what *what,
-		   GPtrArray *sightings, GError **error)
+		   GPtrArray *hits, GError **error)
 {
-	g_autoptr(json_t) records = prefix_records(prefix, error);
-	json_t *record;
-	size_t i;
+	g_autoptr(GPtrArray) records = prefix_records(prefix, error);
 
 	query_note_place(query, "the environment %s", prefix);
-	json_array_foreach(records, i, record) {
-		g_autoptr(Sighting) sighting = sighting_from_record(record);
+	for (guint i = 0; records && i < records->len; i++) {
+		g_autoptr(SearchHit) hit = hit_from_record(records->pdata[i]);
 
-		if (!sighting || tie_matches(sighting->name, sighting->version, sighting->build))
+		if (!hit || tie_matches(hit->name, hit->version, hit->build))
 			continue;
-		query_note_version(query, sighting->name, sighting->version);
-		if (what && !what_matches(what, sighting->name, sighting->version, sighting->build))
+		query_note_version(query, hit->name, hit->version);
+		if (what && !what_matches(what, hit->name, hit->version, hit->build))
 			continue;
-		if (!read_installed(sighting, prefix, error))
+		if (!read_installed(hit, prefix, error))
 			return false;
-		g_ptr_array_add(sightings, g_steal_pointer(&sighting));
+		g_ptr_array_add(hits, g_steal_pointer(&hit));
 	}
 	return records;
 }
 
-bool search_origin(struct sighting *sighting, GError **error)
+bool search_origin(struct search_hit *hit, GError **error)
 {
-	const char *url = json_get_text(sighting->record, "url");
+	const char *url = hit_url(hit);
 	g_autoptr(GError) unread = NULL;
 
-	if (!sighting->installed || sighting->was_read || !url || !http_is_url(url) ||
-	    str_equal(sighting->location, url))
+	if (!hit->installed || hit->was_read || !url || !http_is_url(url) ||
+	    str_equal(hit->location, url))
 		return true;
-	str_replace(&sighting->location, g_strdup(url));
-	g_ptr_array_set_size(sighting->unrecorded, 0);
-	if (recorded_read(sighting, &unread))
+	str_replace(&hit->location, g_strdup(url));
+	g_ptr_array_set_size(hit->unrecorded, 0);
+	if (recorded_read(hit, &unread))
 		return true;
 	fail_context(&unread, NOT_CACHED);
-	return note_reason(sighting->unrecorded, &unread, error);
+	return note_reason(hit->unrecorded, &unread, error);
 }

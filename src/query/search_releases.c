@@ -15,7 +15,7 @@ static GPtrArray *aliases_of(const struct query *query, const char *package)
 	return names;
 }
 
-void search_releases(struct query *query, const struct what *what, GPtrArray *sightings)
+void search_releases(struct query *query, const struct what *what, GPtrArray *hits)
 {
 	for (guint i = 0; i < query->files->len; i++) {
 		const struct versions_file *file = query->files->pdata[i];
@@ -27,25 +27,25 @@ void search_releases(struct query *query, const struct what *what, GPtrArray *si
 
 			for (guint k = 0; k < names->len; k++)
 				search_add_version(query, what, names->pdata[k], release->version,
-						   sightings);
+						   hits);
 		}
 	}
 }
 
 static bool speaks_for(const struct query *query, const struct release *release,
-		       const struct sighting *sighting)
+		       const struct search_hit *hit)
 {
-	if (version_compare(release->version, sighting->version) != 0)
+	if (version_compare(release->version, hit->version) != 0)
 		return false;
 	g_autoptr(GPtrArray) names = aliases_of(query, release->package);
 
-	return strings_contain(names, sighting->name);
+	return strings_contain(names, hit->name);
 }
 
-static struct answer *already_declared(const struct sighting *sighting, const char *upstream)
+static struct answer *already_declared(const struct search_hit *hit, const char *upstream)
 {
-	for (guint i = 0; i < sighting->answers->len; i++) {
-		struct answer *answer = sighting->answers->pdata[i];
+	for (guint i = 0; i < hit->answers->len; i++) {
+		struct answer *answer = hit->answers->pdata[i];
 
 		if (answer->evidence == EVIDENCE_DECLARED &&
 		    answer_is_about(answer, upstream, NULL))
@@ -55,26 +55,26 @@ static struct answer *already_declared(const struct sighting *sighting, const ch
 }
 
 /* The first section to speak wins, so a project can correct the shipped file. */
-static void add_release(struct sighting *sighting, const struct release *release)
+static void add_release(struct search_hit *hit, const struct release *release)
 {
 	for (guint i = 0; i < release->commits->len; i++) {
 		const struct release_commit *fact = release->commits->pdata[i];
-		struct answer *first = already_declared(sighting, fact->upstream);
+		struct answer *first = already_declared(hit, fact->upstream);
 		g_autofree char *line =
 			g_strdup_printf("%s:%d", fact->where.file->path, fact->where.line);
 
 		if (first && commits_agree(first->commit, fact->commit))
 			continue;
-		sighting_add_answer(sighting, EVIDENCE_DECLARED, fact->upstream, fact->url,
-				    fact->commit, release->source ? release->source : line);
+		hit_add_answer(hit, EVIDENCE_DECLARED, fact->upstream, fact->url, fact->commit,
+			       release->source ? release->source : line);
 		if (first)
-			g_ptr_array_add(first->overruled,
-					g_ptr_array_steal_index(sighting->answers,
-								sighting->answers->len - 1));
+			g_ptr_array_add(
+				first->overruled,
+				g_ptr_array_steal_index(hit->answers, hit->answers->len - 1));
 	}
 }
 
-static void add_matching(const struct query *query, struct sighting *sighting, bool by_alias)
+static void add_matching(const struct query *query, struct search_hit *hit, bool by_alias)
 {
 	for (guint i = 0; i < query->files->len; i++) {
 		const struct versions_file *file = query->files->pdata[i];
@@ -82,15 +82,15 @@ static void add_matching(const struct query *query, struct sighting *sighting, b
 		for (guint j = 0; j < file->releases->len; j++) {
 			const struct release *release = file->releases->pdata[j];
 
-			if (str_equal(release->package, sighting->name) != by_alias &&
-			    speaks_for(query, release, sighting))
-				add_release(sighting, release);
+			if (str_equal(release->package, hit->name) != by_alias &&
+			    speaks_for(query, release, hit))
+				add_release(hit, release);
 		}
 	}
 }
 
-void add_declared(const struct query *query, struct sighting *sighting)
+void add_declared(const struct query *query, struct search_hit *hit)
 {
-	add_matching(query, sighting, false);
-	add_matching(query, sighting, true);
+	add_matching(query, hit, false);
+	add_matching(query, hit, true);
 }

@@ -3,23 +3,26 @@
 #include "base/fs.h"
 #include "base/http/remote_file.h"
 #include "base/str.h"
+#include "conda/paths.h"
 #include "conda/provenance.h"
 
 #define WANTED_FILES                                                                               \
 	STRV("index.json", "about.json", "run_exports.json", "link.json", PROVENANCE_FILE,         \
 	     PACKAGE_PATHS_FILES)
 
-static struct package_info *read_remote(const char *url, json_t *summary, GError **error)
+static struct package_info *read_remote(const char *url, struct package_summary *summary,
+					GError **error)
 {
 	g_autoptr(ByteSource) source = remote_file_open(url, error);
 
 	if (!source)
 		return NULL;
-	json_object_set_new(summary, "size", json_integer(source->size));
+	summary->size = (int64_t)source->size;
 	return package_info_read_source(source, WANTED_FILES, error);
 }
 
-static struct package_info *read_local(const char *path, json_t *summary, GError **error)
+static struct package_info *read_local(const char *path, struct package_summary *summary,
+				       GError **error)
 {
 	g_autoptr(PackageInfo) info = package_info_read(path, WANTED_FILES, error);
 	struct file_digests digests;
@@ -30,12 +33,13 @@ static struct package_info *read_local(const char *path, json_t *summary, GError
 		return g_steal_pointer(&info);
 	if (!package_check_whole(path, error) || !hash_file_digests(path, &digests, error))
 		return NULL;
-	json_object_set_new(summary, "size", json_integer(digests.size));
-	json_set_text(summary, "sha256", digests.sha256);
+	summary->size = (int64_t)digests.size;
+	summary->sha256 = g_strdup(digests.sha256);
 	return g_steal_pointer(&info);
 }
 
-static struct package_info *read_location(const char *location, json_t *summary, GError **error)
+static struct package_info *read_location(const char *location, struct package_summary *summary,
+					  GError **error)
 {
 	g_autofree char *path = g_filename_from_uri(location, NULL, NULL);
 
@@ -44,45 +48,74 @@ static struct package_info *read_location(const char *location, json_t *summary,
 	return read_local(path ? path : location, summary, error);
 }
 
-static bool add_optional_files(json_t *summary, const struct package_info *info, GError **error)
+static bool add_optional_files(struct package_summary *summary, GError **error)
 {
-	for (const char *const *key = STRV("about", "run_exports", "link"); *key; key++) {
+	const struct package_info *info = summary->info;
+
+	for (const char *const *key = STRV("about", "run_exports", "link", "provenance"); *key;
+	     key++) {
 		g_autofree char *name = g_strconcat(*key, ".json", NULL);
 
 		if (package_info_text(info, name, NULL) &&
-		    json_object_set_new(summary, *key, package_info_json(info, name, error)) < 0)
+		    json_object_set_new(summary->files, *key,
+					package_info_json(info, name, error)) < 0)
 			return false;
 	}
-	return !package_info_text(info, PROVENANCE_FILE, NULL) ||
-	       json_object_set_new(summary, "provenance", provenance_from_info(info, error)) == 0;
+	if (!package_info_text(info, PROVENANCE_FILE, NULL))
+		return true;
+	summary->provenance = provenance_from_info(info, error);
+	return summary->provenance != NULL;
 }
 
-static json_int_t installed_size(const json_t *paths)
+static uint64_t installed_size(const GPtrArray *paths)
 {
-	json_int_t total = 0;
+	int64_t total = 0;
 
-	for (size_t i = 0; i < json_array_size(paths); i++) {
-		json_int_t size = json_get_int(json_array_get(paths, i), "size_in_bytes");
+	for (guint i = 0; i < paths->len; i++) {
+		const struct package_path *entry = paths->pdata[i];
 
-		total += CLAMP(size, 0, G_MAXINT64 - total);
+		total += CLAMP(entry->size, 0, G_MAXINT64 - total);
 	}
-	return total;
+	return (uint64_t)total;
 }
 
-json_t *package_summary(const char *location, GError **error)
+struct package_summary *package_summary_read(const char *location, GError **error)
 {
-	g_autoptr(json_t) summary = json_object();
-	g_autoptr(PackageInfo) info = read_location(location, summary, error);
-	g_autoptr(json_t) index = info ? package_info_index(info, error) : NULL;
-	g_autoptr(json_t) paths = index ? package_info_paths(info, error) : NULL;
+	g_autoptr(PackageSummary) summary = g_new(struct package_summary, 1);
 
-	if (!paths || !add_optional_files(summary, info, error))
+	*summary = (struct package_summary){ .size = -1, .files = json_object() };
+	summary->info = read_location(location, summary, error);
+	summary->index = summary->info ? package_info_index(summary->info, error) : NULL;
+	summary->paths = summary->index ? package_info_paths(summary->info, error) : NULL;
+	if (!summary->paths || !add_optional_files(summary, error))
 		return NULL;
-	for (const char *const *key = STRV("name", "version", "build"); *key; key++)
-		json_set_text(summary, *key, json_get_text(index, *key));
-	json_set_text(summary, "location", info->origin);
-	json_object_set(summary, "index", index);
-	json_object_set(summary, "paths", paths);
-	json_object_set_new(summary, "installed_size", json_integer(installed_size(paths)));
+	summary->installed_size = installed_size(summary->paths);
 	return g_steal_pointer(&summary);
+}
+
+void package_summary_free(struct package_summary *summary)
+{
+	g_clear_pointer(&summary->info, package_info_free);
+	package_record_unref(summary->index);
+	g_clear_pointer(&summary->paths, g_ptr_array_unref);
+	g_free(summary->sha256);
+	provenance_free(summary->provenance);
+	json_decref(summary->files);
+	g_free(summary);
+}
+
+json_t *package_summary_json(const struct package_summary *summary)
+{
+	const struct package_record *index = summary->index;
+	json_t *json =
+		json_pack("{ss ss ss so sO so sI}", "name", index->name, "version", index->version,
+			  "build", index->build, "location", json_text(summary->info->origin),
+			  "index", index->stored, "paths", package_paths_to_json(summary->paths),
+			  "installed_size", (json_int_t)summary->installed_size);
+
+	if (summary->size >= 0)
+		json_object_set_new(json, "size", json_integer(summary->size));
+	json_set_text(json, "sha256", summary->sha256);
+	json_object_update(json, summary->files);
+	return json;
 }

@@ -10,29 +10,27 @@
 static const char activate[] = "for script in \"$CONDA_PREFIX\"/etc/conda/activate.d/*.sh; do "
 			       "[ ! -f \"$script\" ] || . \"$script\"; done; exec \"$@\"";
 
-static bool add_local(GPtrArray *locals, const struct sighting *package, const char *scratch,
+static bool add_local(GPtrArray *locals, const struct search_hit *package, const char *scratch,
 		      GError **error)
 {
 	g_autofree char *path =
 		channel_fetch(package->channel, package->label, package->path, scratch, error);
-	g_autoptr(json_t) record = path ? package_record(path, error) : NULL;
-	const char *listed = json_get_text(package->record, "sha256");
+	g_autoptr(PackageRecord) record = path ? package_record_read(path, error) : NULL;
+	const char *listed = package->record->sha256;
 
 	if (!record)
 		return false;
-	if (listed && !str_equal(listed, json_get_text(record, "sha256")))
+	if (listed && !str_equal(listed, record->sha256))
 		return fail(error, ERR_FAILED, "%s does not have the hash that was published",
 			    package->path);
-	struct local_package local = { g_steal_pointer(&path), g_steal_pointer(&record) };
-
-	g_ptr_array_add(locals, g_memdup2(&local, sizeof(local)));
+	env_packages_add(locals, path, record);
 	return true;
 }
 
-static bool has_variants(const struct nightly *nightly, const struct sighting *package)
+static bool has_variants(const struct nightly *nightly, const struct search_hit *package)
 {
 	for (guint i = 0; i < nightly->packages->len; i++) {
-		const struct sighting *other = nightly->packages->pdata[i];
+		const struct search_hit *other = nightly->packages->pdata[i];
 
 		if (other != package && str_equal(other->name, package->name))
 			return true;
@@ -41,17 +39,17 @@ static bool has_variants(const struct nightly *nightly, const struct sighting *p
 }
 
 /* Of a remote channel's many variants, the solver downloads only the one that it picks. */
-static bool request_package(const struct nightly *nightly, const struct sighting *package,
+static bool request_package(const struct nightly *nightly, const struct search_hit *package,
 			    const char *scratch, GPtrArray *specs, GPtrArray *locals,
 			    GError **error)
 {
-	bool is_left_to_solver = package->location && !package->channel->backend->ops->local_path &&
+	bool is_left_to_solver = package->location && !package->channel->backend->folder &&
 				 has_variants(nightly, package);
 	g_autofree char *spec =
 		is_left_to_solver
 			? g_strdup_printf("%s[version=\"==%s\",build_number=%" G_GINT64_FORMAT "]",
 					  package->name, package->version,
-					  sighting_build_number(package))
+					  hit_build_number(package))
 			: g_strdup_printf("%s ==%s", package->name, package->version);
 
 	strings_add_unique(specs, spec);
@@ -63,7 +61,7 @@ static bool install(struct solver *solver, const struct nightly *nightly,
 		    GError **error)
 {
 	g_autoptr(GPtrArray) specs = strings_new();
-	g_autoptr(GPtrArray) locals = local_packages_new();
+	g_autoptr(GPtrArray) locals = env_packages_new();
 
 	for (guint i = 0; i < nightly->packages->len; i++)
 		if (!request_package(nightly, nightly->packages->pdata[i], scratch, specs, locals,
@@ -78,7 +76,7 @@ static bool install(struct solver *solver, const struct nightly *nightly,
 
 static GStrv activated_variables(const struct nightly *nightly, const char *prefix)
 {
-	const struct sighting *first = nightly->packages->pdata[0];
+	const struct search_hit *first = nightly->packages->pdata[0];
 	g_autofree char *path =
 		g_strconcat(prefix, "/bin:", g_getenv("PATH") ?: "/usr/bin:/bin", NULL);
 	GStrv variables = g_get_environ();
@@ -101,7 +99,7 @@ static GPtrArray *activated_command(const char *const *argv, const char *prefix)
 
 static char *log_path_of(const struct nightly *nightly, const char *folder)
 {
-	const struct sighting *first = nightly->packages->pdata[0];
+	const struct search_hit *first = nightly->packages->pdata[0];
 	g_autofree char *name = g_strconcat(first->version, "-", first->build, ".log", NULL);
 
 	return path_join(folder, g_strdelimit(name, "/", '_'));

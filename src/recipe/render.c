@@ -70,7 +70,7 @@ GPtrArray *recipe_render(const struct render_options *options, GError **error)
 	rendering.build_platform =
 		choose_platform(options->build_platform, "--build-platform", error);
 	if (!rendering.build_platform || !render_files(&rendering, outputs, error) ||
-	    !graph_link(&rendering, outputs, error))
+	    !graph_link(outputs, &rendering.budget, error))
 		return NULL;
 	return g_steal_pointer(&outputs);
 }
@@ -86,4 +86,57 @@ json_t *recipe_render_json(const GPtrArray *outputs)
 			json_array_append_new(list, output_to_json(output));
 	}
 	return list;
+}
+
+struct search {
+	GPtrArray *recipes, *old_recipes;
+};
+
+/* A folder with a recipe may hold more below it. Hidden ones, and output folders, are not read. */
+static enum walk_action note_recipe(const struct walk_entry *entry, void *data,
+				    GError **error G_GNUC_UNUSED)
+{
+	struct search *search = data;
+	g_autofree char *name = g_path_get_basename(entry->path);
+	g_autofree char *index = path_join(entry->path, "noarch", "repodata.json");
+	g_autofree char *linked = path_join(entry->path, RECIPE_FILE_NAME);
+
+	if (*name == '.' || fs_exists(index))
+		return WALK_SKIP;
+	if (S_ISLNK(entry->info.st_mode) && fs_is_file(linked))
+		strings_add(search->recipes, linked);
+	else if (str_equal(name, RECIPE_FILE_NAME))
+		strings_add(search->recipes, entry->path);
+	else if (str_equal(name, OLD_FILE_NAME))
+		strings_add(search->old_recipes, entry->path);
+	return WALK_CONTINUE;
+}
+
+static bool check_all_converted(const struct search *search, GError **error)
+{
+	for (guint i = 0; i < search->old_recipes->len; i++) {
+		g_autofree char *folder = g_path_get_dirname(search->old_recipes->pdata[i]);
+		g_autofree char *file = document_find(folder, error);
+
+		if (!file)
+			return false;
+	}
+	return true;
+}
+
+GPtrArray *recipe_find_all(const char *folder, GError **error)
+{
+	g_autoptr(GPtrArray) recipes = strings_new();
+	g_autoptr(GPtrArray) old_recipes = strings_new();
+	struct search search = { recipes, old_recipes };
+
+	if (fs_is_dir(folder) && !fs_walk(folder, note_recipe, &search, error))
+		return or_null(fail_as(error, ERR_INVALID));
+	if (!check_all_converted(&search, error))
+		return NULL;
+	strings_sort(recipes);
+	if (recipes->len)
+		return g_steal_pointer(&recipes);
+	fail(error, ERR_INVALID, "there is no " RECIPE_FILE_NAME " under %s", folder);
+	return or_null(fail_hint(error, "name a recipe with -r, or write one with `pkgtool init`"));
 }

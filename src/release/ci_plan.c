@@ -18,13 +18,13 @@ static json_t *job_command(const struct night *night, const struct build_options
 			   int index, const char *folder)
 {
 	g_autoptr(GPtrArray) words = strings_new();
-	g_autofree char *count = g_strdup_printf("--partition-count=%d", options->share_count);
-	g_autofree char *share = g_strdup_printf("--partition-index=%d", index);
+	g_autofree char *count = g_strdup_printf("--partition-count=%d", options->partition_count);
+	g_autofree char *partition = g_strdup_printf("--partition-index=%d", index);
 
-	strings_add_all(words, STRV("pkgtool", "build", count, share, "--output-dir", folder,
+	strings_add_all(words, STRV("pkgtool", "build", count, partition, "--output-dir", folder,
 				    "--series", project_series(night->project)));
-	build_options_spell(options, words);
-	build_options_spell_run(options, words);
+	build_options_spell(options, REACHES_STEP | REACHES_ENV | REACHES_CHECKS | REACHES_JOB,
+			    words);
 	return command_json(words);
 }
 
@@ -37,11 +37,11 @@ static json_t *describe_job(const struct night *night, const struct build_option
 	for (guint i = 0; i < plan->steps->len; i++) {
 		const struct step *step = plan_step(plan, i);
 
-		if (step->role != STEP_LEFT_OUT && step->share == index)
+		if (step->role != STEP_LEFT_OUT && step->partition == index)
 			json_array_append_new(steps, json_text(step->id));
 	}
-	return json_pack("{si si so so so}", "index", index, "count", options->share_count, "steps",
-			 steps, "output_dir", json_text(folder), "command",
+	return json_pack("{si si so so so}", "index", index, "count", options->partition_count,
+			 "steps", steps, "output_dir", json_text(folder), "command",
 			 job_command(night, options, index, folder));
 }
 
@@ -54,7 +54,7 @@ static void add_place(GPtrArray *words, const struct night *night, const char *l
 		strings_add_all(words, STRV("--ledger", public_ledger));
 }
 
-/* One shell line that publishes the shares and, if VERSIONS says how many to keep, prunes. */
+/* One shell line that publishes the partitions and, if VERSIONS says how many to keep, prunes. */
 static json_t *publish_command(const struct night *night, const json_t *jobs,
 			       const struct ci_publishing *publishing)
 {
@@ -88,16 +88,16 @@ static json_t *publish_command(const struct night *night, const json_t *jobs,
 
 static bool add_jobs(const struct night *night, json_t *jobs, GError **error)
 {
-	struct build_options options = night->project->options;
+	struct build_options options = project_options_now(night->project, night->project->options);
 	g_autoptr(Plan) whole = plan_new(night->project->outputs, &options, error);
 
 	if (!whole)
 		return false;
-	if (!options.share_count)
-		options.share_count = CLAMP(whole->group_count, 1, MOST_DEFAULT_JOBS);
+	if (!options.partition_count)
+		options.partition_count = CLAMP(whole->group_count, 1, MOST_DEFAULT_JOBS);
 	g_autoptr(Plan) plan = plan_new(night->project->outputs, &options, error);
 
-	for (int i = 0; plan && i < options.share_count; i++)
+	for (int i = 0; plan && i < options.partition_count; i++)
 		json_array_append_new(jobs, describe_job(night, &options, plan, i));
 	return plan != NULL;
 }
@@ -105,8 +105,7 @@ static bool add_jobs(const struct night *night, json_t *jobs, GError **error)
 json_t *ci_plan_new(const struct night *night, const struct ci_publishing *publishing,
 		    GError **error)
 {
-	const struct build_options *options = &night->project->options;
-	const struct render_options *render = &options->render;
+	struct build_options options = project_options_now(night->project, night->project->options);
 	g_autoptr(json_t) jobs = json_array();
 
 	if (!night->built && !add_jobs(night, jobs, error))
@@ -114,9 +113,10 @@ json_t *ci_plan_new(const struct night *night, const struct ci_publishing *publi
 	return json_pack("{si sb ss si so so sO so}", "format", CI_PLAN_FORMAT, "new",
 			 !night->built, "input_digest", night->input_digest, "partition_count",
 			 (int)json_array_size(jobs), "build_number",
-			 render->override_build_number ? json_integer(render->build_number)
-						       : json_null(),
-			 "versions", json_text(options->versions), "jobs", jobs, "publish",
+			 options.build_number != NO_BUILD_NUMBER
+				 ? json_integer(options.build_number)
+				 : json_null(),
+			 "versions", json_text(options.versions), "jobs", jobs, "publish",
 			 publish_command(night, jobs, publishing));
 }
 

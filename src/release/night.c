@@ -2,6 +2,7 @@
 
 #include "base/report.h"
 #include "base/str.h"
+#include "channel/open.h"
 #include "steps/input_digest.h"
 #include "steps/plan.h"
 
@@ -26,7 +27,7 @@ struct night *night_open(struct project *project, const struct night_target *tar
 	night->label = target->label ?: stored.label ?: LABEL_NIGHTLY;
 	if (!location)
 		return g_steal_pointer(&night);
-	project->options.destination = location;
+	project->destination = location;
 	night->channel = channel_open(location, target->ledger ?: stored.ledger, error);
 	if (!night->channel || !channel_need_ledger(night->channel, error))
 		return NULL;
@@ -66,8 +67,7 @@ static bool move_pins(struct versions_file *versions, GError **error)
 
 static bool render_with_number(struct project *project, int64_t number, GError **error)
 {
-	project->options.render.override_build_number = true;
-	project->options.render.build_number = number;
+	project->build_number = number;
 	return project_render(project, PINS_TO_BUILD, error);
 }
 
@@ -109,7 +109,7 @@ bool night_take_free_names(struct night *night, GError **error)
 
 	if (!stuck)
 		return true;
-	fail_at(error, output_locate(stuck, output_get(stuck, "build.string")),
+	fail_at(error, stuck->recipe->where,
 		"%s-%s-%s is taken, and a higher build number does not change that name",
 		stuck->name, stuck->version, stuck->build_string);
 	return fail_hint(error, "put ${{ build_number }} in build.string");
@@ -128,10 +128,10 @@ static bool take_interrupted_names(struct night *night, GError **error)
 		for (guint j = 0; j < outputs->len; j++) {
 			const struct output *output = outputs->pdata[j];
 
-			if (str_equal(output->name, package->name) &&
-			    output->build_number != package->build_number)
-				return render_with_number(night->project, package->build_number,
-							  error);
+			if (str_equal(output->name, package->record->name) &&
+			    output->build_number != package->record->build_number)
+				return render_with_number(night->project,
+							  package->record->build_number, error);
 		}
 	}
 	return true;

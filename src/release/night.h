@@ -3,6 +3,7 @@
 
 #include "channel/channel.h"
 #include "channel/ledger.h"
+#include "channel/ledger_query.h"
 #include "steps/project.h"
 
 /* Each may be NULL, and then comes from [nightly] in VERSIONS. */

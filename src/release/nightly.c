@@ -1,13 +1,15 @@
 #include "release/nightly.h"
 
 #include "base/str.h"
-#include "channel/prune.h"
+#include "channel/gates.h"
+#include "channel/removal.h"
+#include "channel/set_gather.h"
 #include "steps/build.h"
 
 void nightly_result_clear(struct nightly_result *result)
 {
 	g_clear_pointer(&result->set, set_free);
-	g_clear_pointer(&result->pruned, json_decref);
+	g_clear_pointer(&result->pruned, g_ptr_array_unref);
 }
 
 static bool prune_series(const struct night *night, int keep, struct nightly_result *result,
@@ -44,7 +46,7 @@ static bool is_publishable(const struct nightly_result *result,
 static bool build_and_publish(struct night *night, const struct publish_options *options,
 			      struct nightly_result *result, GError **error)
 {
-	g_autoptr(Build) build = build_open(night->project, error);
+	g_autoptr(Build) build = build_open(night->project, night->project->options, error);
 
 	g_clear_pointer(&result->set, set_free);
 	if (!build || !(result->set = build_run(build, error)))
@@ -54,7 +56,8 @@ static bool build_and_publish(struct night *night, const struct publish_options 
 		return true;
 	if (night->interrupted && !str_equal(night->interrupted->set->id, result->set->id))
 		return true;
-	g_autoptr(Set) gathered = set_gather(STRV(build->output_dir), error);
+	g_autoptr(Set) gathered =
+		set_gather(STRV(build->output_dir), project_platform(night->project), error);
 
 	result->published =
 		gathered && publish_set(night->channel, gathered, options, error) != PUBLISH_FAILED;

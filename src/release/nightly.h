@@ -8,7 +8,7 @@ typedef struct nightly_result {
 	struct set *set; /* NULL if nothing was built */
 	int build_code;  /* see build_exit_code */
 	bool published;
-	json_t *pruned; /* an array, or NULL */
+	GPtrArray *pruned; /* what prune_sets gave, or NULL */
 } NightlyResult;
 
 /*

@@ -3,34 +3,123 @@
 #include "base/cancel.h"
 #include "base/fs.h"
 #include "base/str.h"
+#include "conda/provenance.h"
 #include "env/compiler_cache.h"
+#include "recipe/output/buildable.h"
+#include "recipe/output/variant.h"
+#include "steps/cache/step_record.h"
 #include "steps/input_digest.h"
 #include "steps/output_dir.h"
-#include "steps/prepare.h"
 #include "steps/scheduler.h"
-#include "steps/set_checks.h"
+#include "steps/step_checks.h"
+#include "steps/step_key.h"
+#include "steps/tests/stored_tests.h"
 #include "steps/ties.h"
 #include "steps/workspace.h"
 
-static void clear_state(struct step_state *state)
+/* For a package with no commit to take its time from: 1980, the earliest that a zip can hold. */
+#define TIMELESS 315532800
+
+static bool choose_timestamp(struct step_state *state, GError **error)
 {
-	g_clear_pointer(&state->sources, g_ptr_array_unref);
-	g_clear_pointer(&state->script, script_free);
-	g_clear_pointer(&state->ties, g_ptr_array_unref);
-	g_clear_pointer(&state->dependencies, dependencies_free);
-	g_clear_pointer(&state->payload, payload_free);
-	json_decref(state->package.record);
-	g_free(state->package.path);
-	g_free(state->package.content_digest);
-	json_decref(state->provenance);
-	json_decref(state->last_run);
-	json_decref(state->result);
-	json_decref(state->report);
-	g_free(state->tests_yaml);
-	g_free(state->workspace_name);
-	g_free(state->installed_digest);
-	g_free(state->key);
-	g_free(state->kept);
+	const char *given = g_getenv("SOURCE_DATE_EPOCH");
+
+	if (!str_empty(given))
+		return g_ascii_string_to_signed(given, 10, 0, 253402300799, &state->setup.timestamp,
+						NULL) ||
+		       fail(error, ERR_INVALID,
+			    "$SOURCE_DATE_EPOCH takes seconds since 1970, not '%s'", given);
+	state->setup.timestamp = state->stage ? state->stage->setup.timestamp : TIMELESS;
+	for (guint i = 0; i < state->setup.sources->len; i++) {
+		const struct source *source = state->setup.sources->pdata[i];
+
+		state->setup.timestamp = MAX(state->setup.timestamp, source->committed_at);
+	}
+	return true;
+}
+
+static void record_provenance(const struct build *build, struct step_state *state)
+{
+	const struct output *output = state->output;
+	g_autoptr(GPtrArray) all = g_ptr_array_new();
+
+	if (state->stage)
+		g_ptr_array_extend(all, state->stage->setup.sources, NULL, NULL);
+	g_ptr_array_extend(all, state->setup.sources, NULL, NULL);
+	state->setup.provenance =
+		provenance_new(output->name, output->version, output->build_string);
+	g_ptr_array_extend_and_steal(state->setup.provenance->sources,
+				     sources_provenance(build->project->versions, all));
+}
+
+static bool prepare_step(const struct build *build, struct step_state *state, GError **error)
+{
+	const struct output *output = state->output;
+	struct project *project = build->project;
+
+	state->setup.workspace_name = variant_folder_name(output, project->pinned);
+	state->setup.last_run =
+		build->cache ? last_run_read(output, state->setup.workspace_name) : NULL;
+	if (!output_check_buildable(output, build->options->machine, error))
+		return false;
+	state->setup.script = script_of_output(output, error);
+	if (!state->setup.script || !script_check_secrets(state->setup.script, error))
+		return false;
+	state->setup.tests_yaml = stored_tests_yaml(output, error);
+	if (!state->setup.tests_yaml)
+		return false;
+	state->setup.sources = project_sources(project, output, error);
+	state->setup.recipe_files =
+		state->setup.sources ? project_recipe_files(project, output, error) : NULL;
+	if (!state->setup.recipe_files || !choose_timestamp(state, error))
+		return false;
+	record_provenance(build, state);
+	return true;
+}
+
+static bool has_patches(const struct step_state *state)
+{
+	for (guint i = 0; i < state->setup.sources->len; i++)
+		if (((const struct source *)state->setup.sources->pdata[i])->patches->len)
+			return true;
+	return false;
+}
+
+/* Applies a step's patches to a scratch copy, unless they are known to apply. */
+static bool try_patches(const struct build *build, const struct step_state *state,
+			GHashTable *tried, GError **error)
+{
+	g_autoptr(TextMap) inputs = step_source_inputs(state);
+	g_autofree char *key = step_cache_key(inputs);
+
+	if (!g_hash_table_add(tried, g_strdup(key)) || step_cache_has(build->cache, key))
+		return true;
+	g_autoptr(TempDir) scratch = temp_dir_new(build->root, error);
+
+	if (!scratch || !sources_materialise(state->setup.sources, scratch, error))
+		return fail_context(error, "step %s", state->step->id);
+	step_cache_mark(build->cache, key);
+	return true;
+}
+
+bool prepare_steps(struct build *build, GError **error)
+{
+	g_autoptr(GHashTable) tried = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	guint count = build->plan->steps->len;
+
+	for (guint i = 0; i < count; i++)
+		if (step_is_run(build->states[i].step) &&
+		    !prepare_step(build, &build->states[i], error))
+			return false;
+	/* An optional output's patch fails in its own step, where it costs the others nothing. */
+	for (guint i = 0; i < count; i++) {
+		const struct step_state *state = &build->states[i];
+
+		if (step_is_run(state->step) && !state->step->settings.optional &&
+		    has_patches(state) && !try_patches(build, state, tried, error))
+			return false;
+	}
+	return true;
 }
 
 void build_close(struct build *build)
@@ -38,7 +127,7 @@ void build_close(struct build *build)
 	if (!build)
 		return;
 	for (guint i = 0; build->states && i < build->plan->steps->len; i++)
-		clear_state(&build->states[i]);
+		step_state_clear(&build->states[i]);
 	if (build->output_lock)
 		fs_remove(build->pending, NULL);
 	lock_release(build->output_lock);
@@ -64,9 +153,9 @@ static void create_states(struct build *build)
 			.step = step,
 			.output = step->output,
 			.stage = step->stage ? build_state(build, step->stage) : NULL,
-			.ties = g_ptr_array_new(),
-			.phase = step_is_run(step) ? PHASE_WAITING : PHASE_SKIPPED,
-			.report = json_object(),
+			.setup.ties = g_ptr_array_new(),
+			.progress.phase = step_is_run(step) ? PHASE_WAITING : PHASE_SKIPPED,
+			.result.artifacts = env_packages_new(),
 		};
 	}
 }
@@ -78,10 +167,10 @@ static bool add_matched_package(struct build *build, GError **error)
 
 	if (!what || !package_has_extension(what) || !fs_is_file(what))
 		return true;
-	struct local_package package = { path_resolve(what), package_record(what, error) };
+	g_autofree char *path = path_resolve(what);
+	g_autoptr(PackageRecord) record = package_record_read(what, error);
 
-	g_ptr_array_add(build->foreign, g_memdup2(&package, sizeof(package)));
-	return package.record != NULL;
+	return record && env_packages_add(build->foreign, path, record);
 }
 
 static bool open_tools(struct build *build, GError **error)
@@ -95,10 +184,10 @@ static bool open_tools(struct build *build, GError **error)
 	return workspace_prepare_root(build->root, error) && add_matched_package(build, error);
 }
 
-struct build *build_open(struct project *project, GError **error)
+struct build *build_open(struct project *project, const struct build_options *options,
+			 GError **error)
 {
-	const struct build_options *options = &project->options;
-	struct solver_options solving = { options->channels, options->refresh_solves,
+	struct solver_options solving = { options->channels, options->machine, options->refresh,
 					  options->run };
 	g_autoptr(Build) build = g_new(struct build, 1);
 
@@ -107,8 +196,8 @@ struct build *build_open(struct project *project, GError **error)
 				 .solver = solver_new(&solving),
 				 .root = workspace_root(options->build_root),
 				 .output_dir = path_resolve(options->output_dir),
-				 .ties = local_packages_new(),
-				 .foreign = local_packages_new() };
+				 .ties = env_packages_new(),
+				 .foreign = env_packages_new() };
 	build->pending = path_join(build->output_dir, ".pending");
 	build->plan = plan_new(project->outputs, options, error);
 	if (!build->plan)
@@ -139,40 +228,8 @@ int build_exit_code(const struct build *build)
 	for (guint i = 0; code != EXIT_FAILED && i < build->plan->steps->len; i++) {
 		const struct step_state *state = &build->states[i];
 
-		if (state->step->role == STEP_MEMBER && state->phase != PHASE_DONE)
+		if (state->step->role == STEP_MEMBER && state->progress.phase != PHASE_DONE)
 			code = state->step->settings.optional ? EXIT_INCOMPLETE : EXIT_FAILED;
 	}
 	return code;
-}
-
-GPtrArray *build_local_packages(const struct build *build, const GPtrArray *steps)
-{
-	GPtrArray *packages = g_ptr_array_new();
-
-	for (guint i = 0; i < steps->len; i++) {
-		struct step_state *state = build_state(build, steps->pdata[i]);
-
-		if (state->package.path)
-			g_ptr_array_add(packages, &state->package);
-	}
-	g_ptr_array_extend(packages, build->ties, NULL, NULL);
-	g_ptr_array_extend(packages, build->foreign, NULL, NULL);
-	return packages;
-}
-
-struct run_settings build_run_settings(const struct build *build, const struct step_state *state)
-{
-	struct run_settings settings = build->options->run;
-
-	if (!settings.memory_limit)
-		settings.memory_limit = state->step->settings.memory_limit;
-	if (settings.timeout_s <= 0)
-		settings.timeout_s = state->step->settings.timeout_s;
-	return settings;
-}
-
-char *build_step_path(const struct build *build, const struct step_state *state, const char *folder,
-		      const char *suffix)
-{
-	return g_strconcat(build->output_dir, "/", folder, "/", state->step->id, suffix, NULL);
 }

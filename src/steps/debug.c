@@ -3,14 +3,15 @@
 #include "base/cancel.h"
 #include "base/report.h"
 #include "base/str.h"
+#include "steps/build.h"
 #include "steps/output_dir.h"
 #include "steps/scheduler.h"
-#include "steps/step_script.h"
+#include "steps/step_build.h"
 #include "steps/ties.h"
 
 static char *find_id(const struct project *project, const char *word, GError **error)
 {
-	g_autoptr(Plan) plan = plan_new(project->outputs, &project->options, error);
+	g_autoptr(Plan) plan = plan_new(project->outputs, project->options, error);
 	const struct step *step = plan ? plan_find(plan, word, error) : NULL;
 
 	return step ? g_strdup(step->id) : NULL;
@@ -21,7 +22,7 @@ static bool build_needs(struct build *build, struct step_state *target, const ch
 {
 	const GPtrArray *needs = target->step->build_needs;
 
-	target->phase = PHASE_SKIPPED;
+	target->progress.phase = PHASE_SKIPPED;
 	for (guint i = 0; i < needs->len; i++)
 		((struct step *)needs->pdata[i])->role = STEP_SUPPORT;
 	if (!output_dir_begin(build, error) ||
@@ -29,21 +30,22 @@ static bool build_needs(struct build *build, struct step_state *target, const ch
 	    !scheduler_run(build, error) || !cancel_check(error))
 		return false;
 	for (guint i = 0; i < needs->len; i++)
-		if (build_state(build, needs->pdata[i])->phase != PHASE_DONE)
+		if (build_state(build, needs->pdata[i])->progress.phase != PHASE_DONE)
 			return fail(error, ERR_FAILED, "%s needs %s, which could not be built",
 				    target->step->id, ((const struct step *)needs->pdata[i])->id);
 	return true;
 }
 
 static struct run_result *enter(const struct build *build, struct step_state *state,
-				enum launch_mode mode, GError **error)
+				enum launch_mode mode, const char *const *env, GError **error)
 {
-	if (mode != LAUNCH_SHELL && !state->script->text)
+	if (mode != LAUNCH_SHELL && !state->setup.script->text)
 		return or_null(
 			fail(error, ERR_INVALID, "%s has no script to run", state->step->id));
 	if (!step_resolve_dependencies(build, state, error))
 		return NULL;
-	g_autoptr(Workspace) workspace = workspace_open(build->root, state->workspace_name, error);
+	g_autoptr(Workspace) workspace =
+		workspace_open(build->root, state->setup.workspace_name, error);
 	g_autoptr(GHashTable) snapshot =
 		workspace ? step_fill_workspace(build, state, workspace, error) : NULL;
 
@@ -54,7 +56,7 @@ static struct run_result *enter(const struct build *build, struct step_state *st
 		    workspace->work);
 	if (mode == LAUNCH_SHELL)
 		report_info("\"$BUILD_SCRIPT\" runs the script, and `exit` leaves");
-	return step_enter(build, state, workspace, mode, error);
+	return step_enter(build, state, workspace, mode, env, error);
 }
 
 struct run_result *debug_step(struct project *project, const char *word, enum launch_mode mode,
@@ -62,24 +64,22 @@ struct run_result *debug_step(struct project *project, const char *word, enum la
 {
 	g_autofree char *id = find_id(project, word, error);
 	g_autoptr(TempDir) scratch = id ? temp_dir_new(NULL, error) : NULL;
-	const char *output_dir = project->options.output_dir;
+	struct build_options options = *project->options;
 	const char *only[] = { id, NULL };
 
 	if (!scratch)
 		return NULL;
-	/* The real output directory keeps its set and logs, and stays out of the sources. */
-	project_resolver(project);
-	project->options.output_dir = scratch;
-	project->options.only = only;
-	project->options.skip_tests = true;
-	g_autoptr(Build) build = build_open(project, error);
+	/* The real output directory keeps its set and logs. */
+	options.output_dir = scratch;
+	options.only = only;
+	options.skip_tests = true;
+	g_autoptr(Build) build = build_open(project, &options, error);
 
 	if (!build)
 		return NULL;
 	struct step_state *state = build_state(build, plan_find(build->plan, id, NULL));
 
-	if (!build_needs(build, state, output_dir, error))
+	if (!build_needs(build, state, project->options->output_dir, error))
 		return NULL;
-	project->options.env = env;
-	return enter(build, state, mode, error);
+	return enter(build, state, mode, env, error);
 }

@@ -2,15 +2,15 @@
 
 #include "base/hash.h"
 #include "base/str.h"
+#include "recipe/output/variant.h"
 #include "steps/plan.h"
 #include "steps/recipe_folder.h"
-#include "steps/script_reach.h"
-#include "steps/step_licenses.h"
+#include "steps/step_package.h"
 #include "steps/tests/stored_tests.h"
 
 static json_t *source_digests(struct project *project, const struct output *output, GError **error)
 {
-	g_autoptr(GPtrArray) sources = sources_resolve(project_resolver(project), output, error);
+	g_autoptr(GPtrArray) sources = project_sources(project, output, error);
 	json_t *digests = sources ? json_array() : NULL;
 
 	for (guint i = 0; sources && i < sources->len; i++) {
@@ -29,8 +29,7 @@ static json_t *source_digests(struct project *project, const struct output *outp
 /* An output that is left out must not fail the run, and only a ledger is worth a fetch for it. */
 static json_t *left_out_source_digests(struct project *project, const struct output *output)
 {
-	json_t *digests =
-		project->options.destination ? source_digests(project, output, NULL) : NULL;
+	json_t *digests = project->destination ? source_digests(project, output, NULL) : NULL;
 
 	return digests ?: json_null();
 }
@@ -53,18 +52,20 @@ static json_t *script_digests(const struct script *script, const struct output *
 
 /* Hidden files are mostly an editor's or a runner's, so only those that the script names count. */
 static json_t *file_digests(const struct script *script, const struct output *output,
-			    json_t *folder_files)
+			    const struct text_map *folder_files)
 {
 	g_autoptr(ScriptReach) reach =
 		script ? script_reach_new(script, output, folder_files) : NULL;
-	json_t *files = reach ? json_copy(reach->files) : json_object();
-	const char *path;
-	json_t *digest;
+	g_autoptr(TextMap) files = text_map_new();
 
-	json_object_foreach(folder_files, path, digest)
-		if (!recipe_file_is_hidden(path))
-			json_object_set(files, path, digest);
-	return files;
+	text_map_update(files, reach ? reach->files : NULL);
+	for (guint i = 0; i < folder_files->pairs->len; i++) {
+		const struct text_pair *file = folder_files->pairs->pdata[i];
+
+		if (!recipe_file_is_hidden(file->key))
+			text_map_set(files, file->key, file->value);
+	}
+	return json_from_text_map(files);
 }
 
 static json_t *output_inputs(struct project *project, const struct output *output, bool left_out,
@@ -72,22 +73,23 @@ static json_t *output_inputs(struct project *project, const struct output *outpu
 {
 	g_autoptr(json_t) sources = left_out ? left_out_source_digests(project, output)
 					     : source_digests(project, output, error);
-	json_t *files = sources ? project_recipe_files(project, output, error) : NULL;
+	const struct text_map *files =
+		sources ? project_recipe_files(project, output, error) : NULL;
 
 	if (!files)
 		return NULL;
 	g_autoptr(Script) script = script_of_output(output, NULL);
 
-	return json_pack(
-		"{ss ss so sO so so so*}", "name", output->name, "version", output->version,
-		"variant", output_unpinned_variant(output, project->versions), "sources", sources,
-		"files", file_digests(script, output, files), "scripts",
-		script_digests(script, output), "licenses", step_licenses_identity(output));
+	return json_pack("{ss ss so sO so so so*}", "name", output->name, "version",
+			 output->version, "variant", variant_without_pins(output, project->pinned),
+			 "sources", sources, "files", file_digests(script, output, files),
+			 "scripts", script_digests(script, output), "licenses",
+			 step_licenses_identity(output));
 }
 
 static bool add_outputs(GPtrArray *parts, struct project *project, GError **error)
 {
-	const struct build_options *options = &project->options;
+	const struct build_options *options = project->options;
 	bool partial = (options->only && *options->only) || (options->without && *options->without);
 	g_autoptr(Plan) plan = partial ? plan_new(project->outputs, options, error) : NULL;
 
@@ -116,8 +118,9 @@ char *project_input_digest(struct project *project, GError **error)
 
 		strings_addf(parts, "%s %s %d", pin->name, pin->commit, pin->tie);
 	}
-	if (project->options.env)
-		strings_add_all(parts, project->options.env);
+	/* Without passwords, as the commands of a CI plan have them. */
+	for (const char *const *variable = project->options->env; variable && *variable; variable++)
+		g_ptr_array_add(parts, str_redact(*variable));
 	strings_sort(parts);
 	g_autoptr(json_t) all = json_from_strings(parts);
 

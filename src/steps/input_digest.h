@@ -3,5 +3,6 @@
 
 #include "steps/project.h"
 
-/* Of commits, recipe files and variants. Build numbers, shares and checkouts do not enter it. */
+/* Of commits, recipe files and variants. Build numbers, partitions and checkouts do not enter it.
+ */
 char *project_input_digest(struct project *project, GError **error);

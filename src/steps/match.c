@@ -82,11 +82,11 @@ static bool set_pins(struct versions_file *versions, const char *what, const GPt
 
 /* A -c wins, as it may hold credentials. But a folder's root does not lead a solver to its labels.
  */
-static char *channel_for_tests(const struct sighting *build, const struct build_options *options)
+static char *channel_for_tests(const struct search_hit *build, const struct build_options *options)
 {
-	g_autofree char *url = sighting_channel_url(build);
+	g_autofree char *url = hit_channel_url(build);
 	bool is_named = options->channels && *options->channels;
-	bool is_in_folder = url && sighting_is_published(build) && g_str_has_prefix(url, "file://");
+	bool is_in_folder = url && hit_is_published(build) && g_str_has_prefix(url, "file://");
 
 	return !is_named || is_in_folder ? g_steal_pointer(&url) : NULL;
 }
@@ -94,12 +94,13 @@ static char *channel_for_tests(const struct sighting *build, const struct build_
 bool match_set_pins(struct versions_file *versions, const struct build_options *options,
 		    char **channel, GError **error)
 {
-	struct query_options places = { .channels = options->channels,
+	struct query_options places = { .platform = options->machine,
+					.channels = options->channels,
 					.prefix = options->match_prefix,
 					.history = options->match_history,
 					.versions = versions ? versions->text->path : NULL };
 	g_autoptr(Query) query = query_new(&places, error);
-	g_autoptr(Sighting) build = query ? query_find_one(query, options->match, error) : NULL;
+	g_autoptr(SearchHit) build = query ? query_find_one(query, options->match, error) : NULL;
 
 	if (!build)
 		return false;
@@ -111,12 +112,11 @@ void match_loosen_pins(const struct output *output, GPtrArray *depends)
 {
 	for (guint i = 0; i < depends->len; i++) {
 		g_autoptr(MatchSpec) spec = match_spec_parse(depends->pdata[i], NULL);
-		const json_t *sibling =
-			spec ? json_object_get(output->subpackages, spec->name) : NULL;
+		const struct subpackage *sibling =
+			spec ? output_subpackage(output, spec->name) : NULL;
 
 		if (sibling && spec->build)
 			str_replace((char **)&depends->pdata[i],
-				    g_strdup_printf("%s ==%s", spec->name,
-						    json_get_text(sibling, "version")));
+				    g_strdup_printf("%s ==%s", spec->name, sibling->version));
 	}
 }

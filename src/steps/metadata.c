@@ -4,18 +4,136 @@
 #include "base/hash.h"
 #include "base/str.h"
 #include "base/yaml/yaml.h"
+#include "conda/platform.h"
 #include "conda/provenance.h"
 #include "pack/member.h"
 #include "pack/write.h"
-#include "steps/index_json.h"
+#include "recipe/output/variant.h"
+#include "recipe/saved_output.h"
+#include "steps/match.h"
 #include "steps/recipe_folder.h"
 #include "steps/tests/stored_tests.h"
+
+static json_t *final_depends(const struct build *build, const struct step_state *state)
+{
+	g_autoptr(GPtrArray) depends = strings_new();
+
+	strings_add_all(depends, strings_vector(state->result.dependencies->depends));
+	if (build->options->match)
+		match_loosen_pins(state->output, depends);
+	for (guint i = 0; i < state->setup.ties->len; i++) {
+		const struct package_record *tie =
+			((const struct env_package *)state->setup.ties->pdata[i])->record;
+
+		strings_addf(depends, "%s %s %s", tie->name, tie->version, tie->build);
+	}
+	return json_from_strings(depends);
+}
+
+/* A solver prefers the variant that tracks the fewest features. */
+static void add_track_features(json_t *index, const struct output *output)
+{
+	int64_t count = output->recipe->down_prioritize;
+	g_autoptr(GPtrArray) features = strings_new();
+
+	for (int64_t i = 0; i < MIN(ABS(count), 10000); i++)
+		strings_addf(features, "%s-p-%d", output->name, (int)i);
+	g_autofree char *text = strings_join(features, " ");
+
+	json_set_text(index, "track_features", features->len ? text : NULL);
+}
+
+static void add_platform(json_t *index, const struct output *output)
+{
+	if (output->noarch == NOARCH_NONE) {
+		g_autofree char *system = g_strndup(output->subdir, strcspn(output->subdir, "-"));
+
+		json_set_text(index, "platform", system);
+		json_set_text(index, "arch", platform_arch(output->subdir));
+	}
+	if (output->noarch == NOARCH_GENERIC)
+		json_set_text(index, "noarch", "generic");
+	else if (output->noarch == NOARCH_PYTHON ||
+		 output->recipe->packing.python.version_independent)
+		json_set_text(index, "noarch", "python");
+}
+
+json_t *index_json_new(const struct build *build, const struct step_state *state)
+{
+	const struct output *output = state->output;
+	json_t *index = json_pack("{ss ss ss sI ss sI so}", "name", output->name, "version",
+				  output->version, "build", output->build_string, "build_number",
+				  (json_int_t)output->build_number, "subdir", output->subdir,
+				  "timestamp", (json_int_t)state->setup.timestamp * 1000, "depends",
+				  final_depends(build, state));
+
+	if (state->result.dependencies->constrains->len)
+		json_object_set_new(index, "constrains",
+				    json_from_strings(state->result.dependencies->constrains));
+	add_platform(index, output);
+	add_track_features(index, output);
+	json_set_text(index, "license", output->recipe->about.license);
+	json_set_text(index, "license_family", output->recipe->about.license_family);
+	json_set_text(index, "python_site_packages_path",
+		      output->recipe->packing.python.site_packages);
+	return index;
+}
+
+json_t *extra_meta_new(const struct build_options *options)
+{
+	json_t *meta = json_object();
+
+	for (const char *const *pair = options->extra_meta; pair && *pair; pair++) {
+		g_auto(GStrv) parts = g_strsplit(*pair, "=", 2);
+
+		json_object_set_new(meta, parts[0], json_text(parts[1]));
+	}
+	return meta;
+}
+
+/* {NAME: COMMIT} */
+static json_t *upstream_commits(const struct provenance *provenance)
+{
+	json_t *commits = json_object();
+
+	for (guint i = 0; i < provenance->sources->len; i++) {
+		const struct provenance_source *source = provenance->sources->pdata[i];
+
+		json_set_text(commits, source->name, source->commit);
+	}
+	return commits;
+}
+
+json_t *about_json_new(const struct build *build, const struct step_state *state,
+		       const GPtrArray *channels)
+{
+	const struct recipe *recipe = state->output->recipe;
+	g_autoptr(json_t) extra = json_object();
+	json_t *about = json_object();
+
+	json_set_text(about, "home", recipe->about.homepage);
+	json_set_text(about, "dev_url", recipe->about.repository);
+	json_set_text(about, "doc_url", recipe->about.documentation);
+	json_set_text(about, "license", recipe->about.license);
+	json_set_text(about, "license_family", recipe->about.license_family);
+	json_set_text(about, "summary", recipe->about.summary);
+	json_set_text(about, "description", recipe->about.description);
+	if (channels->len)
+		json_object_set_new(about, "channels", json_from_strings(channels));
+	json_object_update(extra, recipe->extra);
+	json_object_update_new(extra, extra_meta_new(build->options));
+	if (state->setup.provenance->sources->len)
+		json_object_set_new(extra, "upstream", upstream_commits(state->setup.provenance));
+	if (json_object_size(extra))
+		json_object_set(about, "extra", extra);
+	return about;
+}
 
 void metadata_free(struct metadata *metadata)
 {
 	if (!metadata)
 		return;
-	json_decref(metadata->index);
+	package_record_unref(metadata->index);
 	g_ptr_array_unref(metadata->info_files);
 	g_ptr_array_unref(metadata->extra_files);
 	g_free(metadata->digest);
@@ -63,13 +181,12 @@ static bool add_recipe_file(struct metadata *metadata, const char *source, const
 static bool add_recipe_folder(struct metadata *metadata, const struct step_state *state,
 			      GError **error)
 {
-	const char *name;
-	json_t *digest;
+	for (guint i = 0; i < state->setup.recipe_files->pairs->len; i++) {
+		const struct text_pair *file = state->setup.recipe_files->pairs->pdata[i];
+		g_autofree char *source = path_join(state->output->recipe_dir, file->key);
 
-	json_object_foreach(state->recipe_files, name, digest) {
-		g_autofree char *source = path_join(state->output->recipe_dir, name);
-
-		if (!recipe_file_is_hidden(name) && !add_recipe_file(metadata, source, name, error))
+		if (!recipe_file_is_hidden(file->key) &&
+		    !add_recipe_file(metadata, source, file->key, error))
 			return false;
 	}
 	return add_recipe_file(metadata, state->output->recipe_path, "recipe.yaml", error);
@@ -86,12 +203,25 @@ static bool uses_channels(const struct environment *environment)
 static GPtrArray *channels_used(const struct build *build, const struct step_state *state,
 				GError **error)
 {
-	struct package_sources sources = { .channel_sources = json_get_text(state->output->used,
-									    "channel_sources") };
+	struct package_sources sources = { .channel_sources =
+						   variant_channel_sources(state->output) };
 
-	if (!uses_channels(state->dependencies->build) && !uses_channels(state->dependencies->host))
+	if (!uses_channels(state->result.dependencies->build) &&
+	    !uses_channels(state->result.dependencies->host))
 		return strings_new();
 	return solver_public_channels(build->solver, &sources, error);
+}
+
+static json_t *finalized_sources(const GPtrArray *sources)
+{
+	json_t *list = json_array();
+
+	for (guint i = 0; i < sources->len; i++) {
+		const struct source *source = sources->pdata[i];
+
+		json_array_append_new(list, source_spec_finalized(source->spec, source->commit));
+	}
+	return list;
 }
 
 static char *rendered_recipe(const struct build *build, const struct step_state *state,
@@ -99,20 +229,20 @@ static char *rendered_recipe(const struct build *build, const struct step_state 
 {
 	g_autoptr(json_t) rendered = output_to_json(state->output);
 	json_t *configuration = json_object_get(rendered, "build_configuration");
-	g_autofree char *time = str_utc_time(state->timestamp);
+	g_autofree char *time = str_utc_time(state->setup.timestamp);
 
 	json_object_set_new(configuration, "channels", json_from_strings(channels));
 	json_set_text(configuration, "timestamp", time);
 	json_object_set_new(
 		configuration, "packaging_settings",
 		json_pack("{ss si}", "archive_type", "conda", "compression_level", level));
-	json_object_set(rendered, "finalized_dependencies", state->dependencies->finalized);
-	json_object_set_new(rendered, "finalized_sources", sources_finalized(state->sources));
+	json_object_set(rendered, "finalized_dependencies", state->result.dependencies->finalized);
+	json_object_set_new(rendered, "finalized_sources", finalized_sources(state->setup.sources));
 	if (state->stage) {
 		json_object_set(rendered, "finalized_cache_dependencies",
-				state->stage->dependencies->finalized);
+				state->stage->result.dependencies->finalized);
 		json_object_set_new(rendered, "finalized_cache_sources",
-				    sources_finalized(state->stage->sources));
+				    finalized_sources(state->stage->setup.sources));
 	}
 	json_object_set_new(rendered, "system_tools",
 			    json_pack("{ss}", PKGTOOL_NAME, PKGTOOL_VERSION));
@@ -124,9 +254,10 @@ static char *rendered_recipe(const struct build *build, const struct step_state 
 static char *build_record(const struct step_state *state, int level)
 {
 	const struct step_state *stage = state->stage;
-	g_autoptr(json_t) record = json_pack("{si so ss si}", "format", BUILD_RECORD_FORMAT,
-					     "output", output_save(state->output), "workspace",
-					     state->workspace_name, "compression_level", level);
+	g_autoptr(json_t) record =
+		json_pack("{si so ss si}", "format", BUILD_RECORD_FORMAT, "output",
+			  output_save(state->output), "workspace", state->setup.workspace_name,
+			  "compression_level", level);
 
 	if (stage)
 		json_object_set_new(record, "stage",
@@ -142,15 +273,18 @@ static bool describe(struct metadata *metadata, const struct build *build,
 	if (!channels || !add_recipe_folder(metadata, state, error))
 		return false;
 	g_autoptr(json_t) about = about_json_new(build, state, channels);
-	GPtrArray *info = metadata->info_files;
+	g_autoptr(json_t) index = index_json_new(build, state);
+	g_autofree char *provenance = provenance_text(state->setup.provenance, PKGTOOL_VERSION);
+	const struct run_exports *exports = state->result.dependencies->run_exports;
+	g_autoptr(json_t) exports_json = exports ? run_exports_to_json(exports) : NULL;
 
-	metadata->index = index_json_new(build, state);
-	members_add_json(info, "info/" PROVENANCE_FILE, state->provenance);
-	if (state->dependencies->run_exports)
-		members_add_json(info, "info/run_exports.json", state->dependencies->run_exports);
+	metadata->index = package_record_from_json(index);
+	members_add_text(metadata->info_files, "info/" PROVENANCE_FILE, provenance);
+	if (exports)
+		members_add_json(metadata->info_files, "info/run_exports.json", exports_json);
 	add_redacted(metadata, "info/about.json", json_pretty(about));
 	add_redacted(metadata, "info/hash_input.json", g_strdup(state->output->hash_input));
-	add_redacted(metadata, STORED_TESTS_PATH, g_strdup(state->tests_yaml));
+	add_redacted(metadata, STORED_TESTS_PATH, g_strdup(state->setup.tests_yaml));
 	add_redacted(metadata, "info/recipe/variant_config.yaml",
 		     yaml_emit(state->output->variant));
 	add_redacted(metadata, "info/recipe/rendered_recipe.yaml",
@@ -185,7 +319,7 @@ static bool keep_description(struct metadata *metadata, const struct package_inf
 	for (guint i = 0; i < metadata->info_files->len; i++) {
 		struct member *member = metadata->info_files->pdata[i];
 		const char *name = path_within(member->path, "info/recipe");
-		const char *digest = name ? json_get_text(state->recipe_files, name) : NULL;
+		const char *digest = name ? text_map_get(state->setup.recipe_files, name) : NULL;
 
 		member->executable = digest && g_str_has_suffix(digest, "+x");
 	}
@@ -205,9 +339,9 @@ static void install_provenance(struct metadata *metadata, const char *name)
 			continue;
 		size_t size;
 		const char *text = g_bytes_get_data(member->content, &size);
-		g_autoptr(json_t) provenance = json_parse(text, size, member->path, NULL);
+		g_autoptr(Provenance) provenance = provenance_parse(text, size, member->path, NULL);
 
-		if (json_array_size(json_object_get(provenance, "sources")))
+		if (provenance && provenance->sources->len)
 			members_add_bytes(metadata->extra_files, path, text, size);
 	}
 }
@@ -215,8 +349,9 @@ static void install_provenance(struct metadata *metadata, const char *name)
 static char *digest_of(const struct metadata *metadata, const struct step_state *state)
 {
 	g_autoptr(Hasher) hasher = hasher_new(HASH_SHA256);
-	g_autoptr(json_t) facts = json_pack("[s O O i]", state->key, metadata->index,
-					    state->recipe_files, metadata->level);
+	g_autoptr(json_t) facts =
+		json_pack("[s O o i]", state->result.key, metadata->index->stored,
+			  json_from_text_map(state->setup.recipe_files), metadata->level);
 	g_autofree char *text = json_compact(facts);
 
 	hasher_add_field(hasher, text);

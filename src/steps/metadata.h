@@ -1,14 +1,25 @@
 /* What a package says about itself: all but its payload and licences. */
 #pragma once
 
-#include "steps/build.h"
+#include "steps/state.h"
+
+/* The two files of a package that conda's tools read: index.json and about.json. */
+
+json_t *index_json_new(const struct build *build, const struct step_state *state);
+
+/* `channels` is a string list. */
+json_t *about_json_new(const struct build *build, const struct step_state *state,
+		       const GPtrArray *channels);
+
+/* --extra-meta as an object. */
+json_t *extra_meta_new(const struct build_options *options);
 
 /* Under info/: what `rebuild` needs beyond the recipe's files. */
 #define BUILD_RECORD_FILE "build_record.json"
 #define BUILD_RECORD_FORMAT 1
 
 typedef struct metadata {
-	json_t *index;
+	struct package_record *index;
 	GPtrArray *info_files;  /* members */
 	GPtrArray *extra_files; /* members that are installed */
 	int level;

@@ -2,90 +2,183 @@
 
 #include "base/str.h"
 
-static void spell_flag(GPtrArray *words, const char *option, bool given)
+#define AT(member) offsetof(struct build_options, member)
+
+const struct build_options default_build_options = { .build_number = NO_BUILD_NUMBER,
+						     .output_dir = "output",
+						     .jobs = 1 };
+
+const struct option_spec recipe_options[] = {
+	{ "recipe", 'r', OPTION_LIST, "PATH",
+	  "A recipe, or its folder (default: all below recipes/)", AT(render.recipes),
+	  REACHES_STEP },
+	{ "recipe-dir", 0, OPTION_LIST, "DIR", "Every recipe below this folder", AT(recipe_dirs),
+	  REACHES_STEP },
+	{ "versions", 0, OPTION_TEXT, "FILE", "The VERSIONS file (default: the nearest one)",
+	  AT(versions), REACHES_STEP },
+	{ "variant-config", 'm', OPTION_LIST, "FILE", "A variant file; later ones win",
+	  AT(render.variant_files), REACHES_STEP },
+	{ "variant", 0, OPTION_LIST, "KEY=VALUE",
+	  "Set a variant key; commas separate several values", AT(render.variant_overrides),
+	  REACHES_STEP },
+	{ "ignore-recipe-variants", 0, OPTION_FLAG, NULL,
+	  "Ignore the variant files beside a recipe", AT(render.ignore_recipe_variants),
+	  REACHES_STEP },
+	{ "target-platform", 0, OPTION_TEXT, "PLATFORM", "The platform to render for",
+	  AT(render.target_platform), REACHES_STEP },
+	{ "build-num", 0, OPTION_INT, "N", "Give every output this build number", AT(build_number),
+	  REACHES_STEP },
+	{ 0 },
+};
+
+const struct option_spec match_options[] = {
+	{ "match", 0, OPTION_TEXT, "WHAT",
+	  "Use the commits and version of that build, to install beside it", AT(match),
+	  REACHES_STEP },
+	{ "prefix", 'p', OPTION_TEXT, "PREFIX",
+	  "With --match, the environment that WHAT is installed in", AT(match_prefix),
+	  REACHES_STEP },
+	{ "history", 0, OPTION_TEXT, "URL",
+	  "With --match, the repository to infer the commits from", AT(match_history),
+	  REACHES_STEP },
+	{ 0 },
+};
+
+const struct option_spec step_options[] = {
+	{ "channel", 'c', OPTION_LIST, "CHANNEL",
+	  "Take dependencies from here (default: your condarc's)", AT(channels), REACHES_STEP },
+	{ "env", 0, OPTION_LIST, "NAME=VALUE", "Set a variable for scripts", AT(env), REACHES_ENV },
+	{ "build-root", 0, OPTION_TEXT, "DIR",
+	  "Where steps run (default: $PKGTOOL_BUILD_ROOT, else /var/tmp/pkgtool-UID)",
+	  AT(build_root), REACHES_STEP },
+	{ "compiler-cache", 0, OPTION_TEXT, "sccache|ccache",
+	  "Compile through this cache; only sccache handles Rust", AT(compiler_cache),
+	  REACHES_STEP },
+	{ 0 },
+};
+
+const struct option_spec run_options[] = {
+	{ "launcher", 0, OPTION_TEXT, "WORDS",
+	  "Start every script and command through this (default: $PKGTOOL_LAUNCHER)",
+	  AT(run.launcher), REACHES_STEP },
+	{ "memory-limit", 0, OPTION_SIZE, "SIZE",
+	  "End a script or command whose processes together need more memory", AT(run.memory_limit),
+	  REACHES_STEP },
+	{ "timeout", 0, OPTION_DURATION, "TIME", "End a script or command that runs longer",
+	  AT(run.timeout_s), REACHES_STEP },
+	{ 0 },
+};
+
+const struct option_spec stage_options[] = {
+	{ "stages", 0, OPTION_FLAG, NULL,
+	  "Measure only between the START and STOP lines written to $PKGTOOL_STAGE_FIFO",
+	  AT(run.stages), REACHES_CHECKS },
+	{ 0 },
+};
+
+const struct option_spec whole_build_options[] = {
+	{ "output-dir", 0, OPTION_TEXT, "DIR",
+	  "Where packages, logs and metrics go (default: output)", AT(output_dir) },
+	{ "only", 0, OPTION_LIST, "NAME", "Build only this output, and what it needs", AT(only),
+	  REACHES_JOB },
+	{ "without", 0, OPTION_LIST, "NAME", "Leave out this output, and what needs it",
+	  AT(without), REACHES_JOB },
+	{ "jobs", 'j', OPTION_INT, "N", "Run up to N steps at once (default: 1)", AT(jobs),
+	  REACHES_JOB },
+	{ "test", 0, OPTION_TEXT, "skip|native|native-and-emulated", "Whether to run the tests",
+	  AT(test), REACHES_JOB },
+	{ "guard-tests", 0, OPTION_FLAG, NULL,
+	  "Build first, then run all tests under one hold of the guard", AT(guard_tests),
+	  REACHES_JOB },
+	{ "no-cache", 0, OPTION_FLAG, NULL, "Neither read nor write the step cache", AT(no_cache),
+	  REACHES_JOB },
+	{ "remote-cache", 0, OPTION_TEXT, "URL",
+	  "Share finished steps through this bucket or folder", AT(remote_cache), REACHES_JOB },
+	{ "explain", 0, OPTION_FLAG, NULL, "Say why each step runs", AT(explain), REACHES_JOB },
+	{ "keep-build", 0, OPTION_FLAG, NULL, "Keep the folder of each step that runs",
+	  AT(keep_build), REACHES_JOB },
+	{ "strict", 0, OPTION_FLAG, NULL, "Make every warning about a package an error", AT(strict),
+	  REACHES_CHECKS },
+	{ "max-file-size", 0, OPTION_SIZE, "SIZE", "Fail a package that holds a larger file",
+	  AT(budget.file), REACHES_CHECKS },
+	{ "max-package-size", 0, OPTION_SIZE, "SIZE", "Fail a package that is larger",
+	  AT(budget.package), REACHES_CHECKS },
+	{ "extra-meta", 0, OPTION_LIST, "KEY=VALUE", "Add this to about.json's extra",
+	  AT(extra_meta), REACHES_JOB },
+	{ "package-format", 0, OPTION_TEXT, "conda:LEVEL",
+	  "The zstd level: -7 to 22, min, max or default", AT(package_format), REACHES_JOB },
+	{ 0 },
+};
+
+const struct option_spec job_options[] = {
+	{ "build-platform", 0, OPTION_TEXT, "PLATFORM",
+	  "With --render-only, the platform that builds", AT(render.build_platform) },
+	{ "partition-count", 0, OPTION_INT, "N", "Split the steps into N partitions",
+	  AT(partition_count) },
+	{ "partition-index", 0, OPTION_INT, "I", "Build partition I, counting from 0",
+	  AT(partition_index) },
+	{ "series", 0, OPTION_TEXT, "NAME", "The series of the set (default: from VERSIONS)",
+	  AT(series) },
+	{ "fail-empty", 0, OPTION_FLAG, NULL,
+	  "Fail a script that installs nothing, as a nightly does", AT(empty_is_error),
+	  REACHES_JOB },
+	{ "refresh", 0, OPTION_FLAG, NULL,
+	  "Solve again to pick up new dependencies, as a nightly does", AT(refresh), REACHES_JOB },
+	{ 0 },
+};
+
+const struct option_spec *const build_option_groups[] = { recipe_options, match_options,
+							  step_options,   run_options,
+							  stage_options,  whole_build_options,
+							  job_options,    NULL };
+
+void build_options_spell_list(const char *option, const char *const *values, GPtrArray *words)
 {
-	if (given)
+	for (; values && *values; values++) {
 		strings_add(words, option);
+		g_ptr_array_add(words, str_redact(*values));
+	}
 }
 
-static void spell_text(GPtrArray *words, const char *option, const char *value)
+/* The value of an option that takes one, as it is typed; or NULL. */
+static char *value_of(const struct build_options *options, const struct option_spec *option)
 {
-	if (!value)
-		return;
-	strings_add(words, option);
-	g_ptr_array_add(words, str_redact(value));
+	switch (option->kind) {
+	case OPTION_INT:
+		return g_strdup_printf("%d", G_STRUCT_MEMBER(int, options, option->member));
+	case OPTION_SIZE:
+		return g_strdup_printf("%" G_GUINT64_FORMAT,
+				       G_STRUCT_MEMBER(uint64_t, options, option->member));
+	case OPTION_DURATION:
+		return g_strdup_printf("%.15g", G_STRUCT_MEMBER(double, options, option->member));
+	case OPTION_TEXT:
+		return g_strdup(G_STRUCT_MEMBER(const char *, options, option->member));
+	default:
+		return NULL;
+	}
 }
 
-static void spell_list(GPtrArray *words, const char *option, const char *const *values)
+static void spell(const struct build_options *options, const struct option_spec *option,
+		  GPtrArray *words)
 {
-	for (; values && *values; values++)
-		spell_text(words, option, *values);
+	g_autofree char *name = option->letter ? g_strdup_printf("-%c", option->letter)
+					       : g_strconcat("--", option->name, NULL);
+	g_autofree char *value = value_of(options, option);
+	g_autofree char *usual = value_of(&default_build_options, option);
+
+	if (option->kind == OPTION_FLAG && G_STRUCT_MEMBER(bool, options, option->member))
+		strings_add(words, name);
+	else if (option->kind == OPTION_LIST)
+		build_options_spell_list(
+			name, G_STRUCT_MEMBER(const char *const *, options, option->member), words);
+	else if (!str_equal(value, usual))
+		build_options_spell_list(name, STRV(value), words);
 }
 
-static void spell_number(GPtrArray *words, const char *option, double value, bool given)
+void build_options_spell(const struct build_options *options, unsigned reach, GPtrArray *words)
 {
-	if (!given)
-		return;
-	strings_add(words, option);
-	strings_addf(words, "%.15g", value);
-}
-
-void build_options_spell(const struct build_options *options, GPtrArray *words)
-{
-	const struct render_options *render = &options->render;
-	const struct run_settings *run = &options->run;
-
-	spell_list(words, "-r", render->recipes);
-	spell_list(words, "--recipe-dir", options->recipe_dirs);
-	spell_text(words, "--versions", options->versions);
-	spell_text(words, "--match", options->match);
-	spell_text(words, "--prefix", options->match_prefix);
-	spell_text(words, "--history", options->match_history);
-	spell_list(words, "-m", render->variant_files);
-	spell_list(words, "--variant", render->variant_overrides);
-	spell_flag(words, "--ignore-recipe-variants", render->ignore_recipe_variants);
-	spell_text(words, "--target-platform", render->target_platform);
-	spell_number(words, "--build-num", (double)render->build_number,
-		     render->override_build_number);
-	spell_list(words, "-c", options->channels);
-	spell_text(words, "--build-root", options->build_root);
-	spell_text(words, "--compiler-cache", options->compiler_cache);
-	spell_text(words, "--launcher", run->launcher);
-	spell_number(words, "--memory-limit", (double)run->memory_limit, run->memory_limit);
-	spell_number(words, "--timeout", run->timeout_s, run->timeout_s > 0);
-}
-
-void build_options_spell_env(const struct build_options *options, const char *option,
-			     GPtrArray *words)
-{
-	spell_list(words, option, options->env);
-}
-
-void build_options_spell_checks(const struct build_options *options, GPtrArray *words)
-{
-	const struct size_budget *budget = &options->budget;
-
-	spell_number(words, "--max-file-size", (double)budget->file, budget->file);
-	spell_number(words, "--max-package-size", (double)budget->package, budget->package);
-	spell_flag(words, "--stages", options->run.stages);
-	spell_flag(words, "--strict", options->strict);
-}
-
-void build_options_spell_run(const struct build_options *options, GPtrArray *words)
-{
-	g_autofree char *format = g_strdup_printf("conda:%d", options->level);
-
-	build_options_spell_env(options, "--env", words);
-	build_options_spell_checks(options, words);
-	spell_list(words, "--only", options->only);
-	spell_list(words, "--without", options->without);
-	spell_list(words, "--extra-meta", options->extra_meta);
-	spell_text(words, "--package-format", options->level ? format : NULL);
-	spell_text(words, "--remote-cache", options->remote_cache);
-	spell_text(words, "--test", options->skip_tests ? "skip" : NULL);
-	spell_number(words, "-j", options->jobs, options->jobs > 1);
-	spell_flag(words, "--guard-tests", options->guard_tests);
-	spell_flag(words, "--no-cache", options->no_cache);
-	spell_flag(words, "--explain", options->explain);
-	spell_flag(words, "--fail-empty", options->empty_is_error);
+	for (const struct option_spec *const *group = build_option_groups; *group; group++)
+		for (const struct option_spec *option = *group; option->name; option++)
+			if (option->reach & reach)
+				spell(options, option, words);
 }

@@ -3,9 +3,51 @@
 #include "base/str.h"
 #include "channel/output_index.h"
 #include "conda/tie.h"
-#include "steps/run_context.h"
 #include "steps/scheduler.h"
 #include "steps/step_report.h"
+#include "upstream/git/work_tree.h"
+
+json_t *run_context_repository(const struct build *build)
+{
+	if (!build->plan->steps->len)
+		return NULL;
+	g_autoptr(WorkTree) tree = work_tree_inspect(build->states[0].output->recipe_dir,
+						     STRV(build->output_dir), NULL);
+
+	if (!tree)
+		return NULL;
+	return json_pack("{so ss sb}", "url", json_text(tree->remote), "commit", tree->commit,
+			 "dirty", tree->dirty);
+}
+
+static json_t *describe_run(const char *engine, const char *id, const char *url)
+{
+	g_autofree char *public_url = str_redact(url);
+
+	return json_pack("{ss so so}", "engine", engine, "id", json_text(id), "url",
+			 json_text(public_url));
+}
+
+json_t *run_context_ci(void)
+{
+	const char *run = g_getenv("GITHUB_RUN_ID");
+
+	if (run) {
+		const char *server = g_getenv("GITHUB_SERVER_URL"),
+			   *repository = g_getenv("GITHUB_REPOSITORY");
+		g_autofree char *url = server && repository ? g_strjoin("/", server, repository,
+									"actions/runs", run, NULL)
+							    : NULL;
+
+		return describe_run("github", run, url);
+	}
+	if (g_getenv("CI_PIPELINE_ID"))
+		return describe_run("gitlab", g_getenv("CI_PIPELINE_ID"),
+				    g_getenv("CI_PIPELINE_URL"));
+	if (g_getenv("JENKINS_URL"))
+		return describe_run("jenkins", g_getenv("BUILD_ID"), g_getenv("BUILD_URL"));
+	return NULL;
+}
 
 static bool belongs_to(const char *name, const GPtrArray *ids)
 {
@@ -81,7 +123,7 @@ static bool has_other_packages(const struct build *build, const char *output_dir
 
 bool output_dir_offer_packages(struct build *build, const char *folder, GError **error)
 {
-	g_autoptr(json_t) no_changes = json_object();
+	g_autoptr(GHashTable) no_changes = output_changes_new();
 
 	if (!has_other_packages(build, folder, "noarch") &&
 	    !has_other_packages(build, folder, project_platform(build->project)))
@@ -114,20 +156,19 @@ static bool place_file(const char *from, const char *to, GError **error)
 struct handover {
 	const struct build *build;
 	struct set *set;
-	json_t *changes; /* to the index */
+	GHashTable *changes; /* to the index */
 };
 
-static bool deliver(struct handover *delivery, const struct local_package *package, json_t *sources,
-		    GError **error)
+static bool deliver(struct handover *delivery, const struct env_package *package,
+		    GPtrArray *sources, GError **error)
 {
-	g_autofree char *path = path_join(json_get_text(package->record, "subdir"),
-					  strrchr(package->path, '/') + 1);
+	g_autofree char *path = path_join(package->record->subdir, strrchr(package->path, '/') + 1);
 	g_autofree char *target = path_join(delivery->build->output_dir, path);
 
 	if (set_find(delivery->set, path))
 		return true;
 	set_add(delivery->set, path, package->record, sources);
-	json_object_set(delivery->changes, path, package->record);
+	g_hash_table_insert(delivery->changes, g_strdup(path), package_record_ref(package->record));
 	return place_file(package->path, target, error);
 }
 
@@ -139,9 +180,9 @@ static bool withhold(struct handover *delivery, const struct step_state *state, 
 
 	delivery->set->complete = false;
 	strings_add_unique(delivery->set->missing, state->output->name);
-	if (!state->rejected || !fs_exists(target))
+	if (!state->result.rejected || !fs_exists(target))
 		return true;
-	json_object_set_new(delivery->changes, path, json_null());
+	g_hash_table_insert(delivery->changes, g_strdup(path), NULL);
 	return fs_remove(target, error);
 }
 
@@ -154,32 +195,35 @@ static bool deliver_step(struct handover *delivery, const struct step_state *sta
 	json_array_append_new(delivery->set->steps, step_report_json(delivery->build, state));
 	if (state->output->is_staging)
 		return true;
-	if (state->phase != PHASE_DONE)
+	if (state->progress.phase != PHASE_DONE)
 		return withhold(delivery, state, error);
-	return deliver(delivery, &state->package, json_object_get(state->provenance, "sources"),
-		       error);
-}
-
-static bool deliver_ties(struct handover *delivery, const struct step_state *state, GError **error)
-{
-	for (guint i = 0; state->phase == PHASE_DONE && i < state->ties->len; i++)
-		if (!deliver(delivery, state->ties->pdata[i], NULL, error))
+	for (guint i = 0; i < state->result.artifacts->len; i++)
+		if (!deliver(delivery, state->result.artifacts->pdata[i],
+			     state->setup.provenance->sources, error))
 			return false;
 	return true;
 }
 
-/* The same in every share that was built from the same inputs with the same choices. */
+static bool deliver_ties(struct handover *delivery, const struct step_state *state, GError **error)
+{
+	for (guint i = 0; state->progress.phase == PHASE_DONE && i < state->setup.ties->len; i++)
+		if (!deliver(delivery, state->setup.ties->pdata[i], NULL, error))
+			return false;
+	return true;
+}
+
+/* The same in every partition that was built from the same inputs with the same choices. */
 static char *plan_digest(const struct build *build, const char *input_digest)
 {
-	g_autoptr(json_t) plan = json_pack("[s i]", input_digest, build->options->share_count);
+	g_autoptr(json_t) plan = json_pack("[s i]", input_digest, build->options->partition_count);
 
 	for (guint i = 0; i < build->plan->steps->len; i++) {
 		const struct step *step = plan_step(build->plan, i);
 		g_autofree char *path = output_package_path(step->output);
 
 		json_array_append_new(
-			plan,
-			json_pack("[s i]", path, step->role == STEP_LEFT_OUT ? -1 : step->share));
+			plan, json_pack("[s i]", path,
+					step->role == STEP_LEFT_OUT ? -1 : step->partition));
 	}
 	return json_sha256(plan);
 }
@@ -196,16 +240,17 @@ static struct set *describe_set(const struct build *build, const char *input_dig
 	set->ci = run_context_ci();
 	if (!set->steps)
 		set->steps = json_array();
-	if (options->share_count)
-		set->share = (struct set_share){ options->share_index, options->share_count,
-						 plan_digest(build, input_digest) };
+	if (options->partition_count)
+		set->partition =
+			(struct set_partition){ options->partition_index, options->partition_count,
+						plan_digest(build, input_digest) };
 	return set;
 }
 
 struct set *output_dir_finish(struct build *build, const char *input_digest, GError **error)
 {
 	g_autoptr(Set) set = describe_set(build, input_digest);
-	g_autoptr(json_t) changes = json_object();
+	g_autoptr(GHashTable) changes = output_changes_new();
 	struct handover delivery = { build, set, changes };
 
 	scheduler_skip_dependents(build);

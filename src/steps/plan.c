@@ -1,8 +1,119 @@
 #include "steps/plan.h"
 
 #include "base/str.h"
-#include "recipe/output/variant_text.h"
-#include "steps/partition.h"
+#include "recipe/output/variant.h"
+
+/* Disjoint sets of step indexes. A group is named by its first step. */
+struct groups {
+	const struct plan *plan;
+	size_t *parent;
+};
+
+static size_t group_of(const struct groups *groups, size_t index)
+{
+	while (groups->parent[index] != index)
+		index = groups->parent[index];
+	return index;
+}
+
+static void join(const struct groups *groups, size_t a, size_t b)
+{
+	a = group_of(groups, a);
+	b = group_of(groups, b);
+	groups->parent[MAX(a, b)] = MIN(a, b);
+}
+
+/* The members with this name, in the group of `near` or, for NULL, anywhere. */
+static size_t count_variants(const struct groups *groups, const char *name, const struct step *near)
+{
+	size_t count = 0;
+
+	for (guint i = 0; i < groups->plan->steps->len; i++) {
+		const struct step *step = plan_step(groups->plan, i);
+
+		count += step->role == STEP_MEMBER && str_equal(step->output->name, name) &&
+			 (!near || group_of(groups, i) == group_of(groups, near->index));
+	}
+	return count;
+}
+
+/*
+ * A profiler goes with one variant of the runtime that its test needs. Many variants that all
+ * need one package stay apart, and each partition builds that package for its own tests.
+ */
+static bool goes_with_for_tests(const struct groups *groups, const struct step *step,
+				const struct step *target)
+{
+	const char *name = target->output->name;
+
+	return step_has_tests(step) && !count_variants(groups, name, step) &&
+	       count_variants(groups, step->output->name, NULL) <=
+		       count_variants(groups, name, NULL);
+}
+
+static void join_along_edges(const struct groups *groups, bool for_tests)
+{
+	for (guint i = 0; i < groups->plan->steps->len; i++) {
+		const struct step *step = plan_step(groups->plan, i);
+		const GArray *edges = step->output->edges;
+
+		for (guint j = 0; step->role == STEP_MEMBER && j < edges->len; j++) {
+			const struct output_edge *edge =
+				&g_array_index(edges, struct output_edge, j);
+			const struct step *target = plan_step(groups->plan, edge->target->index);
+
+			if (target->role == STEP_MEMBER &&
+			    (for_tests ? goes_with_for_tests(groups, step, target)
+				       : edge->kinds & EDGE_BINDING))
+				join(groups, i, target->index);
+		}
+	}
+}
+
+/* The first index of the largest or smallest value. */
+static size_t extreme(const size_t *values, size_t count, bool largest)
+{
+	size_t best = 0;
+
+	for (size_t i = 1; i < count; i++)
+		if (largest ? values[i] > values[best] : values[i] < values[best])
+			best = i;
+	return best;
+}
+
+/* The largest group goes to the emptiest partition, until none is left. */
+static int deal_groups(const struct groups *groups, size_t partition_count)
+{
+	size_t count = groups->plan->steps->len;
+	g_autofree size_t *sizes = g_new0(size_t, count + 1);
+	g_autofree size_t *loads = g_new0(size_t, partition_count);
+	int dealt = 0;
+
+	for (size_t i = 0; i < count; i++)
+		sizes[group_of(groups, i)] += plan_step(groups->plan, i)->role == STEP_MEMBER;
+	for (size_t group; sizes[group = extreme(sizes, count, true)]; dealt++) {
+		size_t partition = extreme(loads, partition_count, false);
+
+		for (size_t i = group; i < count; i++)
+			if (group_of(groups, i) == group)
+				plan_step(groups->plan, i)->partition = (int)partition;
+		loads[partition] += sizes[group];
+		sizes[group] = 0;
+	}
+	return dealt;
+}
+
+int partition_assign(const struct plan *plan, int partition_count)
+{
+	g_autofree size_t *parent = g_new(size_t, plan->steps->len);
+	struct groups groups = { plan, parent };
+
+	for (guint i = 0; i < plan->steps->len; i++)
+		parent[i] = i;
+	join_along_edges(&groups, false);
+	join_along_edges(&groups, true);
+	return deal_groups(&groups, MIN((size_t)partition_count, plan->steps->len + 1));
+}
 
 /* Run exports can turn a host package into a run dependency, so those edges count as well. */
 #define EDGES_TO_BUILD (EDGE_BUILD | EDGE_HOST | EDGE_STAGING)
@@ -17,11 +128,12 @@ char *output_package_path(const struct output *output)
 
 bool step_has_tests(const struct step *step)
 {
-	const json_t *tests = output_get(step->output, "tests");
+	for (guint i = 0; i < step->output->recipe->tests->len; i++) {
+		const struct recipe_test *test = step->output->recipe->tests->pdata[i];
 
-	for (size_t i = 0; i < json_array_size(tests); i++)
-		if (!json_object_get(json_array_get(tests, i), "package_contents"))
+		if (test->kind != TEST_CONTENTS)
 			return true;
+	}
 	return false;
 }
 
@@ -166,12 +278,12 @@ static void choose_members(const struct plan *plan, const struct build_options *
 	add_members_needs(plan, STEP_MEMBER, options);
 }
 
-static void keep_one_share(const struct plan *plan, const struct build_options *options)
+static void keep_one_partition(const struct plan *plan, const struct build_options *options)
 {
 	for (guint i = 0; i < plan->steps->len; i++) {
 		struct step *step = plan_step(plan, i);
 
-		if (step->role == STEP_MEMBER && step->share != options->share_index)
+		if (step->role == STEP_MEMBER && step->partition != options->partition_index)
 			step->role = STEP_ELSEWHERE;
 	}
 	add_members_needs(plan, STEP_SUPPORT, options);
@@ -267,9 +379,9 @@ struct plan *plan_new(const GPtrArray *outputs, const struct build_options *opti
 	for (guint i = 0; i < plan->steps->len; i++)
 		find_needs(plan, plan_step(plan, i), options->match != NULL);
 	choose_members(plan, options);
-	plan->group_count = partition_assign(plan, MAX(options->share_count, 1));
-	if (options->share_count)
-		keep_one_share(plan, options);
+	plan->group_count = partition_assign(plan, MAX(options->partition_count, 1));
+	if (options->partition_count)
+		keep_one_partition(plan, options);
 	for (guint i = 0; i < plan->steps->len; i++) {
 		struct step *step = plan_step(plan, i);
 

@@ -1,13 +1,25 @@
 /* Which steps a run has, and what each waits for. Pure. */
 #pragma once
 
+#include "recipe/output/settings.h"
 #include "steps/options.h"
-#include "steps/output_settings.h"
+
+/* Splits a plan's steps into partitions for separate machines. Pure, so that all machines agree. */
+
+typedef struct plan {
+	const GPtrArray *outputs; /* borrowed */
+	GPtrArray *steps;         /* one for each output, dependencies first */
+	int group_count;          /* the most partitions that would all have work */
+} Plan;
+
+/* Sets each member's `partition`, and returns the number of groups of steps that must stay
+ * together. */
+int partition_assign(const struct plan *plan, int partition_count);
 
 enum step_role {
 	STEP_LEFT_OUT,  /* by --only or --without, which makes the set incomplete */
-	STEP_ELSEWHERE, /* in another share */
-	STEP_SUPPORT,   /* built for this share's other steps; another share delivers it */
+	STEP_ELSEWHERE, /* in another partition */
+	STEP_SUPPORT,   /* built for this partition's other steps; another partition delivers it */
 	STEP_MEMBER,
 };
 
@@ -18,7 +30,7 @@ struct step {
 	struct step *stage; /* the step whose files it inherits, or NULL */
 	struct output_settings settings;
 	enum step_role role;
-	int share;
+	int partition;
 
 	/* Borrowed steps of this run, in plan order: those that its script may use... */
 	GPtrArray *build_needs;
@@ -28,12 +40,6 @@ struct step {
 	GPtrArray *test_needs;
 	bool lacks_run_needs; /* an output that it depends on is not built in this run */
 };
-
-typedef struct plan {
-	const GPtrArray *outputs; /* borrowed */
-	GPtrArray *steps;         /* one for each output, dependencies first */
-	int group_count;          /* the most shares that would all have work */
-} Plan;
 
 /* `outputs` outlives the plan. An unknown name in --only or --without is ERR_INVALID. */
 struct plan *plan_new(const GPtrArray *outputs, const struct build_options *options,

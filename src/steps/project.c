@@ -6,7 +6,8 @@
 #include "base/str.h"
 #include "conda/platform.h"
 #include "recipe/output/output.h"
-#include "recipe/output/variant_text.h"
+#include "recipe/output/variant.h"
+#include "recipe/render.h"
 #include "steps/match.h"
 #include "steps/recipe_folder.h"
 #include "steps/workspace.h"
@@ -36,7 +37,7 @@ static bool add_default_recipes(GPtrArray *recipes, GError **error)
 
 static bool find_recipes(struct project *project, GError **error)
 {
-	const struct build_options *options = &project->options;
+	const struct build_options *options = project->options;
 
 	for (const char *const *path = options->render.recipes; path && *path; path++)
 		strings_add_unique(project->recipes, *path);
@@ -48,7 +49,7 @@ static bool find_recipes(struct project *project, GError **error)
 
 static bool load_nearest_versions(struct project *project, const char *start, GError **error)
 {
-	g_autofree char *path = versions_file_find(project->options.versions, start);
+	g_autofree char *path = versions_file_find(project->options->versions, start);
 
 	if (!path)
 		return true;
@@ -75,10 +76,13 @@ struct project *project_of_outputs(const struct build_options *options, GPtrArra
 {
 	struct project *project = g_new(struct project, 1);
 
-	*project = (struct project){ .options = *options,
+	*project = (struct project){ .options = options,
+				     .build_number = options->build_number,
 				     .recipes = strings_new(),
 				     .outputs = outputs,
-				     .folder_files = json_object(),
+				     .folder_files =
+					     g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+								   (GDestroyNotify)text_map_free),
 				     .opened_at = time(NULL) };
 	return project;
 }
@@ -101,7 +105,8 @@ void project_free(struct project *project)
 	g_clear_pointer(&project->versions, versions_file_free);
 	g_clear_pointer(&project->ignored, g_ptr_array_unref);
 	g_ptr_array_unref(project->recipes);
-	json_decref(project->folder_files);
+	g_hash_table_unref(project->folder_files);
+	text_map_free(project->pinned);
 	g_free(project->versions_copy);
 	g_free(project->matched_channel);
 	g_free(project);
@@ -109,8 +114,8 @@ void project_free(struct project *project)
 
 static bool complete_pins(struct project *project, enum pins_purpose purpose, GError **error)
 {
-	if (project->options.match)
-		return match_set_pins(project->versions, &project->options,
+	if (project->options->match)
+		return match_set_pins(project->versions, project->options,
 				      &project->matched_channel, error);
 	return !project->versions || pins_complete(project->versions, purpose, error);
 }
@@ -121,12 +126,14 @@ bool project_render(struct project *project, enum pins_purpose purpose, GError *
 
 	if (is_first && !complete_pins(project, purpose, error))
 		return false;
-	g_autoptr(json_t) values =
-		project->versions ? pins_variant_values(project->versions) : NULL;
-	struct render_options render = project->options.render;
+
+	struct render_options render = project->options->render;
 
 	render.recipes = strings_vector(project->recipes);
-	render.variant_values = values;
+	g_clear_pointer(&project->pinned, text_map_free);
+	render.variant_values = project->pinned = pins_variant_values(project->versions);
+	render.override_build_number = project->build_number != NO_BUILD_NUMBER;
+	render.build_number = project->build_number;
 	g_clear_pointer(&project->outputs, g_ptr_array_unref);
 	project->outputs = recipe_render(&render, error);
 	if (project->outputs && is_first)
@@ -139,8 +146,8 @@ bool project_record_pins(struct project *project, GError **error)
 	if (!project->versions)
 		return true;
 	str_replace(&project->versions_copy,
-		    path_join(project->options.output_dir, VERSIONS_FILE_NAME));
-	project->options.versions = project->versions_copy;
+		    path_join(project->options->output_dir, VERSIONS_FILE_NAME));
+
 	g_autofree char *copy = path_resolve(project->versions_copy);
 	g_autofree char *original = path_resolve(project->versions->text->path);
 
@@ -168,10 +175,10 @@ static void add_output_dirs_in(GPtrArray *folders, const char *parent)
 static const char *const *ignored_folders(struct project *project)
 {
 	if (!project->ignored) {
-		const struct build_options *options = &project->options;
+		const struct build_options *options = project->options;
 		g_autofree char *cache = settings_cache_dir(NULL);
 		g_autofree char *root = workspace_root(options->build_root);
-		const char *folders[] = { options->output_dir, options->destination, cache, root,
+		const char *folders[] = { options->output_dir, project->destination, cache, root,
 					  project->versions ? project->versions->nightly.channel
 							    : NULL };
 
@@ -187,28 +194,21 @@ static const char *const *ignored_folders(struct project *project)
 	return strings_vector(project->ignored);
 }
 
-struct source_resolver *project_resolver(struct project *project)
+const struct text_map *project_recipe_files(struct project *project, const struct output *output,
+					    GError **error)
 {
-	if (!project->resolver)
-		project->resolver =
-			source_resolver_new(project->versions, ignored_folders(project));
-	return project->resolver;
-}
-
-json_t *project_recipe_files(struct project *project, const struct output *output, GError **error)
-{
-	json_t *files = json_object_get(project->folder_files, output->recipe_dir);
+	struct text_map *files = g_hash_table_lookup(project->folder_files, output->recipe_dir);
 
 	if (!files &&
 	    (files = recipe_folder_scan(output->recipe_dir, ignored_folders(project), error)))
-		json_object_set_new_nocheck(project->folder_files, output->recipe_dir, files);
+		g_hash_table_insert(project->folder_files, g_strdup(output->recipe_dir), files);
 	return files;
 }
 
 bool project_recipe_was_edited(const struct project *project, const struct output *output)
 {
 	g_autofree char *path = recipe_folder_changed_file(
-		output->recipe_dir, json_object_get(project->folder_files, output->recipe_dir),
+		output->recipe_dir, g_hash_table_lookup(project->folder_files, output->recipe_dir),
 		project->opened_at);
 
 	if (path)
@@ -221,8 +221,8 @@ const char *project_series(const struct project *project)
 {
 	const struct versions_file *versions = project->versions;
 
-	if (project->options.series)
-		return project->options.series;
+	if (project->options->series)
+		return project->options->series;
 	if (versions && versions->nightly.series)
 		return versions->nightly.series;
 	if (versions && versions->pins->len)
@@ -234,42 +234,28 @@ const char *project_series(const struct project *project)
 
 const char *project_platform(const struct project *project)
 {
-	const char *chosen = project->options.render.target_platform;
+	const char *chosen = project->options->render.target_platform;
 
-	return chosen && !str_equal(chosen, "noarch") ? chosen : platform_native();
+	return chosen && !str_equal(chosen, "noarch") ? chosen : project->options->machine;
 }
 
-json_t *output_script_variant(const struct output *output)
+struct build_options project_options_now(const struct project *project,
+					 const struct build_options *given)
 {
-	json_t *variant = json_copy(output->used);
-	const char *key;
-	json_t *value;
+	struct build_options options = *given;
 
-	json_object_foreach(output->used, key, value)
-		if (g_str_has_prefix(key, "__"))
-			json_object_del(variant, key);
-	json_object_foreach(output->subpackages, key, value) {
-		g_autofree char *normalised = g_strdelimit(g_strdup(key), "-.", '_');
-		g_autofree char *exact = g_strjoin(" ", json_get_text(value, "version"),
-						   json_get_text(value, "build_string"), NULL);
-
-		if (str_equal(json_get_text(variant, key), exact))
-			json_object_del(variant, key);
-		if (str_equal(json_get_text(variant, normalised), exact))
-			json_object_del(variant, normalised);
-	}
-	return variant;
+	options.build_number = (int)project->build_number;
+	options.versions = project->versions_copy ?: given->versions;
+	return options;
 }
 
-json_t *output_unpinned_variant(const struct output *output, const struct versions_file *versions)
+GPtrArray *project_sources(struct project *project, const struct output *output, GError **error)
 {
-	json_t *variant = output_script_variant(output);
-	g_autoptr(json_t) pinned = versions ? pins_variant_values(versions) : NULL;
-	const char *key;
-	json_t *value;
+	struct source_owner recipe = { output->recipe_name, output->recipe_path,
+				       output->recipe_dir };
 
-	json_object_foreach(pinned, key, value)
-		if (json_equal(json_object_get(variant, key), value))
-			json_object_del(variant, key);
-	return variant;
+	if (!project->resolver)
+		project->resolver =
+			source_resolver_new(project->versions, ignored_folders(project));
+	return sources_resolve(project->resolver, output->recipe->sources, &recipe, error);
 }

@@ -6,17 +6,26 @@
 #include "upstream/source/kinds.h"
 #include "upstream/source/source.h"
 
+/* Held while a build writes to an output directory, and left as its mark. */
+#define OUTPUT_DIR_LOCK ".build.lock"
+
 typedef struct project {
-	struct build_options options;   /* a copy, in which a nightly sets pins and build number */
-	GPtrArray *recipes;             /* string list */
-	struct versions_file *versions; /* NULL if there is none */
-	GPtrArray *outputs;             /* of struct output, once rendered */
+	const struct build_options *options; /* borrowed */
+	GPtrArray *recipes;                  /* string list */
+	struct versions_file *versions;      /* NULL if there is none */
+	GPtrArray *outputs;                  /* of struct output, once rendered */
 	struct source_resolver *resolver;
 	char *matched_channel; /* where tests get the build of --match; may be NULL */
 
+	struct text_map *pinned; /* the variant values that the pins give, once rendered */
+
+	/* A nightly sets these. */
+	int64_t build_number;    /* for the next rendering, or NO_BUILD_NUMBER */
+	const char *destination; /* the channel that it goes to */
+
 	/* Private. */
-	GPtrArray *ignored;   /* the folders that we write to, which are never inputs */
-	json_t *folder_files; /* recipe folder to its recipe_folder_scan */
+	GPtrArray *ignored;       /* the folders that we write to, which are never inputs */
+	GHashTable *folder_files; /* recipe folder to its recipe_folder_scan */
 	char *versions_copy;
 	time_t opened_at;
 } Project;
@@ -35,11 +44,17 @@ bool project_render(struct project *project, enum pins_purpose purpose, GError *
 /* Writes the pins to VERSIONS in the output directory, and has printed commands name that file. */
 bool project_record_pins(struct project *project, GError **error);
 
-/* The resolver for all sources of this run. Not thread-safe, like the next one. */
-struct source_resolver *project_resolver(struct project *project);
+/* `given`, with the build number and VERSIONS file that another command needs to do the same. */
+struct build_options project_options_now(const struct project *project,
+					 const struct build_options *given);
+
+/* An output's struct sources, from one resolver for the whole run. Not thread-safe, like the next.
+ */
+GPtrArray *project_sources(struct project *project, const struct output *output, GError **error);
 
 /* The borrowed recipe_folder_scan of an output's recipe. */
-json_t *project_recipe_files(struct project *project, const struct output *output, GError **error);
+const struct text_map *project_recipe_files(struct project *project, const struct output *output,
+					    GError **error);
 
 /* True, with a warning, if one of those files is no longer as it was scanned. Thread-safe. */
 bool project_recipe_was_edited(const struct project *project, const struct output *output);
@@ -47,12 +62,3 @@ bool project_recipe_was_edited(const struct project *project, const struct outpu
 /* The name of its series; borrowed. Call it after rendering. */
 const char *project_series(const struct project *project);
 const char *project_platform(const struct project *project);
-
-/*
- * The variant values that an output reads, without its exact pins and virtual packages: those
- * change with a build number or a run requirement, which no script sees.
- */
-json_t *output_script_variant(const struct output *output);
-
-/* The same without the values that pins gave. `versions` may be NULL. */
-json_t *output_unpinned_variant(const struct output *output, const struct versions_file *versions);

@@ -1,32 +1,178 @@
 #include "steps/rebuild.h"
 
 #include "base/archive/extract.h"
+#include "base/fs.h"
 #include "base/hash.h"
+#include "base/json.h"
+#include "base/repo_url.h"
+#include "base/report.h"
 #include "base/str.h"
 #include "base/yaml/yaml.h"
+#include "conda/foreign_provenance.h"
 #include "conda/provenance.h"
+#include "recipe/render.h"
+#include "recipe/saved_output.h"
 #include "steps/build.h"
 #include "steps/metadata.h"
-#include "steps/rebuild_sources.h"
-#include "steps/tree_compare.h"
 #include "steps/workspace.h"
+#include "upstream/git/checkout.h"
+#include "upstream/git/work_tree.h"
 
-#define RENDERED_RECIPE "recipe/rendered_recipe.yaml"
+/* The folder, in the project around us, of the recipe that the package has a copy of. */
+static char *find_recipe_folder(const struct output *output)
+{
+	g_autofree char *wanted = fs_read(output->recipe_path, JSON_MAX_BYTES, NULL, NULL);
+	g_autoptr(GPtrArray) recipes = recipe_find_all("recipes", NULL) ?: strings_new();
+
+	strings_add(recipes, "recipe.yaml");
+	for (guint i = 0; wanted && i < recipes->len; i++) {
+		g_autofree char *text = fs_read(recipes->pdata[i], JSON_MAX_BYTES, NULL, NULL);
+
+		if (str_equal(text, wanted))
+			return g_path_get_dirname(recipes->pdata[i]);
+	}
+	return NULL;
+}
+
+/* The clean commit that the package records for this repository, or NULL. */
+static const char *recorded_commit(const struct provenance *provenance, struct repo *repo)
+{
+	for (guint i = 0; i < provenance->sources->len; i++) {
+		const struct provenance_source *recorded = provenance->sources->pdata[i];
+
+		if (!recorded->via && repo_need_commit(repo, recorded->commit, NULL))
+			return recorded->dirty ? NULL : recorded->commit;
+	}
+	return NULL;
+}
+
+/* A path in a work tree that has moved on is taken from a checkout of the recorded commit. */
+static bool rewind_path(char **address, const struct rebuild_origin *origin, GError **error)
+{
+	g_autofree char *path = **address == '/' ? path_resolve(*address) : NULL;
+	g_autoptr(WorkTree) tree =
+		path && fs_is_dir(path) ? work_tree_inspect(path, NULL, NULL) : NULL;
+	g_autoptr(Repo) own = tree ? repo_open_in_place(tree->root, NULL) : NULL;
+	const char *commit = own ? recorded_commit(origin->provenance, own) : NULL;
+
+	if (!commit || (str_equal(commit, tree->commit) && !tree->dirty))
+		return true;
+	g_autofree char *checkout = path_join(origin->scratch, commit);
+	g_autoptr(Repo) mirror = repo_open(tree->root, error);
+
+	report_info("taking %s as it was at " SHORT_COMMIT, path, commit);
+	str_replace(address, path_join(checkout, path_within(path, tree->root)));
+	return mirror &&
+	       (fs_exists(checkout) || (repo_need_commit(mirror, commit, error) &&
+					repo_checkout(mirror, commit, checkout, false, error)));
+}
+
+/* Where a source that is relative to the original recipe is now; any other stays as it is. */
+static char *absolute_address(const struct source_spec *source, const struct output *output,
+			      const struct rebuild_origin *origin, GError **error)
+{
+	const char *written = source->address ?: "";
+
+	/* The package's copy of the recipe's folder holds a path that is within it. */
+	if (!repo_url_is_relative(written) ||
+	    (!origin->recipe_folder && source->kind == SOURCE_PATH && path_is_contained(written)))
+		return g_strdup(written);
+	g_autofree char *folder = g_strdup(origin->recipe_folder) ?: find_recipe_folder(output);
+
+	if (!folder) {
+		fail(error, ERR_INVALID, "the source %s is relative to a recipe that is not here",
+		     written);
+		return or_null(fail_hint(error, "name the recipe's folder with -r"));
+	}
+	g_autofree char *absolute = path_resolve(folder);
+
+	return g_canonicalize_filename(written, absolute);
+}
+
+bool rebuild_fix_sources(const struct output *output, const json_t *finalized,
+			 const struct rebuild_origin *origin, GError **error)
+{
+	GPtrArray *sources = output->recipe->sources;
+
+	for (guint i = 0; i < sources->len; i++) {
+		struct source_spec *source = sources->pdata[i];
+
+		if (source->kind == SOURCE_URL)
+			continue;
+		g_autofree char *address = absolute_address(source, output, origin, error);
+
+		/* A branch or tag may have moved since. */
+		const char *commit = json_get_text(json_array_get(finalized, i), "rev");
+
+		if (!address ||
+		    (source->kind == SOURCE_PATH && !rewind_path(&address, origin, error)))
+			return false;
+		sources->pdata[i] = source_spec_moved(source, address, commit);
+		source_spec_unref(source);
+	}
+	return true;
+}
+
+static enum walk_action note_entry(const struct walk_entry *entry, void *files, GError **error)
+{
+	if (S_ISDIR(entry->info.st_mode))
+		return WALK_CONTINUE;
+	g_autofree char *content = S_ISLNK(entry->info.st_mode)
+					   ? g_file_read_link(entry->path, error)
+					   : hash_file(HASH_SHA256, entry->path, error);
+
+	if (!content)
+		return WALK_FAIL;
+	json_object_set_new_nocheck(files, entry->relative,
+				    json_pack("[o i]", json_text(content),
+					      (int)(entry->info.st_mode & (S_IFMT | S_IXUSR))));
+	return WALK_CONTINUE;
+}
+
+static void add_difference(json_t *differences, const char *path, const char *change)
+{
+	json_array_append_new(differences,
+			      json_pack("{so ss}", "path", json_text(path), "change", change));
+}
+
+json_t *trees_compare(const char *before, const char *after, GError **error)
+{
+	g_autoptr(json_t) old_files = json_object();
+	g_autoptr(json_t) new_files = json_object();
+	const char *path;
+	json_t *state;
+
+	if (!fs_walk(before, note_entry, old_files, error) ||
+	    !fs_walk(after, note_entry, new_files, error))
+		return NULL;
+	json_t *differences = json_array();
+
+	json_object_foreach(old_files, path, state)
+		if (!json_equal(state, json_object_get(new_files, path)))
+			add_difference(differences, path,
+				       json_object_get(new_files, path) ? "changed" : "removed");
+	json_object_foreach(new_files, path, state)
+		if (!json_object_get(old_files, path))
+			add_difference(differences, path, "added");
+	return differences;
+}
 
 struct original {
 	char *folder; /* where it is extracted */
 	struct package_info *info;
-	json_t *index, *record, *rendered, *provenance;
+	struct package_record *index;
+	struct provenance *provenance;
+	json_t *record, *rendered;
 };
 
 static void original_clear(struct original *original)
 {
 	g_free(original->folder);
 	g_clear_pointer(&original->info, package_info_free);
-	json_decref(original->index);
+	package_record_unref(original->index);
 	json_decref(original->record);
 	json_decref(original->rendered);
-	json_decref(original->provenance);
+	provenance_free(original->provenance);
 }
 
 static bool original_read(struct original *original, const char *package, GError **error)
@@ -104,9 +250,9 @@ static void replay_inputs(struct build *build, const struct original *original)
 		const char *key = state->output->is_staging ? "finalized_cache_dependencies"
 							    : "finalized_dependencies";
 
-		state->recorded_dependencies = json_object_get(original->rendered, key);
-		state->timestamp = json_get_int(original->index, "timestamp") / 1000;
-		str_replace(&state->workspace_name,
+		state->setup.recorded_dependencies = json_object_get(original->rendered, key);
+		state->setup.timestamp = original->index->timestamp / 1000;
+		str_replace(&state->setup.workspace_name,
 			    g_strdup(json_get_text(original->record, "workspace")));
 		/* The original passed its checks beside its siblings, which are not here. */
 		plan_step(build->plan, i)->lacks_run_needs = true;
@@ -144,7 +290,7 @@ static char *build_again(const struct rebuild_request *request, const struct ori
 	options.level = (int)json_get_int(original->record, "compression_level");
 	options.no_cache = options.skip_tests = true;
 	g_autoptr(Project) project = project_of_outputs(&options, outputs);
-	g_autoptr(Build) build = build_open(project, error);
+	g_autoptr(Build) build = build_open(project, &options, error);
 
 	if (!build)
 		return NULL;

@@ -51,29 +51,30 @@ static gpointer work(gpointer data)
 	struct step_state *state = job->state;
 	gint64 start = g_get_monotonic_time();
 
-	state->task = task_begin("%s", state->step->id);
+	state->progress.task = task_begin("%s", state->step->id);
 	if (job->verifies)
-		state->rejected = !verify(job->scheduler, state, &job->error);
+		state->result.rejected = !verify(job->scheduler, state, &job->error);
 	else
 		step_build(job->scheduler->build, state, &job->error);
-	g_clear_pointer(&state->task, task_end);
-	state->wall_s += seconds_since(start);
+	g_clear_pointer(&state->progress.task, task_end);
+	state->result.wall_s += seconds_since(start);
 	g_async_queue_push(job->scheduler->finished, job);
 	return NULL;
 }
 
 static bool is_lost(const struct step_state *state)
 {
-	return state->phase == PHASE_FAILED || state->phase == PHASE_SKIPPED;
+	return state->progress.phase == PHASE_FAILED || state->progress.phase == PHASE_SKIPPED;
 }
 
 /* What the step's next job waits for. */
 static const GPtrArray *needs_of(const struct build *build, const struct step_state *state)
 {
-	if (state->phase == PHASE_WAITING)
+	if (state->progress.phase == PHASE_WAITING)
 		return state->step->build_needs;
-	return state->phase == PHASE_BUILT && runs_tests(build, state) ? state->step->test_needs
-								       : state->step->run_needs;
+	return state->progress.phase == PHASE_BUILT && runs_tests(build, state)
+		       ? state->step->test_needs
+		       : state->step->run_needs;
 }
 
 static bool skip_if_need_is_lost(const struct build *build, struct step_state *state,
@@ -85,7 +86,7 @@ static bool skip_if_need_is_lost(const struct build *build, struct step_state *s
 		if (!is_lost(need))
 			continue;
 		step_report_skipped(state, need);
-		state->phase = PHASE_SKIPPED;
+		state->progress.phase = PHASE_SKIPPED;
 		return true;
 	}
 	return false;
@@ -98,8 +99,9 @@ void scheduler_skip_dependents(struct build *build)
 		for (guint i = 0; i < build->plan->steps->len; i++) {
 			struct step_state *state = &build->states[i];
 
-			if (state->phase == PHASE_WAITING || state->phase == PHASE_BUILT ||
-			    state->phase == PHASE_DONE)
+			if (state->progress.phase == PHASE_WAITING ||
+			    state->progress.phase == PHASE_BUILT ||
+			    state->progress.phase == PHASE_DONE)
 				changed |=
 					skip_if_need_is_lost(build, state,
 							     needs_of(build, state)) ||
@@ -111,8 +113,8 @@ void scheduler_skip_dependents(struct build *build)
 static bool shares_busy_workspace(const struct build *build, const struct step_state *state)
 {
 	for (guint i = 0; i < build->plan->steps->len; i++)
-		if (build->states[i].phase == PHASE_BUILDING &&
-		    str_equal(build->states[i].workspace_name, state->workspace_name))
+		if (build->states[i].progress.phase == PHASE_BUILDING &&
+		    str_equal(build->states[i].setup.workspace_name, state->setup.workspace_name))
 			return true;
 	return false;
 }
@@ -121,16 +123,17 @@ static bool is_ready(const struct scheduler *scheduler, const struct step_state 
 {
 	const struct build *build = scheduler->build;
 
-	if (state->phase != PHASE_WAITING && state->phase != PHASE_BUILT)
+	if (state->progress.phase != PHASE_WAITING && state->progress.phase != PHASE_BUILT)
 		return false;
-	if (state->phase == PHASE_BUILT && scheduler->tests_wait && runs_tests(build, state))
+	if (state->progress.phase == PHASE_BUILT && scheduler->tests_wait &&
+	    runs_tests(build, state))
 		return false;
 	const GPtrArray *needs = needs_of(build, state);
 
 	for (guint i = 0; i < needs->len; i++)
-		if (build_state(build, needs->pdata[i])->phase < PHASE_BUILT)
+		if (build_state(build, needs->pdata[i])->progress.phase < PHASE_BUILT)
 			return false;
-	return state->phase == PHASE_BUILT || !shares_busy_workspace(build, state);
+	return state->progress.phase == PHASE_BUILT || !shares_busy_workspace(build, state);
 }
 
 static uint64_t memory_available(void)
@@ -143,12 +146,12 @@ static uint64_t memory_available(void)
 
 static uint64_t expected_memory(const struct step_state *state)
 {
-	return (uint64_t)json_get_int(state->last_run, "peak_resident_bytes");
+	return state->setup.last_run ? state->setup.last_run->peak_resident_bytes : 0;
 }
 
 static bool fits_in_memory(const struct scheduler *scheduler, const struct step_state *state)
 {
-	return state->phase == PHASE_BUILT || !scheduler->running ||
+	return state->progress.phase == PHASE_BUILT || !scheduler->running ||
 	       scheduler->reserved_memory + expected_memory(state) <= scheduler->free_memory;
 }
 
@@ -156,11 +159,11 @@ static void start_job(struct scheduler *scheduler, struct step_state *state, uns
 {
 	struct job *job = g_new(struct job, 1);
 
-	*job = (struct job){ scheduler, state, .verifies = state->phase == PHASE_BUILT };
+	*job = (struct job){ scheduler, state, .verifies = state->progress.phase == PHASE_BUILT };
 	if (!job->verifies)
 		scheduler->reserved_memory += expected_memory(state);
-	state->phase = job->verifies ? PHASE_VERIFYING : PHASE_BUILDING;
-	state->cpu_count = cpu_count;
+	state->progress.phase = job->verifies ? PHASE_VERIFYING : PHASE_BUILDING;
+	state->progress.cpu_count = cpu_count;
 	scheduler->running++;
 	job->thread = g_thread_new("step", work, job);
 }
@@ -191,16 +194,16 @@ static void finish_job(struct scheduler *scheduler, struct job *job)
 	if (!job->verifies)
 		scheduler->reserved_memory -= expected_memory(state);
 	if (job->error) {
-		state->phase = PHASE_FAILED;
+		state->progress.phase = PHASE_FAILED;
 		scheduler->stopping |= !state->step->settings.optional;
 		step_report_failed(scheduler->build, state, job->error);
 		scheduler_skip_dependents(scheduler->build);
 	} else if (job->verifies || state->output->is_staging ||
 		   state->step->role == STEP_SUPPORT) {
-		state->phase = PHASE_DONE;
+		state->progress.phase = PHASE_DONE;
 		step_report_done(state);
 	} else {
-		state->phase = PHASE_BUILT;
+		state->progress.phase = PHASE_BUILT;
 	}
 	g_clear_error(&job->error);
 	g_free(job);
@@ -220,7 +223,7 @@ static void run_until_idle(struct scheduler *scheduler)
 static bool any_in_phase(const struct build *build, enum step_phase phase)
 {
 	for (guint i = 0; i < build->plan->steps->len; i++)
-		if (build->states[i].phase == phase)
+		if (build->states[i].progress.phase == phase)
 			return true;
 	return false;
 }
@@ -256,10 +259,10 @@ bool scheduler_run(struct build *build, GError **error)
 	for (guint i = 0; i < build->plan->steps->len; i++) {
 		struct step_state *state = &build->states[i];
 
-		if (state->phase != PHASE_WAITING && state->phase != PHASE_BUILT)
+		if (state->progress.phase != PHASE_WAITING && state->progress.phase != PHASE_BUILT)
 			continue;
 		step_report_skipped(state, NULL);
-		state->phase = PHASE_SKIPPED;
+		state->progress.phase = PHASE_SKIPPED;
 	}
 	return true;
 }

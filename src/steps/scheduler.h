@@ -1,7 +1,7 @@
 /* Runs a build's steps in dependency order, several at once if they fit in -j and in memory. */
 #pragma once
 
-#include "steps/build.h"
+#include "steps/state.h"
 
 /*
  * Leaves every step done, failed or skipped. Once a required step fails, nothing new starts. False

@@ -1,7 +1,28 @@
 /* The first half of a step: from its inputs to its package, or for a stage to its files. */
 #pragma once
 
-#include "steps/build.h"
+#include "steps/state.h"
+#include "steps/workspace.h"
+
+/* A step's script: setting its workspace up, and running it there. */
+
+bool step_resolve_dependencies(const struct build *build, struct step_state *state, GError **error);
+
+/*
+ * Installs the environments, the stage's files and the sources. Returns the payload_snapshot of
+ * the prefix before the stage's files came.
+ */
+GHashTable *step_fill_workspace(const struct build *build, const struct step_state *state,
+				const struct workspace *workspace, GError **error);
+
+/* Runs the script, if there is one, into the step's log, and adds its figures to the report. */
+bool step_run_script(const struct build *build, struct step_state *state,
+		     const struct workspace *workspace, GError **error);
+
+/* Runs the script, or a shell in its place, on our own terminal, with `env` for --env. */
+struct run_result *step_enter(const struct build *build, const struct step_state *state,
+			      const struct workspace *workspace, enum launch_mode mode,
+			      const char *const *env, GError **error);
 
 /* Takes the result from the cache if it can, and otherwise runs the script. */
 bool step_build(const struct build *build, struct step_state *state, GError **error);

@@ -4,36 +4,33 @@
 #include "base/archive/extract.h"
 #include "base/report.h"
 #include "base/str.h"
+#include "channel/set.h"
 #include "conda/match_spec.h"
+#include "conda/paths.h"
+#include "recipe/output/variant.h"
+#include "steps/step_build.h"
 #include "steps/step_package.h"
-#include "steps/step_script.h"
 
 #define MOST_SHOWN 20
 
-static json_t *read_paths(const char *package, GError **error)
+static GPtrArray *read_paths(const char *package, GError **error)
 {
 	g_autoptr(PackageInfo) info = package_info_read(package, STRV(PACKAGE_PATHS_FILES), error);
 
 	return info ? package_info_paths(info, error) : NULL;
 }
 
-static const char *package_name(const struct local_package *package)
-{
-	return json_get_text(package->record, "name");
-}
-
 /* Adds those of `candidates` that `package` depends on, directly or not. */
-static void add_dependencies(GPtrArray *found, const struct local_package *package,
+static void add_dependencies(GPtrArray *found, const struct env_package *package,
 			     const GPtrArray *candidates)
 {
-	const json_t *depends = json_object_get(package->record, "depends");
+	const GPtrArray *depends = package->record->depends;
 
-	for (size_t i = 0; i < json_array_size(depends); i++) {
-		g_autoptr(MatchSpec) spec =
-			match_spec_parse(json_string_value(json_array_get(depends, i)), NULL);
+	for (guint i = 0; i < depends->len; i++) {
+		g_autoptr(MatchSpec) spec = match_spec_parse(depends->pdata[i], NULL);
 
 		for (guint j = 0; spec && j < candidates->len; j++) {
-			struct local_package *candidate = candidates->pdata[j];
+			struct env_package *candidate = candidates->pdata[j];
 
 			if (!match_spec_matches_record(spec, candidate->record) ||
 			    g_ptr_array_find(found, candidate, NULL))
@@ -45,14 +42,14 @@ static void add_dependencies(GPtrArray *found, const struct local_package *packa
 }
 
 static bool find_overlap(const struct step_state *state, GHashTable *own,
-			 const struct local_package *other, GPtrArray *findings, GError **error)
+			 const struct env_package *other, GPtrArray *findings, GError **error)
 {
-	g_autoptr(json_t) paths = read_paths(other->path, error);
+	g_autoptr(GPtrArray) paths = read_paths(other->path, error);
 	const char *first = NULL;
 	unsigned count = 0;
 
-	for (size_t i = 0; i < json_array_size(paths); i++) {
-		const char *path = json_get_text(json_array_get(paths, i), "_path");
+	for (guint i = 0; paths && i < paths->len; i++) {
+		const char *path = ((struct package_path *)paths->pdata[i])->path;
 
 		if (g_hash_table_contains(own, path) && count++ == 0)
 			first = path;
@@ -64,23 +61,24 @@ static bool find_overlap(const struct step_state *state, GHashTable *own,
 		findings_add(findings, first, true,
 			     "%s%s is in both %s and %s, which it depends on; leave it out of one "
 			     "with build.files",
-			     first, more, state->output->name, package_name(other));
+			     first, more, state->output->name, other->record->name);
 	return paths != NULL;
 }
 
-static bool check_overlaps(const struct step_state *state, const json_t *paths,
+static bool check_overlaps(const struct step_state *state, const GPtrArray *paths,
 			   const GPtrArray *siblings, GPtrArray *findings, GError **error)
 {
 	g_autoptr(GHashTable) own = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GPtrArray) needed = g_ptr_array_new();
 
-	add_dependencies(needed, &state->package, siblings);
-	for (size_t i = 0; needed->len && i < json_array_size(paths); i++)
-		g_hash_table_add(own, (gpointer)json_get_text(json_array_get(paths, i), "_path"));
+	add_dependencies(needed, step_package(state), siblings);
+	for (guint i = 0; needed->len && i < paths->len; i++)
+		g_hash_table_add(own, (gpointer)((struct package_path *)paths->pdata[i])->path);
 	for (guint i = 0; i < needed->len; i++) {
 		guint before = findings->len;
 
-		if (!str_equal(package_name(needed->pdata[i]), state->output->name) &&
+		if (!str_equal(((struct env_package *)needed->pdata[i])->record->name,
+			       state->output->name) &&
 		    !find_overlap(state, own, needed->pdata[i], findings, error))
 			return false;
 		if (findings->len > before)
@@ -93,7 +91,7 @@ static bool restore_host_records(const struct step_state *state, const char *pre
 {
 	if (!state)
 		return true;
-	g_autofree char *archive = path_join(state->kept, KEPT_HOST_RECORDS);
+	g_autofree char *archive = path_join(state->result.kept, KEPT_HOST_RECORDS);
 	g_autofree char *records = path_join(prefix, "conda-meta");
 
 	return restore_host_records(state->stage, prefix, error) &&
@@ -105,12 +103,10 @@ static bool check_against_run_environment(const struct build *build, const struc
 					  const GPtrArray *siblings, struct link_check check,
 					  GPtrArray *findings, GError **error)
 {
-	const struct package_sources sources = {
-		siblings, json_get_text(state->output->used, "channel_sources"),
-		build->earlier_packages
-	};
+	const struct package_sources sources = { siblings, variant_channel_sources(state->output),
+						 build->earlier_packages };
 	g_autoptr(Environment) run =
-		solver_solve(build->solver, state->dependencies->depends, &sources, NULL);
+		solver_solve(build->solver, state->result.dependencies->depends, &sources, NULL);
 	g_autoptr(GPtrArray) paths = run ? solver_fetch(build->solver, run, NULL) : NULL;
 	g_autoptr(GArray) others = g_array_copy((GArray *)check.others);
 	bool in_doubt;
@@ -118,8 +114,9 @@ static bool check_against_run_environment(const struct build *build, const struc
 	for (guint i = 0; paths && i < paths->len; i++) {
 		const struct env_package *package = run->packages->pdata[i];
 
-		g_array_append_vals(others,
-				    &(struct known_package){ package->name, paths->pdata[i] }, 1);
+		g_array_append_vals(
+			others, &(struct known_package){ package->record->name, paths->pdata[i] },
+			1);
 	}
 	check.others = others;
 	return check_links(&check, findings, &in_doubt, error);
@@ -130,20 +127,20 @@ static bool check_payload_links(const struct build *build, struct step_state *st
 				const GPtrArray *siblings, GPtrArray *findings,
 				bool *asked_channels, GError **error)
 {
-	g_autofree char *host = g_strconcat(state->kept, "-host", NULL);
+	g_autofree char *host = g_strconcat(state->result.kept, "-host", NULL);
 	g_autoptr(GArray) others = g_array_new(false, false, sizeof(struct known_package));
 	guint earlier_findings = findings->len;
 
 	for (guint i = 0; i < siblings->len; i++) {
-		const struct local_package *sibling = siblings->pdata[i];
+		const struct env_package *sibling = siblings->pdata[i];
 
 		g_array_append_vals(
-			others, &(struct known_package){ package_name(sibling), sibling->path }, 1);
+			others, &(struct known_package){ sibling->record->name, sibling->path }, 1);
 	}
 	struct link_check check = { .payload = step_payload(build, state, error),
-				    .build = output_get(state->output, "build"),
-				    .depends = json_object_get(state->package.record, "depends"),
-				    .finalized = state->dependencies->finalized,
+				    .settings = &state->output->recipe->packing.linking,
+				    .depends = step_package(state)->record->depends,
+				    .exported = state->result.dependencies->received_depends,
 				    .host_prefix = host,
 				    .others = others };
 
@@ -158,20 +155,20 @@ static bool check_payload_links(const struct build *build, struct step_state *st
 
 static struct size_budget budget_of(const struct build *build, const struct step_state *state)
 {
-	struct size_budget given = build->options->budget, own = state->step->settings.budget;
+	const struct size_budget *given = &build->options->budget;
+	const struct output_settings *own = &state->step->settings;
 
-	return (struct size_budget){ given.file ? given.file : own.file,
-				     given.package ? given.package : own.package };
+	return (struct size_budget){ given->file ?: own->max_file_size,
+				     given->package ?: own->max_package_size };
 }
 
 /* {"errors": [...], "warnings": [...]} */
 static json_t *run_checks(const struct build *build, struct step_state *state,
 			  const GPtrArray *siblings, bool *asked_channels, GError **error)
 {
-	g_autoptr(json_t) paths = read_paths(state->package.path, error);
+	g_autoptr(GPtrArray) paths = read_paths(step_package(state)->path, error);
 	g_autoptr(GPtrArray) findings = findings_new();
-	const json_t *tests =
-		build->options->skip_tests ? NULL : output_get(state->output, "tests");
+	const GPtrArray *tests = state->output->recipe->tests;
 
 	if (!paths || !check_overlaps(state, paths, siblings, findings, error))
 		return NULL;
@@ -179,14 +176,12 @@ static json_t *run_checks(const struct build *build, struct step_state *state,
 	if (!state->step->lacks_run_needs &&
 	    !check_payload_links(build, state, siblings, findings, asked_channels, error))
 		return NULL;
-	check_sizes(paths, (uint64_t)json_get_int(state->package.record, "size"),
-		    budget_of(build, state), findings);
-	for (size_t i = 0; i < json_array_size(tests); i++) {
-		const json_t *contents =
-			json_object_get(json_array_get(tests, i), "package_contents");
+	check_sizes(paths, step_package(state)->record->size, budget_of(build, state), findings);
+	for (guint i = 0; !build->options->skip_tests && i < tests->len; i++) {
+		const struct recipe_test *test = tests->pdata[i];
 
-		if (contents)
-			check_package_contents(contents, paths, findings);
+		if (test->kind == TEST_CONTENTS)
+			check_package_contents(&test->contents, paths, findings);
 	}
 	json_t *verdict = json_pack("{s[] s[]}", "errors", "warnings");
 
@@ -205,14 +200,14 @@ static char *verdict_key(const struct build *build, const struct step_state *sta
 			 const GPtrArray *siblings)
 {
 	struct size_budget budget = budget_of(build, state);
-	g_autoptr(json_t) inputs =
-		json_pack("[s s O I I b b]", "checks", PKGTOOL_VERSION, state->package.record,
-			  (json_int_t)budget.file, (json_int_t)budget.package,
-			  build->options->skip_tests, state->step->lacks_run_needs);
+	g_autoptr(json_t) inputs = json_pack(
+		"[s s O I I b b]", "checks", PKGTOOL_VERSION, step_package(state)->record->stored,
+		(json_int_t)budget.file, (json_int_t)budget.package, build->options->skip_tests,
+		state->step->lacks_run_needs);
 
 	for (guint i = 0; i < siblings->len; i++)
 		json_array_append(inputs,
-				  ((const struct local_package *)siblings->pdata[i])->record);
+				  ((const struct env_package *)siblings->pdata[i])->record->stored);
 	return json_sha256(inputs);
 }
 
@@ -243,7 +238,7 @@ static bool announce(const struct build *build, struct step_state *state, json_t
 	for (guint i = 0; i < shown_warnings->len; i++)
 		report_warning("%s: %s", state->step->id, (const char *)shown_warnings->pdata[i]);
 	if (shown_warnings->len || shown_errors->len)
-		json_object_set(state->report, "checks", verdict);
+		state->result.notes.checks = json_incref(verdict);
 	return !shown_errors->len ||
 	       fail(error, ERR_FAILED, "step %s failed its checks:\n  %s", state->step->id, text);
 }
@@ -258,6 +253,63 @@ bool step_check(const struct build *build, struct step_state *state, GError **er
 	if (!verdict && (verdict = run_checks(build, state, siblings, &asked_channels, error)) &&
 	    !asked_channels)
 		step_cache_store(build->cache, key, verdict, NULL);
-	g_clear_pointer(&state->payload, payload_free);
+	g_clear_pointer(&state->result.payload, payload_free);
 	return verdict && announce(build, state, verdict, error);
+}
+
+/* Of the paths in `unclaimed`, which it takes, those that this inheritor left out as well. */
+static GPtrArray *still_unclaimed(GPtrArray *unclaimed, const struct step_state *inheritor)
+{
+	g_autoptr(GHashTable) left_out = g_hash_table_new(g_str_hash, g_str_equal);
+	const GPtrArray *paths =
+		inheritor->result.record ? inheritor->result.record->left_out : NULL;
+	GPtrArray *remaining = strings_new();
+
+	for (guint i = 0; paths && i < paths->len; i++)
+		g_hash_table_add(left_out, paths->pdata[i]);
+	for (guint i = 0; i < unclaimed->len; i++)
+		if (g_hash_table_contains(left_out, unclaimed->pdata[i]))
+			strings_add(remaining, unclaimed->pdata[i]);
+	g_ptr_array_unref(unclaimed);
+	return remaining;
+}
+
+/* An inheritor that was not built left nothing out, so nothing is said without all of them. */
+static GPtrArray *unclaimed_files(const struct build *build, const struct step_state *stage)
+{
+	GPtrArray *unclaimed = strings_copy(stage->result.record->staged);
+
+	for (guint i = 0; i < build->plan->steps->len; i++)
+		if (build->states[i].stage == stage)
+			unclaimed = still_unclaimed(unclaimed, &build->states[i]);
+	return unclaimed;
+}
+
+static void check_stage(struct build *build, struct step_state *stage)
+{
+	g_autoptr(GPtrArray) unclaimed = unclaimed_files(build, stage);
+
+	if (!unclaimed->len)
+		return;
+	stage->result.notes.unclaimed = strings_copy(unclaimed);
+	guint more = strings_keep_first(unclaimed, MOST_SHOWN);
+
+	if (more)
+		strings_addf(unclaimed, "and %u more, listed in " SET_FILE, more);
+	g_autofree char *list = strings_join(unclaimed, "\n  ");
+
+	(build->options->strict ? report_error : report_warning)(
+		"%s staged files that no output claims:\n  %s\n"
+		"hint: add them to an output's build.files, or remove them in the staging script",
+		stage->step->id, list);
+	if (build->options->strict)
+		stage->progress.phase = PHASE_FAILED;
+}
+
+void set_check_staged_files(struct build *build)
+{
+	for (guint i = 0; i < build->plan->steps->len; i++)
+		if (build->states[i].output->is_staging &&
+		    build->states[i].progress.phase == PHASE_DONE)
+			check_stage(build, &build->states[i]);
 }

@@ -5,14 +5,16 @@
 #include "base/glob.h"
 #include "base/str.h"
 #include "env/system_compiler.h"
-#include "steps/script_reach.h"
-#include "steps/step_licenses.h"
+#include "recipe/output/variant.h"
+#include "steps/recipe_folder.h"
+#include "steps/step_package.h"
 #include "steps/tests/stored_tests.h"
 
 #define BUILD_NUMBER_INPUT "the build number or string"
 
 /* Takes `value`. Only its digest is kept, since it may be long or secret. NULL adds nothing. */
-static G_GNUC_PRINTF(3, 4) void add_input(json_t *inputs, json_t *value, const char *format, ...)
+static G_GNUC_PRINTF(3, 4) void add_input(struct text_map *inputs, json_t *value,
+					  const char *format, ...)
 {
 	G_GNUC_UNUSED g_autoptr(json_t) owned = value;
 	g_autofree char *raw_name = STR_FORMAT_ARGS(format);
@@ -21,14 +23,13 @@ static G_GNUC_PRINTF(3, 4) void add_input(json_t *inputs, json_t *value, const c
 	if (!value)
 		return;
 	/* Two inputs with one name both count. */
-	g_autoptr(json_t) both = json_pack("[O? O]", json_object_get(inputs, name), value);
-	g_autofree char *digest = json_sha256(both);
+	g_autoptr(json_t) both = json_pack("[s? O]", text_map_get(inputs, name), value);
 
-	json_set_text(inputs, name, digest);
+	text_map_take(inputs, name, json_sha256(both));
 }
 
 /* Takes `members`, and adds each as an input of its own. */
-static void add_each(json_t *inputs, json_t *members, const char *kind)
+static void add_each(struct text_map *inputs, json_t *members, const char *kind)
 {
 	G_GNUC_UNUSED g_autoptr(json_t) owned = members;
 	const char *name;
@@ -38,7 +39,7 @@ static void add_each(json_t *inputs, json_t *members, const char *kind)
 		add_input(inputs, json_incref(value), "%s %s", kind, name);
 }
 
-static void add_source(json_t *inputs, const struct source *source)
+static void add_source(struct text_map *inputs, const struct source *source)
 {
 	for (guint i = 0; i < source->patches->len; i++) {
 		const struct source_patch *patch = source->patches->pdata[i];
@@ -47,33 +48,33 @@ static void add_source(json_t *inputs, const struct source *source)
 	}
 	/* A script can run `git describe`, so a new tag on the same commit counts. */
 	add_input(inputs,
-		  json_pack("[s s? O?]", source->digest,
-			    source->kind == SOURCE_GIT ? source->describe : NULL,
-			    json_object_get(source->spec, "target_directory")),
+		  json_pack("[s s? s?]", source->digest,
+			    source->spec->kind == SOURCE_GIT ? source->describe : NULL,
+			    source->spec->target_directory),
 		  "source %s", source->name);
 }
 
-json_t *step_source_inputs(const struct step_state *state)
+struct text_map *step_source_inputs(const struct step_state *state)
 {
-	json_t *inputs = json_object();
+	struct text_map *inputs = text_map_new();
 	json_t *order = json_array();
 
-	for (guint i = 0; i < state->sources->len; i++) {
-		const struct source *source = state->sources->pdata[i];
+	for (guint i = 0; i < state->setup.sources->len; i++) {
+		const struct source *source = state->setup.sources->pdata[i];
 
 		add_source(inputs, source);
 		json_array_append_new(
 			order, json_pack("[o i]", json_text(source->name), source->patches->len));
 	}
-	if (state->sources->len > 1)
+	if (state->setup.sources->len > 1)
 		add_input(inputs, json_incref(order), "the list of sources");
 	json_decref(order);
 	return inputs;
 }
 
-json_t *step_launch_inputs(const struct build *build)
+struct text_map *step_launch_inputs(const struct build *build)
 {
-	json_t *inputs = json_object();
+	struct text_map *inputs = text_map_new();
 	g_autoptr(GPtrArray) launcher = launcher_words(&build->options->run, NULL);
 
 	add_input(inputs, json_from_strings(launcher), "the launcher");
@@ -98,16 +99,15 @@ static void add_named_files(GPtrArray *paths, const struct output *output)
 {
 	g_autoptr(Script) script = script_of_output(output, NULL);
 	g_autoptr(GPtrArray) tests = stored_tests_script_files(output, NULL);
-	const json_t *sources = output_get(output, "source");
 
 	add_relative(paths, output, script ? script->file : NULL);
 	for (guint i = 0; tests && i < tests->len; i++)
 		add_relative(paths, output, tests->pdata[i]);
-	for (size_t i = 0; i < json_array_size(sources); i++) {
-		const json_t *patches = json_object_get(json_array_get(sources, i), "patches");
+	for (guint i = 0; i < output->recipe->sources->len; i++) {
+		const struct source_spec *source = output->recipe->sources->pdata[i];
 
-		for (size_t j = 0; j < json_array_size(patches); j++)
-			add_relative(paths, output, json_string_value(json_array_get(patches, j)));
+		for (guint j = 0; j < source->patches->len; j++)
+			add_relative(paths, output, source->patches->pdata[j]);
 	}
 }
 
@@ -140,33 +140,32 @@ static GPtrArray *files_with_a_role(const struct build *build, const struct outp
 
 static bool is_test_file(const struct output *output, const char *path)
 {
-	const json_t *tests = output_get(output, "tests");
+	for (guint i = 0; i < output->recipe->tests->len; i++) {
+		const struct recipe_test *test = output->recipe->tests->pdata[i];
 
-	for (size_t i = 0; i < json_array_size(tests); i++)
-		if (globs_match(json_object_get(json_object_get(json_array_get(tests, i), "files"),
-						"recipe"),
-				path))
+		if (globs_match(test->recipe_files, path))
 			return true;
+	}
 	return false;
 }
 
 /* A Makefile in the recipe's folder can be run without being named, so `reach` gains its text. */
-static void add_recipe_files(json_t *inputs, const struct build *build,
+static void add_recipe_files(struct text_map *inputs, const struct build *build,
 			     const struct step_state *state, struct script_reach *reach)
 {
 	g_autoptr(GPtrArray) covered = files_with_a_role(build, state->output);
 	bool enters_folder = script_reach_mentions(reach, "RECIPE_DIR");
-	const char *name;
-	json_t *digest;
 
-	add_each(inputs, json_incref(reach->files), "file");
-	json_object_foreach(state->recipe_files, name, digest) {
-		g_autofree char *path = path_join(state->output->recipe_dir, name);
+	add_each(inputs, json_from_text_map(reach->files), "file");
+	for (guint i = 0; i < state->setup.recipe_files->pairs->len; i++) {
+		const struct text_pair *file = state->setup.recipe_files->pairs->pdata[i];
+		g_autofree char *path = path_join(state->output->recipe_dir, file->key);
 
-		if (json_object_get(reach->files, name) ||
-		    (strings_contain(covered, name) && !is_test_file(state->output, name)))
+		if (text_map_get(reach->files, file->key) ||
+		    (strings_contain(covered, file->key) &&
+		     !is_test_file(state->output, file->key)))
 			continue;
-		add_input(inputs, json_incref(digest), "file %s", name);
+		add_input(inputs, json_text(file->value), "file %s", file->key);
 		if (enters_folder)
 			script_reach_add_text(reach, path);
 	}
@@ -192,8 +191,10 @@ static json_t *sibling_packages(const struct build *build, const struct step_sta
 		const struct step_state *need =
 			build_state(build, state->step->build_needs->pdata[i]);
 
-		json_array_append_new(packages, json_pack("[s O?]", need->output->build_string,
-							  need->provenance));
+		g_autofree char *provenance = provenance_text(need->setup.provenance, NULL);
+
+		json_array_append_new(packages,
+				      json_pack("[s s]", need->output->build_string, provenance));
 	}
 	return packages;
 }
@@ -204,28 +205,28 @@ static bool mentions_build_number(const struct script_reach *reach)
 	       script_reach_mentions(reach, "PKG_BUILD_STRING");
 }
 
-void step_inputs_add_build_number(json_t *inputs, const struct output *output)
+void step_inputs_add_build_number(struct text_map *inputs, const struct output *output)
 {
 	add_input(inputs,
 		  json_pack("[I s]", (json_int_t)output->build_number, output->build_string),
 		  BUILD_NUMBER_INPUT);
 }
 
-bool step_inputs_lack_build_number(const json_t *inputs, const struct step_state *state,
+bool step_inputs_lack_build_number(const struct text_map *inputs, const struct step_state *state,
 				   const char *work_dir)
 {
-	if (json_object_get(inputs, BUILD_NUMBER_INPUT) || !state->script->text)
+	if (text_map_get(inputs, BUILD_NUMBER_INPUT) || !state->setup.script->text)
 		return false;
 	g_autoptr(ScriptReach) reach =
-		script_reach_new(state->script, state->output, state->recipe_files);
+		script_reach_new(state->setup.script, state->output, state->setup.recipe_files);
 
 	script_reach_add_sources(reach, work_dir);
 	return mentions_build_number(reach);
 }
 
 /* What changes from run to run and is seldom read counts only for a script that asks for it. */
-static void add_mentioned(json_t *inputs, const struct build *build, const struct step_state *state,
-			  const struct script_reach *reach)
+static void add_mentioned(struct text_map *inputs, const struct build *build,
+			  const struct step_state *state, const struct script_reach *reach)
 {
 	const struct output *output = state->output;
 
@@ -234,63 +235,70 @@ static void add_mentioned(json_t *inputs, const struct build *build, const struc
 	if (script_reach_mentions(reach, "PKG_HASH"))
 		add_input(inputs, json_text(output->hash), "the variant's hash");
 	if (script_reach_mentions(reach, "SOURCE_DATE_EPOCH"))
-		add_input(inputs, json_integer(state->timestamp), "the timestamp");
+		add_input(inputs, json_integer(state->setup.timestamp), "the timestamp");
 	if (script_reach_mentions(reach, "share/pkgtool") ||
 	    script_reach_mentions(reach, "conda-meta"))
 		add_input(inputs, sibling_packages(build, state), "a sibling's provenance");
 }
 
-static void add_script_reads(json_t *inputs, const struct build *build,
+static void add_script_reads(struct text_map *inputs, const struct build *build,
 			     const struct step_state *state)
 {
 	g_autoptr(ScriptReach) reach =
-		script_reach_new(state->script, state->output, state->recipe_files);
+		script_reach_new(state->setup.script, state->output, state->setup.recipe_files);
 
 	add_recipe_files(inputs, build, state, reach);
-	add_patch_texts(reach, state->sources);
+	add_patch_texts(reach, state->setup.sources);
 	add_mentioned(inputs, build, state, reach);
 }
 
 /* The settings that act on the prefix or read the work directory, which a repackaging lacks. */
-static void add_packaging_settings(json_t *inputs, const struct output *output)
+static void add_packaging_settings(struct text_map *inputs, const struct output *output)
 {
-	json_t *settings = json_copy(output_get(output, "build"));
-	static const char *const only_metadata[] = { "script", "number", "string", "variant" };
-
-	for (size_t i = 0; i < G_N_ELEMENTS(only_metadata); i++)
-		json_object_del(settings, only_metadata[i]);
-	add_each(inputs, settings, "build setting");
+	add_each(inputs, json_incref(output->recipe->packing_identity), "build setting");
 	add_input(inputs, step_licenses_identity(output), "license_file");
 	add_input(inputs, stored_tests_files_identity(output), "the list of test files");
 }
 
-json_t *step_inputs(const struct build *build, const struct step_state *state, GError **error)
+/* The same for a map, which it takes too. */
+static void add_texts(struct text_map *inputs, struct text_map *members, const char *kind)
+{
+	add_each(inputs, json_from_text_map(members), kind);
+	text_map_free(members);
+}
+
+struct text_map *step_inputs(const struct build *build, const struct step_state *state,
+			     GError **error)
 {
 	const struct output *output = state->output;
-	json_t *script = script_identity(state->script, output, error);
+	json_t *script = script_identity(state->setup.script, output, error);
 
 	if (!script)
 		return NULL;
-	json_t *inputs = step_source_inputs(state);
+	struct text_map *inputs = step_source_inputs(state);
 
 	add_input(inputs, script, "the script");
 	add_script_reads(inputs, build, state);
 	add_packaging_settings(inputs, output);
-	add_each(inputs, output_script_variant(output), "variant");
-	add_each(inputs, environment_identity(state->dependencies->build), "build dependency");
-	add_each(inputs, environment_identity(state->dependencies->host), "host dependency");
-	if (state->script->text && !dependencies_have_compiler(state->dependencies))
-		add_each(inputs, system_compiler_identity(), "the system's");
+	add_each(inputs, variant_of_script(output), "variant");
+	add_texts(inputs, environment_identity(state->result.dependencies->build),
+		  "build dependency");
+	add_texts(inputs, environment_identity(state->result.dependencies->host),
+		  "host dependency");
+	if (state->setup.script->text && !dependencies_have_compiler(state->result.dependencies))
+		add_texts(inputs, system_compiler_identity(), "the system's");
 	if (state->stage)
-		add_input(inputs, json_text(state->stage->key), "stage %s",
+		add_input(inputs, json_text(state->stage->result.key), "stage %s",
 			  state->stage->output->name);
-	json_object_update_new(inputs, step_launch_inputs(build));
+	g_autoptr(TextMap) launch = step_launch_inputs(build);
+
+	text_map_update(inputs, launch);
 	add_input(inputs, json_text(g_getenv("SOURCE_DATE_EPOCH")), "SOURCE_DATE_EPOCH");
 	add_input(inputs, json_text(output->version), "the version");
 	add_input(inputs,
 		  json_pack("[s s b]", output->name, output->host_platform, output->is_staging),
 		  "the output");
-	add_input(inputs, json_pack("[o s]", json_text(build->root), state->workspace_name),
+	add_input(inputs, json_pack("[o s]", json_text(build->root), state->setup.workspace_name),
 		  "the build folder");
 	add_input(inputs, json_pack("[s i]", PKGTOOL_VERSION, STEP_CACHE_FORMAT), "pkgtool");
 	return inputs;

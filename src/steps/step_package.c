@@ -1,13 +1,135 @@
 #include "steps/step_package.h"
 
+#include "base/archive/extract.h"
+#include "base/archive/tree_archive.h"
+#include "base/hash.h"
 #include "base/report.h"
 #include "base/str.h"
 #include "conda/provenance.h"
+#include "pack/collect.h"
+#include "pack/licenses.h"
 #include "pack/member.h"
 #include "pack/write.h"
 #include "steps/metadata.h"
-#include "steps/step_licenses.h"
+#include "steps/step_build.h"
 #include "steps/tests/stored_tests.h"
+
+static const GPtrArray *patterns_of(const struct output *output)
+{
+	return output->recipe->about.license_files;
+}
+
+/* Such as LICENSE, COPYING.LIB or THIRDPARTY-NOTICES.txt, with no folder or wildcard. */
+static bool is_usual_name(const char *name)
+{
+	g_autofree char *lower = g_ascii_strdown(name, -1);
+
+	for (const char *const *word = STRV("licen", "copying", "copyright", "notice", "authors");
+	     *word; word++)
+		if (strstr(lower, *word))
+			return !strpbrk(name, "/*?[{");
+	return false;
+}
+
+static bool has_only_usual_names(const struct output *output)
+{
+	const GPtrArray *patterns = patterns_of(output);
+
+	for (guint i = 0; patterns && i < patterns->len; i++)
+		if (!is_usual_name(patterns->pdata[i]))
+			return false;
+	return true;
+}
+
+/* A pattern that matches nothing here is for the caller to find elsewhere, or to report. */
+static void add_matches(GPtrArray *members, const char *pattern, const char *folder)
+{
+	g_autoptr(GPtrArray) one = strings_new();
+
+	strings_add(one, pattern);
+
+	licenses_add(members, one, folder, NULL, NULL);
+}
+
+json_t *step_licenses_identity(const struct output *output)
+{
+	if (has_only_usual_names(output))
+		return NULL;
+	const GPtrArray *patterns = patterns_of(output);
+	g_autoptr(GPtrArray) found = members_new();
+	json_t *identity = json_from_strings(patterns);
+
+	/* A path such as ../../LICENSE leads out of the folder that the key covers. */
+	for (guint i = 0; i < patterns->len; i++)
+		add_matches(found, patterns->pdata[i], output->recipe_dir);
+	for (guint i = 0; i < found->len; i++) {
+		const struct member *member = found->pdata[i];
+		g_autofree char *digest = hash_file(HASH_SHA256, member->source, NULL);
+
+		json_array_append_new(identity, json_pack("[o s? b]", json_text(member->path),
+							  digest, member->executable));
+	}
+	return identity;
+}
+
+static GPtrArray *usual_licenses_in(const char *folder)
+{
+	g_autoptr(GPtrArray) names = fs_list(folder, NULL);
+	GPtrArray *members = members_new();
+
+	for (guint i = 0; names && i < names->len; i++)
+		if (is_usual_name(names->pdata[i]))
+			add_matches(members, names->pdata[i], folder);
+	return members;
+}
+
+static bool keep(const struct step_state *state, const GPtrArray *members, GError **error)
+{
+	g_autofree char *archive = path_join(state->result.kept, KEPT_LICENSES);
+	g_autoptr(TempDir) tree = members->len ? temp_dir_new(state->result.kept, error) : NULL;
+
+	for (guint i = 0; tree && i < members->len; i++) {
+		const struct member *member = members->pdata[i];
+		g_autofree char *copy = path_join(tree, path_within(member->path, "info/licenses"));
+
+		if (!fs_make_parent(copy, error) || !fs_remove(copy, error) ||
+		    !fs_copy_file(member->source, copy, error))
+			return false;
+	}
+	return !members->len || (tree && tree_archive_write(tree, NULL, archive, error));
+}
+
+bool step_licenses_collect(const struct step_state *state, const char *work_dir, GPtrArray *members,
+			   GError **error)
+{
+	const struct output *output = state->output;
+	g_autoptr(GPtrArray) named = members_new();
+	g_autoptr(GPtrArray) usual =
+		has_only_usual_names(output) ? usual_licenses_in(work_dir) : NULL;
+
+	if (!licenses_add(named, patterns_of(output), work_dir, output->recipe_dir, error) ||
+	    !keep(state, usual ?: named, error))
+		return false;
+	g_ptr_array_extend_and_steal(members, g_steal_pointer(&named));
+	return true;
+}
+
+bool step_licenses_restore(const struct step_state *state, const char *scratch, GPtrArray *members,
+			   GError **error)
+{
+	const struct output *output = state->output;
+	g_autofree char *archive = path_join(state->result.kept, KEPT_LICENSES);
+	g_autoptr(GPtrArray) everything = strings_new();
+
+	strings_add(everything, ".");
+
+	if (fs_exists(archive) && !extract_archive(archive, scratch, error))
+		return false;
+	return has_only_usual_names(output)
+		       ? licenses_add(members, patterns_of(output), scratch, output->recipe_dir,
+				      error)
+		       : licenses_add(members, everything, scratch, NULL, error);
+}
 
 static GPtrArray *secret_assignments(const struct script *script)
 {
@@ -22,37 +144,45 @@ static GPtrArray *secret_assignments(const struct script *script)
 	return assignments;
 }
 
-static json_t *write_package(const struct step_state *state, const struct metadata *metadata,
-			     const char *folder, GError **error)
+static struct step_record *write_package(const struct step_state *state,
+					 const struct metadata *metadata, const char *folder,
+					 GError **error)
 {
-	g_autoptr(GPtrArray) secrets = secret_assignments(state->script);
+	g_autoptr(GPtrArray) secrets = secret_assignments(state->setup.script);
 	struct package_request request = { .folder = folder,
 					   .index = metadata->index,
-					   .payload = state->payload,
+					   .payload = state->result.payload,
 					   .extra_files = metadata->extra_files,
 					   .info_files = metadata->info_files,
-					   .timestamp = state->timestamp,
+					   .timestamp = state->setup.timestamp,
 					   .level = metadata->level,
-					   .threads = state->cpu_count,
+					   .threads = state->progress.cpu_count,
 					   .secrets = strings_vector(secrets),
-					   .task = state->task };
+					   .task = state->progress.task };
 	g_autoptr(WrittenPackage) written = package_write(&request, error);
 
 	if (!written)
 		return NULL;
-	return json_pack("{ss ss sO ss ss}", "key", metadata->digest, "file",
-			 strrchr(written->path, '/') + 1, "record", written->record,
-			 "payload_sha256", written->payload_sha256, "installed_sha256",
-			 written->installed_sha256);
+	struct step_record *record = g_new(struct step_record, 1);
+
+	*record = (struct step_record){ .package = package_record_ref(written->record),
+					.file = g_path_get_basename(written->path),
+					.metadata_digest = g_strdup(metadata->digest),
+					.payload_sha256 = g_strdup(written->payload_sha256),
+					.installed_sha256 = g_strdup(written->installed_sha256) };
+	return record;
 }
 
 /* Others know the package by its first payload digest, which a repackaging does not change. */
-static void adopt_package(struct step_state *state, const char *folder, const json_t *facts)
+static void adopt_package(struct step_state *state, const char *folder,
+			  const struct step_record *facts)
 {
-	state->package.path = path_join(folder, json_get_text(facts, "file"));
-	state->package.record = json_incref(json_object_get(facts, "record"));
-	state->package.content_digest = g_strdup(json_get_text(state->result, "payload_sha256"));
-	state->installed_digest = g_strdup(json_get_text(facts, "installed_sha256"));
+	g_autofree char *path = path_join(folder, facts->file);
+	struct env_package *package =
+		env_packages_add(state->result.artifacts, path, facts->package);
+
+	package->content_digest = g_strdup(state->result.record->payload_sha256);
+	state->result.installed_digest = g_strdup(facts->installed_sha256);
 }
 
 static bool add_test_files(const struct build *build, struct metadata *metadata,
@@ -79,37 +209,37 @@ bool step_package_fresh(const struct build *build, struct step_state *state,
 	struct payload_request request = { .name = output->name,
 					   .prefix = workspace->prefix,
 					   .snapshot = snapshot,
-					   .build = output_get(output, "build"),
+					   .packing = &output->recipe->packing,
 					   .recipe_folder = output->recipe_dir,
 					   .scratch_parent = workspace->folder,
-					   .threads = state->cpu_count,
+					   .threads = state->progress.cpu_count,
 					   .run = build_run_settings(build, state) };
 	g_autoptr(Metadata) metadata = metadata_assemble(build, state, error);
 
-	if (!metadata || !(state->payload = payload_collect(&request, error)) ||
+	if (!metadata || !(state->result.payload = payload_collect(&request, error)) ||
 	    !add_test_files(build, metadata, output, workspace, error) ||
 	    !step_licenses_collect(state, workspace->work, metadata->info_files, error) ||
-	    !(state->result = write_package(state, metadata, state->kept, error)))
+	    !(state->result.record = write_package(state, metadata, state->result.kept, error)))
 		return false;
-	json_object_set_new(state->result, "left_out", json_from_strings(state->payload->left_out));
-	adopt_package(state, state->kept, state->result);
+	state->result.record->left_out = g_ptr_array_ref(state->result.payload->left_out);
+	adopt_package(state, state->result.kept, state->result.record);
 	return true;
 }
 
 const struct payload *step_payload(const struct build *build, struct step_state *state,
 				   GError **error)
 {
-	g_autofree char *package = path_join(state->kept, json_get_text(state->result, "file"));
+	g_autofree char *package = path_join(state->result.kept, state->result.record->file);
 	g_autofree char *provenance = provenance_payload_path(state->output->name);
 
-	if (!state->payload)
-		state->payload =
+	if (!state->result.payload)
+		state->result.payload =
 			payload_from_package(package, STRV(provenance), build->pending, error);
-	return state->payload;
+	return state->result.payload;
 }
 
-static json_t *repackage(const struct build *build, struct step_state *state,
-			 struct metadata *metadata, const char *folder, GError **error)
+static struct step_record *repackage(const struct build *build, struct step_state *state,
+				     struct metadata *metadata, const char *folder, GError **error)
 {
 	g_autoptr(TempDir) licenses = temp_dir_new(build->pending, error);
 
@@ -119,11 +249,11 @@ static json_t *repackage(const struct build *build, struct step_state *state,
 	if (build->options->explain)
 		report_info("%s: packaged again without its script, as only metadata changed",
 			    state->step->id);
-	json_t *facts = write_package(state, metadata, folder, error);
+	struct step_record *facts = write_package(state, metadata, folder, error);
 
 	if (facts && !project_recipe_was_edited(build->project, state->output))
-		step_cache_store(build->cache, metadata->digest, facts, folder);
-	json_object_set_new(state->report, "repackaged", json_true());
+		step_record_store(build->cache, metadata->digest, facts, folder);
+	state->result.notes.repackaged = true;
 	return facts;
 }
 
@@ -133,12 +263,12 @@ bool step_package_cached(const struct build *build, struct step_state *state, GE
 
 	if (!metadata)
 		return false;
-	if (str_equal(metadata->digest, json_get_text(state->result, "key"))) {
-		adopt_package(state, state->kept, state->result);
+	if (str_equal(metadata->digest, state->result.record->metadata_digest)) {
+		adopt_package(state, state->result.kept, state->result.record);
 		return true;
 	}
-	g_autofree char *folder = g_strconcat(state->kept, "-repackaged", NULL);
-	g_autoptr(json_t) facts = step_cache_fetch(build->cache, metadata->digest, folder);
+	g_autofree char *folder = g_strconcat(state->result.kept, "-repackaged", NULL);
+	g_autoptr(StepRecord) facts = step_record_fetch(build->cache, metadata->digest, folder);
 
 	if (!facts && !(facts = repackage(build, state, metadata, folder, error)))
 		return false;

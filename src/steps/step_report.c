@@ -5,26 +5,26 @@
 
 static const char *status_of(const struct step_state *state)
 {
-	if (state->phase == PHASE_DONE)
-		return state->cached ? "cached" : "built";
-	return state->phase == PHASE_FAILED ? "failed" : "skipped";
+	if (state->progress.phase == PHASE_DONE)
+		return state->result.cached ? "cached" : "built";
+	return state->progress.phase == PHASE_FAILED ? "failed" : "skipped";
 }
 
 void step_report_done(const struct step_state *state)
 {
-	g_autofree char *time = str_duration(state->wall_s);
-	g_autofree char *size = str_size((uint64_t)json_get_int(state->package.record, "size"));
-	bool has_package = state->package.record != NULL;
+	g_autofree char *time = str_duration(state->result.wall_s);
+	const struct env_package *package = step_package(state);
+	g_autofree char *size = package ? str_size(package->record->size) : NULL;
 
-	report_info("%s: %s [%s%s%s]", state->step->id, status_of(state), time,
-		    has_package ? ", " : "", has_package ? size : "");
+	report_info("%s: %s [%s%s%s]", state->step->id, status_of(state), time, size ? ", " : "",
+		    size ?: "");
 }
 
 /* `debug` runs only the script; a rejected package needs `build` for its checks and tests. */
 static char *rerun_command(const struct build *build, const struct step_state *state,
 			   bool with_tests)
 {
-	const struct build_options *options = build->options;
+	struct build_options options = project_options_now(build->project, build->options);
 	bool needs_others = !with_tests && state->step->build_needs->len;
 	g_autofree char *here = g_get_current_dir();
 	g_autoptr(GPtrArray) words = strings_new();
@@ -33,14 +33,14 @@ static char *rerun_command(const struct build *build, const struct step_state *s
 
 	strings_add_all(words, start);
 	strings_add(words, state->step->id);
-	build_options_spell(options, words);
-	build_options_spell_env(options, needs_others ? "--build-env" : "--env", words);
+	build_options_spell(&options, REACHES_STEP, words);
+	build_options_spell_list(needs_others ? "--build-env" : "--env", options.env, words);
 	if (build->earlier_packages)
 		strings_add_all(words,
 				STRV("--output-dir", path_within(build->earlier_packages, here)
 							     ?: build->earlier_packages));
 	if (with_tests)
-		build_options_spell_checks(options, words);
+		build_options_spell(&options, REACHES_CHECKS, words);
 	strings_add(words, with_tests ? "--keep-build" : "--run");
 	return str_shell_command(strings_vector(words));
 }
@@ -54,28 +54,29 @@ void step_report_failed(const struct build *build, struct step_state *state, con
 					? g_strdup(error->message)
 					: g_strconcat(subject, ": ", error->message, NULL);
 	g_autofree char *message = str_redact(said);
-	g_autofree char *command = rerun_command(build, state, state->rejected);
+	g_autofree char *command = rerun_command(build, state, state->result.rejected);
 	g_autofree char *script_only = rerun_command(build, state, false);
 
-	json_set_text(state->report, "error", message);
+	str_replace(&state->result.notes.error, g_strdup(message));
 	if (build->original) {
 		report_error("%s", message);
 		return;
 	}
-	json_set_text(state->report, "rerun", command);
+	str_replace(&state->result.notes.rerun, g_strdup(command));
 	report_error("%s\nhint: to run this step again alone: %s%s%s", message, command,
-		     state->rejected ? "\nhint: to run only its script: " : "",
-		     state->rejected ? script_only : "");
+		     state->result.rejected ? "\nhint: to run only its script: " : "",
+		     state->result.rejected ? script_only : "");
 }
 
 void step_report_skipped(struct step_state *state, const struct step_state *need)
 {
 	g_autofree char *reason =
 		need ? g_strdup_printf("it needs %s, which %s", need->step->id,
-				       need->phase == PHASE_FAILED ? "failed" : "was skipped")
+				       need->progress.phase == PHASE_FAILED ? "failed"
+									    : "was skipped")
 		     : g_strdup("the run stopped at a failure");
 
-	json_set_text(state->report, "reason", reason);
+	str_replace(&state->result.notes.reason, g_strdup(reason));
 	if (need)
 		report_info("%s: skipped, as %s", state->step->id, reason);
 }
@@ -89,20 +90,37 @@ static void add_if_present(json_t *entry, const char *key, const struct build *b
 		json_set_text(entry, key, path_within(path, build->output_dir));
 }
 
+static void add_notes(json_t *entry, const struct step_notes *notes)
+{
+	if (notes->script_run)
+		json_object_update_new(entry, run_result_json(notes->script_run));
+	json_object_update_new(
+		entry, json_pack("{sO* sO* sO* so* so*}", "compiler_cache", notes->compiler_cache,
+				 "checks", notes->checks, "test_runs", notes->test_runs,
+				 "repackaged", notes->repackaged ? json_true() : NULL, "unclaimed",
+				 notes->unclaimed ? json_from_strings(notes->unclaimed) : NULL));
+	json_set_text(entry, "reason", notes->reason);
+	json_set_text(entry, "error", notes->error);
+	json_set_text(entry, "rerun", notes->rerun);
+	json_set_text(entry, "tests", notes->tests);
+}
+
 json_t *step_report_json(const struct build *build, const struct step_state *state)
 {
 	const struct output *output = state->output;
-	bool launch_failed = json_object_get(state->report, "launch_failure") != NULL;
+	bool launch_failed = state->result.notes.script_run &&
+			     state->result.notes.script_run->outcome == RUN_NOT_STARTED;
 	json_t *entry = json_pack("{ss ss ss ss ss sb sn sn}", "name", output->name, "id",
 				  state->step->id, "version", output->version, "build",
 				  output->build_string, "status", status_of(state), "optional",
 				  state->step->settings.optional, "wall_s", "peak_memory_bytes");
 
 	/* The script's own figures win; without a script, the time is what the step took in all. */
-	if (!launch_failed && state->wall_s > 0)
-		json_object_set_new(entry, "wall_s",
-				    json_real((double)(long)(state->wall_s * 1000 + 1) / 1000));
-	json_object_update(entry, state->report);
+	if (!launch_failed && state->result.wall_s > 0)
+		json_object_set_new(
+			entry, "wall_s",
+			json_real((double)(long)(state->result.wall_s * 1000 + 1) / 1000));
+	add_notes(entry, &state->result.notes);
 	if (state->step->role == STEP_LEFT_OUT)
 		json_set_text(entry, "reason", "it was left out by --only or --without");
 	add_if_present(entry, "log", build, state, "logs", ".log");

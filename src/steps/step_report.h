@@ -1,7 +1,7 @@
 /* What is said about a step: to the user as it ends, and in the set. */
 #pragma once
 
-#include "steps/build.h"
+#include "steps/state.h"
 
 void step_report_done(const struct step_state *state);
 

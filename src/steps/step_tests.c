@@ -2,29 +2,31 @@
 
 #include "base/about.h"
 #include "base/report.h"
+#include "recipe/output/variant.h"
 #include "steps/step_key.h"
 #include "steps/tests/suite.h"
 #include "steps/workspace.h"
 
-static void add_content(json_t *contents, const struct step_state *state)
+static void add_content(struct text_map *contents, const struct step_state *state)
 {
-	if (state->package.record)
-		json_set_text(contents, json_get_text(state->package.record, "sha256"),
-			      state->installed_digest);
+	if (step_package(state))
+		text_map_set(contents, step_package(state)->record->sha256,
+			     state->result.installed_digest);
 }
 
 /* Every package carries its whole recipe, so its checksum changes with edits that no test sees. */
 static char *pass_key(const struct build *build, const struct step_state *state,
 		      const struct test_suite *suite)
 {
-	g_autoptr(json_t) contents = json_object();
+	g_autoptr(TextMap) contents = text_map_new();
 
 	add_content(contents, state);
 	for (guint i = 0; i < state->step->test_needs->len; i++)
 		add_content(contents, build_state(build, state->step->test_needs->pdata[i]));
 	g_autofree char *digest = test_suite_digest(suite, contents);
-	g_autoptr(json_t) inputs =
-		json_pack("[s s s o]", "tests", PKGTOOL_VERSION, digest, step_launch_inputs(build));
+	g_autoptr(TextMap) launch = step_launch_inputs(build);
+	g_autoptr(json_t) inputs = json_pack("[s s s o]", "tests", PKGTOOL_VERSION, digest,
+					     json_from_text_map(launch));
 
 	return json_sha256(inputs);
 }
@@ -46,26 +48,27 @@ static bool run_suite(const struct build *build, struct step_state *state, struc
 		      bool guard_held, GError **error)
 {
 	g_autofree char *name =
-		g_strdup_printf("%s-test-%s", state->workspace_name, state->output->name);
+		g_strdup_printf("%s-test-%s", state->setup.workspace_name, state->output->name);
 	g_autofree char *log = build_step_path(build, state, "logs", ".test.log");
 	g_autofree char *metrics = build_step_path(build, state, "metrics", ".test");
 	g_autoptr(Workspace) workspace = workspace_open(build->root, name, error);
 
 	if (!workspace)
 		return false;
-	struct test_options options = { .folder = workspace->work,
+	struct test_options options = { .platform = build->options->machine,
+					.folder = workspace->work,
 					.keep_folders = build->options->keep_build,
 					.log_path = log,
 					.metrics_folder = metrics,
 					.settings = build_run_settings(build, state),
 					.extra_env = build->options->env,
-					.cpu_count = state->cpu_count };
+					.cpu_count = state->progress.cpu_count };
 	json_t *results = json_array();
 
 	workspace->keep = options.keep_folders;
 	options.settings.guard_held = guard_held;
-	json_object_set_new(state->report, "test_runs", results);
-	task_phase(state->task, "testing", 0);
+	state->result.notes.test_runs = results;
+	task_phase(state->progress.task, "testing", 0);
 	bool passed = test_suite_run(suite, &options, results, error);
 
 	make_logs_relative(build, results);
@@ -75,23 +78,22 @@ static bool run_suite(const struct build *build, struct step_state *state, struc
 bool step_test(const struct build *build, struct step_state *state, bool guard_held, GError **error)
 {
 	g_autoptr(GPtrArray) locals = build_local_packages(build, state->step->test_needs);
-	struct package_sources sources = { locals,
-					   json_get_text(state->output->used, "channel_sources"),
+	struct package_sources sources = { locals, variant_channel_sources(state->output),
 					   build->earlier_packages,
 					   build->project->matched_channel };
 	g_autoptr(TestSuite) suite =
-		test_suite_prepare(build->solver, &state->package, &sources, error);
+		test_suite_prepare(build->solver, step_package(state), &sources, error);
 
 	if (!suite)
 		return build->options->match &&
 		       fail_hint(error, "name the channel that has the matched build with -c, or "
 					"pass --test skip");
 	g_autofree char *key = pass_key(build, state, suite);
-	g_autoptr(json_t) passed = step_cache_fetch(build->cache, key, NULL);
+	bool passed = step_cache_has(build->cache, key);
 	bool ok = passed || run_suite(build, state, suite, guard_held, error);
 
 	if (ok && !passed)
-		step_cache_store(build->cache, key, json_true(), NULL);
-	json_set_text(state->report, "tests", passed ? "cached" : ok ? "passed" : "failed");
+		step_cache_mark(build->cache, key);
+	state->result.notes.tests = passed ? "cached" : ok ? "passed" : "failed";
 	return ok;
 }

@@ -3,19 +3,22 @@
 #include "base/fs.h"
 #include "base/report.h"
 #include "base/str.h"
+#include "conda/match_spec.h"
 #include "conda/provenance.h"
 #include "conda/tie.h"
+#include "pack/tie_package.h"
 #include "pack/write.h"
 
 static bool records_pin(const struct step_state *state, const struct pin *pin)
 {
-	struct provenance_source source;
-
-	if (!state->provenance || state->output->is_staging)
+	if (!state->setup.provenance || state->output->is_staging)
 		return false;
-	for (size_t i = 0; provenance_source_at(state->provenance, i, &source); i++)
-		if (str_equal(source.name, pin->name) && str_equal(source.commit, pin->commit))
+	for (guint i = 0; i < state->setup.provenance->sources->len; i++) {
+		const struct provenance_source *source = state->setup.provenance->sources->pdata[i];
+
+		if (str_equal(source->name, pin->name) && str_equal(source->commit, pin->commit))
 			return true;
+	}
 	return false;
 }
 
@@ -96,27 +99,46 @@ bool ties_check(struct build *build, GError **error)
 	return true;
 }
 
-static struct local_package *write_tie(struct build *build, const struct pin *pin, GError **error)
+static struct env_package *write_tie(struct build *build, const struct pin *pin, GError **error)
 {
 	g_autofree char *folder = path_join(build->pending, "ties");
 	g_autoptr(WrittenPackage) written = tie_write(pin->name, pin->commit, folder, error);
 
-	return written ? local_packages_add(build->ties, written->path, written->record) : NULL;
+	return written ? env_packages_add(build->ties, written->path, written->record) : NULL;
 }
 
 bool ties_write(struct build *build, GError **error)
 {
 	for (guint i = 0; has_ties(build) && i < build->project->versions->pins->len; i++) {
 		const struct pin *pin = build->project->versions->pins->pdata[i];
-		struct local_package *tie = NULL;
+		struct env_package *tie = NULL;
 
 		for (guint j = 0; pin->tie && j < build->plan->steps->len; j++) {
 			if (!records_pin(&build->states[j], pin))
 				continue;
 			if (!tie && !(tie = write_tie(build, pin, error)))
 				return false;
-			g_ptr_array_add(build->states[j].ties, tie);
+			g_ptr_array_add(build->states[j].setup.ties, tie);
 		}
 	}
 	return true;
+}
+
+GPtrArray *ties_write_for(const struct package_record *record, const char *folder, GError **error)
+{
+	g_autoptr(GPtrArray) ties = env_packages_new();
+
+	for (guint i = 0; i < record->depends->len; i++) {
+		g_autoptr(MatchSpec) spec = match_spec_parse(record->depends->pdata[i], NULL);
+
+		if (!spec || !tie_matches(spec->name, "0", spec->build))
+			continue;
+		g_autofree char *pin = tie_pin(spec->name);
+		g_autoptr(WrittenPackage) written = tie_write(pin, spec->build + 1, folder, error);
+
+		if (!written)
+			return NULL;
+		env_packages_add(ties, written->path, written->record);
+	}
+	return g_steal_pointer(&ties);
 }

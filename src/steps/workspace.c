@@ -43,33 +43,6 @@ bool workspace_prepare_root(const char *root, GError **error)
 	return fail_hint(error, "remove it, or choose another with --build-root");
 }
 
-/* Variants that differ only in which variant of a sibling they pin are steps of their own. */
-static void add_exact_pins(json_t *variant, const struct output *output,
-			   const struct versions_file *versions)
-{
-	for (guint i = 0; i < output->edges->len; i++) {
-		const struct output_edge *edge =
-			&g_array_index(output->edges, struct output_edge, i);
-		g_autofree char *name =
-			edge->kinds & EDGE_EXACT ? workspace_name(edge->target, versions) : NULL;
-
-		json_set_text(variant, edge->target->name, name);
-	}
-}
-
-char *workspace_name(const struct output *output, const struct versions_file *versions)
-{
-	if (output->stage)
-		return workspace_name(output->stage, versions);
-	g_autoptr(json_t) variant = output_unpinned_variant(output, versions);
-
-	add_exact_pins(variant, output, versions);
-	g_autofree char *digest = json_sha256(variant);
-	char *name = g_strdup_printf("%.64s-%.7s", output->name, digest);
-
-	return g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-.", '_');
-}
-
 static char *padded_prefix(const char *folder, GError **error)
 {
 	g_autoptr(GString) prefix = g_string_new(folder);

@@ -18,13 +18,6 @@ char *workspace_root(const char *given);
 /* Creates the root. The default one is refused unless it is ours and private. */
 bool workspace_prepare_root(const char *root, GError **error);
 
-/*
- * A folder name for the output and its variant. Pins (`versions` may be NULL) do not enter it, so
- * compiler caches hit after upstream moves. An output shares the folder of the stage it inherits,
- * whose files hold that path.
- */
-char *workspace_name(const struct output *output, const struct versions_file *versions);
-
 /* Waits for the folder's lock, and empties it. */
 struct workspace *workspace_open(const char *root, const char *name, GError **error);
 void workspace_close(struct workspace *workspace);

@@ -1,6 +1,7 @@
 /* Any ledger that is accepted can be questioned, and shown on the page. */
 #include "channel/ledger.h"
 #include "channel/card.h"
+#include "channel/ledger_query.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

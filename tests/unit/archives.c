@@ -7,10 +7,12 @@
 #include "base/archive/tar_writer.h"
 #include "base/archive/tree_archive.h"
 #include "base/archive/zip.h"
+#include "base/str.h"
 #include "conda/provenance.h"
 #include "conda/tie.h"
 #include "env/install/install.h"
 #include "files.h"
+#include "pack/tie_package.h"
 #include "pack/write.h"
 
 #define COMMIT "0123456789abcdef0123456789abcdef01234567"

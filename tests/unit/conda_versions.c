@@ -1,9 +1,10 @@
 #include "unit.h"
 
+#include "base/str.h"
 #include "conda/match_spec.h"
 #include "conda/version.h"
 #include "conda/version_spec.h"
-#include "recipe/output/dependency.h"
+#include "recipe/output/requirement.h"
 
 #define SIGN(n) (((n) > 0) - ((n) < 0))
 

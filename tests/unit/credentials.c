@@ -4,9 +4,8 @@
 #include "base/fs.h"
 #include "base/http/url.h"
 #include "base/settings.h"
-#include "channel/hosted/service.h"
-#include "channel/s3/aws_keys.h"
-#include "channel/s3/aws_profile.h"
+#include "channel/hosted/hosted.h"
+#include "channel/s3/aws_login.h"
 
 static TempDir *home;
 

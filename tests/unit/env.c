@@ -1,9 +1,11 @@
 #include "unit.h"
 
 #include "base/fs.h"
+#include "base/str.h"
 #include "base/tool.h"
 #include "conda/condarc.h"
 #include "env/activation.h"
+#include "env/launch.h"
 #include "env/solver/pool.h"
 #include "env/solver/solver_channel.h"
 #include "env/system_compiler.h"
@@ -22,10 +24,10 @@ static json_t *parse(const char *text)
 static void add_to_pool(struct pool *pool, const char *records_text)
 {
 	g_autoptr(json_t) records = parse(records_text);
-	g_autoptr(GPtrArray) packages = local_packages_new();
+	g_autoptr(GPtrArray) packages = env_packages_new();
 
 	for (size_t i = 0; i < json_array_size(records); i++) {
-		struct local_package *package = g_new0(struct local_package, 1);
+		struct env_package *package = g_new0(struct env_package, 1);
 
 		package->record = json_incref(json_array_get(records, i));
 		g_ptr_array_add(packages, package);
@@ -50,7 +52,7 @@ static char *describe_choice(const struct pool *pool, const char *const *specs)
 	if (!choice)
 		return g_strdup("none");
 	for (guint i = 0; i < choice->packages->len; i++) {
-		const json_t *record = ((struct local_package *)choice->packages->pdata[i])->record;
+		const json_t *record = ((struct env_package *)choice->packages->pdata[i])->record;
 
 		strings_addf(words, "%s-%s-%s", json_get_text(record, "name"),
 			     json_get_text(record, "version"), json_get_text(record, "build"));

@@ -1,5 +1,6 @@
 #include "unit.h"
 
+#include "base/str.h"
 #include "recipe/v1/scope.h"
 
 /* The expanded text, or the error with the text at its place: "MESSAGE @ REST". */

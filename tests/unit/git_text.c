@@ -1,5 +1,6 @@
 /* The parts of src/git that need no repository. */
 #include "base/repo_url.h"
+#include "base/str.h"
 #include "unit.h"
 #include "upstream/git/describe.h"
 

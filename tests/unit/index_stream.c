@@ -3,6 +3,7 @@
 #include <zstd.h>
 
 #include "base/fs.h"
+#include "base/str.h"
 #include "conda/remote_index.h"
 
 static const struct index_query demo = { "https://example.invalid/chan/", "noarch", STRV("demo") };

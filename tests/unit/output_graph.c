@@ -1,8 +1,10 @@
 #include "unit.h"
 
 #include "base/fs.h"
-#include "recipe/output/dependency.h"
+#include "base/str.h"
+#include "recipe/output/requirement.h"
 #include "recipe/render.h"
+#include "recipe/saved_output.h"
 
 #define HEAD "recipe: {name: r, version: '1.2'}\noutputs:\n"
 

@@ -5,11 +5,13 @@
 
 #include "base/archive/extract.h"
 #include "base/glob.h"
+#include "base/str.h"
 #include "conda/package.h"
 #include "env/install/install.h"
 #include "env/install/placeholder.h"
 #include "files.h"
 #include "pack/checks.h"
+#include "pack/collect.h"
 #include "pack/licenses.h"
 #include "pack/write.h"
 

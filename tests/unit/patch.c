@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/str.h"
 #include "base/tool.h"
 #include "files.h"
 

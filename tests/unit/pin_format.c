@@ -1,4 +1,5 @@
 #include "upstream/pins/pin_format.h"
+#include "base/str.h"
 #include "unit.h"
 
 #define A "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"

@@ -1,5 +1,6 @@
 #include "unit.h"
 
+#include "base/str.h"
 #include "conda/repodata.h"
 
 static struct repodata *parse(const char *text, GError **error)

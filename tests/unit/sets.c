@@ -1,5 +1,7 @@
-#include "channel/ledger_edit.h"
-#include "channel/order.h"
+#include "base/str.h"
+#include "channel/delivery.h"
+#include "channel/ledger.h"
+#include "channel/ledger_query.h"
 #include "unit.h"
 
 #define TIE "_engine_commit"

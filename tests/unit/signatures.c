@@ -1,9 +1,9 @@
 #include "unit.h"
 
 #include "base/fs.h"
+#include "base/str.h"
 #include "base/tool.h"
 #include "channel/sign/attestation.h"
-#include "channel/sign/dsse.h"
 
 #define SHA256 "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"
 #define COMMIT "75074815f2cc063bd38f78901a7538a06012fe43"

@@ -6,6 +6,7 @@
 #include "base/fs.h"
 #include "base/parallel.h"
 #include "base/spawn.h"
+#include "base/str.h"
 #include "run/guard/load.h"
 #include "run/supervisor/secrets.h"
 #include "run/supervisor/supervise.h"

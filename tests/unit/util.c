@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "base/json.h"
 #include "base/lock.h"
+#include "base/str.h"
 #include "base/text_file.h"
 #include "base/tool.h"
 

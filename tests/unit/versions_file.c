@@ -1,6 +1,7 @@
 #include "upstream/pins/versions_file.h"
 
 #include "base/fs.h"
+#include "base/str.h"
 #include "unit.h"
 #include "upstream/pins/commit_text.h"
 #include "upstream/pins/pins.h"

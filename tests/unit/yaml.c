@@ -1,5 +1,6 @@
 #include "unit.h"
 
+#include "base/str.h"
 #include "base/yaml/yaml.h"
 
 static char *parse(const char *text, GError **error)

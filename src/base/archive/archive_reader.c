@@ -2,6 +2,7 @@
 
 #include <archive.h>
 #include <stdio.h>
+#include <zlib.h>
 
 #include "base/archive/zip.h"
 #include "base/cancel.h"
@@ -41,7 +42,7 @@ static ssize_t fill_buffer(struct archive_reader *reader, GError **error)
 	reader->position += size;
 	if (!reader->has_crc)
 		return size;
-	reader->crc = zip_crc(reader->crc, reader->buffer, size);
+	reader->crc = (uint32_t)crc32_z(reader->crc, (const Bytef *)reader->buffer, size);
 	if (reader->position < reader->span.size || reader->crc == reader->span.crc)
 		return size;
 	fail(error, ERR_INVALID, "%s is corrupt: a checksum does not match", reader->source->name);

@@ -5,6 +5,7 @@
 
 #include "base/archive/tar_writer.h"
 #include "base/byte_source.h"
+#include "base/fs.h"
 
 typedef struct archive_reader ArchiveReader;
 

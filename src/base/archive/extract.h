@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/fs.h"
 
 /* True for the name of a tar (plain, gz, bz2, xz, lzma, lz, Z or zst), zip or 7z file. */
 bool extract_knows_name(const char *name);

@@ -4,6 +4,7 @@
 #include <archive_entry.h>
 
 #include "base/error.h"
+#include "base/fs.h"
 
 typedef struct archive_entry ArchiveEntry;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ArchiveEntry, archive_entry_free)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/fs.h"
 
 /*
  * Writes a tar.zst with a checksum, atomically. `paths` is a string list of the entries to take,

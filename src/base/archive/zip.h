@@ -7,6 +7,7 @@
 
 #include "base/atomic_file.h"
 #include "base/byte_source.h"
+#include "base/fs.h"
 
 #define ZIP_DIRECTORY_MAX_BYTES (1 << 20)
 
@@ -29,9 +30,6 @@ struct zip_span {
 /* Finds the member whose name starts and ends so. Its absence is ERR_INVALID. */
 bool zip_find(struct byte_source *source, const char *prefix, const char *suffix,
 	      struct zip_span *span, GError **error);
-
-/* Continues a CRC-32, which starts at 0. */
-uint32_t zip_crc(uint32_t crc, const void *data, size_t size);
 
 typedef struct zip_writer ZipWriter;
 

@@ -1,9 +1,9 @@
 /* Writes a zip of stored members, whose sizes are filled in when they end. */
-#include "base/archive/zip.h"
-
 #include <time.h>
 #include <unistd.h>
+#include <zlib.h>
 
+#include "base/archive/zip.h"
 #include "base/str.h"
 
 #define VERSION_ZIP64 45
@@ -120,7 +120,9 @@ bool zip_writer_begin(struct zip_writer *zip, const char *name, GError **error)
 
 bool zip_writer_add(struct zip_writer *zip, const void *data, size_t size, GError **error)
 {
-	zip->crc = zip_crc(zip->crc, data, size);
+	/* Given no data, zlib starts the sum afresh. */
+	if (size)
+		zip->crc = (uint32_t)crc32_z(zip->crc, data, size);
 	zip->size += size;
 	return append(zip, data, size, error);
 }

@@ -5,6 +5,7 @@
 #include <curl/curl.h>
 
 #include "base/error.h"
+#include "base/fs.h"
 
 struct curl_api {
 	typeof(curl_global_init) *global_init;

@@ -1,6 +1,7 @@
 #include "base/http/http.h"
 
 #include "base/http/xml.h"
+#include "base/json.h"
 #include "base/str.h"
 
 #define MAX_QUOTED_CHARACTERS 300
@@ -58,7 +59,7 @@ static char *json_reason(const GString *body)
 
 static char *xml_reason(const GString *body)
 {
-	g_autoptr(json_t) root = xml_parse(body, "Error");
+	g_autoptr(XmlElement) root = xml_parse(body, "Error");
 	const char *code = xml_text(root, "Code");
 
 	return code ? g_strjoin(": ", code, xml_text(root, "Message"), NULL) : NULL;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/fs.h"
 
 /* Reads `text`, relative to `base` unless that is NULL. Its parts stay percent-encoded. */
 GUri *url_parse(GUri *base, const char *text, GError **error);

@@ -1,14 +1,19 @@
-/* The little XML that S3 speaks, read into JSON. */
+/* The little XML that S3 speaks. */
 #pragma once
 
-#include "base/json.h"
+#include <glib.h>
 
-/*
- * The document's element as an object. Each maps its children's names to arrays of them, and ""
- * to its text. NULL unless the text is well formed and the element is named `root`.
- */
-json_t *xml_parse(const GString *text, const char *root);
+typedef struct xml_element {
+	char *name;
+	char *text;          /* NULL if it has none */
+	GPtrArray *children; /* of struct xml_element */
+} XmlElement;
+
+/* The document's element. NULL unless the text is well formed and the element is named `root`. */
+struct xml_element *xml_parse(const GString *text, const char *root);
+void xml_element_free(struct xml_element *element);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(XmlElement, xml_element_free)
 
 /* The first child of that name, and its text. Both take and may give NULL. */
-const json_t *xml_child(const json_t *element, const char *name);
-const char *xml_text(const json_t *element, const char *child);
+const struct xml_element *xml_child(const struct xml_element *element, const char *name);
+const char *xml_text(const struct xml_element *element, const char *child);

@@ -1,4 +1,4 @@
-#include "channel/backend/directory.h"
+/* The store that is a folder on this machine. */
 
 #include <dirent.h>
 #include <errno.h>
@@ -6,63 +6,23 @@
 #include <unistd.h>
 
 #include "base/fs.h"
+#include "base/http/url.h"
 #include "base/str.h"
+#include "channel/backend/store.h"
 #include "conda/platform.h"
+#include "conda/repodata.h"
 
 #define LOCK_KEY ".pkgtool.lock"
 #define LOCK_WAIT_S 3600
 
 struct directory {
-	struct backend backend;
-	char *root; /* absolute */
+	struct store store;
 	bool is_output;
 };
 
-static struct directory *as_directory(struct backend *backend)
-{
-	return (struct directory *)backend;
-}
-
-static struct backend *directory_open(const char *url, GError **error)
-{
-	g_autofree char *path =
-		strstr(url, "://") ? g_filename_from_uri(url, NULL, NULL) : g_strdup(url);
-	const char *after_scheme = strstr(url, "://");
-
-	if (!path || (after_scheme && after_scheme[3] != '/' &&
-		      !g_str_has_prefix(after_scheme, "://localhost/"))) {
-		g_autofree char *shown = str_redact(url);
-
-		fail(error, ERR_INVALID, "%s is not a URL of a folder on this machine", shown);
-		return or_null(fail_hint(error, "write file:///absolute/path, or just the path"));
-	}
-	if (fs_exists(path) && !fs_is_dir(path))
-		return or_null(fail(error, ERR_INVALID, "the channel %s is not a folder", path));
-	struct directory *directory = g_new0(struct directory, 1);
-
-	directory->root = path_resolve(path);
-	return &directory->backend;
-}
-
-static void directory_close(struct backend *backend)
-{
-	g_free(as_directory(backend)->root);
-	g_free(backend);
-}
-
-void directory_use_for_output(struct backend *directory)
-{
-	as_directory(directory)->is_output = true;
-}
-
 static char *directory_client_url(struct backend *backend, GError **error)
 {
-	return g_filename_to_uri(as_directory(backend)->root, NULL, error);
-}
-
-static char *directory_path(struct backend *backend, const char *key)
-{
-	return path_join(as_directory(backend)->root, key);
+	return g_filename_to_uri(backend->folder, NULL, error);
 }
 
 /* Every writer holds the lock, so nothing changes between a read and a write: no version is kept.
@@ -70,7 +30,7 @@ static char *directory_path(struct backend *backend, const char *key)
 static GBytes *directory_read(struct backend *backend, const char *key, size_t limit,
 			      char **version, GError **error)
 {
-	g_autofree char *path = directory_path(backend, key);
+	g_autofree char *path = path_join(backend->folder, key);
 	size_t size;
 	char *content = fs_read(path, limit, &size, error);
 
@@ -82,7 +42,7 @@ static GBytes *directory_read(struct backend *backend, const char *key, size_t l
 static bool directory_download(struct backend *backend, const char *key, const char *path,
 			       struct task *task G_GNUC_UNUSED, GError **error)
 {
-	g_autofree char *from = directory_path(backend, key);
+	g_autofree char *from = path_join(backend->folder, key);
 
 	return atomic_copy(from, path, 0, error);
 }
@@ -103,44 +63,48 @@ static bool make_parent_durably(const char *path, GError **error)
 	       fail_errno(error, "cannot sync %s", above);
 }
 
-static char *prepare_write(struct backend *backend, const char *key, GError **error)
+static struct directory *as_directory(struct store *store)
 {
-	g_autofree char *path = directory_path(backend, key);
+	return (struct directory *)store;
+}
 
-	if (!as_directory(backend)->is_output && !make_parent_durably(path, error))
+static char *prepare_write(struct store *store, const char *key, GError **error)
+{
+	g_autofree char *path = path_join(store->backend.folder, key);
+
+	if (!as_directory(store)->is_output && !make_parent_durably(path, error))
 		return NULL;
 	return g_steal_pointer(&path);
 }
 
-static enum atomic_flags write_flags(struct backend *backend, const struct write_options *options)
+static enum atomic_flags write_flags(struct store *store, const struct write_options *options)
 {
-	return (as_directory(backend)->is_output ? 0 : ATOMIC_DURABLE) |
+	return (as_directory(store)->is_output ? 0 : ATOMIC_DURABLE) |
 	       (options->condition == WRITE_IF_ABSENT ? ATOMIC_NO_REPLACE : 0);
 }
 
-static bool directory_write(struct backend *backend, const char *key, GBytes *content,
+static bool directory_write(struct store *store, const char *key, GBytes *content,
 			    const struct write_options *options, GError **error)
 {
-	g_autofree char *path = prepare_write(backend, key, error);
+	g_autofree char *path = prepare_write(store, key, error);
 
-	return path &&
-	       atomic_write(path, g_bytes_get_data(content, NULL), g_bytes_get_size(content),
-			    write_flags(backend, options), error);
+	return path && atomic_write(path, g_bytes_get_data(content, NULL),
+				    g_bytes_get_size(content), write_flags(store, options), error);
 }
 
-static bool directory_upload(struct backend *backend, const char *key, const char *from,
+static bool directory_upload(struct store *store, const char *key, const char *from,
 			     const struct write_options *options, struct task *task G_GNUC_UNUSED,
 			     GError **error)
 {
-	g_autofree char *path = prepare_write(backend, key, error);
+	g_autofree char *path = prepare_write(store, key, error);
 
-	return path && atomic_copy(from, path, write_flags(backend, options), error);
+	return path && atomic_copy(from, path, write_flags(store, options), error);
 }
 
-static bool directory_stat(struct backend *backend, const char *key, struct object_info *info,
+static bool directory_stat(struct store *store, const char *key, struct object_info *info,
 			   GError **error)
 {
-	g_autofree char *path = directory_path(backend, key);
+	g_autofree char *path = path_join(store->backend.folder, key);
 	struct stat status;
 
 	if (stat(path, &status) < 0)
@@ -150,10 +114,10 @@ static bool directory_stat(struct backend *backend, const char *key, struct obje
 }
 
 /* Like a bucket, it keeps no empty folders. */
-static bool directory_remove(struct backend *backend, const char *key, GError **error)
+static bool directory_remove(struct store *store, const char *key, GError **error)
 {
-	g_autofree char *path = directory_path(backend, key);
-	size_t root_length = strlen(as_directory(backend)->root);
+	g_autofree char *path = path_join(store->backend.folder, key);
+	size_t root_length = strlen(store->backend.folder);
 
 	if (unlink(path) < 0 && errno != ENOENT)
 		return fail_errno(error, "cannot remove %s", path);
@@ -182,9 +146,9 @@ static enum walk_action add_key(const struct walk_entry *entry, void *data,
 	return WALK_CONTINUE;
 }
 
-static GPtrArray *directory_list(struct backend *backend, const char *folder, GError **error)
+static GPtrArray *directory_list(struct store *store, const char *folder, GError **error)
 {
-	g_autofree char *path = directory_path(backend, folder);
+	g_autofree char *path = path_join(store->backend.folder, folder);
 	g_autoptr(GPtrArray) keys = strings_new();
 
 	if (fs_is_dir(path) &&
@@ -220,28 +184,68 @@ static void sweep(const char *folder, bool is_root)
 	closedir(dir);
 }
 
-static struct lock *directory_lock(struct backend *backend, GError **error)
+static struct lock *directory_lock(struct store *store, GError **error)
 {
-	g_autofree char *path = prepare_write(backend, LOCK_KEY, error);
+	g_autofree char *path = prepare_write(store, LOCK_KEY, error);
 	struct lock *lock = path ? lock_take(path, LOCK_EXCLUSIVE, LOCK_WAIT_S, error) : NULL;
 
-	if (lock && !as_directory(backend)->is_output)
-		sweep(as_directory(backend)->root, true);
+	if (lock && !as_directory(store)->is_output)
+		sweep(store->backend.folder, true);
 	return lock;
 }
 
-const struct backend_ops backend_directory = {
-	.scheme = "file",
-	.open = directory_open,
-	.close = directory_close,
-	.client_url = directory_client_url,
-	.read = directory_read,
-	.download = directory_download,
+static const struct store_ops storing = {
 	.write = directory_write,
 	.upload = directory_upload,
 	.stat = directory_stat,
 	.remove = directory_remove,
 	.list = directory_list,
 	.lock = directory_lock,
-	.local_path = directory_path,
 };
+
+static GPtrArray *directory_search_index(struct backend *backend, const char *folder,
+					 struct index_query query, GError **error)
+{
+	g_autofree char *path = path_join(backend->folder, folder, query.subdir, REPODATA_FILE);
+	g_autofree char *root = directory_client_url(backend, error);
+	g_autofree char *url = root ? url_join(root, folder) : NULL;
+
+	query.channel = url;
+	return url ? index_file_find(path, &query, error) : NULL;
+}
+
+static struct byte_source *directory_open_file(struct backend *backend, const char *key,
+					       GError **error)
+{
+	g_autofree char *path = path_join(backend->folder, key);
+
+	return byte_source_from_file(path, error);
+}
+
+static void directory_close(struct backend *backend)
+{
+	g_free(backend);
+}
+
+static const struct backend_ops reading = {
+	.close = directory_close,
+	.client_url = directory_client_url,
+	.read = directory_read,
+	.download = directory_download,
+	.open_file = directory_open_file,
+	.search_index = directory_search_index,
+	.admits_absence = true,
+};
+
+struct store *directory_open(const char *folder)
+{
+	struct directory *directory = g_new0(struct directory, 1);
+
+	directory->store = (struct store){ { &reading, .folder = g_strdup(folder) }, &storing };
+	return &directory->store;
+}
+
+void directory_use_for_output(struct store *directory)
+{
+	as_directory(directory)->is_output = true;
+}

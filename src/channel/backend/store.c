@@ -6,26 +6,12 @@
 
 #define CONTENTION_LIMIT_S 600
 
-char *store_name(const struct backend *backend, const char *key)
-{
-	return g_strconcat(backend->location, "/", key, NULL);
-}
-
 static bool allow_absent(GError **cause, GError **error)
 {
 	return !*cause || error_is(*cause, ERR_NOT_FOUND) || fail_with(error, cause);
 }
 
-bool store_read_optional(struct backend *backend, const char *key, size_t limit, GBytes **content,
-			 GError **error)
-{
-	g_autoptr(GError) cause = NULL;
-
-	*content = backend->ops->read(backend, key, limit, NULL, &cause);
-	return allow_absent(&cause, error);
-}
-
-bool store_has(struct backend *store, const char *key, bool *present, GError **error)
+bool store_has(struct store *store, const char *key, bool *present, GError **error)
 {
 	g_autoptr(GError) cause = NULL;
 	struct object_info info = { 0 };
@@ -34,18 +20,19 @@ bool store_has(struct backend *store, const char *key, bool *present, GError **e
 	return allow_absent(&cause, error);
 }
 
-bool store_lock(struct backend *store, struct lock **lock, GError **error)
+bool store_lock(struct store *store, struct lock **lock, GError **error)
 {
 	*lock = store->ops->lock ? store->ops->lock(store, error) : NULL;
 	return *lock || !store->ops->lock;
 }
 
-static bool update_once(struct backend *store, const char *key, size_t limit, store_editor edit,
+static bool update_once(struct store *store, const char *key, size_t limit, store_editor edit,
 			void *data, bool *overtaken, GError **error)
 {
 	g_autoptr(GError) cause = NULL;
 	g_autofree char *version = NULL;
-	g_autoptr(GBytes) content = store->ops->read(store, key, limit, &version, &cause);
+	g_autoptr(GBytes) content =
+		store->backend.ops->read(&store->backend, key, limit, &version, &cause);
 	g_autoptr(GBytes) replacement = NULL;
 	struct write_options options = { content ? WRITE_IF_UNCHANGED : WRITE_IF_ABSENT, version };
 
@@ -61,8 +48,8 @@ static bool update_once(struct backend *store, const char *key, size_t limit, st
 	return *overtaken || fail_with(error, &cause);
 }
 
-bool store_update(struct backend *store, const char *key, size_t limit, store_editor edit,
-		  void *data, GError **error)
+bool store_update(struct store *store, const char *key, size_t limit, store_editor edit, void *data,
+		  GError **error)
 {
 	gint64 start = g_get_monotonic_time();
 	double most_pause_s = 0.05;
@@ -75,7 +62,7 @@ bool store_update(struct backend *store, const char *key, size_t limit, store_ed
 		if (seconds_since(start) > CONTENTION_LIMIT_S)
 			return fail(error, ERR_BUSY,
 				    "gave up writing %s/%s: others keep changing it",
-				    store->location, key);
+				    store->backend.location, key);
 		if (!cancel_sleep(g_random_double_range(0, most_pause_s), error))
 			break;
 		most_pause_s = MIN(most_pause_s * 2, 2);
@@ -84,7 +71,7 @@ bool store_update(struct backend *store, const char *key, size_t limit, store_ed
 }
 
 struct removal {
-	struct backend *store;
+	struct store *store;
 	const GPtrArray *keys;
 };
 
@@ -96,10 +83,15 @@ static bool remove_key(size_t index, void *data, GError **error)
 	       removal->store->ops->remove(removal->store, removal->keys->pdata[index], error);
 }
 
-bool store_remove_folder(struct backend *store, const char *folder, GError **error)
+bool store_remove_folder(struct store *store, const char *folder, GError **error)
 {
 	g_autoptr(GPtrArray) keys = store->ops->list(store, folder, error);
 
 	return keys && parallel_for(keys->len, STORE_PARALLEL_REQUESTS, remove_key,
 				    &(struct removal){ store, keys }, error);
+}
+
+void store_close(struct store *store)
+{
+	backend_close(store ? &store->backend : NULL);
 }

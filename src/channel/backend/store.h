@@ -1,21 +1,60 @@
-/* Reading and changing keys, built on a back end's own operations. */
+/* A store holds bytes under keys: a folder or a bucket. We write its indexes ourselves. */
 #pragma once
 
+#include "base/lock.h"
 #include "channel/backend/backend.h"
+
+/* An implementation makes this the first member of its own struct. */
+typedef struct store {
+	struct backend backend;
+	const struct store_ops *ops;
+} Store;
+
+enum write_condition {
+	WRITE_ALWAYS,
+	WRITE_IF_ABSENT,    /* else ERR_CONFLICT */
+	WRITE_IF_UNCHANGED, /* ERR_CONFLICT unless the key still has `version` */
+};
+
+struct write_options {
+	enum write_condition condition;
+	const char *version; /* from `read` */
+	bool immutable;      /* caches may keep it for ever; otherwise they must revalidate */
+	const char *sha256;  /* of the content, for `stat` to return; may be NULL */
+};
+
+/* A write is atomic and durable. A retried one may conflict with itself. */
+struct store_ops {
+	bool (*write)(struct store *store, const char *key, GBytes *content,
+		      const struct write_options *options, GError **error);
+	bool (*upload)(struct store *store, const char *key, const char *path,
+		       const struct write_options *options, struct task *task, GError **error);
+	bool (*stat)(struct store *store, const char *key, struct object_info *info,
+		     GError **error);
+	/* An absent key is fine. */
+	bool (*remove)(struct store *store, const char *key, GError **error);
+	/* Every key at any depth below `folder` ("" or "a/b/"), in full, as a string list. */
+	GPtrArray *(*list)(struct store *store, const char *folder, GError **error);
+	/* NULL for a store that relies on conditional writes. */
+	struct lock *(*lock)(struct store *store, GError **error);
+};
+
+/* The store that is a folder on this machine. `folder` is absolute, and need not exist. */
+struct store *directory_open(const char *folder);
+
+/* For a build's output directory: writes are not synced, and others write without the lock. */
+void directory_use_for_output(struct store *directory);
+
+void store_close(struct store *store);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
 
 /* How many requests to have under way at once. */
 #define STORE_PARALLEL_REQUESTS 4
 
-/* The key's place, for messages. */
-char *store_name(const struct backend *backend, const char *key);
-
-/* *content is NULL if the key is absent. */
-bool store_read_optional(struct backend *backend, const char *key, size_t limit, GBytes **content,
-			 GError **error);
-bool store_has(struct backend *store, const char *key, bool *present, GError **error);
+bool store_has(struct store *store, const char *key, bool *present, GError **error);
 
 /* Leaves *lock NULL for a store that has no lock and relies on conditional writes. */
-bool store_lock(struct backend *store, struct lock **lock, GError **error);
+bool store_lock(struct store *store, struct lock **lock, GError **error);
 
 /*
  * Given the key's content, or NULL if it is absent, sets *replacement or leaves it NULL for no
@@ -24,8 +63,8 @@ bool store_lock(struct backend *store, struct lock **lock, GError **error);
 typedef bool (*store_editor)(GBytes *content, GBytes **replacement, void *data, GError **error);
 
 /* Changes a key without losing anyone else's change. The caller holds the store's lock. */
-bool store_update(struct backend *store, const char *key, size_t limit, store_editor edit,
-		  void *data, GError **error);
+bool store_update(struct store *store, const char *key, size_t limit, store_editor edit, void *data,
+		  GError **error);
 
 /* Removes every key below `folder`, which ends in a slash. */
-bool store_remove_folder(struct backend *store, const char *folder, GError **error);
+bool store_remove_folder(struct store *store, const char *folder, GError **error);

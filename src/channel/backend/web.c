@@ -10,14 +10,6 @@ struct web {
 	char *url; /* with any credentials */
 };
 
-static struct backend *web_open(const char *url, GError **error G_GNUC_UNUSED)
-{
-	struct web *web = g_new0(struct web, 1);
-
-	web->url = g_strdup(url);
-	return &web->backend;
-}
-
 static void web_close(struct backend *backend)
 {
 	g_free(((struct web *)backend)->url);
@@ -67,8 +59,8 @@ static struct byte_source *web_open_file(struct backend *backend, const char *ke
 	return remote_file_open(url, error);
 }
 
-static json_t *web_search_index(struct backend *backend, const char *folder,
-				struct index_query query, GError **error)
+static GPtrArray *web_search_index(struct backend *backend, const char *folder,
+				   struct index_query query, GError **error)
 {
 	g_autofree char *url = key_url(backend, folder);
 
@@ -76,9 +68,7 @@ static json_t *web_search_index(struct backend *backend, const char *folder,
 	return remote_index_find(&query, error);
 }
 
-const struct backend_ops backend_web = {
-	.scheme = "https",
-	.open = web_open,
+static const struct backend_ops reading = {
 	.close = web_close,
 	.client_url = web_client_url,
 	.read = web_read,
@@ -86,3 +76,11 @@ const struct backend_ops backend_web = {
 	.search_index = web_search_index,
 	.download = web_download,
 };
+
+struct backend *web_open(const char *url)
+{
+	struct web *web = g_new(struct web, 1);
+
+	*web = (struct web){ { &reading }, g_strdup(url) };
+	return &web->backend;
+}

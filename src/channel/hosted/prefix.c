@@ -1,5 +1,5 @@
 /* The back end for prefix.dev. */
-#include "channel/hosted/service.h"
+#include "channel/hosted/hosted.h"
 
 #include <inttypes.h>
 
@@ -7,25 +7,11 @@
 #include "base/http/url.h"
 #include "base/str.h"
 
-static const struct service_kind kind = {
-	.form = "prefix://HOST/CHANNEL",
-	.url_variable = "PREFIX_SERVER_URL",
-	.token_variables = STRV("PREFIX_API_KEY"),
-	.token_header = "Authorization: Bearer ",
-	.client_path = "",
-	.nested_names = true,
-};
-
-static struct backend *prefix_open(const char *url, GError **error)
-{
-	return service_open(&kind, url, error);
-}
-
-static bool prefix_add(struct backend *backend, const struct service_package *package,
+static bool prefix_add(struct service *service, const struct service_package *package,
 		       const char *label G_GNUC_UNUSED, struct task *task, GError **error)
 {
-	const struct service *service = service_of(backend);
-	g_autofree char *url = url_join(service->base, "api/v1/upload", service->channel);
+	const struct hosted *hosted = hosted_of(service);
+	g_autofree char *url = url_join(hosted->base, "api/v1/upload", hosted->channel);
 	g_autoptr(GPtrArray) headers = strings_new();
 	g_autoptr(Form) form = form_new();
 	struct http_request request = { .url = url, .task = task };
@@ -34,27 +20,33 @@ static bool prefix_add(struct backend *backend, const struct service_package *pa
 
 	strings_addf(headers, "Content-Length: %" PRIu64, file.content.size);
 	strings_addf(headers, "X-File-Name: %s", file.name);
-	strings_addf(headers, "X-File-SHA256: %s", json_get_text(package->record, "sha256"));
+	strings_addf(headers, "X-File-SHA256: %s", package->record->sha256);
 	file.headers = strings_vector(headers);
 	form_finish(form, &file, &request);
-	return service_upload(service, request, error);
+	return hosted_upload(hosted, request, error);
 }
 
-static bool prefix_erase(struct backend *backend, const struct service_package *package,
+static bool prefix_erase(struct service *service, const struct service_package *package,
 			 GError **error)
 {
-	const struct service *service = service_of(backend);
+	const struct hosted *hosted = hosted_of(service);
 	g_autofree char *url =
-		url_join(service->base, "api/v1/delete", service->channel, package->path);
+		url_join(hosted->base, "api/v1/delete", hosted->channel, package->path);
 
-	return service_delete(service, url, error);
+	return hosted_delete(hosted, url, error);
 }
 
-const struct backend_ops backend_prefix = {
-	.scheme = "prefix",
-	.open = prefix_open,
-	SERVICE_OPERATIONS,
-	.find = service_find_as_client,
-	.add = prefix_add,
-	.erase = prefix_erase,
+static const struct hosted_kind kind = {
+	.ops = { hosted_find_as_client, prefix_add, prefix_erase },
+	.form = "prefix://HOST/CHANNEL",
+	.url_variable = "PREFIX_SERVER_URL",
+	.token_variables = STRV("PREFIX_API_KEY"),
+	.token_header = "Authorization: Bearer ",
+	.client_path = "",
+	.nested_names = true,
 };
+
+struct service *prefix_open(const char *url, GError **error)
+{
+	return hosted_open(&kind, url, error);
+}

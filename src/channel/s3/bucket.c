@@ -6,8 +6,7 @@
 #include "base/http/url.h"
 #include "base/http/xml.h"
 #include "base/str.h"
-#include "channel/s3/aws_keys.h"
-#include "channel/s3/aws_profile.h"
+#include "channel/s3/aws_login.h"
 
 #define PAYLOAD_HEADER "x-amz-content-sha256: "
 #define EMPTY_SHA256 "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
@@ -25,7 +24,7 @@ struct bucket {
 	char *name, *prefix, *location;
 	char *base; /* the bucket's own URL */
 	char *region;
-	json_t *profile;
+	struct text_map *profile;
 	GMutex mutex;
 	GSList *logins; /* newest first; older ones stay for the requests that use them */
 };
@@ -112,7 +111,7 @@ static char *setting(const struct bucket *bucket, const char *const *variables, 
 {
 	char *value = credentials_from_variables(variables);
 
-	return value ? value : g_strdup(json_get_text(bucket->profile, key));
+	return value ? value : g_strdup(text_map_get(bucket->profile, key));
 }
 
 static char *amazon_url(const char *name, const char *region)
@@ -160,7 +159,7 @@ void bucket_close(struct bucket *bucket)
 {
 	g_slist_free_full(bucket->logins, login_free);
 	g_mutex_clear(&bucket->mutex);
-	json_decref(bucket->profile);
+	text_map_free(bucket->profile);
 	g_free(bucket->name);
 	g_free(bucket->prefix);
 	g_free(bucket->location);
@@ -205,7 +204,7 @@ static struct http_reply *send_signed(const struct bucket *bucket, const struct 
 static char *fault_code(const struct http_reply *reply)
 {
 	bool may_be_fault = reply->status / 100 != 2 || g_str_has_prefix(reply->request, "POST ");
-	g_autoptr(json_t) fault = may_be_fault ? xml_parse(reply->body, "Error") : NULL;
+	g_autoptr(XmlElement) fault = may_be_fault ? xml_parse(reply->body, "Error") : NULL;
 	const char *code = xml_text(fault, "Code");
 
 	return g_strdup(code ? code : "");
@@ -248,7 +247,7 @@ static bool check_reply(const struct bucket *bucket, const struct login *login,
 	       http_reply_check_data(reply, error);
 }
 
-/* Faults that pass, under statuses that net/http takes as final. */
+/* Faults that pass, under statuses that base/http/http.h takes as final. */
 static bool is_passing(const struct http_reply *reply, const char *code)
 {
 	return g_strv_contains(STRV("RequestTimeout", "ConditionalRequestConflict", "ExpiredToken"),
@@ -289,8 +288,8 @@ struct byte_source *bucket_open_file(struct bucket *bucket, const char *key, GEr
 	return login ? remote_file_open_as(url, headers, &login->auth, error) : NULL;
 }
 
-json_t *bucket_search_index(struct bucket *bucket, const char *folder, struct index_query query,
-			    GError **error)
+GPtrArray *bucket_search_index(struct bucket *bucket, const char *folder, struct index_query query,
+			       GError **error)
 {
 	const struct login *login = current_login(bucket, NULL, error);
 	g_autofree char *url = bucket_url(bucket, folder);

@@ -34,5 +34,5 @@ struct http_reply *bucket_send(struct bucket *bucket, const struct bucket_reques
 struct byte_source *bucket_open_file(struct bucket *bucket, const char *key, GError **error);
 
 /* remote_index_find on the channel in `folder`, which is below the prefix. */
-json_t *bucket_search_index(struct bucket *bucket, const char *folder, struct index_query query,
-			    GError **error);
+GPtrArray *bucket_search_index(struct bucket *bucket, const char *folder, struct index_query query,
+			       GError **error);

@@ -1,32 +1,19 @@
-/* The back end for S3 and its compatibles. */
+#include "channel/s3/s3.h"
 #include "channel/backend/backend.h"
 
 #include "base/fs.h"
 #include "base/http/xml.h"
 #include "base/str.h"
-#include "channel/backend/object_info.h"
 #include "channel/s3/s3_upload.h"
 
-struct s3_backend {
-	struct backend backend;
+struct s3_store {
+	struct store store;
 	struct bucket *bucket;
 };
 
 static struct bucket *bucket_of(struct backend *backend)
 {
-	return ((struct s3_backend *)backend)->bucket;
-}
-
-static struct backend *s3_open(const char *url, GError **error)
-{
-	struct bucket *bucket = bucket_open(url, error);
-
-	if (!bucket)
-		return NULL;
-	struct s3_backend *s3 = g_new0(struct s3_backend, 1);
-
-	s3->bucket = bucket;
-	return &s3->backend;
+	return ((struct s3_store *)backend)->bucket;
 }
 
 static void s3_close(struct backend *backend)
@@ -74,22 +61,22 @@ static struct byte_source *s3_open_file(struct backend *backend, const char *key
 	return bucket_open_file(bucket_of(backend), key, error);
 }
 
-static json_t *s3_search_index(struct backend *backend, const char *folder,
-			       struct index_query query, GError **error)
+static GPtrArray *s3_search_index(struct backend *backend, const char *folder,
+				  struct index_query query, GError **error)
 {
 	return bucket_search_index(bucket_of(backend), folder, query, error);
 }
 
-static bool s3_write(struct backend *backend, const char *key, GBytes *content,
+static bool s3_write(struct store *store, const char *key, GBytes *content,
 		     const struct write_options *options, GError **error)
 {
 	struct http_piece piece = { g_bytes_get_data(content, NULL),
 				    .size = g_bytes_get_size(content) };
 
-	return s3_upload(bucket_of(backend), key, &piece, options, NULL, error);
+	return s3_upload(bucket_of(&store->backend), key, &piece, options, NULL, error);
 }
 
-static bool s3_upload_file(struct backend *backend, const char *key, const char *path,
+static bool s3_upload_file(struct store *store, const char *key, const char *path,
 			   const struct write_options *options, struct task *task, GError **error)
 {
 	struct stat info;
@@ -98,29 +85,28 @@ static bool s3_upload_file(struct backend *backend, const char *key, const char 
 		return fail_errno(error, "cannot read %s", path);
 	struct http_piece piece = { .path = path, .size = (uint64_t)info.st_size };
 
-	return s3_upload(bucket_of(backend), key, &piece, options, task, error);
+	return s3_upload(bucket_of(&store->backend), key, &piece, options, task, error);
 }
 
-static bool s3_stat(struct backend *backend, const char *key, struct object_info *info,
-		    GError **error)
+static bool s3_stat(struct store *store, const char *key, struct object_info *info, GError **error)
 {
 	struct bucket_request request = { key, .http.method = "HEAD" };
-	g_autoptr(HttpReply) reply = bucket_send(bucket_of(backend), &request, error);
+	g_autoptr(HttpReply) reply = bucket_send(bucket_of(&store->backend), &request, error);
 
 	return reply && object_info_from_head(reply, S3_SHA256_HEADER, info, error);
 }
 
-static bool s3_remove(struct backend *backend, const char *key, GError **error)
+static bool s3_remove(struct store *store, const char *key, GError **error)
 {
 	struct bucket_request request = { key, .http.method = "DELETE" };
 	g_autoptr(GError) cause = NULL;
-	g_autoptr(HttpReply) reply = bucket_send(bucket_of(backend), &request, &cause);
+	g_autoptr(HttpReply) reply = bucket_send(bucket_of(&store->backend), &request, &cause);
 
 	return reply || error_is(cause, ERR_NOT_FOUND) || fail_with(error, &cause);
 }
 
-static json_t *list_page(struct bucket *bucket, const char *folder, const char *token,
-			 GError **error)
+static struct xml_element *list_page(struct bucket *bucket, const char *folder, const char *token,
+				     GError **error)
 {
 	g_autofree char *prefix = g_strconcat(bucket_prefix(bucket), folder, NULL);
 	g_autoptr(GString) query = g_string_new(NULL);
@@ -134,7 +120,7 @@ static json_t *list_page(struct bucket *bucket, const char *folder, const char *
 				    false);
 	struct bucket_request request = { .query = query->str };
 	g_autoptr(HttpReply) reply = bucket_send(bucket, &request, error);
-	json_t *page = reply ? xml_parse(reply->body, "ListBucketResult") : NULL;
+	struct xml_element *page = reply ? xml_parse(reply->body, "ListBucketResult") : NULL;
 
 	if (reply && !page)
 		fail(error, ERR_FAILED, "%s: the reply is not a list of keys", reply->request);
@@ -142,13 +128,12 @@ static json_t *list_page(struct bucket *bucket, const char *folder, const char *
 }
 
 /* Keys that end in a slash are the empty folders that consoles make. */
-static void add_keys(GPtrArray *keys, const json_t *page, const char *prefix)
+static void add_keys(GPtrArray *keys, const struct xml_element *page, const char *prefix)
 {
-	const json_t *entry;
-	size_t i;
-
-	json_array_foreach(json_object_get(page, "Contents"), i, entry) {
-		const char *key = xml_text(entry, "Key");
+	for (guint i = 0; i < page->children->len; i++) {
+		const struct xml_element *entry = page->children->pdata[i];
+		const char *key =
+			str_equal(entry->name, "Contents") ? xml_text(entry, "Key") : NULL;
 
 		if (key && g_str_has_prefix(key, prefix) && !g_str_has_suffix(key, "/") &&
 		    path_is_contained(key + strlen(prefix)))
@@ -156,14 +141,14 @@ static void add_keys(GPtrArray *keys, const json_t *page, const char *prefix)
 	}
 }
 
-static GPtrArray *s3_list(struct backend *backend, const char *folder, GError **error)
+static GPtrArray *s3_list(struct store *store, const char *folder, GError **error)
 {
-	struct bucket *bucket = bucket_of(backend);
+	struct bucket *bucket = bucket_of(&store->backend);
 	g_autoptr(GPtrArray) keys = strings_new();
 	g_autofree char *token = NULL;
 
 	for (;;) {
-		g_autoptr(json_t) page = list_page(bucket, folder, token, error);
+		g_autoptr(XmlElement) page = list_page(bucket, folder, token, error);
 		const char *next = xml_text(page, "NextContinuationToken");
 
 		if (!page)
@@ -173,23 +158,38 @@ static GPtrArray *s3_list(struct backend *backend, const char *folder, GError **
 			return g_steal_pointer(&keys);
 		if (!next || str_equal(next, token))
 			return or_null(fail(error, ERR_FAILED, "%s: the list of keys breaks off",
-					    backend->location));
+					    store->backend.location));
 		str_replace(&token, g_strdup(next));
 	}
 }
 
-const struct backend_ops backend_s3 = {
-	.scheme = "s3",
-	.open = s3_open,
-	.close = s3_close,
-	.client_url = s3_client_url,
-	.read = s3_read,
-	.download = s3_download,
-	.open_file = s3_open_file,
-	.search_index = s3_search_index,
+static const struct store_ops storing = {
 	.write = s3_write,
 	.upload = s3_upload_file,
 	.stat = s3_stat,
 	.remove = s3_remove,
 	.list = s3_list,
 };
+
+static const struct backend_ops reading = {
+	.close = s3_close,
+	.client_url = s3_client_url,
+	.read = s3_read,
+	.download = s3_download,
+	.open_file = s3_open_file,
+	.search_index = s3_search_index,
+	.admits_absence = true,
+	.signs_requests = true,
+};
+
+struct store *s3_open(const char *url, GError **error)
+{
+	struct bucket *bucket = bucket_open(url, error);
+
+	if (!bucket)
+		return NULL;
+	struct s3_store *s3 = g_new(struct s3_store, 1);
+
+	*s3 = (struct s3_store){ { { &reading }, &storing }, bucket };
+	return &s3->store;
+}

@@ -136,8 +136,9 @@ static bool upload_part(size_t index, void *data, GError **error)
 }
 
 /* Sends a POST, whose reply must be an element named `root`. */
-static json_t *post(const struct upload *upload, const char *query, const GPtrArray *headers,
-		    const char *body, const char *root, GError **error)
+static struct xml_element *post(const struct upload *upload, const char *query,
+				const GPtrArray *headers, const char *body, const char *root,
+				GError **error)
 {
 	g_autofree char *sha256 = hash_text(HASH_SHA256, body);
 	struct bucket_request request = {
@@ -150,7 +151,7 @@ static json_t *post(const struct upload *upload, const char *query, const GPtrAr
 		  .body_pieces = 1 },
 	};
 	g_autoptr(HttpReply) reply = bucket_send(upload->bucket, &request, error);
-	json_t *result = reply ? xml_parse(reply->body, root) : NULL;
+	struct xml_element *result = reply ? xml_parse(reply->body, root) : NULL;
 
 	if (reply && !result)
 		fail(error, ERR_FAILED, "%s: the reply is not S3's %s", reply->request, root);
@@ -162,7 +163,7 @@ static char *begin_parts(const struct upload *upload, GError **error)
 	g_autoptr(GPtrArray) headers = strings_new();
 
 	add_description(headers, upload);
-	g_autoptr(json_t) result =
+	g_autoptr(XmlElement) result =
 		post(upload, "uploads=", headers, "", "InitiateMultipartUploadResult", error);
 	const char *id = xml_text(result, "UploadId");
 
@@ -188,8 +189,8 @@ static bool join_parts(const struct upload *upload, GError **error)
 	}
 	g_string_append(list, "</CompleteMultipartUpload>");
 	add_condition(headers, upload->options);
-	g_autoptr(json_t) result = post(upload, upload->id_query, headers, list->str,
-					"CompleteMultipartUploadResult", error);
+	g_autoptr(XmlElement) result = post(upload, upload->id_query, headers, list->str,
+					    "CompleteMultipartUploadResult", error);
 
 	return result != NULL;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "channel/backend/backend.h"
+#include "channel/backend/store.h"
 #include "channel/s3/bucket.h"
 
 /* Holds an object's SHA-256, under the name that rattler uses too. */

@@ -1,8 +1,8 @@
 #include "query/bisect.h"
 #include "cli/commands.h"
+#include "cli/commands/build_options.h"
 #include "cli/commands/channel_options.h"
 #include "cli/commands/query_options.h"
-#include "cli/commands/run_options.h"
 #include "cli/frame/print.h"
 #include "query/diff.h"
 

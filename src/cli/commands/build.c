@@ -2,19 +2,12 @@
 #include "base/report.h"
 #include "cli/commands.h"
 #include "cli/commands/build_options.h"
-#include "cli/commands/run_options.h"
 #include "cli/frame/print.h"
+#include "recipe/render.h"
 
 static const struct option_spec own_options[] = {
 	{ "render-only", 0, OPTION_FLAG, NULL,
 	  "Print the rendered outputs as JSON, and build nothing" },
-	{ "build-platform", 0, OPTION_TEXT, "PLATFORM",
-	  "With --render-only, the platform that builds" },
-	{ "partition-count", 0, OPTION_INT, "N", "Split the steps into N shares" },
-	{ "partition-index", 0, OPTION_INT, "I", "Build share I, counting from 0" },
-	{ "series", 0, OPTION_TEXT, "NAME", "The series of the set (default: from VERSIONS)" },
-	{ "fail-empty", 0, OPTION_FLAG, NULL,
-	  "Fail a script that installs nothing, as a nightly does" },
 	OPTION_JSON,
 	{ 0 },
 };
@@ -23,29 +16,25 @@ static int render_only(struct project *project, GError **error)
 {
 	if (!project_render(project, PINS_TO_RENDER, error))
 		return COMMAND_ERROR;
-	g_autoptr(json_t) rendered = recipe_render_json(project->outputs);
-
-	print_json(rendered);
+	print_json_new(recipe_render_json(project->outputs));
 	return EXIT_DONE;
 }
 
 static int build_all(const struct args *args, struct project *project, GError **error)
 {
-	g_autoptr(Build) build =
-		project_render(project, PINS_TO_BUILD, error) ? build_open(project, error) : NULL;
+	g_autoptr(Build) build = project_render(project, PINS_TO_BUILD, error)
+					 ? build_open(project, project->options, error)
+					 : NULL;
 	g_autoptr(Set) set = build ? build_run(build, error) : NULL;
 
 	if (!set)
 		return COMMAND_ERROR;
 	if (!project->outputs->len)
 		report_warning("every output is skipped on this platform, so nothing was built");
-	if (args_has(args, "json")) {
-		g_autoptr(json_t) json = set_to_json(set);
-
-		print_json(json);
-	} else {
+	if (args_has(args, "json"))
+		print_json_new(set_to_json(set));
+	else
 		print_set(set, project);
-	}
 	return build_exit_code(build);
 }
 
@@ -58,10 +47,10 @@ static int run(const struct args *args, GError **error)
 	if (args_has(args, "partition-count") != args_has(args, "partition-index"))
 		return usage_error(args, error,
 				   "--partition-count and --partition-index go together");
-	if (options.share_count && options.share_index >= options.share_count)
+	if (options.partition_count && options.partition_index >= options.partition_count)
 		return usage_error(args, error,
 				   "--partition-index counts from 0, so it takes 0 to %d",
-				   options.share_count - 1);
+				   options.partition_count - 1);
 	g_autoptr(Project) project = project_open(&options, error);
 
 	if (!project)
@@ -85,6 +74,6 @@ const struct command cmd_build = {
 		    "pkgtool build -r recipes/demo -c conda-forge -j 2 --explain\n"
 		    "pkgtool build --match legate-24.06.01 --only legate-profiler",
 	.options = { recipe_options, step_options, match_options, whole_build_options, run_options,
-		     stage_options, own_options },
+		     stage_options, job_options, own_options },
 	.run = run,
 };

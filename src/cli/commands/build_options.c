@@ -1,70 +1,14 @@
 #include "cli/commands/build_options.h"
 
+#include <signal.h>
+
 #include "base/str.h"
-#include "cli/commands/run_options.h"
 #include "cli/frame/print.h"
+#include "conda/platform.h"
+#include "conda/provenance.h"
 #include "env/launch.h"
 #include "pack/write.h"
-#include "recipe/output/variant_text.h"
-
-const struct option_spec recipe_options[] = {
-	{ "recipe", 'r', OPTION_LIST, "PATH",
-	  "A recipe, or its folder (default: all below recipes/)" },
-	{ "recipe-dir", 0, OPTION_LIST, "DIR", "Every recipe below this folder" },
-	{ "versions", 0, OPTION_TEXT, "FILE", "The VERSIONS file (default: the nearest one)" },
-	{ "variant-config", 'm', OPTION_LIST, "FILE", "A variant file; later ones win" },
-	{ "variant", 0, OPTION_LIST, "KEY=VALUE",
-	  "Set a variant key; commas separate several values" },
-	{ "ignore-recipe-variants", 0, OPTION_FLAG, NULL,
-	  "Ignore the variant files beside a recipe" },
-	{ "target-platform", 0, OPTION_TEXT, "PLATFORM", "The platform to render for" },
-	{ "build-num", 0, OPTION_INT, "N", "Give every output this build number" },
-	{ 0 },
-};
-
-const struct option_spec step_options[] = {
-	{ "channel", 'c', OPTION_LIST, "CHANNEL",
-	  "Take dependencies from here (default: your condarc's)" },
-	{ "env", 0, OPTION_LIST, "NAME=VALUE", "Set a variable for scripts" },
-	{ "build-root", 0, OPTION_TEXT, "DIR",
-	  "Where steps run (default: $PKGTOOL_BUILD_ROOT, else /var/tmp/pkgtool-UID)" },
-	{ "compiler-cache", 0, OPTION_TEXT, "sccache|ccache",
-	  "Compile through this cache; only sccache handles Rust" },
-	{ 0 },
-};
-
-const struct option_spec whole_build_options[] = {
-	{ "output-dir", 0, OPTION_TEXT, "DIR",
-	  "Where packages, logs and metrics go (default: output)" },
-	{ "only", 0, OPTION_LIST, "NAME", "Build only this output, and what it needs" },
-	{ "without", 0, OPTION_LIST, "NAME", "Leave out this output, and what needs it" },
-	{ "jobs", 'j', OPTION_INT, "N", "Run up to N steps at once (default: 1)" },
-	{ "test", 0, OPTION_TEXT, "skip|native|native-and-emulated", "Whether to run the tests" },
-	{ "guard-tests", 0, OPTION_FLAG, NULL,
-	  "Build first, then run all tests under one hold of the guard" },
-	{ "no-cache", 0, OPTION_FLAG, NULL, "Neither read nor write the step cache" },
-	{ "remote-cache", 0, OPTION_TEXT, "URL",
-	  "Share finished steps through this bucket or folder" },
-	{ "explain", 0, OPTION_FLAG, NULL, "Say why each step runs" },
-	{ "keep-build", 0, OPTION_FLAG, NULL, "Keep the folder of each step that runs" },
-	{ "strict", 0, OPTION_FLAG, NULL, "Make every warning about a package an error" },
-	{ "max-file-size", 0, OPTION_SIZE, "SIZE", "Fail a package that holds a larger file" },
-	{ "max-package-size", 0, OPTION_SIZE, "SIZE", "Fail a package that is larger" },
-	{ "extra-meta", 0, OPTION_LIST, "KEY=VALUE", "Add this to about.json's extra" },
-	{ "package-format", 0, OPTION_TEXT, "conda:LEVEL",
-	  "The zstd level: -7 to 22, min, max or default" },
-	{ 0 },
-};
-
-const struct option_spec match_options[] = {
-	{ "match", 0, OPTION_TEXT, "WHAT",
-	  "Use the commits and version of that build, to install beside it" },
-	{ "prefix", 'p', OPTION_TEXT, "PREFIX",
-	  "With --match, the environment that WHAT is installed in" },
-	{ "history", 0, OPTION_TEXT, "URL",
-	  "With --match, the repository to infer the commits from" },
-	{ 0 },
-};
+#include "recipe/output/variant.h"
 
 static bool parse_level(const char *format, int *level)
 {
@@ -86,7 +30,7 @@ static bool parse_level(const char *format, int *level)
 
 static bool check_values(const struct args *args, struct build_options *options, GError **error)
 {
-	const char *format = args_text(args, "package-format");
+	const char *format = options->package_format;
 
 	if (format && !parse_level(format, &options->level)) {
 		fail(error, ERR_INVALID, "pkgtool cannot write the package format '%s'", format);
@@ -102,71 +46,73 @@ static bool check_values(const struct args *args, struct build_options *options,
 	if (options->jobs < 1)
 		return fail(error, ERR_INVALID, "-j takes 1 or more");
 	if (args_has(args, "partition-count") &&
-	    (options->share_count < 1 || options->share_count > 10000))
+	    (options->partition_count < 1 || options->partition_count > 10000))
 		return fail(error, ERR_INVALID, "--partition-count takes 1 to 10000");
 	return launch_check_extra_env(options->env, error);
 }
 
-static struct render_options read_render_options(const struct args *args)
+static bool check_launcher(const struct run_settings *settings, GError **error)
 {
-	return (struct render_options){
-		.recipes = args_list(args, "recipe"),
-		.variant_files = args_list(args, "variant-config"),
-		.variant_overrides = args_list(args, "variant"),
-		.ignore_recipe_variants = args_has(args, "ignore-recipe-variants"),
-		.target_platform = args_text(args, "target-platform"),
-		.build_platform = args_text(args, "build-platform"),
-		.override_build_number = args_has(args, "build-num"),
-		.build_number = args_int(args, "build-num", 0),
-	};
+	g_autoptr(GPtrArray) words = launcher_words(settings, error);
+
+	return words != NULL;
+}
+
+static void read_option(const struct args *args, const struct option_spec *option,
+			struct build_options *options)
+{
+	void *member = G_STRUCT_MEMBER_P(options, option->member);
+
+	if (option->kind != OPTION_LIST && !args_has(args, option->name))
+		return;
+	switch (option->kind) {
+	case OPTION_FLAG:
+		*(bool *)member = true;
+		break;
+	case OPTION_TEXT:
+		*(const char **)member = args_text(args, option->name);
+		break;
+	case OPTION_LIST:
+		*(const char *const **)member = args_list(args, option->name);
+		break;
+	case OPTION_INT:
+		*(int *)member = args_int(args, option->name, 0);
+		break;
+	case OPTION_SIZE:
+		*(uint64_t *)member = args_size(args, option->name, 0);
+		break;
+	case OPTION_DURATION:
+		*(double *)member = args_seconds(args, option->name, 0);
+		break;
+	}
+}
+
+static void read_group(const struct args *args, const struct option_spec *group,
+		       struct build_options *options)
+{
+	for (; group->name; group++)
+		read_option(args, group, options);
 }
 
 bool build_options_read(const struct args *args, struct build_options *options, GError **error)
 {
-	*options = (struct build_options){
-		.render = read_render_options(args),
-		.recipe_dirs = args_list(args, "recipe-dir"),
-		.versions = args_text(args, "versions"),
-		.match = args_text(args, "match"),
-		.match_prefix = args_text(args, "prefix"),
-		.match_history = args_text(args, "history"),
-		.series = args_text(args, "series"),
-		.channels = args_list(args, "channel"),
-		.env = args_list(args, "env"),
-		.extra_meta = args_list(args, "extra-meta"),
-		.only = args_list(args, "only"),
-		.without = args_list(args, "without"),
-		.share_count = args_int(args, "partition-count", 0),
-		.share_index = args_int(args, "partition-index", 0),
-		.output_dir =
-			args_has(args, "output-dir") ? args_text(args, "output-dir") : "output",
-		.build_root = args_text(args, "build-root"),
-		.remote_cache = args_text(args, "remote-cache"),
-		.compiler_cache = args_text(args, "compiler-cache"),
-		.budget = { args_size(args, "max-file-size", 0),
-			    args_size(args, "max-package-size", 0) },
-		.jobs = args_int(args, "jobs", 1),
-		.skip_tests = str_equal(args_text(args, "test"), "skip"),
-		.guard_tests = args_has(args, "guard-tests"),
-		.keep_build = args_has(args, "keep-build"),
-		.no_cache = args_has(args, "no-cache"),
-		.explain = args_has(args, "explain"),
-		.strict = args_has(args, "strict"),
-		.empty_is_error = args_has(args, "fail-empty"),
-	};
-	return check_values(args, options, error) && run_options_read(args, &options->run, error);
+	*options = default_build_options;
+	for (const struct option_spec *const *group = build_option_groups; *group; group++)
+		read_group(args, *group, options);
+	options->skip_tests = str_equal(options->test, "skip");
+	options->machine = platform_native();
+	return check_values(args, options, error) && check_launcher(&options->run, error);
 }
 
-static char *describe_commits(const json_t *sources)
+static char *describe_commits(const GPtrArray *sources)
 {
 	g_autoptr(GPtrArray) commits = strings_new();
 
-	for (size_t i = 0; i < json_array_size(sources); i++) {
-		const json_t *source = json_array_get(sources, i);
+	for (guint i = 0; i < sources->len; i++) {
+		const struct provenance_source *source = sources->pdata[i];
 
-		strings_addf(commits, "%s %.10s%s", json_get_text(source, "name"),
-			     json_get_text(source, "commit"),
-			     json_get_bool(source, "dirty") ? " (dirty)" : "");
+		strings_addf(commits, "%s %.10s%s", source->name, source->commit,
+			     source->dirty ? " (dirty)" : "");
 	}
 	return strings_join(commits, ", ");
 }
@@ -176,9 +122,9 @@ static char *describe_variant(const GPtrArray *outputs, const struct set_package
 	for (guint i = 0; i < outputs->len; i++) {
 		const struct output *output = outputs->pdata[i];
 
-		if (!output->is_staging && str_equal(output->name, package->name) &&
-		    str_equal(output->version, package->version) &&
-		    str_equal(output->build_string, package->build))
+		if (!output->is_staging && str_equal(output->name, package->record->name) &&
+		    str_equal(output->version, package->record->version) &&
+		    str_equal(output->build_string, package->record->build))
 			return variant_describe(outputs, output);
 	}
 	return g_strdup("");
@@ -191,13 +137,13 @@ static void print_packages(const struct set *set, const GPtrArray *outputs)
 	table_add(table, STRV("package", "version", "build", "size", "commits", ""));
 	for (guint i = 0; i < set->packages->len; i++) {
 		const struct set_package *package = set->packages->pdata[i];
-		g_autofree char *size = str_size(package->size);
+		g_autofree char *size = str_size(package->record->size);
 		g_autofree char *commits = describe_commits(package->sources);
 		g_autofree char *variant = describe_variant(outputs, package);
-		g_autofree char *build =
-			package->is_tie ? g_strndup(package->build, 11) : g_strdup(package->build);
+		g_autofree char *build = package->is_tie ? g_strndup(package->record->build, 11)
+							 : g_strdup(package->record->build);
 
-		table_add(table, STRV(package->name, package->version, build, size,
+		table_add(table, STRV(package->record->name, package->record->version, build, size,
 				      package->is_tie ? "(a tie)" : commits, variant));
 	}
 	table_print(table);
@@ -205,7 +151,7 @@ static void print_packages(const struct set *set, const GPtrArray *outputs)
 
 void print_set(const struct set *set, const struct project *project)
 {
-	const char *output_dir = project->options.output_dir;
+	const char *output_dir = project->options->output_dir;
 	g_autofree char *missing = strings_join(set->missing, ", ");
 
 	if (set->packages->len)
@@ -217,4 +163,23 @@ void print_set(const struct set *set, const struct project *project)
 		print_line("set %s is in %s", set->id, output_dir);
 	else
 		print_line("set %s in %s is incomplete: it lacks %s", set->id, output_dir, missing);
+}
+
+int run_pass_on(const struct run_result *result, const char *program, GError **error)
+{
+	bool own_choice = result->outcome == RUN_EXITED && result->status != 128 + SIGKILL;
+
+	if ((!own_choice && result->signal != SIGPIPE) || result->oom != OOM_NO)
+		run_check(result, program, error);
+	return result->status;
+}
+
+bool run_options_read(const struct args *args, struct run_settings *settings, GError **error)
+{
+	struct build_options options = default_build_options;
+
+	read_group(args, run_options, &options);
+	read_group(args, stage_options, &options);
+	*settings = options.run;
+	return check_launcher(settings, error);
 }

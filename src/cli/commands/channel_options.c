@@ -4,7 +4,9 @@
 #include "base/report.h"
 #include "base/str.h"
 #include "channel/gates.h"
+#include "channel/open.h"
 #include "cli/frame/print.h"
+#include "conda/channel_location.h"
 #include "conda/condarc.h"
 #include "upstream/pins/versions_file.h"
 
@@ -67,12 +69,6 @@ static char *project_channel(const struct args *args, GError **error)
 	return NULL;
 }
 
-static bool is_bare_name(const char *location)
-{
-	return g_ascii_isalnum(*location) && !strchr(location, ':') && !fs_exists(location) &&
-	       (!strchr(location, '/') || strstr(location, "/label/"));
-}
-
 struct channel *channel_from_args_to_read(const struct args *args, const char *location,
 					  GError **error)
 {
@@ -81,16 +77,14 @@ struct channel *channel_from_args_to_read(const struct args *args, const char *l
 
 		return own ? channel_from_args(args, own, error) : NULL;
 	}
-	g_autofree char *url =
-		is_bare_name(location) ? condarc_channel_url(location, error) : g_strdup(location);
+	g_autoptr(ChannelLocation) found = channel_locate(location, CHANNEL_TO_INSPECT, error);
 
-	if (!url)
-		return or_null(
-			fail_context(error, "there is no folder %s, so it is a name", location));
-	if (!str_equal(url, location))
+	if (!found)
+		return NULL;
+	if (found->is_name)
 		report_info("there is no folder %s, so reading the conda channel %s", location,
-			    url);
-	return channel_from_args(args, url, error);
+			    found->url);
+	return channel_from_args(args, found->is_name ? found->url : location, error);
 }
 
 bool label_from_args(const struct args *args, const char *option, const struct channel *channel,
@@ -106,7 +100,7 @@ static void print_packages(const struct set *set)
 
 	for (guint i = 0; i < set->packages->len; i++) {
 		const struct set_package *package = set->packages->pdata[i];
-		g_autofree char *size = str_size(package->size);
+		g_autofree char *size = str_size(package->record->size);
 
 		table_add(table, STRV("", package->path, size));
 	}

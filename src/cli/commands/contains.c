@@ -47,13 +47,13 @@ static void print_ruling(const struct ruling *ruling, const char *subject)
 	print_remarks(ruling);
 }
 
-static json_t *build_json(const struct ruling *ruling, const struct sighting *sighting)
+static json_t *build_json(const struct ruling *ruling, const struct search_hit *hit)
 {
 	json_t *json = ruling_json(ruling);
 
-	json_set_text(json, "package", sighting->name);
-	json_set_text(json, "version", sighting->version);
-	json_set_text(json, "build", sighting->build);
+	json_set_text(json, "package", hit->name);
+	json_set_text(json, "version", hit->version);
+	json_set_text(json, "build", hit->build);
 	return json;
 }
 
@@ -61,30 +61,30 @@ static json_t *build_json(const struct ruling *ruling, const struct sighting *si
 static int judge_builds(const struct args *args, struct query *query, const char *what,
 			GError **error)
 {
-	g_autoptr(GPtrArray) sightings = query_find(query, what, error);
+	g_autoptr(GPtrArray) hits = query_find(query, what, error);
 	g_autoptr(json_t) list = json_array();
 	int code = COMMAND_ERROR;
 
-	for (guint i = 0; sightings && i < sightings->len; i++) {
-		const struct sighting *sighting = sightings->pdata[i];
+	for (guint i = 0; hits && i < hits->len; i++) {
+		const struct search_hit *hit = hits->pdata[i];
 
-		if ((!what && !sighting->answers->len) ||
-		    (i > 0 && sightings_are_alike(sighting, sightings->pdata[i - 1])))
+		if ((!what && !hit->answers->len) ||
+		    (i > 0 && hits_are_alike(hit, hits->pdata[i - 1])))
 			continue;
 		g_autoptr(Ruling) ruling =
-			contains_commit(query, sighting->answers, args_operand(args, 0), error);
-		g_autofree char *title = sighting_title(sighting);
+			contains_commit(query, hit->answers, args_operand(args, 0), error);
+		g_autofree char *title = hit_title(hit);
 
 		if (!ruling)
 			return COMMAND_ERROR;
-		json_array_append_new(list, build_json(ruling, sighting));
+		json_array_append_new(list, build_json(ruling, hit));
 		if (!args_has(args, "json"))
 			print_ruling(ruling, title);
 		code = code == COMMAND_ERROR || code == exit_codes[ruling->result]
 			       ? exit_codes[ruling->result]
 			       : EXIT_NO_ANSWER;
 	}
-	if (sightings && args_has(args, "json"))
+	if (hits && args_has(args, "json"))
 		print_json(list);
 	return code;
 }

@@ -2,7 +2,6 @@
 #include "base/str.h"
 #include "cli/commands.h"
 #include "cli/commands/build_options.h"
-#include "cli/commands/run_options.h"
 
 static const struct option_spec own_options[] = {
 	{ "run", 0, OPTION_FLAG, NULL, "Run the script instead of a shell" },

@@ -33,9 +33,9 @@ static int run(const struct args *args, GError **error)
 
 	options.needs_urls = true;
 	g_autoptr(Query) query = query_new(&options, error);
-	g_autoptr(Sighting) from =
+	g_autoptr(SearchHit) from =
 		query ? query_find_one(query, args_operand(args, 0), error) : NULL;
-	g_autoptr(Sighting) to = from ? query_find_one(query, args_operand(args, 1), error) : NULL;
+	g_autoptr(SearchHit) to = from ? query_find_one(query, args_operand(args, 1), error) : NULL;
 	g_autoptr(json_t) diff = to ? diff_builds(query, from, to, error) : NULL;
 
 	if (!diff)

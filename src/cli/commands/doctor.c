@@ -20,17 +20,17 @@ static int exit_code_of(const struct diagnosis *diagnosis)
 	return code;
 }
 
-static void print_reasons(const struct sighting *sighting)
+static void print_reasons(const struct search_hit *hit)
 {
-	g_autoptr(GPtrArray) reasons = sighting_reasons(sighting);
+	g_autoptr(GPtrArray) reasons = hit_reasons(hit);
 
 	for (guint i = 0; i < reasons->len; i++)
-		print_line("  %s: %s", sighting->name, (char *)reasons->pdata[i]);
+		print_line("  %s: %s", hit->name, (char *)reasons->pdata[i]);
 }
 
 static void print_complaint(const struct complaint *complaint)
 {
-	const struct sighting *runtime = complaint->runtime;
+	const struct search_hit *runtime = complaint->runtime;
 
 	if (complaint->ailment == AILMENT_MISMATCH) {
 		print_line("\nmismatch: %s %s and %s %s disagree about %s", runtime->name,
@@ -119,7 +119,7 @@ static int run(const struct args *args, GError **error)
 
 	if (!diagnosis)
 		return COMMAND_ERROR;
-	g_autoptr(GPtrArray) answers = sightings_listed_answers(diagnosis->installed);
+	g_autoptr(GPtrArray) answers = hits_listed_answers(diagnosis->installed);
 
 	answers_report_disagreements(answers);
 	if (args_has(args, "json"))

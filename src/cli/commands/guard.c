@@ -3,7 +3,7 @@
 #include "base/report.h"
 #include "base/str.h"
 #include "cli/commands.h"
-#include "cli/commands/run_options.h"
+#include "cli/commands/build_options.h"
 #include "cli/frame/print.h"
 #include "run/guard/holder.h"
 #include "run/guard/host_lock.h"

@@ -1,4 +1,5 @@
 #include "base/str.h"
+#include "channel/open.h"
 #include "channel/reindex.h"
 #include "cli/commands.h"
 #include "cli/commands/channel_options.h"
@@ -12,19 +13,33 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
-static void print_reports(const json_t *reports, bool dry_run)
+static void print_reports(const GPtrArray *reports, bool dry_run)
 {
-	size_t index;
-	json_t *report;
+	for (guint i = 0; i < reports->len; i++) {
+		const struct reindex_report *report = reports->pdata[i];
 
-	json_array_foreach(reports, index, report)
-		print_line("%s %s on %s: %lld listed, %zu added, %zu updated, %zu removed",
-			   dry_run ? "would index" : "indexed", json_get_text(report, "subdir"),
-			   json_get_text(report, "label"),
-			   (long long)json_get_int(report, "packages"),
-			   json_array_size(json_object_get(report, "added")),
-			   json_array_size(json_object_get(report, "updated")),
-			   json_array_size(json_object_get(report, "removed")));
+		print_line("%s %s on %s: %u listed, %u added, %u updated, %u removed",
+			   dry_run ? "would index" : "indexed", report->subdir, report->label,
+			   report->packages, report->added->len, report->updated->len,
+			   report->removed->len);
+	}
+}
+
+static json_t *reports_json(const GPtrArray *reports)
+{
+	json_t *list = json_array();
+
+	for (guint i = 0; i < reports->len; i++) {
+		const struct reindex_report *report = reports->pdata[i];
+
+		json_array_append_new(list, json_pack("{ss ss si so so so}", "label", report->label,
+						      "subdir", report->subdir, "packages",
+						      report->packages, "added",
+						      json_from_strings(report->added), "updated",
+						      json_from_strings(report->updated), "removed",
+						      json_from_strings(report->removed)));
+	}
+	return list;
 }
 
 static int run(const struct args *args, GError **error)
@@ -35,12 +50,12 @@ static int run(const struct args *args, GError **error)
 
 	if (!channel || !label_from_args(args, "label", channel, NULL, &settings.label, error))
 		return COMMAND_ERROR;
-	g_autoptr(json_t) reports = reindex_channel(channel, &settings, error);
+	g_autoptr(GPtrArray) reports = reindex_channel(channel, &settings, error);
 
 	if (!reports)
 		return COMMAND_ERROR;
 	if (args_has(args, "json"))
-		print_json(reports);
+		print_json_new(reports_json(reports));
 	else
 		print_reports(reports, settings.dry_run);
 	return EXIT_DONE;

@@ -12,9 +12,7 @@ static int run(const struct args *args, GError **error)
 	if (!written)
 		return COMMAND_ERROR;
 	if (args_has(args, "json")) {
-		g_autoptr(json_t) result = json_pack("{so}", "files", json_from_strings(written));
-
-		print_json(result);
+		print_json_new(json_pack("{so}", "files", json_from_strings(written)));
 		return EXIT_DONE;
 	}
 	for (unsigned i = 0; i < written->len; i++)

@@ -1,13 +1,11 @@
 #include "base/str.h"
 #include "cli/commands.h"
 #include "cli/frame/print.h"
+#include "conda/paths.h"
 #include "conda/provenance.h"
 #include "query/summary.h"
 
 #define FILES_SHOWN 40
-
-/* index.json's timestamp is in seconds in old packages, and in milliseconds since. */
-#define LAST_TIMESTAMP_IN_SECONDS 253402300799
 
 /* Adds nothing if there is no value. */
 static void add_fact(struct table *table, const char *label, const char *value)
@@ -16,125 +14,119 @@ static void add_fact(struct table *table, const char *label, const char *value)
 		table_add(table, STRV(label, value));
 }
 
-static void add_list(struct table *table, const char *label, const json_t *list)
+static void add_list(struct table *table, const char *label, const GPtrArray *values)
 {
-	g_autoptr(GPtrArray) values = json_to_strings(list);
-
 	for (guint i = 0; i < values->len; i++)
 		add_fact(table, i == 0 ? label : "", values->pdata[i]);
 }
 
-static void add_size(struct table *table, const char *label, const json_t *bytes)
+static void add_size(struct table *table, const char *label, int64_t bytes)
 {
-	g_autofree char *text = bytes ? str_size(json_integer_value(bytes)) : NULL;
+	g_autofree char *text = bytes >= 0 ? str_size((uint64_t)bytes) : NULL;
 
 	add_fact(table, label, text);
 }
 
-static void add_time(struct table *table, json_int_t timestamp)
+static void add_time(struct table *table, int64_t seconds)
 {
-	json_int_t seconds = timestamp > LAST_TIMESTAMP_IN_SECONDS ? timestamp / 1000 : timestamp;
-	bool is_sane = seconds > 0 && seconds <= LAST_TIMESTAMP_IN_SECONDS;
-	g_autofree char *text = is_sane ? str_utc_time(seconds) : NULL;
+	g_autoptr(GDateTime) time = seconds > 0 ? g_date_time_new_from_unix_utc(seconds) : NULL;
+	g_autofree char *text = time ? str_utc_time(seconds) : NULL;
 
 	add_fact(table, "timestamp", text);
 }
 
 static void add_source(struct table *table, const struct provenance_source *source)
 {
-	g_autofree char *url = source->url ? str_redact(source->url) : NULL;
 	g_autofree char *headline = g_strdup_printf("%s %s%s", source->name, source->commit,
 						    source->dirty ? " (dirty)" : "");
-	json_t *item;
-	size_t i;
 
 	add_fact(table, "upstream", headline);
-	add_fact(table, "  url", url);
+	add_fact(table, "  url", source->url);
 	add_fact(table, "  describe", source->describe);
 	add_fact(table, "  committed", source->committed_at);
 	add_fact(table, "  pinned by", source->via);
-	json_array_foreach(source->patches, i, item)
-		add_fact(table, "  patch", json_get_text(item, "file"));
-	json_array_foreach(source->submodules, i, item) {
-		g_autofree char *text = g_strjoin(" ", json_get_text(item, "path"),
-						  json_get_text(item, "commit"), NULL);
+	for (guint i = 0; i < source->patches->len; i++) {
+		const struct provenance_patch *patch = source->patches->pdata[i];
+
+		add_fact(table, "  patch", patch->file);
+	}
+	for (guint i = 0; i < source->submodules->len; i++) {
+		const struct provenance_submodule *submodule = source->submodules->pdata[i];
+		g_autofree char *text = g_strjoin(" ", submodule->path, submodule->commit, NULL);
 
 		add_fact(table, "  submodule", text);
 	}
 }
 
-static void add_provenance(struct table *table, const json_t *provenance)
+static void add_provenance(struct table *table, const struct provenance *provenance)
 {
-	const json_t *builder = json_object_get(provenance, "builder");
-	g_autofree char *tool = g_strjoin(" ", json_get_text(builder, "name"),
-					  json_get_text(builder, "version"), NULL);
-	struct provenance_source source;
-
-	add_fact(table, "built by", tool);
-	for (size_t i = 0; provenance_source_at(provenance, i, &source); i++)
-		add_source(table, &source);
-	if (!provenance)
+	if (!provenance) {
 		add_fact(table, "upstream", "no provenance record; ask `pkgtool which-commit`");
+		return;
+	}
+	add_fact(table, "built by", provenance->builder);
+	for (guint i = 0; i < provenance->sources->len; i++)
+		add_source(table, provenance->sources->pdata[i]);
 }
 
-static void add_requirements(struct table *table, const json_t *summary)
+static void add_requirements(struct table *table, const struct package_summary *summary)
 {
-	const json_t *index = json_object_get(summary, "index");
-	const json_t *noarch = json_object_get(json_object_get(summary, "link"), "noarch");
+	g_autoptr(GPtrArray) entry_points = package_info_entry_points(summary->info, NULL);
 	const char *kind;
-	json_t *specs;
+	json_t *listed;
 
-	add_list(table, "depends", json_object_get(index, "depends"));
-	add_list(table, "constrains", json_object_get(index, "constrains"));
-	json_object_foreach(json_object_get(summary, "run_exports"), kind, specs) {
+	add_list(table, "depends", summary->index->depends);
+	add_list(table, "constrains", summary->index->constrains);
+	json_object_foreach(json_object_get(summary->files, "run_exports"), kind, listed) {
 		g_autofree char *label = g_strconcat("exports ", kind, NULL);
+		g_autoptr(GPtrArray) specs = json_to_strings(listed);
 
 		add_list(table, label, specs);
 	}
-	add_list(table, "entry points", json_object_get(noarch, "entry_points"));
+	add_list(table, "entry points", entry_points);
 }
 
-static void print_facts(const json_t *summary)
+static void print_facts(const struct package_summary *summary)
 {
-	const json_t *index = json_object_get(summary, "index");
-	const json_t *about = json_object_get(summary, "about");
+	const struct package_record *index = summary->index;
+	const json_t *about = json_object_get(summary->files, "about");
 	g_autoptr(Table) table = table_new();
 
-	for (const char *const *key =
-		     STRV("name", "version", "build", "subdir", "noarch", "license");
-	     *key; key++)
-		add_fact(table, *key, json_get_text(index, *key));
+	add_fact(table, "name", index->name);
+	add_fact(table, "version", index->version);
+	add_fact(table, "build", index->build);
+	add_fact(table, "subdir", index->subdir);
+	add_fact(table, "noarch", index->noarch);
+	add_fact(table, "license", index->license);
 	add_fact(table, "summary", json_get_text(about, "summary"));
 	add_fact(table, "home", json_get_text(about, "home"));
-	add_time(table, json_get_int(index, "timestamp"));
-	add_size(table, "size", json_object_get(summary, "size"));
-	add_size(table, "installed", json_object_get(summary, "installed_size"));
-	add_fact(table, "sha256", json_get_text(summary, "sha256"));
+	add_time(table, package_record_seconds(index));
+	add_size(table, "size", summary->size);
+	add_size(table, "installed", (int64_t)summary->installed_size);
+	add_fact(table, "sha256", summary->sha256);
 	add_requirements(table, summary);
-	add_provenance(table, json_object_get(summary, "provenance"));
+	add_provenance(table, summary->provenance);
 	table_print(table);
 }
 
-static void add_file(struct table *table, const json_t *entry)
+static void add_file(struct table *table, const struct package_path *entry)
 {
-	bool is_link = str_equal(json_get_text(entry, "path_type"), "softlink");
-	bool holds_prefix = json_get_text(entry, "prefix_placeholder");
-	g_autofree char *size = str_size(json_get_int(entry, "size_in_bytes"));
-	g_autofree char *note = g_strdup_printf("holds the prefix (%s)",
-						json_get_text(entry, "file_mode") ?: "text");
+	g_autofree char *size = str_size((uint64_t)MAX(entry->size, 0));
+	g_autofree char *note =
+		g_strdup_printf("holds the prefix (%s)", entry->file_mode ?: "text");
 
-	table_add(table, STRV("", json_get_text(entry, "_path"), is_link ? "link" : size,
-			      holds_prefix ? note : NULL));
+	table_add(table, STRV("", entry->path, str_equal(entry->type, "softlink") ? "link" : size,
+			      entry->placeholder ? note : NULL));
 }
 
-static void print_files(const json_t *paths, bool all)
+static void print_files(const GPtrArray *paths, bool all)
 {
-	size_t count = json_array_size(paths), shown = all ? count : MIN(count, FILES_SHOWN);
+	size_t count = paths->len, shown = all ? count : MIN(count, FILES_SHOWN);
 	g_autoptr(Table) table = table_new();
 
 	print_line("\n%zu file%s", count, count == 1 ? "" : "s");
 	for (size_t i = 0; i < shown; i++)
-		add_file(table, json_array_get(paths, i));
+		add_file(table, paths->pdata[i]);
 	table_print(table);
 	if (shown < count)
 		print_line("  and %zu more, which --files lists", count - shown);
@@ -142,16 +134,16 @@ static void print_files(const json_t *paths, bool all)
 
 static int run(const struct args *args, GError **error)
 {
-	g_autoptr(json_t) summary = package_summary(args_operand(args, 0), error);
+	g_autoptr(PackageSummary) summary = package_summary_read(args_operand(args, 0), error);
 
 	if (!summary)
 		return COMMAND_ERROR;
 	if (args_has(args, "json")) {
-		print_json(summary);
+		print_json_new(package_summary_json(summary));
 		return EXIT_DONE;
 	}
 	print_facts(summary);
-	print_files(json_object_get(summary, "paths"), args_has(args, "files"));
+	print_files(summary->paths, args_has(args, "files"));
 	return EXIT_DONE;
 }
 

@@ -2,6 +2,8 @@
 #include "cli/commands.h"
 #include "cli/commands/channel_options.h"
 #include "cli/frame/print.h"
+#include "conda/platform.h"
+#include "conda/provenance.h"
 
 static const struct option_spec options[] = {
 	{ "label", 0, OPTION_TEXT, "LABEL", "Only the sets on this label" },
@@ -13,14 +15,14 @@ static const struct option_spec options[] = {
 
 static char *describe_commits(const struct set *set)
 {
-	g_autoptr(json_t) sources = set_sources(set);
+	g_autoptr(GPtrArray) sources = set_sources(set);
 	g_autoptr(GPtrArray) commits = strings_new();
-	size_t index;
-	json_t *source;
 
-	json_array_foreach(sources, index, source)
-		strings_addf(commits, "%s@%.12s", json_get_text(source, "name"),
-			     json_get_text(source, "commit"));
+	for (guint i = 0; i < sources->len; i++) {
+		const struct provenance_source *source = sources->pdata[i];
+
+		strings_addf(commits, "%s@%.12s", source->name, source->commit);
+	}
 	return commits->len ? strings_join(commits, " ") : g_strdup("-");
 }
 
@@ -76,22 +78,23 @@ static int run(const struct args *args, GError **error)
 	    !label_from_args(args, "label", channel, NULL, &label, error))
 		return COMMAND_ERROR;
 	g_autoptr(Ledger) ledger = ledger_read(channel, error);
-	g_autoptr(json_t) sets = json_array();
+	g_autoptr(GPtrArray) sets = g_ptr_array_new();
 	g_autoptr(Table) table = table_new();
 
-	if (!ledger || (!ledger->entries->len && !channel_need_existing(channel, error)))
+	if (!ledger ||
+	    (!ledger->entries->len && !channel_need_existing(channel, platform_native(), error)))
 		return COMMAND_ERROR;
 	table_add(table, STRV("SET", "DATE", "LABEL", "SERIES", "PLATFORM", "VERSION", "PACKAGES",
 			      "COMMITS", "STATE"));
 	for (guint i = 0; i < ledger->entries->len; i++) {
 		if (!is_wanted(args, ledger, ledger->entries->pdata[i], label))
 			continue;
-		json_array_append_new(sets, ledger_entry_to_json(ledger->entries->pdata[i]));
+		g_ptr_array_add(sets, ledger->entries->pdata[i]);
 		add_row(table, ledger->entries->pdata[i]);
 	}
 	if (args_has(args, "json"))
-		print_json(sets);
-	else if (json_array_size(sets))
+		print_json_new(ledger_entries_to_json(sets));
+	else if (sets->len)
 		table_print(table);
 	else
 		report_info("the ledger of %s has no such sets", channel->backend->location);

@@ -1,9 +1,10 @@
 #include "base/report.h"
 #include "base/str.h"
 #include "cli/commands.h"
-#include "cli/commands/run_options.h"
+#include "cli/commands/build_options.h"
 #include "cli/frame/print.h"
 #include "run/metrics/record.h"
+#include "run/metrics/recorder.h"
 #include "run/metrics/summary.h"
 
 static const struct option_spec options[] = {
@@ -51,18 +52,18 @@ static int run(const struct args *args, GError **error)
 	struct run_request request = {
 		.argv = strings_vector(args->program),
 		.stdout_to_stderr = args_has(args, "json"),
-		.metrics_folder = args_text(args, "out"),
-		.metrics_interval_s = args_seconds(args, "interval", 0),
-		.perf_counters = true,
 	};
+	const struct metrics_request metrics = { args_text(args, "out"),
+						 args_seconds(args, "interval", 0),
+						 .perf_counters = true };
 
-	if (str_empty(request.metrics_folder))
+	if (str_empty(metrics.folder))
 		return usage_error(args, error, "--out DIR is required");
 	if (!args->program->len)
 		return usage_error(args, error, "there is no command to run; put it after --");
 	if (!run_options_read(args, &request.settings, error))
 		return COMMAND_ERROR;
-	g_autoptr(RunResult) result = supervise(&request, error);
+	g_autoptr(RunResult) result = supervise_measured(&request, &metrics, error);
 
 	if (!result || !show_run(args, result, error))
 		return COMMAND_ERROR;

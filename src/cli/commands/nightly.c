@@ -4,7 +4,6 @@
 #include "cli/commands.h"
 #include "cli/commands/build_options.h"
 #include "cli/commands/channel_options.h"
-#include "cli/commands/run_options.h"
 #include "cli/frame/print.h"
 #include "steps/plan.h"
 
@@ -30,14 +29,15 @@ static void print_outcome(const struct night *night, const struct set *set,
 		json,
 		json_pack("{sb sb ss ss so}", "new", !night->built, "published", result->published,
 			  "channel", night->channel->backend->location, "label", night->label,
-			  "pruned", result->pruned ? json_incref(result->pruned) : json_array()));
+			  "pruned",
+			  result->pruned ? ledger_entries_to_json(result->pruned) : json_array()));
 	print_json(json);
 }
 
 static void print_summary(const struct night *night, const struct nightly_result *result)
 {
 	const char *channel = night->channel->backend->location;
-	size_t pruned = json_array_size(result->pruned);
+	size_t pruned = result->pruned ? result->pruned->len : 0;
 
 	if (night->built)
 		print_line("nothing new: set %s (%s, %s) was built from these commits, recipes and "
@@ -54,7 +54,7 @@ static void print_summary(const struct night *night, const struct nightly_result
 
 static int dry_run(const struct args *args, const struct night *night, GError **error)
 {
-	g_autoptr(Plan) plan = plan_new(night->project->outputs, &night->project->options, error);
+	g_autoptr(Plan) plan = plan_new(night->project->outputs, night->project->options, error);
 	g_autoptr(GPtrArray) paths = strings_new();
 
 	if (!plan)
@@ -107,7 +107,7 @@ static int run(const struct args *args, GError **error)
 
 	if (!build_options_read(args, &options, error))
 		return COMMAND_ERROR;
-	options.empty_is_error = options.refresh_solves = true;
+	options.empty_is_error = options.refresh = true;
 	g_autoptr(Project) project = project_open(&options, error);
 	g_autoptr(Night) night = project ? night_open(project, &target, error) : NULL;
 

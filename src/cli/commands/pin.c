@@ -30,13 +30,14 @@ static bool export_variants(const struct args *args, struct versions_file *file,
 {
 	if (!pins_complete(file, PINS_TO_RENDER, error))
 		return false;
-	g_autoptr(json_t) values = pins_variant_values(file);
+	g_autoptr(TextMap) values = pins_variant_values(file);
 	g_autoptr(json_t) lists = json_object();
-	const char *key;
-	json_t *value;
 
-	json_object_foreach(values, key, value)
-		json_object_set_new(lists, key, json_pack("[O]", value));
+	for (guint i = 0; i < values->pairs->len; i++) {
+		const struct text_pair *pair = values->pairs->pdata[i];
+
+		json_object_set_new(lists, pair->key, json_pack("[o]", json_text(pair->value)));
+	}
 	g_autofree char *yaml = yaml_emit(lists);
 
 	if (args_has(args, "json"))

@@ -4,7 +4,6 @@
 #include "cli/commands.h"
 #include "cli/commands/build_options.h"
 #include "cli/commands/channel_options.h"
-#include "cli/commands/run_options.h"
 #include "cli/frame/print.h"
 #include "release/ci_plan.h"
 
@@ -49,7 +48,7 @@ static int run(const struct args *args, GError **error)
 
 	if (!build_options_read(args, &options, error))
 		return COMMAND_ERROR;
-	options.empty_is_error = true;
+	options.empty_is_error = options.refresh = true;
 	g_autoptr(Project) project = project_open(&options, error);
 	g_autoptr(Night) night = project ? night_open(project, &target, error) : NULL;
 
@@ -77,7 +76,7 @@ const struct command cmd_plan = {
 		       "`nightly` would, and prints the `pkgtool build` command of each job. "
 		       "Options for the build are "
 		       "passed on to those commands. A night with nothing new has no jobs. "
-		       "`publish` joins the shares.",
+		       "`publish` joins the partitions.",
 	.examples = "pkgtool plan --partition-count 3 --remote-cache s3://ci/steps\n"
 		    "pkgtool plan --format gitlab > pipeline.yml",
 	.options = { own_options, ledger_options, recipe_options, step_options, whole_build_options,

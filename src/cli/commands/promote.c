@@ -1,7 +1,10 @@
-#include "channel/promote.h"
 #include "base/str.h"
+#include "channel/ledger_query.h"
+#include "channel/open.h"
+#include "channel/publish.h"
 #include "cli/commands.h"
 #include "cli/commands/channel_options.h"
+#include "conda/platform.h"
 
 static const struct option_spec options[] = {
 	{ "in", 0, OPTION_TEXT, "CHANNEL", "The channel that holds the set" },
@@ -19,7 +22,7 @@ static const struct ledger_entry *choose(const struct channel *from, const struc
 {
 	unsigned states = STATE_BIT(ENTRY_PUBLISHED);
 
-	if (!channel_has_labels(from) && !ledger_choose(ledger, &choice, states, NULL))
+	if (!from->has_labels && !ledger_choose(ledger, &choice, states, NULL))
 		choice.label = NULL;
 	return ledger_choose(ledger, &choice, states, error);
 }
@@ -34,7 +37,7 @@ static int promote(const struct args *args, const struct channel *from, const st
 	    !label_check(to_label, error))
 		return COMMAND_ERROR;
 	if (str_equal(from->backend->location, to->backend->location) &&
-	    (!channel_has_labels(from) || str_equal(choice.label, to_label)))
+	    (!from->has_labels || str_equal(choice.label, to_label)))
 		return usage_error(args, error, "--to names the place where the set is already");
 	g_autoptr(Ledger) ledger = ledger_read(from, error);
 	const struct ledger_entry *entry = ledger ? choose(from, ledger, choice, error) : NULL;
@@ -59,9 +62,10 @@ static int run(const struct args *args, GError **error)
 	g_autoptr(Channel) channel = channel_from_args(args, in, error);
 
 	if (!channel || !channel_need_writable(channel, error) ||
-	    !channel_need_ledger(channel, error) || !channel_need_existing(channel, error))
+	    !channel_need_ledger(channel, error) ||
+	    !channel_need_existing(channel, platform_native(), error))
 		return COMMAND_ERROR;
-	if (channel_has_labels(channel))
+	if (channel->has_labels)
 		return promote(args, channel, channel, to, error);
 	g_autoptr(Channel) other = channel_open_sibling(channel, in, to, error);
 

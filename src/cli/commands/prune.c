@@ -1,8 +1,9 @@
-#include "channel/prune.h"
 #include "base/str.h"
+#include "channel/removal.h"
 #include "cli/commands.h"
 #include "cli/commands/channel_options.h"
 #include "cli/frame/print.h"
+#include "conda/platform.h"
 
 static const struct option_spec options[] = {
 	{ "keep", 0, OPTION_INT, "N", "Keep the newest N sets of each series" },
@@ -15,17 +16,16 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
-static void print_pruned(const json_t *sets, const struct prune_options *settings)
+static void print_pruned(const GPtrArray *sets, const struct prune_options *settings)
 {
-	size_t index;
-	json_t *set;
+	for (guint i = 0; i < sets->len; i++) {
+		const struct ledger_entry *entry = sets->pdata[i];
 
-	json_array_foreach(sets, index, set)
 		print_line("%s set %s (%s %s) from %s",
-			   settings->dry_run ? "would prune" : "pruned", json_get_text(set, "id"),
-			   json_get_text(set, "series"), json_get_text(set, "version"),
-			   settings->label);
-	if (!json_array_size(sets))
+			   settings->dry_run ? "would prune" : "pruned", entry->set->id,
+			   entry->set->series, set_version(entry->set), settings->label);
+	}
+	if (!sets->len)
 		print_line("nothing to prune on %s%s", settings->label,
 			   str_equal(settings->label, LABEL_MAIN) ? ": a set there is a release"
 								  : "");
@@ -48,15 +48,16 @@ static int run(const struct args *args, GError **error)
 	g_autoptr(Channel) channel = channel_from_args(args, args_operand(args, 0), error);
 
 	if (!channel || !channel_need_writable(channel, error) ||
-	    !channel_need_ledger(channel, error) || !channel_need_existing(channel, error) ||
+	    !channel_need_ledger(channel, error) ||
+	    !channel_need_existing(channel, platform_native(), error) ||
 	    !label_from_args(args, "label", channel, LABEL_NIGHTLY, &settings.label, error))
 		return COMMAND_ERROR;
-	g_autoptr(json_t) sets = prune_sets(channel, &settings, error);
+	g_autoptr(GPtrArray) sets = prune_sets(channel, &settings, error);
 
 	if (!sets)
 		return COMMAND_ERROR;
 	if (args_has(args, "json"))
-		print_json(sets);
+		print_json_new(ledger_entries_to_json(sets));
 	else
 		print_pruned(sets, &settings);
 	return EXIT_DONE;

@@ -1,6 +1,8 @@
 #include "base/str.h"
+#include "channel/set_gather.h"
 #include "cli/commands.h"
 #include "cli/commands/channel_options.h"
+#include "conda/platform.h"
 
 static const struct option_spec options[] = {
 	{ "to", 0, OPTION_TEXT, "CHANNEL", "The channel to publish to" },
@@ -22,7 +24,7 @@ static int run(const struct args *args, GError **error)
 	    !label_from_args(args, "label", channel, LABEL_MAIN, &settings.label, error) ||
 	    !publish_check_options(channel, &settings, error))
 		return COMMAND_ERROR;
-	g_autoptr(Set) set = set_gather(strings_vector(args->operands), error);
+	g_autoptr(Set) set = set_gather(strings_vector(args->operands), platform_native(), error);
 	enum publish_outcome outcome =
 		set ? publish_set(channel, set, &settings, error) : PUBLISH_FAILED;
 
@@ -45,7 +47,7 @@ const struct command cmd_publish = {
 		"bytes again does nothing; other bytes under a taken name are refused. After an "
 		"interruption, the same command finishes the job.",
 	.examples = "pkgtool publish output --to ./channel --label nightly\n"
-		    "pkgtool publish share-0 share-1 --to s3://releases/conda --sign-key key.pem\n"
+		    "pkgtool publish part-0 part-1 --to s3://releases/conda --sign-key key.pem\n"
 		    "pkgtool publish output --to anaconda://acme --ledger s3://releases/ledger",
 	.options = { options, publish_option_specs, ledger_options },
 	.min_operands = 1,

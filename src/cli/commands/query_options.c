@@ -1,5 +1,7 @@
 #include "cli/commands/query_options.h"
 
+#include "conda/platform.h"
+
 const struct option_spec query_option_specs[] = {
 	{ "channel", 'c', OPTION_LIST, "CHANNEL", "Look in this channel" },
 	{ "label", 0, OPTION_TEXT, "LABEL", "Look only at this label of the channels" },
@@ -22,6 +24,7 @@ const struct option_spec evidence_options[] = {
 struct query_options query_options_from_args(const struct args *args)
 {
 	return (struct query_options){
+		.platform = platform_native(),
 		.channels = args_list(args, "channel"),
 		.label = args_text(args, "label"),
 		.ledger = args_text(args, "ledger"),

@@ -3,7 +3,6 @@
 #include "base/report.h"
 #include "cli/commands.h"
 #include "cli/commands/build_options.h"
-#include "cli/commands/run_options.h"
 #include "cli/frame/print.h"
 
 static const struct option_spec own_options[] = {

@@ -2,66 +2,67 @@
 #include "base/report.h"
 #include "base/str.h"
 #include "cli/commands.h"
-#include "cli/commands/run_options.h"
+#include "cli/commands/build_options.h"
 #include "cli/frame/print.h"
 #include "conda/package.h"
 #include "conda/platform.h"
 #include "env/launch.h"
-#include "steps/tests/own_ties.h"
 #include "steps/tests/suite.h"
+#include "steps/ties.h"
 
 struct test_run {
 	const struct args *args;
+	const char *platform;
 	struct solver *solver;
-	const GPtrArray *packages; /* of struct local_package */
+	const GPtrArray *packages; /* of struct env_package */
 	struct run_settings settings;
 	const char *scratch;
 };
 
 static GPtrArray *read_packages(const GPtrArray *paths, GError **error)
 {
-	g_autoptr(GPtrArray) packages = local_packages_new();
+	g_autoptr(GPtrArray) packages = env_packages_new();
 
 	for (guint i = 0; i < paths->len; i++) {
-		g_autoptr(json_t) record = package_record(paths->pdata[i], error);
+		g_autoptr(PackageRecord) record = package_record_read(paths->pdata[i], error);
 		g_autofree char *path = g_canonicalize_filename(paths->pdata[i], NULL);
 
 		if (!record || !package_check_whole(paths->pdata[i], error))
 			return or_null(fail_as(error, ERR_INVALID));
-		local_packages_add(packages, path, record);
+		env_packages_add(packages, path, record);
 	}
 	return g_steal_pointer(&packages);
 }
 
 /* The output directory or channel that the file lies in, where its siblings are, or NULL. */
-static char *channel_around(const char *path)
+static char *channel_around(const char *path, const char *platform)
 {
 	g_autofree char *subdir = g_path_get_dirname(path);
 	g_autofree char *index = path_join(subdir, "repodata.json");
 	g_autofree char *name = g_path_get_basename(subdir);
-	bool is_subdir = g_strv_contains(STRV(platform_native(), "noarch"), name);
+	bool is_subdir = g_strv_contains(STRV(platform, "noarch"), name);
 
 	return is_subdir && fs_is_file(index) ? g_path_get_dirname(subdir) : NULL;
 }
 
-static bool check_platform(const struct local_package *package, GError **error)
+static bool check_platform(const struct env_package *package, const char *platform, GError **error)
 {
-	const char *subdir = json_get_text(package->record, "subdir") ?: "noarch";
+	const char *subdir = package->record->subdir ?: "noarch";
 
-	if (g_strv_contains(STRV(platform_native(), "noarch"), subdir))
+	if (g_strv_contains(STRV(platform, "noarch"), subdir))
 		return true;
 	return fail(error, ERR_INVALID, "%s is for %s, and cannot be tested on %s", package->path,
-		    subdir, platform_native());
+		    subdir, platform);
 }
 
 static struct test_suite *prepare_suite(const struct test_run *run,
-					const struct local_package *package, GError **error)
+					const struct env_package *package, GError **error)
 {
-	g_autofree char *channel = channel_around(package->path);
-	g_autoptr(GPtrArray) ties = own_ties_write(package->record, run->scratch, error);
+	g_autofree char *channel = channel_around(package->path, run->platform);
+	g_autoptr(GPtrArray) ties = ties_write_for(package->record, run->scratch, error);
 	g_autoptr(GPtrArray) locals = g_ptr_array_new();
 
-	if (!ties || !check_platform(package, error))
+	if (!ties || !check_platform(package, run->platform, error))
 		return NULL;
 	g_ptr_array_extend(locals, (GPtrArray *)run->packages, NULL, NULL);
 	g_ptr_array_extend(locals, ties, NULL, NULL);
@@ -70,10 +71,10 @@ static struct test_suite *prepare_suite(const struct test_run *run,
 		&(struct package_sources){ .locals = locals, .first_folder = channel }, error);
 }
 
-static bool test_package(const struct test_run *run, const struct local_package *package,
+static bool test_package(const struct test_run *run, const struct env_package *package,
 			 json_t *results, GError **error)
 {
-	g_autofree char *stem = package_stem(package->record);
+	g_autofree char *stem = package_record_stem(package->record);
 	g_autoptr(Task) task = task_begin("%s", stem);
 
 	task_phase(task, "solving", 0);
@@ -86,6 +87,7 @@ static bool test_package(const struct test_run *run, const struct local_package 
 	g_autofree char *metrics = g_strdup_printf("%s/metrics/%s.test", output, stem);
 	g_autofree char *folder = path_join(run->scratch, stem);
 	const struct test_options options = {
+		.platform = run->platform,
 		.folder = folder,
 		.keep_folders = args_has(run->args, "keep-build"),
 		.log_path = log_path,
@@ -104,7 +106,7 @@ static int test_all(const struct test_run *run, json_t *outcomes, GError **error
 	int code = EXIT_DONE;
 
 	for (guint i = 0; i < run->packages->len; i++) {
-		const struct local_package *package = run->packages->pdata[i];
+		const struct env_package *package = run->packages->pdata[i];
 		g_autoptr(json_t) results = json_array();
 		g_autoptr(GError) failure = NULL;
 		bool passed = test_package(run, package, results, &failure);
@@ -116,8 +118,9 @@ static int test_all(const struct test_run *run, json_t *outcomes, GError **error
 		json_t *outcome = json_pack("{sosbsO}", "path", json_text(package->path), "passed",
 					    passed, "tests", results);
 
-		for (const char *const *key = STRV("name", "version", "build"); *key; key++)
-			json_set_text(outcome, *key, json_get_text(package->record, *key));
+		json_set_text(outcome, "name", package->record->name);
+		json_set_text(outcome, "version", package->record->version);
+		json_set_text(outcome, "build", package->record->build);
 		json_array_append_new(outcomes, outcome);
 		if (passed)
 			continue;
@@ -158,7 +161,7 @@ static void print_outcomes(const json_t *outcomes)
 
 static int run_test(const struct args *args, GError **error)
 {
-	struct test_run run = { .args = args };
+	struct test_run run = { .args = args, .platform = platform_native() };
 
 	if (!run_options_read(args, &run.settings, error) ||
 	    !launch_check_extra_env(args_list(args, "env"), error))
@@ -168,8 +171,9 @@ static int run_test(const struct args *args, GError **error)
 
 	if (!scratch)
 		return COMMAND_ERROR;
-	g_autoptr(Solver) solver = solver_new(&(struct solver_options){
-		args_list(args, "channel"), args_has(args, "refresh"), run.settings });
+	g_autoptr(Solver) solver =
+		solver_new(&(struct solver_options){ args_list(args, "channel"), run.platform,
+						     args_has(args, "refresh"), run.settings });
 	g_autoptr(json_t) outcomes = json_array();
 
 	run.solver = solver;

@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/commands/channel_options.h"
 #include "cli/frame/print.h"
+#include "conda/platform.h"
 
 static const struct option_spec options[] = {
 	{ "label", 0, OPTION_TEXT, "LABEL", "Verify this label only" },
@@ -13,16 +14,18 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
+static json_t *verdict_json(const struct verdict *verdict, bool ok)
+{
+	return json_pack("{s:b, s:i, s:i, s:i, s:o, s:o}", "ok", ok, "packages", verdict->packages,
+			 "sets", verdict->sets, "signatures", verdict->signatures, "problems",
+			 json_from_strings(verdict->problems), "notes",
+			 json_from_strings(verdict->notes));
+}
+
 static void print_verdict(const struct verdict *verdict, bool ok, bool as_json)
 {
 	if (as_json) {
-		g_autoptr(json_t) json = json_pack("{s:b, s:i, s:i, s:i, s:o, s:o}", "ok", ok,
-						   "packages", verdict->packages, "sets",
-						   verdict->sets, "signatures", verdict->signatures,
-						   "problems", json_from_strings(verdict->problems),
-						   "notes", json_from_strings(verdict->notes));
-
-		print_json(json);
+		print_json_new(verdict_json(verdict, ok));
 		return;
 	}
 	for (guint i = 0; i < verdict->notes->len; i++)
@@ -35,10 +38,11 @@ static void print_verdict(const struct verdict *verdict, bool ok, bool as_json)
 
 static int run(const struct args *args, GError **error)
 {
-	struct verify_options settings = { .key = args_text(args, "key") };
+	struct verify_options settings = { .key = args_text(args, "key"),
+					   .platform = platform_native() };
 	g_autoptr(Channel) channel = channel_from_args_to_read(args, args_operand(args, 0), error);
 
-	if (!channel || !channel_need_existing(channel, error) ||
+	if (!channel || !channel_need_existing(channel, platform_native(), error) ||
 	    !label_from_args(args, "label", channel, NULL, &settings.label, error))
 		return COMMAND_ERROR;
 	g_autoptr(Verdict) verdict = verify_channel(channel, &settings, error);

@@ -5,30 +5,30 @@
 #include "cli/commands/query_options.h"
 #include "cli/frame/print.h"
 
-static bool is_answered(const struct sighting *sighting)
+static bool is_answered(const struct search_hit *hit)
 {
-	for (guint i = 0; i < sighting->answers->len; i++)
-		if (!((struct answer *)sighting->answers->pdata[i])->secondary)
+	for (guint i = 0; i < hit->answers->len; i++)
+		if (!((struct answer *)hit->answers->pdata[i])->secondary)
 			return true;
 	return false;
 }
 
 /* Says what is missing from the answers, and returns how many of the matches have gaps. */
-static unsigned warn_of_gaps(const GPtrArray *sightings, bool is_narrowed)
+static unsigned warn_of_gaps(const GPtrArray *hits, bool is_narrowed)
 {
 	unsigned count = 0;
 
-	for (guint i = 0; i < sightings->len; i++) {
-		const struct sighting *sighting = sightings->pdata[i];
-		g_autofree char *title = sighting_title(sighting);
-		g_autoptr(GPtrArray) reasons = sighting_reasons(sighting);
+	for (guint i = 0; i < hits->len; i++) {
+		const struct search_hit *hit = hits->pdata[i];
+		g_autofree char *title = hit_title(hit);
+		g_autoptr(GPtrArray) reasons = hit_reasons(hit);
 		g_autofree char *why = strings_join(reasons, "; ");
 
-		if (!is_answered(sighting)) {
+		if (!is_answered(hit)) {
 			report_warning("no commit is known for %s%s%s", title, *why ? ": " : "",
 				       why);
 			count++;
-		} else if (sighting->is_uncertain || sighting->lacks_a_pin) {
+		} else if (hit->is_uncertain || hit->lacks_a_pin) {
 			report_warning("%s: %s", title, why);
 			count += !is_narrowed;
 		}
@@ -138,20 +138,18 @@ static int run(const struct args *args, GError **error)
 	if (args_has(args, "short") && args_has(args, "json"))
 		return usage_error(args, error, "--short and --json exclude each other");
 	g_autoptr(Query) query = query_new(&options, error);
-	g_autoptr(GPtrArray) sightings = query ? query_find(query, what, error) : NULL;
+	g_autoptr(GPtrArray) hits = query ? query_find(query, what, error) : NULL;
 
-	if (!sightings)
+	if (!hits)
 		return COMMAND_ERROR;
-	g_autoptr(GPtrArray) answers = sightings_listed_answers(sightings);
-	unsigned unanswered = what ? warn_of_gaps(sightings, options.upstream) : 0;
+	g_autoptr(GPtrArray) answers = hits_listed_answers(hits);
+	unsigned unanswered = what ? warn_of_gaps(hits, options.upstream) : 0;
 
 	answers_report_disagreements(answers);
 	if (args_has(args, "short"))
 		return print_short(answers, unanswered, error) ? EXIT_DONE : COMMAND_ERROR;
-	g_autoptr(json_t) json = args_has(args, "json") ? answers_json(answers) : NULL;
-
-	if (json)
-		print_json(json);
+	if (args_has(args, "json"))
+		print_json_new(answers_json(answers));
 	else
 		print_table(answers);
 	return EXIT_DONE;

@@ -1,8 +1,10 @@
-#include "channel/withdraw.h"
 #include "base/str.h"
-#include "channel/promote.h"
+#include "channel/ledger_query.h"
+#include "channel/publish.h"
+#include "channel/removal.h"
 #include "cli/commands.h"
 #include "cli/commands/channel_options.h"
+#include "conda/platform.h"
 
 static const struct option_spec options[] = {
 	{ "in", 0, OPTION_TEXT, "CHANNEL", "The channel that holds the set" },
@@ -52,7 +54,7 @@ static int run(const struct args *args, GError **error)
 	g_autoptr(Channel) channel = channel_from_args(args, args_text(args, "in"), error);
 
 	if (!channel || !withdraw_check_possible(channel, error) ||
-	    !channel_need_existing(channel, error) ||
+	    !channel_need_existing(channel, platform_native(), error) ||
 	    !label_from_args(args, "label", channel, NULL, &choice.label, error))
 		return COMMAND_ERROR;
 	g_autoptr(Ledger) ledger = ledger_read(channel, error);

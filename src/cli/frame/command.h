@@ -4,24 +4,8 @@
 #include <stdint.h>
 
 #include "base/error.h"
-
-enum option_kind {
-	OPTION_FLAG,
-	OPTION_TEXT,     /* the last one given counts */
-	OPTION_LIST,     /* may be repeated */
-	OPTION_INT,      /* not negative */
-	OPTION_SIZE,     /* 512M, 2G */
-	OPTION_DURATION, /* 90, 10m, 30d */
-};
-
-/* A group of options is an array that ends with a zeroed entry. */
-struct option_spec {
-	const char *name; /* without the dashes */
-	char letter;      /* 0 for none */
-	enum option_kind kind;
-	const char *value_name; /* "DIR"; lower-case words joined by `|` are the only choices */
-	const char *help;
-};
+#include "base/fs.h"
+#include "base/option_spec.h"
 
 #define OPTION_JSON                                                                                \
 	{                                                                                          \

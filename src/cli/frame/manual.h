@@ -2,5 +2,6 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/fs.h"
 
 bool manual_write(const char *folder, GError **error);

@@ -83,3 +83,9 @@ void table_free(struct table *table)
 	g_array_unref(table->widths);
 	g_free(table);
 }
+
+void print_json_new(json_t *value)
+{
+	print_json(value);
+	json_decref(value);
+}

@@ -17,3 +17,6 @@ void table_add(struct table *table, const char *const *cells);
 void table_print(const struct table *table);
 void table_free(struct table *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
+
+/* The same, but takes the reference. */
+void print_json_new(json_t *value);

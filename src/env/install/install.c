@@ -7,10 +7,11 @@
 #include "base/str.h"
 #include "conda/match_spec.h"
 #include "conda/package.h"
+#include "conda/paths.h"
 #include "env/install/link_package.h"
-#include "run/supervisor/chore.h"
+#include "run/supervisor/quiet_run.h"
 
-struct linking {
+struct install_job {
 	const char *prefix;
 	const struct install_item *items;
 	size_t count;
@@ -29,13 +30,12 @@ static bool read_metadata(struct extracted_package *package, GError **error)
 	str_replace(&info->origin, g_strdup(package->origin));
 	return (package->index = package_info_index(info, error)) &&
 	       (package->paths = package_info_paths(info, error)) &&
-	       (!package_info_text(info, "link.json", NULL) ||
-		(package->link = package_info_json(info, "link.json", error)));
+	       (package->entry_points = package_info_entry_points(info, error));
 }
 
 static bool prepare_package(size_t index, void *data, GError **error)
 {
-	const struct linking *job = data;
+	const struct install_job *job = data;
 	struct extracted_package *package = &job->packages[index];
 
 	package->origin = job->items[index].path;
@@ -50,20 +50,21 @@ static bool prepare_package(size_t index, void *data, GError **error)
 	       read_metadata(package, error);
 }
 
-static struct extracted_package *find_package(const struct linking *job, const char *name)
+static struct extracted_package *find_package(const struct install_job *job, const char *name)
 {
 	for (size_t i = 0; i < job->count; i++)
-		if (str_equal(json_get_text(job->packages[i].index, "name"), name))
+		if (str_equal(job->packages[i].index->name, name))
 			return &job->packages[i];
 	return NULL;
 }
 
-static void order_after_dependencies(const struct linking *job, struct extracted_package *package,
-				     GHashTable *seen, GPtrArray *order)
+static void order_after_dependencies(const struct install_job *job,
+				     struct extracted_package *package, GHashTable *seen,
+				     GPtrArray *order)
 {
 	if (!package || !g_hash_table_add(seen, package))
 		return;
-	g_autoptr(GPtrArray) depends = json_to_strings(json_object_get(package->index, "depends"));
+	const GPtrArray *depends = package->index->depends;
 
 	for (guint i = 0; i < depends->len; i++) {
 		g_autofree char *name = match_spec_name(depends->pdata[i]);
@@ -73,7 +74,7 @@ static void order_after_dependencies(const struct linking *job, struct extracted
 	g_ptr_array_add(order, package);
 }
 
-static GPtrArray *dependency_order(const struct linking *job)
+static GPtrArray *dependency_order(const struct install_job *job)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 	GPtrArray *order = g_ptr_array_new();
@@ -81,39 +82,6 @@ static GPtrArray *dependency_order(const struct linking *job)
 	for (size_t i = 0; i < job->count; i++)
 		order_after_dependencies(job, &job->packages[i], seen, order);
 	return order;
-}
-
-/* Clients insist on knowing where a package came from. */
-static void describe_origin(json_t *record, const struct extracted_package *package)
-{
-	g_autofree char *path = path_resolve(package->origin);
-	g_autofree char *url = g_filename_to_uri(path, NULL, NULL);
-	g_autofree char *channel = g_path_get_dirname(url);
-	g_autofree char *file_name = g_path_get_basename(path);
-
-	json_set_text(record, "url", url);
-	json_set_text(record, "channel", channel);
-	json_set_text(record, "fn", file_name);
-	json_set_text(record,
-		      package->method == LINK_BY_MOVE ? "package_tarball_full_path"
-						      : "extracted_package_dir",
-		      path);
-}
-
-static json_t *meta_record(const struct linking *job, const struct extracted_package *package,
-			   json_t *installed)
-{
-	json_t *record = json_copy(package->index), *files = json_array(), *entry;
-	size_t i;
-
-	describe_origin(record, package);
-	json_object_update_new(record, json_deep_copy(job->items[package - job->packages].record));
-	json_array_foreach(installed, i, entry)
-		json_array_append(files, json_object_get(entry, "_path"));
-	json_object_set_new(record, "files", files);
-	json_object_set_new(record, "paths_data",
-			    json_pack("{sisO}", "paths_version", 1, "paths", installed));
-	return record;
 }
 
 static bool write_meta_file(const char *prefix, const char *name, const char *text, GError **error)
@@ -128,16 +96,17 @@ static bool write_meta_file(const char *prefix, const char *name, const char *te
 	       atomic_write(path, text, strlen(text), 0, error);
 }
 
-static bool install_one(const struct linking *job, const struct extracted_package *package,
+static bool install_one(const struct install_job *job, const struct extracted_package *package,
 			const struct prefix_python *python, GError **error)
 {
-	g_autoptr(json_t) installed = link_package(package, job->prefix, python, error);
+	const struct install_item *item = &job->items[package - job->packages];
+	g_autoptr(GPtrArray) installed = link_package(package, job->prefix, python, error);
 
 	if (!installed)
 		return false;
-	g_autoptr(json_t) record = meta_record(job, package, installed);
-	g_autofree char *text = json_compact(record);
-	g_autofree char *stem = package_stem(package->index);
+	g_autofree char *text =
+		installed_record_text(package->index, item->record, item->path, installed);
+	g_autofree char *stem = package_record_stem(package->index);
 	g_autofree char *name = g_strconcat(stem, ".json", NULL);
 
 	return write_meta_file(job->prefix, name, text, error);
@@ -156,10 +125,10 @@ bool install_runs_script(const char *folder, const char *name)
 	return fs_is_file(before) || fs_is_file(after);
 }
 
-static bool run_link_script(const struct linking *job, const struct extracted_package *package,
+static bool run_link_script(const struct install_job *job, const struct extracted_package *package,
 			    const char *root, const char *action, GError **error)
 {
-	const char *name = json_get_text(package->index, "name");
+	const char *name = package->index->name;
 	const char *prefix = job->prefix;
 	g_autofree char *script = link_script_path(root, name, action);
 	g_autofree char *subject = g_strdup_printf("the %s script of %s", action, name);
@@ -171,14 +140,14 @@ static bool run_link_script(const struct linking *job, const struct extracted_pa
 	strings_addf(env, "CONDA_PREFIX=%s", prefix);
 	strings_addf(env, "PATH=%s/bin:%s", prefix, g_getenv("PATH") ?: "/usr/bin:/bin");
 	strings_addf(env, "PKG_NAME=%s", name);
-	strings_addf(env, "PKG_VERSION=%s", json_get_text(package->index, "version"));
-	strings_addf(env, "PKG_BUILDNUM=%lld", json_get_int(package->index, "build_number"));
-	return chore_run(&(struct chore){ subject, STRV("bash", script), strings_vector(env),
-					  prefix, job->scratch, job->options.run },
-			 error);
+	strings_addf(env, "PKG_VERSION=%s", package->index->version);
+	strings_addf(env, "PKG_BUILDNUM=%" G_GINT64_FORMAT, package->index->build_number);
+	return run_quietly(&(struct quiet_run){ subject, STRV("bash", script), strings_vector(env),
+						prefix, job->scratch, job->options.run },
+			   error);
 }
 
-static bool install_prepared(const struct linking *job, GError **error)
+static bool install_prepared(const struct install_job *job, GError **error)
 {
 	const struct extracted_package *interpreter = find_package(job, "python");
 	g_autoptr(PrefixPython) python =
@@ -208,9 +177,9 @@ static void clear_package(void *data)
 	struct extracted_package *package = data;
 
 	g_free(package->folder);
-	json_decref(package->index);
-	json_decref(package->paths);
-	json_decref(package->link);
+	package_record_unref(package->index);
+	g_clear_pointer(&package->paths, g_ptr_array_unref);
+	g_clear_pointer(&package->entry_points, g_ptr_array_unref);
 }
 
 bool install_packages(const char *prefix, const struct install_item *items, size_t count,
@@ -222,9 +191,9 @@ bool install_packages(const char *prefix, const struct install_item *items, size
 
 	g_array_set_clear_func(packages, clear_package);
 	g_array_set_size(packages, count);
-	struct linking job = { prefix,  items,
-			       count,   options ? *options : (struct install_options){ 0 },
-			       scratch, (void *)packages->data };
+	struct install_job job = { prefix,  items,
+				   count,   options ? *options : (struct install_options){ 0 },
+				   scratch, (void *)packages->data };
 
 	return scratch && parallel_for(count, 0, prepare_package, &job, error) &&
 	       install_prepared(&job, error);

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "base/json.h"
+#include "conda/record.h"
 #include "run/supervisor/supervise.h"
 
 struct install_item {
-	const char *path;     /* a package file, or the folder that one was extracted to */
-	const json_t *record; /* more for conda-meta, such as "url" and "sha256"; may be NULL */
+	const char *path; /* a package file, or the folder that one was extracted to */
+	const struct package_record *record; /* what its channel says of it; may be NULL */
 };
 
 struct install_options {

@@ -11,6 +11,7 @@
 #include "base/fs.h"
 #include "base/str.h"
 #include "conda/entry_point.h"
+#include "conda/paths.h"
 #include "env/install/placeholder.h"
 
 struct linking {
@@ -18,7 +19,7 @@ struct linking {
 	const char *prefix;
 	const struct prefix_python *python; /* only for a noarch Python package */
 	struct confined *from, *to;
-	json_t *installed;
+	GPtrArray *installed;
 };
 
 static char *installed_path(const struct linking *job, const char *path)
@@ -31,20 +32,21 @@ static char *installed_path(const struct linking *job, const char *path)
 	return script ? path_join("bin", script) : g_strdup(path);
 }
 
-static bool copy_file(const struct linking *job, const json_t *entry, struct place source,
-		      const char *target, GError **error)
+static bool copy_file(const struct linking *job, const struct package_path *entry,
+		      struct place source, const char *target, GError **error)
 {
 	const struct replacement replacement = {
-		.placeholder = json_get_text(entry, "prefix_placeholder"),
+		.placeholder = entry->placeholder,
 		.prefix = job->prefix,
-		.binary = str_equal(json_get_text(entry, "file_mode"), "binary"),
+		.binary = str_equal(entry->file_mode, "binary"),
 	};
 	g_autofree char *path = path_join(job->prefix, target);
+
 	AUTO_CLOSE int from = openat(source.folder, source.name, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
 	struct stat info;
 
 	if (from < 0 || fstat(from, &info) < 0)
-		return fail_errno(error, "cannot read its file %s", json_get_text(entry, "_path"));
+		return fail_errno(error, "cannot read its file %s", entry->path);
 	AUTO_CLOSE int to = confined_create(job->to, target, info.st_mode, error);
 
 	if (to < 0 || !(str_empty(replacement.placeholder)
@@ -57,14 +59,14 @@ static bool copy_file(const struct linking *job, const json_t *entry, struct pla
 }
 
 /* False if the file has to be copied after all. */
-static bool share_file(const struct linking *job, const json_t *entry, struct place source,
-		       struct place target)
+static bool share_file(const struct linking *job, const struct package_path *entry,
+		       struct place source, struct place target)
 {
-	if (!str_empty(json_get_text(entry, "prefix_placeholder")))
+	if (!str_empty(entry->placeholder))
 		return false;
 	if (job->package->method == LINK_BY_MOVE)
 		return renameat(source.folder, source.name, target.folder, target.name) == 0;
-	return job->package->method == LINK_BY_HARD_LINK && !json_get_bool(entry, "no_link") &&
+	return job->package->method == LINK_BY_HARD_LINK && !entry->no_link &&
 	       linkat(source.folder, source.name, target.folder, target.name, 0) == 0;
 }
 
@@ -78,14 +80,14 @@ static bool copy_link(const struct linking *job, struct place source, const char
 	return confined_symlink(job->to, target, text, error);
 }
 
-static bool link_entry(const struct linking *job, const json_t *entry, const char *target,
-		       GError **error)
+static bool link_entry(const struct linking *job, const struct package_path *entry,
+		       const char *target, GError **error)
 {
-	const char *path = json_get_text(entry, "_path");
+	const char *path = entry->path;
 	struct place from, to;
 	struct stat info;
 
-	if (str_equal(json_get_text(entry, "path_type"), "directory"))
+	if (str_equal(entry->type, "directory"))
 		return confined_make_folder(job->to, target, error);
 	if (!confined_locate(job->from, path, &from, error) ||
 	    !confined_locate(job->to, target, &to, error))
@@ -103,19 +105,13 @@ static bool link_entry(const struct linking *job, const json_t *entry, const cha
 
 static bool link_files(const struct linking *job, GError **error)
 {
-	json_t *entry;
-	size_t i;
-
-	json_array_foreach(job->package->paths, i, entry) {
-		g_autofree char *target = installed_path(job, json_get_text(entry, "_path"));
+	for (guint i = 0; i < job->package->paths->len; i++) {
+		const struct package_path *entry = job->package->paths->pdata[i];
+		g_autofree char *target = installed_path(job, entry->path);
 
 		if (!cancel_check(error) || !link_entry(job, entry, target, error))
 			return false;
-		json_t *installed = job->python ? json_copy(entry) : json_incref(entry);
-
-		if (job->python)
-			json_set_text(installed, "_path", target);
-		json_array_append_new(job->installed, installed);
+		package_paths_add_moved(job->installed, entry, target);
 	}
 	return true;
 }
@@ -129,17 +125,16 @@ static bool write_entry_point(const struct linking *job, const char *text, GErro
 	g_autofree char *target = path_join("bin", entry->command);
 	g_autofree char *path = path_join(job->prefix, target);
 	g_autofree char *script = entry_point_script(entry, job->python);
+
 	AUTO_CLOSE int fd = confined_create(job->to, target, 0755, error);
 
-	json_array_append_new(job->installed, json_pack("{ssss}", "_path", target, "path_type",
-							"unix_python_entry_point"));
+	package_paths_add(job->installed, target, "unix_python_entry_point");
 	return fd >= 0 && fs_write_fd(fd, script, strlen(script), path, error);
 }
 
 static bool write_entry_points(const struct linking *job, GError **error)
 {
-	const json_t *noarch = json_object_get(job->package->link, "noarch");
-	g_autoptr(GPtrArray) texts = json_to_strings(json_object_get(noarch, "entry_points"));
+	const GPtrArray *texts = job->package->entry_points;
 
 	for (guint i = 0; job->python && i < texts->len; i++)
 		if (!write_entry_point(job, texts->pdata[i], error))
@@ -147,10 +142,10 @@ static bool write_entry_points(const struct linking *job, GError **error)
 	return true;
 }
 
-json_t *link_package(const struct extracted_package *package, const char *prefix,
-		     const struct prefix_python *python, GError **error)
+GPtrArray *link_package(const struct extracted_package *package, const char *prefix,
+			const struct prefix_python *python, GError **error)
 {
-	bool for_python = str_equal(json_get_text(package->index, "noarch"), "python");
+	bool for_python = str_equal(package->index->noarch, "python");
 
 	if (for_python && !python) {
 		fail(error, ERR_FAILED, "cannot install %s: the environment has no Python",
@@ -159,7 +154,7 @@ json_t *link_package(const struct extracted_package *package, const char *prefix
 	}
 	g_autoptr(Confined) from = confined_open(package->folder, false, error);
 	g_autoptr(Confined) to = from ? confined_open(prefix, true, error) : NULL;
-	g_autoptr(json_t) installed = json_array();
+	g_autoptr(GPtrArray) installed = package_paths_new();
 	const struct linking job = { package, prefix, for_python ? python : NULL,
 				     from,    to,     installed };
 

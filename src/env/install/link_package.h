@@ -13,13 +13,14 @@ struct extracted_package {
 	const char *origin; /* for errors */
 	char *folder;
 	enum link_method method;
-	json_t *index, *paths;
-	json_t *link; /* info/link.json, or NULL */
+	struct package_record *index;
+	GPtrArray *paths;        /* of struct package_path */
+	GPtrArray *entry_points; /* string list */
 };
 
 /*
- * Puts the package's files and entry points into the prefix, and returns their entries for
- * conda-meta. `python` may be NULL, unless the package is noarch: python.
+ * Puts the package's files and entry points into the prefix, and returns the struct package_path of
+ * each. `python` may be NULL, unless the package is noarch: python.
  */
-json_t *link_package(const struct extracted_package *package, const char *prefix,
-		     const struct prefix_python *python, GError **error);
+GPtrArray *link_package(const struct extracted_package *package, const char *prefix,
+			const struct prefix_python *python, GError **error);

@@ -2,9 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-
-/* The longest `#!` line that every Linux kernel reads whole. */
-#define SHEBANG_MAX_LENGTH 127
+#include "base/fs.h"
 
 struct replacement {
 	const char *placeholder; /* not empty */

@@ -1,35 +1,14 @@
 /* A conda environment as a list of exact packages. Solving one does not install it. */
-#pragma once
-
-#include "base/json.h"
-
-/* A package file on this machine, such as one that this run built. Lists of them are borrowed. */
-struct local_package {
-	char *path;
-	json_t *record; /* as in a repodata.json: index.json with sha256, md5 and size */
+/* A package that an environment holds or may hold. */
+struct env_package {
+	struct package_record *record; /* it has a URL if the package comes from a channel */
+	char *path;                    /* its file if that is on this machine, else NULL */
 	/* What stands for it in environment_identity, such as its payload's digest; may be NULL. */
 	char *content_digest;
 };
+#pragma once
 
-/* A list that frees its elements and their members. */
-GPtrArray *local_packages_new(void);
-
-/* Appends to such a list, and returns the new element. It shares `record`. */
-struct local_package *local_packages_add(GPtrArray *locals, const char *path, json_t *record);
-
-/* The element of `locals` (may be NULL) with the record's name, version and build, or NULL. */
-const struct local_package *local_package_find(const GPtrArray *locals, const json_t *record);
-
-/* One member of an environment. */
-struct env_package {
-	const char *name, *version, *build; /* within record */
-	json_t *record;                     /* has "url" and "fn" if it comes from a channel */
-	char *path;                         /* its file if that is on this machine, else NULL */
-	char *content_digest;               /* see struct local_package */
-};
-
-/* Its SHA-256, else its MD5, else NULL. */
-const char *env_package_checksum(const struct env_package *package);
+#include "conda/record.h"
 
 typedef struct environment {
 	GPtrArray *packages; /* of struct env_package, sorted by name */
@@ -39,9 +18,23 @@ struct environment *environment_new(void);
 void environment_free(struct environment *environment);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Environment, environment_free)
 
+/* A list that owns its struct env_package elements. */
+GPtrArray *env_packages_new(void);
+
+/* Appends a package file on this machine to such a list, and returns the new element. */
+struct env_package *env_packages_add(GPtrArray *packages, const char *path,
+				     const struct package_record *record);
+
+/* The element with the record's name, version and build, or NULL. `packages` may be NULL. */
+const struct env_package *env_packages_find(const GPtrArray *packages,
+					    const struct package_record *record);
+
 /* Fails unless the record has a name, version and build. A file:// URL gives the package a path. */
-bool environment_add_record(struct environment *environment, const json_t *record, GError **error);
-bool environment_add_local(struct environment *environment, const struct local_package *local,
+bool environment_add_record(struct environment *environment, const struct package_record *record,
+			    GError **error);
+
+/* Adds a copy of a package that has a path. */
+bool environment_add_local(struct environment *environment, const struct env_package *local,
 			   GError **error);
 
 /* NULL if no member has that name. */
@@ -50,8 +43,9 @@ const struct env_package *environment_find(const struct environment *environment
 /* True if a member satisfies the spec, or if it is a virtual package that this machine has. */
 bool environment_satisfies(const struct environment *environment, const char *spec_text);
 
-/* {NAME: text that changes whenever that member does}, for cache keys and for explaining them. */
-json_t *environment_identity(const struct environment *environment);
+/* Each member's name, with a text that changes whenever the member does. It is for cache keys, and
+ * for explaining them. */
+struct text_map *environment_identity(const struct environment *environment);
 
-/* The records as an array that is fit to publish: no local paths, passwords or tokens. */
-json_t *environment_to_json(const struct environment *environment);
+/* The members' records, fit to publish: without local paths, passwords or tokens. */
+GPtrArray *environment_public_records(const struct environment *environment);

@@ -10,7 +10,7 @@
 
 struct pool {
 	GPtrArray *lists;
-	GHashTable *by_name; /* to an array of struct local_package, the best first */
+	GHashTable *by_name; /* to an array of struct env_package, the best first */
 };
 
 struct pool *pool_new(void)
@@ -32,35 +32,22 @@ void pool_free(struct pool *pool)
 	g_free(pool);
 }
 
-static int compare_numbers(json_int_t a, json_int_t b)
+static int compare_numbers(int64_t a, int64_t b)
 {
 	return (a > b) - (a < b);
-}
-
-static json_int_t tracked_features(const json_t *record)
-{
-	g_auto(GStrv) words =
-		g_strsplit_set(json_get_text(record, "track_features") ?: "", ", ", -1);
-
-	return g_strv_length(words) +
-	       (json_int_t)json_array_size(json_object_get(record, "track_features"));
 }
 
 /* A solver's preferences, in its order. */
 static int better_first(const void *left, const void *right)
 {
-	const json_t *a = (*(const struct local_package *const *)left)->record;
-	const json_t *b = (*(const struct local_package *const *)right)->record;
-	int order = compare_numbers(tracked_features(a), tracked_features(b));
+	const struct package_record *a = (*(const struct env_package *const *)left)->record;
+	const struct package_record *b = (*(const struct env_package *const *)right)->record;
+	int order = compare_numbers(a->tracked_features, b->tracked_features);
 
-	order = order ?: version_compare(json_get_text(b, "version"), json_get_text(a, "version"));
-	order = order
-			?: compare_numbers(json_get_int(b, "build_number"),
-					   json_get_int(a, "build_number"));
-	order = order
-			?: compare_numbers(json_get_int(b, "timestamp"),
-					   json_get_int(a, "timestamp"));
-	return order ?: g_strcmp0(json_get_text(b, "build"), json_get_text(a, "build"));
+	order = order ?: version_compare(b->version, a->version);
+	order = order ?: compare_numbers(b->build_number, a->build_number);
+	order = order ?: compare_numbers(b->timestamp, a->timestamp);
+	return order ?: g_strcmp0(b->build, a->build);
 }
 
 void pool_add(struct pool *pool, const GPtrArray *packages)
@@ -71,8 +58,8 @@ void pool_add(struct pool *pool, const GPtrArray *packages)
 
 	g_ptr_array_add(pool->lists, g_ptr_array_ref((GPtrArray *)packages));
 	for (guint i = 0; i < packages->len; i++) {
-		struct local_package *package = packages->pdata[i];
-		const char *name = json_get_text(package->record, "name");
+		struct env_package *package = packages->pdata[i];
+		const char *name = package->record->name;
 		GPtrArray *candidates = g_hash_table_lookup(pool->by_name, name);
 
 		if (!candidates) {
@@ -88,28 +75,26 @@ void pool_add(struct pool *pool, const GPtrArray *packages)
 		g_ptr_array_sort(list, better_first);
 }
 
-/* True unless `record` has constraints that `other` breaks. */
-static bool allows(const json_t *record, const json_t *other)
+/* True unless `record` has constraints that this machine or `other`, which may be NULL, breaks. */
+static bool allows(const struct package_record *record, const struct package_record *other)
 {
-	const json_t *constraints = json_object_get(record, "constrains");
-
-	for (size_t i = 0; i < json_array_size(constraints); i++) {
-		const char *text = json_string_value(json_array_get(constraints, i));
-		g_autoptr(MatchSpec) spec = text ? match_spec_parse(text, NULL) : NULL;
+	for (guint i = 0; i < record->constrains->len; i++) {
+		const char *text = record->constrains->pdata[i];
+		g_autoptr(MatchSpec) spec = match_spec_parse(text, NULL);
 
 		if (!spec || (virtual_package_known(spec->name) && !virtual_package_matches(spec)))
 			return false;
-		if (str_equal(spec->name, json_get_text(other, "name")) &&
+		if (other && str_equal(spec->name, other->name) &&
 		    !match_spec_matches_record(spec, other))
 			return false;
 	}
 	return true;
 }
 
-static bool agrees_with_all(const json_t *record, const GPtrArray *chosen)
+static bool agrees_with_all(const struct package_record *record, const GPtrArray *chosen)
 {
 	for (guint i = 0; i < chosen->len; i++) {
-		const struct local_package *other = chosen->pdata[i];
+		const struct env_package *other = chosen->pdata[i];
 
 		if (!allows(record, other->record) || !allows(other->record, record))
 			return false;
@@ -124,12 +109,12 @@ struct search {
 	unsigned tries;
 };
 
-static const struct local_package *chosen_for(const struct search *search, const char *name)
+static const struct env_package *chosen_for(const struct search *search, const char *name)
 {
 	for (guint i = 0; i < search->chosen->len; i++) {
-		const struct local_package *package = search->chosen->pdata[i];
+		const struct env_package *package = search->chosen->pdata[i];
 
-		if (str_equal(json_get_text(package->record, "name"), name))
+		if (str_equal(package->record->name, name))
 			return package;
 	}
 	return NULL;
@@ -137,17 +122,15 @@ static const struct local_package *chosen_for(const struct search *search, const
 
 static bool satisfy_from(struct search *search, guint next);
 
-static bool try_candidate(struct search *search, guint next, struct local_package *candidate)
+static bool try_candidate(struct search *search, guint next, struct env_package *candidate)
 {
-	g_autoptr(GPtrArray) depends =
-		json_to_strings(json_object_get(candidate->record, "depends"));
 	guint wanted_before = search->wanted->len;
 
 	if (++search->tries > MAX_TRIES || !allows(candidate->record, NULL) ||
 	    !agrees_with_all(candidate->record, search->chosen))
 		return false;
 	g_ptr_array_add(search->chosen, candidate);
-	strings_add_all(search->wanted, strings_vector(depends));
+	strings_add_all(search->wanted, strings_vector(candidate->record->depends));
 	if (satisfy_from(search, next))
 		return true;
 	g_ptr_array_set_size(search->wanted, (gint)wanted_before);
@@ -164,14 +147,14 @@ static bool satisfy_from(struct search *search, guint next)
 			return false;
 		const GPtrArray *candidates =
 			g_hash_table_lookup(search->pool->by_name, spec->name);
-		const struct local_package *chosen = chosen_for(search, spec->name);
+		const struct env_package *chosen = chosen_for(search, spec->name);
 
 		if (chosen && !match_spec_matches_record(spec, chosen->record))
 			return false;
 		if (chosen || !candidates)
 			continue;
 		for (guint i = 0; i < candidates->len; i++) {
-			struct local_package *candidate = candidates->pdata[i];
+			struct env_package *candidate = candidates->pdata[i];
 
 			if (match_spec_matches_record(spec, candidate->record) &&
 			    try_candidate(search, next + 1, candidate))
@@ -222,12 +205,12 @@ void pool_choice_free(struct pool_choice *choice)
 }
 
 bool pool_choice_fits(const struct pool *pool, const struct pool_choice *choice,
-		      const json_t *records)
+		      const GPtrArray *records)
 {
-	for (size_t i = 0; i < json_array_size(records); i++) {
-		const json_t *record = json_array_get(records, i);
+	for (guint i = 0; i < records->len; i++) {
+		const struct package_record *record = records->pdata[i];
 
-		if (g_hash_table_contains(pool->by_name, json_get_text(record, "name") ?: "") ||
+		if (g_hash_table_contains(pool->by_name, record->name ?: "") ||
 		    !agrees_with_all(record, choice->packages))
 			return false;
 	}

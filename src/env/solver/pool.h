@@ -12,11 +12,11 @@ struct pool *pool_new(void);
 void pool_free(struct pool *pool);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pool, pool_free)
 
-/* Keeps a reference to a list of struct local_package. A name stays with the first that has it. */
+/* Keeps a reference to a list of struct env_package. A name stays with the first that has it. */
 void pool_add(struct pool *pool, const GPtrArray *packages);
 
 typedef struct pool_choice {
-	GPtrArray *packages; /* of struct local_package, borrowed from the pool */
+	GPtrArray *packages; /* of struct env_package, borrowed from the pool */
 	GPtrArray *rest;     /* sorted string list: the specs for names that the pool lacks */
 } PoolChoice;
 
@@ -27,4 +27,4 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PoolChoice, pool_choice_free)
 
 /* True if `records`, solved for choice->rest, use no name of the pool and break no constraint. */
 bool pool_choice_fits(const struct pool *pool, const struct pool_choice *choice,
-		      const json_t *records);
+		      const GPtrArray *records);

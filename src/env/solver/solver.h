@@ -1,6 +1,7 @@
 /* From match specs to an environment, and from an environment to files. Safe from any thread. */
 #pragma once
 
+#include "conda/run_exports.h"
 #include "env/solver/environment.h"
 #include "run/supervisor/supervise.h"
 
@@ -11,6 +12,7 @@ struct solver_options {
 	/* -c: names, URLs or folders, before channel_sources. With neither: condarc, conda-forge.
 	 */
 	const char *const *channels;
+	const char *platform;    /* it must outlive the solver */
 	bool refresh;            /* reuse no solve of an earlier run */
 	struct run_settings run; /* for the link scripts of packages */
 };
@@ -25,7 +27,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Solver, solver_free)
 /* Where packages may come from. Any member may be NULL. */
 struct package_sources {
 	/*
-	 * Of struct local_package, ties included. They hide every channel's packages of the same
+	 * Of struct env_package, ties included. They hide every channel's packages of the same
 	 * name, and if they satisfy a request no solver runs. Give only those that the step waited
 	 * for, so that the result does not depend on timing.
 	 */
@@ -40,10 +42,10 @@ struct environment *solver_solve(struct solver *solver, const GPtrArray *specs,
 				 const struct package_sources *sources, GError **error);
 
 /*
- * The environment that environment_to_json wrote. A record without a URL is looked for by its
- * hash among the local packages and in the channels that are folders.
+ * The environment of what environment_public_records gave. A record without a URL is looked for by
+ * its hash among the local packages and in the channels that are folders.
  */
-struct environment *solver_recall(struct solver *solver, const json_t *records,
+struct environment *solver_recall(struct solver *solver, const GPtrArray *records,
 				  const struct package_sources *sources, GError **error);
 
 /* The channels that a request would use, as a string list without folders or credentials. */
@@ -72,6 +74,6 @@ bool solver_install_all(struct solver *solver, const struct installation *instal
 GPtrArray *solver_fetch(struct solver *solver, const struct environment *environment,
 			GError **error);
 
-/* A package's run exports, as {KIND: [SPEC]}. It is downloaded if need be. */
-json_t *solver_run_exports(struct solver *solver, const struct env_package *package,
-			   GError **error);
+/* The package is downloaded if need be. */
+struct run_exports *solver_run_exports(struct solver *solver, const struct env_package *package,
+				       GError **error);

@@ -4,47 +4,18 @@
 #include "base/hash.h"
 #include "base/http/http.h"
 #include "base/str.h"
+#include "conda/channel_location.h"
 #include "conda/condarc.h"
 #include "conda/platform.h"
+#include "conda/repodata.h"
 
-#define SUBDIRS STRV(platform_native(), "noarch")
+#define SUBDIRS(platform) STRV(platform, "noarch")
+/* A folder with larger indexes is left to the solver. */
+#define MAX_LOADED_BYTES (16 << 20)
 
 static char *index_path(const char *folder, const char *subdir)
 {
-	return path_join(folder, subdir, "repodata.json");
-}
-
-static bool has_index(const char *folder)
-{
-	for (const char *const *subdir = SUBDIRS; *subdir; subdir++) {
-		g_autofree char *path = index_path(folder, *subdir);
-
-		if (fs_is_file(path))
-			return true;
-	}
-	return false;
-}
-
-static bool has_labels(const char *folder)
-{
-	g_autofree char *labels = path_join(folder, "label");
-
-	return fs_is_dir(labels);
-}
-
-/* NULL unless `text` names a place on this machine. */
-static char *folder_of(const char *text)
-{
-	if (g_str_has_prefix(text, "file://")) {
-		g_autofree char *path = g_uri_unescape_string(text + strlen("file://"), NULL);
-
-		return path_resolve(path ?: text + strlen("file://"));
-	}
-	if (g_str_has_prefix(text, "~/"))
-		return path_join(g_get_home_dir(), text + 2);
-	if (text[0] == '/' || text[0] == '.' || has_index(text) || has_labels(text))
-		return path_resolve(text);
-	return NULL;
+	return path_join(folder, subdir, REPODATA_FILE);
 }
 
 static char *folder_url(const char *folder)
@@ -54,37 +25,38 @@ static char *folder_url(const char *folder)
 	return g_strconcat("file://", escaped, NULL);
 }
 
-struct solver_channel *solver_channel_new(const char *text, const json_t *settings, GError **error)
+static bool check_folder(const char *folder, const char *platform, GError **error)
+{
+	if (channel_folder_has_index(folder, platform) ||
+	    channel_folder_has_index(folder, "noarch"))
+		return true;
+	fail(error, ERR_INVALID, "%s is not a channel: it has no noarch/repodata.json", folder);
+	if (channel_folder_has_labels(folder))
+		return fail_hint(error,
+				 "nothing is on its main label; name another, as in %s/label/NAME",
+				 folder);
+	return fail_hint(error, "check the path, or index it with `pkgtool index`");
+}
+
+struct solver_channel *solver_channel_new(const char *text, const char *platform, GError **error)
 {
 	g_autoptr(SolverChannel) channel = g_new0(struct solver_channel, 1);
 
 	g_mutex_init(&channel->mutex);
+	channel->platform = platform;
 	channel->text = g_strdup(text);
 	while (strlen(channel->text) > 1 && g_str_has_suffix(channel->text, "/"))
 		channel->text[strlen(channel->text) - 1] = '\0';
-	channel->folder = folder_of(text);
-	if (strstr(text, "://"))
-		channel->url = g_strdup(channel->text);
-	else if (!channel->folder && !str_equal(text, "defaults"))
-		channel->url = condarc_configured_url(settings, text);
-	if (!channel->folder && channel->url)
-		channel->folder = folder_of(channel->url);
-	if (!channel->folder)
-		return g_steal_pointer(&channel);
+	g_autoptr(ChannelLocation) location =
+		channel_locate(channel->text, CHANNEL_TO_SOLVE, error);
 
-	if (!has_index(channel->folder)) {
-		fail(error, ERR_INVALID, "%s is not a channel: it has no noarch/repodata.json",
-		     channel->folder);
-		if (has_labels(channel->folder))
-			return or_null(fail_hint(
-				error,
-				"nothing is on its main label; name another, as in %s/label/NAME",
-				channel->folder));
-		return or_null(
-			fail_hint(error, "check the path, or index it with `pkgtool index`"));
-	}
-	str_replace(&channel->text, folder_url(channel->folder));
-	str_replace(&channel->url, g_strdup(channel->text));
+	if (!location || (location->folder && !check_folder(location->folder, platform, error)))
+		return NULL;
+	channel->folder = g_steal_pointer(&location->folder);
+	channel->url =
+		channel->folder ? folder_url(channel->folder) : g_steal_pointer(&location->url);
+	if (channel->folder)
+		str_replace(&channel->text, g_strdup(channel->url));
 	return g_steal_pointer(&channel);
 }
 
@@ -100,12 +72,12 @@ void solver_channel_free(struct solver_channel *channel)
 	g_free(channel);
 }
 
-static char *folder_state(const char *folder)
+static char *folder_state(const struct solver_channel *channel)
 {
 	g_autoptr(Hasher) hasher = hasher_new(HASH_SHA256);
 
-	for (const char *const *subdir = SUBDIRS; *subdir; subdir++) {
-		g_autofree char *path = index_path(folder, *subdir);
+	for (const char *const *subdir = SUBDIRS(channel->platform); *subdir; subdir++) {
+		g_autofree char *path = index_path(channel->folder, *subdir);
 		g_autofree char *digest = hash_file(HASH_SHA256, path, NULL);
 
 		hasher_add_field(hasher, digest ?: "absent");
@@ -133,12 +105,12 @@ static bool add_validators(struct hasher *hasher, const char *url, const char *s
 	return reply->status == 200 && (tag || modified);
 }
 
-static char *remote_state(const char *url)
+static char *remote_state(const struct solver_channel *channel)
 {
 	g_autoptr(Hasher) hasher = hasher_new(HASH_SHA256);
 
-	for (const char *const *subdir = SUBDIRS; *subdir; subdir++)
-		if (!http_is_url(url) || !add_validators(hasher, url, *subdir))
+	for (const char *const *subdir = SUBDIRS(channel->platform); *subdir; subdir++)
+		if (!http_is_url(channel->url) || !add_validators(hasher, channel->url, *subdir))
 			return NULL;
 	return hasher_finish(hasher);
 }
@@ -146,53 +118,62 @@ static char *remote_state(const char *url)
 char *solver_channel_state(struct solver_channel *channel)
 {
 	if (channel->folder)
-		return folder_state(channel->folder);
+		return folder_state(channel);
 	if (!channel->url)
 		return g_strdup("");
 	g_mutex_lock(&channel->mutex);
 	if (!channel->was_asked)
-		channel->remote_state = remote_state(channel->url);
+		channel->remote_state = remote_state(channel);
 	channel->was_asked = true;
 	g_mutex_unlock(&channel->mutex);
 	return g_strdup(channel->remote_state);
 }
 
-static void add_listed(GPtrArray *packages, const char *folder, const char *subdir, json_t *listed)
+static void add_listed(GPtrArray *packages, const struct repodata *index, const char *folder,
+		       const char *extension)
 {
-	const char *file_name;
-	json_t *record;
+	g_autoptr(GPtrArray) files = repodata_files(index);
 
-	json_object_foreach(listed, file_name, record) {
-		if (strchr(file_name, '/') || !json_get_text(record, "name") ||
-		    !json_get_text(record, "version") || !json_get_text(record, "build"))
+	for (guint i = 0; i < files->len; i++) {
+		const char *file = files->pdata[i];
+
+		if (!g_str_has_suffix(file, extension) || strchr(file, '/'))
 			continue;
-		g_autofree char *path = path_join(folder, subdir, file_name);
+		g_autoptr(PackageRecord) record = repodata_get(index, file);
+		g_autofree char *path = path_join(folder, file);
 
-		local_packages_add(packages, path, record);
+		if (package_record_is_named(record))
+			env_packages_add(packages, path, record);
 	}
+}
+
+/* False if the subdir's index is too large or is damaged. */
+static bool add_subdir(GPtrArray *packages, const char *channel_folder, const char *subdir)
+{
+	g_autofree char *folder = path_join(channel_folder, subdir);
+	g_autofree char *path = index_path(channel_folder, subdir);
+	size_t size;
+	char *text = fs_read(path, MAX_LOADED_BYTES, &size, NULL);
+
+	if (!text)
+		return !fs_exists(path);
+	g_autoptr(GBytes) bytes = g_bytes_new_take(text, size);
+	g_autoptr(Repodata) index = repodata_parse(bytes, subdir, path, NULL);
+
+	if (!index)
+		return false;
+	add_listed(packages, index, folder, ".conda");
+	add_listed(packages, index, folder, ".tar.bz2");
+	return true;
 }
 
 GPtrArray *solver_channel_packages(const struct solver_channel *channel)
 {
-	g_autoptr(GPtrArray) packages = local_packages_new();
+	g_autoptr(GPtrArray) packages = env_packages_new();
 
-	if (!channel->folder)
-		return NULL;
-	for (const char *const *subdir = SUBDIRS; *subdir; subdir++) {
-		g_autofree char *path = index_path(channel->folder, *subdir);
-		size_t size;
-
-		if (!fs_exists(path))
-			continue;
-		g_autofree char *text = fs_read(path, SOLVER_CHANNEL_MAX_LOADED_BYTES, &size, NULL);
-		g_autoptr(json_t) index = text ? json_parse(text, size, path, NULL) : NULL;
-
-		if (!index)
+	for (const char *const *subdir = SUBDIRS(channel->platform); *subdir; subdir++)
+		if (!channel->folder || !add_subdir(packages, channel->folder, *subdir))
 			return NULL;
-		add_listed(packages, channel->folder, *subdir,
-			   json_object_get(index, "packages.conda"));
-		add_listed(packages, channel->folder, *subdir, json_object_get(index, "packages"));
-	}
 	return g_steal_pointer(&packages);
 }
 
@@ -204,32 +185,29 @@ char *solver_channel_authorize(const struct solver_channel *channel, const char 
 	return rest ? g_strconcat(channel->url, "/", rest, NULL) : NULL;
 }
 
-static json_t *index_of(const GPtrArray *locals, const char *subdir)
+static bool write_index(const char *folder, const char *subdir, const GPtrArray *locals,
+			GError **error)
 {
-	json_t *index =
-		json_pack("{s{ss}s{}s{}}", "info", "subdir", subdir, "packages", "packages.conda");
+	g_autofree char *path = index_path(folder, subdir);
+	g_autoptr(Repodata) index = repodata_parse(NULL, subdir, path, error);
 
-	for (guint i = 0; locals && i < locals->len; i++) {
-		const struct local_package *local = locals->pdata[i];
-		g_autofree char *file_name = g_path_get_basename(local->path);
-		const char *kind =
-			g_str_has_suffix(file_name, ".conda") ? "packages.conda" : "packages";
+	for (guint i = 0; i < locals->len; i++) {
+		const struct env_package *local = locals->pdata[i];
+		g_autofree char *file = g_path_get_basename(local->path);
 
-		if (str_equal(json_get_text(local->record, "subdir"), subdir))
-			json_object_set_new(json_object_get(index, kind), file_name,
-					    json_deep_copy(local->record));
+		if (str_equal(local->record->subdir, subdir))
+			repodata_set(index, file, local->record);
 	}
-	return index;
+	g_autoptr(GBytes) text = repodata_to_bytes(index);
+
+	return atomic_write(path, g_bytes_get_data(text, NULL), g_bytes_get_size(text), 0, error);
 }
 
-char *solver_channel_write(const char *folder, const GPtrArray *locals, GError **error)
+char *solver_channel_write(const char *folder, const char *platform, const GPtrArray *locals,
+			   GError **error)
 {
-	for (const char *const *subdir = SUBDIRS; *subdir; subdir++) {
-		g_autofree char *path = index_path(folder, *subdir);
-		g_autoptr(json_t) index = index_of(locals, *subdir);
-
-		if (!json_write(path, index, 0, error))
+	for (const char *const *subdir = SUBDIRS(platform); *subdir; subdir++)
+		if (!write_index(folder, *subdir, locals, error))
 			return NULL;
-	}
 	return folder_url(folder);
 }

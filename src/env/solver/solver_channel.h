@@ -3,21 +3,18 @@
 
 #include "env/solver/environment.h"
 
-/* A folder with larger indexes is left to the solver. */
-#define SOLVER_CHANNEL_MAX_LOADED_BYTES (16 << 20)
-
 typedef struct solver_channel {
-	char *text;   /* for the solver; it may hold credentials */
-	char *folder; /* absolute, if the channel is on this machine */
-	char *url;    /* NULL for a name that only the solver can place */
-
+	char *text;           /* for the solver; it may hold credentials */
+	char *folder;         /* absolute, if the channel is on this machine */
+	char *url;            /* NULL for a name that only the solver can place */
+	const char *platform; /* whose packages, beside noarch ones, are wanted of it */
 	GMutex mutex;
 	bool was_asked;
 	char *remote_state;
 } SolverChannel;
 
-/* `settings` are those of condarc_settings. A folder without an index is ERR_INVALID. */
-struct solver_channel *solver_channel_new(const char *text, const json_t *settings, GError **error);
+/* `platform` must outlive it. A folder without an index is ERR_INVALID. */
+struct solver_channel *solver_channel_new(const char *text, const char *platform, GError **error);
 void solver_channel_free(struct solver_channel *channel);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SolverChannel, solver_channel_free)
 
@@ -27,11 +24,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SolverChannel, solver_channel_free)
  */
 char *solver_channel_state(struct solver_channel *channel);
 
-/* Its packages as owned struct local_package, or NULL unless it is a folder of moderate size. */
+/* Its packages as owned struct env_package, or NULL unless it is a folder of moderate size. */
 GPtrArray *solver_channel_packages(const struct solver_channel *channel);
 
 /* `url` with the channel's credentials put back, or NULL if it is not below the channel. */
 char *solver_channel_authorize(const struct solver_channel *channel, const char *url);
 
 /* Makes `folder` a channel that lists `locals`, without their files, and returns its URL. */
-char *solver_channel_write(const char *folder, const GPtrArray *locals, GError **error);
+char *solver_channel_write(const char *folder, const char *platform, const GPtrArray *locals,
+			   GError **error);

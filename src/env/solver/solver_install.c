@@ -31,13 +31,14 @@ static char *authorized_url(struct solver *solver, const char *url)
 static bool add_url(struct solver *solver, GPtrArray *urls, const struct env_package *package,
 		    GError **error)
 {
-	const char *url = json_get_text(package->record, "url");
-	const char *checksum = env_package_checksum(package);
+	const char *url = package->record->url;
+	const char *checksum = package_record_checksum(package->record);
 	g_autofree char *authorized = url ? authorized_url(solver, url) : NULL;
 	g_autofree char *line = g_strjoin("#", authorized, checksum, NULL);
 
 	if (!url || strpbrk(line, "\r\n"))
-		return fail(error, ERR_INVALID, "the package %s has no usable URL", package->name);
+		return fail(error, ERR_INVALID, "the package %s has no usable URL",
+			    package->record->name);
 	strings_add(urls, line);
 	return true;
 }
@@ -102,7 +103,7 @@ static char *find_extracted(const struct solver_program *program, const struct e
 		fail_with(error, failure);
 	else if (!folder)
 		fail(error, ERR_FAILED, "%s fetched %s, but it is not in its package cache",
-		     program->path, package->name);
+		     program->path, package->record->name);
 	return folder;
 }
 
@@ -142,7 +143,7 @@ static bool any_runs_script(const GPtrArray *packages, const GPtrArray *folders)
 {
 	for (guint i = 0; i < packages->len; i++)
 		if (install_runs_script(folders->pdata[i],
-					((struct env_package *)packages->pdata[i])->name))
+					((struct env_package *)packages->pdata[i])->record->name))
 			return true;
 	return false;
 }
@@ -178,7 +179,7 @@ static bool install_remote(struct solver *solver, const GPtrArray *packages,
 /* A package of this run needs no check: we have just hashed it. */
 static bool check_file(const struct env_package *package, GError **error)
 {
-	const char *expected = json_get_text(package->record, "sha256");
+	const char *expected = package->record->sha256;
 
 	if (package->content_digest || str_empty(expected))
 		return true;
@@ -252,19 +253,6 @@ bool solver_install_all(struct solver *solver, const struct installation *instal
 	return parallel_for(count, MAX(with_packages, 1), install_one, &installing, error);
 }
 
-static json_t *read_run_exports(const char *path, GError **error)
-{
-	g_autoptr(PackageInfo) info = package_info_read(path, STRV("run_exports.json"), error);
-
-	if (!info)
-		return NULL;
-	if (!package_info_text(info, "run_exports.json", NULL))
-		return json_object();
-	json_t *exports = package_info_json(info, "run_exports.json", error);
-
-	return json_is_array(exports) ? json_pack("{so}", "weak", exports) : exports;
-}
-
 GPtrArray *solver_fetch(struct solver *solver, const struct environment *environment,
 			GError **error)
 {
@@ -284,27 +272,30 @@ GPtrArray *solver_fetch(struct solver *solver, const struct environment *environ
 	return paths;
 }
 
-json_t *solver_run_exports(struct solver *solver, const struct env_package *package, GError **error)
+struct run_exports *solver_run_exports(struct solver *solver, const struct env_package *package,
+				       GError **error)
 {
 	if (package->path)
-		return read_run_exports(package->path, error);
-	/* Remembered, so that a cached step needs neither the solver nor its packages. */
+		return run_exports_read(package->path,
+					error); /* Remembered, so that a cached step needs neither
+						   the solver nor its packages. */
 	g_autofree char *area = settings_cache_dir("run-exports");
-	g_autofree char *digest = json_sha256(package->record);
+	g_autofree char *digest = json_sha256(package->record->stored);
 	g_autofree char *path = g_strdup_printf("%s/%s.json", area, digest);
 	g_autoptr(json_t) entry = json_read(path, NULL);
 	json_t *remembered = json_object_get(entry, "run_exports");
 	g_autofree char *check = remembered ? json_sha256(remembered) : NULL;
 
 	if (check && str_equal(check, json_get_text(entry, "sha256")))
-		return json_incref(remembered);
+		return run_exports_from_json(remembered);
 	g_autofree char *folder = fetch_package(solver, package, error);
-	g_autoptr(json_t) exports = folder ? read_run_exports(folder, error) : NULL;
+	g_autoptr(RunExports) exports = folder ? run_exports_read(folder, error) : NULL;
 
 	if (!exports)
 		return NULL;
-	g_autofree char *sum = json_sha256(exports);
-	g_autoptr(json_t) fresh = json_pack("{sOss}", "run_exports", exports, "sha256", sum);
+	g_autoptr(json_t) stored = run_exports_to_json(exports);
+	g_autofree char *sum = json_sha256(stored);
+	g_autoptr(json_t) fresh = json_pack("{sOss}", "run_exports", stored, "sha256", sum);
 
 	return json_write(path, fresh, 0, error) ? g_steal_pointer(&exports) : NULL;
 }

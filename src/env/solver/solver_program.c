@@ -4,8 +4,9 @@
 #include "base/settings.h"
 #include "base/str.h"
 #include "base/tool.h"
+#include "conda/match_spec.h"
 #include "conda/package.h"
-#include "env/solver/added_pip.h"
+#include "conda/prefix.h"
 
 /* Our prefixes stay out of the user's list of environments, and get no bytecode to clean up. */
 static const char *const solver_settings[] = {
@@ -18,82 +19,6 @@ static const char *const solver_settings[] = {
 	"NO_COLOR=1",
 	NULL,
 };
-
-char *solver_program_path(GError **error)
-{
-	const char *chosen = g_getenv("PKGTOOL_SOLVER");
-	/* Shell integration makes these functions, and leaves the program's path in a variable. */
-	const char *usual[] = { "micromamba", "mamba", "conda", g_getenv("MAMBA_EXE"),
-				g_getenv("CONDA_EXE") };
-	char *path = str_empty(chosen) ? NULL : g_find_program_in_path(chosen);
-
-	for (size_t i = 0; str_empty(chosen) && !path && i < G_N_ELEMENTS(usual); i++)
-		path = str_empty(usual[i]) ? NULL : g_find_program_in_path(usual[i]);
-	if (path)
-		return path;
-	if (str_empty(chosen))
-		fail(error, ERR_LAUNCH, "no conda solver (micromamba, mamba or conda) is on PATH");
-	else
-		fail(error, ERR_LAUNCH, "the solver '%s' that PKGTOOL_SOLVER names was not found",
-		     chosen);
-	return or_null(fail_hint(error,
-				 "install micromamba, a single file (https://github.com/mamba-org/"
-				 "micromamba-releases), or set PKGTOOL_SOLVER to a solver's path"));
-}
-
-/* NULL if it does not understand the question. */
-static json_t *ask_settings(const char *path, bool as_conda)
-{
-	const char *const *conda =
-		STRV(path, "config", "--show", "channel_alias", "pkgs_dirs", "--json");
-	const char *const *mamba =
-		STRV(path, "config", "list", "channel_alias", "pkgs_dirs", "--all", "--json");
-	g_autofree char *text =
-		tool_output(&(struct tool_call){ .argv = as_conda ? conda : mamba }, NULL);
-
-	return text ? json_parse(text, strlen(text), path, NULL) : NULL;
-}
-
-static char *alias_of(const json_t *settings)
-{
-	const json_t *alias = json_object_get(settings, "channel_alias");
-	const char *scheme = json_get_text(alias, "scheme");
-	const char *location = json_get_text(alias, "location");
-
-	if (scheme && location)
-		return g_strconcat(scheme, "://", location, NULL);
-	return g_strdup(json_string_value(alias));
-}
-
-struct solver_program *solver_program_find(GError **error)
-{
-	char *path = solver_program_path(error);
-
-	if (!path)
-		return NULL;
-	struct solver_program *program = g_new0(struct solver_program, 1);
-
-	program->path = path;
-	program->is_conda = g_str_has_suffix(path, "/conda");
-	g_autoptr(json_t) settings = ask_settings(path, program->is_conda);
-
-	/* mamba 1, and a wrapper of any name, may speak as conda does. */
-	if (!settings && (settings = ask_settings(path, !program->is_conda)))
-		program->is_conda = !program->is_conda;
-	program->channel_alias = alias_of(settings);
-	program->package_dirs = json_to_strings(json_object_get(settings, "pkgs_dirs"));
-	return program;
-}
-
-void solver_program_free(struct solver_program *program)
-{
-	if (!program)
-		return;
-	g_free(program->path);
-	g_free(program->channel_alias);
-	g_ptr_array_unref(program->package_dirs);
-	g_free(program);
-}
 
 static GPtrArray *create_command(const struct solver_program *program, const char *prefix)
 {
@@ -137,18 +62,6 @@ static bool fail_quoting(const struct solver_program *program, const struct tool
 	return fail(error, ERR_FAILED, "%s failed with status %d:\n%s", name, result->status, said);
 }
 
-/* The record that it keeps beside a package in `folder`, if that has the checksum, or any. */
-static json_t *cached_record(const char *folder, const char *checksum)
-{
-	g_autofree char *path = path_join(folder, "info", "repodata_record.json");
-	g_autoptr(json_t) record = json_read(path, NULL);
-
-	if (checksum && !str_equal(json_get_text(record, "sha256"), checksum) &&
-	    !str_equal(json_get_text(record, "md5"), checksum))
-		return NULL;
-	return g_steal_pointer(&record);
-}
-
 /* conda lists in full only what it would fetch: the rest is in its cache. */
 static json_t *complete_record(const struct solver_program *program, json_t *link,
 			       const json_t *fetches)
@@ -163,20 +76,20 @@ static json_t *complete_record(const struct solver_program *program, json_t *lin
 			return json_incref(json_array_get(fetches, i));
 	for (guint i = 0; i < program->package_dirs->len; i++) {
 		g_autofree char *folder = path_join(program->package_dirs->pdata[i], stem);
-		json_t *record = cached_record(folder, NULL);
+		g_autoptr(PackageRecord) record = extracted_record(folder);
 
 		if (record)
-			return record;
+			return json_copy(record->stored);
 	}
 	json_object_set(link, "build", json_object_get(link, "build_string"));
 	return json_incref(link);
 }
 
-static json_t *solved_records(const struct solver_program *program, const json_t *reply)
+static GPtrArray *solved_records(const struct solver_program *program, const json_t *reply)
 {
 	const json_t *actions = json_object_get(reply, "actions");
 	const json_t *links = json_object_get(actions, "LINK");
-	json_t *records = json_array();
+	g_autoptr(json_t) records = json_array();
 
 	for (size_t i = 0; i < json_array_size(links); i++) {
 		json_t *record = complete_record(program, json_array_get(links, i),
@@ -188,7 +101,7 @@ static json_t *solved_records(const struct solver_program *program, const json_t
 		json_object_del(record, "base_url");
 		json_array_append_new(records, record);
 	}
-	return records;
+	return package_records_from_json(records);
 }
 
 static GPtrArray *solve_command(const struct solver_program *program, const char *prefix,
@@ -219,8 +132,68 @@ static struct tool_result *run_solver(const GPtrArray *argv, const char *extra_s
 			error);
 }
 
-json_t *solver_program_solve(const struct solver_program *program, const GPtrArray *specs,
-			     const GPtrArray *channels, bool revalidate, GError **error)
+static struct package_record *record_named(const GPtrArray *records, const char *name)
+{
+	for (guint i = 0; i < records->len; i++) {
+		struct package_record *record = records->pdata[i];
+
+		if (str_equal(record->name, name))
+			return record;
+	}
+	return NULL;
+}
+
+/* Adds the record that `spec` names, and all that it depends on. */
+static void add_closure(GHashTable *set, const GPtrArray *records, const char *spec)
+{ /* The solver may have accepted a spec that we would not. */
+	g_autofree char *name = match_spec_name(spec) ?: g_strndup(spec, strcspn(spec, " =<>!~["));
+	struct package_record *record = record_named(records, name);
+
+	if (!record || !g_hash_table_add(set, record))
+		return;
+	for (guint i = 0; i < record->depends->len; i++)
+		add_closure(set, records, record->depends->pdata[i]);
+}
+
+/* False if there is no python that depends on pip. */
+static bool free_python_of_pip(GPtrArray *records)
+{
+	struct package_record *python = record_named(records, "python");
+	g_autoptr(GPtrArray) depends = strings_copy(python ? python->depends : NULL);
+	guint pip_at, python_at;
+
+	if (!g_ptr_array_find_with_equal_func(depends, "pip", g_str_equal, &pip_at) ||
+	    !g_ptr_array_find(records, python, &python_at))
+		return false;
+	g_ptr_array_remove_index(depends, pip_at);
+	records->pdata[python_at] = package_record_with_depends(python, depends);
+	package_record_unref(python);
+	return true;
+}
+
+/* Solvers make every Python depend on pip. This removes what only that dependency brought in: pip,
+ * setuptools and the like, unless `specs` or another package asks for them. They would hide missing
+ * requirements from tests, and their files from a recipe that packages one of them. */
+static void remove_added_pip(GPtrArray *records, const GPtrArray *specs)
+{
+	if (!free_python_of_pip(records))
+		return;
+	g_autoptr(GHashTable) with_pip = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) needed = g_hash_table_new(NULL, NULL);
+
+	add_closure(with_pip, records,
+		    "pip"); /* mamba may leave python out of what pip depends on. */
+	add_closure(needed, records, "python");
+	for (guint i = 0; i < specs->len; i++)
+		add_closure(needed, records, specs->pdata[i]);
+	for (guint i = records->len; i-- > 0;)
+		if (g_hash_table_contains(with_pip, records->pdata[i]) &&
+		    !g_hash_table_contains(needed, records->pdata[i]))
+			g_ptr_array_remove_index(records, i);
+}
+
+GPtrArray *solver_program_solve(const struct solver_program *program, const GPtrArray *specs,
+				const GPtrArray *channels, bool revalidate, GError **error)
 {
 	g_autoptr(TempDir) scratch = temp_dir_new(NULL, error);
 
@@ -239,9 +212,9 @@ json_t *solver_program_solve(const struct solver_program *program, const GPtrArr
 
 	if (result->status != 0 || !json_get_bool(reply, "success"))
 		return or_null(fail_quoting(program, result, reply, error));
-	json_t *records = solved_records(program, reply);
+	GPtrArray *records = solved_records(program, reply);
 
-	added_pip_remove(records, specs);
+	remove_added_pip(records, specs);
 	return records;
 }
 
@@ -254,21 +227,28 @@ static char *nested_folder(const char *url)
 	return g_strdelimit(g_strjoinv("/", parts), ":", '_');
 }
 
+/* True if a client has extracted a package to `folder` that has the checksum, which may be NULL. */
+static bool holds_package(const char *folder, const char *checksum)
+{
+	g_autoptr(PackageRecord) record = extracted_record(folder);
+
+	return record && (!checksum || str_equal(record->sha256, checksum) ||
+			  str_equal(record->md5, checksum));
+}
+
 char *solver_program_extracted(const struct solver_program *program,
 			       const struct env_package *package)
 {
-	g_autofree char *stem = package_stem(package->record);
-	g_autofree char *nested = nested_folder(json_get_text(package->record, "url") ?: "");
+	g_autofree char *stem = package_record_stem(package->record);
+	g_autofree char *nested = nested_folder(package->record->url ?: "");
 	const char *layouts[] = { program->is_conda ? "" : nested, "" };
 
 	for (size_t layout = 0; layout < G_N_ELEMENTS(layouts); layout++)
 		for (guint i = 0; i < program->package_dirs->len; i++) {
 			g_autofree char *folder =
 				path_join(program->package_dirs->pdata[i], layouts[layout], stem);
-			g_autoptr(json_t) record =
-				cached_record(folder, env_package_checksum(package));
 
-			if (record)
+			if (holds_package(folder, package_record_checksum(package->record)))
 				return g_steal_pointer(&folder);
 		}
 	return NULL;

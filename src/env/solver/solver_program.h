@@ -1,30 +1,16 @@
-/* micromamba, mamba or conda as a program: finding it, and asking it to solve, fetch and link. */
+/* What we ask of micromamba, mamba or conda: to solve, to fetch and to link. */
 #pragma once
 
+#include "conda/client.h"
 #include "env/solver/environment.h"
-
-typedef struct solver_program {
-	char *path;
-	bool is_conda;           /* it takes conda's options, not those of mamba 2 */
-	char *channel_alias;     /* NULL if it does not say */
-	GPtrArray *package_dirs; /* string list: its package caches */
-} SolverProgram;
-
-/* $PKGTOOL_SOLVER, else the first of micromamba, mamba and conda. The error says how to get one. */
-char *solver_program_path(GError **error);
-
-/* The same, once it has told us its settings. */
-struct solver_program *solver_program_find(GError **error);
-void solver_program_free(struct solver_program *program);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(SolverProgram, solver_program_free)
 
 /*
  * The records that satisfy `specs` from `channels`, both string lists. With `revalidate`, it may
  * not trust its copies of their indexes. conda gives only name, version and build for a package
  * of a folder that it has met before.
  */
-json_t *solver_program_solve(const struct solver_program *program, const GPtrArray *specs,
-			     const GPtrArray *channels, bool revalidate, GError **error);
+GPtrArray *solver_program_solve(const struct solver_program *program, const GPtrArray *specs,
+				const GPtrArray *channels, bool revalidate, GError **error);
 
 /* Where it has extracted that very package, checksum and all, or NULL. */
 char *solver_program_extracted(const struct solver_program *program,

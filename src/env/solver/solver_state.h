@@ -7,6 +7,7 @@
 
 struct solver {
 	GPtrArray *chosen_channels; /* string list, from the options */
+	const char *platform;
 	bool refresh;
 	struct run_settings run;
 	gint64 started; /* microseconds of real time */
@@ -14,8 +15,8 @@ struct solver {
 	/* Each of these is made on first use, and then never changes or goes away. */
 	GMutex mutex;
 	struct solver_program *program;
-	json_t *settings;     /* from condarc */
-	GHashTable *channels; /* text to struct solver_channel */
+	char *settings_digest; /* from condarc */
+	GHashTable *channels;  /* text to struct solver_channel */
 };
 
 const struct solver_program *solver_get_program(struct solver *solver, GError **error);
@@ -23,13 +24,3 @@ const struct solver_program *solver_get_program(struct solver *solver, GError **
 /* The struct solver_channel elements, borrowed from the solver, that a request uses. */
 GPtrArray *solver_get_channels(struct solver *solver, const struct package_sources *sources,
 			       GError **error);
-
-/* What to solve, with a solver or from the cache of solves. */
-struct solve_inputs {
-	const GPtrArray *specs;    /* string list */
-	const GPtrArray *channels; /* from solver_get_channels */
-	const GPtrArray *locals;   /* may be NULL */
-};
-
-/* An array of records. Those of `locals` come back without a "url". */
-json_t *solve_or_reuse(struct solver *solver, const struct solve_inputs *inputs, GError **error);

@@ -48,16 +48,15 @@ bool virtual_package_matches(const struct match_spec *spec)
 	return !str_empty(version) && match_spec_matches(spec, spec->name, version, "0");
 }
 
-json_t *virtual_packages_identity(void)
+struct text_map *virtual_packages_identity(void)
 {
-	g_autofree char *kernel = kernel_version();
-	g_autofree char *glibc = glibc_version();
 	g_auto(GStrv) names = g_listenv();
-	json_t *identity = json_pack("{ssss?ss?}", "platform", platform_native(), "linux", kernel,
-				     "glibc", glibc);
+	struct text_map *identity = text_map_new();
 
+	text_map_take(identity, "linux", kernel_version());
+	text_map_take(identity, "glibc", glibc_version());
 	for (char **name = names; *name; name++)
 		if (g_str_has_prefix(*name, "CONDA_OVERRIDE_"))
-			json_set_text(identity, *name, g_getenv(*name));
+			text_map_set(identity, *name, g_getenv(*name));
 	return identity;
 }

@@ -8,5 +8,5 @@ bool virtual_package_known(const char *name);
 /* False also for a name that we do not know. */
 bool virtual_package_matches(const struct match_spec *spec);
 
-/* An object of what a solver would see of this machine, $CONDA_OVERRIDE_* included. */
-json_t *virtual_packages_identity(void);
+/* What a solver would see of this machine, $CONDA_OVERRIDE_* included. */
+struct text_map *virtual_packages_identity(void);

@@ -1,13 +1,13 @@
+#include "recipe/output/buildable.h"
 #include "base/str.h"
 #include "conda/platform.h"
-#include "recipe/output/dependency.h"
+#include "recipe/output/requirement.h"
 #include "recipe/v1/values.h"
 
 #define ELSEWHERE "or build this recipe with rattler-build"
 
-static bool check_platform(const struct output *output, GError **error)
+static bool check_platform(const struct output *output, const char *native, GError **error)
 {
-	const char *native = platform_native();
 	const char *other = str_equal(output->host_platform, native) ? output->build_platform
 								     : output->host_platform;
 
@@ -29,108 +29,91 @@ static bool check_file_name(const struct output *output, GError **error)
 
 	if (!in_version && !strchr(output->build_string, '-'))
 		return true;
-	fail_at(error, output_locate(output, output_get(output, "package.version")),
+	fail_at(error, output->recipe->version_where,
 		"the %s '%s' holds a '-', which conda forbids",
 		in_version ? "version" : "build string",
 		in_version ? output->version : output->build_string);
 	return fail_hint(error, "write '_' or '.' instead, as with `| replace(\"-\", \"_\")`");
 }
 
-static bool check_interpreter(const struct output *output, const json_t *script, GError **error)
+static bool check_source(const struct source_spec *source, GError **error)
 {
-	const json_t *named = json_object_get(script, "interpreter");
-
-	const char *interpreter =
-		named ? json_string_value(named) : interpreter_of_file(json_string_value(script));
-
-	if (!interpreter || g_strv_contains(STRV("bash", "python"), interpreter))
+	if (!source->has_attestation)
 		return true;
-	fail_at(error, output_locate(output, named ? named : script),
-		"the interpreter '%s' is not supported, only bash and python", interpreter);
-	return fail_hint(error, "call it from a bash script, " ELSEWHERE);
+	fail_at(error, source->where.attestation, "a source's attestation is not supported");
+	return fail_hint(error, "rely on its sha256, " ELSEWHERE);
 }
 
-/* Finds a mistyped variable now, and not once the environments are installed. */
-static bool check_lines(const struct output *output, const json_t *lines, GError **error)
+static bool check_pins(const struct output *output, const GPtrArray *list, GError **error)
 {
-	if (json_is_string(lines)) {
-		g_autofree char *expanded = output_expand_value(output, lines, NULL, error);
+	for (guint i = 0; i < list->len; i++) {
+		const struct requirement *item = list->pdata[i];
 
-		return expanded != NULL;
-	}
-	for (size_t i = 0; i < json_array_size(lines); i++)
-		if (!check_lines(output, json_array_get(lines, i), error))
-			return false;
-	return true;
-}
-
-static bool check_script(const struct output *output, const json_t *script, GError **error)
-{
-	return check_interpreter(output, script, error) &&
-	       check_lines(output,
-			   json_is_object(script) ? json_object_get(script, "content") : script,
-			   error);
-}
-
-static bool check_pins(const struct output *output, const json_t *list, GError **error)
-{
-	for (size_t i = 0; i < json_array_size(list); i++) {
-		const json_t *item = json_array_get(list, i);
-		g_autofree char *name = dependency_name(item);
-
-		if (dependency_kind(item) != DEPENDENCY_PIN_SUBPACKAGE ||
-		    json_object_get(output->subpackages, name))
+		if (item->kind != REQUIREMENT_PIN_SUBPACKAGE ||
+		    output_subpackage(output, item->name))
 			continue;
-		fail_at(error, output_locate(output, item), "the recipe has no package output '%s'",
-			name);
+		fail_at(error, item->where, "the recipe has no package output '%s'", item->name);
 		return fail_hint(error, "check its name, and whether it is skipped");
 	}
 	return true;
 }
 
-static bool check_test(const struct output *output, const json_t *test, GError **error)
+static bool check_interpreter(const struct script_spec *spec, GError **error)
 {
-	for (const char *const *kind = STRV("downstream", "perl", "r", "ruby"); *kind; kind++) {
-		if (!json_object_get(test, *kind))
-			continue;
-		fail_at(error, output_locate(output, test), "'%s' tests are not supported", *kind);
+	const char *interpreter =
+		spec->written->interpreter
+			?: interpreter_of_file(spec->may_name_file ? spec->written->text : NULL);
+
+	if (!interpreter || g_strv_contains(STRV("bash", "python"), interpreter))
+		return true;
+	fail_at(error, spec->interpreter_where,
+		"the interpreter '%s' is not supported, only bash and python", interpreter);
+	return fail_hint(error, "call it from a bash script, " ELSEWHERE);
+}
+
+/* Finds a mistyped variable now, and not once the environments are installed. */
+static bool check_script(const struct output *output, const struct script_spec *spec,
+			 GError **error)
+{
+	if (!check_interpreter(spec, error))
+		return false;
+	for (guint i = 0; i < spec->lines->len; i++) {
+		const struct written_text *line = spec->lines->pdata[i];
+		g_autofree char *expanded = output->recipe->expand(output, *line, NULL, error);
+
+		if (!expanded)
+			return false;
+	}
+	return true;
+}
+
+static bool check_test(const struct output *output, const struct recipe_test *test, GError **error)
+{
+	if (test->kind == TEST_UNSUPPORTED) {
+		fail_at(error, test->where, "'%s' tests are not supported", test->kind_name);
 		return fail_hint(error,
 				 "write it as a script test with its requirements, " ELSEWHERE);
 	}
-	return check_script(output, json_object_get(test, "script"), error) &&
-	       check_pins(output, recipe_get(test, "requirements.build"), error) &&
-	       check_pins(output, recipe_get(test, "requirements.run"), error);
+	return check_script(output, &test->script, error) &&
+	       check_pins(output, test->build_needs, error) &&
+	       check_pins(output, test->run_needs, error);
 }
 
-static bool check_source(const struct output *output, const json_t *source, GError **error)
+bool output_check_buildable(const struct output *output, const char *platform, GError **error)
 {
-	const json_t *attestation = json_object_get(source, "attestation");
+	const struct recipe *recipe = output->recipe;
 
-	if (!attestation)
-		return true;
-	fail_at(error, output_locate(output, attestation),
-		"a source's attestation is not supported");
-	return fail_hint(error, "rely on its sha256, " ELSEWHERE);
-}
-
-bool recipe_check_buildable(const struct output *output, GError **error)
-{
-	json_t *item;
-	size_t i;
-
-	if (!check_platform(output, error) || !check_file_name(output, error) ||
-	    !check_script(output, output_get(output, "build.script"), error))
+	if (!check_platform(output, platform, error) || !check_file_name(output, error) ||
+	    !check_script(output, &recipe->script, error))
 		return false;
-	for (const struct dependency_list *list = dependency_lists; list->path; list++)
-		if (!check_pins(output, output_get(output, list->path), error))
+	for (size_t list = 0; list < REQUIREMENT_LISTS; list++)
+		if (!check_pins(output, recipe->requirements[list], error))
 			return false;
-	json_array_foreach(output_get(output, "source"), i, item) {
-		if (!check_source(output, item, error))
+	for (guint i = 0; i < recipe->sources->len; i++)
+		if (!check_source(recipe->sources->pdata[i], error))
 			return false;
-	}
-	json_array_foreach(output_get(output, "tests"), i, item) {
-		if (!check_test(output, item, error))
+	for (guint i = 0; i < recipe->tests->len; i++)
+		if (!check_test(output, recipe->tests->pdata[i], error))
 			return false;
-	}
 	return true;
 }

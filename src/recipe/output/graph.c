@@ -4,11 +4,19 @@
 #include "base/str.h"
 #include "conda/match_spec.h"
 #include "recipe/expr/expr.h"
-#include "recipe/output/dependency.h"
+#include "recipe/output/requirement.h"
+#include "recipe/output/variant.h"
 
 /* A cycle of these is refused. Packages may well need each other by name when they run. */
 #define EDGE_ACYCLIC (EDGE_BINDING | EDGE_PINNED)
 #define EDGE_ANY (~0U)
+
+/* What a requirement that names a sibling makes of it. */
+static const unsigned edge_of_list[REQUIREMENT_LISTS] = {
+	[REQUIRES_BUILD] = EDGE_BUILD,    [REQUIRES_HOST] = EDGE_HOST,
+	[REQUIRES_RUN] = EDGE_RUN,        [EXPORTS_NOARCH] = EDGE_EXPORTED,
+	[EXPORTS_STRONG] = EDGE_EXPORTED, [EXPORTS_WEAK] = EDGE_EXPORTED,
+};
 
 struct linker {
 	GHashTable *packages; /* name -> GPtrArray of struct output */
@@ -18,9 +26,8 @@ struct linker {
 
 void graph_note_subpackage(struct output *output, const struct output *target)
 {
-	json_object_set_new(output->subpackages, target->name,
-			    json_pack("{ss ss ss}", "name", target->name, "version",
-				      target->version, "build_string", target->build_string));
+	output_set_subpackage(output, &(struct subpackage){ target->name, target->version,
+							    target->build_string });
 }
 
 bool graph_fail_cycle(GError **error, struct location where, const GPtrArray *path,
@@ -34,21 +41,6 @@ bool graph_fail_cycle(GError **error, struct location where, const GPtrArray *pa
 	fail_at(error, where, "the outputs form a cycle: %s%s", cycle->str, name);
 	return fail_hint(error, "remove one of these requirements, or move what they share into a "
 				"staging output");
-}
-
-static bool variants_agree(const struct output *a, const struct output *b)
-{
-	const char *key;
-	json_t *value;
-
-	json_object_foreach(a->variant, key, value) {
-		const json_t *other = json_object_get(b->variant, key);
-
-		if (other && !json_equal(value, other) && !str_equal(key, "target_platform") &&
-		    !g_str_has_prefix(key, "__"))
-			return false;
-	}
-	return true;
 }
 
 /* The output of the same recipe that a pin means: one of an agreeing variant, if there is one. */
@@ -69,12 +61,12 @@ static const struct output *find_sibling(const struct output *output, const GPtr
 	return found;
 }
 
-static void link_matching(struct linker *linker, const json_t *item, const GPtrArray *named,
-			  unsigned kinds)
+static void link_matching(struct linker *linker, const struct requirement *item,
+			  const GPtrArray *named, unsigned kinds)
 {
 	bool builds = kinds & (EDGE_BUILD | EDGE_HOST);
-	bool exact = json_get_bool(json_object_get(item, "pin_subpackage"), "exact");
-	g_autofree char *text = dependency_spec(linker->output, item, builds);
+	bool exact = requirement_is_exact_sibling(item);
+	g_autofree char *text = requirement_spec(linker->output, item, builds);
 	g_autoptr(MatchSpec) spec = text ? match_spec_parse(text, NULL) : NULL;
 
 	for (guint i = 0; i < named->len && !(spec && spec->channel); i++) {
@@ -87,22 +79,20 @@ static void link_matching(struct linker *linker, const json_t *item, const GPtrA
 	}
 }
 
-static void link_item(struct linker *linker, const json_t *item, unsigned kinds)
+static void link_item(struct linker *linker, const struct requirement *item, unsigned kinds)
 {
 	struct output *output = linker->output;
-	g_autofree char *name = dependency_name(item);
-	const GPtrArray *named = g_hash_table_lookup(linker->packages, name);
+	const GPtrArray *named = g_hash_table_lookup(linker->packages, item->name);
 
-	if (!named || str_equal(name, output->name))
+	if (!named || str_equal(item->name, output->name))
 		return;
-	if (dependency_kind(item) == DEPENDENCY_PIN_SUBPACKAGE) {
-		const struct output *sibling = json_object_get(output->subpackages, name)
-						       ? NULL
-						       : find_sibling(output, named);
+	if (item->kind == REQUIREMENT_PIN_SUBPACKAGE) {
+		const struct output *sibling =
+			output_subpackage(output, item->name) ? NULL : find_sibling(output, named);
 
 		if (kinds & ~(EDGE_TEST | EDGE_EXPORTED))
 			kinds |= EDGE_PINNED;
-		if (kinds != EDGE_TEST && json_get_bool(dependency_pin(item), "exact"))
+		if (kinds != EDGE_TEST && item->exact)
 			kinds |= EDGE_EXACT;
 		if (sibling) {
 			graph_note_subpackage(output, sibling);
@@ -113,27 +103,26 @@ static void link_item(struct linker *linker, const json_t *item, unsigned kinds)
 		link_matching(linker, item, named, kinds);
 }
 
-static void link_list(struct linker *linker, const json_t *list, unsigned kinds)
+static void link_list(struct linker *linker, const GPtrArray *list, unsigned kinds)
 {
-	for (size_t i = 0; i < json_array_size(list); i++)
-		link_item(linker, json_array_get(list, i), kinds);
+	for (guint i = 0; i < list->len; i++)
+		link_item(linker, list->pdata[i], kinds);
 }
 
 static void link_output(GHashTable *packages, const GPtrArray *outputs, struct output *output)
 {
 	g_autofree unsigned *kinds = g_new0(unsigned, outputs->len);
 	struct linker linker = { packages, output, kinds };
-	const json_t *tests = output_get(output, "tests");
 
 	if (output->stage)
 		kinds[output->stage->index] = EDGE_STAGING;
-	for (const struct dependency_list *list = dependency_lists; list->path; list++)
-		link_list(&linker, output_get(output, list->path), list->kinds);
-	for (size_t i = 0; i < json_array_size(tests); i++) {
-		link_list(&linker, recipe_get(json_array_get(tests, i), "requirements.build"),
-			  EDGE_TEST);
-		link_list(&linker, recipe_get(json_array_get(tests, i), "requirements.run"),
-			  EDGE_TEST);
+	for (size_t list = 0; list < REQUIREMENT_LISTS; list++)
+		link_list(&linker, output->recipe->requirements[list], edge_of_list[list]);
+	for (guint i = 0; i < output->recipe->tests->len; i++) {
+		const struct recipe_test *test = output->recipe->tests->pdata[i];
+
+		link_list(&linker, test->build_needs, EDGE_TEST);
+		link_list(&linker, test->run_needs, EDGE_TEST);
 	}
 	for (guint i = 0; i < outputs->len; i++) {
 		struct output_edge edge = { outputs->pdata[i], kinds[i] };
@@ -155,7 +144,7 @@ static bool index_package(GHashTable *packages, struct output *output, GError **
 		if (str_equal(other->build_string, output->build_string) &&
 		    str_equal(other->version, output->version) &&
 		    str_equal(other->subdir, output->subdir))
-			return fail_at(error, output_locate(output, NULL),
+			return fail_at(error, output->recipe->where,
 				       "duplicate output '%s': %s makes the same package",
 				       output->name, other->recipe_path);
 	}
@@ -182,7 +171,7 @@ static bool place(struct sorter *sorter, const struct output *output)
 	enum mark *mark = &sorter->marks[output->index];
 
 	if (*mark == ON_PATH && sorter->follow == EDGE_ACYCLIC)
-		return graph_fail_cycle(sorter->error, output_locate(output, NULL), sorter->path,
+		return graph_fail_cycle(sorter->error, output->recipe->where, sorter->path,
 					output->name);
 	if (*mark != UNSEEN)
 		return true;
@@ -218,7 +207,7 @@ static bool sort(GPtrArray *outputs, unsigned follow, GError **error)
 	return true;
 }
 
-bool graph_link(struct rendering *rendering, GPtrArray *outputs, GError **error)
+bool graph_link(GPtrArray *outputs, size_t *budget, GError **error)
 {
 	g_autoptr(GHashTable) packages = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
 							       (GDestroyNotify)g_ptr_array_unref);
@@ -234,9 +223,8 @@ bool graph_link(struct rendering *rendering, GPtrArray *outputs, GError **error)
 		struct output *output = outputs->pdata[i];
 
 		link_output(packages, outputs, output);
-		if (!expr_spend(&rendering->budget,
-				2 * output->edges->len * sizeof(struct output_edge), error))
-			return fail_located(error, output_locate(output, NULL));
+		if (!expr_spend(budget, 2 * output->edges->len * sizeof(struct output_edge), error))
+			return fail_invalid_at(error, output->recipe->where);
 		if (!cancel_check(error))
 			return false;
 	}

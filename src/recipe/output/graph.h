@@ -3,8 +3,9 @@
 
 #include "recipe/v1/rendering.h"
 
-/* Gives every output its edges, subpackages and index, and sorts the list. Refuses cycles. */
-bool graph_link(struct rendering *rendering, GPtrArray *outputs, GError **error);
+/* Gives every output its edges, subpackages and index, and sorts the list. Refuses cycles. The
+ * edges are paid for from `budget`, as with expr_spend. */
+bool graph_link(GPtrArray *outputs, size_t *budget, GError **error);
 
 /* Records `target` as the sibling that `output`'s pins of that name mean. */
 void graph_note_subpackage(struct output *output, const struct output *target);

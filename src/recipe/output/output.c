@@ -1,7 +1,7 @@
 #include "recipe/output/output.h"
 
+#include "base/json_places.h"
 #include "base/str.h"
-#include "recipe/v1/origin.h"
 #include "recipe/v1/scope.h"
 
 void output_free(struct output *output)
@@ -19,77 +19,31 @@ void output_free(struct output *output)
 		g_free(texts[i]);
 	json_decref(output->variant);
 	json_decref(output->used);
-	json_decref(output->recipe);
-	json_decref(output->subpackages);
-	g_clear_pointer(&output->edges, g_array_unref);
-	origin_unref(output->origin);
+	recipe_unref((struct recipe *)output->recipe);
+	json_decref(output->rendered);
+	g_ptr_array_unref(output->subpackages);
+	g_array_unref(output->edges);
 	g_free(output);
-}
-
-json_t *recipe_get(const json_t *recipe, const char *path)
-{
-	size_t length = strcspn(path, ".");
-	json_t *member = json_object_getn(recipe, path, length);
-
-	return path[length] ? recipe_get(member, path + length + 1) : member;
-}
-
-json_t *output_get(const struct output *output, const char *path)
-{
-	return recipe_get(output->recipe, path);
-}
-
-struct location output_locate(const struct output *output, const json_t *value)
-{
-	return origin_find(output->origin, value);
-}
-
-static char *expand(const struct output *output, const char *text, struct location start,
-		    struct scope scope, GError **error)
-{
-	size_t budget = EXPR_BUDGET_BYTES;
-
-	scope.target_platform = output->host_platform;
-	scope.build_platform = output->build_platform;
-	scope.budget = &budget;
-	scope.is_script = true;
-	scope.context = output_get(output, "context");
-	scope.used = output->used;
-	return scope_expand(&scope, &(struct yaml_node){ .where = start, .text = (char *)text },
-			    error);
-}
-
-char *output_expand_script(const struct output *output, const char *text, const json_t *late,
-			   GError **error)
-{
-	return expand(output, text, output_locate(output, NULL), (struct scope){ .late = late },
-		      error);
-}
-
-char *output_expand_value(const struct output *output, const json_t *value, const json_t *late,
-			  GError **error)
-{
-	return expand(output, json_string_value(value), output_locate(output, value),
-		      (struct scope){ .late = late, .assume_late = !late }, error);
 }
 
 static json_t *stage_to_json(const struct output *stage)
 {
 	json_t *cache = json_pack("{ss}", "name", stage->name);
-	json_t *script = output_get(stage, "build.script");
+	json_t *script = json_object_get(json_object_get(stage->rendered, "build"), "script");
+	json_t *requirements = json_object_get(stage->rendered, "requirements");
 
 	if (script)
 		json_object_set_new(cache, "build",
 				    json_pack("{sn sO}", "string", "script", script));
-	if (json_object_size(output_get(stage, "requirements")))
-		json_object_set(cache, "requirements", output_get(stage, "requirements"));
-	json_object_set(cache, "source", output_get(stage, "source"));
+	if (json_object_size(requirements))
+		json_object_set(cache, "requirements", requirements);
+	json_object_set(cache, "source", json_object_get(stage->rendered, "source"));
 	return cache;
 }
 
 static json_t *recipe_to_json(const struct output *output)
 {
-	json_t *recipe = json_copy(output->recipe);
+	json_t *recipe = json_copy(output->rendered);
 
 	if (!output->stage)
 		return recipe;
@@ -107,12 +61,74 @@ static json_t *recipe_to_json(const struct output *output)
 json_t *output_to_json(const struct output *output)
 {
 	json_t *configuration = json_pack(
-		"{ss s{ss} s{ss} sO s{ss ss*} sO}", "target_platform", output->subdir,
+		"{ss s{ss} s{ss} sO s{ss ss*} so}", "target_platform", output->subdir,
 		"host_platform", "platform", output->host_platform, "build_platform", "platform",
 		output->build_platform, "variant", output->variant, "hash", "hash", output->hash,
 		"prefix", *output->hash_prefix ? output->hash_prefix : NULL, "subpackages",
-		output->subpackages);
+		output_subpackages_json(output));
 
 	return json_pack("{so so sn sn}", "recipe", recipe_to_json(output), "build_configuration",
 			 configuration, "finalized_dependencies", "finalized_sources");
+}
+
+static void free_subpackage(gpointer data)
+{
+	struct subpackage *subpackage = data;
+
+	g_free((char *)subpackage->name);
+	g_free((char *)subpackage->version);
+	g_free((char *)subpackage->build_string);
+	g_free(subpackage);
+}
+
+struct output *output_new(const struct recipe *recipe, const char *host_platform,
+			  const char *recipe_path)
+{
+	struct output *output = g_new0(struct output, 1);
+
+	output->recipe = recipe_ref(recipe);
+	output->noarch = recipe->packing.noarch;
+	output->host_platform = g_strdup(host_platform);
+	output->subdir = g_strdup(output->noarch == NOARCH_NONE ? host_platform : "noarch");
+	output->recipe_path = g_strdup(recipe_path);
+	output->recipe_dir = g_path_get_dirname(recipe_path);
+	output->subpackages = g_ptr_array_new_with_free_func(free_subpackage);
+	output->edges = g_array_new(false, false, sizeof(struct output_edge));
+	return output;
+}
+
+const struct subpackage *output_subpackage(const struct output *output, const char *name)
+{
+	for (guint i = 0; i < output->subpackages->len; i++) {
+		const struct subpackage *sibling = output->subpackages->pdata[i];
+
+		if (str_equal(sibling->name, name))
+			return sibling;
+	}
+	return NULL;
+}
+
+void output_set_subpackage(struct output *output, const struct subpackage *sibling)
+{
+	struct subpackage *copy = g_new(struct subpackage, 1);
+
+	*copy = (struct subpackage){ g_strdup(sibling->name), g_strdup(sibling->version),
+				     g_strdup(sibling->build_string) };
+	g_ptr_array_remove(output->subpackages, (gpointer)output_subpackage(output, sibling->name));
+	g_ptr_array_add(output->subpackages, copy);
+}
+
+json_t *output_subpackages_json(const struct output *output)
+{
+	json_t *all = json_object();
+
+	for (guint i = 0; i < output->subpackages->len; i++) {
+		const struct subpackage *sibling = output->subpackages->pdata[i];
+
+		json_object_set_new(all, sibling->name,
+				    json_pack("{ss ss ss}", "name", sibling->name, "version",
+					      sibling->version, "build_string",
+					      sibling->build_string));
+	}
+	return all;
 }

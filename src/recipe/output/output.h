@@ -3,12 +3,8 @@
 
 #include "base/json.h"
 #include "base/text_file.h"
-
-enum noarch_kind {
-	NOARCH_NONE,
-	NOARCH_GENERIC,
-	NOARCH_PYTHON,
-};
+#include "recipe/output/packing.h"
+#include "recipe/output/recipe.h"
 
 /* Why an output needs another of the same run. */
 enum edge_kind {
@@ -28,6 +24,10 @@ enum edge_kind {
 struct output_edge {
 	const struct output *target;
 	unsigned kinds; /* of enum edge_kind */
+};
+
+struct subpackage {
+	const char *name, *version, *build_string;
 };
 
 /* Immutable once rendered, and safe to read from several threads. */
@@ -56,63 +56,38 @@ typedef struct output {
 	const struct output *stage; /* the output that it inherits, or NULL */
 	bool inherits_run_exports;
 
-	/*
-	 * In rattler-build's shape: context, package, source, build, requirements, tests, about and
-	 * extra. docs/recipes.md describes it. Empty and default members are absent, a list is
-	 * always an array, and inline scripts are not yet expanded.
-	 */
-	json_t *recipe;
+	const struct recipe *recipe;
 
-	/* {NAME: {name, version, build_string}} for itself and all that it pins as subpackages. */
-	json_t *subpackages;
+	/*
+	 * The same in rattler-build's shape, which docs/recipes.md describes. It is for
+	 * --render-only and for the records in a package: no decision is made from it.
+	 */
+	json_t *rendered;
+
+	GPtrArray *
+		subpackages; /* of struct subpackage: itself, and all that it pins as subpackages */
 
 	/*
 	 * One struct output_edge per output of this run, from any recipe, that it names. Of several
 	 * variants, all are listed that satisfy the requirement and agree on the keys both use.
 	 */
 	GArray *edges;
-
-	struct output_origin *origin; /* private to src/recipe */
 } Output;
 
+/* An output with no siblings yet. It takes a reference to `recipe`. */
+struct output *output_new(const struct recipe *recipe, const char *host_platform,
+			  const char *recipe_path);
 void output_free(struct output *output);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Output, output_free)
 
-/* A member of output->recipe by a dotted path such as "build.script", or NULL. */
-json_t *output_get(const struct output *output, const char *path);
+/* The sibling that its pins of this name mean, or NULL. */
+const struct subpackage *output_subpackage(const struct output *output, const char *name);
 
-/* The same within any part of a rendered recipe. */
-json_t *recipe_get(const json_t *recipe, const char *path);
+/* Says which that is. */
+void output_set_subpackage(struct output *output, const struct subpackage *sibling);
 
-/*
- * Where a string, number, array or object within output->recipe (that very json_t, not a copy)
- * was written. For NULL or any other value, where the output begins.
- */
-struct location output_locate(const struct output *output, const json_t *value);
-
-/*
- * Expands `${{ }}` in an inline build or test script. `late` is an object of the variables that
- * only a build knows, such as PYTHON and PREFIX, or NULL.
- */
-char *output_expand_script(const struct output *output, const char *text, const json_t *late,
-			   GError **error);
-
-/*
- * The same for a string within output->recipe, whose place is known exactly. Without `late` it is
- * a trial, in which every name in capitals counts as defined.
- */
-char *output_expand_value(const struct output *output, const json_t *value, const json_t *late,
-			  GError **error);
-
-/* All of an output but its edges, index, stage and local paths. It shares the output's values. */
-json_t *output_save(const struct output *output);
-
-/* The reverse, from untrusted JSON. The result has no edges, and its values have no locations. */
-struct output *output_restore(const json_t *saved, const char *recipe_path,
-			      const struct output *stage, GError **error);
+/* The `subpackages` of its records: {NAME: {name, version, build_string}}. */
+json_t *output_subpackages_json(const struct output *output);
 
 /* One element of what --render-only prints. The caller may add to its top two levels. */
 json_t *output_to_json(const struct output *output);
-
-/* Refuses by name, with the way forward, what is valid but what pkgtool does not build. */
-bool recipe_check_buildable(const struct output *output, GError **error);

@@ -3,20 +3,53 @@
 #include "base/fs.h"
 #include "base/str.h"
 #include "env/variables.h"
+#include "recipe/output/output.h"
 
-static const struct {
-	const char *extension, *interpreter;
-} extensions[] = {
-	{ ".sh", "bash" },   { ".bash", "bash" }, { ".py", "python" },      { ".nu", "nushell" },
-	{ ".pl", "perl" },   { ".r", "rscript" }, { ".R", "rscript" },      { ".rb", "ruby" },
-	{ ".js", "nodejs" }, { ".bat", "cmd" },   { ".ps1", "powershell" },
+/* The variables that an inline script may use in an expression. */
+static const char *const late_names[] = {
+	"PREFIX",
+	"BUILD_PREFIX",
+	"SRC_DIR",
+	"RECIPE_DIR",
+	"BUILD_DIR",
+	"HOME",
+	"PYTHON",
+	"PY_VER",
+	"PY3K",
+	"SP_DIR",
+	"STDLIB_DIR",
+	"NPY_VER",
+	"CPU_COUNT",
+	"LD_RUN_PATH",
+	"PKG_CONFIG_PATH",
+	"PIP_CACHE_DIR",
+	"CONDA_DEFAULT_ENV",
+	"SOURCE_DATE_EPOCH",
+	"PKG_NAME",
+	"PKG_VERSION",
+	"PKG_BUILDNUM",
+	"PKG_BUILD_NUMBER",
+	"PKG_BUILD_STRING",
+	"PKG_HASH",
+	"SHLIB_EXT",
+	"SUBDIR",
+	"ARCH",
+	"BUILD",
 };
 
-static const char *interpreter_of_file(const char *name)
+static const char *interpreter_of_suffix(const char *name)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(extensions); i++)
-		if (g_str_has_suffix(name, extensions[i].extension))
-			return extensions[i].interpreter;
+	static const char *const suffixes[][2] = {
+		{ ".sh", "bash" }, { ".bash", "bash" }, { ".py", "python" },
+		{ ".bat", "cmd" }, { ".cmd", "cmd" },   { ".ps1", "powershell" },
+		{ ".nu", "nu" },   { ".pl", "perl" },   { ".r", "rscript" },
+		{ ".rb", "ruby" }, { ".js", "nodejs" },
+	};
+	const char *suffix = strrchr(name, '.');
+
+	for (size_t i = 0; suffix && i < G_N_ELEMENTS(suffixes); i++)
+		if (g_ascii_strcasecmp(suffix, suffixes[i][0]) == 0)
+			return suffixes[i][1];
 	return NULL;
 }
 
@@ -31,16 +64,14 @@ static char *joined_text(const json_t *content)
 	return g_string_free(text, text->len == 0);
 }
 
-/* All that `value` says, short of finding a file. */
-static struct script *script_new(const json_t *value)
+struct script *script_parse(const json_t *value)
 {
 	struct script *script = g_new0(struct script, 1);
-	json_t *env = json_object_get(value, "env");
 
 	script->text =
 		joined_text(json_is_object(value) ? json_object_get(value, "content") : value);
 	script->interpreter = g_strdup(json_get_text(value, "interpreter"));
-	script->env = json_is_object(env) ? json_deep_copy(env) : json_object();
+	script->env = json_to_text_map(json_object_get(value, "env"));
 	script->secrets = json_to_strings(json_object_get(value, "secrets"));
 	script->cwd = g_strdup(json_get_text(value, "cwd"));
 	return script;
@@ -53,7 +84,7 @@ void script_free(struct script *script)
 	g_free(script->text);
 	g_free(script->file);
 	g_free(script->interpreter);
-	json_decref(script->env);
+	text_map_free(script->env);
 	g_ptr_array_unref(script->secrets);
 	g_free(script->cwd);
 	g_free(script);
@@ -63,7 +94,7 @@ static bool settle_interpreter(struct script *script, GError **error)
 {
 	if (!script->interpreter)
 		script->interpreter = g_strdup(
-			(script->file ? interpreter_of_file(script->file) : NULL) ?: "bash");
+			(script->file ? interpreter_of_suffix(script->file) : NULL) ?: "bash");
 	if (g_strv_contains(STRV("bash", "python"), script->interpreter))
 		return true;
 	fail(error, ERR_INVALID, "the interpreter '%s' is not supported", script->interpreter);
@@ -72,12 +103,13 @@ static bool settle_interpreter(struct script *script, GError **error)
 
 static bool check_names(const struct script *script, GError **error)
 {
-	const char *name;
-	json_t *value;
+	for (guint i = 0; i < script->env->pairs->len; i++) {
+		const struct text_pair *variable = script->env->pairs->pdata[i];
 
-	json_object_foreach(script->env, name, value)
-		if (!str_is_shell_name(name))
-			return fail(error, ERR_INVALID, "'%s' cannot be a variable's name", name);
+		if (!str_is_shell_name(variable->key))
+			return fail(error, ERR_INVALID, "'%s' cannot be a variable's name",
+				    variable->key);
+	}
 	return true;
 }
 
@@ -89,32 +121,34 @@ static char *find_file(const struct output *output, const struct script *script,
 	g_autofree char *exact = g_canonicalize_filename(name, output->recipe_dir);
 	g_autofree char *extended = g_strconcat(exact, usual, NULL);
 
-	if (interpreter_of_file(name))
+	if (interpreter_of_suffix(name))
 		return fs_is_file(exact) ? g_steal_pointer(&exact) : NULL;
 	if (fs_is_file(extended))
 		return g_steal_pointer(&extended);
 	return any_extension && fs_is_file(exact) ? g_steal_pointer(&exact) : NULL;
 }
 
+/* Leaves ${NAME} for what only a run knows, so that the text can run anywhere. */
 static char *expand_symbolically(const struct output *output, const char *text, GError **error)
 {
-	g_autoptr(json_t) late = variables_symbolic();
+	g_autoptr(TextMap) late = text_map_new();
 
-	return output_expand_script(output, text, late, error);
+	for (size_t i = 0; i < G_N_ELEMENTS(late_names); i++)
+		text_map_take(late, late_names[i], g_strdup_printf("${%s}", late_names[i]));
+	return output->recipe->expand(output, (struct written_text){ text, output->recipe->where },
+				      late, error);
 }
 
-static bool locate_file(struct script *script, const struct output *output, const json_t *value,
-			GError **error)
+static bool locate_file(struct script *script, const struct output *output,
+			const struct script_spec *spec, GError **error)
 {
-	const char *named = json_get_text(value, "file");
-
-	if (named) {
-		script->file = find_file(output, script, named, true);
+	if (spec->file) {
+		script->file = find_file(output, script, spec->file, true);
 		return script->file ||
-		       fail_at(error, output_locate(output, json_object_get(value, "file")),
-			       "the script %s is not in %s", named, output->recipe_dir);
+		       fail_at(error, spec->file_where, "the script %s is not in %s", spec->file,
+			       output->recipe_dir);
 	}
-	if (json_is_string(value) && script->text && !strchr(script->text, '\n')) {
+	if (spec->may_name_file) {
 		g_autofree char *line = expand_symbolically(output, script->text, error);
 
 		script->file = line ? find_file(output, script, line, false) : NULL;
@@ -123,22 +157,30 @@ static bool locate_file(struct script *script, const struct output *output, cons
 	return true;
 }
 
-static struct script *load(const struct output *output, const json_t *value,
+static struct script *script_copy(const struct script *script)
+{
+	struct script *copy = g_new(struct script, 1);
+
+	*copy = (struct script){ .text = g_strdup(script->text),
+				 .interpreter = g_strdup(script->interpreter),
+				 .env = text_map_new(),
+				 .secrets = strings_copy(script->secrets),
+				 .cwd = g_strdup(script->cwd) };
+	text_map_update(copy->env, script->env);
+	return copy;
+}
+
+static struct script *load(const struct output *output, const struct script_spec *spec,
 			   const char *default_name, GError **error)
 {
-	g_autoptr(Script) script = script_new(value);
-	bool names_nothing =
-		!value || (json_is_object(value) && !json_object_get(value, "content") &&
-			   !json_object_get(value, "file"));
-	g_autoptr(GError) failure = NULL;
+	g_autoptr(Script) script = script_copy(spec->written);
 
-	if (names_nothing && default_name)
+	if (spec->is_absent && default_name)
 		script->file = find_file(output, script, default_name, false);
-	else if (!locate_file(script, output, value, error))
+	else if (!locate_file(script, output, spec, error))
 		return NULL;
-	if (!settle_interpreter(script, &failure) || !check_names(script, &failure))
-		return or_null(
-			fail_at(error, output_locate(output, value), "%s", failure->message));
+	if (!settle_interpreter(script, error) || !check_names(script, error))
+		return or_null(fail_locate(error, spec->where));
 	if (script->file) {
 		g_autoptr(TextFile) file = text_file_load(script->file, error);
 
@@ -151,7 +193,7 @@ static struct script *load(const struct output *output, const json_t *value,
 
 struct script *script_of_output(const struct output *output, GError **error)
 {
-	return load(output, output_get(output, "build.script"), "build", error);
+	return load(output, &output->recipe->script, "build", error);
 }
 
 static char *portable_text(const struct script *script, const struct output *output, GError **error)
@@ -161,9 +203,10 @@ static char *portable_text(const struct script *script, const struct output *out
 	return expand_symbolically(output, script->text, error);
 }
 
-struct script *script_of_test(const struct output *output, const json_t *value, GError **error)
+struct script *script_of_test(const struct output *output, const struct script_spec *spec,
+			      GError **error)
 {
-	g_autoptr(Script) script = load(output, value, NULL, error);
+	g_autoptr(Script) script = load(output, spec, NULL, error);
 	char *text = script ? portable_text(script, output, error) : NULL;
 
 	if (!text)
@@ -180,8 +223,8 @@ json_t *script_to_json(const struct script *script)
 	json_set_text(value, "cwd", script->cwd);
 	if (script->file || !str_equal(script->interpreter, "bash"))
 		json_set_text(value, "interpreter", script->interpreter);
-	if (json_object_size(script->env))
-		json_object_set_new(value, "env", json_deep_copy(script->env));
+	if (script->env->pairs->len)
+		json_object_set_new(value, "env", json_from_text_map(script->env));
 	if (script->secrets->len)
 		json_object_set_new(value, "secrets", json_from_strings(script->secrets));
 	return value;
@@ -189,7 +232,7 @@ json_t *script_to_json(const struct script *script)
 
 struct script *script_from_json(const json_t *value, GError **error)
 {
-	g_autoptr(Script) script = script_new(value);
+	g_autoptr(Script) script = script_parse(value);
 
 	if (json_object_get(value, "file"))
 		return or_null(
@@ -233,4 +276,9 @@ GPtrArray *script_secret_values(const struct script *script)
 		if (!str_empty(g_getenv(script->secrets->pdata[i])))
 			strings_add(values, g_getenv(script->secrets->pdata[i]));
 	return values;
+}
+
+const char *interpreter_of_file(const char *file)
+{
+	return file && !strpbrk(file, " \n") ? interpreter_of_suffix(file) : NULL;
 }

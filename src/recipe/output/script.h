@@ -1,25 +1,50 @@
 /* A build or test script: its text and settings, whichever way the recipe spells them. */
 #pragma once
 
-#include "recipe/output/output.h"
+#include "base/json.h"
+#include "base/text_file.h"
+#include "base/text_map.h"
 
 typedef struct script {
-	char *text;         /* without carriage returns; NULL if there is no script */
-	char *file;         /* the absolute path that it was read from, or NULL if it is inline */
-	char *interpreter;  /* "bash" or "python" */
-	json_t *env;        /* {NAME: value} */
+	char *text;        /* without carriage returns; NULL if there is no script */
+	char *file;        /* the absolute path that it was read from, or NULL if it is inline */
+	char *interpreter; /* "bash" or "python" */
+	struct text_map *env;
 	GPtrArray *secrets; /* string list: names of variables to pass on from our environment */
 	char *cwd;          /* may be NULL */
 } Script;
 
-/*
- * The output's build script. An inline one is not yet expanded, so its text names no local path.
+struct output;
+
+struct written_text {
+	const char *text;
+	struct location where;
+};
+
+/* What a recipe says of a script, before any file is looked for. */
+struct script_spec {
+	const struct script *written; /* its interpreter may be NULL, and its file is */
+	const char *file;             /* the one that it names, or NULL */
+	bool may_name_file;           /* it is a single line, which may be a file's name */
+	bool is_absent;               /* it gives neither text nor a file */
+	const GPtrArray *lines;       /* of struct written_text: the parts of its text */
+	struct location where, file_where, interpreter_where;
+};
+
+/* The interpreter that a script's file name implies. NULL for other names, commands and NULL. */
+const char *interpreter_of_file(const char *file);
+
+/* The output's build script. An inline one is not yet expanded, so its text names no local path.
  * A missing file is ERR_INVALID.
  */
 struct script *script_of_output(const struct output *output, GError **error);
 
-/* The script of a test, from its `script` member, expanded with $PREFIX and the like for paths. */
-struct script *script_of_test(const struct output *output, const json_t *value, GError **error);
+/* The script of a test, expanded with $PREFIX and the like for paths. */
+struct script *script_of_test(const struct output *output, const struct script_spec *spec,
+			      GError **error);
+
+/* All that a `script` member says, unchecked: the `written` of a struct script_spec. */
+struct script *script_parse(const json_t *value);
 
 /* To and from the `script` member of a test in info/tests/tests.yaml. */
 json_t *script_to_json(const struct script *script);

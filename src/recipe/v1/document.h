@@ -4,6 +4,7 @@
 #include "recipe/v1/schema.h"
 
 #define RECIPE_FILE_NAME "recipe.yaml"
+#define OLD_FILE_NAME "meta.yaml"
 #define RECIPE_MAX_OUTPUTS 1024
 
 /* The YAML of one output, and the item of `outputs` that holds it, perhaps within selectors. */

@@ -7,6 +7,7 @@
 #include "recipe/v1/choices.h"
 #include "recipe/v1/fields.h"
 #include "recipe/v1/inheritance.h"
+#include "recipe/v1/lower.h"
 
 /* More keys with several values than this are over the limit on variants without counting. */
 #define MAX_AXES 64
@@ -31,11 +32,12 @@ static void draft_free(gpointer data)
 
 	g_free(draft->name);
 	g_free(draft->recipe_name);
-	json_decref(draft->recipe);
+	json_decref(draft->rendered);
+	recipe_unref(draft->recipe);
 	json_decref(draft->inherit);
 	json_decref(draft->used);
 	g_clear_pointer(&draft->choices, g_array_unref);
-	origin_unref(draft->origin);
+	json_places_unref(draft->places);
 	g_free(draft);
 }
 
@@ -104,7 +106,7 @@ static json_t *render_top_level(struct field_renderer *renderer, const struct dr
 		return NULL;
 	const struct yaml_node *heading = yaml_get(root, "recipe");
 
-	if (!recipe_get(draft->recipe, "package.version") &&
+	if (!rendered_get(draft->rendered, "package.version") &&
 	    !render_member(renderer, yaml_get(heading, "version") ? heading : root, "version", top,
 			   error))
 		return NULL;
@@ -113,23 +115,23 @@ static json_t *render_top_level(struct field_renderer *renderer, const struct dr
 
 static bool render_output(struct field_renderer *renderer, struct draft *draft, GError **error)
 {
-	draft->recipe = render_field(renderer, &schema_output, draft->node, error);
-	if (!draft->recipe)
+	draft->rendered = render_field(renderer, &schema_output, draft->node, error);
+	if (!draft->rendered)
 		return false;
-	draft->inherit = json_incref(json_object_get(draft->recipe, "inherit"));
-	draft->is_staging = json_object_set(draft->recipe, "package",
-					    json_object_get(draft->recipe, "staging")) == 0;
-	json_object_del(draft->recipe, "inherit");
-	json_object_del(draft->recipe, "staging");
+	draft->inherit = json_incref(json_object_get(draft->rendered, "inherit"));
+	draft->is_staging = json_object_set(draft->rendered, "package",
+					    json_object_get(draft->rendered, "staging")) == 0;
+	json_object_del(draft->rendered, "inherit");
+	json_object_del(draft->rendered, "staging");
 	g_autoptr(json_t) top = render_top_level(renderer, draft, error);
 
 	if (!top)
 		return false;
 	draft->recipe_name = render_recipe_name(renderer, draft->document->tree->root);
 	if (draft->is_staging)
-		inherit_into_stage(draft->recipe, top);
+		inherit_into_stage(draft->rendered, top);
 	else
-		inherit_into_package(draft->recipe, top, draft->inherit != NULL);
+		inherit_into_package(draft->rendered, top, draft->inherit != NULL);
 	return true;
 }
 
@@ -144,7 +146,7 @@ static void use_bare_names(struct scope *scope, const json_t *list)
 static void use_implied_keys(struct scope *scope, const json_t *recipe)
 {
 	const json_t *requirements = json_object_get(recipe, "requirements");
-	const json_t *variant = recipe_get(recipe, "build.variant");
+	const json_t *variant = rendered_get(recipe, "build.variant");
 	g_autoptr(GPtrArray) forced = json_to_strings(json_object_get(variant, "use_keys"));
 
 	use_bare_names(scope, json_object_get(requirements, "build"));
@@ -161,20 +163,22 @@ static void use_implied_keys(struct scope *scope, const json_t *recipe)
 
 static bool complete(struct draft *draft, json_t *context, GError **error)
 {
-	json_t *package = json_object_get(draft->recipe, "package");
+	json_t *package = json_object_get(draft->rendered, "package");
 
 	if (!json_object_get(package, "version"))
-		return fail_at(error, origin_find(draft->origin, package), "'version' is missing%s",
+		return fail_at(error, json_places_find(draft->places, package),
+			       "'version' is missing%s",
 			       draft->document->has_outputs ? ", here and under 'recipe'" : "");
 	draft->name = g_ascii_strdown(json_get_text(package, "name"), -1);
-	json_object_set_new(draft->recipe, "schema_version", json_integer(1));
-	json_object_set(draft->recipe, "context", context);
-	if (!json_object_get(draft->recipe, "requirements"))
-		json_object_set_new(draft->recipe, "requirements", json_object());
+	json_object_set_new(draft->rendered, "schema_version", json_integer(1));
+	json_object_set(draft->rendered, "context", context);
+	if (!json_object_get(draft->rendered, "requirements"))
+		json_object_set_new(draft->rendered, "requirements", json_object());
+	draft->recipe = recipe_lower(draft->rendered, draft->places);
 	return true;
 }
 
-/* Leaves draft->recipe NULL if the output is skipped in this combination. */
+/* Leaves draft->rendered NULL if the output is skipped in this combination. */
 static bool fill(struct field_renderer *renderer, struct draft *draft,
 		 const struct output_source *source, GError **error)
 {
@@ -189,15 +193,15 @@ static bool fill(struct field_renderer *renderer, struct draft *draft,
 	if (skipped)
 		return true;
 	if (!draft->document->has_outputs)
-		draft->recipe = render_field(renderer, &schema_single_recipe, root, error);
+		draft->rendered = render_field(renderer, &schema_single_recipe, root, error);
 	else if (!render_output(renderer, draft, error))
 		return false;
-	if (!draft->recipe)
+	if (!draft->rendered)
 		return false;
-	use_implied_keys(&renderer->scope, draft->recipe);
+	use_implied_keys(&renderer->scope, draft->rendered);
 	if (!expr_spend(renderer->scope.budget, value_weight(draft->used, EXPR_BUDGET_BYTES),
 			error))
-		return fail_located(error, draft->node->where);
+		return fail_invalid_at(error, draft->node->where);
 	draft->choices = g_array_copy(renderer->scope.choices);
 	return complete(draft, context, error);
 }
@@ -222,15 +226,15 @@ static bool render_variants(struct field_renderer *renderer, const struct docume
 		struct draft *draft = g_new(struct draft, 1);
 
 		*draft = (struct draft){ document, source->node, .used = json_object(),
-					 .origin = origin_new(source->node->where) };
+					 .places = json_places_new(source->node->where) };
 		g_ptr_array_add(drafts, draft);
 		renderer->scope.used = draft->used;
-		renderer->origin = draft->origin;
+		renderer->places = draft->places;
 		if (!fill(renderer, draft, source, error) ||
 		    !draft_check_count(choices->len > MAX_AXES ? SIZE_MAX : ++count,
 				       source->node->where, error))
 			return false;
-		if (!draft->recipe)
+		if (!draft->rendered)
 			g_ptr_array_remove_index(drafts, drafts->len - 1);
 	} while (choices_advance(choices));
 	return true;

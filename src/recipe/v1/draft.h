@@ -13,11 +13,12 @@ struct draft {
 	char *name;        /* lower case */
 	char *recipe_name; /* may be NULL */
 	bool is_staging;
-	json_t *recipe;
+	json_t *rendered; /* in rattler-build's shape, with no empty or default members */
+	struct recipe *recipe;
 	json_t *inherit; /* {from, run_exports?}, or NULL */
 	json_t *used;
 	GArray *choices;
-	struct output_origin *origin;
+	struct json_places *places;
 };
 
 /* Those that are not skipped, in the recipe's order. They point into `document` and `config`. */

@@ -7,7 +7,7 @@ static bool spend(struct field_renderer *renderer, const struct yaml_node *node,
 		  GError **error)
 {
 	return expr_spend(renderer->scope.budget, 2 * VALUE_OVERHEAD_BYTES + bytes, error) ||
-	       fail_located(error, node->where);
+	       fail_invalid_at(error, node->where);
 }
 
 static json_t *render_scalar(struct field_renderer *renderer, const struct field *field,
@@ -29,7 +29,7 @@ static json_t *render_scalar(struct field_renderer *renderer, const struct field
 	if (scalar.warning)
 		rendering_warn(renderer->rendering, node->where, "%s", scalar.warning);
 	g_free(scalar.warning);
-	return value ? value : or_null(fail_located(error, node->where));
+	return value ? value : or_null(fail_invalid_at(error, node->where));
 }
 
 static json_t *render_list(struct field_renderer *renderer, const struct field *field,
@@ -117,9 +117,9 @@ json_t *render_field(struct field_renderer *renderer, const struct field *field,
 	}
 	if (!value || !spend(renderer, node, json_string_length(value), error))
 		return NULL;
-	origin_note(renderer->origin, value, node->where);
+	json_places_note(renderer->places, value, node->where);
 	if (field->finish && !field->finish(&value, error))
-		return or_null(fail_located(error, node->where));
+		return or_null(fail_invalid_at(error, node->where));
 	return is_left_out(field, value) ? json_null() : g_steal_pointer(&value);
 }
 

@@ -1,14 +1,14 @@
 /* Renders checked YAML to JSON, for one combination of variant values. */
 #pragma once
 
-#include "recipe/v1/origin.h"
+#include "base/json_places.h"
 #include "recipe/v1/schema.h"
 #include "recipe/v1/scope.h"
 
 struct field_renderer {
 	struct rendering *rendering;
 	struct scope scope;
-	struct output_origin *origin;
+	struct json_places *places;
 };
 
 /* JSON's null stands for a value that is absent, or that renders to nothing. NULL is failure. */

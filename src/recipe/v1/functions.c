@@ -5,7 +5,7 @@
 #include "conda/version.h"
 #include "conda/version_spec.h"
 #include "recipe/expr/value.h"
-#include "recipe/output/dependency.h"
+#include "recipe/output/requirement.h"
 #include "recipe/v1/values.h"
 
 static const char *default_compiler(const char *platform, const char *language)
@@ -44,7 +44,9 @@ static char *language_spec(struct scope *scope, const char *kind, const char *la
 			: g_strdup(default_compiler(scope->target_platform, language));
 	g_autofree char *name = g_strconcat(base, "_", scope->target_platform, NULL);
 
-	return version ? dependency_with_variant(name, version) : g_steal_pointer(&name);
+	g_autofree char *text = version ? value_text(version) : NULL;
+
+	return text ? requirement_with_variant(name, text) : g_steal_pointer(&name);
 }
 
 static char *cdt_spec(struct scope *scope, const char *package)

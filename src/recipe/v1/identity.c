@@ -3,43 +3,35 @@
 #include "base/hash.h"
 #include "base/str.h"
 #include "recipe/expr/value.h"
-#include "recipe/output/dependency.h"
+#include "recipe/output/requirement.h"
+#include "recipe/output/variant.h"
+#include "recipe/v1/lower.h"
 #include "recipe/v1/values.h"
 #include "recipe/v1/variant_config.h"
 
-void identity_set_subdir(struct output *output)
+static void add_virtual_packages(json_t *variant, const GPtrArray *run)
 {
-	const char *noarch = json_string_value(output_get(output, "build.noarch"));
+	for (guint i = 0; i < run->len; i++) {
+		const struct requirement *item = run->pdata[i];
 
-	if (noarch)
-		output->noarch = str_equal(noarch, "python") ? NOARCH_PYTHON : NOARCH_GENERIC;
-	output->subdir = g_strdup(noarch ? "noarch" : output->host_platform);
-}
-
-static void add_virtual_packages(json_t *variant, const json_t *run)
-{
-	for (size_t i = 0; i < json_array_size(run); i++) {
-		json_t *item = json_array_get(run, i);
-
-		if (!json_is_string(item) || !g_str_has_prefix(json_string_value(item), "__"))
+		if (item->kind != REQUIREMENT_SPEC || !g_str_has_prefix(item->text, "__"))
 			continue;
-		g_autofree char *name = dependency_name(item);
-		g_autofree char *key = variant_key_normalise(name);
+		g_autofree char *key = variant_key_normalise(item->name);
 
-		json_object_set(variant, key, item);
+		json_set_text(variant, key, item->text);
 	}
 }
 
 static json_t *make_variant(const struct output *output, const json_t *pinned)
 {
 	g_autoptr(GPtrArray) ignored =
-		json_to_strings(output_get(output, "build.variant.ignore_keys"));
+		json_to_strings(rendered_get(output->rendered, "build.variant.ignore_keys"));
 	json_t *variant = json_copy(output->used);
 
 	if (output->stage)
 		json_object_update_missing(variant, output->stage->variant);
 	json_set_text(variant, "target_platform", output->subdir);
-	add_virtual_packages(variant, output_get(output, "requirements.run"));
+	add_virtual_packages(variant, output->recipe->requirements[REQUIRES_RUN]);
 	if (output->noarch == NOARCH_PYTHON)
 		json_object_del(variant, "python");
 	for (guint i = 0; i < ignored->len; i++) {
@@ -102,12 +94,16 @@ static char *make_hash_prefix(const struct output *output)
 
 static char *make_build_string(const struct output *output, GError **error)
 {
-	const json_t *written = output_get(output, "build.string");
+	const json_t *written = rendered_get(output->rendered, "build.string");
 	g_autoptr(json_t) late =
 		json_pack("{ss sI ss}", "hash", output->hash, "build_number",
 			  (json_int_t)output->build_number, "target_platform", output->subdir);
+	struct location where = json_places_find(output->recipe->places, written);
 	g_autofree char *text =
-		written ? output_expand_value(output, written, late, error) : g_strdup("");
+		written ? expand_late(output,
+				      (struct written_text){ json_string_value(written), where },
+				      late, error)
+			: g_strdup("");
 
 	if (!text)
 		return NULL;
@@ -115,19 +111,19 @@ static char *make_build_string(const struct output *output, GError **error)
 		return g_strdup_printf("%sh%s_%" G_GINT64_FORMAT, output->hash_prefix, output->hash,
 				       output->build_number);
 	if (!check_build_string(text, error))
-		return or_null(fail_located(error, output_locate(output, written)));
+		return or_null(fail_invalid_at(error, where));
 	return g_steal_pointer(&text);
 }
 
 bool identity_assign(struct output *output, const json_t *pinned, GError **error)
 {
-	identity_set_subdir(output);
+
 	output->variant = make_variant(output, pinned);
 	output->hash_input = make_hash_input(output->variant);
 	output->hash = hash_text(HASH_SHA1, output->hash_input);
 	output->hash[IDENTITY_HASH_DIGITS] = '\0';
 	output->hash_prefix = make_hash_prefix(output);
 	output->build_string = make_build_string(output, error);
-	json_set_text(output_get(output, "build"), "string", output->build_string);
+	json_set_text(rendered_get(output->rendered, "build"), "string", output->build_string);
 	return output->build_string != NULL;
 }

@@ -10,6 +10,3 @@
  * pins exactly, as a variant key, to "VERSION BUILD".
  */
 bool identity_assign(struct output *output, const json_t *pinned, GError **error);
-
-/* Sets `noarch` and `subdir` from its recipe and host platform. */
-void identity_set_subdir(struct output *output);

@@ -58,16 +58,3 @@ struct location locate_fault(struct location start, const char *text, const char
 	walk(&found, (struct location){ 0 }, at);
 	return found;
 }
-
-bool fail_located(GError **error, struct location where)
-{
-	if (!error)
-		return false;
-	g_autoptr(GError) cause = g_steal_pointer(error);
-	const char *hint = g_strrstr(cause->message, "\nhint: ");
-	g_autofree char *message = g_strndup(cause->message, hint ? (size_t)(hint - cause->message)
-								  : strlen(cause->message));
-
-	fail_at(error, where, "%s", message);
-	return hint ? fail_hint(error, "%s", hint + strlen("\nhint: ")) : false;
-}

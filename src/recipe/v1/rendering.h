@@ -18,6 +18,3 @@ void rendering_tolerate(struct rendering *rendering, const GError *error, const 
 
 /* Where `fault`, which points into `text`, is in the file, given that `text` begins at `start`. */
 struct location locate_fault(struct location start, const char *text, const char *fault);
-
-/* Gives an error that is already set its place in a file, and the code ERR_INVALID. */
-bool fail_located(GError **error, struct location where);

@@ -132,7 +132,7 @@ static bool check_syntax(const struct yaml_node *node, bool is_condition, GError
 	bool bare = is_condition && !is_template(node->text);
 
 	return (bare ? expr_scan : template_scan)(node->text, &visitor, error) ||
-	       fail_located(error, locate_fault(node->where, node->text, visitor.fault));
+	       fail_invalid_at(error, locate_fault(node->where, node->text, visitor.fault));
 }
 
 static bool check_value(const struct checker *checker, const struct field *field,

@@ -3,6 +3,7 @@
 #include "base/str.h"
 #include "conda/platform.h"
 #include "recipe/expr/value.h"
+#include "recipe/output/variant.h"
 #include "recipe/v1/choices.h"
 #include "recipe/v1/functions.h"
 
@@ -152,7 +153,7 @@ bool scope_fail(const struct scope *scope, GError **error, struct location start
 				  "define it in `context`, in a variant file, with --variant, or "
 				  "by a pin in VERSIONS");
 	}
-	return fail_located(error, locate_fault(start, text, fault));
+	return fail_invalid_at(error, locate_fault(start, text, fault));
 }
 
 char *scope_expand(struct scope *scope, const struct yaml_node *node, GError **error)

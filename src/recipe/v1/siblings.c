@@ -1,12 +1,14 @@
 #include "recipe/v1/siblings.h"
 
+#include "base/json_places.h"
 #include "base/str.h"
 #include "recipe/expr/expr.h"
-#include "recipe/output/dependency.h"
 #include "recipe/output/graph.h"
+#include "recipe/output/requirement.h"
+#include "recipe/output/variant.h"
 #include "recipe/v1/choices.h"
 #include "recipe/v1/identity.h"
-#include "recipe/v1/origin.h"
+#include "recipe/v1/lower.h"
 
 /* About what an output costs in memory besides its draft. */
 #define OUTPUT_OVERHEAD_BYTES 4096
@@ -82,39 +84,35 @@ static const struct draft *first_draft(const struct family *family)
 	return family->drafts->pdata[0];
 }
 
-static struct output *new_output(const struct resolver *resolver, const struct draft *draft)
+static struct output *output_of_draft(const struct resolver *resolver, const struct draft *draft)
 {
 	const struct rendering *rendering = resolver->rendering;
-	struct output *output = g_new0(struct output, 1);
+	struct output *output =
+		output_new(draft->recipe, rendering->target_platform, draft->document->path);
 	json_t *build = json_object();
 
-	json_object_update(build, json_object_get(draft->recipe, "build"));
+	json_object_update(build, json_object_get(draft->rendered, "build"));
 	if (rendering->options->override_build_number && !draft->is_staging)
 		json_object_set_new(build, "number",
 				    json_integer(rendering->options->build_number));
-	output->recipe = json_copy(draft->recipe);
-	json_object_set_new(output->recipe, "build", build);
+	output->rendered = json_copy(draft->rendered);
+	json_object_set_new(output->rendered, "build", build);
 	output->name = g_strdup(draft->name);
-	output->version = g_strdup(json_string_value(output_get(output, "package.version")));
+	output->version =
+		g_strdup(json_string_value(rendered_get(draft->rendered, "package.version")));
 	output->build_number = json_get_int(build, "number");
-	output->host_platform = g_strdup(rendering->target_platform);
 	output->build_platform = g_strdup(rendering->build_platform);
 	output->used = json_copy(draft->used);
 	output->recipe_name = g_strdup(str_empty(draft->recipe_name) ? resolver->first_package
 								     : draft->recipe_name);
-	output->recipe_path = g_strdup(draft->document->path);
-	output->recipe_dir = g_strdup(draft->document->dir);
 	output->is_staging = draft->is_staging;
-	output->subpackages = json_object();
-	output->edges = g_array_new(false, false, sizeof(struct output_edge));
-	output->origin = origin_ref(draft->origin);
 	return output;
 }
 
 static struct output *make_output(struct resolver *resolver, const struct join *join)
 {
 	const struct draft *draft = join->draft;
-	g_autoptr(Output) output = new_output(resolver, draft);
+	g_autoptr(Output) output = output_of_draft(resolver, draft);
 	g_autoptr(json_t) pinned = json_object();
 
 	if (draft->inherit) {
@@ -169,7 +167,7 @@ static bool add_candidate(struct resolver *resolver, const struct join *join, GA
 		return false;
 	if (!expr_spend(&resolver->rendering->budget,
 			OUTPUT_OVERHEAD_BYTES + 8 * strlen(output->hash_input), resolver->error))
-		return fail_located(resolver->error, where);
+		return fail_invalid_at(resolver->error, where);
 	g_autofree char *file =
 		g_strdup_printf("%s/%s-%s", output->subdir, output->version, output->build_string);
 	const struct candidate *first = g_hash_table_lookup(family->by_file, file);
@@ -223,10 +221,9 @@ static bool extend(struct resolver *resolver, struct join *join, GArray *choices
 static bool resolve_family(struct resolver *resolver, struct family *family, struct location where);
 
 static bool add_need(struct resolver *resolver, struct join *join, const char *name,
-		     const json_t *written, bool is_stage)
+		     struct location where, bool is_stage)
 {
 	struct family *family = g_hash_table_lookup(resolver->families, name);
-	struct location where = origin_find(join->draft->origin, written);
 
 	if (!family || first_draft(family)->is_staging != is_stage) {
 		fail_at(resolver->error, where, "the recipe has no %s output '%s'",
@@ -240,17 +237,14 @@ static bool add_need(struct resolver *resolver, struct join *join, const char *n
 	return resolve_family(resolver, family, where);
 }
 
-static bool add_exact_pins(struct resolver *resolver, struct join *join, const json_t *list)
+static bool add_exact_pins(struct resolver *resolver, struct join *join, const GPtrArray *list)
 {
-	for (size_t i = 0; i < json_array_size(list); i++) {
-		const json_t *item = json_array_get(list, i);
+	for (guint i = 0; i < list->len; i++) {
+		const struct requirement *item = list->pdata[i];
 
-		if (!json_get_bool(json_object_get(item, "pin_subpackage"), "exact"))
-			continue;
-		g_autofree char *name = dependency_name(item);
-
-		if (!str_equal(name, join->draft->name) &&
-		    !add_need(resolver, join, name, item, false))
+		if (requirement_is_exact_sibling(item) &&
+		    !str_equal(item->name, join->draft->name) &&
+		    !add_need(resolver, join, item->name, item->where, false))
 			return false;
 	}
 	return true;
@@ -268,10 +262,10 @@ static bool resolve_draft(struct resolver *resolver, struct family *family,
 	if (draft->is_staging != first_draft(family)->is_staging)
 		return fail_at(resolver->error, draft->node->where,
 			       "'%s' names both a staging output and a package", draft->name);
-	if (stage && !add_need(resolver, &join, stage, from, true))
+	if (stage && !add_need(resolver, &join, stage, json_places_find(draft->places, from), true))
 		return false;
-	for (const struct dependency_list *list = dependency_lists; list->path; list++)
-		if (!add_exact_pins(resolver, &join, recipe_get(draft->recipe, list->path)))
+	for (size_t list = 0; list < REQUIREMENT_LISTS; list++)
+		if (!add_exact_pins(resolver, &join, draft->recipe->requirements[list]))
 			return false;
 	return extend(resolver, &join, draft->choices);
 }

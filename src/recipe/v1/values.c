@@ -4,7 +4,7 @@
 #include "base/yaml/yaml.h"
 #include "conda/match_spec.h"
 #include "conda/version.h"
-#include "recipe/output/dependency.h"
+#include "recipe/output/requirement.h"
 
 #define ALPHANUMERIC G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS
 
@@ -145,7 +145,9 @@ static json_t *read_pin(const char *text, GError **error)
 {
 	g_autoptr(json_t) item = json_parse(text, strlen(text), "pin", NULL);
 
-	if (!json_get_text(dependency_pin(item), "name"))
+	if (!json_get_text(json_object_get(item, "pin_subpackage")
+				   ?: json_object_get(item, "pin_compatible"),
+			   "name"))
 		return or_null(
 			fail(error, ERR_INVALID, "a pin must be the whole of a requirement"));
 	return g_steal_pointer(&item);
@@ -173,20 +175,4 @@ json_t *read_dependency_name(struct scalar *scalar, GError **error)
 	g_autoptr(MatchSpec) spec = match_spec_parse(scalar->text, error);
 
 	return spec ? json_string(spec->name) : NULL;
-}
-
-const char *interpreter_of_file(const char *file)
-{
-	static const char *const suffixes[][2] = {
-		{ ".sh", "bash" }, { ".bash", "bash" }, { ".py", "python" },
-		{ ".bat", "cmd" }, { ".cmd", "cmd" },   { ".ps1", "powershell" },
-		{ ".nu", "nu" },   { ".pl", "perl" },   { ".r", "rscript" },
-		{ ".rb", "ruby" }, { ".js", "nodejs" },
-	};
-	const char *suffix = file && !strpbrk(file, " \n") ? strrchr(file, '.') : NULL;
-
-	for (size_t i = 0; suffix && i < G_N_ELEMENTS(suffixes); i++)
-		if (g_ascii_strcasecmp(suffix, suffixes[i][0]) == 0)
-			return suffixes[i][1];
-	return NULL;
 }

@@ -27,7 +27,10 @@ json_t *read_link(struct scalar *scalar, GError **error);
 json_t *read_regex(struct scalar *scalar, GError **error);
 json_t *read_entry_point(struct scalar *scalar, GError **error);
 
-/* A match spec, or a pin: see recipe/output/dependency.h. */
+/*
+ * A match spec as a string, {"pin_subpackage": PIN} or {"pin_compatible": PIN}, where PIN is
+ * {name, lower_bound?, upper_bound?, exact?, build?}.
+ */
 json_t *read_dependency(struct scalar *scalar, GError **error);
 
 /* Only the name of a match spec. */
@@ -36,6 +39,3 @@ json_t *read_dependency_name(struct scalar *scalar, GError **error);
 bool check_package_name(const char *name, GError **error);
 bool check_version(const char *version, GError **error);
 bool check_build_string(const char *text, GError **error);
-
-/* The interpreter that a script's file name implies. NULL for other names, commands and NULL. */
-const char *interpreter_of_file(const char *file);

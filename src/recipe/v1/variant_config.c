@@ -2,6 +2,7 @@
 
 #include "base/fs.h"
 #include "base/str.h"
+#include "recipe/output/variant.h"
 #include "recipe/v1/line_selectors.h"
 #include "recipe/v1/scope.h"
 
@@ -15,11 +16,6 @@ struct loader {
 	bool legacy;        /* the file being read is conda-build's */
 	YamlTree *zip_file; /* the last file with zip_keys, which replace all earlier ones */
 };
-
-char *variant_key_normalise(const char *name)
-{
-	return g_strdelimit(g_strdup(name), "-.", '_');
-}
 
 static void free_key(gpointer data)
 {
@@ -165,18 +161,17 @@ static bool read_override(struct variant_config *config, const char *text, GErro
 static bool read_sources(struct loader *loader, const char *recipe_dir, GError **error)
 {
 	const struct render_options *options = loader->rendering->options;
-	const char *name;
-	json_t *value;
 
 	if (!options->ignore_recipe_variants && !read_recipe_file(loader, recipe_dir, error))
 		return false;
 	for (const char *const *path = options->variant_files; path && *path; path++)
 		if (!read_file(loader, *path, error))
 			return false;
-	json_object_foreach((json_t *)options->variant_values, name, value) {
-		g_autoptr(json_t) values = json_pack("[O]", value);
+	for (guint i = 0; options->variant_values && i < options->variant_values->pairs->len; i++) {
+		const struct text_pair *given = options->variant_values->pairs->pdata[i];
+		g_autoptr(json_t) values = json_pack("[o]", json_text(given->value));
 
-		set_values(loader->config, name, values);
+		set_values(loader->config, given->key, values);
 	}
 	for (const char *const *text = options->variant_overrides; text && *text; text++)
 		if (!read_override(loader->config, *text, error))

@@ -18,6 +18,3 @@ struct variant_config *variant_config_load(struct rendering *rendering, const ch
 					   GError **error);
 void variant_config_free(struct variant_config *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VariantConfig, variant_config_free)
-
-/* `-` and `.` become `_`. */
-char *variant_key_normalise(const char *name);

@@ -15,6 +15,7 @@
 #include "base/report.h"
 #include "base/str.h"
 #include "run/guard/holder.h"
+#include "run/supervisor/supervise.h"
 
 /* Not under $TMPDIR, which differs between users. */
 #define DEFAULT_LOCK "/tmp/pkgtool-guard.lock"

@@ -4,9 +4,6 @@
 #include "base/json.h"
 #include "base/lock.h"
 
-/* Set for every child of a holder. */
-#define GUARD_HELD_VARIABLE "PKGTOOL_GUARD_LOCK_HELD"
-
 struct host_lock_request {
 	const char *path;    /* NULL: $PKGTOOL_GUARD_LOCK, else the host's default */
 	const char *mode;    /* "hold" or "guard", shown to those who wait */

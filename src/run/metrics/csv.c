@@ -4,10 +4,10 @@
 
 #include "base/fs.h"
 #include "base/str.h"
+#include "base/text_file.h"
 
 #define SERIES_MAX_BYTES (256 << 20)
 #define SERIES_MAX_CELLS (16 << 20)
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 void csv_add_text(GString *csv, const char *text)
 {
@@ -64,11 +64,11 @@ static void add_row(struct timeseries *series, char *line)
 
 struct timeseries *timeseries_read(const char *path, GError **error)
 {
-	g_autofree char *text = fs_read(path, SERIES_MAX_BYTES, NULL, error);
+	g_autofree char *text = text_read(path, SERIES_MAX_BYTES, error);
 
 	if (!text)
 		return NULL;
-	char *rest = text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+	char *rest = text;
 	g_autoptr(Timeseries) series = g_new0(struct timeseries, 1);
 
 	series->columns = g_strsplit(strsep(&rest, "\n"), ",", -1);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/cancel.h"
 #include "base/fs.h"
 #include "base/report.h"
 #include "base/str.h"
@@ -23,7 +24,9 @@
 #define ROW_GAP_PER_AGE 0.02
 
 struct recorder {
+	struct run_observer observer;
 	const struct run_request *request;
+	const struct metrics_request *metrics;
 	struct stage_fifo *fifo; /* NULL without stages */
 	GArray *perf;
 	gint64 started, row_at;
@@ -51,7 +54,7 @@ G_GNUC_PRINTF(2, 3) static void note(struct recorder *recorder, const char *form
 static void schedule_row(struct recorder *recorder)
 {
 	double age_s = seconds_since(recorder->started) - recorder->recording_start_s;
-	double gap_s = recorder->request->metrics_interval_s;
+	double gap_s = recorder->metrics->interval_s;
 
 	if (gap_s <= 0)
 		gap_s = CLAMP(age_s * ROW_GAP_PER_AGE, SHORTEST_ROW_GAP_S, LONGEST_ROW_GAP_S);
@@ -75,9 +78,9 @@ static void list_monitors(struct recorder *recorder)
 static bool begin_recording(struct recorder *recorder, const char *subfolder, GError **error)
 {
 	recorder->recording_start_s = seconds_since(recorder->started);
-	if (!recorder->request->metrics_folder)
+	if (!recorder->metrics->folder)
 		return true;
-	g_autofree char *folder = path_join(recorder->request->metrics_folder, subfolder);
+	g_autofree char *folder = path_join(recorder->metrics->folder, subfolder);
 
 	schedule_row(recorder);
 	recorder->recording =
@@ -108,7 +111,7 @@ static const char *claim_folder(struct recorder *recorder, const char *name)
 {
 	for (;;) {
 		const char *folder = stage_folder_claim(recorder->folders, name);
-		g_autofree char *path = path_join(recorder->request->metrics_folder, folder);
+		g_autofree char *path = path_join(recorder->metrics->folder, folder);
 		struct stat info;
 
 		if (lstat(path, &info) < 0 || S_ISDIR(info.st_mode))
@@ -178,33 +181,7 @@ static bool take_lines(struct recorder *recorder, bool last, GError **error)
 	return ok;
 }
 
-struct recorder *recorder_new(const struct run_request *request, const char *scratch,
-			      GError **error)
-{
-	g_autoptr(Recorder) recorder = g_new(struct recorder, 1);
-	bool staged = request->settings.stages;
-
-	*recorder = (struct recorder){
-		.request = request,
-		.subject = { .resident_bytes = NAN, .peak_bytes = NAN },
-		.stages = json_array(),
-		.folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-		.monitor_names = json_array(),
-		.notes = strings_new(),
-	};
-	if (request->metrics_folder && !record_clear_folder(request->metrics_folder, error))
-		return NULL;
-	if (request->metrics_folder && (request->perf_counters || staged))
-		recorder->subject.perf = recorder->perf = perf_open(recorder->notes);
-	recorder->started = g_get_monotonic_time();
-	if (staged)
-		recorder->fifo = stage_fifo_new(scratch, error);
-	if (staged ? !recorder->fifo : !begin_recording(recorder, NULL, error))
-		return NULL;
-	return g_steal_pointer(&recorder);
-}
-
-void recorder_free(struct recorder *recorder)
+static void recorder_free(struct recorder *recorder)
 {
 	if (!recorder)
 		return;
@@ -218,18 +195,10 @@ void recorder_free(struct recorder *recorder)
 	g_free(recorder);
 }
 
-const char *recorder_fifo(const struct recorder *recorder)
+static gint64 recorder_due(const struct run_observer *observer)
 {
-	return recorder->fifo->path;
-}
+	const struct recorder *recorder = (const struct recorder *)observer;
 
-int recorder_fd(const struct recorder *recorder)
-{
-	return recorder->fifo ? recorder->fifo->fd : -1;
-}
-
-gint64 recorder_due(const struct recorder *recorder)
-{
 	return recorder->recording ? recorder->row_at : G_MAXINT64;
 }
 
@@ -240,13 +209,15 @@ static void observe(struct subject *subject, const GArray *tree, uint64_t reside
 	subject->peak_bytes = fmax(subject->peak_bytes, subject->resident_bytes);
 }
 
-bool recorder_update(struct recorder *recorder, const GArray *tree, uint64_t resident_bytes,
-		     GError **error)
+static bool recorder_update(struct run_observer *observer, const GArray *tree,
+			    uint64_t resident_bytes, GError **error)
 {
+	struct recorder *recorder = (struct recorder *)observer;
+
 	observe(&recorder->subject, tree, resident_bytes);
 	if (!take_lines(recorder, false, error))
 		return false;
-	if (recorder_due(recorder) > g_get_monotonic_time())
+	if (recorder_due(observer) > g_get_monotonic_time())
 		return true;
 	bool ok = recording_add_row(recorder->recording, &recorder->subject,
 				    seconds_since(recorder->started), error);
@@ -255,15 +226,18 @@ bool recorder_update(struct recorder *recorder, const GArray *tree, uint64_t res
 	return ok;
 }
 
-const char *recorder_stage(const struct recorder *recorder, double *age_s)
+static void recorder_stage(const struct run_observer *observer, double *age_s)
 {
+	const struct recorder *recorder = (const struct recorder *)observer;
+
 	if (recorder->stage)
 		*age_s = seconds_since(recorder->started) - recorder->recording_start_s;
-	return json_get_text(recorder->stage, "stage");
 }
 
-bool recorder_stop(struct recorder *recorder, const GArray *tree, GError **error)
+static bool recorder_stop(struct run_observer *observer, const GArray *tree, GError **error)
 {
+	struct recorder *recorder = (struct recorder *)observer;
+
 	observe(&recorder->subject, tree, 0);
 	if (!take_lines(recorder, true, error) || !end_unstopped_stage(recorder, error))
 		return false;
@@ -289,9 +263,9 @@ static json_t *describe_run(const struct recorder *recorder, const struct run_re
 	return record;
 }
 
-bool recorder_save(struct recorder *recorder, struct run_result *result, GError **error)
+static bool recorder_save(struct recorder *recorder, struct run_result *result, GError **error)
 {
-	const char *folder = recorder->request->metrics_folder;
+	const char *folder = recorder->metrics->folder;
 	const json_t *last =
 		json_array_get(recorder->stages, json_array_size(recorder->stages) - 1);
 
@@ -311,4 +285,52 @@ bool recorder_save(struct recorder *recorder, struct run_result *result, GError 
 	g_autoptr(Summary) summary = summary_new(folder, record, error);
 
 	return summary && summary_write(summary, folder, error);
+}
+
+static bool begin(struct run_observer *observer, const char *scratch, GError **error)
+{
+	struct recorder *recorder = (struct recorder *)observer;
+	const struct metrics_request *metrics = recorder->metrics;
+	bool staged = recorder->request->settings.stages;
+
+	if (metrics->folder && !record_clear_folder(metrics->folder, error))
+		return false;
+	if (metrics->folder && (metrics->perf_counters || staged))
+		recorder->subject.perf = recorder->perf = perf_open(recorder->notes);
+	recorder->started = g_get_monotonic_time();
+	if (!staged)
+		return begin_recording(recorder, NULL, error);
+	recorder->fifo = stage_fifo_new(scratch, error);
+	if (!recorder->fifo)
+		return false;
+	observer->stage_fifo = recorder->fifo->path;
+	observer->fd = recorder->fifo->fd;
+	return true;
+}
+
+struct run_result *supervise_measured(const struct run_request *request,
+				      const struct metrics_request *metrics, GError **error)
+{
+	if (!metrics->folder && !request->settings.stages)
+		return supervise(request, error);
+	struct recorder *recorder = g_new(struct recorder, 1);
+	struct run_request observed = *request;
+
+	*recorder = (struct recorder){
+		.observer = { begin, NULL, -1, recorder_due, recorder_update, recorder_stage,
+			      recorder_stop },
+		.request = request,
+		.metrics = metrics,
+		.subject = { .resident_bytes = NAN, .peak_bytes = NAN },
+		.stages = json_array(),
+		.folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+		.monitor_names = json_array(),
+		.notes = strings_new(),
+	};
+	observed.observer = &recorder->observer;
+	g_autoptr(RunResult) result = supervise_to_the_end(&observed, error);
+	bool saved = result && recorder_save(recorder, result, error);
+
+	recorder_free(recorder);
+	return saved && cancel_check(error) ? g_steal_pointer(&result) : NULL;
 }

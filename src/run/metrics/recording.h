@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/fs.h"
 #include "run/metrics/monitors.h"
 
 typedef struct recording Recording;

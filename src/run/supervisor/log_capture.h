@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/fs.h"
 
 typedef struct log_capture {
 	int child_fd; /* for the child to write to; close it once the child has it */

@@ -69,8 +69,8 @@ static double sample_gap(const struct run *run, double cost_s)
 	double longest = run->memory.limit ? LONGEST_GAP_UNDER_LIMIT_S : LONGEST_SAMPLE_GAP_S;
 	double affordable = CLAMP(cost_s / SAMPLING_SHARE, USUAL_SAMPLE_GAP_S, longest);
 
-	if (run->recorder)
-		recorder_stage(run->recorder, &age_s);
+	if (run->observer)
+		run->observer->stage_age(run->observer, &age_s);
 	return CLAMP(age_s / 3, SHORTEST_SAMPLE_GAP_S, affordable);
 }
 
@@ -88,7 +88,7 @@ static void sample(struct run *run)
 /* Reads the stage lines too, so the tree is sampled at the edges of each stage. */
 static bool record(struct run *run)
 {
-	if (!recorder_update(run->recorder, run->tree, run->memory.current, &run->failure))
+	if (!run->observer->update(run->observer, run->tree, run->memory.current, &run->failure))
 		return false;
 	run->sample_at = MIN(run->sample_at, in_seconds(sample_gap(run, LONGEST_SAMPLE_GAP_S)));
 	return true;
@@ -141,9 +141,11 @@ static void keep_appointments(struct run *run)
 
 static int milliseconds_to_wait(const struct run *run)
 {
-	gint64 times[] = { run->sample_at,  run->watch_at,
-			   run->timeout_at, run->term_at,
-			   run->kill_at,    run->recorder ? recorder_due(run->recorder) : NEVER };
+	gint64 times[] = {
+		run->sample_at,  run->watch_at,
+		run->timeout_at, run->term_at,
+		run->kill_at,    run->observer ? run->observer->due(run->observer) : NEVER
+	};
 	gint64 first = NEVER;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
@@ -163,7 +165,7 @@ static bool attend_once(struct run *run)
 	struct pollfd events[] = {
 		[KEEPER] = { run->keeper.fd, POLLIN },
 		[OUTPUT] = { run->log ? run->log->fd : -1, POLLIN },
-		[STAGES] = { run->recorder ? recorder_fd(run->recorder) : -1, POLLIN },
+		[STAGES] = { run->observer ? run->observer->fd : -1, POLLIN },
 		[CANCEL] = { run->stopping ? -1 : cancel_fd(), POLLIN },
 	};
 
@@ -178,10 +180,10 @@ static bool attend_once(struct run *run)
 	}
 	keep_appointments(run);
 	if (!events[STAGES].revents && !take_if_due(&run->sample_at) &&
-	    !(run->recorder && recorder_due(run->recorder) <= g_get_monotonic_time()))
+	    !(run->observer && run->observer->due(run->observer) <= g_get_monotonic_time()))
 		return true;
 	sample(run);
-	return !run->recorder || record(run);
+	return !run->observer || record(run);
 }
 
 void run_attend(struct run *run)

@@ -1,7 +1,6 @@
 /* One supervised run, as shared by its set-up (supervise.c) and its event loop (run.c). */
 #pragma once
 
-#include "run/metrics/recorder.h"
 #include "run/supervisor/launcher.h"
 #include "run/supervisor/log_capture.h"
 #include "run/supervisor/memory_watch.h"
@@ -10,9 +9,9 @@
 typedef struct run {
 	const struct run_request *request;
 	struct child_start launch;
-	char *scratch;             /* NULL if nothing needs it */
-	struct log_capture *log;   /* NULL in the foreground */
-	struct recorder *recorder; /* NULL without metrics or stages */
+	char *scratch;                 /* NULL if nothing needs it */
+	struct log_capture *log;       /* NULL in the foreground */
+	struct run_observer *observer; /* may be NULL */
 	struct memory_watch memory;
 	struct keeper keeper;
 	GArray *tree; /* as last sampled */

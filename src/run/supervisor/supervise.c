@@ -9,7 +9,6 @@
 #include "base/fs.h"
 #include "base/report.h"
 #include "base/str.h"
-#include "run/guard/host_lock.h"
 #include "run/supervisor/launch_failure.h"
 #include "run/supervisor/procfs.h"
 #include "run/supervisor/run.h"
@@ -24,7 +23,6 @@ static void run_clear(struct run *run)
 {
 	keeper_finish(&run->keeper);
 	memory_watch_clear(&run->memory);
-	recorder_free(run->recorder);
 	log_capture_free(run->log);
 	launch_clear(&run->launch);
 	g_clear_pointer(&run->scratch, temp_dir_free);
@@ -41,11 +39,10 @@ static GStrv child_environment(const struct run *run)
 
 	if (request->settings.guard_held || !str_empty(g_getenv(GUARD_HELD_VARIABLE)))
 		env = g_environ_setenv(env, GUARD_HELD_VARIABLE, "1", true);
-	if (request->settings.stages)
-		return g_environ_setenv(env, STAGE_FIFO_VARIABLE, recorder_fifo(run->recorder),
-					true);
+	if (run->observer && run->observer->stage_fifo)
+		return g_environ_setenv(env, STAGE_FIFO_VARIABLE, run->observer->stage_fifo, true);
 	/* A command that is only passed through, as by `guard`, may mark an outer run's stages. */
-	return run->recorder || run->log ? g_environ_unsetenv(env, STAGE_FIFO_VARIABLE) : env;
+	return run->observer || run->log ? g_environ_unsetenv(env, STAGE_FIFO_VARIABLE) : env;
 }
 
 static bool make_scratch(struct run *run, GError **error)
@@ -67,8 +64,7 @@ static bool prepare(struct run *run, GError **error)
 	if (request->log_path &&
 	    !(run->log = log_capture_open(request->log_path, request->secrets, error)))
 		return false;
-	if ((request->metrics_folder || request->settings.stages) &&
-	    !(run->recorder = recorder_new(request, run->scratch, error)))
+	if (run->observer && !run->observer->begin(run->observer, run->scratch, error))
 		return false;
 	memory_watch_init(&run->memory, request->settings.memory_limit);
 	run->launch.env = child_environment(run);
@@ -220,9 +216,11 @@ static struct run_result *conclude(const struct run *run)
 	return result;
 }
 
-struct run_result *supervise(const struct run_request *request, GError **error)
+struct run_result *supervise_to_the_end(const struct run_request *request, GError **error)
 {
-	g_auto(Run) run = { .request = request, .ending.news = KEEPER_LOST };
+	g_auto(Run) run = { .request = request,
+			    .observer = request->observer,
+			    .ending.news = KEEPER_LOST };
 
 	if (!cancel_check(error) || !prepare(&run, error) || !execute(&run, error) ||
 	    (run.log && !log_capture_finish(run.log, error)))
@@ -230,11 +228,14 @@ struct run_result *supervise(const struct run_request *request, GError **error)
 	/* The keeper's own counts now cover everything that it has reaped. */
 	g_autoptr(GArray) remains = processes_tree(run.keeper.pid);
 
-	if (run.recorder && !recorder_stop(run.recorder, remains, error))
+	if (run.observer && !run.observer->end(run.observer, remains, error))
 		return NULL;
-	g_autoptr(RunResult) result = conclude(&run);
+	return conclude(&run);
+}
 
-	if ((run.recorder && !recorder_save(run.recorder, result, error)) || !cancel_check(error))
-		return NULL;
-	return g_steal_pointer(&result);
+struct run_result *supervise(const struct run_request *request, GError **error)
+{
+	g_autoptr(RunResult) result = supervise_to_the_end(request, error);
+
+	return result && cancel_check(error) ? g_steal_pointer(&result) : NULL;
 }

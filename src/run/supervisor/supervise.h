@@ -17,6 +17,24 @@ struct run_settings {
 /* Called while the child runs; `root` is the ancestor of its processes. False ends the run. */
 typedef bool (*run_watcher)(pid_t root, void *data);
 
+/* Follows a run's processes to measure them. An implementation makes this its first member. */
+struct run_observer {
+	/* Called just before the child starts, from the same thread. It may set the next two. */
+	bool (*begin)(struct run_observer *observer, const char *scratch, GError **error);
+	const char *stage_fifo; /* where the child marks stages */
+	int fd;                 /* an update is wanted when this is readable; -1 for never */
+
+	/* The monotonic time at which an update is wanted too. */
+	gint64 (*due)(const struct run_observer *observer);
+	/* Takes a fresh sample of the processes. */
+	bool (*update)(struct run_observer *observer, const GArray *tree, uint64_t resident_bytes,
+		       GError **error);
+	/* Sets *age_s to how long the open stage has lasted, if one is open. */
+	void (*stage_age)(const struct run_observer *observer, double *age_s);
+	/* Takes the last sample, once the child and all that it started are gone. */
+	bool (*end)(struct run_observer *observer, const GArray *tree, GError **error);
+};
+
 struct run_request {
 	const char *const *argv; /* argv[0] is looked up on the PATH in `env` */
 	const char *const *env;  /* the whole environment; NULL passes ours on */
@@ -31,14 +49,11 @@ struct run_request {
 	const char *const *secrets; /* values to mask in the log and the result; may be NULL */
 	bool stdout_to_stderr;      /* in the foreground, keep our stdout for a result */
 
-	const char *metrics_folder; /* where monitors write; NULL runs none */
-	double metrics_interval_s;  /* 0 for the default */
-	bool perf_counters;         /* slow to set up, so off unless asked for or with `stages` */
-
 	/* A folder that the launcher's child can write to, for our own files. NULL is $TMPDIR. */
 	const char *scratch_parent;
 
-	run_watcher watcher; /* may be NULL */
+	struct run_observer *observer; /* may be NULL, unless the settings ask for stages */
+	run_watcher watcher;           /* may be NULL */
 	void *watcher_data;
 	double watcher_interval_s;
 };
@@ -52,3 +67,11 @@ struct run_result *supervise(const struct run_request *request, GError **error);
 
 /* The launcher's words, perhaps none, as a string list. ERR_INVALID for broken quoting. */
 GPtrArray *launcher_words(const struct run_settings *settings, GError **error);
+
+/* Set for every child of a holder. */
+#define GUARD_HELD_VARIABLE "PKGTOOL_GUARD_LOCK_HELD"
+
+/* Like supervise, but a run that was cancelled still gives a result, to be recorded. */
+struct run_result *supervise_to_the_end(const struct run_request *request, GError **error);
+
+#define STAGE_FIFO_VARIABLE "PKGTOOL_STAGE_FIFO"

@@ -6,6 +6,9 @@
 #include "base/json.h"
 #include "base/lock.h"
 
+#define STEP_CACHE_AREA "steps"
+#define LAST_RUN_AREA "last-runs"
+
 #define CACHE_DEFAULT_CAP (20ULL << 30)
 
 /* $PKGTOOL_CACHE_MAX_SIZE, else the default. */

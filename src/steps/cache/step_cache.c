@@ -10,7 +10,8 @@
 #include "base/report.h"
 #include "base/settings.h"
 #include "base/str.h"
-#include "channel/backend/backend.h"
+#include "channel/backend/store.h"
+#include "channel/open.h"
 #include "steps/cache/cache_size.h"
 
 /* {"format", "value", "files": {NAME: SHA-256}, "seal": the digest of the other members and key} */
@@ -18,7 +19,7 @@
 
 struct step_cache {
 	char *folder;
-	struct backend *remote;
+	struct store *remote;
 	struct lock *in_use;
 	atomic_bool remote_failed, grew;
 };
@@ -28,11 +29,8 @@ struct step_cache *step_cache_open(const char *remote, GError **error)
 	g_autoptr(StepCache) cache = g_new0(struct step_cache, 1);
 
 	cache->folder = settings_cache_dir(STEP_CACHE_AREA);
-	if (remote && !(cache->remote = backend_open(remote, error)))
-		return NULL;
-	if (cache->remote && !backend_is_store(cache->remote))
-		return or_null(fail(error, ERR_INVALID,
-				    "--remote-cache takes s3://BUCKET/PREFIX or a folder"));
+	if (remote && !(cache->remote = store_open(remote, error)))
+		return or_null(fail_context(error, "--remote-cache"));
 	cache->in_use = cache_mark_in_use();
 	return g_steal_pointer(&cache);
 }
@@ -44,7 +42,7 @@ void step_cache_close(struct step_cache *cache)
 	lock_release(cache->in_use);
 	if (atomic_load(&cache->grew))
 		cache_keep_under_cap();
-	g_clear_pointer(&cache->remote, backend_close);
+	g_clear_pointer(&cache->remote, store_close);
 	g_free(cache->folder);
 	g_free(cache);
 }
@@ -184,7 +182,8 @@ static bool download_entry(struct step_cache *cache, const char *key, GBytes *re
 		g_autofree char *file_key = remote_file_key(digest);
 		g_autofree char *path = path_join(staged, name);
 
-		if (!cache->remote->ops->download(cache->remote, file_key, path, NULL, error))
+		if (!cache->remote->backend.ops->download(&cache->remote->backend, file_key, path,
+							  NULL, error))
 			return false;
 	}
 	return commit_entry(cache, key, entry, staged, error);
@@ -194,8 +193,8 @@ static bool fetch_remote(struct step_cache *cache, const char *key)
 {
 	g_autofree char *entry_key = remote_entry_key(key);
 	g_autoptr(GError) error = NULL;
-	g_autoptr(GBytes) record =
-		cache->remote->ops->read(cache->remote, entry_key, JSON_MAX_BYTES, NULL, &error);
+	g_autoptr(GBytes) record = cache->remote->backend.ops->read(
+		&cache->remote->backend, entry_key, JSON_MAX_BYTES, NULL, &error);
 
 	if (record && download_entry(cache, key, record, &error))
 		return true;
@@ -206,7 +205,7 @@ static bool fetch_remote(struct step_cache *cache, const char *key)
 	return false;
 }
 
-static bool upload_entry(struct backend *remote, const char *key, const json_t *entry,
+static bool upload_entry(struct store *remote, const char *key, const json_t *entry,
 			 const char *folder, GError **error)
 {
 	g_autofree char *entry_key = remote_entry_key(key);
@@ -291,4 +290,23 @@ void step_cache_store(struct step_cache *cache, const char *key, json_t *value, 
 	}
 	if (error && !error_is(error, ERR_CANCELLED))
 		report_warning("the result was not cached: %s", error->message);
+}
+
+char *step_cache_key(const struct text_map *inputs)
+{
+	g_autoptr(json_t) all = json_from_text_map(inputs);
+
+	return json_sha256(all);
+}
+
+void step_cache_mark(struct step_cache *cache, const char *key)
+{
+	step_cache_store(cache, key, json_true(), NULL);
+}
+
+bool step_cache_has(struct step_cache *cache, const char *key)
+{
+	g_autoptr(json_t) value = step_cache_fetch(cache, key, NULL);
+
+	return value != NULL;
 }

@@ -9,8 +9,6 @@
 
 /* Enters every key. Raise it when the same inputs would give other results. */
 #define STEP_CACHE_FORMAT 1
-#define STEP_CACHE_AREA "steps"
-
 typedef struct step_cache StepCache;
 
 /* `remote` is a bucket or folder that other machines share, or NULL. */
@@ -26,3 +24,11 @@ json_t *step_cache_fetch(struct step_cache *cache, const char *key, const char *
 
 /* Stores `value` and the files that are directly in `folder`, which may be NULL. */
 void step_cache_store(struct step_cache *cache, const char *key, json_t *value, const char *folder);
+
+/* The key of an entry: the digest of its inputs, which map a name to a digest. */
+char *step_cache_key(const struct text_map *inputs);
+
+/* Stores an entry that only says that something has worked. */
+void step_cache_mark(struct step_cache *cache, const char *key);
+
+bool step_cache_has(struct step_cache *cache, const char *key);

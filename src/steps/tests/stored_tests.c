@@ -5,24 +5,21 @@
 #include "base/report.h"
 #include "base/str.h"
 #include "base/yaml/yaml.h"
-#include "recipe/output/dependency.h"
+#include "recipe/output/requirement.h"
 #include "recipe/output/script.h"
 
 /* The tests that a package stores, borrowed: package_contents is checked at build time only. */
 static GPtrArray *stored_tests(const struct output *output)
 {
-	const json_t *all = output_get(output, "tests");
 	GPtrArray *tests = g_ptr_array_new();
 
-	for (size_t i = 0; i < json_array_size(all); i++)
-		if (!json_object_get(json_array_get(all, i), "package_contents"))
-			g_ptr_array_add(tests, json_array_get(all, i));
-	return tests;
-}
+	for (guint i = 0; i < output->recipe->tests->len; i++) {
+		struct recipe_test *test = output->recipe->tests->pdata[i];
 
-static bool has_files(const json_t *test)
-{
-	return json_object_size(json_object_get(test, "files")) > 0;
+		if (test->kind != TEST_CONTENTS)
+			g_ptr_array_add(tests, test);
+	}
+	return tests;
 }
 
 static char *files_folder(const struct output *output, guint index)
@@ -31,40 +28,44 @@ static char *files_folder(const struct output *output, guint index)
 }
 
 /* Pins become plain specs, since whoever runs the test has no recipe. */
-static bool settle_requirements(const struct output *output, const json_t *items, json_t *stored,
+static bool settle_requirements(const struct output *output, const GPtrArray *items, json_t *stored,
 				GError **error)
 {
-	for (size_t i = 0; i < json_array_size(items); i++) {
-		const json_t *item = json_array_get(items, i);
-		g_autofree char *spec = dependency_spec(output, item, false);
+	for (guint i = 0; i < items->len; i++) {
+		const struct requirement *item = items->pdata[i];
+		g_autofree char *spec = requirement_spec(output, item, false);
 
 		if (!spec)
-			return fail_at(error, output_locate(output, item),
+			return fail_at(error, item->where,
 				       "pin_compatible cannot be used in a test's requirements");
 		json_array_set_new(stored, i, json_text(spec));
 	}
 	return true;
 }
 
-static json_t *stored_test(const struct output *output, const json_t *test, guint index,
+static bool has_files(const struct recipe_test *test)
+{
+	return test->source_files.include || test->recipe_files.include;
+}
+
+static json_t *stored_test(const struct output *output, const struct recipe_test *test, guint index,
 			   GError **error)
 {
-	g_autoptr(json_t) stored = json_deep_copy(test);
+	g_autoptr(json_t) stored = json_deep_copy(test->stored);
+	const json_t *needs = json_object_get(stored, "requirements");
 
-	if (!json_object_get(test, "script"))
+	if (test->kind != TEST_SCRIPT)
 		return g_steal_pointer(&stored);
-	g_autoptr(Script) script = script_of_test(output, json_object_get(test, "script"), error);
+	g_autoptr(Script) script = script_of_test(output, &test->script, error);
 
-	if (!script)
+	if (!script ||
+	    !settle_requirements(output, test->build_needs, json_object_get(needs, "build"),
+				 error) ||
+	    !settle_requirements(output, test->run_needs, json_object_get(needs, "run"), error))
 		return NULL;
 	if (has_files(test))
 		str_replace(&script->cwd, files_folder(output, index));
 	json_object_set_new(stored, "script", script_to_json(script));
-	for (const char *const *kind = STRV("build", "run"); *kind; kind++)
-		if (!settle_requirements(
-			    output, json_object_get(json_object_get(test, "requirements"), *kind),
-			    json_object_get(json_object_get(stored, "requirements"), *kind), error))
-			return NULL;
 	return g_steal_pointer(&stored);
 }
 
@@ -84,7 +85,7 @@ char *stored_tests_yaml(const struct output *output, GError **error)
 }
 
 struct copying {
-	const json_t *globs;
+	struct globs globs;
 	const char *root, *folder; /* files go to root/folder */
 	const char *const *ignored;
 	GPtrArray *copied;
@@ -121,7 +122,7 @@ static enum walk_action copy_if_wanted(const struct walk_entry *entry, void *dat
 static bool copy_matching(struct copying *copying, const struct output *output, const char *from,
 			  const char *kind, GError **error)
 {
-	if (!copying->globs)
+	if (!copying->globs.include)
 		return true;
 	copying->found = false;
 	g_autofree char *real_from = path_resolve(from);
@@ -151,12 +152,10 @@ GPtrArray *stored_tests_copy_files(const struct output *output, const char *work
 	g_autoptr(GPtrArray) copied = strings_new();
 
 	for (guint i = 0; i < tests->len; i++) {
-		const json_t *files = json_object_get(tests->pdata[i], "files");
+		const struct recipe_test *test = tests->pdata[i];
 		g_autofree char *folder = files_folder(output, i);
-		struct copying recipe = { json_object_get(files, "recipe"), root, folder, ignored,
-					  copied };
-		struct copying source = { json_object_get(files, "source"), root, folder, ignored,
-					  copied };
+		struct copying recipe = { test->recipe_files, root, folder, ignored, copied };
+		struct copying source = { test->source_files, root, folder, ignored, copied };
 
 		if (!copy_matching(&recipe, output, output->recipe_dir, "recipe", error) ||
 		    !copy_matching(&source, output, work_dir, "source", error))
@@ -171,28 +170,30 @@ json_t *stored_tests_files_identity(const struct output *output)
 	json_t *identity = json_object();
 
 	for (guint i = 0; i < tests->len; i++) {
+		const struct recipe_test *test = tests->pdata[i];
 		g_autofree char *folder = files_folder(output, i);
 
-		if (has_files(tests->pdata[i]))
-			json_object_set_new(
-				identity, folder,
-				json_deep_copy(json_object_get(tests->pdata[i], "files")));
+		if (has_files(test))
+			json_object_set_new(identity, folder,
+					    json_deep_copy(json_object_get(test->stored, "files")));
 	}
 	return identity;
 }
 
 GPtrArray *stored_tests_script_files(const struct output *output, GError **error)
 {
-	g_autoptr(GPtrArray) tests = stored_tests(output);
 	g_autoptr(GPtrArray) files = strings_new();
 
-	for (guint i = 0; i < tests->len; i++) {
-		const json_t *value = json_object_get(tests->pdata[i], "script");
-		g_autoptr(Script) script = value ? script_of_test(output, value, error) : NULL;
+	for (guint i = 0; i < output->recipe->tests->len; i++) {
+		const struct recipe_test *test = output->recipe->tests->pdata[i];
 
-		if (value && !script)
+		if (test->kind != TEST_SCRIPT)
+			continue;
+		g_autoptr(Script) script = script_of_test(output, &test->script, error);
+
+		if (!script)
 			return NULL;
-		if (script && script->file)
+		if (script->file)
 			strings_add_unique(files, script->file);
 	}
 	return g_steal_pointer(&files);

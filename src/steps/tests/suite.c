@@ -4,7 +4,9 @@
 #include "base/str.h"
 #include "base/yaml/yaml.h"
 #include "conda/package.h"
+#include "env/launch.h"
 #include "env/variables.h"
+#include "run/metrics/recorder.h"
 #include "steps/tests/test_case.h"
 
 #define TESTS_FILE "tests/tests.yaml"
@@ -12,7 +14,7 @@
 
 struct test_suite {
 	struct solver *solver;
-	json_t *record;
+	struct package_record *record;
 	json_t *variant; /* may be NULL */
 	GPtrArray *cases;
 };
@@ -21,7 +23,7 @@ void test_suite_free(struct test_suite *suite)
 {
 	if (!suite)
 		return;
-	json_decref(suite->record);
+	package_record_unref(suite->record);
 	json_decref(suite->variant);
 	g_clear_pointer(&suite->cases, g_ptr_array_unref);
 	g_free(suite);
@@ -56,16 +58,15 @@ static bool read_cases(struct test_suite *suite, const char *path, GError **erro
 }
 
 /* The package, then those of `locals` that do not bear its name. */
-static GPtrArray *locals_with(const struct local_package *package, const GPtrArray *locals)
+static GPtrArray *locals_with(const struct env_package *package, const GPtrArray *locals)
 {
 	GPtrArray *all = g_ptr_array_new();
 
 	g_ptr_array_add(all, (void *)package);
 	for (guint i = 0; locals && i < locals->len; i++) {
-		struct local_package *local = locals->pdata[i];
+		struct env_package *local = locals->pdata[i];
 
-		if (!str_equal(json_get_text(local->record, "name"),
-			       json_get_text(package->record, "name")))
+		if (!str_equal(local->record->name, package->record->name))
 			g_ptr_array_add(all, local);
 	}
 	return all;
@@ -75,21 +76,21 @@ static bool solve_case(const struct test_suite *suite, struct test_case *test,
 		       const struct package_sources *sources, GError **error)
 {
 	/* The name is enough: the package hides all others that have it. */
-	g_ptr_array_insert(test->run_specs, 0, g_strdup(json_get_text(suite->record, "name")));
+	g_ptr_array_insert(test->run_specs, 0, g_strdup(suite->record->name));
 	test->run = solver_solve(suite->solver, test->run_specs, sources, error);
 	test->build =
 		test->run ? solver_solve(suite->solver, test->build_specs, sources, error) : NULL;
 	return test->build || fail_context(error, "environment of %s", test->label);
 }
 
-struct test_suite *test_suite_prepare(struct solver *solver, const struct local_package *package,
+struct test_suite *test_suite_prepare(struct solver *solver, const struct env_package *package,
 				      const struct package_sources *sources, GError **error)
 {
 	g_autoptr(TestSuite) suite = g_new0(struct test_suite, 1);
 	g_autoptr(GPtrArray) locals = locals_with(package, sources->locals);
 
 	suite->solver = solver;
-	suite->record = json_deep_copy(package->record);
+	suite->record = package_record_ref(package->record);
 	if (!read_cases(suite, package->path, error))
 		return NULL;
 	const struct package_sources all = {
@@ -104,24 +105,27 @@ struct test_suite *test_suite_prepare(struct solver *solver, const struct local_
 	return g_steal_pointer(&suite);
 }
 
-static json_t *describe_environment(const struct environment *environment, const json_t *contents)
+static json_t *describe_environment(const struct environment *environment,
+				    const struct text_map *contents)
 {
-	json_t *records = environment_to_json(environment);
+	g_autoptr(GPtrArray) public = environment_public_records(environment);
+	g_autoptr(json_t) shared = package_records_to_json(public);
+	json_t *records = json_deep_copy(shared);
 
 	for (size_t i = 0; i < json_array_size(records); i++) {
 		json_t *record = json_array_get(records, i);
-		json_t *content = json_object_get(contents, json_get_text(record, "sha256") ?: "");
+		const char *content = text_map_get(contents, json_get_text(record, "sha256"));
 
 		if (!content)
 			continue;
-		json_object_set(record, "sha256", content);
+		json_set_text(record, "sha256", content);
 		json_object_del(record, "md5");
 		json_object_del(record, "size");
 	}
 	return records;
 }
 
-char *test_suite_digest(const struct test_suite *suite, const json_t *contents)
+char *test_suite_digest(const struct test_suite *suite, const struct text_map *contents)
 {
 	g_autoptr(json_t) all = json_pack("[O?]", suite->variant);
 
@@ -155,23 +159,26 @@ static struct launch *set_up(const struct test_suite *suite, const struct test_c
 	const struct installation both[] = { { "test", test->run, prefix },
 					     { "test's build", test->build, build_prefix } };
 	const struct launch_options launch = {
-		.folders = { folder, work, prefix, test->build_specs->len ? build_prefix : NULL },
-		.cpu_count = options->cpu_count,
+		.place.folders = { folder, work, prefix,
+				   test->build_specs->len ? build_prefix : NULL },
+		.place.cpu_count = options->cpu_count,
 		.extra_env = options->extra_env,
 	};
-	const struct script_subject subject = {
-		json_get_text(suite->record, "name"),
-		json_get_text(suite->record, "version"),
-		json_get_text(suite->record, "build"),
-		json_get_text(suite->record, "subdir"),
-		json_get_int(suite->record, "build_number"),
-		suite->variant,
-	};
+	const struct package_record *record = suite->record;
+	g_autoptr(TextMap) variant = json_to_text_map(suite->variant);
+	const struct script_subject subject = { .name = record->name,
+						.version = record->version,
+						.build_string = record->build,
+						.subdir = record->subdir,
+						.build_number = record->build_number,
+						.host_platform = options->platform,
+						.build_platform = options->platform,
+						.variant = variant };
 
 	if (!fs_remove(folder, error) || !fs_make_dirs(work, error) ||
 	    !solver_install_all(suite->solver, both, G_N_ELEMENTS(both), error))
 		return NULL;
-	g_autoptr(json_t) variables = variables_of_test(&subject, &launch);
+	g_autoptr(TextMap) variables = variables_of_test(&subject, &launch.place);
 	g_autoptr(Launch) ready = launch_script(test->script, variables, &launch, error);
 
 	/* A test whose patterns matched no file has no folder in the package. */
@@ -183,8 +190,7 @@ static struct launch *set_up(const struct test_suite *suite, const struct test_c
 static bool judge(const struct test_suite *suite, const struct test_case *test,
 		  const struct run_result *result, json_t *results, GError **error)
 {
-	g_autofree char *subject =
-		g_strdup_printf("%s of %s", test->label, json_get_text(suite->record, "name"));
+	g_autofree char *subject = g_strdup_printf("%s of %s", test->label, suite->record->name);
 	bool passed = run_check(result, subject, error);
 
 	if (results) {
@@ -216,10 +222,11 @@ static bool run_case(const struct test_suite *suite, guint index,
 		.settings = options->settings,
 		.log_path = log_path,
 		.secrets = strings_vector(launch->secrets),
-		.metrics_folder = metrics_folder,
+
 		.scratch_parent = folder,
 	};
-	g_autoptr(RunResult) result = supervise(&request, error);
+	g_autoptr(RunResult) result = supervise_measured(
+		&request, &(struct metrics_request){ .folder = metrics_folder }, error);
 
 	return result && judge(suite, test, result, results, error);
 }

@@ -11,7 +11,7 @@ typedef struct test_suite TestSuite;
  * Reads the tests of `package` and solves their environments, installing nothing. The package
  * itself need not be among `sources`. A kind of test that we do not run is ERR_INVALID.
  */
-struct test_suite *test_suite_prepare(struct solver *solver, const struct local_package *package,
+struct test_suite *test_suite_prepare(struct solver *solver, const struct env_package *package,
 				      const struct package_sources *sources, GError **error);
 void test_suite_free(struct test_suite *suite);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TestSuite, test_suite_free)
@@ -20,11 +20,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TestSuite, test_suite_free)
  * Of the tests and of every package in their environments: equal digests need not run again.
  * `contents` maps a package's SHA-256 to a digest of what it installs, which then stands for it.
  */
-char *test_suite_digest(const struct test_suite *suite, const json_t *contents);
+char *test_suite_digest(const struct test_suite *suite, const struct text_map *contents);
 
 struct test_options {
-	const char *folder; /* absolute; each test works in a new folder below it */
-	bool keep_folders;  /* else they are removed, whatever the outcome */
+	const char *platform; /* of this machine */
+	const char *folder;   /* absolute; each test works in a new folder below it */
+	bool keep_folders;    /* else they are removed, whatever the outcome */
 	/* The first test's log. The second's has "-2" before its extension, and so on. */
 	const char *log_path;
 	const char *metrics_folder; /* may be NULL; later tests get "-2" and so on appended */

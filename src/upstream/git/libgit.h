@@ -3,6 +3,7 @@
 
 #include <git2.h>
 
+#include "base/fs.h"
 #include "upstream/git/repo.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_blob, git_blob_free)

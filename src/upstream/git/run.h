@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/fs.h"
 
 /*
  * Runs `git ARGS` in `folder` and returns what it printed. The user's credentials, proxies and URL

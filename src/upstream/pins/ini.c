@@ -2,8 +2,6 @@
 
 #include "base/str.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 struct line {
 	const struct text_file *file;
 	int number;
@@ -276,8 +274,7 @@ static GHashTable *edits_by_line(const GArray *edits)
 char *ini_rewrite(const struct text_file *file, const GArray *edits)
 {
 	g_autoptr(GHashTable) lines = edits_by_line(edits);
-	bool marked = g_str_has_prefix(file->raw, BYTE_ORDER_MARK);
-	GString *out = g_string_new(marked ? BYTE_ORDER_MARK : "");
+	GString *out = g_string_new_len(file->raw, text_start(file->raw) - file->raw);
 	g_autofree char *newline = g_strdup("\n");
 
 	const char *line = file->raw + out->len;

@@ -1,9 +1,9 @@
 #include "upstream/pins/pin_format.h"
 
 #include "base/str.h"
+#include "base/text_file.h"
 #include "upstream/git/repo.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define BLANKS " \t\r\n"
 
 void tree_pin_free(struct tree_pin *pin)
@@ -139,8 +139,7 @@ void pin_format_parse(const struct pin_text *file)
 {
 	struct pin_text plain = *file;
 
-	if (g_str_has_prefix(plain.text, BYTE_ORDER_MARK))
-		plain.text += strlen(BYTE_ORDER_MARK);
+	plain.text = text_start(file->text);
 	char first = plain.text[strspn(plain.text, BLANKS)];
 
 	if (strstr(plain.text, "[[package]]"))

@@ -53,17 +53,17 @@ bool pins_complete(struct versions_file *file, enum pins_purpose purpose, GError
 	return true;
 }
 
-static void set_variant_value(json_t *values, const struct pin *pin, const char *suffix,
+static void set_variant_value(struct text_map *values, const struct pin *pin, const char *suffix,
 			      const char *value)
 {
 	g_autofree char *key = g_strdelimit(g_strconcat(pin->name, suffix, NULL), "-", '_');
 
-	json_set_text(values, key, value);
+	text_map_set(values, key, value);
 }
 
-json_t *pins_variant_values(const struct versions_file *file)
+struct text_map *pins_variant_values(const struct versions_file *file)
 {
-	json_t *values = json_object();
+	struct text_map *values = text_map_new();
 
 	for (unsigned i = 0; file && i < file->pins->len; i++) {
 		const struct pin *pin = file->pins->pdata[i];

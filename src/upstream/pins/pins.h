@@ -20,7 +20,7 @@ enum pins_purpose {
 bool pins_complete(struct versions_file *file, enum pins_purpose purpose, GError **error);
 
 /* After pins_complete: {"NAME_url": text, "NAME_commit": text, "NAME_version": text, ...}. */
-json_t *pins_variant_values(const struct versions_file *file);
+struct text_map *pins_variant_values(const struct versions_file *file);
 
 /*
  * Sets a pin to any revision. `version` may be NULL, or replaces the one from the tags. The pins

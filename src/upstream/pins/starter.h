@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/fs.h"
 
 /*
  * Writes a VERSIONS that pins `url`, and a recipe, into `folder`. A NULL `url` creates a repository

@@ -1,4 +1,5 @@
 /* Sources that are a commit of a git repository, with its submodules. */
+#include "base/confined.h"
 #include "base/fs.h"
 #include "base/repo_url.h"
 #include "base/str.h"
@@ -23,7 +24,7 @@ static char *locate(const struct source_request *request, const char *written)
 		if (str_equal(url, written))
 			return pin_location(versions, versions->pins->pdata[i]);
 	}
-	return repo_url_locate(written, request->output->recipe_dir);
+	return repo_url_locate(written, request->recipe->dir);
 }
 
 static char *resolve_once(struct source_resolver *resolver, struct repo *repo, const char *rev,
@@ -40,21 +41,22 @@ static char *resolve_once(struct source_resolver *resolver, struct repo *repo, c
 static bool find_commit(const struct source_request *request, struct repo *repo,
 			struct source *source, GError **error)
 {
-	const char *rev = json_get_text(source->spec, "rev");
-	const char *expected = json_get_text(source->spec, "expected_commit");
+	const char *rev = source->spec->rev;
+	const char *expected = source->spec->expected_commit;
 	g_autoptr(GError) failure = NULL;
 
 	source->commit = resolve_once(request->resolver, repo, rev ? rev : "HEAD", &failure);
 	if (!source->commit) {
-		fail_source(&failure, request,
-			    rev && error_is(failure, ERR_NOT_FOUND) ? "rev" : "git");
+		fail_source(&failure, rev && error_is(failure, ERR_NOT_FOUND)
+					      ? request->spec->where.rev
+					      : request->spec->where.address);
 		return fail_with(error, &failure);
 	}
 	if (!expected || g_ascii_strcasecmp(expected, source->commit) == 0)
 		return true;
 	fail(error, ERR_INVALID, "%s of %s is at %s, but expected_commit is %s", rev ? rev : "HEAD",
 	     repo_name(repo), source->commit, expected);
-	return fail_source(error, request, "expected_commit");
+	return fail_source(error, request->spec->where.expected_commit);
 }
 
 /* A repository within the source: its root, or a submodule. */
@@ -105,12 +107,12 @@ static bool add_submodules(RepoPool *repos, const struct nested *parent, GPtrArr
 bool git_source_resolve(const struct source_request *request, struct source *source, GError **error)
 {
 	struct source_resolver *resolver = request->resolver;
-	const char *written = json_get_text(source->spec, "git");
-	bool with_submodules = !json_is_false(json_object_get(source->spec, "submodules"));
+	const char *written = source->spec->address;
+	bool with_submodules = source->spec->submodules;
 
 	if (str_empty(written)) {
 		fail(error, ERR_INVALID, "`git` needs the URL of a repository");
-		return fail_source(error, request, "git");
+		return fail_source(error, request->spec->where.address);
 	}
 	source->url = str_redact(written);
 	source->location = locate(request, written);
@@ -123,7 +125,7 @@ bool git_source_resolve(const struct source_request *request, struct source *sou
 
 	if (!info ||
 	    (with_submodules && !add_submodules(resolver->repos, &root, source->submodules, error)))
-		return fail_source(error, request, "git");
+		return fail_source(error, request->spec->where.address);
 	const struct pin *pin = pin_at_commit(resolver->versions, source->commit, source->location);
 
 	source->pin = pin;
@@ -132,7 +134,7 @@ bool git_source_resolve(const struct source_request *request, struct source *sou
 		pin ? g_strdup(pin->describe) : repo_describe(repo, source->commit, NULL, NULL);
 	source->committed_at = info->time;
 	source->digest = g_strdup_printf("git %s submodules=%d lfs=%d", source->commit,
-					 with_submodules, json_get_bool(source->spec, "lfs"));
+					 with_submodules, source->spec->lfs);
 	return true;
 }
 
@@ -162,7 +164,7 @@ static const char *enclosing_path(const GPtrArray *submodules, unsigned index)
 
 bool git_source_place(const struct source *source, const char *folder, GError **error)
 {
-	bool lfs = json_get_bool(source->spec, "lfs");
+	bool lfs = source->spec->lfs;
 
 	if (!check_out(source->location, source->commit, folder, lfs, error))
 		return false;
@@ -170,7 +172,7 @@ bool git_source_place(const struct source *source, const char *folder, GError **
 		const struct submodule *submodule = source->submodules->pdata[i];
 		const char *outer = enclosing_path(source->submodules, i);
 		g_autofree char *parent = path_join(folder, outer);
-		g_autofree char *path = place_path(folder, submodule->path, error);
+		g_autofree char *path = confined_resolve(folder, submodule->path, error);
 
 		if (!path || !check_out(submodule->url, submodule->commit, path, lfs, error) ||
 		    !checkout_register_submodule(

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "base/str.h"
+#include "base/text_file.h"
 
 struct rule {
 	GStrv parts; /* the pattern's components */
@@ -57,8 +58,7 @@ static void add_rule(GArray *rules, char *line)
 
 void gitignore_add(struct gitignore *ignore, const char *folder, const char *text)
 {
-	g_auto(GStrv) lines =
-		g_strsplit(text + (g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0), "\n", -1);
+	g_auto(GStrv) lines = g_strsplit(text_start(text), "\n", -1);
 	GArray *rules = g_array_new(false, false, sizeof(struct rule));
 
 	g_array_set_clear_func(rules, clear_rule);

@@ -15,15 +15,14 @@ struct source_resolver {
 	GHashTable *sources; /* by recipe and entry */
 };
 
-/* `spec` is the output's own entry, which output_locate knows. */
 struct source_request {
 	struct source_resolver *resolver;
-	const struct output *output;
-	const json_t *spec;
+	const struct source_owner *recipe;
+	const struct source_spec *spec;
 };
 
-/* Gives an error that is already set the place of one of the entry's keys. Returns false. */
-bool fail_source(GError **error, const struct source_request *request, const char *key);
+/* Gives an error that is already set its place in the recipe. Returns false. */
+bool fail_source(GError **error, struct location where);
 
 /* The pin at `commit`, by preference one with this URL; or NULL. */
 const struct pin *pin_at_commit(const struct versions_file *versions, const char *commit,

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "base/error.h"
+#include "base/fs.h"
 
 #define PATCH_MAX_BYTES (32 << 20)
 #define PATCH_MAX_LINES 2000000

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "base/cancel.h"
+#include "base/confined.h"
 #include "base/fs.h"
 #include "base/report.h"
 #include "base/str.h"
@@ -110,8 +111,8 @@ static bool load_draft(struct draft *draft, const char *path, GError **error)
 static struct draft *draft_of(struct attempt *attempt, const char *relative, bool is_link,
 			      GError **error)
 {
-	g_autofree char *path =
-		(is_link ? place_name : place_path)(attempt->folder, relative, error);
+	g_autofree char *path = (is_link ? confined_resolve_name
+					 : confined_resolve)(attempt->folder, relative, error);
 
 	if (!path)
 		return NULL;
@@ -260,7 +261,7 @@ static bool try_patch(struct attempt *attempt, struct hunk_options options, GErr
 static bool write_draft(const char *folder, const char *relative, const struct draft *draft,
 			GError **error)
 {
-	g_autofree char *path = place_name(folder, relative, error);
+	g_autofree char *path = confined_resolve_name(folder, relative, error);
 
 	if (!path || !fs_remove(path, error))
 		return false;

@@ -1,5 +1,6 @@
 /* Reading a patch. Text between diffs, such as a commit message, is passed over. */
 #include "base/str.h"
+#include "base/text_file.h"
 #include "upstream/source/patch.h"
 
 GArray *patch_split_lines(const char *text, size_t size)
@@ -338,7 +339,7 @@ struct patch *patch_parse(const char *name, const char *text, size_t size, GErro
 	patch->text = memcpy(g_malloc0(size + 1), text, size);
 	patch->size = size;
 	patch->files = g_ptr_array_new_with_free_func(free_file);
-	size_t mark = g_str_has_prefix(patch->text, "\xef\xbb\xbf") ? 3 : 0;
+	size_t mark = (size_t)(text_start(patch->text) - patch->text);
 	g_autoptr(GArray) lines = patch_split_lines(patch->text + mark, size - mark);
 
 	if (!lines)

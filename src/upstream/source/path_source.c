@@ -1,4 +1,5 @@
 /* Sources that are a folder or file of this machine. */
+#include "base/confined.h"
 #include "base/fs.h"
 #include "base/glob.h"
 #include "base/hash.h"
@@ -43,7 +44,7 @@ struct scan {
 	const char *root;
 	GArray *listing;
 	const GPtrArray *ignored;
-	const json_t *filter;
+	struct globs filter;
 	struct gitignore *gitignore; /* NULL if it is not used */
 };
 
@@ -105,11 +106,9 @@ static enum walk_action list_entry(const struct walk_entry *entry, void *data, G
 static bool list_files(const struct source_resolver *resolver, struct source *source,
 		       GError **error)
 {
-	bool use_gitignore = !json_is_false(json_object_get(source->spec, "use_gitignore"));
-	g_autoptr(Gitignore) gitignore = use_gitignore ? gitignore_new() : NULL;
+	g_autoptr(Gitignore) gitignore = source->spec->use_gitignore ? gitignore_new() : NULL;
 	struct scan scan = { source->location, g_array_new(false, false, sizeof(struct listed)),
-			     resolver->ignored, json_object_get(source->spec, "filter"),
-			     gitignore };
+			     resolver->ignored, source->spec->filter, gitignore };
 	struct listed lone;
 
 	source->listing = scan.listing;
@@ -176,12 +175,12 @@ static bool take_digest(struct source *source, GError **error)
 /* Where the project happens to be checked out must not reach a package. */
 static char *name_of(const struct source_request *request, const struct work_tree *tree)
 {
-	g_autofree char *recipe_dir = path_resolve(request->output->recipe_dir);
+	g_autofree char *recipe_dir = path_resolve(request->recipe->dir);
 
 	if (tree->remote && !repo_url_is_local(tree->remote))
 		return repo_url_base_name(tree->remote);
 	if (path_within(recipe_dir, tree->root))
-		return g_strdup(request->output->recipe_name);
+		return g_strdup(request->recipe->name);
 	return repo_url_base_name(tree->root);
 }
 
@@ -213,12 +212,12 @@ static bool record_work_tree(const struct source_request *request, struct source
 bool path_source_resolve(const struct source_request *request, struct source *source,
 			 GError **error)
 {
-	const char *written = json_get_text(source->spec, "path");
+	const char *written = source->spec->address;
 
 	source->url = g_strdup(str_empty(written) ? "." : written);
 	g_autofree char *path = g_path_is_absolute(source->url)
 					? g_strdup(source->url)
-					: path_join(request->output->recipe_dir, source->url);
+					: path_join(request->recipe->dir, source->url);
 	bool is_folder = fs_is_dir(path);
 
 	/* A link to a file keeps its own name, which says whether it is unpacked. */
@@ -226,7 +225,7 @@ bool path_source_resolve(const struct source_request *request, struct source *so
 	source->name = g_path_get_basename(source->location);
 	if (!list_files(request->resolver, source, error) ||
 	    (is_folder && !record_work_tree(request, source, error)) || !take_digest(source, error))
-		return fail_source(error, request, "path");
+		return fail_source(error, request->spec->where.address);
 	return true;
 }
 
@@ -240,7 +239,7 @@ static bool copy_listed(const struct source *source, const struct listed *listed
 	struct walk_entry entry = { from, listed->relative, listed->info };
 
 	if (!str_equal(parent, *made)) {
-		g_autofree char *checked = place_path(folder, parent, error);
+		g_autofree char *checked = confined_resolve(folder, parent, error);
 
 		if (!checked || !fs_make_dirs(checked, error))
 			return false;
@@ -256,8 +255,7 @@ bool path_source_place(const struct source *source, const char *folder, GError *
 	g_autofree char *made = NULL;
 
 	if (!fs_is_dir(source->location))
-		return place_file(source->location, json_get_text(source->spec, "file_name"),
-				  folder, error);
+		return place_file(source->location, source->spec->file_name, folder, error);
 	for (unsigned i = 0; i < source->listing->len; i++)
 		if (!copy_listed(source, listed_at(source, i), folder, &made, error))
 			return false;

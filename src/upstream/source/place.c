@@ -2,35 +2,9 @@
 
 #include "base/archive/extract.h"
 #include "base/atomic_file.h"
+#include "base/confined.h"
 #include "base/fs.h"
 #include "base/str.h"
-
-static char *fail_outside(GError **error, const char *relative)
-{
-	return or_null(fail(error, ERR_INVALID, "%s leads outside the source's folder", relative));
-}
-
-char *place_path(const char *root, const char *relative, GError **error)
-{
-	g_autofree char *real_root = path_resolve(root);
-	g_autofree char *joined = path_join(real_root, relative);
-	g_autofree char *path = path_resolve(joined);
-
-	if (!path_is_contained(relative) || !path_within(path, real_root))
-		return fail_outside(error, relative);
-	return g_steal_pointer(&path);
-}
-
-char *place_name(const char *root, const char *relative, GError **error)
-{
-	g_autofree char *parent = g_path_get_dirname(relative);
-	g_autofree char *name = g_path_get_basename(relative);
-	g_autofree char *folder = place_path(root, parent, NULL);
-
-	if (!folder || !path_is_contained(relative) || str_equal(name, "."))
-		return fail_outside(error, relative);
-	return path_join(folder, name);
-}
 
 static bool is_real_folder(const char *path)
 {
@@ -79,7 +53,8 @@ bool place_file(const char *file, const char *file_name, const char *folder, GEr
 
 	if (!file_name && extract_knows_name(own_name))
 		return unpack(file, folder, error);
-	g_autofree char *target = place_name(folder, file_name ? file_name : own_name, error);
+	g_autofree char *target =
+		confined_resolve_name(folder, file_name ? file_name : own_name, error);
 
 	return target && fs_make_parent(target, error) && fs_copy_file(file, target, error);
 }

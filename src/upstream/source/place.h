@@ -2,12 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-
-/* `root`/`relative`, or ERR_INVALID if that leaves `root` by `..`, a leading `/` or a link. */
-char *place_path(const char *root, const char *relative, GError **error);
-
-/* The same, but a link as the last component is not followed. */
-char *place_name(const char *root, const char *relative, GError **error);
+#include "base/fs.h"
 
 /*
  * Copies `file` into `folder` as `file_name`. If that is NULL the file keeps its name, or, if it

@@ -1,24 +1,25 @@
 #include "upstream/source/source.h"
 
+#include "base/confined.h"
 #include "base/fs.h"
 #include "base/hash.h"
 #include "base/repo_url.h"
 #include "base/report.h"
 #include "base/str.h"
+#include "conda/provenance.h"
 #include "upstream/git/tree.h"
 #include "upstream/source/kinds.h"
 #include "upstream/source/patch.h"
 #include "upstream/source/place.h"
 
 static const struct kind {
-	const char *key;
 	bool (*resolve)(const struct source_request *request, struct source *source,
 			GError **error);
 	bool (*place)(const struct source *source, const char *folder, GError **error);
 } kinds[] = {
-	[SOURCE_GIT] = { "git", git_source_resolve, git_source_place },
-	[SOURCE_URL] = { "url", url_source_resolve, url_source_place },
-	[SOURCE_PATH] = { "path", path_source_resolve, path_source_place },
+	[SOURCE_GIT] = { git_source_resolve, git_source_place },
+	[SOURCE_URL] = { url_source_resolve, url_source_place },
+	[SOURCE_PATH] = { path_source_resolve, path_source_place },
 };
 
 static void free_patch(gpointer data)
@@ -36,7 +37,7 @@ static void clear_source(gpointer data)
 {
 	struct source *source = data;
 
-	json_decref(source->spec);
+	source_spec_unref(source->spec);
 	g_free(source->name);
 	g_free(source->url);
 	g_free(source->location);
@@ -82,18 +83,11 @@ void source_resolver_free(struct source_resolver *resolver)
 	g_free(resolver);
 }
 
-static bool fail_at_value(GError **error, const struct output *output, const json_t *value)
+bool fail_source(GError **error, struct location where)
 {
 	if (error && error_is(*error, ERR_NOT_FOUND))
 		fail_as(error, ERR_INVALID);
-	return fail_locate(error, output_locate(output, value));
-}
-
-bool fail_source(GError **error, const struct source_request *request, const char *key)
-{
-	const json_t *value = json_object_get(request->spec, key);
-
-	return fail_at_value(error, request->output, value ? value : request->spec);
+	return fail_locate(error, where);
 }
 
 const struct pin *pin_at_commit(const struct versions_file *versions, const char *commit,
@@ -140,34 +134,34 @@ static bool load_patch(struct source *source, const char *file, const char *fold
 static bool load_patches(const struct source_request *request, struct source *source,
 			 GError **error)
 {
-	const json_t *files = json_object_get(request->spec, "patches");
+	const struct source_spec *spec = request->spec;
 
-	for (size_t i = 0; i < json_array_size(files); i++) {
-		const json_t *file = json_array_get(files, i);
-
-		if (json_is_string(file) && !load_patch(source, json_string_value(file),
-							request->output->recipe_dir, error))
-			return fail_at_value(error, request->output, file);
-	}
+	for (guint i = 0; i < spec->patches->len; i++)
+		if (!load_patch(source, spec->patches->pdata[i], request->recipe->dir, error))
+			return fail_source(error, spec->where.patches[i]);
 	return true;
 }
 
-/* Checks the keys that say where the source goes, and makes them part of its digest. */
-static bool add_destination(const struct source_request *request, struct source *source,
+static bool check_contained(const char *key, const char *path, struct location where,
 			    GError **error)
 {
+	return str_empty(path) || path_is_contained(path) ||
+	       fail_at(error, where, "%s must stay inside the work directory", key);
+}
+
+/* Checks the keys that say where the source goes, and makes them part of its digest. */
+static bool add_destination(struct source *source, GError **error)
+{
+	const struct source_spec *spec = source->spec;
 	g_autoptr(Hasher) hasher = hasher_new(HASH_SHA256);
 
+	if (!check_contained("target_directory", spec->target_directory,
+			     spec->where.target_directory, error) ||
+	    !check_contained("file_name", spec->file_name, spec->where.file_name, error))
+		return false;
 	hasher_add_field(hasher, source->digest);
-	for (const char *const *key = STRV("target_directory", "file_name"); *key; key++) {
-		const char *value = json_get_text(request->spec, *key);
-
-		if (!str_empty(value) && !path_is_contained(value)) {
-			fail(error, ERR_INVALID, "%s must stay inside the work directory", *key);
-			return fail_source(error, request, *key);
-		}
-		hasher_add_field(hasher, value ? value : "");
-	}
+	hasher_add_field(hasher, spec->target_directory ?: "");
+	hasher_add_field(hasher, spec->file_name ?: "");
 	str_replace(&source->digest, hasher_finish(hasher));
 	return true;
 }
@@ -176,15 +170,13 @@ static struct source *resolve(const struct source_request *request, GError **err
 {
 	struct source *source = g_atomic_rc_box_new0(struct source);
 
-	source->spec = json_deep_copy(request->spec);
+	source->spec = source_spec_ref(request->spec);
 	source->submodules = g_ptr_array_new_with_free_func((GDestroyNotify)submodule_free);
 	source->patches = g_ptr_array_new_with_free_func(free_patch);
-	while (source->kind < SOURCE_PATH &&
-	       !json_object_get(source->spec, kinds[source->kind].key))
-		source->kind++;
+
 	if (load_patches(request, source, error) &&
-	    kinds[source->kind].resolve(request, source, error) &&
-	    add_destination(request, source, error))
+	    kinds[source->spec->kind].resolve(request, source, error) &&
+	    add_destination(source, error))
 		return source;
 	release_source(source);
 	return NULL;
@@ -194,8 +186,7 @@ static struct source *resolve_once(const struct source_request *request, GError 
 {
 	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED =
 		g_mutex_locker_new(&request->resolver->mutex);
-	g_autofree char *entry = json_compact(request->spec);
-	g_autofree char *key = g_strconcat(entry, request->output->recipe_path, NULL);
+	g_autofree char *key = g_strconcat(request->spec->identity, request->recipe->path, NULL);
 	struct source *source = g_hash_table_lookup(request->resolver->sources, key);
 
 	if (!source && (source = resolve(request, error)))
@@ -203,14 +194,13 @@ static struct source *resolve_once(const struct source_request *request, GError 
 	return source ? g_atomic_rc_box_acquire(source) : NULL;
 }
 
-GPtrArray *sources_resolve(struct source_resolver *resolver, const struct output *output,
-			   GError **error)
+GPtrArray *sources_resolve(struct source_resolver *resolver, const GPtrArray *specs,
+			   const struct source_owner *recipe, GError **error)
 {
 	g_autoptr(GPtrArray) sources = g_ptr_array_new_with_free_func(release_source);
-	const json_t *specs = json_object_get(output->recipe, "source");
 
-	for (size_t i = 0; i < json_array_size(specs); i++) {
-		struct source_request request = { resolver, output, json_array_get(specs, i) };
+	for (guint i = 0; i < specs->len; i++) {
+		struct source_request request = { resolver, recipe, specs->pdata[i] };
 		struct source *source = resolve_once(&request, error);
 
 		if (!source)
@@ -222,11 +212,12 @@ GPtrArray *sources_resolve(struct source_resolver *resolver, const struct output
 
 static bool materialise(const struct source *source, const char *work_dir, GError **error)
 {
-	const char *target = json_get_text(source->spec, "target_directory");
-	g_autofree char *folder = place_path(work_dir, str_empty(target) ? "." : target, error);
+	const char *target = source->spec->target_directory;
+	g_autofree char *folder =
+		confined_resolve(work_dir, str_empty(target) ? "." : target, error);
 
 	if (!folder || !fs_make_dirs(folder, error) ||
-	    !kinds[source->kind].place(source, folder, error))
+	    !kinds[source->spec->kind].place(source, folder, error))
 		return false;
 	for (unsigned i = 0; i < source->patches->len; i++) {
 		const struct source_patch *patch = source->patches->pdata[i];
@@ -271,4 +262,61 @@ bool sources_check_changes(const GPtrArray *sources, bool *changed, GError **err
 		*changed = true;
 	}
 	return true;
+}
+
+/* The pin's repository is not opened for this, so it need never be fetched. */
+static void add_followed(GPtrArray *records, const struct versions_file *versions,
+			 const struct pin *pin)
+{
+	g_autofree char *url = pin_public_url(versions, pin);
+	struct provenance_source *record =
+		provenance_sources_add(records, pin->name, url, pin->commit);
+
+	record->describe = g_strdup(pin->describe);
+	record->via = g_strdup(pin->from);
+}
+
+static void add_built(GPtrArray *records, const struct source *source)
+{
+	struct provenance_source *record =
+		provenance_sources_add(records, source->name, source->url, source->commit);
+
+	record->committed_at = str_utc_time(source->committed_at);
+	record->describe = g_strdup(source->describe);
+	record->dirty = source->dirty;
+	for (guint i = 0; i < source->patches->len; i++) {
+		const struct source_patch *patch = source->patches->pdata[i];
+
+		provenance_source_add_patch(record, patch->file, patch->sha256);
+	}
+	for (guint i = 0; i < source->submodules->len; i++) {
+		const struct submodule *submodule = source->submodules->pdata[i];
+
+		provenance_source_add_submodule(record, submodule->path, submodule->url,
+						submodule->commit);
+	}
+}
+
+GPtrArray *sources_provenance(const struct versions_file *versions, const GPtrArray *sources)
+{
+	GPtrArray *records = provenance_sources_new();
+	g_autoptr(GHashTable) recorded = g_hash_table_new(NULL, NULL);
+
+	for (guint i = 0; i < sources->len; i++) {
+		const struct source *source = sources->pdata[i];
+
+		/* An output and its stage may share one. */
+		if (source->commit && g_hash_table_add(recorded, (gpointer)source))
+			add_built(records, source);
+		g_hash_table_add(recorded, (gpointer)source->pin);
+	}
+	for (unsigned i = 0; i < sources->len; i++) {
+		const struct pin *pin = ((struct source *)sources->pdata[i])->pin;
+		g_autoptr(GPtrArray) followers = pin ? pin_followers(versions, pin) : NULL;
+
+		for (unsigned j = 0; followers && j < followers->len; j++)
+			if (g_hash_table_add(recorded, followers->pdata[j]))
+				add_followed(records, versions, followers->pdata[j]);
+	}
+	return records;
 }

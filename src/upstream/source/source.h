@@ -4,16 +4,9 @@
 #include <stdint.h>
 
 #include "base/json.h"
+#include "conda/source_spec.h"
 #include "upstream/pins/versions_file.h"
 #include "upstream/source/patch.h"
-
-struct output;
-
-enum source_kind {
-	SOURCE_GIT,
-	SOURCE_URL,
-	SOURCE_PATH,
-};
 
 struct source_patch {
 	char *file; /* as written */
@@ -23,8 +16,7 @@ struct source_patch {
 };
 
 struct source {
-	enum source_kind kind;
-	json_t *spec;          /* its entry in the rendered recipe */
+	struct source_spec *spec;
 	char *name;            /* its pin's, else the base name of its repository, file or folder */
 	const struct pin *pin; /* the pin at this commit, or NULL */
 	char *url;             /* as written, without credentials; a path's remote origin if any */
@@ -58,12 +50,18 @@ struct source_resolver *source_resolver_new(const struct versions_file *versions
 void source_resolver_free(struct source_resolver *resolver);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SourceResolver, source_resolver_free)
 
-/*
- * The output's `struct source`s, in order. Fetches only what is needed to know their commits and
- * digests. A missing patch, path or commit is ERR_INVALID at its place in the recipe.
+/* The recipe that names a source. */
+struct source_owner {
+	const char *name;
+	const char *path, *dir; /* absolute */
+};
+
+/* A `struct source` for each struct source_spec, in order. Fetches only what is needed to know
+ * their commits and digests. A missing patch, path or commit is ERR_INVALID at its place in the
+ * recipe.
  */
-GPtrArray *sources_resolve(struct source_resolver *resolver, const struct output *output,
-			   GError **error);
+GPtrArray *sources_resolve(struct source_resolver *resolver, const GPtrArray *specs,
+			   const struct source_owner *recipe, GError **error);
 
 /* Fills `work_dir` and applies the patches. A checkout is confirmed to be at its commit. */
 bool sources_materialise(const GPtrArray *sources, const char *work_dir, GError **error);
@@ -74,8 +72,6 @@ bool sources_materialise(const GPtrArray *sources, const char *work_dir, GError 
  */
 bool sources_check_changes(const GPtrArray *sources, bool *changed, GError **error);
 
-/* The `finalized_sources` of rendered_recipe.yaml, without credentials. */
-json_t *sources_finalized(const GPtrArray *sources);
-
-/* The `sources` of provenance.json: those with a commit, then the pins that are `from` them. */
-json_t *sources_provenance(const struct versions_file *versions, const GPtrArray *sources);
+/* The list of struct provenance_source for a package: those with a commit, then the pins that are
+ * `from` them. */
+GPtrArray *sources_provenance(const struct versions_file *versions, const GPtrArray *sources);

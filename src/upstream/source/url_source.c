@@ -10,33 +10,28 @@
 #include "upstream/source/kinds.h"
 #include "upstream/source/place.h"
 
-static const struct checksum {
-	const char *key;
+struct checksum {
+	const char *name;
 	enum hash_kind kind;
-} checksums[] = { { "sha256", HASH_SHA256 }, { "sha1", HASH_SHA1 }, { "md5", HASH_MD5 } };
-
-static GPtrArray *mirrors_of(const json_t *spec)
-{
-	GPtrArray *urls = json_to_strings(json_object_get(spec, "url"));
-
-	if (json_get_text(spec, "url"))
-		strings_add(urls, json_get_text(spec, "url"));
-	return urls;
-}
+	const char *expected; /* may be NULL */
+};
 
 /* The recipe's strongest checksum in lower case, or NULL. */
-static char *promised_checksum(const json_t *spec)
+static char *promised_checksum(const struct source_spec *spec)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(checksums); i++)
-		if (json_get_text(spec, checksums[i].key))
-			return g_ascii_strdown(json_get_text(spec, checksums[i].key), -1);
-	return NULL;
+	const char *strongest = spec->sha256 ?: spec->sha1 ?: spec->md5;
+
+	return strongest ? g_ascii_strdown(strongest, -1) : NULL;
 }
 
-static bool verify(const json_t *spec, const char *file, GError **error)
+static bool verify(const struct source_spec *spec, const char *file, GError **error)
 {
+	const struct checksum checksums[] = { { "sha256", HASH_SHA256, spec->sha256 },
+					      { "sha1", HASH_SHA1, spec->sha1 },
+					      { "md5", HASH_MD5, spec->md5 } };
+
 	for (size_t i = 0; i < G_N_ELEMENTS(checksums); i++) {
-		const char *expected = json_get_text(spec, checksums[i].key);
+		const char *expected = checksums[i].expected;
 		g_autofree char *actual =
 			expected ? hash_file(checksums[i].kind, file, error) : NULL;
 
@@ -44,7 +39,7 @@ static bool verify(const json_t *spec, const char *file, GError **error)
 			return false;
 		if (expected && g_ascii_strcasecmp(expected, actual) != 0)
 			return fail(error, ERR_INVALID,
-				    "wrong %s checksum: expected %s, but got %s", checksums[i].key,
+				    "wrong %s checksum: expected %s, but got %s", checksums[i].name,
 				    expected, actual);
 	}
 	return true;
@@ -117,7 +112,7 @@ static char *entry_for(const char *url, const char *checksum)
 	return path_join(area, key);
 }
 
-static char *cached_file(const json_t *spec, const char *url)
+static char *cached_file(const struct source_spec *spec, const char *url)
 {
 	g_autofree char *checksum = promised_checksum(spec);
 	g_autofree char *entry = checksum ? entry_for(url, checksum) : NULL;
@@ -127,7 +122,7 @@ static char *cached_file(const json_t *spec, const char *url)
 	return file && verify(spec, file, NULL) ? g_steal_pointer(&file) : NULL;
 }
 
-static char *keep(const json_t *spec, const char *url, const char *file, GError **error)
+static char *keep(const struct source_spec *spec, const char *url, const char *file, GError **error)
 {
 	g_autofree char *promised = promised_checksum(spec);
 	g_autofree char *checksum =
@@ -144,7 +139,7 @@ static char *keep(const json_t *spec, const char *url, const char *file, GError 
 		       : NULL;
 }
 
-static char *download_to_cache(const json_t *spec, const char *url, GError **error)
+static char *download_to_cache(const struct source_spec *spec, const char *url, GError **error)
 {
 	g_autofree char *area = settings_cache_dir("downloads");
 	g_autofree char *entry = entry_for(url, "");
@@ -160,14 +155,17 @@ static char *download_to_cache(const json_t *spec, const char *url, GError **err
 	return file && verify(spec, file, error) ? keep(spec, url, file, error) : NULL;
 }
 
-static char *fetch_mirror(const json_t *spec, const char *url, GError **error)
+static char *fetch_mirror(const struct source_spec *spec, const char *url, GError **error)
 {
 	if (http_is_url(url))
 		return download_to_cache(spec, url, error);
 	if (!g_str_has_prefix(url, "file://"))
 		return or_null(
 			fail(error, ERR_INVALID, "only http, https and file URLs are supported"));
-	g_autofree char *file = repo_url_local_path(url);
+	g_autofree char *file = g_filename_from_uri(url, NULL, error);
+
+	if (!file)
+		return or_null(fail_as(error, ERR_INVALID));
 
 	if (!fs_is_file(file))
 		return or_null(fail(error, ERR_NOT_FOUND, "there is no such file"));
@@ -175,9 +173,9 @@ static char *fetch_mirror(const json_t *spec, const char *url, GError **error)
 }
 
 /* The path of the verified file. The error tells what went wrong with each mirror. */
-static char *fetch(const json_t *spec, GError **error)
+static char *fetch(const struct source_spec *spec, GError **error)
 {
-	g_autoptr(GPtrArray) urls = mirrors_of(spec);
+	const GPtrArray *urls = spec->mirrors;
 	g_autoptr(GPtrArray) reasons = strings_new();
 	enum error_code code = ERR_INVALID;
 	char *file = NULL;
@@ -203,14 +201,14 @@ static char *fetch(const json_t *spec, GError **error)
 
 bool url_source_resolve(const struct source_request *request, struct source *source, GError **error)
 {
-	g_autoptr(GPtrArray) urls = mirrors_of(source->spec);
+
 	g_autofree char *checksum = promised_checksum(source->spec);
 
-	if (!urls->len) {
+	if (!source->spec->address) {
 		fail(error, ERR_INVALID, "`url` needs at least one URL");
-		return fail_source(error, request, "url");
+		return fail_source(error, request->spec->where.address);
 	}
-	source->url = str_redact(urls->pdata[0]);
+	source->url = str_redact(source->spec->address);
 	source->name = name_in_url(source->url);
 	/* With no checksum, only today's content says whether the source has changed. */
 	if (!checksum) {
@@ -219,7 +217,7 @@ bool url_source_resolve(const struct source_request *request, struct source *sou
 			source->location ? hash_file(HASH_SHA256, source->location, error) : NULL;
 	}
 	if (!checksum)
-		return fail_source(error, request, "url");
+		return fail_source(error, request->spec->where.address);
 	source->digest = g_strdup_printf("url %s %s", checksum, source->name);
 	return true;
 }
@@ -229,5 +227,5 @@ bool url_source_place(const struct source *source, const char *folder, GError **
 	g_autofree char *file =
 		source->location ? g_strdup(source->location) : fetch(source->spec, error);
 
-	return file && place_file(file, json_get_text(source->spec, "file_name"), folder, error);
+	return file && place_file(file, source->spec->file_name, folder, error);
 }

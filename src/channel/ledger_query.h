@@ -1,0 +1,56 @@
+/* The questions that a ledger answers. */
+#pragma once
+
+#include "channel/ledger.h"
+
+/* The sets of one project on one label and platform. */
+struct series {
+	const char *name, *label, *platform;
+};
+
+bool ledger_entry_in_series(const struct ledger *ledger, const struct ledger_entry *entry,
+			    const struct series *series);
+
+/* The newest complete set that is published, or NULL. */
+const struct ledger_entry *ledger_newest_complete(const struct ledger *ledger,
+						  const struct series *series);
+
+/* A complete or withdrawn set built from these inputs, which makes tonight old news; or NULL. */
+const struct ledger_entry *ledger_find_built(const struct ledger *ledger,
+					     const struct series *series, const char *input_digest);
+
+/*
+ * A set from these inputs whose publishing was interrupted, or NULL. To finish it, build with its
+ * packages' build numbers and publish again. If that gives another id, the build is not
+ * reproducible and needs a new number.
+ */
+const struct ledger_entry *ledger_find_interrupted(const struct ledger *ledger,
+						   const struct series *series,
+						   const char *input_digest);
+
+/* The package that took "SUBDIR/FILE", on any label and in any state, or NULL. Ties take none. */
+const struct set_package *ledger_find_taken(const struct ledger *ledger, const char *path);
+
+/* The highest build number that this name and version ever had, or -1. */
+int64_t ledger_highest_build_number(const struct ledger *ledger, const char *name,
+				    const char *version);
+
+/* True if a set in one of `states` on the label (NULL for any) holds the package or is tied by it.
+ */
+bool ledger_needs(const struct ledger *ledger, const char *label, unsigned states,
+		  const struct set_package *package);
+
+/* True if the set is in one of `states` on any label, `except` (may be NULL) aside. */
+bool ledger_holds_set(const struct ledger *ledger, const char *id, unsigned states,
+		      const struct ledger_entry *except);
+
+/* What a user's SET stands for. */
+struct set_choice {
+	const char *word;   /* an id or its first digits, a version, or "latest" */
+	const char *label;  /* NULL looks on every label */
+	const char *series; /* may be NULL */
+};
+
+/* The one entry that is meant, among those in `states`. None or several is ERR_NO_ANSWER. */
+struct ledger_entry *ledger_choose(const struct ledger *ledger, const struct set_choice *choice,
+				   unsigned states, GError **error);

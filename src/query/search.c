@@ -1,0 +1,155 @@
+/* What all searches share, and what a query says when it has no answer: why, where it looked, and
+ * what comes nearest. */
+#include "query/search.h"
+#include "base/str.h"
+#include "conda/version.h"
+
+#define NEIGHBOURS 3
+#define MAX_REASONS 20
+
+void query_note_place(struct query *query, const char *format, ...)
+{
+	g_autofree char *place = STR_FORMAT_ARGS(format);
+	g_autofree char *public = str_redact(place);
+
+	strings_add_unique(query->looked, public);
+}
+
+void query_note_version(struct query *query, const char *name, const char *version)
+{
+	GPtrArray *versions = g_hash_table_lookup(query->seen, name);
+
+	if (!versions) {
+		versions = strings_new();
+		g_hash_table_insert(query->seen, g_strdup(name), versions);
+	}
+	if (version)
+		strings_add(versions, version);
+}
+
+bool note_reason(GPtrArray *reasons, GError **cause, GError **error)
+{
+	if (error_is(*cause, ERR_CANCELLED))
+		return fail_with(error, cause);
+	strings_add_unique(reasons, (*cause)->message);
+	return true;
+}
+
+static int compare_versions(gconstpointer a, gconstpointer b)
+{
+	return version_compare(*(char *const *)a, *(char *const *)b);
+}
+
+static char *nearest_versions(GPtrArray *versions, const char *wanted)
+{
+	g_autoptr(GPtrArray) near = strings_new();
+	guint below = 0;
+
+	g_ptr_array_sort(versions, compare_versions);
+	for (guint i = 0; i < versions->len && near->len < below + NEIGHBOURS; i++) {
+		strings_add_unique(near, versions->pdata[i]);
+		if (wanted && version_compare(versions->pdata[i], wanted) >= 0)
+			continue;
+		if (near->len > NEIGHBOURS)
+			g_ptr_array_remove_index(near, 0);
+		below = near->len;
+	}
+	return strings_join(near, ", ");
+}
+
+static void add_suggestion(const struct query *query, const struct what *what, GString *text)
+{
+	for (guint i = 0; i < what->readings->len; i++) {
+		const struct reading *reading = what->readings->pdata[i];
+		GPtrArray *versions = g_hash_table_lookup(query->seen, reading->name);
+		g_autofree char *near =
+			versions ? nearest_versions(versions, reading->version) : NULL;
+
+		if (!str_empty(near))
+			g_string_append_printf(text, "\nthe nearest versions of %s: %s",
+					       reading->name, near);
+		if (versions)
+			return;
+	}
+	g_autofree void *keys = g_hash_table_get_keys_as_array(query->seen, NULL);
+	g_autoptr(GPtrArray) names = strings_new();
+
+	strings_add_all(names, keys);
+	strings_sort(names);
+	const char *near = str_nearest(((struct reading *)what->readings->pdata[0])->name,
+				       strings_vector(names));
+
+	if (near)
+		g_string_append_printf(text, "\ndid you mean '%s'?", near);
+}
+
+static void add_reasons(const struct query *query, const struct search_hit *hit, GString *text)
+{
+	g_autofree char *title = hit_title(hit);
+	g_autoptr(GPtrArray) reasons = hit_reasons(hit);
+
+	for (guint i = 0; i < reasons->len; i++)
+		g_string_append_printf(text, "\n%s: %s", title, (char *)reasons->pdata[i]);
+	if (!reasons->len && query->options.evidence)
+		g_string_append_printf(text, "\n%s: nothing is %s", title, query->options.evidence);
+}
+
+bool query_fail_unanswered(const struct query *query, const struct what *what,
+			   const GPtrArray *hits, GError **error)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	if (!what)
+		g_string_printf(text, "no package in %s has a known commit", query->options.prefix);
+	else if (hits->len)
+		g_string_printf(text, "no commit is known for %s", what->text);
+	else
+		g_string_printf(text, "found no package '%s'", what->text);
+	for (guint i = 0; what && i < MIN(hits->len, MAX_REASONS); i++)
+		add_reasons(query, hits->pdata[i], text);
+	if (what && !hits->len)
+		add_suggestion(query, what, text);
+	if (query->looked->len)
+		g_string_append(text, "\nlooked in:");
+	for (guint i = 0; i < query->looked->len; i++)
+		g_string_append_printf(text, "\n  %s", (char *)query->looked->pdata[i]);
+	fail(error, ERR_NO_ANSWER, "%s", text->str);
+	if (what && !hits->len && g_ascii_isdigit(*what->text))
+		fail_hint(error, "a version needs its package's name before it: NAME-%s",
+			  what->text);
+	else if (!hits->len)
+		fail_hint(error,
+			  "-c CHANNEL, -p PREFIX and --history REPOSITORY say where else to look");
+	return false;
+}
+
+void search_add_version(struct query *query, const struct what *what, const char *name,
+			const char *version, GPtrArray *hits)
+{
+	const struct reading *reading = what_matches(what, name, version, NULL);
+
+	query_note_version(query, name, version);
+	for (guint i = 0; reading && i < hits->len; i++) {
+		const struct search_hit *known = hits->pdata[i];
+
+		if (str_equal(known->name, name) && version_compare(known->version, version) == 0)
+			return;
+	}
+	if (reading)
+		g_ptr_array_add(hits, hit_new(name, version, reading->build));
+}
+
+const struct history *query_history(const struct query *query, const char *package)
+{
+	for (guint i = 0; i < query->files->len; i++) {
+		const struct versions_file *file = query->files->pdata[i];
+
+		for (guint j = 0; j < file->histories->len; j++) {
+			const struct history *history = file->histories->pdata[j];
+
+			if (strings_contain(history->packages, package))
+				return history;
+		}
+	}
+	return NULL;
+}

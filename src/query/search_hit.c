@@ -1,0 +1,220 @@
+#include "query/search_hit.h"
+
+#include "base/fs.h"
+#include "base/http/remote_file.h"
+#include "base/http/url.h"
+#include "base/str.h"
+#include "conda/version.h"
+
+struct search_hit *hit_new(const char *name, const char *version, const char *build)
+{
+	struct search_hit *hit = g_new0(struct search_hit, 1);
+
+	hit->name = g_strdup(name);
+	hit->version = g_strdup(version);
+	hit->build = g_strdup(build);
+	hit->answers = answers_new();
+	hit->unrecorded = strings_new();
+	hit->uninferred = strings_new();
+	return hit;
+}
+
+struct search_hit *hit_from_record(const struct package_record *record)
+{
+	if (!package_record_is_named(record))
+		return NULL;
+	struct search_hit *hit = hit_new(record->name, record->version, record->build);
+
+	hit->record = package_record_ref(record);
+	return hit;
+}
+
+void hit_free(struct search_hit *hit)
+{
+	g_free(hit->name);
+	g_free(hit->version);
+	g_free(hit->build);
+	package_record_unref(hit->record);
+	g_free(hit->location);
+	g_free(hit->label);
+	g_free(hit->path);
+	g_ptr_array_unref(hit->answers);
+	g_ptr_array_unref(hit->unrecorded);
+	g_ptr_array_unref(hit->uninferred);
+	g_free(hit);
+}
+
+GPtrArray *hits_new(void)
+{
+	return g_ptr_array_new_with_free_func((GDestroyNotify)hit_free);
+}
+
+static int compare_hits(gconstpointer left, gconstpointer right)
+{
+	const struct search_hit *a = *(struct search_hit *const *)left;
+	const struct search_hit *b = *(struct search_hit *const *)right;
+	int order = strcmp(a->name, b->name);
+
+	if (!order)
+		order = version_compare(a->version, b->version);
+	if (!order)
+		order = (hit_build_number(a) > hit_build_number(b)) -
+			(hit_build_number(a) < hit_build_number(b));
+	return order ? order : g_strcmp0(a->build, b->build);
+}
+
+void hits_sort(GPtrArray *hits)
+{
+	g_ptr_array_sort(hits, compare_hits);
+}
+
+char *hit_title(const struct search_hit *hit)
+{
+	return g_strjoin(" ", hit->name, hit->version, hit->build, NULL);
+}
+
+GPtrArray *hit_reasons(const struct search_hit *hit)
+{
+	GPtrArray *reasons = strings_new();
+
+	strings_add_all(reasons, strings_vector(hit->unrecorded));
+	strings_add_all(reasons, strings_vector(hit->uninferred));
+	return reasons;
+}
+
+char *hit_spec(const struct search_hit *hit)
+{
+	return g_strjoin("=", hit->name, hit->version, hit->build, NULL);
+}
+
+int64_t hit_build_number(const struct search_hit *hit)
+{
+	return hit->record ? hit->record->build_number : 0;
+}
+
+bool hit_is_published(const struct search_hit *hit)
+{
+	return hit->channel && (!hit->entry || hit->entry->state == ENTRY_PUBLISHED);
+}
+
+char *hit_channel_url(const struct search_hit *hit)
+{
+	const char *url = hit_url(hit);
+
+	if (hit_is_published(hit))
+		return channel_url(hit->channel, hit->label, NULL);
+	if (!hit->installed || !url || !strstr(url, "://"))
+		return NULL;
+	g_autofree char *subdir = g_path_get_dirname(url);
+
+	return g_path_get_dirname(subdir);
+}
+
+struct answer *hit_add_answer(struct search_hit *hit, enum evidence evidence, const char *upstream,
+			      const char *url, const char *commit, const char *source)
+{
+	struct answer *answer = g_new(struct answer, 1);
+
+	*answer = (struct answer){
+		.package = g_strdup(hit->name),
+		.version = g_strdup(hit->version),
+		.build = g_strdup(hit->build),
+		.upstream = g_strdup(upstream),
+		.url = str_empty(url) ? NULL : str_redact(url),
+		.commit = g_ascii_strdown(commit, -1),
+		.evidence = evidence,
+		.source = str_redact(source),
+		.patches = strings_new(),
+		.patch_digests = text_map_new(),
+		.overruled = answers_new(),
+	};
+	g_ptr_array_add(hit->answers, answer);
+	return answer;
+}
+
+static struct package_info *read_source(struct byte_source *source, const char *const *wanted,
+					uint64_t *size, GError **error)
+{
+	if (source && size)
+		*size = source->size;
+	return source ? package_info_read_source(source, wanted, error) : NULL;
+}
+
+/* Only the back end has the channel's login. An index may also place its files elsewhere. */
+static bool is_in_remote_channel(const struct search_hit *hit)
+{
+	if (!hit->channel || !http_is_url(hit->location))
+		return false;
+	g_autofree char *root = channel_url(hit->channel, hit->label, NULL);
+	g_autofree char *usual = root ? url_join(root, hit->path) : NULL;
+
+	return str_equal(hit->location, usual);
+}
+
+static struct package_info *read_location(const char *location, const char *const *wanted,
+					  uint64_t *size, GError **error)
+{
+	if (fs_is_dir(location))
+		return package_info_read(location, wanted, error);
+	g_autoptr(ByteSource) source = http_is_url(location)
+					       ? remote_file_open(location, error)
+					       : byte_source_from_file(location, error);
+
+	return read_source(source, wanted, size, error);
+}
+
+struct package_info *hit_read_info(const struct search_hit *hit, const char *const *wanted,
+				   uint64_t *size, GError **error)
+{
+	if (size)
+		*size = hit_size(hit);
+	if (hit->location && !is_in_remote_channel(hit))
+		return read_location(hit->location, wanted, size, error);
+	struct backend *backend = hit->channel ? hit->channel->backend : NULL;
+
+	if (!backend) {
+		g_autofree char *title = hit_title(hit);
+
+		return or_null(
+			fail(error, ERR_NOT_FOUND, "the package of %s is not at hand", title));
+	}
+	g_autofree char *key = channel_key(hit->channel, hit->label, hit->path);
+	g_autoptr(ByteSource) source = backend->ops->open_file(backend, key, error);
+
+	return read_source(source, wanted, size, error);
+}
+
+GPtrArray *hits_listed_answers(const GPtrArray *hits)
+{
+	GPtrArray *answers = g_ptr_array_new();
+
+	for (guint i = 0; i < hits->len; i++) {
+		const struct search_hit *hit = hits->pdata[i];
+
+		for (guint j = 0; j < hit->answers->len; j++)
+			if (!((struct answer *)hit->answers->pdata[j])->secondary)
+				g_ptr_array_add(answers, hit->answers->pdata[j]);
+	}
+	return answers;
+}
+
+bool hits_are_alike(const struct search_hit *a, const struct search_hit *b)
+{
+	bool same = str_equal(a->name, b->name) && version_compare(a->version, b->version) == 0 &&
+		    a->answers->len == b->answers->len;
+
+	for (guint i = 0; same && i < a->answers->len; i++)
+		same = commits_agree(((struct answer *)a->answers->pdata[i])->commit,
+				     ((struct answer *)b->answers->pdata[i])->commit);
+	return same;
+}
+
+uint64_t hit_size(const struct search_hit *hit)
+{
+	return hit->record ? hit->record->size : 0;
+}
+
+const char *hit_url(const struct search_hit *hit)
+{
+	return hit->record ? hit->record->url : NULL;
+}

@@ -1,0 +1,70 @@
+#include "recipe/output/requirement.h"
+
+#include "base/str.h"
+#include "conda/match_spec.h"
+#include "conda/version.h"
+#include "recipe/expr/value.h"
+#include "recipe/output/variant.h"
+#include "recipe/v1/variant_config.h"
+
+/* A bound is a version, or an expression such as x.x that `derive` applies to the version. */
+static void add_bound(GPtrArray *clauses, const char *relation, const char *bound,
+		      const char *version, char *(*derive)(const char *, unsigned))
+{
+	if (str_empty(bound))
+		return;
+	bool is_expression = *bound == 'x' && !bound[strspn(bound, "x.")];
+	g_autofree char *derived = is_expression ? derive(version, (strlen(bound) + 1) / 2) : NULL;
+
+	strings_addf(clauses, "%s%s", relation, derived ? derived : bound);
+}
+
+bool requirement_is_exact_sibling(const struct requirement *item)
+{
+	return item->kind == REQUIREMENT_PIN_SUBPACKAGE && item->exact;
+}
+
+char *requirement_apply_pin(const struct requirement *pin, const char *version, const char *build)
+{
+	g_autofree char *normal = version_normalise(version ?: "");
+	g_autoptr(GPtrArray) clauses = strings_new();
+
+	if (pin->exact)
+		return g_strdup_printf("%s ==%s %s", pin->name, normal, build ?: "");
+	add_bound(clauses, ">=", pin->lower_bound, normal, version_truncate);
+	add_bound(clauses, "<", pin->upper_bound, normal, version_upper_bound);
+	if (!clauses->len && !pin->build)
+		return g_strdup(pin->name);
+	g_autofree char *range = clauses->len ? strings_join(clauses, ",") : g_strdup("*");
+
+	return g_strjoin(" ", pin->name, range, pin->build, NULL);
+}
+
+char *requirement_with_variant(const char *name, const char *value)
+{
+	bool bare = *value && !value[strspn(value, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".")];
+
+	return g_strconcat(name, bare ? " =" : " ", value, NULL);
+}
+
+static char *spec_with_variant(const char *text, const struct output *output)
+{
+	g_autofree char *value = variant_value(output, text);
+	g_autofree char *held = value ? requirement_with_variant(text, value) : NULL;
+	g_autoptr(MatchSpec) spec = held ? match_spec_parse(held, NULL) : NULL;
+
+	return spec ? match_spec_format(spec) : g_strdup(text);
+}
+
+char *requirement_spec(const struct output *output, const struct requirement *item,
+		       bool use_variant)
+{
+	if (item->kind == REQUIREMENT_SPEC)
+		return use_variant ? spec_with_variant(item->text, output) : g_strdup(item->text);
+	if (item->kind == REQUIREMENT_PIN_COMPATIBLE)
+		return NULL;
+	const struct subpackage *sibling = output_subpackage(output, item->name);
+
+	return sibling ? requirement_apply_pin(item, sibling->version, sibling->build_string)
+		       : g_strdup(item->name);
+}

@@ -1,0 +1,350 @@
+#include "recipe/v1/lower.h"
+#include "base/str.h"
+#include "conda/match_spec.h"
+#include "recipe/v1/scope.h"
+
+static const char *const requirement_paths[REQUIREMENT_LISTS] = {
+	[REQUIRES_BUILD] = "build",
+	[REQUIRES_HOST] = "host",
+	[REQUIRES_RUN] = "run",
+	[REQUIRES_CONSTRAINTS] = "run_constraints",
+	[EXPORTS_NOARCH] = "run_exports.noarch",
+	[EXPORTS_STRONG] = "run_exports.strong",
+	[EXPORTS_STRONG_CONSTRAINTS] = "run_exports.strong_constraints",
+	[EXPORTS_WEAK] = "run_exports.weak",
+	[EXPORTS_WEAK_CONSTRAINTS] = "run_exports.weak_constraints",
+};
+
+static const char *const contents_keys[CONTENTS_SECTIONS] = {
+	[CONTENTS_FILES] = "files",
+	[CONTENTS_BIN] = "bin",
+	[CONTENTS_INCLUDE] = "include",
+	[CONTENTS_LIB] = "lib",
+	[CONTENTS_SITE_PACKAGES] = "site_packages",
+};
+
+static const struct {
+	const char *key;
+	enum test_kind kind;
+} test_kinds[] = {
+	{ "downstream", TEST_UNSUPPORTED },
+	{ "perl", TEST_UNSUPPORTED },
+	{ "r", TEST_UNSUPPORTED },
+	{ "ruby", TEST_UNSUPPORTED },
+	{ "package_contents", TEST_CONTENTS },
+	{ "script", TEST_SCRIPT },
+	{ "python", TEST_PYTHON },
+};
+
+json_t *rendered_get(const json_t *rendered, const char *path)
+{
+	size_t length = strcspn(path, ".");
+	json_t *member = json_object_getn(rendered, path, length);
+
+	return path[length] ? rendered_get(member, path + length + 1) : member;
+}
+
+char *expand_late(const struct output *output, struct written_text text, const json_t *late,
+		  GError **error)
+{
+	size_t budget = EXPR_BUDGET_BYTES;
+	struct scope scope = { .target_platform = output->host_platform,
+			       .build_platform = output->build_platform,
+			       .budget = &budget,
+			       .late = late,
+			       .context = json_object_get(output->rendered, "context"),
+			       .is_script = true,
+			       .assume_late = !late,
+			       .used = output->used };
+
+	return scope_expand(&scope,
+			    &(struct yaml_node){ .where = text.where, .text = (char *)text.text },
+			    error);
+}
+
+static char *expand_script(const struct output *output, struct written_text script,
+			   const struct text_map *late, GError **error)
+{
+	g_autoptr(json_t) values = late ? json_object() : NULL;
+
+	/* Paths need not be UTF-8. */
+	for (guint i = 0; late && i < late->pairs->len; i++) {
+		const struct text_pair *variable = late->pairs->pdata[i];
+
+		json_object_set_new(values, variable->key, json_string_nocheck(variable->value));
+	}
+	return expand_late(output, script, values, error);
+}
+
+static void release_json(gpointer value)
+{
+	json_decref(value);
+}
+
+static const GPtrArray *own_list(struct recipe *recipe, const GPtrArray *list)
+{
+	return recipe_own(recipe, (GPtrArray *)list, (GDestroyNotify)g_ptr_array_unref);
+}
+
+/* NULL unless `value` is an array. */
+static const GPtrArray *lower_strings(struct recipe *recipe, const json_t *value)
+{
+	return json_is_array(value) ? own_list(recipe, json_to_strings(value)) : NULL;
+}
+
+static struct globs lower_globs(struct recipe *recipe, const json_t *map, const char *path)
+{
+	struct globs globs = json_to_globs(rendered_get(map, path));
+
+	return (struct globs){ own_list(recipe, globs.include), own_list(recipe, globs.exclude) };
+}
+
+static struct requirement lower_requirement(struct recipe *recipe, const json_t *item)
+{
+	const json_t *sibling = json_object_get(item, "pin_subpackage");
+	const json_t *pin = sibling ?: json_object_get(item, "pin_compatible");
+	const char *text = (pin ? json_get_text(pin, "name") : json_string_value(item)) ?: "";
+	char *name = pin ? g_ascii_strdown(text, -1) : match_spec_name(text);
+	enum requirement_kind pin_kind =
+		sibling ? REQUIREMENT_PIN_SUBPACKAGE : REQUIREMENT_PIN_COMPATIBLE;
+
+	return (struct requirement){
+		.kind = pin ? pin_kind : REQUIREMENT_SPEC,
+		.name = recipe_own(recipe, name, g_free) ?: "",
+		.text = text,
+		.where = json_places_find(recipe->places, item),
+		.lower_bound = json_get_text(pin, "lower_bound"),
+		.upper_bound = json_get_text(pin, "upper_bound"),
+		.build = json_get_text(pin, "build"),
+		.exact = json_get_bool(pin, "exact"),
+	};
+}
+
+static const GPtrArray *lower_requirements(struct recipe *recipe, const json_t *items)
+{
+	GPtrArray *list = recipe_new_list(recipe);
+
+	for (size_t i = 0; i < json_array_size(items); i++) {
+		struct requirement item = lower_requirement(recipe, json_array_get(items, i));
+
+		g_ptr_array_add(list, g_memdup2(&item, sizeof(item)));
+	}
+	return list;
+}
+
+static void add_lines(const struct recipe *recipe, GPtrArray *lines, const json_t *content)
+{
+	struct written_text line = { json_string_value(content),
+				     json_places_find(recipe->places, content) };
+
+	if (line.text)
+		g_ptr_array_add(lines, g_memdup2(&line, sizeof(line)));
+	for (size_t i = 0; i < json_array_size(content); i++)
+		add_lines(recipe, lines, json_array_get(content, i));
+}
+
+static struct script_spec lower_script(struct recipe *recipe, const json_t *value)
+{
+	const struct script *written =
+		recipe_own(recipe, script_parse(value), (GDestroyNotify)script_free);
+	const json_t *content = json_is_object(value) ? json_object_get(value, "content") : value;
+	const json_t *file = json_object_get(value, "file");
+	GPtrArray *lines = recipe_new_list(recipe);
+
+	add_lines(recipe, lines, content);
+	return (struct script_spec){
+		.written = written,
+		.file = json_string_value(file),
+		.may_name_file =
+			json_is_string(value) && written->text && !strchr(written->text, '\n'),
+		.is_absent = !content && !file,
+		.lines = lines,
+		.where = json_places_find(recipe->places, value),
+		.file_where = json_places_find(recipe->places, file),
+		.interpreter_where = json_places_find(
+			recipe->places, json_object_get(value, "interpreter") ?: value),
+	};
+}
+
+static const GPtrArray *lower_edits(struct recipe *recipe, const json_t *items)
+{
+	GPtrArray *edits = recipe_new_list(recipe);
+
+	for (size_t i = 0; i < json_array_size(items); i++) {
+		const json_t *item = json_array_get(items, i);
+		struct file_edit edit = { lower_globs(recipe, item, "files"),
+					  json_get_text(item, "regex") ?: "",
+					  json_get_text(item, "replacement") ?: "" };
+
+		g_ptr_array_add(edits, g_memdup2(&edit, sizeof(edit)));
+	}
+	return edits;
+}
+
+static enum link_policy lower_policy(const char *behavior)
+{
+	if (str_equal(behavior, "ignore"))
+		return LINK_POLICY_IGNORE;
+	return str_equal(behavior, "error") ? LINK_POLICY_ERROR : LINK_POLICY_DEFAULT;
+}
+
+static struct link_packing lower_linking(struct recipe *recipe, const json_t *linking)
+{
+	return (struct link_packing){
+		.rpaths = lower_strings(recipe, json_object_get(linking, "rpaths")),
+		.relocates_nothing = json_is_false(json_object_get(linking, "binary_relocation")),
+		.relocated = lower_globs(recipe, linking, "binary_relocation"),
+		.may_be_missing = lower_globs(recipe, linking, "missing_dso_allowlist"),
+		.kept_rpaths = lower_globs(recipe, linking, "rpath_allowlist"),
+		.overlinking = lower_policy(json_get_text(linking, "overlinking_behavior")),
+		.overdepending = lower_policy(json_get_text(linking, "overdepending_behavior")),
+	};
+}
+
+static enum noarch_kind lower_noarch(const char *noarch)
+{
+	if (!noarch)
+		return NOARCH_NONE;
+	return str_equal(noarch, "python") ? NOARCH_PYTHON : NOARCH_GENERIC;
+}
+
+static struct packing lower_packing(struct recipe *recipe, const json_t *build)
+{
+	const json_t *python = json_object_get(build, "python");
+	const json_t *detection = json_object_get(build, "prefix_detection");
+
+	return (struct packing){
+		.noarch = lower_noarch(json_get_text(build, "noarch")),
+		.files = lower_globs(recipe, build, "files"),
+		.always_included = lower_globs(recipe, build, "always_include_files"),
+		.always_copied = lower_globs(recipe, build, "always_copy_files"),
+		.edits = lower_edits(recipe, json_object_get(build, "post_process")),
+		.python.entry_points =
+			lower_strings(recipe, json_object_get(python, "entry_points")),
+		.python.uncompiled = lower_globs(recipe, python, "skip_pyc_compilation"),
+		.python.version_independent = json_get_bool(python, "version_independent"),
+		.python.site_packages = json_get_text(python, "site_packages_path"),
+		.linking = lower_linking(recipe, json_object_get(build, "dynamic_linking")),
+		.prefix.ignores_all = json_get_bool(detection, "ignore"),
+		.prefix.ignores_binaries = json_get_bool(detection, "ignore_binary_files"),
+		.prefix.ignored = lower_globs(recipe, detection, "ignore"),
+		.prefix.as_text = lower_globs(recipe, detection, "force_file_type.text"),
+		.prefix.as_binary = lower_globs(recipe, detection, "force_file_type.binary"),
+	};
+}
+
+static json_t *packing_identity(json_t *build)
+{
+	json_t *settings = json_object();
+
+	json_object_update(settings, build);
+	for (const char *const *key = STRV("script", "number", "string", "variant"); *key; key++)
+		json_object_del(settings, *key);
+	return settings;
+}
+
+static void lower_build(struct recipe *recipe, json_t *build)
+{
+	recipe->merges_environments = json_get_bool(build, "merge_build_and_host_envs");
+	recipe->script = lower_script(recipe, json_object_get(build, "script"));
+	recipe->expand = expand_script;
+	recipe->packing = lower_packing(recipe, build);
+	recipe->packing_identity = recipe_own(recipe, packing_identity(build), release_json);
+	recipe->down_prioritize =
+		json_integer_value(rendered_get(build, "variant.down_prioritize_variant"));
+}
+
+static struct contents_test lower_contents(struct recipe *recipe, const json_t *checks)
+{
+	struct contents_test test = { .strict = json_get_bool(checks, "strict") };
+
+	for (size_t i = 0; i < CONTENTS_SECTIONS; i++) {
+		const json_t *section = json_object_get(checks, contents_keys[i]);
+
+		test.present[i] =
+			lower_strings(recipe, json_object_get(section, "exists") ?: section);
+		test.absent[i] = lower_strings(recipe, json_object_get(section, "not_exists"));
+	}
+	return test;
+}
+
+static struct recipe_test lower_test(struct recipe *recipe, const json_t *item)
+{
+	size_t kind = 0;
+
+	while (kind + 1 < G_N_ELEMENTS(test_kinds) && !json_object_get(item, test_kinds[kind].key))
+		kind++;
+	return (struct recipe_test){
+		.kind = test_kinds[kind].kind,
+		.kind_name = test_kinds[kind].key,
+		.where = json_places_find(recipe->places, item),
+		.stored = item,
+		.script = lower_script(recipe, json_object_get(item, "script")),
+		.build_needs = lower_requirements(recipe, rendered_get(item, "requirements.build")),
+		.run_needs = lower_requirements(recipe, rendered_get(item, "requirements.run")),
+		.source_files = lower_globs(recipe, item, "files.source"),
+		.recipe_files = lower_globs(recipe, item, "files.recipe"),
+		.contents = lower_contents(recipe, json_object_get(item, "package_contents")),
+	};
+}
+
+static const GPtrArray *lower_tests(struct recipe *recipe, const json_t *items)
+{
+	GPtrArray *tests = recipe_new_list(recipe);
+
+	for (size_t i = 0; i < json_array_size(items); i++) {
+		struct recipe_test test = lower_test(recipe, json_array_get(items, i));
+
+		g_ptr_array_add(tests, g_memdup2(&test, sizeof(test)));
+	}
+	return tests;
+}
+
+static struct about lower_about(struct recipe *recipe, const json_t *about)
+{
+	return (struct about){
+		.homepage = json_get_text(about, "homepage"),
+		.repository = json_get_text(about, "repository"),
+		.documentation = json_get_text(about, "documentation"),
+		.license = json_get_text(about, "license"),
+		.license_family = json_get_text(about, "license_family"),
+		.summary = json_get_text(about, "summary"),
+		.description = json_get_text(about, "description"),
+		.license_files = lower_strings(recipe, json_object_get(about, "license_file")),
+	};
+}
+
+static void lower_needs(struct recipe *recipe, const json_t *requirements)
+{
+	const json_t *ignored = json_object_get(requirements, "ignore_run_exports");
+
+	for (size_t list = 0; list < REQUIREMENT_LISTS; list++)
+		recipe->requirements[list] = lower_requirements(
+			recipe, rendered_get(requirements, requirement_paths[list]));
+	recipe->ignored_exports =
+		own_list(recipe, json_to_strings(json_object_get(ignored, "by_name")));
+	recipe->ignored_exporters =
+		own_list(recipe, json_to_strings(json_object_get(ignored, "from_package")));
+}
+
+struct recipe *recipe_lower(json_t *rendered, struct json_places *places)
+{
+	struct recipe *recipe = recipe_new();
+	const json_t *sources = json_object_get(rendered, "source");
+
+	recipe_own(recipe, json_incref(rendered), release_json);
+	if (places)
+		recipe->places = recipe_own(recipe, json_places_ref(places),
+					    (GDestroyNotify)json_places_unref);
+	recipe->where = json_places_find(places, NULL);
+	recipe->version_where = json_places_find(places, rendered_get(rendered, "package.version"));
+	for (size_t i = 0; i < json_array_size(sources); i++)
+		g_ptr_array_add(recipe->sources,
+				source_spec_from_json(json_array_get(sources, i), places));
+	lower_needs(recipe, json_object_get(rendered, "requirements"));
+	lower_build(recipe, json_object_get(rendered, "build"));
+	recipe->tests = lower_tests(recipe, json_object_get(rendered, "tests"));
+	recipe->about = lower_about(recipe, json_object_get(rendered, "about"));
+	recipe->extra = json_object_get(rendered, "extra");
+	return recipe;
+}

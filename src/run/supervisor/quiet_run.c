@@ -1,0 +1,29 @@
+#include "run/supervisor/quiet_run.h"
+
+#include "base/fs.h"
+#include "base/tool.h"
+
+bool run_quietly(const struct quiet_run *run, GError **error)
+{
+	g_autoptr(TempDir) scratch = temp_dir_new(run->scratch_parent, error);
+
+	if (!scratch)
+		return false;
+	g_autofree char *log = path_join(scratch, "output");
+	g_auto(GStrv) env = environment_with(run->env_changes);
+	struct run_request request = { .argv = run->argv,
+				       .env = (const char *const *)env,
+				       .folder = run->folder,
+				       .settings = run->settings,
+				       .log_path = log,
+				       .scratch_parent = scratch };
+
+	request.settings.stages = false;
+	g_autoptr(RunResult) result = supervise(&request, error);
+
+	if (!result)
+		return false;
+	g_clear_pointer(&result->log_path, g_free);
+	/* ERR_LAUNCH would blame the script or command that the request was preparing for. */
+	return run_check(result, run->subject, error) || fail_as(error, ERR_FAILED);
+}

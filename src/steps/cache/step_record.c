@@ -1,0 +1,134 @@
+#include "steps/cache/step_record.h"
+#include "base/settings.h"
+#include "base/str.h"
+#include "steps/cache/cache_size.h"
+
+#define MOST_REASONS 6
+
+void step_record_free(struct step_record *record)
+{
+	if (!record)
+		return;
+	g_clear_pointer(&record->staged, g_ptr_array_unref);
+	g_clear_pointer(&record->package, package_record_unref);
+	g_free(record->file);
+	g_free(record->metadata_digest);
+	g_free(record->payload_sha256);
+	g_free(record->installed_sha256);
+	g_clear_pointer(&record->left_out, g_ptr_array_unref);
+	g_free(record);
+}
+
+struct step_record *step_record_fetch(struct step_cache *cache, const char *key, const char *folder)
+{
+	g_autoptr(json_t) value = step_cache_fetch(cache, key, folder);
+	const json_t *package = json_object_get(value, "record");
+	const json_t *staged = json_object_get(value, "staged");
+	g_autoptr(StepRecord) record = g_new(struct step_record, 1);
+
+	*record = (struct step_record){
+		.by_build_number = json_get_bool(value, "by_build_number"),
+		.staged = json_to_strings(staged),
+		.package = package_record_from_json(package),
+		.file = g_strdup(json_get_text(value, "file")),
+		.metadata_digest = g_strdup(json_get_text(value, "key")),
+		.payload_sha256 = g_strdup(json_get_text(value, "payload_sha256")),
+		.installed_sha256 = g_strdup(json_get_text(value, "installed_sha256")),
+		.left_out = json_to_strings(json_object_get(value, "left_out")),
+	};
+	return record->by_build_number || staged || (record->package && record->file)
+		       ? g_steal_pointer(&record)
+		       : NULL;
+}
+
+void step_record_store(struct step_cache *cache, const char *key, const struct step_record *record,
+		       const char *folder)
+{
+	g_autoptr(json_t) value =
+		json_pack("{so* so* so* so*}", "by_build_number",
+			  record->by_build_number ? json_true() : NULL, "staged",
+			  record->staged ? json_from_strings(record->staged) : NULL, "record",
+			  record->package ? json_incref(record->package->stored) : NULL, "left_out",
+			  record->left_out ? json_from_strings(record->left_out) : NULL);
+
+	json_set_text(value, "file", record->file);
+	json_set_text(value, "key", record->metadata_digest);
+	json_set_text(value, "payload_sha256", record->payload_sha256);
+	json_set_text(value, "installed_sha256", record->installed_sha256);
+	step_cache_store(cache, key, value, folder);
+}
+
+struct last_run *last_run_read(const struct output *output, const char *workspace_name)
+{
+	g_autofree char *folder = settings_cache_dir(LAST_RUN_AREA);
+	g_autofree char *name =
+		g_strjoin("/", output->recipe_name, output->name, workspace_name, NULL);
+	g_autofree char *digest = hash_text(HASH_SHA256, name);
+	struct last_run *last = g_new0(struct last_run, 1);
+
+	last->path = g_strdup_printf("%s/%.32s.json", folder, digest);
+	g_autoptr(json_t) stored = json_read(last->path, NULL);
+	const json_t *inputs = json_object_get(stored, "inputs");
+
+	last->inputs = inputs ? json_to_text_map(inputs) : NULL;
+	last->peak_resident_bytes = (uint64_t)json_get_int(stored, "peak_resident_bytes");
+	return last;
+}
+
+void last_run_free(struct last_run *last)
+{
+	if (!last)
+		return;
+	g_free(last->path);
+	text_map_free(last->inputs);
+	g_free(last);
+}
+
+static GPtrArray *list_changes(const struct text_map *before, const struct text_map *now)
+{
+	GPtrArray *changes = strings_new();
+
+	for (guint i = 0; i < now->pairs->len; i++) {
+		const struct text_pair *input = now->pairs->pdata[i];
+		const char *old = text_map_get(before, input->key);
+
+		if (!str_equal(old, input->value))
+			strings_addf(changes, "%s %s", input->key, old ? "changed" : "was added");
+	}
+	for (guint i = 0; i < before->pairs->len; i++) {
+		const struct text_pair *input = before->pairs->pdata[i];
+
+		if (!text_map_get(now, input->key))
+			strings_addf(changes, "%s was removed", input->key);
+	}
+	return changes;
+}
+
+void last_run_write(const struct last_run *last, const struct text_map *inputs,
+		    uint64_t peak_resident_bytes)
+{
+	uint64_t peak = peak_resident_bytes ?: last->peak_resident_bytes;
+	g_autoptr(GPtrArray) changes = last->inputs ? list_changes(last->inputs, inputs) : NULL;
+
+	if (changes && !changes->len && peak == last->peak_resident_bytes)
+		return;
+	g_autoptr(json_t) stored = json_pack("{so sI}", "inputs", json_from_text_map(inputs),
+					     "peak_resident_bytes", (json_int_t)peak);
+
+	json_write(last->path, stored, 0, NULL);
+}
+
+char *last_run_explain(const struct last_run *last, const struct text_map *inputs)
+{
+	if (!last->inputs)
+		return g_strdup("it has not been built here before");
+	g_autoptr(GPtrArray) changes = list_changes(last->inputs, inputs);
+
+	if (!changes->len)
+		return g_strdup("nothing changed, but its last run failed or has left the cache");
+	guint more = strings_keep_first(changes, MOST_REASONS);
+
+	if (more)
+		strings_addf(changes, "and %u more", more);
+	return strings_join(changes, ", ");
+}

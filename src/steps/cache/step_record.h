@@ -1,0 +1,51 @@
+/* What is remembered of a step from run to run: its cache entry, and its last run here. */
+#pragma once
+
+#include "conda/record.h"
+#include "recipe/output/output.h"
+#include "steps/cache/step_cache.h"
+
+/* The files of a cache entry, beside a package. */
+#define KEPT_LOG "script.log"
+#define KEPT_HOST_RECORDS "host-records.tar.zst" /* the host prefix's conda-meta */
+#define KEPT_LICENSES "licenses.tar.zst"
+#define KEPT_STAGED_FILES "staged-files.tar.zst"
+#define KEPT_STAGED_WORK "staged-work.tar.zst"
+
+/* The value of a cache entry. Any member may be NULL. */
+typedef struct step_record {
+	bool by_build_number; /* it only says that the step's key needs the build number too */
+	GPtrArray *staged;    /* string list: the files that a stage installed */
+
+	struct package_record *package;
+	char *file;            /* the package's, within the entry */
+	char *metadata_digest; /* of the struct metadata that it was written with */
+	char *payload_sha256, *installed_sha256;
+	GPtrArray *left_out; /* string list: new paths that build.files did not select */
+} StepRecord;
+
+void step_record_free(struct step_record *record);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(StepRecord, step_record_free)
+
+/* As step_cache_fetch and step_cache_store. An entry that is not a whole record is a miss. */
+struct step_record *step_record_fetch(struct step_cache *cache, const char *key,
+				      const char *folder);
+void step_record_store(struct step_cache *cache, const char *key, const struct step_record *record,
+		       const char *folder);
+
+/* What a step was given and what it used when it last ran: for --explain and the scheduler. */
+struct last_run {
+	char *path;
+	struct text_map *inputs; /* NULL if it has not run here */
+	uint64_t peak_resident_bytes;
+};
+
+struct last_run *last_run_read(const struct output *output, const char *workspace_name);
+void last_run_free(struct last_run *last);
+
+/* Replaces it on disk. A peak of 0 keeps the last one. As a mere hint, it may fail in silence. */
+void last_run_write(const struct last_run *last, const struct text_map *inputs,
+		    uint64_t peak_resident_bytes);
+
+/* Why a step with these inputs is not cached: "patch fix.patch changed". */
+char *last_run_explain(const struct last_run *last, const struct text_map *inputs);

@@ -1,0 +1,74 @@
+#include "steps/state.h"
+
+static void clear_setup(struct step_setup *setup)
+{
+	g_clear_pointer(&setup->sources, g_ptr_array_unref);
+	script_free(setup->script);
+	g_free(setup->tests_yaml);
+	provenance_free(setup->provenance);
+	g_ptr_array_unref(setup->ties);
+	g_free(setup->workspace_name);
+	last_run_free(setup->last_run);
+}
+
+static void clear_notes(struct step_notes *notes)
+{
+	g_free(notes->reason);
+	g_free(notes->error);
+	g_free(notes->rerun);
+	g_clear_pointer(&notes->unclaimed, g_ptr_array_unref);
+	g_clear_pointer(&notes->script_run, run_result_free);
+	json_decref(notes->compiler_cache);
+	json_decref(notes->checks);
+	json_decref(notes->test_runs);
+}
+
+static void clear_result(struct step_result *result)
+{
+	dependencies_free(result->dependencies);
+	g_free(result->key);
+	g_free(result->kept);
+	step_record_free(result->record);
+	g_ptr_array_unref(result->artifacts);
+	g_free(result->installed_digest);
+	g_clear_pointer(&result->payload, payload_free);
+	clear_notes(&result->notes);
+}
+
+void step_state_clear(struct step_state *state)
+{
+	clear_setup(&state->setup);
+	clear_result(&state->result);
+}
+
+GPtrArray *build_local_packages(const struct build *build, const GPtrArray *steps)
+{
+	GPtrArray *packages = g_ptr_array_new();
+
+	for (guint i = 0; i < steps->len; i++) {
+		struct step_state *state = build_state(build, steps->pdata[i]);
+
+		if (step_package(state))
+			g_ptr_array_add(packages, step_package(state));
+	}
+	g_ptr_array_extend(packages, build->ties, NULL, NULL);
+	g_ptr_array_extend(packages, build->foreign, NULL, NULL);
+	return packages;
+}
+
+struct run_settings build_run_settings(const struct build *build, const struct step_state *state)
+{
+	struct run_settings settings = build->options->run;
+
+	if (!settings.memory_limit)
+		settings.memory_limit = state->step->settings.memory_limit;
+	if (settings.timeout_s <= 0)
+		settings.timeout_s = state->step->settings.timeout_s;
+	return settings;
+}
+
+char *build_step_path(const struct build *build, const struct step_state *state, const char *folder,
+		      const char *suffix)
+{
+	return g_strconcat(build->output_dir, "/", folder, "/", state->step->id, suffix, NULL);
+}

@@ -1,0 +1,118 @@
+/* One run of a plan: what its steps share, and the state of each. */
+#pragma once
+
+#include "base/report.h"
+#include "conda/provenance.h"
+#include "env/dependencies.h"
+#include "pack/payload.h"
+#include "steps/cache/step_cache.h"
+#include "steps/cache/step_record.h"
+#include "steps/plan.h"
+#include "steps/project.h"
+
+/* What is known about a step before any script runs. It does not change after that. */
+struct step_setup {
+	GPtrArray *sources; /* its own struct sources, not its stage's */
+	struct script *script;
+	char *tests_yaml;
+	struct provenance *provenance;
+	const struct text_map *recipe_files; /* borrowed from the project */
+	GPtrArray *ties;                     /* borrowed struct env_package */
+	int64_t timestamp;
+	char *workspace_name;
+	struct last_run *last_run;           /* may be NULL */
+	const json_t *recorded_dependencies; /* for a rebuild, in place of solving */
+};
+
+enum step_phase {
+	PHASE_WAITING,
+	PHASE_BUILDING,
+	PHASE_BUILT,
+	PHASE_VERIFYING, /* checks, then tests */
+	PHASE_DONE,
+	PHASE_FAILED,
+	PHASE_SKIPPED,
+};
+
+/* The scheduler's view of a step. Nothing else changes it while steps run. */
+struct step_progress {
+	enum step_phase phase;
+	unsigned cpu_count;
+	struct task *task;
+};
+
+/* What the set says about a step, besides its outcome. Any member may be NULL. */
+struct step_notes {
+	char *reason;        /* why it ran, or why it was skipped */
+	char *error, *rerun; /* why it failed, and the command that runs it again */
+	const char *tests;   /* "passed", "failed" or "cached" */
+	bool repackaged;
+	GPtrArray *unclaimed; /* string list: a stage's files that no output took */
+	struct run_result *script_run;
+	json_t *compiler_cache, *checks, *test_runs; /* as the set has them */
+};
+
+/* Only the thread that works on a step changes this; others read it once the step is built. */
+struct step_result {
+	struct dependencies *dependencies;
+	char *key;                  /* of its script's inputs */
+	char *kept;                 /* a folder with the files of its cache entry */
+	struct step_record *record; /* the value of that entry */
+
+	/* Of struct env_package: the files that it yields. A stage has none. See step_package. */
+	GPtrArray *artifacts;
+	char *installed_digest;  /* of all that its package installs */
+	struct payload *payload; /* while it is at hand */
+	bool cached, rejected;   /* rejected: by its checks or tests */
+	double wall_s;
+	struct step_notes notes;
+};
+
+struct step_state {
+	const struct step *step;
+	const struct output *output;
+	struct step_state *stage;
+	struct step_setup setup;
+	struct step_progress progress;
+	struct step_result result;
+};
+
+typedef struct build {
+	struct project *project;
+	const struct build_options *options;
+	struct plan *plan;
+	struct step_state *states; /* one for each step of the plan */
+	struct solver *solver;
+	struct step_cache *cache; /* NULL with --no-cache */
+	char *root;               /* of the workspaces */
+	char *output_dir;         /* absolute */
+	char *pending;            /* below it: packages wait here until they have passed */
+	struct lock *output_lock;
+	const char *earlier_packages;        /* see output_dir_offer_packages; may be NULL */
+	GPtrArray *ties;                     /* of struct env_package */
+	GPtrArray *foreign;                  /* likewise: the package file that --match names */
+	const struct package_info *original; /* for a rebuild: the metadata to keep */
+} Build;
+
+void step_state_clear(struct step_state *state);
+
+static inline struct step_state *build_state(const struct build *build, const struct step *step)
+{
+	return &build->states[step->index];
+}
+
+/* The conda package, which is the first of a step's artifacts; or NULL if it has none yet. */
+static inline struct env_package *step_package(const struct step_state *state)
+{
+	return state->result.artifacts->len ? state->result.artifacts->pdata[0] : NULL;
+}
+
+/* The borrowed struct env_package of these steps, with the run's ties. */
+GPtrArray *build_local_packages(const struct build *build, const GPtrArray *steps);
+
+/* The run's settings, with the recipe's limits where the command line gave none. */
+struct run_settings build_run_settings(const struct build *build, const struct step_state *state);
+
+/* OUTPUT/FOLDER/ID followed by `suffix`. */
+char *build_step_path(const struct build *build, const struct step_state *state, const char *folder,
+		      const char *suffix);
