@@ -17,9 +17,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (!fs_write_fd(fd, data, size, path, NULL))
 		abort();
-	json_decref(index_file_find(path, &some, NULL));
+	G_GNUC_UNUSED g_autoptr(GPtrArray) records = index_file_find(path, &some, NULL);
 	g_autoptr(json_t) whole = json_loadb((const char *)data, size, 0, NULL);
-	g_autoptr(json_t) found = index_file_find(path, &none, NULL);
+	g_autoptr(GPtrArray) found = index_file_find(path, &none, NULL);
 
 	if (json_is_object(whole) && !found && !memchr(data, '\0', size))
 		abort();

@@ -2,13 +2,14 @@
 #include "channel/ledger.h"
 #include "channel/card.h"
 #include "channel/ledger_query.h"
+#include "channel/open.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	g_autoptr(Ledger) ledger = ledger_parse((const char *)data, size, "input", NULL);
-	struct backend directory = { &backend_directory };
+	g_autoptr(Channel) channel = channel_open("/channel", NULL, NULL);
 	g_autoptr(GString) html = g_string_new(NULL);
 
 	if (!ledger || !ledger->entries->len)
@@ -17,6 +18,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		json_decref(ledger_entry_to_json(ledger->entries->pdata[i]));
 	ledger_choose(ledger, &(struct set_choice){ "latest" }, STATES_KEPT, NULL);
 	ledger_choose(ledger, &(struct set_choice){ "1.0" }, STATES_KEPT, NULL);
-	card_write(html, &(struct channel){ &directory }, "file:///channel", ledger->entries);
+	card_write(html, channel, "file:///channel", ledger->entries);
 	return 0;
 }

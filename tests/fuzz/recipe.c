@@ -2,6 +2,8 @@
 #include "base/fs.h"
 #include "base/str.h"
 #include "base/yaml/yaml.h"
+#include "conda/platform.h"
+#include "recipe/output/buildable.h"
 #include "recipe/render.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -33,7 +35,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		g_autoptr(json_t) rendered = output_to_json(outputs->pdata[i]);
 
 		g_free(yaml_emit(rendered));
-		recipe_check_buildable(outputs->pdata[i], NULL);
+		output_check_buildable(outputs->pdata[i], platform_native(), NULL);
 	}
 	return 0;
 }

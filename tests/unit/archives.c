@@ -145,9 +145,9 @@ TEST(a_package_without_paths_json_is_installed)
 		ITEMS({ 'f', "./info/index.json", INDEX }, { 'f', "etc/a b", "/built/here" },
 		      { 'f', "info/files", "etc/a b\n" },
 		      { 'f', "info/has_prefix", "/built/here text \"etc/a b\"\n" }));
-	g_autoptr(json_t) record = package_record(path, NULL);
+	g_autoptr(PackageRecord) record = package_record_read(path, NULL);
 
-	assert_string_equal(json_get_text(record, "name"), "old");
+	assert_string_equal(record->name, "old");
 	assert_true(
 		install_packages(prefix, &(struct install_item){ path, record }, 1, NULL, NULL));
 	assert_owned_string(get_text(prefix, "etc/a b"), prefix);
@@ -162,7 +162,7 @@ TEST(a_name_that_is_a_path_is_refused)
 						     "\"0\",\"subdir\":\"../x\"}" }));
 	g_autoptr(GError) error = NULL;
 
-	assert_null(package_record(path, &error));
+	assert_null(package_record_read(path, &error));
 	assert_error_says(error, "no valid \"subdir\"");
 }
 
@@ -268,26 +268,26 @@ TEST(a_tie_is_always_the_same_bytes)
 
 	assert_string_equal(first->digests.sha256, second->digests.sha256);
 	assert_true(g_str_has_suffix(first->path, "/_engine_commit-0-g" COMMIT ".conda"));
-	assert_null(json_object_get(first->record, "timestamp"));
+	assert_null(json_object_get(first->record->stored, "timestamp"));
 	assert_true(tie_matches("_engine_commit", "0", "g" COMMIT));
 	assert_false(tie_matches("_engine_commit", "1", "g" COMMIT));
 }
 
 TEST(provenance_holds_no_password_and_refuses_a_newer_format)
 {
-	g_autoptr(json_t) provenance = provenance_new("a", "1", "0");
-	const struct provenance_source given = { "a", "https://me:hunter2@example.invalid/a",
-						 COMMIT };
+	g_autoptr(Provenance) provenance = provenance_new("a", "1", "0");
 	g_autoptr(GError) error = NULL;
 
-	provenance_add_source(provenance, &given);
-	g_autofree char *text = json_pretty(provenance);
-	g_autoptr(json_t) parsed = provenance_parse(text, strlen(text), "p", NULL);
+	provenance_sources_add(provenance->sources, "a", "https://me:hunter2@example.invalid/a",
+			       COMMIT);
+	g_autofree char *text = provenance_text(provenance, "1");
+	g_autoptr(Provenance) parsed = provenance_parse(text, strlen(text), "p", NULL);
+	g_autoptr(json_t) newer = json_loads(text, 0, NULL);
 
-	assert_true(json_equal(provenance, parsed));
+	assert_owned_string(provenance_text(parsed, "1"), text);
 	assert_null(strstr(text, "hunter2"));
-	json_object_set_new(provenance, "format", json_integer(2));
-	str_replace(&text, json_pretty(provenance));
+	json_object_set_new(newer, "format", json_integer(2));
+	str_replace(&text, json_pretty(newer));
 	assert_null(provenance_parse(text, strlen(text), "p", &error));
 	assert_error_says(error, "format 2");
 }

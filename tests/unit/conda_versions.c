@@ -185,8 +185,9 @@ TEST(bad_match_specs_name_the_cause)
 	}
 }
 
-static bool selects(const char *text, const json_t *record)
+static bool selects(const char *text, const json_t *json)
 {
+	g_autoptr(PackageRecord) record = package_record_from_json(json);
 	g_autoptr(MatchSpec) spec = match_spec_parse(text, NULL);
 
 	return match_spec_matches_record(spec, record);
@@ -225,15 +226,16 @@ TEST(pins_give_ranges)
 		{ "1.2.dev3", NULL, "x.x.x", "a <1.2.dev4.0a0" },
 		{ "1!1.2.3+ab", "x.x", "x.x", "a >=1!1.2+ab,<1!1.3.0a0" },
 	};
-	g_autoptr(json_t) exact = json_pack("{ss sb}", "name", "a", "exact", true);
+	const struct requirement exact = { .name = "a", .exact = true };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-		g_autoptr(json_t) pin = json_pack("{ss ss* ss*}", "name", "a", "lower_bound",
-						  cases[i][1], "upper_bound", cases[i][2]);
+		struct requirement pin = { .name = "a",
+					   .lower_bound = cases[i][1],
+					   .upper_bound = cases[i][2] };
 
-		assert_owned_string(dependency_apply_pin(pin, cases[i][0], "h0_0"), cases[i][3]);
+		assert_owned_string(requirement_apply_pin(&pin, cases[i][0], "h0_0"), cases[i][3]);
 	}
-	assert_owned_string(dependency_apply_pin(exact, "1.2.3", "h0_0"), "a ==1.2.3 h0_0");
+	assert_owned_string(requirement_apply_pin(&exact, "1.2.3", "h0_0"), "a ==1.2.3 h0_0");
 }
 
 int main(void)

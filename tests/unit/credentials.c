@@ -5,6 +5,7 @@
 #include "base/http/url.h"
 #include "base/settings.h"
 #include "channel/hosted/hosted.h"
+#include "channel/open.h"
 #include "channel/s3/aws_login.h"
 
 static TempDir *home;
@@ -94,7 +95,7 @@ TEST(an_origin_is_scheme_host_and_port)
 static char *aws_login(void)
 {
 	g_autoptr(GError) error = NULL;
-	g_autoptr(json_t) profile = aws_profile_read(&error);
+	g_autoptr(TextMap) profile = aws_profile_read(&error);
 	struct aws_context context = { profile, "us-east-1", "s3://bucket/a/b" };
 	struct aws_keys keys = { 0 };
 
@@ -147,53 +148,46 @@ TEST(a_half_configured_source_is_an_error)
 	assert_aws_login_says("no such profile");
 }
 
-static char *client_url(const struct backend_ops *ops, const char *location)
+static char *client_url(const char *location)
 {
 	g_autoptr(GError) error = NULL;
-	struct backend *backend = ops->open(location, &error);
+	g_autoptr(Channel) channel = channel_open(location, NULL, &error);
 
-	if (!backend) {
+	if (!channel) {
 		assert_true(error_is(error, ERR_INVALID));
 		assert_null(strstr(error->message, "hunter"));
 		return g_strdup("invalid");
 	}
-	char *url = ops->client_url(backend, NULL);
-
-	ops->close(backend);
-	return url;
+	return channel->backend->ops->client_url(channel->backend, NULL);
 }
 
 TEST(a_channel_url_gives_its_server)
 {
 	static const struct {
-		const struct backend_ops *ops;
+
 		const char *location, *expected;
 	} cases[] = {
-		{ &backend_s3, "s3://b//é +/",
-		  "https://b.s3.us-east-1.amazonaws.com/%C3%A9%20%2B" },
-		{ &backend_s3, "s3://a.b", "https://s3.us-east-1.amazonaws.com/a.b" },
-		{ &backend_s3, "s3://", "invalid" },
-		{ &backend_s3, "s3://b/../c", "invalid" },
-		{ &backend_s3, "s3://id:hunter@b/c", "invalid" },
-		{ &backend_prefix, "prefix://a.test/me/c/", "https://a.test/me/c" },
-		{ &backend_prefix, "prefix://a.test", "invalid" },
-		{ &backend_quetz, "quetz://127.0.0.1:81/c", "http://127.0.0.1:81/get/c" },
-		{ &backend_quetz, "quetz://127.0.0.1.test/q/c", "https://127.0.0.1.test/q/get/c" },
-		{ &backend_artifactory, "artifactory://me:hunter@a.test/r",
-		  "https://a.test/artifactory/api/conda/r" },
-		{ &backend_artifactory, "artifactory://a.test/x/r",
-		  "https://a.test/x/api/conda/r" },
-		{ &backend_anaconda, "anaconda://", "invalid" },
-		{ &backend_anaconda, "anaconda://a/b", "invalid" },
+		{ "s3://b//é +/", "https://b.s3.us-east-1.amazonaws.com/%C3%A9%20%2B" },
+		{ "s3://a.b", "https://s3.us-east-1.amazonaws.com/a.b" },
+		{ "s3://", "invalid" },
+		{ "s3://b/../c", "invalid" },
+		{ "s3://id:hunter@b/c", "invalid" },
+		{ "prefix://a.test/me/c/", "https://a.test/me/c" },
+		{ "prefix://a.test", "invalid" },
+		{ "quetz://127.0.0.1:81/c", "http://127.0.0.1:81/get/c" },
+		{ "quetz://127.0.0.1.test/q/c", "https://127.0.0.1.test/q/get/c" },
+		{ "artifactory://me:hunter@a.test/r", "https://a.test/artifactory/api/conda/r" },
+		{ "artifactory://a.test/x/r", "https://a.test/x/api/conda/r" },
+		{ "anaconda://", "invalid" },
+		{ "anaconda://a/b", "invalid" },
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
-		assert_owned_string(client_url(cases[i].ops, cases[i].location), cases[i].expected);
+		assert_owned_string(client_url(cases[i].location), cases[i].expected);
 	g_setenv("QUETZ_SERVER_URL", "http://a.test:81/q/", true);
-	assert_owned_string(client_url(&backend_quetz, "quetz://a.test/c"),
-			    "http://a.test:81/q/get/c");
+	assert_owned_string(client_url("quetz://a.test/c"), "http://a.test:81/q/get/c");
 	put(".aws/config", "[default]\nendpoint_url = http://a.test/\n");
-	assert_owned_string(client_url(&backend_s3, "s3://b/c"), "http://a.test/b/c");
+	assert_owned_string(client_url("s3://b/c"), "http://a.test/b/c");
 }
 
 int main(void)

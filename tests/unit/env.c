@@ -29,7 +29,7 @@ static void add_to_pool(struct pool *pool, const char *records_text)
 	for (size_t i = 0; i < json_array_size(records); i++) {
 		struct env_package *package = g_new0(struct env_package, 1);
 
-		package->record = json_incref(json_array_get(records, i));
+		package->record = package_record_from_json(json_array_get(records, i));
 		g_ptr_array_add(packages, package);
 	}
 	pool_add(pool, packages);
@@ -52,10 +52,10 @@ static char *describe_choice(const struct pool *pool, const char *const *specs)
 	if (!choice)
 		return g_strdup("none");
 	for (guint i = 0; i < choice->packages->len; i++) {
-		const json_t *record = ((struct env_package *)choice->packages->pdata[i])->record;
+		const struct package_record *record =
+			((struct env_package *)choice->packages->pdata[i])->record;
 
-		strings_addf(words, "%s-%s-%s", json_get_text(record, "name"),
-			     json_get_text(record, "version"), json_get_text(record, "build"));
+		g_ptr_array_add(words, package_record_stem(record));
 	}
 	strings_sort(words);
 	g_autofree char *chosen = strings_join(words, " ");
@@ -95,6 +95,7 @@ TEST(a_name_stays_with_the_first_list_that_has_it)
 TEST(a_solved_rest_must_fit_the_choice)
 {
 	g_autoptr(Pool) pool = pool_new();
+
 	const struct {
 		const char *records;
 		bool fits;
@@ -109,7 +110,8 @@ TEST(a_solved_rest_must_fit_the_choice)
 	g_autoptr(PoolChoice) choice = choose(pool, STRV("prof"));
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-		g_autoptr(json_t) records = parse(cases[i].records);
+		g_autoptr(json_t) json = parse(cases[i].records);
+		g_autoptr(GPtrArray) records = package_records_from_json(json);
 
 		assert_int_equal(pool_choice_fits(pool, choice, records), cases[i].fits);
 	}
@@ -127,9 +129,12 @@ TEST(published_records_hold_no_path_or_password)
 		"  'url':'https://example.invalid/c/noarch/a.conda'},"
 		" {'name':'b','version':'1','build':'0'}]");
 
-	for (size_t i = 0; i < json_array_size(records); i++)
-		assert_true(environment_add_record(environment, json_array_get(records, i), NULL));
-	g_autoptr(json_t) published = environment_to_json(environment);
+	g_autoptr(GPtrArray) given = package_records_from_json(records);
+
+	for (guint i = 0; i < given->len; i++)
+		assert_true(environment_add_record(environment, given->pdata[i], NULL));
+	g_autoptr(GPtrArray) public = environment_public_records(environment);
+	g_autoptr(json_t) published = package_records_to_json(public);
 
 	assert_true(json_equal(published, expected));
 	assert_string_equal(environment_find(environment, "b")->path, "/my own/noarch/b.conda");
@@ -173,7 +178,7 @@ static char *value_after_activation(const char *value)
 	g_autoptr(json_t) spelled = json_pack("{s{ss}}", "env", "V", value);
 	g_autoptr(Script) script = script_from_json(spelled, NULL);
 	g_autofree char *text = activation_text(
-		script, &(struct launch_options){ .folders.prefix = "/no where" }, NULL);
+		script, &(struct script_folders){ .prefix = "/no where" }, NULL, NULL);
 	g_autofree char *program = g_strconcat(text, "printf %s \"$V\"", NULL);
 
 	return tool_output(&(struct tool_call){ STRV("bash", "-c", program), STRV("A=a b", "U") },
@@ -221,6 +226,13 @@ TEST(foreign_tests_that_we_cannot_run_are_refused_by_name)
 	}
 }
 
+static json_t *compiler_identity(void)
+{
+	g_autoptr(TextMap) identity = system_compiler_identity();
+
+	return json_from_text_map(identity);
+}
+
 TEST(a_compiler_behind_a_wrapper_is_part_of_the_identity)
 {
 	g_autoptr(TempDir) folder = temp_dir_new(NULL, NULL);
@@ -229,11 +241,11 @@ TEST(a_compiler_behind_a_wrapper_is_part_of_the_identity)
 
 	g_setenv("PATH", path, true);
 	assert_true(fs_write_scratch(compiler, "one", 3, 0755, NULL));
-	g_autoptr(json_t) before = system_compiler_identity();
-	g_autoptr(json_t) again = system_compiler_identity();
+	g_autoptr(json_t) before = compiler_identity();
+	g_autoptr(json_t) again = compiler_identity();
 
 	assert_true(fs_write_scratch(compiler, "two", 3, 0755, NULL));
-	g_autoptr(json_t) after = system_compiler_identity();
+	g_autoptr(json_t) after = compiler_identity();
 
 	assert_true(json_equal(before, again));
 	assert_false(json_equal(before, after));

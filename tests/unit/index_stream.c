@@ -4,6 +4,7 @@
 
 #include "base/fs.h"
 #include "base/str.h"
+#include "conda/record.h"
 #include "conda/remote_index.h"
 
 static const struct index_query demo = { "https://example.invalid/chan/", "noarch", STRV("demo") };
@@ -20,7 +21,17 @@ static json_t *find(const void *bytes, size_t size, const struct index_query *qu
 	g_autofree char *path = path_join(folder, "repodata");
 
 	assert_true(fs_write_scratch(path, bytes, size, 0600, NULL));
-	return index_file_find(path, query, error);
+	g_autoptr(GPtrArray) records = index_file_find(path, query, error);
+	json_t *by_file = records ? json_object() : NULL;
+
+	for (guint i = 0; records && i < records->len; i++) {
+		const struct package_record *record = records->pdata[i];
+		json_t *stored = json_copy(record->stored);
+
+		json_object_del(stored, "fn");
+		json_object_set_new(by_file, record->file_name, stored);
+	}
+	return by_file;
 }
 
 static char *found_text(const char *text, const struct index_query *query)

@@ -84,14 +84,13 @@ TEST(edges_join_agreeing_variants)
 	assert_owned_string(describe(outputs),
 			    "lib lib same(0h) same(1h) any(0r)(1r) exact(0rxp) exact(1rxp)");
 	const struct output *lib = outputs->pdata[1], *exact = outputs->pdata[6];
-	const json_t *mpi = json_array_get(output_get(lib, "requirements.host"), 0);
+	const struct requirement *mpi = lib->recipe->requirements[REQUIRES_HOST]->pdata[0];
 	g_autofree char *pinned = g_strconcat("lib ==1.2 ", lib->build_string, NULL);
 
-	assert_owned_string(dependency_spec(lib, mpi, true), "mpi 4.*");
-	assert_owned_string(dependency_spec(lib, mpi, false), "mpi");
+	assert_owned_string(requirement_spec(lib, mpi, true), "mpi 4.*");
+	assert_owned_string(requirement_spec(lib, mpi, false), "mpi");
 	assert_owned_string(
-		dependency_spec(exact, json_array_get(output_get(exact, "requirements.run"), 0),
-				false),
+		requirement_spec(exact, exact->recipe->requirements[REQUIRES_RUN]->pdata[0], false),
 		pinned);
 }
 
@@ -120,14 +119,15 @@ TEST(scripts_expand_late_also_once_restored)
 					      "${{ n + 1 }} ${{ key }} ${#x}\n",
 					      STRV("key=k"));
 	const struct output *output = outputs->pdata[0];
-	const json_t *script = output_get(output, "build.script");
-	g_autoptr(json_t) late = json_pack("{ss}", "PYTHON", "/bin/python");
+	const struct written_text *script = output->recipe->script.lines->pdata[0];
+	g_autoptr(TextMap) late = text_map_new();
 	g_autoptr(json_t) saved = output_save(output);
 	g_autoptr(Output) restored = output_restore(saved, "/x/recipe.yaml", NULL, NULL);
 	g_autoptr(GError) error = NULL;
 
-	assert_int_equal(output_locate(output, script).line, 5);
-	assert_owned_string(output_expand_script(restored, json_string_value(script), late, NULL),
+	text_map_set(late, "PYTHON", "/bin/python");
+	assert_int_equal(script->where.line, 5);
+	assert_owned_string(restored->recipe->expand(restored, *script, late, NULL),
 			    "/bin/python 3 k ${#x}");
 	assert_string_equal(restored->subdir, "noarch");
 	assert_string_equal(restored->build_string, output->build_string);

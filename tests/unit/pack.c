@@ -7,6 +7,7 @@
 #include "base/glob.h"
 #include "base/str.h"
 #include "conda/package.h"
+#include "conda/paths.h"
 #include "env/install/install.h"
 #include "env/install/placeholder.h"
 #include "files.h"
@@ -14,6 +15,7 @@
 #include "pack/collect.h"
 #include "pack/licenses.h"
 #include "pack/write.h"
+#include "recipe/v1/lower.h"
 
 #define MIB (1 << 20)
 
@@ -21,7 +23,7 @@
 typedef struct site {
 	TempDir *root;
 	char *prefix;
-	json_t *index;
+	struct package_record *index;
 } Site;
 
 static struct site *site_new(void)
@@ -30,7 +32,10 @@ static struct site *site_new(void)
 
 	site->root = temp_dir_new(NULL, NULL);
 	site->prefix = path_join(site->root, "host_placehold_placehold_placehold");
-	site->index = json_pack("{ssssss}", "name", "demo", "version", "1", "build", "0");
+	g_autoptr(json_t) index =
+		json_pack("{ssssss}", "name", "demo", "version", "1", "build", "0");
+
+	site->index = package_record_from_json(index);
 	assert_true(fs_make_dirs(site->prefix, NULL));
 	return site;
 }
@@ -39,7 +44,7 @@ static void site_free(struct site *site)
 {
 	temp_dir_free(site->root);
 	g_free(site->prefix);
-	json_decref(site->index);
+	package_record_unref(site->index);
 	g_free(site);
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Site, site_free)
@@ -56,10 +61,12 @@ static json_t *parse(const char *text)
 
 static struct payload *collect(const struct site *site, GHashTable *snapshot, const char *settings)
 {
-	g_autoptr(json_t) build = parse(settings);
+	g_autoptr(json_t) rendered = json_pack("{so}", "build", parse(settings));
+	g_autoptr(Recipe) recipe = recipe_lower(rendered, NULL);
 	g_autoptr(GError) error = NULL;
 	struct payload *payload = payload_collect(
-		&(struct payload_request){ "demo", site->prefix, snapshot, build }, &error);
+		&(struct payload_request){ "demo", site->prefix, snapshot, &recipe->packing },
+		&error);
 
 	assert_no_error(error);
 	return payload;
@@ -78,8 +85,9 @@ static struct written_package *pack(const struct site *site, const struct payloa
 }
 
 /* "path path:text path:binary" */
-static char *listing(const json_t *paths)
+static char *listing(const GPtrArray *entries)
 {
+	g_autoptr(json_t) paths = package_paths_to_json(entries);
 	g_autoptr(GPtrArray) words = strings_new();
 	json_t *entry;
 	size_t i;
@@ -370,12 +378,13 @@ TEST(licences_are_found_in_both_folders)
 {
 	g_autoptr(Site) site = site_new();
 	g_autofree char *work = path_join(site->root, "work"), *recipe = path_join(site->root, "r");
-	g_autoptr(json_t) patterns = parse("['LICENSE', 'third/', '*.md', '../COPYING']");
-	g_autoptr(json_t) absent = parse("['NOTICE*']");
+	g_autoptr(GPtrArray) patterns = strings_new(), absent = strings_new();
 	g_autoptr(GPtrArray) members = members_new();
 	g_autoptr(GPtrArray) texts = strings_new();
 	g_autoptr(GError) error = NULL;
 
+	strings_add_all(patterns, STRV("LICENSE", "third/", "*.md", "../COPYING"));
+	strings_add(absent, "NOTICE*");
 	put_text(site->root, "COPYING", "above");
 	put_text(work, "LICENSE", "work");
 	put_link(recipe, "LICENSE", "../COPYING");
@@ -395,16 +404,26 @@ TEST(licences_are_found_in_both_folders)
 	assert_error_says(error, "'NOTICE*' matches no file");
 }
 
+static GPtrArray *parse_paths(const char *text)
+{
+	g_autoptr(json_t) array = parse(text);
+
+	return package_paths_from_json(array);
+}
+
 static size_t count_misses(const char *test_text)
 {
-	g_autoptr(json_t) paths = parse(
+	g_autoptr(GPtrArray) paths = parse_paths(
 		"[{'_path': 'bin/tool'}, {'_path': 'lib/libz.so.1'}, {'_path': 'include/z/z.h'}, "
 		"{'_path': 'lib/python3.12/site-packages/a/b/__init__.py'}, "
 		"{'_path': 'share/pkgtool/provenance/z.json'}]");
-	g_autoptr(json_t) test = parse(test_text);
+	g_autoptr(json_t) rendered =
+		json_pack("{s[{so}]}", "tests", "package_contents", parse(test_text));
+	g_autoptr(Recipe) recipe = recipe_lower(rendered, NULL);
+	const struct recipe_test *test = recipe->tests->pdata[0];
 	g_autoptr(GPtrArray) findings = findings_new();
 
-	check_package_contents(test, paths, findings);
+	check_package_contents(&test->contents, paths, findings);
 	return findings->len;
 }
 
@@ -423,8 +442,8 @@ TEST(package_contents_are_matched_by_kind)
 
 TEST(sizes_are_held_against_budgets_and_2_gib)
 {
-	g_autoptr(json_t) paths = parse("[{'_path': 'big', 'size_in_bytes': 2000000000}, "
-					"{'_path': 'small', 'size_in_bytes': 10}]");
+	g_autoptr(GPtrArray) paths = parse_paths("[{'_path': 'big', 'size_in_bytes': 2000000000}, "
+						 "{'_path': 'small', 'size_in_bytes': 10}]");
 	g_autoptr(GPtrArray) unlimited = findings_new(), limited = findings_new();
 
 	check_sizes(paths, 100, (struct size_budget){ 0 }, unlimited);

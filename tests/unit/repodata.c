@@ -44,7 +44,8 @@ TEST(what_is_read_is_written_back)
 TEST(only_a_difference_is_a_change)
 {
 	g_autoptr(Repodata) repodata = parse("{\"packages.conda\":{\"a.conda\":{\"n\": 1}}}", NULL);
-	g_autoptr(json_t) record = json_pack("{s:i}", "n", 1);
+	g_autoptr(json_t) stored = json_pack("{s:i}", "n", 1);
+	g_autoptr(PackageRecord) record = package_record_from_json(stored);
 
 	repodata_set(repodata, "a.conda", record);
 	repodata_set(repodata, "absent.conda", NULL);

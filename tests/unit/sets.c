@@ -14,11 +14,14 @@ static void add(struct set *set, const char *subdir, const char *name, int numbe
 {
 	bool tie = str_equal(name, TIE);
 	g_autofree char *path = g_strdup_printf("%s/%s-%d.conda", subdir, name, number);
-	json_t *record = json_pack("{s:s, s:s, s:s, s:i, s:s, s:[s*]}", "name", name, "version",
-				   tie ? "0" : "1.0", "build", tie ? TIE_BUILD : "h0",
-				   "build_number", number, "sha256", "00", "depends", needs);
+	g_autoptr(json_t) stored =
+		json_pack("{s:s, s:s, s:s, s:i, s:s, s:[s*]}", "name", name, "version",
+			  tie ? "0" : "1.0", "build", tie ? TIE_BUILD : "h0", "build_number",
+			  number, "sha256", "00", "depends", needs);
 
-	set_add(set, path, record, NULL)->record = record;
+	g_autoptr(PackageRecord) record = package_record_from_json(stored);
+
+	set_add(set, path, record, NULL);
 }
 
 static char *subdir_order(const struct set *set)
@@ -55,7 +58,8 @@ TEST(waves_follow_dependencies_and_outlast_a_cycle)
 	for (guint i = 0; i < waves->len; i++) {
 		const GPtrArray *wave = waves->pdata[i];
 
-		g_string_append_printf(seen, " %s*%u", ((struct set_package *)wave->pdata[0])->name,
+		g_string_append_printf(seen, " %s*%u",
+				       ((struct set_package *)wave->pdata[0])->record->name,
 				       wave->len);
 	}
 	assert_string_equal(seen->str, " " TIE "*1 demo*2 profiler*1 hen*1 egg*1");
@@ -73,7 +77,10 @@ TEST(an_id_follows_from_the_bytes_in_any_order)
 	set_seal(one);
 	set_seal(other);
 	assert_string_equal(one->id, other->id);
-	set_find(other, "linux-64/a-0.conda")->sha256[0] = '1';
+	struct set_package *package = set_find(other, "linux-64/a-0.conda");
+
+	package_record_unref(package->record);
+	package->record = package_record_new("a", "1.0", "h0", 0, "10", 0);
 	set_seal(other);
 	assert_string_not_equal(one->id, other->id);
 }

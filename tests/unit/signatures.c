@@ -4,6 +4,7 @@
 #include "base/str.h"
 #include "base/tool.h"
 #include "channel/sign/attestation.h"
+#include "conda/provenance.h"
 
 #define SHA256 "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"
 #define COMMIT "75074815f2cc063bd38f78901a7538a06012fe43"
@@ -44,15 +45,17 @@ static int make_keys(void **state G_GNUC_UNUSED)
 	openssl("pkey -in key.pem -pubout -out public.pem");
 	private_key = load(sign_key_load_private, "key.pem", NULL);
 	public_key = load(sign_key_load_public, "public.pem", NULL);
-	facts.sources =
-		json_pack("[{s:s, s:s, s:s}]", "name", "legion", "url",
-			  "https://me:hunter2@example.invalid/legion.git", "commit", COMMIT);
+	GPtrArray *sources = provenance_sources_new();
+
+	provenance_sources_add(sources, "legion", "https://me:hunter2@example.invalid/legion.git",
+			       COMMIT);
+	facts.sources = sources;
 	return !private_key || !public_key;
 }
 
 static int drop_keys(void **state G_GNUC_UNUSED)
 {
-	json_decref((json_t *)facts.sources);
+	g_ptr_array_unref((GPtrArray *)facts.sources);
 	sign_key_free(private_key);
 	sign_key_free(public_key);
 	temp_dir_free(folder);
@@ -107,7 +110,7 @@ TEST(an_envelope_vouches_for_nothing_else)
 {
 	g_autofree char *text = attestation_sign(&facts, private_key, NULL);
 	g_autofree char *foreign = dsse_seal("{}", private_key, NULL);
-	g_autoptr(json_t) none = json_array();
+	g_autoptr(GPtrArray) none = provenance_sources_new();
 	g_autoptr(GError) error = NULL;
 
 	verify(text, (struct attestation){ "demo-2-0.conda", SHA256 }, &error);

@@ -33,13 +33,13 @@ TEST(format_1_is_read_without_the_network)
 
 	assert_no_error(error);
 	assert_true(pins_complete(file, PINS_TO_RENDER, &error));
-	g_autoptr(json_t) values = pins_variant_values(file);
+	g_autoptr(TextMap) values = pins_variant_values(file);
 	const struct pin *engine = versions_file_pin(file, "Event_Engine");
 	const struct release *release = file->releases->pdata[0];
 	const struct history *history = file->histories->pdata[0];
 
-	assert_string_equal(json_get_text(values, "runtime_version"), "24.09.00.dev236");
-	assert_string_equal(json_get_text(values, "event_engine_version"), "1.10.post5");
+	assert_string_equal(text_map_get(values, "runtime_version"), "24.09.00.dev236");
+	assert_string_equal(text_map_get(values, "event_engine_version"), "1.10.post5");
 	assert_string_equal(engine->parent->name, "runtime");
 	assert_string_equal(engine->from_file, "cmake/versions.json:engine");
 	assert_true(engine->tie);
