@@ -1,7 +1,6 @@
 /* The one way to put a file under its final name: whole, or not at all. */
 #pragma once
 
-#include "base/error.h"
 #include "base/fs.h"
 
 enum atomic_flags {

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "base/fs.h"
-#include "base/str.h"
 
 struct file_source {
 	struct byte_source source;

@@ -3,7 +3,6 @@
 
 #include <stdint.h>
 
-#include "base/error.h"
 #include "base/fs.h"
 
 /* An implementation makes this the first member of its own struct. */

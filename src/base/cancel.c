@@ -59,3 +59,16 @@ bool cancel_sleep(double seconds, GError **error)
 		poll(&wake, 1, (int)MIN((left + 999) / 1000, 60000));
 	return cancel_check(error);
 }
+
+int error_exit_code(const GError *error)
+{
+	if (cancel_signal())
+		return 128 + cancel_signal();
+	if (error_is(error, ERR_INVALID))
+		return EXIT_INVALID;
+	if (error_is(error, ERR_NO_ANSWER))
+		return EXIT_NO_ANSWER;
+	if (error_is(error, ERR_BUSY))
+		return EXIT_BUSY;
+	return EXIT_FAILED;
+}

@@ -1,7 +1,6 @@
 /* SIGINT and SIGTERM as a request to stop, which long loops and waits poll. */
 #pragma once
 
-#include "base/error.h"
 #include "base/fs.h"
 
 /* Starts catching the signals. A third one ends the process at once. */
@@ -18,3 +17,5 @@ bool cancel_check(GError **error);
 
 /* Sleeps, but wakes and fails when we are asked to stop. */
 bool cancel_sleep(double seconds, GError **error);
+
+int error_exit_code(const GError *error);

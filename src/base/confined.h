@@ -1,7 +1,6 @@
 /* Reaches paths that came from a package or archive without ever leaving a folder. */
 #pragma once
 
-#include "base/error.h"
 #include "base/fs.h"
 
 /* For one thread at a time. */

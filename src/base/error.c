@@ -65,16 +65,3 @@ bool error_is(const GError *error, enum error_code code)
 {
 	return g_error_matches(error, PKGTOOL_ERROR, (int)code);
 }
-
-int error_exit_code(const GError *error)
-{
-	if (cancel_signal())
-		return 128 + cancel_signal();
-	if (error_is(error, ERR_INVALID))
-		return EXIT_INVALID;
-	if (error_is(error, ERR_NO_ANSWER))
-		return EXIT_NO_ANSWER;
-	if (error_is(error, ERR_BUSY))
-		return EXIT_BUSY;
-	return EXIT_FAILED;
-}

@@ -53,4 +53,3 @@ static inline void *or_null(bool failed)
 }
 
 bool error_is(const GError *error, enum error_code code);
-int error_exit_code(const GError *error);

@@ -181,23 +181,3 @@ GPtrArray *fs_list(const char *folder, GError **error)
 	strings_sort(names);
 	return names;
 }
-
-TempDir *temp_dir_new(const char *parent, GError **error)
-{
-	if (!parent)
-		parent = g_get_tmp_dir();
-	g_autofree char *path = path_join(parent, "pkgtool-tmp-XXXXXX");
-
-	if (!fs_make_dirs(parent, error))
-		return NULL;
-	if (!mkdtemp(path))
-		return or_null(fail_errno(error, "cannot create a folder in %s", parent));
-	return g_steal_pointer(&path);
-}
-
-void temp_dir_free(TempDir *path)
-{
-	if (path)
-		fs_remove(path, NULL);
-	g_free(path);
-}

@@ -1,8 +1,11 @@
 /* The parts of base/fs.h that walk, copy and remove trees. */
 #include "base/fs.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/cancel.h"
@@ -175,4 +178,24 @@ static enum walk_action copy_visited(const struct walk_entry *entry, void *root,
 bool fs_copy_tree(const char *from, const char *to, GError **error)
 {
 	return fs_make_dirs(to, error) && fs_walk(from, copy_visited, (void *)to, error);
+}
+
+TempDir *temp_dir_new(const char *parent, GError **error)
+{
+	if (!parent)
+		parent = g_get_tmp_dir();
+	g_autofree char *path = path_join(parent, "pkgtool-tmp-XXXXXX");
+
+	if (!fs_make_dirs(parent, error))
+		return NULL;
+	if (!mkdtemp(path))
+		return or_null(fail_errno(error, "cannot create a folder in %s", parent));
+	return g_steal_pointer(&path);
+}
+
+void temp_dir_free(TempDir *path)
+{
+	if (path)
+		fs_remove(path, NULL);
+	g_free(path);
 }

@@ -3,7 +3,6 @@
 
 #include <stdint.h>
 
-#include "base/error.h"
 #include "base/fs.h"
 
 enum hash_kind {

@@ -1,7 +1,8 @@
 /* Where the values of a JSON tree that was made from a text file were written in that file. */
 #pragma once
 
-#include "recipe/output/output.h"
+#include "base/json.h"
+#include "base/text_file.h"
 
 struct json_places *json_places_new(struct location start);
 struct json_places *json_places_ref(struct json_places *places);

@@ -1,7 +1,6 @@
 #include "base/json_scan.h"
 
 #include "base/json.h"
-#include "base/str.h"
 
 #define MAX_KEY_BYTES (4 << 20)
 

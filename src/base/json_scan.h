@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "base/error.h"
 #include "base/fs.h"
+#include "base/json.h"
 
 #define JSON_SCAN_MAX_DEPTH 128
 

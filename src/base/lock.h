@@ -1,7 +1,6 @@
 /* Advisory file locks. They exclude threads as well as processes, and die with their holder. */
 #pragma once
 
-#include "base/error.h"
 #include "base/fs.h"
 
 #define LOCK_WAIT_FOREVER (-1.0)

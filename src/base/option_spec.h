@@ -3,6 +3,8 @@
 
 #include <stddef.h>
 
+#include "base/error.h"
+
 enum option_kind {
 	OPTION_FLAG,
 	OPTION_TEXT,     /* the last one given counts */

@@ -1,7 +1,6 @@
 /* Independent pieces of work on several threads. */
 #pragma once
 
-#include "base/error.h"
 #include "base/fs.h"
 
 /* The cores that this process may run on. */

@@ -1,7 +1,6 @@
 /* Repository addresses: URLs, `host:path` and local paths. Results are the caller's to free. */
 #pragma once
 
-#include "base/error.h"
 #include "base/fs.h"
 
 /* The path of a repository on this machine (a plain path or file://), or NULL for a remote one. */

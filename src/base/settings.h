@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 
+#include "base/error.h"
+
 /*
  * An area of the cache ($PKGTOOL_CACHE, else $XDG_CACHE_HOME/pkgtool) as an absolute path, or its
  * root for NULL. It may not exist yet. The caller frees the path.

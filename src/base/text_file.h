@@ -1,7 +1,6 @@
 /* Text files that people edit, and errors that point into them. */
 #pragma once
 
-#include "base/error.h"
 #include "base/fs.h"
 
 #define TEXT_FILE_MAX_BYTES (4 << 20)

@@ -1,7 +1,6 @@
 /* Runs one of our own tools (git, patchelf, a solver) and collects what it prints. */
 #pragma once
 
-#include "base/error.h"
 #include "base/fs.h"
 
 struct tool_call {

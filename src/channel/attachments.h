@@ -2,7 +2,6 @@
 #pragma once
 
 #include "channel/backend/store.h"
-#include "channel/channel.h"
 #include "channel/set.h"
 
 /* Maps the name of each file below logs/ and metrics/ of the set's folders to its path. */

@@ -3,6 +3,7 @@
 #include "base/http/http.h"
 #include "base/repo_url.h"
 #include "base/str.h"
+#include "channel/ledger.h"
 #include "conda/provenance.h"
 
 void html_add(GString *html, const char *markup, ...)

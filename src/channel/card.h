@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-#include "channel/ledger.h"
+#include "channel/channel.h"
 
 /* Writing HTML in which foreign text stays text. */
 

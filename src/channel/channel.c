@@ -3,10 +3,8 @@
 #include "base/fs.h"
 #include "base/str.h"
 #include "channel/backend/store.h"
-#include "channel/ledger.h"
 #include "conda/platform.h"
 #include "conda/repodata.h"
-#include "upstream/pins/versions_file.h"
 
 #define LABEL_MAX_LENGTH 128
 

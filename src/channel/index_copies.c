@@ -7,6 +7,7 @@
 #include "base/archive/tar_writer.h"
 #include "base/str.h"
 #include "channel/backend/store.h"
+#include "conda/repodata.h"
 
 #define SHARD_INDEX "repodata_shards.msgpack.zst"
 

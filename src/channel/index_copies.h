@@ -3,7 +3,6 @@
 
 #include "channel/backend/backend.h"
 #include "channel/backend/store.h"
-#include "conda/repodata.h"
 
 /* `folder` is a subdir's key with a final slash: "label/nightly/linux-64/". */
 

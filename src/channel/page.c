@@ -3,6 +3,7 @@
 #include "base/str.h"
 #include "channel/backend/store.h"
 #include "channel/card.h"
+#include "channel/ledger.h"
 
 #define PAGE_KEY "index.html"
 #define PAGE_MAX_BYTES LEDGER_MAX_BYTES

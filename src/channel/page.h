@@ -1,7 +1,7 @@
 /* index.html: the sets of a directory or bucket, for people. */
 #pragma once
 
-#include "channel/ledger.h"
+#include "channel/channel.h"
 
 /*
  * Brings the page up to date with the ledger, unless someone else wrote the page that is there.

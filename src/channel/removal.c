@@ -3,7 +3,6 @@
 #include "base/str.h"
 #include "channel/backend/store.h"
 #include "channel/delivery.h"
-#include "channel/index_copies.h"
 #include "channel/ledger.h"
 #include "channel/ledger_query.h"
 #include "channel/listing.h"

@@ -1,6 +1,5 @@
 #include "channel/signatures.h"
 
-#include "base/str.h"
 #include "channel/backend/store.h"
 #include "channel/sign/attestation.h"
 

@@ -9,14 +9,25 @@
 #include "base/report.h"
 #include "base/settings.h"
 #include "base/str.h"
+#include "cli/commands/all.h"
 #include "cli/frame/help.h"
 #include "cli/frame/terminal.h"
+
+/* In the order of the help. */
+static const struct command *const commands[] = {
+	&cmd_init,    &cmd_pin,          &cmd_build,    &cmd_test,    &cmd_debug,
+	&cmd_rebuild, &cmd_plan,         &cmd_nightly,  &cmd_cache,   &cmd_publish,
+	&cmd_promote, &cmd_withdraw,     &cmd_prune,    &cmd_list,    &cmd_index,
+	&cmd_verify,  &cmd_which_commit, &cmd_contains, &cmd_diff,    &cmd_bisect,
+	&cmd_doctor,  &cmd_inspect,      &cmd_guard,    &cmd_measure, &cmd_metrics,
+	&cmd_manual,  &cmd_completions,  NULL,
+};
 
 static const struct command *find_command(const char *name, GError **error)
 {
 	g_autoptr(GPtrArray) names = strings_new();
 
-	for (const struct command *const *command = commands_all(); *command; command++) {
+	for (const struct command *const *command = commands; *command; command++) {
 		if (str_equal((*command)->name, name))
 			return *command;
 		strings_add(names, (*command)->name);
@@ -37,6 +48,7 @@ static int run_command(const char *name, const char *const *words, GError **erro
 
 	if (!args)
 		return COMMAND_ERROR;
+	args->all_commands = commands;
 	if (args_has(args, "help")) {
 		help_print_command(command);
 		return EXIT_DONE;
@@ -59,7 +71,7 @@ static int dispatch(const char *const *words, GError **error)
 		return run_command(words[1], STRV("--help"), error);
 	if (words[0] && !g_strv_contains(STRV("help", "--help", "-h"), words[0]))
 		return run_command(words[0], words + 1, error);
-	help_print_overview();
+	help_print_overview(commands);
 	return words[0] ? EXIT_DONE : EXIT_INVALID;
 }
 

@@ -1,7 +1,6 @@
 /* What a channel, as a user typed it, stands for: a folder on this machine, or a URL. */
 #pragma once
 
-#include "base/error.h"
 #include "base/fs.h"
 
 /* A text such as `nightlies` or `owner/dev` may be a folder or a conda channel's name. */

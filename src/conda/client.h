@@ -1,7 +1,6 @@
 /* The conda client on this machine, micromamba, mamba or conda, and its own settings. */
 #pragma once
 
-#include "base/error.h"
 #include "base/fs.h"
 
 typedef struct solver_program {

@@ -1,7 +1,7 @@
 /* The user's conda configuration: which channels to use, and where a named channel lives. */
 #pragma once
 
-#include "base/json.h"
+#include "base/fs.h"
 
 /*
  * The channels of $CONDA_CHANNELS and of every condarc and mambarc, the most specific first, as

@@ -1,7 +1,5 @@
 #include "conda/entry_point.h"
 
-#include "base/str.h"
-
 struct entry_point *entry_point_parse(const char *text, GError **error)
 {
 	g_autoptr(GRegex) syntax = g_regex_new(

@@ -1,7 +1,6 @@
 /* Match specs (CEP 29): `zlib >=1.2`, `python=3.12`, `conda-forge::numpy[build=py*]`. */
 #pragma once
 
-#include "base/json.h"
 #include "conda/record.h"
 
 #define MATCH_SPEC_MAX_BYTES 4096

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/byte_source.h"
-#include "base/hash.h"
 #include "base/json.h"
 #include "conda/record.h"
 

@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 
+#include "base/error.h"
+
 /* Every known name, "noarch" included, ending with NULL. */
 extern const char *const platform_names[];
 

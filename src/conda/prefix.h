@@ -1,7 +1,6 @@
 /* What is installed in a conda prefix. */
 #pragma once
 
-#include "base/json.h"
 #include "conda/record.h"
 
 /* The struct package_record of each package in conda-meta. The list is empty if there are none. */

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/http/http.h"
-#include "base/json.h"
 
 struct index_query {
 	const char *channel; /* an http(s) URL, label included */

@@ -1,7 +1,6 @@
 /* One subdir's repodata.json. What is not changed keeps its text, so unknown keys survive. */
 #pragma once
 
-#include "base/json.h"
 #include "conda/record.h"
 
 #define REPODATA_FILE "repodata.json"

@@ -1,5 +1,6 @@
 #include "conda/source_spec.h"
 
+#include "base/json_places.h"
 #include "base/str.h"
 
 static const char *const kind_keys[] = {

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "base/glob.h"
-#include "base/json_places.h"
+#include "base/json.h"
+#include "base/text_file.h"
 
 enum source_kind {
 	SOURCE_GIT,

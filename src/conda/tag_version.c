@@ -3,7 +3,6 @@
 
 #include "base/str.h"
 #include "conda/version.h"
-#include "upstream/git/repo.h"
 
 /* The first dotted number, so that the 4 in log4j-1.2 belongs to the prefix; else any number. */
 static const char *version_start(const char *tag)

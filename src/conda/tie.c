@@ -1,7 +1,6 @@
 #include "conda/tie.h"
 
 #include "base/str.h"
-#include "conda/provenance.h"
 
 char *tie_name(const char *pin)
 {

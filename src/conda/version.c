@@ -1,7 +1,5 @@
 #include "conda/version.h"
 
-#include "base/str.h"
-
 #define DIGITS "0123456789"
 
 /* Versions are compared in place, without allocating: an index holds many thousands. */

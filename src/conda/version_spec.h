@@ -1,7 +1,6 @@
 /* Version specifiers (CEP 29), such as `>=1.2,<2|3.*`. */
 #pragma once
 
-#include "base/error.h"
 #include "base/fs.h"
 
 #define VERSION_SPEC_MAX_DEPTH 32

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "env/solver/solver.h"
-#include "env/solver/solver_state.h"
 #include "recipe/output/output.h"
 
 typedef struct dependencies {

@@ -1,9 +1,7 @@
 /* Which run exports an output receives, and where each goes. Lists hold struct received_export. */
 #pragma once
 
-#include "conda/run_exports.h"
 #include "env/solver/solver.h"
-#include "env/solver/solver_state.h"
 #include "recipe/output/output.h"
 
 /* An empty list that owns its elements. */

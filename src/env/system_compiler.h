@@ -1,7 +1,7 @@
 /* The identity of the compilers on PATH, for the cache key of a step that brings none. */
 #pragma once
 
-#include "base/json.h"
+#include "base/text_map.h"
 
 /* Each program, with a text that changes when it is replaced. It starts no process. */
 struct text_map *system_compiler_identity(void);

@@ -3,6 +3,7 @@
 
 #include "pack/payload.h"
 #include "recipe/output/packing.h"
+#include "run/supervisor/supervise.h"
 
 /* The set of the relative paths of the files and links that are in a prefix now. */
 GHashTable *payload_snapshot(const char *prefix, GError **error);

@@ -2,6 +2,7 @@
 
 #include "base/glob.h"
 #include "base/str.h"
+#include "pack/member.h"
 
 struct search {
 	GPtrArray *members;

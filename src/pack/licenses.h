@@ -1,7 +1,7 @@
 /* Finds the files that a recipe's about.license_file names. */
 #pragma once
 
-#include "pack/member.h"
+#include "base/fs.h"
 
 /*
  * Adds them to `members` under info/licenses/. `patterns` is a string list or NULL. The recipe's

@@ -1,6 +1,5 @@
 #include "pack/member.h"
 
-#include "base/str.h"
 #include "pack/elf/elf.h"
 
 static void member_free(struct member *member)

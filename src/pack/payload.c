@@ -1,13 +1,10 @@
 #include "pack/payload.h"
 
 #include "base/archive/extract.h"
-#include "base/glob.h"
-#include "base/report.h"
 #include "base/str.h"
 #include "conda/package.h"
 #include "conda/paths.h"
 #include "pack/elf/elf.h"
-#include "pack/process.h"
 
 struct payload *payload_new(const char *scratch_parent, GError **error)
 {

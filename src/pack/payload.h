@@ -3,7 +3,6 @@
 
 #include "base/fs.h"
 #include "pack/member.h"
-#include "run/supervisor/supervise.h"
 
 typedef struct payload {
 	char *prefix;            /* the placeholder; NULL if no member holds it */

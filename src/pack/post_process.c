@@ -1,6 +1,5 @@
 /* build.post_process: regular-expression edits of the payload's files. */
 #include "base/glob.h"
-#include "base/str.h"
 #include "pack/process.h"
 
 #define MAX_EDITED_BYTES (128 << 20)

@@ -2,7 +2,6 @@
 
 #include "base/archive/zip.h"
 #include "base/str.h"
-#include "conda/package.h"
 #include "conda/paths.h"
 #include "conda/provenance.h"
 #include "pack/link_path.h"

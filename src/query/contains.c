@@ -5,6 +5,7 @@
 #include "query/search.h"
 #include "upstream/git/equivalent.h"
 #include "upstream/git/history.h"
+#include "upstream/git/repo.h"
 #include "upstream/pins/commit_text.h"
 
 /* The commit that was asked about, and where it lives. */

@@ -8,6 +8,7 @@
 #include "conda/prefix.h"
 #include "query/search.h"
 #include "upstream/git/history.h"
+#include "upstream/git/repo.h"
 
 /* Of two objects from name to text, the names only in one, and those whose text differs. */
 static json_t *compare_names(json_t *before, json_t *after)

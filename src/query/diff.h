@@ -1,7 +1,6 @@
 /* What changed from one build to another. docs/which-commit.md describes the JSON. */
 #pragma once
 
-#include "query/query.h"
 #include "query/search.h"
 
 /*

@@ -5,7 +5,6 @@
 #include "base/report.h"
 #include "base/str.h"
 #include "conda/match_spec.h"
-#include "conda/platform.h"
 #include "query/search.h"
 
 static void complaint_free(struct complaint *complaint)

@@ -1,7 +1,6 @@
 /* Do the packages of an environment agree about their upstreams, and if not, what cures it? */
 #pragma once
 
-#include "query/query.h"
 #include "query/search.h"
 
 enum ailment {

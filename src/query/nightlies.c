@@ -1,7 +1,6 @@
 #include "query/nightlies.h"
 
 #include "base/str.h"
-#include "conda/platform.h"
 #include "query/search.h"
 
 static void nightly_free(struct nightly *nightly)

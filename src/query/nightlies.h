@@ -1,7 +1,6 @@
 /* A channel's builds in the order in which they came out. */
 #pragma once
 
-#include "query/query.h"
 #include "query/search.h"
 
 struct nightly {

@@ -2,11 +2,10 @@
 
 #include "base/fs.h"
 #include "base/report.h"
-#include "base/settings.h"
 #include "base/str.h"
-#include "conda/version.h"
 #include "query/recorded.h"
 #include "query/search.h"
+#include "upstream/git/repo.h"
 
 #define MAX_LISTED 20
 

@@ -1,11 +1,9 @@
 #include "query/recorded.h"
 
-#include "base/repo_url.h"
 #include "base/str.h"
-#include "base/yaml/yaml.h"
 #include "conda/foreign_provenance.h"
 #include "conda/provenance.h"
-#include "upstream/git/repo.h"
+#include "conda/tag_version.h"
 
 static void add_submodules(struct search_hit *hit, const struct provenance_source *source,
 			   const char *where)

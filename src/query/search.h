@@ -3,7 +3,6 @@
 
 #include "query/query.h"
 #include "query/what.h"
-#include "upstream/git/mirror.h"
 #include "upstream/git/repo.h"
 #include "upstream/pins/versions_file.h"
 

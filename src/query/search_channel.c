@@ -5,10 +5,8 @@
 #include "base/str.h"
 #include "channel/open.h"
 #include "conda/channel_location.h"
-#include "conda/condarc.h"
 #include "conda/platform.h"
 #include "conda/remote_index.h"
-#include "conda/repodata.h"
 #include "query/recorded.h"
 #include "query/search.h"
 

@@ -4,6 +4,7 @@
 #include "base/report.h"
 #include "base/str.h"
 #include "query/search.h"
+#include "upstream/git/repo.h"
 #include "upstream/git/tree.h"
 #include "upstream/pins/history.h"
 

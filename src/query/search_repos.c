@@ -1,10 +1,10 @@
 /* The git repositories behind answers, opened once per query and fetched as late as possible. */
 #include "base/fs.h"
 #include "base/repo_url.h"
-#include "base/report.h"
 #include "base/settings.h"
 #include "base/str.h"
 #include "query/search.h"
+#include "upstream/git/repo.h"
 #include "upstream/pins/pin_file.h"
 
 static struct repo *open_once(struct query *query, const char *url, GError **error)

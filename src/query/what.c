@@ -4,9 +4,9 @@
 #include "base/http/http.h"
 #include "base/str.h"
 #include "conda/package.h"
+#include "conda/tag_version.h"
 #include "conda/version.h"
 #include "conda/version_spec.h"
-#include "upstream/git/describe.h"
 
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.-"
 

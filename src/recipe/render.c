@@ -5,6 +5,7 @@
 #include "conda/platform.h"
 #include "recipe/expr/expr.h"
 #include "recipe/output/graph.h"
+#include "recipe/v1/draft.h"
 #include "recipe/v1/siblings.h"
 
 static const char *choose_platform(const char *given, const char *option, GError **error)

@@ -1,7 +1,7 @@
 /* From recipe files to the outputs to build. Pure: it reads files and environment variables. */
 #pragma once
 
-#include "recipe/output/output.h"
+#include "base/json.h"
 #include "recipe/output/render_options.h"
 
 /*

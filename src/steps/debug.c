@@ -2,7 +2,6 @@
 
 #include "base/cancel.h"
 #include "base/report.h"
-#include "base/str.h"
 #include "steps/build.h"
 #include "steps/output_dir.h"
 #include "steps/scheduler.h"

@@ -7,7 +7,6 @@
 #include "conda/platform.h"
 #include "conda/provenance.h"
 #include "pack/member.h"
-#include "pack/write.h"
 #include "recipe/output/variant.h"
 #include "recipe/saved_output.h"
 #include "steps/match.h"

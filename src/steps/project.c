@@ -4,7 +4,6 @@
 #include "base/report.h"
 #include "base/settings.h"
 #include "base/str.h"
-#include "conda/platform.h"
 #include "recipe/output/output.h"
 #include "recipe/output/variant.h"
 #include "recipe/render.h"

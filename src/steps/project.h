@@ -1,9 +1,9 @@
 /* The recipes and pins of one run, and their rendered outputs. */
 #pragma once
 
+#include "recipe/output/output.h"
 #include "steps/options.h"
 #include "upstream/pins/pins.h"
-#include "upstream/source/kinds.h"
 #include "upstream/source/source.h"
 
 /* Held while a build writes to an output directory, and left as its mark. */

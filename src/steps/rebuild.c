@@ -16,6 +16,7 @@
 #include "steps/metadata.h"
 #include "steps/workspace.h"
 #include "upstream/git/checkout.h"
+#include "upstream/git/repo.h"
 #include "upstream/git/work_tree.h"
 
 /* The folder, in the project around us, of the recipe that the package has a copy of. */

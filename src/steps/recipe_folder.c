@@ -4,7 +4,6 @@
 #include "base/fs.h"
 #include "base/hash.h"
 #include "base/str.h"
-#include "steps/options.h"
 #include "steps/project.h"
 #include "upstream/pins/versions_file.h"
 

@@ -1,7 +1,6 @@
 /* The files beside a recipe, which packages carry a copy of, and which of them a script reads. */
 #pragma once
 
-#include "base/json.h"
 #include "recipe/output/output.h"
 #include "recipe/output/script.h"
 

@@ -1,6 +1,7 @@
 /* One run of a plan: what its steps share, and the state of each. */
 #pragma once
 
+#include "base/lock.h"
 #include "base/report.h"
 #include "conda/provenance.h"
 #include "env/dependencies.h"

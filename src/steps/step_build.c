@@ -6,6 +6,7 @@
 #include "base/report.h"
 #include "base/str.h"
 #include "env/compiler_cache.h"
+#include "env/launch.h"
 #include "pack/collect.h"
 #include "run/metrics/recorder.h"
 #include "steps/cache/step_record.h"

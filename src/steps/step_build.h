@@ -1,6 +1,7 @@
 /* The first half of a step: from its inputs to its package, or for a stage to its files. */
 #pragma once
 
+#include "env/launch.h"
 #include "steps/state.h"
 #include "steps/workspace.h"
 

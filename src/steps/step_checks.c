@@ -8,7 +8,6 @@
 #include "conda/match_spec.h"
 #include "conda/paths.h"
 #include "recipe/output/variant.h"
-#include "steps/step_build.h"
 #include "steps/step_package.h"
 
 #define MOST_SHOWN 20

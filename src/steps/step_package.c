@@ -11,7 +11,6 @@
 #include "pack/member.h"
 #include "pack/write.h"
 #include "steps/metadata.h"
-#include "steps/step_build.h"
 #include "steps/tests/stored_tests.h"
 
 static const GPtrArray *patterns_of(const struct output *output)

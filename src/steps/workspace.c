@@ -5,7 +5,6 @@
 
 #include "base/fs.h"
 #include "base/str.h"
-#include "steps/project.h"
 
 /* An installer can put any prefix up to this length in the place of ours in a binary. */
 #define PREFIX_LENGTH 255

@@ -2,9 +2,7 @@
 #pragma once
 
 #include "base/lock.h"
-#include "env/launch.h"
-#include "recipe/output/output.h"
-#include "upstream/pins/versions_file.h"
+#include "env/variables.h"
 
 typedef struct workspace {
 	char *folder, *work, *prefix, *build_prefix;

@@ -1,6 +1,5 @@
 /* Any text expands or fails with a place within it, and what expands also passes the syntax check.
  */
-#include "base/str.h"
 #include "recipe/v1/scope.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

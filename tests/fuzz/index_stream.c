@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "base/fs.h"
+#include "base/json.h"
 #include "base/str.h"
 #include "conda/remote_index.h"
 

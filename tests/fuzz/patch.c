@@ -1,6 +1,5 @@
 /* The input is a patch and, after its first NUL, the file that the hunks are fitted to. */
 #include "upstream/source/patch.h"
-#include "base/str.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

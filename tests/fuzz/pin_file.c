@@ -1,5 +1,4 @@
 /* Any text can be searched for pins in every format, and for the key on its first line. */
-#include "base/str.h"
 #include "upstream/pins/pin_format.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

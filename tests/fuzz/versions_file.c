@@ -1,7 +1,7 @@
 /* Any text is refused or read, and a file that is read takes new commits and reads again. */
 #include "upstream/pins/versions_file.h"
 #include "base/str.h"
-#include "upstream/git/describe.h"
+#include "conda/tag_version.h"
 
 #define COMMIT "0123456789abcdef0123456789abcdef01234567"
 

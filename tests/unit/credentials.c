@@ -2,9 +2,9 @@
 #include "unit.h"
 
 #include "base/fs.h"
+#include "base/http/credentials.h"
 #include "base/http/url.h"
 #include "base/settings.h"
-#include "channel/hosted/hosted.h"
 #include "channel/open.h"
 #include "channel/s3/aws_login.h"
 

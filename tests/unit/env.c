@@ -5,7 +5,6 @@
 #include "base/tool.h"
 #include "conda/condarc.h"
 #include "env/activation.h"
-#include "env/launch.h"
 #include "env/solver/pool.h"
 #include "env/solver/solver_channel.h"
 #include "env/system_compiler.h"

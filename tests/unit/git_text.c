@@ -1,8 +1,8 @@
 /* The parts of src/git that need no repository. */
 #include "base/repo_url.h"
 #include "base/str.h"
+#include "conda/tag_version.h"
 #include "unit.h"
-#include "upstream/git/describe.h"
 
 TEST(descriptions_give_versions)
 {

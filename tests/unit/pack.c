@@ -6,7 +6,6 @@
 #include "base/archive/extract.h"
 #include "base/glob.h"
 #include "base/str.h"
-#include "conda/package.h"
 #include "conda/paths.h"
 #include "env/install/install.h"
 #include "env/install/placeholder.h"

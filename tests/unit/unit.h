@@ -14,7 +14,6 @@
 #define fail_test(...) (print_error(__VA_ARGS__), print_error("\n"), _fail(__FILE__, __LINE__))
 
 #include "base/error.h"
-#include "base/str.h"
 
 #define TEST(name) static void name(void **state G_GNUC_UNUSED)
 

@@ -2,9 +2,10 @@
 
 #include <unistd.h>
 
+#include "base/atomic_file.h"
+#include "base/cancel.h"
 #include "base/fs.h"
 #include "base/hash.h"
-#include "base/json.h"
 #include "base/lock.h"
 #include "base/str.h"
 #include "base/text_file.h"

@@ -1,5 +1,6 @@
 #include "upstream/pins/versions_file.h"
 
+#include "base/atomic_file.h"
 #include "base/fs.h"
 #include "base/str.h"
 #include "unit.h"

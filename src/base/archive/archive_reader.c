@@ -6,7 +6,6 @@
 
 #include "base/archive/zip.h"
 #include "base/cancel.h"
-#include "base/str.h"
 
 /* Reads start small, as a remote reader often wants only the first entries, and then grow. */
 #define FIRST_READ_SIZE (32 << 10)

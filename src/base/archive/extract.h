@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "base/error.h"
 #include "base/fs.h"
 
 /* True for the name of a tar (plain, gz, bz2, xz, lzma, lz, Z or zst), zip or 7z file. */

@@ -3,7 +3,6 @@
 
 #include <archive_entry.h>
 
-#include "base/error.h"
 #include "base/fs.h"
 
 typedef struct archive_entry ArchiveEntry;

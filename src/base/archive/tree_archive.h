@@ -1,7 +1,6 @@
 /* Saves a tree quickly, for extract_archive to restore with its links, modes and exact times. */
 #pragma once
 
-#include "base/error.h"
 #include "base/fs.h"
 
 /*

@@ -1,8 +1,6 @@
 /* Finds a member through a zip's central directory. The offsets are those of PKWARE's APPNOTE. */
 #include "base/archive/zip.h"
 
-#include "base/str.h"
-
 #define TAIL_SIZE 65536
 #define END_SIZE 22
 #define LOCATOR_SIZE 20

@@ -4,7 +4,6 @@
 #define CURL_DISABLE_TYPECHECK
 #include <curl/curl.h>
 
-#include "base/error.h"
 #include "base/fs.h"
 
 struct curl_api {

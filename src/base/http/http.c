@@ -211,15 +211,6 @@ static double retry_delay(const struct call *call, unsigned retried, const struc
 	return fault == FAULT_INTERRUPTED ? back_off : -1;
 }
 
-uint64_t http_request_body_size(const struct http_request *request)
-{
-	uint64_t size = 0;
-
-	for (size_t i = 0; i < request->body_pieces; i++)
-		size += request->body[i].size;
-	return size;
-}
-
 struct http_reply *http_send(const struct http_request *request, GError **error)
 {
 	g_auto(Call) call = { request };

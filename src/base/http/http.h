@@ -39,8 +39,6 @@ struct http_request {
 	struct task *task;        /* shows the bytes moved */
 };
 
-uint64_t http_request_body_size(const struct http_request *request);
-
 typedef struct http_reply {
 	long status;
 	GString *body; /* of a body that went to a file, the first HTTP_PEEK_BYTES */

@@ -1,6 +1,7 @@
 #include "base/http/transfer.h"
 
 #include <fcntl.h>
+#include <math.h>
 #include <unistd.h>
 
 #include "base/about.h"
@@ -337,4 +338,13 @@ struct http_reply *transfer_run(struct transfer *transfer, GError **error)
 
 	curl_handle_return(handle);
 	return done ? g_steal_pointer(&reply) : NULL;
+}
+
+uint64_t http_request_body_size(const struct http_request *request)
+{
+	uint64_t size = 0;
+
+	for (size_t i = 0; i < request->body_pieces; i++)
+		size += request->body[i].size;
+	return size;
 }

@@ -18,3 +18,5 @@ struct transfer {
 };
 
 struct http_reply *transfer_run(struct transfer *transfer, GError **error);
+
+uint64_t http_request_body_size(const struct http_request *request);

@@ -1,7 +1,6 @@
 /* http(s) URLs: reading, building, comparing and showing them. */
 #pragma once
 
-#include "base/error.h"
 #include "base/fs.h"
 
 /* Reads `text`, relative to `base` unless that is NULL. Its parts stay percent-encoded. */

@@ -2,7 +2,6 @@
 
 #include "base/cancel.h"
 #include "base/parallel.h"
-#include "base/str.h"
 
 #define CONTENTION_LIMIT_S 600
 

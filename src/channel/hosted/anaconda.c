@@ -4,6 +4,7 @@
 
 #include "base/fs.h"
 #include "base/http/form.h"
+#include "base/http/transfer.h"
 #include "base/http/url.h"
 #include "base/str.h"
 #include "base/yaml/yaml.h"

@@ -2,6 +2,7 @@
 
 #include "base/fs.h"
 #include "base/http/remote_file.h"
+#include "base/http/transfer.h"
 #include "base/http/url.h"
 #include "base/str.h"
 #include "channel/backend/backend.h"

@@ -3,7 +3,6 @@
 
 #include "base/http/credentials.h"
 #include "base/http/http.h"
-#include "channel/backend/backend.h"
 #include "channel/hosted/service.h"
 
 struct hosted;

@@ -2,7 +2,8 @@
  * named or configured. */
 #pragma once
 
-#include "base/json.h"
+#include "base/fs.h"
+#include "base/text_map.h"
 
 /* $AWS_PROFILE, or "default". */
 const char *aws_profile_name(void);

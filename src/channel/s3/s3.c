@@ -4,6 +4,7 @@
 #include "base/fs.h"
 #include "base/http/xml.h"
 #include "base/str.h"
+#include "channel/s3/bucket.h"
 #include "channel/s3/s3_upload.h"
 
 struct s3_store {

@@ -10,6 +10,7 @@
 #include "base/http/xml.h"
 #include "base/parallel.h"
 #include "base/str.h"
+#include "channel/s3/bucket.h"
 
 #define MULTIPART_FROM_BYTES (64 << 20)
 #define MIN_PART_BYTES (16 << 20)

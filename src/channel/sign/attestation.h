@@ -1,7 +1,6 @@
 /* A package's signed SLSA provenance: an in-toto statement in a DSSE envelope. */
 #pragma once
 
-#include "base/json.h"
 #include "channel/sign/key.h"
 
 /* DSSE envelopes around in-toto statements. */

@@ -1,7 +1,6 @@
 /* Ed25519 keys in PEM files. One key may be used from several threads. */
 #pragma once
 
-#include "base/error.h"
 #include "base/fs.h"
 
 typedef struct sign_key SignKey;

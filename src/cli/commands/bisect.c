@@ -1,5 +1,5 @@
 #include "query/bisect.h"
-#include "cli/commands.h"
+#include "cli/commands/all.h"
 #include "cli/commands/build_options.h"
 #include "cli/commands/channel_options.h"
 #include "cli/commands/query_options.h"

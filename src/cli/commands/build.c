@@ -1,6 +1,6 @@
 #include "steps/build.h"
 #include "base/report.h"
-#include "cli/commands.h"
+#include "cli/commands/all.h"
 #include "cli/commands/build_options.h"
 #include "cli/frame/print.h"
 #include "recipe/render.h"

@@ -108,7 +108,7 @@ static char *describe_commits(const GPtrArray *sources)
 {
 	g_autoptr(GPtrArray) commits = strings_new();
 
-	for (guint i = 0; i < sources->len; i++) {
+	for (guint i = 0; sources && i < sources->len; i++) {
 		const struct provenance_source *source = sources->pdata[i];
 
 		strings_addf(commits, "%s %.10s%s", source->name, source->commit,

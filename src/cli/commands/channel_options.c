@@ -7,7 +7,6 @@
 #include "channel/open.h"
 #include "cli/frame/print.h"
 #include "conda/channel_location.h"
-#include "conda/condarc.h"
 #include "upstream/pins/versions_file.h"
 
 const struct option_spec ledger_options[] = {

@@ -1,7 +1,7 @@
 #include <stdio.h>
 
 #include "base/str.h"
-#include "cli/commands.h"
+#include "cli/commands/all.h"
 
 /* Each option as its long spelling and, if it has one, its short one. */
 static char *option_words(const struct command *command)
@@ -42,13 +42,13 @@ static void print_bash_cases(const struct command *command)
 	printf("\t'%s '*' -'*) words='%s' ;;\n", command->name, words);
 }
 
-static void print_bash(void)
+static void print_bash(const struct command *const *commands)
 {
 	puts("_pkgtool() {\n\tlocal words=\n\tcase \"${COMP_WORDS[1]} $3 $2\" in");
-	for (const struct command *const *command = commands_all(); *command; command++)
+	for (const struct command *const *command = commands; *command; command++)
 		print_bash_cases(*command);
 	fputs("\tesac\n\t((COMP_CWORD > 1)) || words='--help --version", stdout);
-	for (const struct command *const *command = commands_all(); *command; command++)
+	for (const struct command *const *command = commands; *command; command++)
 		printf(" %s", (*command)->name);
 	puts("'\n\tmapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$2\")\n}\n"
 	     "complete -o default -F _pkgtool pkgtool");
@@ -88,17 +88,17 @@ static void print_zsh_case(const struct command *command)
 	puts(" ;;");
 }
 
-static void print_zsh(void)
+static void print_zsh(const struct command *const *commands)
 {
 	puts("#compdef pkgtool\nlocal -a subcommands=(");
-	for (const struct command *const *command = commands_all(); *command; command++) {
+	for (const struct command *const *command = commands; *command; command++) {
 		g_autofree char *summary = g_shell_quote((*command)->summary);
 
 		printf("\t%s:%s\n", (*command)->name, summary);
 	}
 	puts(")\nif ((CURRENT == 2)); then\n\t_describe command subcommands\n\treturn\nfi\n"
 	     "shift words\n((CURRENT--))\ncase $words[1] in");
-	for (const struct command *const *command = commands_all(); *command; command++)
+	for (const struct command *const *command = commands; *command; command++)
 		print_zsh_case(*command);
 	puts("esac");
 }
@@ -126,9 +126,9 @@ static void print_fish_option(const struct command *command, const struct option
 	print_fish_description(option->help);
 }
 
-static void print_fish(void)
+static void print_fish(const struct command *const *commands)
 {
-	for (const struct command *const *command = commands_all(); *command; command++) {
+	for (const struct command *const *command = commands; *command; command++) {
 		g_autoptr(GPtrArray) options = command_options(*command);
 
 		printf("complete -c pkgtool -n __fish_use_subcommand -f -a %s", (*command)->name);
@@ -143,11 +143,11 @@ static int run(const struct args *args, GError **error)
 	const char *shell = args_operand(args, 0);
 
 	if (str_equal(shell, "bash"))
-		print_bash();
+		print_bash(args->all_commands);
 	else if (str_equal(shell, "zsh"))
-		print_zsh();
+		print_zsh(args->all_commands);
 	else if (str_equal(shell, "fish"))
-		print_fish();
+		print_fish(args->all_commands);
 	else
 		return usage_error(args, error, "the shell is bash, zsh or fish, not '%s'", shell);
 	return EXIT_DONE;

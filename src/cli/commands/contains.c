@@ -1,11 +1,11 @@
 #include "query/contains.h"
 #include "base/report.h"
 #include "base/str.h"
-#include "cli/commands.h"
+#include "cli/commands/all.h"
 #include "cli/commands/channel_options.h"
 #include "cli/commands/query_options.h"
 #include "cli/frame/print.h"
-#include "upstream/git/repo.h"
+#include "conda/tag_version.h"
 
 static const int exit_codes[] = {
 	[CONTAINS_YES] = EXIT_DONE,

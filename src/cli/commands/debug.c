@@ -1,6 +1,6 @@
 #include "steps/debug.h"
 #include "base/str.h"
-#include "cli/commands.h"
+#include "cli/commands/all.h"
 #include "cli/commands/build_options.h"
 
 static const struct option_spec own_options[] = {

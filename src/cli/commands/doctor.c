@@ -1,6 +1,6 @@
 #include "query/doctor.h"
 #include "base/str.h"
-#include "cli/commands.h"
+#include "cli/commands/all.h"
 #include "cli/commands/channel_options.h"
 #include "cli/commands/query_options.h"
 #include "cli/frame/print.h"

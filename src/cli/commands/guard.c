@@ -1,8 +1,9 @@
 #include "run/guard/guard.h"
 
+#include "base/lock.h"
 #include "base/report.h"
 #include "base/str.h"
-#include "cli/commands.h"
+#include "cli/commands/all.h"
 #include "cli/commands/build_options.h"
 #include "cli/frame/print.h"
 #include "run/guard/holder.h"

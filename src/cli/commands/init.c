@@ -1,6 +1,5 @@
 #include "base/report.h"
-#include "base/str.h"
-#include "cli/commands.h"
+#include "cli/commands/all.h"
 #include "cli/frame/print.h"
 #include "upstream/pins/starter.h"
 

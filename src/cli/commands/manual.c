@@ -1,9 +1,10 @@
 #include "cli/frame/manual.h"
-#include "cli/commands.h"
+#include "cli/commands/all.h"
 
 static int run(const struct args *args, GError **error)
 {
-	return manual_write(args_operand(args, 0), error) ? EXIT_DONE : COMMAND_ERROR;
+	return manual_write(args->all_commands, args_operand(args, 0), error) ? EXIT_DONE
+									      : COMMAND_ERROR;
 }
 
 const struct command cmd_manual = {

@@ -1,6 +1,6 @@
 #include "base/report.h"
 #include "base/str.h"
-#include "cli/commands.h"
+#include "cli/commands/all.h"
 #include "cli/commands/build_options.h"
 #include "cli/frame/print.h"
 #include "run/metrics/record.h"

@@ -3,7 +3,7 @@
 
 #include "base/report.h"
 #include "base/str.h"
-#include "cli/commands.h"
+#include "cli/commands/all.h"
 #include "cli/frame/print.h"
 #include "run/metrics/compare.h"
 #include "run/metrics/record.h"

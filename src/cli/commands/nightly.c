@@ -1,7 +1,7 @@
 #include "release/nightly.h"
 #include "base/report.h"
 #include "base/str.h"
-#include "cli/commands.h"
+#include "cli/commands/all.h"
 #include "cli/commands/build_options.h"
 #include "cli/commands/channel_options.h"
 #include "cli/frame/print.h"

@@ -3,8 +3,9 @@
 #include "base/report.h"
 #include "base/str.h"
 #include "base/yaml/yaml.h"
-#include "cli/commands.h"
+#include "cli/commands/all.h"
 #include "cli/frame/print.h"
+#include "conda/tag_version.h"
 #include "upstream/git/history.h"
 #include "upstream/pins/pins.h"
 

@@ -1,6 +1,6 @@
 #include "base/str.h"
 #include "channel/removal.h"
-#include "cli/commands.h"
+#include "cli/commands/all.h"
 #include "cli/commands/channel_options.h"
 #include "cli/frame/print.h"
 #include "conda/platform.h"

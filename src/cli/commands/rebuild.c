@@ -1,7 +1,7 @@
 #include "steps/rebuild.h"
 #include "base/fs.h"
 #include "base/report.h"
-#include "cli/commands.h"
+#include "cli/commands/all.h"
 #include "cli/commands/build_options.h"
 #include "cli/frame/print.h"
 

@@ -2,7 +2,7 @@
 #include "channel/ledger_query.h"
 #include "channel/publish.h"
 #include "channel/removal.h"
-#include "cli/commands.h"
+#include "cli/commands/all.h"
 #include "cli/commands/channel_options.h"
 #include "conda/platform.h"
 

@@ -3,7 +3,6 @@
 
 #include <stdint.h>
 
-#include "base/error.h"
 #include "base/fs.h"
 #include "base/option_spec.h"
 
@@ -37,9 +36,6 @@ struct command {
 	int (*run)(const struct args *args, GError **error);
 };
 
-/* Every command, in the order of the help, ending with NULL. */
-const struct command *const *commands_all(void);
-
 /* The options that every command takes. */
 extern const struct option_spec common_options[];
 
@@ -54,9 +50,10 @@ GStrv option_choices(const struct option_spec *option);
 
 typedef struct args {
 	const struct command *command;
-	GPtrArray *operands; /* string list */
-	GPtrArray *program;  /* string list: the words after `--` */
-	GHashTable *values;  /* option name to string list */
+	GPtrArray *operands;                       /* string list */
+	GPtrArray *program;                        /* string list: the words after `--` */
+	GHashTable *values;                        /* option name to string list */
+	const struct command *const *all_commands; /* in the order of the help, ending with NULL */
 } Args;
 
 /* Checks names, kinds and the number of operands, so the getters below cannot fail. */

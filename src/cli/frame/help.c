@@ -27,13 +27,13 @@ static void print_wrapped(const char *text, int indent)
 	putchar('\n');
 }
 
-void help_print_overview(void)
+void help_print_overview(const struct command *const *commands)
 {
 	puts(PKGTOOL_SUMMARY ".\n\n"
 			     "Usage: pkgtool COMMAND [OPTION]...\n"
 			     "       pkgtool --version\n\n"
 			     "Commands:");
-	for (const struct command *const *command = commands_all(); *command; command++)
+	for (const struct command *const *command = commands; *command; command++)
 		printf("  %-14s%s\n", (*command)->name, (*command)->summary);
 	puts("\n`pkgtool COMMAND --help` gives a command's options and examples.");
 }

@@ -3,5 +3,5 @@
 
 #include "cli/frame/command.h"
 
-void help_print_overview(void);
+void help_print_overview(const struct command *const *commands);
 void help_print_command(const struct command *command);

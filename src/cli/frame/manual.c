@@ -114,13 +114,13 @@ static bool write_command_page(const char *folder, const struct command *command
 	return save_page(folder, name, page, error);
 }
 
-bool manual_write(const char *folder, GError **error)
+bool manual_write(const struct command *const *commands, const char *folder, GError **error)
 {
 	g_autoptr(GString) page = begin_page("pkgtool", PKGTOOL_SUMMARY, "COMMAND [OPTION]...");
 
 	g_string_append(page,
 			".SH COMMANDS\nEach has a page of its own, named pkgtool\\-COMMAND.\n");
-	for (const struct command *const *command = commands_all(); *command; command++) {
+	for (const struct command *const *command = commands; *command; command++) {
 		add_item(page, (*command)->name, (*command)->summary);
 		if (!write_command_page(folder, *command, error))
 			return false;

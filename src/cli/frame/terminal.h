@@ -3,5 +3,7 @@
 
 #include <stdbool.h>
 
+#include "base/error.h"
+
 void terminal_start(bool quiet);
 void terminal_stop(void);

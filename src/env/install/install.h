@@ -1,7 +1,6 @@
 /* The built-in installer: puts packages into a prefix as a conda client would, without solving. */
 #pragma once
 
-#include "base/json.h"
 #include "conda/record.h"
 #include "run/supervisor/supervise.h"
 

@@ -4,7 +4,6 @@
 
 #include "base/cancel.h"
 #include "base/fs.h"
-#include "base/str.h"
 #include "conda/entry_point.h"
 
 #define BLOCK_SIZE (128 << 10)

@@ -1,7 +1,6 @@
 /* Replaces the prefix that a file was built in by the one that it is installed in. */
 #pragma once
 
-#include "base/error.h"
 #include "base/fs.h"
 
 struct replacement {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "env/solver/environment.h"
+#include "base/error.h"
 
 typedef struct pool Pool;
 

@@ -4,6 +4,8 @@
 #include "base/settings.h"
 #include "base/str.h"
 #include "env/solver/pool.h"
+#include "env/solver/solver_channel.h"
+#include "env/solver/solver_program.h"
 #include "env/solver/solver_state.h"
 #include "env/solver/virtual_packages.h"
 

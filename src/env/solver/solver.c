@@ -3,9 +3,7 @@
 #include "base/fs.h"
 #include "base/str.h"
 #include "conda/condarc.h"
-#include "conda/match_spec.h"
-#include "conda/package.h"
-#include "env/solver/pool.h"
+#include "env/solver/solver_channel.h"
 #include "env/solver/solver_state.h"
 
 #define DEFAULT_CHANNEL "conda-forge"

@@ -5,9 +5,8 @@
 #include "base/http/http.h"
 #include "base/str.h"
 #include "conda/channel_location.h"
-#include "conda/condarc.h"
-#include "conda/platform.h"
 #include "conda/repodata.h"
+#include "env/solver/environment.h"
 
 #define SUBDIRS(platform) STRV(platform, "noarch")
 /* A folder with larger indexes is left to the solver. */

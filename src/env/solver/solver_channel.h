@@ -1,7 +1,7 @@
 /* A channel to solve against: how a solver spells it, and how we tell that it has changed. */
 #pragma once
 
-#include "env/solver/environment.h"
+#include "base/fs.h"
 
 typedef struct solver_channel {
 	char *text;           /* for the solver; it may hold credentials */

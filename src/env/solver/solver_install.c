@@ -10,8 +10,9 @@
 #include "base/parallel.h"
 #include "base/settings.h"
 #include "base/str.h"
-#include "conda/package.h"
 #include "env/install/install.h"
+#include "env/solver/solver_channel.h"
+#include "env/solver/solver_program.h"
 #include "env/solver/solver_state.h"
 
 static char *authorized_url(struct solver *solver, const char *url)

@@ -5,7 +5,6 @@
 #include "base/str.h"
 #include "base/tool.h"
 #include "conda/match_spec.h"
-#include "conda/package.h"
 #include "conda/prefix.h"
 
 /* Our prefixes stay out of the user's list of environments, and get no bytecode to clean up. */

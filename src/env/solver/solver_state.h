@@ -1,9 +1,8 @@
 /* What the files behind env/solver/solver.h share. */
 #pragma once
 
+#include "conda/client.h"
 #include "env/solver/solver.h"
-#include "env/solver/solver_channel.h"
-#include "env/solver/solver_program.h"
 
 struct solver {
 	GPtrArray *chosen_channels; /* string list, from the options */

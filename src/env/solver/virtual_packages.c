@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "base/str.h"
-#include "conda/platform.h"
 
 static char *kernel_version(void)
 {

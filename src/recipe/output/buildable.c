@@ -1,8 +1,8 @@
 #include "recipe/output/buildable.h"
 #include "base/str.h"
 #include "conda/platform.h"
+#include "conda/source_spec.h"
 #include "recipe/output/requirement.h"
-#include "recipe/v1/values.h"
 
 #define ELSEWHERE "or build this recipe with rattler-build"
 

@@ -1,7 +1,7 @@
 /* The last phase of rendering: which outputs of a run need which, and an order to build them in. */
 #pragma once
 
-#include "recipe/v1/rendering.h"
+#include "recipe/output/output.h"
 
 /* Gives every output its edges, subpackages and index, and sorts the list. Refuses cycles. The
  * edges are paid for from `budget`, as with expr_spend. */

@@ -1,8 +1,6 @@
 #include "recipe/output/output.h"
 
-#include "base/json_places.h"
 #include "base/str.h"
-#include "recipe/v1/scope.h"
 
 void output_free(struct output *output)
 {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/json.h"
-#include "base/text_file.h"
 #include "recipe/output/packing.h"
 #include "recipe/output/recipe.h"
 

@@ -1,5 +1,7 @@
 #include "recipe/output/recipe.h"
 
+#include "conda/source_spec.h"
+
 struct owned {
 	void *value;
 	GDestroyNotify release;

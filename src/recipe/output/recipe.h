@@ -4,8 +4,6 @@
  */
 #pragma once
 
-#include "base/json_places.h"
-#include "conda/source_spec.h"
 #include "recipe/output/packing.h"
 #include "recipe/output/requirement.h"
 #include "recipe/output/script.h"

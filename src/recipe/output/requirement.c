@@ -3,9 +3,7 @@
 #include "base/str.h"
 #include "conda/match_spec.h"
 #include "conda/version.h"
-#include "recipe/expr/value.h"
 #include "recipe/output/variant.h"
-#include "recipe/v1/variant_config.h"
 
 /* A bound is a version, or an expression such as x.x that `derive` applies to the version. */
 static void add_bound(GPtrArray *clauses, const char *relation, const char *bound,

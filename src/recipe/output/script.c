@@ -2,7 +2,6 @@
 
 #include "base/fs.h"
 #include "base/str.h"
-#include "env/variables.h"
 #include "recipe/output/output.h"
 
 /* The variables that an inline script may use in an expression. */

@@ -1,5 +1,6 @@
 #include "recipe/output/settings.h"
 
+#include "base/json_places.h"
 #include "base/str.h"
 
 static const char *const known_keys[] = { "optional",      "memory_limit",     "timeout",

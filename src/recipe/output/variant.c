@@ -3,7 +3,6 @@
 #include "base/report.h"
 #include "base/str.h"
 #include "recipe/expr/value.h"
-#include "steps/project.h"
 
 /* An output reads a key itself, or through an output that it pins exactly or inherits. */
 static json_t *values_of(const struct output *output)

@@ -2,6 +2,7 @@
 
 #include "base/fs.h"
 #include "base/str.h"
+#include "recipe/v1/schema.h"
 #include "recipe/v1/scope.h"
 
 static bool refuse_old_format(const char *path, GError **error)

@@ -1,7 +1,8 @@
 /* A recipe file: found, parsed and checked, but not yet rendered. */
 #pragma once
 
-#include "recipe/v1/schema.h"
+#include "base/yaml/yaml.h"
+#include "recipe/v1/rendering.h"
 
 #define RECIPE_FILE_NAME "recipe.yaml"
 #define OLD_FILE_NAME "meta.yaml"

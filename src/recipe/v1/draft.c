@@ -1,6 +1,7 @@
 #include "recipe/v1/draft.h"
 
 #include "base/cancel.h"
+#include "base/json_places.h"
 #include "base/str.h"
 #include "conda/platform.h"
 #include "recipe/expr/value.h"

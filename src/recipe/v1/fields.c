@@ -1,6 +1,6 @@
 #include "recipe/v1/fields.h"
 
-#include "base/str.h"
+#include "base/json_places.h"
 #include "recipe/expr/value.h"
 
 static bool spend(struct field_renderer *renderer, const struct yaml_node *node, size_t bytes,

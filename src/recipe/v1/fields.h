@@ -1,7 +1,6 @@
 /* Renders checked YAML to JSON, for one combination of variant values. */
 #pragma once
 
-#include "base/json_places.h"
 #include "recipe/v1/schema.h"
 #include "recipe/v1/scope.h"
 

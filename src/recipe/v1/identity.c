@@ -1,13 +1,13 @@
 #include "recipe/v1/identity.h"
 
 #include "base/hash.h"
+#include "base/json_places.h"
 #include "base/str.h"
 #include "recipe/expr/value.h"
 #include "recipe/output/requirement.h"
 #include "recipe/output/variant.h"
 #include "recipe/v1/lower.h"
 #include "recipe/v1/values.h"
-#include "recipe/v1/variant_config.h"
 
 static void add_virtual_packages(json_t *variant, const GPtrArray *run)
 {

@@ -1,7 +1,5 @@
 #include "recipe/v1/inheritance.h"
 
-#include "base/str.h"
-
 static json_t *section_of(json_t *output, const char *key)
 {
 	if (!json_object_get(output, key))

@@ -1,6 +1,5 @@
 #include "recipe/v1/line_selectors.h"
 
-#include "base/str.h"
 #include "recipe/expr/builtins.h"
 #include "recipe/expr/value.h"
 #include "recipe/v1/scope.h"

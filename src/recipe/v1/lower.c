@@ -1,6 +1,8 @@
 #include "recipe/v1/lower.h"
+#include "base/json_places.h"
 #include "base/str.h"
 #include "conda/match_spec.h"
+#include "conda/source_spec.h"
 #include "recipe/v1/scope.h"
 
 static const char *const requirement_paths[REQUIREMENT_LISTS] = {

@@ -1,7 +1,8 @@
 /* What all the parts of one call of recipe_render share. */
 #pragma once
 
-#include "recipe/render.h"
+#include "base/text_file.h"
+#include "recipe/output/render_options.h"
 
 struct rendering {
 	const struct render_options *options;

@@ -1,6 +1,6 @@
 #include "recipe/v1/schema.h"
 
-#include "base/str.h"
+#include "recipe/output/script.h"
 
 #define TABLE(...) ((const struct field[]){ __VA_ARGS__, { 0 } })
 #define TEXT(key)                                                                                  \

@@ -6,6 +6,10 @@
 #include "recipe/expr/expr.h"
 #include "recipe/v1/variant_config.h"
 
+/* The functions that recipes can call. Their calls' data is a struct scope. */
+
+extern const struct expr_callable recipe_functions[];
+
 /* It owns nothing. A name is looked up in `late`, `context`, the platform, then the variant. */
 struct scope {
 	const char *target_platform, *build_platform;
@@ -21,6 +25,10 @@ struct scope {
 	GArray *choices;
 	json_t *used;
 };
+
+/* The result of `compiler`, `stdlib` or `cdt`. NULL, without an error, for any other function. */
+char *toolchain_spec(struct scope *scope, const char *function, const char *argument,
+		     GError **error);
 
 /* A scope in which only the platform is defined. */
 struct scope scope_of_rendering(struct rendering *rendering);

@@ -7,6 +7,7 @@
 #include "recipe/output/requirement.h"
 #include "recipe/output/variant.h"
 #include "recipe/v1/choices.h"
+#include "recipe/v1/draft.h"
 #include "recipe/v1/identity.h"
 #include "recipe/v1/lower.h"
 

@@ -4,7 +4,6 @@
 #include "base/yaml/yaml.h"
 #include "conda/match_spec.h"
 #include "conda/version.h"
-#include "recipe/output/requirement.h"
 
 #define ALPHANUMERIC G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS
 

@@ -1,6 +1,7 @@
 /* The variant keys and their values, from files, pins and --variant. */
 #pragma once
 
+#include "base/json.h"
 #include "recipe/v1/rendering.h"
 
 /* Keys that are zipped share an axis: they take their n-th values together. */

@@ -12,6 +12,7 @@
 
 #include "base/cancel.h"
 #include "base/fs.h"
+#include "base/lock.h"
 #include "base/report.h"
 #include "base/str.h"
 #include "run/guard/holder.h"

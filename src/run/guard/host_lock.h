@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/json.h"
-#include "base/lock.h"
 
 struct host_lock_request {
 	const char *path;    /* NULL: $PKGTOOL_GUARD_LOCK, else the host's default */

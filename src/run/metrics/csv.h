@@ -1,8 +1,7 @@
 /* CSV that is safe to open in a spreadsheet, and the monitors' tables of numbers. */
 #pragma once
 
-#include "base/error.h"
-#include "channel/ledger.h"
+#include "base/fs.h"
 
 /* Each adds a cell and a comma. NAN gives an empty cell. Text never becomes a formula. */
 void csv_add_text(GString *csv, const char *text);

@@ -1,7 +1,6 @@
 /* All monitors at work for one stage, or for a whole run, each filling its file in one folder. */
 #pragma once
 
-#include "base/error.h"
 #include "base/fs.h"
 #include "run/metrics/monitors.h"
 

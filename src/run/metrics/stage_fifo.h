@@ -1,7 +1,6 @@
 /* The FIFO through which a command marks its stages. */
 #pragma once
 
-#include "base/error.h"
 #include "base/fs.h"
 
 typedef struct stage_fifo {

@@ -132,14 +132,14 @@ static char *cause_in_log(const char *tail, int status)
 				    "cannot execute", "Exec format error"));
 }
 
-static char *list_libraries(const struct run_request *request, const char *path)
+static char *list_libraries(const struct run_request *request, const char *path, supervisor probe)
 {
 	g_autoptr(TempDir) folder = temp_dir_new(NULL, NULL);
 
 	if (!folder)
 		return NULL;
 	g_autofree char *log = path_join(folder, "libraries");
-	struct run_request probe = {
+	struct run_request listing = {
 		.argv = STRV("ldd", path),
 		.env = request->env,
 		.folder = request->folder,
@@ -147,13 +147,14 @@ static char *list_libraries(const struct run_request *request, const char *path)
 		.log_path = log,
 		.scratch_parent = request->scratch_parent,
 	};
-	g_autoptr(RunResult) result = supervise(&probe, NULL);
+	g_autoptr(RunResult) result = probe(&listing, NULL);
 
 	return result ? fs_read(log, 1 << 20, NULL, NULL) : NULL;
 }
 
 /* In the foreground we did not see what the loader said, so it is asked again. */
-static char *missing_library(const struct run_request *request, const char *search)
+static char *missing_library(const struct run_request *request, const char *search,
+			     supervisor probe)
 {
 	const char *name = request->argv[0];
 	g_autofree char *path = spawn_find(name, search, request->folder);
@@ -161,7 +162,8 @@ static char *missing_library(const struct run_request *request, const char *sear
 
 	if (interpreter)
 		str_replace(&path, spawn_find(interpreter, search, request->folder));
-	g_autofree char *listing = path && is_elf(path) ? list_libraries(request, path) : NULL;
+	g_autofree char *listing =
+		path && is_elf(path) ? list_libraries(request, path, probe) : NULL;
 	g_autofree char *line = find_line(listing, STRV(" => not found"));
 
 	if (!line)
@@ -191,7 +193,7 @@ static char *cause_in_launcher(const struct run_request *request, const struct c
 }
 
 char *launch_failure_after_exit(const struct run_request *request, const struct child_start *launch,
-				const struct run_result *result)
+				const struct run_result *result, supervisor probe)
 {
 	const char *search = g_environ_getenv(launch->env, "PATH");
 	bool shell_code = result->status == 126 || result->status == 127;
@@ -208,5 +210,5 @@ char *launch_failure_after_exit(const struct run_request *request, const struct 
 	/* A program that only the launcher can see is not ours to judge. */
 	if (shell_code && path && fs_exists(path))
 		cause = launch_failure_of_file(request->argv[0], search, request->folder);
-	return cause ? cause : missing_library(request, search);
+	return cause ? cause : missing_library(request, search, probe);
 }

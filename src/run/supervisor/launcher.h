@@ -1,7 +1,6 @@
 /* Getting a child its environment and folder through a launcher that may clear them. */
 #pragma once
 
-#include "base/error.h"
 #include "base/fs.h"
 
 /* What is executed for a request. */

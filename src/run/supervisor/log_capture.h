@@ -1,7 +1,6 @@
 /* A child's output, on its way through a pipe into a log. */
 #pragma once
 
-#include "base/error.h"
 #include "base/fs.h"
 
 typedef struct log_capture {

@@ -207,9 +207,10 @@ static struct run_result *conclude(const struct run *run)
 	set_memory(run, result);
 	if (result->status && run->request->folder && fs_is_full(run->request->folder))
 		result->full_folder = g_strdup(run->request->folder);
-	char *cause = result->outcome == RUN_EXITED && result->oom == OOM_NO
-			      ? launch_failure_after_exit(run->request, &run->launch, result)
-			      : NULL;
+	char *cause =
+		result->outcome == RUN_EXITED && result->oom == OOM_NO
+			? launch_failure_after_exit(run->request, &run->launch, result, supervise)
+			: NULL;
 
 	if (cause)
 		set_not_started(run, result, cause);

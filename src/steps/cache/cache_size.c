@@ -7,8 +7,6 @@
 #include "base/settings.h"
 #include "base/str.h"
 #include "env/compiler_cache.h"
-#include "steps/cache/step_cache.h"
-#include "steps/cache/step_record.h"
 
 #define CAP_VARIABLE "PKGTOOL_CACHE_MAX_SIZE"
 #define IN_USE_LOCK "in-use.lock"

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "env/solver/solver.h"
-#include "env/solver/solver_state.h"
 #include "run/supervisor/supervise.h"
 
 typedef struct test_suite TestSuite;

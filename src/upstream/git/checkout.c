@@ -8,6 +8,7 @@
 #include "base/settings.h"
 #include "base/str.h"
 #include "upstream/git/mirror.h"
+#include "upstream/git/repo.h"
 #include "upstream/git/run.h"
 
 static enum walk_action share_object(const struct walk_entry *entry, void *objects, GError **error)

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "upstream/git/mirror.h"
-#include "upstream/git/repo.h"
 
 /*
  * Checks out a commit that the mirror has into `folder`, which may exist and hold other files.

@@ -4,6 +4,7 @@
 #include "upstream/git/history.h"
 #include "upstream/git/libgit.h"
 #include "upstream/git/mirror.h"
+#include "upstream/git/repo.h"
 
 /* A commit that the tag does not contain. */
 struct node {

@@ -6,6 +6,7 @@
 #include "conda/version.h"
 #include "upstream/git/history.h"
 #include "upstream/git/libgit.h"
+#include "upstream/git/repo.h"
 
 /* Which of two tags names a commit. A dotted number is a release, where `build-17` may not be. */
 static int tag_rank(const char *tag, const char *version, const char *preferred)

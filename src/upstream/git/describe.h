@@ -1,9 +1,7 @@
 /* From tags to versions. A `char *` result is the caller's to free. */
 #pragma once
 
-#include "conda/tag_version.h"
 #include "upstream/git/mirror.h"
-#include "upstream/git/repo.h"
 
 /*
  * "TAG-N-gHASH", as `git describe --tags --long` with ten digits, counting only tags that hold a

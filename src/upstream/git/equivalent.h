@@ -2,7 +2,6 @@
 #pragma once
 
 #include "upstream/git/mirror.h"
-#include "upstream/git/repo.h"
 
 /* A commit in COMMIT..TIP that was cherry-picked from `commit` or has its patch id; or NULL. */
 char *find_equivalent(struct repo *repo, const char *commit, const char *tip);

@@ -6,6 +6,7 @@
 #include "base/settings.h"
 #include "base/str.h"
 #include "upstream/git/mirror.h"
+#include "upstream/git/repo.h"
 #include "upstream/git/run.h"
 
 #define BRANCHES "+refs/heads/*:refs/heads/*"

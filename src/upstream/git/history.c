@@ -2,6 +2,7 @@
 
 #include "base/str.h"
 #include "upstream/git/libgit.h"
+#include "upstream/git/repo.h"
 
 struct commit_info *repo_commit_info(struct repo *repo, const char *commit, GError **error)
 {

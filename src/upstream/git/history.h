@@ -4,8 +4,8 @@
 #include <stdint.h>
 
 #include "base/json.h"
+#include "conda/tag_version.h"
 #include "upstream/git/mirror.h"
-#include "upstream/git/repo.h"
 
 typedef struct commit_info {
 	char commit[COMMIT_DIGITS + 1];

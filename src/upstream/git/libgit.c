@@ -2,6 +2,7 @@
 
 #include "base/str.h"
 #include "upstream/git/mirror.h"
+#include "upstream/git/repo.h"
 
 void libgit_start(void)
 {
@@ -90,4 +91,12 @@ char *libgit_origin_url(git_repository *handle)
 	    git_config_get_string(&url, config, "remote.origin.url") < 0)
 		return NULL;
 	return g_strdup(url);
+}
+
+bool repo_is_shallow(struct repo *repo)
+{
+	g_autofree char *path = path_join(git_repository_commondir(repo->handle), "shallow");
+	struct stat info;
+
+	return stat(path, &info) == 0 && info.st_size > 0;
 }

@@ -42,3 +42,6 @@ bool fail_shallow(GError **error, struct repo *repo);
 
 /* As configured, so it may hold a password. NULL if there is no origin. */
 char *libgit_origin_url(git_repository *handle);
+
+/* True if part of the history is missing. Questions that need it then give ERR_NO_ANSWER. */
+bool repo_is_shallow(struct repo *repo);

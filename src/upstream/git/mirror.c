@@ -6,6 +6,7 @@
 #include "base/repo_url.h"
 #include "base/settings.h"
 #include "base/str.h"
+#include "upstream/git/repo.h"
 
 static struct repo *repo_new(const char *url)
 {
@@ -156,12 +157,4 @@ struct repo *repo_open_for_reading(const char *url, GError **error)
 	g_autoptr(Repo) repo = repo_url_is_local(url) ? repo_open_in_place(url, NULL) : NULL;
 
 	return repo && !repo_is_shallow(repo) ? g_steal_pointer(&repo) : repo_open(url, error);
-}
-
-bool repo_is_shallow(struct repo *repo)
-{
-	g_autofree char *path = path_join(git_repository_commondir(repo->handle), "shallow");
-	struct stat info;
-
-	return stat(path, &info) == 0 && info.st_size > 0;
 }

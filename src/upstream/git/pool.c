@@ -1,5 +1,7 @@
 #include "upstream/git/pool.h"
 
+#include "upstream/git/repo.h"
+
 RepoPool *repo_pool_new(void)
 {
 	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)repo_free);

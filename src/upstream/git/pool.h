@@ -2,7 +2,6 @@
 #pragma once
 
 #include "upstream/git/mirror.h"
-#include "upstream/git/repo.h"
 
 /* Like its handles, a pool serves one thread at a time. */
 typedef GHashTable RepoPool;

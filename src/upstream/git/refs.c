@@ -1,6 +1,7 @@
 /* Names for commits, among what a repository has now. */
 #include "base/str.h"
 #include "upstream/git/mirror.h"
+#include "upstream/git/repo.h"
 
 static char *lookup_spec(struct repo *repo, const char *prefix, const char *rev)
 {

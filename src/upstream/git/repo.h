@@ -1,7 +1,6 @@
 /* A git repository to read from: the cache's mirror of a URL, or a local one in place. */
 #pragma once
 
-#include "base/error.h"
 #include "base/fs.h"
 #include "conda/tag_version.h"
 
@@ -49,9 +48,6 @@ char *repo_resolve(struct repo *repo, const char *rev, GError **error);
 /* Like repo_resolve, among what is there already. NULL if unknown or ambiguous. */
 char *repo_lookup(struct repo *repo, const char *rev);
 bool repo_has_commit(struct repo *repo, const char *commit);
-
-/* True if part of the history is missing. Questions that need it then give ERR_NO_ANSWER. */
-bool repo_is_shallow(struct repo *repo);
 
 /* The branch that upstream's HEAD is on, or NULL. Asks upstream. */
 char *repo_default_branch(struct repo *repo);

@@ -1,7 +1,6 @@
 /* Runs the git program, which does our network work and checkouts. */
 #pragma once
 
-#include "base/error.h"
 #include "base/fs.h"
 
 /*

@@ -3,6 +3,7 @@
 #include "base/fs.h"
 #include "base/str.h"
 #include "upstream/git/libgit.h"
+#include "upstream/git/repo.h"
 
 #define GITMODULES_MAX_BYTES (1 << 20)
 #define TREE_MAX_ENTRIES 2000000

@@ -1,8 +1,8 @@
 /* The files of one commit, read without a checkout. Nothing here fetches. */
 #pragma once
 
+#include "conda/tag_version.h"
 #include "upstream/git/mirror.h"
-#include "upstream/git/repo.h"
 
 enum tree_entry_kind {
 	TREE_FILE,

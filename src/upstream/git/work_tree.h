@@ -3,7 +3,8 @@
 
 #include <stdint.h>
 
-#include "upstream/git/repo.h"
+#include "base/fs.h"
+#include "conda/tag_version.h"
 
 typedef struct work_tree {
 	char *root;

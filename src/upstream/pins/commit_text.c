@@ -1,7 +1,7 @@
 #include "upstream/pins/commit_text.h"
 
 #include "base/str.h"
-#include "upstream/git/repo.h"
+#include "conda/tag_version.h"
 
 /* The pages of GitHub, GitLab, Gitea, Bitbucket, Gitiles and cgit. */
 #define COMMIT_PAGE                                                                                \

@@ -3,6 +3,7 @@
 #include "base/repo_url.h"
 #include "base/report.h"
 #include "base/str.h"
+#include "upstream/git/repo.h"
 #include "upstream/pins/commit_text.h"
 #include "upstream/pins/pin_file.h"
 #include "upstream/pins/settle.h"

@@ -4,6 +4,7 @@
 #include "conda/version.h"
 #include "upstream/git/describe.h"
 #include "upstream/git/history.h"
+#include "upstream/git/repo.h"
 
 GPtrArray *history_versions(struct repo *repo)
 {

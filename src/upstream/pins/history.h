@@ -1,7 +1,7 @@
 /* Works out from a project's own git history what one of its versions pinned. */
 #pragma once
 
-#include "upstream/git/mirror.h"
+#include "upstream/git/repo.h"
 #include "upstream/pins/pin_file.h"
 
 /* The versions that the repository has tags for, as a string list. */

@@ -3,6 +3,7 @@
 #include "base/cancel.h"
 #include "base/repo_url.h"
 #include "base/str.h"
+#include "upstream/git/repo.h"
 #include "upstream/git/tree.h"
 #include "upstream/pins/pin_format.h"
 
@@ -10,16 +11,6 @@
 #define LONE_HASH_MAX_BYTES 2048
 
 #define MAX_LISTED 12
-
-bool pin_names_equal(const char *a, const char *b)
-{
-	for (;; a++, b++) {
-		a += strspn(a, "-_");
-		b += strspn(b, "-_");
-		if (!*a || g_ascii_tolower(*a) != g_ascii_tolower(*b))
-			return !*a && !*b;
-	}
-}
 
 /* What a pin that is named by its path says beyond its role: "engine" for engine-upstream.txt. */
 static char *specific_name(const struct tree_pin *pin)

@@ -1,7 +1,7 @@
 /* Pins in CMake: calls that name a repository and a revision, with the file's own variables. */
 #include "base/repo_url.h"
 #include "base/str.h"
-#include "upstream/git/repo.h"
+#include "conda/tag_version.h"
 #include "upstream/pins/pin_format.h"
 
 #define MAX_VARIABLES 4096

@@ -3,7 +3,7 @@
 #include "base/json.h"
 #include "base/repo_url.h"
 #include "base/str.h"
-#include "upstream/git/repo.h"
+#include "conda/tag_version.h"
 #include "upstream/pins/pin_format.h"
 
 #define MAX_DEPTH 32

@@ -2,6 +2,7 @@
 
 #include "base/report.h"
 #include "base/str.h"
+#include "upstream/git/repo.h"
 #include "upstream/pins/settle.h"
 
 static bool check_requires(struct pin_work *work, struct pin *pin, enum pins_purpose purpose,

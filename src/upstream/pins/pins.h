@@ -1,7 +1,7 @@
 /* Making a VERSIONS file's pins ready for use, and moving them. All of it happens in memory. */
 #pragma once
 
-#include "base/json.h"
+#include "base/text_map.h"
 #include "upstream/pins/versions_file.h"
 
 enum pins_purpose {

@@ -4,7 +4,9 @@
 #include "base/report.h"
 #include "base/settings.h"
 #include "base/str.h"
+#include "upstream/git/describe.h"
 #include "upstream/git/history.h"
+#include "upstream/git/repo.h"
 
 static void add_after_parent(GPtrArray *ordered, struct pin *pin)
 {

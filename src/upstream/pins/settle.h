@@ -1,7 +1,7 @@
 /* The steps that completing and moving a pin share. Errors point at the pin's lines. */
 #pragma once
 
-#include "upstream/git/describe.h"
+#include "conda/tag_version.h"
 #include "upstream/git/pool.h"
 #include "upstream/pins/versions_file.h"
 

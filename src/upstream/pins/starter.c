@@ -1,5 +1,6 @@
 #include "upstream/pins/starter.h"
 
+#include "base/atomic_file.h"
 #include "base/fs.h"
 #include "base/repo_url.h"
 #include "base/report.h"

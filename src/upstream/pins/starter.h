@@ -1,7 +1,6 @@
 /* A new project that builds as it stands. */
 #pragma once
 
-#include "base/error.h"
 #include "base/fs.h"
 
 /*

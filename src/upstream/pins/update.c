@@ -3,7 +3,9 @@
 
 #include "base/str.h"
 #include "conda/version.h"
+#include "upstream/git/describe.h"
 #include "upstream/git/history.h"
+#include "upstream/git/repo.h"
 #include "upstream/pins/commit_text.h"
 #include "upstream/pins/pins.h"
 #include "upstream/pins/settle.h"

@@ -94,13 +94,6 @@ char *versions_file_find(const char *given, const char *start)
 	}
 }
 
-struct versions_file *versions_file_load(const char *path, GError **error)
-{
-	g_autoptr(TextFile) text = text_file_load(path, error);
-
-	return text ? versions_file_parse(text, error) : NULL;
-}
-
 static bool same_pin_name(const char *a, const char *b)
 {
 	for (; *a && *b; a++, b++)
@@ -161,4 +154,24 @@ GPtrArray *pin_followers(const struct versions_file *file, const struct pin *pin
 				g_ptr_array_add(followers, other);
 	}
 	return followers;
+}
+
+const struct pin *pin_at_commit(const struct versions_file *versions, const char *commit,
+				const char *url)
+{
+	const struct pin *found = NULL;
+
+	for (unsigned i = 0; versions && i < versions->pins->len; i++) {
+		const struct pin *pin = versions->pins->pdata[i];
+
+		if (!str_equal(pin->commit, commit))
+			continue;
+		g_autofree char *location = pin_location(versions, pin);
+
+		if (repo_url_same(location, url))
+			return pin;
+		if (!found)
+			found = pin;
+	}
+	return found;
 }

@@ -108,3 +108,7 @@ bool versions_file_save(const struct versions_file *file, GError **error);
 
 /* Writes it elsewhere, with relative paths that still work from there and without passwords. */
 bool versions_file_save_copy(const struct versions_file *file, const char *path, GError **error);
+
+/* The pin at `commit`, by preference one with this URL; or NULL. */
+const struct pin *pin_at_commit(const struct versions_file *versions, const char *commit,
+				const char *url);

@@ -355,3 +355,10 @@ struct versions_file *versions_file_parse(const struct text_file *text, GError *
 		return g_steal_pointer(&file);
 	return NULL;
 }
+
+struct versions_file *versions_file_load(const char *path, GError **error)
+{
+	g_autoptr(TextFile) text = text_file_load(path, error);
+
+	return text ? versions_file_parse(text, error) : NULL;
+}

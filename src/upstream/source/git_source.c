@@ -6,9 +6,9 @@
 #include "upstream/git/checkout.h"
 #include "upstream/git/describe.h"
 #include "upstream/git/history.h"
+#include "upstream/git/repo.h"
 #include "upstream/git/tree.h"
 #include "upstream/source/kinds.h"
-#include "upstream/source/place.h"
 
 #define SUBMODULE_MAX_DEPTH 16
 #define SUBMODULE_MAX_COUNT 2000

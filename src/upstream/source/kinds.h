@@ -1,7 +1,6 @@
 /* What each kind of source implements, and the state that they share. */
 #pragma once
 
-#include "recipe/output/output.h"
 #include "upstream/git/pool.h"
 #include "upstream/source/source.h"
 
@@ -22,11 +21,12 @@ struct source_request {
 };
 
 /* Gives an error that is already set its place in the recipe. Returns false. */
-bool fail_source(GError **error, struct location where);
-
-/* The pin at `commit`, by preference one with this URL; or NULL. */
-const struct pin *pin_at_commit(const struct versions_file *versions, const char *commit,
-				const char *url);
+static inline bool fail_source(GError **error, struct location where)
+{
+	if (error && error_is(*error, ERR_NOT_FOUND))
+		fail_as(error, ERR_INVALID);
+	return fail_locate(error, where);
+}
 
 /* Each fills in the source's name, addresses, digest and, if it has one, its commit. */
 bool git_source_resolve(const struct source_request *request, struct source *source,

@@ -3,7 +3,6 @@
 
 #include <sys/types.h>
 
-#include "base/error.h"
 #include "base/fs.h"
 
 #define PATCH_MAX_BYTES (32 << 20)

@@ -8,7 +8,6 @@
 #include "base/str.h"
 #include "upstream/git/run.h"
 #include "upstream/source/patch.h"
-#include "upstream/source/place.h"
 
 #define FUZZ 2
 #define MAX_LEVEL 16

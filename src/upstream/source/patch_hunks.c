@@ -1,6 +1,5 @@
 /* Fitting hunks to a file's lines, as GNU patch does. Line ends do not count in a match. */
 #include "base/cancel.h"
-#include "base/str.h"
 #include "upstream/source/patch.h"
 
 /* A hunk in one direction, with some of the context at its ends left out. */

@@ -7,6 +7,7 @@
 #include "base/repo_url.h"
 #include "base/str.h"
 #include "upstream/git/describe.h"
+#include "upstream/git/repo.h"
 #include "upstream/git/work_tree.h"
 #include "upstream/source/gitignore.h"
 #include "upstream/source/kinds.h"

@@ -4,7 +4,6 @@
 #include "base/atomic_file.h"
 #include "base/confined.h"
 #include "base/fs.h"
-#include "base/str.h"
 
 static bool is_real_folder(const char *path)
 {

@@ -1,7 +1,6 @@
 /* Putting files in a work directory that untrusted sources have already written to. */
 #pragma once
 
-#include "base/error.h"
 #include "base/fs.h"
 
 /*

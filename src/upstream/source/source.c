@@ -10,7 +10,6 @@
 #include "upstream/git/tree.h"
 #include "upstream/source/kinds.h"
 #include "upstream/source/patch.h"
-#include "upstream/source/place.h"
 
 static const struct kind {
 	bool (*resolve)(const struct source_request *request, struct source *source,
@@ -81,33 +80,6 @@ void source_resolver_free(struct source_resolver *resolver)
 	g_ptr_array_unref(resolver->ignored);
 	g_mutex_clear(&resolver->mutex);
 	g_free(resolver);
-}
-
-bool fail_source(GError **error, struct location where)
-{
-	if (error && error_is(*error, ERR_NOT_FOUND))
-		fail_as(error, ERR_INVALID);
-	return fail_locate(error, where);
-}
-
-const struct pin *pin_at_commit(const struct versions_file *versions, const char *commit,
-				const char *url)
-{
-	const struct pin *found = NULL;
-
-	for (unsigned i = 0; versions && i < versions->pins->len; i++) {
-		const struct pin *pin = versions->pins->pdata[i];
-
-		if (!str_equal(pin->commit, commit))
-			continue;
-		g_autofree char *location = pin_location(versions, pin);
-
-		if (repo_url_same(location, url))
-			return pin;
-		if (!found)
-			found = pin;
-	}
-	return found;
 }
 
 static bool load_patch(struct source *source, const char *file, const char *folder, GError **error)

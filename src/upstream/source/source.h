@@ -3,7 +3,6 @@
 
 #include <stdint.h>
 
-#include "base/json.h"
 #include "conda/source_spec.h"
 #include "upstream/pins/versions_file.h"
 #include "upstream/source/patch.h"

@@ -4,7 +4,6 @@
 #include "base/http/http.h"
 #include "base/http/url.h"
 #include "base/lock.h"
-#include "base/repo_url.h"
 #include "base/settings.h"
 #include "base/str.h"
 #include "upstream/source/kinds.h"
