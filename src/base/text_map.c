@@ -56,14 +56,6 @@ void text_map_set(struct text_map *map, const char *key, const char *value)
 	text_map_take(map, key, g_strdup(value));
 }
 
-void text_map_remove(struct text_map *map, const char *key)
-{
-	struct text_pair *pair = g_hash_table_lookup(map->by_key, key);
-
-	g_hash_table_remove(map->by_key, key);
-	g_ptr_array_remove(map->pairs, pair);
-}
-
 void text_map_update(struct text_map *map, const struct text_map *other)
 {
 	for (guint i = 0; other && i < other->pairs->len; i++) {

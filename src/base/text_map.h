@@ -25,7 +25,5 @@ void text_map_set(struct text_map *map, const char *key, const char *value);
 /* The same, but frees `value`. */
 void text_map_take(struct text_map *map, const char *key, char *value);
 
-void text_map_remove(struct text_map *map, const char *key);
-
 /* Sets each pair of `other`, which may be NULL. */
 void text_map_update(struct text_map *map, const struct text_map *other);

@@ -88,7 +88,9 @@ static bool update_summary(GBytes *text, GBytes **replacement, void *data, GErro
 	return true;
 }
 
-bool channeldata_refresh(const struct listing *listing, GError **error)
+/* conda-index can leave channeldata.json, a summary by name, at a label's root. If there is one,
+ * this brings its names, versions and subdirs into line with one subdir's index. */
+static bool channeldata_refresh(const struct listing *listing, GError **error)
 {
 	g_autofree char *key = channel_key(listing->channel, listing->label, CHANNELDATA_FILE);
 

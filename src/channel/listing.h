@@ -9,10 +9,6 @@ struct listing {
 	const char *label, *subdir;
 };
 
-/* conda-index can leave channeldata.json, a summary by name, at a label's root. If there is one,
- * this brings its names, versions and subdirs into line with one subdir's index. */
-bool channeldata_refresh(const struct listing *listing, GError **error);
-
 /* The subdir's key, with a final slash. */
 char *listing_folder(const struct listing *listing);
 

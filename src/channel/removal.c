@@ -29,8 +29,9 @@ static struct set *unneeded_packages(const struct ledger *ledger, const char *la
 	return unneeded;
 }
 
-bool removal_check(const struct channel *channel, const struct ledger *ledger, const char *label,
-		   const GPtrArray *ids, GError **error)
+/* Fails, changing nothing, if the sets (a string list of ids) could not be unlisted. */
+static bool removal_check(const struct channel *channel, const struct ledger *ledger,
+			  const char *label, const GPtrArray *ids, GError **error)
 {
 	g_autoptr(Set) set = unneeded_packages(ledger, label, ids, label, 0);
 
@@ -92,8 +93,9 @@ static bool spare_foreign(const struct delivery *delivery, GError **error)
 	return true;
 }
 
-bool removal_unlist(const struct channel *channel, const char *label, const GPtrArray *ids,
-		    GError **error)
+/* The ledger must already say that the sets are on their way out. The caller holds its lock. */
+static bool removal_unlist(const struct channel *channel, const char *label, const GPtrArray *ids,
+			   GError **error)
 {
 	const struct delivery_method *method = channel->method;
 
@@ -120,8 +122,9 @@ static bool erase_attachments(const struct channel *channel, const struct ledger
 	return true;
 }
 
-bool removal_erase(const struct channel *channel, const char *label, const GPtrArray *ids,
-		   GError **error)
+/* Deletes the packages, signatures, logs and metrics of sets that have been unlisted. */
+static bool removal_erase(const struct channel *channel, const char *label, const GPtrArray *ids,
+			  GError **error)
 {
 	const char *keeper_label = channel->labels_share_files ? NULL : label;
 	g_autoptr(Ledger) ledger = ledger_read(channel, error);

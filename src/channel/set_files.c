@@ -1,9 +1,14 @@
 #include "channel/set_files.h"
 
+#include "base/fs.h"
 #include "base/parallel.h"
+#include "base/report.h"
 #include "base/str.h"
 #include "conda/foreign_provenance.h"
+#include "conda/match_spec.h"
+#include "conda/package.h"
 #include "conda/platform.h"
+#include "conda/tie.h"
 
 /* All that only a package's file can tell. */
 typedef struct facts {
@@ -86,7 +91,8 @@ static char *path_from_record(const struct package_record *record, const char *f
 			   g_str_has_suffix(file, ".conda") ? ".conda" : ".tar.bz2", NULL);
 }
 
-struct set_package *set_add_file(struct set *set, const char *file, GError **error)
+/* Adds a package file to the set, under the path that its own metadata gives it. */
+static struct set_package *set_add_file(struct set *set, const char *file, GError **error)
 {
 	g_auto(Facts) facts = { 0 };
 	g_autofree char *path = read_facts(file, &facts, error) && package_check_whole(file, error)
@@ -127,4 +133,237 @@ static bool read_package(size_t index, void *data, GError **error)
 bool set_read_files(struct set *set, GError **error)
 {
 	return parallel_for(set->packages->len, 0, read_package, set, error);
+}
+
+static int compare_partitions(const void *a, const void *b)
+{
+	return (*(struct set *const *)a)->partition.index -
+	       (*(struct set *const *)b)->partition.index;
+}
+
+static const char *folder_of(const struct set *part)
+{
+	return part->folders->pdata[0];
+}
+
+static bool check_same_plan(const struct set *first, const struct set *part, GError **error)
+{
+	if (part->partition.count == first->partition.count &&
+	    str_equal(part->partition.plan, first->partition.plan))
+		return true;
+	fail(error, ERR_INVALID, "%s and %s are not partitions of one plan: their inputs differ",
+	     folder_of(first), folder_of(part));
+	return fail_hint(error,
+			 "build every partition from the same recipes, with the VERSIONS that "
+			 "`pkgtool plan` wrote");
+}
+
+/* `parts` is in the order of the partitions. */
+static bool check_partitions(const GPtrArray *parts, GError **error)
+{
+	const struct set *first = parts->pdata[0];
+	int next = 0;
+
+	for (guint i = 0; i < parts->len; i++) {
+		const struct set *part = parts->pdata[i];
+
+		if (!str_equal(part->platform, first->platform)) {
+			fail(error, ERR_INVALID, "%s and %s were built for different platforms",
+			     folder_of(first), folder_of(part));
+			return fail_hint(error,
+					 "each platform is a set of its own: publish them in turn");
+		}
+		if (!check_same_plan(first, part, error))
+			return false;
+		next += part->partition.index == next;
+	}
+	if (next >= first->partition.count)
+		return true;
+	fail(error, ERR_INVALID, "a partition is missing: --partition-index %d of %d", next,
+	     first->partition.count);
+	return fail_hint(error, "name the output directory of every partition");
+}
+
+static bool has_name(const struct set *set, const char *name)
+{
+	for (guint i = 0; i < set->packages->len; i++)
+		if (str_equal(((const struct set_package *)set->packages->pdata[i])->record->name,
+			      name))
+			return true;
+	return false;
+}
+
+static bool join_packages(struct set *set, const struct set *part, GError **error)
+{
+	for (guint i = 0; i < part->packages->len; i++) {
+		const struct set_package *from = part->packages->pdata[i];
+		struct set_package *package = set_add_copy(set, from);
+
+		if (!package->is_tie && !str_equal(package->record->sha256, from->record->sha256))
+			return fail(error, ERR_INVALID, "%s is in %s too, with other bytes",
+				    package->file, folder_of(part));
+		if (!package->file)
+			package->file = path_join(folder_of(part), from->path);
+	}
+	strings_add_unique(set->folders, folder_of(part));
+	return true;
+}
+
+/* An output that one whole build left out may have come from another. */
+static void join_missing(struct set *set, const struct set *part)
+{
+	for (guint i = 0; i < part->missing->len; i++) {
+		const char *name = part->missing->pdata[i];
+
+		if (part->partition.count || has_name(part, name) || !has_name(set, name))
+			strings_add_unique(set->missing, name);
+	}
+	if (set->missing->len || (!part->complete && !part->missing->len))
+		set->complete = false;
+}
+
+static bool join_parts(struct set *set, GPtrArray *parts, GError **error)
+{
+	g_ptr_array_sort(parts, compare_partitions);
+	const struct set *first = parts->pdata[0];
+
+	if (!check_partitions(parts, error))
+		return false;
+	set->series = g_strdup(first->series);
+	set->platform = g_strdup(first->platform);
+	set->input_digest = g_strdup(first->input_digest);
+
+	for (guint i = 0; i < parts->len; i++) {
+		const struct set *part = parts->pdata[i];
+
+		if (!join_packages(set, part, error))
+			return false;
+		if (!str_equal(part->input_digest, first->input_digest))
+			str_replace(&set->input_digest, NULL);
+		set_join_steps(set, part);
+	}
+	for (guint i = 0; i < parts->len; i++)
+		join_missing(set, parts->pdata[i]);
+	return true;
+}
+
+static bool find_packages_in(const char *folder, GPtrArray *files, GError **error)
+{
+	g_autoptr(GPtrArray) names = fs_is_dir(folder) ? fs_list(folder, error) : strings_new();
+
+	for (guint i = 0; names && i < names->len; i++)
+		if (package_has_extension(names->pdata[i]))
+			g_ptr_array_add(files, path_join(folder, names->pdata[i]));
+	return names != NULL;
+}
+
+/* Another builder's output, or a folder of downloads. */
+static bool find_loose_packages(const char *folder, GPtrArray *files, GError **error)
+{
+	g_autofree char *logs = path_join(folder, "logs");
+	guint before = files->len;
+
+	if (fs_is_dir(logs)) {
+		fail(error, ERR_INVALID, "%s has logs but no %s: its build did not finish", folder,
+		     SET_FILE);
+		return fail_hint(error, "build again, or name the package files one by one");
+	}
+	if (!find_packages_in(folder, files, error))
+		return false;
+	for (const char *const *subdir = platform_names; *subdir; subdir++) {
+		g_autofree char *below = path_join(folder, *subdir);
+
+		if (!find_packages_in(below, files, error))
+			return false;
+	}
+	return files->len > before ||
+	       fail(error, ERR_INVALID, "%s holds no %s and no packages", folder, SET_FILE);
+}
+
+static bool sort_path(const char *path, GPtrArray *parts, GPtrArray *files, GError **error)
+{
+	g_autofree char *set_file = path_join(path, SET_FILE);
+
+	if (fs_is_file(path) && package_has_extension(path)) {
+		strings_add(files, path);
+		return true;
+	}
+	if (!fs_exists(path))
+		return fail(error, ERR_INVALID, "%s does not exist", path);
+	if (!fs_is_dir(path))
+		return fail(error, ERR_INVALID,
+			    "%s is not an output directory, a .conda or a .tar.bz2 file", path);
+	if (!fs_exists(set_file))
+		return find_loose_packages(path, files, error);
+	struct set *part = set_read(path, error);
+
+	if (!part)
+		return fail_as(error, ERR_INVALID);
+	strings_add(part->folders, path);
+	g_ptr_array_add(parts, part);
+	return true;
+}
+
+/* A tied package cannot be installed without its tie, which lies in the same output directory. */
+static bool add_ties_of(struct set *set, const struct set_package *package, GError **error)
+{
+	const GPtrArray *depends = package->listed->depends;
+	g_autofree char *folder = g_path_get_dirname(package->file);
+
+	for (guint i = 0; i < depends->len; i++) {
+		g_autoptr(MatchSpec) spec = match_spec_parse(depends->pdata[i], NULL);
+
+		if (!spec || !spec->build || !tie_matches(spec->name, "0", spec->build))
+			continue;
+		g_autofree char *tie = g_strdup_printf("%s/../noarch/%s-0-%s.conda", folder,
+						       spec->name, spec->build);
+
+		if (fs_is_file(tie) && !set_add_file(set, tie, error))
+			return false;
+		if (!has_name(set, spec->name))
+			report_warning("%s needs the tie %s, which is not among the packages",
+				       package->path, (const char *)depends->pdata[i]);
+	}
+	return true;
+}
+
+static bool add_loose_packages(struct set *set, const GPtrArray *files, GError **error)
+{
+	g_autoptr(GPtrArray) added = g_ptr_array_new();
+
+	for (guint i = 0; i < files->len; i++) {
+		struct set_package *package = set_add_file(set, files->pdata[i], error);
+
+		if (!package)
+			return false;
+		g_ptr_array_add(added, package);
+		if (!set->platform && !g_str_has_prefix(package->path, "noarch/"))
+			set->platform = set_package_subdir(package);
+	}
+	for (guint i = 0; i < added->len; i++)
+		if (!add_ties_of(set, added->pdata[i], error))
+			return false;
+	return true;
+}
+
+struct set *set_gather(const char *const *paths, const char *platform, GError **error)
+{
+	g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func((GDestroyNotify)set_free);
+	g_autoptr(GPtrArray) files = strings_new();
+	g_autoptr(Set) set = set_new();
+
+	for (const char *const *path = paths; *path; path++)
+		if (!sort_path(*path, parts, files, error))
+			return NULL;
+	if (parts->len && !join_parts(set, parts, error))
+		return NULL;
+	if (!set_read_files(set, error) || !add_loose_packages(set, files, error))
+		return NULL;
+	if (!set->packages->len)
+		return or_null(
+			fail(error, ERR_INVALID, "the build in %s made no packages", *paths));
+	if (!set->platform)
+		set->platform = g_strdup(platform);
+	set_seal(set);
+	return g_steal_pointer(&set);
 }

@@ -126,7 +126,7 @@ static json_t *redact_urls(json_t *json)
 	return json;
 }
 
-json_t *provenance_source_to_json(const struct provenance_source *source)
+static json_t *provenance_source_to_json(const struct provenance_source *source)
 {
 	if (source->stored)
 		return redact_urls(json_deep_copy(source->stored));

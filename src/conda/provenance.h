@@ -43,8 +43,7 @@ void provenance_source_add_submodule(struct provenance_source *source, const cha
 /* Appends the source that `json` holds. NULL, appending nothing, if it lacks a name or commit. */
 struct provenance_source *provenance_sources_add_json(GPtrArray *sources, const json_t *json);
 
-/* Neither writes credentials, even if the source was read with some. */
-json_t *provenance_source_to_json(const struct provenance_source *source);
+/* It writes no credentials, even if a source was read with some. */
 json_t *provenance_sources_to_json(const GPtrArray *sources);
 
 typedef struct provenance {

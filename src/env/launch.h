@@ -6,6 +6,13 @@
 #include "env/variables.h"
 #include "recipe/output/script.h"
 
+/*
+ * Sets the script's own `env`, activates the prefix and then the build prefix, and last applies
+ * `extra_env`, which may be NULL.
+ */
+char *activation_text(const struct script *script, const struct script_folders *folders,
+		      const char *const *extra_env, GError **error);
+
 /* Every member is the launch's own; lists are string lists. */
 typedef struct launch {
 	GPtrArray *argv;

@@ -8,9 +8,6 @@
 bool relocate_members(struct payload *payload, const struct payload_request *request,
 		      GError **error);
 
-/* `edits` is a list of struct file_edit, or NULL. */
-bool post_process_members(struct payload *payload, const GPtrArray *edits, GError **error);
-
 /* Adds entry points and bytecode, or moves files to where a noarch Python package has them. */
 bool adapt_to_python(struct payload *payload, const struct payload_request *request,
 		     GError **error);

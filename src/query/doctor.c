@@ -65,7 +65,8 @@ static const struct answer *counterpart(const struct search_hit *runtime,
 	return other && !(other->secondary && answer->secondary) ? other : NULL;
 }
 
-bool doctor_can_compare(const struct search_hit *runtime, const struct search_hit *package)
+/* True if both have an answer for some upstream. */
+static bool doctor_can_compare(const struct search_hit *runtime, const struct search_hit *package)
 {
 	for (guint i = 0; i < package->answers->len; i++)
 		if (counterpart(runtime, package->answers->pdata[i]))
@@ -81,9 +82,10 @@ static bool has_commit(const struct search_hit *hit, const char *commit)
 	return false;
 }
 
-const struct answer *doctor_find_conflict(const struct search_hit *runtime,
-					  const struct search_hit *package,
-					  const struct answer **wanted)
+/* The answer of `package` that `runtime` contradicts, or NULL. `wanted` receives the other. */
+static const struct answer *doctor_find_conflict(const struct search_hit *runtime,
+						 const struct search_hit *package,
+						 const struct answer **wanted)
 {
 	for (guint i = 0; i < package->answers->len; i++) {
 		const struct answer *has = package->answers->pdata[i];
@@ -103,8 +105,10 @@ static bool complete(struct query *query, struct search_hit *hit, GError **error
 	return true;
 }
 
-bool doctor_follow_pins(struct query *query, struct search_hit *runtime,
-			const struct search_hit *package, GError **error)
+/* A runtime from another tool records only its own commit, whose tree pins the package's upstream.
+ */
+static bool doctor_follow_pins(struct query *query, struct search_hit *runtime,
+			       const struct search_hit *package, GError **error)
 {
 	for (guint i = 0; i < package->answers->len; i++) {
 		const struct answer *answer = package->answers->pdata[i];
@@ -242,71 +246,6 @@ static bool is_spoken_for(const struct diagnosis *diagnosis, const char *name)
 	return false;
 }
 
-/* A profiler that is only named by convention is mentioned if a channel has it. */
-static bool check_absent(struct query *query, struct diagnosis *diagnosis,
-			 struct search_hit *runtime, const char *asked, GError **error)
-{
-	const char *known = asked ? asked : listed_profiler(query, runtime);
-	g_autofree char *name =
-		known ? g_strdup(known) : g_strconcat(runtime->name, "-profiler", NULL);
-
-	if (!runtime->answers->len || is_profiler(runtime->name) || is_spoken_for(diagnosis, name))
-		return true;
-	struct complaint *complaint = complain(diagnosis, AILMENT_ABSENT, runtime, name);
-
-	query->online = known;
-	if (!doctor_prescribe(query, complaint, error))
-		return false;
-	if (!known && !g_hash_table_contains(query->seen, name))
-		g_ptr_array_remove(diagnosis->complaints, complaint);
-	return true;
-}
-
-/* The package with a known commit that `profiler` is named after, else the first; or NULL. */
-static const struct search_hit *runtime_for(const struct query *query, const GPtrArray *installed,
-					    const char *profiler)
-{
-	const struct search_hit *found = NULL;
-
-	for (guint i = 0; i < installed->len; i++) {
-		const struct search_hit *package = installed->pdata[i];
-
-		if (package->answers->len && (!found || extends_name(profiler, package->name) ||
-					      is_profiler_of(query, profiler, package)))
-			found = package;
-	}
-	return found;
-}
-
-struct diagnosis *doctor_examine(struct query *query, const char *profiler, GError **error)
-{
-	g_autoptr(Diagnosis) diagnosis = g_new(struct diagnosis, 1);
-	GPtrArray *installed = diagnosis->installed = hits_new();
-
-	diagnosis->complaints = g_ptr_array_new_with_free_func((GDestroyNotify)complaint_free);
-	if (!gather(query, installed, error))
-		return NULL;
-	for (guint i = 0; i < installed->len; i++)
-		check_package(query, diagnosis, installed->pdata[i]);
-	query->online = true;
-	for (guint i = 0; i < diagnosis->complaints->len; i++) {
-		struct complaint *complaint = diagnosis->complaints->pdata[i];
-
-		if (complaint->ailment == AILMENT_MISMATCH &&
-		    !doctor_prescribe(query, complaint, error))
-			return NULL;
-	}
-	for (guint i = 0; i < installed->len; i++)
-		if ((!profiler || installed->pdata[i] == runtime_for(query, installed, profiler)) &&
-		    !check_absent(query, diagnosis, installed->pdata[i], profiler, error))
-			return NULL;
-	return g_steal_pointer(&diagnosis);
-}
-
-/* The command that brings a matching profiler: from a channel if one has it, else from source. */
-
-#define HISTORY_MAX_BYTES (16 << 20)
-
 /* The channel that a package was installed from, with and without its label. */
 static void add_origin(const struct query *query, const struct search_hit *package,
 		       GPtrArray *channels)
@@ -415,6 +354,8 @@ static struct search_hit *find_published(struct query *query, const struct compl
 	return found;
 }
 
+#define HISTORY_MAX_BYTES (16 << 20)
+
 /* The client that last changed the environment, as its history says. */
 static const char *client_of(const char *prefix)
 {
@@ -451,7 +392,8 @@ static char *build_command(const struct query *query, const struct complaint *co
 				      history ? "--history" : NULL, history));
 }
 
-bool doctor_prescribe(struct query *query, struct complaint *complaint, GError **error)
+/* Fills in `install` or `build`. False only for a cancellation. */
+static bool doctor_prescribe(struct query *query, struct complaint *complaint, GError **error)
 {
 	g_autofree char *prefix = path_resolve(query->options.prefix);
 	g_autoptr(SearchHit) match = find_published(query, complaint);
@@ -461,3 +403,66 @@ bool doctor_prescribe(struct query *query, struct complaint *complaint, GError *
 		complaint->build = build_command(query, complaint, prefix);
 	return cancel_check(error);
 }
+
+/* A profiler that is only named by convention is mentioned if a channel has it. */
+static bool check_absent(struct query *query, struct diagnosis *diagnosis,
+			 struct search_hit *runtime, const char *asked, GError **error)
+{
+	const char *known = asked ? asked : listed_profiler(query, runtime);
+	g_autofree char *name =
+		known ? g_strdup(known) : g_strconcat(runtime->name, "-profiler", NULL);
+
+	if (!runtime->answers->len || is_profiler(runtime->name) || is_spoken_for(diagnosis, name))
+		return true;
+	struct complaint *complaint = complain(diagnosis, AILMENT_ABSENT, runtime, name);
+
+	query->online = known;
+	if (!doctor_prescribe(query, complaint, error))
+		return false;
+	if (!known && !g_hash_table_contains(query->seen, name))
+		g_ptr_array_remove(diagnosis->complaints, complaint);
+	return true;
+}
+
+/* The package with a known commit that `profiler` is named after, else the first; or NULL. */
+static const struct search_hit *runtime_for(const struct query *query, const GPtrArray *installed,
+					    const char *profiler)
+{
+	const struct search_hit *found = NULL;
+
+	for (guint i = 0; i < installed->len; i++) {
+		const struct search_hit *package = installed->pdata[i];
+
+		if (package->answers->len && (!found || extends_name(profiler, package->name) ||
+					      is_profiler_of(query, profiler, package)))
+			found = package;
+	}
+	return found;
+}
+
+struct diagnosis *doctor_examine(struct query *query, const char *profiler, GError **error)
+{
+	g_autoptr(Diagnosis) diagnosis = g_new(struct diagnosis, 1);
+	GPtrArray *installed = diagnosis->installed = hits_new();
+
+	diagnosis->complaints = g_ptr_array_new_with_free_func((GDestroyNotify)complaint_free);
+	if (!gather(query, installed, error))
+		return NULL;
+	for (guint i = 0; i < installed->len; i++)
+		check_package(query, diagnosis, installed->pdata[i]);
+	query->online = true;
+	for (guint i = 0; i < diagnosis->complaints->len; i++) {
+		struct complaint *complaint = diagnosis->complaints->pdata[i];
+
+		if (complaint->ailment == AILMENT_MISMATCH &&
+		    !doctor_prescribe(query, complaint, error))
+			return NULL;
+	}
+	for (guint i = 0; i < installed->len; i++)
+		if ((!profiler || installed->pdata[i] == runtime_for(query, installed, profiler)) &&
+		    !check_absent(query, diagnosis, installed->pdata[i], profiler, error))
+			return NULL;
+	return g_steal_pointer(&diagnosis);
+}
+
+/* The command that brings a matching profiler: from a channel if one has it, else from source. */

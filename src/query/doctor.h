@@ -29,19 +29,3 @@ typedef struct diagnosis {
 struct diagnosis *doctor_examine(struct query *query, const char *profiler, GError **error);
 void diagnosis_free(struct diagnosis *diagnosis);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Diagnosis, diagnosis_free)
-
-/* Fills in `install` or `build`. False only for a cancellation. */
-bool doctor_prescribe(struct query *query, struct complaint *complaint, GError **error);
-
-/* The answer of `package` that `runtime` contradicts, or NULL. `wanted` receives the other. */
-const struct answer *doctor_find_conflict(const struct search_hit *runtime,
-					  const struct search_hit *package,
-					  const struct answer **wanted);
-
-/* A runtime from another tool records only its own commit, whose tree pins the package's upstream.
- */
-bool doctor_follow_pins(struct query *query, struct search_hit *runtime,
-			const struct search_hit *package, GError **error);
-
-/* True if both have an answer for some upstream. */
-bool doctor_can_compare(const struct search_hit *runtime, const struct search_hit *package);

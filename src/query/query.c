@@ -258,6 +258,68 @@ static void keep_upstream(struct search_hit *hit, const char *upstream)
 		strings_addf(hit->uninferred, "its upstreams are %s, not %s", names, upstream);
 }
 
+/* 25.03.00 means the release if there is one, and not its candidates and nightlies as well. */
+static void drop_extensions(const struct what *what, GPtrArray *hits)
+{
+	bool has_whole = false;
+
+	for (guint i = 0; i < hits->len; i++) {
+		const struct search_hit *hit = hits->pdata[i];
+
+		has_whole |= reading_is_whole(what_matches(what, hit->name, hit->version, NULL),
+					      hit->version);
+	}
+	for (guint i = hits->len; has_whole && i-- > 0;) {
+		const struct search_hit *hit = hits->pdata[i];
+
+		if (reading_is_extended_by(what_matches(what, hit->name, hit->version, NULL),
+					   hit->version))
+			g_ptr_array_remove_index(hits, i);
+	}
+}
+
+static bool is_same_package(const struct search_hit *a, const struct search_hit *b)
+{
+	const char *first = a->record ? a->record->sha256 : NULL;
+	const char *second = b->record ? b->record->sha256 : NULL;
+	return str_equal(a->name, b->name) && str_equal(a->version, b->version) &&
+	       str_equal(a->build, b->build) &&
+	       (str_empty(first) || str_empty(second) || str_equal(first, second));
+}
+
+/* A channel's copy of an installed package stands in for it if that has left the cache. */
+static void merge_copy(GPtrArray *hits, guint installed)
+{
+	const struct search_hit *own = hits->pdata[installed];
+
+	for (guint i = installed + 1; i < hits->len; i++) {
+		struct search_hit *copy = hits->pdata[i];
+
+		if (!copy->channel || !is_same_package(own, copy))
+			continue;
+		if (!own->was_read && copy->was_read) {
+			copy->installed = true;
+			hits->pdata[i] = hits->pdata[installed];
+			hits->pdata[installed] = copy;
+		}
+		g_ptr_array_remove_index(hits, i);
+		return;
+	}
+}
+
+/* Installed packages come first among the hits. */
+/* Drops duplicates, and what a whole version or the environment of -p rules out. */
+static void search_narrow(const struct query *query, const struct what *what, GPtrArray *hits)
+{
+	guint installed = 0;
+
+	while (installed < hits->len && ((struct search_hit *)hits->pdata[installed])->installed)
+		merge_copy(hits, installed++);
+	if (installed && query->options.prefix)
+		g_ptr_array_set_size(hits, (int)installed);
+	drop_extensions(what, hits);
+}
+
 static bool search_once(struct query *query, const struct what *what, GPtrArray *hits,
 			GError **error)
 {
@@ -344,64 +406,3 @@ struct search_hit *query_find_one(struct query *query, const char *what, GError 
 }
 
 /* Of all that matches WHAT, what the user means. */
-
-/* 25.03.00 means the release if there is one, and not its candidates and nightlies as well. */
-static void drop_extensions(const struct what *what, GPtrArray *hits)
-{
-	bool has_whole = false;
-
-	for (guint i = 0; i < hits->len; i++) {
-		const struct search_hit *hit = hits->pdata[i];
-
-		has_whole |= reading_is_whole(what_matches(what, hit->name, hit->version, NULL),
-					      hit->version);
-	}
-	for (guint i = hits->len; has_whole && i-- > 0;) {
-		const struct search_hit *hit = hits->pdata[i];
-
-		if (reading_is_extended_by(what_matches(what, hit->name, hit->version, NULL),
-					   hit->version))
-			g_ptr_array_remove_index(hits, i);
-	}
-}
-
-static bool is_same_package(const struct search_hit *a, const struct search_hit *b)
-{
-	const char *first = a->record ? a->record->sha256 : NULL;
-	const char *second = b->record ? b->record->sha256 : NULL;
-	return str_equal(a->name, b->name) && str_equal(a->version, b->version) &&
-	       str_equal(a->build, b->build) &&
-	       (str_empty(first) || str_empty(second) || str_equal(first, second));
-}
-
-/* A channel's copy of an installed package stands in for it if that has left the cache. */
-static void merge_copy(GPtrArray *hits, guint installed)
-{
-	const struct search_hit *own = hits->pdata[installed];
-
-	for (guint i = installed + 1; i < hits->len; i++) {
-		struct search_hit *copy = hits->pdata[i];
-
-		if (!copy->channel || !is_same_package(own, copy))
-			continue;
-		if (!own->was_read && copy->was_read) {
-			copy->installed = true;
-			hits->pdata[i] = hits->pdata[installed];
-			hits->pdata[installed] = copy;
-		}
-		g_ptr_array_remove_index(hits, i);
-		return;
-	}
-}
-
-/* Installed packages come first among the hits. */
-void search_narrow(const struct query *query, const struct what *what, GPtrArray *hits)
-{
-	guint installed = 0;
-
-	while (installed < hits->len && ((struct search_hit *)hits->pdata[installed])->installed)
-		merge_copy(hits, installed++);
-	if (installed && query->options.prefix)
-		g_ptr_array_set_size(hits, (int)installed);
-	drop_extensions(what, hits);
-}

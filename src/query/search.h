@@ -70,9 +70,6 @@ bool add_pinned(struct query *query, struct search_hit *hit, const char *upstrea
 void search_add_version(struct query *query, const struct what *what, const char *name,
 			const char *version, GPtrArray *hits);
 
-/* Drops duplicates, and what a whole version or the environment of -p rules out. */
-void search_narrow(const struct query *query, const struct what *what, GPtrArray *hits);
-
 /* The first [history] section that covers the package, or NULL. */
 const struct history *query_history(const struct query *query, const char *package);
 

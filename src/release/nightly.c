@@ -3,7 +3,7 @@
 #include "base/str.h"
 #include "channel/gates.h"
 #include "channel/removal.h"
-#include "channel/set_gather.h"
+#include "channel/set_files.h"
 #include "steps/build.h"
 
 void nightly_result_clear(struct nightly_result *result)

@@ -102,7 +102,8 @@ static bool try_patches(const struct build *build, const struct step_state *stat
 	return true;
 }
 
-bool prepare_steps(struct build *build, GError **error)
+/* All that can be known, and found wrong, about the steps before any script runs. */
+static bool prepare_steps(struct build *build, GError **error)
 {
 	g_autoptr(GHashTable) tried = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	guint count = build->plan->steps->len;

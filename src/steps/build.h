@@ -4,10 +4,6 @@
 #include "channel/set.h"
 #include "steps/state.h"
 
-/* All that can be known, and found wrong, about the steps before any script runs. */
-
-bool prepare_steps(struct build *build, GError **error);
-
 /*
  * Plans, resolves sources and finds every fault that can be found before a script runs. `options`
  * are the project's, or a narrowed copy of them, and outlive the build.

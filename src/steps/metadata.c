@@ -57,7 +57,7 @@ static void add_platform(json_t *index, const struct output *output)
 		json_set_text(index, "noarch", "python");
 }
 
-json_t *index_json_new(const struct build *build, const struct step_state *state)
+static json_t *index_json_new(const struct build *build, const struct step_state *state)
 {
 	const struct output *output = state->output;
 	json_t *index = json_pack("{ss ss ss sI ss sI so}", "name", output->name, "version",
@@ -78,7 +78,8 @@ json_t *index_json_new(const struct build *build, const struct step_state *state
 	return index;
 }
 
-json_t *extra_meta_new(const struct build_options *options)
+/* --extra-meta as an object. */
+static json_t *extra_meta_new(const struct build_options *options)
 {
 	json_t *meta = json_object();
 
@@ -103,8 +104,9 @@ static json_t *upstream_commits(const struct provenance *provenance)
 	return commits;
 }
 
-json_t *about_json_new(const struct build *build, const struct step_state *state,
-		       const GPtrArray *channels)
+/* `channels` is a string list. */
+static json_t *about_json_new(const struct build *build, const struct step_state *state,
+			      const GPtrArray *channels)
 {
 	const struct recipe *recipe = state->output->recipe;
 	g_autoptr(json_t) extra = json_object();

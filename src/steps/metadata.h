@@ -3,17 +3,6 @@
 
 #include "steps/state.h"
 
-/* The two files of a package that conda's tools read: index.json and about.json. */
-
-json_t *index_json_new(const struct build *build, const struct step_state *state);
-
-/* `channels` is a string list. */
-json_t *about_json_new(const struct build *build, const struct step_state *state,
-		       const GPtrArray *channels);
-
-/* --extra-meta as an object. */
-json_t *extra_meta_new(const struct build_options *options);
-
 /* Under info/: what `rebuild` needs beyond the recipe's files. */
 #define BUILD_RECORD_FILE "build_record.json"
 #define BUILD_RECORD_FORMAT 1

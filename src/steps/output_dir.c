@@ -7,7 +7,9 @@
 #include "steps/step_report.h"
 #include "upstream/git/work_tree.h"
 
-json_t *run_context_repository(const struct build *build)
+/* Like the CI run, this is for the set, and enters no package: {"url", "commit", "dirty"} of the
+ * repository that holds the recipes, or NULL. */
+static json_t *run_context_repository(const struct build *build)
 {
 	if (!build->plan->steps->len)
 		return NULL;
@@ -28,7 +30,8 @@ static json_t *describe_run(const char *engine, const char *id, const char *url)
 			 json_text(public_url));
 }
 
-json_t *run_context_ci(void)
+/* {"engine", "id", "url"} of the CI run, or NULL. */
+static json_t *run_context_ci(void)
 {
 	const char *run = g_getenv("GITHUB_RUN_ID");
 

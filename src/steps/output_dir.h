@@ -4,14 +4,6 @@
 #include "channel/set.h"
 #include "steps/state.h"
 
-/* Where a build ran, for its set. None of it enters a package. */
-
-/* {"url", "commit", "dirty"} of the repository that holds the recipes, or NULL. */
-json_t *run_context_repository(const struct build *build);
-
-/* {"engine", "id", "url"} of the CI run, or NULL. */
-json_t *run_context_ci(void);
-
 /* Locks it, and removes the last run's set, logs and metrics. Its packages stay. */
 bool output_dir_begin(struct build *build, GError **error);
 

@@ -103,7 +103,9 @@ static int deal_groups(const struct groups *groups, size_t partition_count)
 	return dealt;
 }
 
-int partition_assign(const struct plan *plan, int partition_count)
+/* Pure, so that all machines agree. Sets each member's `partition`, and returns the number of
+ * groups of steps that must stay together. */
+static int partition_assign(const struct plan *plan, int partition_count)
 {
 	g_autofree size_t *parent = g_new(size_t, plan->steps->len);
 	struct groups groups = { plan, parent };

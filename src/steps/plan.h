@@ -4,17 +4,11 @@
 #include "recipe/output/settings.h"
 #include "steps/options.h"
 
-/* Splits a plan's steps into partitions for separate machines. Pure, so that all machines agree. */
-
 typedef struct plan {
 	const GPtrArray *outputs; /* borrowed */
 	GPtrArray *steps;         /* one for each output, dependencies first */
 	int group_count;          /* the most partitions that would all have work */
 } Plan;
-
-/* Sets each member's `partition`, and returns the number of groups of steps that must stay
- * together. */
-int partition_assign(const struct plan *plan, int partition_count);
 
 enum step_role {
 	STEP_LEFT_OUT,  /* by --only or --without, which makes the set incomplete */

@@ -47,6 +47,12 @@ static const char *recorded_commit(const struct provenance *provenance, struct r
 	return NULL;
 }
 
+struct rebuild_origin {
+	const char *recipe_folder; /* as the user named it; NULL looks in the working directory */
+	const struct provenance *provenance; /* the package's */
+	const char *scratch;                 /* takes checkouts, and outlives the rebuild */
+};
+
 /* A path in a work tree that has moved on is taken from a checkout of the recorded commit. */
 static bool rewind_path(char **address, const struct rebuild_origin *origin, GError **error)
 {
@@ -90,8 +96,9 @@ static char *absolute_address(const struct source_spec *source, const struct out
 	return g_canonicalize_filename(written, absolute);
 }
 
-bool rebuild_fix_sources(const struct output *output, const json_t *finalized,
-			 const struct rebuild_origin *origin, GError **error)
+/* Changes the sources of a recipe that no other output shares. `finalized` is their record. */
+static bool rebuild_fix_sources(const struct output *output, const json_t *finalized,
+				const struct rebuild_origin *origin, GError **error)
 {
 	GPtrArray *sources = output->recipe->sources;
 
@@ -136,7 +143,8 @@ static void add_difference(json_t *differences, const char *path, const char *ch
 			      json_pack("{so ss}", "path", json_text(path), "change", change));
 }
 
-json_t *trees_compare(const char *before, const char *after, GError **error)
+/* [{"path", "change"}], where a change is "changed", "added" or "removed". Times do not count. */
+static json_t *trees_compare(const char *before, const char *after, GError **error)
 {
 	g_autoptr(json_t) old_files = json_object();
 	g_autoptr(json_t) new_files = json_object();

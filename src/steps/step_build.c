@@ -122,8 +122,9 @@ static void note_compiler_cache(struct step_state *state, const struct compiler_
 	state->result.notes.compiler_cache = stats;
 }
 
-bool step_run_script(const struct build *build, struct step_state *state,
-		     const struct workspace *workspace, GError **error)
+/* Runs the script, if there is one, into the step's log, and adds its figures to the report. */
+static bool step_run_script(const struct build *build, struct step_state *state,
+			    const struct workspace *workspace, GError **error)
 {
 	g_autofree char *log = build_step_path(build, state, "logs", ".log");
 	g_autofree char *metrics = build_step_path(build, state, "metrics", "");

@@ -5,8 +5,6 @@
 #include "steps/state.h"
 #include "steps/workspace.h"
 
-/* A step's script: setting its workspace up, and running it there. */
-
 bool step_resolve_dependencies(const struct build *build, struct step_state *state, GError **error);
 
 /*
@@ -15,10 +13,6 @@ bool step_resolve_dependencies(const struct build *build, struct step_state *sta
  */
 GHashTable *step_fill_workspace(const struct build *build, const struct step_state *state,
 				const struct workspace *workspace, GError **error);
-
-/* Runs the script, if there is one, into the step's log, and adds its figures to the report. */
-bool step_run_script(const struct build *build, struct step_state *state,
-		     const struct workspace *workspace, GError **error);
 
 /* Runs the script, or a shell in its place, on our own terminal, with `env` for --env. */
 struct run_result *step_enter(const struct build *build, const struct step_state *state,

@@ -6,7 +6,5 @@
 /* Reports the warnings, and fails with all the errors. The step's run needs must be built. */
 bool step_check(const struct build *build, struct step_state *state, GError **error);
 
-/* Checks that look at several finished steps together. */
-
 /* Warns about each staged file that no output claims. Under --strict, that fails the stage. */
 void set_check_staged_files(struct build *build);

@@ -18,7 +18,10 @@ static const GPtrArray *patterns_of(const struct output *output)
 	return output->recipe->about.license_files;
 }
 
-/* Such as LICENSE, COPYING.LIB or THIRDPARTY-NOTICES.txt, with no folder or wildcard. */
+/*
+ * Such as LICENSE, COPYING.LIB or THIRDPARTY-NOTICES.txt, with no folder or wildcard. A step keeps
+ * the files with such names, so that a new `license_file` among them needs no script.
+ */
 static bool is_usual_name(const char *name)
 {
 	g_autofree char *lower = g_ascii_strdown(name, -1);
@@ -98,8 +101,9 @@ static bool keep(const struct step_state *state, const GPtrArray *members, GErro
 	return !members->len || (tree && tree_archive_write(tree, NULL, archive, error));
 }
 
-bool step_licenses_collect(const struct step_state *state, const char *work_dir, GPtrArray *members,
-			   GError **error)
+/* Adds the licences to `members`, and keeps what step_licenses_restore needs with the result. */
+static bool step_licenses_collect(const struct step_state *state, const char *work_dir,
+				  GPtrArray *members, GError **error)
 {
 	const struct output *output = state->output;
 	g_autoptr(GPtrArray) named = members_new();
@@ -113,8 +117,9 @@ bool step_licenses_collect(const struct step_state *state, const char *work_dir,
 	return true;
 }
 
-bool step_licenses_restore(const struct step_state *state, const char *scratch, GPtrArray *members,
-			   GError **error)
+/* The same members for a cached step. `scratch` is an empty folder that outlives them. */
+static bool step_licenses_restore(const struct step_state *state, const char *scratch,
+				  GPtrArray *members, GError **error)
 {
 	const struct output *output = state->output;
 	g_autofree char *archive = path_join(state->result.kept, KEPT_LICENSES);

@@ -156,16 +156,16 @@ refused() {
 	lacks hunter2
 }
 
-@test "shares are joined into the set of a single build, and only all of one plan" {
+@test "partitions are joined into the set of a single build, and only all of one plan" {
 	night 1.0
 	fake_build a demo=1.0,tie,commit=a --set '{"share": {"index": 0, "count": 3, "plan": "p"}}'
 	fake_build b demo-profiler=1.0,tie,needs=demo,commit=a --set '{"share": {"index": 1, "count": 3, "plan": "p"}}'
 	fake_build c --set '{"share": {"index": 2, "count": 3, "plan": "p"}}'
 	fake_build stale --set '{"share": {"index": 2, "count": 3, "plan": "q"}}'
 	refused 2 a c c
-	has "a share is missing: --partition-index 1 of 3"
+	has "a partition is missing: --partition-index 1 of 3"
 	refused 2 a b stale
-	has "not shares of one plan"
+	has "not partitions of one plan"
 	pkgtool publish c b a --to channel
 	run -0 pkgtool publish out-1.0 --to channel
 	has "nothing to do"

@@ -226,7 +226,7 @@ upstream() {
 	for target in out/x ../x; do
 		recipe "[{path: ../more}, {path: ../top, target_directory: $target}]"
 		run ! pkgtool build -r r
-		has "$(if [[ $target == out* ]]; then echo "leads outside"; else echo "stay inside"; fi)"
+		has "$(if [[ $target == out* ]]; then echo "leads out of its folder"; else echo "stay inside"; fi)"
 	done
 	same "$(ls outside)" ""
 }

@@ -1,8 +1,8 @@
 /* Any ledger that is accepted can be questioned, and shown on the page. */
 #include "channel/ledger.h"
-#include "channel/card.h"
 #include "channel/ledger_query.h"
 #include "channel/open.h"
+#include "channel/page.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -3,7 +3,7 @@
 #include <stdint.h>
 
 #include "base/fs.h"
-#include "run/metrics/stage_line.h"
+#include "run/metrics/stage_fifo.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -4,11 +4,11 @@
 #include "base/str.h"
 #include "base/tool.h"
 #include "conda/condarc.h"
-#include "env/activation.h"
+#include "env/launch.h"
 #include "env/solver/pool.h"
 #include "env/solver/solver_channel.h"
 #include "env/system_compiler.h"
-#include "steps/tests/test_case.h"
+#include "steps/tests/suite.h"
 
 /* JSON in which ' stands for ". */
 static json_t *parse(const char *text)

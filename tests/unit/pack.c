@@ -8,7 +8,7 @@
 #include "base/str.h"
 #include "conda/paths.h"
 #include "env/install/install.h"
-#include "env/install/placeholder.h"
+#include "env/install/link_package.h"
 #include "files.h"
 #include "pack/checks.h"
 #include "pack/collect.h"

@@ -68,8 +68,9 @@ static bool explain_denial(const struct hosted *hosted, GError **error)
 		variable);
 }
 
-struct http_reply *hosted_send_as_is(const struct hosted *hosted,
-				     const struct http_request *request, GError **error)
+/* Fails unless the service itself reports success. A denial says which variable to set. */
+static struct http_reply *hosted_send_as_is(const struct hosted *hosted,
+					    const struct http_request *request, GError **error)
 {
 	g_autoptr(HttpReply) reply = http_send(request, error);
 

@@ -42,10 +42,6 @@ static inline struct hosted *hosted_of(struct service *service)
 	return (struct hosted *)service;
 }
 
-/* Fails unless the service itself reports success. A denial says which variable to set. */
-struct http_reply *hosted_send_as_is(const struct hosted *hosted,
-				     const struct http_request *request, GError **error);
-
 /* The same with the service's login. */
 struct http_reply *hosted_send(const struct hosted *hosted, struct http_request request,
 			       GError **error);

@@ -10,7 +10,8 @@
 #include "base/text_file.h"
 #include "base/tool.h"
 
-const char *aws_profile_name(void)
+/* $AWS_PROFILE, or "default". */
+static const char *aws_profile_name(void)
 {
 	const char *name = g_getenv("AWS_PROFILE");
 

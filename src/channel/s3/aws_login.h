@@ -5,9 +5,6 @@
 #include "base/fs.h"
 #include "base/text_map.h"
 
-/* $AWS_PROFILE, or "default". */
-const char *aws_profile_name(void);
-
 /* The profile's settings by lower-case name. A named one that is in neither file is an error. */
 struct text_map *aws_profile_read(GError **error);
 

@@ -6,7 +6,6 @@
 #include "cli/commands/all.h"
 #include "cli/commands/build_options.h"
 #include "cli/frame/print.h"
-#include "run/guard/holder.h"
 #include "run/guard/host_lock.h"
 
 #define DEFAULT_IDLE_S 5

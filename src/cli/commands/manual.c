@@ -1,5 +1,5 @@
-#include "cli/frame/manual.h"
 #include "cli/commands/all.h"
+#include "cli/frame/help.h"
 
 static int run(const struct args *args, GError **error)
 {

@@ -1,5 +1,5 @@
 #include "base/str.h"
-#include "channel/set_gather.h"
+#include "channel/set_files.h"
 #include "cli/commands/all.h"
 #include "cli/commands/channel_options.h"
 #include "conda/platform.h"

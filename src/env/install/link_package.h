@@ -1,7 +1,23 @@
 /* One extracted package on its way into a prefix: the installer's inner step. */
 #pragma once
 
+#include "base/fs.h"
 #include "conda/prefix.h"
+
+/* Replaces the prefix that a file was built in by the one that it is installed in. */
+
+struct replacement {
+	const char *placeholder; /* not empty */
+	const char *prefix;
+	bool binary; /* keep every offset, by padding each changed string with NULs */
+};
+
+/*
+ * Copies `from` to `to` in bounded memory. A script whose `#!` line would not work in the new
+ * prefix is made to use env. `path` is for errors.
+ */
+bool placeholder_copy(int from, int to, const struct replacement *replacement, const char *path,
+		      GError **error);
 
 enum link_method {
 	LINK_BY_COPY,

@@ -4,7 +4,6 @@
 #include "conda/match_spec.h"
 #include "conda/version.h"
 #include "env/solver/environment.h"
-#include "env/solver/virtual_packages.h"
 
 /* Candidates to try before giving up. It also bounds the depth of the search. */
 #define MAX_TRIES 2000

@@ -3,11 +3,11 @@
 #include "base/lock.h"
 #include "base/settings.h"
 #include "base/str.h"
+#include "env/solver/environment.h"
 #include "env/solver/pool.h"
 #include "env/solver/solver_channel.h"
 #include "env/solver/solver_program.h"
 #include "env/solver/solver_state.h"
-#include "env/solver/virtual_packages.h"
 
 #define SOLVE_FORMAT 3
 

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/json.h"
 #include "recipe/output/recipe.h"
 #include "recipe/v1/document.h"
 #include "recipe/v1/variant_config.h"

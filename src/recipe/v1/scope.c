@@ -9,6 +9,7 @@
 #include "recipe/output/variant.h"
 #include "recipe/v1/choices.h"
 #include "recipe/v1/values.h"
+#include "recipe/v1/variant_config.h"
 
 static const char *default_compiler(const char *platform, const char *language)
 {
@@ -25,6 +26,13 @@ static const char *default_compiler(const char *platform, const char *language)
 	if (platform_is(platform, "osx"))
 		return is_c ? "clang" : "clangxx";
 	return is_c ? "gcc" : "gxx";
+}
+
+static G_GNUC_PRINTF(2, 3) json_t *scope_read_keyf(struct scope *scope, const char *format, ...)
+{
+	g_autofree char *name = STR_FORMAT_ARGS(format);
+
+	return scope_read_key(scope, name);
 }
 
 /* `kind` is "compiler" or "stdlib". */
@@ -62,8 +70,9 @@ static char *cdt_spec(struct scope *scope, const char *package)
 	return g_strjoin("-", package, distribution, str_equal(arch, "x86") ? "i686" : arch, NULL);
 }
 
-char *toolchain_spec(struct scope *scope, const char *function, const char *argument,
-		     GError **error)
+/* The result of `compiler`, `stdlib` or `cdt`. NULL, without an error, for any other function. */
+static char *toolchain_spec(struct scope *scope, const char *function, const char *argument,
+			    GError **error)
 {
 	if (str_equal(function, "compiler") || str_equal(function, "stdlib"))
 		return language_spec(scope, function, argument, error);
@@ -213,13 +222,6 @@ json_t *scope_read_key(struct scope *scope, const char *name)
 	g_autofree char *key = variant_key_normalise(name);
 
 	return read_key(scope, key, !json_object_get(scope->context, key));
-}
-
-json_t *scope_read_keyf(struct scope *scope, const char *format, ...)
-{
-	g_autofree char *name = STR_FORMAT_ARGS(format);
-
-	return scope_read_key(scope, name);
 }
 
 void scope_use_key(struct scope *scope, const char *name)

@@ -6,8 +6,6 @@
 #include "recipe/expr/expr.h"
 #include "recipe/v1/variant_config.h"
 
-/* The functions that recipes can call. Their calls' data is a struct scope. */
-
 extern const struct expr_callable recipe_functions[];
 
 /* It owns nothing. A name is looked up in `late`, `context`, the platform, then the variant. */
@@ -26,17 +24,12 @@ struct scope {
 	json_t *used;
 };
 
-/* The result of `compiler`, `stdlib` or `cdt`. NULL, without an error, for any other function. */
-char *toolchain_spec(struct scope *scope, const char *function, const char *argument,
-		     GError **error);
-
 /* A scope in which only the platform is defined. */
 struct scope scope_of_rendering(struct rendering *rendering);
 struct expr_scope scope_for_expressions(struct scope *scope);
 
 /* A variant key's value, or NULL. Reading counts as a use, unless `context` hides the key. */
 json_t *scope_read_key(struct scope *scope, const char *name);
-json_t *scope_read_keyf(struct scope *scope, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Counts as a use even if `context` hides the key. */
 void scope_use_key(struct scope *scope, const char *name);

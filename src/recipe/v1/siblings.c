@@ -10,6 +10,7 @@
 #include "recipe/v1/draft.h"
 #include "recipe/v1/identity.h"
 #include "recipe/v1/lower.h"
+#include "recipe/v1/variant_config.h"
 
 /* About what an output costs in memory besides its draft. */
 #define OUTPUT_OVERHEAD_BYTES 4096

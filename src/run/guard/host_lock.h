@@ -3,6 +3,9 @@
 
 #include "base/json.h"
 
+/* One line for people. `holder` may be NULL. */
+char *holder_describe(const json_t *holder);
+
 struct host_lock_request {
 	const char *path;    /* NULL: $PKGTOOL_GUARD_LOCK, else the host's default */
 	const char *mode;    /* "hold" or "guard", shown to those who wait */

@@ -8,7 +8,7 @@
 #include "base/str.h"
 #include "base/text_file.h"
 #include "run/metrics/monitors.h"
-#include "run/metrics/stage_line.h"
+#include "run/metrics/stage_fifo.h"
 
 static bool holds(const char *folder, const char *name)
 {

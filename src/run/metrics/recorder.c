@@ -11,7 +11,6 @@
 #include "run/metrics/record.h"
 #include "run/metrics/recording.h"
 #include "run/metrics/stage_fifo.h"
-#include "run/metrics/stage_line.h"
 #include "run/metrics/summary_files.h"
 #include "run/supervisor/secrets.h"
 

@@ -1,8 +1,15 @@
 /* Runs a package's tests from the package alone, each in a fresh environment. */
 #pragma once
 
+#include "env/solver/environment.h"
 #include "env/solver/solver.h"
+#include "recipe/output/script.h"
 #include "run/supervisor/supervise.h"
+
+/* The entries of a package's tests.yaml as scripts to run, each with what it needs installed. */
+
+/* An array that owns its struct test_case elements. ERR_INVALID for a kind that we do not run. */
+GPtrArray *test_cases_parse(const json_t *tests, GError **error);
 
 typedef struct test_suite TestSuite;
 
@@ -40,3 +47,10 @@ struct test_options {
  */
 bool test_suite_run(struct test_suite *suite, const struct test_options *options, json_t *results,
 		    GError **error);
+
+struct test_case {
+	char *label; /* "script test 1", "python test 2 (python 3.12.*)" */
+	struct script *script;
+	GPtrArray *run_specs, *build_specs; /* string lists, without the package itself */
+	struct environment *run, *build;    /* NULL until they are solved */
+};

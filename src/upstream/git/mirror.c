@@ -158,3 +158,17 @@ struct repo *repo_open_for_reading(const char *url, GError **error)
 
 	return repo && !repo_is_shallow(repo) ? g_steal_pointer(&repo) : repo_open(url, error);
 }
+
+RepoPool *repo_pool_new(void)
+{
+	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)repo_free);
+}
+
+struct repo *repo_pool_get(RepoPool *pool, const char *url, GError **error)
+{
+	struct repo *repo = g_hash_table_lookup(pool, url);
+
+	if (!repo && (repo = repo_open(url, error)))
+		g_hash_table_insert(pool, g_strdup(url), repo);
+	return repo;
+}

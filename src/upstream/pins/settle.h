@@ -2,7 +2,7 @@
 #pragma once
 
 #include "conda/tag_version.h"
-#include "upstream/git/pool.h"
+#include "upstream/git/repo.h"
 #include "upstream/pins/versions_file.h"
 
 struct pin_work {
@@ -24,9 +24,6 @@ struct repo *pin_repo(struct pin_work *work, const struct pin *pin, GError **err
 
 /* Takes `commit`. What was known of another commit is forgotten. */
 void pin_set_commit(struct pin *pin, char *commit);
-
-/* The mirror, once it has the pin's commit, which is then full. */
-struct repo *pin_fetch_commit(struct pin_work *work, struct pin *pin, GError **error);
 
 /* Its `describe`, or NULL if that is missing or names another commit. */
 struct description *pin_description(const struct pin *pin);

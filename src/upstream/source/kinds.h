@@ -1,7 +1,7 @@
 /* What each kind of source implements, and the state that they share. */
 #pragma once
 
-#include "upstream/git/pool.h"
+#include "upstream/git/repo.h"
 #include "upstream/source/source.h"
 
 /* Resolving holds the mutex. Materialising runs in parallel, and uses none of the tables. */
