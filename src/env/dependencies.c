@@ -62,10 +62,10 @@ static GPtrArray *specs_of(const json_t *entries)
 static const struct env_package *find_compatible(const struct resolution *resolution,
 						 const char *name)
 {
-	const struct dependencies *stage = resolution->request->stage;
+	const struct dependencies *staging = resolution->request->staging;
 	const struct environment *places[] = { resolution->host.solved, resolution->build.solved,
-					       stage ? stage->host : NULL,
-					       stage ? stage->build : NULL };
+					       staging ? staging->host : NULL,
+					       staging ? staging->build : NULL };
 	const struct env_package *package = NULL;
 
 	for (size_t i = 0; !package && i < G_N_ELEMENTS(places); i++)
@@ -262,10 +262,10 @@ static bool apply_exports(struct resolution *resolution, bool merged, GError **e
 
 static void inherit_exports(struct resolution *resolution)
 {
-	const struct dependencies *stage = resolution->request->stage;
+	const struct dependencies *staging = resolution->request->staging;
 
-	if (stage && resolution->output->inherits_run_exports)
-		run_exports_filter(resolution->output, stage->received, resolution->received);
+	if (staging && resolution->output->inherits_run_exports)
+		run_exports_filter(resolution->output, staging->received, resolution->received);
 }
 
 /* As in info/run_exports.json. */

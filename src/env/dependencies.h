@@ -18,9 +18,9 @@ typedef struct dependencies {
 
 struct dependencies_request {
 	const struct output *output;
-	const GPtrArray *locals;          /* see struct package_sources */
-	const char *first_folder;         /* likewise */
-	const struct dependencies *stage; /* those of output->stage, if it has one */
+	const GPtrArray *locals;            /* see struct package_sources */
+	const char *first_folder;           /* likewise */
+	const struct dependencies *staging; /* those of output->staging, if it has one */
 	const json_t
 		*recorded; /* a package's `finalized_dependencies` to use in place of solving */
 };

@@ -14,7 +14,7 @@ GPtrArray *payload_new_paths(const char *prefix, GHashTable *snapshot, GError **
 struct payload_request {
 	const char *name;     /* the package's */
 	const char *prefix;   /* absolute, as the script knew it */
-	GHashTable *snapshot; /* from before the script, and before a stage's files came */
+	GHashTable *snapshot; /* from before the script, and before a staging output's files came */
 	const struct packing *packing;
 	const char *recipe_folder;  /* to warn of link scripts left there; may be NULL */
 	const char *scratch_parent; /* outside the prefix; NULL for $TMPDIR */

@@ -1,4 +1,4 @@
-/* The stages of payload_collect. Until the last, a member's path is its place in the prefix. */
+/* The passes of payload_collect. Until the last, a member's path is its place in the prefix. */
 #pragma once
 
 #include "pack/collect.h"

@@ -49,7 +49,7 @@ static const char *plain_version(const char *text)
 											: NULL;
 }
 
-static bool is_stage(const char *word)
+static bool is_release_word(const char *word)
 {
 	g_autofree char *letters = g_strndup(word, strspn(word, G_CSET_a_2_z));
 	const char *digits = word + strlen(letters);
@@ -81,10 +81,10 @@ static void add_versioned(struct what *what, const char *name, const char *text)
 
 	if (!version || !is_name(name) || add_described(what, name, text) || (parts[1] && parts[2]))
 		return;
-	if (parts[1] && is_stage(parts[1])) {
-		g_autofree char *staged = g_strconcat(version, ".", parts[1], NULL);
+	if (parts[1] && is_release_word(parts[1])) {
+		g_autofree char *joined = g_strconcat(version, ".", parts[1], NULL);
 
-		add_reading(what, name, staged, NULL);
+		add_reading(what, name, joined, NULL);
 	} else if (!parts[1] || *parts[1]) {
 		add_reading(what, name, version, parts[1]);
 	}

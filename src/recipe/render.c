@@ -8,10 +8,11 @@
 #include "recipe/v1/draft.h"
 #include "recipe/v1/siblings.h"
 
-static const char *choose_platform(const char *given, const char *option, GError **error)
+static const char *choose_platform(const char *given, const char *machine, const char *option,
+				   GError **error)
 {
 	if (!given)
-		return platform_native();
+		return machine;
 	if (str_equal(given, "noarch")) {
 		fail(error, ERR_INVALID, "%s cannot be noarch", option);
 		return or_null(fail_hint(error, "set build.noarch in the recipe"));
@@ -21,8 +22,7 @@ static const char *choose_platform(const char *given, const char *option, GError
 	const char *nearest = str_nearest(given, platform_names);
 
 	fail(error, ERR_INVALID, "%s: unknown platform '%s'", option, given);
-	return or_null(
-		fail_hint(error, "did you mean '%s'?", nearest ? nearest : platform_native()));
+	return or_null(fail_hint(error, "did you mean '%s'?", nearest ? nearest : machine));
 }
 
 static bool render_file(struct rendering *rendering, const char *file, GPtrArray *outputs,
@@ -64,12 +64,12 @@ GPtrArray *recipe_render(const struct render_options *options, GError **error)
 	g_autoptr(GPtrArray) outputs = g_ptr_array_new_with_free_func((GDestroyNotify)output_free);
 	struct rendering rendering = { options, .budget = EXPR_BUDGET_BYTES, .warned = warned };
 
-	rendering.target_platform =
-		choose_platform(options->target_platform, "--target-platform", error);
+	rendering.target_platform = choose_platform(options->target_platform, options->machine,
+						    "--target-platform", error);
 	if (!rendering.target_platform)
 		return NULL;
-	rendering.build_platform =
-		choose_platform(options->build_platform, "--build-platform", error);
+	rendering.build_platform = choose_platform(options->build_platform, options->machine,
+						   "--build-platform", error);
 	if (!rendering.build_platform || !render_files(&rendering, outputs, error) ||
 	    !graph_link(outputs, &rendering.budget, error))
 		return NULL;

@@ -88,7 +88,7 @@ static bool check_names(const struct output *output, GError **error)
 }
 
 struct output *output_restore(const json_t *saved, const char *recipe_path,
-			      const struct output *stage, GError **error)
+			      const struct output *staging, GError **error)
 {
 	g_autoptr(Recipe) recipe = recipe_lower(json_object_get(saved, "recipe"), NULL);
 	g_autoptr(Output) output =
@@ -99,6 +99,6 @@ struct output *output_restore(const json_t *saved, const char *recipe_path,
 	output->build_number = json_get_int(saved, "build_number");
 	output->is_staging = json_get_bool(saved, "is_staging");
 	output->inherits_run_exports = json_get_bool(saved, "inherits_run_exports");
-	output->stage = stage;
+	output->staging = staging;
 	return g_steal_pointer(&output);
 }

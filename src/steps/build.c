@@ -29,7 +29,7 @@ static bool choose_timestamp(struct step_state *state, GError **error)
 						NULL) ||
 		       fail(error, ERR_INVALID,
 			    "$SOURCE_DATE_EPOCH takes seconds since 1970, not '%s'", given);
-	state->setup.timestamp = state->stage ? state->stage->setup.timestamp : TIMELESS;
+	state->setup.timestamp = state->staging ? state->staging->setup.timestamp : TIMELESS;
 	for (guint i = 0; i < state->setup.sources->len; i++) {
 		const struct source *source = state->setup.sources->pdata[i];
 
@@ -43,8 +43,8 @@ static void record_provenance(const struct build *build, struct step_state *stat
 	const struct output *output = state->output;
 	g_autoptr(GPtrArray) all = g_ptr_array_new();
 
-	if (state->stage)
-		g_ptr_array_extend(all, state->stage->setup.sources, NULL, NULL);
+	if (state->staging)
+		g_ptr_array_extend(all, state->staging->setup.sources, NULL, NULL);
 	g_ptr_array_extend(all, state->setup.sources, NULL, NULL);
 	state->setup.provenance =
 		provenance_new(output->name, output->version, output->build_string);
@@ -153,7 +153,7 @@ static void create_states(struct build *build)
 		build->states[i] = (struct step_state){
 			.step = step,
 			.output = step->output,
-			.stage = step->stage ? build_state(build, step->stage) : NULL,
+			.staging = step->staging ? build_state(build, step->staging) : NULL,
 			.setup.ties = g_ptr_array_new(),
 			.progress.phase = step_is_run(step) ? PHASE_WAITING : PHASE_SKIPPED,
 			.result.artifacts = env_packages_new(),
@@ -216,7 +216,7 @@ struct set *build_run(struct build *build, GError **error)
 	if (!input_digest || !output_dir_begin(build, error) || !ties_write(build, error) ||
 	    !scheduler_run(build, error) || !cancel_check(error))
 		return NULL;
-	/* A rebuild has only one of the outputs that share a stage. */
+	/* A rebuild has only one of the outputs that share a staging output. */
 	if (!build->original)
 		set_check_staged_files(build);
 	return output_dir_finish(build, input_digest, error);

@@ -239,11 +239,11 @@ static char *rendered_recipe(const struct build *build, const struct step_state 
 		json_pack("{ss si}", "archive_type", "conda", "compression_level", level));
 	json_object_set(rendered, "finalized_dependencies", state->result.dependencies->finalized);
 	json_object_set_new(rendered, "finalized_sources", finalized_sources(state->setup.sources));
-	if (state->stage) {
+	if (state->staging) {
 		json_object_set(rendered, "finalized_cache_dependencies",
-				state->stage->result.dependencies->finalized);
+				state->staging->result.dependencies->finalized);
 		json_object_set_new(rendered, "finalized_cache_sources",
-				    finalized_sources(state->stage->setup.sources));
+				    finalized_sources(state->staging->setup.sources));
 	}
 	json_object_set_new(rendered, "system_tools",
 			    json_pack("{ss}", PKGTOOL_NAME, PKGTOOL_VERSION));
@@ -254,15 +254,15 @@ static char *rendered_recipe(const struct build *build, const struct step_state 
 /* What `rebuild` needs beyond the dependencies and sources in rendered_recipe.yaml. */
 static char *build_record(const struct step_state *state, int level)
 {
-	const struct step_state *stage = state->stage;
+	const struct step_state *staging = state->staging;
 	g_autoptr(json_t) record =
 		json_pack("{si so ss si}", "format", BUILD_RECORD_FORMAT, "output",
 			  output_save(state->output), "workspace", state->setup.workspace_name,
 			  "compression_level", level);
 
-	if (stage)
+	if (staging)
 		json_object_set_new(record, "stage",
-				    json_pack("{so}", "output", output_save(stage->output)));
+				    json_pack("{so}", "output", output_save(staging->output)));
 	return json_pretty(record);
 }
 

@@ -307,16 +307,16 @@ static bool drop_steps_not_run(GPtrArray *steps)
 	return lost;
 }
 
-/* A stage is optional if all that inherits it is. */
-static void mark_optional_stages(const struct plan *plan)
+/* A staging output is optional if all that inherits it is. */
+static void mark_optional_staging(const struct plan *plan)
 {
 	for (guint i = 0; i < plan->steps->len; i++) {
 		struct step *step = plan_step(plan, i);
 
 		if (step->output->is_staging)
 			step->settings.optional = true;
-		else if (step->stage && step_is_run(step) && !step->settings.optional)
-			step->stage->settings.optional = false;
+		else if (step->staging && step_is_run(step) && !step->settings.optional)
+			step->staging->settings.optional = false;
 	}
 }
 
@@ -352,8 +352,8 @@ static bool add_steps(struct plan *plan, const GPtrArray *outputs, GError **erro
 		*step = (struct step){ .index = i,
 				       .id = step_id(outputs, output),
 				       .output = output };
-		if (output->stage)
-			step->stage = plan_step(plan, output->stage->index);
+		if (output->staging)
+			step->staging = plan_step(plan, output->staging->index);
 		g_ptr_array_add(plan->steps, step);
 		if (!output_settings_read(output, &step->settings, error))
 			return false;
@@ -390,7 +390,7 @@ struct plan *plan_new(const GPtrArray *outputs, const struct build_options *opti
 		step->lacks_run_needs = drop_steps_not_run(step->run_needs) || options->match;
 		drop_steps_not_run(step->test_needs);
 	}
-	mark_optional_stages(plan);
+	mark_optional_staging(plan);
 	return g_steal_pointer(&plan);
 }
 

@@ -21,7 +21,7 @@ struct step {
 	size_t index; /* in the plan, like its output's in the rendered list */
 	char *id; /* the output's name, with version and build if several steps have that name */
 	const struct output *output;
-	struct step *stage; /* the step whose files it inherits, or NULL */
+	struct step *staging; /* the step whose files it inherits, or NULL */
 	struct output_settings settings;
 	enum step_role role;
 	int partition;

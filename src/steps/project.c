@@ -129,6 +129,7 @@ bool project_render(struct project *project, enum pins_purpose purpose, GError *
 	struct render_options render = project->options->render;
 
 	render.recipes = strings_vector(project->recipes);
+	render.machine = project->options->machine;
 	g_clear_pointer(&project->pinned, text_map_free);
 	render.variant_values = project->pinned = pins_variant_values(project->versions);
 	render.override_build_number = project->build_number != NO_BUILD_NUMBER;

@@ -217,15 +217,16 @@ static struct output *restore_output(GPtrArray *outputs, const struct original *
 				     const json_t *saved, GError **error)
 {
 	g_autofree char *recipe = path_join(original->folder, "info/recipe/recipe.yaml");
-	const struct output *stage = outputs->len ? outputs->pdata[0] : NULL;
+	const struct output *staging = outputs->len ? outputs->pdata[0] : NULL;
 	struct output *output =
-		output_restore(json_object_get(saved, "output"), recipe, stage, error);
+		output_restore(json_object_get(saved, "output"), recipe, staging, error);
 
 	if (!output)
 		return NULL;
 	output->index = outputs->len;
-	if (stage && !output->edges->len)
-		g_array_append_vals(output->edges, &(struct output_edge){ stage, EDGE_STAGING }, 1);
+	if (staging && !output->edges->len)
+		g_array_append_vals(output->edges, &(struct output_edge){ staging, EDGE_STAGING },
+				    1);
 	g_ptr_array_add(outputs, output);
 	return output;
 }
@@ -234,15 +235,16 @@ static GPtrArray *restore_outputs(const struct original *original, const char *r
 				  GError **error)
 {
 	g_autoptr(GPtrArray) outputs = g_ptr_array_new_with_free_func((GDestroyNotify)output_free);
-	const json_t *stage = json_object_get(original->record, "stage");
+	const json_t *staging = json_object_get(original->record, "stage");
 	g_autofree char *checkouts = g_strconcat(original->folder, "-sources", NULL);
 	struct rebuild_origin origin = { recipe_folder, original->provenance, checkouts };
 
-	if ((stage && !restore_output(outputs, original, stage, error)) ||
+	if ((staging && !restore_output(outputs, original, staging, error)) ||
 	    !restore_output(outputs, original, original->record, error))
 		return NULL;
 	for (guint i = 0; i < outputs->len; i++) {
-		const char *key = stage && i == 0 ? "finalized_cache_sources" : "finalized_sources";
+		const char *key =
+			staging && i == 0 ? "finalized_cache_sources" : "finalized_sources";
 
 		if (!rebuild_fix_sources(outputs->pdata[i],
 					 json_object_get(original->rendered, key), &origin, error))

@@ -13,7 +13,7 @@
 
 /* What is known about a step before any script runs. It does not change after that. */
 struct step_setup {
-	GPtrArray *sources; /* its own struct sources, not its stage's */
+	GPtrArray *sources; /* its own struct sources, not its staging output's */
 	struct script *script;
 	char *tests_yaml;
 	struct provenance *provenance;
@@ -48,7 +48,7 @@ struct step_notes {
 	char *error, *rerun; /* why it failed, and the command that runs it again */
 	const char *tests;   /* "passed", "failed" or "cached" */
 	bool repackaged;
-	GPtrArray *unclaimed; /* string list: a stage's files that no output took */
+	GPtrArray *unclaimed; /* string list: a staging output's files that no output took */
 	struct run_result *script_run;
 	json_t *compiler_cache, *checks, *test_runs; /* as the set has them */
 };
@@ -60,7 +60,7 @@ struct step_result {
 	char *kept;                 /* a folder with the files of its cache entry */
 	struct step_record *record; /* the value of that entry */
 
-	/* Of struct env_package: the files that it yields. A stage has none. See step_package. */
+	/* Of struct env_package: what it yields; a staging output has none. See step_package. */
 	GPtrArray *artifacts;
 	char *installed_digest;  /* of all that its package installs */
 	struct payload *payload; /* while it is at hand */
@@ -72,7 +72,7 @@ struct step_result {
 struct step_state {
 	const struct step *step;
 	const struct output *output;
-	struct step_state *stage;
+	struct step_state *staging;
 	struct step_setup setup;
 	struct step_progress progress;
 	struct step_result result;

@@ -20,7 +20,7 @@ bool step_resolve_dependencies(const struct build *build, struct step_state *sta
 		.output = state->output,
 		.locals = locals,
 		.first_folder = build->earlier_packages,
-		.stage = state->stage ? state->stage->result.dependencies : NULL,
+		.staging = state->staging ? state->staging->result.dependencies : NULL,
 		.recorded = state->setup.recorded_dependencies,
 	};
 
@@ -28,11 +28,11 @@ bool step_resolve_dependencies(const struct build *build, struct step_state *sta
 	return state->result.dependencies != NULL;
 }
 
-static bool restore_stage(const struct step_state *stage, const struct workspace *workspace,
-			  GError **error)
+static bool restore_staged_files(const struct step_state *staging,
+				 const struct workspace *workspace, GError **error)
 {
-	g_autofree char *files = path_join(stage->result.kept, KEPT_STAGED_FILES);
-	g_autofree char *work = path_join(stage->result.kept, KEPT_STAGED_WORK);
+	g_autofree char *files = path_join(staging->result.kept, KEPT_STAGED_FILES);
+	g_autofree char *work = path_join(staging->result.kept, KEPT_STAGED_WORK);
 
 	return extract_archive(files, workspace->prefix, error) &&
 	       extract_archive(work, workspace->work, error);
@@ -73,7 +73,8 @@ GHashTable *step_fill_workspace(const struct build *build, const struct step_sta
 		return NULL;
 	g_autoptr(GHashTable) snapshot = payload_snapshot(workspace->prefix, error);
 
-	if (!snapshot || (state->stage && !restore_stage(state->stage, workspace, error)))
+	if (!snapshot ||
+	    (state->staging && !restore_staged_files(state->staging, workspace, error)))
 		return NULL;
 	if (!place_sources(state, workspace->work, error))
 		return NULL;
@@ -177,14 +178,14 @@ static bool keep_host_records(const struct step_state *state, const struct works
 	       tree_archive_write(records, NULL, archive, error);
 }
 
-static bool keep_stage(struct step_state *state, const struct workspace *workspace,
-		       GHashTable *snapshot, GError **error)
+static bool keep_staged_files(struct step_state *state, const struct workspace *workspace,
+			      GHashTable *snapshot, GError **error)
 {
 	g_autofree char *files = path_join(state->result.kept, KEPT_STAGED_FILES);
 	g_autofree char *work = path_join(state->result.kept, KEPT_STAGED_WORK);
 	g_autoptr(GPtrArray) paths = payload_new_paths(workspace->prefix, snapshot, error);
 
-	task_phase(state->progress.task, "saving the stage", 0);
+	task_phase(state->progress.task, "saving its files", 0);
 	if (!paths || !tree_archive_write(workspace->prefix, paths, files, error) ||
 	    !tree_archive_write(workspace->work, NULL, work, error))
 		return false;
@@ -196,7 +197,7 @@ static bool keep_stage(struct step_state *state, const struct workspace *workspa
 static bool installed_nothing(const struct step_state *state)
 {
 	return state->result.payload && !state->result.payload->members->len &&
-	       (state->setup.script->text || state->stage);
+	       (state->setup.script->text || state->staging);
 }
 
 static bool report_nothing_installed(const struct build *build, const struct step_state *state,
@@ -272,7 +273,7 @@ static bool run_in(const struct build *build, struct step_state *state, struct t
 	    !step_run_script(build, state, workspace, error))
 		return false;
 	return state->output->is_staging
-		       ? keep_stage(state, workspace, snapshot, error)
+		       ? keep_staged_files(state, workspace, snapshot, error)
 		       : step_package_fresh(build, state, workspace, snapshot, error);
 }
 

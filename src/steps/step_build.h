@@ -1,4 +1,4 @@
-/* The first half of a step: from its inputs to its package, or for a stage to its files. */
+/* The first half of a step: from its inputs to its package, or to its staged files. */
 #pragma once
 
 #include "env/launch.h"
@@ -8,8 +8,8 @@
 bool step_resolve_dependencies(const struct build *build, struct step_state *state, GError **error);
 
 /*
- * Installs the environments, the stage's files and the sources. Returns the payload_snapshot of
- * the prefix before the stage's files came.
+ * Installs the environments, the staged files and the sources. Returns the payload_snapshot of
+ * the prefix before the staged files came.
  */
 GHashTable *step_fill_workspace(const struct build *build, const struct step_state *state,
 				const struct workspace *workspace, GError **error);

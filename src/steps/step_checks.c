@@ -93,7 +93,7 @@ static bool restore_host_records(const struct step_state *state, const char *pre
 	g_autofree char *archive = path_join(state->result.kept, KEPT_HOST_RECORDS);
 	g_autofree char *records = path_join(prefix, "conda-meta");
 
-	return restore_host_records(state->stage, prefix, error) &&
+	return restore_host_records(state->staging, prefix, error) &&
 	       (!fs_exists(archive) || extract_archive(archive, records, error));
 }
 
@@ -274,23 +274,23 @@ static GPtrArray *still_unclaimed(GPtrArray *unclaimed, const struct step_state 
 }
 
 /* An inheritor that was not built left nothing out, so nothing is said without all of them. */
-static GPtrArray *unclaimed_files(const struct build *build, const struct step_state *stage)
+static GPtrArray *unclaimed_files(const struct build *build, const struct step_state *staging)
 {
-	GPtrArray *unclaimed = strings_copy(stage->result.record->staged);
+	GPtrArray *unclaimed = strings_copy(staging->result.record->staged);
 
 	for (guint i = 0; i < build->plan->steps->len; i++)
-		if (build->states[i].stage == stage)
+		if (build->states[i].staging == staging)
 			unclaimed = still_unclaimed(unclaimed, &build->states[i]);
 	return unclaimed;
 }
 
-static void check_stage(struct build *build, struct step_state *stage)
+static void check_staging_output(struct build *build, struct step_state *staging)
 {
-	g_autoptr(GPtrArray) unclaimed = unclaimed_files(build, stage);
+	g_autoptr(GPtrArray) unclaimed = unclaimed_files(build, staging);
 
 	if (!unclaimed->len)
 		return;
-	stage->result.notes.unclaimed = strings_copy(unclaimed);
+	staging->result.notes.unclaimed = strings_copy(unclaimed);
 	guint more = strings_keep_first(unclaimed, MOST_SHOWN);
 
 	if (more)
@@ -300,9 +300,9 @@ static void check_stage(struct build *build, struct step_state *stage)
 	(build->options->strict ? report_error : report_warning)(
 		"%s staged files that no output claims:\n  %s\n"
 		"hint: add them to an output's build.files, or remove them in the staging script",
-		stage->step->id, list);
+		staging->step->id, list);
 	if (build->options->strict)
-		stage->progress.phase = PHASE_FAILED;
+		staging->progress.phase = PHASE_FAILED;
 }
 
 void set_check_staged_files(struct build *build)
@@ -310,5 +310,5 @@ void set_check_staged_files(struct build *build)
 	for (guint i = 0; i < build->plan->steps->len; i++)
 		if (build->states[i].output->is_staging &&
 		    build->states[i].progress.phase == PHASE_DONE)
-			check_stage(build, &build->states[i]);
+			check_staging_output(build, &build->states[i]);
 }

@@ -1,4 +1,4 @@
-/* The checks that need no environment: of one package, and of what a stage left over. */
+/* The checks that need no environment: of one package, and of what a staging output left over. */
 #pragma once
 
 #include "steps/state.h"
@@ -6,5 +6,5 @@
 /* Reports the warnings, and fails with all the errors. The step's run needs must be built. */
 bool step_check(const struct build *build, struct step_state *state, GError **error);
 
-/* Warns about each staged file that no output claims. Under --strict, that fails the stage. */
+/* Warns about each staged file that no output claims. Under --strict, its step fails. */
 void set_check_staged_files(struct build *build);

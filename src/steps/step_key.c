@@ -287,9 +287,9 @@ struct text_map *step_inputs(const struct build *build, const struct step_state 
 		  "host dependency");
 	if (state->setup.script->text && !dependencies_have_compiler(state->result.dependencies))
 		add_texts(inputs, system_compiler_identity(), "the system's");
-	if (state->stage)
-		add_input(inputs, json_text(state->stage->result.key), "stage %s",
-			  state->stage->output->name);
+	if (state->staging)
+		add_input(inputs, json_text(state->staging->result.key), "stage %s",
+			  state->staging->output->name);
 	g_autoptr(TextMap) launch = step_launch_inputs(build);
 
 	text_map_update(inputs, launch);

@@ -26,8 +26,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	write_part(folder, "conda_build_config.yaml", *variants ? variants + 1 : "");
 	*variants = '\0';
 	write_part(folder, "recipe.yaml", text);
-	g_autoptr(GPtrArray) outputs =
-		recipe_render(&(struct render_options){ STRV(folder) }, &error);
+	g_autoptr(GPtrArray) outputs = recipe_render(
+		&(struct render_options){ STRV(folder), .machine = "linux-64" }, &error);
 
 	if (outputs ? error != NULL : !error_is(error, ERR_INVALID))
 		abort();

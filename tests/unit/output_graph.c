@@ -13,7 +13,8 @@ static GPtrArray *render(const char *recipe, const char *const *variants)
 	g_autoptr(GError) error = NULL;
 	g_autoptr(TempDir) folder = temp_dir_new(NULL, NULL);
 	g_autofree char *path = path_join(folder, "recipe.yaml");
-	struct render_options options = { STRV(folder), .variant_overrides = variants,
+	struct render_options options = { STRV(folder), .machine = "linux-64",
+					  .variant_overrides = variants,
 					  .target_platform = "linux-64" };
 
 	assert_true(fs_write_scratch(path, recipe, strlen(recipe), 0644, NULL));

@@ -109,12 +109,12 @@ static json_t *announce_upload(const struct hosted *hosted, const struct service
 
 	for (int tries = 1;; tries++) {
 		g_autoptr(GError) cause = NULL;
-		json_t *staged = create_release(hosted, package, &cause)
-					 ? anaconda_call(hosted, "POST", url, file, &cause)
-					 : NULL;
+		json_t *announced = create_release(hosted, package, &cause)
+					    ? anaconda_call(hosted, "POST", url, file, &cause)
+					    : NULL;
 
-		if (staged)
-			return staged;
+		if (announced)
+			return announced;
 		if (!error_is(cause, ERR_NOT_FOUND))
 			return or_null(fail_with(error, &cause));
 		if (tries < MAX_STAGING_TRIES)
@@ -136,12 +136,12 @@ static char *base64_of_md5(const char *hex)
 }
 
 /* The storage is another party's, and never sees the token. */
-static bool send_to_storage(const json_t *staged, const struct service_package *package,
+static bool send_to_storage(const json_t *announced, const struct service_package *package,
 			    struct task *task, GError **error)
 {
 	struct form_file file = { "file", service_package_file_name(package),
 				  .content = service_package_content(package) };
-	struct http_request request = { .url = json_get_text(staged, "post_url"),
+	struct http_request request = { .url = json_get_text(announced, "post_url"),
 					.auth = &(struct http_auth){ 0 },
 					.task = task };
 	g_autofree char *size = g_strdup_printf("%" PRIu64, file.content.size);
@@ -150,7 +150,7 @@ static bool send_to_storage(const json_t *staged, const struct service_package *
 	const char *name;
 	json_t *value;
 
-	json_object_foreach(json_object_get(staged, "form_data"), name, value)
+	json_object_foreach(json_object_get(announced, "form_data"), name, value)
 		if (json_is_string(value) &&
 		    !g_strv_contains(STRV("Content-Length", "Content-MD5"), name))
 			form_add_field(form, name, json_string_value(value));
@@ -186,15 +186,16 @@ static bool anaconda_add(struct service *service, const struct service_package *
 			 const char *label, struct task *task, GError **error)
 {
 	const struct hosted *hosted = hosted_of(service);
-	g_autoptr(json_t) staged = announce_upload(hosted, package, label, error);
-	json_t *id = json_object_get(staged, "dist_id");
+	g_autoptr(json_t) announced = announce_upload(hosted, package, label, error);
+	json_t *id = json_object_get(announced, "dist_id");
 
-	if (!staged)
+	if (!announced)
 		return false;
-	if (!id || !json_get_text(staged, "post_url"))
+	if (!id || !json_get_text(announced, "post_url"))
 		return fail(error, ERR_FAILED, "%s did not say where to upload %s", hosted->base,
 			    package->path);
-	return send_to_storage(staged, package, task, error) && commit(hosted, package, id, error);
+	return send_to_storage(announced, package, task, error) &&
+	       commit(hosted, package, id, error);
 }
 
 #define PUBLIC_API "https://api.anaconda.org"

@@ -114,8 +114,8 @@ static void link_output(GHashTable *packages, const GPtrArray *outputs, struct o
 	g_autofree unsigned *kinds = g_new0(unsigned, outputs->len);
 	struct linker linker = { packages, output, kinds };
 
-	if (output->stage)
-		kinds[output->stage->index] = EDGE_STAGING;
+	if (output->staging)
+		kinds[output->staging->index] = EDGE_STAGING;
 	for (size_t list = 0; list < REQUIREMENT_LISTS; list++)
 		link_list(&linker, output->recipe->requirements[list], edge_of_list[list]);
 	for (guint i = 0; i < output->recipe->tests->len; i++) {

@@ -24,18 +24,18 @@ void output_free(struct output *output)
 	g_free(output);
 }
 
-static json_t *stage_to_json(const struct output *stage)
+static json_t *staging_to_json(const struct output *staging)
 {
-	json_t *cache = json_pack("{ss}", "name", stage->name);
-	json_t *script = json_object_get(json_object_get(stage->rendered, "build"), "script");
-	json_t *requirements = json_object_get(stage->rendered, "requirements");
+	json_t *cache = json_pack("{ss}", "name", staging->name);
+	json_t *script = json_object_get(json_object_get(staging->rendered, "build"), "script");
+	json_t *requirements = json_object_get(staging->rendered, "requirements");
 
 	if (script)
 		json_object_set_new(cache, "build",
 				    json_pack("{sn sO}", "string", "script", script));
 	if (json_object_size(requirements))
 		json_object_set(cache, "requirements", requirements);
-	json_object_set(cache, "source", json_object_get(stage->rendered, "source"));
+	json_object_set(cache, "source", json_object_get(staging->rendered, "source"));
 	return cache;
 }
 
@@ -43,15 +43,15 @@ static json_t *recipe_to_json(const struct output *output)
 {
 	json_t *recipe = json_copy(output->rendered);
 
-	if (!output->stage)
+	if (!output->staging)
 		return recipe;
-	json_t *stages = json_array();
+	json_t *chain = json_array();
 
-	for (const struct output *stage = output->stage; stage; stage = stage->stage)
-		json_array_insert_new(stages, 0, stage_to_json(stage));
-	json_object_set_new(recipe, "staging_caches", stages);
+	for (const struct output *staging = output->staging; staging; staging = staging->staging)
+		json_array_insert_new(chain, 0, staging_to_json(staging));
+	json_object_set_new(recipe, "staging_caches", chain);
 	json_object_set_new(recipe, "inherits_from",
-			    json_pack("{ss sb}", "cache_name", output->stage->name,
+			    json_pack("{ss sb}", "cache_name", output->staging->name,
 				      "inherit_run_exports", output->inherits_run_exports));
 	return recipe;
 }

@@ -52,7 +52,7 @@ typedef struct output {
 	char *recipe_dir;
 
 	bool is_staging;
-	const struct output *stage; /* the output that it inherits, or NULL */
+	const struct output *staging; /* the output that it inherits, or NULL */
 	bool inherits_run_exports;
 
 	const struct recipe *recipe;

@@ -9,14 +9,15 @@
 /* Combinations of variant values for one output. */
 #define RENDER_MAX_VARIANTS 4096
 
-/* Every member but `recipes` may be zero. Vectors end with NULL. */
+/* Every member but `recipes` and `machine` may be zero. Vectors end with NULL. */
 struct render_options {
 	const char *const *recipes;       /* recipe files, or folders that hold a recipe.yaml */
 	const char *const *variant_files; /* -m; later ones win, all over those beside a recipe */
 	const struct text_map *variant_values; /* as from pins; they win over files */
 	const char *const *variant_overrides;  /* --variant KEY=VALUE[,VALUE]; they win over all */
 	bool ignore_recipe_variants;
-	const char *target_platform; /* the default for both is this machine's */
+	const char *machine; /* the platform that the next two default to */
+	const char *target_platform;
 	const char *build_platform;
 	bool override_build_number;
 	int64_t build_number;

@@ -145,8 +145,8 @@ json_t *variant_without_pins(const struct output *output, const struct text_map 
 
 char *variant_folder_name(const struct output *output, const struct text_map *pinned)
 {
-	if (output->stage)
-		return variant_folder_name(output->stage, pinned);
+	if (output->staging)
+		return variant_folder_name(output->staging, pinned);
 	g_autoptr(json_t) variant = variant_without_pins(output, pinned);
 
 	for (guint i = 0; i < output->edges->len; i++) {

@@ -30,5 +30,5 @@ json_t *variant_of_script(const struct output *output);
 json_t *variant_without_pins(const struct output *output, const struct text_map *pinned);
 
 /* "NAME-1a2b3c4": a name for an output's folder that stays the same when `pinned` moves. An output
- * has that of its stage, and one for each variant of a sibling that it pins exactly. */
+ * has that of its staging output, and one for each variant of a sibling that it pins exactly. */
 char *variant_folder_name(const struct output *output, const struct text_map *pinned);

@@ -58,7 +58,7 @@ static void rule_out_default_script(json_t *build)
 }
 
 /* Takes what a package gets from the top level of its recipe, using up `top`. A `staged` output
- * inherits from a stage, which has the top level's sources in its place. */
+ * inherits from a staging output, which has the top level's sources in its place. */
 static void inherit_into_package(json_t *output, json_t *top, bool staged)
 {
 	json_t *build = json_object_get(top, "build");
@@ -76,14 +76,14 @@ static void inherit_into_package(json_t *output, json_t *top, bool staged)
 	rule_out_default_script(section_of(output, "build"));
 }
 
-static void inherit_into_stage(json_t *stage, json_t *top)
+static void inherit_into_staging(json_t *staging, json_t *top)
 {
 	json_t *variant = json_object_get(json_object_get(top, "build"), "variant");
 
 	if (!json_object_get(top, "version"))
 		json_set_text(top, "version", "0");
-	inherit_common(stage, top);
-	json_object_set(section_of(stage, "build"), "variant", variant);
+	inherit_common(staging, top);
+	json_object_set(section_of(staging, "build"), "variant", variant);
 }
 
 /* More keys with several values than this are over the limit on variants without counting. */
@@ -206,7 +206,7 @@ static bool render_output(struct field_renderer *renderer, struct draft *draft, 
 		return false;
 	draft->recipe_name = render_recipe_name(renderer, draft->document->tree->root);
 	if (draft->is_staging)
-		inherit_into_stage(draft->rendered, top);
+		inherit_into_staging(draft->rendered, top);
 	else
 		inherit_into_package(draft->rendered, top, draft->inherit != NULL);
 	return true;

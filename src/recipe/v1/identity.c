@@ -28,8 +28,8 @@ static json_t *make_variant(const struct output *output, const json_t *pinned)
 		json_to_strings(rendered_get(output->rendered, "build.variant.ignore_keys"));
 	json_t *variant = json_copy(output->used);
 
-	if (output->stage)
-		json_object_update_missing(variant, output->stage->variant);
+	if (output->staging)
+		json_object_update_missing(variant, output->staging->variant);
 	json_set_text(variant, "target_platform", output->subdir);
 	add_virtual_packages(variant, output->recipe->requirements[REQUIRES_RUN]);
 	if (output->noarch == NOARCH_PYTHON)

@@ -43,7 +43,7 @@ struct resolver {
 struct join {
 	const struct draft *draft;
 	struct family *family;
-	GPtrArray *needs;   /* struct family: its stage's first, if it has one */
+	GPtrArray *needs;   /* struct family: its staging output's first, if it has one */
 	GPtrArray *targets; /* the struct output chosen so far, one per need */
 };
 
@@ -118,7 +118,7 @@ static struct output *make_output(struct resolver *resolver, const struct join *
 	g_autoptr(json_t) pinned = json_object();
 
 	if (draft->inherit) {
-		output->stage = join->targets->pdata[0];
+		output->staging = join->targets->pdata[0];
 		output->inherits_run_exports =
 			!json_is_false(json_object_get(draft->inherit, "run_exports"));
 	}
@@ -132,8 +132,8 @@ static struct output *make_output(struct resolver *resolver, const struct join *
 	}
 	if (!identity_assign(output, pinned, resolver->error))
 		return NULL;
-	if (output->stage)
-		json_object_update_missing(output->used, output->stage->used);
+	if (output->staging)
+		json_object_update_missing(output->used, output->staging->used);
 	graph_note_subpackage(output, output);
 	return g_steal_pointer(&output);
 }
@@ -223,16 +223,17 @@ static bool extend(struct resolver *resolver, struct join *join, GArray *choices
 static bool resolve_family(struct resolver *resolver, struct family *family, struct location where);
 
 static bool add_need(struct resolver *resolver, struct join *join, const char *name,
-		     struct location where, bool is_stage)
+		     struct location where, bool is_staging)
 {
 	struct family *family = g_hash_table_lookup(resolver->families, name);
 
-	if (!family || first_draft(family)->is_staging != is_stage) {
+	if (!family || first_draft(family)->is_staging != is_staging) {
 		fail_at(resolver->error, where, "the recipe has no %s output '%s'",
-			is_stage ? "staging" : "package", name);
-		return fail_hint(resolver->error,
-				 family ? "only a stage can be inherited, and only a package pinned"
-					: "check its name, and whether it is skipped");
+			is_staging ? "staging" : "package", name);
+		return fail_hint(
+			resolver->error,
+			family ? "only a staging output can be inherited, and only a package pinned"
+			       : "check its name, and whether it is skipped");
 	}
 	if (!g_ptr_array_find(join->needs, family, NULL))
 		g_ptr_array_add(join->needs, family);
@@ -259,12 +260,13 @@ static bool resolve_draft(struct resolver *resolver, struct family *family,
 	g_autoptr(GPtrArray) targets = g_ptr_array_new();
 	struct join join = { draft, family, needs, targets };
 	const json_t *from = json_object_get(draft->inherit, "from");
-	g_autofree char *stage = from ? g_ascii_strdown(json_string_value(from), -1) : NULL;
+	g_autofree char *staging = from ? g_ascii_strdown(json_string_value(from), -1) : NULL;
 
 	if (draft->is_staging != first_draft(family)->is_staging)
 		return fail_at(resolver->error, draft->node->where,
 			       "'%s' names both a staging output and a package", draft->name);
-	if (stage && !add_need(resolver, &join, stage, json_places_find(draft->places, from), true))
+	if (staging &&
+	    !add_need(resolver, &join, staging, json_places_find(draft->places, from), true))
 		return false;
 	for (size_t list = 0; list < REQUIREMENT_LISTS; list++)
 		if (!add_exact_pins(resolver, &join, draft->recipe->requirements[list]))
@@ -289,7 +291,7 @@ static bool resolve_family(struct resolver *resolver, struct family *family, str
 	return true;
 }
 
-/* A stage that no package inherits has nothing to be built for. */
+/* A staging output that no package inherits has nothing to be built for. */
 static void hand_over(const GPtrArray *families, GPtrArray *outputs)
 {
 	g_autoptr(GHashTable) inherited = g_hash_table_new(NULL, NULL);
@@ -304,9 +306,9 @@ static void hand_over(const GPtrArray *families, GPtrArray *outputs)
 	for (guint i = 0; i < all->len; i++) {
 		const struct output *output = all->pdata[i];
 
-		for (const struct output *stage = output->stage; stage && !output->is_staging;
-		     stage = stage->stage)
-			g_hash_table_add(inherited, (gpointer)stage);
+		for (const struct output *staging = output->staging; staging && !output->is_staging;
+		     staging = staging->staging)
+			g_hash_table_add(inherited, (gpointer)staging);
 	}
 	for (guint i = 0; i < all->len; i++) {
 		struct output *output = all->pdata[i];

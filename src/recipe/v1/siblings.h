@@ -1,6 +1,6 @@
 /*
- * The second phase of rendering: a draft becomes one output for each variant of its stage, and of
- * the siblings that it pins exactly, that agrees with its own choices.
+ * The second phase of rendering: a draft becomes one output for each variant of its staging
+ * output, and of the siblings that it pins exactly, that agrees with its own choices.
  */
 #pragma once
 

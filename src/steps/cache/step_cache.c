@@ -127,18 +127,18 @@ static json_t *fetch_local(const struct step_cache *cache, const char *key, cons
 	return NULL;
 }
 
-/* Gives `staged`, which holds the entry's files, its record and then its name. */
+/* Gives `draft`, which holds the entry's files, its record and then its name. */
 static bool commit_entry(struct step_cache *cache, const char *key, const json_t *entry,
-			 const char *staged, GError **error)
+			 const char *draft, GError **error)
 {
-	g_autofree char *path = path_join(staged, ENTRY_FILE);
+	g_autofree char *path = path_join(draft, ENTRY_FILE);
 	g_autofree char *target = path_join(cache->folder, key);
 	g_autoptr(GError) refused = NULL;
 
 	atomic_store(&cache->grew, true);
 	/* A conflict means that another build has stored the same work. */
 	return json_write(path, entry, 0, error) &&
-	       (atomic_move(staged, target, ATOMIC_NO_REPLACE, &refused) ||
+	       (atomic_move(draft, target, ATOMIC_NO_REPLACE, &refused) ||
 		error_is(refused, ERR_CONFLICT) || fail_with(error, &refused));
 }
 
@@ -169,24 +169,24 @@ static bool download_entry(struct step_cache *cache, const char *key, GBytes *re
 {
 	g_autoptr(json_t) entry = json_parse(g_bytes_get_data(record, NULL),
 					     g_bytes_get_size(record), ENTRY_FILE, error);
-	g_autoptr(TempDir) staged =
+	g_autoptr(TempDir) draft =
 		entry && check_entry(entry, key, error) ? temp_dir_new(cache->folder, error) : NULL;
 	const char *name;
 	json_t *digest;
 
-	if (!staged)
+	if (!draft)
 		return false;
 	json_object_foreach(json_object_get(entry, "files"), name, digest) {
 		if (!str_is_hex(json_string_value(digest), 64))
 			return fail(error, ERR_FAILED, "%s has no checksum", name);
 		g_autofree char *file_key = remote_file_key(digest);
-		g_autofree char *path = path_join(staged, name);
+		g_autofree char *path = path_join(draft, name);
 
 		if (!cache->remote->backend.ops->download(&cache->remote->backend, file_key, path,
 							  NULL, error))
 			return false;
 	}
-	return commit_entry(cache, key, entry, staged, error);
+	return commit_entry(cache, key, entry, draft, error);
 }
 
 static bool fetch_remote(struct step_cache *cache, const char *key)
@@ -256,7 +256,7 @@ json_t *step_cache_fetch(struct step_cache *cache, const char *key, const char *
 	return json_incref(json_object_get(entry, "value"));
 }
 
-static bool stage_files(const char *folder, const char *staged, json_t *files, GError **error)
+static bool add_files_to_draft(const char *folder, const char *draft, json_t *files, GError **error)
 {
 	g_autoptr(GPtrArray) names = fs_list(folder, error);
 
@@ -264,7 +264,7 @@ static bool stage_files(const char *folder, const char *staged, json_t *files, G
 		g_autofree char *path = path_join(folder, names->pdata[i]);
 		g_autofree char *digest = hash_file(HASH_SHA256, path, error);
 
-		if (!digest || !link_or_copy(folder, staged, names->pdata[i], error))
+		if (!digest || !link_or_copy(folder, draft, names->pdata[i], error))
 			return false;
 		json_set_text(files, names->pdata[i], digest);
 	}
@@ -278,14 +278,14 @@ void step_cache_store(struct step_cache *cache, const char *key, json_t *value, 
 	g_autoptr(GError) error = NULL;
 	g_autoptr(json_t) entry =
 		json_pack("{si sO s{}}", "format", STEP_CACHE_FORMAT, "value", value, "files");
-	g_autoptr(TempDir) staged = temp_dir_new(cache->folder, &error);
+	g_autoptr(TempDir) draft = temp_dir_new(cache->folder, &error);
 
-	if (staged &&
-	    (!folder || stage_files(folder, staged, json_object_get(entry, "files"), &error))) {
+	if (draft && (!folder ||
+		      add_files_to_draft(folder, draft, json_object_get(entry, "files"), &error))) {
 		g_autofree char *seal = seal_of(entry, key);
 
 		json_set_text(entry, "seal", seal);
-		commit_entry(cache, key, entry, staged, &error);
+		commit_entry(cache, key, entry, draft, &error);
 		share_entry(cache, key, entry, folder);
 	}
 	if (error && !error_is(error, ERR_CANCELLED))

@@ -15,7 +15,7 @@
 /* The value of a cache entry. Any member may be NULL. */
 typedef struct step_record {
 	bool by_build_number; /* it only says that the step's key needs the build number too */
-	GPtrArray *staged;    /* string list: the files that a stage installed */
+	GPtrArray *staged;    /* string list: the files that a staging output installed */
 
 	struct package_record *package;
 	char *file;            /* the package's, within the entry */

@@ -277,7 +277,7 @@ GPtrArray *sources_provenance(const struct versions_file *versions, const GPtrAr
 	for (guint i = 0; i < sources->len; i++) {
 		const struct source *source = sources->pdata[i];
 
-		/* An output and its stage may share one. */
+		/* An output and its staging output may share one. */
 		if (source->commit && g_hash_table_add(recorded, (gpointer)source))
 			add_built(records, source);
 		g_hash_table_add(recorded, (gpointer)source->pin);
