@@ -19,10 +19,12 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(1)))
 SOURCES := $(wildcard src/*/*.c src/*/*/*.c)
 FRONT_SOURCES := $(filter src/cli/%,$(SOURCES))
 LIBRARY_SOURCES := $(filter-out $(FRONT_SOURCES),$(SOURCES))
+# The tests link a file of their own into one build of the program.
+EXTRA_SOURCES :=
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 
-.PHONY: all unit-tests fuzzers source-flags install uninstall dist clean
+.PHONY: all check unit-tests fuzzers source-flags install uninstall dist clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -30,7 +32,7 @@ all: $(BUILD)/pkgtool
 unit-tests: $(UNIT_TESTS)
 fuzzers: $(FUZZERS)
 
-$(BUILD)/pkgtool: $(call objects,$(FRONT_SOURCES)) $(BUILD)/libpkgtool.a
+$(BUILD)/pkgtool: $(call objects,$(FRONT_SOURCES) $(EXTRA_SOURCES)) $(BUILD)/libpkgtool.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
 
 $(BUILD)/libpkgtool.a: $(call objects,$(LIBRARY_SOURCES))
@@ -51,6 +53,15 @@ $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/libpkgtool.a
 $(BUILD)/tests/fuzz/%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/libpkgtool.a
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(LIBS)
+
+check:
+	scripts/test
+
+# For clangd and other editors' tools. It lists the tests' files too.
+compile_commands.json: $(SOURCES) $(wildcard tests/*/*.c) Makefile
+	@jq -n --arg directory '$(CURDIR)' --arg command '$(CC) $(SOURCE_FLAGS) $(WARNINGS) -c' \
+		'[$$ARGS.positional[] | {$$directory, file: ., command: "\($$command) \(.)"}]' \
+		--args $(filter %.c,$^) >$@
 
 # For tools that parse the source, such as clang-tidy.
 source-flags:

@@ -5,7 +5,11 @@
 #include "base/cancel.h"
 #include "base/str.h"
 
-G_DEFINE_QUARK(pkgtool_error, pkgtool_error)
+/* Not G_DEFINE_QUARK, whose cached value several threads would write at once. */
+GQuark pkgtool_error_quark(void)
+{
+	return g_quark_from_static_string("pkgtool-error");
+}
 
 bool fail(GError **error, enum error_code code, const char *format, ...)
 {

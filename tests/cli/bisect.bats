@@ -31,7 +31,7 @@ search() {
 	has "Add night6"
 	lacks "Add night5"
 	same "$(wc -l <tried)" 3
-	same "$(ls -A "$TMPDIR")" ""
+	silent ls -A "$TMPDIR"
 }
 
 @test "--json keeps the command's output off stdout, and --logs keeps it" {

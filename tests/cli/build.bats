@@ -61,7 +61,7 @@ setup() {
 	echo 'exit 1' >recipes/app/runtime.sh
 	run -1 pkgtool build
 	same "$(statuses)" "runtime=failed profiler=skipped"
-	same "$(listed output)" ""
+	silent listed output
 }
 
 @test "a package that fails its tests leaves the output channel" {
@@ -71,7 +71,7 @@ setup() {
 	has "pkgtool build --only profiler"
 	has "pkgtool debug profiler --run"
 	same "$(listed output)" "_up_commit runtime"
-	same "$(find output -name 'profiler-*')" ""
+	silent find output -name 'profiler-*'
 }
 
 @test "--only builds what the output needs, and --without makes the set incomplete" {
@@ -89,7 +89,7 @@ setup() {
 @test "an optional output that nothing ties to its sibling is a warning, or with --strict an error" {
 	sed -i '/^tie/d' VERSIONS
 	run -1 pkgtool build --strict
-	same "$(ran)" ""
+	silent ran
 	run -0 pkgtool build
 	has "nothing ties them"
 	has "tie = true"
@@ -118,9 +118,9 @@ package: {name: late, version: "1"}
 source: {git: "${{ up_url }}", rev: "${{ up_commit }}", patches: [bad.patch]}
 requirements: {host: [runtime]}
 EOF
-	run ! pkgtool build
+	run -2 pkgtool build
 	has bad.patch
-	same "$(ran)" ""
+	silent ran
 }
 
 @test "several recipes make one set in dependency order, also one run after another" {
@@ -135,7 +135,7 @@ EOF
 	same "$(statuses)" "user=built"
 }
 
-@test "a stage is built once and split, and an unclaimed file is named" {
+@test "a staging output is built once and split, and an unclaimed file is named" {
 	put staged/recipe.yaml <<EOF
 recipe: {name: split, version: "1"}
 outputs:
@@ -160,7 +160,7 @@ EOF
 	same "$(jq .complete output/set.json)" false
 	sed -i 's|bin/\*|bin/*, share/*|' staged/recipe.yaml
 	run -0 pkgtool build -r staged --strict
-	same "$(ran)" ""
+	silent ran
 	same "$(statuses)" "all=cached library=cached headers=cached tools=built"
 }
 
@@ -173,7 +173,7 @@ EOF
 	done
 	run -0 pkgtool build -j 2 --timeout 60
 	same "$(cat output/logs/runtime.log)" "runtime has $(($(nproc) > 1 ? $(nproc) / 2 : 1))"
-	run ! grep runtime output/logs/profiler.log
+	run -1 grep runtime output/logs/profiler.log
 }
 
 @test "-j holds back a step whose last peak would not fit in memory" {
@@ -249,6 +249,6 @@ EOF
 	run -1 bash -c 'ulimit -f 200; pkgtool build'
 	has "File too large"
 	has "$PWD/output"
-	same "$(find output -name '*.conda')" ""
+	silent find output -name '*.conda'
 	run -0 pkgtool build
 }

@@ -102,7 +102,7 @@ count_solves() {
 	index_has depends "rt >=1"
 }
 
-@test "an inheriting output gets its stage's run exports" {
+@test "an inheriting output gets the run exports of its staging output" {
 	provide_exporters
 	put recipe/recipe.yaml <<-'EOF'
 		recipe: {name: split, version: "1"}
@@ -154,6 +154,17 @@ count_solves() {
 	same "$(seen)" configured
 }
 
+@test "a folder is one channel however its location is spelled" {
+	provide lib 1 found
+	user "host: [lib]"
+	mv channel "my channel"
+	for location in "file://localhost$PWD/my%20channel" "file://$PWD/my%20channel/" "my channel/"; do
+		rm -rf output
+		PKGTOOL_SOLVER=none pkgtool build -r recipe -c "$location"
+		same "$(seen)" found
+	done
+}
+
 @test "a package rebuilt under the same file name in a folder is not served stale" {
 	user "host: [lib]"
 	for content in old new; do
@@ -177,6 +188,9 @@ reuses_and_is_never_stale() {
 	pkgtool build -r recipe -c "$NGINX_URL"
 	same "$(seen) $(wc -l <solves)" "newer 2"
 	index_has depends "lib >=1.0.0"
+
+	pkgtool build -r recipe -c "$NGINX_URL" --refresh
+	same "$(wc -l <solves)" 3
 }
 
 @test "python brings no pip unless it is asked for" {

@@ -32,7 +32,7 @@ waiting() { [[ $(pkgtool guard --status --json | jq .waiting) == "$1" ]]; }
 	done
 	run -2 pkgtool guard --hold
 	run -2 pkgtool guard --max-attempts 0 -- touch ran
-	same "$(ls)" ""
+	silent ls
 }
 
 @test "--status and a waiter name the holder, and --max-wait exits 75" {

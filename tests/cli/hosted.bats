@@ -40,7 +40,8 @@ publish() {
 		run -1 pkgtool publish other --to "$HOSTED_CHANNEL"
 		has "--build-num"
 		same "$(requests 'map(.method) - ["GET", "HEAD"] | length')" 0
-		run ! grep -r "$HOSTED_TOKEN" "$LEDGER" "$PKGTOOL_CACHE"
+		mkdir -p "$PKGTOOL_CACHE"
+		run -1 grep -r "$HOSTED_TOKEN" "$LEDGER" "$PKGTOOL_CACHE"
 	done
 }
 
@@ -50,7 +51,8 @@ publish() {
 	night 1.0 a && night 2.0 b
 	fault /copy/ reply '{"status": 400}'
 	run -1 publish out-1.0 --label nightly
-	same "$(served "$nightly/linux-64")$(served "$nightly/noarch")" ""
+	silent served "$nightly/linux-64"
+	silent served "$nightly/noarch"
 	publish out-1.0 --label nightly
 	same "$(served "$nightly/linux-64")" "$PAIR"
 
@@ -58,7 +60,7 @@ publish() {
 	in=(--in "$HOSTED_CHANNEL" --ledger "$LEDGER")
 	pkgtool promote 2.0 "${in[@]}" --from nightly --to main
 	pkgtool withdraw 2.0 "${in[@]}" --label main --reason broken
-	same "$(served "$HOSTED_CLIENT_URL/linux-64")" ""
+	silent served "$HOSTED_CLIENT_URL/linux-64"
 	pkgtool withdraw 2.0 "${in[@]}" --label main --undo
 	pkgtool prune "$HOSTED_CHANNEL" --ledger "$LEDGER" --keep 1
 	same "$(served "$nightly/linux-64")" "${PAIR//1.0/2.0}"

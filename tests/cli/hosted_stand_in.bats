@@ -46,7 +46,7 @@ is_served() {
 	anaconda label --organization team --copy nightly main
 	is_served "$HOSTED_CLIENT_URL"
 	anaconda remove --force "team/sample/1.0/noarch/${PACKAGE##*/}"
-	run ! is_served "$HOSTED_CLIENT_URL"
+	silent served "$HOSTED_CLIENT_URL/noarch"
 }
 
 @test "rattler-build upload works against each stand-in" {

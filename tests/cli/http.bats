@@ -40,14 +40,14 @@ redirect() {
 	fault . reply '{"status": 416}'
 	answers "$SERVER_URL/$FILE"
 	fault . reply '{"status": 206, "body": "PK", "headers": {"Content-Range": "bytes 0-9/10"}}'
-	run ! pkgtool which-commit "$SERVER_URL/$FILE"
+	run -4 pkgtool which-commit "$SERVER_URL/$FILE"
 	has "malformed range"
 }
 
 @test "a file that is replaced between two ranges is not read as one" {
 	fake_build site old=1.0,bz2,bytes=300000 --loose
 	fault . reply '{"skip": 1, "status": 200, "body": "new", "headers": {"ETag": "\"new\""}}'
-	run ! pkgtool which-commit "$SERVER_URL/linux-64/old-1.0-h0_0.tar.bz2"
+	run -4 pkgtool which-commit "$SERVER_URL/linux-64/old-1.0-h0_0.tar.bz2"
 	has "changed while it was being read"
 	same "$(requests '.[1].headers | has("if-range")')" true
 }
@@ -64,11 +64,11 @@ redirect() {
 
 @test "retries end, and what cannot pass is not retried" {
 	fault . reply '{"status": 503, "times": 2, "body": "{\"error\": \"down \\u001b[2J\"}"}'
-	PKGTOOL_HTTP_RETRIES=1 run ! pkgtool which-commit "$SERVER_URL/$FILE"
+	PKGTOOL_HTTP_RETRIES=1 run -4 pkgtool which-commit "$SERVER_URL/$FILE"
 	has 'HTTP 503: down \x1b'
 	fault . reply '{"status": 429, "headers": {"Retry-After": "Fri, 01 Jan 2100 00:00:00 GMT"}}'
-	run ! pkgtool which-commit "$SERVER_URL/$FILE"
-	run ! pkgtool which-commit "$SERVER_URL/linux-64/absent-1-0.conda"
+	run -4 pkgtool which-commit "$SERVER_URL/$FILE"
+	run -4 pkgtool which-commit "$SERVER_URL/linux-64/absent-1-0.conda"
 	run -4 pkgtool which-commit --offline "$SERVER_URL/$FILE"
 	same "$(requests 'map(.status) | tojson')" "[503,503,429,404]"
 }
@@ -100,7 +100,7 @@ redirect() {
 	echo '{"127.0.0.1": {"CondaToken": "hunter2"}}' | put ~/.rattler/credentials.json
 	fault . reply '{"status": 403, "times": 9, "body": "hunter2 is not allowed"}'
 	for url in "$SERVER_URL" "$SERVER_URL/t/hunter2" "${SERVER_URL/:\/\//://me:hunter2@}"; do
-		run ! pkgtool which-commit "$url/$FILE"
+		run -4 pkgtool which-commit "$url/$FILE"
 		has "HTTP 403: *** is not allowed"
 		lacks hunter2
 	done
@@ -109,10 +109,10 @@ redirect() {
 
 @test "a redirect in a loop, or away from HTTP, is refused" {
 	redirect '^GET /loop' /loop
-	run ! pkgtool which-commit "$SERVER_URL/loop/$FILE"
+	run -4 pkgtool which-commit "$SERVER_URL/loop/$FILE"
 	has "more than 10 redirects"
 	redirect '^GET /local' "file://$PWD/site/$FILE"
-	run ! pkgtool which-commit "$SERVER_URL/local/$FILE"
+	run -4 pkgtool which-commit "$SERVER_URL/local/$FILE"
 	has "cannot follow the redirect"
 }
 
@@ -126,7 +126,7 @@ redirect() {
 	has CURL_CA_BUNDLE
 	export CURL_CA_BUNDLE=$PWD/cert.pem
 	answers "https://$secure/$FILE"
-	run ! pkgtool which-commit "https://$secure/plain/$FILE"
+	run -4 pkgtool which-commit "https://$secure/plain/$FILE"
 	has "from https to http"
 }
 
@@ -158,5 +158,5 @@ index_statuses() {
 	has $COMMIT
 	lacks hunter2
 	same "$(requests 'all(.headers.authorization)')" true
-	run ! grep -r hunter2 "$PKGTOOL_CACHE"
+	run -1 grep -r hunter2 "$PKGTOOL_CACHE"
 }

@@ -74,7 +74,7 @@ finds() {
 	has "pkgtool index channel --drop-shards"
 	run -1 pkgtool index channel
 	pkgtool index channel --drop-shards
-	same "$(find channel -name '*shards*')" ""
+	silent find channel -name '*shards*'
 	pkgtool publish out-1.0 --to channel
 	start_nginx channel
 	export CONDA_PKGS_DIRS=$PWD/pkgs
@@ -131,7 +131,7 @@ finds() {
 	done
 	pkgtool promote 2.0 --in channel --from nightly --to main
 	pkgtool prune channel --keep 1
-	same "$(find channel -name 'demo-1.0*')" ""
+	silent find channel -name 'demo-1.0*'
 	run -0 pkgtool verify channel --key public.pem --strict
 	has "signatures: 6"
 	finds "demo-2.0-h0_0.conda" --key other.pem
@@ -151,7 +151,7 @@ finds() {
 	fake_build two demo=2.0,tie --salt other
 	pkgtool publish one --to channel --sign-key key.pem
 	pkgtool publish two --to channel --label nightly --sign-key key.pem
-	run ! cmp channel/noarch/*.conda channel/label/nightly/noarch/*.conda
+	run -1 cmp channel/noarch/*.conda channel/label/nightly/noarch/*.conda
 	pkgtool promote 2.0 --in channel --from nightly --to main
 	pkgtool verify channel --key key.pem --strict
 }

@@ -27,7 +27,7 @@ setup() { isolate; }
 	run -0 pkgtool init --dry-run
 	has "would write VERSIONS"
 	run -4 pkgtool init ../missing
-	same "$(ls -A)" ""
+	silent ls -A
 	echo mine >VERSIONS
 	run -2 pkgtool init
 	has "VERSIONS exists already"

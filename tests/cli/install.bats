@@ -21,7 +21,7 @@ first_steps() {
 	root="$PWD/stage dir/opt/p"
 	readelf -d "$root/bin/pkgtool" | grep -q NOW
 	for page in "$root"/share/man/man1/*.1; do
-		same "$(groff -man -ww -z "$page" 2>&1)" ""
+		silent groff -man -ww -z "$page"
 	done
 	ls "$root"/share/{bash-completion/completions/pkgtool,zsh/site-functions/_pkgtool,fish/vendor_completions.d/pkgtool.fish}
 
@@ -30,7 +30,7 @@ first_steps() {
 	mv clone moved
 	(PATH=$root/bin:$PATH first_steps)
 	make -s -C moved uninstall "${where[@]}"
-	same "$(find "$root" -type f)" ""
+	silent find "$root" -type f
 }
 
 @test "pkgtool packages itself on conda-forge's libraries, and works from a fresh environment" {

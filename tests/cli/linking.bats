@@ -47,7 +47,7 @@ single_recipe() {
 	run -0 pkgtool build -r recipe
 	has "bin/greet needs libgreet.so.1, which no run dependency provides; add libgreet to the run"
 	run -1 pkgtool build -r recipe --strict --output-dir strict
-	[[ ! -e $(echo strict/linux-64/greet-*) ]]
+	silent find strict -name 'greet-*.conda'
 }
 
 @test "dynamic_linking makes a missing library an error, or allows it" {

@@ -26,7 +26,7 @@ builds_of() {
 	rm -r output "$PKGTOOL_CACHE"
 	run -0 pkgtool nightly
 	has "nothing new"
-	same "$(ran)" ""
+	silent ran
 	grep -q "$(git -C upstream rev-parse HEAD)" output/VERSIONS
 }
 
@@ -140,8 +140,9 @@ interrupt_a_night() {
 	pkgtool nightly -q
 	move_upstream
 	pkgtool nightly -q
-	solve() { CONDA_PKGS_DIRS=$PWD/pkgs micromamba create -y -q --offline --override-channels -c "$PWD/$NIGHTLY" -p "$PWD/env" "$@"; }
-	run ! solve runtime==1.0.post1 profiler==1.0
+	solve() { CONDA_PKGS_DIRS=$PWD/pkgs micromamba create -y --offline --override-channels -c "$PWD/$NIGHTLY" -p "$PWD/env" "$@"; }
+	run -1 solve runtime==1.0.post1 profiler==1.0
+	has _up_commit
 	run -0 solve runtime==1.0 profiler
 	same "$(cat env/share/profiler/data)" one
 }

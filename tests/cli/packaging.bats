@@ -25,7 +25,7 @@ recipe_with() {
 	EOF
 	run -1 bash -c 'ulimit -f 1000 && exec pkgtool build -r recipe'
 	has "one-1-hb0f4dca_0.conda: File too large"
-	same "$(find "$BATS_TEST_TMPDIR" -name '*.conda' -o -name '.pkgtool-tmp-*')" ""
+	silent find "$BATS_TEST_TMPDIR" -name '*.conda' -o -name '.pkgtool-tmp-*'
 	pkgtool build -r recipe
 	unzip -tq output/linux-64/one-*.conda
 }

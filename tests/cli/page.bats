@@ -31,10 +31,10 @@ seen() {
 		python3 -c 'from urllib.parse import unquote; print(unquote(input()))' >seen.json
 	same "$(seen '[.all, .by_version, .by_commit, .by_size] | join("|")')" "2.0 1.0|2.0|1.0|"
 	same "$(seen '[.injected, .overflows, .buttons] | tojson')" "[0,false,1]"
-	run seen .text
+	run -0 seen .text
 	has '<i>profiler is missing'
 	has 'Withdrawn from nightly: </p><img src=x> & "so on"'
-	run seen '.links[]'
+	run -0 seen '.links[]'
 	has "https://github.com/acme/engine/commit/aaaaaaaa"
 	lacks "javascript:"
 	same "$(curl -fsS "$(grep /logs/ <<<"$output")" "$(grep /metrics/ <<<"$output")" | xargs)" "built report"
@@ -48,7 +48,7 @@ seen() {
 	publish_night 1.0 a
 	publish_night 2.0 b
 	pkgtool prune channel --keep 1
-	run sed '/<script>/,$d; s/<\/\?span[^>]*>//g' channel/index.html
+	run -0 sed '/<script>/,$d; s/<\/\?span[^>]*>//g' channel/index.html
 	has "nightly: pruned"
 	has "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"
 	has "demo=2.0=h0_0 demo-profiler=2.0=h0_0"

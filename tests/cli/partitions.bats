@@ -12,12 +12,12 @@ setup() {
 
 teardown() { stop_servers; }
 
-@test "48 runtime variants and a profiler are 49 steps, spread evenly, each in one share" {
+@test "48 runtime variants and a profiler are 49 steps, spread evenly, each in one partition" {
 	printf 'cuda: [%s]\nmpi: [a, b, c]\n' "$(seq -s , 16)" >recipes/app/variants.yaml
 	pkgtool plan --partition-count 4 >plan.json
 	same "$(jq -c '[.jobs[].steps | length] | sort' plan.json)" "[12,12,12,13]"
 	same "$(jq '[.jobs[].steps[]] | unique | length' plan.json)" 49
-	same "$(ran)" ""
+	silent ran
 }
 
 @test "three jobs with their own caches over one bucket publish the bytes of a single build" {
@@ -36,12 +36,12 @@ teardown() { stop_servers; }
 	pkgtool build -q --versions output/VERSIONS --no-cache --output-dir single
 	same "$(cd channel/label/nightly && sha256sum ./*/*.conda)" "$(cd single && sha256sum ./*/*.conda)"
 	ran
-	# Among all the runtimes, the profiler's test may meet another one than in its share.
+	# Among all the runtimes, the profiler's test may meet another one than in its partition.
 	PKGTOOL_CACHE=$PWD/cache3 pkgtool build -q --versions output/VERSIONS --remote-cache s3://chan/cache --test skip
-	same "$(ran)" ""
+	silent ran
 }
 
-@test "shares that were planned from other inputs are refused" {
+@test "partitions that were planned from other inputs are refused" {
 	pkgtool build -q --partition-count 2 --partition-index 0 --output-dir a
 	echo '# edit' >>recipes/app/profiler.sh
 	pkgtool build -q --partition-count 2 --partition-index 1 --output-dir b
@@ -49,7 +49,7 @@ teardown() { stop_servers; }
 	[ ! -e channel/noarch ]
 }
 
-@test "a share with no work still joins, and an exact pin keeps steps together" {
+@test "a partition with no work still joins, and an exact pin keeps steps together" {
 	printf 'cuda: [11, 12]\nmpi: [a]\n' >recipes/app/variants.yaml
 	sed -i 's/run: .*/run: ["${{ pin_subpackage(\\"runtime\\", exact=True) }}"]/' recipes/app/recipe.yaml
 	for index in 0 1 2; do
@@ -71,6 +71,17 @@ teardown() { stop_servers; }
 	has "build-1:"
 	has "--build-num 1"
 	has "pkgtool publish output/share-0 output/share-1"
+}
+
+@test "jobs have their plan's digest, solve afresh, and are given no password" {
+	pkgtool plan --partition-count 1 --env IDX=https://u:hunter2@host/ --env 'WORDS=a b' >plan.json
+	run -1 grep hunter2 plan.json
+	run -0 jq -r '.jobs[0].command' plan.json
+	has " --refresh"
+	eval "$output"
+	eval "$(jq -r .publish plan.json)"
+	pkgtool plan --env IDX=https://u:hunter2@host/ --env 'WORDS=a b' >again.json
+	same "$(jq -c '[.new, .jobs]' again.json)" '[false,[]]'
 }
 
 @test "a remote cache that cannot be reached costs only time" {

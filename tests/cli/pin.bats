@@ -260,7 +260,7 @@ describe = v1.0-1-g${tip:0:10}"
 	has "VERSIONS:4:9: pin up: branch, tag or commit 'mian' does not exist"
 	sed -i 's|^url.*|url = --upload-pack=touch ran;:x|' VERSIONS
 	refused 4
-	[[ -z $(find "$BATS_TEST_TMPDIR" -name ran) ]]
+	silent find "$BATS_TEST_TMPDIR" -name ran
 	rm VERSIONS
 	run -2 pkgtool pin
 	has "pkgtool init"

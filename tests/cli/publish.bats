@@ -33,7 +33,7 @@ refused() {
 	fake_build out demo=1.0,bz2
 	pkgtool publish out --to "my chännel"
 	same "$(jq -r '.packages | keys[]' "my chännel/linux-64/repodata.json")" demo-1.0-h0_0.tar.bz2
-	same "$(listed "my chännel/noarch")" ""
+	silent listed "my chännel/noarch"
 }
 
 @test "the same bytes again do nothing, as a set or loose" {
@@ -151,7 +151,7 @@ refused() {
 @test "a password in a package's provenance stays out of the ledger and the page" {
 	fake_build out demo=1.0,url=https://me:hunter2@example.invalid/engine.git
 	pkgtool publish out --to channel
-	run cat channel/pkgtool/ledger.json channel/index.html
+	run -0 cat channel/pkgtool/ledger.json channel/index.html
 	has example.invalid/engine
 	lacks hunter2
 }
@@ -176,7 +176,7 @@ refused() {
 		"packages": {"old-1-0.tar.bz2": {"name": "old", "extra": ["\u00e9"]}}}'
 	fake_build out demo=1.0
 	pkgtool publish out --to channel
-	run cat channel/linux-64/repodata.json
+	run -0 cat channel/linux-64/repodata.json
 	has '"x": 1.10'
 	has '{"n": 123456789012345678901234}'
 	has '{"name": "old", "extra": ["\u00e9"]}'

@@ -13,7 +13,7 @@ refused() {
 	printf '%s\n' "${@:2}" >recipe.yaml
 	run -2 pkgtool build --offline -r recipe.yaml
 	has "$1"
-	[[ -z $(find . -name '*.conda') ]]
+	silent find . -name '*.conda'
 }
 
 @test "an unknown key is shown in its line with a suggestion, even in a branch not taken" {

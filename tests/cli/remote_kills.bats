@@ -67,7 +67,7 @@ watch() {
 }
 
 nothing_was_amiss() {
-	same "$(cat "$POLLER/stderr")" ""
+	silent cat "$POLLER/stderr"
 	pkgtool verify "$CHANNEL" --strict "${LEDGER[@]}"
 }
 

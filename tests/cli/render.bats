@@ -64,7 +64,7 @@ comparable() {
 	echo 'my-key: [first]' >first.yaml
 	echo 'my_key: [second]' >second.yaml
 	same "$(variants my_key)" own
-	same "$(variants my_key --ignore-recipe-variants)" ""
+	silent variants my_key --ignore-recipe-variants
 	same "$(variants my_key -m first.yaml -m second.yaml)" second
 	same "$(variants my_key -m first.yaml --variant my-key=x,y)" "x y"
 }

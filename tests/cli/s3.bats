@@ -46,9 +46,9 @@ s3_error() {
 
 	pkgtool promote 2.0 --in "$CHANNEL" --from nightly --to main
 	pkgtool prune "$CHANNEL" --keep 1
-	run ! curl -fsI "$PUBLIC/label/nightly/linux-64/demo-1.0-h0_0.conda"
+	run -22 curl -fsI "$PUBLIC/label/nightly/linux-64/demo-1.0-h0_0.conda"
 	pkgtool withdraw 2.0 --in "$CHANNEL" --label main --reason broken
-	same "$(served "$PUBLIC/linux-64")" ""
+	silent served "$PUBLIC/linux-64"
 	pkgtool withdraw 2.0 --in "$CHANNEL" --label main --undo
 	same "$(served "$PUBLIC/linux-64")" "${PAIR//1.0/2.0}"
 	pkgtool verify "$CHANNEL" --key key.pem --strict

@@ -173,7 +173,7 @@ upstream() {
 	done
 	same "$(recorded '.patches[0].sha256')" "$(sha256sum <r/text.patch | cut -c-64)"
 	upstream three
-	run ! pkgtool build -r r
+	run -2 pkgtool build -r r
 	has "text.patch:5: the hunk for line 1 fits nowhere in f"
 	rm r/binary.patch
 	run -2 pkgtool build -r r
@@ -189,9 +189,9 @@ upstream() {
 	sum=$(sha256sum <www/latest | cut -c-64)
 	start_nginx "$PWD/www" "add_header Content-Disposition 'attachment; filename=\"../top.tar.gz\"';"
 	recipe "{url: '$NGINX_URL/latest', sha256: $(printf 'a%.0s' {1..64})}"
-	run ! pkgtool build -r r
+	run -1 pkgtool build -r r
 	has "aaaa, but got $sum"
-	same "$(find "$PKGTOOL_CACHE/downloads" -type f -size +0)" ""
+	silent find "$PKGTOOL_CACHE/downloads" -type f -size +0
 	recipe "{url: ['$NGINX_URL/gone.tar.gz', '$NGINX_URL/latest'], sha256: '$sum'}"
 	built
 	built --no-cache --offline
@@ -223,12 +223,13 @@ upstream() {
   {path: ../top.zip, target_directory: z}, {path: ../top.zip, file_name: kept.zip}]"
 	built
 	same "$(files)" "kept.zip sub/a sub/b z/sub/a"
-	for target in out/x ../x; do
-		recipe "[{path: ../more}, {path: ../top, target_directory: $target}]"
-		run ! pkgtool build -r r
-		has "$(if [[ $target == out* ]]; then echo "leads out of its folder"; else echo "stay inside"; fi)"
-	done
-	same "$(ls outside)" ""
+	recipe "[{path: ../more}, {path: ../top, target_directory: out/x}]"
+	run -1 pkgtool build -r r
+	has "leads out of its folder"
+	recipe "[{path: ../more}, {path: ../top, target_directory: ../x}]"
+	run -2 pkgtool build -r r
+	has "stay inside"
+	silent ls outside
 }
 
 @test "a path source honours .gitignore, skips the output, and records its tree's state" {

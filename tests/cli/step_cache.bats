@@ -13,7 +13,7 @@ setup() {
 	id=$(jq .id output/set.json)
 	rm -r output
 	run -0 pkgtool build
-	same "$(ran)" ""
+	silent ran
 	same "$(statuses)" "runtime=cached profiler=cached"
 	same "$(jq .id output/set.json)" "$id"
 	run -0 pkgtool build --no-cache
@@ -44,9 +44,9 @@ setup() {
 @test "about or a build number repackages without a script, to the bytes of a fresh build" {
 	sed -i 's/summary: first/summary: second/' recipes/app/recipe.yaml
 	run -0 pkgtool build
-	same "$(ran)" ""
+	silent ran
 	run -0 pkgtool build --build-num 4 --test skip
-	same "$(ran)" ""
+	silent ran
 	same "$(member "$(package runtime)" info/about.json | jq -r .summary)" second
 	[[ $(member "$(package runtime)" share/pkgtool/provenance/runtime.json | jq -r .build) == *_4 ]]
 	pkgtool build -q --build-num 4 --no-cache --output-dir fresh
@@ -218,7 +218,7 @@ EOF
 	run -0 pkgtool cache --max-size "$(pkgtool cache --json | jq '.areas.steps.bytes * 0.8 | floor')"
 	has removed
 	pkgtool build -q
-	same "$(ran)" ""
+	silent ran
 	pkgtool build -q --env OTHER=1
 	[[ $(ran) == runtime* ]]
 	PKGTOOL_CACHE_MAX_SIZE=1K pkgtool build -q --env OTHER=2

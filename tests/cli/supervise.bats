@@ -59,7 +59,7 @@ END
 	KEPT=hunter2 run -0 measure -q --launcher ./launch -- sh -c 'echo $SITE $KEPT ${PATH%%:*}'
 	same "$output" "yes hunter2 /site"
 	run -1 grep hunter2 launched
-	same "$(ls -A "$TMPDIR")" ""
+	silent ls -A "$TMPDIR"
 }
 
 @test "each launch failure names its cause and leaves no figure, with or without a launcher" {

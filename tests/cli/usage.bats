@@ -34,7 +34,9 @@ commands() {
 		run -0 pkgtool "$command" --help
 		has $'Examples:\n'
 		has "pkgtool $command"
-		same "$(grep -oE '^  (-., |    )--[a-z-]+' <<<"$output" | grep -oE -e '--[a-z-]+|-.,' | sort | uniq -d)" ""
+		options=$(grep -oE '^  (-., |    )--[a-z-]+' <<<"$output" | grep -oE -e '--[a-z-]+|-.,' | sort)
+		[[ $options == *--help* ]]
+		silent uniq -d <<<"$options"
 		[ -s "man/pkgtool-$command.1" ]
 	done
 }

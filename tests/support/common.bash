@@ -46,6 +46,13 @@ same() {
 	[[ $1 == "$2" ]] || { printf 'expected: %s\nactual:   %s\n' "$2" "$1" && return 1; }
 }
 
+# silent COMMAND...: it succeeds, and prints nothing. `same "$(COMMAND)" ""` would miss a failure.
+silent() {
+	local printed
+	printed=$(set -o pipefail && "$@" 2>&1) || { printf 'failed: %s\n%s\n' "$*" "$printed" && return 1; }
+	same "$printed" ""
+}
+
 # put FILE: write stdin there, creating its folder.
 put() {
 	mkdir -p "$(dirname "$1")" && cat >"$1"

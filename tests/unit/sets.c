@@ -19,9 +19,9 @@ static void add(struct set *set, const char *subdir, const char *name, int numbe
 			  tie ? "0" : "1.0", "build", tie ? TIE_BUILD : "h0", "build_number",
 			  number, "sha256", "00", "depends", needs);
 
-	g_autoptr(PackageRecord) record = package_record_from_json(stored);
+	struct package_record *record = package_record_from_json(stored);
 
-	set_add(set, path, record, NULL);
+	set_add(set, path, record, NULL)->listed = record;
 }
 
 static char *subdir_order(const struct set *set)

@@ -1,0 +1,57 @@
+/*
+ * GLib's locks and queues use futexes, which ThreadSanitizer cannot see. Linked into the program,
+ * these stand before GLib's own functions and tell it what each one orders.
+ */
+#include <dlfcn.h>
+#include <glib.h>
+#include <sanitizer/tsan_interface.h>
+
+#define GLIBS_OWN(function) ((__typeof__(&(function)))dlsym(RTLD_NEXT, #function))
+
+void g_mutex_lock(GMutex *mutex)
+{
+	GLIBS_OWN(g_mutex_lock)(mutex);
+	__tsan_acquire(mutex);
+}
+
+void g_mutex_unlock(GMutex *mutex)
+{
+	__tsan_release(mutex);
+	GLIBS_OWN(g_mutex_unlock)(mutex);
+}
+
+void(g_once_init_leave)(volatile void *location, gsize result)
+{
+	__tsan_release((void *)location);
+	GLIBS_OWN(g_once_init_leave)(location, result);
+}
+
+void g_async_queue_push(GAsyncQueue *queue, gpointer data)
+{
+	__tsan_release(queue);
+	GLIBS_OWN(g_async_queue_push)(queue, data);
+}
+
+gpointer g_async_queue_timeout_pop(GAsyncQueue *queue, guint64 timeout)
+{
+	gpointer data = GLIBS_OWN(g_async_queue_timeout_pop)(queue, timeout);
+
+	__tsan_acquire(queue);
+	return data;
+}
+
+/* ThreadSanitizer holds a signal back until its thread calls libc, so this must not just block. */
+gpointer g_async_queue_pop(GAsyncQueue *queue)
+{
+	gpointer data;
+
+	while (!(data = g_async_queue_timeout_pop(queue, 10 * G_TIME_SPAN_MILLISECOND)))
+		g_usleep(1);
+	return data;
+}
+
+/* A queue frees its own node before the functions above can say that the push came first. */
+const char *__tsan_default_suppressions(void) /* NOLINT(bugprone-reserved-identifier) */
+{
+	return "race:g_queue_pop_tail\n";
+}
