@@ -53,7 +53,7 @@ jobs:
   build:
     needs: plan
     if: needs.plan.outputs.publish != ''
-    name: share ${{ matrix.index }}
+    name: partition ${{ matrix.index }}
     runs-on: ubuntu-latest
     strategy:
       fail-fast: false
@@ -68,7 +68,7 @@ jobs:
         with:
           name: pins
           path: output
-      - name: Build and test this share
+      - name: Build and test this partition
         env:
           COMMAND: ${{ matrix.command }}
         run: eval "$COMMAND"
@@ -90,7 +90,7 @@ jobs:
         with:
           pattern: share-*
           path: output
-      - name: Join the shares and publish the set
+      - name: Join the partitions and publish the set
         env:
           COMMAND: ${{ needs.plan.outputs.publish }}
         run: eval "$COMMAND"

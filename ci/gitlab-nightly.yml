@@ -1,4 +1,4 @@
-# A nightly on GitLab CI, as a child pipeline with one job for each share. Include it from
+# A nightly on GitLab CI, as a child pipeline with one job for each partition. Include it from
 # .gitlab-ci.yml, copy gitlab-job.yml to ci/, and run it from a pipeline schedule.
 #
 # It needs [nightly] channel in VERSIONS, and these CI/CD variables:

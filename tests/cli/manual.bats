@@ -33,6 +33,10 @@ man_items() {
 	follow README.md /srv/example
 }
 
+@test "the concepts' example works as shown" {
+	follow docs/concepts.md /srv/example
+}
+
 @test "the release guide works as shown" {
 	follow docs/guide-release.md /srv/example
 }
