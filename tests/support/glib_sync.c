@@ -49,9 +49,3 @@ gpointer g_async_queue_pop(GAsyncQueue *queue)
 		g_usleep(1);
 	return data;
 }
-
-/* A queue frees its own node before the functions above can say that the push came first. */
-const char *__tsan_default_suppressions(void) /* NOLINT(bugprone-reserved-identifier) */
-{
-	return "race:g_queue_pop_tail\n";
-}
