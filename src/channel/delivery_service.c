@@ -149,8 +149,9 @@ static bool wait_for_index(const struct delivery *delivery, double timeout_s, GE
 
 	G_GNUC_UNUSED g_autoptr(Task) task = task_begin("wait for the index of %s", place);
 	gint64 start = g_get_monotonic_time();
+	double pause_s = POLL_FIRST_S;
 
-	for (double pause_s = POLL_FIRST_S;; pause_s = MIN(pause_s * 2, POLL_LONGEST_S)) {
+	for (;;) {
 		g_autoptr(GPtrArray) absent = delivery_find_unlisted(delivery, place, error);
 		double left_s = timeout_s - seconds_since(start);
 
@@ -163,6 +164,7 @@ static bool wait_for_index(const struct delivery *delivery, double timeout_s, GE
 		}
 		if (!cancel_sleep(MIN(pause_s, left_s), error))
 			return false;
+		pause_s = MIN(pause_s * 2, POLL_LONGEST_S);
 	}
 }
 

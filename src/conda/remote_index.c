@@ -166,7 +166,8 @@ static char *files_folder(const struct repodata *repodata, const struct index_qu
 GPtrArray *index_file_find(const char *path, const struct index_query *query, GError **error)
 {
 	g_autofree char *channel = url_for_display(query->channel);
-	g_autofree char *name = g_strdup_printf("the repodata of %s/%s", channel, query->subdir);
+	g_autofree char *subdir = url_join(channel, query->subdir);
+	g_autofree char *name = g_strconcat("the repodata of ", subdir, NULL);
 	g_autoptr(Repodata) repodata = repodata_search(path, name, is_wanted, query, error);
 
 	if (!repodata)

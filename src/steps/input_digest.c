@@ -68,6 +68,22 @@ static json_t *file_digests(const struct script *script, const struct output *ou
 	return json_from_text_map(files);
 }
 
+/* Without passwords, as the commands of a CI plan have its values. */
+static json_t *public_variant(const struct project *project, const struct output *output)
+{
+	json_t *variant = variant_without_pins(output, project->pinned);
+	const char *key;
+	json_t *value;
+
+	json_object_foreach(variant, key, value) {
+		g_autofree char *text = str_redact(json_string_value(value));
+
+		if (text)
+			json_object_set_new(variant, key, json_text(text));
+	}
+	return variant;
+}
+
 static json_t *output_inputs(struct project *project, const struct output *output, bool left_out,
 			     GError **error)
 {
@@ -81,9 +97,9 @@ static json_t *output_inputs(struct project *project, const struct output *outpu
 	g_autoptr(Script) script = script_of_output(output, NULL);
 
 	return json_pack("{ss ss so sO so so so*}", "name", output->name, "version",
-			 output->version, "variant", variant_without_pins(output, project->pinned),
-			 "sources", sources, "files", file_digests(script, output, files),
-			 "scripts", script_digests(script, output), "licenses",
+			 output->version, "variant", public_variant(project, output), "sources",
+			 sources, "files", file_digests(script, output, files), "scripts",
+			 script_digests(script, output), "licenses",
 			 step_licenses_identity(output));
 }
 
@@ -118,7 +134,7 @@ char *project_input_digest(struct project *project, GError **error)
 
 		strings_addf(parts, "%s %s %d", pin->name, pin->commit, pin->tie);
 	}
-	/* Without passwords, as the commands of a CI plan have them. */
+	/* Without passwords, like the variant. */
 	for (const char *const *variable = project->options->env; variable && *variable; variable++)
 		g_ptr_array_add(parts, str_redact(*variable));
 	strings_sort(parts);

@@ -288,7 +288,7 @@ struct text_map *step_inputs(const struct build *build, const struct step_state 
 	if (state->setup.script->text && !dependencies_have_compiler(state->result.dependencies))
 		add_texts(inputs, system_compiler_identity(), "the system's");
 	if (state->staging)
-		add_input(inputs, json_text(state->staging->result.key), "stage %s",
+		add_input(inputs, json_text(state->staging->result.key), "the staging output %s",
 			  state->staging->output->name);
 	g_autoptr(TextMap) launch = step_launch_inputs(build);
 

@@ -26,6 +26,16 @@ check_layers() {
 	has "misc/new.c is in no area"
 }
 
+@test "an include counts however it is spelled, and libgit2 stays in the git code" {
+	put src/upstream/git/repo.c <<<'#include <git2.h>'
+	silent check_layers src
+	put src/base/text.c <<<'# include <pack/write.h>'
+	put src/pack/write.c <<<'#include <git2/oid.h>'
+	run -1 check_layers src
+	has "base/text.c uses pack/write.h"
+	has "pack/write.c uses libgit2"
+}
+
 @test "the folders within an area form no cycle" {
 	put src/env/solver/solve.c <<<'#include "env/launch.h"'
 	run -1 check_layers src

@@ -48,7 +48,7 @@ seen() {
 	publish_night 1.0 a
 	publish_night 2.0 b
 	pkgtool prune channel --keep 1
-	run -0 sed '/<script>/,$d; s/<\/\?span[^>]*>//g' channel/index.html
+	run -0 sed -e '/<script>/Q' -e 's/<\/\?span[^>]*>//g' channel/index.html
 	has "nightly: pruned"
 	has "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"
 	has "demo=2.0=h0_0 demo-profiler=2.0=h0_0"

@@ -74,13 +74,14 @@ teardown() { stop_servers; }
 }
 
 @test "jobs have their plan's digest, solve afresh, and are given no password" {
-	pkgtool plan --partition-count 1 --env IDX=https://u:hunter2@host/ --env 'WORDS=a b' >plan.json
+	options=(--env IDX=https://u:hunter2@host/ --env 'WORDS=a b' --variant mpi=https://u:hunter2@host/)
+	pkgtool plan --partition-count 1 "${options[@]}" >plan.json
 	run -1 grep hunter2 plan.json
 	run -0 jq -r '.jobs[0].command' plan.json
 	has " --refresh"
 	eval "$output"
 	eval "$(jq -r .publish plan.json)"
-	pkgtool plan --env IDX=https://u:hunter2@host/ --env 'WORDS=a b' >again.json
+	pkgtool plan "${options[@]}" >again.json
 	same "$(jq -c '[.new, .jobs]' again.json)" '[false,[]]'
 }
 

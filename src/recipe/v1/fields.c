@@ -103,7 +103,7 @@ json_t *render_field(struct field_renderer *renderer, const struct field *field,
 {
 	if (is_absent(field, node))
 		return json_null();
-	enum form form = schema_form(field, node);
+	enum value_form form = schema_form(field, node);
 	g_autoptr(json_t) value = NULL;
 
 	if (field->key && field->flags & FIELD_LATE && form != FORM_MAP)

@@ -37,14 +37,14 @@ extern const struct field schema_single_recipe, schema_multiple_recipe;
 /* An item of `outputs`. */
 extern const struct field schema_output;
 
-enum form {
+enum value_form {
 	FORM_NONE, /* the field cannot take this value */
 	FORM_SCALAR,
 	FORM_LIST,
 	FORM_MAP,
 };
 
-enum form schema_form(const struct field *field, const struct yaml_node *node);
+enum value_form schema_form(const struct field *field, const struct yaml_node *node);
 
 /* The entry of a table with this key, or NULL. */
 const struct field *schema_find(const struct field *table, const char *key);

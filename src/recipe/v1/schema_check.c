@@ -46,7 +46,7 @@ static bool takes_map(const struct field *field)
 	return field->members || field->kinds || field->values;
 }
 
-enum form schema_form(const struct field *field, const struct yaml_node *node)
+enum value_form schema_form(const struct field *field, const struct yaml_node *node)
 {
 	if (node->kind == YAML_TEXT && field->scalar)
 		return FORM_SCALAR;
