@@ -248,3 +248,15 @@ char *provenance_payload_path(const char *package_name)
 {
 	return g_strconcat(PROVENANCE_FOLDER "/", package_name, ".json", NULL);
 }
+
+json_t *provenance_commits(const struct provenance *provenance)
+{
+	json_t *commits = json_object();
+
+	for (guint i = 0; i < provenance->sources->len; i++) {
+		const struct provenance_source *source = provenance->sources->pdata[i];
+
+		json_set_text(commits, source->name, source->commit);
+	}
+	return commits;
+}

@@ -50,6 +50,7 @@ typedef struct provenance {
 	char *name, *version, *build;
 	GPtrArray *sources; /* see provenance_sources_new */
 	char *builder;      /* of a record that was read: "pkgtool 0.1.0" */
+	bool sandboxed;     /* its scripts ran under --sandbox */
 	/* For another builder's package. Its sources go by their repositories' base names. */
 	bool is_foreign;
 	GPtrArray *doubts; /* string list: why the commit of one of its git sources is not known */
@@ -72,3 +73,6 @@ struct provenance *provenance_from_info(const struct package_info *info, GError 
 
 /* Where a package installs its copy, relative to the prefix. */
 char *provenance_payload_path(const char *package_name);
+
+/* {NAME: COMMIT}, for `extra.upstream` in about.json. */
+json_t *provenance_commits(const struct provenance *provenance);

@@ -6,6 +6,7 @@
 #include "steps/output_dir.h"
 #include "steps/scheduler.h"
 #include "steps/step_build.h"
+#include "steps/step_script.h"
 #include "steps/ties.h"
 
 static char *find_id(const struct project *project, const char *word, GError **error)

@@ -91,19 +91,6 @@ static json_t *extra_meta_new(const struct build_options *options)
 	return meta;
 }
 
-/* {NAME: COMMIT} */
-static json_t *upstream_commits(const struct provenance *provenance)
-{
-	json_t *commits = json_object();
-
-	for (guint i = 0; i < provenance->sources->len; i++) {
-		const struct provenance_source *source = provenance->sources->pdata[i];
-
-		json_set_text(commits, source->name, source->commit);
-	}
-	return commits;
-}
-
 /* `channels` is a string list. */
 static json_t *about_json_new(const struct build *build, const struct step_state *state,
 			      const GPtrArray *channels)
@@ -124,7 +111,7 @@ static json_t *about_json_new(const struct build *build, const struct step_state
 	json_object_update(extra, recipe->extra);
 	json_object_update_new(extra, extra_meta_new(build->options));
 	if (state->setup.provenance->sources->len)
-		json_object_set_new(extra, "upstream", upstream_commits(state->setup.provenance));
+		json_object_set_new(extra, "upstream", provenance_commits(state->setup.provenance));
 	if (json_object_size(extra))
 		json_object_set(about, "extra", extra);
 	return about;

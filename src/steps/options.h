@@ -34,6 +34,7 @@ struct build_options {
 	int jobs;
 	const char *package_format, *test;
 	bool guard_tests;
+	bool sandbox;
 	bool keep_build, no_cache, explain, strict;
 	bool refresh;        /* reuse no solve of an earlier run */
 	bool empty_is_error; /* a script must install something */

@@ -5,13 +5,12 @@
 #include "base/hash.h"
 #include "base/report.h"
 #include "base/str.h"
-#include "env/compiler_cache.h"
-#include "env/launch.h"
 #include "pack/collect.h"
-#include "run/metrics/recorder.h"
 #include "steps/cache/step_record.h"
 #include "steps/step_key.h"
 #include "steps/step_package.h"
+#include "steps/step_script.h"
+#include "steps/step_sources.h"
 
 bool step_resolve_dependencies(const struct build *build, struct step_state *state, GError **error)
 {
@@ -38,29 +37,6 @@ static bool restore_staged_files(const struct step_state *staging,
 	       extract_archive(work, workspace->work, error);
 }
 
-/* A copy or checkout has the modes that somebody's umask gave it, which a script could record. */
-static enum walk_action give_usual_mode(const struct walk_entry *entry, void *data G_GNUC_UNUSED,
-					GError **error G_GNUC_UNUSED)
-{
-	mode_t mode = entry->info.st_mode, usual = S_ISDIR(mode) || (mode & S_IXUSR) ? 0755 : 0644;
-
-	if (g_str_has_suffix(entry->path, "/.git"))
-		return WALK_SKIP;
-	if (!S_ISLNK(mode) && (mode & 0777) != usual)
-		chmod(entry->path, usual);
-	return WALK_CONTINUE;
-}
-
-static bool place_sources(const struct step_state *state, const char *work, GError **error)
-{
-	chmod(work, 0755);
-	if (!state->setup.sources->len)
-		return true;
-	task_phase(state->progress.task, "copying sources", 0);
-	return sources_materialise(state->setup.sources, work, error) &&
-	       fs_walk(work, give_usual_mode, NULL, error);
-}
-
 GHashTable *step_fill_workspace(const struct build *build, const struct step_state *state,
 				const struct workspace *workspace, GError **error)
 {
@@ -76,95 +52,9 @@ GHashTable *step_fill_workspace(const struct build *build, const struct step_sta
 	if (!snapshot ||
 	    (state->staging && !restore_staged_files(state->staging, workspace, error)))
 		return NULL;
-	if (!place_sources(state, workspace->work, error))
+	if (!step_place_sources(state, workspace->work, error))
 		return NULL;
 	return g_steal_pointer(&snapshot);
-}
-
-/* `request` comes with only its log set. `metrics` is a folder, or NULL. */
-static struct run_result *launch_in(const struct build *build, const struct step_state *state,
-				    struct launch_options *options, struct run_request *request,
-				    const char *metrics, GError **error)
-{
-	options->place.cpu_count = state->progress.cpu_count;
-	options->place.source_date_epoch = state->setup.timestamp;
-
-	g_autoptr(Launch) launch = launch_build_script(state->output, state->setup.script,
-						       state->result.dependencies, options, error);
-
-	if (!launch)
-		return NULL;
-	request->argv = strings_vector(launch->argv);
-	request->env = strings_vector(launch->env);
-	request->secrets = strings_vector(launch->secrets);
-	request->folder = launch->folder;
-	request->settings = build_run_settings(build, state);
-	request->scratch_parent = options->place.folders.build_dir;
-	return supervise_measured(request, &(struct metrics_request){ .folder = metrics }, error);
-}
-
-static bool open_compiler_cache(const struct build *build, const struct workspace *workspace,
-				struct compiler_cache **cache, GError **error)
-{
-	const char *program = build->options->compiler_cache;
-
-	return !program || (*cache = compiler_cache_new(program, workspace->folder, error));
-}
-
-static void note_compiler_cache(struct step_state *state, const struct compiler_cache *cache)
-{
-	json_t *stats = cache ? compiler_cache_stats(cache) : NULL;
-
-	if (!stats)
-		return;
-	g_autofree char *text = compiler_cache_describe(stats);
-
-	report_info("%s: %s", state->step->id, text);
-	state->result.notes.compiler_cache = stats;
-}
-
-/* Runs the script, if there is one, into the step's log, and adds its figures to the report. */
-static bool step_run_script(const struct build *build, struct step_state *state,
-			    const struct workspace *workspace, GError **error)
-{
-	g_autofree char *log = build_step_path(build, state, "logs", ".log");
-	g_autofree char *metrics = build_step_path(build, state, "metrics", "");
-	g_autofree char *subject = g_strconcat("step ", state->step->id, NULL);
-	g_autoptr(CompilerCache) compilers = NULL;
-
-	if (!state->setup.script->text)
-		return true;
-	if (!open_compiler_cache(build, workspace, &compilers, error))
-		return false;
-	struct launch_options options = { .place.folders = workspace_folders(workspace),
-					  .extra_env = build->options->env,
-					  .compiler_cache = compilers };
-	struct run_request request = { .log_path = log };
-
-	task_phase(state->progress.task, "running the script", 0);
-	struct run_result *result = launch_in(build, state, &options, &request, metrics, error);
-
-	if (!result)
-		return false;
-	state->result.notes.script_run = result;
-	note_compiler_cache(state, compilers);
-	return run_check(result, subject, error);
-}
-
-struct run_result *step_enter(const struct build *build, const struct step_state *state,
-			      const struct workspace *workspace, enum launch_mode mode,
-			      const char *const *env, GError **error)
-{
-	g_autoptr(CompilerCache) compilers = NULL;
-
-	if (!open_compiler_cache(build, workspace, &compilers, error))
-		return NULL;
-	struct launch_options options = { .place.folders = workspace_folders(workspace),
-					  .mode = mode,
-					  .extra_env = env,
-					  .compiler_cache = compilers };
-
-	return launch_in(build, state, &options, &(struct run_request){ 0 }, NULL, error);
 }
 
 /* The link checks may be made again long after the host prefix is gone. */
@@ -246,15 +136,9 @@ static void add_build_number(struct step_state *state, struct text_map *inputs)
 
 /* Corrects the key by what only the sources in the work directory can tell. */
 static bool check_sources(const struct build *build, struct step_state *state,
-			  struct text_map *inputs, const char *work_dir, GError **error)
+			  struct text_map *inputs, const char *work_dir)
 {
-	bool changed;
-
-	if (!sources_check_changes(state->setup.sources, &changed, error))
-		return false;
-	if (changed) {
-		disown_key(state);
-	} else if (step_inputs_lack_build_number(inputs, state, work_dir)) {
+	if (step_inputs_lack_build_number(inputs, state, work_dir)) {
 		step_record_store(build->cache, state->result.key,
 				  &(struct step_record){ .by_build_number = true }, NULL);
 		add_build_number(state, inputs);
@@ -266,12 +150,16 @@ static bool run_in(const struct build *build, struct step_state *state, struct t
 		   const struct workspace *workspace, GError **error)
 {
 	g_autoptr(GHashTable) snapshot = step_fill_workspace(build, state, workspace, error);
+	bool changed;
 
-	if (!snapshot || !check_sources(build, state, inputs, workspace->work, error) ||
+	if (!snapshot || !check_sources(build, state, inputs, workspace->work) ||
 	    !fs_make_dirs(state->result.kept, error) ||
 	    !keep_host_records(state, workspace, error) ||
-	    !step_run_script(build, state, workspace, error))
+	    !step_run_script(build, state, workspace, error) ||
+	    !step_confirm_sources(build, state, workspace->work, &changed, error))
 		return false;
+	if (changed)
+		disown_key(state);
 	return state->output->is_staging
 		       ? keep_staged_files(state, workspace, snapshot, error)
 		       : step_package_fresh(build, state, workspace, snapshot, error);

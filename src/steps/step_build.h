@@ -1,7 +1,6 @@
 /* The first half of a step: from its inputs to its package, or to its staged files. */
 #pragma once
 
-#include "env/launch.h"
 #include "steps/state.h"
 #include "steps/workspace.h"
 
@@ -13,11 +12,6 @@ bool step_resolve_dependencies(const struct build *build, struct step_state *sta
  */
 GHashTable *step_fill_workspace(const struct build *build, const struct step_state *state,
 				const struct workspace *workspace, GError **error);
-
-/* Runs the script, or a shell in its place, on our own terminal, with `env` for --env. */
-struct run_result *step_enter(const struct build *build, const struct step_state *state,
-			      const struct workspace *workspace, enum launch_mode mode,
-			      const char *const *env, GError **error);
 
 /* Takes the result from the cache if it can, and otherwise runs the script. */
 bool step_build(const struct build *build, struct step_state *state, GError **error);

@@ -1,0 +1,9 @@
+/* How far a recipe's project reaches: the folder whose files a step's key covers. */
+#pragma once
+
+/*
+ * The outer of the recipe's git work tree and the folder of the nearest VERSIONS above it. With
+ * neither, the working directory if it holds the recipe, else the folder around the recipe's. It is
+ * never `/`, a home or a folder for temporary files, unless the recipe lies right there.
+ */
+char *project_root(const char *recipe_dir);

@@ -1,0 +1,13 @@
+/* A step's sources in its work directory, and the check that they are what it records. */
+#pragma once
+
+#include "steps/state.h"
+
+bool step_place_sources(const struct step_state *state, const char *work, GError **error);
+
+/*
+ * Call it after the script. Fails if the step had other commits than it records. Sets *changed if
+ * a path source was not as its digest says, so that the result must not be reused.
+ */
+bool step_confirm_sources(const struct build *build, const struct step_state *state,
+			  const char *work, bool *changed, GError **error);
