@@ -3,8 +3,9 @@
 #include "base/json_places.h"
 #include "base/str.h"
 
-static const char *const known_keys[] = { "optional",      "memory_limit",     "timeout",
-					  "max_file_size", "max_package_size", NULL };
+static const char *const known_keys[] = {
+	"optional", "memory_limit", "timeout", "max_file_size", "max_package_size", "network", NULL
+};
 
 static bool check_keys(const struct output *output, json_t *section, GError **error)
 {
@@ -59,6 +60,17 @@ static bool read_optional(const struct output *output, const json_t *value, bool
 		       "optional takes a list of output names");
 }
 
+static bool read_flag(const struct output *output, const json_t *section, const char *key,
+		      bool *flag, GError **error)
+{
+	const json_t *value = json_object_get(section, key);
+
+	*flag = json_is_true(value);
+	return !value || json_is_boolean(value) ||
+	       fail_at(error, json_places_find(output->recipe->places, value),
+		       "%s takes true or false", key);
+}
+
 bool output_settings_read(const struct output *output, struct output_settings *settings,
 			  GError **error)
 {
@@ -68,6 +80,7 @@ bool output_settings_read(const struct output *output, struct output_settings *s
 	return check_keys(output, section, error) &&
 	       read_optional(output, json_object_get(section, "optional"), &settings->optional,
 			     error) &&
+	       read_flag(output, section, "network", &settings->network, error) &&
 	       read_timeout(output, json_object_get(section, "timeout"), &settings->timeout_s,
 			    error) &&
 	       read_size(output, section, "memory_limit", &settings->memory_limit, error) &&

@@ -6,6 +6,7 @@
 /* A limit of 0 is none. */
 struct output_settings {
 	bool optional;
+	bool network; /* the script may use the network in a sandbox */
 	uint64_t memory_limit;
 	double timeout_s;
 	uint64_t max_file_size, max_package_size;
