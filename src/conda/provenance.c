@@ -197,6 +197,8 @@ char *provenance_text(const struct provenance *provenance, const char *builder_v
 			  provenance_sources_to_json(provenance->sources), "builder", "name",
 			  PKGTOOL_NAME, "version", builder_version);
 
+	if (builder_version || provenance->sandboxed)
+		json_object_set_new(json, "sandboxed", json_boolean(provenance->sandboxed));
 	return json_pretty(json);
 }
 
@@ -223,6 +225,7 @@ struct provenance *provenance_parse(const char *text, size_t size, const char *o
 
 	provenance->builder = g_strjoin(" ", json_get_text(builder, "name"),
 					json_get_text(builder, "version"), NULL);
+	provenance->sandboxed = json_get_bool(json, "sandboxed");
 	for (size_t i = 0; i < json_array_size(sources); i++)
 		if (!is_whole(provenance_sources_add_json(provenance->sources,
 							  json_array_get(sources, i))))

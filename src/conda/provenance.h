@@ -61,7 +61,8 @@ struct provenance *provenance_new(const char *name, const char *version, const c
 void provenance_free(struct provenance *provenance);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Provenance, provenance_free)
 
-/* The text of PROVENANCE_FILE. `builder_version` may be NULL, to leave it out. */
+/* The text of PROVENANCE_FILE. A tie's bytes must never change, so it passes NULL for
+ * `builder_version`, which leaves out that and a false `sandboxed`. */
 char *provenance_text(const struct provenance *provenance, const char *builder_version);
 
 /* Refuses a newer format, and a source that lacks a name or a full commit. */

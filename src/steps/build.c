@@ -48,6 +48,7 @@ static void record_provenance(const struct build *build, struct step_state *stat
 	g_ptr_array_extend(all, state->setup.sources, NULL, NULL);
 	state->setup.provenance =
 		provenance_new(output->name, output->version, output->build_string);
+	state->setup.provenance->sandboxed = build->options->sandbox;
 	g_ptr_array_extend_and_steal(state->setup.provenance->sources,
 				     sources_provenance(build->project->versions, all));
 }

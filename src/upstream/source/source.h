@@ -34,6 +34,10 @@ struct source {
 	/* Changes whenever what is put in the work directory does, patches aside. */
 	char *digest;
 
+	/* Changes with the tags and the branch of the .git that is put there; NULL if there is
+	 * none. */
+	char *refs;
+
 	GArray *listing; /* private: the files of a path source as they were hashed */
 };
 
