@@ -10,6 +10,7 @@
 #include "upstream/git/mirror.h"
 #include "upstream/git/repo.h"
 #include "upstream/git/run.h"
+#include "upstream/git/tags.h"
 
 static enum walk_action share_object(const struct walk_entry *entry, void *objects, GError **error)
 {
@@ -39,39 +40,24 @@ static bool write_file(const char *git_dir, const char *name, const char *text, 
 	return fs_write_scratch(path, text, strlen(text), 0644, error);
 }
 
-static int list_ref(git_reference *reference, void *listing)
-{
-	const char *name = git_reference_name(reference);
-	const git_oid *target = git_reference_target(reference);
-
-	if (target && g_str_has_prefix(name, "refs/tags/"))
-		g_string_append_printf(listing, "%s %s\n", git_oid_tostr_s(target), name);
-	else if (target && g_str_has_prefix(name, "refs/heads/"))
-		g_string_append_printf(listing, "%s refs/remotes/origin/%s\n",
-				       git_oid_tostr_s(target), name + strlen("refs/heads/"));
-	git_reference_free(reference);
-	return 0;
-}
-
 static bool write_refs(struct repo *repo, const char *git_dir, const char *commit, GError **error)
 {
-	g_autoptr(GString) listing = g_string_new(NULL);
+	g_autofree char *tags = repo_tags_within(repo, commit, error);
 	g_autofree char *refs = path_join(git_dir, "refs");
 	g_autofree char *head = g_strconcat(commit, "\n", NULL);
 
-	if (git_reference_foreach(repo->handle, list_ref, listing) < 0)
-		return fail_libgit(error, "unable to read the refs of %s", repo->mirror);
-	return fs_make_dirs(refs, error) && write_file(git_dir, "HEAD", head, error) &&
-	       write_file(git_dir, "packed-refs", listing->str, error);
+	return tags && fs_make_dirs(refs, error) && write_file(git_dir, "HEAD", head, error) &&
+	       write_file(git_dir, "packed-refs", tags, error);
 }
 
+/* Left to itself, git makes short hashes longer as the mirror grows. */
 static bool write_config(struct repo *repo, const char *git_dir, GError **error)
 {
 	g_autofree char *path = path_join(git_dir, "config");
 	g_autoptr(git_config) config = NULL;
 
 	if (!write_file(git_dir, "config",
-			"[core]\n\trepositoryformatversion = 0\n\tbare = false\n"
+			"[core]\n\trepositoryformatversion = 0\n\tbare = false\n\tabbrev = 7\n"
 			"[remote \"origin\"]\n\tfetch = +refs/heads/*:refs/remotes/origin/*\n",
 			error))
 		return false;

@@ -5,8 +5,8 @@
 
 /*
  * Checks out a commit that the mirror has into `folder`, which may exist and hold other files.
- * It gets a real .git with the tags, sharing objects with the mirror by hard links, and its HEAD
- * is confirmed. Submodules are left empty. Without `lfs`, large files stay pointers.
+ * It gets a real .git, whose only refs are repo_tags_within the commit, and its HEAD is
+ * confirmed. Submodules are left empty. Without `lfs`, large files stay pointers.
  */
 bool repo_checkout(struct repo *repo, const char *commit, const char *folder, bool lfs,
 		   GError **error);

@@ -3,16 +3,20 @@
 #include "base/fs.h"
 #include "base/repo_url.h"
 #include "base/report.h"
+#include "base/sealed_file.h"
 #include "base/settings.h"
 #include "base/str.h"
 #include "upstream/git/mirror.h"
 #include "upstream/git/repo.h"
 #include "upstream/git/run.h"
+#include "upstream/git/tags.h"
 
 #define BRANCHES "+refs/heads/*:refs/heads/*"
 #define TAGS "+refs/tags/*:refs/tags/*"
 /* A CI checkout may have no branch at all. */
 #define CHECKED_OUT "+HEAD:" MIRROR_REFS "HEAD"
+/* In a mirror, the state of a local upstream's tags when it was last fetched. */
+#define FETCHED_TAGS "fetched-tags"
 
 static bool is_forbidden(const char *url)
 {
@@ -167,6 +171,15 @@ static bool fail_unreachable(const struct repo *repo, GError **error)
 	return false;
 }
 
+/* NULL unless upstream is on this machine and can be read. */
+static char *local_tags_state(const struct repo *repo)
+{
+	g_autoptr(Repo) upstream =
+		repo_url_is_local(repo->url) ? repo_open_in_place(repo->url, NULL) : NULL;
+
+	return upstream ? repo_tags_state(upstream, NULL) : NULL;
+}
+
 bool repo_fetch(struct repo *repo, GError **error)
 {
 	if (!repo->mirror || repo->fetched)
@@ -176,11 +189,28 @@ bool repo_fetch(struct repo *repo, GError **error)
 			    repo->name);
 	g_autoptr(Task) task = repo_url_is_local(repo->url) ? NULL : task_begin("%s", repo->name);
 	g_autoptr(Repo) checkout = open_if_shallow(repo);
+	g_autofree char *tags = local_tags_state(repo);
+	g_autofree char *note = path_join(repo->mirror, FETCHED_TAGS);
 
 	task_phase(task, "fetching", 0);
 	repo->fetched = checkout ? fetch_shallow(repo, checkout, error)
 				 : fetch_refs(repo, repo->url, STRV(BRANCHES, TAGS), error);
+	if (repo->fetched && tags)
+		sealed_write(note, tags, NULL);
 	return repo->fetched || fail_unreachable(repo, error);
+}
+
+/* A commit that is there needs no fetch, but a local upstream's tags are cheap to follow. */
+static bool follow_local_tags(struct repo *repo, GError **error)
+{
+	if (!repo->mirror || repo->fetched || repo->followed)
+		return true;
+	g_autofree char *now = local_tags_state(repo);
+	g_autofree char *note = path_join(repo->mirror, FETCHED_TAGS);
+	g_autofree char *then = now ? sealed_read(note) : NULL;
+
+	repo->followed = str_equal(now, then);
+	return repo->followed || repo_fetch(repo, error);
 }
 
 /* Fetches what is neither branch nor tag, and returns its commit. NULL if upstream refuses. */
@@ -198,6 +228,8 @@ static char *fetch_one(struct repo *repo, const char *what)
 
 bool repo_need_commit(struct repo *repo, const char *commit, GError **error)
 {
+	if (!follow_local_tags(repo, error))
+		return false;
 	if (repo_has_commit(repo, commit))
 		return true;
 	if (!repo_fetch(repo, error))
@@ -262,6 +294,8 @@ static char *resolve_offline(struct repo *repo, const char *rev)
 
 char *repo_resolve(struct repo *repo, const char *rev, GError **error)
 {
+	if (!follow_local_tags(repo, error))
+		return NULL;
 	char *commit = str_is_hex(rev, COMMIT_DIGITS) ? repo_lookup(repo, rev) : NULL;
 
 	if (!commit && is_forbidden(repo->url))

@@ -91,7 +91,7 @@ bool mirror_reset(struct repo *repo, GError **error)
 
 	if (git_repository_init(&created, fresh, true) < 0)
 		return fail_libgit(error, "cannot create the mirror %s", repo->mirror);
-	repo->fetched = false;
+	repo->fetched = repo->followed = false;
 	return fs_remove(repo->mirror, error) && atomic_move(fresh, repo->mirror, 0, error) &&
 	       mirror_reopen(repo, error);
 }

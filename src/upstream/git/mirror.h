@@ -13,6 +13,7 @@ struct repo {
 	char *mirror; /* its folder, or NULL for a repository in place */
 	git_repository *handle;
 	bool fetched;
+	bool followed; /* a local upstream's tags were compared with those last fetched */
 };
 
 /* Exclusive to change the mirror, shared to copy from it. */

@@ -34,12 +34,15 @@ const char *repo_name(const struct repo *repo);
  */
 bool repo_fetch(struct repo *repo, GError **error);
 
-/* Makes sure of a commit, fetching only if it is absent. ERR_NOT_FOUND if upstream lacks it. */
+/*
+ * Makes sure of a commit, fetching only if it is absent or a local upstream's tags have changed.
+ * ERR_NOT_FOUND if upstream lacks it.
+ */
 bool repo_need_commit(struct repo *repo, const char *commit, GError **error);
 
 /*
  * The commit that a tag, branch, full ref, short or full hash or "HEAD" names upstream now.
- * Fetches, except for a full hash that is there. ERR_NOT_FOUND if there is none.
+ * Fetches, for a full hash only as repo_need_commit does. ERR_NOT_FOUND if there is none.
  */
 char *repo_resolve(struct repo *repo, const char *rev, GError **error);
 
