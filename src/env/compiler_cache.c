@@ -131,6 +131,14 @@ static bool is_setting(const struct compiler_cache *cache, const char *name)
 	       (g_getenv("SCCACHE_BUCKET") && g_str_has_prefix(name, "AWS_"));
 }
 
+static bool is_for_server(const char *name)
+{
+	return g_regex_match_simple(
+		"^(AWS_|CCACHE_(REMOTE|SECONDARY)_|SCCACHE_(AZURE|BUCKET|COS|GCS|"
+		"GHA|MEMCACHED|MULTILEVEL|OSS|REDIS|S3|WEBDAV))",
+		name, G_REGEX_RAW, 0);
+}
+
 static bool is_credential(const char *name)
 {
 	for (const char *const *word = STRV("SECRET", "TOKEN", "PASSWORD", "CONNECTION_STRING");
@@ -155,29 +163,36 @@ static void pass_config_file(struct text_map *env, const char *name, const char 
 		set_default(env, name, path);
 }
 
-void compiler_cache_pass_settings(const struct compiler_cache *cache, struct text_map *env,
-				  GPtrArray *secrets)
+struct compiler_cache_places compiler_cache_places(const struct compiler_cache *cache)
+{
+	if (cache->is_sccache)
+		return (struct compiler_cache_places){ cache->program, "SCCACHE_CONF",
+						       "SCCACHE_DIR" };
+	return (struct compiler_cache_places){ cache->program, "CCACHE_CONFIGPATH", "CCACHE_DIR" };
+}
+
+void compiler_cache_pass_settings(const struct compiler_cache *cache, bool offline,
+				  struct text_map *env, GPtrArray *secrets)
 {
 	g_auto(GStrv) names = g_listenv();
 	g_autofree char *area = settings_cache_dir(COMPILER_CACHE_AREA);
 	g_autofree char *folder = path_join(area, cache->is_sccache ? "sccache" : "ccache");
+	struct compiler_cache_places places = compiler_cache_places(cache);
 
 	for (char **name = names; *name; name++) {
-		if (!is_setting(cache, *name) || str_empty(g_getenv(*name)))
+		if (!is_setting(cache, *name) || str_empty(g_getenv(*name)) ||
+		    (offline && is_for_server(*name)))
 			continue;
 		text_map_set(env, *name, g_getenv(*name));
 		if (is_credential(*name))
 			strings_add(secrets, g_getenv(*name));
 	}
-	if (cache->is_sccache) {
-		pass_config_file(env, "SCCACHE_CONF", "sccache/config");
-		set_default(env, "SCCACHE_DIR", folder);
-		return;
-	}
-	pass_config_file(env, "CCACHE_CONFIGPATH", "ccache/ccache.conf");
-	set_default(env, "CCACHE_DIR", folder);
+	pass_config_file(env, places.config_variable,
+			 cache->is_sccache ? "sccache/config" : "ccache/ccache.conf");
+	set_default(env, places.folder_variable, folder);
 	/* A compiler from conda is installed anew for each step, so its time means nothing. */
-	set_default(env, "CCACHE_COMPILERCHECK", "content");
+	if (!cache->is_sccache)
+		set_default(env, "CCACHE_COMPILERCHECK", "content");
 }
 
 static void add_count(json_t *counts, const char *outcome, json_int_t more)

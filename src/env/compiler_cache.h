@@ -34,7 +34,16 @@ char *compiler_cache_describe(const json_t *stats);
 /* For env/launch.c: shell text that runs `command` with the cache wired up. */
 char *compiler_cache_wrap(const struct compiler_cache *cache, const char *command);
 
-/* For env/launch.c: adds the caller's settings for the cache to `env`, and its keys to `secrets`.
+/* Where its files are. The strings are borrowed. */
+struct compiler_cache_places {
+	const char *program, *config_variable, *folder_variable;
+};
+
+struct compiler_cache_places compiler_cache_places(const struct compiler_cache *cache);
+
+/*
+ * For env/launch.c: adds the caller's settings for the cache to `env`, and its keys to `secrets`.
+ * `offline` leaves out those of a cache on a server, so that the local folder serves.
  */
-void compiler_cache_pass_settings(const struct compiler_cache *cache, struct text_map *env,
-				  GPtrArray *secrets);
+void compiler_cache_pass_settings(const struct compiler_cache *cache, bool offline,
+				  struct text_map *env, GPtrArray *secrets);

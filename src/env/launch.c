@@ -139,6 +139,7 @@ void launch_free(struct launch *launch)
 	g_ptr_array_unref(launch->env);
 	g_ptr_array_unref(launch->secrets);
 	g_free(launch->folder);
+	view_free(launch->view);
 	g_free(launch);
 }
 
@@ -241,7 +242,8 @@ static void fill_env(struct launch *launch, const struct script *script,
 	if (options->mode == LAUNCH_SHELL)
 		text_map_set(env, "TERM", g_getenv("TERM"));
 	if (options->compiler_cache)
-		compiler_cache_pass_settings(options->compiler_cache, env, launch->secrets);
+		compiler_cache_pass_settings(options->compiler_cache, options->offline, env,
+					     launch->secrets);
 	mask_url_passwords(launch->secrets, env);
 	for (guint i = 0; i < script->secrets->len; i++) {
 		const char *name = script->secrets->pdata[i];
@@ -253,6 +255,33 @@ static void fill_env(struct launch *launch, const struct script *script,
 
 		strings_addf(launch->env, "%s=%s", variable->key, variable->value);
 	}
+}
+
+/* What the script will find in a variable that is ours to pass, or NULL. */
+static const char *value_of(const struct launch *launch, const struct launch_options *options,
+			    const char *name)
+{
+	return g_environ_getenv((char **)options->extra_env, name)
+		       ?: g_environ_getenv((char **)strings_vector(launch->env), name);
+}
+
+static void fill_view(struct launch *launch, const struct launch_options *options)
+{
+	struct view *view = launch->view = view_new(options->place.folders.build_dir);
+
+	view->network = !options->offline;
+	/* It is often a link into /run. */
+	view_add(view, view->network ? "/etc/resolv.conf" : NULL, VIEW_READABLE);
+	view_add_programs(view, value_of(launch, options, "PATH"));
+	for (const char *const *name = variables_naming_files; *name; name++)
+		view_add(view, value_of(launch, options, *name), VIEW_READABLE);
+	if (!options->compiler_cache)
+		return;
+	struct compiler_cache_places places = compiler_cache_places(options->compiler_cache);
+
+	view_add(view, places.program, VIEW_READABLE);
+	view_add(view, value_of(launch, options, places.config_variable), VIEW_READABLE);
+	view_add(view, value_of(launch, options, places.folder_variable), VIEW_WRITABLE);
 }
 
 struct launch *launch_script(const struct script *script, const struct text_map *variables,
@@ -281,6 +310,7 @@ struct launch *launch_script(const struct script *script, const struct text_map 
 		    : !add_run_command(launch->argv, activation, command, options, error))
 		return NULL;
 	fill_env(launch, script, variables, options);
+	fill_view(launch, options);
 	return g_steal_pointer(&launch);
 }
 

@@ -5,6 +5,7 @@
 #include "env/dependencies.h"
 #include "env/variables.h"
 #include "recipe/output/script.h"
+#include "run/sandbox/view.h"
 
 /*
  * Sets the script's own `env`, activates the prefix and then the build prefix, and last applies
@@ -19,6 +20,7 @@ typedef struct launch {
 	GPtrArray *env;     /* NAME=value; nothing else may reach the child */
 	GPtrArray *secrets; /* values to mask */
 	char *folder;
+	struct view *view; /* for a sandbox: the build folder, and what the environment names */
 } Launch;
 
 void launch_free(struct launch *launch);
@@ -35,6 +37,7 @@ struct launch_options {
 	enum launch_mode mode;
 	const char *const *extra_env; /* --env NAME=value, which win over all; may be NULL */
 	struct compiler_cache *compiler_cache; /* may be NULL */
+	bool offline;                          /* it will run in a sandbox without the network */
 };
 
 /* Call it once both prefixes are installed. With merged environments, build_prefix is not used. */

@@ -10,11 +10,14 @@
 #include "env/system_compiler.h"
 
 static const char *const inherited_names[] = {
-	"PATH",           "SSL_CERT_FILE",  "SSL_CERT_DIR",        "REQUESTS_CA_BUNDLE",
-	"CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS", "PIP_CERT",
-	"HTTP_PROXY",     "HTTPS_PROXY",    "ALL_PROXY",           "NO_PROXY",
-	"http_proxy",     "https_proxy",    "all_proxy",           "no_proxy",
-	"SSH_AUTH_SOCK",  "DISPLAY",
+	"PATH",        "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY",     "NO_PROXY", "http_proxy",
+	"https_proxy", "all_proxy",  "no_proxy",    "SSH_AUTH_SOCK", "DISPLAY",
+};
+
+const char *const variables_naming_files[] = {
+	"SSL_CERT_FILE",  "SSL_CERT_DIR",   "REQUESTS_CA_BUNDLE",
+	"CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS",
+	"PIP_CERT",       "RUSTUP_HOME",    NULL,
 };
 
 struct constant {
@@ -59,6 +62,8 @@ struct text_map *variables_inherited(void)
 
 	for (size_t i = 0; i < G_N_ELEMENTS(inherited_names); i++)
 		text_map_set(variables, inherited_names[i], g_getenv(inherited_names[i]));
+	for (const char *const *name = variables_naming_files; *name; name++)
+		text_map_set(variables, *name, g_getenv(*name));
 	/* A script has a HOME of its own, in which rustup would find no toolchain. */
 	text_map_take(variables, "RUSTUP_HOME", system_rustup_home());
 	return variables;

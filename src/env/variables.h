@@ -27,6 +27,9 @@ struct script_subject {
 /* The few of ours that a script keeps: PATH, certificates, proxies and the like. */
 struct text_map *variables_inherited(void);
 
+/* Those of them that name a file or folder which a script reads. It ends with NULL. */
+extern const char *const variables_naming_files[];
+
 /* For a test, once its prefix is installed. */
 struct text_map *variables_of_test(const struct script_subject *subject,
 				   const struct script_place *place);

@@ -54,6 +54,9 @@ const struct option_spec step_options[] = {
 	{ "compiler-cache", 0, OPTION_TEXT, "sccache|ccache",
 	  "Compile through this cache; only sccache handles Rust", AT(compiler_cache),
 	  REACHES_STEP },
+	{ "sandbox", 0, OPTION_FLAG, NULL,
+	  "Confine scripts and tests: no network, no home, and a read-only system", AT(sandbox),
+	  REACHES_STEP },
 	{ 0 },
 };
 

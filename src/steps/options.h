@@ -34,7 +34,7 @@ struct build_options {
 	int jobs;
 	const char *package_format, *test;
 	bool guard_tests;
-	bool sandbox;
+	bool sandbox; /* run.sandbox must say the same */
 	bool keep_build, no_cache, explain, strict;
 	bool refresh;        /* reuse no solve of an earlier run */
 	bool empty_is_error; /* a script must install something */
@@ -62,7 +62,7 @@ extern const struct option_spec recipe_options[];
 /* --match, and where to look it up. */
 extern const struct option_spec match_options[];
 
-/* What surrounds a script: channels, variables, build root and compiler cache. */
+/* What surrounds a script: channels, variables, build root, compiler cache and sandbox. */
 extern const struct option_spec step_options[];
 
 /* For any command that supervises a child: --launcher, --memory-limit and --timeout. */

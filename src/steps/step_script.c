@@ -4,6 +4,16 @@
 #include "base/str.h"
 #include "env/compiler_cache.h"
 #include "run/metrics/recorder.h"
+#include "steps/project_root.h"
+
+/* What the step's key covers. */
+static void show_project(struct view *view, const struct build *build, const struct output *output)
+{
+	g_autofree char *root = project_root(output->recipe_dir);
+
+	view_add_all(view, STRV(root, output->recipe_dir), VIEW_READABLE);
+	view_add_all(view, strings_vector(build->project->ignored), VIEW_HIDDEN);
+}
 
 /* `request` comes with only its log set. `metrics` is a folder, or NULL. */
 static struct run_result *launch_in(const struct build *build, const struct step_state *state,
@@ -12,12 +22,15 @@ static struct run_result *launch_in(const struct build *build, const struct step
 {
 	options->place.cpu_count = state->progress.cpu_count;
 	options->place.source_date_epoch = state->setup.timestamp;
+	options->offline = build->options->sandbox && !state->step->settings.network;
 
 	g_autoptr(Launch) launch = launch_build_script(state->output, state->setup.script,
 						       state->result.dependencies, options, error);
 
 	if (!launch)
 		return NULL;
+	show_project(launch->view, build, state->output);
+	request->view = launch->view;
 	request->argv = strings_vector(launch->argv);
 	request->env = strings_vector(launch->env);
 	request->secrets = strings_vector(launch->secrets);

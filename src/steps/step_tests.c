@@ -2,6 +2,7 @@
 
 #include "base/about.h"
 #include "base/report.h"
+#include "base/str.h"
 #include "recipe/output/variant.h"
 #include "steps/step_key.h"
 #include "steps/tests/suite.h"
@@ -61,6 +62,7 @@ static bool run_suite(const struct build *build, struct step_state *state, struc
 					.log_path = log,
 					.metrics_folder = metrics,
 					.settings = build_run_settings(build, state),
+					.hidden = strings_vector(build->project->ignored),
 					.extra_env = build->options->env,
 					.cpu_count = state->progress.cpu_count };
 	json_t *results = json_array();

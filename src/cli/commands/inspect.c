@@ -65,6 +65,7 @@ static void add_provenance(struct table *table, const struct provenance *provena
 		return;
 	}
 	add_fact(table, "built by", provenance->builder);
+	add_fact(table, "sandboxed", provenance->sandboxed ? "yes" : NULL);
 	for (guint i = 0; i < provenance->sources->len; i++)
 		add_source(table, provenance->sources->pdata[i]);
 }

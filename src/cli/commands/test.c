@@ -8,6 +8,7 @@
 #include "conda/package.h"
 #include "conda/platform.h"
 #include "env/launch.h"
+#include "run/sandbox/sandbox.h"
 #include "steps/tests/suite.h"
 #include "steps/ties.h"
 
@@ -167,6 +168,9 @@ static int run_test(const struct args *args, GError **error)
 	if (!run_options_read(args, &run.settings, error) ||
 	    !launch_check_extra_env(args_list(args, "env"), error))
 		return COMMAND_ERROR;
+	run.settings.sandbox = args_has(args, "sandbox");
+	if (run.settings.sandbox && !sandbox_check(error))
+		return COMMAND_ERROR;
 	g_autoptr(GPtrArray) packages = read_packages(args->operands, error);
 	g_autoptr(TempDir) scratch = packages ? temp_dir_new(NULL, error) : NULL;
 
@@ -199,6 +203,8 @@ static const struct option_spec options[] = {
 	{ "env", 0, OPTION_LIST, "NAME=VALUE", "Set a variable for the tests" },
 	{ "output-dir", 0, OPTION_TEXT, "DIR", "Where logs and metrics go (default: output)" },
 	{ "keep-build", 0, OPTION_FLAG, NULL, "Keep the test environments" },
+	{ "sandbox", 0, OPTION_FLAG, NULL,
+	  "Confine the tests: no network, no home, and a read-only system" },
 	OPTION_JSON,
 	{ 0 },
 };

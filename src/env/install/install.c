@@ -142,8 +142,11 @@ static bool run_link_script(const struct install_job *job, const struct extracte
 	strings_addf(env, "PKG_NAME=%s", name);
 	strings_addf(env, "PKG_VERSION=%s", package->index->version);
 	strings_addf(env, "PKG_BUILDNUM=%" G_GINT64_FORMAT, package->index->build_number);
+	g_autoptr(View) view = view_new(prefix);
+
+	view_add(view, root, VIEW_READABLE);
 	return run_quietly(&(struct quiet_run){ subject, STRV("bash", script), strings_vector(env),
-						prefix, job->scratch, job->options.run },
+						prefix, job->scratch, job->options.run, view },
 			   error);
 }
 

@@ -8,6 +8,7 @@
 #include "base/fs.h"
 #include "base/spawn.h"
 #include "base/str.h"
+#include "run/sandbox/sandbox.h"
 
 #define HEAD_BYTES 256
 /* The loader gives up sooner than this, even on a slow machine. */
@@ -201,6 +202,10 @@ char *launch_failure_after_exit(const struct run_request *request, const struct 
 
 	if (cause || (!shell_code && result->status != 1))
 		return cause;
+	/* If bubblewrap fails, its complaint is all that the log holds. */
+	if (request->settings.sandbox &&
+	    g_str_has_prefix(result->log_tail ?: "", SANDBOX_PROGRAM ": "))
+		return find_line(result->log_tail, STRV(SANDBOX_PROGRAM ": "));
 	if (request->log_path)
 		return cause_in_log(result->log_tail, result->status);
 	if (!shell_code && (launch->receipt || result->wall_s > LOADER_PATIENCE_S))

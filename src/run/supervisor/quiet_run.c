@@ -15,6 +15,7 @@ bool run_quietly(const struct quiet_run *run, GError **error)
 				       .env = (const char *const *)env,
 				       .folder = run->folder,
 				       .settings = run->settings,
+				       .view = run->view,
 				       .log_path = log,
 				       .scratch_parent = scratch };
 

@@ -10,6 +10,7 @@ struct quiet_run {
 	const char *folder;
 	const char *scratch_parent;   /* a folder that the launcher's child can write to */
 	struct run_settings settings; /* it marks no stages */
+	const struct view *view;      /* as in struct run_request */
 };
 
 /* Runs it under the launcher. Its output is kept only for the error, which says how it ended. */

@@ -6,6 +6,8 @@
 
 #include "base/cancel.h"
 #include "base/report.h"
+#include "base/str.h"
+#include "run/sandbox/sandbox.h"
 #include "run/supervisor/procfs.h"
 
 #define NEVER G_MAXINT64
@@ -40,6 +42,11 @@ static void signal_tree(struct run *run, int signal)
 {
 	g_autoptr(GArray) tree = processes_tree(run->keeper.pid);
 
+	/* A sandbox ends with its child. If it ended first, the child would get no time to tidy up.
+	 */
+	for (guint i = tree->len; run->request->settings.sandbox && i-- > 1;)
+		if (str_equal(process_at(tree, i)->name, SANDBOX_PROGRAM))
+			g_array_remove_index(tree, i);
 	processes_signal(tree, signal);
 	run->kill_at = MIN(run->kill_at, in_seconds(GRACE_S));
 }

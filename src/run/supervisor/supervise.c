@@ -9,6 +9,7 @@
 #include "base/fs.h"
 #include "base/report.h"
 #include "base/str.h"
+#include "run/sandbox/sandbox.h"
 #include "run/supervisor/launch_failure.h"
 #include "run/supervisor/procfs.h"
 #include "run/supervisor/run.h"
@@ -54,6 +55,21 @@ static bool make_scratch(struct run *run, GError **error)
 	return run->scratch != NULL;
 }
 
+/* The launcher stays outside, so that it can reach a scheduler or another machine. */
+static GPtrArray *confining_words(const struct run *run, GError **error)
+{
+	if (!run->request->view)
+		return or_null(fail(error, ERR_FAILED, "%s cannot run in a sandbox",
+				    run->request->argv[0]));
+	g_autoptr(View) view = view_copy(run->request->view);
+
+	view_add_programs(view, g_environ_getenv(run->launch.env, "PATH"));
+	/* A launcher's entry script holds our own environment. */
+	view_add(view, run->scratch, VIEW_HIDDEN);
+	view_add(view, run->observer ? run->observer->stage_fifo : NULL, VIEW_WRITABLE);
+	return sandbox_words(view, run->request->folder, error);
+}
+
 static bool prepare(struct run *run, GError **error)
 {
 	const struct run_request *request = run->request;
@@ -68,7 +84,9 @@ static bool prepare(struct run *run, GError **error)
 		return false;
 	memory_watch_init(&run->memory, request->settings.memory_limit);
 	run->launch.env = child_environment(run);
-	run->launch.argv = strings_new();
+	run->launch.argv = request->settings.sandbox ? confining_words(run, error) : strings_new();
+	if (!run->launch.argv)
+		return false;
 	for (const char *const *word = request->argv; *word; word++)
 		strings_add(run->launch.argv, *word);
 	return !launcher->len ||

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include "run/sandbox/view.h"
 #include "run/supervisor/run_result.h"
 
 /* What the user chose for a whole run. All zeroes is a valid choice. */
@@ -12,6 +13,7 @@ struct run_settings {
 	double timeout_s;      /* 0 for none */
 	bool stages;           /* offer $PKGTOOL_STAGE_FIFO, and monitor only within stages */
 	bool guard_held;       /* we hold the guard's lock, so tell the child */
+	bool sandbox;          /* the child sees only the request's view */
 };
 
 /* Called while the child runs; `root` is the ancestor of its processes. False ends the run. */
@@ -40,6 +42,8 @@ struct run_request {
 	const char *const *env;  /* the whole environment; NULL passes ours on */
 	const char *folder;      /* NULL stays here */
 	struct run_settings settings;
+	const struct view
+		*view; /* needed for a sandbox, which adds the folders on the child's PATH */
 
 	/*
 	 * Replaced with the child's stdout and stderr; its stdin is then empty. With NULL the child
@@ -61,7 +65,8 @@ struct run_request {
 /*
  * Runs the program under the launcher until it and all that it started are gone. That holds even
  * if we are killed. A child that failed or could not start still gives a result: see run_check.
- * NULL means ERR_CANCELLED, a malformed launcher, or a log or metric that could not be written.
+ * NULL means ERR_CANCELLED, a malformed launcher, a sandbox that cannot be had, or a log or metric
+ * that could not be written.
  */
 struct run_result *supervise(const struct run_request *request, GError **error);
 

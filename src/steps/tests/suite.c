@@ -281,6 +281,7 @@ static struct launch *set_up(const struct test_suite *suite, const struct test_c
 				   test->build_specs->len ? build_prefix : NULL },
 		.place.cpu_count = options->cpu_count,
 		.extra_env = options->extra_env,
+		.offline = options->settings.sandbox,
 	};
 	const struct package_record *record = suite->record;
 	g_autoptr(TextMap) variant = json_to_text_map(suite->variant);
@@ -331,6 +332,7 @@ static bool run_case(const struct test_suite *suite, guint index,
 
 	if (!launch)
 		return fail_context(error, "%s", test->label);
+	view_add_all(launch->view, options->hidden, VIEW_HIDDEN);
 	g_autofree char *log_path = numbered(options->log_path, index, true);
 	g_autofree char *metrics_folder = numbered(options->metrics_folder, index, false);
 	const struct run_request request = {
@@ -338,9 +340,9 @@ static bool run_case(const struct test_suite *suite, guint index,
 		.env = strings_vector(launch->env),
 		.folder = launch->folder,
 		.settings = options->settings,
+		.view = launch->view,
 		.log_path = log_path,
 		.secrets = strings_vector(launch->secrets),
-
 		.scratch_parent = folder,
 	};
 	g_autoptr(RunResult) result = supervise_measured(
