@@ -24,7 +24,9 @@ bool step_place_sources(const struct step_state *state, const char *work, GError
 }
 
 bool step_confirm_sources(const struct build *build G_GNUC_UNUSED, const struct step_state *state,
-			  const char *work G_GNUC_UNUSED, bool *changed, GError **error)
+			  const char *work G_GNUC_UNUSED, bool *changed,
+			  GError **error G_GNUC_UNUSED)
 {
-	return sources_check_changes(state->setup.sources, changed, error);
+	*changed = sources_were_edited(state->setup.sources);
+	return true;
 }

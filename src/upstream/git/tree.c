@@ -26,32 +26,66 @@ static void free_entry(gpointer data)
 	g_free(entry);
 }
 
-static int add_entry(const char *folder, const git_tree_entry *found, void *data)
-{
-	GPtrArray *entries = data;
-	git_filemode_t mode = git_tree_entry_filemode(found);
+struct listing {
+	const char *above; /* the path of the tree that is walked */
+	GPtrArray *entries;
+};
 
-	if (mode == GIT_FILEMODE_TREE)
-		return 0;
+static void add_entry(GPtrArray *entries, char *path, const git_tree_entry *found)
+{
+	git_filemode_t mode = git_tree_entry_filemode(found);
 	struct tree_entry *entry = g_new(struct tree_entry, 1);
 
-	entry->path = g_strconcat(folder, git_tree_entry_name(found), NULL);
+	entry->path = path;
 	entry->kind = mode == GIT_FILEMODE_COMMIT ? TREE_SUBMODULE
 		      : mode == GIT_FILEMODE_LINK ? TREE_LINK
 						  : TREE_FILE;
+	entry->executable = mode == GIT_FILEMODE_BLOB_EXECUTABLE;
 	git_oid_tostr(entry->id, sizeof(entry->id), git_tree_entry_id(found));
 	g_ptr_array_add(entries, entry);
-	return entries->len > TREE_MAX_ENTRIES ? -1 : 0;
+}
+
+static int visit_entry(const char *folder, const git_tree_entry *found, void *data)
+{
+	const struct listing *listing = data;
+
+	if (git_tree_entry_type(found) != GIT_OBJECT_TREE)
+		add_entry(listing->entries,
+			  path_join(listing->above, folder, git_tree_entry_name(found)), found);
+	return listing->entries->len > TREE_MAX_ENTRIES ? -1 : 0;
+}
+
+static bool list_path(struct repo *repo, git_tree *root, struct listing *listing)
+{
+	g_autoptr(git_tree_entry) found = NULL;
+	g_autoptr(git_tree) inner = NULL;
+
+	if (!*listing->above)
+		return git_tree_walk(root, GIT_TREEWALK_PRE, visit_entry, listing) == 0;
+	int status = git_tree_entry_bypath(&found, root, listing->above);
+
+	if (status < 0)
+		return status == GIT_ENOTFOUND;
+	if (git_tree_entry_type(found) == GIT_OBJECT_TREE)
+		return git_tree_lookup(&inner, repo_libgit(repo), git_tree_entry_id(found)) == 0 &&
+		       git_tree_walk(inner, GIT_TREEWALK_PRE, visit_entry, listing) == 0;
+	add_entry(listing->entries, g_strdup(listing->above), found);
+	return true;
 }
 
 GPtrArray *repo_list_tree(struct repo *repo, const char *commit, GError **error)
+{
+	return repo_list_path(repo, commit, "", error);
+}
+
+GPtrArray *repo_list_path(struct repo *repo, const char *commit, const char *path, GError **error)
 {
 	g_autoptr(git_tree) tree = open_tree(repo, commit, error);
 	g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(free_entry);
 
 	if (!tree)
 		return NULL;
-	if (git_tree_walk(tree, GIT_TREEWALK_PRE, add_entry, entries) == 0)
+	if (list_path(repo, tree, &(struct listing){ path, entries }))
 		return g_steal_pointer(&entries);
 	if (entries->len > TREE_MAX_ENTRIES)
 		return or_null(fail(error, ERR_INVALID, "commit %s of %s has over %d files", commit,

@@ -13,11 +13,15 @@ enum tree_entry_kind {
 struct tree_entry {
 	char *path;
 	enum tree_entry_kind kind;
+	bool executable;
 	char id[COMMIT_DIGITS + 1]; /* the blob, or a submodule's commit */
 };
 
 /* Every `struct tree_entry` of the commit, at any depth, in path order. */
 GPtrArray *repo_list_tree(struct repo *repo, const char *commit, GError **error);
+
+/* Only those at or below `path`, which may be none. */
+GPtrArray *repo_list_path(struct repo *repo, const char *commit, const char *path, GError **error);
 
 /*
  * The content with a NUL added; `size` may be NULL. ERR_NOT_FOUND if there is no such file, and

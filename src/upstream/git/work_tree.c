@@ -95,7 +95,38 @@ static bool git_finds_it_clean(const struct dirt_search *search)
 	return true;
 }
 
-struct work_tree *work_tree_inspect(const char *folder, const char *const *ignored, GError **error)
+static char *global_excludes(git_config *config)
+{
+	git_buf path = { 0 };
+
+	if (!config || git_config_get_path(&path, config, "core.excludesFile") < 0)
+		return path_join(g_get_user_config_dir(), "git/ignore");
+	char *copy = g_strdup(path.ptr);
+
+	git_buf_dispose(&path);
+	return copy;
+}
+
+static void read_settings(struct work_tree *tree, git_repository *handle)
+{
+	g_autoptr(git_config) config = NULL;
+	g_autoptr(git_reference) head = NULL;
+	g_autofree char *origin = libgit_origin_url(handle);
+	const char *autocrlf = "false";
+
+	if (git_repository_config_snapshot(&config, handle) == 0)
+		git_config_get_string(&autocrlf, config, "core.autocrlf");
+	if (git_reference_lookup(&head, handle, "HEAD") == 0)
+		tree->branch = g_strdup(git_reference_symbolic_target(head));
+	tree->remote = str_redact(origin);
+	tree->autocrlf = g_strdup(autocrlf);
+	tree->exclude_files = strings_new();
+	g_ptr_array_add(tree->exclude_files, global_excludes(config));
+	g_ptr_array_add(tree->exclude_files,
+			path_join(git_repository_commondir(handle), "info/exclude"));
+}
+
+struct work_tree *work_tree_find(const char *folder, GError **error)
 {
 	g_autofree char *resolved = path_resolve(folder);
 	g_autofree char *root = find_root(resolved);
@@ -109,19 +140,31 @@ struct work_tree *work_tree_inspect(const char *folder, const char *const *ignor
 
 	if (status < 0 && status != GIT_ENOTFOUND)
 		return or_null(fail_libgit(error, "cannot open the repository %s", root));
-	struct dirt_search search = { root, path_within(resolved, root), ignored };
-
 	if (status < 0 || git_revparse_single(&head, handle, "HEAD^{commit}") < 0 ||
-	    !has_path((git_commit *)head, search.within))
+	    !has_path((git_commit *)head, path_within(resolved, root)))
 		return NULL;
 	struct work_tree *tree = g_new0(struct work_tree, 1);
-	g_autofree char *origin = libgit_origin_url(handle);
 
 	git_oid_tostr(tree->commit, sizeof(tree->commit), git_object_id(head));
 	tree->committed_at = git_commit_time((git_commit *)head);
-	tree->dirty = may_be_dirty(handle, &search) && !git_finds_it_clean(&search);
-	tree->remote = str_redact(origin);
 	tree->root = g_steal_pointer(&root);
+	read_settings(tree, handle);
+	return tree;
+}
+
+struct work_tree *work_tree_inspect(const char *folder, const char *const *ignored, GError **error)
+{
+	g_autofree char *resolved = path_resolve(folder);
+	struct work_tree *tree = work_tree_find(resolved, error);
+	g_autoptr(git_repository) handle = NULL;
+
+	if (!tree)
+		return NULL;
+	struct dirt_search search = { tree->root, path_within(resolved, tree->root), ignored };
+
+	tree->dirty =
+		(git_repository_open(&handle, tree->root) < 0 || may_be_dirty(handle, &search)) &&
+		!git_finds_it_clean(&search);
 	return tree;
 }
 
@@ -130,6 +173,43 @@ void work_tree_free(struct work_tree *tree)
 	if (!tree)
 		return;
 	g_free(tree->root);
+	g_free(tree->branch);
 	g_free(tree->remote);
+	g_free(tree->autocrlf);
+	g_ptr_array_unref(tree->exclude_files);
 	g_free(tree);
+}
+
+GStrv work_tree_filtered_ids(const struct work_tree *tree, const char *const *paths)
+{
+	g_autofree char *autocrlf = g_strconcat("core.autocrlf=", tree->autocrlf, NULL);
+	g_autoptr(GPtrArray) args = strings_new();
+
+	strings_add_all(args, STRV("-c", autocrlf, "hash-object", "--"));
+	strings_add_all(args, paths);
+	g_autofree char *ids = run_git(tree->root, strings_vector(args), NULL);
+
+	return ids ? g_strsplit(ids, "\n", -1) : NULL;
+}
+
+GHashTable *work_tree_sparse_paths(const struct work_tree *tree)
+{
+	GHashTable *paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autofree char *sparse =
+		run_git(tree->root, STRV("config", "--bool", "core.sparseCheckout"), NULL);
+	g_autofree char *listing = str_equal(sparse, "true")
+					   ? run_git(tree->root, STRV("ls-files", "-t"), NULL)
+					   : NULL;
+	g_auto(GStrv) lines = g_strsplit(listing ?: "", "\n", -1);
+
+	for (char **line = lines; *line; line++) {
+		if (!g_str_has_prefix(*line, "S "))
+			continue;
+		char *path = *line + strlen("S ");
+
+		if (*path == '"')
+			path[strlen(path) - 1] = '\0';
+		g_hash_table_add(paths, *path == '"' ? g_strcompress(path + 1) : g_strdup(path));
+	}
+	return paths;
 }

@@ -7,6 +7,7 @@
 #include "upstream/git/describe.h"
 #include "upstream/git/history.h"
 #include "upstream/git/repo.h"
+#include "upstream/git/tags.h"
 #include "upstream/git/tree.h"
 #include "upstream/source/kinds.h"
 
@@ -104,6 +105,22 @@ static bool add_submodules(RepoPool *repos, const struct nested *parent, GPtrArr
 	return listed != NULL;
 }
 
+static char *refs_of(RepoPool *repos, struct repo *repo, const struct source *source,
+		     GError **error)
+{
+	g_autofree char *refs = repo_tags_digest(repo, source->commit, error);
+
+	for (unsigned i = 0; refs && i < source->submodules->len; i++) {
+		const struct submodule *submodule = source->submodules->pdata[i];
+		struct repo *inner = repo_pool_get(repos, submodule->url, error);
+		g_autofree char *tags =
+			inner ? repo_tags_digest(inner, submodule->commit, error) : NULL;
+
+		str_replace(&refs, tags ? g_strjoin(" ", refs, tags, NULL) : NULL);
+	}
+	return g_steal_pointer(&refs);
+}
+
 bool git_source_resolve(const struct source_request *request, struct source *source, GError **error)
 {
 	struct source_resolver *resolver = request->resolver;
@@ -135,7 +152,8 @@ bool git_source_resolve(const struct source_request *request, struct source *sou
 	source->committed_at = info->time;
 	source->digest = g_strdup_printf("git %s submodules=%d lfs=%d", source->commit,
 					 with_submodules, source->spec->lfs);
-	return true;
+	source->refs = refs_of(resolver->repos, repo, source, error);
+	return source->refs != NULL;
 }
 
 /* The cache may have been trimmed since the commit was resolved. */

@@ -59,12 +59,15 @@ static void add_rule(GArray *rules, char *line)
 void gitignore_add(struct gitignore *ignore, const char *folder, const char *text)
 {
 	g_auto(GStrv) lines = g_strsplit(text_start(text), "\n", -1);
-	GArray *rules = g_array_new(false, false, sizeof(struct rule));
+	GArray *rules = g_hash_table_lookup(ignore->folders, folder);
 
-	g_array_set_clear_func(rules, clear_rule);
+	if (!rules) {
+		rules = g_array_new(false, false, sizeof(struct rule));
+		g_array_set_clear_func(rules, clear_rule);
+		g_hash_table_insert(ignore->folders, g_strdup(folder), rules);
+	}
 	for (char **line = lines; *line; line++)
 		add_rule(rules, *line);
-	g_hash_table_insert(ignore->folders, g_strdup(folder), rules);
 }
 
 /* Only the latest `**` is ever given more components, which keeps hostile patterns quick. */

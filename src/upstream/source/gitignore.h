@@ -11,7 +11,7 @@ struct gitignore *gitignore_new(void);
 void gitignore_free(struct gitignore *ignore);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Gitignore, gitignore_free)
 
-/* Adds the rules of a folder, given relative to the root ("" for the root). */
+/* Adds rules to a folder, given relative to the root ("" for the root). Later rules win. */
 void gitignore_add(struct gitignore *ignore, const char *folder, const char *text);
 
 /* Judges the path alone: the walk must not enter an ignored folder. */

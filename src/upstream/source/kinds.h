@@ -40,6 +40,3 @@ bool path_source_resolve(const struct source_request *request, struct source *so
 bool git_source_place(const struct source *source, const char *folder, GError **error);
 bool url_source_place(const struct source *source, const char *folder, GError **error);
 bool path_source_place(const struct source *source, const char *folder, GError **error);
-
-/* A file that was edited after the digest was taken, or NULL. Takes any kind of source. */
-char *path_source_changed_file(const struct source *source);

@@ -1,144 +1,16 @@
 /* Sources that are a folder or file of this machine. */
 #include "base/confined.h"
 #include "base/fs.h"
-#include "base/glob.h"
 #include "base/hash.h"
-#include "base/parallel.h"
 #include "base/repo_url.h"
+#include "base/report.h"
 #include "base/str.h"
 #include "upstream/git/describe.h"
 #include "upstream/git/repo.h"
-#include "upstream/git/work_tree.h"
-#include "upstream/source/gitignore.h"
+#include "upstream/git/tags.h"
 #include "upstream/source/kinds.h"
+#include "upstream/source/path_listing.h"
 #include "upstream/source/place.h"
-
-/* Hashing fewer bytes than this is not worth a thread. */
-#define PARALLEL_BYTES (4 << 20)
-
-struct listed {
-	char *relative; /* empty if the source is a single file */
-	struct stat info;
-	char *content; /* a file's digest or a link's target */
-};
-
-static void clear_listed(gpointer data)
-{
-	struct listed *listed = data;
-
-	g_free(listed->relative);
-	g_free(listed->content);
-}
-
-static struct listed *listed_at(const struct source *source, size_t index)
-{
-	return &g_array_index(source->listing, struct listed, index);
-}
-
-/* A .git is copied whole, but not hashed: git rewrites it without any change to the source. */
-static bool is_git_data(const char *relative)
-{
-	return str_equal(relative, ".git") || g_str_has_suffix(relative, "/.git");
-}
-
-struct scan {
-	const char *root;
-	GArray *listing;
-	const GPtrArray *ignored;
-	struct globs filter;
-	struct gitignore *gitignore; /* NULL if it is not used */
-};
-
-static bool read_gitignore(struct scan *scan, const char *folder, const char *relative,
-			   GError **error)
-{
-	g_autofree char *path = path_join(folder, ".gitignore");
-
-	if (!scan->gitignore || !fs_is_file(path))
-		return true;
-	g_autofree char *text = fs_read(path, GITIGNORE_MAX_BYTES, NULL, error);
-
-	if (text)
-		gitignore_add(scan->gitignore, relative, text);
-	return text != NULL;
-}
-
-static bool is_ignored(const struct scan *scan, const struct walk_entry *entry)
-{
-	if (strings_contain(scan->ignored, entry->path))
-		return true;
-	return scan->gitignore && !is_git_data(entry->relative) &&
-	       gitignore_matches(scan->gitignore, entry->relative, S_ISDIR(entry->info.st_mode));
-}
-
-/* A link such as LICENSE -> ../LICENSE would dangle in a copy, so it stands for its file. */
-static struct stat info_for_copy(const struct scan *scan, const struct walk_entry *entry)
-{
-	g_autofree char *link =
-		S_ISLNK(entry->info.st_mode) ? g_file_read_link(entry->path, NULL) : NULL;
-	struct stat file;
-
-	if (!link || g_path_is_absolute(link) || stat(entry->path, &file) < 0 ||
-	    !S_ISREG(file.st_mode))
-		return entry->info;
-	g_autofree char *folder = g_path_get_dirname(entry->path);
-	g_autofree char *target = g_canonicalize_filename(link, folder);
-
-	return path_within(target, scan->root) ? entry->info : file;
-}
-
-static enum walk_action list_entry(const struct walk_entry *entry, void *data, GError **error)
-{
-	struct scan *scan = data;
-
-	if (is_ignored(scan, entry))
-		return WALK_SKIP;
-	if (globs_select(scan->filter, entry->relative)) {
-		struct listed listed = { g_strdup(entry->relative), info_for_copy(scan, entry) };
-
-		g_array_append_val(scan->listing, listed);
-	}
-	if (!S_ISDIR(entry->info.st_mode) || is_git_data(entry->relative))
-		return WALK_SKIP;
-	return read_gitignore(scan, entry->path, entry->relative, error) ? WALK_CONTINUE
-									 : WALK_FAIL;
-}
-
-static bool list_files(const struct source_resolver *resolver, struct source *source,
-		       GError **error)
-{
-	g_autoptr(Gitignore) gitignore = source->spec->use_gitignore ? gitignore_new() : NULL;
-	struct scan scan = { source->location, g_array_new(false, false, sizeof(struct listed)),
-			     resolver->ignored, source->spec->filter, gitignore };
-	struct listed lone;
-
-	source->listing = scan.listing;
-	g_array_set_clear_func(scan.listing, clear_listed);
-	if (stat(source->location, &lone.info) < 0)
-		return fail_errno(error, "cannot read the source %s", source->location);
-	if (S_ISDIR(lone.info.st_mode))
-		return read_gitignore(&scan, source->location, "", error) &&
-		       fs_walk(source->location, list_entry, &scan, error);
-	lone = (struct listed){ g_strdup(""), lone.info };
-	g_array_append_val(scan.listing, lone);
-	return S_ISREG(lone.info.st_mode) ||
-	       fail(error, ERR_INVALID, "%s is neither a file nor a folder", source->location);
-}
-
-static bool read_content(size_t index, void *data, GError **error)
-{
-	const struct source *source = data;
-	struct listed *listed = listed_at(source, index);
-	g_autofree char *path = path_join(source->location, listed->relative);
-
-	if (S_ISLNK(listed->info.st_mode))
-		listed->content = g_file_read_link(path, error);
-	else if (S_ISREG(listed->info.st_mode) && !is_git_data(listed->relative))
-		listed->content = hash_file(HASH_SHA256, path, error);
-	else
-		listed->content = g_strdup("");
-	return listed->content != NULL;
-}
 
 static const char *kind_of(mode_t mode)
 {
@@ -147,17 +19,16 @@ static const char *kind_of(mode_t mode)
 	return S_ISLNK(mode) ? "link" : "folder";
 }
 
-static bool take_digest(struct source *source, GError **error)
+static const char *content_of(const struct listed *listed)
+{
+	return S_ISLNK(listed->info.st_mode) ? listed->link : listed->sha256 ?: "";
+}
+
+static char *digest_of(const struct source *source)
 {
 	g_autoptr(Hasher) hasher = hasher_new(HASH_SHA256);
 	g_autofree char *name = g_path_get_basename(source->location);
-	off_t bytes = 0;
 
-	for (unsigned i = 0; i < source->listing->len; i++)
-		bytes += listed_at(source, i)->info.st_size;
-	if (!parallel_for(source->listing->len, bytes < PARALLEL_BYTES ? 1 : 0, read_content,
-			  source, error))
-		return false;
 	for (unsigned i = 0; i < source->listing->len; i++) {
 		const struct listed *listed = listed_at(source, i);
 		/* With its .git in the work directory, a script can ask for the commit and tags. */
@@ -165,12 +36,29 @@ static bool take_digest(struct source *source, GError **error)
 
 		hasher_add_field(hasher, *listed->relative ? listed->relative : name);
 		hasher_add_field(hasher, kind_of(listed->info.st_mode));
-		hasher_add_field(hasher, tells_commit ? source->commit : listed->content);
+		hasher_add_field(hasher, tells_commit ? source->commit : content_of(listed));
 		if (tells_commit)
 			hasher_add_field(hasher, source->describe);
+		if (S_ISLNK(listed->info.st_mode) && listed->sha256)
+			hasher_add_field(hasher, listed->sha256);
 	}
-	source->digest = hasher_finish(hasher);
-	return true;
+	return hasher_finish(hasher);
+}
+
+static bool copies_git_data(const struct source *source)
+{
+	for (unsigned i = 0; i < source->listing->len; i++)
+		if (str_equal(listed_at(source, i)->relative, ".git"))
+			return true;
+	return false;
+}
+
+/* Unlike a git source, the copy has every tag. */
+static char *refs_of(struct repo *repo, const struct work_tree *tree, GError **error)
+{
+	g_autofree char *tags = repo_tags_state(repo, error);
+
+	return tags ? g_strjoin(" ", tags, tree->branch, NULL) : NULL;
 }
 
 /* Where the project happens to be checked out must not reach a package. */
@@ -185,29 +73,30 @@ static char *name_of(const struct source_request *request, const struct work_tre
 	return repo_url_base_name(tree->root);
 }
 
-static bool record_work_tree(const struct source_request *request, struct source *source,
-			     GError **error)
+static bool record_commit(const struct source_request *request, struct source *source,
+			  struct committed *committed, GError **error)
 {
-	g_autoptr(GError) failure = NULL;
-	g_autoptr(WorkTree) tree = work_tree_inspect(
-		source->location, strings_vector(request->resolver->ignored), &failure);
+	const struct work_tree *tree = committed_work_tree(committed);
+	struct repo *repo = committed_repo(committed);
+	const char *difference =
+		path_listing_difference(source, committed, request->resolver->ignored);
 
-	if (!tree)
-		return !failure || fail_with(error, &failure);
-	g_autoptr(Repo) repo = repo_open_in_place(tree->root, error);
-
-	if (!repo)
-		return false;
 	source->pin = pin_at_commit(request->resolver->versions, tree->commit, tree->root);
 	source->commit = g_strdup(tree->commit);
 	source->committed_at = tree->committed_at;
 	source->describe = repo_describe(repo, tree->commit, NULL, NULL);
-	source->dirty = tree->dirty;
+	source->within = g_strdup(path_within(source->location, tree->root));
+	source->dirty = difference != NULL;
+	committed_add_submodules(committed, source->submodules);
 	str_replace(&source->name,
 		    source->pin ? g_strdup(source->pin->name) : name_of(request, tree));
 	if (tree->remote && !repo_url_is_local(tree->remote))
 		str_replace(&source->url, g_strdup(tree->remote));
-	return true;
+	if (difference)
+		report_info("source %s is dirty: %s is not as in commit " SHORT_COMMIT,
+			    source->name, path_within(difference, tree->root) ?: difference,
+			    source->commit);
+	return !copies_git_data(source) || (source->refs = refs_of(repo, tree, error));
 }
 
 bool path_source_resolve(const struct source_request *request, struct source *source,
@@ -224,15 +113,69 @@ bool path_source_resolve(const struct source_request *request, struct source *so
 	/* A link to a file keeps its own name, which says whether it is unpacked. */
 	source->location = is_folder ? path_resolve(path) : g_strdup(path);
 	source->name = g_path_get_basename(source->location);
-	if (!list_files(request->resolver, source, error) ||
-	    (is_folder && !record_work_tree(request, source, error)) || !take_digest(source, error))
-		return fail_source(error, request->spec->where.address);
+	g_autoptr(GError) failure = NULL;
+	g_autoptr(Committed) committed =
+		is_folder ? committed_open(source->location, &failure) : NULL;
+
+	if (failure ||
+	    !path_listing_make(source, committed, request->resolver->ignored, &failure) ||
+	    (committed && !record_commit(request, source, committed, &failure))) {
+		fail_source(&failure, request->spec->where.address);
+		return fail_with(error, &failure);
+	}
+	source->digest = digest_of(source);
 	return true;
 }
 
+/* The copy is not what the digest stands for. That is an error if it is to pass for a commit. */
+static bool note_edit(struct source *source, const char *relative, GError **error)
+{
+	g_autofree char *path = path_join(source->location, relative);
+
+	if (source->commit && !source->dirty) {
+		fail(error, ERR_FAILED,
+		     "%s was changed during this run, so the source is no longer "
+		     "commit " SHORT_COMMIT,
+		     path, source->commit);
+		return fail_hint(error, "run it again");
+	}
+	if (g_atomic_int_compare_and_exchange(&source->was_edited, false, true))
+		report_warning("%s was changed during this run, so the step cannot be reused",
+			       path);
+	return true;
+}
+
+static bool is_as_listed(const struct listed *listed, const char *copy)
+{
+	struct stat info;
+
+	if (!listed->sha256 && !listed->link)
+		return true;
+	g_autofree char *link = g_file_read_link(copy, NULL);
+	g_autofree char *sha256 = listed->sha256 ? hash_file(HASH_SHA256, copy, NULL) : NULL;
+
+	return lstat(copy, &info) == 0 &&
+	       str_equal(kind_of(info.st_mode), kind_of(listed->info.st_mode)) &&
+	       str_equal(sha256, listed->sha256) && (!link || str_equal(link, listed->link));
+}
+
+/* Reflogs are left out, so that those of the copy tell what the script did. */
+static enum walk_action copy_git_entry(const struct walk_entry *entry, void *git_dir,
+				       GError **error)
+{
+	g_autofree char *to = path_join(git_dir, entry->relative);
+	g_autofree char *head =
+		g_str_has_suffix(entry->path, "/logs") ? path_join(entry->path, "../HEAD") : NULL;
+	g_autofree char *log = head ? path_join(entry->path, "HEAD") : NULL;
+
+	if (head && fs_is_file(head) && fs_is_file(log))
+		return WALK_SKIP;
+	return fs_copy_entry(entry, to, error) ? WALK_CONTINUE : WALK_FAIL;
+}
+
 /* `made` is the last parent folder that was checked and created. */
-static bool copy_listed(const struct source *source, const struct listed *listed,
-			const char *folder, char **made, GError **error)
+static bool copy_listed(struct source *source, const struct listed *listed, const char *folder,
+			char **made, GError **error)
 {
 	g_autofree char *from = path_join(source->location, listed->relative);
 	g_autofree char *to = path_join(folder, listed->relative);
@@ -246,34 +189,48 @@ static bool copy_listed(const struct source *source, const struct listed *listed
 			return false;
 		str_replace(made, g_steal_pointer(&parent));
 	}
-	return fs_copy_entry(&entry, to, error) &&
-	       (!is_git_data(listed->relative) || !S_ISDIR(listed->info.st_mode) ||
-		fs_copy_tree(from, to, error));
+	if (!fs_copy_entry(&entry, to, error))
+		return false;
+	if (path_is_git_data(listed->relative))
+		return !S_ISDIR(listed->info.st_mode) || fs_walk(from, copy_git_entry, to, error);
+	return is_as_listed(listed, to) || note_edit(source, listed->relative, error);
 }
 
-bool path_source_place(const struct source *source, const char *folder, GError **error)
+/* A .git that names a folder which was not copied tells a script nothing. */
+static bool has_other_refs(const struct source *source, const char *folder)
 {
-	g_autofree char *made = NULL;
+	g_autoptr(WorkTree) tree = source->refs ? work_tree_find(folder, NULL) : NULL;
+	g_autoptr(Repo) repo = tree ? repo_open_in_place(tree->root, NULL) : NULL;
+	g_autofree char *refs = repo ? refs_of(repo, tree, NULL) : NULL;
 
-	if (!fs_is_dir(source->location))
-		return place_file(source->location, source->spec->file_name, folder, error);
+	return refs && (!str_equal(refs, source->refs) || !str_equal(tree->commit, source->commit));
+}
+
+/* An archive is unpacked from a copy, which cannot change once it has been checked. */
+static bool place_lone_file(struct source *source, const char *folder, GError **error)
+{
+	g_autoptr(TempDir) scratch = temp_dir_new(folder, error);
+	g_autofree char *name = g_path_get_basename(source->location);
+	g_autofree char *copy = scratch ? path_join(scratch, name) : NULL;
+
+	return copy && fs_copy_file(source->location, copy, error) &&
+	       (is_as_listed(listed_at(source, 0), copy) || note_edit(source, "", error)) &&
+	       place_file(copy, source->spec->file_name, folder, error);
+}
+
+bool path_source_place(const struct source *shared, const char *folder, GError **error)
+{
+	struct source *source = (struct source *)shared; /* only was_edited is written */
+	g_autofree char *made = NULL;
+	g_autofree char *git_data = path_join(folder, ".git");
+
+	if (source->listing->len == 1 && !*listed_at(source, 0)->relative)
+		return place_lone_file(source, folder, error);
+	/* As with a git source, it replaces the .git of an earlier source. */
+	if (source->refs && !fs_remove(git_data, error))
+		return false;
 	for (unsigned i = 0; i < source->listing->len; i++)
 		if (!copy_listed(source, listed_at(source, i), folder, &made, error))
 			return false;
-	return true;
-}
-
-char *path_source_changed_file(const struct source *source)
-{
-	for (unsigned i = 0; source->listing && i < source->listing->len; i++) {
-		const struct listed *listed = listed_at(source, i);
-		g_autofree char *path = path_join(source->location, listed->relative);
-		struct stat now;
-
-		if (S_ISREG(listed->info.st_mode) &&
-		    (stat(path, &now) < 0 || now.st_size != listed->info.st_size ||
-		     memcmp(&now.st_mtim, &listed->info.st_mtim, sizeof(now.st_mtim)) != 0))
-			return g_steal_pointer(&path);
-	}
-	return NULL;
+	return !has_other_refs(source, folder) || note_edit(source, ".git", error);
 }

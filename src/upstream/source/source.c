@@ -4,7 +4,6 @@
 #include "base/fs.h"
 #include "base/hash.h"
 #include "base/repo_url.h"
-#include "base/report.h"
 #include "base/str.h"
 #include "conda/provenance.h"
 #include "upstream/git/tree.h"
@@ -44,6 +43,7 @@ static void clear_source(gpointer data)
 	g_free(source->describe);
 	g_free(source->digest);
 	g_free(source->refs);
+	g_free(source->within);
 	g_ptr_array_unref(source->submodules);
 	g_ptr_array_unref(source->patches);
 	g_clear_pointer(&source->listing, g_array_unref);
@@ -214,27 +214,12 @@ bool sources_materialise(const GPtrArray *sources, const char *work_dir, GError 
 	return true;
 }
 
-bool sources_check_changes(const GPtrArray *sources, bool *changed, GError **error)
+bool sources_were_edited(const GPtrArray *sources)
 {
-	*changed = false;
-	for (unsigned i = 0; i < sources->len; i++) {
-		const struct source *source = sources->pdata[i];
-		g_autofree char *path = path_source_changed_file(source);
-
-		if (!path)
-			continue;
-		if (source->commit && !source->dirty) {
-			fail(error, ERR_FAILED,
-			     "%s was changed during this run, so the source is no longer "
-			     "commit " SHORT_COMMIT,
-			     path, source->commit);
-			return fail_hint(error, "run it again");
-		}
-		report_warning("%s was changed during this run, so the step cannot be reused",
-			       path);
-		*changed = true;
-	}
-	return true;
+	for (unsigned i = 0; i < sources->len; i++)
+		if (g_atomic_int_get(&((struct source *)sources->pdata[i])->was_edited))
+			return true;
+	return false;
 }
 
 /* The pin's repository is not opened for this, so it need never be fetched. */

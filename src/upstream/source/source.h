@@ -26,8 +26,8 @@ struct source {
 	int64_t committed_at;
 	char *describe; /* also NULL if a shallow history hides it */
 	bool dirty;
-	GPtrArray *submodules; /* struct submodule (upstream/git/tree.h), nested ones too, with full
-				  URLs */
+	char *within;          /* a path's place in its work tree; NULL for git */
+	GPtrArray *submodules; /* struct submodule (upstream/git/tree.h), nested ones too */
 
 	GPtrArray *patches; /* struct source_patch */
 
@@ -38,7 +38,9 @@ struct source {
 	 * none. */
 	char *refs;
 
-	GArray *listing; /* private: the files of a path source as they were hashed */
+	/* Private to path sources. */
+	GArray *listing; /* the files as they were hashed */
+	int was_edited;  /* atomic: a copy differed from them */
 };
 
 /* Remembers what each ref, URL and path stood for, so that a run sees one state. Thread-safe. */
@@ -46,7 +48,8 @@ typedef struct source_resolver SourceResolver;
 
 /*
  * `versions` may be NULL; its pins are complete, and it outlives the resolver and its sources.
- * Path sources never include the `ignored` folders (may be NULL), such as the output directory.
+ * Path sources never include the `ignored` folders (may be NULL), such as the output directory,
+ * nor `ignored` files that their commit lacks.
  */
 struct source_resolver *source_resolver_new(const struct versions_file *versions,
 					    const char *const *ignored);
@@ -66,14 +69,13 @@ struct source_owner {
 GPtrArray *sources_resolve(struct source_resolver *resolver, const GPtrArray *specs,
 			   const struct source_owner *recipe, GError **error);
 
-/* Fills `work_dir` and applies the patches. A checkout is confirmed to be at its commit. */
-bool sources_materialise(const GPtrArray *sources, const char *work_dir, GError **error);
-
 /*
- * After materialising: sets *changed, with a warning, if a path source has been edited since its
- * digest was taken. That is an error if it would be recorded as a clean commit.
+ * Fills `work_dir` and applies the patches. A checkout is confirmed to be at its commit, and the
+ * copy of a path source to fit its digest. If that does not, and is to be recorded as a clean
+ * commit, it is an error; otherwise a warning, and sources_were_edited is true from then on.
  */
-bool sources_check_changes(const GPtrArray *sources, bool *changed, GError **error);
+bool sources_materialise(const GPtrArray *sources, const char *work_dir, GError **error);
+bool sources_were_edited(const GPtrArray *sources);
 
 /* The list of struct provenance_source for a package: those with a commit, then the pins that are
  * `from` them. */
