@@ -28,42 +28,29 @@ const struct ledger_entry *ledger_newest_complete(const struct ledger *ledger,
 	return NULL;
 }
 
-static const struct ledger_entry *find_by_digest(const struct ledger *ledger,
-						 const struct series *series, const char *digest,
-						 bool (*accept)(const struct ledger_entry *))
+struct precedent ledger_find_precedent(const struct ledger *ledger, const struct series *series,
+				       set_test has_same_inputs, const void *data)
 {
-	for (guint i = ledger->entries->len; digest && i-- > 0;) {
+	struct precedent found = { 0 };
+	bool is_newest = true;
+
+	for (guint i = ledger->entries->len; i-- > 0;) {
 		const struct ledger_entry *entry = ledger->entries->pdata[i];
 
-		if (str_equal(entry->set->input_digest, digest) && accept(entry) &&
-		    ledger_entry_in_series(ledger, entry, series))
-			return entry;
+		if (!ledger_entry_in_series(ledger, entry, series))
+			continue;
+		bool is_current = is_newest && entry->state == ENTRY_PUBLISHED;
+
+		is_newest &= !(STATE_BIT(entry->state) & STATES_LISTED);
+		if (entry->state == ENTRY_PUBLISHING && has_same_inputs(entry->set, data))
+			return (struct precedent){ .interrupted = entry };
+		/* Every withdrawal has a reason, which stays when the set is pruned. */
+		if (!found.built && !found.incomplete && (is_current || entry->reason) &&
+		    has_same_inputs(entry->set, data))
+			*(entry->reason || entry->set->complete ? &found.built
+								: &found.incomplete) = entry;
 	}
-	return NULL;
-}
-
-/* Every withdrawal has a reason, which stays when the set is pruned. */
-static bool settles_its_inputs(const struct ledger_entry *entry)
-{
-	return entry->reason || (entry->state != ENTRY_PUBLISHING && entry->set->complete);
-}
-
-static bool is_interrupted(const struct ledger_entry *entry)
-{
-	return entry->state == ENTRY_PUBLISHING;
-}
-
-const struct ledger_entry *ledger_find_built(const struct ledger *ledger,
-					     const struct series *series, const char *input_digest)
-{
-	return find_by_digest(ledger, series, input_digest, settles_its_inputs);
-}
-
-const struct ledger_entry *ledger_find_interrupted(const struct ledger *ledger,
-						   const struct series *series,
-						   const char *input_digest)
-{
-	return find_by_digest(ledger, series, input_digest, is_interrupted);
+	return found;
 }
 
 const struct set_package *ledger_find_taken(const struct ledger *ledger, const char *path)

@@ -15,18 +15,24 @@ bool ledger_entry_in_series(const struct ledger *ledger, const struct ledger_ent
 const struct ledger_entry *ledger_newest_complete(const struct ledger *ledger,
 						  const struct series *series);
 
-/* A complete or withdrawn set built from these inputs, which makes tonight old news; or NULL. */
-const struct ledger_entry *ledger_find_built(const struct ledger *ledger,
-					     const struct series *series, const char *input_digest);
+/* What a series has had from tonight's inputs. At most one is set. */
+struct precedent {
+	/* Its newest listed set, or a withdrawn one. Either makes tonight old news. */
+	const struct ledger_entry *built;
+	/* Its newest listed set, which lacks an output that tonight may add. */
+	const struct ledger_entry *incomplete;
+	/*
+	 * A set whose publishing was cut short. To finish it, build with its packages' build
+	 * numbers and publish again. If that gives another id, the build is not reproducible and
+	 * needs a new number.
+	 */
+	const struct ledger_entry *interrupted;
+};
 
-/*
- * A set from these inputs whose publishing was interrupted, or NULL. To finish it, build with its
- * packages' build numbers and publish again. If that gives another id, the build is not
- * reproducible and needs a new number.
- */
-const struct ledger_entry *ledger_find_interrupted(const struct ledger *ledger,
-						   const struct series *series,
-						   const char *input_digest);
+typedef bool (*set_test)(const struct set *set, const void *data);
+
+struct precedent ledger_find_precedent(const struct ledger *ledger, const struct series *series,
+				       set_test has_same_inputs, const void *data);
 
 /* The package that took "SUBDIR/FILE", on any label and in any state, or NULL. Ties take none. */
 const struct set_package *ledger_find_taken(const struct ledger *ledger, const char *path);

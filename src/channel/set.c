@@ -26,6 +26,7 @@ struct set *set_new(void)
 
 	set->complete = true;
 	set->missing = strings_new();
+	set->reads = text_map_new();
 	set->packages = g_ptr_array_new_with_free_func(package_free);
 	set->folders = strings_new();
 	return set;
@@ -39,6 +40,7 @@ void set_free(struct set *set)
 	g_free(set->series);
 	g_free(set->platform);
 	g_free(set->input_digest);
+	text_map_free(set->reads);
 	g_free(set->partition.plan);
 	json_decref(set->repository);
 	json_decref(set->ci);
@@ -205,4 +207,17 @@ void set_join_steps(struct set *set, const struct set *part)
 		set->steps = json_array();
 	}
 	json_array_extend(set->steps, part->steps);
+}
+
+bool set_join_reads(struct set *set, const struct text_map *reads)
+{
+	bool agree = true;
+
+	for (guint i = 0; i < reads->pairs->len; i++) {
+		const struct text_pair *read = reads->pairs->pdata[i];
+
+		agree &= str_equal(text_map_get(set->reads, read->key) ?: read->value, read->value);
+	}
+	text_map_update(set->reads, reads);
+	return agree;
 }

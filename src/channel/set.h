@@ -36,11 +36,12 @@ typedef struct set {
 	GPtrArray *missing; /* string list: the outputs that failed or were left out */
 	char *series;
 	char *platform;
-	char *input_digest;  /* of the commits, recipe files and variants */
-	json_t *repository;  /* the recipes' own: {"url", "commit", "dirty"} */
-	json_t *ci;          /* the CI run: {"engine", "id", "url"} */
-	json_t *steps;       /* an array, as `build --json` prints it */
-	GPtrArray *packages; /* of struct set_package */
+	char *input_digest;     /* of the commits, recipe files and variants */
+	struct text_map *reads; /* what its scripts read of the project; never NULL */
+	json_t *repository;     /* the recipes' own: {"url", "commit", "dirty"} */
+	json_t *ci;             /* the CI run: {"engine", "id", "url"} */
+	json_t *steps;          /* an array, as `build --json` prints it */
+	GPtrArray *packages;    /* of struct set_package */
 	struct set_partition partition;
 
 	/* Not stored: the output directories whose logs/ and metrics/ go with the set. */
@@ -101,3 +102,6 @@ const char *set_ci_url(const struct set *set);
 
 /* Appends the steps of a partition. The first one also gives the repository and the CI run. */
 void set_join_steps(struct set *set, const struct set *part);
+
+/* Adds these reads. False if one has another value here, as the set then has no single input. */
+bool set_join_reads(struct set *set, const struct text_map *reads);

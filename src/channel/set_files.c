@@ -238,7 +238,8 @@ static bool join_parts(struct set *set, GPtrArray *parts, GError **error)
 
 		if (!join_packages(set, part, error))
 			return false;
-		if (!str_equal(part->input_digest, first->input_digest))
+		if (!set_join_reads(set, part->reads) ||
+		    !str_equal(part->input_digest, first->input_digest))
 			str_replace(&set->input_digest, NULL);
 		set_join_steps(set, part);
 	}

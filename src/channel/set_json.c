@@ -36,6 +36,8 @@ json_t *set_to_json(const struct set *set)
 	json_set_text(json, "series", set->series);
 	json_set_text(json, "platform", set->platform);
 	json_set_text(json, "input_digest", set->input_digest);
+	if (set->reads->pairs->len)
+		json_object_set_new(json, "reads", json_from_text_map(set->reads));
 	if (set->partition.count)
 		json_object_set_new(json, "share",
 				    json_pack("{s:i, s:i, s:s*}", "index", set->partition.index,
@@ -124,6 +126,8 @@ struct set *set_from_json(const json_t *json, const char *name, GError **error)
 	set->series = g_strdup(json_get_text(json, "series"));
 	set->platform = g_strdup(json_get_text(json, "platform"));
 	set->input_digest = g_strdup(json_get_text(json, "input_digest"));
+	text_map_free(set->reads);
+	set->reads = json_to_text_map(json_object_get(json, "reads"));
 	set->repository = json_incref(json_object_get(json, "repository"));
 	set->ci = json_incref(json_object_get(json, "ci"));
 	set->steps = json_incref(json_object_get(json, "steps"));

@@ -31,7 +31,8 @@ static json_t *job_command(const struct night *night, const struct build_options
 static json_t *describe_job(const struct night *night, const struct build_options *options,
 			    const struct plan *plan, int index)
 {
-	g_autofree char *folder = g_strdup_printf("%s/share-%d", options->output_dir, index);
+	g_autofree char *folder =
+		g_strdup_printf("%s/" PARTITION_FOLDER_PREFIX "%d", options->output_dir, index);
 	json_t *steps = json_array();
 
 	for (guint i = 0; i < plan->steps->len; i++) {
@@ -108,11 +109,11 @@ json_t *ci_plan_new(const struct night *night, const struct ci_publishing *publi
 	struct build_options options = project_options_now(night->project, night->project->options);
 	g_autoptr(json_t) jobs = json_array();
 
-	if (!night->built && !add_jobs(night, jobs, error))
+	if (!night->before.built && !add_jobs(night, jobs, error))
 		return NULL;
 	return json_pack("{si sb ss si so so sO so}", "format", CI_PLAN_FORMAT, "new",
-			 !night->built, "input_digest", night->input_digest, "partition_count",
-			 (int)json_array_size(jobs), "build_number",
+			 !night->before.built, "input_digest", night->digests.whole,
+			 "partition_count", (int)json_array_size(jobs), "build_number",
 			 options.build_number != NO_BUILD_NUMBER
 				 ? json_integer(options.build_number)
 				 : json_null(),

@@ -3,7 +3,6 @@
 #include "base/report.h"
 #include "base/str.h"
 #include "channel/open.h"
-#include "steps/input_digest.h"
 #include "steps/plan.h"
 
 void night_free(struct night *night)
@@ -12,7 +11,7 @@ void night_free(struct night *night)
 		return;
 	g_clear_pointer(&night->ledger, ledger_free);
 	g_clear_pointer(&night->channel, channel_close);
-	g_free(night->input_digest);
+	input_digests_clear(&night->digests);
 	g_free(night);
 }
 
@@ -118,7 +117,7 @@ bool night_take_free_names(struct night *night, GError **error)
 /* Goes back to the number that the interrupted set had, if tonight's names are not its names. */
 static bool take_interrupted_names(struct night *night, GError **error)
 {
-	const struct set *set = night->interrupted->set;
+	const struct set *set = night->before.interrupted->set;
 	const GPtrArray *outputs = night->project->outputs;
 
 	report_info("finishing the interrupted publish of set %s", set->id);
@@ -137,6 +136,15 @@ static bool take_interrupted_names(struct night *night, GError **error)
 	return true;
 }
 
+static bool has_tonights_inputs(const struct set *set, const void *data)
+{
+	const struct night *night = data;
+
+	return str_equal(set->input_digest, night->digests.written) ||
+	       (str_equal(set->input_digest, night->digests.whole) &&
+		input_reads_hold(night->project, set->reads));
+}
+
 bool night_resolve(struct night *night, bool rebuild, bool record_pins, GError **error)
 {
 	struct project *project = night->project;
@@ -151,15 +159,16 @@ bool night_resolve(struct night *night, bool rebuild, bool record_pins, GError *
 	if (!project->outputs->len)
 		return fail(error, ERR_INVALID,
 			    "every output is skipped on this platform, so there is no set");
-	night->input_digest = project_input_digest(project, error);
-	if (!night->input_digest || !night->ledger)
-		return night->input_digest != NULL;
+	if (!project_input_digests(project, &night->digests, error))
+		return false;
+	if (!night->ledger)
+		return true;
 	struct series series = night_series(night);
 
-	night->interrupted = ledger_find_interrupted(night->ledger, &series, night->input_digest);
-	if (night->interrupted)
+	night->before = ledger_find_precedent(night->ledger, &series, has_tonights_inputs, night);
+	if (night->before.interrupted)
 		return take_interrupted_names(night, error);
-	night->built =
-		rebuild ? NULL : ledger_find_built(night->ledger, &series, night->input_digest);
-	return night->built || night_take_free_names(night, error);
+	if (rebuild)
+		night->before = (struct precedent){ 0 };
+	return night->before.built || night_take_free_names(night, error);
 }

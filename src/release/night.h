@@ -4,7 +4,7 @@
 #include "channel/channel.h"
 #include "channel/ledger.h"
 #include "channel/ledger_query.h"
-#include "steps/project.h"
+#include "steps/input_digest.h"
 
 /* Each may be NULL, and then comes from [nightly] in VERSIONS. */
 struct night_target {
@@ -16,9 +16,8 @@ typedef struct night {
 	struct channel *channel; /* NULL if none was named */
 	const char *label;
 	struct ledger *ledger; /* likewise */
-	char *input_digest;
-	const struct ledger_entry *built;       /* the set that makes tonight old news, or NULL */
-	const struct ledger_entry *interrupted; /* the publish that tonight finishes, or NULL */
+	struct input_digests digests;
+	struct precedent before; /* with --rebuild, only `interrupted` */
 } Night;
 
 /* Opens the channel, if there is one, and reads its ledger. */

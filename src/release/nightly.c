@@ -35,9 +35,32 @@ static bool close_night(const struct night *night, int keep, struct nightly_resu
 	       prune_series(night, keep, result, error);
 }
 
+static guint count_named(const struct set *set, const char *name)
+{
+	guint count = 0;
+
+	for (guint i = 0; i < set->packages->len; i++)
+		count += str_equal(((struct set_package *)set->packages->pdata[i])->record->name,
+				   name);
+	return count;
+}
+
+/* By names and their variants' count, since the build numbers differ. */
+static bool adds_a_package(const struct set *set, const struct set *before)
+{
+	g_autoptr(GPtrArray) names = set_names(set);
+
+	for (guint i = 0; i < names->len; i++)
+		if (count_named(set, names->pdata[i]) > count_named(before, names->pdata[i]))
+			return true;
+	return set->complete;
+}
+
 static bool is_publishable(const struct nightly_result *result,
 			   const struct publish_options *options)
 {
+	if (result->gained_nothing)
+		return false;
 	return result->build_code == EXIT_DONE ||
 	       (result->build_code == EXIT_INCOMPLETE && (options->open_gates & GATE_INCOMPLETE));
 }
@@ -52,9 +75,12 @@ static bool build_and_publish(struct night *night, const struct publish_options 
 	if (!build || !(result->set = build_run(build, error)))
 		return false;
 	result->build_code = build_exit_code(build);
+	result->gained_nothing = night->before.incomplete && result->build_code != EXIT_FAILED &&
+				 !adds_a_package(result->set, night->before.incomplete->set);
 	if (!is_publishable(result, options))
 		return true;
-	if (night->interrupted && !str_equal(night->interrupted->set->id, result->set->id))
+	if (night->before.interrupted &&
+	    !str_equal(night->before.interrupted->set->id, result->set->id))
 		return true;
 	g_autoptr(Set) gathered =
 		set_gather(STRV(build->output_dir), project_platform(night->project), error);
@@ -68,18 +94,19 @@ bool nightly_run(struct night *night, const struct publish_options *options, int
 		 struct nightly_result *result, GError **error)
 {
 	/* A night that was cut short after publishing still has its pins to write. */
-	if (night->built)
-		return night->built->state != ENTRY_PUBLISHED ||
+	if (night->before.built)
+		return night->before.built->state != ENTRY_PUBLISHED ||
 		       close_night(night, keep, result, error);
 	if (!build_and_publish(night, options, result, error))
 		return false;
 	if (!result->published && is_publishable(result, options)) {
 		/* The interrupted set cannot be made again byte for byte, so its names are spent.
 		 */
-		night->interrupted = NULL;
+		night->before.interrupted = NULL;
 		if (!night_take_free_names(night, error) ||
 		    !build_and_publish(night, options, result, error))
 			return false;
 	}
-	return !result->published || close_night(night, keep, result, error);
+	return !(result->published || result->gained_nothing) ||
+	       close_night(night, keep, result, error);
 }

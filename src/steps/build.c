@@ -70,9 +70,9 @@ static bool prepare_step(const struct build *build, struct step_state *state, GE
 	if (!state->setup.tests_yaml)
 		return false;
 	state->setup.sources = project_sources(project, output, error);
-	state->setup.recipe_files =
-		state->setup.sources ? project_recipe_files(project, output, error) : NULL;
-	if (!state->setup.recipe_files || !choose_timestamp(state, error))
+	state->setup.folder =
+		state->setup.sources ? project_recipe_folder(project, output, error) : NULL;
+	if (!state->setup.folder || !choose_timestamp(state, error))
 		return false;
 	record_provenance(build, state);
 	return true;
@@ -90,7 +90,7 @@ static bool has_patches(const struct step_state *state)
 static bool try_patches(const struct build *build, const struct step_state *state,
 			GHashTable *tried, GError **error)
 {
-	g_autoptr(TextMap) inputs = step_source_inputs(state);
+	g_autoptr(TextMap) inputs = step_source_inputs(state->setup.sources);
 	g_autofree char *key = step_cache_key(inputs);
 
 	if (!g_hash_table_add(tried, g_strdup(key)) || step_cache_has(build->cache, key))
@@ -212,15 +212,16 @@ struct build *build_open(struct project *project, const struct build_options *op
 
 struct set *build_run(struct build *build, GError **error)
 {
-	g_autofree char *input_digest = project_input_digest(build->project, error);
+	g_auto(InputDigests) digests = { 0 };
 
-	if (!input_digest || !output_dir_begin(build, error) || !ties_write(build, error) ||
+	if (!project_input_digests(build->project, &digests, error) ||
+	    !output_dir_begin(build, error) || !ties_write(build, error) ||
 	    !scheduler_run(build, error) || !cancel_check(error))
 		return NULL;
 	/* A rebuild has only one of the outputs that share a staging output. */
 	if (!build->original)
 		set_check_staged_files(build);
-	return output_dir_finish(build, input_digest, error);
+	return output_dir_finish(build, &digests, error);
 }
 
 int build_exit_code(const struct build *build)

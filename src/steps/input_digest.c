@@ -3,15 +3,34 @@
 #include "base/hash.h"
 #include "base/str.h"
 #include "recipe/output/variant.h"
+#include "steps/late_inputs.h"
 #include "steps/plan.h"
-#include "steps/recipe_folder.h"
+#include "steps/project_tree.h"
+#include "steps/step_key.h"
 #include "steps/step_package.h"
 #include "steps/tests/stored_tests.h"
 
-static json_t *source_digests(struct project *project, const struct output *output, GError **error)
+/* Enough of a late input's value to tell a change, since a ledger keeps it for ever. */
+#define READ_DIGITS 16
+
+void input_digests_clear(struct input_digests *digests)
 {
-	g_autoptr(GPtrArray) sources = project_sources(project, output, error);
-	json_t *digests = sources ? json_array() : NULL;
+	g_clear_pointer(&digests->written, g_free);
+	g_clear_pointer(&digests->whole, g_free);
+}
+
+/* What is at hand of one output. Only the sources of one that is left out may be NULL. */
+struct ingredients {
+	const struct output *output;
+	const GPtrArray *sources;
+	const struct recipe_folder *folder;
+	const struct script
+		*script; /* NULL if it has a fault, which is reported when it is to run */
+};
+
+static json_t *source_digests(const GPtrArray *sources)
+{
+	json_t *digests = sources ? json_array() : json_null();
 
 	for (guint i = 0; sources && i < sources->len; i++) {
 		const struct source *source = sources->pdata[i];
@@ -24,14 +43,6 @@ static json_t *source_digests(struct project *project, const struct output *outp
 		}
 	}
 	return digests;
-}
-
-/* An output that is left out must not fail the run, and only a ledger is worth a fetch for it. */
-static json_t *left_out_source_digests(struct project *project, const struct output *output)
-{
-	json_t *digests = project->destination ? source_digests(project, output, NULL) : NULL;
-
-	return digests ?: json_null();
 }
 
 /* Scripts can lie outside the recipe's folder. Their faults are reported when they are to run. */
@@ -50,22 +61,17 @@ static json_t *script_digests(const struct script *script, const struct output *
 	return digests;
 }
 
-/* Hidden files are mostly an editor's or a runner's, so only those that the script names count. */
-static json_t *file_digests(const struct script *script, const struct output *output,
-			    const struct text_map *folder_files)
+static json_t *file_digests(const struct recipe_folder *folder)
 {
-	g_autoptr(ScriptReach) reach =
-		script ? script_reach_new(script, output, folder_files) : NULL;
-	g_autoptr(TextMap) files = text_map_new();
+	json_t *files = json_object();
 
-	text_map_update(files, reach ? reach->files : NULL);
-	for (guint i = 0; i < folder_files->pairs->len; i++) {
-		const struct text_pair *file = folder_files->pairs->pdata[i];
+	for (guint i = 0; i < folder->digests->pairs->len; i++) {
+		const struct text_pair *file = folder->digests->pairs->pdata[i];
 
 		if (!recipe_file_is_hidden(file->key))
-			text_map_set(files, file->key, file->value);
+			json_set_text(files, file->key, file->value);
 	}
-	return json_from_text_map(files);
+	return files;
 }
 
 /* Without passwords, as the commands of a CI plan have its values. */
@@ -84,61 +90,187 @@ static json_t *public_variant(const struct project *project, const struct output
 	return variant;
 }
 
-static json_t *output_inputs(struct project *project, const struct output *output, bool left_out,
-			     GError **error)
+static char *written_part(const struct project *project, const struct ingredients *parts)
 {
-	g_autoptr(json_t) sources = left_out ? left_out_source_digests(project, output)
-					     : source_digests(project, output, error);
-	const struct text_map *files =
-		sources ? project_recipe_files(project, output, error) : NULL;
+	const struct output *output = parts->output;
+	g_autoptr(json_t) inputs = json_pack(
+		"{ss ss so so so so so*}", "name", output->name, "version", output->version,
+		"variant", public_variant(project, output), "sources",
+		source_digests(parts->sources), "files", file_digests(parts->folder), "scripts",
+		script_digests(parts->script, output), "licenses", step_licenses_identity(output));
 
-	if (!files)
-		return NULL;
-	g_autoptr(Script) script = script_of_output(output, NULL);
-
-	return json_pack("{ss ss so sO so so so*}", "name", output->name, "version",
-			 output->version, "variant", public_variant(project, output), "sources",
-			 sources, "files", file_digests(script, output, files), "scripts",
-			 script_digests(script, output), "licenses",
-			 step_licenses_identity(output));
+	return json_sha256(inputs);
 }
 
-static bool add_outputs(GPtrArray *parts, struct project *project, GError **error)
+/* Without what differs from checkout to checkout: the pins' URLs, and the hash that they enter. */
+static char *portable_metadata(const struct project *project, const struct output *output)
+{
+	g_autofree char *tests = stored_tests_yaml(output, NULL);
+	g_autofree char *recipe = json_compact(output->rendered);
+	g_autoptr(GString) text = g_string_new(recipe);
+
+	g_string_append(text, tests ?: "");
+	g_string_replace(text, output->hash, "", 0);
+	for (guint i = 0; project->pinned && i < project->pinned->pairs->len; i++) {
+		const struct text_pair *value = project->pinned->pairs->pdata[i];
+
+		if (g_str_has_suffix(value->key, "_url") && *value->value)
+			g_string_replace(text, value->value, value->key, 0);
+	}
+	return str_redact(text->str);
+}
+
+static char *rendered_part(const struct project *project, const struct ingredients *parts,
+			   GError **error)
+{
+	g_autoptr(TextMap) inputs = step_project_inputs(project, parts->output, parts->folder,
+							parts->script, parts->sources, error);
+	g_autofree char *metadata = portable_metadata(project, parts->output);
+
+	if (!inputs)
+		return NULL;
+	g_autoptr(json_t) all = json_pack("[o o]", json_from_text_map(inputs), json_text(metadata));
+
+	for (guint i = 0; parts->sources && i < parts->sources->len; i++) {
+		const struct source *source = parts->sources->pdata[i];
+
+		json_array_append_new(all, json_pack("[s? b]", source->commit, source->dirty));
+	}
+	return json_sha256(all);
+}
+
+/* Two string lists, with a digest for each output. */
+struct digest_parts {
+	GPtrArray *written, *rendered;
+};
+
+static bool add_output(struct digest_parts *lists, struct project *project,
+		       const struct output *output, bool left_out, GError **error)
+{
+	/* One that is left out must not fail the run, and only a ledger is worth a fetch for it. */
+	g_autoptr(GPtrArray) sources =
+		left_out && !project->destination
+			? NULL
+			: project_sources(project, output, left_out ? NULL : error);
+	const struct recipe_folder *folder =
+		sources || left_out ? project_recipe_folder(project, output, error) : NULL;
+	g_autoptr(Script) script = script_of_output(output, NULL);
+	struct ingredients parts = { output, sources, folder, script };
+	char *rendered = folder ? rendered_part(project, &parts, left_out ? NULL : error) : NULL;
+
+	if (!folder || (!rendered && !left_out))
+		return false;
+	g_ptr_array_add(lists->rendered, rendered ?: g_strdup(""));
+	g_ptr_array_add(lists->written, written_part(project, &parts));
+	return true;
+}
+
+/* The outputs with the build number 0, wherever a recipe uses that number. */
+static GPtrArray *unnumbered_outputs(const struct project *project, GError **error)
+{
+	for (guint i = 0; project->recipes->len && i < project->outputs->len; i++)
+		if (((const struct output *)project->outputs->pdata[i])->build_number)
+			return project_outputs_numbered(project, 0, error);
+	return g_ptr_array_ref(project->outputs);
+}
+
+static bool add_outputs(struct digest_parts *lists, struct project *project, GError **error)
 {
 	const struct build_options *options = project->options;
 	bool partial = (options->only && *options->only) || (options->without && *options->without);
-	g_autoptr(Plan) plan = partial ? plan_new(project->outputs, options, error) : NULL;
+	g_autoptr(GPtrArray) outputs = unnumbered_outputs(project, error);
+	/* --only may name a step by its id, which holds the real number. */
+	g_autoptr(Plan) plan =
+		partial && outputs ? plan_new(project->outputs, options, error) : NULL;
 
-	if (partial && !plan)
+	if (!outputs || (partial && !plan))
 		return false;
-	for (guint i = 0; i < project->outputs->len; i++) {
-		bool left_out = plan && plan_step(plan, i)->role == STEP_LEFT_OUT;
-		g_autoptr(json_t) inputs =
-			output_inputs(project, project->outputs->pdata[i], left_out, error);
+	for (guint i = 0; i < outputs->len; i++) {
+		bool left_out =
+			plan && i < plan->steps->len && plan_step(plan, i)->role == STEP_LEFT_OUT;
 
-		if (!inputs)
+		if (!add_output(lists, project, outputs->pdata[i], left_out, error))
 			return false;
-		g_ptr_array_add(parts, json_sha256(inputs));
 	}
 	return true;
 }
 
-char *project_input_digest(struct project *project, GError **error)
+static char *digest_in_any_order(GPtrArray *parts)
 {
-	g_autoptr(GPtrArray) parts = strings_new();
-
-	if (!add_outputs(parts, project, error))
-		return NULL;
-	for (guint i = 0; project->versions && i < project->versions->pins->len; i++) {
-		const struct pin *pin = project->versions->pins->pdata[i];
-
-		strings_addf(parts, "%s %s %d", pin->name, pin->commit, pin->tie);
-	}
-	/* Without passwords, like the variant. */
-	for (const char *const *variable = project->options->env; variable && *variable; variable++)
-		g_ptr_array_add(parts, str_redact(*variable));
 	strings_sort(parts);
 	g_autoptr(json_t) all = json_from_strings(parts);
 
 	return json_sha256(all);
+}
+
+bool project_input_digests(struct project *project, struct input_digests *digests, GError **error)
+{
+	g_autoptr(GPtrArray) written = strings_new();
+	g_autoptr(GPtrArray) rendered = strings_new();
+
+	if (!add_outputs(&(struct digest_parts){ written, rendered }, project, error))
+		return false;
+	for (guint i = 0; project->versions && i < project->versions->pins->len; i++) {
+		const struct pin *pin = project->versions->pins->pdata[i];
+
+		strings_addf(written, "%s %s %d", pin->name, pin->commit, pin->tie);
+	}
+	/* Without passwords, like the variant. */
+	for (const char *const *variable = project->options->env; variable && *variable; variable++)
+		g_ptr_array_add(written, str_redact(*variable));
+	digests->written = digest_in_any_order(written);
+	strings_addf(rendered, "%s %d", digests->written, project->options->sandbox);
+	digests->whole = digest_in_any_order(rendered);
+	return true;
+}
+
+/* "recipes/demo: ", which begins the name of each of that recipe's reads. */
+static char *reads_prefix(const struct recipe_folder *folder)
+{
+	g_autofree char *place = path_relative_to(folder->path, project_tree_root(folder->tree));
+	g_autofree char *valid = g_utf8_make_valid(place, -1);
+
+	return g_strconcat(valid, ": ", NULL);
+}
+
+struct text_map *input_reads_of(const struct recipe_folder *folder, const struct text_map *late)
+{
+	struct text_map *reads = text_map_new();
+	g_autofree char *prefix = late ? reads_prefix(folder) : NULL;
+
+	for (guint i = 0; late && i < late->pairs->len; i++) {
+		const struct text_pair *input = late->pairs->pdata[i];
+		g_autofree char *name = g_strconcat(prefix, input->key, NULL);
+
+		if (late_input_is_in_project(input->key))
+			text_map_take(reads, name, g_strndup(input->value, READ_DIGITS));
+	}
+	return reads;
+}
+
+static bool read_holds(const struct project *project, const struct text_pair *read)
+{
+	GHashTableIter folders;
+	gpointer folder;
+	bool holds = false;
+
+	g_hash_table_iter_init(&folders, project->folders);
+	while (!holds && g_hash_table_iter_next(&folders, NULL, &folder)) {
+		g_autofree char *prefix = reads_prefix(folder);
+		g_autofree char *value =
+			g_str_has_prefix(read->key, prefix)
+				? project_input_value(folder, read->key + strlen(prefix))
+				: NULL;
+
+		holds = value && strncmp(value, read->value, READ_DIGITS) == 0;
+	}
+	return holds;
+}
+
+bool input_reads_hold(const struct project *project, const struct text_map *reads)
+{
+	for (guint i = 0; i < reads->pairs->len; i++)
+		if (!read_holds(project, reads->pairs->pdata[i]))
+			return false;
+	return true;
 }

@@ -1,8 +1,28 @@
-/* The digest that tells the ledger whether a night has anything new. */
+/*
+ * What tells the ledger whether a night has anything new. Like a step's key it has two levels: a
+ * digest of what is known beforehand, and the reads, which are the steps' late inputs in the
+ * project.
+ */
 #pragma once
 
 #include "steps/project.h"
 
-/* Of commits, recipe files and variants. Build numbers, partitions and checkouts do not enter it.
- */
-char *project_input_digest(struct project *project, GError **error);
+/* Build numbers, partitions, dependencies and the place of the checkout enter neither. */
+typedef struct input_digests {
+	/*
+	 * Of commits, recipe files, variants and --env. Partitions must agree on it. Ledgers hold
+	 * it for the sets of the first release, so it must keep its value.
+	 */
+	char *written;
+	char *whole; /* of that, each step's inputs from the project, and the rendered recipes */
+} InputDigests;
+
+bool project_input_digests(struct project *project, struct input_digests *digests, GError **error);
+void input_digests_clear(struct input_digests *digests);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(InputDigests, input_digests_clear)
+
+/* A step's reads, as a set stores them. `late` may be NULL. */
+struct text_map *input_reads_of(const struct recipe_folder *folder, const struct text_map *late);
+
+/* True if each would be read the same now. Call it after project_input_digests. */
+bool input_reads_hold(const struct project *project, const struct text_map *reads);

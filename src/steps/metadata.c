@@ -146,38 +146,45 @@ static bool may_hold_credentials(const struct member *member)
 }
 
 static bool add_recipe_file(struct metadata *metadata, const char *source, const char *name,
-			    GError **error)
+			    GBytes *content, GError **error)
 {
 	g_autofree char *path = path_join("info/recipe", name);
 	struct member *member = members_add_file(metadata->info_files, path, source, error);
 	size_t size;
 
-	if (!member || !may_hold_credentials(member))
+	if (!member || !content)
 		return member != NULL;
-	g_autofree char *text = fs_read(source, TEXT_FILE_MAX_BYTES, &size, error);
+	const char *bytes = g_bytes_get_data(content, &size);
+	g_autofree char *text = g_strndup(bytes, size);
 
-	if (text && strlen(text) == size) {
+	if (may_hold_credentials(member) && text && strlen(text) == size) {
 		char *redacted = str_redact(text);
 
-		member->size = strlen(redacted);
-		member->content = g_bytes_new_take(redacted, member->size);
-		g_clear_pointer(&member->source, g_free);
+		member->content = g_bytes_new_take(redacted, strlen(redacted));
+	} else {
+		member->content = g_bytes_ref(content);
 	}
-	return text != NULL;
+	member->size = g_bytes_get_size(member->content);
+	g_clear_pointer(&member->source, g_free);
+	return true;
 }
 
 static bool add_recipe_folder(struct metadata *metadata, const struct step_state *state,
 			      GError **error)
 {
-	for (guint i = 0; i < state->setup.recipe_files->pairs->len; i++) {
-		const struct text_pair *file = state->setup.recipe_files->pairs->pdata[i];
+	for (guint i = 0; i < state->setup.folder->digests->pairs->len; i++) {
+		const struct text_pair *file = state->setup.folder->digests->pairs->pdata[i];
 		g_autofree char *source = path_join(state->output->recipe_dir, file->key);
 
 		if (!recipe_file_is_hidden(file->key) &&
-		    !add_recipe_file(metadata, source, file->key, error))
+		    !add_recipe_file(metadata, source, file->key,
+				     recipe_folder_content(state->setup.folder, file->key), error))
 			return false;
 	}
-	return add_recipe_file(metadata, state->output->recipe_path, "recipe.yaml", error);
+	g_autofree char *name = g_path_get_basename(state->output->recipe_path);
+
+	return add_recipe_file(metadata, state->output->recipe_path, "recipe.yaml",
+			       recipe_folder_content(state->setup.folder, name), error);
 }
 
 static bool uses_channels(const struct environment *environment)
@@ -307,7 +314,7 @@ static bool keep_description(struct metadata *metadata, const struct package_inf
 	for (guint i = 0; i < metadata->info_files->len; i++) {
 		struct member *member = metadata->info_files->pdata[i];
 		const char *name = path_within(member->path, "info/recipe");
-		const char *digest = name ? text_map_get(state->setup.recipe_files, name) : NULL;
+		const char *digest = name ? text_map_get(state->setup.folder->digests, name) : NULL;
 
 		member->executable = digest && g_str_has_suffix(digest, "+x");
 	}
@@ -339,7 +346,7 @@ static char *digest_of(const struct metadata *metadata, const struct step_state 
 	g_autoptr(Hasher) hasher = hasher_new(HASH_SHA256);
 	g_autoptr(json_t) facts =
 		json_pack("[s O o i]", state->result.key, metadata->index->stored,
-			  json_from_text_map(state->setup.recipe_files), metadata->level);
+			  json_from_text_map(state->setup.folder->digests), metadata->level);
 	g_autofree char *text = json_compact(facts);
 
 	hasher_add_field(hasher, text);

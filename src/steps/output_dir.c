@@ -14,7 +14,7 @@ static json_t *run_context_repository(const struct build *build)
 	if (!build->plan->steps->len)
 		return NULL;
 	g_autoptr(WorkTree) tree = work_tree_inspect(build->states[0].output->recipe_dir,
-						     STRV(build->output_dir), NULL);
+						     strings_vector(build->project->ignored), NULL);
 
 	if (!tree)
 		return NULL;
@@ -231,14 +231,23 @@ static char *plan_digest(const struct build *build, const char *input_digest)
 	return json_sha256(plan);
 }
 
-static struct set *describe_set(const struct build *build, const char *input_digest)
+static struct set *describe_set(const struct build *build, const struct input_digests *digests)
 {
 	const struct build_options *options = build->options;
 	struct set *set = set_new();
 
 	set->series = g_strdup(project_series(build->project));
 	set->platform = g_strdup(project_platform(build->project));
-	set->input_digest = g_strdup(input_digest);
+	set->input_digest = g_strdup(digests->whole);
+	for (guint i = 0; i < build->plan->steps->len; i++) {
+		const struct step_state *state = &build->states[i];
+		g_autoptr(TextMap) reads =
+			input_reads_of(state->setup.folder, state->result.late_inputs);
+
+		/* Files were edited during the run, so no later night has the same inputs. */
+		if (!set_join_reads(set, reads) || state->result.disowned)
+			str_replace(&set->input_digest, NULL);
+	}
 	set->repository = run_context_repository(build);
 	set->ci = run_context_ci();
 	if (!set->steps)
@@ -246,13 +255,14 @@ static struct set *describe_set(const struct build *build, const char *input_dig
 	if (options->partition_count)
 		set->partition =
 			(struct set_partition){ options->partition_index, options->partition_count,
-						plan_digest(build, input_digest) };
+						plan_digest(build, digests->written) };
 	return set;
 }
 
-struct set *output_dir_finish(struct build *build, const char *input_digest, GError **error)
+struct set *output_dir_finish(struct build *build, const struct input_digests *digests,
+			      GError **error)
 {
-	g_autoptr(Set) set = describe_set(build, input_digest);
+	g_autoptr(Set) set = describe_set(build, digests);
 	g_autoptr(GHashTable) changes = output_changes_new();
 	struct handover delivery = { build, set, changes };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "channel/set.h"
+#include "steps/input_digest.h"
 #include "steps/state.h"
 
 /* Locks it, and removes the last run's set, logs and metrics. Its packages stay. */
@@ -14,4 +15,5 @@ bool output_dir_begin(struct build *build, GError **error);
 bool output_dir_offer_packages(struct build *build, const char *folder, GError **error);
 
 /* Lists the packages that passed, and writes the set. */
-struct set *output_dir_finish(struct build *build, const char *input_digest, GError **error);
+struct set *output_dir_finish(struct build *build, const struct input_digests *digests,
+			      GError **error);

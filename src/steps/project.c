@@ -1,15 +1,14 @@
 #include "steps/project.h"
 
 #include "base/fs.h"
-#include "base/report.h"
-#include "base/settings.h"
 #include "base/str.h"
 #include "recipe/output/output.h"
 #include "recipe/output/variant.h"
 #include "recipe/render.h"
 #include "steps/match.h"
-#include "steps/recipe_folder.h"
-#include "steps/workspace.h"
+#include "steps/project_root.h"
+#include "steps/project_tree.h"
+#include "steps/recipe_roles.h"
 
 #define DEFAULT_RECIPES "recipes"
 
@@ -71,6 +70,11 @@ static bool load_versions(struct project *project, GError **error)
 	return load_nearest_versions(project, NULL, error);
 }
 
+static GHashTable *table_of(GDestroyNotify free_value)
+{
+	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_value);
+}
+
 struct project *project_of_outputs(const struct build_options *options, GPtrArray *outputs)
 {
 	struct project *project = g_new(struct project, 1);
@@ -79,10 +83,8 @@ struct project *project_of_outputs(const struct build_options *options, GPtrArra
 				     .build_number = options->build_number,
 				     .recipes = strings_new(),
 				     .outputs = outputs,
-				     .folder_files =
-					     g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-								   (GDestroyNotify)text_map_free),
-				     .opened_at = time(NULL) };
+				     .folders = table_of((GDestroyNotify)recipe_folder_free),
+				     .trees = table_of((GDestroyNotify)project_tree_free) };
 	return project;
 }
 
@@ -104,7 +106,9 @@ void project_free(struct project *project)
 	g_clear_pointer(&project->versions, versions_file_free);
 	g_clear_pointer(&project->ignored, g_ptr_array_unref);
 	g_ptr_array_unref(project->recipes);
-	g_hash_table_unref(project->folder_files);
+	g_hash_table_unref(project->folders);
+	g_hash_table_unref(project->trees);
+	g_clear_pointer(&project->roles, g_hash_table_unref);
 	text_map_free(project->pinned);
 	g_free(project->versions_copy);
 	g_free(project->matched_channel);
@@ -119,25 +123,30 @@ static bool complete_pins(struct project *project, enum pins_purpose purpose, GE
 	return !project->versions || pins_complete(project->versions, purpose, error);
 }
 
+GPtrArray *project_outputs_numbered(const struct project *project, int64_t number, GError **error)
+{
+	struct render_options render = project->options->render;
+
+	render.recipes = strings_vector(project->recipes);
+	render.machine = project->options->machine;
+	render.variant_values = project->pinned;
+	render.override_build_number = number != NO_BUILD_NUMBER;
+	render.build_number = number;
+	return recipe_render(&render, error);
+}
+
 bool project_render(struct project *project, enum pins_purpose purpose, GError **error)
 {
 	bool is_first = !project->outputs;
 
 	if (is_first && !complete_pins(project, purpose, error))
 		return false;
-
-	struct render_options render = project->options->render;
-
-	render.recipes = strings_vector(project->recipes);
-	render.machine = project->options->machine;
 	g_clear_pointer(&project->pinned, text_map_free);
-	render.variant_values = project->pinned = pins_variant_values(project->versions);
-	render.override_build_number = project->build_number != NO_BUILD_NUMBER;
-	render.build_number = project->build_number;
+	project->pinned = pins_variant_values(project->versions);
 	g_clear_pointer(&project->outputs, g_ptr_array_unref);
-	project->outputs = recipe_render(&render, error);
+	project->outputs = project_outputs_numbered(project, project->build_number, error);
 	if (project->outputs && is_first)
-		variant_warn_mistyped(project->outputs, render.variant_overrides);
+		variant_warn_mistyped(project->outputs, project->options->render.variant_overrides);
 	return project->outputs != NULL;
 }
 
@@ -158,63 +167,37 @@ bool project_record_pins(struct project *project, GError **error)
 	return fail_hint(error, "choose another --output-dir");
 }
 
-/* Other runs' output directories, so that a package does not depend on what was built before. */
-static void add_output_dirs_in(GPtrArray *folders, const char *parent)
-{
-	g_autoptr(GPtrArray) names = fs_list(parent, NULL);
-
-	for (guint i = 0; names && i < names->len; i++) {
-		g_autofree char *folder = path_join(parent, names->pdata[i]);
-		g_autofree char *lock = path_join(folder, OUTPUT_DIR_LOCK);
-
-		if (fs_exists(lock))
-			g_ptr_array_add(folders, path_resolve(folder));
-	}
-}
-
 static const char *const *ignored_folders(struct project *project)
 {
-	if (!project->ignored) {
-		const struct build_options *options = project->options;
-		g_autofree char *cache = settings_cache_dir(NULL);
-		g_autofree char *root = workspace_root(options->build_root);
-		const char *folders[] = { options->output_dir, project->destination, cache, root,
-					  project->versions ? project->versions->nightly.channel
-							    : NULL };
-
-		project->ignored = strings_new();
-		for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
-			if (folders[i])
-				g_ptr_array_add(project->ignored, path_resolve(folders[i]));
-		g_autofree char *parent = g_path_get_dirname(project->ignored->pdata[0]);
-
-		add_output_dirs_in(project->ignored, ".");
-		add_output_dirs_in(project->ignored, parent);
-	}
+	if (!project->ignored)
+		project->ignored =
+			own_paths_find(project->options, project->destination, project->versions);
 	return strings_vector(project->ignored);
 }
 
-const struct text_map *project_recipe_files(struct project *project, const struct output *output,
-					    GError **error)
+static struct project_tree *tree_around(struct project *project, const char *recipe_dir)
 {
-	struct text_map *files = g_hash_table_lookup(project->folder_files, output->recipe_dir);
+	g_autofree char *root = project_root(recipe_dir);
 
-	if (!files &&
-	    (files = recipe_folder_scan(output->recipe_dir, ignored_folders(project), error)))
-		g_hash_table_insert(project->folder_files, g_strdup(output->recipe_dir), files);
-	return files;
+	if (!project->roles)
+		project->roles = recipe_roles(project->outputs, project->options);
+	if (!g_hash_table_contains(project->trees, root))
+		g_hash_table_insert(project->trees, g_strdup(root),
+				    project_tree_new(root, project->ignored, project->roles));
+	return g_hash_table_lookup(project->trees, root);
 }
 
-bool project_recipe_was_edited(const struct project *project, const struct output *output)
+const struct recipe_folder *project_recipe_folder(struct project *project,
+						  const struct output *output, GError **error)
 {
-	g_autofree char *path = recipe_folder_changed_file(
-		output->recipe_dir, g_hash_table_lookup(project->folder_files, output->recipe_dir),
-		project->opened_at);
+	struct recipe_folder *folder = g_hash_table_lookup(project->folders, output->recipe_dir);
 
-	if (path)
-		report_warning("%s was changed during this run, so the step cannot be reused",
-			       path);
-	return path != NULL;
+	if (!folder &&
+	    (folder = recipe_folder_scan(output->recipe_dir, ignored_folders(project), error))) {
+		folder->tree = tree_around(project, output->recipe_dir);
+		g_hash_table_insert(project->folders, g_strdup(output->recipe_dir), folder);
+	}
+	return folder;
 }
 
 const char *project_series(const struct project *project)

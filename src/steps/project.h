@@ -3,11 +3,10 @@
 
 #include "recipe/output/output.h"
 #include "steps/options.h"
+#include "steps/own_paths.h"
+#include "steps/recipe_folder.h"
 #include "upstream/pins/pins.h"
 #include "upstream/source/source.h"
-
-/* Held while a build writes to an output directory, and left as its mark. */
-#define OUTPUT_DIR_LOCK ".build.lock"
 
 typedef struct project {
 	const struct build_options *options; /* borrowed */
@@ -24,10 +23,11 @@ typedef struct project {
 	const char *destination; /* the channel that it goes to */
 
 	/* Private. */
-	GPtrArray *ignored;       /* the folders that we write to, which are never inputs */
-	GHashTable *folder_files; /* recipe folder to its recipe_folder_scan */
+	GPtrArray *ignored;  /* own_paths_find, once a source or a recipe's folder is read */
+	GHashTable *roles;   /* recipe_roles */
+	GHashTable *folders; /* struct recipe_folder by an output's recipe_dir */
+	GHashTable *trees;   /* struct project_tree by its root */
 	char *versions_copy;
-	time_t opened_at;
 } Project;
 
 /* Finds the recipes and reads VERSIONS. */
@@ -41,6 +41,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_free)
 /* Completes the pins, as --match asks if it was given, and renders. It may be called again. */
 bool project_render(struct project *project, enum pins_purpose purpose, GError **error);
 
+/* After that: a new list of its outputs as they are with another build number. */
+GPtrArray *project_outputs_numbered(const struct project *project, int64_t number, GError **error);
+
 /* Writes the pins to VERSIONS in the output directory, and has printed commands name that file. */
 bool project_record_pins(struct project *project, GError **error);
 
@@ -52,12 +55,9 @@ struct build_options project_options_now(const struct project *project,
  */
 GPtrArray *project_sources(struct project *project, const struct output *output, GError **error);
 
-/* The borrowed recipe_folder_scan of an output's recipe. */
-const struct text_map *project_recipe_files(struct project *project, const struct output *output,
-					    GError **error);
-
-/* True, with a warning, if one of those files is no longer as it was scanned. Thread-safe. */
-bool project_recipe_was_edited(const struct project *project, const struct output *output);
+/* The folder of an output's recipe; borrowed. */
+const struct recipe_folder *project_recipe_folder(struct project *project,
+						  const struct output *output, GError **error);
 
 /* The name of its series; borrowed. Call it after rendering. */
 const char *project_series(const struct project *project);

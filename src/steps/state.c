@@ -27,6 +27,7 @@ static void clear_result(struct step_result *result)
 {
 	dependencies_free(result->dependencies);
 	g_free(result->key);
+	text_map_free(result->late_inputs);
 	g_free(result->kept);
 	step_record_free(result->record);
 	g_ptr_array_unref(result->artifacts);

@@ -17,8 +17,8 @@ struct step_setup {
 	struct script *script;
 	char *tests_yaml;
 	struct provenance *provenance;
-	const struct text_map *recipe_files; /* borrowed from the project */
-	GPtrArray *ties;                     /* borrowed struct env_package */
+	const struct recipe_folder *folder; /* borrowed from the project */
+	GPtrArray *ties;                    /* borrowed struct env_package */
 	int64_t timestamp;
 	char *workspace_name;
 	struct last_run *last_run;           /* may be NULL */
@@ -56,14 +56,16 @@ struct step_notes {
 /* Only the thread that works on a step changes this; others read it once the step is built. */
 struct step_result {
 	struct dependencies *dependencies;
-	char *key;                  /* of its script's inputs */
-	char *kept;                 /* a folder with the files of its cache entry */
-	struct step_record *record; /* the value of that entry */
+	char *key;                    /* of its script's inputs */
+	struct text_map *late_inputs; /* those that have entered the key; may be NULL */
+	char *kept;                   /* a folder with the files of its cache entry */
+	struct step_record *record;   /* the value of that entry */
 
 	/* Of struct env_package: what it yields; a staging output has none. See step_package. */
 	GPtrArray *artifacts;
 	char *installed_digest;  /* of all that its package installs */
 	struct payload *payload; /* while it is at hand */
+	bool disowned;           /* see step_disown_key */
 	bool cached, rejected;   /* rejected: by its checks or tests */
 	double wall_s;
 	struct step_notes notes;

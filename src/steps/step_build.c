@@ -2,12 +2,14 @@
 
 #include "base/archive/extract.h"
 #include "base/archive/tree_archive.h"
-#include "base/hash.h"
+#include "base/cancel.h"
 #include "base/report.h"
 #include "base/str.h"
 #include "pack/collect.h"
 #include "steps/cache/step_record.h"
+#include "steps/observation.h"
 #include "steps/step_key.h"
+#include "steps/step_lookup.h"
 #include "steps/step_package.h"
 #include "steps/step_script.h"
 #include "steps/step_sources.h"
@@ -120,95 +122,53 @@ static void copy_log(const struct build *build, const struct step_state *state, 
 	atomic_copy(into_cache ? shown : kept, into_cache ? kept : shown, 0, NULL);
 }
 
-/* What is built from files that the key does not describe goes under one that no run asks for. */
-static void disown_key(struct step_state *state)
-{
-	g_autofree char *unique = g_uuid_string_random();
-
-	str_replace(&state->result.key, hash_text(HASH_SHA256, unique));
-}
-
-static void add_build_number(struct step_state *state, struct text_map *inputs)
-{
-	step_inputs_add_build_number(inputs, state->output);
-	str_replace(&state->result.key, step_cache_key(inputs));
-}
-
-/* Corrects the key by what only the sources in the work directory can tell. */
-static bool check_sources(const struct build *build, struct step_state *state,
-			  struct text_map *inputs, const char *work_dir)
-{
-	if (step_inputs_lack_build_number(inputs, state, work_dir)) {
-		step_record_store(build->cache, state->result.key,
-				  &(struct step_record){ .by_build_number = true }, NULL);
-		add_build_number(state, inputs);
-	}
-	return true;
-}
-
-static bool run_in(const struct build *build, struct step_state *state, struct text_map *inputs,
+static bool run_in(const struct build *build, struct step_state *state,
 		   const struct workspace *workspace, GError **error)
 {
+	int64_t since = g_get_real_time();
 	g_autoptr(GHashTable) snapshot = step_fill_workspace(build, state, workspace, error);
 	bool changed;
 
-	if (!snapshot || !check_sources(build, state, inputs, workspace->work) ||
-	    !fs_make_dirs(state->result.kept, error) ||
-	    !keep_host_records(state, workspace, error) ||
-	    !step_run_script(build, state, workspace, error) ||
+	if (!snapshot || !fs_make_dirs(state->result.kept, error) ||
+	    !keep_host_records(state, workspace, error))
+		return false;
+	g_autoptr(Observation) observation = observation_begin(build, state, workspace, since);
+
+	if (!step_run_script(build, state, workspace, error) ||
 	    !step_confirm_sources(build, state, workspace->work, &changed, error))
 		return false;
+	g_autoptr(TextMap) late = observation_end(observation, &changed);
+
+	if (!cancel_check(error))
+		return false;
 	if (changed)
-		disown_key(state);
+		step_disown_key(state);
+	else
+		step_complete_key(build, state, late);
 	return state->output->is_staging
 		       ? keep_staged_files(state, workspace, snapshot, error)
 		       : step_package_fresh(build, state, workspace, snapshot, error);
 }
 
-static bool run_fresh(const struct build *build, struct step_state *state, struct text_map *inputs,
+static bool run_fresh(const struct build *build, struct step_state *state,
 		      struct workspace *workspace, GError **error)
 {
 	workspace->keep = build->options->keep_build;
 	if (workspace->keep)
 		report_info("%s: its folder is kept: %s", state->step->id, workspace->folder);
-	if (!run_in(build, state, inputs, workspace, error))
+	if (!run_in(build, state, workspace, error))
 		return false;
 	/* Not cached: the cause may be outside the key, and every run should say so again. */
 	if (installed_nothing(state))
 		return report_nothing_installed(build, state, error);
 	if (!build->cache)
 		return true;
-	if (project_recipe_was_edited(build->project, state->output))
-		disown_key(state);
+	if (recipe_folder_was_edited(state->setup.folder))
+		step_disown_key(state);
 	copy_log(build, state, true);
 	step_record_store(build->cache, state->result.key, state->result.record,
 			  state->result.kept);
 	return true;
-}
-
-static void explain(const struct build *build, struct step_state *state, struct text_map *inputs)
-{
-	char *reason = build->cache ? last_run_explain(state->setup.last_run, inputs)
-				    : g_strdup("--no-cache was given");
-
-	state->result.notes.reason = reason;
-	if (build->options->explain)
-		report_info("%s: runs because %s", state->step->id, reason);
-}
-
-static bool fetch_cached(const struct build *build, struct step_state *state,
-			 struct text_map *inputs)
-{
-	state->result.record =
-		step_record_fetch(build->cache, state->result.key, state->result.kept);
-	if (state->result.record && state->result.record->by_build_number) {
-		step_record_free(state->result.record);
-		add_build_number(state, inputs);
-		state->result.record =
-			step_record_fetch(build->cache, state->result.key, state->result.kept);
-	}
-	state->result.cached = state->result.record != NULL;
-	return state->result.cached;
 }
 
 static bool use_cached(const struct build *build, struct step_state *state, GError **error)
@@ -220,9 +180,9 @@ static bool use_cached(const struct build *build, struct step_state *state, GErr
 }
 
 static bool obtain_result(const struct build *build, struct step_state *state,
-			  struct text_map *inputs, GError **error)
+			  const struct text_map *inputs, GError **error)
 {
-	if (fetch_cached(build, state, inputs))
+	if (step_look_up(build, state, inputs))
 		return use_cached(build, state, error);
 	g_autoptr(Workspace) workspace =
 		workspace_open(build->root, state->setup.workspace_name, error);
@@ -230,10 +190,10 @@ static bool obtain_result(const struct build *build, struct step_state *state,
 	if (!workspace)
 		return false;
 	/* Whoever held the folder's lock may have just done this very step. */
-	if (fetch_cached(build, state, inputs))
+	if (step_look_up(build, state, inputs))
 		return use_cached(build, state, error);
-	explain(build, state, inputs);
-	return run_fresh(build, state, inputs, workspace, error);
+	step_explain_miss(build, state, inputs);
+	return run_fresh(build, state, workspace, error);
 }
 
 bool step_build(const struct build *build, struct step_state *state, GError **error)
@@ -248,13 +208,9 @@ bool step_build(const struct build *build, struct step_state *state, GError **er
 
 	if (!inputs)
 		return false;
-	state->result.key = step_cache_key(inputs);
 	state->result.kept = g_strdup_printf("%s/%zu", build->pending, state->step->index);
 	bool ok = obtain_result(build, state, inputs, error);
 
-	const struct run_result *run = state->result.notes.script_run;
-
-	if (build->cache)
-		last_run_write(state->setup.last_run, inputs, run ? run->peak_resident_bytes : 0);
+	step_remember_inputs(build, state, inputs);
 	return ok;
 }

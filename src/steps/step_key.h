@@ -6,17 +6,23 @@
 
 #include "steps/state.h"
 
-/* Call it once the step's dependencies are resolved. */
+#define INPUT_VERSION "the version"
+
+/* All that is known before it runs. Call it once the step's dependencies are resolved. */
 struct text_map *step_inputs(const struct build *build, const struct step_state *state,
 			     GError **error);
 
-/* True if the sources, which the inputs were chosen without reading, use the build number. */
-bool step_inputs_lack_build_number(const struct text_map *inputs, const struct step_state *state,
-				   const char *work_dir);
-void step_inputs_add_build_number(struct text_map *inputs, const struct output *output);
+/*
+ * Only those that come from the project, and so are the same on every machine and for every build
+ * number. `script` and `sources` may be NULL.
+ */
+struct text_map *step_project_inputs(const struct project *project, const struct output *output,
+				     const struct recipe_folder *folder,
+				     const struct script *script, const GPtrArray *sources,
+				     GError **error);
 
-/* Only its sources and patches. */
-struct text_map *step_source_inputs(const struct step_state *state);
+/* Only a list of struct source, with their patches. */
+struct text_map *step_source_inputs(const GPtrArray *sources);
 
-/* Only what surrounds every script and test: the launcher and --env. */
+/* Only what surrounds every script and test: the launcher, --env and --sandbox. */
 struct text_map *step_launch_inputs(const struct build *build);

@@ -255,7 +255,7 @@ static struct step_record *repackage(const struct build *build, struct step_stat
 			    state->step->id);
 	struct step_record *facts = write_package(state, metadata, folder, error);
 
-	if (facts && !project_recipe_was_edited(build->project, state->output))
+	if (facts && !recipe_folder_was_edited(state->setup.folder))
 		step_record_store(build->cache, metadata->digest, facts, folder);
 	state->result.notes.repackaged = true;
 	return facts;

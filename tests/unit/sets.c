@@ -102,25 +102,41 @@ static struct ledger_entry *record_night(struct ledger *ledger, int number, cons
 	return entry;
 }
 
+static bool has_digest(const struct set *set, const void *digest)
+{
+	return str_equal(set->input_digest, digest);
+}
+
+static struct precedent precedent_of(const struct ledger *ledger, const char *digest)
+{
+	return ledger_find_precedent(ledger, &nightlies, has_digest, digest);
+}
+
 TEST(the_ledger_decides_what_is_new)
 {
 	const char *empty = "{\"format\": 1, \"sets\": []}";
 	g_autoptr(Ledger) ledger = ledger_parse(empty, strlen(empty), "ledger", NULL);
-	const struct ledger_entry *pruned = record_night(ledger, 7, "pruned", true, ENTRY_PRUNED);
+
+	record_night(ledger, 7, "pruned", true, ENTRY_PRUNED);
 	const struct ledger_entry *whole = record_night(ledger, 1, "whole", true, ENTRY_PUBLISHED);
-	const struct ledger_entry *cut = record_night(ledger, 2, "cut", true, ENTRY_PUBLISHING);
 	struct ledger_entry *bad = record_night(ledger, 3, "bad", false, ENTRY_WITHDRAWN);
 
 	ledger_entry_set_reason(bad, "it crashes");
-	record_night(ledger, 4, "partial", false, ENTRY_PUBLISHED);
-	assert_ptr_equal(ledger_find_built(ledger, &nightlies, "whole"), whole);
-	assert_ptr_equal(ledger_find_built(ledger, &nightlies, "pruned"), pruned);
-	assert_ptr_equal(ledger_find_built(ledger, &nightlies, "bad"), bad);
-	assert_null(ledger_find_built(ledger, &nightlies, "partial"));
-	assert_null(ledger_find_built(ledger, &nightlies, "cut"));
-	assert_null(
-		ledger_find_built(ledger, &(struct series){ "demo", "rc", "linux-64" }, "whole"));
-	assert_ptr_equal(ledger_find_interrupted(ledger, &nightlies, "cut"), cut);
+	assert_ptr_equal(precedent_of(ledger, "whole").built, whole);
+	assert_null(precedent_of(ledger, "pruned").built);
+	assert_null(ledger_find_precedent(ledger, &(struct series){ "demo", "rc", "linux-64" },
+					  has_digest, "whole")
+			    .built);
+	const struct ledger_entry *cut = record_night(ledger, 2, "cut", true, ENTRY_PUBLISHING);
+	const struct ledger_entry *partial =
+		record_night(ledger, 4, "partial", false, ENTRY_PUBLISHED);
+
+	assert_null(precedent_of(ledger, "whole").built);
+	assert_ptr_equal(precedent_of(ledger, "bad").built, bad);
+	assert_null(precedent_of(ledger, "partial").built);
+	assert_ptr_equal(precedent_of(ledger, "partial").incomplete, partial);
+	assert_null(precedent_of(ledger, "cut").built);
+	assert_ptr_equal(precedent_of(ledger, "cut").interrupted, cut);
 	assert_ptr_equal(ledger_newest_complete(ledger, &nightlies), whole);
 	assert_int_equal(ledger_highest_build_number(ledger, "demo", "1.00"), 7);
 	assert_int_equal(ledger_highest_build_number(ledger, "demo", "2.0"), -1);

@@ -27,9 +27,9 @@ static void print_outcome(const struct night *night, const struct set *set,
 
 	json_object_update_new(
 		json,
-		json_pack("{sb sb ss ss so}", "new", !night->built, "published", result->published,
-			  "channel", night->channel->backend->location, "label", night->label,
-			  "pruned",
+		json_pack("{sb sb ss ss so}", "new", !night->before.built, "published",
+			  result->published, "channel", night->channel->backend->location, "label",
+			  night->label, "pruned",
 			  result->pruned ? ledger_entries_to_json(result->pruned) : json_array()));
 	print_json(json);
 }
@@ -39,11 +39,11 @@ static void print_summary(const struct night *night, const struct nightly_result
 	const char *channel = night->channel->backend->location;
 	size_t pruned = result->pruned ? result->pruned->len : 0;
 
-	if (night->built)
+	if (night->before.built)
 		print_line("nothing new: set %s (%s, %s) was built from these commits, recipes and "
 			   "variants",
-			   night->built->set->id, set_version(night->built->set),
-			   entry_state_name(night->built->state));
+			   night->before.built->set->id, set_version(night->before.built->set),
+			   entry_state_name(night->before.built->state));
 	if (result->set)
 		print_set(result->set, night->project);
 	if (result->published)
@@ -59,12 +59,13 @@ static int dry_run(const struct args *args, const struct night *night, GError **
 
 	if (!plan)
 		return COMMAND_ERROR;
-	for (guint i = 0; !night->built && i < plan->steps->len; i++)
+	for (guint i = 0; !night->before.built && i < plan->steps->len; i++)
 		if (step_is_run(plan_step(plan, i)) && !plan_step(plan, i)->output->is_staging)
 			g_ptr_array_add(paths, output_package_path(plan_step(plan, i)->output));
 	if (args_has(args, "json")) {
-		g_autoptr(json_t) json = json_pack("{sb sb so}", "new", !night->built, "published",
-						   false, "would_build", json_from_strings(paths));
+		g_autoptr(json_t) json =
+			json_pack("{sb sb so}", "new", !night->before.built, "published", false,
+				  "would_build", json_from_strings(paths));
 
 		print_json(json);
 		return EXIT_DONE;
@@ -89,8 +90,12 @@ static int run_night(const struct args *args, struct night *night,
 	if (!args_has(args, "json"))
 		print_summary(night, &result);
 	else if (ok || result.set)
-		print_outcome(night, night->built ? night->built->set : result.set, &result);
-	if (ok && result.set && !result.published)
+		print_outcome(night, night->before.built ? night->before.built->set : result.set,
+			      &result);
+	if (ok && result.gained_nothing)
+		report_warning("nothing was published: set %s has all that tonight could build",
+			       night->before.incomplete->set->id);
+	else if (ok && result.set && !result.published)
 		report_error("nothing was published, and VERSIONS is as it was%s",
 			     result.build_code == EXIT_INCOMPLETE
 				     ? "\nhint: --allow-incomplete publishes the rest"

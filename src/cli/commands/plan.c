@@ -59,10 +59,10 @@ static int run(const struct args *args, GError **error)
 
 	if (!plan)
 		return COMMAND_ERROR;
-	if (night->built)
+	if (night->before.built)
 		report_info(
 			"nothing new: set %s was built from these commits, recipes and variants",
-			night->built->set->id);
+			night->before.built->set->id);
 	print_plan(plan, args_text(args, "format"));
 	return EXIT_DONE;
 }

@@ -9,6 +9,7 @@ void step_record_free(struct step_record *record)
 {
 	if (!record)
 		return;
+	g_clear_pointer(&record->asks, g_ptr_array_unref);
 	g_clear_pointer(&record->staged, g_ptr_array_unref);
 	g_clear_pointer(&record->package, package_record_unref);
 	g_free(record->file);
@@ -24,10 +25,11 @@ struct step_record *step_record_fetch(struct step_cache *cache, const char *key,
 	g_autoptr(json_t) value = step_cache_fetch(cache, key, folder);
 	const json_t *package = json_object_get(value, "record");
 	const json_t *staged = json_object_get(value, "staged");
+	const json_t *asks = json_object_get(value, "asks");
 	g_autoptr(StepRecord) record = g_new(struct step_record, 1);
 
 	*record = (struct step_record){
-		.by_build_number = json_get_bool(value, "by_build_number"),
+		.asks = asks ? json_to_strings(asks) : NULL,
 		.staged = json_to_strings(staged),
 		.package = package_record_from_json(package),
 		.file = g_strdup(json_get_text(value, "file")),
@@ -36,20 +38,18 @@ struct step_record *step_record_fetch(struct step_cache *cache, const char *key,
 		.installed_sha256 = g_strdup(json_get_text(value, "installed_sha256")),
 		.left_out = json_to_strings(json_object_get(value, "left_out")),
 	};
-	return record->by_build_number || staged || (record->package && record->file)
-		       ? g_steal_pointer(&record)
-		       : NULL;
+	return asks || staged || (record->package && record->file) ? g_steal_pointer(&record)
+								   : NULL;
 }
 
 void step_record_store(struct step_cache *cache, const char *key, const struct step_record *record,
 		       const char *folder)
 {
-	g_autoptr(json_t) value =
-		json_pack("{so* so* so* so*}", "by_build_number",
-			  record->by_build_number ? json_true() : NULL, "staged",
-			  record->staged ? json_from_strings(record->staged) : NULL, "record",
-			  record->package ? json_incref(record->package->stored) : NULL, "left_out",
-			  record->left_out ? json_from_strings(record->left_out) : NULL);
+	g_autoptr(json_t) value = json_pack(
+		"{so* so* so* so*}", "asks", record->asks ? json_from_strings(record->asks) : NULL,
+		"staged", record->staged ? json_from_strings(record->staged) : NULL, "record",
+		record->package ? json_incref(record->package->stored) : NULL, "left_out",
+		record->left_out ? json_from_strings(record->left_out) : NULL);
 
 	json_set_text(value, "file", record->file);
 	json_set_text(value, "key", record->metadata_digest);
@@ -116,6 +116,17 @@ void last_run_write(const struct last_run *last, const struct text_map *inputs,
 					     "peak_resident_bytes", (json_int_t)peak);
 
 	json_write(last->path, stored, 0, NULL);
+}
+
+bool last_run_differs(const struct last_run *last, const struct text_map *inputs,
+		      const char *prefix)
+{
+	g_autoptr(GPtrArray) changes = last->inputs ? list_changes(last->inputs, inputs) : NULL;
+
+	for (guint i = 0; changes && i < changes->len; i++)
+		if (g_str_has_prefix(changes->pdata[i], prefix))
+			return true;
+	return false;
 }
 
 char *last_run_explain(const struct last_run *last, const struct text_map *inputs)

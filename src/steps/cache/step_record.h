@@ -14,8 +14,10 @@
 
 /* The value of a cache entry. Any member may be NULL. */
 typedef struct step_record {
-	bool by_build_number; /* it only says that the step's key needs the build number too */
-	GPtrArray *staged;    /* string list: the files that a staging output installed */
+	/* If set, it is no result: the values of these late inputs lead to the next key. */
+	GPtrArray *asks;
+
+	GPtrArray *staged; /* string list: the files that a staging output installed */
 
 	struct package_record *package;
 	char *file;            /* the package's, within the entry */
@@ -46,6 +48,10 @@ void last_run_free(struct last_run *last);
 /* Replaces it on disk. A peak of 0 keeps the last one. As a mere hint, it may fail in silence. */
 void last_run_write(const struct last_run *last, const struct text_map *inputs,
 		    uint64_t peak_resident_bytes);
+
+/* True if an input whose name starts with `prefix` is not as it was. False without a last run. */
+bool last_run_differs(const struct last_run *last, const struct text_map *inputs,
+		      const char *prefix);
 
 /* Why a step with these inputs is not cached: "patch fix.patch changed". */
 char *last_run_explain(const struct last_run *last, const struct text_map *inputs);

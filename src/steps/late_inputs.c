@@ -1,0 +1,94 @@
+#include "steps/late_inputs.h"
+
+#include "base/hash.h"
+#include "base/str.h"
+#include "steps/project_tree.h"
+#include "upstream/git/run.h"
+
+bool late_input_is_in_project(const char *name)
+{
+	return g_str_has_prefix(name, INPUT_PROJECT) || g_str_has_prefix(name, INPUT_FILE) ||
+	       g_str_has_prefix(name, INPUT_CHECKOUT);
+}
+
+/* With the recipe's place in it, since a script finds its way from there. */
+static char *tree_value(const struct recipe_folder *folder, enum tree_extent extent)
+{
+	g_autofree char *digest = project_tree_digest(folder->tree, extent);
+	g_autofree char *both = g_strconcat(
+		digest, path_within(folder->path, project_tree_root(folder->tree)), NULL);
+
+	return hash_text(HASH_SHA256, both);
+}
+
+/*
+ * What scripts ask git. Its own files would not do, as it rewrites them when nothing has changed.
+ * None of these commands reads the work tree, which a watch would take for a script's doing.
+ */
+static char *checkout_value(const char *path)
+{
+	const char *const *questions[] = {
+		STRV("rev-parse", "HEAD", "--symbolic-full-name", "HEAD"),
+		STRV("show-ref", "--tags"), STRV("ls-files", "--stage"), STRV("remote", "-v")
+	};
+	g_autoptr(Hasher) hasher = hasher_new(HASH_SHA256);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(questions); i++) {
+		g_autofree char *answer = run_git(path, questions[i], NULL);
+		g_autofree char *public = str_redact(answer ?: "");
+
+		hasher_add_field(hasher, public);
+	}
+	return hasher_finish(hasher);
+}
+
+static char *path_after(const char *name, const char *prefix, const struct recipe_folder *folder)
+{
+	return g_str_has_prefix(name, prefix)
+		       ? g_canonicalize_filename(name + strlen(prefix), folder->path)
+		       : NULL;
+}
+
+char *project_input_value(const struct recipe_folder *folder, const char *name)
+{
+	g_autofree char *file = path_after(name, INPUT_FILE, folder);
+	g_autofree char *checkout = path_after(name, INPUT_CHECKOUT, folder);
+
+	if (file)
+		return project_tree_fingerprint(folder->tree, file) ?: g_strdup(INPUT_ABSENT);
+	if (checkout)
+		return checkout_value(checkout);
+	if (str_equal(name, INPUT_PROJECT))
+		return tree_value(folder, TREE_BULK);
+	return str_equal(name, INPUT_WHOLE_PROJECT) ? tree_value(folder, TREE_WHOLE) : NULL;
+}
+
+static char *siblings_value(const struct build *build, const struct step_state *state)
+{
+	g_autoptr(Hasher) hasher = hasher_new(HASH_SHA256);
+
+	for (guint i = 0; i < state->step->build_needs->len; i++) {
+		const struct step_state *need =
+			build_state(build, state->step->build_needs->pdata[i]);
+		g_autofree char *provenance = provenance_text(need->setup.provenance, NULL);
+
+		hasher_add_field(hasher, provenance);
+	}
+	return hasher_finish(hasher);
+}
+
+char *late_input_value(const struct build *build, const struct step_state *state, const char *name)
+{
+	const struct output *output = state->output;
+
+	if (str_equal(name, INPUT_BUILD_NUMBER))
+		return g_strdup_printf("%" G_GINT64_FORMAT " %s", output->build_number,
+				       output->build_string);
+	if (str_equal(name, INPUT_HASH))
+		return g_strconcat(output->hash_prefix, output->hash, NULL);
+	if (str_equal(name, INPUT_TIMESTAMP))
+		return g_strdup_printf("%" G_GINT64_FORMAT, state->setup.timestamp);
+	if (str_equal(name, INPUT_SIBLINGS))
+		return siblings_value(build, state);
+	return project_input_value(state->setup.folder, name);
+}

@@ -1,0 +1,29 @@
+/*
+ * The inputs that count only for a step that turns out to use them. The cache remembers their
+ * names under the step's first key, and their values lead from there to its result.
+ */
+#pragma once
+
+#include "steps/state.h"
+
+#define INPUT_BUILD_NUMBER "the build number or string"
+#define INPUT_HASH "the variant's hash"
+#define INPUT_TIMESTAMP "the timestamp"
+#define INPUT_SIBLINGS "a sibling's provenance"
+
+/* Those that are in the project. A path follows the last two, as seen from the recipe's folder. */
+#define INPUT_PROJECT "the project's files"
+#define INPUT_WHOLE_PROJECT "the project's files and recipes"
+#define INPUT_FILE "file "
+#define INPUT_CHECKOUT "git checkout "
+
+/* The value of a file that is not there. */
+#define INPUT_ABSENT "absent"
+
+/* The value now, or NULL for a name that is none of these. */
+char *late_input_value(const struct build *build, const struct step_state *state, const char *name);
+
+/* The same for those in the project, which need no step. */
+char *project_input_value(const struct recipe_folder *folder, const char *name);
+
+bool late_input_is_in_project(const char *name);

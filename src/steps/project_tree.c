@@ -1,0 +1,292 @@
+#include "steps/project_tree.h"
+
+#include "base/cancel.h"
+#include "base/fs.h"
+#include "base/glob.h"
+#include "base/hash.h"
+#include "base/str.h"
+#include "base/text_map.h"
+#include "steps/own_paths.h"
+
+#define LARGE_FILE_BYTES (1 << 20)
+
+struct project_tree {
+	char *root;
+	const GPtrArray *own;
+	GHashTable *roles;
+
+	GMutex mutex;              /* for the rest */
+	struct text_map *contents; /* by what stat says of a file, so that each is read once */
+	char *digests[TREE_WHOLE + 1];
+	GHashTable *covered; /* a set of paths */
+};
+
+struct project_tree *project_tree_new(const char *root, const GPtrArray *own, GHashTable *roles)
+{
+	struct project_tree *tree = g_new(struct project_tree, 1);
+
+	*tree = (struct project_tree){ g_strdup(root), own, roles, .contents = text_map_new(),
+				       .covered = g_hash_table_new_full(g_str_hash, g_str_equal,
+									g_free, NULL) };
+	g_mutex_init(&tree->mutex);
+	return tree;
+}
+
+void project_tree_free(struct project_tree *tree)
+{
+	g_free(tree->root);
+	g_mutex_clear(&tree->mutex);
+	text_map_free(tree->contents);
+	g_free(tree->digests[TREE_BULK]);
+	g_free(tree->digests[TREE_WHOLE]);
+	g_hash_table_unref(tree->covered);
+	g_free(tree);
+}
+
+const char *project_tree_root(const struct project_tree *tree)
+{
+	return tree->root;
+}
+
+bool project_tree_has_role(const struct project_tree *tree, const char *path)
+{
+	return g_hash_table_contains(tree->roles, path);
+}
+
+static int64_t changed_at(const struct stat *info)
+{
+	return info->st_ctim.tv_sec * G_USEC_PER_SEC + info->st_ctim.tv_nsec / 1000;
+}
+
+/* A time to come is that of a file server whose clock is ahead, and tells nothing. */
+static bool is_newer(const struct stat *info, int64_t since)
+{
+	return changed_at(info) >= since && changed_at(info) <= g_get_real_time();
+}
+
+bool path_changed_since(const char *path, int64_t since)
+{
+	struct stat info;
+
+	return stat(path, &info) < 0 || is_newer(&info, since);
+}
+
+/* The paths in a folder, but for our own. One that cannot be read has none, for a script too. */
+static GPtrArray *paths_in(const struct project_tree *tree, const char *folder)
+{
+	g_autoptr(GPtrArray) names = cancel_signal() ? NULL : fs_list(folder, NULL);
+	GPtrArray *paths = strings_new();
+
+	for (guint i = 0; names && i < names->len; i++) {
+		g_autofree char *path = path_join(folder, names->pdata[i]);
+
+		if (!strings_contain(tree->own, path))
+			strings_add(paths, path);
+	}
+	return paths;
+}
+
+static bool has_name(const char *path, const char *const *names)
+{
+	return g_strv_contains(names, strrchr(path, '/') + 1);
+}
+
+/* What a link leads to if that lies neither in the project nor around it; else NULL. */
+static char *target_outside(const struct project_tree *tree, const char *link)
+{
+	g_autofree char *target = path_resolve(link);
+
+	return path_within(target, tree->root) || path_within(tree->root, target) ||
+			       str_equal(target, "/") || strings_contain(tree->own, target)
+		       ? NULL
+		       : g_steal_pointer(&target);
+}
+
+/* Borrowed. The caller holds the mutex. */
+static const char *content_of(struct project_tree *tree, const char *path, const struct stat *info)
+{
+	g_autofree char *state =
+		g_strdup_printf("%s %jd %jd.%ld", path, (intmax_t)info->st_size,
+				(intmax_t)info->st_ctim.tv_sec, info->st_ctim.tv_nsec);
+
+	if (!text_map_get(tree->contents, state))
+		text_map_take(tree->contents, state, hash_file(HASH_SHA256, path, NULL));
+	return text_map_get(tree->contents, state) ?: "unreadable";
+}
+
+static void add_outline(struct hasher *hasher, const char *name, const char *path, mode_t mode)
+{
+	g_autofree char *target = S_ISLNK(mode) ? g_file_read_link(path, NULL) : NULL;
+	g_autofree char *outline = g_strdup_printf("%o %s", mode, target ?: "");
+
+	hasher_add_field(hasher, name);
+	hasher_add_field(hasher, outline);
+}
+
+struct survey {
+	struct project_tree *tree;
+	enum tree_extent extent;
+	struct hasher *hasher;
+	int64_t since;
+	char *changed;
+};
+
+static void note_time(struct survey *survey, const char *path, const struct stat *info)
+{
+	if (!survey->changed && is_newer(info, survey->since))
+		survey->changed = g_strdup(path);
+}
+
+static void mark_covered(struct survey *survey, const char *path)
+{
+	if (survey->extent == TREE_BULK)
+		g_hash_table_add(survey->tree->covered, g_strdup(path));
+}
+
+/* By its name too, since this run need not build every recipe of the project. */
+static bool serves_one_step(const struct project_tree *tree, const char *path, bool beside_recipe)
+{
+	return project_tree_has_role(tree, path) || has_name(path, STRV(VERSIONS_FILE_NAME)) ||
+	       (beside_recipe && glob_matches("*.{sh,yaml,patch,diff}", strrchr(path, '/') + 1));
+}
+
+static void survey_file(struct survey *survey, const char *path, const struct stat *info,
+			bool beside_recipe)
+{
+	bool is_bulk = survey->extent == TREE_BULK;
+
+	if (is_bulk && serves_one_step(survey->tree, path, beside_recipe))
+		return;
+	note_time(survey, path, info);
+	if (is_bulk && info->st_size > LARGE_FILE_BYTES) {
+		hasher_add(survey->hasher, &info->st_size, sizeof(info->st_size));
+		return;
+	}
+	hasher_add_field(survey->hasher, content_of(survey->tree, path, info));
+	mark_covered(survey, path);
+}
+
+/* No watch sees a file outside, so its content always counts. */
+static void survey_link(struct survey *survey, const char *path, const struct stat *own_info)
+{
+	g_autofree char *target = target_outside(survey->tree, path);
+	struct stat info;
+
+	note_time(survey, path, own_info);
+	if (!target || stat(target, &info) < 0)
+		return;
+	add_outline(survey->hasher, "", target, info.st_mode);
+	if (S_ISREG(info.st_mode)) {
+		note_time(survey, target, &info);
+		hasher_add_field(survey->hasher, content_of(survey->tree, target, &info));
+	}
+}
+
+static void survey_folder(struct survey *survey, const char *folder)
+{
+	g_autoptr(GPtrArray) paths = paths_in(survey->tree, folder);
+	g_autofree char *recipe = path_join(folder, "recipe.yaml");
+	bool has_recipe = strings_contain(paths, recipe);
+
+	mark_covered(survey, folder);
+	for (guint i = 0; i < paths->len; i++) {
+		const char *path = paths->pdata[i];
+		struct stat info;
+
+		if (has_name(path, STRV(".git", "__pycache__")) || lstat(path, &info) < 0)
+			continue;
+		add_outline(survey->hasher, path_within(path, survey->tree->root), path,
+			    info.st_mode);
+		if (S_ISREG(info.st_mode))
+			survey_file(survey, path, &info, has_recipe);
+		else if (S_ISLNK(info.st_mode))
+			survey_link(survey, path, &info);
+		else if (S_ISDIR(info.st_mode) && !folder_is_generated(path))
+			survey_folder(survey, path);
+	}
+}
+
+/* The caller holds the mutex. */
+static char *take_digest(struct project_tree *tree, enum tree_extent extent, int64_t since)
+{
+	g_autoptr(Hasher) hasher = hasher_new(HASH_SHA256);
+	struct survey survey = { tree, extent, hasher, since };
+
+	if (extent == TREE_BULK)
+		g_hash_table_remove_all(tree->covered);
+	survey_folder(&survey, tree->root);
+	str_replace(&tree->digests[extent], hasher_finish(hasher));
+	return survey.changed;
+}
+
+char *project_tree_digest(struct project_tree *tree, enum tree_extent extent)
+{
+	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&tree->mutex);
+
+	if (!tree->digests[extent])
+		g_free(take_digest(tree, extent, G_MAXINT64));
+	return g_strdup(tree->digests[extent]);
+}
+
+char *project_tree_refresh(struct project_tree *tree, enum tree_extent extent, int64_t since)
+{
+	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&tree->mutex);
+
+	return take_digest(tree, extent, since);
+}
+
+bool project_tree_covers(struct project_tree *tree, const char *path)
+{
+	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&tree->mutex);
+
+	return g_hash_table_contains(tree->covered, path);
+}
+
+char *project_tree_fingerprint(struct project_tree *tree, const char *path)
+{
+	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&tree->mutex);
+	g_autoptr(Hasher) hasher = hasher_new(HASH_SHA256);
+	struct stat info;
+
+	if (stat(path, &info) < 0)
+		return NULL;
+	g_autoptr(GPtrArray) paths = S_ISDIR(info.st_mode) ? paths_in(tree, path) : strings_new();
+
+	add_outline(hasher, "", path, info.st_mode);
+	if (S_ISREG(info.st_mode))
+		hasher_add_field(hasher, content_of(tree, path, &info));
+	for (guint i = 0; i < paths->len; i++)
+		if (lstat(paths->pdata[i], &info) == 0)
+			add_outline(hasher, strrchr(paths->pdata[i], '/'), paths->pdata[i],
+				    info.st_mode);
+	return hasher_finish(hasher);
+}
+
+static bool is_worth_watching(const struct project_tree *tree, const char *path, bool widely)
+{
+	struct stat info;
+
+	if (lstat(path, &info) < 0 || g_str_has_suffix(path, "/.git/objects"))
+		return false;
+	if (S_ISDIR(info.st_mode))
+		return widely || has_name(path, STRV(".git")) || !folder_is_generated(path);
+	g_autofree char *target =
+		widely && S_ISLNK(info.st_mode) ? target_outside(tree, path) : NULL;
+
+	return target && fs_is_dir(target);
+}
+
+static void watch_folder(const struct project_tree *tree, struct read_watch *watch,
+			 const char *folder, bool widely)
+{
+	g_autoptr(GPtrArray) paths = read_watch_add(watch, folder) ? paths_in(tree, folder) : NULL;
+
+	for (guint i = 0; paths && i < paths->len; i++)
+		if (is_worth_watching(tree, paths->pdata[i], widely))
+			watch_folder(tree, watch, paths->pdata[i], widely);
+}
+
+void project_tree_watch(const struct project_tree *tree, struct read_watch *watch, bool widely)
+{
+	watch_folder(tree, watch, tree->root, widely);
+}

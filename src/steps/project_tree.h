@@ -1,0 +1,47 @@
+/* The files of a project, as a script could find them on its way from $RECIPE_DIR. Thread-safe. */
+#pragma once
+
+#include "base/read_watch.h"
+
+struct project_tree;
+
+/*
+ * `own` is a string list of paths that are no part of it. `roles` is a set of paths: files such as
+ * scripts and patches, which other inputs cover for the step that they serve. Both are borrowed.
+ */
+struct project_tree *project_tree_new(const char *root, const GPtrArray *own, GHashTable *roles);
+void project_tree_free(struct project_tree *tree);
+
+const char *project_tree_root(const struct project_tree *tree);
+bool project_tree_has_role(const struct project_tree *tree, const char *path);
+
+enum tree_extent {
+	/*
+	 * Every name, mode and link, and the content of most files. Left to whoever sees what was
+	 * opened are the content of VERSIONS, of recipes with their scripts and patches and of
+	 * large files, and all within a generated folder or a link to a folder outside.
+	 */
+	TREE_BULK,
+	TREE_WHOLE, /* with the content of every file that it names */
+};
+
+/* The digest as it was first or last taken in this run. */
+char *project_tree_digest(struct project_tree *tree, enum tree_extent extent);
+
+/*
+ * Takes the digest anew. Returns the path of a file that counts in it and has changed since the
+ * time `since`, from g_get_real_time; or NULL.
+ */
+char *project_tree_refresh(struct project_tree *tree, enum tree_extent extent, int64_t since);
+
+/* True if the last TREE_BULK digest covers all that reading this file or folder can tell. */
+bool project_tree_covers(struct project_tree *tree, const char *path);
+
+/* A digest of any file's mode and content, or of any folder's names. NULL if there is neither. */
+char *project_tree_fingerprint(struct project_tree *tree, const char *path);
+
+/* Adds its folders. With `widely`, also the generated ones and those that links lead out to. */
+void project_tree_watch(const struct project_tree *tree, struct read_watch *watch, bool widely);
+
+/* True if what `path` leads to is gone, or has changed since that time. */
+bool path_changed_since(const char *path, int64_t since);
