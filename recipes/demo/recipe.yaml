@@ -1,7 +1,7 @@
 # The recipe of scripts/demo, which creates the two repositories and pins them.
+# The version is on each package. Here it would reach the staging output, and compile it anew.
 recipe:
   name: demo
-  version: ${{ runtime_version }}
 
 build:
   variant:
@@ -10,6 +10,7 @@ build:
 outputs:
   - package:
       name: demo
+      version: ${{ runtime_version }}
     source:
       git: ${{ runtime_url }}
       rev: ${{ runtime_commit }}
@@ -21,13 +22,19 @@ outputs:
     tests:
       - script: demo run.log
 
-  - package:
-      name: demo-profiler
+  # It reads only the engine's pin, so it stays cached when only the runtime moves.
+  - staging:
+      name: demo-profiler-build
     source:
       git: ${{ engine_url }}
       rev: ${{ engine_commit }}
     build:
       script: build-profiler.sh
+
+  - package:
+      name: demo-profiler
+      version: ${{ runtime_version }}
+    inherit: demo-profiler-build
     requirements:
       run:
         - __glibc >=2.34

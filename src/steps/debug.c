@@ -39,9 +39,13 @@ static bool build_needs(struct build *build, struct step_state *target, const ch
 static struct run_result *enter(const struct build *build, struct step_state *state,
 				enum launch_mode mode, const char *const *env, GError **error)
 {
-	if (mode != LAUNCH_SHELL && !state->setup.script->text)
-		return or_null(
-			fail(error, ERR_INVALID, "%s has no script to run", state->step->id));
+	if (mode != LAUNCH_SHELL && !state->setup.script->text) {
+		fail(error, ERR_INVALID, "%s has no script to run", state->step->id);
+		if (state->staging)
+			fail_hint(error, "its files come from the step %s",
+				  state->staging->step->id);
+		return NULL;
+	}
 	if (!step_resolve_dependencies(build, state, error))
 		return NULL;
 	g_autoptr(Workspace) workspace =

@@ -2,6 +2,7 @@
 # `pkgtool init` writes a project that works as it stands.
 
 load ../support/common
+load ../support/project
 
 setup() { isolate; }
 
@@ -11,6 +12,22 @@ setup() { isolate; }
 	second=$(commit_all upstream)
 	pkgtool nightly --offline
 	same "$(pkgtool which-commit --offline example-profiler=0.1.0.post1 -c ./channel --short)" "$second"
+}
+
+@test "once the profiler's source has a pin of its own, a new runtime does not compile it" {
+	pkgtool init
+	commit_all ../engine
+	printf '[pin engine]\nurl = ../engine\ntrack = main\n' >>VERSIONS
+	sed -i '/- staging:/,/script:/s/{{ example_/{{ engine_/' recipes/example/recipe.yaml
+	pkgtool pin --offline
+	pkgtool build --offline --test skip
+	commit_all upstream
+	pkgtool pin --offline
+	pkgtool build --offline --test skip
+	same "$(statuses)" "example=built example-profiler-build=cached example-profiler=built"
+	[[ $(package example-profiler) == */example-profiler-0.1.0.post1-* ]]
+	run -2 pkgtool debug example-profiler --offline --run
+	has "its files come from the step example-profiler-build"
 }
 
 @test "with a URL, the default branch is pinned under a name that suits a package" {
