@@ -84,9 +84,18 @@ script() {
 	pkgtool test --offline --output-dir free "$(package demo)"
 	same "$(cat {confined,free}/logs/* | xargs)" "unreachable served"
 
-	sed -i 's/network: true/network: sometimes/' recipes/demo/recipe.yaml
+	put recipes/demo/recipe.yaml <<-'EOF'
+		outputs:
+		  - staging: {name: fetch}
+		  - {package: {name: demo, version: "1"}, inherit: fetch, build: {script: build.sh}}
+		extra: {pkgtool: {network: [fetch]}}
+	EOF
+	pkgtool build --offline --sandbox
+	same "$(cat output/logs/{fetch,demo}.log | xargs)" "served unreachable"
+
+	sed -i 's/\[fetch]/sometimes/' recipes/demo/recipe.yaml
 	run -2 pkgtool build --offline --sandbox
-	has "network takes true or false"
+	has "network takes true, false or a list"
 }
 
 @test "a toolchain on PATH works from the home, and the rest of the home stays unseen" {
@@ -179,6 +188,14 @@ hits() {
 	SCCACHE_WEBDAV_ENDPOINT=http://127.0.0.1:$(free_port)
 	export SCCACHE_WEBDAV_ENDPOINT
 	same "$(hits sccache) $(hits sccache)" "0 1"
+}
+
+@test "it needs no privileges" {
+	share_with_nobody
+	unset PKGTOOL_CACHE
+	export PKGTOOL_BUILD_ROOT=$PWD/root
+	script <<<"test ! -e '$PWD/pkgtool' || test ! -w '$PWD'"
+	"${as_nobody[@]}" pkgtool build --offline --sandbox
 }
 
 @test "without bubblewrap or user namespaces the error says so, and no script runs" {

@@ -60,15 +60,14 @@ static bool read_optional(const struct output *output, const json_t *value, bool
 		       "optional takes a list of output names");
 }
 
-static bool read_flag(const struct output *output, const json_t *section, const char *key,
-		      bool *flag, GError **error)
+/* A list can single out a staging output, which has no `extra` of its own. */
+static bool read_network(const struct output *output, const json_t *value, bool *network,
+			 GError **error)
 {
-	const json_t *value = json_object_get(section, key);
-
-	*flag = json_is_true(value);
-	return !value || json_is_boolean(value) ||
+	*network = json_is_true(value) || json_has_text(value, output->name);
+	return !value || json_is_boolean(value) || json_is_array(value) ||
 	       fail_at(error, json_places_find(output->recipe->places, value),
-		       "%s takes true or false", key);
+		       "network takes true, false or a list of output names");
 }
 
 bool output_settings_read(const struct output *output, struct output_settings *settings,
@@ -80,7 +79,8 @@ bool output_settings_read(const struct output *output, struct output_settings *s
 	return check_keys(output, section, error) &&
 	       read_optional(output, json_object_get(section, "optional"), &settings->optional,
 			     error) &&
-	       read_flag(output, section, "network", &settings->network, error) &&
+	       read_network(output, json_object_get(section, "network"), &settings->network,
+			    error) &&
 	       read_timeout(output, json_object_get(section, "timeout"), &settings->timeout_s,
 			    error) &&
 	       read_size(output, section, "memory_limit", &settings->memory_limit, error) &&
