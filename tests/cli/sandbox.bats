@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # What scripts and tests can reach under --sandbox, and what still works there.
-# shellcheck disable=SC2016 # recipes hold shell text
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154 # recipes hold shell text; helpers set variables
 
 load ../support/common
 load ../support/processes
@@ -194,8 +194,9 @@ hits() {
 	share_with_nobody
 	unset PKGTOOL_CACHE
 	export PKGTOOL_BUILD_ROOT=$PWD/root
-	script <<<"test ! -e '$PWD/pkgtool' || test ! -w '$PWD'"
+	script <<<"test -w '$PWD' || id -u"
 	"${as_nobody[@]}" pkgtool build --offline --sandbox
+	same "$(<output/logs/demo.log)" 65534
 }
 
 @test "without bubblewrap or user namespaces the error says so, and no script runs" {
