@@ -194,7 +194,7 @@ hits() {
 	share_with_nobody
 	unset PKGTOOL_CACHE
 	export PKGTOOL_BUILD_ROOT=$PWD/root
-	script <<<"test -w '$PWD' || id -u"
+	script <<<'test -w "$RECIPE_DIR" || id -u'
 	"${as_nobody[@]}" pkgtool build --offline --sandbox
 	same "$(<output/logs/demo.log)" 65534
 }
