@@ -1,6 +1,7 @@
 #include "base/repo_url.h"
 
 #include "base/fs.h"
+#include "base/redact.h"
 #include "base/str.h"
 
 /* As git reads it: a colon before any slash makes `host:path`, or a URL. */
@@ -68,7 +69,7 @@ static void drop_suffix(char *text, const char *suffix)
 char *repo_url_identity(const char *url)
 {
 	g_autofree char *path = repo_url_local_path(url);
-	g_autofree char *plain = path ? g_steal_pointer(&path) : str_redact(url);
+	g_autofree char *plain = path ? g_steal_pointer(&path) : redact_url(url);
 	char *identity = without_trailing_slashes(plain);
 
 	drop_suffix(identity, "/.git");

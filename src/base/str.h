@@ -40,10 +40,7 @@ char *str_printable(const char *text);
 /* Like str_printable, but keeps newlines and tabs. */
 char *str_printable_lines(const char *text);
 
-/*
- * The text without any `user:password@`, `/t/TOKEN` or value of `?token=` and its like in its URLs.
- * `ssh://git@host` is kept, and so is a shell variable in a secret's place.
- */
+/* The same as redact_urls_in. New code uses base/redact.h. */
 char *str_redact(const char *text);
 
 /* True for a name that a shell accepts for a variable. */

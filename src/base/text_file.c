@@ -1,6 +1,7 @@
 #include "base/text_file.h"
 
 #include "base/fs.h"
+#include "base/redact.h"
 #include "base/str.h"
 
 #define SHOWN_COLUMNS 160
@@ -146,7 +147,7 @@ static char *excerpt(struct location where)
 	if (!*start)
 		return NULL;
 	g_autofree char *written = g_strndup(start, strcspn(start, "\n"));
-	g_autofree char *line = g_strdelimit(str_redact(written), "\t", ' ');
+	g_autofree char *line = g_strdelimit(redact_message(written), "\t", ' ');
 	long length = g_utf8_strlen(line, -1);
 	long column = CLAMP(where.column - 1, 0, length);
 	long first = column < SHOWN_COLUMNS ? 0 : column - SHOWN_COLUMNS / 2;
@@ -158,8 +159,7 @@ static char *excerpt(struct location where)
 
 bool fail_at(GError **error, struct location where, const char *format, ...)
 {
-	g_autofree char *formatted = STR_FORMAT_ARGS(format);
-	g_autofree char *message = str_redact(formatted);
+	g_autofree char *message = STR_FORMAT_ARGS(format);
 
 	if (!where.file)
 		return fail(error, ERR_INVALID, "%s", message);

@@ -96,9 +96,7 @@ bool label_check(const char *label, GError **error)
 	if (g_ascii_isalpha(*label) && !label[length] && length <= LABEL_MAX_LENGTH &&
 	    label_parts_are_plain(label))
 		return true;
-	g_autofree char *shown = str_redact(label);
-
-	fail(error, ERR_INVALID, "'%s' cannot be a label", shown);
+	fail(error, ERR_INVALID, "'%s' cannot be a label", label);
 	return fail_hint(
 		error,
 		"a label starts with a letter, holds up to %d letters, digits and _ . / -, "

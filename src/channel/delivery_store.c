@@ -106,16 +106,15 @@ static bool check_base_url(const struct part *part, const struct repodata *repod
 {
 	g_autofree char *base = repodata_base_url(repodata) ?: g_strdup("");
 	g_autofree char *name = backend_name(part->listing.channel->backend, folder);
-	g_autofree char *shown = str_redact(base);
 	g_autofree char *here = g_canonicalize_filename(folder, "/channel");
 	g_autofree char *there = g_canonicalize_filename(base, here);
 
 	if (*base == '/' || strstr(base, "://")) {
 		report_warning("clients fetch the packages of %s from %s, which is not checked",
-			       name, shown);
+			       name, base);
 	} else if (!str_equal(here, there)) {
 		fail(error, ERR_FAILED, "clients would look for the packages of %s in %s", name,
-		     shown);
+		     base);
 		return fail_hint(error, "move them beside the index and remove its info.base_url, "
 					"or publish under another label");
 	}

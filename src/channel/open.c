@@ -1,5 +1,6 @@
 #include "channel/open.h"
 
+#include "base/redact.h"
 #include "base/str.h"
 #include "channel/delivery.h"
 #include "channel/s3/s3.h"
@@ -32,14 +33,13 @@ static const struct scheme *find_scheme(const char *url, GError **error)
 {
 	g_autofree char *name = g_ascii_strdown(url, strstr(url, "://") - url);
 	g_autoptr(GString) known = g_string_new("file://");
-	g_autofree char *shown = str_redact(url);
 
 	for (size_t i = 0; i < G_N_ELEMENTS(schemes); i++) {
 		if (str_equal(schemes[i].name, name))
 			return &schemes[i];
 		g_string_append_printf(known, ", %s://", schemes[i].name);
 	}
-	fail(error, ERR_INVALID, "%s is not a kind of channel that pkgtool knows", shown);
+	fail(error, ERR_INVALID, "%s is not a kind of channel that pkgtool knows", url);
 	return or_null(
 		fail_hint(error, "a channel is a path, or starts with one of %s", known->str));
 }
@@ -75,7 +75,7 @@ static bool connect_to(const char *text, struct connection *to, GError **error)
 		to->backend = &to->service->backend;
 	if (!to->backend)
 		return false;
-	char *shown = to->backend->location = str_redact(text);
+	char *shown = to->backend->location = redact_channel(text);
 
 	for (char *end = strchr(shown, '\0') - 1; end > shown && *end == '/';)
 		*end-- = '\0';

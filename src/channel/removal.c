@@ -1,5 +1,6 @@
 #include "channel/removal.h"
 
+#include "base/redact.h"
 #include "base/str.h"
 #include "channel/backend/store.h"
 #include "channel/delivery.h"
@@ -170,7 +171,7 @@ bool withdraw_set(const struct channel *channel, const struct ledger *ledger,
 		  const struct ledger_entry *entry, const char *reason, bool dry_run,
 		  GError **error)
 {
-	g_autofree char *redacted = str_redact(reason);
+	g_autofree char *redacted = redact_message(reason);
 	struct withdrawal withdrawal = { entry->label, entry->set->id, redacted };
 	g_autoptr(GPtrArray) ids = strings_new();
 	g_autoptr(Lock) lock = NULL;

@@ -1,5 +1,6 @@
 #include "conda/channel_location.h"
 
+#include "base/secret_set.h"
 #include "base/str.h"
 #include "conda/condarc.h"
 #include "conda/platform.h"
@@ -62,9 +63,7 @@ static char *folder_of_url(const char *url, GError **error)
 
 	if (path && (!host || str_equal(host, "localhost")))
 		return path_resolve(path);
-	g_autofree char *shown = str_redact(url);
-
-	fail(error, ERR_INVALID, "%s is not a URL of a folder on this machine", shown);
+	fail(error, ERR_INVALID, "%s is not a URL of a folder on this machine", url);
 	return or_null(fail_hint(error, "write file:///absolute/path, or just the path"));
 }
 
@@ -81,6 +80,7 @@ struct channel_location *channel_locate(const char *text, enum channel_use use, 
 		location->url = g_strdup(text);
 	else if (!location->is_name)
 		location->folder = folder_of_path(text);
+	secret_set_add_setting(secrets_met(), "channel", location->url);
 	/* A condarc may place its channels in a folder. */
 	if (location->url && !strstr(location->url, "://") && strchr("./~", *location->url))
 		location->folder = folder_of_path(location->url);

@@ -89,6 +89,16 @@ static void merge_variables(json_t *settings)
 		json_set_text(settings, "channel_alias", alias);
 }
 
+/* Each value ends in a slash, since an alias can end with its token. */
+static char *as_words(const json_t *settings)
+{
+	g_autofree char *compact = json_compact(settings);
+	GString *text = g_string_new(compact);
+
+	g_string_replace(text, "\"", "/ ", 0);
+	return g_string_free(text, false);
+}
+
 static json_t *read_settings(GError **error)
 {
 	g_autoptr(GPtrArray) files = config_files();
@@ -98,7 +108,19 @@ static json_t *read_settings(GError **error)
 		if (fs_is_file(files->pdata[i]) && !merge_file(settings, files->pdata[i], error))
 			return NULL;
 	merge_variables(settings);
+	g_autofree char *words = as_words(settings);
+
+	/* The solver reads them too, and may repeat them. */
+	secret_set_add_setting(secrets_met(), "channels", words);
 	return g_steal_pointer(&settings);
+}
+
+void condarc_add_secrets(struct secret_set *set)
+{
+	g_autoptr(json_t) settings = read_settings(NULL);
+	g_autofree char *words = settings ? as_words(settings) : NULL;
+
+	secret_set_add_urls(set, "channels", words);
 }
 
 GPtrArray *condarc_channels(GError **error)

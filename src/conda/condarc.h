@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/fs.h"
+#include "base/secret_set.h"
 
 /*
  * The channels of $CONDA_CHANNELS and of every condarc and mambarc, the most specific first, as
@@ -25,3 +26,6 @@ bool condarc_configured_url(const char *name, char **url, GError **error);
 
 /* Sets *is_set if a condarc or a variable gives channel_alias. */
 bool condarc_has_alias(bool *is_set, GError **error);
+
+/* The credentials of all its URLs, as by secret_set_add_urls. Unreadable settings have none. */
+void condarc_add_secrets(struct secret_set *set);

@@ -1,6 +1,7 @@
 /* conda-build keeps what `git log -n1`, `describe` and `status` said of each git source. */
 #include "conda/foreign_provenance.h"
 
+#include "base/redact.h"
 #include "base/repo_url.h"
 #include "base/str.h"
 #include "base/yaml/yaml.h"
@@ -125,7 +126,7 @@ static void add_git_source(struct provenance *provenance, const char *url, const
 static void add_checkout(struct provenance *provenance, const struct foreign_package *package,
 			 const json_t *source, const struct checkout *checkout)
 {
-	g_autofree char *url = str_redact(json_get_text(source, "git_url"));
+	g_autofree char *url = redact_url(json_get_text(source, "git_url"));
 	g_autoptr(json_t) patches = as_list(json_object_get(source, "patches"));
 	const char *rev = json_get_text(source, "git_rev") ?: json_get_text(source, "git_tag");
 

@@ -1,5 +1,6 @@
 #include "conda/record.h"
 
+#include "base/redact.h"
 #include "base/str.h"
 
 static unsigned count_features(const json_t *features)
@@ -195,7 +196,7 @@ int64_t package_record_seconds(const struct package_record *record)
 
 static void set_public_place(json_t *json, const char *url)
 {
-	g_autofree char *public_url = str_redact(url);
+	g_autofree char *public_url = redact_channel(url);
 	g_autofree char *subdir_url = g_path_get_dirname(public_url);
 	g_autofree char *channel = g_path_get_dirname(subdir_url);
 

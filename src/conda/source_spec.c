@@ -1,6 +1,7 @@
 #include "conda/source_spec.h"
 
 #include "base/json_places.h"
+#include "base/redact.h"
 #include "base/str.h"
 
 static const char *const kind_keys[] = {
@@ -114,7 +115,7 @@ json_t *source_spec_finalized(const struct source_spec *spec, const char *commit
 	if (spec->kind == SOURCE_PATH || !spec->address)
 		return entry;
 	for (guint i = 0; i < spec->mirrors->len; i++)
-		g_ptr_array_add(public, str_redact(spec->mirrors->pdata[i]));
+		g_ptr_array_add(public, redact_url(spec->mirrors->pdata[i]));
 	json_object_set_new(entry, key,
 			    json_get_text(entry, key) ? json_text(public->pdata[0])
 						      : json_from_strings(public));

@@ -5,6 +5,7 @@
 #include "conda/platform.h"
 #include "recipe/expr/expr.h"
 #include "recipe/output/graph.h"
+#include "recipe/output/output_secrets.h"
 #include "recipe/v1/draft.h"
 #include "recipe/v1/siblings.h"
 
@@ -73,6 +74,8 @@ GPtrArray *recipe_render(const struct render_options *options, GError **error)
 	if (!rendering.build_platform || !render_files(&rendering, outputs, error) ||
 	    !graph_link(outputs, &rendering.budget, error))
 		return NULL;
+	for (guint i = 0; i < outputs->len; i++)
+		output_add_secrets(outputs->pdata[i], secrets_met());
 	return g_steal_pointer(&outputs);
 }
 

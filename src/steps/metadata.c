@@ -3,7 +3,6 @@
 #include "base/about.h"
 #include "base/hash.h"
 #include "base/str.h"
-#include "base/yaml/yaml.h"
 #include "conda/platform.h"
 #include "conda/provenance.h"
 #include "pack/member.h"
@@ -11,6 +10,7 @@
 #include "recipe/saved_output.h"
 #include "steps/match.h"
 #include "steps/recipe_folder.h"
+#include "steps/stored_copy.h"
 #include "steps/tests/stored_tests.h"
 
 static json_t *final_depends(const struct build *build, const struct step_state *state)
@@ -128,42 +128,15 @@ void metadata_free(struct metadata *metadata)
 	g_free(metadata);
 }
 
-/* Takes `text`. Recipes and variants can hold a URL with a password, which must not be published.
- */
-static void add_redacted(struct metadata *metadata, const char *path, char *text)
-{
-	g_autofree char *owned = text;
-	g_autofree char *redacted = str_redact(owned);
-
-	members_add_text(metadata->info_files, path, redacted);
-}
-
-/* A patch is upstream's text, which has to fit again in a rebuild. */
-static bool may_hold_credentials(const struct member *member)
-{
-	return member->size <= TEXT_FILE_MAX_BYTES && !g_str_has_suffix(member->path, ".patch") &&
-	       !g_str_has_suffix(member->path, ".diff");
-}
-
 static bool add_recipe_file(struct metadata *metadata, const char *source, const char *name,
 			    GBytes *content, GError **error)
 {
 	g_autofree char *path = path_join("info/recipe", name);
 	struct member *member = members_add_file(metadata->info_files, path, source, error);
-	size_t size;
 
 	if (!member || !content)
 		return member != NULL;
-	const char *bytes = g_bytes_get_data(content, &size);
-	g_autofree char *text = g_strndup(bytes, size);
-
-	if (may_hold_credentials(member) && text && strlen(text) == size) {
-		char *redacted = str_redact(text);
-
-		member->content = g_bytes_new_take(redacted, strlen(redacted));
-	} else {
-		member->content = g_bytes_ref(content);
-	}
+	member->content = g_bytes_ref(content);
 	member->size = g_bytes_get_size(member->content);
 	g_clear_pointer(&member->source, g_free);
 	return true;
@@ -219,10 +192,10 @@ static json_t *finalized_sources(const GPtrArray *sources)
 	return list;
 }
 
-static char *rendered_recipe(const struct build *build, const struct step_state *state,
-			     const GPtrArray *channels, int level)
+static json_t *rendered_recipe(const struct build *build, const struct step_state *state,
+			       const GPtrArray *channels, int level)
 {
-	g_autoptr(json_t) rendered = output_to_json(state->output);
+	json_t *rendered = output_to_json(state->output);
 	json_t *configuration = json_object_get(rendered, "build_configuration");
 	g_autofree char *time = str_utc_time(state->setup.timestamp);
 
@@ -242,22 +215,39 @@ static char *rendered_recipe(const struct build *build, const struct step_state 
 	json_object_set_new(rendered, "system_tools",
 			    json_pack("{ss}", PKGTOOL_NAME, PKGTOOL_VERSION));
 	json_object_set_new(rendered, "extra_meta", extra_meta_new(build->options));
-	return yaml_emit(rendered);
+	return rendered;
 }
 
 /* What `rebuild` needs beyond the dependencies and sources in rendered_recipe.yaml. */
-static char *build_record(const struct step_state *state, int level)
+static json_t *build_record(const struct step_state *state, int level)
 {
 	const struct step_state *staging = state->staging;
-	g_autoptr(json_t) record =
-		json_pack("{si so ss si}", "format", BUILD_RECORD_FORMAT, "output",
-			  output_save(state->output), "workspace", state->setup.workspace_name,
-			  "compression_level", level);
+	json_t *record = json_pack("{si so ss si}", "format", BUILD_RECORD_FORMAT, "output",
+				   output_save(state->output), "workspace",
+				   state->setup.workspace_name, "compression_level", level);
 
 	if (staging)
 		json_object_set_new(record, "stage",
 				    json_pack("{so}", "output", output_save(staging->output)));
-	return json_pretty(record);
+	return record;
+}
+
+/* Call it when the recipe's files are the only ones in `metadata`. */
+static void add_stored_copies(struct metadata *metadata, const struct build *build,
+			      const struct step_state *state, const GPtrArray *channels)
+{
+	g_autoptr(StoredCopies) copies = stored_copies_new(build, state, metadata->info_files);
+	g_autoptr(json_t) about = about_json_new(build, state, channels);
+	g_autoptr(json_t) rendered = rendered_recipe(build, state, channels, metadata->level);
+	g_autoptr(json_t) record = build_record(state, metadata->level);
+
+	stored_copies_add(copies, "info/about.json", about);
+	stored_copies_add_text(copies, STORED_VARIANT_PATH, state->output->hash_input);
+	stored_copies_add_text(copies, STORED_TESTS_PATH, state->setup.tests_yaml);
+	stored_copies_add(copies, "info/recipe/variant_config.yaml", state->output->variant);
+	stored_copies_add(copies, "info/recipe/rendered_recipe.yaml", rendered);
+	stored_copies_add(copies, "info/" BUILD_RECORD_FILE, record);
+	stored_copies_warn(copies);
 }
 
 static bool describe(struct metadata *metadata, const struct build *build,
@@ -267,7 +257,7 @@ static bool describe(struct metadata *metadata, const struct build *build,
 
 	if (!channels || !add_recipe_folder(metadata, state, error))
 		return false;
-	g_autoptr(json_t) about = about_json_new(build, state, channels);
+	add_stored_copies(metadata, build, state, channels);
 	g_autoptr(json_t) index = index_json_new(build, state);
 	g_autofree char *provenance = provenance_text(state->setup.provenance, PKGTOOL_VERSION);
 	const struct run_exports *exports = state->result.dependencies->run_exports;
@@ -277,14 +267,6 @@ static bool describe(struct metadata *metadata, const struct build *build,
 	members_add_text(metadata->info_files, "info/" PROVENANCE_FILE, provenance);
 	if (exports)
 		members_add_json(metadata->info_files, "info/run_exports.json", exports_json);
-	add_redacted(metadata, "info/about.json", json_pretty(about));
-	add_redacted(metadata, "info/hash_input.json", g_strdup(state->output->hash_input));
-	add_redacted(metadata, STORED_TESTS_PATH, g_strdup(state->setup.tests_yaml));
-	add_redacted(metadata, "info/recipe/variant_config.yaml",
-		     yaml_emit(state->output->variant));
-	add_redacted(metadata, "info/recipe/rendered_recipe.yaml",
-		     rendered_recipe(build, state, channels, metadata->level));
-	add_redacted(metadata, "info/" BUILD_RECORD_FILE, build_record(state, metadata->level));
 	return true;
 }
 

@@ -1,5 +1,6 @@
 #include "steps/step_report.h"
 
+#include "base/redact.h"
 #include "base/report.h"
 #include "base/str.h"
 
@@ -50,10 +51,9 @@ void step_report_failed(const struct build *build, struct step_state *state, con
 	if (error_is(error, ERR_CANCELLED))
 		return;
 	g_autofree char *subject = g_strconcat("step ", state->step->id, NULL);
-	g_autofree char *said = g_str_has_prefix(error->message, subject)
-					? g_strdup(error->message)
-					: g_strconcat(subject, ": ", error->message, NULL);
-	g_autofree char *message = str_redact(said);
+	g_autofree char *message = g_str_has_prefix(error->message, subject)
+					   ? g_strdup(error->message)
+					   : g_strconcat(subject, ": ", error->message, NULL);
 	g_autofree char *command = rerun_command(build, state, state->result.rejected);
 	g_autofree char *script_only = rerun_command(build, state, false);
 
@@ -90,6 +90,14 @@ static void add_if_present(json_t *entry, const char *key, const struct build *b
 		json_set_text(entry, key, path_within(path, build->output_dir));
 }
 
+/* The set is published. */
+static void add_message(json_t *entry, const char *key, const char *text)
+{
+	g_autofree char *redacted = redact_message(text);
+
+	json_set_text(entry, key, redacted);
+}
+
 static void add_notes(json_t *entry, const struct step_notes *notes)
 {
 	if (notes->script_run)
@@ -99,9 +107,9 @@ static void add_notes(json_t *entry, const struct step_notes *notes)
 				 "checks", notes->checks, "test_runs", notes->test_runs,
 				 "repackaged", notes->repackaged ? json_true() : NULL, "unclaimed",
 				 notes->unclaimed ? json_from_strings(notes->unclaimed) : NULL));
-	json_set_text(entry, "reason", notes->reason);
-	json_set_text(entry, "error", notes->error);
-	json_set_text(entry, "rerun", notes->rerun);
+	add_message(entry, "reason", notes->reason);
+	add_message(entry, "error", notes->error);
+	add_message(entry, "rerun", notes->rerun);
 	json_set_text(entry, "tests", notes->tests);
 }
 

@@ -11,23 +11,6 @@
 #include "base/text_file.h"
 #include "base/tool.h"
 
-TEST(credentials_leave_urls)
-{
-	assert_owned_string(str_redact("at https://me:p@ss@host/a and http://tok@h/t/abc/x."),
-			    "at https://host/a and http://h/x.");
-	assert_owned_string(str_redact("ssh://git@host/r file:///t/a/b"),
-			    "ssh://git@host/r file:///t/a/b");
-	assert_owned_string(str_redact("http://me:a/b+c@h/x http://me:a\"b@h http://me:$ecret@h"),
-			    "http://h/x http://h http://h");
-	assert_owned_string(str_redact("\"https://h/a.tgz?ref=1&private_token=abc\""),
-			    "\"https://h/a.tgz?ref=1&private_token=\"");
-	for (const char *const *kept =
-		     STRV("http://h:80/a@1", "http://h:$PORT/a@1", "http://[::1]/a@1",
-			  "[\"http://h:x\",\"a@b\"]", "https://ci:${token}@h/t/$TOKEN/x?token=$T");
-	     *kept; kept++)
-		assert_owned_string(str_redact(*kept), *kept);
-}
-
 TEST(controls_are_escaped)
 {
 	assert_owned_string(str_printable("é\033[2J\xc2\x9b\xff\n"),
@@ -116,7 +99,6 @@ TEST(tools_give_output_or_a_cause)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(credentials_leave_urls),
 		cmocka_unit_test(controls_are_escaped),
 		cmocka_unit_test(sizes_and_times_parse),
 		cmocka_unit_test(misspellings_find_their_word),

@@ -78,7 +78,7 @@ static bool call_prepare(struct call *call, GError **error)
 	call->url = url_parse(NULL, request->url, error);
 	if (!call->url)
 		return false;
-	g_autofree char *shown = url_for_display(request->url);
+	g_autofree char *shown = url_without_query(request->url);
 
 	call->name = g_strconcat(request->method ? request->method : "GET", " ", shown, NULL);
 	if (settings_offline())

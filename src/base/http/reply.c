@@ -2,6 +2,7 @@
 
 #include "base/http/xml.h"
 #include "base/json.h"
+#include "base/redact.h"
 #include "base/str.h"
 
 #define MAX_QUOTED_CHARACTERS 300
@@ -73,7 +74,7 @@ char *http_reply_reason(const struct http_reply *reply)
 		reason = xml_reason(reply->body);
 	if (!reason)
 		reason = g_strdup(http_reply_is_web_page(reply) ? "" : reply->body->str);
-	g_autofree char *redacted = str_redact(g_strstrip(reason));
+	g_autofree char *redacted = redact_message(g_strstrip(reason));
 	g_autofree char *printable = str_printable(redacted);
 
 	return g_utf8_substring(printable, 0,

@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 
+#include "base/redact.h"
 #include "base/str.h"
 
 #define URL_FLAGS (G_URI_FLAGS_ENCODED | G_URI_FLAGS_PARSE_RELAXED | G_URI_FLAGS_HAS_PASSWORD)
@@ -20,7 +21,7 @@ GUri *url_parse(GUri *base, const char *text, GError **error)
 		return g_steal_pointer(&url);
 	/* In a broken URL a password could end anywhere before the last @. */
 	const char *sign = strrchr(text, '@');
-	g_autofree char *shown = url_for_display(sign ? sign : text);
+	g_autofree char *shown = url_without_query(sign ? sign : text);
 
 	return or_null(fail(error, ERR_INVALID, "'%s%s' is not a valid http or https URL",
 			    sign ? "..." : "", shown));
@@ -48,12 +49,19 @@ bool url_host_is_loopback(const char *host)
 	return g_ascii_strcasecmp(host, "localhost") == 0 || str_equal(host, "::1");
 }
 
-char *url_for_display(const char *text)
+char *url_without_query(const char *text)
 {
-	g_autofree char *redacted = str_redact(text);
+	g_autofree char *redacted = redact_message(text);
 
 	redacted[strcspn(redacted, "?#")] = '\0';
 	return str_printable(redacted);
+}
+
+char *url_for_display(const char *text)
+{
+	g_autofree char *redacted = redact_channel(text);
+
+	return url_without_query(redacted);
 }
 
 char *url_escape(const char *text)

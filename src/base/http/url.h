@@ -10,6 +10,9 @@ bool url_same_origin(GUri *a, GUri *b);
 bool url_host_is_loopback(const char *host);
 
 /* For messages: without credentials, and without the query, which may be a signature. */
+char *url_without_query(const char *text);
+
+/* The same for a URL within a channel, whose /t/TOKEN is a credential. */
 char *url_for_display(const char *text);
 
 /* Percent-encodes all but letters, digits and `-._~`. */

@@ -4,6 +4,7 @@
 #include "base/http/remote_file.h"
 #include "base/http/transfer.h"
 #include "base/http/url.h"
+#include "base/redact.h"
 #include "base/str.h"
 #include "channel/backend/backend.h"
 
@@ -138,6 +139,7 @@ static const char *reading_url(struct hosted *hosted, GError **error)
 	const char *url = hosted->reading_url;
 
 	g_mutex_unlock(&hosted->mutex);
+	secret_set_add_setting(secrets_met(), "channel", url);
 	return url;
 }
 
@@ -156,7 +158,7 @@ static char *key_url(struct hosted *hosted, const char *key, GError **error)
 
 static char *hosted_client_url(struct backend *backend, GError **error)
 {
-	return str_redact(reading_url((struct hosted *)backend, error));
+	return redact_channel(reading_url((struct hosted *)backend, error));
 }
 
 static struct http_reply *get(struct hosted *hosted, const char *key, struct http_request request,

@@ -5,6 +5,7 @@
 #include "base/http/remote_file.h"
 #include "base/http/url.h"
 #include "base/http/xml.h"
+#include "base/redact.h"
 #include "base/str.h"
 #include "channel/s3/aws_login.h"
 
@@ -128,7 +129,7 @@ static bool find_endpoint(struct bucket *bucket, GError **error)
 		setting(bucket, STRV("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "S3_ENDPOINT_URL"),
 			"endpoint_url");
 	g_autoptr(GUri) parsed = endpoint ? url_parse(NULL, endpoint, error) : NULL;
-	g_autofree char *redacted = str_redact(endpoint);
+	g_autofree char *redacted = redact_url(endpoint);
 
 	if (endpoint && !parsed)
 		return fail_context(error, "the S3 endpoint");

@@ -1,5 +1,6 @@
 #include "cli/frame/command.h"
 
+#include "base/secret_set.h"
 #include "base/str.h"
 
 const struct option_spec common_options[] = {
@@ -146,6 +147,17 @@ static bool check_operands(const struct args *args, GError **error)
 	return false;
 }
 
+/* A word is named by the option before it, or by its own start, as in KEY=VALUE. */
+static void note_secrets(const char *const *words)
+{
+	for (const char *before = ""; *words; before = *words++) {
+		bool follows_channel = g_strv_contains(STRV("-c", "--channel"), before);
+		g_autofree char *name = g_strndup(*words, strcspn(*words, ":"));
+
+		secret_set_add_setting(secrets_met(), follows_channel ? "channel" : name, *words);
+	}
+}
+
 struct args *args_parse(const struct command *command, const char *const *words, GError **error)
 {
 	g_autoptr(Args) args = g_new(struct args, 1);
@@ -153,6 +165,7 @@ struct args *args_parse(const struct command *command, const char *const *words,
 	*args = (struct args){ command, strings_new(), strings_new(),
 			       g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
 						     (GDestroyNotify)g_ptr_array_unref) };
+	note_secrets(words);
 	for (int taken; *words && !str_equal(*words, "--"); words += taken) {
 		taken = 1;
 		if (**words != '-' || str_equal(*words, "-"))

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/secret_set.h"
 #include "base/str.h"
 
 struct table {
@@ -12,7 +13,7 @@ struct table {
 void print_line(const char *format, ...)
 {
 	g_autofree char *text = STR_FORMAT_ARGS(format);
-	g_autofree char *redacted = str_redact(text);
+	g_autofree char *redacted = secret_set_remove(secrets_met(), text);
 	g_autofree char *printable = str_printable_lines(redacted);
 
 	puts(printable);
@@ -20,8 +21,8 @@ void print_line(const char *format, ...)
 
 void print_json(const json_t *value)
 {
-	g_autofree char *whole = json_pretty(value);
-	g_autofree char *text = str_redact(whole);
+	g_autoptr(json_t) redacted = secret_set_remove_json(secrets_met(), value);
+	g_autofree char *text = json_pretty(redacted);
 
 	/* JSON escapes the C0 controls, but lets DEL and the C1 controls through. */
 	for (const char *at = text; *at; at = g_utf8_next_char(at)) {
@@ -48,7 +49,7 @@ void table_add(struct table *table, const char *const *cells)
 	GPtrArray *row = strings_new();
 
 	for (guint column = 0; cells[column]; column++) {
-		g_autofree char *redacted = str_redact(cells[column]);
+		g_autofree char *redacted = secret_set_remove(secrets_met(), cells[column]);
 
 		g_ptr_array_add(row, str_printable(redacted));
 		if (column >= table->widths->len)

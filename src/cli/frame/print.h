@@ -1,4 +1,4 @@
-/* Results, on stdout. Control characters in what is printed never reach the terminal. */
+/* Results, on stdout. Secrets and control characters in them never reach the terminal. */
 #pragma once
 
 #include "base/json.h"

@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/redact.h"
 #include "base/report.h"
 #include "base/str.h"
 
@@ -24,6 +25,13 @@ static void erase_progress(void)
 	terminal.lines_drawn = 0;
 }
 
+static char *shown(const char *text, char *(*printable)(const char *))
+{
+	g_autofree char *redacted = redact_message(text);
+
+	return printable(redacted);
+}
+
 static void show_message(enum report_level level, const char *text)
 {
 	static const char *const plain[] = { "", "warning: ", "error: " };
@@ -32,8 +40,7 @@ static void show_message(enum report_level level, const char *text)
 
 	if (level == REPORT_INFO && terminal.quiet)
 		return;
-	g_autofree char *redacted = str_redact(text);
-	g_autofree char *printable = str_printable_lines(redacted);
+	g_autofree char *printable = shown(text, str_printable_lines);
 
 	erase_progress();
 	fflush(stdout);
@@ -78,8 +85,7 @@ static void draw_progress(const GPtrArray *tasks)
 	for (; terminal.lines_drawn < MIN(tasks->len, MOST_PROGRESS_LINES);
 	     terminal.lines_drawn++) {
 		g_autofree char *line = describe_task(tasks->pdata[terminal.lines_drawn]);
-		g_autofree char *redacted = str_redact(line);
-		g_autofree char *printable = str_printable(redacted);
+		g_autofree char *printable = shown(line, str_printable);
 		long room = window.ws_col > 1 ? window.ws_col - 1 : 79;
 		g_autofree char *cut =
 			g_utf8_substring(printable, 0, MIN(room, g_utf8_strlen(printable, -1)));

@@ -24,9 +24,8 @@ static void add_assignment(GPtrArray *list, const char *key, const json_t *value
 	g_autofree char *dumped = json_is_string(value) ? NULL : json_dumps(value, JSON_ENCODE_ANY);
 	g_autofree char *assignment =
 		g_strconcat(key, "=", dumped ?: json_string_value(value), NULL);
-	g_autofree char *public = str_redact(assignment);
 
-	strings_add_unique(list, public);
+	strings_add_unique(list, assignment);
 }
 
 char *variant_describe(const GPtrArray *outputs, const struct output *output)

@@ -1,5 +1,6 @@
 #include "recipe/v1/values.h"
 
+#include "base/redact.h"
 #include "base/str.h"
 #include "base/yaml/yaml.h"
 #include "conda/match_spec.h"
@@ -9,7 +10,7 @@
 
 static bool refuse(GError **error, const char *expected, const char *text)
 {
-	g_autofree char *shown = str_redact(text);
+	g_autofree char *shown = redact_message(text);
 
 	return fail(error, ERR_INVALID, "expected %s, not '%.200s'", expected, shown);
 }

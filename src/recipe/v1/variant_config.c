@@ -213,10 +213,8 @@ static bool read_override(struct variant_config *config, const char *text, GErro
 	g_auto(GStrv) parts = g_strsplit(text, "=", 2);
 
 	if (str_empty(parts[0]) || str_empty(parts[1]) || !g_utf8_validate(text, -1, NULL)) {
-		g_autofree char *shown = str_redact(text);
-
 		return fail(error, ERR_INVALID, "--variant takes KEY=VALUE[,VALUE...], not '%s'",
-			    shown);
+			    text);
 	}
 	g_auto(GStrv) texts = g_strsplit(parts[1], ",", -1);
 	g_autoptr(json_t) values = json_array();

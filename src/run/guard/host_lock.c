@@ -14,6 +14,7 @@
 #include "base/cancel.h"
 #include "base/fs.h"
 #include "base/lock.h"
+#include "base/redact.h"
 #include "base/report.h"
 #include "base/str.h"
 #include "run/supervisor/supervise.h"
@@ -65,7 +66,7 @@ static bool holder_write(const char *lock_path, const char *mode, const char *co
 {
 	g_autofree char *path = holder_path(lock_path);
 	g_autofree char *start = str_utc_time(time(NULL));
-	g_autofree char *redacted = str_redact(command);
+	g_autofree char *redacted = redact_message(command);
 	g_autofree char *shown = g_strndup(redacted, LONGEST_COMMAND);
 	g_autoptr(json_t) holder = json_pack(
 		"{si si ss ss so so}", "format", HOLDER_FORMAT, "pid", getpid(), "start", start,

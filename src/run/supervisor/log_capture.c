@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/fs.h"
+#include "base/redact.h"
 #include "base/str.h"
 #include "run/supervisor/secrets.h"
 
@@ -57,7 +58,7 @@ static GString *without_passwords(const char *bytes, size_t size)
 	for (size_t at = 0; at < size;) {
 		size_t length = strnlen(bytes + at, size - at);
 		g_autofree char *piece = g_strndup(bytes + at, length);
-		g_autofree char *redacted = str_redact(piece);
+		g_autofree char *redacted = redact_message(piece);
 
 		g_string_append(clean, redacted);
 		for (at += length; at < size && !bytes[at]; at++)

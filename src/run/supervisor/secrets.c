@@ -1,5 +1,6 @@
 #include "run/supervisor/secrets.h"
 
+#include "base/redact.h"
 #include "base/str.h"
 
 #define UNDECIDED SIZE_MAX
@@ -53,5 +54,5 @@ char *secrets_mask(const char *const *secrets, const char *text)
 	g_autoptr(GString) masked = g_string_new(NULL);
 
 	secrets_mask_stream(secrets, pending, masked, false);
-	return str_redact(masked->str);
+	return redact_message(masked->str);
 }

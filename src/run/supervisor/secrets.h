@@ -1,10 +1,7 @@
 /* Hiding secret values in text, also when it arrives in pieces. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-
-#define SECRET_MASK "********"
+#include "base/secret_set.h"
 
 /*
  * Moves text from `pending` to `masked`. If `more` may follow, an end that could be the start of a
@@ -12,5 +9,5 @@
  */
 void secrets_mask_stream(const char *const *secrets, GString *pending, GString *masked, bool more);
 
-/* A copy without the secrets or any URL's password. NULL gives NULL. */
+/* A copy without the secrets, or what redact_message takes. NULL gives NULL. */
 char *secrets_mask(const char *const *secrets, const char *text);

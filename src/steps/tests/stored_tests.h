@@ -4,6 +4,7 @@
 #include "recipe/output/output.h"
 
 #define STORED_TESTS_PATH "info/tests/tests.yaml"
+#define STORED_VARIANT_PATH "info/hash_input.json" /* its keys are variables of the tests */
 
 /* The text of STORED_TESTS_PATH. ERR_INVALID for a missing script: call it before any step runs. */
 char *stored_tests_yaml(const struct output *output, GError **error);

@@ -1,0 +1,28 @@
+/*
+ * Keeping credentials in. A field that is known to be a URL is cleaned where it is recorded. Other
+ * text is left alone until it leaves the program: by the terminal, a log, a set or a ledger, or as
+ * a package's copy (steps/stored_copy.h). Text that is to be run passes through none of these.
+ *
+ * NULL gives NULL.
+ */
+#pragma once
+
+#include "base/secret_set.h"
+
+/*
+ * A source's or repository's URL without `user:password@` and the value of `?token=` and its like.
+ * The result depends on the URL alone. What is taken out joins secrets_met().
+ */
+char *redact_url(const char *url);
+
+/* The same for a channel or a file in one, which also loses /t/TOKEN. */
+char *redact_channel(const char *url);
+
+/*
+ * For settings that are passed on or compared: each URL as by redact_url, and without its token if
+ * it was met as a channel's. Nothing else changes.
+ */
+char *redact_urls_in(const char *text);
+
+/* For a message or a log: the same, and the values of secrets_met() are masked. */
+char *redact_message(const char *text);

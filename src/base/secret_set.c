@@ -1,0 +1,224 @@
+#include "base/secret_set.h"
+
+#include "base/str.h"
+
+/* From this length on, a value is no ordinary word, nor part of one by chance. */
+#define UNMISTAKABLE_LENGTH 12
+
+struct secret_set {
+	GMutex mutex;
+	GHashTable *in_urls; /* of place_key */
+	GPtrArray *values;   /* string list, the longest first */
+	GString *spared;
+};
+
+struct secret_set *secret_set_new(void)
+{
+	struct secret_set *set = g_new(struct secret_set, 1);
+
+	g_mutex_init(&set->mutex);
+	set->in_urls = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	set->values = strings_new();
+	set->spared = g_string_new(NULL);
+	return set;
+}
+
+void secret_set_free(struct secret_set *set)
+{
+	g_mutex_clear(&set->mutex);
+	g_hash_table_unref(set->in_urls);
+	g_ptr_array_unref(set->values);
+	g_string_free(set->spared, true);
+	g_free(set);
+}
+
+struct secret_set *secrets_met(void)
+{
+	static GMutex mutex;
+	static struct secret_set *met;
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mutex);
+
+	if (!met)
+		met = secret_set_new();
+	return met;
+}
+
+static void add_form(struct secret_set *set, const char *form)
+{
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&set->mutex);
+	guint at = 0;
+
+	if (strings_contain(set->values, form))
+		return;
+	while (at < set->values->len && strlen(set->values->pdata[at]) >= strlen(form))
+		at++;
+	g_ptr_array_insert(set->values, (int)at, g_strdup(form));
+}
+
+void secret_set_add_value(struct secret_set *set, const char *value)
+{
+	if (!value || strlen(value) < SECRET_MIN_LENGTH)
+		return;
+	g_autofree char *encoded = g_uri_escape_string(value, NULL, false);
+
+	/* Masking a part of a character would leave text that is not UTF-8. */
+	if (g_utf8_validate(value, -1, NULL))
+		add_form(set, value);
+	add_form(set, encoded);
+}
+
+/* hunter2, but not release, linux-64 or 24.06.00. */
+static bool is_unlike_a_word(const char *text)
+{
+	for (const char *at = text; at[0] && at[1]; at++)
+		if ((g_ascii_isalpha(at[0]) && g_ascii_isdigit(at[1])) ||
+		    (g_ascii_isdigit(at[0]) && g_ascii_isalpha(at[1])) || strchr("@!#%&*^", at[1]))
+			return true;
+	return strlen(text) >= UNMISTAKABLE_LENGTH;
+}
+
+static char *decoded(const char *secret)
+{
+	return g_uri_unescape_string(secret, NULL) ?: g_strdup(secret);
+}
+
+static char *place_key(const struct url_credential *credential)
+{
+	g_autofree char *secret = decoded(credential->secret);
+
+	return g_strdup_printf("%d %s %s", credential->kind, credential->host, secret);
+}
+
+static bool counts_in_setting(const struct url_credential *credential, const char *name)
+{
+	if (credential->kind == CREDENTIAL_USER)
+		return is_unlike_a_word(credential->secret);
+	return credential->kind != CREDENTIAL_PATH_TOKEN || credential->evident ||
+	       strcasestr(name, "channel");
+}
+
+static void add_credentials(struct secret_set *set, const char *name, const char *value,
+			    bool anywhere)
+{
+	g_autoptr(GArray) found = url_credentials_find(value ?: "");
+
+	for (guint i = 0; i < found->len; i++) {
+		const struct url_credential *credential =
+			&g_array_index(found, struct url_credential, i);
+		g_autofree char *plain = decoded(credential->secret);
+
+		if (!counts_in_setting(credential, name))
+			continue;
+		g_mutex_lock(&set->mutex);
+		g_hash_table_add(set->in_urls, place_key(credential));
+		g_mutex_unlock(&set->mutex);
+		if (!anywhere || !is_unlike_a_word(plain) ||
+		    (credential->kind == CREDENTIAL_USER && !credential->evident))
+			continue;
+		secret_set_add_value(set, credential->secret);
+		secret_set_add_value(set, plain);
+	}
+}
+
+void secret_set_add_urls(struct secret_set *set, const char *name, const char *value)
+{
+	add_credentials(set, name, value, false);
+}
+
+void secret_set_add_setting(struct secret_set *set, const char *name, const char *value)
+{
+	add_credentials(set, name, value, true);
+}
+
+void secret_set_spare(struct secret_set *set, const char *text)
+{
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&set->mutex);
+
+	if (text && !strstr(set->spared->str, text))
+		g_string_append_printf(set->spared, "%s\n", text);
+}
+
+bool secret_set_has(struct secret_set *set, const struct url_credential *credential)
+{
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&set->mutex);
+	g_autofree char *key = place_key(credential);
+
+	return g_hash_table_contains(set->in_urls, key);
+}
+
+/* Not within a longer word or a hash. An escape such as %3A ends a word. */
+static bool stands_alone(const char *text, const char *start, size_t length)
+{
+	bool after_escape = start - text >= 3 && start[-3] == '%';
+
+	return (start == text || after_escape || !g_ascii_isalnum(start[-1])) &&
+	       !g_ascii_isalnum(start[length]);
+}
+
+static char *masked(const char *text, const char *value)
+{
+	GString *out = g_string_new(NULL);
+	size_t length = strlen(value);
+	const char *copied = text;
+
+	for (const char *at = text; (at = strstr(at, value));) {
+		if (length < UNMISTAKABLE_LENGTH && !stands_alone(text, at, length)) {
+			at++;
+			continue;
+		}
+		g_string_append(g_string_append_len(out, copied, at - copied), SECRET_MASK);
+		copied = at += length;
+	}
+	return g_string_free(g_string_append(out, copied), false);
+}
+
+static bool is_known_or_evident(const struct url_credential *credential, void *set)
+{
+	return credential->evident || secret_set_has(set, credential);
+}
+
+char *secret_set_remove(struct secret_set *set, const char *text)
+{
+	char *clean = url_credentials_remove(text, is_known_or_evident, set);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&set->mutex);
+
+	for (guint i = 0; clean && i < set->values->len; i++) {
+		const char *value = set->values->pdata[i];
+
+		if (strstr(clean, value) && !strstr(set->spared->str, value))
+			str_replace(&clean, masked(clean, value));
+	}
+	return clean;
+}
+
+static json_t *object_without(struct secret_set *set, const json_t *object)
+{
+	json_t *copy = json_object();
+	const char *key;
+	json_t *member;
+
+	json_object_foreach((json_t *)object, key, member) {
+		g_autofree char *clean_key = url_credentials_remove(key, is_known_or_evident, set);
+
+		json_object_set_new_nocheck(copy, clean_key, secret_set_remove_json(set, member));
+	}
+	return copy;
+}
+
+json_t *secret_set_remove_json(struct secret_set *set, const json_t *value)
+{
+	if (json_is_object(value))
+		return object_without(set, value);
+	if (json_is_array(value)) {
+		json_t *copy = json_array();
+
+		for (size_t i = 0; i < json_array_size(value); i++)
+			json_array_append_new(
+				copy, secret_set_remove_json(set, json_array_get(value, i)));
+		return copy;
+	}
+	g_autofree char *clean = secret_set_remove(set, json_string_value(value));
+
+	return str_equal(clean, json_string_value(value)) ? json_deep_copy(value)
+							  : json_string_nocheck(clean);
+}

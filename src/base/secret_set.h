@@ -1,0 +1,46 @@
+/* Secrets that are known by their values, and text without them. Safe from any thread. */
+#pragma once
+
+#include <jansson.h>
+
+#include "base/url_credentials.h"
+
+#define SECRET_MASK "********"
+
+/* A shorter secret would be found by chance, so it is only known in its place in a URL. */
+#define SECRET_MIN_LENGTH 6
+
+typedef struct secret_set SecretSet;
+
+struct secret_set *secret_set_new(void);
+void secret_set_free(struct secret_set *set);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SecretSet, secret_set_free)
+
+/* All that this process has met so far, borrowed. Nothing in a package may depend on it. */
+struct secret_set *secrets_met(void);
+
+/* A value that the user calls secret, also in its percent-encoded form. It may be NULL. */
+void secret_set_add_value(struct secret_set *set, const char *value);
+
+/*
+ * The credentials of the URLs in a setting's value, each to be known in URLs of the same host. Only
+ * a setting whose name has "channel" in it is taken to have a /t/TOKEN. `value` may be NULL.
+ */
+void secret_set_add_urls(struct secret_set *set, const char *name, const char *value);
+
+/* The same, and a credential that is unlike an ordinary word is known wherever it stands. */
+void secret_set_add_setting(struct secret_set *set, const char *name, const char *value);
+
+/* For a name or version, which is published anyway: no part of it is masked. */
+void secret_set_spare(struct secret_set *set, const char *text);
+
+bool secret_set_has(struct secret_set *set, const struct url_credential *credential);
+
+/*
+ * The text byte for byte, except that its URLs lose known and evident credentials, and a known
+ * value elsewhere becomes SECRET_MASK. NULL gives NULL.
+ */
+char *secret_set_remove(struct secret_set *set, const char *text);
+
+/* A copy in which that is done to each string. */
+json_t *secret_set_remove_json(struct secret_set *set, const json_t *value);

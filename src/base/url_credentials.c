@@ -1,0 +1,218 @@
+#include "base/url_credentials.h"
+
+#include "base/str.h"
+
+#define BLANKS " \t\r\n"
+#define VARIABLE_CHARACTERS G_CSET_A_2_Z G_CSET_DIGITS "_"
+#define SHORTEST_GENERATED 16
+
+/* $token, ${{ token }}, $(cat file), {token}, <token>, %s, *** and the like, perhaps in quotes. */
+#define PLACEHOLDER                                                                                \
+	"^[\"'\\\\]*(\\$[{(].*|\\$\\w+|`.*`|\\{.*\\}|<.*>|\\[.*\\]|%s|%\\(\\w+\\)s|%\\w+%|[*.]+)[" \
+	"\"'\\\\]*$"
+/* What follows /t/ in the URL of a channel's file, or in a match spec. */
+#define CHANNEL_FILE                                                                               \
+	"^[^?#]*(::|\\.conda\\b(?![./-])|/repodata\\.json|"                                        \
+	"/(noarch|(linux|osx|win)-\\w+)/[^/]+\\.tar\\.bz2)"
+/* A token as channel servers issue them, and then a channel's name. */
+#define ISSUED_TOKEN                                                                               \
+	"^([a-z]{2,4}[-_])?([[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}|[[:alnum:]]{24," \
+	"})"                                                                                       \
+	"/[[:alpha:]][\\w/-]*($|[,;)\\\\])"
+
+/* `$TOKEN` or `${token}` in a script says where a secret is, and the script needs it to run. */
+static bool is_variable(const char *start, const char *end)
+{
+	if (end - start < 2 || *start != '$' || g_ascii_isdigit(start[1]))
+		return false;
+	if (start[1] == '{')
+		return start + 2 + strspn(start + 2, VARIABLE_CHARACTERS G_CSET_a_2_z) == end - 1 &&
+		       end[-1] == '}';
+	return start + 1 + strspn(start + 1, VARIABLE_CHARACTERS) == end;
+}
+
+static bool may_be_placeholder(const char *text)
+{
+	return g_regex_match_simple(PLACEHOLDER, text, G_REGEX_RAW, 0);
+}
+
+/* Unlike the YOUR_TOKEN or abc123 of a manual. */
+static bool looks_generated(const char *text)
+{
+	return strlen(text) >= SHORTEST_GENERATED && !may_be_placeholder(text) &&
+	       strpbrk(text, G_CSET_DIGITS) && strpbrk(text, G_CSET_a_2_z G_CSET_A_2_Z);
+}
+
+static char *between(const char *start, const char *end)
+{
+	return g_strndup(start, end - start);
+}
+
+static char *host_at(const char *start)
+{
+	return g_strndup(start, strcspn(start, "/?\"'" BLANKS));
+}
+
+/*
+ * People paste passwords unescaped. If no port follows the colon, the password goes on past a
+ * slash or a quote. Returns the @ that ends it, or NULL.
+ */
+static const char *end_of_raw_password(const char *colon)
+{
+	const char *at = colon + 1 + strspn(colon + 1, G_CSET_DIGITS);
+
+	if (at > colon + 1 ? !g_ascii_isalpha(*at) : strchr("${<", *at) != NULL)
+		return NULL;
+	for (at = colon; !strchr("@" BLANKS, *at); at++)
+		if ((*at == '"' && strchr(",:]}", at[1])) || strncmp(at, "://", 3) == 0)
+			return NULL;
+	return *at == '@' && at[-1] != '/' ? at : NULL;
+}
+
+/* Not a pattern such as [^:]*:[^@]*@, a port before an escaped newline, or an image's digest. */
+static bool is_evident_login(const char *user, const char *password, const char *host)
+{
+	const char *after_port = password + strspn(password, G_CSET_DIGITS);
+
+	return !strpbrk(user, "[]*^|,;?#'\\") && !may_be_placeholder(password) &&
+	       !(after_port > password && strchr("\\,;'", *after_port) && *after_port) &&
+	       !g_str_has_prefix(host, "sha256:");
+}
+
+/* Returns where the host of the authority at `start` is. */
+static const char *find_login(GArray *found, const char *start, bool keeps_user)
+{
+	size_t length = strcspn(start, "/\"" BLANKS);
+	const char *sign = memrchr(start, '@', length);
+	const char *colon = memchr(start, ':', sign ? (size_t)(sign - start) : length);
+
+	if (!sign && colon && *start != '[')
+		sign = end_of_raw_password(colon);
+	if (!sign)
+		return start;
+	if ((keeps_user && !colon) || is_variable(colon ? colon + 1 : start, sign))
+		return sign + 1;
+	g_autofree char *user = between(start, colon ?: sign);
+	struct url_credential login = { CREDENTIAL_USER, start, sign + 1, host_at(sign + 1) };
+
+	if (colon && colon + 1 < sign) {
+		login.kind = CREDENTIAL_LOGIN;
+		login.secret = between(colon + 1, sign);
+		login.evident = is_evident_login(user, login.secret, login.host);
+	} else {
+		login.evident = looks_generated(user) &&
+				!user[strspn(user, VARIABLE_CHARACTERS G_CSET_a_2_z "-")];
+		login.secret = g_steal_pointer(&user);
+	}
+	g_array_append_val(found, login);
+	return sign + 1;
+}
+
+/* Returns where the path goes on. */
+static const char *find_path_token(GArray *found, const char *host, const char *path)
+{
+	if (!*host || strncmp(path, "/t/", 3) != 0)
+		return path;
+	const char *start = path + 3;
+	const char *end = start + strcspn(start, "/\"'" BLANKS);
+
+	if (*end != '/' || is_variable(start, end))
+		return path;
+	g_autofree char *rest = g_strndup(start, strcspn(start, "\"'" BLANKS));
+	struct url_credential token = { CREDENTIAL_PATH_TOKEN, path, end, g_strdup(host),
+					between(start, end) };
+
+	token.evident = !may_be_placeholder(token.secret) &&
+			g_regex_match_simple(CHANNEL_FILE "|" ISSUED_TOKEN, rest, G_REGEX_RAW, 0);
+	g_array_append_val(found, token);
+	return end;
+}
+
+static bool names_a_secret(const char *parameter)
+{
+	static const char *const names[] = {
+		"token=",    "access_token=", "private_token=",   "job_token=",
+		"password=", "api_key=",      "x-amz-signature=", "x-amz-security-token=",
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+		if (g_ascii_strncasecmp(parameter, names[i], strlen(names[i])) == 0)
+			return true;
+	return false;
+}
+
+/* Reads the rest of a URL, up to any URL within it, and returns what follows. */
+static const char *find_parameters(GArray *found, const char *host, const char *at)
+{
+	while (!strchr("\"'" BLANKS, *at) && strncmp(at, "://", 3) != 0) {
+		bool starts_parameter = *at == '?' || *at == '&';
+
+		at++;
+		if (!starts_parameter || !names_a_secret(at))
+			continue;
+		const char *value = strchr(at, '=') + 1;
+		const char *end = value + strcspn(value, "&#\"'\\,;)" BLANKS);
+
+		if (*value == '$' || value == end)
+			continue;
+		struct url_credential parameter = { CREDENTIAL_PARAMETER, value, end,
+						    g_strdup(host), between(value, end) };
+
+		parameter.evident = looks_generated(parameter.secret);
+		g_array_append_val(found, parameter);
+		at = end;
+	}
+	return at;
+}
+
+static bool has_scheme(const char *text, const char *mark, const char *scheme)
+{
+	size_t length = strlen(scheme);
+
+	return (size_t)(mark - text) >= length && strncmp(mark - length, scheme, length) == 0;
+}
+
+static void credential_clear(void *data)
+{
+	struct url_credential *credential = data;
+
+	g_free(credential->host);
+	g_free(credential->secret);
+}
+
+GArray *url_credentials_find(const char *text)
+{
+	GArray *found = g_array_new(false, false, sizeof(struct url_credential));
+
+	g_array_set_clear_func(found, credential_clear);
+	for (const char *at = text, *mark; (mark = strstr(at, "://"));) {
+		at = find_login(found, mark + 3, has_scheme(text, mark, "ssh"));
+		g_autofree char *host = host_at(at);
+
+		if (!has_scheme(text, mark, "s3") && !g_str_has_suffix(host, ":"))
+			at = find_path_token(found, host, at + strlen(host));
+		at = find_parameters(found, host, at);
+	}
+	return found;
+}
+
+char *url_credentials_remove(const char *text,
+			     bool (*is_secret)(const struct url_credential *, void *data),
+			     void *data)
+{
+	if (!text)
+		return NULL;
+	g_autoptr(GArray) found = url_credentials_find(text);
+	GString *out = g_string_new(NULL);
+
+	for (guint i = 0; i < found->len; i++) {
+		const struct url_credential *credential =
+			&g_array_index(found, struct url_credential, i);
+
+		if (!is_secret(credential, data))
+			continue;
+		g_string_append_len(out, text, credential->start - text);
+		text = credential->end;
+	}
+	return g_string_free(g_string_append(out, text), false);
+}

@@ -1,0 +1,24 @@
+/*
+ * The copies of its recipe, variant and tests that a package carries. They lose credentials, and
+ * nothing else. Which those are follows from the step alone, never from what else the run has met.
+ */
+#pragma once
+
+#include "steps/state.h"
+
+typedef struct stored_copies StoredCopies;
+
+/* What is added goes to `members`. Those of them that are the recipe's files are cleaned now. */
+struct stored_copies *stored_copies_new(const struct build *build, const struct step_state *state,
+					GPtrArray *members);
+void stored_copies_free(struct stored_copies *copies);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(StoredCopies, stored_copies_free)
+
+/* As YAML or as JSON, by the path's extension. */
+void stored_copies_add(struct stored_copies *copies, const char *path, const json_t *value);
+
+/* The same for a value that is already written out. Its layout stays unless it loses something. */
+void stored_copies_add_text(struct stored_copies *copies, const char *path, const char *text);
+
+/* Names the copies that lost a credential, if any did, and the commands that will lack it. */
+void stored_copies_warn(const struct stored_copies *copies);

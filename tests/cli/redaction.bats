@@ -1,0 +1,119 @@
+#!/usr/bin/env bats
+# Credentials stay out of what leaves the program, and all other text stays as it was written.
+# shellcheck disable=SC2016 # scripts are expanded by the build
+
+load ../support/common
+load ../support/servers
+
+TOPIC=https://forum.example.invalid/t/some-topic/123
+
+setup() {
+	isolate
+	put r/build.sh <<<'touch "$PREFIX/file"'
+}
+teardown() { stop_servers; }
+
+# recipe: the package `demo`, with stdin as the rest of its recipe.
+recipe() {
+	{ echo "package: {name: demo, version: '1'}" && cat; } >r/recipe.yaml
+}
+
+package() { echo output/linux-*/demo-1-*.conda; }
+
+# unpack: its metadata into info/.
+unpack() {
+	rm -rf info
+	unzip -p "$(package)" 'info-*' | zstd -dc | tar x
+}
+
+@test "links and placeholders are stored as written, so test passes and rebuild is identical" {
+	text="$TOPIC https://h.invalid/?token=YOURS https://me@h.invalid/r https://me:<password>@h.invalid"
+	recipe <<-END
+		about: {homepage: "$TOPIC", description: "$text"}
+		tests:
+		  - script: test "\$(cat "\$PREFIX/file")" = '$text' -a "\$link" = '$TOPIC'
+		build: {variant: {use_keys: [link]}}
+	END
+	echo "echo '$text' | tee \"\$PREFIX/file\"" >r/build.sh
+	run -0 pkgtool build -r r --offline --variant "link=$TOPIC"
+	lacks credential
+	grep -qF "$TOPIC" output/logs/*.log
+	unpack
+	cmp r/recipe.yaml info/recipe/recipe.yaml
+	cmp r/build.sh info/recipe/build.sh
+	same "$(pkgtool inspect --json "$(package)" | jq -r '.about | .home, .description')" "$TOPIC
+$text"
+	pkgtool test --offline "$(package)"
+	same "$(pkgtool rebuild --offline --json "$(package)" | jq .identical)" true
+}
+
+@test "a source below /t/ is fetched, recorded and rebuilt as written" {
+	need nginx
+	put www/t/one/data.txt <<<first
+	start_nginx www
+	sum=$(sha256sum <www/t/one/data.txt)
+	recipe <<<"source: {url: '$NGINX_URL/t/one/data.txt', sha256: '${sum%% *}'}"
+	pkgtool build -r r
+	unpack
+	same "$(grep -c "$NGINX_URL/t/one/data.txt" info/recipe/rendered_recipe.yaml)" 2
+	rm -rf "$PKGTOOL_CACHE"
+	same "$(pkgtool rebuild --json "$(package)" | jq .identical)" true
+}
+
+@test "a credential is left out of the stored copies, with a warning" {
+	recipe <<-'END'
+		about: {summary: '${{ env.get("KEY") }} first'}
+		tests:
+		  - script:
+		      content: ["${{ env.get('KEY') }} || true", "echo https://me:hunter2@h.invalid/a"]
+		      secrets: [KEY]
+	END
+	put r/variants.yaml <<-END
+		channel_targets:
+		  # $TOPIC
+		  - https://h.invalid/t/sesame/team main
+	END
+	KEY='k3y "of" mine' run -0 pkgtool build -r r --offline
+	has "a credential was left out of"
+	has info/tests/tests.yaml
+	has '`pkgtool test` or `pkgtool rebuild` will lack it'
+	unpack
+	run -1 grep -rE 'hunter2|k3y|sesame' info output
+	grep -qF "$TOPIC" info/recipe/variants.yaml
+	same "$(jq -r .summary info/about.json)" "******** first"
+	KEY='' pkgtool test --offline "$(package)"
+}
+
+@test "a short or common password changes no name, version or hash" {
+	recipe <<<"about: {summary: demo 1 release}"
+	pkgtool build -r r --offline --json >plain.json
+	rm -r output
+	pkgtool build -r r --offline --json --env A=https://me:1@h.invalid --env B=https://me:demo@h.invalid \
+		--env C=https://me:release@h.invalid >other.json
+	same "$(jq -c .packages other.json)" "$(jq -c .packages plain.json)"
+}
+
+@test "a channel's token is left out where it is repeated, and changes no other package" {
+	channel=https://channels.invalid/t/some-topic/team
+	recipe <<<"about: {homepage: '$TOPIC', summary: hunter2}"
+	export SOURCE_DATE_EPOCH=1700000000
+	pkgtool build -r r --offline
+	mv "$(package)" plain.conda
+	pkgtool build -r r --offline --no-cache -c "$channel" -c https://me:hunter2@channels.invalid/b
+	cmp plain.conda "$(package)"
+	echo "echo $channel; touch \"\$PREFIX/file\"" >r/build.sh
+	run -0 pkgtool build -r r --offline -c "$channel"
+	has "left out of info/recipe/build.sh, so a later \`pkgtool rebuild\`"
+	unpack
+	run -1 grep -r channels.invalid/t/ info output
+	grep -qx https://channels.invalid/team output/logs/*.log
+}
+
+@test "a password that was met is masked outside its URL too" {
+	recipe </dev/null
+	echo 'echo "login p@ssw0rd, or ${INDEX#*//me:}"; false' >r/build.sh
+	run -1 pkgtool build -r r --offline --json --env INDEX=https://me:p%40ssw0rd@h.invalid/
+	has "login ********, or ********@h.invalid/"
+	lacks ssw0rd
+	run -1 grep -r ssw0rd output
+}

@@ -1,0 +1,130 @@
+#include "unit.h"
+
+#include "base/json.h"
+#include "base/redact.h"
+#include "base/str.h"
+
+#define ISSUED "ab-01234567-89ab-cdef-0123-456789abcdef"
+
+TEST(credentials_leave_urls)
+{
+	assert_owned_string(redact_channel("at https://me:p@ss@host/a and http://tok@h/t/abc/x."),
+			    "at https://host/a and http://h/x.");
+	assert_owned_string(redact_channel("ssh://git@host/r file:///t/a/b s3://bucket/t/a/b"),
+			    "ssh://git@host/r file:///t/a/b s3://bucket/t/a/b");
+	assert_owned_string(redact_url("http://me:a/b+c@h/x http://me:a\"b@h http://me:$ecret@h"),
+			    "http://h/x http://h http://h");
+	assert_owned_string(redact_url("\"https://h/a.tgz?ref=1&private_token=abc\""),
+			    "\"https://h/a.tgz?ref=1&private_token=\"");
+	assert_owned_string(redact_url("https://a,https://me:pw@b"), "https://a,https://b");
+	for (const char *const *kept =
+		     STRV("http://h:80/a@1", "http://h:$PORT/a@1", "http://[::1]/a@1",
+			  "[\"http://h:x\",\"a@b\"]", "https://ci:${token}@h/t/$TOKEN/x?token=$T");
+	     *kept; kept++)
+		assert_owned_string(redact_channel(*kept), *kept);
+}
+
+TEST(only_a_channel_has_a_token_in_its_path)
+{
+	const char *url = "https://one.test/t/some-topic/123";
+
+	assert_owned_string(redact_url(url), url);
+	assert_owned_string(redact_message(url), url);
+	assert_owned_string(redact_channel("https://one.test/t/some-topic/c"),
+			    "https://one.test/c");
+	assert_owned_string(redact_message(url), "https://one.test/123");
+	assert_owned_string(redact_url(url), url);
+	assert_owned_string(redact_message("https://two.test/t/some-topic/123"),
+			    "https://two.test/t/some-topic/123");
+}
+
+TEST(what_only_looks_like_a_credential_is_content)
+{
+	g_autoptr(SecretSet) none = secret_set_new();
+
+	for (const char *const *kept = STRV(
+		     "https://forum.test/t/fails-in-0123456789abcdef/12",
+		     "https://h/t/0123456789abcdef0123456789abcdef/a.tar.bz2",
+		     "https://h/t/x/how-to-open-a.conda-file", "https://h/api?token=YOUR_TOKEN",
+		     "https://h/api?token=abc123&a=b", "https://me@h/r.git", "me@h:r.git",
+		     "https://me:<password>@h", "https://me:$password@h", "https://me:${P:-x}@h",
+		     "https://me:${{p}}@h", "f'https://{me}:{password}@h'", "https://%s:%s@h",
+		     "https://me:***@h", "s|https://[^:]*:[^@]*@||", "docker://os:12@sha256:0a",
+		     "'http://h:80','me@h'", "http://h:80\\nme@h", "https://h?to=a:b@c", "://");
+	     *kept; kept++)
+		assert_owned_string(secret_set_remove(none, *kept), *kept);
+}
+
+TEST(an_evident_credential_leaves_content)
+{
+	g_autoptr(SecretSet) none = secret_set_new();
+	const char *const cases[][2] = {
+		{ "curl https://me:1@h/1", "curl https://h/1" },
+		{ "https://$USER:%40ss@h https://a@b.c:*x@h", "https://h https://h" },
+		{ "https://ghp_0123456789abcdefghij@h/r", "https://h/r" },
+		{ "https://h/a?private_token=gl-0123456789abcdef&b",
+		  "https://h/a?private_token=&b" },
+		{ "'https://h/t/" ISSUED "/team'", "'https://h/team'" },
+		{ "https://h/t/abc/team::lib", "https://h/team::lib" },
+		{ "https://h/t/abc/c/noarch/a-1-0.tar.bz2", "https://h/c/noarch/a-1-0.tar.bz2" },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+		assert_owned_string(secret_set_remove(none, cases[i][0]), cases[i][1]);
+}
+
+TEST(a_known_value_is_masked_in_each_form_but_not_within_a_word)
+{
+	g_autoptr(SecretSet) set = secret_set_new();
+
+	secret_set_add_setting(set, "url", "https://me:p%40ss%2fw0rd@h https://me:abc123@h");
+	secret_set_add_value(set, "two words");
+	assert_owned_string(
+		secret_set_remove(set, "p@ss/w0rd p%40ss%2fw0rd me%3Ap%40ss%2Fw0rd two%20words"),
+		SECRET_MASK " " SECRET_MASK " me%3A" SECRET_MASK " " SECRET_MASK);
+	assert_owned_string(secret_set_remove(set, "0abc123f -u me:abc123"),
+			    "0abc123f -u me:" SECRET_MASK);
+}
+
+TEST(a_short_or_common_password_is_known_only_in_its_url)
+{
+	g_autoptr(SecretSet) set = secret_set_new();
+	const char *text = "demo 1 release linux-64 lib2go-1 https://other/?token=demo";
+
+	secret_set_add_setting(set, "url",
+			       "https://me:1@h/?token=demo https://me:release@h "
+			       "https://me:linux-64@h https://me:lib2go@h");
+	secret_set_add_value(set, "1");
+	secret_set_spare(set, "lib2go");
+	assert_owned_string(secret_set_remove(set, text), text);
+	assert_owned_string(secret_set_remove(set, "https://h/a?token=demo"), "https://h/a?token=");
+}
+
+TEST(json_keeps_its_form)
+{
+	g_autoptr(SecretSet) set = secret_set_new();
+	g_autoptr(json_t) value = json_pack("{s[s i] ss}", "123456", "say \"it\"", 123456,
+					    "https://me:pw@h", "123456");
+
+	secret_set_add_value(set, "123456");
+	secret_set_add_value(set, "say \"it\"");
+	g_autoptr(json_t) clean = secret_set_remove_json(set, value);
+
+	assert_owned_string(json_compact(clean), "{\"123456\":[\"" SECRET_MASK
+						 "\",123456],\"https://h\":\"" SECRET_MASK "\"}");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(credentials_leave_urls),
+		cmocka_unit_test(only_a_channel_has_a_token_in_its_path),
+		cmocka_unit_test(what_only_looks_like_a_credential_is_content),
+		cmocka_unit_test(an_evident_credential_leaves_content),
+		cmocka_unit_test(a_known_value_is_masked_in_each_form_but_not_within_a_word),
+		cmocka_unit_test(a_short_or_common_password_is_known_only_in_its_url),
+		cmocka_unit_test(json_keeps_its_form),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
