@@ -65,7 +65,7 @@ $text"
 		about: {summary: '${{ env.get("KEY") }} first'}
 		tests:
 		  - script:
-		      content: ["${{ env.get('KEY') }} || true", "echo https://me:hunter2@h.invalid/a"]
+		      content: ["echo '${{ env.get('KEY') }}'", "echo https://me:hunter2@h.invalid/a"]
 		      secrets: [KEY]
 	END
 	put r/variants.yaml <<-END
