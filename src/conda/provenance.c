@@ -33,6 +33,7 @@ static void clear_source(void *data)
 	g_free(source->describe);
 	g_free(source->via);
 	g_ptr_array_unref(source->patches);
+	g_ptr_array_unref(source->listed_patches);
 	g_ptr_array_unref(source->submodules);
 	json_decref(source->stored);
 }
@@ -57,6 +58,7 @@ struct provenance_source *provenance_sources_add(GPtrArray *sources, const char 
 		.url = str_redact(url),
 		.commit = g_strdup(commit),
 		.patches = g_ptr_array_new_with_free_func(patch_free),
+		.listed_patches = g_ptr_array_new_with_free_func(patch_free),
 		.submodules = g_ptr_array_new_with_free_func(submodule_free),
 	};
 	g_ptr_array_add(sources, source);
@@ -74,6 +76,17 @@ void provenance_source_add_patch(struct provenance_source *source, const char *f
 	struct provenance_patch patch = { g_strdup(file), g_strdup(sha256) };
 
 	g_ptr_array_add(source->patches, g_memdup2(&patch, sizeof(patch)));
+}
+
+void provenance_source_list_patch(struct provenance_source *source, const char *file,
+				  const char *sha256)
+{
+	struct provenance_patch patch = { g_strdup(file), g_strdup(sha256) };
+
+	for (guint i = 0; sha256 && i < source->patches->len; i++)
+		patch.applied |= str_equal(
+			sha256, ((struct provenance_patch *)source->patches->pdata[i])->sha256);
+	g_ptr_array_add(source->listed_patches, g_memdup2(&patch, sizeof(patch)));
 }
 
 void provenance_source_add_submodule(struct provenance_source *source, const char *path,
@@ -105,6 +118,10 @@ struct provenance_source *provenance_sources_add_json(GPtrArray *sources, const 
 		if (json_get_text(item, "file"))
 			provenance_source_add_patch(source, json_get_text(item, "file"),
 						    json_get_text(item, "sha256"));
+	json_array_foreach(json_object_get(json, "listed_patches"), i, item)
+		if (json_get_text(item, "file"))
+			provenance_source_list_patch(source, json_get_text(item, "file"),
+						     json_get_text(item, "sha256"));
 	json_array_foreach(json_object_get(json, "submodules"), i, item)
 		if (json_get_text(item, "path") && json_get_text(item, "commit"))
 			provenance_source_add_submodule(source, json_get_text(item, "path"),
@@ -126,11 +143,26 @@ static json_t *redact_urls(json_t *json)
 	return json;
 }
 
+static json_t *patches_to_json(const GPtrArray *patches, bool are_listed)
+{
+	json_t *list = json_array();
+
+	for (guint i = 0; i < patches->len; i++) {
+		const struct provenance_patch *patch = patches->pdata[i];
+
+		json_array_append_new(list,
+				      json_pack("{so ss* so*}", "file", json_text(patch->file),
+						"sha256", patch->sha256, "applied",
+						are_listed ? json_boolean(patch->applied) : NULL));
+	}
+	return list;
+}
+
 static json_t *provenance_source_to_json(const struct provenance_source *source)
 {
 	if (source->stored)
 		return redact_urls(json_deep_copy(source->stored));
-	json_t *patches = json_array(), *submodules = json_array();
+	json_t *patches = patches_to_json(source->patches, false), *submodules = json_array();
 	json_t *json = json_pack("{sb so so}", "dirty", source->dirty, "patches", patches,
 				 "submodules", submodules);
 
@@ -140,12 +172,9 @@ static json_t *provenance_source_to_json(const struct provenance_source *source)
 	json_set_text(json, "committed_at", source->committed_at);
 	json_set_text(json, "describe", source->describe);
 	json_set_text(json, "via", source->via);
-	for (guint i = 0; i < source->patches->len; i++) {
-		const struct provenance_patch *patch = source->patches->pdata[i];
-
-		json_array_append_new(patches, json_pack("{so ss*}", "file", json_text(patch->file),
-							 "sha256", patch->sha256));
-	}
+	if (source->listed_patches->len)
+		json_object_set_new(json, "listed_patches",
+				    patches_to_json(source->listed_patches, true));
 	for (guint i = 0; i < source->submodules->len; i++) {
 		const struct provenance_submodule *submodule = source->submodules->pdata[i];
 
@@ -252,14 +281,25 @@ char *provenance_payload_path(const char *package_name)
 	return g_strconcat(PROVENANCE_FOLDER "/", package_name, ".json", NULL);
 }
 
+static void add_commits(json_t *commits, const GPtrArray *sources, bool pins)
+{
+	for (guint i = 0; i < sources->len; i++) {
+		const struct provenance_source *source = sources->pdata[i];
+		g_autofree char *key = g_strdup(source->name);
+
+		if (source->is_pin != pins)
+			continue;
+		for (int number = 2; json_object_get(commits, key); number++)
+			str_replace(&key, g_strdup_printf("%s-%d", source->name, number));
+		json_set_text(commits, key, source->commit);
+	}
+}
+
 json_t *provenance_commits(const struct provenance *provenance)
 {
 	json_t *commits = json_object();
 
-	for (guint i = 0; i < provenance->sources->len; i++) {
-		const struct provenance_source *source = provenance->sources->pdata[i];
-
-		json_set_text(commits, source->name, source->commit);
-	}
+	add_commits(commits, provenance->sources, true);
+	add_commits(commits, provenance->sources, false);
 	return commits;
 }

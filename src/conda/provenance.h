@@ -9,7 +9,8 @@
 
 struct provenance_patch {
 	char *file;
-	char *sha256; /* NULL from another builder */
+	char *sha256; /* NULL from another builder, and for a listed patch that does not exist */
+	bool applied; /* of a listed patch: it is among the source's `patches` too */
 };
 
 struct provenance_submodule {
@@ -22,9 +23,11 @@ typedef struct provenance_source {
 	char *name, *url, *commit, *committed_at, *describe;
 	char *via; /* the pin that names this commit, if it was not checked out */
 	bool dirty;
-	GPtrArray *patches;    /* of struct provenance_patch */
-	GPtrArray *submodules; /* of struct provenance_submodule */
-	json_t *stored;        /* as read, with the keys that a later pkgtool added; or NULL */
+	bool is_pin;               /* known only while it is built */
+	GPtrArray *patches;        /* of struct provenance_patch */
+	GPtrArray *listed_patches; /* likewise: those that its parent's pin file lists for it */
+	GPtrArray *submodules;     /* of struct provenance_submodule */
+	json_t *stored;            /* as read, with the keys that a later pkgtool added; or NULL */
 } ProvenanceSource;
 
 /* A list that holds a reference to each of its struct provenance_source elements. */
@@ -37,6 +40,9 @@ void provenance_sources_share(GPtrArray *sources, const struct provenance_source
 
 void provenance_source_add_patch(struct provenance_source *source, const char *file,
 				 const char *sha256);
+/* Call it after the source's own patches have been added. */
+void provenance_source_list_patch(struct provenance_source *source, const char *file,
+				  const char *sha256);
 void provenance_source_add_submodule(struct provenance_source *source, const char *path,
 				     const char *url, const char *commit);
 
@@ -75,5 +81,6 @@ struct provenance *provenance_from_info(const struct package_info *info, GError 
 /* Where a package installs its copy, relative to the prefix. */
 char *provenance_payload_path(const char *package_name);
 
-/* {NAME: COMMIT}, for `extra.upstream` in about.json. */
+/* {NAME: COMMIT}, for `extra.upstream` in about.json. Of the sources that share a name, a pin or
+ * else the first keeps it, and the others are NAME-2, NAME-3 and so on. */
 json_t *provenance_commits(const struct provenance *provenance);

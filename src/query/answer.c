@@ -20,6 +20,7 @@ static void answer_free(struct answer *answer)
 	g_free(answer->commit);
 	g_free(answer->source);
 	g_ptr_array_unref(answer->patches);
+	g_ptr_array_unref(answer->unapplied);
 	text_map_free(answer->patch_digests);
 	g_ptr_array_unref(answer->overruled);
 	g_free(answer);
@@ -140,6 +141,9 @@ static json_t *answer_json(const struct answer *answer)
 		json_object_set_new(json, "dirty", json_true());
 	if (answer->patches->len)
 		json_object_set_new(json, "patches", json_from_strings(answer->patches));
+	if (answer->unapplied->len)
+		json_object_set_new(json, "unapplied_patches",
+				    json_from_strings(answer->unapplied));
 	if (answer->overruled->len)
 		json_object_set_new(json, "disagreements", json_array());
 	for (guint i = 0; i < answer->overruled->len; i++)

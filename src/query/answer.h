@@ -23,6 +23,7 @@ typedef struct answer {
 	bool pinned;        /* named by another source's tree, not checked out by the recipe */
 	bool secondary;     /* a submodule, or an inferred project itself: listed only on request */
 	GPtrArray *patches; /* string list */
+	GPtrArray *unapplied; /* string list: listed by its parent, but left out of this build */
 	struct text_map *patch_digests; /* a patch's name to its SHA-256, where that is known */
 	GPtrArray *overruled;           /* struct answer: weaker evidence for another commit */
 } Answer;

@@ -22,6 +22,16 @@ static void add_submodules(struct search_hit *hit, const struct provenance_sourc
 	}
 }
 
+static void add_patches(struct answer *answer, const GPtrArray *patches)
+{
+	for (guint i = 0; i < patches->len; i++) {
+		const struct provenance_patch *patch = patches->pdata[i];
+
+		strings_add(answer->patches, patch->file);
+		text_map_set(answer->patch_digests, patch->file, patch->sha256);
+	}
+}
+
 static void add_source(struct search_hit *hit, const struct provenance_source *source,
 		       const char *where)
 {
@@ -32,11 +42,13 @@ static void add_source(struct search_hit *hit, const struct provenance_source *s
 
 	answer->dirty = source->dirty;
 	answer->pinned = source->via;
-	for (guint i = 0; i < source->patches->len; i++) {
-		const struct provenance_patch *patch = source->patches->pdata[i];
+	/* What is not checked out by the recipe is fetched, and patched, by its parent's build. */
+	add_patches(answer, source->via ? source->listed_patches : source->patches);
+	for (guint i = 0; !source->via && i < source->listed_patches->len; i++) {
+		const struct provenance_patch *patch = source->listed_patches->pdata[i];
 
-		strings_add(answer->patches, patch->file);
-		text_map_set(answer->patch_digests, patch->file, patch->sha256);
+		if (!patch->applied)
+			strings_add(answer->unapplied, patch->file);
 	}
 }
 

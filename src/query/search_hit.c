@@ -125,6 +125,7 @@ struct answer *hit_add_answer(struct search_hit *hit, enum evidence evidence, co
 		.evidence = evidence,
 		.source = str_redact(source),
 		.patches = strings_new(),
+		.unapplied = strings_new(),
 		.patch_digests = text_map_new(),
 		.overruled = answers_new(),
 	};

@@ -3,16 +3,17 @@
 #include "base/cancel.h"
 #include "base/fs.h"
 #include "base/str.h"
-#include "conda/provenance.h"
 #include "env/compiler_cache.h"
 #include "recipe/output/buildable.h"
 #include "recipe/output/variant.h"
 #include "steps/cache/step_record.h"
 #include "steps/input_digest.h"
 #include "steps/output_dir.h"
+#include "steps/pin_remarks.h"
 #include "steps/scheduler.h"
 #include "steps/step_checks.h"
 #include "steps/step_key.h"
+#include "steps/step_sources.h"
 #include "steps/tests/stored_tests.h"
 #include "steps/ties.h"
 #include "steps/workspace.h"
@@ -38,21 +39,6 @@ static bool choose_timestamp(struct step_state *state, GError **error)
 	return true;
 }
 
-static void record_provenance(const struct build *build, struct step_state *state)
-{
-	const struct output *output = state->output;
-	g_autoptr(GPtrArray) all = g_ptr_array_new();
-
-	if (state->staging)
-		g_ptr_array_extend(all, state->staging->setup.sources, NULL, NULL);
-	g_ptr_array_extend(all, state->setup.sources, NULL, NULL);
-	state->setup.provenance =
-		provenance_new(output->name, output->version, output->build_string);
-	state->setup.provenance->sandboxed = build->options->sandbox;
-	g_ptr_array_extend_and_steal(state->setup.provenance->sources,
-				     sources_provenance(build->project->versions, all));
-}
-
 static bool prepare_step(const struct build *build, struct step_state *state, GError **error)
 {
 	const struct output *output = state->output;
@@ -74,8 +60,7 @@ static bool prepare_step(const struct build *build, struct step_state *state, GE
 		state->setup.sources ? project_recipe_folder(project, output, error) : NULL;
 	if (!state->setup.folder || !choose_timestamp(state, error))
 		return false;
-	record_provenance(build, state);
-	return true;
+	return step_record_sources(build, state, error);
 }
 
 static bool has_patches(const struct step_state *state)
@@ -113,6 +98,7 @@ static bool prepare_steps(struct build *build, GError **error)
 		if (step_is_run(build->states[i].step) &&
 		    !prepare_step(build, &build->states[i], error))
 			return false;
+	pin_remarks_report(build);
 	/* An optional output's patch fails in its own step, where it costs the others nothing. */
 	for (guint i = 0; i < count; i++) {
 		const struct step_state *state = &build->states[i];

@@ -20,7 +20,7 @@ static bool set_pin(struct versions_file *versions, struct pin *pin, const char 
 	g_autofree char *commit = g_strdup(rev);
 
 	report_info("pin %s: %s, for this run only", pin->name, commit);
-	return pins_set(versions, pin, commit, version, error);
+	return pins_set(versions, pin, &(struct pin_choice){ commit, .version = version }, error);
 }
 
 /*

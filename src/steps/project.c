@@ -6,6 +6,8 @@
 #include "recipe/output/variant.h"
 #include "recipe/render.h"
 #include "steps/match.h"
+#include "steps/patched_pins.h"
+#include "steps/pin_variants.h"
 #include "steps/project_root.h"
 #include "steps/project_tree.h"
 #include "steps/recipe_roles.h"
@@ -105,6 +107,7 @@ void project_free(struct project *project)
 	g_clear_pointer(&project->outputs, g_ptr_array_unref);
 	g_clear_pointer(&project->versions, versions_file_free);
 	g_clear_pointer(&project->ignored, g_ptr_array_unref);
+	g_clear_pointer(&project->overrides, g_ptr_array_unref);
 	g_ptr_array_unref(project->recipes);
 	g_hash_table_unref(project->folders);
 	g_hash_table_unref(project->trees);
@@ -130,24 +133,75 @@ GPtrArray *project_outputs_numbered(const struct project *project, int64_t numbe
 	render.recipes = strings_vector(project->recipes);
 	render.machine = project->options->machine;
 	render.variant_values = project->pinned;
+	render.variant_overrides = strings_vector(project->overrides);
 	render.override_build_number = number != NO_BUILD_NUMBER;
 	render.build_number = number;
 	return recipe_render(&render, error);
 }
 
-bool project_render(struct project *project, enum pins_purpose purpose, GError **error)
+static bool choose_pins(struct project *project, enum pins_purpose purpose, GError **error)
 {
-	bool is_first = !project->outputs;
+	const char *recipe = project->recipes->pdata[0];
+	g_autofree char *folder = fs_is_dir(recipe) ? g_strdup(recipe) : g_path_get_dirname(recipe);
 
-	if (is_first && !complete_pins(project, purpose, error))
-		return false;
+	return complete_pins(project, purpose, error) &&
+	       (project->overrides = pin_variants_apply(project->versions, project->options,
+							purpose, folder, error));
+}
+
+static bool render_outputs(struct project *project, GError **error)
+{
 	g_clear_pointer(&project->pinned, text_map_free);
 	project->pinned = pins_variant_values(project->versions);
 	g_clear_pointer(&project->outputs, g_ptr_array_unref);
 	project->outputs = project_outputs_numbered(project, project->build_number, error);
-	if (project->outputs && is_first)
-		variant_warn_mistyped(project->outputs, project->options->render.variant_overrides);
 	return project->outputs != NULL;
+}
+
+static const char *const *ignored_folders(struct project *project)
+{
+	if (!project->ignored)
+		project->ignored =
+			own_paths_find(project->options, project->destination, project->versions);
+	return strings_vector(project->ignored);
+}
+
+static struct source_resolver *resolver_of(struct project *project)
+{
+	if (!project->resolver)
+		project->resolver =
+			source_resolver_new(project->versions, ignored_folders(project));
+	return project->resolver;
+}
+
+/* A pin that moves changes the outputs, and perhaps with them the pins that are `from` it. */
+static bool follow_patches(struct project *project, enum pins_purpose purpose, GError **error)
+{
+	bool moved;
+
+	while (patched_pins_follow(project->versions, resolver_of(project), project->outputs,
+				   project->options->build_root, &moved, error)) {
+		if (!moved)
+			return true;
+		g_clear_pointer(&project->resolver, source_resolver_free);
+		if (!pins_complete(project->versions, purpose, error) ||
+		    !render_outputs(project, error))
+			return false;
+	}
+	return false;
+}
+
+bool project_render(struct project *project, enum pins_purpose purpose, GError **error)
+{
+	enum pins_purpose completion = project->options->match ? PINS_TO_MATCH : purpose;
+
+	if (project->overrides)
+		return render_outputs(project, error);
+	if (!choose_pins(project, completion, error) || !render_outputs(project, error))
+		return false;
+	variant_warn_mistyped(project->outputs, strings_vector(project->overrides));
+	return !project->versions || purpose == PINS_TO_RENDER ||
+	       follow_patches(project, completion, error);
 }
 
 bool project_record_pins(struct project *project, GError **error)
@@ -165,14 +219,6 @@ bool project_record_pins(struct project *project, GError **error)
 	fail(error, ERR_INVALID, "tonight's pins would overwrite %s",
 	     project->versions->text->path);
 	return fail_hint(error, "choose another --output-dir");
-}
-
-static const char *const *ignored_folders(struct project *project)
-{
-	if (!project->ignored)
-		project->ignored =
-			own_paths_find(project->options, project->destination, project->versions);
-	return strings_vector(project->ignored);
 }
 
 static struct project_tree *tree_around(struct project *project, const char *recipe_dir)
@@ -237,8 +283,5 @@ GPtrArray *project_sources(struct project *project, const struct output *output,
 	struct source_owner recipe = { output->recipe_name, output->recipe_path,
 				       output->recipe_dir };
 
-	if (!project->resolver)
-		project->resolver =
-			source_resolver_new(project->versions, ignored_folders(project));
-	return sources_resolve(project->resolver, output->recipe->sources, &recipe, error);
+	return sources_resolve(resolver_of(project), output->recipe->sources, &recipe, error);
 }

@@ -23,10 +23,11 @@ typedef struct project {
 	const char *destination; /* the channel that it goes to */
 
 	/* Private. */
-	GPtrArray *ignored;  /* own_paths_find, once a source or a recipe's folder is read */
-	GHashTable *roles;   /* recipe_roles */
-	GHashTable *folders; /* struct recipe_folder by an output's recipe_dir */
-	GHashTable *trees;   /* struct project_tree by its root */
+	GPtrArray *ignored;   /* own_paths_find, once a source or a recipe's folder is read */
+	GHashTable *roles;    /* recipe_roles */
+	GHashTable *folders;  /* struct recipe_folder by an output's recipe_dir */
+	GHashTable *trees;    /* struct project_tree by its root */
+	GPtrArray *overrides; /* string list: each --variant that sets no pin */
 	char *versions_copy;
 } Project;
 
@@ -38,7 +39,10 @@ struct project *project_of_outputs(const struct build_options *options, GPtrArra
 void project_free(struct project *project);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_free)
 
-/* Completes the pins, as --match asks if it was given, and renders. It may be called again. */
+/*
+ * Completes the pins, as --match and --variant ask, and renders. Unless it is only for rendering,
+ * the pins then follow the pin files that the recipes patch. It may be called again.
+ */
 bool project_render(struct project *project, enum pins_purpose purpose, GError **error);
 
 /* After that: a new list of its outputs as they are with another build number. */

@@ -13,6 +13,7 @@
 #include "recipe/render.h"
 #include "recipe/saved_output.h"
 #include "steps/build.h"
+#include "steps/listed_patches.h"
 #include "steps/metadata.h"
 #include "steps/workspace.h"
 #include "upstream/git/checkout.h"
@@ -50,6 +51,7 @@ static const char *recorded_commit(const struct provenance *provenance, struct r
 struct rebuild_origin {
 	const char *recipe_folder; /* as the user named it; NULL looks in the working directory */
 	const struct provenance *provenance; /* the package's */
+	const char *package;                 /* the folder in which it is extracted */
 	const char *scratch;                 /* takes checkouts, and outlives the rebuild */
 };
 
@@ -115,7 +117,12 @@ static bool rebuild_fix_sources(const struct output *output, const json_t *final
 		if (!address ||
 		    (source->kind == SOURCE_PATH && !rewind_path(&address, origin, error)))
 			return false;
-		sources->pdata[i] = source_spec_moved(source, address, commit);
+		g_autoptr(SourceSpec) moved = source_spec_moved(source, address, commit);
+		g_autoptr(WorkTree) tree =
+			commit || *address != '/' ? NULL : work_tree_find(address, NULL);
+
+		sources->pdata[i] = listed_patches_restore(moved, tree ? tree->commit : commit,
+							   origin->provenance, origin->package);
 		source_spec_unref(source);
 	}
 	return true;
@@ -237,7 +244,8 @@ static GPtrArray *restore_outputs(const struct original *original, const char *r
 	g_autoptr(GPtrArray) outputs = g_ptr_array_new_with_free_func((GDestroyNotify)output_free);
 	const json_t *staging = json_object_get(original->record, "stage");
 	g_autofree char *checkouts = g_strconcat(original->folder, "-sources", NULL);
-	struct rebuild_origin origin = { recipe_folder, original->provenance, checkouts };
+	struct rebuild_origin origin = { recipe_folder, original->provenance, original->folder,
+					 checkouts };
 
 	if ((staging && !restore_output(outputs, original, staging, error)) ||
 	    !restore_output(outputs, original, original->record, error))

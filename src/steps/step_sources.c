@@ -1,5 +1,40 @@
 #include "steps/step_sources.h"
 
+#include "steps/patched_pins.h"
+#include "upstream/source/confirm.h"
+
+/* A step starts in its staging output's work directory. */
+static GPtrArray *all_sources(const struct step_state *state)
+{
+	GPtrArray *all = g_ptr_array_new();
+
+	if (state->staging)
+		g_ptr_array_extend(all, state->staging->setup.sources, NULL, NULL);
+	g_ptr_array_extend(all, state->setup.sources, NULL, NULL);
+	return all;
+}
+
+bool step_record_sources(const struct build *build, struct step_state *state, GError **error)
+{
+	const struct output *output = state->output;
+	const struct versions_file *versions = build->project->versions;
+	g_autoptr(GPtrArray) all = all_sources(state);
+	g_autoptr(GPtrArray) followed =
+		sources_followed(build->project->resolver, all, build->root, error);
+
+	if (!followed)
+		return false;
+	/* A build that matches another has no ties, so it may record whatever it has. */
+	if (!build->options->match && !patched_pins_check(versions, all, followed, error))
+		return fail_context(error, "step %s", state->step->id);
+	state->setup.provenance =
+		provenance_new(output->name, output->version, output->build_string);
+	state->setup.provenance->sandboxed = build->options->sandbox;
+	g_ptr_array_extend_and_steal(state->setup.provenance->sources,
+				     sources_provenance(versions, all, followed));
+	return true;
+}
+
 /* A copy or checkout has the modes that somebody's umask gave it, which a script could record. */
 static enum walk_action give_usual_mode(const struct walk_entry *entry, void *data G_GNUC_UNUSED,
 					GError **error G_GNUC_UNUSED)
@@ -23,10 +58,15 @@ bool step_place_sources(const struct step_state *state, const char *work, GError
 	       fs_walk(work, give_usual_mode, NULL, error);
 }
 
-bool step_confirm_sources(const struct build *build G_GNUC_UNUSED, const struct step_state *state,
-			  const char *work G_GNUC_UNUSED, bool *changed,
-			  GError **error G_GNUC_UNUSED)
+bool step_confirm_sources(const struct build *build, const struct step_state *state,
+			  const char *work, bool *changed, GError **error)
 {
+	g_autoptr(GPtrArray) all = all_sources(state);
+	g_autoptr(GPtrArray) followed =
+		sources_followed(build->project->resolver, all, build->root, error);
+
 	*changed = sources_were_edited(state->setup.sources);
-	return true;
+	return (followed &&
+		sources_confirm(build->project->versions, all, followed, work, error)) ||
+	       fail_context(error, "step %s", state->step->id);
 }

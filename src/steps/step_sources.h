@@ -3,6 +3,9 @@
 
 #include "steps/state.h"
 
+/* Once it has its sources: sets its provenance. Fails if they disagree with the run's pins. */
+bool step_record_sources(const struct build *build, struct step_state *state, GError **error);
+
 bool step_place_sources(const struct step_state *state, const char *work, GError **error);
 
 /*

@@ -56,6 +56,7 @@ static void print_moves_json(const struct versions_file *file, const GPtrArray *
 		const struct pin_move *change = moves->pdata[i];
 		const struct pin *pin = change->pin;
 		g_autofree char *url = pin_public_url(file, pin);
+		g_autoptr(GPtrArray) patches = pin_entry_patch_names(pin->entry);
 
 		json_array_append_new(
 			list,
@@ -66,6 +67,9 @@ static void print_moves_json(const struct versions_file *file, const GPtrArray *
 				  pin_has_moved(change), "gained",
 				  change->gained ? repo_log_json(change->gained) : json_null(),
 				  "lost", change->lost));
+		if (patches->len)
+			json_object_set_new(json_array_get(list, i), "patches",
+					    json_from_strings(patches));
 	}
 	print_json(list);
 }
@@ -102,16 +106,26 @@ static void print_state(const char *subject, const char *verb, const char *commi
 	print_line("%s %s %s (%s)", subject, verb, commit, version ? version : "version unknown");
 }
 
+static void print_patches(const struct pin *pin)
+{
+	g_autoptr(GPtrArray) patches = pin_entry_patch_names(pin->entry);
+
+	for (guint i = 0; i < patches->len; i++)
+		print_line("  %s lists the patch %s%s", pin->from, (const char *)patches->pdata[i],
+			   pin->applies_patches ? "" : ", which `patches = true` would apply");
+}
+
 static void print_move(const struct pin_move *change, const char *verb)
 {
 	const struct pin *pin = change->pin;
 	const char *staying = pin->track || pin->parent ? "is up to date at" : "is frozen at";
 
 	print_state(pin->name, is_news(change) ? verb : staying, pin->commit, pin->version);
-	if (!is_news(change) || !change->old_commit)
-		return;
-	print_state(" ", "from", change->old_commit, change->old_version);
-	print_commits(change);
+	if (is_news(change) && change->old_commit) {
+		print_state(" ", "from", change->old_commit, change->old_version);
+		print_commits(change);
+	}
+	print_patches(pin);
 }
 
 static int move_pins(const struct args *args, struct versions_file *file, GError **error)

@@ -65,6 +65,7 @@ static char *remarks(const struct answer *answer)
 {
 	g_autoptr(GPtrArray) parts = strings_new();
 	g_autofree char *patches = strings_join(answer->patches, ", ");
+	g_autofree char *unapplied = strings_join(answer->unapplied, ", ");
 
 	if (answer->evidence == EVIDENCE_INFERRED)
 		strings_add(parts, answer->source);
@@ -72,6 +73,8 @@ static char *remarks(const struct answer *answer)
 		strings_add(parts, "dirty");
 	if (*patches)
 		strings_addf(parts, "patches: %s", patches);
+	if (*unapplied)
+		strings_addf(parts, "listed but not applied: %s", unapplied);
 	return strings_join(parts, "; ");
 }
 

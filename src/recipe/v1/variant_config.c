@@ -141,6 +141,23 @@ static bool add_value(struct loader *loader, const struct yaml_node *node, bool 
 	return text != NULL;
 }
 
+static void warn_if_pinned(struct loader *loader, const char *name, const json_t *values,
+			   struct location where)
+{
+	g_autofree char *key = variant_key_normalise(name);
+	const char *pinned = text_map_get(loader->rendering->options->variant_values, key);
+
+	for (size_t i = 0; pinned && i < json_array_size(values); i++) {
+		g_autofree char *text = value_text(json_array_get(values, i));
+
+		if (!str_equal(text, pinned))
+			rendering_warn(loader->rendering, where,
+				       "not used, because a pin of VERSIONS gives %s; --variant "
+				       "wins over both",
+				       key);
+	}
+}
+
 static bool read_key(struct loader *loader, const char *name, const struct yaml_node *node,
 		     GError **error)
 {
@@ -155,6 +172,7 @@ static bool read_key(struct loader *loader, const char *name, const struct yaml_
 	for (guint i = 0; items && i < items->len; i++)
 		if (!add_value(loader, items->pdata[i], node->flow, values, error))
 			return false;
+	warn_if_pinned(loader, name, values, node->where);
 	set_values(loader->config, name, values);
 	return items != NULL;
 }

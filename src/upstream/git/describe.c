@@ -128,3 +128,15 @@ char *repo_describe(struct repo *repo, const char *commit, const char *preferred
 
 	return g_strdup_printf("%s-%d-g" SHORT_COMMIT, tag ? tag : NO_TAG, search.distance, commit);
 }
+
+const char *repo_version_tag(struct repo *repo, const char *rev)
+{
+	if (!rev)
+		return NULL;
+	const char *tag = path_within(rev, "refs/tags") ?: path_within(rev, "tags") ?: rev;
+	g_autofree char *ref = g_strconcat("refs/tags/", tag, NULL);
+	g_autofree char *version = tag_version(tag);
+	g_autofree char *commit = version ? repo_lookup(repo, ref) : NULL;
+
+	return commit ? tag : NULL;
+}

@@ -13,3 +13,6 @@ char *repo_describe(struct repo *repo, const char *commit, const char *preferred
 
 /* The highest final version among the tags that match a glob, or NULL. Does not fetch. */
 char *repo_highest_tag(struct repo *repo, const char *pattern);
+
+/* If `rev` (may be NULL) names a tag that holds a version, the tag's name within it; else NULL. */
+const char *repo_version_tag(struct repo *repo, const char *rev);

@@ -1,6 +1,7 @@
 #include "upstream/pins/pin_file.h"
 
 #include "base/cancel.h"
+#include "base/confined.h"
 #include "base/repo_url.h"
 #include "base/str.h"
 #include "upstream/git/repo.h"
@@ -52,16 +53,55 @@ static bool is_aside(const char *path)
 	return g_str_has_suffix(path, "blame-ignore-revs");
 }
 
-static bool add_submodules(struct repo *repo, const char *commit, GPtrArray *pins, GError **error)
+/* Where the folder has a path of the tree, or would have it. NULL if the commit's copy counts. */
+static char *placed_path(const struct pin_tree *tree, const char *path)
 {
-	g_autoptr(GPtrArray) submodules = repo_submodules(repo, commit, error);
+	const char *relative = str_empty(tree->within) ? path : path_within(path, tree->within);
+
+	if (!tree->folder || !relative || !path_is_contained(relative))
+		return NULL;
+	g_autofree char *placed = path_join(tree->folder, relative);
+
+	return fs_exists(placed) || globs_select(tree->filter, relative) ? g_steal_pointer(&placed)
+									 : NULL;
+}
+
+char *pin_tree_read(const struct pin_tree *tree, const char *path, size_t limit, size_t *size,
+		    GError **error)
+{
+	g_autofree char *placed = placed_path(tree, path);
+
+	if (!placed)
+		return repo_read_file(tree->repo, tree->commit, path, limit, size, error);
+	g_autofree char *inside =
+		confined_resolve(tree->folder, path_within(placed, tree->folder), NULL);
+
+	if (!inside || !fs_is_file(inside))
+		return or_null(fail(error, ERR_NOT_FOUND, "the source has no file %s", path));
+	return fs_read(inside, limit, size, error);
+}
+
+static char *placed_submodule_commit(const struct pin_tree *tree, const char *path)
+{
+	g_autofree char *placed = placed_path(tree, path);
+	g_autofree char *git_data = placed ? path_join(placed, ".git") : NULL;
+	g_autoptr(Repo) checkout =
+		git_data && fs_exists(git_data) ? repo_open_in_place(placed, NULL) : NULL;
+
+	return checkout ? repo_lookup(checkout, "HEAD") : NULL;
+}
+
+static bool add_submodules(const struct pin_tree *tree, GPtrArray *pins, GError **error)
+{
+	g_autoptr(GPtrArray) submodules = repo_submodules(tree->repo, tree->commit, error);
 
 	for (guint i = 0; submodules && i < submodules->len; i++) {
 		const struct submodule *submodule = submodules->pdata[i];
 		g_autofree char *name = g_path_get_basename(submodule->path);
+		g_autofree char *placed = placed_submodule_commit(tree, submodule->path);
 
 		pin_text_add(&(struct pin_text){ submodule->path, NULL, pins }, name,
-			     submodule->url, submodule->commit, NULL);
+			     submodule->url, placed ?: submodule->commit, NULL);
 	}
 	return submodules;
 }
@@ -78,14 +118,18 @@ static size_t bytes_worth_reading(const struct tree_entry *entry, const char *na
 	return !name || pin_names_equal(subject, name) ? LONE_HASH_MAX_BYTES : 0;
 }
 
-static bool add_file(struct repo *repo, const struct tree_entry *entry, size_t limit,
+static bool add_file(const struct pin_tree *tree, const struct tree_entry *entry, size_t limit,
 		     GPtrArray *pins, GError **error)
 {
 	g_autoptr(GError) unread = NULL;
-	g_autofree char *text = repo_read_blob(repo, entry->id, limit, NULL, &unread);
+	g_autofree char *text =
+		tree->folder ? pin_tree_read(tree, entry->path, limit, NULL, &unread)
+			     : repo_read_blob(tree->repo, entry->id, limit, NULL, &unread);
 
 	if (!text)
-		return error_is(unread, ERR_INVALID) || fail_with(error, &unread);
+		return error_is(unread, ERR_INVALID) ||
+		       (tree->folder && error_is(unread, ERR_NOT_FOUND)) ||
+		       fail_with(error, &unread);
 	pin_format_parse(&(struct pin_text){ entry->path, text, pins });
 	if (pins->len <= MAX_TREE_PINS)
 		return cancel_check(error);
@@ -94,18 +138,17 @@ static bool add_file(struct repo *repo, const struct tree_entry *entry, size_t l
 	return fail_hint(error, "say which file counts, as PATH[:KEY], in VERSIONS");
 }
 
-static GPtrArray *search_tree(struct repo *repo, const char *commit, const char *name,
-			      GError **error)
+static GPtrArray *search_tree(const struct pin_tree *tree, const char *name, GError **error)
 {
-	g_autoptr(GPtrArray) entries = repo_list_tree(repo, commit, error);
+	g_autoptr(GPtrArray) entries = repo_list_tree(tree->repo, tree->commit, error);
 	g_autoptr(GPtrArray) pins = tree_pins_new();
 
-	if (!entries || !add_submodules(repo, commit, pins, error))
+	if (!entries || !add_submodules(tree, pins, error))
 		return NULL;
 	for (guint i = 0; i < entries->len; i++) {
 		size_t limit = bytes_worth_reading(entries->pdata[i], name);
 
-		if (limit && !add_file(repo, entries->pdata[i], limit, pins, error))
+		if (limit && !add_file(tree, entries->pdata[i], limit, pins, error))
 			return NULL;
 	}
 	return g_steal_pointer(&pins);
@@ -177,8 +220,7 @@ static void parse_named_file(const struct pin_text *file, const char *key)
 		pin_format_parse_any_hash(file);
 }
 
-static GPtrArray *search_place(struct repo *repo, const char *commit, const char *place,
-			       GError **error)
+static GPtrArray *search_place(const struct pin_tree *tree, const char *place, GError **error)
 {
 	const char *start = g_str_has_prefix(place, "./") ? place + 2 : place;
 	const char *colon = strchr(start, ':');
@@ -187,14 +229,14 @@ static GPtrArray *search_place(struct repo *repo, const char *commit, const char
 
 	if (g_str_has_suffix(path, "/"))
 		path[strlen(path) - 1] = '\0';
-	if (!add_submodules(repo, commit, pins, error))
+	if (!add_submodules(tree, pins, error))
 		return NULL;
 	if (str_equal(path, ".gitmodules"))
 		return g_steal_pointer(&pins);
 	keep_only(pins, pin_is_at, path);
 	if (pins->len)
 		return g_steal_pointer(&pins);
-	g_autofree char *text = repo_read_file(repo, commit, path, PIN_FILE_MAX_BYTES, NULL, error);
+	g_autofree char *text = pin_tree_read(tree, path, PIN_FILE_MAX_BYTES, NULL, error);
 
 	if (!text)
 		return or_null(fail_as(error, ERR_NO_ANSWER));
@@ -283,10 +325,9 @@ static bool is_sole_nameless(struct repo *repo, const GPtrArray *pins)
 	return name && !*name && pin->commit && !repo_has_commit(repo, pin->commit);
 }
 
-static GPtrArray *central_pins(struct repo *repo, const char *commit, const char *name,
-			       GError **error)
+static GPtrArray *central_pins(const struct pin_tree *tree, const char *name, GError **error)
 {
-	GPtrArray *pins = search_tree(repo, commit, name, error);
+	GPtrArray *pins = search_tree(tree, name, error);
 
 	if (pins)
 		keep_only(pins, pin_is_central, NULL);
@@ -294,37 +335,42 @@ static GPtrArray *central_pins(struct repo *repo, const char *commit, const char
 }
 
 /* The files whose names are promising come first, since reading every small one takes longer. */
-static GPtrArray *search_for(struct repo *repo, const char *commit, const char *name,
-			     GError **error)
+static GPtrArray *search_for(const struct pin_tree *tree, const char *name, GError **error)
 {
-	g_autoptr(GPtrArray) pins = central_pins(repo, commit, name, error);
+	g_autoptr(GPtrArray) pins = central_pins(tree, name, error);
 
 	if (!pins || !name || any_passes(pins, pin_is_named, name))
 		return g_steal_pointer(&pins);
-	return central_pins(repo, commit, NULL, error);
+	return central_pins(tree, NULL, error);
 }
 
 struct tree_pin *pin_file_find(struct repo *repo, const char *commit, const char *name,
 			       const char *place, GError **error)
 {
-	g_autoptr(GPtrArray) pins = place ? search_place(repo, commit, place, error)
-					  : search_for(repo, commit, name, error);
+	return pin_tree_find(&(struct pin_tree){ repo, commit }, name, place, error);
+}
+
+struct tree_pin *pin_tree_find(const struct pin_tree *tree, const char *name, const char *place,
+			       GError **error)
+{
+	g_autoptr(GPtrArray) pins =
+		place ? search_place(tree, place, error) : search_for(tree, name, error);
 
 	if (!pins)
 		return NULL;
 	bool needs_no_name = !name || (place ? pins->len == 1 || strchr(place, ':')
-					     : is_sole_nameless(repo, pins));
+					     : is_sole_nameless(tree->repo, pins));
 
 	if (name && any_passes(pins, pin_is_named, name))
 		keep_only(pins, pin_is_named, name);
 	else if (!pins->len || !needs_no_name)
-		return or_null(fail_unpinned(pins, commit, name, place, error));
-	return take_agreed(pins, commit, error);
+		return or_null(fail_unpinned(pins, tree->commit, name, place, error));
+	return take_agreed(pins, tree->commit, error);
 }
 
 GPtrArray *pin_file_names(struct repo *repo, const char *commit, GError **error)
 {
-	g_autoptr(GPtrArray) pins = central_pins(repo, commit, NULL, error);
+	g_autoptr(GPtrArray) pins = central_pins(&(struct pin_tree){ repo, commit }, NULL, error);
 
 	if (!pins)
 		return NULL;

@@ -1,6 +1,7 @@
 /* Finds, by content, where a project's tree pins its dependencies. */
 #pragma once
 
+#include "base/glob.h"
 #include "upstream/git/repo.h"
 #include "upstream/pins/tree_pin.h"
 
@@ -15,6 +16,23 @@
  */
 struct tree_pin *pin_file_find(struct repo *repo, const char *commit, const char *name,
 			       const char *place, GError **error);
+
+/* The tree of a commit. With a `folder`, its files are read as they are in that copy of it. */
+struct pin_tree {
+	struct repo *repo;
+	const char *commit;
+	const char *folder;
+	const char *within;  /* the part of the tree that the folder holds; NULL for all */
+	struct globs filter; /* of the files that were copied there */
+};
+
+/* Like pin_file_find. Without a `place`, only the paths that the commit has are searched. */
+struct tree_pin *pin_tree_find(const struct pin_tree *tree, const char *name, const char *place,
+			       GError **error);
+
+/* Like repo_read_file. */
+char *pin_tree_read(const struct pin_tree *tree, const char *path, size_t limit, size_t *size,
+		    GError **error);
 
 /* The names of the dependencies that the tree of `commit` pins, as a string list. */
 GPtrArray *pin_file_names(struct repo *repo, const char *commit, GError **error);

@@ -4,6 +4,7 @@
 #include "base/repo_url.h"
 #include "base/str.h"
 #include "conda/tag_version.h"
+#include "conda/version.h"
 #include "upstream/pins/pin_format.h"
 
 #define MAX_DEPTH 32
@@ -79,7 +80,16 @@ static char *patch_path(const struct tree_pin *pin, const char *file)
 	return g_strdup(plain + 1);
 }
 
-static void add_patches(struct tree_pin *pin, const json_t *patches)
+/* rapids-cmake passes over a patch once the dependency's version has reached its "fixed_in". */
+static bool is_fixed(const json_t *patch, const char *version)
+{
+	const char *fixed_in = member_text(patch, "fixed_in");
+
+	return version && fixed_in && version_is_valid(version) && version_is_valid(fixed_in) &&
+	       version_compare(version, fixed_in) >= 0;
+}
+
+static void add_patches(struct tree_pin *pin, const json_t *patches, const char *version)
 {
 	const json_t *patch;
 	size_t i;
@@ -90,7 +100,7 @@ static void add_patches(struct tree_pin *pin, const json_t *patches)
 		const char *file = json_is_string(patch) ? json_string_value(patch)
 							 : first_text(patch, STRV("file", "path"));
 
-		if (file)
+		if (file && !is_fixed(patch, version))
 			g_ptr_array_add(pin->patches, patch_path(pin, file));
 	}
 }
@@ -121,7 +131,7 @@ static void add_object(const struct pin_text *file, const json_t *object, const 
 	if (version)
 		g_string_replace(expanded, "${version}", version, 1);
 	add_patches(pin_text_add(file, name, url, expanded->str, key),
-		    json_object_get(object, "patches"));
+		    json_object_get(object, "patches"), version);
 }
 
 /* `key` is the dotted way to `value`, and `label` its last word unless that is an index. */

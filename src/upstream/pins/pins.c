@@ -2,8 +2,9 @@
 
 #include "base/report.h"
 #include "base/str.h"
+#include "upstream/git/describe.h"
 #include "upstream/git/repo.h"
-#include "upstream/pins/settle.h"
+#include "upstream/pins/follow.h"
 
 static bool check_requires(struct pin_work *work, struct pin *pin, enum pins_purpose purpose,
 			   GError **error)
@@ -26,9 +27,23 @@ static bool take_missing_from_parent(struct pin_work *work, struct pin *pin, GEr
 		return true;
 	if (!pin_follow_parent(work, pin, error))
 		return false;
-	if (written)
-		pin_set_commit(pin, g_steal_pointer(&written));
+	if (!written)
+		return true;
+	pin_set_commit(pin, g_steal_pointer(&written));
+	g_clear_pointer(&pin->entry, pin_entry_unref);
 	return true;
+}
+
+/* A build that matches another can do without the parent's tree, unless it needs the patches. */
+static bool consult_parent(struct pin_work *work, struct pin *pin, enum pins_purpose purpose,
+			   GError **error)
+{
+	if (!pin->parent || purpose == PINS_TO_RENDER)
+		return true;
+	if (purpose == PINS_TO_BUILD)
+		return pin_check_parent(work, pin, error);
+	return pin_read_parent(work, pin, pin->applies_patches ? error : NULL) ||
+	       !pin->applies_patches;
 }
 
 static bool complete(struct pin_work *work, struct pin *pin, enum pins_purpose purpose,
@@ -38,7 +53,7 @@ static bool complete(struct pin_work *work, struct pin *pin, enum pins_purpose p
 		return fail_unpinned(error, pin);
 	return take_missing_from_parent(work, pin, error) &&
 	       pin_fill_in(work, pin, purpose == PINS_TO_RENDER, error) &&
-	       (purpose != PINS_TO_BUILD || !pin->parent || pin_check_parent(work, pin, error)) &&
+	       consult_parent(work, pin, purpose, error) &&
 	       check_requires(work, pin, purpose, error);
 }
 
@@ -54,10 +69,15 @@ bool pins_complete(struct versions_file *file, enum pins_purpose purpose, GError
 	return true;
 }
 
+char *pin_variant_key(const struct pin *pin, const char *suffix)
+{
+	return g_strdelimit(g_strconcat(pin->name, suffix, NULL), "-", '_');
+}
+
 static void set_variant_value(struct text_map *values, const struct pin *pin, const char *suffix,
 			      const char *value)
 {
-	g_autofree char *key = g_strdelimit(g_strconcat(pin->name, suffix, NULL), "-", '_');
+	g_autofree char *key = pin_variant_key(pin, suffix);
 
 	text_map_set(values, key, value);
 }
@@ -77,24 +97,65 @@ struct text_map *pins_variant_values(const struct versions_file *file)
 	return values;
 }
 
-bool pins_set(struct versions_file *file, struct pin *pin, const char *rev, const char *version,
+static void keep_lines(struct pin *pin)
+{
+	if (pin->before)
+		return;
+	pin->before = g_new(struct pin_lines, 1);
+	*pin->before = (struct pin_lines){ g_strdup(pin->url), g_strdup(pin->commit),
+					   g_strdup(pin->describe) };
+}
+
+/* Takes `commit`. */
+static void move_for_run(const struct versions_file *file, struct pin *pin, char *commit)
+{
+	keep_lines(pin);
+	pin_set_commit(pin, commit);
+	for (unsigned i = 0; i < file->pins->len; i++) {
+		struct pin *follower = file->pins->pdata[i];
+
+		if (follower->parent != pin)
+			continue;
+		g_clear_pointer(&follower->patched, pin_entry_unref);
+		if (!follower->given)
+			move_for_run(file, follower, NULL);
+	}
+}
+
+bool pins_set(struct versions_file *file, struct pin *pin, const struct pin_choice *choice,
 	      GError **error)
 {
 	g_autoptr(RepoPool) repos = repo_pool_new();
-	g_autoptr(GPtrArray) followers = pin_followers(file, pin);
 	struct pin_work work = { file, repos };
 
 	if (!pin->url && !pins_complete(file, PINS_TO_RENDER, error))
 		return false;
+	keep_lines(pin);
+	if (choice->url)
+		str_replace(&pin->url, g_strdup(choice->url));
 	struct repo *repo = pin_repo(&work, pin, error);
-	char *commit = repo ? repo_resolve(repo, rev, error) : NULL;
+	char *commit = repo ? repo_resolve(repo, choice->rev, error) : NULL;
 
 	if (!commit)
 		return fail_pin(error, pin, "url");
-	pin_set_commit(pin, commit);
-	if (version)
-		str_replace(&pin->version, g_strdup(version));
-	for (unsigned i = 0; i < followers->len; i++)
-		pin_set_commit(followers->pdata[i], NULL);
+	pin->given = true;
+	move_for_run(file, pin, commit);
+	if (repo_version_tag(repo, choice->rev)) {
+		g_clear_pointer(&pin->version, g_free);
+		if (!pin_describe(&work, pin, choice->rev, error))
+			return false;
+	}
+	if (choice->version)
+		str_replace(&pin->version, g_strdup(choice->version));
 	return true;
+}
+
+void pins_take_patched(struct versions_file *file, struct pin *pin, const struct pin_entry *entry)
+{
+	keep_lines(pin);
+	pin->patched = pin_entry_ref(entry);
+	if (!pin->given && !str_equal(entry->url, pin->entry->url))
+		str_replace(&pin->url, g_strdup(entry->url));
+	if (!str_equal(entry->commit, pin->commit))
+		move_for_run(file, pin, g_strdup(entry->commit));
 }

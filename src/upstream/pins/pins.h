@@ -22,13 +22,25 @@ bool pins_complete(struct versions_file *file, enum pins_purpose purpose, GError
 /* After pins_complete: {"NAME_url": text, "NAME_commit": text, "NAME_version": text, ...}. */
 struct text_map *pins_variant_values(const struct versions_file *file);
 
+/* "NAME_commit" for the suffix "_commit". */
+char *pin_variant_key(const struct pin *pin, const char *suffix);
+
+struct pin_choice {
+	const char *rev;
+	const char *url;     /* may be NULL; absolute */
+	const char *version; /* may be NULL, or replaces the one from the tags */
+};
+
 /*
- * Sets a pin to any revision. `version` may be NULL, or replaces the one from the tags. The pins
- * that are `from` it lose their commits, so set a parent first; pins_complete, with PINS_TO_MATCH,
- * then gives those that were not set what their parents pin.
+ * Sets a pin to any revision, for this run only: no such move is ever saved. The pins that are
+ * `from` it lose their commits, unless they were set too, and pins_complete then gives them what
+ * their parents pin.
  */
-bool pins_set(struct versions_file *file, struct pin *pin, const char *rev, const char *version,
+bool pins_set(struct versions_file *file, struct pin *pin, const struct pin_choice *choice,
 	      GError **error);
+
+/* The same for a `from` pin, and the entry that a changed copy of its parent's tree has for it. */
+void pins_take_patched(struct versions_file *file, struct pin *pin, const struct pin_entry *entry);
 
 struct pin_move {
 	const struct pin *pin; /* holds the new state */

@@ -22,22 +22,22 @@ bool fail_unpinned(GError **error, const struct pin *pin);
 /* The pin's mirror, borrowed. */
 struct repo *pin_repo(struct pin_work *work, const struct pin *pin, GError **error);
 
+/* The same, once it has the pin's commit, which is then full. */
+struct repo *pin_fetch_commit(struct pin_work *work, struct pin *pin, GError **error);
+
+bool pin_is_in_reach(const struct pin *pin, bool avoid_network);
+
 /* Takes `commit`. What was known of another commit is forgotten. */
 void pin_set_commit(struct pin *pin, char *commit);
 
 /* Its `describe`, or NULL if that is missing or names another commit. */
 struct description *pin_description(const struct pin *pin);
 
-/* Works out `describe` from upstream's tags of today. */
-bool pin_describe(struct pin_work *work, struct pin *pin, GError **error);
+/* Works out `describe` from upstream's tags of today. `asked_for` (may be NULL) is the revision
+ * that led to the commit: if it is a tag, it wins over the commit's others. */
+bool pin_describe(struct pin_work *work, struct pin *pin, const char *asked_for, GError **error);
 
 /* Gives a pin with a commit its full hash, description and version, asking git only if need be. */
 bool pin_fill_in(struct pin_work *work, struct pin *pin, bool avoid_network, GError **error);
-
-/* Sets a `from` pin's URL and commit to what its parent's commit pins. */
-bool pin_follow_parent(struct pin_work *work, struct pin *pin, GError **error);
-
-/* Fails if a `from` pin is not at the commit that its parent's commit pins. */
-bool pin_check_parent(struct pin_work *work, struct pin *pin, GError **error);
 
 bool pin_check_requires(struct pin_work *work, struct pin *pin, GError **error);

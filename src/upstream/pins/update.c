@@ -7,6 +7,7 @@
 #include "upstream/git/history.h"
 #include "upstream/git/repo.h"
 #include "upstream/pins/commit_text.h"
+#include "upstream/pins/follow.h"
 #include "upstream/pins/pins.h"
 #include "upstream/pins/settle.h"
 
@@ -132,7 +133,7 @@ static bool move_root(struct pin_work *work, struct pin *pin, const char *to, GE
 		return fail_pin(error, pin, to ? "url" : "track");
 	pin_set_commit(pin, commit);
 	/* Even on the same commit, a release may have been tagged since. */
-	return pin_describe(work, pin, error);
+	return pin_describe(work, pin, to, error);
 }
 
 static bool move(struct pin_work *work, struct pin *pin, const char *to, GError **error)

@@ -18,6 +18,14 @@ static void free_pin(gpointer data)
 	g_free(pin->from_file);
 	g_free(pin->version);
 	g_ptr_array_unref(pin->requires);
+	pin_entry_unref(pin->entry);
+	pin_entry_unref(pin->patched);
+	if (pin->before) {
+		g_free(pin->before->url);
+		g_free(pin->before->commit);
+		g_free(pin->before->describe);
+		g_free(pin->before);
+	}
 	g_free(pin);
 }
 

@@ -3,11 +3,17 @@
 
 #include "base/text_file.h"
 #include "upstream/pins/ini.h"
+#include "upstream/pins/pin_entry.h"
 
 #define VERSIONS_FILE_NAME "VERSIONS"
 #define VERSIONS_FORMAT 1
 #define VERSIONS_MAX_PINS 500
 #define PIN_NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_"
+
+/* The values of a pin that pkgtool writes. */
+struct pin_lines {
+	char *url, *commit, *describe;
+};
 
 /* Text that is absent is NULL. Lists are string lists, and never NULL. */
 struct pin {
@@ -22,10 +28,23 @@ struct pin {
 	struct pin *parent; /* the pin that `from` names */
 	GPtrArray *requires;
 	bool tie;
-	char *version; /* set by upstream/pins/pins.h */
+	bool applies_patches; /* those that its parent lists */
 	struct location where;
 	const struct ini_section *section;
+
+	/* Set by upstream/pins/pins.h. */
+	char *version;
+	struct pin_entry *entry;   /* in its parent's commit; NULL if that has not been read */
+	struct pin_entry *patched; /* in a recipe's changed copy of that, if it differs */
+	bool given;                /* the command line chose its commit */
+	struct pin_lines *before;  /* if it was moved for this run only: what is saved instead */
 };
+
+/* The entry that counts in this run, or NULL. */
+static inline const struct pin_entry *pin_current_entry(const struct pin *pin)
+{
+	return pin->patched ?: pin->entry;
+}
 
 struct release_commit {
 	char *upstream;
@@ -100,7 +119,10 @@ struct location pin_place(const struct pin *pin, const char *key);
 /* The borrowed pins that are `from` this one, directly or not, in the file's order. */
 GPtrArray *pin_followers(const struct versions_file *file, const struct pin *pin);
 
-/* The file's bytes with the pins as they are in memory. Only lines that `pin` owns differ. */
+/*
+ * The file's bytes with the pins as they are in memory, but for moves that hold for this run only.
+ * Only lines that `pin` owns differ.
+ */
 char *versions_file_render(const struct versions_file *file);
 
 /* Saves that, if it differs. ERR_CONFLICT if someone changed the file since it was loaded. */

@@ -140,7 +140,13 @@ static bool read_pin(struct versions_file *file, const struct ini_section *secti
 		return fail_at(error, pin_place(pin, "track"),
 			       "pin %s is `from` %s, so it cannot `track` as well", pin->name,
 			       pin->from);
-	return read_commits(pin, error) && read_flag(given(section, "tie"), &pin->tie, error);
+	if (given(section, "patches") && !pin->from)
+		return fail_at(
+			error, pin_place(pin, "patches"),
+			"`patches` applies those that a parent lists, but pin %s has no `from`",
+			pin->name);
+	return read_commits(pin, error) && read_flag(given(section, "tie"), &pin->tie, error) &&
+	       read_flag(given(section, "patches"), &pin->applies_patches, error);
 }
 
 static void free_release_commit(gpointer data)
@@ -243,7 +249,8 @@ static const struct section_kind {
 	bool (*read)(struct versions_file *file, const struct ini_section *section, GError **error);
 } kinds[] = {
 	{ "pin", "[pin NAME]", 2,
-	  STRV("url", "track", "commit", "describe", "from", "requires", "tie"), read_pin },
+	  STRV("url", "track", "commit", "describe", "from", "requires", "tie", "patches"),
+	  read_pin },
 	{ "release", "[release PACKAGE VERSION]", 3, NULL, read_release },
 	{ "history", "[history NAME]", 2, STRV("url", "packages", "upstream", "pin"),
 	  read_history },

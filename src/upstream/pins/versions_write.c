@@ -32,12 +32,26 @@ static void set_value(GArray *edits, const struct ini_section *section, const ch
 		g_array_append_val(edits, edit);
 }
 
+static struct pin_lines lines_of(const struct pin *pin)
+{
+	return pin->before ? *pin->before
+			   : (struct pin_lines){ pin->url, pin->commit, pin->describe };
+}
+
 static void edit_pin(GArray *edits, const struct pin *pin, const char *url)
 {
+	struct pin_lines lines = lines_of(pin);
+
 	set_value(edits, pin->section, "url", url, STRV("from"));
-	set_value(edits, pin->section, "commit", pin->commit, STRV("from", "url", "track"));
-	set_value(edits, pin->section, "describe", pin->describe,
+	set_value(edits, pin->section, "commit", lines.commit, STRV("from", "url", "track"));
+	set_value(edits, pin->section, "describe", lines.describe,
 		  ini_find(pin->section, "commit") ? STRV("commit") : STRV("from", "url", "track"));
+}
+
+/* Where a night moved such a pin to was never built, so its lines stay as they are. */
+static bool was_passed_over(const struct pin *pin)
+{
+	return pin->parent ? was_passed_over(pin->parent) : pin->before != NULL;
 }
 
 char *versions_file_render(const struct versions_file *file)
@@ -47,7 +61,8 @@ char *versions_file_render(const struct versions_file *file)
 	for (unsigned i = 0; i < file->pins->len; i++) {
 		const struct pin *pin = file->pins->pdata[i];
 
-		edit_pin(edits, pin, pin->url);
+		if (!was_passed_over(pin))
+			edit_pin(edits, pin, lines_of(pin).url);
 	}
 	return ini_rewrite(file->text, edits);
 }
@@ -120,7 +135,7 @@ bool versions_file_save_copy(const struct versions_file *file, const char *path,
 	for (unsigned i = 0; i < file->pins->len; i++) {
 		const struct pin *pin = file->pins->pdata[i];
 
-		edit_pin(edits, pin, address_in_copy(&copy, pin->url));
+		edit_pin(edits, pin, address_in_copy(&copy, lines_of(pin).url));
 	}
 	for (unsigned i = 0; i < file->sections->len; i++)
 		edit_addresses(edits, &copy, file->sections->pdata[i]);

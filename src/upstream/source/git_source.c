@@ -147,8 +147,9 @@ bool git_source_resolve(const struct source_request *request, struct source *sou
 
 	source->pin = pin;
 	source->name = pin ? g_strdup(pin->name) : repo_url_base_name(source->location);
-	source->describe =
-		pin ? g_strdup(pin->describe) : repo_describe(repo, source->commit, NULL, NULL);
+	source->describe = pin ? g_strdup(pin->describe)
+			       : repo_describe(repo, source->commit,
+					       repo_version_tag(repo, source->spec->rev), NULL);
 	source->committed_at = info->time;
 	source->digest = g_strdup_printf("git %s submodules=%d lfs=%d", source->commit,
 					 with_submodules, source->spec->lfs);

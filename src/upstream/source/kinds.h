@@ -10,8 +10,9 @@ struct source_resolver {
 	GPtrArray *ignored; /* string list of resolved paths */
 	GMutex mutex;
 	RepoPool *repos;
-	GHashTable *commits; /* what each repository's refs stood for when first asked */
-	GHashTable *sources; /* by recipe and entry */
+	GHashTable *commits;  /* what each repository's refs stood for when first asked */
+	GHashTable *sources;  /* by recipe and entry */
+	GHashTable *followed; /* what sources_followed found, by the list of sources */
 };
 
 struct source_request {

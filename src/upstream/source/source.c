@@ -5,7 +5,6 @@
 #include "base/hash.h"
 #include "base/repo_url.h"
 #include "base/str.h"
-#include "conda/provenance.h"
 #include "upstream/git/tree.h"
 #include "upstream/source/kinds.h"
 #include "upstream/source/patch.h"
@@ -68,6 +67,8 @@ struct source_resolver *source_resolver_new(const struct versions_file *versions
 	resolver->repos = repo_pool_new();
 	resolver->commits = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	resolver->sources = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, release_source);
+	resolver->followed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+						   (GDestroyNotify)g_ptr_array_unref);
 	return resolver;
 }
 
@@ -75,6 +76,7 @@ void source_resolver_free(struct source_resolver *resolver)
 {
 	if (!resolver)
 		return;
+	g_hash_table_unref(resolver->followed);
 	g_hash_table_unref(resolver->sources);
 	g_hash_table_unref(resolver->commits);
 	g_hash_table_unref(resolver->repos);
@@ -115,6 +117,51 @@ static bool load_patches(const struct source_request *request, struct source *so
 	return true;
 }
 
+static bool has_patch(const struct source *source, const char *sha256)
+{
+	for (guint i = 0; i < source->patches->len; i++)
+		if (str_equal(((struct source_patch *)source->patches->pdata[i])->sha256, sha256))
+			return true;
+	return false;
+}
+
+static bool insert_listed_patch(struct source *source, const struct listed_patch *listed,
+				int position, GError **error)
+{
+	if (!listed->text) {
+		fail(error, ERR_INVALID, "%s lists the patch %s, but has no such file",
+		     source->pin->from, listed->file);
+		return fail_hint(
+			error, "remove `patches = true`, and give the recipe's source its patches");
+	}
+	struct source_patch *patch = g_new(struct source_patch, 1);
+	size_t size;
+	const char *text = g_bytes_get_data(listed->text, &size);
+
+	*patch = (struct source_patch){ g_strdup(listed->file), g_strdup(""),
+					g_strdup(listed->sha256),
+					patch_parse(listed->file, text ?: "", size, error) };
+	g_ptr_array_insert(source->patches, position, patch);
+	return patch->content != NULL;
+}
+
+/* They come before the recipe's own. One that the recipe has a copy of is applied only once. */
+static bool add_listed_patches(struct source *source, GError **error)
+{
+	const struct pin *pin = source->pin;
+	const struct pin_entry *entry = pin && pin->applies_patches ? pin_current_entry(pin) : NULL;
+	int count = 0;
+
+	for (guint i = 0; entry && i < entry->patches->len; i++) {
+		const struct listed_patch *listed = entry->patches->pdata[i];
+
+		if (!has_patch(source, listed->sha256) &&
+		    !insert_listed_patch(source, listed, count++, error))
+			return fail_locate(error, pin_place(pin, "patches"));
+	}
+	return true;
+}
+
 static bool check_contained(const char *key, const char *path, struct location where,
 			    GError **error)
 {
@@ -149,7 +196,7 @@ static struct source *resolve(const struct source_request *request, GError **err
 
 	if (load_patches(request, source, error) &&
 	    kinds[source->spec->kind].resolve(request, source, error) &&
-	    add_destination(source, error))
+	    add_listed_patches(source, error) && add_destination(source, error))
 		return source;
 	release_source(source);
 	return NULL;
@@ -222,59 +269,9 @@ bool sources_were_edited(const GPtrArray *sources)
 	return false;
 }
 
-/* The pin's repository is not opened for this, so it need never be fetched. */
-static void add_followed(GPtrArray *records, const struct versions_file *versions,
-			 const struct pin *pin)
+char *source_folder(const struct source *source, const char *work_dir)
 {
-	g_autofree char *url = pin_public_url(versions, pin);
-	struct provenance_source *record =
-		provenance_sources_add(records, pin->name, url, pin->commit);
+	g_autofree char *folder = path_join(work_dir, source->spec->target_directory ?: "");
 
-	record->describe = g_strdup(pin->describe);
-	record->via = g_strdup(pin->from);
-}
-
-static void add_built(GPtrArray *records, const struct source *source)
-{
-	struct provenance_source *record =
-		provenance_sources_add(records, source->name, source->url, source->commit);
-
-	record->committed_at = str_utc_time(source->committed_at);
-	record->describe = g_strdup(source->describe);
-	record->dirty = source->dirty;
-	for (guint i = 0; i < source->patches->len; i++) {
-		const struct source_patch *patch = source->patches->pdata[i];
-
-		provenance_source_add_patch(record, patch->file, patch->sha256);
-	}
-	for (guint i = 0; i < source->submodules->len; i++) {
-		const struct submodule *submodule = source->submodules->pdata[i];
-
-		provenance_source_add_submodule(record, submodule->path, submodule->url,
-						submodule->commit);
-	}
-}
-
-GPtrArray *sources_provenance(const struct versions_file *versions, const GPtrArray *sources)
-{
-	GPtrArray *records = provenance_sources_new();
-	g_autoptr(GHashTable) recorded = g_hash_table_new(NULL, NULL);
-
-	for (guint i = 0; i < sources->len; i++) {
-		const struct source *source = sources->pdata[i];
-
-		/* An output and its staging output may share one. */
-		if (source->commit && g_hash_table_add(recorded, (gpointer)source))
-			add_built(records, source);
-		g_hash_table_add(recorded, (gpointer)source->pin);
-	}
-	for (unsigned i = 0; i < sources->len; i++) {
-		const struct pin *pin = ((struct source *)sources->pdata[i])->pin;
-		g_autoptr(GPtrArray) followers = pin ? pin_followers(versions, pin) : NULL;
-
-		for (unsigned j = 0; followers && j < followers->len; j++)
-			if (g_hash_table_add(recorded, followers->pdata[j]))
-				add_followed(records, versions, followers->pdata[j]);
-	}
-	return records;
+	return path_resolve(folder);
 }

@@ -9,7 +9,7 @@
 
 struct source_patch {
 	char *file; /* as written */
-	char *path;
+	char *path; /* empty for one that a parent pin lists */
 	char *sha256;
 	struct patch *content; /* upstream/source/patch.h */
 };
@@ -77,6 +77,5 @@ GPtrArray *sources_resolve(struct source_resolver *resolver, const GPtrArray *sp
 bool sources_materialise(const GPtrArray *sources, const char *work_dir, GError **error);
 bool sources_were_edited(const GPtrArray *sources);
 
-/* The list of struct provenance_source for a package: those with a commit, then the pins that are
- * `from` them. */
-GPtrArray *sources_provenance(const struct versions_file *versions, const GPtrArray *sources);
+/* Where in `work_dir` a source is put. */
+char *source_folder(const struct source *source, const char *work_dir);

@@ -1,0 +1,99 @@
+#include "steps/pin_remarks.h"
+
+#include "base/repo_url.h"
+#include "base/str.h"
+#include "conda/tag_version.h"
+#include "upstream/pins/pins.h"
+
+static bool is_new(GPtrArray *said, const char *text)
+{
+	if (strings_contain(said, text))
+		return false;
+	strings_add(said, text);
+	return true;
+}
+
+static void report_listed(const struct pin *pin, const struct provenance_source *source,
+			  GPtrArray *said)
+{
+	g_autoptr(GPtrArray) listed = strings_new();
+	g_autoptr(GPtrArray) dropped = strings_new();
+
+	for (guint i = 0; i < source->listed_patches->len; i++) {
+		const struct provenance_patch *patch = source->listed_patches->pdata[i];
+
+		g_ptr_array_add(source->via || patch->applied ? listed : dropped,
+				str_printable(patch->file));
+	}
+	g_autofree char *names = strings_join(dropped->len ? dropped : listed, ", ");
+	g_autofree char *text =
+		g_strdup_printf("pin %s: %s lists patches for it%s: %s", pin->name, pin->from,
+				dropped->len ? " that are not applied" : "", names);
+
+	if (!*names || !is_new(said, text))
+		return;
+	if (dropped->len && !ini_find(pin->section, "patches"))
+		report_warning(
+			"%s\nhint: add `patches = true` to [pin %s] in VERSIONS, or `patches = "
+			"false` to do without",
+			text, pin->name);
+	else
+		report_info("%s", text);
+}
+
+static bool is_repository_of(const struct versions_file *versions, const struct pin *pin,
+			     const struct source *source)
+{
+	g_autofree char *location = pin_location(versions, pin);
+	g_autofree char *inside = source->within ? path_join(location, source->within) : NULL;
+
+	return source->commit && (repo_url_same(inside ?: location, source->location) ||
+				  repo_url_same(location, source->url));
+}
+
+static void report_missed(const struct versions_file *versions, const struct pin *pin,
+			  const GPtrArray *sources, GPtrArray *said)
+{
+	g_autoptr(GPtrArray) followers = pin_followers(versions, pin);
+
+	for (guint i = 0; (pin->tie || followers->len) && i < sources->len; i++) {
+		const struct source *source = sources->pdata[i];
+
+		if (source->pin || !is_repository_of(versions, pin, source))
+			continue;
+		g_autofree char *key = pin_variant_key(pin, "_commit");
+		g_autofree char *text = g_strdup_printf(
+			"source %s is at " SHORT_COMMIT ", but pin %s is at " SHORT_COMMIT
+			", so the package gets no tie or `from` pin through it\nhint: run `pkgtool "
+			"pin`, "
+			"or give --variant %s=%s",
+			source->name, source->commit, pin->name, pin->commit, key, source->commit);
+
+		if (is_new(said, text))
+			report_warning("%s", text);
+	}
+}
+
+static void report_pin(const struct versions_file *versions, const struct pin *pin,
+		       const struct step_state *state, GPtrArray *said)
+{
+	for (guint i = 0; i < state->setup.provenance->sources->len; i++) {
+		const struct provenance_source *source = state->setup.provenance->sources->pdata[i];
+
+		if (source->is_pin && str_equal(source->name, pin->name)) {
+			report_listed(pin, source, said);
+			return;
+		}
+	}
+	report_missed(versions, pin, state->setup.sources, said);
+}
+
+void pin_remarks_report(const struct build *build)
+{
+	const struct versions_file *versions = build->project->versions;
+	g_autoptr(GPtrArray) said = strings_new();
+
+	for (guint i = 0; versions && i < build->plan->steps->len; i++)
+		for (guint j = 0; build->states[i].setup.provenance && j < versions->pins->len; j++)
+			report_pin(versions, versions->pins->pdata[j], &build->states[i], said);
+}

@@ -1,0 +1,32 @@
+/* What a script has done with a checkout, or where it got one from. Nothing here fetches. */
+#pragma once
+
+#include "upstream/git/repo.h"
+
+typedef struct checkout_state {
+	struct repo *repo;
+	char *head;
+
+	/* The commit below those that were made in the checkout itself, as by `git am`: such
+	 * commits are the script's own edits. NULL if the whole history was made there. */
+	char *base;
+	GPtrArray *visited; /* string list: each base that it has had since it was created */
+} CheckoutState;
+
+/*
+ * NULL if `folder` is no readable repository with files checked out. Its past is known only if its
+ * git folder lies below `within`, since any other has a past that is not the script's.
+ */
+struct checkout_state *checkout_state_read(const char *folder, const char *within);
+void checkout_state_free(struct checkout_state *state);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CheckoutState, checkout_state_free)
+
+/* The URLs that it was cloned or fetched from, also by way of local clones, as a string list. */
+GPtrArray *checkout_origins(const struct checkout_state *state);
+
+/*
+ * A commit whose files have all replaced HEAD's, as by `git checkout OTHER -- .`; or NULL. The
+ * mirror of `upstream`, which may be NULL, is searched too: a checkout has no ref to a later
+ * commit.
+ */
+char *checkout_staged_commit(const struct checkout_state *state, const char *upstream);

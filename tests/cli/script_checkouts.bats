@@ -1,0 +1,92 @@
+#!/usr/bin/env bats
+# After its script, a step's work directory must hold the commits that it records.
+# shellcheck disable=SC2016 # scripts are expanded by the build
+
+load ../support/common
+load ../support/followed
+
+setup() {
+	isolate
+	runtime_and_engine
+	recipe "{$RT_SOURCE}"
+}
+
+# script STATUS TEXT: build the runtime with this script.
+script() {
+	printf '%s\n' "ENG=$PWD/eng" 'git config --global user.name t; git config --global user.email t@example.invalid' \
+		'touch "$PREFIX/runtime"' "$2" >r/runtime.sh
+	run "-$1" build --only runtime
+}
+
+@test "a followed pin that the build fetches at another commit fails the step, every time" {
+	git clone -q --bare eng mirror.git
+	for fetch in 'git clone -q $ENG b/_deps/eng-src' 'git clone -q $ENG b/_deps/eng-src' \
+		"git clone -q --depth 1 file://$PWD/mirror.git b/_deps/eng-src" \
+		'git init -q --bare .cargo/db; git -C .cargo/db fetch -q --depth 1 file://$ENG main:main
+		git clone -q -b main .cargo/db b/_deps/eng-src'; do
+		script 1 "$fetch"
+		has "the build has eng at $E2 in b/_deps/eng-src, but the package would record $E1"
+		has "change that file with a patch in the recipe"
+	done
+	hotfix "$E2"
+	recipe "{$RT_SOURCE, patches: [bump.patch]}"
+	script 0 'git clone -q $ENG b/_deps/eng-src'
+	records runtime "$E2"
+}
+
+@test "a checkout is known by its URL, however that is spelled" {
+	sed -i 's|"git_url": "[^"]*"|"git_url": "https://git.example.invalid/Team/eng.git"|' rt/cmake/versions.json
+	commit_all rt
+	pkgtool pin -q --offline
+	sed -i "s/\${{ eng_version }}/1/" r/recipe.yaml
+	git clone -q eng fork
+	commit_all fork
+	clone="git clone -q --depth 1 file://$PWD/fork dep; git -C dep remote set-url origin"
+	script 1 "$clone git@git.example.invalid:team/eng"
+	has "the build has eng at"
+	script 0 "$clone git@git.example.invalid:team/other"
+}
+
+@test "the pinned commit, with or without the script's own commits, and bare clones are no alarm" {
+	script 0 'git clone -q $ENG dep; git -C dep checkout -q v1.0
+		echo mine >dep/f; git -C dep commit -qam mine; git -C dep format-patch -1 --stdout >p
+		git -C dep checkout -q v1.0; git -C dep am -q ../p
+		git clone -q --bare $ENG cache/.git; git clone -q --no-checkout $ENG empty
+		echo more >>cmake/versions.json; git commit -qam more; git commit -q --amend -m again; git checkout -qb b
+		mkdir closed; chmod 0 closed'
+	records runtime "$E1"
+	script 0 'rm -rf .git'
+	script 0 'rm -rf .git; git init -q; git add -A; git commit -qm all'
+	recipe "[{$RT_SOURCE}, {git: ../eng, tag: v2.0, target_directory: newer}]"
+	script 0 'git clone -q newer copy'
+}
+
+@test "a script may not move its source to another commit, not even for a while" {
+	for source in "{$ENG_SOURCE}" '{path: ../eng}'; do
+		git -C eng checkout -q v1.0
+		recipe "$source"
+		script 0 'git checkout -q v1.0; echo mine >f; git add f'
+		for move in 'git checkout -q v2.0' 'git merge -q v2.0' 'git checkout -q v2.0 -- .' \
+			'git checkout -q v2.0; git checkout -q v1.0' 'git checkout -q v2.0; git commit -qm c --allow-empty'; do
+			script 1 "${move//v2.0/$E2}"
+			has "the script checked out $E2 in eng, but the package would record $E1"
+		done
+	done
+	script 1 "git worktree add -q other $E2"
+	has "the build has eng at $E2 in other"
+}
+
+@test "nor a submodule, a staging output's source, or the pin file" {
+	script 1 "sed -i s/$E1/$E2/ cmake/versions.json"
+	has "the script made cmake/versions.json pin eng at $E2"
+	git init -q top
+	git -C top -c protocol.file.allow=always submodule -q add ../eng lib
+	commit_all top
+	recipe '{git: ../top}'
+	script 1 'git -C lib checkout -q v1.0'
+	has "the script checked out $E1 in lib"
+	recipe '[]' "{staging: {name: stage}, source: {$ENG_SOURCE}, build: {script: 'touch \$PREFIX/s'}}" \
+		"{package: {name: heir}, inherit: stage, build: {script: 'git checkout -q $E2'}}"
+	run -1 build --only heir
+	has "the script checked out $E2 in eng"
+}
