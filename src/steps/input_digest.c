@@ -134,7 +134,8 @@ static char *rendered_part(const struct project *project, const struct ingredien
 	for (guint i = 0; parts->sources && i < parts->sources->len; i++) {
 		const struct source *source = parts->sources->pdata[i];
 
-		json_array_append_new(all, json_pack("[s? b]", source->commit, source->dirty));
+		json_array_append_new(all, json_pack("[s? s? b]", source->commit, source->describe,
+						     source->dirty));
 	}
 	return json_sha256(all);
 }

@@ -1,0 +1,161 @@
+# What a step's key learns from a run of its script.
+# shellcheck disable=SC2016 # recipes and scripts expand their own variables
+load ../support/common
+load ../support/project
+
+setup() {
+	isolate
+	mkdir project && cd project || return
+	put recipes/app/recipe.yaml <<'EOF'
+recipe: {name: app, version: "1"}
+outputs:
+  - {package: {name: runtime}, build: {script: runtime.sh}}
+  - {package: {name: profiler}, build: {script: profiler.sh}}
+EOF
+	echo 'echo 1 >"$PREFIX/$PKG_NAME"' >recipes/app/profiler.sh
+	echo 1 | put recipes/common/value
+}
+
+# runtime COMMAND: the runtime's script packages what COMMAND prints.
+runtime() {
+	echo "{ $1; } >\"\$PREFIX/runtime\"" >recipes/app/runtime.sh
+}
+
+# gives TEXT [OPTION...]: a build succeeds, and the runtime holds TEXT.
+gives() {
+	run -0 pkgtool build --offline --explain "${@:2}"
+	same "$(member "$(package runtime)" runtime)" "$1"
+}
+
+@test "a file beside the recipe counts, however the script comes by its path" {
+	for way in 'cat "$RECIPE_DIR"/../common/*' 'cat "$(dirname "$RECIPE_DIR")/common/value"' \
+		'v=RECIPE; v+=_DIR; cat "${!v}/../common/value"' "cat '$PWD/recipes/common/value'"; do
+		runtime "$way"
+		echo 1 >recipes/common/value
+		gives 1
+		echo 2 >recipes/common/value
+		gives 2
+		has "runtime: runs because the project's files changed"
+		same "$(statuses)" "runtime=built profiler=cached"
+		echo 1 >recipes/common/value
+		gives 1
+		same "$(statuses)" "runtime=cached profiler=cached"
+	done
+}
+
+@test "a file that is only tested for counts, and so do a mode, a size and a link" {
+	ln -s value recipes/common/link
+	runtime 'cd "$RECIPE_DIR/../common"; [ -e flag ] && echo flag; stat -c "%a %s" value; readlink link'
+	gives $'644 2\nvalue'
+	touch recipes/common/flag
+	gives $'flag\n644 2\nvalue'
+	chmod 755 recipes/common/value
+	gives $'flag\n755 2\nvalue'
+	echo 10 >recipes/common/value
+	gives $'flag\n755 3\nvalue'
+	ln -sfn flag recipes/common/link
+	gives $'flag\n755 3\nflag'
+}
+
+@test "another output's script counts only for a step that opens it, also with several jobs" {
+	runtime 'sleep 0.3; cat "$RECIPE_DIR/../common/value"'
+	gives 1 -j2
+	echo '# more' >>recipes/app/profiler.sh
+	gives 1 -j2
+	same "$(statuses)" "runtime=cached profiler=built"
+	runtime 'other=profiler; wc -l <"$RECIPE_DIR/$other.sh"'
+	gives 2
+	echo '# more' >>recipes/app/profiler.sh
+	gives 3
+	has "runtime: runs because file profiler.sh changed"
+}
+
+@test "a script that never enters the project does not depend on it" {
+	runtime 'echo 1'
+	gives 1
+	echo 2 >recipes/common/value && touch README recipes/app/.swap
+	gives 1
+	same "$(statuses)" "runtime=cached profiler=cached"
+}
+
+@test "files count in a cache's folder, behind a link that leads out, and just outside the project" {
+	touch VERSIONS
+	echo 1 | put tagged/value && touch tagged/CACHEDIR.TAG
+	echo 1 | put ../linked/value && ln -s ../linked linked
+	echo 1 >../beside
+	runtime 'cd "$RECIPE_DIR/../.."; cat tagged/value linked/* "$RECIPE_DIR/../../../beside" | xargs'
+	gives "1 1 1"
+	echo 2 >tagged/value
+	gives "2 1 1"
+	echo 3 >../linked/wider
+	gives "2 1 3 1"
+	echo 4 >../beside
+	gives "2 1 3 4"
+}
+
+@test "the project's own commit and tags count for a script that asks git" {
+	runtime 'git -C "$RECIPE_DIR" describe --tags --dirty'
+	echo output >.gitignore
+	commit_all . >/dev/null && git tag v1
+	gives v1
+	git tag -a -m final v2
+	gives v2
+	echo '# more' >>recipes/app/profiler.sh
+	gives v2-dirty
+}
+
+@test "the build number counts if any source or helper names it" {
+	echo 'echo $PKG_BUILDNUM' | put lib/deep/down/number
+	echo 'source: {path: ../../lib}' >>recipes/app/recipe.yaml
+	runtime 'sh deep/*/n*'
+	gives 1 --build-num 1
+	gives 2 --build-num 2
+	mv lib/deep/down/number recipes/common/number
+	runtime 'sh "$RECIPE_DIR"/../common/n*'
+	gives 1 --build-num 1
+	gives 2 --build-num 2
+	same "$(statuses)" "runtime=built profiler=cached"
+}
+
+@test "what is edited, added or removed while the script runs leaves no entry" {
+	runtime 'cd "$RECIPE_DIR/../common"; ls | xargs; until [ -e "$SRC_DIR/go" ]; do touch "$SRC_DIR/ready"; sleep 0.05; done'
+	touch recipes/common/flag
+	pkgtool build --offline 2>../said 3>&- &
+	eventually compgen -G "$PKGTOOL_BUILD_ROOT/runtime-*/work/ready"
+	rm recipes/common/flag
+	touch "$(echo "$PKGTOOL_BUILD_ROOT"/runtime-*/work)/go"
+	wait $!
+	grep -q "was changed during this run" ../said
+	same "$(jq .input_digest output/set.json)" null
+	(eventually compgen -G "$PKGTOOL_BUILD_ROOT/runtime-*/work/ready" &&
+		touch "$(echo "$PKGTOOL_BUILD_ROOT"/runtime-*/work)/go") 3>&- &
+	gives value
+}
+
+@test "where reads cannot be seen, the whole project counts" {
+	unshare -Ur true || skip "there are no user namespaces"
+	blind() {
+		unshare -Ur sh -c 'echo 0 >/proc/sys/user/max_inotify_watches && exec "$@"' - \
+			pkgtool build --offline --explain
+	}
+	runtime 'other=profiler; wc -l <"$RECIPE_DIR/$other.sh"'
+	run -0 blind
+	has "runtime: what its script read could not be seen, so the whole project counts"
+	run -0 blind
+	same "$(statuses)" "runtime=cached profiler=cached"
+	echo '# more' >>recipes/app/profiler.sh
+	gives 2
+}
+
+@test "--explain suggests a staging output when only the version has moved" {
+	echo 'source: {path: ../common}' >>recipes/app/recipe.yaml
+	runtime 'cat value'
+	gives 1
+	sed -i 's/version: "1"/version: "2"/' recipes/app/recipe.yaml
+	gives 1
+	has "profiler: hint: its sources are unchanged; compile them in a staging output"
+	sed -i 's/version: "2"/version: "3"/' recipes/app/recipe.yaml
+	echo 2 >recipes/common/value
+	gives 2
+	lacks "staging output"
+}

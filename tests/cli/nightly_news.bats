@@ -1,0 +1,94 @@
+# When a night is new.
+# shellcheck disable=SC2016 # recipes and scripts expand their own variables
+load ../support/common
+load ../support/project
+
+setup() {
+	isolate
+	make_project
+	sed -i "s|$RAN|/dev/null|" recipes/app/*.sh
+}
+
+# night NEW [OPTION...]: a night with an empty cache succeeds, and is new or not.
+night() {
+	rm -rf "$PKGTOOL_CACHE" output
+	same "$(pkgtool nightly -q --json "${@:2}" | jq .new)" "$1"
+}
+
+published_sets() {
+	pkgtool list channel --label nightly --json | jq length
+}
+
+# run_plan FILE: its jobs, and then its publishing.
+run_plan() {
+	jq -r '.jobs[].command, .publish' "$1" | sh -e >/dev/null
+}
+
+@test "a variable that the recipe reads makes a new night, and its build number does not" {
+	sed -i -e 's/summary: first/summary: "${{ env.get(\\"FLAVOUR\\") }}"/' \
+		-e 's/^build:/&\n  string: "n${{ build_number }}"\n  number: ${{ env.get("RUN") | int }}/' recipes/app/recipe.yaml
+	FLAVOUR=a RUN=1 night true
+	FLAVOUR=a RUN=2 night false
+	FLAVOUR=b RUN=1 night true
+	FLAVOUR=b RUN=1 night false
+}
+
+@test "a file that a script reads makes a new night, on a runner without a cache" {
+	echo 1 | put shared/value
+	night true
+	echo 2 >shared/value
+	night false
+	echo 'cat "$(dirname "$RECIPE_DIR")"/../shared/* >"$PREFIX/value"' >>recipes/app/runtime.sh
+	night true
+	night false
+	echo 3 >shared/value
+	night true
+	same "$(member "$(package runtime)" value)" 3
+}
+
+@test "a reverted recipe is published again, unless that set was withdrawn" {
+	cp recipes/app/runtime.sh ../good
+	night true
+	echo 'touch "$PREFIX/bad"' >>recipes/app/runtime.sh
+	cp recipes/app/runtime.sh ../bad
+	night true
+	bad=$(jq -r .id output/set.json)
+	cp ../good recipes/app/runtime.sh
+	night true
+	night false
+	pkgtool withdraw -q channel "$bad" --label nightly --reason broken
+	cp ../bad recipes/app/runtime.sh
+	night false
+}
+
+@test "a profiler that stays broken is tried again, and only its repair is published" {
+	echo "[ -e '$BATS_TEST_TMPDIR/mended' ]" >>recipes/app/profiler.sh
+	run -3 pkgtool nightly --allow-incomplete
+	run -3 pkgtool nightly --allow-incomplete
+	has "has all that tonight could build"
+	same "$(statuses)" "runtime=cached profiler=failed"
+	same "$(published_sets)" 1
+	touch "$BATS_TEST_TMPDIR/mended"
+	run -0 pkgtool nightly --allow-incomplete
+	same "$(published_sets)" 2
+	night false
+}
+
+@test "a plan that is saved in the checkout is no input, and no dirt" {
+	mkdir own && cd own
+	put recipe.yaml <<'EOF'
+package: {name: own, version: "1"}
+source: {path: .}
+build: {script: 'ls "$RECIPE_DIR/recipe.yaml" >/dev/null && ls >"$PREFIX/files"'}
+EOF
+	commit_all . >/dev/null
+	pkgtool plan --to ../channel >plan.json
+	run_plan plan.json
+	same "$(member "$(package own output/share-0)" files)" recipe.yaml
+	for format in github gitlab; do
+		pkgtool plan --to ../channel --rebuild --format $format >"all-$format.yml"
+		pkgtool plan --to ../channel --format $format >"none-$format.yml"
+	done
+	pkgtool plan --to ../channel >again.json 2>log
+	same "$(jq .new again.json)" false
+}
