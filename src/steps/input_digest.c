@@ -102,11 +102,15 @@ static char *written_part(const struct project *project, const struct ingredient
 	return json_sha256(inputs);
 }
 
-/* Without what differs from checkout to checkout: the pins' URLs, and the hash that they enter. */
+/* Without the build number, and without what differs from checkout to checkout: the pins' URLs, and
+ * the hash that they enter. */
 static char *portable_metadata(const struct project *project, const struct output *output)
 {
 	g_autofree char *tests = stored_tests_yaml(output, NULL);
-	g_autofree char *recipe = json_compact(output->rendered);
+	g_autoptr(json_t) rendered = json_deep_copy(output->rendered);
+
+	json_object_del(json_object_get(rendered, "build"), "number");
+	g_autofree char *recipe = json_compact(rendered);
 	g_autoptr(GString) text = g_string_new(recipe);
 
 	g_string_append(text, tests ?: "");

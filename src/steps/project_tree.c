@@ -53,22 +53,29 @@ bool project_tree_has_role(const struct project_tree *tree, const char *path)
 	return g_hash_table_contains(tree->roles, path);
 }
 
-static int64_t changed_at(const struct stat *info)
+/* A time to come is that of a file server whose clock is ahead, and tells nothing. */
+static bool is_since(struct timespec when, int64_t since)
 {
-	return info->st_ctim.tv_sec * G_USEC_PER_SEC + info->st_ctim.tv_nsec / 1000;
+	int64_t microseconds = when.tv_sec * G_USEC_PER_SEC + when.tv_nsec / 1000;
+
+	return microseconds >= since && microseconds <= g_get_real_time();
 }
 
-/* A time to come is that of a file server whose clock is ahead, and tells nothing. */
-static bool is_newer(const struct stat *info, int64_t since)
+/* Written, or moved here. A script's `chmod +x` of a helper that has that mode is neither. */
+static bool was_put_since(const char *path, const struct stat *info, int64_t since)
 {
-	return changed_at(info) >= since && changed_at(info) <= g_get_real_time();
+	g_autofree char *folder = is_since(info->st_ctim, since) ? g_path_get_dirname(path) : NULL;
+	struct stat around;
+
+	return folder && (is_since(info->st_mtim, since) || stat(folder, &around) < 0 ||
+			  is_since(around.st_mtim, since));
 }
 
 bool path_changed_since(const char *path, int64_t since)
 {
 	struct stat info;
 
-	return stat(path, &info) < 0 || is_newer(&info, since);
+	return stat(path, &info) < 0 || was_put_since(path, &info, since);
 }
 
 /* The paths in a folder, but for our own. One that cannot be read has none, for a script too. */
@@ -133,7 +140,11 @@ struct survey {
 
 static void note_time(struct survey *survey, const char *path, const struct stat *info)
 {
-	if (!survey->changed && is_newer(info, survey->since))
+	/* A hard link to a large file takes its content without opening it. */
+	bool may_be_linked =
+		info->st_size > LARGE_FILE_BYTES && is_since(info->st_ctim, survey->since);
+
+	if (!survey->changed && (may_be_linked || was_put_since(path, info, survey->since)))
 		survey->changed = g_strdup(path);
 }
 

@@ -78,6 +78,14 @@ gives() {
 	same "$(statuses)" "runtime=cached profiler=cached"
 }
 
+@test "a helper that is made executable again is no edit" {
+	echo 'echo 1' >recipes/app/helper.sh && chmod +x recipes/app/helper.sh
+	runtime 'chmod +x "$RECIPE_DIR/helper.sh" && "$RECIPE_DIR/helper.sh"'
+	gives 1
+	gives 1
+	same "$(statuses)" "runtime=cached profiler=cached"
+}
+
 @test "files count in a cache's folder, behind a link that leads out, and just outside the project" {
 	touch VERSIONS
 	echo 1 | put tagged/value && touch tagged/CACHEDIR.TAG

@@ -56,7 +56,7 @@ run_plan() {
 	cp ../good recipes/app/runtime.sh
 	night true
 	night false
-	pkgtool withdraw -q channel "$bad" --label nightly --reason broken
+	pkgtool withdraw -q "$bad" --from ./channel --label nightly --reason broken
 	cp ../bad recipes/app/runtime.sh
 	night false
 }
@@ -91,4 +91,15 @@ EOF
 	done
 	pkgtool plan --to ../channel >again.json 2>log
 	same "$(jq .new again.json)" false
+}
+
+@test "a set that the first release built is still known by its digest" {
+	rm -r VERSIONS recipes
+	printf 'package: {name: a, version: "1"}\nbuild: {noarch: generic, script: touch $PREFIX/a}\n' |
+		put recipes/a/recipe.yaml
+	pkgtool build -q
+	jq '.input_digest = "1be9d5e6f0a75bfd30fd1da78f7aef43a3ceeb6d177941bc7808db9b7fee4cd9"' output/set.json >old.json
+	mv old.json output/set.json
+	pkgtool publish -q output --to ./channel --label nightly
+	night false --to ./channel
 }

@@ -3,7 +3,7 @@
     random_edits.py FOLDER
 
 1. A build with a warm cache gives the bytes of one with an empty cache.
-2. `nightly` is new whenever those bytes have changed.
+2. `nightly` is new whenever those bytes have changed, and never twice in a row.
 3. The recorded commits and the dirty flag are true of what the scripts had.
 
 $PKGTOOL_TEST_SEED and $PKGTOOL_TEST_ROUNDS choose the edits and their number. Project N of a run
@@ -218,6 +218,11 @@ class Project:
         return json.loads(self.pkgtool("build", "--json", "--output-dir", output, "-j", jobs,
                                        "--build-num", self.number, cache=cache))
 
+    def night(self) -> bool:
+        return json.loads(self.pkgtool("nightly", "--json", "--to", self.folder / "channel",
+                                       "--output-dir", self.folder / "night",
+                                       "--allow-dirty"))["new"]
+
     def is_safe_in_parallel(self) -> bool:
         """docs/caching.md: with several jobs, a script must spell out its way into the project."""
         return not any("${!name}" in path.read_text()
@@ -259,12 +264,12 @@ def check_round(project: Project, last: dict | None, counts: collections.Counter
     counts.update(f"steps {step['status']}" for step in warm["steps"])
     project.check_records(warm, counts)
 
-    night = json.loads(project.pkgtool("nightly", "--json", "--to", project.folder / "channel",
-                                       "--output-dir", project.folder / "night", "--allow-dirty"))
+    is_new = project.night()
     now = {"number": project.number, "digests": digests(cold)}
     if last and last["number"] == now["number"] and last != now:
-        assert night["new"], "the packages differ, but the night found nothing new"
-    counts["nights new" if night["new"] else "nights with nothing new"] += 1
+        assert is_new, "the packages differ, but the night found nothing new"
+    assert not (is_new and project.night()), "a night is new although nothing has changed"
+    counts["nights new" if is_new else "nights with nothing new"] += 1
     return now
 
 
