@@ -56,7 +56,7 @@ run_plan() {
 	cp ../good recipes/app/runtime.sh
 	night true
 	night false
-	pkgtool withdraw -q "$bad" --from ./channel --label nightly --reason broken
+	pkgtool withdraw -q "$bad" --in ./channel --label nightly --reason broken
 	cp ../bad recipes/app/runtime.sh
 	night false
 }
