@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/eventfd.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 static atomic_int first_signal;
@@ -16,6 +17,8 @@ static void on_signal(int number)
 	int saved = errno;
 	int none = 0;
 
+	/* From now on, what a dying child leaves behind stays within our reach. */
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	atomic_compare_exchange_strong(&first_signal, &none, number);
 	/* Not the second: `timeout` and CI runners signal both the process and its group. */
 	if (atomic_fetch_add(&signal_count, 1) >= 2)
@@ -27,10 +30,16 @@ static void on_signal(int number)
 void cancel_install(void)
 {
 	struct sigaction action = { .sa_handler = on_signal, .sa_flags = SA_RESTART };
+	sigset_t both;
 
 	wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	sigaction(SIGINT, &action, NULL);
 	sigaction(SIGTERM, &action, NULL);
+	/* Our caller may have had them blocked. */
+	sigemptyset(&both);
+	sigaddset(&both, SIGINT);
+	sigaddset(&both, SIGTERM);
+	pthread_sigmask(SIG_UNBLOCK, &both, NULL);
 }
 
 int cancel_signal(void)

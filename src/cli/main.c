@@ -12,6 +12,7 @@
 #include "cli/commands/all.h"
 #include "cli/frame/help.h"
 #include "cli/frame/terminal.h"
+#include "cli/frame/watchdog.h"
 
 /* In the order of the help. */
 static const struct command *const commands[] = {
@@ -92,6 +93,7 @@ static void prepare_process(void)
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	cancel_install();
+	watchdog_start();
 }
 
 int main(int argc, char **argv)
@@ -113,5 +115,8 @@ int main(int argc, char **argv)
 		terminal_start(true);
 		report_error("%s", error->message);
 	}
-	return code;
+	if (!cancel_signal())
+		return code;
+	watchdog_end_children();
+	return 128 + cancel_signal();
 }
