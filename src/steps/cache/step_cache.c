@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
+#include "base/cancel.h"
 #include "base/fs.h"
 #include "base/hash.h"
 #include "base/lock.h"
@@ -76,22 +77,21 @@ static bool link_or_copy(const char *from_folder, const char *to_folder, const c
 	g_autofree char *from = path_join(from_folder, name);
 	g_autofree char *to = path_join(to_folder, name);
 
+	if (!fs_is_file(from))
+		return fail(error, ERR_FAILED, "%s is not a file", from);
 	return link(from, to) == 0 || fs_copy_file(from, to, error);
 }
 
-/* Files are checked where they arrive, so a trim or a rewrite of the entry cannot reach them. */
-static bool take_files(const json_t *entry, const char *from, const char *folder, GError **error)
+static bool check_files(const json_t *entry, const char *folder, GError **error)
 {
 	const char *name;
 	json_t *expected;
 
 	json_object_foreach(json_object_get(entry, "files"), name, expected) {
-		if (!folder)
-			return fail(error, ERR_FAILED, "it should have no files");
 		g_autofree char *path = path_join(folder, name);
 
-		if (!fs_make_dirs(folder, error) || !link_or_copy(from, folder, name, error))
-			return false;
+		if (!fs_is_file(path))
+			return fail(error, ERR_FAILED, "%s is missing", name);
 		g_autofree char *actual = hash_file(HASH_SHA256, path, error);
 
 		if (!actual)
@@ -102,26 +102,55 @@ static bool take_files(const json_t *entry, const char *from, const char *folder
 	return true;
 }
 
-static json_t *fetch_local(const struct step_cache *cache, const char *key, const char *folder)
+/* Files are checked where they arrive, so a trim or a rewrite of the entry cannot reach them. */
+static bool take_files(const json_t *entry, const char *from, const char *folder, GError **error)
+{
+	const char *name;
+	json_t *digest;
+
+	json_object_foreach(json_object_get(entry, "files"), name, digest)
+		if (!fs_make_dirs(folder, error) || !link_or_copy(from, folder, name, error))
+			return false;
+	return check_files(entry, folder, error);
+}
+
+static json_t *read_entry(const char *path, const char *key, bool with_files, GError **error)
+{
+	if (!fs_is_file(path))
+		return or_null(fail(error, ERR_FAILED, ENTRY_FILE " is missing"));
+	g_autoptr(json_t) entry = json_read(path, error);
+
+	if (!entry || !check_entry(entry, key, error))
+		return NULL;
+	if (!with_files && json_object_size(json_object_get(entry, "files")))
+		return or_null(fail(error, ERR_FAILED, "it should have no files"));
+	return g_steal_pointer(&entry);
+}
+
+/* NULL without an error is a miss. An entry is damaged only if it fails its check where it lies. */
+static json_t *fetch_local(const struct step_cache *cache, const char *key, const char *folder,
+			   GError **error)
 {
 	g_autofree char *entry_folder = path_join(cache->folder, key);
 	g_autofree char *path = path_join(entry_folder, ENTRY_FILE);
-	g_autoptr(GError) error = NULL;
+	g_autoptr(GError) damage = NULL;
+	g_autoptr(GError) failure = NULL;
 
 	if (!fs_exists(entry_folder))
 		return NULL;
-	g_autoptr(json_t) entry = json_read(path, &error);
+	g_autoptr(json_t) entry = read_entry(path, key, folder != NULL, &damage);
 
-	if (entry && check_entry(entry, key, &error) &&
-	    take_files(entry, entry_folder, folder, &error)) {
+	if (entry && take_files(entry, entry_folder, folder, &failure)) {
 		utimensat(AT_FDCWD, path, NULL, 0);
 		return g_steal_pointer(&entry);
 	}
 	if (folder)
 		fs_remove(folder, NULL);
-	if (!error_is(error, ERR_CANCELLED)) {
+	if (entry && check_files(entry, entry_folder, &damage))
+		return or_null(fail_with(error, &failure));
+	if (cancel_check(error)) {
 		report_warning("discarding the damaged cache entry %s: %s", entry_folder,
-			       error->message);
+			       damage->message);
 		cache_discard(entry_folder, NULL);
 	}
 	return NULL;
@@ -243,17 +272,26 @@ static bool remote_lacks(struct step_cache *cache, const char *key)
 	       !cache->remote->ops->stat(cache->remote, entry_key, &info, NULL);
 }
 
-json_t *step_cache_fetch(struct step_cache *cache, const char *key, const char *folder)
+bool step_cache_take(struct step_cache *cache, const char *key, const char *folder, json_t **value,
+		     GError **error)
 {
-	if (!cache)
-		return NULL;
-	g_autoptr(json_t) entry = fetch_local(cache, key, folder);
+	g_autoptr(GError) failure = NULL;
+	g_autoptr(json_t) entry = cache ? fetch_local(cache, key, folder, &failure) : NULL;
 
 	if (entry && remote_lacks(cache, key))
 		share_entry(cache, key, entry, folder);
-	if (!entry && remote_is_usable(cache) && fetch_remote(cache, key))
-		entry = fetch_local(cache, key, folder);
-	return json_incref(json_object_get(entry, "value"));
+	if (cache && !entry && !failure && remote_is_usable(cache) && fetch_remote(cache, key))
+		entry = fetch_local(cache, key, folder, &failure);
+	*value = json_incref(json_object_get(entry, "value"));
+	return !failure || fail_with(error, &failure);
+}
+
+json_t *step_cache_fetch(struct step_cache *cache, const char *key, const char *folder)
+{
+	json_t *value;
+
+	step_cache_take(cache, key, folder, &value, NULL);
+	return value;
 }
 
 static bool add_files_to_draft(const char *folder, const char *draft, json_t *files, GError **error)

@@ -17,9 +17,14 @@ void step_cache_close(struct step_cache *cache);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(StepCache, step_cache_close)
 
 /*
- * The entry's value, with its files put in `folder`, where they must not be changed in place; or
- * NULL. `folder` may be NULL for an entry without files. A NULL cache is always empty.
+ * Sets `value` to the entry's value, or to NULL for a miss. Its files are put in `folder`, where
+ * they must not be changed in place. `folder` may be NULL for an entry without files. A NULL cache
+ * is always empty. Fails, and keeps the entry, if `folder` cannot take the files of a sound one.
  */
+bool step_cache_take(struct step_cache *cache, const char *key, const char *folder, json_t **value,
+		     GError **error);
+
+/* The same, where such a failure may count as a miss. */
 json_t *step_cache_fetch(struct step_cache *cache, const char *key, const char *folder);
 
 /* Stores `value` and the files that are directly in `folder`, which may be NULL. */
