@@ -25,8 +25,9 @@ static bool try_lock(const char *path, enum lock_mode mode, int *fd, GError **er
 	if (!fs_make_parent(path, error))
 		return false;
 	*fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-	/* Another user's lock file can still be locked through a read-only descriptor. */
-	if (*fd < 0 && errno == EACCES && (*fd = open(path, O_RDONLY | O_CLOEXEC)) < 0)
+	/* Another user's file, or a folder in its place, can be locked through a read-only one. */
+	if (*fd < 0 && (errno == EACCES || errno == EISDIR) &&
+	    (*fd = open(path, O_RDONLY | O_CLOEXEC)) < 0)
 		errno = EACCES;
 	if (*fd < 0)
 		return fail_errno(error, "cannot open the lock %s", path);

@@ -39,3 +39,17 @@ bool sealed_write(const char *path, const char *text, GError **error)
 	return (fs_is_file(path) || fs_remove(path, error)) &&
 	       atomic_write(path, whole, strlen(whole), 0, error);
 }
+
+json_t *sealed_read_json(const char *path)
+{
+	g_autofree char *text = sealed_read(path);
+
+	return text ? json_parse(text, strlen(text), path, NULL) : NULL;
+}
+
+bool sealed_write_json(const char *path, const json_t *value, GError **error)
+{
+	g_autofree char *text = json_compact(value);
+
+	return sealed_write(path, text, error);
+}

@@ -4,13 +4,17 @@
 #include "base/hash.h"
 #include "base/http/url.h"
 #include "base/lock.h"
+#include "base/sealed_file.h"
 #include "base/settings.h"
 #include "base/str.h"
 #include "conda/repodata.h"
 
 #define INDEX_MAX_BYTES (UINT64_C(4) << 30)
 
-/* A folder that holds the last index fetched for a subdir, and what to revalidate it with. */
+/*
+ * A folder that holds the last index fetched for a subdir, and a validator: the index's digest,
+ * and the header to revalidate it with.
+ */
 typedef struct copy {
 	const struct index_query *query;
 	char *index_path, *validator_path;
@@ -27,9 +31,22 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Copy, copy_clear)
 /* The header that asks whether `file` has changed, or NULL if the copy is not of that file. */
 static char *stored_condition(const struct copy *copy, const char *file)
 {
-	g_autoptr(json_t) validator = json_read(copy->validator_path, NULL);
+	g_autoptr(json_t) validator = sealed_read_json(copy->validator_path);
 
 	return g_strdup(json_get_text(validator, file));
+}
+
+/* NULL if the copy is damaged, which costs only a download. */
+static GPtrArray *find_in_stored(const struct copy *copy)
+{
+	g_autoptr(json_t) validator = sealed_read_json(copy->validator_path);
+	g_autofree char *digest = validator && fs_is_file(copy->index_path)
+					  ? hash_file(HASH_SHA256, copy->index_path, NULL)
+					  : NULL;
+
+	return digest && str_equal(digest, json_get_text(validator, "sha256"))
+		       ? index_file_find(copy->index_path, copy->query, NULL)
+		       : NULL;
 }
 
 static char *condition_of(const struct http_reply *reply)
@@ -45,16 +62,18 @@ static char *condition_of(const struct http_reply *reply)
 	return NULL;
 }
 
-/* The old validator goes first, so that a kill never pairs it with another index. */
 static bool keep(const struct copy *copy, const char *file, struct atomic_file *index,
 		 const struct http_reply *reply, GError **error)
 {
 	g_autofree char *condition = condition_of(reply);
+	g_autofree char *digest = hash_file(HASH_SHA256, index->temp_path, error);
 	g_autoptr(json_t) validator = json_object();
 
 	json_set_text(validator, file, condition);
-	return fs_remove(copy->validator_path, error) && atomic_file_commit(index, 0, error) &&
-	       json_write(copy->validator_path, validator, 0, error);
+	json_set_text(validator, "sha256", digest);
+	return digest && fs_remove(copy->index_path, error) &&
+	       atomic_file_commit(index, 0, error) &&
+	       sealed_write_json(copy->validator_path, validator, error);
 }
 
 static struct http_reply *request_index(const struct index_query *query, const char *file,
@@ -85,11 +104,10 @@ static GPtrArray *find_in(const struct copy *copy, const char *file, GError **er
 		index ? request_index(copy->query, file, condition, index, error) : NULL;
 
 	if (reply && condition && reply->status == 304) {
-		GPtrArray *found = index_file_find(copy->index_path, copy->query, NULL);
+		GPtrArray *found = find_in_stored(copy);
 
 		if (found)
 			return found;
-		/* The copy is damaged, which costs only a download. */
 		http_reply_free(reply);
 		reply = request_index(copy->query, file, NULL, index, error);
 	}
@@ -102,14 +120,12 @@ static GPtrArray *find_in(const struct copy *copy, const char *file, GError **er
 
 static GPtrArray *find_through(const char *folder, const struct index_query *query, GError **error)
 {
-	g_auto(Copy) copy = { query, path_join(folder, "index"),
-			      path_join(folder, "validator.json") };
+	g_auto(Copy) copy = { query, path_join(folder, "index"), path_join(folder, "validator") };
 	g_autoptr(GError) cause = NULL;
+	GPtrArray *found = settings_offline() ? find_in_stored(&copy) : NULL;
 
-	if (settings_offline() && fs_exists(copy.index_path))
-		return index_file_find(copy.index_path, query, error);
-	GPtrArray *found = find_in(&copy, "repodata.json.zst", &cause);
-
+	if (!found)
+		found = find_in(&copy, "repodata.json.zst", &cause);
 	if (found)
 		return found;
 	if (error_is(cause, ERR_NO_ANSWER) || error_is(cause, ERR_CANCELLED))
@@ -131,6 +147,9 @@ GPtrArray *remote_index_find(const struct index_query *query, GError **error)
 {
 	g_autofree char *folder = cache_folder(query);
 	g_autofree char *lock_path = path_join(folder, "lock");
+
+	if (fs_is_file(folder))
+		fs_remove(folder, NULL);
 	g_autoptr(Lock) lock = lock_take(lock_path, LOCK_EXCLUSIVE, LOCK_WAIT_FOREVER, error);
 
 	return lock ? find_through(folder, query, error) : NULL;

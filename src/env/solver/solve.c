@@ -1,6 +1,7 @@
 /* Solves among this machine's packages, else with the solver, whose answers are reused. */
 #include "base/fs.h"
 #include "base/lock.h"
+#include "base/sealed_file.h"
 #include "base/settings.h"
 #include "base/str.h"
 #include "env/solver/environment.h"
@@ -51,7 +52,7 @@ static char *entry_path(const struct solver *solver, const struct solve_inputs *
 	g_autofree char *digest = json_sha256(key);
 	g_autofree char *folder = settings_cache_dir("solves");
 
-	return g_strdup_printf("%s/%s.json", folder, digest);
+	return g_strdup_printf("%s/%s.solve", folder, digest);
 }
 
 /* One solver_channel_state per channel; null where it is unknown. */
@@ -67,14 +68,6 @@ static json_t *channel_states(const GPtrArray *channels)
 	return states;
 }
 
-static bool is_whole(const json_t *entry)
-{
-	const json_t *records = json_object_get(entry, "records");
-	g_autofree char *digest = json_is_array(records) ? json_sha256(records) : NULL;
-
-	return digest && str_equal(digest, json_get_text(entry, "sha256"));
-}
-
 static bool is_reusable(const struct solver *solver, const json_t *entry, const json_t *states)
 {
 	gint64 solved_at = json_get_int(entry, "solved_at_us"), now = g_get_real_time();
@@ -82,7 +75,7 @@ static bool is_reusable(const struct solver *solver, const json_t *entry, const 
 	bool recent =
 		solved_at <= now && now - solved_at < (gint64)SOLVE_REUSE_SECONDS * G_USEC_PER_SEC;
 
-	if (!is_whole(entry))
+	if (!entry)
 		return false;
 	for (size_t i = 0; i < json_array_size(states); i++) {
 		const json_t *state = json_array_get(states, i);
@@ -155,15 +148,13 @@ static GPtrArray *solve_and_store(struct solver *solver, const struct solve_inpu
 	g_autoptr(GPtrArray) records =
 		run_solve(solver, inputs, marker && !fs_exists(marker), error);
 
-	if (!records || (marker && !atomic_write(marker, "", 0, 0, error)))
+	if (!records || (marker && !sealed_write(marker, "", error)))
 		return NULL;
-	g_autoptr(json_t) stored = package_records_to_json(records);
-	g_autofree char *digest = json_sha256(stored);
 	g_autoptr(json_t) entry =
-		json_pack("{sIsOsOss}", "solved_at_us", (json_int_t)g_get_real_time(), "channels",
-			  states, "records", stored, "sha256", digest);
+		json_pack("{sIsOso}", "solved_at_us", (json_int_t)g_get_real_time(), "channels",
+			  states, "records", package_records_to_json(records));
 
-	return json_write(path, entry, 0, error) ? g_steal_pointer(&records) : NULL;
+	return sealed_write_json(path, entry, error) ? g_steal_pointer(&records) : NULL;
 }
 
 /* The solver's records. The URL of one that names a local package may be that of a namesake. */
@@ -183,7 +174,7 @@ static GPtrArray *solve_or_reuse(struct solver *solver, const struct solve_input
 
 	if (!lock)
 		return NULL;
-	g_autoptr(json_t) entry = json_read(path, NULL);
+	g_autoptr(json_t) entry = sealed_read_json(path);
 	GPtrArray *records = is_reusable(solver, entry, states)
 				     ? package_records_from_json(json_object_get(entry, "records"))
 				     : solve_and_store(solver, inputs, states, path, error);

@@ -8,6 +8,7 @@
 #include "base/fs.h"
 #include "base/lock.h"
 #include "base/parallel.h"
+#include "base/sealed_file.h"
 #include "base/settings.h"
 #include "base/str.h"
 #include "env/install/install.h"
@@ -277,17 +278,14 @@ struct run_exports *solver_run_exports(struct solver *solver, const struct env_p
 				       GError **error)
 {
 	if (package->path)
-		return run_exports_read(package->path,
-					error); /* Remembered, so that a cached step needs neither
-						   the solver nor its packages. */
+		return run_exports_read(package->path, error);
+	/* Remembered, so that a cached step needs neither the solver nor its packages. */
 	g_autofree char *area = settings_cache_dir("run-exports");
 	g_autofree char *digest = json_sha256(package->record->stored);
-	g_autofree char *path = g_strdup_printf("%s/%s.json", area, digest);
-	g_autoptr(json_t) entry = json_read(path, NULL);
-	json_t *remembered = json_object_get(entry, "run_exports");
-	g_autofree char *check = remembered ? json_sha256(remembered) : NULL;
+	g_autofree char *path = path_join(area, digest);
+	g_autoptr(json_t) remembered = sealed_read_json(path);
 
-	if (check && str_equal(check, json_get_text(entry, "sha256")))
+	if (remembered)
 		return run_exports_from_json(remembered);
 	g_autofree char *folder = fetch_package(solver, package, error);
 	g_autoptr(RunExports) exports = folder ? run_exports_read(folder, error) : NULL;
@@ -295,8 +293,6 @@ struct run_exports *solver_run_exports(struct solver *solver, const struct env_p
 	if (!exports)
 		return NULL;
 	g_autoptr(json_t) stored = run_exports_to_json(exports);
-	g_autofree char *sum = json_sha256(stored);
-	g_autoptr(json_t) fresh = json_pack("{sOss}", "run_exports", stored, "sha256", sum);
 
-	return json_write(path, fresh, 0, error) ? g_steal_pointer(&exports) : NULL;
+	return sealed_write_json(path, stored, error) ? g_steal_pointer(&exports) : NULL;
 }

@@ -4,6 +4,7 @@
 
 #include "base/fs.h"
 #include "base/report.h"
+#include "base/sealed_file.h"
 #include "base/settings.h"
 #include "base/str.h"
 #include "env/compiler_cache.h"
@@ -164,7 +165,7 @@ void cache_keep_under_cap(void)
 	if (str_empty(g_getenv(CAP_VARIABLE)) && stat(stamp, &info) == 0 &&
 	    time(NULL) - info.st_mtime < TRIM_INTERVAL_SECONDS)
 		return;
-	atomic_write(stamp, "", 0, 0, NULL);
+	sealed_write(stamp, "", NULL);
 	g_autoptr(json_t) report = cache_cap(&cap, &error) ? cache_trim(cap, false, &error) : NULL;
 
 	if (!report)

@@ -1,35 +1,29 @@
 #include "upstream/git/checkout.h"
 
-#include <unistd.h>
-
+#include "base/cancel.h"
 #include "base/fs.h"
+#include "base/hash.h"
 #include "base/repo_url.h"
-#include "base/report.h"
 #include "base/settings.h"
 #include "base/str.h"
 #include "upstream/git/mirror.h"
 #include "upstream/git/repo.h"
 #include "upstream/git/run.h"
+#include "upstream/git/seal.h"
 #include "upstream/git/tags.h"
 
-static enum walk_action share_object(const struct walk_entry *entry, void *objects, GError **error)
-{
-	g_autofree char *to = path_join(objects, entry->relative);
-
-	if (S_ISREG(entry->info.st_mode) && link(entry->path, to) == 0)
-		return WALK_CONTINUE;
-	return fs_copy_entry(entry, to, error) ? WALK_CONTINUE : WALK_FAIL;
-}
-
-/* Links or copies, not alternates: the checkout outlives the cache, and may be in a container. */
-static bool share_objects(struct repo *repo, const char *git_dir, GError **error)
+/*
+ * Not alternates, as the checkout outlives the cache and may be in a container. Nor hard links,
+ * through which a script could write to the mirror.
+ */
+static bool copy_objects(struct repo *repo, const char *git_dir, GError **error)
 {
 	g_autofree char *from = path_join(repo->mirror, "objects");
 	g_autofree char *to = path_join(git_dir, "objects");
 	g_autofree char *shallow = path_join(repo->mirror, "shallow");
 	g_autofree char *shallow_copy = path_join(git_dir, "shallow");
 
-	return fs_make_dirs(to, error) && fs_walk(from, share_object, to, error) &&
+	return fs_copy_tree(from, to, error) &&
 	       (!repo_is_shallow(repo) || fs_copy_file(shallow, shallow_copy, error));
 }
 
@@ -73,22 +67,11 @@ static bool fill(struct repo *repo, const char *commit, const char *folder, GErr
 	g_autofree char *git_dir = path_join(folder, ".git");
 	g_autoptr(Lock) lock = mirror_lock(repo, LOCK_SHARED, error);
 
-	if (!lock || !fs_remove(git_dir, error) || !share_objects(repo, git_dir, error) ||
+	if (!lock || !fs_remove(git_dir, error) || !copy_objects(repo, git_dir, error) ||
 	    !write_refs(repo, git_dir, commit, error) || !write_config(repo, git_dir, error))
 		return false;
 	g_clear_pointer(&lock, lock_release);
 	return run_git_quietly(folder, STRV("read-tree", "--reset", "-u", "HEAD"), error);
-}
-
-static bool refetch(struct repo *repo, const char *commit, GError **error)
-{
-	g_autoptr(Lock) lock = mirror_lock(repo, LOCK_EXCLUSIVE, error);
-
-	report_info("the mirror of %s is damaged; fetching it again", repo->name);
-	if (!lock || !mirror_reset(repo, error))
-		return false;
-	g_clear_pointer(&lock, lock_release);
-	return repo_need_commit(repo, commit, error);
 }
 
 static bool confirm_head(const char *folder, const char *commit, GError **error)
@@ -101,6 +84,27 @@ static bool confirm_head(const char *folder, const char *commit, GError **error)
 	return checkout != NULL;
 }
 
+/* git-lfs checks no more than the size of a file that it has. Each is named by its SHA-256. */
+static bool drop_damaged_large_files(const char *storage, const char *folder, GError **error)
+{
+	g_autofree char *listing = run_git(folder, STRV("lfs", "ls-files", "--long"), error);
+
+	for (char *rest = listing, *line; (line = strsep(&rest, "\n"));) {
+		const char *id = strsep(&line, " ");
+
+		if (!str_is_hex(id, 64))
+			continue;
+		g_autofree char *path =
+			g_strdup_printf("%s/objects/%.2s/%.2s/%s", storage, id, id + 2, id);
+		g_autofree char *digest =
+			fs_is_file(path) ? hash_file(HASH_SHA256, path, NULL) : NULL;
+
+		if (!cancel_check(error) || (!str_equal(digest, id) && !fs_remove(path, error)))
+			return false;
+	}
+	return listing != NULL;
+}
+
 /*
  * Downloads are stored in the mirror, so each is made once. With a local upstream the setting keeps
  * its default, since git-lfs would apply it to that repository too.
@@ -109,8 +113,8 @@ static bool fill_large_files(struct repo *repo, const char *folder, GError **err
 {
 	g_autofree char *program = g_find_program_in_path("git-lfs");
 	g_autofree char *path = repo_url_local_path(repo->url);
-	g_autofree char *storage = path ? g_strdup("lfs.storage=lfs")
-					: g_strdup_printf("lfs.storage=%s/lfs", repo->mirror);
+	g_autofree char *store = path ? g_strdup("lfs") : path_join(repo->mirror, MIRROR_LFS);
+	g_autofree char *storage = g_strconcat("lfs.storage=", store, NULL);
 	g_autofree char *url = path ? g_filename_to_uri(path, NULL, NULL) : g_strdup(repo->url);
 	bool offline = settings_offline() && !path;
 
@@ -121,6 +125,7 @@ static bool fill_large_files(struct repo *repo, const char *folder, GError **err
 	g_autofree char *origin = g_strconcat("remote.upstream.url=", url, NULL);
 
 	if (!run_git_quietly(folder, STRV("lfs", "install", "--local", "--skip-repo"), error) ||
+	    (!path && !drop_damaged_large_files(store, folder, error)) ||
 	    (!offline &&
 	     !run_git_quietly(folder,
 			      STRV("-c", storage, "-c", origin, "lfs", "fetch", "upstream", "HEAD"),
@@ -143,8 +148,8 @@ bool repo_checkout(struct repo *repo, const char *commit, const char *folder, bo
 	g_autoptr(GError) failure = NULL;
 	bool filled = fill(repo, commit, folder, &failure);
 
-	if (!filled && mirror_is_blamed(failure))
-		filled = refetch(repo, commit, error) && fill(repo, commit, folder, error);
+	if (!filled && mirror_discard_if_damaged(repo, commit))
+		filled = repo_need_commit(repo, commit, error) && fill(repo, commit, folder, error);
 	else if (!filled)
 		fail_with(error, &failure);
 	if (filled && confirm_head(folder, commit, error) &&

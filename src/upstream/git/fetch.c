@@ -9,14 +9,15 @@
 #include "upstream/git/mirror.h"
 #include "upstream/git/repo.h"
 #include "upstream/git/run.h"
+#include "upstream/git/seal.h"
 #include "upstream/git/tags.h"
 
 #define BRANCHES "+refs/heads/*:refs/heads/*"
 #define TAGS "+refs/tags/*:refs/tags/*"
 /* A CI checkout may have no branch at all. */
 #define CHECKED_OUT "+HEAD:" MIRROR_REFS "HEAD"
-/* In a mirror, the state of a local upstream's tags when it was last fetched. */
-#define FETCHED_TAGS "fetched-tags"
+/* Each loose ref is a file to read whenever the mirror is opened. */
+#define MOST_LOOSE_REFS 32
 
 static bool is_forbidden(const char *url)
 {
@@ -48,41 +49,48 @@ static bool is_empty(const struct repo *repo)
 }
 
 /* Copying a local repository's packs takes a fraction of the time that fetching them does. */
-static void seed_from_local(struct repo *repo)
+static bool seed_from_local(struct repo *repo, GError **error)
 {
 	g_autofree char *area = g_path_get_dirname(repo->mirror);
 	g_autofree char *path = repo_url_local_path(repo->url);
 	g_autoptr(TempDir) scratch = path && is_empty(repo) ? temp_dir_new(area, NULL) : NULL;
 	g_autofree char *copy = scratch ? path_join(scratch, "mirror") : NULL;
 
-	/* Whatever fails here, the fetch that follows does without it, or names the cause. */
-	if (copy &&
-	    run_git_quietly(scratch,
-			    STRV("clone", "--quiet", "--bare", "--template=", "--no-hardlinks",
-				 "--dissociate", "--", path, copy),
-			    NULL) &&
-	    fs_remove(repo->mirror, NULL))
-		atomic_move(copy, repo->mirror, 0, NULL);
+	/* If the copy fails, the fetch that follows does without it, or names the cause. */
+	if (!copy || !run_git_quietly(scratch,
+				      STRV("clone", "--quiet", "--bare", "--template=",
+					   "--no-hardlinks", "--dissociate", "--", path, copy),
+				      NULL))
+		return true;
+	return fs_remove(repo->mirror, error) && atomic_move(copy, repo->mirror, 0, error) &&
+	       mirror_accept(repo, error);
 }
 
-/* A mirror that a kill or a disk has damaged is filled afresh. */
+static enum walk_action count_file(const struct walk_entry *entry, void *count,
+				   GError **error G_GNUC_UNUSED)
+{
+	*(unsigned *)count += !S_ISDIR(entry->info.st_mode);
+	return WALK_CONTINUE;
+}
+
+static void pack_refs(const struct repo *repo)
+{
+	g_autofree char *refs = path_join(repo->mirror, "refs");
+	unsigned loose = 0;
+
+	if (fs_walk(refs, count_file, &loose, NULL) && loose > MOST_LOOSE_REFS)
+		run_git_quietly(repo->mirror, STRV("pack-refs", "--all"), NULL);
+}
+
 static bool fetch_refs(struct repo *repo, const char *url, const char *const *refspecs,
 		       GError **error)
 {
-	g_autoptr(Lock) lock = mirror_lock(repo, LOCK_EXCLUSIVE, error);
-	g_autoptr(GError) failure = NULL;
+	g_autoptr(Lock) lock = mirror_begin_change(repo, error);
 
-	if (!lock || (!mirror_reopen(repo, NULL) && !mirror_reset(repo, error)))
+	if (!lock || !seed_from_local(repo, error) || !run_fetch(repo, url, refspecs, error))
 		return false;
-	seed_from_local(repo);
-	if (run_fetch(repo, url, refspecs, &failure))
-		return mirror_reopen(repo, error);
-	if (!mirror_is_blamed(failure))
-		return fail_with(error, &failure);
-	report_info("the mirror of %s is damaged; fetching it again", repo->name);
-	return mirror_reset(repo, error) &&
-	       run_fetch(repo, repo->url, STRV(BRANCHES, TAGS), error) &&
-	       run_fetch(repo, url, refspecs, error) && mirror_reopen(repo, error);
+	pack_refs(repo);
+	return mirror_accept(repo, error);
 }
 
 static bool was_cloned_without_tags(struct repo *checkout)
@@ -160,7 +168,7 @@ static bool fetch_shallow(struct repo *repo, struct repo *checkout, GError **err
 
 	return lock && mirror_reset(repo, error) &&
 	       run_fetch(repo, repo->url, STRV(BRANCHES, TAGS, CHECKED_OUT), error) &&
-	       mirror_reopen(repo, error);
+	       mirror_accept(repo, error);
 }
 
 static bool fail_unreachable(const struct repo *repo, GError **error)
@@ -180,6 +188,24 @@ static char *local_tags_state(const struct repo *repo)
 	return upstream ? repo_tags_state(upstream, NULL) : NULL;
 }
 
+static bool fetch_all(struct repo *repo, GError **error)
+{
+	g_autoptr(Repo) checkout = open_if_shallow(repo);
+
+	return checkout ? fetch_shallow(repo, checkout, error)
+			: fetch_refs(repo, repo->url, STRV(BRANCHES, TAGS), error);
+}
+
+static bool fetch_or_start_afresh(struct repo *repo, GError **error)
+{
+	g_autoptr(GError) failure = NULL;
+
+	if (fetch_all(repo, &failure))
+		return true;
+	return mirror_discard_if_damaged(repo, NULL) ? fetch_all(repo, error)
+						     : fail_with(error, &failure);
+}
+
 bool repo_fetch(struct repo *repo, GError **error)
 {
 	if (!repo->mirror || repo->fetched)
@@ -188,13 +214,11 @@ bool repo_fetch(struct repo *repo, GError **error)
 		return fail(error, ERR_NO_ANSWER, "cannot fetch %s: --offline forbids the network",
 			    repo->name);
 	g_autoptr(Task) task = repo_url_is_local(repo->url) ? NULL : task_begin("%s", repo->name);
-	g_autoptr(Repo) checkout = open_if_shallow(repo);
 	g_autofree char *tags = local_tags_state(repo);
-	g_autofree char *note = path_join(repo->mirror, FETCHED_TAGS);
+	g_autofree char *note = path_join(repo->mirror, MIRROR_FETCHED_TAGS);
 
 	task_phase(task, "fetching", 0);
-	repo->fetched = checkout ? fetch_shallow(repo, checkout, error)
-				 : fetch_refs(repo, repo->url, STRV(BRANCHES, TAGS), error);
+	repo->fetched = fetch_or_start_afresh(repo, error);
 	if (repo->fetched && tags)
 		sealed_write(note, tags, NULL);
 	return repo->fetched || fail_unreachable(repo, error);
@@ -206,7 +230,7 @@ static bool follow_local_tags(struct repo *repo, GError **error)
 	if (!repo->mirror || repo->fetched || repo->followed)
 		return true;
 	g_autofree char *now = local_tags_state(repo);
-	g_autofree char *note = path_join(repo->mirror, FETCHED_TAGS);
+	g_autofree char *note = path_join(repo->mirror, MIRROR_FETCHED_TAGS);
 	g_autofree char *then = now ? sealed_read(note) : NULL;
 
 	repo->followed = str_equal(now, then);
@@ -220,10 +244,19 @@ static char *fetch_one(struct repo *repo, const char *what)
 	g_autofree char *refspec = g_strdup_printf("+%s:%s", what, ref);
 	int valid = 0;
 
+	/* If the mirror was emptied meanwhile, it needs its branches and tags again. */
 	if (!repo->mirror || git_reference_name_is_valid(&valid, ref) < 0 || !valid ||
-	    !fetch_refs(repo, repo->url, STRV(refspec), NULL))
+	    !fetch_refs(repo, repo->url, STRV(refspec), NULL) || !repo_fetch(repo, NULL))
 		return NULL;
 	return repo_lookup(repo, ref);
+}
+
+static bool is_unreadable(struct repo *repo, const char *commit)
+{
+	g_autoptr(GError) failure = NULL;
+	g_autoptr(git_commit) found = repo_libgit_commit(repo, commit, &failure);
+
+	return !found && !error_is(failure, ERR_NOT_FOUND);
 }
 
 bool repo_need_commit(struct repo *repo, const char *commit, GError **error)
@@ -232,6 +265,8 @@ bool repo_need_commit(struct repo *repo, const char *commit, GError **error)
 		return false;
 	if (repo_has_commit(repo, commit))
 		return true;
+	if (is_unreadable(repo, commit))
+		mirror_discard_if_damaged(repo, commit);
 	if (!repo_fetch(repo, error))
 		return false;
 	if (!repo_has_commit(repo, commit))

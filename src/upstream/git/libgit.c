@@ -1,6 +1,7 @@
 #include "upstream/git/libgit.h"
 
 #include "base/str.h"
+#include "upstream/git/loose_guard.h"
 #include "upstream/git/mirror.h"
 #include "upstream/git/repo.h"
 
@@ -17,7 +18,18 @@ void libgit_start(void)
 	git_libgit2_opts(GIT_OPT_SET_OWNER_VALIDATION, 0);
 	git_libgit2_opts(GIT_OPT_SET_EXTENSIONS, extensions, G_N_ELEMENTS(extensions));
 	git_libgit2_opts(GIT_OPT_SET_CACHE_MAX_SIZE, (ssize_t)(64 << 20));
+	loose_guard_prepare();
 	g_once_init_leave(&started, 1);
+}
+
+int libgit_open(git_repository **handle, const char *folder, bool is_mirror)
+{
+	libgit_start();
+	int status = (is_mirror ? git_repository_open_bare : git_repository_open)(handle, folder);
+
+	if (status == 0 && (status = loose_guard_install(*handle, is_mirror ? folder : NULL)) < 0)
+		g_clear_pointer(handle, git_repository_free);
+	return status;
 }
 
 bool fail_libgit(GError **error, const char *format, ...)
@@ -37,10 +49,14 @@ git_commit *repo_libgit_commit(struct repo *repo, const char *commit, GError **e
 {
 	git_commit *found = NULL;
 	git_oid id;
+	int status = str_is_hex(commit, COMMIT_DIGITS) && git_oid_fromstr(&id, commit) == 0
+			     ? git_commit_lookup(&found, repo->handle, &id)
+			     : GIT_ENOTFOUND;
 
-	if (!str_is_hex(commit, COMMIT_DIGITS) || git_oid_fromstr(&id, commit) < 0 ||
-	    git_commit_lookup(&found, repo->handle, &id) < 0)
+	if (status == GIT_ENOTFOUND)
 		fail(error, ERR_NOT_FOUND, "commit %s does not exist in %s", commit, repo->name);
+	else if (status < 0)
+		fail_libgit(error, "cannot read commit %s of %s", commit, repo->name);
 	return found;
 }
 

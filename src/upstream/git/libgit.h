@@ -22,6 +22,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_tree_entry, git_tree_entry_free)
 /* Initialises libgit2 on first use: that is too slow to do for every command. */
 void libgit_start(void);
 
+/* The one way to open a repository, so that damage cannot hang us. Returns libgit2's status. */
+int libgit_open(git_repository **handle, const char *folder, bool is_mirror);
+
 /* Like fail, with libgit2's last message appended. */
 bool fail_libgit(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

@@ -1,12 +1,18 @@
 #include "upstream/git/mirror.h"
 
+#include <unistd.h>
+
 #include "base/atomic_file.h"
+#include "base/cancel.h"
 #include "base/fs.h"
 #include "base/hash.h"
 #include "base/repo_url.h"
+#include "base/report.h"
 #include "base/settings.h"
 #include "base/str.h"
 #include "upstream/git/repo.h"
+#include "upstream/git/run.h"
+#include "upstream/git/seal.h"
 
 static struct repo *repo_new(const char *url)
 {
@@ -47,11 +53,8 @@ static char *mirror_folder(const char *url)
 	return g_strdup_printf("%s/%.40s-%.16s", area, name, digest);
 }
 
-bool repo_is_at_hand(const char *url)
+static bool has_packs(const char *mirror)
 {
-	if (repo_url_is_local(url))
-		return true;
-	g_autofree char *mirror = mirror_folder(url);
 	g_autofree char *folder = path_join(mirror, "objects", "pack");
 	g_autoptr(GPtrArray) packs = fs_list(folder, NULL);
 
@@ -61,6 +64,17 @@ bool repo_is_at_hand(const char *url)
 	return false;
 }
 
+bool repo_is_at_hand(const char *url)
+{
+	if (repo_url_is_local(url))
+		return true;
+	g_autofree char *mirror = mirror_folder(url);
+	/* Opening empties a damaged one. */
+	g_autoptr(Repo) repo = has_packs(mirror) ? repo_open(url, NULL) : NULL;
+
+	return repo && has_packs(mirror);
+}
+
 struct lock *mirror_lock(const struct repo *repo, enum lock_mode mode, GError **error)
 {
 	g_autofree char *path = g_strconcat(repo->mirror, ".lock", NULL);
@@ -68,15 +82,20 @@ struct lock *mirror_lock(const struct repo *repo, enum lock_mode mode, GError **
 	return lock_take(path, mode, LOCK_WAIT_FOREVER, error);
 }
 
-bool mirror_reopen(struct repo *repo, GError **error)
+static bool reopen(struct repo *repo, GError **error)
 {
 	git_repository *handle;
 
-	if (git_repository_open_bare(&handle, repo->mirror) < 0)
+	if (libgit_open(&handle, repo->mirror, true) < 0)
 		return fail_libgit(error, "cannot open the mirror %s", repo->mirror);
 	git_repository_free(repo->handle);
 	repo->handle = handle;
 	return true;
+}
+
+bool mirror_accept(struct repo *repo, GError **error)
+{
+	return seal_write(repo->mirror, error) && reopen(repo, error);
 }
 
 bool mirror_reset(struct repo *repo, GError **error)
@@ -93,36 +112,67 @@ bool mirror_reset(struct repo *repo, GError **error)
 		return fail_libgit(error, "cannot create the mirror %s", repo->mirror);
 	repo->fetched = repo->followed = false;
 	return fs_remove(repo->mirror, error) && atomic_move(fresh, repo->mirror, 0, error) &&
-	       mirror_reopen(repo, error);
+	       mirror_accept(repo, error);
 }
 
-bool mirror_is_blamed(const GError *error)
+static bool discard(struct repo *repo, GError **error)
 {
-	static const char *const symptoms[] = {
-		"corrupt",
-		"inflate",
-		"bad object",
-		"bad tree",
-		"bad ref",
-		"broken",
-		"is empty",
-		"unable to read sha1",
-		"unable to read tree",
-		"unable to read the refs",
-		"Could not parse object",
-		"invalid object",
-		"necessary objects",
-		"unresolved delta",
-		"packfile",
-		"packed-refs",
-		".lock'",
-		"not a git repository",
-	};
+	if (!cancel_check(error))
+		return false;
+	if (fs_exists(repo->mirror))
+		report_info("the mirror of %s is damaged; fetching it again", repo->name);
+	return mirror_reset(repo, error);
+}
 
-	for (size_t i = 0; error_is(error, ERR_FAILED) && i < G_N_ELEMENTS(symptoms); i++)
-		if (strstr(error->message, symptoms[i]))
-			return true;
-	return false;
+/* Reads and hashes every object that a ref or `commit` leads to, which can take minutes. */
+static bool git_finds_damage(const struct repo *repo, const char *commit)
+{
+	g_autoptr(GError) failure = NULL;
+
+	run_git_quietly(repo->mirror,
+			STRV("rev-list", "--quiet", "--verify-objects", "--all", commit), &failure);
+	return error_is(failure, ERR_FAILED);
+}
+
+/* A mirror that an older pkgtool made is taken on git's word. */
+static bool put_in_order(struct repo *repo, GError **error)
+{
+	enum seal_state state = seal_check(repo->mirror, SEAL_QUICK);
+
+	if (state == SEAL_UNTIDY && !seal_restore(repo->mirror, error))
+		return false;
+	if (state == SEAL_BROKEN || !reopen(repo, NULL) ||
+	    (state == SEAL_NEVER_MADE && git_finds_damage(repo, NULL)))
+		return discard(repo, error);
+	return state != SEAL_NEVER_MADE || (cancel_check(error) && mirror_accept(repo, error));
+}
+
+struct lock *mirror_begin_change(struct repo *repo, GError **error)
+{
+	g_autoptr(Lock) lock = mirror_lock(repo, LOCK_EXCLUSIVE, error);
+
+	return lock && put_in_order(repo, error) ? g_steal_pointer(&lock) : NULL;
+}
+
+bool mirror_discard_if_damaged(struct repo *repo, const char *commit)
+{
+	g_autoptr(Lock) lock = repo->mirror ? mirror_lock(repo, LOCK_EXCLUSIVE, NULL) : NULL;
+
+	if (!lock)
+		return false;
+	enum seal_state state = seal_check(repo->mirror, SEAL_READ_ALL);
+	/* git checks what it receives, but a local upstream's files were copied as they were. */
+	bool unchecked = repo_url_is_local(repo->url);
+
+	return (state == SEAL_BROKEN ||
+		((unchecked || commit) && git_finds_damage(repo, commit))) &&
+	       discard(repo, NULL);
+}
+
+/* In a cache that we may only read, what cannot be put in order is still of use. */
+static bool open_read_only(struct repo *repo, enum seal_state state)
+{
+	return state != SEAL_BROKEN && access(repo->mirror, W_OK) < 0 && reopen(repo, NULL);
 }
 
 struct repo *repo_open(const char *url, GError **error)
@@ -130,20 +180,21 @@ struct repo *repo_open(const char *url, GError **error)
 	g_autoptr(Repo) repo = repo_new(url);
 
 	repo->mirror = mirror_folder(repo->url);
-	if (mirror_reopen(repo, NULL))
-		return g_steal_pointer(&repo);
-	g_autoptr(Lock) lock = mirror_lock(repo, LOCK_EXCLUSIVE, error);
+	/* Without the lock, another's fetch may look like damage. So only a good answer counts. */
+	enum seal_state state = seal_check(repo->mirror, SEAL_QUICK);
 
-	if (!lock || (!mirror_reopen(repo, NULL) && !mirror_reset(repo, error)))
-		return NULL;
-	return g_steal_pointer(&repo);
+	if ((state == SEAL_INTACT && reopen(repo, NULL)) || open_read_only(repo, state))
+		return g_steal_pointer(&repo);
+	g_autoptr(Lock) lock = mirror_begin_change(repo, error);
+
+	return lock ? g_steal_pointer(&repo) : NULL;
 }
 
 struct repo *repo_open_in_place(const char *path, GError **error)
 {
 	g_autoptr(Repo) repo = repo_new(path);
 	g_autofree char *folder = repo_url_local_path(repo->url);
-	int status = folder ? git_repository_open(&repo->handle, folder) : GIT_ENOTFOUND;
+	int status = folder ? libgit_open(&repo->handle, folder, false) : GIT_ENOTFOUND;
 
 	if (status == GIT_ENOTFOUND)
 		return or_null(fail(error, ERR_INVALID, "%s is not a git repository", repo->name));

@@ -19,11 +19,20 @@ struct repo {
 /* Exclusive to change the mirror, shared to copy from it. */
 struct lock *mirror_lock(const struct repo *repo, enum lock_mode mode, GError **error);
 
-/* True if git's message blames the mirror's own files rather than upstream. */
-bool mirror_is_blamed(const GError *error);
+/*
+ * Takes the exclusive lock, and leaves the mirror as its seal lists it, or else empty. Whoever then
+ * changes it calls mirror_accept; without that, the change is undone at the next opening.
+ */
+struct lock *mirror_begin_change(struct repo *repo, GError **error);
 
-/* Replaces a damaged mirror with an empty one. The caller holds the exclusive lock. */
+/* Seals the mirror, and opens the handle afresh so that it sees what git has changed. */
+bool mirror_accept(struct repo *repo, GError **error);
+
+/* Replaces the mirror with an empty one. The caller holds the exclusive lock. */
 bool mirror_reset(struct repo *repo, GError **error);
 
-/* Opens the handle afresh, so that it sees what git has changed. */
-bool mirror_reopen(struct repo *repo, GError **error);
+/*
+ * For after any failure: examines the mirror in depth, with `commit` unless that is NULL. True if
+ * it was damaged and is now empty, so that a second try is worth while. A sound one is kept.
+ */
+bool mirror_discard_if_damaged(struct repo *repo, const char *commit);

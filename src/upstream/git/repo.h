@@ -10,7 +10,7 @@
  */
 typedef struct repo Repo;
 
-/* The mirror of a URL or absolute path, which starts empty. Fetches nothing yet. */
+/* The mirror of a URL or absolute path, empty if it is new or was damaged. Fetches nothing. */
 struct repo *repo_open(const char *url, GError **error);
 
 /* A repository on this machine, bare or not, which is only read. Fetching does nothing. */
@@ -21,7 +21,7 @@ struct repo *repo_open_for_reading(const char *url, GError **error);
 void repo_free(struct repo *repo);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Repo, repo_free)
 
-/* True for a local URL, or one whose mirror has been filled. Creates nothing. */
+/* True for a local URL, or one whose mirror has been filled and is sound. */
 bool repo_is_at_hand(const char *url);
 
 /* The address without credentials, for messages. */

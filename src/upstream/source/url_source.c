@@ -118,7 +118,22 @@ static char *cached_file(const struct source_spec *spec, const char *url)
 	g_autoptr(GPtrArray) names = entry ? fs_list(entry, NULL) : NULL;
 	g_autofree char *file = names && names->len == 1 ? path_join(entry, names->pdata[0]) : NULL;
 
-	return file && verify(spec, file, NULL) ? g_steal_pointer(&file) : NULL;
+	return file && fs_is_file(file) && verify(spec, file, NULL) ? g_steal_pointer(&file) : NULL;
+}
+
+/* Leaves at most the file `name`, which another build may be about to read. */
+static bool clear_entry(const char *entry, const char *name, GError **error)
+{
+	g_autoptr(GPtrArray) names = fs_list(entry, NULL);
+
+	for (unsigned i = 0; names && i < names->len; i++) {
+		g_autofree char *path = path_join(entry, names->pdata[i]);
+
+		if (!(str_equal(names->pdata[i], name) && fs_is_file(path)) &&
+		    !fs_remove(path, error))
+			return false;
+	}
+	return names || (fs_remove(entry, error) && fs_make_dirs(entry, error));
 }
 
 static char *keep(const struct source_spec *spec, const char *url, const char *file, GError **error)
@@ -133,7 +148,7 @@ static char *keep(const struct source_spec *spec, const char *url, const char *f
 	g_autofree char *name = g_path_get_basename(file);
 	g_autofree char *kept = path_join(entry, name);
 
-	return fs_make_dirs(entry, error) && atomic_move(file, kept, 0, error)
+	return clear_entry(entry, name, error) && atomic_move(file, kept, 0, error)
 		       ? g_steal_pointer(&kept)
 		       : NULL;
 }
