@@ -83,9 +83,11 @@ void checkout_state_free(struct checkout_state *state)
 	g_free(state);
 }
 
+/* libgit2 1.5 leaks when it matches the names itself. */
 static int add_remote(const git_config_entry *entry, void *urls)
 {
-	if (!str_empty(entry->value))
+	if (g_str_has_prefix(entry->name, "remote.") && g_str_has_suffix(entry->name, ".url") &&
+	    !str_empty(entry->value))
 		strings_add_unique(urls, entry->value);
 	return 0;
 }
@@ -111,7 +113,7 @@ static void add_origins(GPtrArray *origins, git_repository *handle, int hops)
 	g_autoptr(git_config) config = NULL;
 
 	if (git_repository_config_snapshot(&config, handle) == 0)
-		git_config_foreach_match(config, "^remote\\..*\\.url$", add_remote, urls);
+		git_config_foreach(config, add_remote, urls);
 	add_fetched(urls, handle);
 	for (guint i = 0; i < urls->len; i++) {
 		g_autofree char *url =
