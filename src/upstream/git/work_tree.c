@@ -135,8 +135,7 @@ struct work_tree *work_tree_find(const char *folder, GError **error)
 
 	if (!root)
 		return NULL;
-	libgit_start();
-	int status = git_repository_open(&handle, root);
+	int status = libgit_open(&handle, root, false);
 
 	if (status < 0 && status != GIT_ENOTFOUND)
 		return or_null(fail_libgit(error, "cannot open the repository %s", root));
@@ -163,7 +162,7 @@ struct work_tree *work_tree_inspect(const char *folder, const char *const *ignor
 	struct dirt_search search = { tree->root, path_within(resolved, tree->root), ignored };
 
 	tree->dirty =
-		(git_repository_open(&handle, tree->root) < 0 || may_be_dirty(handle, &search)) &&
+		(libgit_open(&handle, tree->root, false) < 0 || may_be_dirty(handle, &search)) &&
 		!git_finds_it_clean(&search);
 	return tree;
 }
