@@ -126,6 +126,9 @@ static json_t *run_compiler(const struct payload *payload, const json_t *modules
 	if (!scratch)
 		return NULL;
 	g_autofree char *list = path_join(scratch, "modules.json");
+	g_autoptr(View) view = view_new(payload->scratch);
+
+	view_add(view, payload->prefix, VIEW_READABLE);
 	const struct quiet_run compiler = {
 		.subject = "Python's byte compiler",
 		.argv = STRV(python->program, "-S", "-B", "-c", compile_program, payload->scratch,
@@ -135,6 +138,7 @@ static json_t *run_compiler(const struct payload *payload, const json_t *modules
 		.folder = scratch, /* -c puts the folder on sys.path */
 		.scratch_parent = scratch,
 		.settings = *run,
+		.view = view,
 	};
 
 	if (!json_write(list, modules, 0, error))

@@ -6,6 +6,7 @@
 #include "env/compiler_cache.h"
 #include "recipe/output/buildable.h"
 #include "recipe/output/variant.h"
+#include "run/sandbox/sandbox.h"
 #include "steps/cache/step_record.h"
 #include "steps/input_digest.h"
 #include "steps/output_dir.h"
@@ -166,6 +167,8 @@ static bool open_tools(struct build *build, GError **error)
 	const struct build_options *options = build->options;
 
 	if (options->compiler_cache && !compiler_cache_check(options->compiler_cache, error))
+		return false;
+	if (options->sandbox && !sandbox_check(error))
 		return false;
 	if (!options->no_cache && !(build->cache = step_cache_open(options->remote_cache, error)))
 		return false;

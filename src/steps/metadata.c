@@ -8,6 +8,7 @@
 #include "pack/member.h"
 #include "recipe/output/variant.h"
 #include "recipe/saved_output.h"
+#include "steps/listed_patches.h"
 #include "steps/match.h"
 #include "steps/recipe_folder.h"
 #include "steps/stored_copy.h"
@@ -265,6 +266,7 @@ static bool describe(struct metadata *metadata, const struct build *build,
 
 	metadata->index = package_record_from_json(index);
 	members_add_text(metadata->info_files, "info/" PROVENANCE_FILE, provenance);
+	listed_patches_store(metadata->info_files, state);
 	if (exports)
 		members_add_json(metadata->info_files, "info/run_exports.json", exports_json);
 	return true;

@@ -196,11 +196,12 @@ list_patch() {
 	has "but has no such file"
 }
 
-@test "a listed patch that the recipe adds to the parent is applied" {
+@test "a listed patch that the recipe adds to the parent is applied, also in a rebuild" {
 	list_patch added
 	hotfix "$E1" "$LISTING"
 	echo 'patches = true' >>VERSIONS
 	recipe "{$RT_SOURCE, patches: [bump.patch]}"
 	build
 	profiler_is 1.0 added
+	pkgtool rebuild --offline output/linux-*/profiler-*.conda
 }

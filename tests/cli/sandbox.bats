@@ -172,6 +172,11 @@ script() {
 	script 'requirements: {host: [lib]}' <<<'cat "$PREFIX/state"'
 	pkgtool build --offline --sandbox -j 2 -r lib -r recipes/demo
 	same "$(<output/logs/demo.log)" confined
+
+	need micromamba
+	start_nginx output
+	CONDA_PKGS_DIRS=$HOME/pkgs pkgtool build --sandbox --no-cache -c "$NGINX_URL" --output-dir second
+	same "$(<second/logs/demo.log)" confined
 }
 
 # hits PROGRAM: builds without the step cache, and prints the compiler cache's hits.
@@ -202,9 +207,9 @@ hits() {
 @test "without bubblewrap or user namespaces the error says so, and no script runs" {
 	script <<<"touch '$outside/ran'"
 	mkdir "$HOME/bin" && ln -s "$(command -v bash)" "$(command -v touch)" "$HOME/bin"
-	run -1 env PATH="$HOME/bin" "$PKGTOOL" build --offline --sandbox
+	run -2 env PATH="$HOME/bin" "$PKGTOOL" build --offline --sandbox
 	has "--sandbox needs bubblewrap"
-	run -1 bwrap --unshare-user --disable-userns --dev-bind / / pkgtool build --offline --sandbox
+	run -2 bwrap --unshare-user --disable-userns --dev-bind / / pkgtool build --offline --sandbox
 	has "--sandbox needs user namespaces"
 	[ ! -e "$outside/ran" ]
 }

@@ -57,6 +57,21 @@ install_built() {
 	same "$(env/bin/greet)" hello
 }
 
+@test "in the sandbox, Python's byte compiler works and a build environment is a copy" {
+	need bwrap
+	put recipe/recipe.yaml <<-'EOF'
+		package: {name: greet, version: "1.0"}
+		build:
+		  script:
+		    - echo 'word = "hello"' >"$SP_DIR/greet.py"
+		    - find "$BUILD_PREFIX/include/zlib.h" -links 1 | grep zlib
+		requirements: {build: [zlib], host: ["python 3.12.*"]}
+	EOF
+	pkgtool build -r recipe -c conda-forge --sandbox
+	run -0 member output/linux-64/greet-*.conda info/paths.json
+	has greet.cpython-312.pyc
+}
+
 # night NUMBER: moves upstream, and builds the pair.
 night() {
 	echo "$1" >upstream/NEWS
