@@ -115,8 +115,6 @@ int main(int argc, char **argv)
 		terminal_start(true);
 		report_error("%s", error->message);
 	}
-	if (!cancel_signal())
-		return code;
-	watchdog_end_children();
-	return 128 + cancel_signal();
+	watchdog_stop();
+	return cancel_signal() ? 128 + cancel_signal() : code;
 }

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # What is damage to the cache and what is not, and damage to a user's own repository.
 # shellcheck disable=SC2016 # scripts are expanded by the build
+# shellcheck disable=SC2119,SC2120 # `run` passes arguments to build
 
 load ../support/common
 load ../support/servers

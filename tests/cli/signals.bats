@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # SIGINT and SIGTERM end pkgtool wherever it is, and leave no process behind.
+# shellcheck disable=SC2154 # `background` sets job
 
 load ../support/common
 load ../support/processes

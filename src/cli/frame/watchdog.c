@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
+#include <sys/eventfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -12,12 +13,15 @@
 #include "run/supervisor/procfs.h"
 
 /* Longer than a script's grace. With the time for killing, it stays under five seconds. */
-#define PATIENCE_S 4.0
+#define PATIENCE_MS 4000
 #define KILLING_S 0.4
 #define STACK_BYTES (256 << 10)
 
 /* Children that came with the process, such as the `tee` of `2> >(tee log)`. May be NULL. */
 static GArray *inherited;
+static pthread_t thread;
+/* Readable once the thread is no longer needed; -1 if there is no thread. */
+static int dismissal = -1;
 
 static bool is_listed(const GArray *processes, pid_t pid)
 {
@@ -58,7 +62,7 @@ static bool kill_children(void)
 	return any;
 }
 
-void watchdog_end_children(void)
+static void end_children(void)
 {
 	for (gint64 start = g_get_monotonic_time();
 	     kill_children() && seconds_since(start) < KILLING_S;)
@@ -76,10 +80,17 @@ static void say_why(void)
 
 static void *watch(void *unused G_GNUC_UNUSED)
 {
-	while (!cancel_signal())
-		poll(&(struct pollfd){ cancel_fd(), POLLIN }, 1, cancel_fd() < 0 ? 100 : -1);
-	g_usleep((gulong)(PATIENCE_S * G_USEC_PER_SEC));
-	watchdog_end_children();
+	struct pollfd events[] = { { dismissal, POLLIN }, { cancel_fd(), POLLIN } };
+	sigset_t all;
+
+	/* So that no signal cuts a wait short. */
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, NULL);
+	while (!events[0].revents && !cancel_signal())
+		poll(events, 2, -1);
+	if (poll(events, 1, PATIENCE_MS) > 0)
+		return NULL;
+	end_children();
 	say_why();
 	_exit(128 + cancel_signal());
 }
@@ -87,15 +98,23 @@ static void *watch(void *unused G_GNUC_UNUSED)
 void watchdog_start(void)
 {
 	pthread_attr_t options;
-	pthread_t thread;
 	siginfo_t any;
 
 	if (waitid(P_ALL, 0, &any, WEXITED | WNOHANG | WNOWAIT) == 0)
 		inherited = processes_tree(getpid());
+	dismissal = eventfd(0, EFD_CLOEXEC);
 	pthread_attr_init(&options);
-	pthread_attr_setdetachstate(&options, PTHREAD_CREATE_DETACHED);
 	pthread_attr_setstacksize(&options, STACK_BYTES);
 	/* Under a cap on processes we do without: a third signal still ends us. */
-	pthread_create(&thread, &options, watch, NULL);
+	if (dismissal >= 0 && pthread_create(&thread, &options, watch, NULL) != 0)
+		fs_close(&dismissal);
 	pthread_attr_destroy(&options);
+}
+
+void watchdog_stop(void)
+{
+	if (dismissal >= 0 && eventfd_write(dismissal, 1) == 0)
+		pthread_join(thread, NULL);
+	if (cancel_signal())
+		end_children();
 }

@@ -4,5 +4,6 @@
 /* After cancel_install. Starts a thread that ends the process if it is slow to stop when asked. */
 void watchdog_start(void);
 
-/* Kills what is left of the processes that we started. For the way out after such a request. */
-void watchdog_end_children(void);
+/* Ends the thread. If we were asked to stop, kills what is left of the processes that we started.
+ */
+void watchdog_stop(void);
