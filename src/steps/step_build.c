@@ -182,7 +182,9 @@ static bool use_cached(const struct build *build, struct step_state *state, GErr
 static bool obtain_result(const struct build *build, struct step_state *state,
 			  const struct text_map *inputs, GError **error)
 {
-	if (step_look_up(build, state, inputs))
+	if (!step_look_up(build, state, inputs, error))
+		return false;
+	if (state->result.cached)
 		return use_cached(build, state, error);
 	g_autoptr(Workspace) workspace =
 		workspace_open(build->root, state->setup.workspace_name, error);
@@ -190,7 +192,9 @@ static bool obtain_result(const struct build *build, struct step_state *state,
 	if (!workspace)
 		return false;
 	/* Whoever held the folder's lock may have just done this very step. */
-	if (step_look_up(build, state, inputs))
+	if (!step_look_up(build, state, inputs, error))
+		return false;
+	if (state->result.cached)
 		return use_cached(build, state, error);
 	step_explain_miss(build, state, inputs);
 	return run_fresh(build, state, workspace, error);

@@ -25,20 +25,22 @@ static void answer(const struct build *build, struct step_state *state, const GP
 }
 
 bool step_look_up(const struct build *build, struct step_state *state,
-		  const struct text_map *inputs)
+		  const struct text_map *inputs, GError **error)
 {
 	struct step_result *result = &state->result;
+	g_autoptr(GError) failure = NULL;
 
 	str_replace(&result->key, step_cache_key(inputs));
 	text_map_free(result->late_inputs);
 	result->late_inputs = text_map_new();
-	while ((result->record = step_record_fetch(build->cache, result->key, result->kept)) &&
+	while ((result->record =
+			step_record_fetch(build->cache, result->key, result->kept, &failure)) &&
 	       result->record->asks) {
 		answer(build, state, result->record->asks);
 		step_record_free(result->record);
 	}
 	result->cached = result->record != NULL;
-	return result->cached;
+	return !failure || fail_with(error, &failure);
 }
 
 void step_disown_key(struct step_state *state)

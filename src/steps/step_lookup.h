@@ -7,9 +7,12 @@
 
 #include "steps/state.h"
 
-/* Sets the step's record if there is one, and its key and late inputs as far as the cache led. */
+/*
+ * Sets the step's record if there is one, and its key and late inputs as far as the cache led. A
+ * miss is no failure; a result that the output directory cannot take is.
+ */
 bool step_look_up(const struct build *build, struct step_state *state,
-		  const struct text_map *inputs);
+		  const struct text_map *inputs, GError **error);
 
 /* After the script: extends the key by the late inputs that the lookup did not meet. */
 void step_complete_key(const struct build *build, struct step_state *state,

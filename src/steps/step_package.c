@@ -272,7 +272,8 @@ bool step_package_cached(const struct build *build, struct step_state *state, GE
 		return true;
 	}
 	g_autofree char *folder = g_strconcat(state->result.kept, "-repackaged", NULL);
-	g_autoptr(StepRecord) facts = step_record_fetch(build->cache, metadata->digest, folder);
+	g_autoptr(StepRecord) facts =
+		step_record_fetch(build->cache, metadata->digest, folder, NULL);
 
 	if (!facts && !(facts = repackage(build, state, metadata, folder, error)))
 		return false;

@@ -115,14 +115,14 @@ object() {
 
 @test "a full output disk does not cost the entry" {
 	unshare -rm true || skip "this machine allows no user namespace"
-	recipe '{path: ../up}' 'head -c 400000 /dev/urandom >"$PREFIX/large"'
+	recipe '{path: ../up}' 'head -c 400000 /dev/urandom >"$PREFIX/large"'"; echo ran >>'$PWD/ran'"
 	pkgtool build --offline -r r
 	mkdir small
 	run -1 unshare -rm sh -c 'mount -t tmpfs -o size=200k none small && pkgtool build --offline -r r --output-dir small/output'
 	has "No space left"
 	lacks damaged
 	pkgtool build --offline -r r
-	same "$(statuses)" p=cached
+	same "$(statuses) $(<ran)" "p=cached ran"
 }
 
 @test "a truncated object of a local upstream is an error, until that repository is mended" {

@@ -20,9 +20,13 @@ void step_record_free(struct step_record *record)
 	g_free(record);
 }
 
-struct step_record *step_record_fetch(struct step_cache *cache, const char *key, const char *folder)
+struct step_record *step_record_fetch(struct step_cache *cache, const char *key, const char *folder,
+				      GError **error)
 {
-	g_autoptr(json_t) value = step_cache_fetch(cache, key, folder);
+	g_autoptr(json_t) value = NULL;
+
+	if (!step_cache_take(cache, key, folder, &value, error))
+		return NULL;
 	const json_t *package = json_object_get(value, "record");
 	const json_t *staged = json_object_get(value, "staged");
 	const json_t *asks = json_object_get(value, "asks");
@@ -67,7 +71,7 @@ struct last_run *last_run_read(const struct output *output, const char *workspac
 	struct last_run *last = g_new0(struct last_run, 1);
 
 	last->path = g_strdup_printf("%s/%.32s.json", folder, digest);
-	g_autoptr(json_t) stored = json_read(last->path, NULL);
+	g_autoptr(json_t) stored = fs_is_file(last->path) ? json_read(last->path, NULL) : NULL;
 	const json_t *inputs = json_object_get(stored, "inputs");
 
 	last->inputs = inputs ? json_to_text_map(inputs) : NULL;
@@ -115,7 +119,8 @@ void last_run_write(const struct last_run *last, const struct text_map *inputs,
 	g_autoptr(json_t) stored = json_pack("{so sI}", "inputs", json_from_text_map(inputs),
 					     "peak_resident_bytes", (json_int_t)peak);
 
-	json_write(last->path, stored, 0, NULL);
+	if (fs_is_file(last->path) || fs_remove(last->path, NULL))
+		json_write(last->path, stored, 0, NULL);
 }
 
 bool last_run_differs(const struct last_run *last, const struct text_map *inputs,

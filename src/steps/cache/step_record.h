@@ -29,9 +29,9 @@ typedef struct step_record {
 void step_record_free(struct step_record *record);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(StepRecord, step_record_free)
 
-/* As step_cache_fetch and step_cache_store. An entry that is not a whole record is a miss. */
-struct step_record *step_record_fetch(struct step_cache *cache, const char *key,
-				      const char *folder);
+/* As step_cache_take and step_cache_store. An entry that is not a whole record is a miss. */
+struct step_record *step_record_fetch(struct step_cache *cache, const char *key, const char *folder,
+				      GError **error);
 void step_record_store(struct step_cache *cache, const char *key, const struct step_record *record,
 		       const char *folder);
 
