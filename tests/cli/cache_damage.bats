@@ -146,3 +146,13 @@ object() {
 	run -4 timeout 60 pkgtool which-commit --offline --history borrower p-1
 	has "is damaged"
 }
+
+@test "a truncated object of a path source's repository is an error" {
+	recipe '{path: ../up}'
+	for rev in 'HEAD^{tree}' HEAD; do
+		file=$(object up "$rev")
+		halve "$file"
+		run -1 build --offline
+		has "${file##*/} is damaged"
+	done
+}

@@ -132,6 +132,7 @@ struct work_tree *work_tree_find(const char *folder, GError **error)
 	g_autofree char *root = find_root(resolved);
 	g_autoptr(git_repository) handle = NULL;
 	g_autoptr(git_object) head = NULL;
+	git_oid id;
 
 	if (!root)
 		return NULL;
@@ -139,8 +140,11 @@ struct work_tree *work_tree_find(const char *folder, GError **error)
 
 	if (status < 0 && status != GIT_ENOTFOUND)
 		return or_null(fail_libgit(error, "cannot open the repository %s", root));
-	if (status < 0 || git_revparse_single(&head, handle, "HEAD^{commit}") < 0 ||
-	    !has_path((git_commit *)head, path_within(resolved, root)))
+	if (status == 0 && (status = git_reference_name_to_id(&id, handle, "HEAD")) == 0)
+		status = git_object_lookup(&head, handle, &id, GIT_OBJECT_COMMIT);
+	if (status == GIT_ERROR)
+		return or_null(fail_libgit(error, "cannot read HEAD of %s", root));
+	if (status < 0 || !has_path((git_commit *)head, path_within(resolved, root)))
 		return NULL;
 	struct work_tree *tree = g_new0(struct work_tree, 1);
 
