@@ -43,3 +43,22 @@ source: {git: ${2:-../up}, rev: '$1'}"
 	git -C shallow remote remove origin
 	same "$(refs_seen "$built" ../shallow)" here:commit
 }
+
+@test "a tag that arrives between the key and the checkout keeps the result out of the cache" {
+	built=$(commit_all up)
+	put r/recipe.yaml <<-EOF
+		recipe: {name: r, version: '1'}
+		outputs:
+		  - package: {name: first}
+		    build: {script: 'test -e $PWD/seen || git -C $PWD/up tag late; touch \$PREFIX/first'}
+		  - package: {name: second}
+		    source: {git: ../up, rev: '$built'}
+		    requirements: {host: [first]}
+		    build: {script: 'git tag | tee $PWD/seen >\$PREFIX/second'}
+	EOF
+	run -0 pkgtool build --offline -r r
+	has "the tags of ../up changed during this run"
+	git -C up tag -d late
+	pkgtool build --offline -r r
+	silent cat seen
+}

@@ -2,6 +2,7 @@
 #include "base/confined.h"
 #include "base/fs.h"
 #include "base/repo_url.h"
+#include "base/report.h"
 #include "base/str.h"
 #include "upstream/git/checkout.h"
 #include "upstream/git/describe.h"
@@ -157,14 +158,32 @@ bool git_source_resolve(const struct source_request *request, struct source *sou
 	return source->refs != NULL;
 }
 
-/* The cache may have been trimmed since the commit was resolved. */
+/* The cache may have been trimmed since the commit was resolved. Adds the tags' digest to `refs`.
+ */
 static bool check_out(const char *url, const char *commit, const char *folder, bool lfs,
-		      GError **error)
+		      GPtrArray *refs, GError **error)
 {
 	g_autoptr(Repo) repo = repo_open(url, error);
 
-	return repo && repo_need_commit(repo, commit, error) &&
-	       repo_checkout(repo, commit, folder, lfs, error);
+	if (!repo || !repo_need_commit(repo, commit, error) ||
+	    !repo_checkout(repo, commit, folder, lfs, error))
+		return false;
+	g_autofree char *tags = repo_tags_digest(repo, commit, error);
+
+	if (tags)
+		strings_add(refs, tags);
+	return tags != NULL;
+}
+
+static void confirm_refs(struct source *source, const GPtrArray *refs)
+{
+	g_autofree char *placed = strings_join(refs, " ");
+
+	if (!str_equal(placed, source->refs) &&
+	    g_atomic_int_compare_and_exchange(&source->was_edited, false, true))
+		report_warning(
+			"the tags of %s changed during this run, so the step cannot be reused",
+			source->url);
 }
 
 /* The path of the submodule that holds the one at `index`; empty if that is the root. */
@@ -184,8 +203,9 @@ static const char *enclosing_path(const GPtrArray *submodules, unsigned index)
 bool git_source_place(const struct source *source, const char *folder, GError **error)
 {
 	bool lfs = source->spec->lfs;
+	g_autoptr(GPtrArray) refs = strings_new();
 
-	if (!check_out(source->location, source->commit, folder, lfs, error))
+	if (!check_out(source->location, source->commit, folder, lfs, refs, error))
 		return false;
 	for (unsigned i = 0; i < source->submodules->len; i++) {
 		const struct submodule *submodule = source->submodules->pdata[i];
@@ -193,11 +213,13 @@ bool git_source_place(const struct source *source, const char *folder, GError **
 		g_autofree char *parent = path_join(folder, outer);
 		g_autofree char *path = confined_resolve(folder, submodule->path, error);
 
-		if (!path || !check_out(submodule->url, submodule->commit, path, lfs, error) ||
+		if (!path ||
+		    !check_out(submodule->url, submodule->commit, path, lfs, refs, error) ||
 		    !checkout_register_submodule(
 			    parent, *outer ? path_within(submodule->path, outer) : submodule->path,
 			    error))
 			return fail_context(error, "submodule %s", submodule->path);
 	}
+	confirm_refs((struct source *)source, refs);
 	return true;
 }
