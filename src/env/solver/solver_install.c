@@ -1,7 +1,8 @@
 /*
  * From an environment to files. The solver links what comes from servers. The built-in installer
  * takes files on this machine, so no cache of the solver's ever holds a stale copy of one. It also
- * takes what the solver fetched, if the solver would run link scripts past the launcher.
+ * takes what the solver fetched, if the solver would run link scripts past the launcher or the
+ * sandbox.
  */
 #include <unistd.h>
 
@@ -171,7 +172,8 @@ static bool install_remote(struct solver *solver, const GPtrArray *packages,
 	g_autoptr(GPtrArray) launcher = launcher_words(&solver->run, error);
 	g_autoptr(GPtrArray) folders = NULL;
 
-	if (!launcher || (launcher->len && !(folders = fetch_packages(solver, packages, error))))
+	if (!launcher || ((launcher->len || solver->run.sandbox) &&
+			  !(folders = fetch_packages(solver, packages, error))))
 		return false;
 	if (folders && any_runs_script(packages, folders))
 		return link_fetched(solver, packages, folders, installation, error);
