@@ -1,7 +1,5 @@
 #include "base/redact.h"
 
-#include "base/str.h"
-
 /* Forums and file servers have /t/ too. */
 static bool is_secret_in_any_url(const struct url_credential *credential, void *known)
 {
@@ -37,9 +35,4 @@ char *redact_message(const char *text)
 	g_autofree char *plain = redact_urls_in(text);
 
 	return secret_set_remove(secrets_met(), plain);
-}
-
-char *str_redact(const char *text)
-{
-	return redact_urls_in(text);
 }

@@ -40,9 +40,6 @@ char *str_printable(const char *text);
 /* Like str_printable, but keeps newlines and tabs. */
 char *str_printable_lines(const char *text);
 
-/* The same as redact_urls_in. New code uses base/redact.h. */
-char *str_redact(const char *text);
-
 /* True for a name that a shell accepts for a variable. */
 bool str_is_shell_name(const char *name);
 

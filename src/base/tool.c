@@ -99,7 +99,7 @@ char *tool_output(const struct tool_call *call, GError **error)
 		return NULL;
 	if (result->status == 0)
 		return g_strchomp(g_strdup(result->out->str));
-	g_autofree char *said = str_redact(g_strstrip(result->err->str));
+	const char *said = g_strstrip(result->err->str);
 
 	return or_null(fail(error, ERR_FAILED, "%s exited with status %d%s%s", call->argv[0],
 			    result->status, *said ? ": " : "", said));

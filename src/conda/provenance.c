@@ -1,6 +1,7 @@
 #include "conda/provenance.h"
 
 #include "base/about.h"
+#include "base/redact.h"
 #include "base/str.h"
 
 static void patch_free(void *data)
@@ -55,7 +56,7 @@ struct provenance_source *provenance_sources_add(GPtrArray *sources, const char 
 
 	*source = (struct provenance_source){
 		.name = g_strdup(name),
-		.url = str_redact(url),
+		.url = redact_url(url),
 		.commit = g_strdup(commit),
 		.patches = g_ptr_array_new_with_free_func(patch_free),
 		.listed_patches = g_ptr_array_new_with_free_func(patch_free),
@@ -92,7 +93,7 @@ void provenance_source_list_patch(struct provenance_source *source, const char *
 void provenance_source_add_submodule(struct provenance_source *source, const char *path,
 				     const char *url, const char *commit)
 {
-	struct provenance_submodule submodule = { g_strdup(path), str_redact(url),
+	struct provenance_submodule submodule = { g_strdup(path), redact_url(url),
 						  g_strdup(commit) };
 
 	g_ptr_array_add(source->submodules, g_memdup2(&submodule, sizeof(submodule)));
@@ -133,7 +134,7 @@ struct provenance_source *provenance_sources_add_json(GPtrArray *sources, const 
 /* We write no passwords into packages, but we did not write every package. */
 static json_t *redact_urls(json_t *json)
 {
-	g_autofree char *url = str_redact(json_get_text(json, "url"));
+	g_autofree char *url = redact_url(json_get_text(json, "url"));
 	json_t *submodule;
 	size_t i;
 

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/http/url.h"
 #include "base/lock.h"
+#include "base/redact.h"
 #include "base/sealed_file.h"
 #include "base/settings.h"
 #include "base/str.h"
@@ -136,7 +137,7 @@ static GPtrArray *find_through(const char *folder, const struct index_query *que
 static char *cache_folder(const struct index_query *query)
 {
 	g_autofree char *url = url_join(query->channel, query->subdir);
-	g_autofree char *redacted = str_redact(url);
+	g_autofree char *redacted = redact_channel(url);
 	g_autofree char *key = hash_text(HASH_SHA256, redacted);
 	g_autofree char *area = settings_cache_dir("indexes");
 
@@ -173,7 +174,7 @@ static bool is_wanted(const char *file, const void *data)
 static char *files_folder(const struct repodata *repodata, const struct index_query *query)
 {
 	g_autofree char *moved = repodata_base_url(repodata);
-	g_autofree char *channel = str_redact(query->channel);
+	g_autofree char *channel = redact_channel(query->channel);
 	g_autofree char *subdir = url_join(channel, query->subdir);
 	g_autofree char *inside = g_strconcat(subdir, "/", NULL);
 	g_autoptr(GUri) base = moved ? url_parse(NULL, inside, NULL) : NULL;

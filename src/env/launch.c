@@ -1,6 +1,7 @@
 #include "env/launch.h"
 
 #include "base/fs.h"
+#include "base/secret_set.h"
 #include "base/str.h"
 #include "env/variables.h"
 
@@ -221,14 +222,13 @@ static bool add_shell_command(GPtrArray *argv, const char *activation, const cha
 	return path != NULL;
 }
 
-static void mask_url_passwords(GPtrArray *secrets, const struct text_map *variables)
+/* A script may print what its variables hold, such as a proxy's password. */
+static void note_secrets(const struct text_map *variables)
 {
 	for (guint i = 0; i < variables->pairs->len; i++) {
 		const struct text_pair *variable = variables->pairs->pdata[i];
-		g_autofree char *redacted = str_redact(variable->value);
 
-		if (!str_equal(redacted, variable->value))
-			strings_add_unique(secrets, variable->value);
+		secret_set_add_setting(secrets_met(), variable->key, variable->value);
 	}
 }
 
@@ -244,7 +244,7 @@ static void fill_env(struct launch *launch, const struct script *script,
 	if (options->compiler_cache)
 		compiler_cache_pass_settings(options->compiler_cache, options->offline, env,
 					     launch->secrets);
-	mask_url_passwords(launch->secrets, env);
+	note_secrets(env);
 	for (guint i = 0; i < script->secrets->len; i++) {
 		const char *name = script->secrets->pdata[i];
 

@@ -2,6 +2,7 @@
 
 #include "base/cancel.h"
 #include "base/fs.h"
+#include "base/redact.h"
 #include "base/report.h"
 #include "base/str.h"
 #include "conda/match_spec.h"
@@ -384,8 +385,7 @@ static char *build_command(const struct query *query, const struct complaint *co
 			   const char *prefix)
 {
 	g_autofree char *what = hit_spec(complaint->runtime);
-	g_autofree char *history =
-		query->options.history ? str_redact(query->options.history) : NULL;
+	g_autofree char *history = redact_channel(query->options.history);
 
 	return str_shell_command(STRV("pkgtool", "build", "--match", what, "--only",
 				      complaint->package, "-p", prefix,

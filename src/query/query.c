@@ -381,14 +381,13 @@ GPtrArray *query_find(struct query *query, const char *text, GError **error)
 static bool fail_ambiguous(const char *what, const GPtrArray *hits, GError **error)
 {
 	g_autoptr(GString) list = g_string_new(NULL);
-	g_autofree char *public = str_redact(what);
 
 	for (guint i = 0; i < MIN(hits->len, MAX_LISTED); i++) {
 		g_autofree char *spec = hit_spec(hits->pdata[i]);
 
 		g_string_append_printf(list, "\n  %s", spec);
 	}
-	fail(error, ERR_NO_ANSWER, "'%s' is ambiguous, as it matches %u builds:%s%s", public,
+	fail(error, ERR_NO_ANSWER, "'%s' is ambiguous, as it matches %u builds:%s%s", what,
 	     hits->len, list->str, hits->len > MAX_LISTED ? "\n  ..." : "");
 	return fail_hint(error, "name one of them");
 }

@@ -10,9 +10,8 @@
 void query_note_place(struct query *query, const char *format, ...)
 {
 	g_autofree char *place = STR_FORMAT_ARGS(format);
-	g_autofree char *public = str_redact(place);
 
-	strings_add_unique(query->looked, public);
+	strings_add_unique(query->looked, place);
 }
 
 void query_note_version(struct query *query, const char *name, const char *version)

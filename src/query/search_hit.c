@@ -3,6 +3,7 @@
 #include "base/fs.h"
 #include "base/http/remote_file.h"
 #include "base/http/url.h"
+#include "base/redact.h"
 #include "base/str.h"
 #include "conda/version.h"
 
@@ -120,10 +121,10 @@ struct answer *hit_add_answer(struct search_hit *hit, enum evidence evidence, co
 		.version = g_strdup(hit->version),
 		.build = g_strdup(hit->build),
 		.upstream = g_strdup(upstream),
-		.url = str_empty(url) ? NULL : str_redact(url),
+		.url = str_empty(url) ? NULL : redact_url(url),
 		.commit = g_ascii_strdown(commit, -1),
 		.evidence = evidence,
-		.source = str_redact(source),
+		.source = g_strdup(source),
 		.patches = strings_new(),
 		.unapplied = strings_new(),
 		.patch_digests = text_map_new(),

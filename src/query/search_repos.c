@@ -24,15 +24,13 @@ static struct repo *open_once(struct query *query, const char *url, GError **err
 
 static bool check_reachable(const struct query *query, const char *url, GError **error)
 {
-	g_autofree char *name = str_redact(url);
-
 	if (repo_is_at_hand(url))
 		return true;
 	if (settings_offline())
 		return fail(error, ERR_NO_ANSWER,
-			    "%s is not cloned yet, and --offline forbids that", name);
+			    "%s is not cloned yet, and --offline forbids that", url);
 	return query->online || str_equal(url, query->options.history) ||
-	       fail(error, ERR_NO_ANSWER, "%s is not cloned yet", name);
+	       fail(error, ERR_NO_ANSWER, "%s is not cloned yet", url);
 }
 
 struct repo *query_repo(struct query *query, const char *url, GError **error)

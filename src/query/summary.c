@@ -2,6 +2,7 @@
 
 #include "base/fs.h"
 #include "base/http/remote_file.h"
+#include "base/secret_set.h"
 #include "base/str.h"
 #include "conda/paths.h"
 #include "conda/provenance.h"
@@ -48,6 +49,15 @@ static struct package_info *read_location(const char *location, struct package_s
 	return read_local(path ? path : location, summary, error);
 }
 
+/* Another builder may have left them in. */
+static void note_channel_tokens(const json_t *about)
+{
+	g_autoptr(GPtrArray) channels = json_to_strings(json_object_get(about, "channels"));
+
+	for (guint i = 0; i < channels->len; i++)
+		secret_set_add_setting(secrets_met(), "channel", channels->pdata[i]);
+}
+
 static bool add_optional_files(struct package_summary *summary, GError **error)
 {
 	const struct package_info *info = summary->info;
@@ -61,6 +71,7 @@ static bool add_optional_files(struct package_summary *summary, GError **error)
 					package_info_json(info, name, error)) < 0)
 			return false;
 	}
+	note_channel_tokens(json_object_get(summary->files, "about"));
 	if (!package_info_text(info, PROVENANCE_FILE, NULL))
 		return true;
 	summary->provenance = provenance_from_info(info, error);

@@ -220,7 +220,7 @@ struct what *what_parse(const char *text, GError **error)
 	g_autofree char *trimmed = g_strstrip(g_strdup(text));
 	g_autoptr(What) what = g_new(struct what, 1);
 
-	what->text = str_redact(trimmed);
+	what->text = g_strdup(trimmed);
 	what->location = location_of(trimmed);
 	what->readings = readings_new();
 	if (!what->location && !read_text(what, trimmed, error))

@@ -1,5 +1,6 @@
 #include "release/ci_plan.h"
 
+#include "base/redact.h"
 #include "base/str.h"
 #include "steps/plan.h"
 
@@ -48,7 +49,7 @@ static json_t *describe_job(const struct night *night, const struct build_option
 
 static void add_place(GPtrArray *words, const struct night *night, const char *ledger)
 {
-	g_autofree char *public_ledger = str_redact(ledger);
+	g_autofree char *public_ledger = redact_channel(ledger);
 
 	strings_add_all(words, STRV(night->channel->backend->location, "--label", night->label));
 	if (ledger)

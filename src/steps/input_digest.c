@@ -1,6 +1,7 @@
 #include "steps/input_digest.h"
 
 #include "base/hash.h"
+#include "base/redact.h"
 #include "base/str.h"
 #include "recipe/output/variant.h"
 #include "steps/late_inputs.h"
@@ -82,7 +83,7 @@ static json_t *public_variant(const struct project *project, const struct output
 	json_t *value;
 
 	json_object_foreach(variant, key, value) {
-		g_autofree char *text = str_redact(json_string_value(value));
+		g_autofree char *text = redact_urls_in(json_string_value(value));
 
 		if (text)
 			json_object_set_new(variant, key, json_text(text));
@@ -121,7 +122,7 @@ static char *portable_metadata(const struct project *project, const struct outpu
 		if (g_str_has_suffix(value->key, "_url") && *value->value)
 			g_string_replace(text, value->value, value->key, 0);
 	}
-	return str_redact(text->str);
+	return redact_urls_in(text->str);
 }
 
 static char *rendered_part(const struct project *project, const struct ingredients *parts,
@@ -222,7 +223,7 @@ bool project_input_digests(struct project *project, struct input_digests *digest
 	}
 	/* Without passwords, like the variant. */
 	for (const char *const *variable = project->options->env; variable && *variable; variable++)
-		g_ptr_array_add(written, str_redact(*variable));
+		g_ptr_array_add(written, redact_urls_in(*variable));
 	digests->written = digest_in_any_order(written);
 	strings_addf(rendered, "%s %d", digests->written, project->options->sandbox);
 	digests->whole = digest_in_any_order(rendered);

@@ -1,6 +1,7 @@
 #include "steps/late_inputs.h"
 
 #include "base/hash.h"
+#include "base/redact.h"
 #include "base/str.h"
 #include "steps/project_tree.h"
 #include "upstream/git/run.h"
@@ -35,7 +36,7 @@ static char *checkout_value(const char *path)
 
 	for (size_t i = 0; i < G_N_ELEMENTS(questions); i++) {
 		g_autofree char *answer = run_git(path, questions[i], NULL);
-		g_autofree char *public = str_redact(answer ?: "");
+		g_autofree char *public = redact_urls_in(answer ?: "");
 
 		hasher_add_field(hasher, public);
 	}

@@ -1,5 +1,6 @@
 #include "steps/options.h"
 
+#include "base/redact.h"
 #include "base/str.h"
 
 #define AT(member) offsetof(struct build_options, member)
@@ -139,7 +140,7 @@ void build_options_spell_list(const char *option, const char *const *values, GPt
 {
 	for (; values && *values; values++) {
 		strings_add(words, option);
-		g_ptr_array_add(words, str_redact(*values));
+		g_ptr_array_add(words, redact_urls_in(*values));
 	}
 }
 

@@ -1,5 +1,6 @@
 #include "steps/output_dir.h"
 
+#include "base/redact.h"
 #include "base/str.h"
 #include "channel/output_index.h"
 #include "conda/tie.h"
@@ -24,7 +25,7 @@ static json_t *run_context_repository(const struct build *build)
 
 static json_t *describe_run(const char *engine, const char *id, const char *url)
 {
-	g_autofree char *public_url = str_redact(url);
+	g_autofree char *public_url = redact_url(url);
 
 	return json_pack("{ss so so}", "engine", engine, "id", json_text(id), "url",
 			 json_text(public_url));

@@ -83,8 +83,9 @@ bool step_test(const struct build *build, struct step_state *state, bool guard_h
 	struct package_sources sources = { locals, variant_channel_sources(state->output),
 					   build->earlier_packages,
 					   build->project->matched_channel };
+	struct written_tests written = { state->setup.tests_yaml, state->output->variant };
 	g_autoptr(TestSuite) suite =
-		test_suite_prepare(build->solver, step_package(state), &sources, error);
+		test_suite_prepare(build->solver, step_package(state), &written, &sources, error);
 
 	if (!suite)
 		return build->options->match &&

@@ -47,7 +47,7 @@ $text"
 	same "$(pkgtool rebuild --offline --json "$(package)" | jq .identical)" true
 }
 
-@test "a source below /t/ is fetched, recorded and rebuilt as written" {
+@test "a source below /t/ is fetched, recorded, rebuilt and named in errors as written" {
 	need nginx
 	put www/t/one/data.txt <<<first
 	start_nginx www
@@ -58,6 +58,9 @@ $text"
 	same "$(grep -c "$NGINX_URL/t/one/data.txt" info/recipe/rendered_recipe.yaml)" 2
 	rm -rf "$PKGTOOL_CACHE"
 	same "$(pkgtool rebuild --json "$(package)" | jq .identical)" true
+	sed -i s,/one/,/absent/, r/recipe.yaml
+	run -1 pkgtool build -r r --no-cache
+	has "$NGINX_URL/t/absent/data.txt"
 }
 
 @test "a credential is left out of the stored copies, with a warning" {
@@ -116,4 +119,31 @@ $text"
 	has "login ********, or ********@h.invalid/"
 	lacks ssw0rd
 	run -1 grep -r ssw0rd output
+}
+
+@test "a build's tests run with their passwords, and the stored ones without" {
+	need nginx
+	put www/data <<<private
+	echo 'me:{PLAIN}hunter2' >users
+	start_nginx www "auth_basic closed; auth_basic_user_file $PWD/users;"
+	url=${NGINX_URL/:\/\//://me:hunter2@}/data
+	recipe <<-END
+		build: {variant: {use_keys: [index]}}
+		tests:
+		  - script: ["curl -fsS --noproxy '*' $url", "curl -fsS --noproxy '*' \$index"]
+	END
+	run -0 pkgtool build -r r --variant "index=$url"
+	has '`pkgtool test` or'
+	same "$(grep -c '^GET /data 200' "$NGINX_LOG")" 2
+	unpack
+	run -1 grep -r hunter2 info output "$PKGTOOL_CACHE"
+	run -1 pkgtool test "$(package)"
+	has 401
+}
+
+@test "inspect hides the channel token that another builder left in" {
+	put made/info/index.json <<<'{"name": "a", "version": "1", "build": "0", "build_number": 0}'
+	put made/info/about.json <<<"{\"home\": \"$TOPIC\", \"channels\": [\"https://h.invalid/t/sesame/c\"]}"
+	: >made/info/files
+	same "$(pkgtool inspect --json made | jq -r '.about | .home + " " + .channels[0]')" "$TOPIC https://h.invalid/c"
 }

@@ -69,7 +69,7 @@ static struct test_suite *prepare_suite(const struct test_run *run,
 	g_ptr_array_extend(locals, (GPtrArray *)run->packages, NULL, NULL);
 	g_ptr_array_extend(locals, ties, NULL, NULL);
 	return test_suite_prepare(
-		run->solver, package,
+		run->solver, package, NULL,
 		&(struct package_sources){ .locals = locals, .first_folder = channel }, error);
 }
 

@@ -299,9 +299,8 @@ struct environment *solver_solve(struct solver *solver, const GPtrArray *specs,
 	if (environment)
 		return environment;
 	g_autofree char *wanted = strings_join(specs, ", ");
-	g_autofree char *shown = str_redact(wanted);
 
-	fail_context(&failure, "cannot solve for %s", shown);
+	fail_context(&failure, "cannot solve for %s", wanted);
 	return or_null(fail_with(error, &failure));
 }
 

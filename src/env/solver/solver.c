@@ -1,6 +1,7 @@
 #include "env/solver/solver.h"
 
 #include "base/fs.h"
+#include "base/redact.h"
 #include "base/str.h"
 #include "conda/condarc.h"
 #include "env/solver/solver_channel.h"
@@ -106,7 +107,7 @@ GPtrArray *solver_public_channels(struct solver *solver, const struct package_so
 		const struct solver_channel *channel = channels->pdata[i];
 
 		if (!channel->folder)
-			g_ptr_array_add(texts, str_redact(channel->text));
+			g_ptr_array_add(texts, redact_channel(channel->text));
 	}
 	return texts;
 }

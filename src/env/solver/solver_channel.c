@@ -3,6 +3,7 @@
 #include "base/fs.h"
 #include "base/hash.h"
 #include "base/http/http.h"
+#include "base/redact.h"
 #include "base/str.h"
 #include "conda/channel_location.h"
 #include "conda/repodata.h"
@@ -178,7 +179,7 @@ GPtrArray *solver_channel_packages(const struct solver_channel *channel)
 
 char *solver_channel_authorize(const struct solver_channel *channel, const char *url)
 {
-	g_autofree char *public_url = str_redact(channel->url);
+	g_autofree char *public_url = redact_channel(channel->url);
 	const char *rest = public_url ? path_within(url, public_url) : NULL;
 
 	return rest ? g_strconcat(channel->url, "/", rest, NULL) : NULL;

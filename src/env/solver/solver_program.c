@@ -1,6 +1,7 @@
 #include "env/solver/solver_program.h"
 
 #include "base/fs.h"
+#include "base/redact.h"
 #include "base/settings.h"
 #include "base/str.h"
 #include "base/tool.h"
@@ -49,7 +50,7 @@ static char *explanation(const struct tool_result *result, const json_t *reply)
 		g_string_append(text, problems);
 	if (!text->len)
 		g_string_append(text, result->err->len ? result->err->str : result->out->str);
-	return str_redact(g_strstrip(text->str));
+	return g_strdup(g_strstrip(text->str));
 }
 
 static bool fail_quoting(const struct solver_program *program, const struct tool_result *result,
@@ -93,7 +94,7 @@ static GPtrArray *solved_records(const struct solver_program *program, const jso
 	for (size_t i = 0; i < json_array_size(links); i++) {
 		json_t *record = complete_record(program, json_array_get(links, i),
 						 json_object_get(actions, "FETCH"));
-		g_autofree char *url = str_redact(json_get_text(record, "url"));
+		g_autofree char *url = redact_channel(json_get_text(record, "url"));
 
 		json_set_text(record, "url", url);
 		json_object_del(record, "channel");

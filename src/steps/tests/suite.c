@@ -175,6 +175,17 @@ static bool read_cases(struct test_suite *suite, const char *path, GError **erro
 	return suite->cases || fail_context(error, "%s", path);
 }
 
+static bool take_cases(struct test_suite *suite, const struct written_tests *written,
+		       GError **error)
+{
+	g_autoptr(json_t) tests =
+		yaml_parse_json(written->yaml, strlen(written->yaml), "info/" TESTS_FILE, error);
+
+	suite->variant = json_incref(written->variant);
+	suite->cases = tests ? test_cases_parse(tests, error) : NULL;
+	return suite->cases != NULL;
+}
+
 /* The package, then those of `locals` that do not bear its name. */
 static GPtrArray *locals_with(const struct env_package *package, const GPtrArray *locals)
 {
@@ -202,6 +213,7 @@ static bool solve_case(const struct test_suite *suite, struct test_case *test,
 }
 
 struct test_suite *test_suite_prepare(struct solver *solver, const struct env_package *package,
+				      const struct written_tests *written,
 				      const struct package_sources *sources, GError **error)
 {
 	g_autoptr(TestSuite) suite = g_new0(struct test_suite, 1);
@@ -209,7 +221,7 @@ struct test_suite *test_suite_prepare(struct solver *solver, const struct env_pa
 
 	suite->solver = solver;
 	suite->record = package_record_ref(package->record);
-	if (!read_cases(suite, package->path, error))
+	if (written ? !take_cases(suite, written, error) : !read_cases(suite, package->path, error))
 		return NULL;
 	const struct package_sources all = {
 		locals,

@@ -13,11 +13,19 @@ GPtrArray *test_cases_parse(const json_t *tests, GError **error);
 
 typedef struct test_suite TestSuite;
 
+/* What a package has copies of. A copy may lack a credential. */
+struct written_tests {
+	const char *yaml;
+	json_t *variant;
+};
+
 /*
- * Reads the tests of `package` and solves their environments, installing nothing. The package
- * itself need not be among `sources`. A kind of test that we do not run is ERR_INVALID.
+ * Reads the tests of `package`, unless the build that made it passes `written`, and solves their
+ * environments, installing nothing. The package itself need not be among `sources`. A kind of test
+ * that we do not run is ERR_INVALID.
  */
 struct test_suite *test_suite_prepare(struct solver *solver, const struct env_package *package,
+				      const struct written_tests *written,
 				      const struct package_sources *sources, GError **error);
 void test_suite_free(struct test_suite *suite);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TestSuite, test_suite_free)

@@ -142,11 +142,10 @@ static bool deepen(struct repo *repo, struct repo *checkout, GError **error)
 	if (!written)
 		return fail(error, ERR_NO_ANSWER, "it has no origin");
 	g_autofree char *origin = repo_url_locate(written, folder);
-	g_autofree char *name = str_redact(origin);
 
 	if (is_forbidden(origin))
 		return fail(error, ERR_NO_ANSWER, "--offline forbids the network");
-	report_info("%s is shallow; taking its history and tags from %s", repo->name, name);
+	report_info("%s is shallow; taking its history and tags from %s", repo->name, origin);
 	return fetch_refs(repo, repo->url, STRV(BRANCHES, CHECKED_OUT), error) &&
 	       fetch_refs(repo, origin, STRV("+refs/heads/*:" MIRROR_REFS "origin/*", TAGS),
 			  error) &&

@@ -6,6 +6,7 @@
 #include "base/cancel.h"
 #include "base/fs.h"
 #include "base/hash.h"
+#include "base/redact.h"
 #include "base/repo_url.h"
 #include "base/report.h"
 #include "base/settings.h"
@@ -20,7 +21,7 @@ static struct repo *repo_new(const char *url)
 
 	libgit_start();
 	repo->url = repo_url_locate(url, ".");
-	repo->name = str_redact(repo->url);
+	repo->name = redact_url(repo->url);
 	return repo;
 }
 

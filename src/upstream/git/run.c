@@ -74,7 +74,7 @@ char *run_git(const char *folder, const char *const *args, GError **error)
 		return or_null(fail_hint(error, "install git: it fetches and checks out sources"));
 	if (result->status == 0)
 		return g_strchomp(g_strdup(result->out->str));
-	g_autofree char *said = str_redact(g_strstrip(result->err->str));
+	char *said = g_strstrip(result->err->str);
 	char *advice = strstr(said, "\nfatal: Could not read from remote repository");
 
 	if (advice)

@@ -1,6 +1,7 @@
 #include "upstream/git/work_tree.h"
 
 #include "base/fs.h"
+#include "base/redact.h"
 #include "base/str.h"
 #include "upstream/git/libgit.h"
 #include "upstream/git/run.h"
@@ -118,7 +119,7 @@ static void read_settings(struct work_tree *tree, git_repository *handle)
 		git_config_get_string(&autocrlf, config, "core.autocrlf");
 	if (git_reference_lookup(&head, handle, "HEAD") == 0)
 		tree->branch = g_strdup(git_reference_symbolic_target(head));
-	tree->remote = str_redact(origin);
+	tree->remote = redact_url(origin);
 	tree->autocrlf = g_strdup(autocrlf);
 	tree->exclude_files = strings_new();
 	g_ptr_array_add(tree->exclude_files, global_excludes(config));

@@ -1,5 +1,6 @@
 #include "upstream/pins/commit_text.h"
 
+#include "base/redact.h"
 #include "base/str.h"
 #include "conda/tag_version.h"
 
@@ -25,6 +26,6 @@ char *commit_from_text(const char *text, char **repository)
 	g_autofree char *hash = g_match_info_fetch(match, 2);
 
 	if (repository)
-		*repository = str_redact(url);
+		*repository = redact_url(url);
 	return g_ascii_strdown(hash, -1);
 }

@@ -1,5 +1,6 @@
 #include "upstream/pins/follow.h"
 
+#include "base/redact.h"
 #include "base/repo_url.h"
 #include "base/report.h"
 #include "base/settings.h"
@@ -14,7 +15,7 @@ static char *spelling(const struct versions_file *file, const struct pin *pin, c
 {
 	if (repo_url_is_relative(written) && repo_url_is_relative(pin->parent->url))
 		return path_relative_to(location, file->folder);
-	return str_redact(location);
+	return redact_url(location);
 }
 
 static char *url_of(const struct versions_file *file, const struct pin *pin,

@@ -2,6 +2,7 @@
 
 #include "base/atomic_file.h"
 #include "base/fs.h"
+#include "base/redact.h"
 #include "base/repo_url.h"
 #include "base/report.h"
 #include "base/str.h"
@@ -264,7 +265,7 @@ static bool write_project(struct starter *starter, const char *url, bool dry_run
 GPtrArray *starter_write(const char *folder, const char *url, bool dry_run, GError **error)
 {
 	g_autofree char *printable = url ? str_printable(url) : NULL;
-	g_autofree char *public = str_redact(url);
+	g_autofree char *public = redact_url(url);
 
 	if (url && (!*url || !str_equal(printable, url)))
 		return or_null(fail(error, ERR_INVALID, "the URL is empty or is not plain text"));

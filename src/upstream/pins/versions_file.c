@@ -1,6 +1,7 @@
 #include "upstream/pins/versions_file.h"
 
 #include "base/fs.h"
+#include "base/redact.h"
 #include "base/repo_url.h"
 #include "base/str.h"
 #include "upstream/pins/ini.h"
@@ -140,7 +141,7 @@ char *pin_public_url(const struct versions_file *file, const struct pin *pin)
 {
 	g_autofree char *location = pin_location(file, pin);
 
-	return str_redact(location);
+	return redact_url(location);
 }
 
 struct location pin_place(const struct pin *pin, const char *key)

@@ -1,6 +1,7 @@
 /* Saving a VERSIONS file by editing single values. */
 #include "base/atomic_file.h"
 #include "base/fs.h"
+#include "base/redact.h"
 #include "base/repo_url.h"
 #include "base/str.h"
 #include "upstream/pins/ini.h"
@@ -116,8 +117,10 @@ static void edit_addresses(GArray *edits, struct copy *copy, const struct ini_se
 	for (; *keys && (str_equal(kind, "nightly") || str_equal(kind, "history")); keys++) {
 		const struct ini_entry *entry = ini_find(section, *keys);
 
-		if (entry)
-			set_value(edits, section, *keys, address_in_copy(copy, entry->value), keys);
+		if (!entry)
+			continue;
+		secret_set_add_setting(secrets_met(), "channel", entry->value);
+		set_value(edits, section, *keys, address_in_copy(copy, entry->value), keys);
 	}
 }
 
@@ -140,7 +143,7 @@ bool versions_file_save_copy(const struct versions_file *file, const char *path,
 	for (unsigned i = 0; i < file->sections->len; i++)
 		edit_addresses(edits, &copy, file->sections->pdata[i]);
 	g_autofree char *text = ini_rewrite(file->text, edits);
-	g_autofree char *public = str_redact(text);
+	g_autofree char *public = redact_urls_in(text);
 
 	return atomic_write(target, public, strlen(public), 0, error);
 }

@@ -1,6 +1,7 @@
 /* Sources that are a commit of a git repository, with its submodules. */
 #include "base/confined.h"
 #include "base/fs.h"
+#include "base/redact.h"
 #include "base/repo_url.h"
 #include "base/report.h"
 #include "base/str.h"
@@ -132,7 +133,7 @@ bool git_source_resolve(const struct source_request *request, struct source *sou
 		fail(error, ERR_INVALID, "`git` needs the URL of a repository");
 		return fail_source(error, request->spec->where.address);
 	}
-	source->url = str_redact(written);
+	source->url = redact_url(written);
 	source->location = locate(request, written);
 	struct repo *repo = repo_pool_get(resolver->repos, source->location, error);
 

@@ -4,6 +4,7 @@
 #include "base/http/http.h"
 #include "base/http/url.h"
 #include "base/lock.h"
+#include "base/redact.h"
 #include "base/settings.h"
 #include "base/str.h"
 #include "upstream/source/kinds.h"
@@ -57,7 +58,7 @@ static char *plain_name(const char *escaped)
 
 static char *name_in_url(const char *url)
 {
-	g_autofree char *public = str_redact(url);
+	g_autofree char *public = redact_url(url);
 
 	public[strcspn(public, "?#")] = '\0';
 	return plain_name(public);
@@ -104,7 +105,7 @@ static char *download(const char *url, const char *folder, GError **error)
 static char *entry_for(const char *url, const char *checksum)
 {
 	g_autofree char *area = settings_cache_dir("downloads");
-	g_autofree char *public = str_redact(url);
+	g_autofree char *public = redact_url(url);
 	g_autofree char *identity = g_strconcat(checksum, " ", public, NULL);
 	g_autofree char *key = hash_text(HASH_SHA256, identity);
 
@@ -197,7 +198,7 @@ static char *fetch(const struct source_spec *spec, GError **error)
 	for (unsigned i = 0; !file && i < urls->len; i++)
 		file = cached_file(spec, urls->pdata[i]);
 	for (unsigned i = 0; !file && code != ERR_CANCELLED && i < urls->len; i++) {
-		g_autofree char *shown = url_for_display(urls->pdata[i]);
+		g_autofree char *shown = url_without_query(urls->pdata[i]);
 		g_autoptr(GError) failure = NULL;
 
 		file = fetch_mirror(spec, urls->pdata[i], &failure);
@@ -222,7 +223,7 @@ bool url_source_resolve(const struct source_request *request, struct source *sou
 		fail(error, ERR_INVALID, "`url` needs at least one URL");
 		return fail_source(error, request->spec->where.address);
 	}
-	source->url = str_redact(source->spec->address);
+	source->url = redact_url(source->spec->address);
 	source->name = name_in_url(source->url);
 	/* With no checksum, only today's content says whether the source has changed. */
 	if (!checksum) {
