@@ -29,7 +29,7 @@ const struct ledger_entry *ledger_newest_complete(const struct ledger *ledger,
 }
 
 struct precedent ledger_find_precedent(const struct ledger *ledger, const struct series *series,
-				       set_test has_same_inputs, const void *data)
+				       entry_test has_same_inputs, const void *data)
 {
 	struct precedent found = { 0 };
 	bool is_newest = true;
@@ -42,11 +42,11 @@ struct precedent ledger_find_precedent(const struct ledger *ledger, const struct
 		bool is_current = is_newest && entry->state == ENTRY_PUBLISHED;
 
 		is_newest &= !(STATE_BIT(entry->state) & STATES_LISTED);
-		if (entry->state == ENTRY_PUBLISHING && has_same_inputs(entry->set, data))
+		if (entry->state == ENTRY_PUBLISHING && has_same_inputs(entry, data))
 			return (struct precedent){ .interrupted = entry };
 		/* Every withdrawal has a reason, which stays when the set is pruned. */
 		if (!found.built && !found.incomplete && (is_current || entry->reason) &&
-		    has_same_inputs(entry->set, data))
+		    has_same_inputs(entry, data))
 			*(entry->reason || entry->set->complete ? &found.built
 								: &found.incomplete) = entry;
 	}

@@ -29,10 +29,10 @@ struct precedent {
 	const struct ledger_entry *interrupted;
 };
 
-typedef bool (*set_test)(const struct set *set, const void *data);
+typedef bool (*entry_test)(const struct ledger_entry *entry, const void *data);
 
 struct precedent ledger_find_precedent(const struct ledger *ledger, const struct series *series,
-				       set_test has_same_inputs, const void *data);
+				       entry_test has_same_inputs, const void *data);
 
 /* The package that took "SUBDIR/FILE", on any label and in any state, or NULL. Ties take none. */
 const struct set_package *ledger_find_taken(const struct ledger *ledger, const char *path);

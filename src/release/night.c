@@ -136,11 +136,14 @@ static bool take_interrupted_names(struct night *night, GError **error)
 	return true;
 }
 
-static bool has_tonights_inputs(const struct set *set, const void *data)
+/* The first release's digest misses some inputs, so it only keeps a withdrawn set from coming back.
+ */
+static bool has_tonights_inputs(const struct ledger_entry *entry, const void *data)
 {
 	const struct night *night = data;
+	const struct set *set = entry->set;
 
-	return str_equal(set->input_digest, night->digests.written) ||
+	return (entry->reason && str_equal(set->input_digest, night->digests.written)) ||
 	       (str_equal(set->input_digest, night->digests.whole) &&
 		input_reads_hold(night->project, set->reads));
 }

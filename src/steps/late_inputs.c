@@ -8,8 +8,8 @@
 
 bool late_input_is_in_project(const char *name)
 {
-	return g_str_has_prefix(name, INPUT_PROJECT) || g_str_has_prefix(name, INPUT_FILE) ||
-	       g_str_has_prefix(name, INPUT_CHECKOUT);
+	return !g_strv_contains(
+		STRV(INPUT_BUILD_NUMBER, INPUT_HASH, INPUT_TIMESTAMP, INPUT_SIBLINGS), name);
 }
 
 /* With the recipe's place in it, since a script finds its way from there. */
@@ -24,24 +24,28 @@ static char *tree_value(const struct recipe_folder *folder, enum tree_extent ext
 
 /*
  * What scripts ask git. Its own files would not do, as it rewrites them when nothing has changed.
- * None of these commands reads the work tree, which a watch would take for a script's doing.
+ * No command here may read the work tree, which a watch would take for a script's doing.
  */
-static char *checkout_value(const char *path)
+static char *git_value(const char *path, const char *const *const *questions)
 {
-	const char *const *questions[] = {
-		STRV("rev-parse", "HEAD", "--symbolic-full-name", "HEAD"),
-		STRV("show-ref", "--tags"), STRV("ls-files", "--stage"), STRV("remote", "-v")
-	};
 	g_autoptr(Hasher) hasher = hasher_new(HASH_SHA256);
 
-	for (size_t i = 0; i < G_N_ELEMENTS(questions); i++) {
-		g_autofree char *answer = run_git(path, questions[i], NULL);
+	for (; *questions; questions++) {
+		g_autofree char *answer = run_git(path, *questions, NULL);
 		g_autofree char *public = redact_urls_in(answer ?: "");
 
 		hasher_add_field(hasher, public);
 	}
 	return hasher_finish(hasher);
 }
+
+static const char *const *const checkout_questions[] = {
+	STRV("rev-parse", "HEAD", "--symbolic-full-name", "HEAD"),
+	STRV("show-ref", "--heads", "--tags"), STRV("remote", "-v"), NULL
+};
+
+static const char *const *const index_questions[] = { STRV("ls-files", "--stage"),
+						      STRV("diff-files", "--name-only"), NULL };
 
 static char *path_after(const char *name, const char *prefix, const struct recipe_folder *folder)
 {
@@ -54,13 +58,17 @@ char *project_input_value(const struct recipe_folder *folder, const char *name)
 {
 	g_autofree char *file = path_after(name, INPUT_FILE, folder);
 	g_autofree char *checkout = path_after(name, INPUT_CHECKOUT, folder);
+	g_autofree char *index = path_after(name, INPUT_INDEX, folder);
 
 	if (file)
 		return project_tree_fingerprint(folder->tree, file) ?: g_strdup(INPUT_ABSENT);
-	if (checkout)
-		return checkout_value(checkout);
+	if (checkout || index)
+		return git_value(checkout ?: index,
+				 checkout ? checkout_questions : index_questions);
 	if (str_equal(name, INPUT_PROJECT))
-		return tree_value(folder, TREE_BULK);
+		return tree_value(folder, TREE_OUTLINE);
+	if (str_equal(name, INPUT_PROJECT_DETAILS))
+		return tree_value(folder, TREE_DETAILS);
 	return str_equal(name, INPUT_WHOLE_PROJECT) ? tree_value(folder, TREE_WHOLE) : NULL;
 }
 

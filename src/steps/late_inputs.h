@@ -11,11 +11,14 @@
 #define INPUT_TIMESTAMP "the timestamp"
 #define INPUT_SIBLINGS "a sibling's provenance"
 
-/* Those that are in the project. A path follows the last two, as seen from the recipe's folder. */
-#define INPUT_PROJECT "the project's files"
-#define INPUT_WHOLE_PROJECT "the project's files and recipes"
+/* Those that are in the project. A path follows the last three, as seen from the recipe's folder.
+ */
+#define INPUT_PROJECT "a name, mode or link in the project"
+#define INPUT_PROJECT_DETAILS "a size or mode in the project"
+#define INPUT_WHOLE_PROJECT "a file in the project"
 #define INPUT_FILE "file "
 #define INPUT_CHECKOUT "git checkout "
+#define INPUT_INDEX "git index "
 
 /* The value of a file that is not there. */
 #define INPUT_ABSENT "absent"

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <unistd.h>
 
+#include "base/cancel.h"
 #include "base/fs.h"
 #include "base/str.h"
 #include "steps/late_inputs.h"
@@ -13,7 +14,6 @@
 static const struct {
 	const char *word, *input;
 } words[] = {
-	{ "RECIPE_DIR", INPUT_PROJECT },
 	{ "PKG_BUILDNUM", INPUT_BUILD_NUMBER },
 	{ "PKG_BUILD_STRING", INPUT_BUILD_NUMBER },
 	{ "PKG_HASH", INPUT_HASH },
@@ -26,32 +26,57 @@ static const struct {
 	{ "conda-meta", INPUT_SIBLINGS },
 };
 
-static void search(struct mentions *mentions, const char *bytes, size_t size)
+static const char *const detail_words[] = { "stat ",   "stat(",  "getsize", "du ",
+					    "ls -l",   "ls -al", "-size",   "-perm",
+					    "-printf", "[ -s ",  "! -s ",   "test -s " };
+
+/* These print every variable, and so use the build number without naming it. */
+static const char *const dump_words[] = { "printenv", "env |", "env >", "export -p" };
+
+static bool has(const char *bytes, size_t size, const char *word)
+{
+	return memmem(bytes, size, word, strlen(word)) != NULL;
+}
+
+/* `idle` is the file that the bytes are from if it may never run, else NULL. */
+static void search(struct mentions *mentions, const char *bytes, size_t size, const char *idle)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
 		if (!strings_contain(mentions->inputs, words[i].input) &&
-		    memmem(bytes, size, words[i].word, strlen(words[i].word)))
+		    has(bytes, size, words[i].word))
 			strings_add(mentions->inputs, words[i].input);
-	mentions->names_root =
-		mentions->names_root || memmem(bytes, size, mentions->root, strlen(mentions->root));
+	mentions->names_root = mentions->names_root || has(bytes, size, mentions->root);
+	if (has(bytes, size, "RECIPE_DIR"))
+		strings_add_unique(idle ? mentions->doors : mentions->inputs,
+				   idle ?: INPUT_PROJECT);
+	for (size_t i = 0; !idle && i < G_N_ELEMENTS(detail_words); i++)
+		mentions->asks_details |= has(bytes, size, detail_words[i]);
+	for (size_t i = 0; !idle && i < G_N_ELEMENTS(dump_words); i++)
+		if (has(bytes, size, dump_words[i]))
+			strings_add_unique(mentions->inputs, INPUT_BUILD_NUMBER);
 }
 
 void mentions_add_text(struct mentions *mentions, const char *text)
 {
 	if (text)
-		search(mentions, text, strlen(text));
+		search(mentions, text, strlen(text), NULL);
 }
 
 /* Blocks overlap, so that no word is cut in two. */
-void mentions_add_file(struct mentions *mentions, const char *path)
+static void search_file(struct mentions *mentions, const char *path, bool is_idle)
 {
 	AUTO_CLOSE int fd = fs_is_file(path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 	g_autofree char *block = g_malloc(BLOCK_BYTES);
 	ssize_t size = BLOCK_BYTES;
 
-	for (off_t at = 0; size == BLOCK_BYTES; at += BLOCK_BYTES - PATH_MAX)
+	for (off_t at = 0; size == BLOCK_BYTES && !cancel_signal(); at += BLOCK_BYTES - PATH_MAX)
 		if ((size = pread(fd, block, BLOCK_BYTES, at)) > 0)
-			search(mentions, block, (size_t)size);
+			search(mentions, block, (size_t)size, is_idle ? path : NULL);
+}
+
+void mentions_add_file(struct mentions *mentions, const char *path)
+{
+	search_file(mentions, path, false);
 }
 
 static enum walk_action add_entry(const struct walk_entry *entry, void *mentions,
@@ -60,9 +85,10 @@ static enum walk_action add_entry(const struct walk_entry *entry, void *mentions
 	mode_t mode = entry->info.st_mode;
 	g_autofree char *target = S_ISLNK(mode) ? path_resolve(entry->path) : NULL;
 
-	mentions_add_text(mentions, target);
+	if (target)
+		search(mentions, target, strlen(target), entry->path);
 	if (S_ISREG(mode))
-		mentions_add_file(mentions, entry->path);
+		search_file(mentions, entry->path, true);
 	return g_str_has_suffix(entry->path, "/.git") || access(entry->path, R_OK) < 0
 		       ? WALK_SKIP
 		       : WALK_CONTINUE;

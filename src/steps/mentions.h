@@ -6,13 +6,19 @@
 typedef struct mentions {
 	const char *root;  /* of the project; borrowed */
 	GPtrArray *inputs; /* string list: the late inputs, where $RECIPE_DIR means the project */
+	GPtrArray *doors;  /* string list: the files of a folder that name $RECIPE_DIR */
 	bool names_root;   /* as a path, or as the target of a link */
+	bool asks_details; /* it has a command that tells a file's size or mode */
 } Mentions;
 
+/* Text that is known to run. */
 void mentions_add_text(struct mentions *mentions, const char *text);
 
-/* Any file, binary or large. One that cannot be read adds nothing. */
+/* Likewise any file, binary or large. One that cannot be read adds nothing. */
 void mentions_add_file(struct mentions *mentions, const char *path);
 
-/* Every file and link below the folder, but for git's own. */
+/*
+ * Every file and link below the folder, but for git's own. Few of them will run, so $RECIPE_DIR in
+ * one only adds it to the doors.
+ */
 void mentions_add_folder(struct mentions *mentions, const char *folder);

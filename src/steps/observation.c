@@ -6,6 +6,9 @@
 #include "steps/mentions.h"
 #include "steps/project_tree.h"
 
+/* Past this many, the whole project counts in place of single files: a ledger keeps their names. */
+#define MOST_FILES_NAMED 500
+
 struct observation {
 	const struct build *build;
 	const struct step_state *state;
@@ -14,13 +17,14 @@ struct observation {
 	int64_t since;
 	struct mentions mentions;
 	struct read_watch *watch; /* NULL if what is read would not be the script's doing */
-	char *before;             /* the TREE_BULK digest, if the script is known to need it */
+	char *before;             /* the TREE_OUTLINE digest, if the script may enter */
 	char *changed;            /* an input that was edited meanwhile, or NULL */
 };
 
 void observation_free(struct observation *observation)
 {
 	g_ptr_array_unref(observation->mentions.inputs);
+	g_ptr_array_unref(observation->mentions.doors);
 	if (observation->watch)
 		read_watch_free(observation->watch);
 	g_free(observation->before);
@@ -38,13 +42,20 @@ static bool enters_project(const struct observation *observation)
 	return strings_contain(observation->mentions.inputs, INPUT_PROJECT);
 }
 
-/* A variable that holds a folder of the project is as good a way in as $RECIPE_DIR. */
+static bool may_enter_project(const struct observation *observation)
+{
+	return enters_project(observation) || observation->mentions.doors->len;
+}
+
+/* A variable that holds a path in the project is as good a way in as $RECIPE_DIR. */
 static void search_value(struct observation *observation, const char *value)
 {
-	g_autofree char *path = g_path_is_absolute(value) ? path_resolve(value) : NULL;
+	g_autofree char *path =
+		g_path_is_absolute(value) && fs_exists(value) ? path_resolve(value) : NULL;
 
 	mentions_add_text(&observation->mentions, value);
-	if (path && path_within(path, observation->mentions.root) && fs_is_dir(path))
+	if (path && (path_within(path, observation->mentions.root) ||
+		     path_within(value, observation->mentions.root)))
 		add_input(observation, INPUT_PROJECT);
 }
 
@@ -89,10 +100,24 @@ static void search_step(struct observation *observation, const struct workspace 
 /* A watch does not say who read a file, and with several jobs it may be another step. */
 static bool may_be_the_reader(const struct observation *observation)
 {
-	const struct build *build = observation->build;
+	return !build_runs_steps_at_once(observation->build) || enters_project(observation) ||
+	       observation->mentions.names_root;
+}
 
-	return build->options->jobs == 1 || build->plan->steps->len == 1 ||
-	       enters_project(observation) || observation->mentions.names_root;
+static void start_watch(struct observation *observation)
+{
+	const GPtrArray *doors = observation->mentions.doors;
+
+	observation->watch = read_watch_new();
+	read_watch_add(observation->watch, observation->workspace);
+	for (guint i = 0; i < doors->len; i++) {
+		g_autofree char *folder = g_path_get_dirname(doors->pdata[i]);
+
+		read_watch_add(observation->watch, folder);
+	}
+	project_tree_watch(observation->folder->tree, observation->watch,
+			   may_enter_project(observation));
+	read_watch_start(observation->watch);
 }
 
 struct observation *observation_begin(const struct build *build, const struct step_state *state,
@@ -101,23 +126,22 @@ struct observation *observation_begin(const struct build *build, const struct st
 	struct observation *observation = g_new(struct observation, 1);
 	struct project_tree *tree = state->setup.folder->tree;
 
-	*observation = (struct observation){ build,
-					     state,
-					     state->setup.folder,
-					     workspace->folder,
-					     since,
-					     { project_tree_root(tree), strings_new() } };
+	*observation =
+		(struct observation){ build,
+				      state,
+				      state->setup.folder,
+				      workspace->folder,
+				      since,
+				      { project_tree_root(tree), strings_new(), strings_new() } };
 	if (!state->setup.script->text)
 		return observation;
 	search_step(observation, workspace);
-	if (enters_project(observation))
-		observation->before = project_tree_digest(tree, TREE_BULK);
-	if (may_be_the_reader(observation)) {
-		observation->watch = read_watch_new();
-		read_watch_add(observation->watch, workspace->folder);
-		project_tree_watch(tree, observation->watch, enters_project(observation));
-		read_watch_start(observation->watch);
+	if (may_enter_project(observation)) {
+		g_free(project_tree_refresh(tree, TREE_OUTLINE, G_MAXINT64, NULL));
+		observation->before = project_tree_digest(tree, TREE_OUTLINE);
 	}
+	if (may_enter_project(observation) || may_be_the_reader(observation))
+		start_watch(observation);
 	return observation;
 }
 
@@ -145,7 +169,16 @@ static GPtrArray *paths_read(struct observation *observation)
 		return NULL;
 	GPtrArray *paths = strings_new();
 
-	for (guint i = 0; i < all->len; i++)
+	/* One that is gone may have been read under another name. */
+	for (guint i = 0; i < observation->mentions.doors->len; i++) {
+		const char *door = observation->mentions.doors->pdata[i];
+
+		if (!strings_contain(all, door) && fs_exists(door))
+			continue;
+		add_input(observation, INPUT_PROJECT);
+		mentions_add_file(&observation->mentions, door);
+	}
+	for (guint i = 0; may_be_the_reader(observation) && i < all->len; i++)
 		if (!is_ours(observation, all->pdata[i]))
 			strings_add(paths, all->pdata[i]);
 	return paths;
@@ -157,12 +190,16 @@ static void note_change(struct observation *observation, const char *path)
 		observation->changed = g_strdup(path);
 }
 
-static void refresh_tree(struct observation *observation, enum tree_extent extent)
+/* Makes one of the project's digests count. `linked` is as for project_tree_refresh. */
+static void add_tree(struct observation *observation, const char *name, enum tree_extent extent,
+		     GPtrArray *linked)
 {
 	struct project_tree *tree = observation->folder->tree;
-	g_autofree char *edited = project_tree_refresh(tree, extent, observation->since);
-	g_autofree char *after = observation->before ? project_tree_digest(tree, TREE_BULK) : NULL;
+	g_autofree char *edited = project_tree_refresh(tree, extent, observation->since, linked);
+	g_autofree char *after =
+		observation->before ? project_tree_digest(tree, TREE_OUTLINE) : NULL;
 
+	add_input(observation, name);
 	if (edited || !str_equal(observation->before, after))
 		note_change(observation, edited ?: observation->mentions.root);
 }
@@ -170,8 +207,7 @@ static void refresh_tree(struct observation *observation, enum tree_extent exten
 static void add_whole_project(struct observation *observation)
 {
 	if (!strings_contain(observation->mentions.inputs, INPUT_WHOLE_PROJECT))
-		refresh_tree(observation, TREE_WHOLE);
-	add_input(observation, INPUT_WHOLE_PROJECT);
+		add_tree(observation, INPUT_WHOLE_PROJECT, TREE_WHOLE, NULL);
 }
 
 static void add_path(struct observation *observation, const char *kind, const char *path)
@@ -230,27 +266,46 @@ static char *source_of(const char *path)
 	return fs_is_file(source) ? g_steal_pointer(&source) : NULL;
 }
 
-static void add_read(struct observation *observation, const char *read, bool entered)
+/* Returns false if the path is no part of a .git. Our own walks list its folders, so those pass. */
+static bool add_git_read(struct observation *observation, const char *path)
 {
-	g_autofree char *as_folder = g_strconcat(read, "/", NULL);
+	g_autofree char *as_folder = g_strconcat(path, "/", NULL);
 	const char *git = strstr(as_folder, "/.git/");
-	g_autofree char *path = git ? g_strndup(as_folder, git - as_folder) : source_of(read);
+	g_autofree char *checkout = git ? g_strndup(as_folder, git - as_folder) : NULL;
 
-	if (git) {
-		add_path(observation, INPUT_CHECKOUT, path);
-		/* With its index, git can tell that any file has changed without opening it. */
-		if (entered && g_str_has_suffix(read, "/index"))
-			add_whole_project(observation);
-		return;
-	}
-	if (!path)
-		return;
-	if (!entered || !project_tree_covers(observation->folder->tree, path))
+	if (!checkout || fs_is_dir(path))
+		return checkout != NULL;
+	add_path(observation, INPUT_CHECKOUT, checkout);
+	/* The index tells of an edit with no read. A .git file leads to one that is not watched. */
+	if (g_str_has_suffix(path, "/index") || g_str_has_suffix(path, "/.git"))
+		add_path(observation, INPUT_INDEX, checkout);
+	return true;
+}
+
+/* Where the outline ends, a folder's own listing has the links that may have led to a file. */
+static void add_folders_above(struct observation *observation, const char *path)
+{
+	g_autofree char *folder = g_path_get_dirname(path);
+
+	for (; !path_within(observation->mentions.root, folder) &&
+	       !project_tree_covers(observation->folder->tree, folder);
+	     str_replace(&folder, g_path_get_dirname(folder)))
+		add_path(observation, INPUT_FILE, folder);
+}
+
+static void add_file_read(struct observation *observation, const char *path, bool one_of_many)
+{
+	g_autofree char *folder = g_path_get_dirname(path);
+	g_autofree char *text =
+		fs_is_file(path) ? fs_read(path, TEXT_FILE_MAX_BYTES, NULL, NULL) : NULL;
+
+	if (one_of_many && project_tree_covers(observation->folder->tree, folder) &&
+	    !g_str_has_suffix(path, ".log"))
+		add_whole_project(observation);
+	else
 		add_file(observation, path);
-	if (!fs_is_file(path))
-		return;
-	g_autofree char *text = fs_read(path, TEXT_FILE_MAX_BYTES, NULL, NULL);
-
+	if (enters_project(observation))
+		add_folders_above(observation, path);
 	mentions_add_file(&observation->mentions, path);
 	add_files_outside(observation, text);
 }
@@ -258,32 +313,48 @@ static void add_read(struct observation *observation, const char *read, bool ent
 /* Any pkgtool that starts in the checkout reads these, and so they are no sign of the script. */
 static bool is_read_at_start(const struct observation *observation, const char *path)
 {
-	return path_within(path, observation->folder->path) || strstr(path, "/.git/") ||
+	return path_within(path, observation->folder->path) || strstr(path, "/.git") ||
 	       project_tree_has_role(observation->folder->tree, path) || fs_is_dir(path) ||
 	       g_str_has_suffix(path, "/" VERSIONS_FILE_NAME);
 }
 
+/* The folders on the way to the recipe gain other runs' logs and outputs. */
+static bool is_known_folder(const struct observation *observation, const char *path, bool entered)
+{
+	return path_within(observation->folder->path, path) ||
+	       (entered && project_tree_covers(observation->folder->tree, path));
+}
+
 /*
  * Nothing shows that a script has only tested for a file, or followed a link. So once it is known
- * to have found its way into the project, all of the project counts.
+ * to have found its way into the project, the project's outline counts.
  */
-static void add_reads(struct observation *observation, const GPtrArray *paths)
+static void add_reads(struct observation *observation, GPtrArray *paths)
 {
-	for (guint i = 0; i < paths->len; i++)
-		if (!is_read_at_start(observation, paths->pdata[i]))
-			add_input(observation, INPUT_PROJECT);
+	guint files = 0;
+
+	for (guint i = 0; i < paths->len; i++) {
+		if (is_read_at_start(observation, paths->pdata[i]))
+			continue;
+		add_input(observation, INPUT_PROJECT);
+		files++;
+	}
 	bool entered = enters_project(observation);
 
 	if (entered)
-		refresh_tree(observation, TREE_BULK);
+		add_tree(observation, INPUT_PROJECT, TREE_OUTLINE, paths);
 	for (guint i = 0; i < paths->len; i++) {
-		/* The folders on the way to the recipe gain other runs' logs and outputs. */
-		if (!path_within(observation->folder->path, paths->pdata[i]))
-			add_read(observation, paths->pdata[i], entered);
+		g_autofree char *path = source_of(paths->pdata[i]);
+
+		if (path && !add_git_read(observation, path) &&
+		    !is_known_folder(observation, path, entered))
+			add_file_read(observation, path, files > MOST_FILES_NAMED);
 	}
 	/* One of those files names $RECIPE_DIR. */
 	if (!entered && enters_project(observation))
-		refresh_tree(observation, TREE_BULK);
+		add_tree(observation, INPUT_PROJECT, TREE_OUTLINE, NULL);
+	if (enters_project(observation) && observation->mentions.asks_details)
+		add_tree(observation, INPUT_PROJECT_DETAILS, TREE_DETAILS, NULL);
 }
 
 static void assume_the_most(struct observation *observation)
@@ -291,7 +362,7 @@ static void assume_the_most(struct observation *observation)
 	const char *root = observation->mentions.root;
 	g_autofree char *git = path_join(root, ".git");
 
-	if (!enters_project(observation) && !observation->mentions.names_root)
+	if (!may_enter_project(observation) && !observation->mentions.names_root)
 		return;
 	if (observation->build->options->explain)
 		report_info(
@@ -303,7 +374,7 @@ static void assume_the_most(struct observation *observation)
 		add_input(observation, *name);
 	if (fs_exists(git))
 		add_path(observation, INPUT_CHECKOUT, root);
-	refresh_tree(observation, TREE_BULK);
+	add_tree(observation, INPUT_PROJECT, TREE_OUTLINE, NULL);
 	add_whole_project(observation);
 }
 

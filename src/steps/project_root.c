@@ -4,18 +4,21 @@
 #include "base/str.h"
 #include "upstream/pins/versions_file.h"
 
-/* Such a folder holds much besides one project, and so does every folder above it. */
+/* Such a folder holds much besides one project. Some runners make the checkout their home. */
 static bool is_shared(const char *folder)
 {
-	for (const char *const *shared =
-		     STRV(g_get_home_dir(), g_get_tmp_dir(), "/tmp", "/var/tmp");
-	     *shared; shared++) {
-		g_autofree char *real = path_resolve(*shared);
+	g_autofree char *home = path_resolve(g_get_home_dir());
+	g_autofree char *scratch = path_resolve(g_get_tmp_dir());
+	g_autofree char *here = path_resolve(".");
+	g_autofree char *git = path_join(folder, ".git");
+	g_autofree char *versions = path_join(folder, VERSIONS_FILE_NAME);
 
-		if (path_within(real, folder))
-			return true;
-	}
-	return str_equal(folder, "/");
+	if (g_strv_contains(STRV("/", "/tmp", "/var", "/var/tmp"), folder))
+		return true;
+	if (fs_exists(versions) ||
+	    (fs_exists(git) && (!str_equal(folder, home) || str_equal(folder, here))))
+		return false;
+	return path_within(home, folder) || str_equal(scratch, folder);
 }
 
 /* The nearest folder from `start` upward that has `name` in it, or NULL. */
@@ -48,6 +51,12 @@ char *project_root(const char *recipe_dir)
 	if (work_tree || pinned) {
 		widen(&root, work_tree);
 		widen(&root, pinned);
+		g_autofree char *above = g_path_get_dirname(root);
+		g_autofree char *git = path_join(root, ".git");
+		g_autofree char *superproject =
+			fs_is_file(git) ? nearest_with(above, ".gitmodules") : NULL;
+
+		widen(&root, superproject);
 		return root;
 	}
 	g_autofree char *parent = g_path_get_dirname(root);

@@ -2,13 +2,14 @@
 
 #include "base/cancel.h"
 #include "base/fs.h"
-#include "base/glob.h"
 #include "base/hash.h"
 #include "base/str.h"
 #include "base/text_map.h"
 #include "steps/own_paths.h"
+#include "upstream/source/gitignore.h"
 
-#define LARGE_FILE_BYTES (1 << 20)
+/* A folder's time tells of a change only once a file system's coarse clock has moved on. */
+#define CLOCK_TICK_MICROSECONDS 20000
 
 struct project_tree {
 	char *root;
@@ -17,8 +18,9 @@ struct project_tree {
 
 	GMutex mutex;              /* for the rest */
 	struct text_map *contents; /* by what stat says of a file, so that each is read once */
+	GHashTable *listings; /* string lists, likewise: another step's watch would see us read */
 	char *digests[TREE_WHOLE + 1];
-	GHashTable *covered; /* a set of paths */
+	GHashTable *covered; /* a set of folders */
 };
 
 struct project_tree *project_tree_new(const char *root, const GPtrArray *own, GHashTable *roles)
@@ -28,6 +30,8 @@ struct project_tree *project_tree_new(const char *root, const GPtrArray *own, GH
 	*tree = (struct project_tree){ g_strdup(root), own, roles, .contents = text_map_new(),
 				       .covered = g_hash_table_new_full(g_str_hash, g_str_equal,
 									g_free, NULL) };
+	tree->listings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+					       (GDestroyNotify)g_ptr_array_unref);
 	g_mutex_init(&tree->mutex);
 	return tree;
 }
@@ -37,8 +41,9 @@ void project_tree_free(struct project_tree *tree)
 	g_free(tree->root);
 	g_mutex_clear(&tree->mutex);
 	text_map_free(tree->contents);
-	g_free(tree->digests[TREE_BULK]);
-	g_free(tree->digests[TREE_WHOLE]);
+	g_hash_table_unref(tree->listings);
+	for (size_t i = 0; i < G_N_ELEMENTS(tree->digests); i++)
+		g_free(tree->digests[i]);
 	g_hash_table_unref(tree->covered);
 	g_free(tree);
 }
@@ -78,18 +83,41 @@ bool path_changed_since(const char *path, int64_t since)
 	return stat(path, &info) < 0 || was_put_since(path, &info, since);
 }
 
-/* The paths in a folder, but for our own. One that cannot be read has none, for a script too. */
-static GPtrArray *paths_in(const struct project_tree *tree, const char *folder)
+static char *state_of(const char *path, const struct stat *info)
 {
-	g_autoptr(GPtrArray) names = cancel_signal() ? NULL : fs_list(folder, NULL);
-	GPtrArray *paths = strings_new();
+	return g_strdup_printf("%s %jd %jd.%ld", path, (intmax_t)info->st_size,
+			       (intmax_t)info->st_ctim.tv_sec, info->st_ctim.tv_nsec);
+}
 
+/*
+ * The paths in a folder, but for our own and for logs. One that cannot be read has none, for a
+ * script too. The caller holds the mutex.
+ */
+static GPtrArray *paths_in(struct project_tree *tree, const char *folder)
+{
+	struct stat info;
+
+	if (cancel_signal() || stat(folder, &info) < 0)
+		return strings_new();
+	g_autofree char *state = state_of(folder, &info);
+	GPtrArray *paths = g_hash_table_lookup(tree->listings, state);
+
+	if (paths)
+		return g_ptr_array_ref(paths);
+	bool is_settled = !is_since(info.st_ctim, g_get_real_time() - CLOCK_TICK_MICROSECONDS);
+	g_autoptr(GPtrArray) names = fs_list(folder, NULL);
+
+	paths = strings_new();
 	for (guint i = 0; names && i < names->len; i++) {
 		g_autofree char *path = path_join(folder, names->pdata[i]);
 
-		if (!strings_contain(tree->own, path))
+		if (!strings_contain(tree->own, path) &&
+		    !(g_str_has_suffix(path, ".log") && fs_is_file(path)))
 			strings_add(paths, path);
 	}
+	if (is_settled)
+		g_hash_table_insert(tree->listings, g_steal_pointer(&state),
+				    g_ptr_array_ref(paths));
 	return paths;
 }
 
@@ -112,9 +140,7 @@ static char *target_outside(const struct project_tree *tree, const char *link)
 /* Borrowed. The caller holds the mutex. */
 static const char *content_of(struct project_tree *tree, const char *path, const struct stat *info)
 {
-	g_autofree char *state =
-		g_strdup_printf("%s %jd %jd.%ld", path, (intmax_t)info->st_size,
-				(intmax_t)info->st_ctim.tv_sec, info->st_ctim.tv_nsec);
+	g_autofree char *state = state_of(path, info);
 
 	if (!text_map_get(tree->contents, state))
 		text_map_take(tree->contents, state, hash_file(HASH_SHA256, path, NULL));
@@ -124,7 +150,8 @@ static const char *content_of(struct project_tree *tree, const char *path, const
 static void add_outline(struct hasher *hasher, const char *name, const char *path, mode_t mode)
 {
 	g_autofree char *target = S_ISLNK(mode) ? g_file_read_link(path, NULL) : NULL;
-	g_autofree char *outline = g_strdup_printf("%o %s", mode, target ?: "");
+	g_autofree char *outline =
+		g_strdup_printf("%o %s", mode & ~(S_IWGRP | S_IWOTH), target ?: "");
 
 	hasher_add_field(hasher, name);
 	hasher_add_field(hasher, outline);
@@ -134,47 +161,33 @@ struct survey {
 	struct project_tree *tree;
 	enum tree_extent extent;
 	struct hasher *hasher;
+	struct gitignore *ignore;
 	int64_t since;
+	GPtrArray *linked;
 	char *changed;
 };
 
 static void note_time(struct survey *survey, const char *path, const struct stat *info)
 {
-	/* A hard link to a large file takes its content without opening it. */
-	bool may_be_linked =
-		info->st_size > LARGE_FILE_BYTES && is_since(info->st_ctim, survey->since);
-
-	if (!survey->changed && (may_be_linked || was_put_since(path, info, survey->since)))
+	if (!survey->changed && was_put_since(path, info, survey->since))
 		survey->changed = g_strdup(path);
 }
 
-static void mark_covered(struct survey *survey, const char *path)
+static void survey_file(struct survey *survey, const char *path, const struct stat *info)
 {
-	if (survey->extent == TREE_BULK)
-		g_hash_table_add(survey->tree->covered, g_strdup(path));
-}
+	bool has_role = project_tree_has_role(survey->tree, path) ||
+			has_name(path, STRV(VERSIONS_FILE_NAME));
 
-/* By its name too, since this run need not build every recipe of the project. */
-static bool serves_one_step(const struct project_tree *tree, const char *path, bool beside_recipe)
-{
-	return project_tree_has_role(tree, path) || has_name(path, STRV(VERSIONS_FILE_NAME)) ||
-	       (beside_recipe && glob_matches("*.{sh,yaml,patch,diff}", strrchr(path, '/') + 1));
-}
-
-static void survey_file(struct survey *survey, const char *path, const struct stat *info,
-			bool beside_recipe)
-{
-	bool is_bulk = survey->extent == TREE_BULK;
-
-	if (is_bulk && serves_one_step(survey->tree, path, beside_recipe))
+	if (survey->linked && is_since(info->st_ctim, survey->since) &&
+	    !is_since(info->st_mtim, survey->since))
+		strings_add(survey->linked, path);
+	if (survey->extent == TREE_OUTLINE || (survey->extent == TREE_DETAILS && has_role))
 		return;
 	note_time(survey, path, info);
-	if (is_bulk && info->st_size > LARGE_FILE_BYTES) {
-		hasher_add(survey->hasher, &info->st_size, sizeof(info->st_size));
-		return;
-	}
-	hasher_add_field(survey->hasher, content_of(survey->tree, path, info));
-	mark_covered(survey, path);
+	hasher_add(survey->hasher, &info->st_mode, sizeof(info->st_mode));
+	hasher_add(survey->hasher, &info->st_size, sizeof(info->st_size));
+	if (survey->extent == TREE_WHOLE)
+		hasher_add_field(survey->hasher, content_of(survey->tree, path, info));
 }
 
 /* No watch sees a file outside, so its content always counts. */
@@ -193,38 +206,54 @@ static void survey_link(struct survey *survey, const char *path, const struct st
 	}
 }
 
+static void read_ignore_rules(struct survey *survey, const char *folder)
+{
+	g_autofree char *path = path_join(folder, ".gitignore");
+	g_autofree char *rules =
+		fs_is_file(path) ? fs_read(path, GITIGNORE_MAX_BYTES, NULL, NULL) : NULL;
+
+	if (rules)
+		gitignore_add(survey->ignore, path_within(folder, survey->tree->root), rules);
+}
+
 static void survey_folder(struct survey *survey, const char *folder)
 {
 	g_autoptr(GPtrArray) paths = paths_in(survey->tree, folder);
-	g_autofree char *recipe = path_join(folder, "recipe.yaml");
-	bool has_recipe = strings_contain(paths, recipe);
 
-	mark_covered(survey, folder);
+	g_hash_table_add(survey->tree->covered, g_strdup(folder));
+	read_ignore_rules(survey, folder);
 	for (guint i = 0; i < paths->len; i++) {
-		const char *path = paths->pdata[i];
+		const char *path = paths->pdata[i],
+			   *relative = path_within(path, survey->tree->root);
 		struct stat info;
 
 		if (has_name(path, STRV(".git", "__pycache__")) || lstat(path, &info) < 0)
 			continue;
-		add_outline(survey->hasher, path_within(path, survey->tree->root), path,
-			    info.st_mode);
+		bool is_closed = S_ISDIR(info.st_mode) &&
+				 (gitignore_matches(survey->ignore, relative, true) ||
+				  folder_is_generated(path));
+
+		/* At the top, such folders are what one runner has and another lacks. */
+		if (!is_closed || strchr(relative, '/'))
+			add_outline(survey->hasher, relative, path, info.st_mode);
 		if (S_ISREG(info.st_mode))
-			survey_file(survey, path, &info, has_recipe);
+			survey_file(survey, path, &info);
 		else if (S_ISLNK(info.st_mode))
 			survey_link(survey, path, &info);
-		else if (S_ISDIR(info.st_mode) && !folder_is_generated(path))
+		else if (S_ISDIR(info.st_mode) && !is_closed)
 			survey_folder(survey, path);
 	}
 }
 
 /* The caller holds the mutex. */
-static char *take_digest(struct project_tree *tree, enum tree_extent extent, int64_t since)
+static char *take_digest(struct project_tree *tree, enum tree_extent extent, int64_t since,
+			 GPtrArray *linked)
 {
 	g_autoptr(Hasher) hasher = hasher_new(HASH_SHA256);
-	struct survey survey = { tree, extent, hasher, since };
+	g_autoptr(Gitignore) ignore = gitignore_new();
+	struct survey survey = { tree, extent, hasher, ignore, since, linked };
 
-	if (extent == TREE_BULK)
-		g_hash_table_remove_all(tree->covered);
+	g_hash_table_remove_all(tree->covered);
 	survey_folder(&survey, tree->root);
 	str_replace(&tree->digests[extent], hasher_finish(hasher));
 	return survey.changed;
@@ -235,22 +264,23 @@ char *project_tree_digest(struct project_tree *tree, enum tree_extent extent)
 	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&tree->mutex);
 
 	if (!tree->digests[extent])
-		g_free(take_digest(tree, extent, G_MAXINT64));
+		g_free(take_digest(tree, extent, G_MAXINT64, NULL));
 	return g_strdup(tree->digests[extent]);
 }
 
-char *project_tree_refresh(struct project_tree *tree, enum tree_extent extent, int64_t since)
+char *project_tree_refresh(struct project_tree *tree, enum tree_extent extent, int64_t since,
+			   GPtrArray *linked)
 {
 	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&tree->mutex);
 
-	return take_digest(tree, extent, since);
+	return take_digest(tree, extent, since, linked);
 }
 
-bool project_tree_covers(struct project_tree *tree, const char *path)
+bool project_tree_covers(struct project_tree *tree, const char *folder)
 {
 	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&tree->mutex);
 
-	return g_hash_table_contains(tree->covered, path);
+	return g_hash_table_contains(tree->covered, folder);
 }
 
 char *project_tree_fingerprint(struct project_tree *tree, const char *path)
@@ -287,8 +317,8 @@ static bool is_worth_watching(const struct project_tree *tree, const char *path,
 	return target && fs_is_dir(target);
 }
 
-static void watch_folder(const struct project_tree *tree, struct read_watch *watch,
-			 const char *folder, bool widely)
+static void watch_folder(struct project_tree *tree, struct read_watch *watch, const char *folder,
+			 bool widely)
 {
 	g_autoptr(GPtrArray) paths = read_watch_add(watch, folder) ? paths_in(tree, folder) : NULL;
 
@@ -297,7 +327,9 @@ static void watch_folder(const struct project_tree *tree, struct read_watch *wat
 			watch_folder(tree, watch, paths->pdata[i], widely);
 }
 
-void project_tree_watch(const struct project_tree *tree, struct read_watch *watch, bool widely)
+void project_tree_watch(struct project_tree *tree, struct read_watch *watch, bool widely)
 {
+	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&tree->mutex);
+
 	watch_folder(tree, watch, tree->root, widely);
 }

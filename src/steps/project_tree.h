@@ -15,14 +15,14 @@ void project_tree_free(struct project_tree *tree);
 const char *project_tree_root(const struct project_tree *tree);
 bool project_tree_has_role(const struct project_tree *tree, const char *path);
 
+/*
+ * None of these covers a *.log file, or what lies in a .git, a generated folder, a folder that git
+ * ignores, or one outside that a link leads to. Those count only if they are seen to be read.
+ */
 enum tree_extent {
-	/*
-	 * Every name, mode and link, and the content of most files. Left to whoever sees what was
-	 * opened are the content of VERSIONS, of recipes with their scripts and patches and of
-	 * large files, and all within a generated folder or a link to a folder outside.
-	 */
-	TREE_BULK,
-	TREE_WHOLE, /* with the content of every file that it names */
+	TREE_OUTLINE, /* every name and link, and modes but for what a umask often takes away */
+	TREE_DETAILS, /* also whole modes, and the sizes of files that have no role */
+	TREE_WHOLE,   /* also the content of every file */
 };
 
 /* The digest as it was first or last taken in this run. */
@@ -30,18 +30,20 @@ char *project_tree_digest(struct project_tree *tree, enum tree_extent extent);
 
 /*
  * Takes the digest anew. Returns the path of a file that counts in it and has changed since the
- * time `since`, from g_get_real_time; or NULL.
+ * time `since`, from g_get_real_time; or NULL. The string list `linked`, which may be NULL, gains
+ * the files that may have got a hard link since then, which takes their content with no read.
  */
-char *project_tree_refresh(struct project_tree *tree, enum tree_extent extent, int64_t since);
+char *project_tree_refresh(struct project_tree *tree, enum tree_extent extent, int64_t since,
+			   GPtrArray *linked);
 
-/* True if the last TREE_BULK digest covers all that reading this file or folder can tell. */
-bool project_tree_covers(struct project_tree *tree, const char *path);
+/* True if the last digest covers the names in this folder. */
+bool project_tree_covers(struct project_tree *tree, const char *folder);
 
 /* A digest of any file's mode and content, or of any folder's names. NULL if there is neither. */
 char *project_tree_fingerprint(struct project_tree *tree, const char *path);
 
 /* Adds its folders. With `widely`, also the generated ones and those that links lead out to. */
-void project_tree_watch(const struct project_tree *tree, struct read_watch *watch, bool widely);
+void project_tree_watch(struct project_tree *tree, struct read_watch *watch, bool widely);
 
 /* True if what `path` leads to is gone, or has changed since that time. */
 bool path_changed_since(const char *path, int64_t since);

@@ -95,6 +95,7 @@ typedef struct build {
 	GPtrArray *ties;                     /* of struct env_package */
 	GPtrArray *foreign;                  /* likewise: the package file that --match names */
 	const struct package_info *original; /* for a rebuild: the metadata to keep */
+	gsize sources_held;                  /* for g_once_init_enter */
 } Build;
 
 void step_state_clear(struct step_state *state);
@@ -108,6 +109,11 @@ static inline struct step_state *build_state(const struct build *build, const st
 static inline struct env_package *step_package(const struct step_state *state)
 {
 	return state->result.artifacts->len ? state->result.artifacts->pdata[0] : NULL;
+}
+
+static inline bool build_runs_steps_at_once(const struct build *build)
+{
+	return build->options->jobs > 1 && build->plan->steps->len > 1;
 }
 
 /* The borrowed struct env_package of these steps, with the run's ties. */

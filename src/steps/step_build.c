@@ -8,6 +8,7 @@
 #include "pack/collect.h"
 #include "steps/cache/step_record.h"
 #include "steps/observation.h"
+#include "steps/project_tree.h"
 #include "steps/step_key.h"
 #include "steps/step_lookup.h"
 #include "steps/step_package.h"
@@ -122,9 +123,34 @@ static void copy_log(const struct build *build, const struct step_state *state, 
 	atomic_copy(into_cache ? shown : kept, into_cache ? kept : shown, 0, NULL);
 }
 
+/*
+ * A step's watch would take another step's copying of a path source for its own script's reading.
+ * So before the first step is filled, the sources in the project are copied out of it.
+ */
+static void hold_path_sources(const struct build *build)
+{
+	gsize *held = &((struct build *)build)->sources_held;
+
+	if (!build_runs_steps_at_once(build) || !g_once_init_enter(held))
+		return;
+	for (guint i = 0; i < build->plan->steps->len; i++) {
+		const struct step_setup *setup = &build->states[i].setup;
+
+		for (guint j = 0; setup->sources && j < setup->sources->len; j++) {
+			struct source *source = setup->sources->pdata[j];
+
+			if (source->spec->kind == SOURCE_PATH &&
+			    path_within(source->location, project_tree_root(setup->folder->tree)))
+				source_hold(source, build->root);
+		}
+	}
+	g_once_init_leave(held, 1);
+}
+
 static bool run_in(const struct build *build, struct step_state *state,
 		   const struct workspace *workspace, GError **error)
 {
+	hold_path_sources(build);
 	int64_t since = g_get_real_time();
 	g_autoptr(GHashTable) snapshot = step_fill_workspace(build, state, workspace, error);
 	bool changed;

@@ -35,7 +35,7 @@ gives() {
 		gives 1
 		echo 2 >recipes/common/value
 		gives 2
-		has "runtime: runs because the project's files changed"
+		has "runtime: runs because file ../common/value changed"
 		same "$(statuses)" "runtime=built profiler=cached"
 		echo 1 >recipes/common/value
 		gives 1
@@ -68,6 +68,39 @@ gives() {
 	echo '# more' >>recipes/app/profiler.sh
 	gives 3
 	has "runtime: runs because file profiler.sh changed"
+}
+
+@test "a file that is not opened does not count, nor do the sources that another job copies" {
+	seq 300 | (mkdir lib && cd lib && xargs touch)
+	sed -i 's|{name: runtime},|&  source: {path: ../../lib},|' recipes/app/recipe.yaml
+	runtime 'sleep 0.3; ls "$RECIPE_DIR" >/dev/null; cat 1'
+	echo 'cp "$RECIPE_DIR/../common/value" "$PREFIX/profiler"; sleep 0.5' >recipes/app/profiler.sh
+	echo one >README && commit_all . >/dev/null
+	gives "" -j2
+	echo 2 | tee lib/* README >/dev/null
+	gives 2 -j2
+	same "$(statuses)" "runtime=built profiler=cached"
+}
+
+@test "a source that names RECIPE_DIR leads into the project only if it is opened" {
+	echo '[ -e "$RECIPE_DIR/../flag" ] && echo there || echo absent' | put lib/conda/look.sh
+	echo 'source: {path: ../../lib}' >>recipes/app/recipe.yaml
+	runtime 'sh conda/*.sh'
+	gives absent -j2
+	touch recipes/flag
+	gives there -j2
+	same "$(statuses)" "runtime=built profiler=cached"
+}
+
+@test "a file counts that is hard-linked, or lies behind a link in an ignored folder" {
+	echo /data >.gitignore
+	echo a | put data/one/value && echo b | put data/two/value && ln -s one data/current
+	runtime 'cd "$RECIPE_DIR/../.."; cp -l recipes/common/value "$SRC_DIR"; cat "$SRC_DIR/value" data/current/value | xargs'
+	gives "1 a"
+	echo 2 >recipes/common/value
+	gives "2 a"
+	ln -sfn two data/current
+	gives "2 b"
 }
 
 @test "a script that never enters the project does not depend on it" {
@@ -123,6 +156,9 @@ gives() {
 	gives 1 --build-num 1
 	gives 2 --build-num 2
 	same "$(statuses)" "runtime=built profiler=cached"
+	runtime 'env | sed -n "s/^PKG_.*NUM=//p"'
+	gives 1 --build-num 1
+	gives 2 --build-num 2
 }
 
 @test "what is edited, added or removed while the script runs leaves no entry" {

@@ -93,7 +93,7 @@ EOF
 	same "$(jq .new again.json)" false
 }
 
-@test "a set that the first release built is still known by its digest" {
+@test "a set of the first release is built once more, unless it was withdrawn" {
 	rm -r VERSIONS recipes
 	printf 'package: {name: a, version: "1"}\nbuild: {noarch: generic, script: touch $PREFIX/a}\n' |
 		put recipes/a/recipe.yaml
@@ -101,5 +101,16 @@ EOF
 	jq '.input_digest = "1be9d5e6f0a75bfd30fd1da78f7aef43a3ceeb6d177941bc7808db9b7fee4cd9"' output/set.json >old.json
 	mv old.json output/set.json
 	pkgtool publish -q output --to ./channel --label nightly
+	night true --to ./channel --dry-run
+	pkgtool withdraw -q latest --in ./channel --label nightly --reason broken
 	night false --to ./channel
+}
+
+@test "logs, ignored folders and another umask do not make a night new" {
+	echo 'cp "$RECIPE_DIR/check.sh" "$PREFIX/"' >>recipes/app/runtime.sh
+	echo /scratch >.gitignore
+	pkgtool nightly 2>&1 | tee first.log
+	echo 1 | put scratch/object
+	chmod -R g+w recipes
+	night false
 }

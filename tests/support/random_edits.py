@@ -31,6 +31,8 @@ PROBES = [
     'other=second; head -1 "$RECIPE_DIR/$other.sh"',
     'cat "$RECIPE_DIR/.hidden" "$RECIPE_DIR/doc/VERSIONS"',
     'cat "$RECIPE_DIR"/../../tagged/*.txt',
+    'cat "$RECIPE_DIR"/../../ignored/*.txt',
+    'ln "$RECIPE_DIR/../../top.txt" linked && cat linked',
     'cat "$RECIPE_DIR/../common/outside"/*',
     'grep commit "$RECIPE_DIR/../../VERSIONS"',
     'test -e "$RECIPE_DIR/../common/new1.txt" && echo there',
@@ -51,9 +53,10 @@ PROBES = [
 
 FILES = {
     "top.txt": "top",
-    ".gitignore": "/output\n*.local",
+    ".gitignore": "/output\n*.local\n/ignored",
     "tagged/CACHEDIR.TAG": "",
     "tagged/t.txt": "t",
+    "ignored/i.txt": "i",
     "lib/one.txt": "one",
     "lib/sub/two.txt": "two",
     "recipes/app/.hidden": "hidden",
@@ -153,7 +156,8 @@ class Project:
         return self.random.choice(sorted(files))
 
     def new_path(self) -> Path:
-        folder = self.random.choice(["recipes/common", "recipes/app", "lib", "tagged", "../outside"])
+        folder = self.random.choice(["recipes/common", "recipes/app", "lib", "tagged", "ignored",
+                                     "../outside"])
         return self.root / folder / self.random.choice(["new1.txt", "new2.txt", "new.local"])
 
     def edit_content(self) -> None:

@@ -102,9 +102,9 @@ static struct ledger_entry *record_night(struct ledger *ledger, int number, cons
 	return entry;
 }
 
-static bool has_digest(const struct set *set, const void *digest)
+static bool has_digest(const struct ledger_entry *entry, const void *digest)
 {
-	return str_equal(set->input_digest, digest);
+	return str_equal(entry->set->input_digest, digest);
 }
 
 static struct precedent precedent_of(const struct ledger *ledger, const char *digest)

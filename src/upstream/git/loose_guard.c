@@ -5,6 +5,11 @@
 #include <unistd.h>
 #include <zlib.h>
 
+/* Later versions of libgit2 declare git_error_set_str here. */
+#if __has_include(<git2/sys/errors.h>)
+#include <git2/sys/errors.h>
+#endif
+
 #include "base/fs.h"
 #include "base/str.h"
 #include "upstream/git/seal.h"

@@ -177,7 +177,7 @@ static enum walk_action copy_git_entry(const struct walk_entry *entry, void *git
 static bool copy_listed(struct source *source, const struct listed *listed, const char *folder,
 			char **made, GError **error)
 {
-	g_autofree char *from = path_join(source->location, listed->relative);
+	g_autofree char *from = path_join(source->held ?: source->location, listed->relative);
 	g_autofree char *to = path_join(folder, listed->relative);
 	g_autofree char *parent = g_path_get_dirname(listed->relative);
 	struct walk_entry entry = { from, listed->relative, listed->info };
@@ -233,4 +233,14 @@ bool path_source_place(const struct source *shared, const char *folder, GError *
 		if (!copy_listed(source, listed_at(source, i), folder, &made, error))
 			return false;
 	return !has_other_refs(source, folder) || note_edit(source, ".git", error);
+}
+
+void source_hold(struct source *source, const char *scratch)
+{
+	if (!source->listing || source->held || !fs_is_dir(source->location))
+		return;
+	g_autoptr(TempDir) copy = temp_dir_new(scratch, NULL);
+
+	if (copy && path_source_place(source, copy, NULL))
+		source->held = g_steal_pointer(&copy);
 }

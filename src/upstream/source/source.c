@@ -43,6 +43,7 @@ static void clear_source(gpointer data)
 	g_free(source->digest);
 	g_free(source->refs);
 	g_free(source->within);
+	g_clear_pointer(&source->held, temp_dir_free);
 	g_ptr_array_unref(source->submodules);
 	g_ptr_array_unref(source->patches);
 	g_clear_pointer(&source->listing, g_array_unref);

@@ -40,6 +40,7 @@ struct source {
 
 	/* Private to path sources. */
 	GArray *listing; /* the files as they were hashed */
+	TempDir *held;   /* see source_hold; may be NULL */
 	int was_edited;  /* atomic: a copy differed from them */
 };
 
@@ -79,3 +80,9 @@ bool sources_were_edited(const GPtrArray *sources);
 
 /* Where in `work_dir` a source is put. */
 char *source_folder(const struct source *source, const char *work_dir);
+
+/*
+ * Copies a path source's folder into `scratch` once, so that it is read from there from now on.
+ * Does nothing for other sources, or if that fails. No thread may be materialising it.
+ */
+void source_hold(struct source *source, const char *scratch);
