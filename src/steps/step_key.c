@@ -177,7 +177,9 @@ static void add_followed_pins(struct text_map *inputs, const struct provenance *
 		const struct provenance_source *source = provenance->sources->pdata[i];
 
 		if (source->via)
-			add_input(inputs, json_pack("[s o]", source->commit, json_text(source->url)), "pin %s", source->name);
+			add_input(inputs,
+				  json_pack("[s o]", source->commit, json_text(source->url)),
+				  "pin %s", source->name);
 	}
 }
 

@@ -49,3 +49,13 @@ gpointer g_async_queue_pop(GAsyncQueue *queue)
 		g_usleep(1);
 	return data;
 }
+
+/* GLib makes each of these on first use, under a lock that it takes without passing through here.
+ */
+__attribute__((constructor)) static void find_user_folders(void)
+{
+	g_get_home_dir();
+	g_get_tmp_dir();
+	g_get_user_config_dir();
+	g_get_user_data_dir();
+}
