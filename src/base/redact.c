@@ -1,10 +1,12 @@
 #include "base/redact.h"
 
+#include "base/given_values.h"
+
 /* Forums and file servers have /t/ too. */
 static bool is_secret_in_any_url(const struct url_credential *credential, void *known)
 {
 	return credential->kind != CREDENTIAL_PATH_TOKEN || credential->evident ||
-	       (known && secret_set_has(known, credential));
+	       given_values_supply(credential) || (known && secret_set_has(known, credential));
 }
 
 static bool is_secret_in_channel(G_GNUC_UNUSED const struct url_credential *credential,

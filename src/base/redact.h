@@ -11,7 +11,8 @@
 
 /*
  * A source's or repository's URL without `user:password@` and the value of `?token=` and its like.
- * The result depends on the URL alone. What is taken out joins secrets_met().
+ * It loses /t/TOKEN only if that is evident or one of base/given_values.h. What is taken out joins
+ * secrets_met().
  */
 char *redact_url(const char *url);
 

@@ -1,5 +1,6 @@
 #include "base/secret_set.h"
 
+#include "base/given_values.h"
 #include "base/str.h"
 
 /* From this length on, a value is no ordinary word, nor part of one by chance. */
@@ -94,7 +95,7 @@ static bool counts_in_setting(const struct url_credential *credential, const cha
 	if (credential->kind == CREDENTIAL_USER)
 		return is_unlike_a_word(credential->secret);
 	return credential->kind != CREDENTIAL_PATH_TOKEN || credential->evident ||
-	       strcasestr(name, "channel");
+	       str_equal(name, "channel") || (strcasestr(name, "channel") && !credential->is_topic);
 }
 
 static void add_credentials(struct secret_set *set, const char *name, const char *value,
@@ -128,6 +129,19 @@ void secret_set_add_urls(struct secret_set *set, const char *name, const char *v
 void secret_set_add_setting(struct secret_set *set, const char *name, const char *value)
 {
 	add_credentials(set, name, value, true);
+}
+
+void secret_set_forget_words(struct secret_set *set)
+{
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&set->mutex);
+
+	for (guint i = set->values->len; i-- > 0;) {
+		const char *value = set->values->pdata[i];
+
+		if (!is_unlike_a_word(value) &&
+		    !value[strspn(value, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-")])
+			g_ptr_array_remove_index(set->values, i);
+	}
 }
 
 void secret_set_spare(struct secret_set *set, const char *text)
@@ -174,7 +188,8 @@ static char *masked(const char *text, const char *value)
 
 static bool is_known_or_evident(const struct url_credential *credential, void *set)
 {
-	return credential->evident || secret_set_has(set, credential);
+	return credential->evident || given_values_supply(credential) ||
+	       secret_set_has(set, credential);
 }
 
 char *secret_set_remove(struct secret_set *set, const char *text)

@@ -24,12 +24,16 @@ void secret_set_add_value(struct secret_set *set, const char *value);
 
 /*
  * The credentials of the URLs in a setting's value, each to be known in URLs of the same host. Only
- * a setting whose name has "channel" in it is taken to have a /t/TOKEN. `value` may be NULL.
+ * a setting whose name has "channel" in it is taken to have a /t/TOKEN, and only "channel"
+ * itself where that looks like a forum's topic. `value` may be NULL.
  */
 void secret_set_add_urls(struct secret_set *set, const char *name, const char *value);
 
 /* The same, and a credential that is unlike an ordinary word is known wherever it stands. */
 void secret_set_add_setting(struct secret_set *set, const char *name, const char *value);
+
+/* No longer masks the values that could be a plain word or number, such as `github`. */
+void secret_set_forget_words(struct secret_set *set);
 
 /* For a name or version, which is published anyway: no part of it is masked. */
 void secret_set_spare(struct secret_set *set, const char *text);
@@ -37,8 +41,8 @@ void secret_set_spare(struct secret_set *set, const char *text);
 bool secret_set_has(struct secret_set *set, const struct url_credential *credential);
 
 /*
- * The text byte for byte, except that its URLs lose known and evident credentials, and a known
- * value elsewhere becomes SECRET_MASK. NULL gives NULL.
+ * The text byte for byte, except that its URLs lose known, given and evident credentials, and a
+ * known value elsewhere becomes SECRET_MASK. NULL gives NULL.
  */
 char *secret_set_remove(struct secret_set *set, const char *text);
 

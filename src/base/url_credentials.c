@@ -12,13 +12,14 @@
 	"\"'\\\\]*$"
 /* What follows /t/ in the URL of a channel's file, or in a match spec. */
 #define CHANNEL_FILE                                                                               \
-	"^[^?#]*(::|\\.conda\\b(?![./-])|/repodata\\.json|"                                        \
+	"^[^?#]*(::|\\.conda\\b(?![./-])|[/_]repodata\\.json|"                                     \
 	"/(noarch|(linux|osx|win)-\\w+)/[^/]+\\.tar\\.bz2)"
-/* A token as channel servers issue them, and then a channel's name. */
+/* A token as servers issue them: a UUID, or a long key that is not words and hyphens. */
 #define ISSUED_TOKEN                                                                               \
-	"^([a-z]{2,4}[-_])?([[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}|[[:alnum:]]{24," \
-	"})"                                                                                       \
-	"/[[:alpha:]][\\w/-]*($|[,;)\\\\])"
+	"^([a-z]{2,4}[-_])?([[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}|"                \
+	"[[:alnum:]]{24,}|(?=[\\w-]*[A-Z])(?=[\\w-]*[a-z]\\d)[\\w-]{24,})(?![\\w-]|\\.\\w)"
+/* What follows /t/ in a link to a forum: a title and a number, where a channel's name would be. */
+#define FORUM_TOPIC "^(%[[:xdigit:]]{2}|[a-z\\d-])+(/\\d+){1,2}/?(?![\\w/-]|[.:]\\S)"
 
 /* `$TOKEN` or `${token}` in a script says where a secret is, and the script needs it to run. */
 static bool is_variable(const char *start, const char *end)
@@ -31,14 +32,21 @@ static bool is_variable(const char *start, const char *end)
 	return start + 1 + strspn(start + 1, VARIABLE_CHARACTERS) == end;
 }
 
+static bool matches(const char *pattern, const char *text)
+{
+	return g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
+}
+
 static bool may_be_placeholder(const char *text)
 {
-	return g_regex_match_simple(PLACEHOLDER, text, G_REGEX_RAW, 0);
+	return matches(PLACEHOLDER, text);
 }
 
 /* Unlike the YOUR_TOKEN or abc123 of a manual. */
 static bool looks_generated(const char *text)
 {
+	if (matches(ISSUED_TOKEN, text))
+		return true;
 	return strlen(text) >= SHORTEST_GENERATED && !may_be_placeholder(text) &&
 	       strpbrk(text, G_CSET_DIGITS) && strpbrk(text, G_CSET_a_2_z G_CSET_A_2_Z);
 }
@@ -69,12 +77,16 @@ static const char *end_of_raw_password(const char *colon)
 	return *at == '@' && at[-1] != '/' ? at : NULL;
 }
 
-/* Not a pattern such as [^:]*:[^@]*@, a port before an escaped newline, or an image's digest. */
+/*
+ * Not a manual's user:password, a pattern such as [^:]*:[^@]*@, a port before an escaped newline,
+ * or an image's digest.
+ */
 static bool is_evident_login(const char *user, const char *password, const char *host)
 {
 	const char *after_port = password + strspn(password, G_CSET_DIGITS);
 
 	return !strpbrk(user, "[]*^|,;?#'\\") && !may_be_placeholder(password) &&
+	       !(matches("(?i)^user(name)?$", user) && matches("(?i)^password$", password)) &&
 	       !(after_port > password && strchr("\\,;'", *after_port) && *after_port) &&
 	       !g_str_has_prefix(host, "sha256:");
 }
@@ -101,7 +113,7 @@ static const char *find_login(GArray *found, const char *start, bool keeps_user)
 		login.evident = is_evident_login(user, login.secret, login.host);
 	} else {
 		login.evident = looks_generated(user) &&
-				!user[strspn(user, VARIABLE_CHARACTERS G_CSET_a_2_z "-")];
+				!user[strspn(user, VARIABLE_CHARACTERS G_CSET_a_2_z "-.~+=")];
 		login.secret = g_steal_pointer(&user);
 	}
 	g_array_append_val(found, login);
@@ -115,15 +127,19 @@ static const char *find_path_token(GArray *found, const char *host, const char *
 		return path;
 	const char *start = path + 3;
 	const char *end = start + strcspn(start, "/\"'" BLANKS);
-
-	if (*end != '/' || is_variable(start, end))
-		return path;
 	g_autofree char *rest = g_strndup(start, strcspn(start, "\"'" BLANKS));
+	bool issued = matches(ISSUED_TOKEN, rest);
+
+	if (issued)
+		end = start + strspn(start, VARIABLE_CHARACTERS G_CSET_a_2_z "-");
+	else if (*end != '/' || is_variable(start, end))
+		return path;
 	struct url_credential token = { CREDENTIAL_PATH_TOKEN, path, end, g_strdup(host),
 					between(start, end) };
 
-	token.evident = !may_be_placeholder(token.secret) &&
-			g_regex_match_simple(CHANNEL_FILE "|" ISSUED_TOKEN, rest, G_REGEX_RAW, 0);
+	token.evident =
+		issued || (!may_be_placeholder(token.secret) && matches(CHANNEL_FILE, rest));
+	token.is_topic = !token.evident && matches(FORUM_TOPIC, rest);
 	g_array_append_val(found, token);
 	return end;
 }

@@ -17,6 +17,7 @@ struct url_credential {
 	const char *start, *end; /* the URL is whole without this part of the text */
 	char *host, *secret;     /* as they are written */
 	bool evident;            /* its form gives it away, even in a script or in prose */
+	bool is_topic;           /* /t/some-title/123, as in a link to a forum */
 };
 
 /*

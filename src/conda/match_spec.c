@@ -1,6 +1,5 @@
 #include "conda/match_spec.h"
 
-#include "base/redact.h"
 #include "base/str.h"
 #include "conda/platform.h"
 #include "conda/version_spec.h"
@@ -198,9 +197,7 @@ struct match_spec *match_spec_parse(const char *text, GError **error)
 	if (read_positional(spec, g_strchomp(copy), error) &&
 	    (!bracket || read_brackets(spec, bracket + 1, error)))
 		return g_steal_pointer(&spec);
-	g_autofree char *shown = redact_message(text);
-
-	return or_null(fail_context(error, "invalid match spec '%s'", shown));
+	return or_null(fail_context(error, "invalid match spec '%s'", text));
 }
 
 char *match_spec_name(const char *text)

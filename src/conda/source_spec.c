@@ -1,7 +1,6 @@
 #include "conda/source_spec.h"
 
 #include "base/json_places.h"
-#include "base/redact.h"
 #include "base/str.h"
 
 static const char *const kind_keys[] = {
@@ -110,15 +109,12 @@ json_t *source_spec_finalized(const struct source_spec *spec, const char *commit
 {
 	json_t *entry = json_deep_copy(spec->stored);
 	const char *key = kind_keys[spec->kind];
-	g_autoptr(GPtrArray) public = strings_new();
 
 	if (spec->kind == SOURCE_PATH || !spec->address)
 		return entry;
-	for (guint i = 0; i < spec->mirrors->len; i++)
-		g_ptr_array_add(public, redact_url(spec->mirrors->pdata[i]));
 	json_object_set_new(entry, key,
-			    json_get_text(entry, key) ? json_text(public->pdata[0])
-						      : json_from_strings(public));
+			    json_get_text(entry, key) ? json_text(spec->mirrors->pdata[0])
+						      : json_from_strings(spec->mirrors));
 	if (spec->kind == SOURCE_GIT)
 		json_set_text(entry, "rev", commit);
 	return entry;

@@ -50,5 +50,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SourceSpec, source_spec_unref)
 /* A list that holds a reference to each of its struct source_spec elements. */
 GPtrArray *source_specs_new(void);
 
-/* Its entry in `finalized_sources`: without credentials, and for git at `commit`. */
+/* Its entry in `finalized_sources`: for git, at `commit`. */
 json_t *source_spec_finalized(const struct source_spec *spec, const char *commit);

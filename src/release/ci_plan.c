@@ -88,6 +88,19 @@ static json_t *publish_command(const struct night *night, const json_t *jobs,
 	return json_sprintf("%s && %s", first, second);
 }
 
+static void warn_of_credentials(const char *option, const char *const *assignments)
+{
+	for (; assignments && *assignments; assignments++) {
+		g_autofree char *public = redact_urls_in(*assignments);
+
+		if (!str_equal(public, *assignments))
+			report_warning(
+				"the jobs get %s %s, without its credential\nhint: pass that "
+				"in a script's `secrets`, or use a stored login",
+				option, public);
+	}
+}
+
 static bool add_jobs(const struct night *night, json_t *jobs, GError **error)
 {
 	struct build_options options = project_options_now(night->project, night->project->options);
@@ -95,6 +108,8 @@ static bool add_jobs(const struct night *night, json_t *jobs, GError **error)
 
 	if (!whole)
 		return false;
+	warn_of_credentials("--env", options.env);
+	warn_of_credentials("--variant", options.render.variant_overrides);
 	if (!options.partition_count)
 		options.partition_count = CLAMP(whole->group_count, 1, MOST_DEFAULT_JOBS);
 	g_autoptr(Plan) plan = plan_new(night->project->outputs, &options, error);

@@ -63,7 +63,7 @@ static void add_named_channels(struct secret_set *secrets, const char *text)
 
 		for (char **line = lines; *line; line++) {
 			(*line)[strcspn(*line, "#")] = '\0';
-			secret_set_add_urls(secrets, "channel", *line);
+			secret_set_add_urls(secrets, "channels", *line);
 		}
 	}
 }
@@ -90,6 +90,9 @@ struct stored_copies *stored_copies_new(const struct build *build, const struct 
 	output_add_secrets(state->output, copies->secrets);
 	if (state->staging)
 		output_add_secrets(state->staging->output, copies->secrets);
+	/* Masking a word would rewrite content. A package that holds a secret is refused instead.
+	 */
+	secret_set_forget_words(copies->secrets);
 	add_run_secrets(copies->secrets, build);
 	for (guint i = 0; i < members->len; i++) {
 		g_autofree char *text = text_of(members->pdata[i]);

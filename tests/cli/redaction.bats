@@ -147,3 +147,60 @@ $text"
 	: >made/info/files
 	same "$(pkgtool inspect --json made | jq -r '.about | .home + " " + .channels[0]')" "$TOPIC https://h.invalid/c"
 }
+
+@test "a value from outside the recipe is a secret in a credential's place" {
+	need nginx
+	put www/t/sesame/team/data.txt <<<first
+	start_nginx www
+	sum=$(sha256sum <www/t/sesame/team/data.txt)
+	recipe <<-END
+		source: {url: '$NGINX_URL/t/\${{ env.get("KEY") }}/team/data.txt', sha256: '${sum%% *}'}
+		build:
+		  script:
+		    content: echo \$A \$B \$C; touch \$PREFIX/file
+		    env:
+		      A: https://\${{ env.get("KEY") }}@h.invalid/?token=\${{ env.get("KEY") }}
+		      B: \${{ index }}/simple
+	END
+	export KEY=sesame
+	given=(--variant=index=https://h.invalid/t/mellon/c --env C=https://h.invalid/t/xyzzy/team)
+	run -0 pkgtool build -r r "${given[@]}"
+	has "a credential was left out of"
+	lacks sesame
+	unpack
+	run -1 grep -rE 'sesame|xyzzy|mellon' info output
+	rm -r www/t "$PKGTOOL_CACHE"
+	run -1 pkgtool build -r r "${given[@]}"
+	has "$NGINX_URL/team/data.txt"
+	lacks sesame
+}
+
+@test "plan warns of a value that its jobs get without a token, and passes a link on" {
+	recipe </dev/null
+	printf '[nightly]\nseries = s\n' >VERSIONS
+	run -0 pkgtool plan -r r --offline --to "$PWD/channel" --env "HOME_PAGE=$TOPIC" \
+		--env INDEX=https://h.invalid/t/sesame/team
+	has "the jobs get --env INDEX=https://h.invalid/team, without its credential"
+	has "HOME_PAGE=$TOPIC"
+	lacks "the jobs get --env HOME_PAGE"
+	lacks sesame
+}
+
+@test "a link in a list of channels and a manual's login are content" {
+	printf 'channels:\n- %s\n' "$TOPIC" >r/README.md
+	recipe <<<"about: {homepage: '$TOPIC', summary: 'postgres://user:password@localhost/db'}"
+	run -0 pkgtool build -r r --offline
+	lacks credential
+	unpack
+	cmp r/README.md info/recipe/README.md
+	cmp r/recipe.yaml info/recipe/recipe.yaml
+}
+
+@test "a secret that is a plain word rewrites nothing: the package is refused" {
+	recipe <<-'END'
+		build: {script: {secrets: [WHO], content: touch $PREFIX/file}}
+		about: {repository: "https://github.invalid/o/r"}
+	END
+	WHO=github run -1 pkgtool build -r r --offline
+	has "holds the value of the secret WHO"
+}

@@ -1,5 +1,6 @@
 #include "unit.h"
 
+#include "base/given_values.h"
 #include "base/json.h"
 #include "base/redact.h"
 #include "base/str.h"
@@ -44,7 +45,8 @@ TEST(what_only_looks_like_a_credential_is_content)
 
 	for (const char *const *kept = STRV(
 		     "https://forum.test/t/fails-in-0123456789abcdef/12",
-		     "https://h/t/0123456789abcdef0123456789abcdef/a.tar.bz2",
+		     "https://h/t/Build-Fails-On-Ubuntu-24-04/x",
+		     "postgres://user:password@localhost/db",
 		     "https://h/t/x/how-to-open-a.conda-file", "https://h/api?token=YOUR_TOKEN",
 		     "https://h/api?token=abc123&a=b", "https://me@h/r.git", "me@h:r.git",
 		     "https://me:<password>@h", "https://me:$password@h", "https://me:${P:-x}@h",
@@ -65,12 +67,52 @@ TEST(an_evident_credential_leaves_content)
 		{ "https://h/a?private_token=gl-0123456789abcdef&b",
 		  "https://h/a?private_token=&b" },
 		{ "'https://h/t/" ISSUED "/team'", "'https://h/team'" },
+		{ "https://gl-Zx81kQ2mP0aB7cD9.01.0w1a@h/r", "https://h/r" },
+		{ "https://h?token=QWERTYUIOPASDFGHJKLZXCVBNM", "https://h?token=" },
+		{ "https://h/t/abc/c/noarch/current_repodata.json",
+		  "https://h/c/noarch/current_repodata.json" },
 		{ "https://h/t/abc/team::lib", "https://h/team::lib" },
 		{ "https://h/t/abc/c/noarch/a-1-0.tar.bz2", "https://h/c/noarch/a-1-0.tar.bz2" },
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
 		assert_owned_string(secret_set_remove(none, cases[i][0]), cases[i][1]);
+}
+
+TEST(an_issued_token_leaves_whatever_follows)
+{
+	g_autoptr(SecretSet) none = secret_set_new();
+
+	for (const char *const *key = STRV(ISSUED, "0123456789abcdef0123456789abcdef",
+					   "Zx81kQ2m-P0aB7cD9_eF3g0w1a2b3c4");
+	     *key; key++)
+		for (const char *const *rest = STRV("/$ORG", "/my.org", "/c/label/1.0", "/12",
+						    "/p-1.whl", "/c`", "`", "");
+		     *rest; rest++) {
+			g_autofree char *url = g_strconcat("https://h/t/", *key, *rest, NULL);
+			g_autofree char *clean = g_strconcat("https://h", *rest, NULL);
+
+			assert_owned_string(secret_set_remove(none, url), clean);
+			assert_owned_string(redact_url(url), clean);
+		}
+}
+
+TEST(a_given_value_is_a_secret_in_a_credentials_place_only)
+{
+	g_autoptr(SecretSet) none = secret_set_new();
+	const char *kept = "opensesame https://h/opensesame https://h/t/opensesame-fails/12 "
+			   "https://h/t/my-title/x";
+
+	for (const char *const *value = STRV("opensesame", "https://h/t/first", "/t/second/c",
+					     "token=third", "https://h/t/my-title/12");
+	     *value; value++)
+		given_values_add(*value);
+	assert_owned_string(secret_set_remove(none, kept), kept);
+	assert_owned_string(
+		secret_set_remove(none, "https://opensesame@h/t/ab-opensesame/c?token=third"),
+		"https://h/c?token=");
+	assert_owned_string(redact_url("https://h/t/first/c https://h/t/second/c"),
+			    "https://h/c https://h/c");
 }
 
 TEST(a_known_value_is_masked_in_each_form_but_not_within_a_word)
@@ -121,6 +163,8 @@ int main(void)
 		cmocka_unit_test(only_a_channel_has_a_token_in_its_path),
 		cmocka_unit_test(what_only_looks_like_a_credential_is_content),
 		cmocka_unit_test(an_evident_credential_leaves_content),
+		cmocka_unit_test(an_issued_token_leaves_whatever_follows),
+		cmocka_unit_test(a_given_value_is_a_secret_in_a_credentials_place_only),
 		cmocka_unit_test(a_known_value_is_masked_in_each_form_but_not_within_a_word),
 		cmocka_unit_test(a_short_or_common_password_is_known_only_in_its_url),
 		cmocka_unit_test(json_keeps_its_form),

@@ -1,5 +1,6 @@
 #include "cli/frame/command.h"
 
+#include "base/given_values.h"
 #include "base/secret_set.h"
 #include "base/str.h"
 
@@ -147,6 +148,22 @@ static bool check_operands(const struct args *args, GError **error)
 	return false;
 }
 
+/* `word` is NAME=VALUE after one of the options that give values, or --option=NAME=VALUE. */
+static void note_given(const char *before, const char *word)
+{
+	g_autofree char *both = g_strconcat(before, "=", word, NULL);
+	const char *text = *word == '-' ? word : both;
+	g_auto(GStrv) parts = g_strsplit(text, "=", 3);
+
+	if (g_strv_length(parts) < 3 ||
+	    !g_strv_contains(STRV("--env", "--build-env", "--variant"), parts[0]))
+		return;
+	g_auto(GStrv) values = g_strsplit(parts[2], ",", str_equal(parts[0], "--variant") ? -1 : 1);
+
+	for (char **value = values; *value; value++)
+		given_values_add(*value);
+}
+
 /* A word is named by the option before it, or by its own start, as in KEY=VALUE. */
 static void note_secrets(const char *const *words)
 {
@@ -155,6 +172,7 @@ static void note_secrets(const char *const *words)
 		g_autofree char *name = g_strndup(*words, strcspn(*words, ":"));
 
 		secret_set_add_setting(secrets_met(), follows_channel ? "channel" : name, *words);
+		note_given(before, *words);
 	}
 }
 

@@ -1,5 +1,6 @@
 #include "recipe/v1/scope.h"
 
+#include "base/given_values.h"
 #include "base/str.h"
 #include "conda/platform.h"
 #include "conda/version.h"
@@ -161,6 +162,7 @@ static json_t *call_env_get(const struct expr_call *call, GError **error)
 {
 	g_autofree char *name = value_text(call->args[0]);
 
+	given_values_add(g_getenv(name));
 	if (g_getenv(name))
 		return json_text(g_getenv(name));
 	if (call->given[1])

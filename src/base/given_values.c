@@ -1,0 +1,77 @@
+#include "base/given_values.h"
+
+#include "base/str.h"
+
+/* A shorter value would be a user's name, or part of a longer text, by chance. */
+#define DISTINCT_LENGTH 6
+
+struct given {
+	char *text;
+	unsigned kinds; /* a bit for each enum credential_kind that it may be */
+};
+
+static GMutex mutex;
+static GArray *values; /* of struct given */
+
+static void add(const char *text, unsigned kinds)
+{
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mutex);
+
+	if (!values)
+		values = g_array_new(false, false, sizeof(struct given));
+	for (guint i = 0; i < values->len; i++) {
+		struct given *known = &g_array_index(values, struct given, i);
+
+		if (str_equal(known->text, text)) {
+			known->kinds |= kinds;
+			return;
+		}
+	}
+	struct given given = { g_strdup(text), kinds };
+
+	g_array_append_val(values, given);
+}
+
+static void add_credentials(const char *before, const char *value, const char *after)
+{
+	g_autofree char *url = g_strconcat(before, value, after, NULL);
+	g_autoptr(GArray) found = url_credentials_find(url);
+
+	for (guint i = 0; i < found->len; i++) {
+		const struct url_credential *credential =
+			&g_array_index(found, struct url_credential, i);
+
+		if (!credential->is_topic)
+			add(credential->secret, 1U << credential->kind);
+	}
+}
+
+void given_values_add(const char *value)
+{
+	if (str_empty(value))
+		return;
+	add(value, ~0U);
+	/* The recipe may have the start of the URL, and the rest of its path. */
+	for (const char *const *before = STRV("x://", "x://h", "x://h/", "x://h?"); *before;
+	     before++)
+		add_credentials(*before, value, strchr(value, '=') ? "" : "/");
+}
+
+static bool supplies(const struct given *given, const struct url_credential *credential)
+{
+	if (!(given->kinds & 1U << credential->kind))
+		return false;
+	if (strlen(given->text) >= DISTINCT_LENGTH)
+		return strstr(credential->secret, given->text);
+	return credential->kind != CREDENTIAL_USER && str_equal(credential->secret, given->text);
+}
+
+bool given_values_supply(const struct url_credential *credential)
+{
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mutex);
+
+	for (guint i = 0; values && !credential->is_topic && i < values->len; i++)
+		if (supplies(&g_array_index(values, struct given, i), credential))
+			return true;
+	return false;
+}

@@ -1,0 +1,13 @@
+/*
+ * Values that reach a recipe from outside it: by env.get, --env or --variant. Nobody wrote them as
+ * content, so one in a credential's place in a URL is a secret, whatever it looks like. Safe from
+ * any thread.
+ */
+#pragma once
+
+#include "base/url_credentials.h"
+
+/* `value` may be a secret, a URL or a part of either. */
+void given_values_add(const char *value);
+
+bool given_values_supply(const struct url_credential *credential);
