@@ -141,8 +141,9 @@ static void add_patches(struct answer *answer, const struct tree_pin *pin, struc
 {
 	for (guint i = 0; i < pin->patches->len; i++) {
 		const char *path = pin->patches->pdata[i];
-		g_autofree char *text =
-			repo_read_file(repo, commit, path, PIN_FILE_MAX_BYTES, NULL, NULL);
+		g_autofree char *text = g_strdup(text_map_get(pin->patch_texts, path))
+						?: repo_read_file(repo, commit, path,
+								  PIN_FILE_MAX_BYTES, NULL, NULL);
 		g_autofree char *digest = text ? hash_text(HASH_SHA256, text) : NULL;
 
 		strings_add(answer->patches, path);

@@ -99,7 +99,8 @@ static bool prepare_steps(struct build *build, GError **error)
 		if (step_is_run(build->states[i].step) &&
 		    !prepare_step(build, &build->states[i], error))
 			return false;
-	pin_remarks_report(build);
+	if (!pin_remarks_report(build, error))
+		return false;
 	/* An optional output's patch fails in its own step, where it costs the others nothing. */
 	for (guint i = 0; i < count; i++) {
 		const struct step_state *state = &build->states[i];

@@ -14,7 +14,7 @@ static void store_from(GPtrArray *members, const struct source *source, GPtrArra
 		const struct source_patch *patch = source->patches->pdata[i];
 		g_autofree char *path = stored_path(patch->sha256);
 
-		if (*patch->path || strings_contain(stored, path))
+		if (!patch->is_listed || strings_contain(stored, path))
 			continue;
 		strings_add(stored, path);
 		members_add_bytes(members, path, patch->content->text, patch->content->size);

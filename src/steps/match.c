@@ -92,7 +92,7 @@ static char *channel_for_tests(const struct search_hit *build, const struct buil
 }
 
 bool match_set_pins(struct versions_file *versions, const struct build_options *options,
-		    char **channel, GError **error)
+		    char **channel, GPtrArray **answers, GError **error)
 {
 	struct query_options places = { .platform = options->machine,
 					.channels = options->channels,
@@ -105,7 +105,42 @@ bool match_set_pins(struct versions_file *versions, const struct build_options *
 	if (!build)
 		return false;
 	str_replace(channel, channel_for_tests(build, options));
+	g_clear_pointer(answers, g_ptr_array_unref);
+	*answers = g_ptr_array_ref(build->answers);
 	return set_pins(versions, options->match, build->answers, error);
+}
+
+/* One that is listed here too, and not applied, is reported as that. */
+static bool is_supplied(const struct source *source, const char *sha256)
+{
+	const struct pin_entry *entry = pin_current_entry(source->pin);
+
+	for (guint i = 0; entry && i < entry->patches->len; i++)
+		if (str_equal(((struct listed_patch *)entry->patches->pdata[i])->sha256, sha256))
+			return true;
+	for (guint i = 0; i < source->patches->len; i++)
+		if (str_equal(((struct source_patch *)source->patches->pdata[i])->sha256, sha256))
+			return true;
+	return false;
+}
+
+char *match_lost_patches(const struct versions_file *versions, const GPtrArray *answers,
+			 const struct source *source)
+{
+	const struct pin *pin = source->pin;
+	const struct answer *answer = pin->parent ? answer_for(versions, pin, answers) : NULL;
+	g_autoptr(GPtrArray) lost = strings_new();
+
+	if (!answer ||
+	    (!pin->applies_patches && (!answer->pinned || ini_find(pin->section, "patches"))))
+		return NULL;
+	for (guint i = 0; i < answer->patches->len; i++) {
+		const char *sha256 = text_map_get(answer->patch_digests, answer->patches->pdata[i]);
+
+		if (sha256 && !is_supplied(source, sha256))
+			g_ptr_array_add(lost, str_printable(answer->patches->pdata[i]));
+	}
+	return lost->len ? strings_join(lost, ", ") : NULL;
 }
 
 void match_loosen_pins(const struct output *output, GPtrArray *depends)

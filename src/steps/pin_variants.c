@@ -69,12 +69,12 @@ static bool check_version(const struct pin *pin, const struct build_options *opt
 	return true;
 }
 
-static bool sets_a_commit(const char *override, const GPtrArray *pins)
+static const struct pin *pin_set_by(const char *override, const struct versions_file *versions)
 {
-	for (guint i = 0; i < pins->len; i++)
-		if (value_for(override, pins->pdata[i], "_commit"))
-			return true;
-	return false;
+	for (guint i = 0; versions && i < versions->pins->len; i++)
+		if (value_for(override, versions->pins->pdata[i], "_commit"))
+			return versions->pins->pdata[i];
+	return NULL;
 }
 
 GPtrArray *pin_variants_apply(struct versions_file *versions, const struct build_options *options,
@@ -94,7 +94,32 @@ GPtrArray *pin_variants_apply(struct versions_file *versions, const struct build
 			return NULL;
 	}
 	for (const char *const *text = options->render.variant_overrides; text && *text; text++)
-		if (!sets_a_commit(*text, pins))
+		if (!pin_set_by(*text, versions))
 			strings_add(others, *text);
 	return g_steal_pointer(&others);
+}
+
+static bool is_version_tag(const struct pin *pin, const char *rev)
+{
+	g_autoptr(Description) description = pin_description(pin);
+	const char *name = g_str_has_prefix(rev, "refs/tags/") ? rev + strlen("refs/tags/") : rev;
+
+	return description && !description->distance && str_equal(description->tag, name);
+}
+
+GPtrArray *pin_variants_resolved(const struct versions_file *versions,
+				 const struct build_options *options)
+{
+	GPtrArray *resolved = strings_new();
+
+	for (const char *const *text = options->render.variant_overrides; text && *text; text++) {
+		const struct pin *pin = pin_set_by(*text, versions);
+
+		if (pin && !is_version_tag(pin, value_for(*text, pin, "_commit")))
+			strings_addf(resolved, "%.*s=%s", (int)strcspn(*text, "="), *text,
+				     pin->commit);
+		else
+			strings_add(resolved, *text);
+	}
+	return resolved;
 }

@@ -11,3 +11,10 @@
  */
 GPtrArray *pin_variants_apply(struct versions_file *versions, const struct build_options *options,
 			      enum pins_purpose purpose, const char *folder, GError **error);
+
+/*
+ * After that: all the overrides as a string list, with each REV as the hash that it stood for, so
+ * that another command gets the same commit. A tag that gives the pin its version stays.
+ */
+GPtrArray *pin_variants_resolved(const struct versions_file *versions,
+				 const struct build_options *options);

@@ -108,6 +108,8 @@ void project_free(struct project *project)
 	g_clear_pointer(&project->versions, versions_file_free);
 	g_clear_pointer(&project->ignored, g_ptr_array_unref);
 	g_clear_pointer(&project->overrides, g_ptr_array_unref);
+	g_clear_pointer(&project->repeated, g_ptr_array_unref);
+	g_clear_pointer(&project->matched, g_ptr_array_unref);
 	g_ptr_array_unref(project->recipes);
 	g_hash_table_unref(project->folders);
 	g_hash_table_unref(project->trees);
@@ -122,7 +124,7 @@ static bool complete_pins(struct project *project, enum pins_purpose purpose, GE
 {
 	if (project->options->match)
 		return match_set_pins(project->versions, project->options,
-				      &project->matched_channel, error);
+				      &project->matched_channel, &project->matched, error);
 	return !project->versions || pins_complete(project->versions, purpose, error);
 }
 
@@ -199,6 +201,7 @@ bool project_render(struct project *project, enum pins_purpose purpose, GError *
 		return render_outputs(project, error);
 	if (!choose_pins(project, completion, error) || !render_outputs(project, error))
 		return false;
+	project->repeated = pin_variants_resolved(project->versions, project->options);
 	variant_warn_mistyped(project->outputs, strings_vector(project->overrides));
 	return !project->versions || purpose == PINS_TO_RENDER ||
 	       follow_patches(project, completion, error);
@@ -275,6 +278,8 @@ struct build_options project_options_now(const struct project *project,
 
 	options.build_number = (int)project->build_number;
 	options.versions = project->versions_copy ?: given->versions;
+	if (project->repeated && project->repeated->len)
+		options.render.variant_overrides = strings_vector(project->repeated);
 	return options;
 }
 

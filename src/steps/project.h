@@ -15,6 +15,7 @@ typedef struct project {
 	GPtrArray *outputs;                  /* of struct output, once rendered */
 	struct source_resolver *resolver;
 	char *matched_channel; /* where tests get the build of --match; may be NULL */
+	GPtrArray *matched;    /* that build's struct answers; NULL without --match */
 
 	struct text_map *pinned; /* the variant values that the pins give, once rendered */
 
@@ -28,6 +29,7 @@ typedef struct project {
 	GHashTable *folders;  /* struct recipe_folder by an output's recipe_dir */
 	GHashTable *trees;    /* struct project_tree by its root */
 	GPtrArray *overrides; /* string list: each --variant that sets no pin */
+	GPtrArray *repeated;  /* pin_variants_resolved */
 	char *versions_copy;
 } Project;
 
@@ -51,7 +53,8 @@ GPtrArray *project_outputs_numbered(const struct project *project, int64_t numbe
 /* Writes the pins to VERSIONS in the output directory, and has printed commands name that file. */
 bool project_record_pins(struct project *project, GError **error);
 
-/* `given`, with the build number and VERSIONS file that another command needs to do the same. */
+/* `given`, with the build number, VERSIONS file and commits that another command needs to do the
+ * same. */
 struct build_options project_options_now(const struct project *project,
 					 const struct build_options *given);
 

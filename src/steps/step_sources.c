@@ -1,5 +1,6 @@
 #include "steps/step_sources.h"
 
+#include "base/str.h"
 #include "steps/patched_pins.h"
 #include "upstream/source/confirm.h"
 
@@ -51,11 +52,34 @@ static enum walk_action give_usual_mode(const struct walk_entry *entry, void *da
 bool step_place_sources(const struct step_state *state, const char *work, GError **error)
 {
 	chmod(work, 0755);
-	if (!state->setup.sources->len)
-		return true;
-	task_phase(state->progress.task, "copying sources", 0);
-	return sources_materialise(state->setup.sources, work, error) &&
-	       fs_walk(work, give_usual_mode, NULL, error);
+	if (state->setup.sources->len) {
+		task_phase(state->progress.task, "copying sources", 0);
+		if (!sources_materialise(state->setup.sources, work, error) ||
+		    !fs_walk(work, give_usual_mode, NULL, error))
+			return false;
+	}
+	g_autoptr(GPtrArray) all = all_sources(state);
+
+	return !all->len || sources_note_checkouts(all, work, error);
+}
+
+/* The work directory and what lies beside it, but for the two prefixes. */
+static GPtrArray *script_folders(const char *work)
+{
+	g_autofree char *parent = g_path_get_dirname(work);
+	g_autofree char *folder = path_resolve(parent);
+	g_autoptr(GPtrArray) names = fs_list(folder, NULL);
+	GPtrArray *folders = strings_new();
+
+	for (guint i = 0; names && i < names->len; i++) {
+		g_autofree char *path = path_join(folder, names->pdata[i]);
+
+		if (!str_equal(names->pdata[i], "build_env") &&
+		    !g_str_has_prefix(names->pdata[i], "host_env") &&
+		    !g_file_test(path, G_FILE_TEST_IS_SYMLINK))
+			strings_add(folders, path);
+	}
+	return folders;
 }
 
 bool step_confirm_sources(const struct build *build, const struct step_state *state,
@@ -64,9 +88,10 @@ bool step_confirm_sources(const struct build *build, const struct step_state *st
 	g_autoptr(GPtrArray) all = all_sources(state);
 	g_autoptr(GPtrArray) followed =
 		sources_followed(build->project->resolver, all, build->root, error);
+	g_autoptr(GPtrArray) folders = script_folders(work);
 
 	*changed = sources_were_edited(state->setup.sources);
 	return (followed &&
-		sources_confirm(build->project->versions, all, followed, work, error)) ||
+		sources_confirm(build->project->versions, all, followed, work, folders, error)) ||
 	       fail_context(error, "step %s", state->step->id);
 }

@@ -90,3 +90,64 @@ script() {
 	run -1 build --only heir
 	has "the script checked out $E2 in eng"
 }
+
+@test "another commit's files are noticed after a commit or a reset, and in a fetched checkout" {
+	for after in 'git commit -qm sync' 'git commit -qm sync; echo more >>f; git commit -qam more' 'git reset -q'; do
+		recipe "{$ENG_SOURCE}"
+		script 1 "git checkout -q $E2 -- .; $after"
+		has "the script checked out $E2 in eng"
+	done
+	recipe "{$RT_SOURCE}"
+	for after in : 'git reset -q'; do
+		script 1 "git clone -q -b v1.0 \$ENG dep; cd dep; git checkout -q v2.0 -- .; $after"
+		has "the build has eng at $E2 in dep"
+	done
+}
+
+@test "a backport of the next commit, or a stash, is not that commit" {
+	git -C eng format-patch -1 --stdout >r/next.patch
+	recipe "{$ENG_SOURCE}"
+	script 0 'git am -q $RECIPE_DIR/next.patch'
+	script 0 'echo mine >f; git stash -q; git stash apply -q'
+	git -C eng reset -q --hard v1.0
+	recipe '{path: ../eng}'
+	script 0 'git apply $RECIPE_DIR/next.patch'
+	recipe "{$ENG_SOURCE, patches: [next.patch]}"
+	script 0 'git reset -q; git commit -qam patched'
+	pin_file "$E1" '"patches": ["next.patch"]'
+	commit_all rt
+	pkgtool pin -q
+	recipe "{$RT_SOURCE}"
+	script 0 'git clone -q -b v1.0 $ENG dep; git -C dep apply --index $RECIPE_DIR/next.patch'
+}
+
+@test "checkouts beside the work directory count, and so does a subfolder's repository" {
+	script 1 'git clone -q $ENG ../build/dep'
+	has "the build has eng at $E2 in ../build/dep"
+	put big/sub/f <<<old
+	old=$(commit_all big)
+	git -C big tag old
+	put big/sub/f <<<new
+	commit_all big
+	recipe '{path: ../big/sub}'
+	script 0 "git clone -q $PWD/big all"
+	script 1 "git clone -q -b old $PWD/big all"
+	has "the build has big at $old in all"
+}
+
+@test "what a path source brought along is not the script's doing" {
+	put own/f <<<old
+	echo nested >own/.gitignore
+	old=$(commit_all own)
+	git -C own -c protocol.file.allow=always submodule -q add "$PWD/own" docs
+	git clone -q own own/nested
+	echo new >own/f
+	new=$(commit_all own)
+	git -C own submodule -q deinit -f docs
+	git -C own checkout -q "$old" -- f
+	echo new >own/f
+	recipe '{path: ../own, use_gitignore: false}'
+	script 0 'git -c protocol.file.allow=always submodule -q update --init; grep old docs/f nested/f'
+	script 1 'git clone -q nested other'
+	has "the build has own at $old in other, but the package would record $new"
+}

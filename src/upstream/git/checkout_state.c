@@ -1,5 +1,8 @@
 #include "upstream/git/checkout_state.h"
 
+#include <dirent.h>
+
+#include "base/cancel.h"
 #include "base/repo_url.h"
 #include "base/str.h"
 #include "base/text_map.h"
@@ -8,7 +11,6 @@
 #define MAX_CLONE_HOPS 3
 #define FETCH_HEAD_MAX_BYTES (16 << 20)
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_index, git_index_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_reflog, git_reflog_free)
 
 /* True for a reflog entry that put a new commit on top of the one before. */
@@ -37,16 +39,31 @@ static void read_reflog(struct checkout_state *state)
 		g_autofree char *from = g_strdup(git_oid_is_zero(old) ? "" : git_oid_tostr_s(old));
 		g_autofree char *to = g_strdup(git_oid_tostr_s(git_reflog_entry_id_new(entry)));
 
-		if (made_a_commit(message))
+		if (made_a_commit(message)) {
 			text_map_set(bases, to, text_map_get(bases, from) ?: from);
-		else if (!text_map_get(bases, to) && !g_str_has_prefix(message, "clone: ") &&
-			 !git_oid_is_zero(git_reflog_entry_id_new(entry)))
+			strings_add(g_str_has_prefix(message, "commit") ? state->committed
+									: state->applied,
+				    to);
+		} else if (!text_map_get(bases, to) && !g_str_has_prefix(message, "clone: ") &&
+			   !git_oid_is_zero(git_reflog_entry_id_new(entry))) {
 			strings_add_unique(state->visited, to);
+		}
 	}
 	const char *base = text_map_get(bases, state->head);
 
 	if (base)
 		str_replace(&state->base, *base ? g_strdup(base) : NULL);
+}
+
+/* A reset that leaves a detached HEAD where it is writes ORIG_HEAD, but no reflog entry. */
+static char *last_reset(const char *git_dir)
+{
+	g_autofree char *path = path_join(git_dir, "ORIG_HEAD");
+	struct stat info;
+
+	if (stat(path, &info) < 0)
+		return NULL;
+	return g_strdup_printf("%jd.%ld", (intmax_t)info.st_mtim.tv_sec, info.st_mtim.tv_nsec);
 }
 
 struct checkout_state *checkout_state_read(const char *folder, const char *within)
@@ -65,8 +82,13 @@ struct checkout_state *checkout_state_read(const char *folder, const char *withi
 		return NULL;
 	struct checkout_state *state = g_new(struct checkout_state, 1);
 
-	*state = (struct checkout_state){ g_steal_pointer(&repo), g_strdup(git_oid_tostr_s(&head)),
-					  g_strdup(git_oid_tostr_s(&head)), strings_new() };
+	*state = (struct checkout_state){ g_steal_pointer(&repo),
+					  g_strdup(git_oid_tostr_s(&head)),
+					  g_strdup(git_oid_tostr_s(&head)),
+					  strings_new(),
+					  strings_new(),
+					  strings_new(),
+					  last_reset(git_dir) };
 	if (path_within(git_dir, within))
 		read_reflog(state);
 	return state;
@@ -80,6 +102,9 @@ void checkout_state_free(struct checkout_state *state)
 	g_free(state->head);
 	g_free(state->base);
 	g_ptr_array_unref(state->visited);
+	g_ptr_array_unref(state->committed);
+	g_ptr_array_unref(state->applied);
+	g_free(state->last_reset);
 	g_free(state);
 }
 
@@ -136,89 +161,32 @@ GPtrArray *checkout_origins(const struct checkout_state *state)
 	return origins;
 }
 
-static git_tree *tree_of(git_repository *handle, const git_oid *id)
+/* Unlike fs_walk it looks at no file, of which a build has many. */
+static void add_checkouts(GPtrArray *found, const char *folder)
 {
-	g_autoptr(git_commit) commit = NULL;
-	git_tree *tree = NULL;
+	g_autoptr(GPtrArray) below = strings_new();
+	DIR *dir = opendir(folder);
 
-	if (git_commit_lookup(&commit, handle, id) == 0)
-		git_commit_tree(&tree, commit);
-	return tree;
-}
-
-static git_diff *diff_to_index(git_repository *handle, git_tree *tree, git_index *index)
-{
-	git_diff *diff = NULL;
-
-	if (tree)
-		git_diff_tree_to_index(&diff, handle, tree, index, NULL);
-	return diff;
-}
-
-/* The first file that the index has in another form than the tree, or NULL. */
-static const git_diff_file *first_replaced(git_diff *diff)
-{
-	for (size_t i = 0; diff && i < git_diff_num_deltas(diff); i++) {
-		const git_diff_delta *delta = git_diff_get_delta(diff, i);
-
-		if (delta->status == GIT_DELTA_MODIFIED)
-			return &delta->new_file;
+	if (!dir)
+		return;
+	for (const struct dirent *entry; (entry = readdir(dir));) {
+		if (str_equal(entry->d_name, ".git"))
+			strings_add(found, folder);
+		else if ((entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN) &&
+			 !g_strv_contains(STRV(".", ".."), entry->d_name))
+			g_ptr_array_add(below, path_join(folder, entry->d_name));
 	}
-	return NULL;
+	closedir(dir);
+	for (guint i = 0; i < below->len && cancel_check(NULL); i++)
+		if (!g_file_test(below->pdata[i], G_FILE_TEST_IS_SYMLINK))
+			add_checkouts(found, below->pdata[i]);
 }
 
-/* Files that only HEAD has stay in the index, so additions do not count. */
-static bool fills_index(git_repository *handle, git_tree *tree, git_index *index,
-			const git_diff_file *replaced)
+GPtrArray *checkouts_find(const char *root)
 {
-	g_autoptr(git_tree_entry) entry = NULL;
+	GPtrArray *found = strings_new();
 
-	if (!tree || git_tree_entry_bypath(&entry, tree, replaced->path) < 0 ||
-	    !git_oid_equal(git_tree_entry_id(entry), &replaced->id))
-		return false;
-	g_autoptr(git_diff) diff = diff_to_index(handle, tree, index);
-
-	return diff &&
-	       git_diff_num_deltas(diff) == git_diff_num_deltas_of_type(diff, GIT_DELTA_ADDED);
-}
-
-static char *find_staged(git_repository *handle, git_index *index, const git_diff_file *replaced)
-{
-	g_autoptr(git_revwalk) walk = NULL;
-	g_autoptr(git_object) fetched = NULL;
-	git_oid id;
-
-	if (git_revwalk_new(&walk, handle) < 0)
-		return NULL;
-	git_revwalk_push_head(walk);
-	git_revwalk_push_glob(walk, "refs/*");
-	if (git_revparse_single(&fetched, handle, "FETCH_HEAD^{commit}") == 0)
-		git_revwalk_push(walk, git_object_id(fetched));
-	while (git_revwalk_next(&id, walk) == 0) {
-		g_autoptr(git_tree) tree = tree_of(handle, &id);
-
-		if (fills_index(handle, tree, index, replaced))
-			return g_strdup(git_oid_tostr_s(&id));
-	}
-	return NULL;
-}
-
-char *checkout_staged_commit(const struct checkout_state *state, const char *upstream)
-{
-	git_repository *handle = repo_libgit(state->repo);
-	g_autoptr(git_index) index = NULL;
-	git_oid head;
-
-	if (git_oid_fromstr(&head, state->head) < 0 || git_repository_index(&index, handle) < 0)
-		return NULL;
-	g_autoptr(git_tree) own = tree_of(handle, &head);
-	g_autoptr(git_diff) staged = diff_to_index(handle, own, index);
-	const git_diff_file *replaced = first_replaced(staged);
-	char *commit = replaced ? find_staged(handle, index, replaced) : NULL;
-
-	if (commit || !replaced || !upstream)
-		return commit;
-	g_autoptr(Repo) mirror = repo_open(upstream, NULL);
-
-	return mirror ? find_staged(repo_libgit(mirror), index, replaced) : NULL;
+	add_checkouts(found, root);
+	strings_sort(found);
+	return found;
 }

@@ -11,6 +11,10 @@ typedef struct checkout_state {
 	 * commits are the script's own edits. NULL if the whole history was made there. */
 	char *base;
 	GPtrArray *visited; /* string list: each base that it has had since it was created */
+
+	/* String lists of the commits made here: by `git commit`, and from patches. */
+	GPtrArray *committed, *applied;
+	char *last_reset; /* a text that changes with each `git reset`; NULL if there was none */
 } CheckoutState;
 
 /*
@@ -24,9 +28,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CheckoutState, checkout_state_free)
 /* The URLs that it was cloned or fetched from, also by way of local clones, as a string list. */
 GPtrArray *checkout_origins(const struct checkout_state *state);
 
-/*
- * A commit whose files have all replaced HEAD's, as by `git checkout OTHER -- .`; or NULL. The
- * mirror of `upstream`, which may be NULL, is searched too: a checkout has no ref to a later
- * commit.
- */
-char *checkout_staged_commit(const struct checkout_state *state, const char *upstream);
+/* The folders in `root`, itself included, that have a .git, as a sorted string list. */
+GPtrArray *checkouts_find(const char *root);

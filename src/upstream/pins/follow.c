@@ -77,8 +77,15 @@ static struct pin_entry *read_entry(const struct pin *pin, const struct pin_tree
 	entry->path = g_strdup((*found)->path);
 	entry->ref = g_strdup((*found)->ref);
 	entry->commit = g_strdup((*found)->commit);
-	for (guint i = 0; i < (*found)->patches->len; i++)
-		add_patch(entry, tree, (*found)->patches->pdata[i]);
+	for (guint i = 0; i < (*found)->patches->len; i++) {
+		const char *name = (*found)->patches->pdata[i];
+		const char *text = text_map_get((*found)->patch_texts, name);
+
+		if (text)
+			pin_entry_add_patch(entry, name, g_strdup(text), strlen(text));
+		else
+			add_patch(entry, tree, name);
+	}
 	return entry;
 }
 

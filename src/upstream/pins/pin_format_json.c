@@ -4,7 +4,6 @@
 #include "base/repo_url.h"
 #include "base/str.h"
 #include "conda/tag_version.h"
-#include "conda/version.h"
 #include "upstream/pins/pin_format.h"
 
 #define MAX_DEPTH 32
@@ -80,13 +79,63 @@ static char *patch_path(const struct tree_pin *pin, const char *file)
 	return g_strdup(plain + 1);
 }
 
+static guint64 take_number(const char **text)
+{
+	char *end = (char *)*text;
+	guint64 number = g_ascii_isdigit(**text) ? g_ascii_strtoull(*text, &end, 10) : 0;
+
+	*text = end + (*end == '.');
+	return number;
+}
+
+/* CMake's VERSION_LESS: a version ends at its first part that is no number, and goes on as 0. */
+static bool is_version_less(const char *a, const char *b)
+{
+	while (g_ascii_isdigit(*a) || g_ascii_isdigit(*b)) {
+		guint64 left = take_number(&a), right = take_number(&b);
+
+		if (left != right)
+			return left < right;
+	}
+	return false;
+}
+
 /* rapids-cmake passes over a patch once the dependency's version has reached its "fixed_in". */
 static bool is_fixed(const json_t *patch, const char *version)
 {
 	const char *fixed_in = member_text(patch, "fixed_in");
 
-	return version && fixed_in && version_is_valid(version) && version_is_valid(fixed_in) &&
-	       version_compare(version, fixed_in) >= 0;
+	return fixed_in && !is_version_less(version ?: "", fixed_in);
+}
+
+/* The lines of rapids-cmake's "inline_patch", or NULL. */
+static char *inline_text(const json_t *patch)
+{
+	const json_t *lines = json_object_get(json_object_get(patch, "inline_patch"), "content");
+	g_autoptr(GString) text = g_string_new(NULL);
+	const json_t *line;
+	size_t i;
+
+	json_array_foreach(lines, i, line) {
+		if (!json_is_string(line))
+			return NULL;
+		g_string_append_printf(text, "%s\n", json_string_value(line));
+	}
+	return text->len ? g_strdup(text->str) : NULL;
+}
+
+/* A patch without a file is named by its place in the list. */
+static void add_patch(struct tree_pin *pin, const json_t *patch, size_t index)
+{
+	const char *file = json_is_string(patch) ? json_string_value(patch)
+						 : first_text(patch, STRV("file", "path"));
+	char *name =
+		file ? patch_path(pin, file) : g_strdup_printf("%s:patches.%zu", pin->path, index);
+	g_autofree char *text = file ? NULL : inline_text(patch);
+
+	g_ptr_array_add(pin->patches, name);
+	if (text)
+		text_map_set(pin->patch_texts, name, text);
 }
 
 static void add_patches(struct tree_pin *pin, const json_t *patches, const char *version)
@@ -94,15 +143,12 @@ static void add_patches(struct tree_pin *pin, const json_t *patches, const char 
 	const json_t *patch;
 	size_t i;
 
-	if (json_string_length(patches))
-		g_ptr_array_add(pin->patches, patch_path(pin, json_string_value(patches)));
-	json_array_foreach(patches, i, patch) {
-		const char *file = json_is_string(patch) ? json_string_value(patch)
-							 : first_text(patch, STRV("file", "path"));
-
-		if (file && !is_fixed(patch, version))
-			g_ptr_array_add(pin->patches, patch_path(pin, file));
-	}
+	if ((json_string_length(patches) || json_object_size(patches)) &&
+	    !is_fixed(patches, version))
+		add_patch(pin, patches, 0);
+	json_array_foreach(patches, i, patch)
+		if (!is_fixed(patch, version))
+			add_patch(pin, patch, i);
 }
 
 static char *dependency_name(const struct pin_text *file, const json_t *object, const char *label,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/text_map.h"
 
 typedef struct tree_pin {
 	char *name;         /* as the file calls it */
@@ -11,6 +12,7 @@ typedef struct tree_pin {
 	char *path;         /* of the file or submodule */
 	char *key;          /* where in the file, as KEY spells it; NULL if the file is the pin */
 	GPtrArray *patches; /* string list: the patches that the file lists */
+	struct text_map *patch_texts; /* of those that are written out in it */
 } TreePin;
 
 /* A file of a tree, and the `struct tree_pin` array that its pins are added to. */

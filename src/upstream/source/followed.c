@@ -151,8 +151,7 @@ GPtrArray *sources_followed(struct source_resolver *resolver, const GPtrArray *s
 {
 	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&resolver->mutex);
 	/* The resolver keeps every source, so their addresses tell them apart. */
-	g_autofree char *key =
-		g_base64_encode((const guchar *)sources->pdata, sources->len * sizeof(void *));
+	g_autoptr(GBytes) key = g_bytes_new(sources->pdata, sources->len * sizeof(void *));
 	GPtrArray *followed = g_hash_table_lookup(resolver->followed, key);
 	struct reading reading = { resolver->versions, sources, scratch_parent };
 

@@ -24,7 +24,6 @@ static void free_patch(gpointer data)
 	struct source_patch *patch = data;
 
 	g_free(patch->file);
-	g_free(patch->path);
 	g_free(patch->sha256);
 	patch_free(patch->content);
 	g_free(patch);
@@ -68,8 +67,9 @@ struct source_resolver *source_resolver_new(const struct versions_file *versions
 	resolver->repos = repo_pool_new();
 	resolver->commits = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	resolver->sources = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, release_source);
-	resolver->followed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-						   (GDestroyNotify)g_ptr_array_unref);
+	resolver->followed =
+		g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
+				      (GDestroyNotify)g_ptr_array_unref);
 	return resolver;
 }
 
@@ -89,16 +89,16 @@ void source_resolver_free(struct source_resolver *resolver)
 static bool load_patch(struct source *source, const char *file, const char *folder, GError **error)
 {
 	struct source_patch *patch = g_new0(struct source_patch, 1);
+	g_autofree char *path = g_path_is_absolute(file) ? g_strdup(file) : path_join(folder, file);
 	size_t size;
 
 	g_ptr_array_add(source->patches, patch);
 	patch->file = g_strdup(file);
-	patch->path = g_path_is_absolute(file) ? g_strdup(file) : path_join(folder, file);
-	if (!fs_exists(patch->path)) {
+	if (!fs_exists(path)) {
 		fail(error, ERR_INVALID, "the patch %s does not exist", file);
 		return fail_hint(error, "patches are found from the recipe's folder, %s", folder);
 	}
-	g_autofree char *text = fs_read(patch->path, PATCH_MAX_BYTES, &size, error);
+	g_autofree char *text = fs_read(path, PATCH_MAX_BYTES, &size, error);
 
 	if (!text)
 		return false;
@@ -139,9 +139,9 @@ static bool insert_listed_patch(struct source *source, const struct listed_patch
 	size_t size;
 	const char *text = g_bytes_get_data(listed->text, &size);
 
-	*patch = (struct source_patch){ g_strdup(listed->file), g_strdup(""),
-					g_strdup(listed->sha256),
-					patch_parse(listed->file, text ?: "", size, error) };
+	*patch = (struct source_patch){ g_strdup(listed->file), g_strdup(listed->sha256),
+					patch_parse(listed->file, text ?: "", size, error),
+					.is_listed = true };
 	g_ptr_array_insert(source->patches, position, patch);
 	return patch->content != NULL;
 }

@@ -9,9 +9,9 @@
 
 struct source_patch {
 	char *file; /* as written */
-	char *path; /* empty for one that a parent pin lists */
 	char *sha256;
 	struct patch *content; /* upstream/source/patch.h */
+	bool is_listed;        /* by a parent pin, not by the recipe */
 };
 
 struct source {
