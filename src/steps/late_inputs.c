@@ -22,10 +22,7 @@ static char *tree_value(const struct recipe_folder *folder, enum tree_extent ext
 	return hash_text(HASH_SHA256, both);
 }
 
-/*
- * What scripts ask git. Its own files would not do, as it rewrites them when nothing has changed.
- * No command here may read the work tree, which a watch would take for a script's doing.
- */
+/* What scripts ask git. Its own files would not do: it rewrites them when nothing has changed. */
 static char *git_value(const char *path, const char *const *const *questions)
 {
 	g_autoptr(Hasher) hasher = hasher_new(HASH_SHA256);
@@ -44,8 +41,10 @@ static const char *const *const checkout_questions[] = {
 	STRV("show-ref", "--heads", "--tags"), STRV("remote", "-v"), NULL
 };
 
-static const char *const *const index_questions[] = { STRV("ls-files", "--stage"),
-						      STRV("diff-files", "--name-only"), NULL };
+static const char *const *const index_questions[] = {
+	STRV("ls-files", "--stage"), STRV("--no-optional-locks", "status", "--porcelain", "-uno"),
+	NULL
+};
 
 static char *path_after(const char *name, const char *prefix, const struct recipe_folder *folder)
 {
