@@ -161,7 +161,7 @@ static bool run_in(const struct build *build, struct step_state *state,
 	g_autoptr(Observation) observation = observation_begin(build, state, workspace, since);
 
 	if (!step_run_script(build, state, workspace, error) ||
-	    !step_confirm_sources(build, state, workspace->work, &changed, error))
+	    !step_confirm_sources(build, state, workspace, &changed, error))
 		return false;
 	g_autoptr(TextMap) late = observation_end(observation, &changed);
 

@@ -64,18 +64,16 @@ bool step_place_sources(const struct step_state *state, const char *work, GError
 }
 
 /* The work directory and what lies beside it, but for the two prefixes. */
-static GPtrArray *script_folders(const char *work)
+static GPtrArray *folders_to_search(const struct workspace *workspace)
 {
-	g_autofree char *parent = g_path_get_dirname(work);
-	g_autofree char *folder = path_resolve(parent);
-	g_autoptr(GPtrArray) names = fs_list(folder, NULL);
+	g_autoptr(GPtrArray) names = fs_list(workspace->folder, NULL);
 	GPtrArray *folders = strings_new();
 
 	for (guint i = 0; names && i < names->len; i++) {
-		g_autofree char *path = path_join(folder, names->pdata[i]);
+		g_autofree char *path = path_join(workspace->folder, names->pdata[i]);
 
-		if (!str_equal(names->pdata[i], "build_env") &&
-		    !g_str_has_prefix(names->pdata[i], "host_env") &&
+		if (!str_equal(path, workspace->prefix) &&
+		    !str_equal(path, workspace->build_prefix) &&
 		    !g_file_test(path, G_FILE_TEST_IS_SYMLINK))
 			strings_add(folders, path);
 	}
@@ -83,15 +81,15 @@ static GPtrArray *script_folders(const char *work)
 }
 
 bool step_confirm_sources(const struct build *build, const struct step_state *state,
-			  const char *work, bool *changed, GError **error)
+			  const struct workspace *workspace, bool *changed, GError **error)
 {
 	g_autoptr(GPtrArray) all = all_sources(state);
 	g_autoptr(GPtrArray) followed =
 		sources_followed(build->project->resolver, all, build->root, error);
-	g_autoptr(GPtrArray) folders = script_folders(work);
+	g_autoptr(GPtrArray) folders = folders_to_search(workspace);
 
 	*changed = sources_were_edited(state->setup.sources);
-	return (followed &&
-		sources_confirm(build->project->versions, all, followed, work, folders, error)) ||
+	return (followed && sources_confirm(build->project->versions, all, followed,
+					    workspace->work, folders, error)) ||
 	       fail_context(error, "step %s", state->step->id);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "steps/state.h"
+#include "steps/workspace.h"
 
 /* Once it has its sources: sets its provenance. Fails if they disagree with the run's pins. */
 bool step_record_sources(const struct build *build, struct step_state *state, GError **error);
@@ -13,4 +14,4 @@ bool step_place_sources(const struct step_state *state, const char *work, GError
  * a path source was not as its digest says, so that the result must not be reused.
  */
 bool step_confirm_sources(const struct build *build, const struct step_state *state,
-			  const char *work, bool *changed, GError **error);
+			  const struct workspace *workspace, bool *changed, GError **error);
