@@ -9,7 +9,7 @@
 #include "base/str.h"
 #include "steps/late_inputs.h"
 
-#define BLOCK_BYTES (1 << 18)
+#define BLOCK_BYTES (1 << 16)
 
 static const struct {
 	const char *word, *input;

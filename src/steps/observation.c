@@ -6,7 +6,7 @@
 #include "steps/mentions.h"
 #include "steps/project_tree.h"
 
-/* Past this many, the whole project counts in place of single files: a ledger keeps their names. */
+/* Past this many, all files and variables count: a search takes time, and a ledger keeps names. */
 #define MOST_FILES_NAMED 500
 
 struct observation {
@@ -293,11 +293,17 @@ static void add_folders_above(struct observation *observation, const char *path)
 		add_path(observation, INPUT_FILE, folder);
 }
 
+static void add_every_variable(struct observation *observation)
+{
+	for (const char *const *name =
+		     STRV(INPUT_BUILD_NUMBER, INPUT_HASH, INPUT_TIMESTAMP, INPUT_SIBLINGS);
+	     *name; name++)
+		add_input(observation, *name);
+}
+
 static void add_file_read(struct observation *observation, const char *path, bool one_of_many)
 {
 	g_autofree char *folder = g_path_get_dirname(path);
-	g_autofree char *text =
-		fs_is_file(path) ? fs_read(path, TEXT_FILE_MAX_BYTES, NULL, NULL) : NULL;
 
 	if (one_of_many && project_tree_covers(observation->folder->tree, folder) &&
 	    !g_str_has_suffix(path, ".log"))
@@ -306,8 +312,14 @@ static void add_file_read(struct observation *observation, const char *path, boo
 		add_file(observation, path);
 	if (enters_project(observation))
 		add_folders_above(observation, path);
-	mentions_add_file(&observation->mentions, path);
-	add_files_outside(observation, text);
+	if (one_of_many) {
+		add_every_variable(observation);
+	} else if (fs_is_file(path)) {
+		g_autofree char *text = fs_read(path, TEXT_FILE_MAX_BYTES, NULL, NULL);
+
+		mentions_add_file(&observation->mentions, path);
+		add_files_outside(observation, text);
+	}
 }
 
 /* Any pkgtool that starts in the checkout reads these, and so they are no sign of the script. */
@@ -368,10 +380,7 @@ static void assume_the_most(struct observation *observation)
 		report_info(
 			"%s: what its script read could not be seen, so the whole project counts",
 			observation->state->step->id);
-	for (const char *const *name =
-		     STRV(INPUT_BUILD_NUMBER, INPUT_HASH, INPUT_TIMESTAMP, INPUT_SIBLINGS);
-	     *name; name++)
-		add_input(observation, *name);
+	add_every_variable(observation);
 	if (fs_exists(git))
 		add_path(observation, INPUT_CHECKOUT, root);
 	add_tree(observation, INPUT_PROJECT, TREE_OUTLINE, NULL);

@@ -82,6 +82,17 @@ gives() {
 	same "$(statuses)" "runtime=built profiler=cached"
 }
 
+@test "a step that opens very many files depends on all, and the set does not list them" {
+	seq 600 | (cd recipes/common && xargs touch)
+	runtime 'cat "$RECIPE_DIR"/../common/*'
+	gives 1
+	gives 1
+	same "$(statuses)" "runtime=cached profiler=cached"
+	(($(jq '.reads | length' output/set.json) < 5))
+	echo 0 >recipes/common/300
+	gives $'0\n1'
+}
+
 @test "a source that names RECIPE_DIR leads into the project only if it is opened" {
 	echo '[ -e "$RECIPE_DIR/../flag" ] && echo there || echo absent' | put lib/conda/look.sh
 	echo 'source: {path: ../../lib}' >>recipes/app/recipe.yaml
