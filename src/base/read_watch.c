@@ -12,6 +12,9 @@
 /* The kernel's limit is shared with the user's other programs, which must not go without. */
 #define MOST_FOLDERS 50000
 
+/* Waking for each event slows the reader down. The kernel's queue holds 16,384 by default. */
+#define BATCH_MILLISECONDS 5
+
 struct read_watch {
 	int events, stop;
 	GHashTable *folders; /* paths by watch descriptor */
@@ -76,6 +79,7 @@ static gpointer listen_until_stopped(gpointer data)
 
 	while (!sources[1].revents) {
 		poll(sources, G_N_ELEMENTS(sources), -1);
+		poll(&sources[1], 1, BATCH_MILLISECONDS);
 		drain(watch, true);
 	}
 	return NULL;
