@@ -204,3 +204,13 @@ $text"
 	WHO=github run -1 pkgtool build -r r --offline
 	has "holds the value of the secret WHO"
 }
+
+@test "the error about a malformed spec lacks its password" {
+	put broken/recipe.yaml <<-'EOF'
+		package: {name: a, version: "1"}
+		requirements: {run: ["https://u:secret@h/c::"]}
+	EOF
+	run -2 pkgtool build --offline -r broken
+	has "invalid match spec 'https://h/c::'"
+	lacks secret
+}

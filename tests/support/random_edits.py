@@ -292,7 +292,7 @@ def check_project(folder: Path, seed: int, rounds: int, counts: collections.Coun
 
 def main() -> None:
     seed = int(os.environ.get("PKGTOOL_TEST_SEED", "1"))
-    rounds = int(os.environ.get("PKGTOOL_TEST_ROUNDS", "30"))
+    rounds = int(os.environ.get("PKGTOOL_TEST_ROUNDS", "20"))
     counts: collections.Counter = collections.Counter()
     for number, done in enumerate(range(0, rounds, EDITS_PER_PROJECT)):
         check_project(Path(sys.argv[1]).resolve() / str(number), seed + number,

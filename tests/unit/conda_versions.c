@@ -174,7 +174,6 @@ TEST(bad_match_specs_name_the_cause)
 		{ "a[build='b]", "quote is not closed" },
 		{ "a;b", "not a package name" },
 		{ "c:a", "'::'" },
-		{ "https://u:secret@h/c::", "https://h/c::" },
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
