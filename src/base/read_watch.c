@@ -118,12 +118,21 @@ GPtrArray *read_watch_finish(struct read_watch *watch)
 	return list;
 }
 
+static gpointer close_events(gpointer fd)
+{
+	close(GPOINTER_TO_INT(fd));
+	return NULL;
+}
+
 void read_watch_free(struct read_watch *watch)
 {
 	if (!watch)
 		return;
 	stop(watch);
-	fs_close(&watch->events);
+	/* The kernel takes up to 20 ms to close it, which is as long as a small step. */
+	if (watch->events >= 0)
+		g_thread_unref(
+			g_thread_new("read watch", close_events, GINT_TO_POINTER(watch->events)));
 	fs_close(&watch->stop);
 	g_hash_table_unref(watch->folders);
 	g_hash_table_unref(watch->read);
