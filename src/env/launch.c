@@ -272,7 +272,8 @@ static void fill_view(struct launch *launch, const struct launch_options *option
 	view->network = !options->offline;
 	/* It is often a link into /run. */
 	view_add(view, view->network ? "/etc/resolv.conf" : NULL, VIEW_READABLE);
-	view_add_programs(view, value_of(launch, options, "PATH"));
+	/* The supervisor adds the PATH that the script starts with, but cannot know --env's. */
+	view_add_programs(view, g_environ_getenv((char **)options->extra_env, "PATH"));
 	for (const char *const *name = variables_naming_files; *name; name++)
 		view_add(view, value_of(launch, options, *name), VIEW_READABLE);
 	if (!options->compiler_cache)

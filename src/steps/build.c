@@ -169,7 +169,7 @@ static bool open_tools(struct build *build, GError **error)
 
 	if (options->compiler_cache && !compiler_cache_check(options->compiler_cache, error))
 		return false;
-	if (options->sandbox && !sandbox_check(error))
+	if (options->run.sandbox && !sandbox_check(error))
 		return false;
 	if (!options->no_cache && !(build->cache = step_cache_open(options->remote_cache, error)))
 		return false;

@@ -225,7 +225,7 @@ bool project_input_digests(struct project *project, struct input_digests *digest
 	for (const char *const *variable = project->options->env; variable && *variable; variable++)
 		g_ptr_array_add(written, redact_urls_in(*variable));
 	digests->written = digest_in_any_order(written);
-	strings_addf(rendered, "%s %d", digests->written, project->options->sandbox);
+	strings_addf(rendered, "%s %d", digests->written, project->options->run.sandbox);
 	digests->whole = digest_in_any_order(rendered);
 	return true;
 }
@@ -248,7 +248,7 @@ struct text_map *input_reads_of(const struct recipe_folder *folder, const struct
 		const struct text_pair *input = late->pairs->pdata[i];
 		g_autofree char *name = g_strconcat(prefix, input->key, NULL);
 
-		if (late_input_is_in_project(input->key))
+		if (!g_strv_contains(late_variables, input->key))
 			text_map_take(reads, name, g_strndup(input->value, READ_DIGITS));
 	}
 	return reads;

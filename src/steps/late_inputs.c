@@ -6,11 +6,8 @@
 #include "steps/project_tree.h"
 #include "upstream/git/run.h"
 
-bool late_input_is_in_project(const char *name)
-{
-	return !g_strv_contains(
-		STRV(INPUT_BUILD_NUMBER, INPUT_HASH, INPUT_TIMESTAMP, INPUT_SIBLINGS), name);
-}
+const char *const late_variables[] = { INPUT_BUILD_NUMBER, INPUT_HASH, INPUT_TIMESTAMP,
+				       INPUT_SIBLINGS, NULL };
 
 /* With the recipe's place in it, since a script finds its way from there. */
 static char *tree_value(const struct recipe_folder *folder, enum tree_extent extent)

@@ -11,6 +11,9 @@
 #define INPUT_TIMESTAMP "the timestamp"
 #define INPUT_SIBLINGS "a sibling's provenance"
 
+/* Those four, which are not in the project. It ends with NULL. */
+extern const char *const late_variables[];
+
 /* Those that are in the project. A path follows the last three, as seen from the recipe's folder.
  */
 #define INPUT_PROJECT "a name, mode or link in the project"
@@ -28,5 +31,3 @@ char *late_input_value(const struct build *build, const struct step_state *state
 
 /* The same for those in the project, which need no step. */
 char *project_input_value(const struct recipe_folder *folder, const char *name);
-
-bool late_input_is_in_project(const char *name);

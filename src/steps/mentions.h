@@ -3,13 +3,13 @@
 
 #include "base/error.h"
 
-typedef struct mentions {
+struct mentions {
 	const char *root;  /* of the project; borrowed */
 	GPtrArray *inputs; /* string list: the late inputs, where $RECIPE_DIR means the project */
 	GPtrArray *doors;  /* string list: the files of a folder that name $RECIPE_DIR */
 	bool names_root;   /* as a path, or as the target of a link */
 	bool asks_details; /* it has a command that tells a file's size or mode */
-} Mentions;
+};
 
 /* Text that is known to run. */
 void mentions_add_text(struct mentions *mentions, const char *text);

@@ -295,9 +295,7 @@ static void add_folders_above(struct observation *observation, const char *path)
 
 static void add_every_variable(struct observation *observation)
 {
-	for (const char *const *name =
-		     STRV(INPUT_BUILD_NUMBER, INPUT_HASH, INPUT_TIMESTAMP, INPUT_SIBLINGS);
-	     *name; name++)
+	for (const char *const *name = late_variables; *name; name++)
 		add_input(observation, *name);
 }
 

@@ -56,7 +56,7 @@ const struct option_spec step_options[] = {
 	  "Compile through this cache; only sccache handles Rust", AT(compiler_cache),
 	  REACHES_STEP },
 	{ "sandbox", 0, OPTION_FLAG, NULL,
-	  "Confine scripts and tests: no network, no home, and a read-only system", AT(sandbox),
+	  "Confine scripts and tests: no network, no home, and a read-only system", AT(run.sandbox),
 	  REACHES_STEP },
 	{ 0 },
 };

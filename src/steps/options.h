@@ -34,7 +34,6 @@ struct build_options {
 	int jobs;
 	const char *package_format, *test;
 	bool guard_tests;
-	bool sandbox; /* run.sandbox must say the same */
 	bool keep_build, no_cache, explain, strict;
 	bool refresh;        /* reuse no solve of an earlier run */
 	bool empty_is_error; /* a script must install something */

@@ -206,22 +206,13 @@ static void survey_link(struct survey *survey, const char *path, const struct st
 	}
 }
 
-static void read_ignore_rules(struct survey *survey, const char *folder)
-{
-	g_autofree char *path = path_join(folder, ".gitignore");
-	g_autofree char *rules =
-		fs_is_file(path) ? fs_read(path, GITIGNORE_MAX_BYTES, NULL, NULL) : NULL;
-
-	if (rules)
-		gitignore_add(survey->ignore, path_within(folder, survey->tree->root), rules);
-}
-
 static void survey_folder(struct survey *survey, const char *folder)
 {
 	g_autoptr(GPtrArray) paths = paths_in(survey->tree, folder);
+	g_autofree char *rules = path_join(folder, ".gitignore");
 
 	g_hash_table_add(survey->tree->covered, g_strdup(folder));
-	read_ignore_rules(survey, folder);
+	gitignore_add_file(survey->ignore, path_within(folder, survey->tree->root), rules, NULL);
 	for (guint i = 0; i < paths->len; i++) {
 		const char *path = paths->pdata[i],
 			   *relative = path_within(path, survey->tree->root);

@@ -74,7 +74,7 @@ struct text_map *step_launch_inputs(const struct build *build)
 	g_autoptr(GPtrArray) launcher = launcher_words(&build->options->run, NULL);
 
 	add_input(inputs, json_from_strings(launcher), "the launcher");
-	add_input(inputs, json_boolean(build->options->sandbox), "--sandbox");
+	add_input(inputs, json_boolean(build->options->run.sandbox), "--sandbox");
 	for (const char *const *assignment = build->options->env; assignment && *assignment;
 	     assignment++)
 		add_input(inputs, json_text(*assignment), "variable %.*s",
@@ -208,7 +208,7 @@ struct text_map *step_inputs(const struct build *build, const struct step_state 
 
 	text_map_update(inputs, launch);
 	add_input(inputs, json_text(g_getenv("SOURCE_DATE_EPOCH")), "SOURCE_DATE_EPOCH");
-	if (build->options->sandbox)
+	if (build->options->run.sandbox)
 		add_input(inputs, json_boolean(state->step->settings.network),
 			  "its use of the network");
 	add_input(inputs, json_pack("[o s]", json_text(build->root), state->setup.workspace_name),

@@ -4,14 +4,15 @@
 #include "base/str.h"
 #include "env/compiler_cache.h"
 #include "run/metrics/recorder.h"
-#include "steps/project_root.h"
+#include "steps/project_tree.h"
 
 /* What the step's key covers. */
-static void show_project(struct view *view, const struct build *build, const struct output *output)
+static void show_project(struct view *view, const struct build *build,
+			 const struct step_state *state)
 {
-	g_autofree char *root = project_root(output->recipe_dir);
+	const char *root = project_tree_root(state->setup.folder->tree);
 
-	view_add_all(view, STRV(root, output->recipe_dir), VIEW_READABLE);
+	view_add_all(view, STRV(root, state->output->recipe_dir), VIEW_READABLE);
 	view_add_all(view, strings_vector(build->project->ignored), VIEW_HIDDEN);
 }
 
@@ -22,14 +23,14 @@ static struct run_result *launch_in(const struct build *build, const struct step
 {
 	options->place.cpu_count = state->progress.cpu_count;
 	options->place.source_date_epoch = state->setup.timestamp;
-	options->offline = build->options->sandbox && !state->step->settings.network;
+	options->offline = build->options->run.sandbox && !state->step->settings.network;
 
 	g_autoptr(Launch) launch = launch_build_script(state->output, state->setup.script,
 						       state->result.dependencies, options, error);
 
 	if (!launch)
 		return NULL;
-	show_project(launch->view, build, state->output);
+	show_project(launch->view, build, state);
 	request->view = launch->view;
 	request->argv = strings_vector(launch->argv);
 	request->env = strings_vector(launch->env);

@@ -30,7 +30,7 @@ bool step_record_sources(const struct build *build, struct step_state *state, GE
 		return fail_context(error, "step %s", state->step->id);
 	state->setup.provenance =
 		provenance_new(output->name, output->version, output->build_string);
-	state->setup.provenance->sandboxed = build->options->sandbox;
+	state->setup.provenance->sandboxed = build->options->run.sandbox;
 	g_ptr_array_extend_and_steal(state->setup.provenance->sources,
 				     sources_provenance(versions, all, followed));
 	return true;

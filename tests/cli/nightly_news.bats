@@ -34,14 +34,14 @@ run_plan() {
 }
 
 @test "a file that a script reads makes a new night, on a runner without a cache" {
-	echo 1 | put shared/value
+	echo 1 | put common/value
 	night true
-	echo 2 >shared/value
+	echo 2 >common/value
 	night false
-	echo 'cat "$(dirname "$RECIPE_DIR")"/../shared/* >"$PREFIX/value"' >>recipes/app/runtime.sh
+	echo 'cat "$(dirname "$RECIPE_DIR")"/../common/* >"$PREFIX/value"' >>recipes/app/runtime.sh
 	night true
 	night false
-	echo 3 >shared/value
+	echo 3 >common/value
 	night true
 	same "$(member "$(package runtime)" value)" 3
 }

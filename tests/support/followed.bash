@@ -1,6 +1,8 @@
 # A runtime whose pin file names the first of its engine's two commits, and a project that pins both.
 # shellcheck disable=SC2016,SC2034 # recipes are expanded by the build; the tests read the variables
 
+load ../support/project
+
 runtime_and_engine() {
 	put eng/f <<<one
 	E1=$(commit_all eng)
@@ -51,9 +53,7 @@ build() {
 
 # packaged NAME FILE: print one file of a package.
 packaged() {
-	rm -rf zip
-	python3 -m zipfile -e output/linux-*/"$1"-[0-9]*.conda zip
-	if [[ $2 == info/* ]]; then tar xOf zip/info-*.tar.zst "$2"; else tar xOf zip/pkg-*.tar.zst "$2"; fi
+	member output/linux-*/"$1"-[0-9]*.conda "$2"
 }
 
 # records NAME COMMIT: the package records this commit of the engine, and is tied to it.

@@ -100,7 +100,6 @@ bool build_options_read(const struct args *args, struct build_options *options, 
 	for (const struct option_spec *const *group = build_option_groups; *group; group++)
 		read_group(args, *group, options);
 	options->skip_tests = str_equal(options->test, "skip");
-	options->run.sandbox = options->sandbox;
 	options->machine = platform_native();
 	return check_values(args, options, error) && check_launcher(&options->run, error);
 }

@@ -4,7 +4,7 @@
 #include "base/error.h"
 
 /*
- * Replaces each file below `folder` that also has a name outside it with a copy: a checkout's
- * objects are the mirror's, and an environment's files are those of the solver's cache.
+ * Replaces each file below `folder` that also has a name outside it with a copy: an environment's
+ * files are those of the solver's cache.
  */
 bool hard_links_detach(const char *folder, GError **error);

@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "base/fs.h"
 #include "base/str.h"
 #include "base/text_file.h"
 
@@ -68,6 +69,18 @@ void gitignore_add(struct gitignore *ignore, const char *folder, const char *tex
 	}
 	for (char **line = lines; *line; line++)
 		add_rule(rules, *line);
+}
+
+bool gitignore_add_file(struct gitignore *ignore, const char *folder, const char *path,
+			GError **error)
+{
+	if (!fs_is_file(path))
+		return true;
+	g_autofree char *text = fs_read(path, GITIGNORE_MAX_BYTES, NULL, error);
+
+	if (text)
+		gitignore_add(ignore, folder, text);
+	return text != NULL;
 }
 
 /* Only the latest `**` is ever given more components, which keeps hostile patterns quick. */

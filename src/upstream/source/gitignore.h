@@ -14,5 +14,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Gitignore, gitignore_free)
 /* Adds rules to a folder, given relative to the root ("" for the root). Later rules win. */
 void gitignore_add(struct gitignore *ignore, const char *folder, const char *text);
 
+/* The same from the file at `path`, if there is one. */
+bool gitignore_add_file(struct gitignore *ignore, const char *folder, const char *path,
+			GError **error);
+
 /* Judges the path alone: the walk must not enter an ignored folder. */
 bool gitignore_matches(const struct gitignore *ignore, const char *path, bool is_folder);

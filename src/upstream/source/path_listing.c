@@ -36,13 +36,8 @@ bool path_is_git_data(const char *relative)
 static bool read_rules(const struct scan *scan, const char *path, const char *folder,
 		       GError **error)
 {
-	if (!scan->gitignore || !fs_is_file(path))
-		return true;
-	g_autofree char *text = fs_read(path, GITIGNORE_MAX_BYTES, NULL, error);
-
-	if (text)
-		gitignore_add(scan->gitignore, path_within(folder, scan->top), text);
-	return text != NULL;
+	return !scan->gitignore ||
+	       gitignore_add_file(scan->gitignore, path_within(folder, scan->top), path, error);
 }
 
 static bool gitignores(const struct scan *scan, const char *path, bool is_folder)
