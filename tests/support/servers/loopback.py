@@ -86,10 +86,16 @@ class Server(ThreadingHTTPServer):
         self.lock = threading.Lock()
         self.matches: dict[str, int] = {}
 
+    def rules(self) -> list[str]:
+        """A test may remove the file at any moment, also while a request is being served."""
+        try:
+            return (self.folder / "faults.jsonl").read_text().splitlines()
+        except FileNotFoundError:
+            return []
+
     def fault_for(self, request: Request) -> Json:
-        rules = self.folder / "faults.jsonl"
         with self.lock:
-            for line in rules.read_text().splitlines() if rules.exists() else []:
+            for line in self.rules():
                 rule: Json = json.loads(line)
                 if re.search(rule["match"], f"{request.method} {request.target}"):
                     self.matches[line] = self.matches.get(line, 0) + 1
