@@ -147,30 +147,37 @@ static void hold_path_sources(const struct build *build)
 	g_once_init_leave(held, 1);
 }
 
+/* Also for a script that failed: a night is new once something that it read has changed. */
+static void settle_key(const struct build *build, struct step_state *state,
+		       struct observation *observation, bool changed)
+{
+	g_autoptr(TextMap) late = observation_end(observation, &changed);
+
+	if (changed)
+		step_disown_key(state);
+	else
+		step_complete_key(build, state, late);
+}
+
 static bool run_in(const struct build *build, struct step_state *state,
 		   const struct workspace *workspace, GError **error)
 {
 	hold_path_sources(build);
 	int64_t since = g_get_real_time();
 	g_autoptr(GHashTable) snapshot = step_fill_workspace(build, state, workspace, error);
-	bool changed;
+	bool changed = false;
 
 	if (!snapshot || !fs_make_dirs(state->result.kept, error) ||
 	    !keep_host_records(state, workspace, error))
 		return false;
 	g_autoptr(Observation) observation = observation_begin(build, state, workspace, since);
+	bool ok = step_run_script(build, state, workspace, error) &&
+		  step_confirm_sources(build, state, workspace, &changed, error);
 
-	if (!step_run_script(build, state, workspace, error) ||
-	    !step_confirm_sources(build, state, workspace, &changed, error))
+	if (!cancel_signal())
+		settle_key(build, state, observation, changed);
+	if (!ok || !cancel_check(error))
 		return false;
-	g_autoptr(TextMap) late = observation_end(observation, &changed);
-
-	if (!cancel_check(error))
-		return false;
-	if (changed)
-		step_disown_key(state);
-	else
-		step_complete_key(build, state, late);
 	return state->output->is_staging
 		       ? keep_staged_files(state, workspace, snapshot, error)
 		       : step_package_fresh(build, state, workspace, snapshot, error);

@@ -5,23 +5,43 @@
 #include "steps/late_inputs.h"
 #include "steps/step_key.h"
 
-static void extend_key(struct step_result *result, const struct text_map *late)
+/* A step without late inputs keeps its first key. */
+static char *second_key(const char *first_key, const struct text_map *late)
 {
 	g_autofree char *values = step_cache_key(late);
-	g_autofree char *both = g_strconcat(result->key, values, NULL);
+	g_autofree char *both = g_strconcat(first_key, values, NULL);
 
-	str_replace(&result->key, hash_text(HASH_SHA256, both));
+	return late->pairs->len ? hash_text(HASH_SHA256, both) : g_strdup(first_key);
+}
+
+static void take_late_inputs(struct step_result *result, const struct text_map *late)
+{
+	str_replace(&result->key, second_key(result->key, late));
+	text_map_free(result->late_inputs);
+	result->late_inputs = text_map_new();
 	text_map_update(result->late_inputs, late);
 }
 
-static void answer(const struct build *build, struct step_state *state, const GPtrArray *names)
+/* Looks for the result of a run that used these names, and found the values that they have now. */
+static void try_names(const struct build *build, struct step_state *state, const GPtrArray *names,
+		      GError **error)
 {
+	struct step_result *result = &state->result;
 	g_autoptr(TextMap) late = text_map_new();
 
-	for (guint i = 0; i < names->len; i++)
-		text_map_take(late, names->pdata[i],
-			      late_input_value(build, state, names->pdata[i]));
-	extend_key(&state->result, late);
+	for (guint i = 0; i < names->len; i++) {
+		const char *name = names->pdata[i];
+
+		if (!text_map_get(result->late_inputs, name))
+			text_map_take(result->late_inputs, name,
+				      late_input_value(build, state, name));
+		text_map_set(late, name, text_map_get(result->late_inputs, name));
+	}
+	g_autofree char *key = second_key(result->key, late);
+
+	result->record = step_record_fetch(build->cache, key, result->kept, error);
+	if (result->record)
+		take_late_inputs(result, late);
 }
 
 bool step_look_up(const struct build *build, struct step_state *state,
@@ -33,12 +53,12 @@ bool step_look_up(const struct build *build, struct step_state *state,
 	str_replace(&result->key, step_cache_key(inputs));
 	text_map_free(result->late_inputs);
 	result->late_inputs = text_map_new();
-	while ((result->record =
-			step_record_fetch(build->cache, result->key, result->kept, &failure)) &&
-	       result->record->asks) {
-		answer(build, state, result->record->asks);
-		step_record_free(result->record);
-	}
+	result->record = step_record_fetch(build->cache, result->key, result->kept, &failure);
+	g_autoptr(GPtrArray) lists =
+		result->record ? NULL : late_names_fetch(build->cache, result->key);
+
+	for (guint i = 0; !result->record && !failure && i < lists->len; i++)
+		try_names(build, state, lists->pdata[i], &failure);
 	result->cached = result->record != NULL;
 	return !failure || fail_with(error, &failure);
 }
@@ -54,28 +74,23 @@ void step_disown_key(struct step_state *state)
 void step_complete_key(const struct build *build, struct step_state *state,
 		       const struct text_map *late)
 {
-	g_autoptr(TextMap) more = text_map_new();
-	g_autoptr(GPtrArray) asks = strings_new();
+	g_autoptr(GPtrArray) names = strings_new();
 
 	for (guint i = 0; i < late->pairs->len; i++) {
 		const struct text_pair *input = late->pairs->pdata[i];
 		const char *looked_up = text_map_get(state->result.late_inputs, input->key);
 
-		if (!looked_up) {
-			text_map_set(more, input->key, input->value);
-			strings_add(asks, input->key);
-		} else if (!str_equal(looked_up, input->value)) {
+		if (looked_up && !str_equal(looked_up, input->value)) {
 			report_warning("%s changed during this run, so the step cannot be reused",
 				       input->key);
 			step_disown_key(state);
 			return;
 		}
+		strings_add(names, input->key);
 	}
-	if (!asks->len)
-		return;
-	step_record_store(build->cache, state->result.key, &(struct step_record){ .asks = asks },
-			  NULL);
-	extend_key(&state->result, more);
+	if (names->len)
+		late_names_add(build->cache, state->result.key, names);
+	take_late_inputs(&state->result, late);
 }
 
 /* A file can be in both, and is then known by its first value. */

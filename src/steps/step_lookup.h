@@ -1,20 +1,22 @@
 /*
- * From a step's inputs to its cache entry. The first key covers what is known beforehand. An entry
- * is either a result or a list of late inputs, whose values then give the next key. So a result is
- * reached only by a run that agrees on all that its script used, and no entry is ever rewritten.
+ * From a step's inputs to its cache entry. The first key covers what is known beforehand, and leads
+ * to the names of the late inputs of earlier runs. A result lies under a second key, which adds the
+ * late inputs of its own run. So it is reached only by a run that agrees on all that its script
+ * used.
  */
 #pragma once
 
 #include "steps/state.h"
 
 /*
- * Sets the step's record if there is one, and its key and late inputs as far as the cache led. A
- * miss is no failure; a result that the output directory cannot take is.
+ * Sets the step's record, key and late inputs. After a miss it has its first key, and the late
+ * inputs that were looked at. A miss is no failure; a result that the output directory cannot take
+ * is.
  */
 bool step_look_up(const struct build *build, struct step_state *state,
 		  const struct text_map *inputs, GError **error);
 
-/* After the script: extends the key by the late inputs that the lookup did not meet. */
+/* After the script: takes the second key, from the late inputs of this run. */
 void step_complete_key(const struct build *build, struct step_state *state,
 		       const struct text_map *late);
 

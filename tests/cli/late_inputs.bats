@@ -214,3 +214,33 @@ gives() {
 	gives 2
 	lacks "staging output"
 }
+
+@test "what another program reads during one run does not count for the next" {
+	runtime 'touch "$SRC_DIR/ready"; until [ -e "$SRC_DIR/go" ]; do sleep 0.05; done; echo 1'
+	disturbed() {
+		eventually compgen -G "$PKGTOOL_BUILD_ROOT/runtime-*/work/ready"
+		cat "$1"
+		touch "$(echo "$PKGTOOL_BUILD_ROOT"/runtime-*/work)/go"
+	}
+	disturbed recipes/common/value 3>&- &
+	gives 1
+	echo 2 >recipes/common/value
+	disturbed /dev/null 3>&- &
+	gives 1
+	has "runtime: runs because file ../common/value changed"
+	echo 3 >recipes/common/value
+	gives 1 --timeout 60
+	same "$(statuses)" "runtime=cached profiler=cached"
+}
+
+@test "runs that read different files are all found again" {
+	echo a >recipes/common/a && echo b >recipes/common/b
+	runtime 'cd "$RECIPE_DIR/../common"; cat "$(cat value)"'
+	for outcome in runs cached; do
+		for choice in a b; do
+			echo $choice >recipes/common/value
+			gives $choice
+			has "runtime: $outcome"
+		done
+	done
+}

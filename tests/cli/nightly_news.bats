@@ -114,3 +114,13 @@ EOF
 	chmod -R g+w recipes
 	night false
 }
+
+@test "a repair of what a failed script read is new, even after a withdrawal" {
+	echo false | put common/helper.sh
+	echo '. "$RECIPE_DIR/../../common/helper.sh"' >>recipes/app/profiler.sh
+	run -3 pkgtool nightly --allow-incomplete
+	pkgtool withdraw -q latest --in ./channel --label nightly --reason "no profiler"
+	night false
+	echo true >common/helper.sh
+	night true
+}

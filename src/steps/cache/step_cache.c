@@ -162,13 +162,19 @@ static bool commit_entry(struct step_cache *cache, const char *key, const json_t
 {
 	g_autofree char *path = path_join(draft, ENTRY_FILE);
 	g_autofree char *target = path_join(cache->folder, key);
+	g_autofree char *target_record = path_join(target, ENTRY_FILE);
 	g_autoptr(GError) refused = NULL;
 
 	atomic_store(&cache->grew, true);
-	/* A conflict means that another build has stored the same work. */
-	return json_write(path, entry, 0, error) &&
-	       (atomic_move(draft, target, ATOMIC_NO_REPLACE, &refused) ||
-		error_is(refused, ERR_CONFLICT) || fail_with(error, &refused));
+	if (!json_write(path, entry, 0, error))
+		return false;
+	if (atomic_move(draft, target, ATOMIC_NO_REPLACE, &refused))
+		return true;
+	if (!error_is(refused, ERR_CONFLICT))
+		return fail_with(error, &refused);
+	/* Another build has stored the same work, and its files stay. A bare value is replaced. */
+	return json_object_size(json_object_get(entry, "files")) ||
+	       atomic_move(path, target_record, 0, error);
 }
 
 static bool remote_is_usable(struct step_cache *cache)

@@ -27,7 +27,10 @@ bool step_cache_take(struct step_cache *cache, const char *key, const char *fold
 /* The same, where such a failure may count as a miss. */
 json_t *step_cache_fetch(struct step_cache *cache, const char *key, const char *folder);
 
-/* Stores `value` and the files that are directly in `folder`, which may be NULL. */
+/*
+ * Stores `value` and the files that are directly in `folder`, which may be NULL. Only an entry
+ * without files replaces one that is there.
+ */
 void step_cache_store(struct step_cache *cache, const char *key, json_t *value, const char *folder);
 
 /* The key of an entry: the digest of its inputs, which map a name to a digest. */

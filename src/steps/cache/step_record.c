@@ -4,12 +4,12 @@
 #include "steps/cache/cache_size.h"
 
 #define MOST_REASONS 6
+#define MOST_LISTS_OF_NAMES 8
 
 void step_record_free(struct step_record *record)
 {
 	if (!record)
 		return;
-	g_clear_pointer(&record->asks, g_ptr_array_unref);
 	g_clear_pointer(&record->staged, g_ptr_array_unref);
 	g_clear_pointer(&record->package, package_record_unref);
 	g_free(record->file);
@@ -29,11 +29,9 @@ struct step_record *step_record_fetch(struct step_cache *cache, const char *key,
 		return NULL;
 	const json_t *package = json_object_get(value, "record");
 	const json_t *staged = json_object_get(value, "staged");
-	const json_t *asks = json_object_get(value, "asks");
 	g_autoptr(StepRecord) record = g_new(struct step_record, 1);
 
 	*record = (struct step_record){
-		.asks = asks ? json_to_strings(asks) : NULL,
 		.staged = json_to_strings(staged),
 		.package = package_record_from_json(package),
 		.file = g_strdup(json_get_text(value, "file")),
@@ -42,24 +40,55 @@ struct step_record *step_record_fetch(struct step_cache *cache, const char *key,
 		.installed_sha256 = g_strdup(json_get_text(value, "installed_sha256")),
 		.left_out = json_to_strings(json_object_get(value, "left_out")),
 	};
-	return asks || staged || (record->package && record->file) ? g_steal_pointer(&record)
-								   : NULL;
+	return staged || (record->package && record->file) ? g_steal_pointer(&record) : NULL;
 }
 
 void step_record_store(struct step_cache *cache, const char *key, const struct step_record *record,
 		       const char *folder)
 {
-	g_autoptr(json_t) value = json_pack(
-		"{so* so* so* so*}", "asks", record->asks ? json_from_strings(record->asks) : NULL,
-		"staged", record->staged ? json_from_strings(record->staged) : NULL, "record",
-		record->package ? json_incref(record->package->stored) : NULL, "left_out",
-		record->left_out ? json_from_strings(record->left_out) : NULL);
+	g_autoptr(json_t) value =
+		json_pack("{so* so* so*}", "staged",
+			  record->staged ? json_from_strings(record->staged) : NULL, "record",
+			  record->package ? json_incref(record->package->stored) : NULL, "left_out",
+			  record->left_out ? json_from_strings(record->left_out) : NULL);
 
 	json_set_text(value, "file", record->file);
 	json_set_text(value, "key", record->metadata_digest);
 	json_set_text(value, "payload_sha256", record->payload_sha256);
 	json_set_text(value, "installed_sha256", record->installed_sha256);
 	step_cache_store(cache, key, value, folder);
+}
+
+static char *names_key(const char *first_key)
+{
+	g_autofree char *name = g_strconcat("late inputs of ", first_key, NULL);
+
+	return hash_text(HASH_SHA256, name);
+}
+
+GPtrArray *late_names_fetch(struct step_cache *cache, const char *first_key)
+{
+	g_autofree char *key = names_key(first_key);
+	g_autoptr(json_t) stored = step_cache_fetch(cache, key, NULL);
+	GPtrArray *lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+
+	for (size_t i = 0; i < json_array_size(stored); i++)
+		g_ptr_array_add(lists, json_to_strings(json_array_get(stored, i)));
+	return lists;
+}
+
+void late_names_add(struct step_cache *cache, const char *first_key, const GPtrArray *names)
+{
+	g_autofree char *key = names_key(first_key);
+	g_autoptr(json_t) stored = step_cache_fetch(cache, key, NULL);
+	g_autoptr(json_t) lists = json_pack("[o]", json_from_strings(names));
+
+	for (size_t i = 0; i < json_array_size(stored); i++)
+		if (json_array_size(lists) < MOST_LISTS_OF_NAMES &&
+		    !json_equal(json_array_get(stored, i), json_array_get(lists, 0)))
+			json_array_append(lists, json_array_get(stored, i));
+	if (!json_equal(stored, lists))
+		step_cache_store(cache, key, lists, NULL);
 }
 
 struct last_run *last_run_read(const struct output *output, const char *workspace_name)

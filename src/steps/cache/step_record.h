@@ -1,4 +1,4 @@
-/* What is remembered of a step from run to run: its cache entry, and its last run here. */
+/* What is remembered of a step from run to run: its cache entries, and its last run here. */
 #pragma once
 
 #include "conda/record.h"
@@ -14,9 +14,6 @@
 
 /* The value of a cache entry. Any member may be NULL. */
 typedef struct step_record {
-	/* If set, it is no result: the values of these late inputs lead to the next key. */
-	GPtrArray *asks;
-
 	GPtrArray *staged; /* string list: the files that a staging output installed */
 
 	struct package_record *package;
@@ -34,6 +31,13 @@ struct step_record *step_record_fetch(struct step_cache *cache, const char *key,
 				      GError **error);
 void step_record_store(struct step_cache *cache, const char *key, const struct step_record *record,
 		       const char *folder);
+
+/*
+ * The names of the late inputs that runs with this first key have used: a string list for each,
+ * the newest first. Only a few are kept, so that a lookup stays short.
+ */
+GPtrArray *late_names_fetch(struct step_cache *cache, const char *first_key);
+void late_names_add(struct step_cache *cache, const char *first_key, const GPtrArray *names);
 
 /* What a step was given and what it used when it last ran: for --explain and the scheduler. */
 struct last_run {
