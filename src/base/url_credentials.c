@@ -8,8 +8,8 @@
 
 /* $token, ${{ token }}, $(cat file), {token}, <token>, %s, *** and the like, perhaps in quotes. */
 #define PLACEHOLDER                                                                                \
-	"^[\"'\\\\]*(\\$[{(].*|\\$\\w+|`.*`|\\{.*\\}|<.*>|\\[.*\\]|%s|%\\(\\w+\\)s|%\\w+%|[*.]+)[" \
-	"\"'\\\\]*$"
+	"^[\"'\\\\]*(\\$[{(].*|\\$\\w+|`.*`|\\{.*\\}|<.*>|\\[.*\\]|%s|%\\(\\w+\\)s|%\\w+%|"        \
+	"@\\w+@|[*.]+)[\"'\\\\]*$"
 /* What follows /t/ in the URL of a channel's file, or in a match spec. */
 #define CHANNEL_FILE                                                                               \
 	"^[^?#]*(::|\\.conda\\b(?![./-])|[/_]repodata\\.json|"                                     \
@@ -20,6 +20,18 @@
 	"[[:alnum:]]{24,}|(?=[\\w-]*[A-Z])(?=[\\w-]*[a-z]\\d)[\\w-]{24,})(?![\\w-]|\\.\\w)"
 /* What follows /t/ in a link to a forum: a title and a number, where a channel's name would be. */
 #define FORUM_TOPIC "^(%[[:xdigit:]]{2}|[a-z\\d-])+(/\\d+){1,2}/?(?![\\w/-]|[.:]\\S)"
+/* A title may be one long word. It has a number after it or is all letters, and is no hex key. */
+#define LONG_TITLE "^(?!([a-z]{2,4}-)?[[:xdigit:]-]{24})([a-z\\d-]+/\\d+\\b|[a-z]+/?$)"
+/* An unbroken run of letters and digits, which no word, version or platform has. */
+#define KEY "(?=[[:alnum:]]*\\d)(?=[[:alnum:]]*[[:alpha:]])[[:alnum:]]{12}"
+/*
+ * A password has a letter or digit, and starts with a character that opens no variable, format,
+ * pattern or quotation. Digits before a separator are a port.
+ */
+#define PASSWORD_START                                                                             \
+	"^(?=.*[[:alnum:]\\x80-\\xff])(?![$<{[(`'\"\\\\]|%(?![[:xdigit:]]{2})|\\d+[\\\\,;'?#])"
+/* A path, a query or the end of a string: the URL's authority stops before the @. */
+#define PAST_AUTHORITY "[/\"]|\\?\\w+="
 
 /* `$TOKEN` or `${token}` in a script says where a secret is, and the script needs it to run. */
 static bool is_variable(const char *start, const char *end)
@@ -32,6 +44,13 @@ static bool is_variable(const char *start, const char *end)
 	return start + 1 + strspn(start + 1, VARIABLE_CHARACTERS) == end;
 }
 
+/* Whether the @ at `sign` closes a @NAME@ that a configure step fills in. */
+static bool closes_substitution(const char *start, const char *sign)
+{
+	return *start == '@' && start + 1 < sign && !g_ascii_isalnum(sign[1]) &&
+	       start + 1 + strspn(start + 1, VARIABLE_CHARACTERS G_CSET_a_2_z ".") == sign;
+}
+
 static bool matches(const char *pattern, const char *text)
 {
 	return g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
@@ -40,6 +59,11 @@ static bool matches(const char *pattern, const char *text)
 static bool may_be_placeholder(const char *text)
 {
 	return matches(PLACEHOLDER, text);
+}
+
+bool text_holds_key(const char *text)
+{
+	return matches(KEY, text);
 }
 
 /* Unlike the YOUR_TOKEN or abc123 of a manual. */
@@ -69,25 +93,29 @@ static const char *end_of_raw_password(const char *colon)
 {
 	const char *at = colon + 1 + strspn(colon + 1, G_CSET_DIGITS);
 
-	if (at > colon + 1 ? !g_ascii_isalpha(*at) : strchr("${<", *at) != NULL)
+	if (at > colon + 1 && !g_ascii_isalpha(*at))
 		return NULL;
 	for (at = colon; !strchr("@" BLANKS, *at); at++)
 		if ((*at == '"' && strchr(",:]}", at[1])) || strncmp(at, "://", 3) == 0)
 			return NULL;
-	return *at == '@' && at[-1] != '/' ? at : NULL;
+	g_autofree char *password = between(colon + 1, at);
+
+	return *at == '@' && at[-1] != '/' && matches(PASSWORD_START, password) ? at : NULL;
 }
 
-/*
- * Not a manual's user:password, a pattern such as [^:]*:[^@]*@, a port before an escaped newline,
- * or an image's digest.
- */
+/* A key in base64 has slashes that people leave unescaped. */
+static bool is_evident_password(const char *password)
+{
+	if (matches(PAST_AUTHORITY, password))
+		return matches("^[[:alnum:]+/=]+$", password) && text_holds_key(password);
+	return matches(PASSWORD_START, password) && !may_be_placeholder(password);
+}
+
+/* Not a manual's user:password, a pattern such as [^:]*:[^@]*@, or an image's digest. */
 static bool is_evident_login(const char *user, const char *password, const char *host)
 {
-	const char *after_port = password + strspn(password, G_CSET_DIGITS);
-
-	return !strpbrk(user, "[]*^|,;?#'\\") && !may_be_placeholder(password) &&
+	return !strpbrk(user, "[]*^|,;?#'\\") && is_evident_password(password) &&
 	       !(matches("(?i)^user(name)?$", user) && matches("(?i)^password$", password)) &&
-	       !(after_port > password && strchr("\\,;'", *after_port) && *after_port) &&
 	       !g_str_has_prefix(host, "sha256:");
 }
 
@@ -102,7 +130,10 @@ static const char *find_login(GArray *found, const char *start, bool keeps_user)
 		sign = end_of_raw_password(colon);
 	if (!sign)
 		return start;
-	if ((keeps_user && !colon) || is_variable(colon ? colon + 1 : start, sign))
+	const char *secret = colon ? colon + 1 : start;
+
+	if ((keeps_user && !colon) || is_variable(secret, sign) ||
+	    closes_substitution(secret, sign))
 		return sign + 1;
 	g_autofree char *user = between(start, colon ?: sign);
 	struct url_credential login = { CREDENTIAL_USER, start, sign + 1, host_at(sign + 1) };
@@ -128,7 +159,7 @@ static const char *find_path_token(GArray *found, const char *host, const char *
 	const char *start = path + 3;
 	const char *end = start + strcspn(start, "/\"'" BLANKS);
 	g_autofree char *rest = g_strndup(start, strcspn(start, "\"'" BLANKS));
-	bool issued = matches(ISSUED_TOKEN, rest);
+	bool issued = matches(ISSUED_TOKEN, rest) && !matches(LONG_TITLE, rest);
 
 	if (issued)
 		end = start + strspn(start, VARIABLE_CHARACTERS G_CSET_a_2_z "-");

@@ -26,6 +26,9 @@ struct url_credential {
  */
 GArray *url_credentials_find(const char *text);
 
+/* Whether it has 12 letters and digits in a row, with some of each. */
+bool text_holds_key(const char *text);
+
 /* The text without those of its credentials that `is_secret` picks. NULL gives NULL. */
 char *url_credentials_remove(const char *text,
 			     bool (*is_secret)(const struct url_credential *, void *data),

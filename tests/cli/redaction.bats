@@ -214,3 +214,21 @@ $text"
 	has "invalid match spec 'https://h/c::'"
 	lacks secret
 }
+
+@test "templates, formats and patterns are stored as written" {
+	put r/notes.txt <<-'END'
+		url=http://localhost:@PORT@/api
+		url = "http://localhost:%d/users/bob@example.org" % port
+		sed -E 's#https://(.+):(.+)@#https://#'
+	END
+	echo 'cp "$RECIPE_DIR/notes.txt" "$PREFIX/file"' >r/build.sh
+	recipe <<-'END'
+		about: {homepage: "https://forum.example.invalid/t/cudaerrorinvalidconfiguration/123"}
+		tests:
+		  - script: PORT=80; echo http://127.0.0.1:"$PORT"/users/bob@example.org | grep /users/
+	END
+	run -0 pkgtool build -r r --offline
+	lacks credential
+	pkgtool test --offline "$(package)"
+	same "$(pkgtool rebuild --offline --json "$(package)" | jq .identical)" true
+}

@@ -156,6 +156,54 @@ TEST(json_keeps_its_form)
 						 "\",123456],\"https://h\":\"" SECRET_MASK "\"}");
 }
 
+TEST(a_port_a_template_or_a_pattern_is_no_login)
+{
+	g_autoptr(SecretSet) none = secret_set_new();
+
+	for (const char *const *kept =
+		     STRV("http://localhost:@PORT@/api", "http://@HOST@:@db.port@/db",
+			  "http://@HOST@:80/", "http://127.0.0.1:\"$PORT\"/users/bob@example.org",
+			  "\"http://localhost:%d/users/bob@example.org\"",
+			  "\"http://localhost:\"+str(port)+\"/u/bob@example.org\"");
+	     *kept; kept++) {
+		assert_owned_string(secret_set_remove(none, *kept), *kept);
+		assert_owned_string(redact_url(*kept), *kept);
+	}
+	for (const char *const *kept =
+		     STRV("sed -E 's#https://(.+):(.+)@#https://#'", "s#https://me:([a-z]+)@h#h#",
+			  "https://\\w+:\\w+@", "https://git:.+@h", "https://u:@TOKEN@@h/x",
+			  "https://${A}:$B$C@h", "http://HOST:PORT/pkg/left-pad@1.3.0",
+			  "git+ssh://h.test:Org/repo.git@v1.0", "http://h:80?to=bob@example.org",
+			  "http://h:port?to=bob@example.org");
+	     *kept; kept++)
+		assert_owned_string(secret_set_remove(none, *kept), *kept);
+}
+
+TEST(an_unescaped_password_is_still_a_login)
+{
+	g_autoptr(SecretSet) none = secret_set_new();
+
+	for (const char *const *password = STRV("p#ss^w0rd", "@dmin123", "a(b)c?!", "12ab", "p@ss",
+						"wJalrXU7tnFEMI/K7MDENG+bPx", "пароль");
+	     *password; password++) {
+		g_autofree char *url = g_strconcat("https://me:", *password, "@h/x", NULL);
+
+		assert_owned_string(secret_set_remove(none, url), "https://h/x");
+	}
+	assert_owned_string(secret_set_remove(none, "postgres://me:pw@/db"), "postgres:///db");
+}
+
+TEST(a_long_title_is_no_token)
+{
+	for (const char *const *kept =
+		     STRV("https://h/t/cudaerrorinvalidconfiguration/123",
+			  "https://h/t/fix-cudaerrorinvalidconfiguration/123/print",
+			  "https://h/t/sha256checksummismatcherror/123.json",
+			  "https://h/t/cudaerrorinvalidconfiguration");
+	     *kept; kept++)
+		assert_owned_string(redact_url(*kept), *kept);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -168,6 +216,9 @@ int main(void)
 		cmocka_unit_test(a_known_value_is_masked_in_each_form_but_not_within_a_word),
 		cmocka_unit_test(a_short_or_common_password_is_known_only_in_its_url),
 		cmocka_unit_test(json_keeps_its_form),
+		cmocka_unit_test(a_port_a_template_or_a_pattern_is_no_login),
+		cmocka_unit_test(an_unescaped_password_is_still_a_login),
+		cmocka_unit_test(a_long_title_is_no_token),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
