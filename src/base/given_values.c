@@ -2,7 +2,7 @@
 
 #include "base/str.h"
 
-/* A shorter value would be a user's name, or part of a longer text, by chance. */
+/* A shorter value would be a user's name by chance. */
 #define DISTINCT_LENGTH 6
 
 struct given {
@@ -57,13 +57,26 @@ void given_values_add(const char *value)
 		add_credentials(*before, value, strchr(value, '=') ? "" : "/");
 }
 
+/* anaconda.org puts two letters and a hyphen before a token, and a recipe may write those. */
+static bool is_prefixed_token(const struct url_credential *credential, const char *text)
+{
+	const char *secret = credential->secret;
+
+	return credential->kind == CREDENTIAL_PATH_TOKEN && strspn(secret, G_CSET_a_2_z) == 2 &&
+	       secret[2] == '-' && str_equal(secret + 3, text);
+}
+
+/* A word is part of other text by chance, so only a key counts as a part. */
 static bool supplies(const struct given *given, const struct url_credential *credential)
 {
 	if (!(given->kinds & 1U << credential->kind))
 		return false;
-	if (strlen(given->text) >= DISTINCT_LENGTH)
-		return strstr(credential->secret, given->text);
-	return credential->kind != CREDENTIAL_USER && str_equal(credential->secret, given->text);
+	if (strlen(given->text) < DISTINCT_LENGTH)
+		return credential->kind != CREDENTIAL_USER &&
+		       str_equal(credential->secret, given->text);
+	return str_equal(credential->secret, given->text) ||
+	       is_prefixed_token(credential, given->text) ||
+	       (strstr(credential->secret, given->text) && text_holds_key(given->text));
 }
 
 bool given_values_supply(const struct url_credential *credential)

@@ -10,4 +10,5 @@
 /* `value` may be a secret, a URL or a part of either. */
 void given_values_add(const char *value);
 
+/* Whether its secret is a given value, or has a given key in it. */
 bool given_values_supply(const struct url_credential *credential);

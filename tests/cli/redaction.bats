@@ -232,3 +232,11 @@ $text"
 	pkgtool test --offline "$(package)"
 	same "$(pkgtool rebuild --offline --json "$(package)" | jq .identical)" true
 }
+
+@test "a given word changes no URL that has it as part of a name" {
+	link=https://h.invalid/t/release-notes/index.html
+	recipe <<<"about: {homepage: '$link'}"
+	run -0 pkgtool build -r r --offline --env BUILD_TYPE=release
+	lacks credential
+	same "$(pkgtool inspect --json "$(package)" | jq -r .about.home)" "$link"
+}

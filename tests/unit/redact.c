@@ -204,6 +204,23 @@ TEST(a_long_title_is_no_token)
 		assert_owned_string(redact_url(*kept), *kept);
 }
 
+TEST(a_given_word_is_no_secret_as_part_of_another)
+{
+	g_autoptr(SecretSet) none = secret_set_new();
+
+	for (const char *const *value =
+		     STRV("nightly", "cuda12", "ubuntu-24.04-lts", "k3y0f12chars");
+	     *value; value++)
+		given_values_add(*value);
+	for (const char *const *kept =
+		     STRV("https://h/t/nightly-notes/index.html", "https://h/t/pre-nightly/a",
+			  "https://h/t/cuda12-tools/up.git", "https://h/t/ubuntu-24.04-lts-notes/a",
+			  "https://nightly-bot@h/r", "https://h?token=my_nightly_token");
+	     *kept; kept++)
+		assert_owned_string(secret_set_remove(none, *kept), *kept);
+	assert_owned_string(redact_url("https://h/t/v1.k3y0f12chars/c"), "https://h/c");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -219,6 +236,7 @@ int main(void)
 		cmocka_unit_test(a_port_a_template_or_a_pattern_is_no_login),
 		cmocka_unit_test(an_unescaped_password_is_still_a_login),
 		cmocka_unit_test(a_long_title_is_no_token),
+		cmocka_unit_test(a_given_word_is_no_secret_as_part_of_another),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
