@@ -5,6 +5,8 @@
 /* A shorter value would be a user's name by chance. */
 #define DISTINCT_LENGTH 6
 
+#define ANY_KIND (~0U)
+
 struct given {
 	char *text;
 	unsigned kinds; /* a bit for each enum credential_kind that it may be */
@@ -50,7 +52,7 @@ void given_values_add(const char *value)
 {
 	if (str_empty(value))
 		return;
-	add(value, ~0U);
+	add(value, ANY_KIND);
 	/* The recipe may have the start of the URL, and the rest of its path. */
 	for (const char *const *before = STRV("x://", "x://h", "x://h/", "x://h?"); *before;
 	     before++)
@@ -85,6 +87,39 @@ bool given_values_supply(const struct url_credential *credential)
 
 	for (guint i = 0; values && !credential->is_topic && i < values->len; i++)
 		if (supplies(&g_array_index(values, struct given, i), credential))
+			return true;
+	return false;
+}
+
+/* A key may also stand in the user's place, as in KEY:x-oauth-basic@. */
+static bool is_key_within(const struct given *given, const struct url_credential *credential)
+{
+	return memmem(credential->start, credential->end - credential->start, given->text,
+		      strlen(given->text)) &&
+	       text_holds_key(given->text);
+}
+
+GPtrArray *given_values_in(const struct url_credential *credential)
+{
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mutex);
+	GPtrArray *found = strings_new();
+
+	for (guint i = 0; values && i < values->len; i++) {
+		const struct given *given = &g_array_index(values, struct given, i);
+
+		if (given->kinds == ANY_KIND &&
+		    (supplies(given, credential) || is_key_within(given, credential)))
+			strings_add(found, given->text);
+	}
+	return found;
+}
+
+bool given_values_have(const char *text)
+{
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mutex);
+
+	for (guint i = 0; values && i < values->len; i++)
+		if (str_equal(g_array_index(values, struct given, i).text, text))
 			return true;
 	return false;
 }

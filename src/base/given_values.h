@@ -12,3 +12,8 @@ void given_values_add(const char *value);
 
 /* Whether its secret is a given value, or has a given key in it. */
 bool given_values_supply(const struct url_credential *credential);
+
+/* The values that the credential was put together from, as a string list. */
+GPtrArray *given_values_in(const struct url_credential *credential);
+
+bool given_values_have(const char *text);

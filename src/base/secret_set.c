@@ -1,6 +1,7 @@
 #include "base/secret_set.h"
 
 #include "base/given_values.h"
+#include "base/json.h"
 #include "base/str.h"
 
 /* From this length on, a value is no ordinary word, nor part of one by chance. */
@@ -10,27 +11,41 @@ struct secret_set {
 	GMutex mutex;
 	GHashTable *in_urls; /* of place_key */
 	GPtrArray *values;   /* string list, the longest first */
+	GPtrArray *words;    /* string list: masked only as a whole value in JSON */
 	GString *spared;
 };
 
 struct secret_set *secret_set_new(void)
 {
-	struct secret_set *set = g_new(struct secret_set, 1);
+	struct secret_set *set = g_atomic_rc_box_new(struct secret_set);
 
 	g_mutex_init(&set->mutex);
 	set->in_urls = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	set->values = strings_new();
+	set->words = strings_new();
 	set->spared = g_string_new(NULL);
 	return set;
 }
 
-void secret_set_free(struct secret_set *set)
+struct secret_set *secret_set_ref(struct secret_set *set)
 {
+	return g_atomic_rc_box_acquire(set);
+}
+
+static void set_clear(void *data)
+{
+	struct secret_set *set = data;
+
 	g_mutex_clear(&set->mutex);
 	g_hash_table_unref(set->in_urls);
 	g_ptr_array_unref(set->values);
+	g_ptr_array_unref(set->words);
 	g_string_free(set->spared, true);
-	g_free(set);
+}
+
+void secret_set_unref(struct secret_set *set)
+{
+	g_atomic_rc_box_release_full(set, set_clear);
 }
 
 struct secret_set *secrets_met(void)
@@ -56,6 +71,16 @@ static void add_form(struct secret_set *set, const char *form)
 	g_ptr_array_insert(set->values, (int)at, g_strdup(form));
 }
 
+/* A record holds the text of hash_input.json as a string. */
+static void add_json_form(struct secret_set *set, const char *value)
+{
+	g_autoptr(json_t) list = json_pack("[s]", value);
+	g_autofree char *text = json_compact(list);
+	g_autofree char *escaped = g_strndup(text + strlen("[\""), strlen(text) - strlen("[\"\"]"));
+
+	add_form(set, escaped);
+}
+
 void secret_set_add_value(struct secret_set *set, const char *value)
 {
 	if (!value || strlen(value) < SECRET_MIN_LENGTH)
@@ -63,8 +88,10 @@ void secret_set_add_value(struct secret_set *set, const char *value)
 	g_autofree char *encoded = g_uri_escape_string(value, NULL, false);
 
 	/* Masking a part of a character would leave text that is not UTF-8. */
-	if (g_utf8_validate(value, -1, NULL))
+	if (g_utf8_validate(value, -1, NULL)) {
 		add_form(set, value);
+		add_json_form(set, value);
+	}
 	add_form(set, encoded);
 }
 
@@ -76,6 +103,12 @@ static bool is_unlike_a_word(const char *text)
 		    (g_ascii_isdigit(at[0]) && g_ascii_isalpha(at[1])) || strchr("@!#%&*^", at[1]))
 			return true;
 	return strlen(text) >= UNMISTAKABLE_LENGTH;
+}
+
+static bool is_plain_word(const char *text)
+{
+	return !is_unlike_a_word(text) &&
+	       !text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-")];
 }
 
 static char *decoded(const char *secret)
@@ -131,6 +164,76 @@ void secret_set_add_setting(struct secret_set *set, const char *name, const char
 	add_credentials(set, name, value, true);
 }
 
+static bool is_known_or_evident(const struct url_credential *credential, void *set)
+{
+	return credential->evident || given_values_supply(credential) ||
+	       secret_set_has(set, credential);
+}
+
+static void add_value_or_word(struct secret_set *set, const char *value)
+{
+	if (!is_plain_word(value)) {
+		secret_set_add_value(set, value);
+	} else if (strlen(value) >= SECRET_MIN_LENGTH) {
+		G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&set->mutex);
+
+		strings_add_unique(set->words, value);
+	}
+}
+
+/* Manuals write CI_JOB_TOKEN or the like in a secret's place, and scripts use that name. */
+static void add_unless_a_name(struct secret_set *set, const char *secret)
+{
+	g_autofree char *plain = decoded(secret);
+	bool is_name = !is_unlike_a_word(plain) || !plain[strspn(plain, G_CSET_A_2_Z "_")];
+
+	if (is_name && !given_values_have(plain))
+		return;
+	add_value_or_word(set, secret);
+	add_value_or_word(set, plain);
+}
+
+static bool may_be_user_name(const struct url_credential *credential)
+{
+	return credential->kind == CREDENTIAL_USER && !credential->evident &&
+	       !text_holds_key(credential->secret);
+}
+
+void secret_set_add_text(struct secret_set *set, const char *text)
+{
+	g_autoptr(GArray) found = url_credentials_find(text ?: "");
+
+	for (guint i = 0; i < found->len; i++) {
+		const struct url_credential *credential =
+			&g_array_index(found, struct url_credential, i);
+
+		if (!is_known_or_evident(credential, set) || may_be_user_name(credential))
+			continue;
+		g_autoptr(GPtrArray) given = given_values_in(credential);
+
+		add_unless_a_name(set, credential->secret);
+		for (const char *const *value = strings_vector(given); *value; value++)
+			add_value_or_word(set, *value);
+	}
+}
+
+void secret_set_add_all(struct secret_set *set, const struct secret_set *other)
+{
+	GHashTableIter places;
+	void *key;
+
+	for (const char *const *value = strings_vector(other->values); *value; value++)
+		add_form(set, *value);
+	for (const char *const *word = strings_vector(other->words); *word; word++)
+		add_value_or_word(set, *word);
+	secret_set_spare(set, other->spared->str);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&set->mutex);
+
+	g_hash_table_iter_init(&places, other->in_urls);
+	while (g_hash_table_iter_next(&places, &key, NULL))
+		g_hash_table_add(set->in_urls, g_strdup(key));
+}
+
 void secret_set_forget_words(struct secret_set *set)
 {
 	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&set->mutex);
@@ -138,9 +241,11 @@ void secret_set_forget_words(struct secret_set *set)
 	for (guint i = set->values->len; i-- > 0;) {
 		const char *value = set->values->pdata[i];
 
-		if (!is_unlike_a_word(value) &&
-		    !value[strspn(value, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-")])
-			g_ptr_array_remove_index(set->values, i);
+		if (!is_plain_word(value))
+			continue;
+		if (given_values_have(value))
+			strings_add_unique(set->words, value);
+		g_ptr_array_remove_index(set->values, i);
 	}
 }
 
@@ -186,12 +291,6 @@ static char *masked(const char *text, const char *value)
 	return g_string_free(g_string_append(out, copied), false);
 }
 
-static bool is_known_or_evident(const struct url_credential *credential, void *set)
-{
-	return credential->evident || given_values_supply(credential) ||
-	       secret_set_has(set, credential);
-}
-
 char *secret_set_remove(struct secret_set *set, const char *text)
 {
 	char *clean = url_credentials_remove(text, is_known_or_evident, set);
@@ -204,6 +303,25 @@ char *secret_set_remove(struct secret_set *set, const char *text)
 			str_replace(&clean, masked(clean, value));
 	}
 	return clean;
+}
+
+/* A word is masked as the whole of `text`, or as a value of the object that `text` spells. */
+static char *without_words(struct secret_set *set, const char *text)
+{
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&set->mutex);
+	GString *clean = g_string_new(text);
+
+	for (const char *const *word = strings_vector(set->words); *word; word++) {
+		g_autofree char *member = g_strdup_printf(": \"%s\"", *word);
+
+		if (strstr(set->spared->str, *word))
+			continue;
+		if (str_equal(clean->str, *word))
+			g_string_assign(clean, SECRET_MASK);
+		else if (*text == '{')
+			g_string_replace(clean, member, ": \"" SECRET_MASK "\"", 0);
+	}
+	return g_string_free(clean, false);
 }
 
 static json_t *object_without(struct secret_set *set, const json_t *object)
@@ -232,7 +350,10 @@ json_t *secret_set_remove_json(struct secret_set *set, const json_t *value)
 				copy, secret_set_remove_json(set, json_array_get(value, i)));
 		return copy;
 	}
-	g_autofree char *clean = secret_set_remove(set, json_string_value(value));
+	if (!json_is_string(value))
+		return json_deep_copy(value);
+	g_autofree char *wordless = without_words(set, json_string_value(value));
+	g_autofree char *clean = secret_set_remove(set, wordless);
 
 	return str_equal(clean, json_string_value(value)) ? json_deep_copy(value)
 							  : json_string_nocheck(clean);

@@ -13,13 +13,14 @@
 typedef struct secret_set SecretSet;
 
 struct secret_set *secret_set_new(void);
-void secret_set_free(struct secret_set *set);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(SecretSet, secret_set_free)
+struct secret_set *secret_set_ref(struct secret_set *set);
+void secret_set_unref(struct secret_set *set);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SecretSet, secret_set_unref)
 
 /* All that this process has met so far, borrowed. Nothing in a package may depend on it. */
 struct secret_set *secrets_met(void);
 
-/* A value that the user calls secret, also in its percent-encoded form. It may be NULL. */
+/* A value that the user calls secret, also percent-encoded or escaped for JSON. It may be NULL. */
 void secret_set_add_value(struct secret_set *set, const char *value);
 
 /*
@@ -32,7 +33,20 @@ void secret_set_add_urls(struct secret_set *set, const char *name, const char *v
 /* The same, and a credential that is unlike an ordinary word is known wherever it stands. */
 void secret_set_add_setting(struct secret_set *set, const char *name, const char *value);
 
-/* No longer masks the values that could be a plain word or number, such as `github`. */
+/*
+ * For a script or other free text, which may be NULL. The credentials that its URLs would lose, and
+ * the given values in them, become known wherever they stand. A given one that could be a plain
+ * word is only known as a whole value in JSON.
+ */
+void secret_set_add_text(struct secret_set *set, const char *text);
+
+/* `other` must no longer change. */
+void secret_set_add_all(struct secret_set *set, const struct secret_set *other);
+
+/*
+ * No longer masks the values that could be a plain word or number, such as `github`. A given one
+ * stays known as a whole value in JSON.
+ */
 void secret_set_forget_words(struct secret_set *set);
 
 /* For a name or version, which is published anyway: no part of it is masked. */

@@ -35,8 +35,12 @@ static bool render_file(struct rendering *rendering, const char *file, GPtrArray
 		document ? variant_config_load(rendering, folder, error) : NULL;
 	g_autoptr(GPtrArray) drafts =
 		config ? drafts_render(rendering, document, config, error) : NULL;
+	guint first = outputs->len;
 
-	return drafts && siblings_resolve(rendering, drafts, outputs, error);
+	if (!drafts || !siblings_resolve(rendering, drafts, outputs, error))
+		return false;
+	outputs_share_secrets(outputs, first);
+	return true;
 }
 
 static bool render_files(struct rendering *rendering, GPtrArray *outputs, GError **error)
@@ -74,8 +78,6 @@ GPtrArray *recipe_render(const struct render_options *options, GError **error)
 	if (!rendering.build_platform || !render_files(&rendering, outputs, error) ||
 	    !graph_link(outputs, &rendering.budget, error))
 		return NULL;
-	for (guint i = 0; i < outputs->len; i++)
-		output_add_secrets(outputs->pdata[i], secrets_met());
 	return g_steal_pointer(&outputs);
 }
 

@@ -4,7 +4,6 @@
 #include "base/yaml/yaml.h"
 #include "conda/condarc.h"
 #include "pack/member.h"
-#include "recipe/output/output_secrets.h"
 #include "steps/tests/stored_tests.h"
 
 /* Where a file names channels: under these keys of a variant file or a condarc, or in a command. */
@@ -87,9 +86,7 @@ struct stored_copies *stored_copies_new(const struct build *build, const struct 
 	struct stored_copies *copies = g_new(struct stored_copies, 1);
 
 	*copies = (struct stored_copies){ state->output, members, secret_set_new(), strings_new() };
-	output_add_secrets(state->output, copies->secrets);
-	if (state->staging)
-		output_add_secrets(state->staging->output, copies->secrets);
+	secret_set_add_all(copies->secrets, state->output->secrets);
 	/* Masking a word would rewrite content. A package that holds a secret is refused instead.
 	 */
 	secret_set_forget_words(copies->secrets);
@@ -98,6 +95,7 @@ struct stored_copies *stored_copies_new(const struct build *build, const struct 
 		g_autofree char *text = text_of(members->pdata[i]);
 
 		add_named_channels(copies->secrets, text);
+		secret_set_add_text(copies->secrets, text);
 	}
 	for (guint i = 0; i < members->len; i++)
 		clean_file(copies, members->pdata[i]);
@@ -106,7 +104,7 @@ struct stored_copies *stored_copies_new(const struct build *build, const struct 
 
 void stored_copies_free(struct stored_copies *copies)
 {
-	secret_set_free(copies->secrets);
+	secret_set_unref(copies->secrets);
 	g_ptr_array_unref(copies->changed);
 	g_free(copies);
 }

@@ -1,7 +1,7 @@
 /*
  * The copies of its recipe, variant and tests that a package carries. They lose credentials, and
- * nothing else. Which those are follows from the step and from base/given_values.h, never from
- * what else the run has met.
+ * nothing else. Which those are follows from the step's recipe and from base/given_values.h, never
+ * from what else the run has met.
  */
 #pragma once
 

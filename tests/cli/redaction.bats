@@ -240,3 +240,56 @@ $text"
 	lacks credential
 	same "$(pkgtool inspect --json "$(package)" | jq -r .about.home)" "$link"
 }
+
+# stores_no TEXT: neither package of two_outputs has it in its metadata.
+stores_no() {
+	for name in demo other; do
+		rm -rf info
+		unzip -p output/linux-*/"$name"-1-*.conda 'info-*' | zstd -dc | tar x
+		grep -qF '********' info/recipe/rendered_recipe.yaml
+		run -1 grep -rF "$1" info
+	done
+	rm -r output
+}
+
+# two_outputs TOKEN FIELDS: a recipe with TOKEN in its context, which only `demo` may use.
+two_outputs() {
+	cat >r/recipe.yaml <<-END
+		context: {key: '$1'}
+		recipe: {name: both, version: '1'}
+		outputs:
+		  - {package: {name: demo}, $2}
+		  - package: {name: other}
+	END
+}
+
+@test "a value that one output uses as a credential is in no output's copies" {
+	echo 'echo "https://bot:${PASS}@h.invalid/x"' >r/fetch.sh
+	for token in ghp_A1b2C3d4E5f6G7h8I9j0 sesame; do
+		for use in 'build: {script: {secrets: [TOK], content: "true"}}' \
+			'build: {script: "echo https://bot:${{ key }}@h.invalid/x"}' \
+			'build: {script: {file: fetch.sh, env: {PASS: "${{ key }}"}}}' \
+			'tests: [{script: ["echo https://h.invalid/t/${{ key }}/main"]}]' \
+			'about: {homepage: "https://h.invalid/?token=${{ key }}"}'; do
+			two_outputs '${{ env.get("TOK") }}' "$use"
+			TOK=$token run -0 pkgtool build -r r --offline
+			has "other: a credential was left out of"
+			stores_no "$token"
+		done
+	done
+}
+
+@test "a variant's value that is a source's or a script's password is in no output's copies" {
+	need nginx
+	put www/data.txt <<<first
+	start_nginx www
+	sum=$(sha256sum <www/data.txt)
+	url=${NGINX_URL/:\/\//://bot:'${{ key }}'@}/data.txt
+	for token in ghp_A1b2C3d4E5f6G7h8I9j0 sesame; do
+		for use in "source: {url: '$url', sha256: '${sum%% *}'}" "build: {script: 'echo $url'}"; do
+			two_outputs '${{ token }}' "$use"
+			pkgtool build -r r --variant "token=$token"
+			stores_no "$token"
+		done
+	done
+}

@@ -221,6 +221,36 @@ TEST(a_given_word_is_no_secret_as_part_of_another)
 	assert_owned_string(redact_url("https://h/t/v1.k3y0f12chars/c"), "https://h/c");
 }
 
+TEST(a_credential_in_a_text_is_known_elsewhere)
+{
+	g_autoptr(SecretSet) set = secret_set_new();
+
+	given_values_add("k3y0fMine9876");
+	given_values_add("builder");
+	secret_set_add_text(set, "https://me:correct-horse@h https://k3y0fMine9876:x-oauth-basic@h "
+				 "https://ci:CI_JOB_TOKEN@h https://builder@h");
+	assert_owned_string(
+		secret_set_remove(set, "correct-horse k3y0fMine9876 $CI_JOB_TOKEN builder"),
+		SECRET_MASK " " SECRET_MASK " $CI_JOB_TOKEN builder");
+}
+
+TEST(a_given_word_is_masked_as_a_whole_value_only)
+{
+	g_autoptr(SecretSet) set = secret_set_new();
+	g_autoptr(json_t) value = json_pack("[ssss]", "mellon", "say mellon", "{\"a\": \"mellon\"}",
+					    "{\"a\": \"b\\\\ckslash\"}");
+
+	given_values_add("mellon");
+	secret_set_add_text(set, "https://h/t/mellon/c");
+	secret_set_add_value(set, "b\\ckslash");
+	g_autoptr(json_t) clean = secret_set_remove_json(set, value);
+	g_autoptr(json_t) expected =
+		json_pack("[ssss]", SECRET_MASK, "say mellon", "{\"a\": \"" SECRET_MASK "\"}",
+			  "{\"a\": \"" SECRET_MASK "\"}");
+
+	assert_true(json_equal(clean, expected));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -237,6 +267,8 @@ int main(void)
 		cmocka_unit_test(an_unescaped_password_is_still_a_login),
 		cmocka_unit_test(a_long_title_is_no_token),
 		cmocka_unit_test(a_given_word_is_no_secret_as_part_of_another),
+		cmocka_unit_test(a_credential_in_a_text_is_known_elsewhere),
+		cmocka_unit_test(a_given_word_is_masked_as_a_whole_value_only),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "base/secret_set.h"
 #include "recipe/output/packing.h"
 #include "recipe/output/recipe.h"
 
@@ -56,6 +57,7 @@ typedef struct output {
 	bool inherits_run_exports;
 
 	const struct recipe *recipe;
+	struct secret_set *secrets; /* of all outputs of its recipe; empty if it was restored */
 
 	/*
 	 * The same in rattler-build's shape, which docs/recipes.md describes. It is for

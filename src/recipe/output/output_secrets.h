@@ -1,11 +1,11 @@
-/* The secrets that belong to an output. */
+/* The secrets of a recipe. Its outputs share a context and files, so each could store any. */
 #pragma once
 
-#include "base/secret_set.h"
 #include "recipe/output/output.h"
 
 /*
- * Adds the credentials of its sources and its variant, and the values of the `secrets` of its
- * script and its tests. Its name, version and build string are spared.
+ * The outputs from `first` on are all those of one recipe. Gives them one set, with the values of
+ * their `secrets` and the credentials of the URLs in their variants, fields and scripts. Their
+ * names, versions and build strings are spared. All of that joins secrets_met().
  */
-void output_add_secrets(const struct output *output, struct secret_set *set);
+void outputs_share_secrets(const GPtrArray *outputs, guint first);

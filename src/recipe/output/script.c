@@ -214,6 +214,14 @@ struct script *script_of_test(const struct output *output, const struct script_s
 	return g_steal_pointer(&script);
 }
 
+char *script_expanded_text(const struct output *output, const struct script_spec *spec)
+{
+	g_autoptr(Script) script = spec == &output->recipe->script ? script_of_output(output, NULL)
+								   : load(output, spec, NULL, NULL);
+
+	return script ? portable_text(script, output, NULL) : NULL;
+}
+
 json_t *script_to_json(const struct script *script)
 {
 	json_t *value = json_object();

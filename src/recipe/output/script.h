@@ -43,6 +43,9 @@ struct script *script_of_output(const struct output *output, GError **error);
 struct script *script_of_test(const struct output *output, const struct script_spec *spec,
 			      GError **error);
 
+/* The text of the build script or of a test's, expanded likewise. NULL if it has a fault. */
+char *script_expanded_text(const struct output *output, const struct script_spec *spec);
+
 /* All that a `script` member says, unchecked: the `written` of a struct script_spec. */
 struct script *script_parse(const json_t *value);
 
