@@ -151,3 +151,47 @@ script() {
 	script 1 'git clone -q nested other'
 	has "the build has own at $old in other, but the package would record $new"
 }
+
+@test "however a path source's .git is laid out, the copy has its own and is checked" {
+	git -C eng worktree add -q ../linked -b linked
+	git clone -q --bare eng bare.git
+	git -C bare.git worktree add -q ../of-bare main
+	git clone -q --separate-git-dir apart.git eng apart
+	git clone -q eng by-link
+	mv by-link/.git by-link.git
+	ln -s "$PWD/by-link.git" by-link/.git
+	git clone -q -c core.logAllRefUpdates=false eng by-setting
+	git -C by-setting config core.worktree "$PWD/by-setting"
+	git init -q top
+	git -C top -c protocol.file.allow=always submodule -q add ../eng lib
+	for folder in linked of-bare apart by-link by-setting top/lib; do
+		recipe "{path: ../$folder}"
+		script 0 'test -z "$(git status --porcelain -uno)"; test "$(git describe --tags)" = v2.0; git tag mine'
+		for move in 'git checkout -q v1.0' 'git checkout -q v1.0; git checkout -q -'; do
+			script 1 "$move"
+			has "the script checked out $E1 in"
+		done
+		same "$(git -C $folder rev-parse HEAD) $(cat $folder/f) $(git -C $folder tag | xargs)" "$E2 two v1.0 v2.0"
+	done
+	recipe '{path: ../eng}'
+	script 0 "git worktree remove --force $PWD/linked || true"
+	same "$(cat linked/f)" two
+}
+
+@test "so has a submodule of a linked work tree, or of a subfolder" {
+	git init -q top
+	git -C top -c protocol.file.allow=always submodule -q add ../eng deps/lib
+	commit_all top
+	git -C top worktree add -q ../linked
+	git -C linked -c protocol.file.allow=always submodule -q update --init
+	for folder in top linked linked/deps; do
+		recipe "{path: ../$folder}"
+		script 1 'cd deps || true; git -C lib checkout -q v1.0; git -C lib checkout -q -'
+		has "the script checked out $E1 in"
+	done
+	for tag in v3 v4; do
+		git -C linked/deps/lib tag "$tag"
+		script 0 'git -C lib tag | tail -1 >"$PREFIX/tag"'
+		same "$(packaged runtime tag)" "$tag"
+	done
+}

@@ -21,7 +21,7 @@ static inline struct listed *listed_at(const struct source *source, size_t index
 	return &g_array_index(source->listing, struct listed, index);
 }
 
-/* A .git is copied whole, but not hashed: git rewrites it without any change to the source. */
+/* A .git is copied, but not hashed: git rewrites it without any change to the source. */
 bool path_is_git_data(const char *relative);
 
 /* Sets source->listing. `committed` may be NULL. `ignored` is the resolver's list. */

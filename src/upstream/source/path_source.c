@@ -6,6 +6,7 @@
 #include "base/report.h"
 #include "base/str.h"
 #include "upstream/git/describe.h"
+#include "upstream/git/git_data.h"
 #include "upstream/git/repo.h"
 #include "upstream/git/tags.h"
 #include "upstream/source/kinds.h"
@@ -24,6 +25,35 @@ static const char *content_of(const struct listed *listed)
 	return S_ISLNK(listed->info.st_mode) ? listed->link : listed->sha256 ?: "";
 }
 
+/* Unlike a git source, the copy has every tag. */
+static char *refs_of(struct repo *repo, const struct work_tree *tree, GError **error)
+{
+	g_autofree char *tags = repo_tags_state(repo, error);
+
+	return tags ? g_strjoin(" ", tags, tree->branch, NULL) : NULL;
+}
+
+/* The commit and refs_of the checkout in `folder`, or NULL. */
+static char *git_state_of(const char *folder)
+{
+	g_autoptr(WorkTree) tree = work_tree_find(folder, NULL);
+	g_autoptr(Repo) repo = tree ? repo_open_in_place(tree->root, NULL) : NULL;
+	g_autofree char *refs = repo ? refs_of(repo, tree, NULL) : NULL;
+
+	return refs ? g_strjoin(" ", tree->commit, refs, NULL) : NULL;
+}
+
+/* A script can ask a submodule or a nested clone for its commit and tags too. */
+static void add_inner_checkout(struct hasher *hasher, const struct source *source,
+			       const struct listed *git_data)
+{
+	g_autofree char *path = path_join(source->location, git_data->relative);
+	g_autofree char *folder = g_path_get_dirname(path);
+	g_autofree char *state = git_state_of(folder);
+
+	hasher_add_field(hasher, state ?: "");
+}
+
 static char *digest_of(const struct source *source)
 {
 	g_autoptr(Hasher) hasher = hasher_new(HASH_SHA256);
@@ -39,6 +69,8 @@ static char *digest_of(const struct source *source)
 		hasher_add_field(hasher, tells_commit ? source->commit : content_of(listed));
 		if (tells_commit)
 			hasher_add_field(hasher, source->describe);
+		else if (path_is_git_data(listed->relative))
+			add_inner_checkout(hasher, source, listed);
 		if (S_ISLNK(listed->info.st_mode) && listed->sha256)
 			hasher_add_field(hasher, listed->sha256);
 	}
@@ -51,14 +83,6 @@ static bool copies_git_data(const struct source *source)
 		if (str_equal(listed_at(source, i)->relative, ".git"))
 			return true;
 	return false;
-}
-
-/* Unlike a git source, the copy has every tag. */
-static char *refs_of(struct repo *repo, const struct work_tree *tree, GError **error)
-{
-	g_autofree char *tags = repo_tags_state(repo, error);
-
-	return tags ? g_strjoin(" ", tags, tree->branch, NULL) : NULL;
 }
 
 /* Where the project happens to be checked out must not reach a package. */
@@ -159,20 +183,6 @@ static bool is_as_listed(const struct listed *listed, const char *copy)
 	       str_equal(sha256, listed->sha256) && (!link || str_equal(link, listed->link));
 }
 
-/* Reflogs are left out, so that those of the copy tell what the script did. */
-static enum walk_action copy_git_entry(const struct walk_entry *entry, void *git_dir,
-				       GError **error)
-{
-	g_autofree char *to = path_join(git_dir, entry->relative);
-	g_autofree char *head =
-		g_str_has_suffix(entry->path, "/logs") ? path_join(entry->path, "../HEAD") : NULL;
-	g_autofree char *log = head ? path_join(entry->path, "HEAD") : NULL;
-
-	if (head && fs_is_file(head) && fs_is_file(log))
-		return WALK_SKIP;
-	return fs_copy_entry(entry, to, error) ? WALK_CONTINUE : WALK_FAIL;
-}
-
 /* `made` is the last parent folder that was checked and created. */
 static bool copy_listed(struct source *source, const struct listed *listed, const char *folder,
 			char **made, GError **error)
@@ -189,21 +199,18 @@ static bool copy_listed(struct source *source, const struct listed *listed, cons
 			return false;
 		str_replace(made, g_steal_pointer(&parent));
 	}
-	if (!fs_copy_entry(&entry, to, error))
-		return false;
 	if (path_is_git_data(listed->relative))
-		return !S_ISDIR(listed->info.st_mode) || fs_walk(from, copy_git_entry, to, error);
-	return is_as_listed(listed, to) || note_edit(source, listed->relative, error);
+		return git_data_copy(&entry, to, error);
+	return fs_copy_entry(&entry, to, error) &&
+	       (is_as_listed(listed, to) || note_edit(source, listed->relative, error));
 }
 
-/* A .git that names a folder which was not copied tells a script nothing. */
 static bool has_other_refs(const struct source *source, const char *folder)
 {
-	g_autoptr(WorkTree) tree = source->refs ? work_tree_find(folder, NULL) : NULL;
-	g_autoptr(Repo) repo = tree ? repo_open_in_place(tree->root, NULL) : NULL;
-	g_autofree char *refs = repo ? refs_of(repo, tree, NULL) : NULL;
+	g_autofree char *state = source->refs ? git_state_of(folder) : NULL;
+	g_autofree char *resolved = g_strjoin(" ", source->commit, source->refs, NULL);
 
-	return refs && (!str_equal(refs, source->refs) || !str_equal(tree->commit, source->commit));
+	return state && !str_equal(state, resolved);
 }
 
 /* An archive is unpacked from a copy, which cannot change once it has been checked. */
@@ -222,13 +229,9 @@ bool path_source_place(const struct source *shared, const char *folder, GError *
 {
 	struct source *source = (struct source *)shared; /* only was_edited is written */
 	g_autofree char *made = NULL;
-	g_autofree char *git_data = path_join(folder, ".git");
 
 	if (source->listing->len == 1 && !*listed_at(source, 0)->relative)
 		return place_lone_file(source, folder, error);
-	/* As with a git source, it replaces the .git of an earlier source. */
-	if (source->refs && !fs_remove(git_data, error))
-		return false;
 	for (unsigned i = 0; i < source->listing->len; i++)
 		if (!copy_listed(source, listed_at(source, i), folder, &made, error))
 			return false;
