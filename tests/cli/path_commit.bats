@@ -95,6 +95,30 @@ built() {
 	same "$(cat seen/read)" two
 }
 
+@test "a link may pass through committed links to folders" {
+	put top/deep/shared/s <<<one
+	put top/deep/other/s <<<one
+	put top/deep/t <<<two
+	ln -s deep/shared top/common
+	ln -s ../common/s top/lib/s
+	ln -s ../common/../t top/lib/t
+	ln -s ../common/ top/lib/folder
+	ln -s ../loop/x top/lib/endless
+	ln -s loop top/loop
+	commit_all top
+	built false
+	same "$(cat seen/s seen/t | xargs)" "one two"
+	for edit in 'ln -sfn deep/other common' 'echo eno >deep/shared/s' 'rm deep/shared/s'; do
+		(cd top && eval "$edit")
+		built true
+		git -C top checkout -q .
+	done
+	git -C top rm -q --cached common
+	echo common >top/.gitignore
+	commit_all top
+	built true
+}
+
 @test "converted line ends and a sparse checkout are clean" {
 	put top/other/é <<<two
 	commit_all top

@@ -190,24 +190,60 @@ bool path_listing_make(struct source *source, const struct committed *committed,
 			    source, error);
 }
 
+/* The way from a listed link to where it ends. */
+struct link_walk {
+	struct committed *committed;
+	bool brings_file;
+	int hops_left;
+};
+
+/* Follows links as the kernel does, folder by folder, and compares each that it passes. */
+static char *walk_link(struct link_walk *walk, const char *path, const char *link)
+{
+	char *at = g_path_is_absolute(link) ? g_strdup("/") : g_path_get_dirname(path);
+	g_auto(GStrv) names = g_strsplit(link, "/", -1);
+
+	/* The system's own links, as on the way to a device, bring nothing in. */
+	if (walk->brings_file || path_within(path, committed_work_tree(walk->committed)->root))
+		committed_compare_link(walk->committed, path, link);
+	for (char **name = names; *name; name++) {
+		str_replace(&at, g_canonicalize_filename(*name, at));
+		g_autofree char *next = g_file_read_link(at, NULL);
+
+		if (next && walk->hops_left-- > 0)
+			str_replace(&at, walk_link(walk, at, next));
+	}
+	return at;
+}
+
 /* What a link brings in from outside must be committed too, like each link on the way to it. */
+static void compare_link(struct committed *committed, const char *root, const char *path,
+			 const struct listed *listed)
+{
+	g_autofree char *named = link_destination(path, listed->link);
+
+	if (!listed->sha256 && path_within(named, root)) {
+		committed_compare_link(committed, path, listed->link);
+		return;
+	}
+	struct link_walk walk = { committed, listed->sha256 != NULL, MAX_LINK_HOPS };
+	g_autofree char *end = walk_link(&walk, path, listed->link);
+
+	if (listed->sha256 || (S_ISDIR(listed->file_mode) && !path_within(end, root)))
+		committed_compare_file(committed, end, listed->file_mode, listed->blob_id);
+	else if (!fs_is_dir(end))
+		committed_compare_absent(committed, end);
+}
+
 static void compare_listed(struct committed *committed, const char *root,
 			   const struct listed *listed)
 {
 	g_autofree char *path = path_join(root, listed->relative);
-	g_autofree char *link = g_strdup(listed->link);
 
-	for (int hops = 0; link && hops < MAX_LINK_HOPS; hops++) {
-		committed_compare_link(committed, path, link);
-		str_replace(&path, link_destination(path, link));
-		if (!listed->sha256 && path_within(path, root))
-			return;
-		str_replace(&link, listed->sha256 ? g_file_read_link(path, NULL) : NULL);
-	}
-	if (listed->sha256 || (listed->link && S_ISDIR(listed->file_mode)))
+	if (listed->link)
+		compare_link(committed, root, path, listed);
+	else if (listed->sha256)
 		committed_compare_file(committed, path, listed->file_mode, listed->blob_id);
-	else if (listed->link && !fs_is_dir(path))
-		committed_compare_absent(committed, path);
 }
 
 static bool is_left_out(const char *path, const void *data)
