@@ -132,6 +132,31 @@ built() {
 	built true
 }
 
+@test "a filter excuses what a checkout would write, and no edit" {
+	echo '$Id$' >top/lib/id
+	echo 'id ident' >top/lib/.gitattributes
+	commit_all top
+	echo 'lib/f filter=local' >top/.git/info/attributes
+	git -C top config filter.local.clean "sed /#local/d | tr A-Z a-z"
+	git -C top config filter.local.smudge "tr a-z A-Z"
+	for edit in : 'echo "debug #local" >>f' 'echo One >f' 'echo "\$Id: mine \$" >id'; do
+		rm top/lib/{f,id}
+		git -C top checkout -q .
+		same "$(cat top/lib/f)" ONE
+		(cd top/lib && eval "$edit")
+		git -C top diff --quiet
+		built "$([[ $edit == : ]] && echo false || echo true)"
+	done
+}
+
+@test "line ends that only an editor converted are clean if git converts them back" {
+	commit_all top
+	printf 'one\r\n' >top/lib/f
+	built true
+	echo '* text=auto' >top/.git/info/attributes
+	built false
+}
+
 @test "LFS files are clean until they are edited" {
 	need git-lfs
 	git init -q top

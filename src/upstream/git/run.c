@@ -57,15 +57,16 @@ static GPtrArray *command_line(const char *const *args)
 	return argv;
 }
 
-char *run_git(const char *folder, const char *const *args, GError **error)
+static GString *run_with(const char *const *more_environment, const char *folder,
+			 const char *const *args, GError **error)
 {
 	g_autoptr(GPtrArray) argv = command_line(args);
 	/* Where `folder` is no repository, git must not go on to one that encloses it. */
 	g_autofree char *parent = g_path_get_dirname(folder);
 	g_autoptr(GPtrArray) env = strings_new();
 
-	for (const char *const *change = environment; *change; change++)
-		strings_add(env, *change);
+	strings_add_all(env, environment);
+	strings_add_all(env, more_environment);
 	strings_addf(env, "GIT_CEILING_DIRECTORIES=%s", parent);
 	struct tool_call call = { strings_vector(argv), strings_vector(env), folder };
 	g_autoptr(ToolResult) result = tool_run(&call, error);
@@ -73,7 +74,7 @@ char *run_git(const char *folder, const char *const *args, GError **error)
 	if (!result)
 		return or_null(fail_hint(error, "install git: it fetches and checks out sources"));
 	if (result->status == 0)
-		return g_strchomp(g_strdup(result->out->str));
+		return g_string_new_len(result->out->str, (gssize)result->out->len);
 	char *said = g_strstrip(result->err->str);
 	char *advice = strstr(said, "\nfatal: Could not read from remote repository");
 
@@ -84,6 +85,18 @@ char *run_git(const char *folder, const char *const *args, GError **error)
 			fail(error, ERR_FAILED, "git exited with status %d", result->status));
 	return or_null(fail(error, ERR_FAILED, "%s",
 			    g_str_has_prefix(said, "fatal: ") ? said + strlen("fatal: ") : said));
+}
+
+char *run_git(const char *folder, const char *const *args, GError **error)
+{
+	GString *output = run_with(STRV(NULL), folder, args, error);
+
+	return output ? g_strchomp(g_string_free(output, false)) : NULL;
+}
+
+GString *run_git_to_read(const char *folder, const char *const *args, GError **error)
+{
+	return run_with(STRV("GIT_ALLOW_PROTOCOL="), folder, args, error);
 }
 
 bool run_git_quietly(const char *folder, const char *const *args, GError **error)

@@ -12,3 +12,6 @@ char *run_git(const char *folder, const char *const *args, GError **error);
 
 /* The same, where only success matters. */
 bool run_git_quietly(const char *folder, const char *const *args, GError **error);
+
+/* The same, but it returns every byte, and a partial clone does not fetch what it lacks. */
+GString *run_git_to_read(const char *folder, const char *const *args, GError **error);

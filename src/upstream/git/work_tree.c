@@ -196,6 +196,15 @@ GStrv work_tree_filtered_ids(const struct work_tree *tree, const char *const *pa
 	return ids ? g_strsplit(ids, "\n", -1) : NULL;
 }
 
+GString *work_tree_checkout_text(const struct work_tree *tree, const char *path)
+{
+	g_autofree char *autocrlf = g_strconcat("core.autocrlf=", tree->autocrlf, NULL);
+	g_autofree char *object = g_strconcat(tree->commit, ":", path, NULL);
+
+	return run_git_to_read(tree->root, STRV("-c", autocrlf, "cat-file", "--filters", object),
+			       NULL);
+}
+
 GHashTable *work_tree_sparse_paths(const struct work_tree *tree)
 {
 	GHashTable *paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

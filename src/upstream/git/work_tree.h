@@ -36,5 +36,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WorkTree, work_tree_free)
  * as LFS. NULL if git cannot say. */
 GStrv work_tree_filtered_ids(const struct work_tree *tree, const char *const *paths);
 
+/* What a checkout of the commit would write at `path`, but a pointer for LFS. NULL on failure. */
+GString *work_tree_checkout_text(const struct work_tree *tree, const char *path);
+
 /* The set of paths, from the root, that a sparse checkout leaves out. Empty for any other. */
 GHashTable *work_tree_sparse_paths(const struct work_tree *tree);

@@ -11,6 +11,9 @@
 /* How many files one call of git is asked about. */
 #define FILTER_BATCH 100
 
+#define LFS_POINTER_MAX_BYTES 1024
+#define TEXT_MAX_BYTES (128 << 20)
+
 /* The folder's own work tree, or that of a submodule. */
 struct checkout {
 	struct work_tree *tree;
@@ -243,15 +246,22 @@ static struct hasher *blob_hasher(size_t size)
 	return hasher;
 }
 
+static bool is_blob(const char *id, const char *content, size_t size)
+{
+	g_autoptr(Hasher) hasher = blob_hasher(size);
+
+	hasher_add(hasher, content, size);
+	g_autofree char *found = hasher_finish(hasher);
+
+	return str_equal(found, id);
+}
+
 void committed_compare_link(struct committed *committed, const char *path, const char *target)
 {
 	struct file *file = find_file(committed, path);
-	g_autoptr(Hasher) hasher = blob_hasher(strlen(target));
 
-	hasher_add(hasher, target, strlen(target));
-	g_autofree char *id = hasher_finish(hasher);
-
-	if (!file || file->entry->kind != TREE_LINK || !str_equal(file->entry->id, id))
+	if (!file || file->entry->kind != TREE_LINK ||
+	    !is_blob(file->entry->id, target, strlen(target)))
 		note_difference(committed, path);
 	if (file)
 		file->compared = true;
@@ -295,6 +305,49 @@ static void note_entry(struct committed *committed, const struct checkout *check
 	note_difference(committed, path);
 }
 
+static bool is_lfs_content(const struct checkout *checkout, const struct tree_entry *entry,
+			   const char *path)
+{
+	g_autofree char *pointer =
+		repo_read_blob(checkout->repo, entry->id, LFS_POINTER_MAX_BYTES, NULL, NULL);
+	const char *line = pointer ? strstr(pointer, "\noid sha256:") : NULL;
+	g_autofree char *sha256 = line ? hash_file(HASH_SHA256, path, NULL) : NULL;
+
+	return sha256 && g_str_has_prefix(line + strlen("\noid sha256:"), sha256);
+}
+
+static bool differs_in_line_ends(const struct tree_entry *entry, const char *path)
+{
+	size_t size, kept = 0;
+	g_autofree char *text = fs_read(path, TEXT_MAX_BYTES, &size, NULL);
+
+	if (!text)
+		return false;
+	for (size_t i = 0; i < size; i++)
+		if (text[i] != '\r' || text[i + 1] != '\n')
+			text[kept++] = text[i];
+	return is_blob(entry->id, text, kept);
+}
+
+static bool is_as_checked_out(const struct checkout *checkout, const struct tree_entry *entry,
+			      const char *path)
+{
+	g_autoptr(GString) text = work_tree_checkout_text(checkout->tree, entry->path);
+	g_autofree char *wanted = text ? hash_bytes(HASH_SHA256, text->str, text->len) : NULL;
+	g_autofree char *sha256 = hash_file(HASH_SHA256, path, NULL);
+
+	return wanted && str_equal(sha256, wanted);
+}
+
+/* A filter that turns a file into the committed one may do so by dropping an edit. */
+static bool is_only_converted(const struct checkout *checkout, const struct tree_entry *entry)
+{
+	g_autofree char *path = path_join(checkout->tree->root, entry->path);
+
+	return is_lfs_content(checkout, entry, path) || differs_in_line_ends(entry, path) ||
+	       is_as_checked_out(checkout, entry, path);
+}
+
 static void compare_filtered(struct committed *committed, const struct checkout *checkout,
 			     guint first)
 {
@@ -307,8 +360,9 @@ static void compare_filtered(struct committed *committed, const struct checkout 
 	g_auto(GStrv) ids = work_tree_filtered_ids(checkout->tree, strings_vector(paths));
 	bool answered = ids && g_strv_length(ids) == count;
 
-	for (guint i = 0; i < count; i++)
-		if (!answered || !str_equal(ids[i], batch[i]->id))
+	for (guint i = 0; !committed->difference && i < count; i++)
+		if (!answered || !str_equal(ids[i], batch[i]->id) ||
+		    !is_only_converted(checkout, batch[i]))
 			note_entry(committed, checkout, batch[i]);
 }
 
