@@ -3,16 +3,11 @@
 #include "base/str.h"
 #include "pack/member.h"
 
-static char *stored_path(const char *sha256)
-{
-	return g_strconcat("info/listed_patches/", sha256, ".patch", NULL);
-}
-
 static void store_from(GPtrArray *members, const struct source *source, GPtrArray *stored)
 {
 	for (guint i = 0; i < source->patches->len; i++) {
 		const struct source_patch *patch = source->patches->pdata[i];
-		g_autofree char *path = stored_path(patch->sha256);
+		g_autofree char *path = listed_patch_stored_path(patch->sha256);
 
 		if (!patch->is_listed || strings_contain(stored, path))
 			continue;
@@ -35,8 +30,9 @@ static void add_stored(GPtrArray *files, const struct provenance_source *source,
 {
 	for (guint i = 0; i < source->listed_patches->len; i++) {
 		const struct provenance_patch *patch = source->listed_patches->pdata[i];
-		g_autofree char *name =
-			str_is_hex(patch->sha256 ?: "", 64) ? stored_path(patch->sha256) : NULL;
+		g_autofree char *name = str_is_hex(patch->sha256 ?: "", 64)
+						? listed_patch_stored_path(patch->sha256)
+						: NULL;
 		g_autofree char *path = name ? path_join(package, name) : NULL;
 
 		if (path && fs_is_file(path))

@@ -205,3 +205,40 @@ list_patch() {
 	profiler_is 1.0 added
 	pkgtool rebuild --offline output/linux-*/profiler-*.conda
 }
+
+# list_changes SCRIPT [DIFF_OPTION]: the pin file lists a patch with what SCRIPT does to the engine.
+list_changes() {
+	(cd eng && eval "$1" && git add -A && git diff --cached --binary "${2:--M}" && git reset -q --hard) >rt/fix.diff
+	pin_file "$(git -C eng rev-parse HEAD)" '"patches": ["fix.diff"]'
+	commit_all rt
+	pkgtool pin -q
+}
+
+# part_has SOURCE TEXT: the files of a package that is built from SOURCE hold TEXT.
+part_has() {
+	put r/recipe.yaml <<<"{package: {name: part, version: '1'}, source: $1, build: {script: 'cat \$(ls f new bin) >\$PREFIX/all'}}"
+	build --strict
+	same "$(packaged part all | tr -d '\0' | xargs)" "$2"
+}
+
+@test "a listed patch starts at the repository's root, whatever part of it a source is" {
+	put eng/tools/prof/f <<<two
+	commit_all eng
+	echo 'patches = true' >>VERSIONS
+	list_changes 'echo top >f; echo top >new'
+	part_has '{path: ../eng/tools/prof}' two
+	pkgtool rebuild --offline -r r output/linux-*/part-*.conda
+	cp rt/fix.diff r/
+	part_has '{path: ../eng/tools/prof, patches: [fix.diff]}' two
+	pkgtool rebuild --offline -r r output/linux-*/part-*.conda
+	list_changes 'echo top >f; echo own >tools/prof/f; echo made >tools/prof/new; echo z >z' --no-prefix
+	part_has '{path: ../eng/tools/prof}' "own made"
+	pkgtool rebuild --offline -r r output/linux-*/part-*.conda
+	list_changes 'echo own >tools/prof/f'
+	part_has '{path: ../eng, filter: [f]}' two
+	list_changes 'echo top >f; printf "b\0in\n" | tee bin z >tools/prof/bin'
+	part_has '{path: ../eng/tools/prof}' "bin two"
+	list_changes 'git mv f tools/prof/new'
+	run -2 build
+	has "fix.diff:1 makes tools/prof/new from f, and the source has only one of them"
+}

@@ -83,19 +83,11 @@ static const struct claim *claim_at(const struct search *search, guint index)
 	return &g_array_index(search->claims, struct claim, index);
 }
 
-/* For a path source, the root of the work tree that it lies in. */
-static char *repository_of(const struct source *source)
-{
-	size_t inside = str_empty(source->within) ? 0 : strlen(source->within) + 1;
-
-	return g_strndup(source->location, strlen(source->location) - inside);
-}
-
 static void add_source(const struct search *search, const struct source *source)
 {
 	g_autofree char *folder = source_folder(source, search->work_dir);
 	bool is_git = source->spec->kind == SOURCE_GIT;
-	struct claim claim = { source->name, source->commit, repository_of(source),
+	struct claim claim = { source->name, source->commit, source_repository(source),
 			       source->refs ? g_strdup(folder) : NULL,
 			       is_git ? source->location : NULL };
 

@@ -3,7 +3,8 @@
 
 #include <sys/types.h>
 
-#include "base/fs.h"
+#include "base/glob.h"
+#include "upstream/git/repo.h"
 
 #define PATCH_MAX_BYTES (32 << 20)
 #define PATCH_MAX_LINES 2000000
@@ -60,3 +61,18 @@ GString *hunks_apply(const GArray *hunks, const GArray *content, struct hunk_opt
  * One that is applied already is a warning. Nothing outside `folder` is touched.
  */
 bool patch_apply(const struct patch *patch, const char *folder, GError **error);
+
+/* The files of a commit that a folder holds. */
+struct patch_scope {
+	struct repo *repo;
+	const char *commit;
+	const char *within; /* the folder's place in the commit; empty for its root */
+	struct globs filter;
+};
+
+/*
+ * The same for a patch whose paths start at the commit's root. Changes to files that are not in
+ * `scope` are passed over. A rename or copy across its border is ERR_INVALID.
+ */
+bool patch_apply_within(const struct patch *patch, const char *folder,
+			const struct patch_scope *scope, GError **error);

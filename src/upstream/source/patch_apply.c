@@ -7,6 +7,7 @@
 #include "base/report.h"
 #include "base/str.h"
 #include "upstream/git/run.h"
+#include "upstream/git/tree.h"
 #include "upstream/source/patch.h"
 
 #define FUZZ 2
@@ -44,8 +45,27 @@ static bool exists_at(const char *folder, const char *path)
 	return full && fs_exists(full);
 }
 
+/* A path from the commit's root as one from the folder. NULL if it lies outside. */
+static const char *in_scope(const struct patch_scope *scope, const char *path)
+{
+	return path && *scope->within ? path_within(path, scope->within) : path;
+}
+
+/* `path` starts at the commit's root if there is a `scope`, and else at the folder. */
+static bool is_known(const char *folder, const struct patch_scope *scope, const char *path)
+{
+	if (!scope || !path || str_equal(path, "."))
+		return exists_at(folder, path);
+	if (exists_at(folder, in_scope(scope, path)))
+		return true;
+	g_autoptr(GPtrArray) entries = repo_list_path(scope->repo, scope->commit, path, NULL);
+
+	return entries && entries->len;
+}
+
 /* A file that is there is good evidence. For a new file, its folder is the next best. */
-static unsigned evidence_for(const struct patch *patch, const char *folder, unsigned level)
+static unsigned evidence_for(const struct patch *patch, const char *folder,
+			     const struct patch_scope *scope, unsigned level)
 {
 	unsigned evidence = 0;
 
@@ -55,20 +75,21 @@ static unsigned evidence_for(const struct patch *patch, const char *folder, unsi
 			   *new = stripped(file->new_path, level);
 		g_autofree char *parent = new ? g_path_get_dirname(new) : NULL;
 
-		if (old && (exists_at(folder, old) || exists_at(folder, new)))
+		if (old && (is_known(folder, scope, old) || is_known(folder, scope, new)))
 			evidence += patch->files->len + 1;
 		else if (!file->old_path && !file->had_prefixes)
-			evidence += exists_at(folder, parent);
+			evidence += is_known(folder, scope, parent);
 	}
 	return evidence;
 }
 
-static unsigned find_level(const struct patch *patch, const char *folder)
+static unsigned find_level(const struct patch *patch, const char *folder,
+			   const struct patch_scope *scope)
 {
 	unsigned best = 0, best_evidence = 0;
 
 	for (unsigned level = 0; level <= MAX_LEVEL; level++) {
-		unsigned evidence = evidence_for(patch, folder, level);
+		unsigned evidence = evidence_for(patch, folder, scope, level);
 
 		if (evidence > best_evidence) {
 			best = level;
@@ -313,12 +334,13 @@ static bool apply_with_git(const struct attempt *attempt, GError **error)
 	return fail_as(error, ERR_INVALID);
 }
 
-bool patch_apply(const struct patch *patch, const char *folder, GError **error)
+static bool apply_at_level(const struct patch *patch, const char *folder, unsigned level,
+			   GError **error)
 {
 	g_autofree char *root = path_resolve(folder);
 	g_autoptr(GHashTable) drafts =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_draft);
-	struct attempt attempt = { patch, root, find_level(patch, root), .drafts = drafts };
+	struct attempt attempt = { patch, root, level, .drafts = drafts };
 
 	if (patch->has_binary)
 		return apply_with_git(&attempt, error);
@@ -334,4 +356,72 @@ bool patch_apply(const struct patch *patch, const char *folder, GError **error)
 			error,
 			"refresh the patch for this source, or drop it if upstream has the change");
 	return write_drafts(&attempt, error);
+}
+
+bool patch_apply(const struct patch *patch, const char *folder, GError **error)
+{
+	return apply_at_level(patch, folder, find_level(patch, folder, NULL), error);
+}
+
+static bool is_held(const struct patch_scope *scope, const char *path)
+{
+	const char *relative = in_scope(scope, path);
+
+	return !str_empty(relative) && globs_select(scope->filter, relative);
+}
+
+/* Other lines are left empty, so that errors name the lines of the whole patch. */
+static void add_lines(GString *text, const GArray *lines, guint from, guint to, bool kept)
+{
+	for (guint i = from; i < to; i++) {
+		const struct patch_line *line = &g_array_index(lines, struct patch_line, i);
+
+		if (kept)
+			g_string_append_len(text, line->text, line->length + line->has_cr);
+		g_string_append_c(text, '\n');
+	}
+}
+
+/* The text of the changes within `scope`. It is blank if there are none. */
+static GString *text_within(const struct patch *patch, const struct patch_scope *scope,
+			    unsigned level, GError **error)
+{
+	g_autoptr(GArray) lines = patch_split_lines(patch->text, patch->size);
+	g_autoptr(GString) text = g_string_new(NULL);
+	guint from = 0;
+
+	for (guint i = 0; i < patch->files->len; i++) {
+		const struct file_patch *file = patch->files->pdata[i];
+		const struct file_patch *next =
+			i + 1 < patch->files->len ? patch->files->pdata[i + 1] : NULL;
+		guint to = next ? (guint)next->line - 1 : lines->len;
+		bool has_old = is_held(scope, stripped(file->old_path, level));
+		bool has_new = is_held(scope, stripped(file->new_path, level));
+
+		if ((file->renames && has_old != has_new) ||
+		    (file->copies && has_new && !has_old)) {
+			fail(error, ERR_INVALID,
+			     "%s:%d makes %s from %s, and the source has only one of them",
+			     patch->name, file->line, file->new_path, file->old_path);
+			return or_null(fail_hint(error, "make the whole repository the source"));
+		}
+		add_lines(text, lines, from, to, has_new || (has_old && !file->copies));
+		from = to;
+	}
+	return g_steal_pointer(&text);
+}
+
+bool patch_apply_within(const struct patch *patch, const char *folder,
+			const struct patch_scope *scope, GError **error)
+{
+	unsigned level = find_level(patch, folder, scope);
+	g_autoptr(GString) text = text_within(patch, scope, level, error);
+
+	if (!text || strspn(text->str, "\n") == text->len)
+		return text != NULL;
+	g_autoptr(Patch) part = patch_parse(patch->name, text->str, text->len, error);
+
+	for (const char *rest = scope->within; !str_empty(rest); rest = stripped(rest, 1))
+		level++;
+	return part && apply_at_level(part, folder, level, error);
 }

@@ -86,6 +86,20 @@ void source_resolver_free(struct source_resolver *resolver)
 	g_free(resolver);
 }
 
+char *listed_patch_stored_path(const char *sha256)
+{
+	return g_strconcat("info/listed_patches/", sha256, ".patch", NULL);
+}
+
+/* The first of its patches with this content, or NULL. */
+static struct source_patch *find_patch(const struct source *source, const char *sha256)
+{
+	for (guint i = 0; i < source->patches->len; i++)
+		if (str_equal(((struct source_patch *)source->patches->pdata[i])->sha256, sha256))
+			return source->patches->pdata[i];
+	return NULL;
+}
+
 static bool load_patch(struct source *source, const char *file, const char *folder, GError **error)
 {
 	struct source_patch *patch = g_new0(struct source_patch, 1);
@@ -103,6 +117,15 @@ static bool load_patch(struct source *source, const char *file, const char *fold
 	if (!text)
 		return false;
 	patch->sha256 = hash_bytes(HASH_SHA256, text, size);
+	g_autofree char *stored = listed_patch_stored_path(patch->sha256);
+	const struct source_patch *first = find_patch(source, patch->sha256);
+
+	/* A rebuild has the package's copy of a listed patch, and may have the recipe's too. */
+	if (first->is_listed) {
+		g_ptr_array_remove(source->patches, patch);
+		return true;
+	}
+	patch->is_listed = g_str_has_suffix(path, stored);
 	patch->content = patch_parse(file, text, size, error);
 	return patch->content != NULL;
 }
@@ -116,14 +139,6 @@ static bool load_patches(const struct source_request *request, struct source *so
 		if (!load_patch(source, spec->patches->pdata[i], request->recipe->dir, error))
 			return fail_source(error, spec->where.patches[i]);
 	return true;
-}
-
-static bool has_patch(const struct source *source, const char *sha256)
-{
-	for (guint i = 0; i < source->patches->len; i++)
-		if (str_equal(((struct source_patch *)source->patches->pdata[i])->sha256, sha256))
-			return true;
-	return false;
 }
 
 static bool insert_listed_patch(struct source *source, const struct listed_patch *listed,
@@ -155,9 +170,11 @@ static bool add_listed_patches(struct source *source, GError **error)
 
 	for (guint i = 0; entry && i < entry->patches->len; i++) {
 		const struct listed_patch *listed = entry->patches->pdata[i];
+		struct source_patch *copy = find_patch(source, listed->sha256);
 
-		if (!has_patch(source, listed->sha256) &&
-		    !insert_listed_patch(source, listed, count++, error))
+		if (copy)
+			copy->is_listed = true;
+		else if (!insert_listed_patch(source, listed, count++, error))
 			return fail_locate(error, pin_place(pin, "patches"));
 	}
 	return true;
@@ -168,6 +185,12 @@ static bool check_contained(const char *key, const char *path, struct location w
 {
 	return str_empty(path) || path_is_contained(path) ||
 	       fail_at(error, where, "%s must stay inside the work directory", key);
+}
+
+/* A git source has its whole commit, but a path source may have only a part. */
+static bool needs_scope(const struct source *source, const struct source_patch *patch)
+{
+	return patch->is_listed && source->within;
 }
 
 /* Checks the keys that say where the source goes, and makes them part of its digest. */
@@ -183,6 +206,9 @@ static bool add_destination(struct source *source, GError **error)
 	hasher_add_field(hasher, source->digest);
 	hasher_add_field(hasher, spec->target_directory ?: "");
 	hasher_add_field(hasher, spec->file_name ?: "");
+	for (guint i = 0; i < source->patches->len; i++)
+		if (needs_scope(source, source->patches->pdata[i]))
+			hasher_add_field(hasher, source->within);
 	str_replace(&source->digest, hasher_finish(hasher));
 	return true;
 }
@@ -231,6 +257,18 @@ GPtrArray *sources_resolve(struct source_resolver *resolver, const GPtrArray *sp
 	return g_steal_pointer(&sources);
 }
 
+static bool apply_patch(const struct source *source, const struct source_patch *patch,
+			const char *folder, GError **error)
+{
+	if (!needs_scope(source, patch))
+		return patch_apply(patch->content, folder, error);
+	g_autofree char *root = source_repository(source);
+	g_autoptr(Repo) repo = repo_open_in_place(root, error);
+	struct patch_scope scope = { repo, source->commit, source->within, source->spec->filter };
+
+	return repo && patch_apply_within(patch->content, folder, &scope, error);
+}
+
 static bool materialise(const struct source *source, const char *work_dir, GError **error)
 {
 	const char *target = source->spec->target_directory;
@@ -240,12 +278,9 @@ static bool materialise(const struct source *source, const char *work_dir, GErro
 	if (!folder || !fs_make_dirs(folder, error) ||
 	    !kinds[source->spec->kind].place(source, folder, error))
 		return false;
-	for (unsigned i = 0; i < source->patches->len; i++) {
-		const struct source_patch *patch = source->patches->pdata[i];
-
-		if (!patch_apply(patch->content, folder, error))
+	for (unsigned i = 0; i < source->patches->len; i++)
+		if (!apply_patch(source, source->patches->pdata[i], folder, error))
 			return false;
-	}
 	return true;
 }
 
@@ -268,6 +303,13 @@ bool sources_were_edited(const GPtrArray *sources)
 		if (g_atomic_int_get(&((struct source *)sources->pdata[i])->was_edited))
 			return true;
 	return false;
+}
+
+char *source_repository(const struct source *source)
+{
+	size_t inside = str_empty(source->within) ? 0 : strlen(source->within) + 1;
+
+	return g_strndup(source->location, strlen(source->location) - inside);
 }
 
 char *source_folder(const struct source *source, const char *work_dir)

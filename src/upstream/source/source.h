@@ -11,8 +11,11 @@ struct source_patch {
 	char *file; /* as written */
 	char *sha256;
 	struct patch *content; /* upstream/source/patch.h */
-	bool is_listed;        /* by a parent pin, not by the recipe */
+	bool is_listed;        /* by a parent pin, so its paths start at the repository's root */
 };
+
+/* Where a package keeps a listed patch. A patch that is read from such a path is a listed one. */
+char *listed_patch_stored_path(const char *sha256);
 
 struct source {
 	struct source_spec *spec;
@@ -77,6 +80,9 @@ GPtrArray *sources_resolve(struct source_resolver *resolver, const GPtrArray *sp
  */
 bool sources_materialise(const GPtrArray *sources, const char *work_dir, GError **error);
 bool sources_were_edited(const GPtrArray *sources);
+
+/* Its location, or for a path source the root of the work tree that it lies in. */
+char *source_repository(const struct source *source);
 
 /* Where in `work_dir` a source is put. */
 char *source_folder(const struct source *source, const char *work_dir);
