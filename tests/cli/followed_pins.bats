@@ -62,6 +62,29 @@ all_follow() {
 	all_follow
 }
 
+@test "a patch to a submodule's commit is refused, with advice that works" {
+	git -C rt rm -qr cmake
+	git -C rt -c protocol.file.allow=always submodule -q add ../eng eng
+	git -C rt/eng checkout -q "$E1"
+	commit_all rt
+	pkgtool pin -q
+	git -C rt/eng checkout -q "$E2"
+	recipe "{$RT_SOURCE, patches: [bump.patch]}"
+	for content in text '\0'; do
+		printf '%b' "$content" >rt/other
+		git -C rt add -A
+		git -C rt diff --cached --binary >r/bump.patch
+		run -2 build --only runtime
+		has "bump.patch:1 changes the submodule eng, which a patch cannot do"
+		has 'give this source `submodules: false`'
+	done
+	echo 'cp eng/f "$PREFIX/built"' >r/runtime.sh
+	recipe "[{$RT_SOURCE, submodules: false}, {git: '\${{ eng_url }}', rev: $E2, target_directory: eng}]"
+	build --strict
+	all_follow
+	same "$(packaged runtime built)" two
+}
+
 @test "a chain of from pins follows the patch" {
 	put low/f <<<low
 	low1=$(commit_all low)

@@ -12,6 +12,7 @@
 
 #define FUZZ 2
 #define MAX_LEVEL 16
+#define SUBMODULE_MODE 0160000
 #define PATCHED_FILE_MAX_BYTES (128 << 20)
 
 /* A file as the patch so far has left it. */
@@ -334,6 +335,24 @@ static bool apply_with_git(const struct attempt *attempt, GError **error)
 	return fail_as(error, ERR_INVALID);
 }
 
+/* `git apply` would pass over such a change without a word. */
+static bool check_no_submodule(const struct patch *patch, GError **error)
+{
+	for (guint i = 0; i < patch->files->len; i++) {
+		const struct file_patch *file = patch->files->pdata[i];
+
+		if (file->old_mode != SUBMODULE_MODE && file->new_mode != SUBMODULE_MODE)
+			continue;
+		fail(error, ERR_INVALID, "%s:%d changes the submodule %s, which a patch cannot do",
+		     patch->name, file->line, file->new_path ?: file->old_path);
+		return fail_hint(
+			error,
+			"take that out of the patch, give this source `submodules: false`, and add "
+			"each submodule as a git source with its `rev` and `target_directory`");
+	}
+	return true;
+}
+
 static bool apply_at_level(const struct patch *patch, const char *folder, unsigned level,
 			   GError **error)
 {
@@ -342,6 +361,8 @@ static bool apply_at_level(const struct patch *patch, const char *folder, unsign
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_draft);
 	struct attempt attempt = { patch, root, level, .drafts = drafts };
 
+	if (!check_no_submodule(patch, error))
+		return false;
 	if (patch->has_binary)
 		return apply_with_git(&attempt, error);
 	if (try_patch(&attempt, (struct hunk_options){ 0 }, NULL))
