@@ -195,3 +195,65 @@ script() {
 		same "$(packaged runtime tag)" "$tag"
 	done
 }
+
+@test "another commit's files are noticed with any kind of index, and in a shallow clone" {
+	put eng/doc/d <<<doc
+	put eng/lib/l <<<old
+	old=$(commit_all eng)
+	git -C eng tag old
+	put eng/lib/l <<<new
+	put eng/doc/d <<<more
+	commit_all eng
+	recipe '{path: ../copy}'
+	for change in 'update-index --split-index' 'sparse-checkout set --sparse-index lib' 'fetch -q --depth 2'; do
+		rm -rf copy
+		git clone -q "file://$PWD/eng" copy
+		eval "git -C copy $change"
+		script 0 'echo mine >lib/l; git add lib/l; git reset -q'
+		for after in : 'git reset -q'; do
+			script 1 "git checkout -q old -- .; $after"
+			has "the script checked out $old in"
+		done
+	done
+	recipe "{$RT_SOURCE}"
+	script 1 'git clone -q --depth 1 -b v1.0 file://$ENG dep; cd dep
+		git fetch -q --depth 1 origin v2.0; git checkout -q FETCH_HEAD -- .'
+	has "the build has eng at $E2 in dep"
+}
+
+@test "a listed backport is no alarm in a shallow clone that has its commit" {
+	git -C eng diff v1.0 v2.0 >r/next.patch
+	pin_file "$E1" '"patches": ["next.patch"]'
+	commit_all rt
+	pkgtool pin -q
+	script 0 'git clone -q --depth 1 --no-single-branch -b v1.0 file://$ENG dep
+		git -C dep apply --index $RECIPE_DIR/next.patch'
+}
+
+@test "a check that cannot run fails the step, or is a warning if the repository is unknown" {
+	unknown_format='git config core.repositoryformatversion 1; git config extensions.unheardof true'
+	for damage in 'echo damaged >.git/index' "$unknown_format"; do
+		script 1 "$damage"
+		has "cannot check that the script left rt at ${RT:0:10}"
+	done
+	script 1 'git clone -q -b v1.0 $ENG dep; echo damaged >dep/.git/index'
+	has "cannot check that the script left eng at ${E1:0:10}"
+	script 0 "git init -q dep; cd dep; $unknown_format"
+	has "dep was not checked"
+	recipe "{$ENG_SOURCE}"
+	script 1 "git checkout -q $E2; rm .git/index"
+	has "the script checked out $E2 in eng"
+}
+
+@test "an orphan branch has the files of the commit that it was made from" {
+	for after in : 'git commit -qm all'; do
+		recipe "{$RT_SOURCE}"
+		script 0 "git clone -q -b v1.0 \$ENG dep; cd dep; git checkout -q --orphan x; $after"
+		script 1 "git clone -q \$ENG dep; cd dep; git checkout -q --orphan x; $after"
+		has "the build has eng at $E2 in dep"
+		recipe "{$ENG_SOURCE}"
+		script 0 "git checkout -q --orphan x; $after"
+		script 1 "git checkout -q --orphan x $E2; $after"
+		has "the script checked out $E2 in eng"
+	done
+}

@@ -1,37 +1,56 @@
 #include "upstream/git/checkout_edits.h"
 
+#include <git2/sys/repository.h>
+
+#include "base/report.h"
 #include "base/str.h"
 #include "upstream/git/libgit.h"
+#include "upstream/git/run.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_index, git_index_free)
+
+static git_commit *commit_of(git_repository *handle, const char *hash)
+{
+	git_commit *commit = NULL;
+	git_oid id;
+
+	if (git_oid_fromstr(&id, hash) == 0)
+		git_commit_lookup(&commit, handle, &id);
+	return commit;
+}
 
 static git_tree *tree_of(git_repository *handle, const char *hash)
 {
-	g_autoptr(git_commit) commit = NULL;
+	g_autoptr(git_commit) commit = commit_of(handle, hash);
 	git_tree *tree = NULL;
-	git_oid id;
 
-	if (hash && git_oid_fromstr(&id, hash) == 0 && git_commit_lookup(&commit, handle, &id) == 0)
+	if (commit)
 		git_commit_tree(&tree, commit);
 	return tree;
 }
 
-/* A line "BLOB PATH" for each plain file with new content. `diff` may be NULL. */
+/* A line "BLOB PATH" for each plain file with new content. NULL if `diff` is, or if a file cannot
+ * be read. */
 static char *edits_of(git_repository *handle, git_diff *diff)
 {
-	GString *edits = g_string_new(NULL);
+	if (!diff)
+		return NULL;
+	g_autoptr(GString) edits = g_string_new(NULL);
 
-	for (size_t i = 0; diff && i < git_diff_num_deltas(diff); i++) {
+	for (size_t i = 0; i < git_diff_num_deltas(diff); i++) {
 		const git_diff_delta *delta = git_diff_get_delta(diff, i);
 		git_diff_file file = delta->new_file;
 
 		if (delta->status != GIT_DELTA_MODIFIED || !S_ISREG(file.mode))
 			continue;
-		if (git_oid_is_zero(&file.id))
-			git_repository_hashfile(&file.id, handle, file.path, GIT_OBJECT_BLOB, NULL);
+		if (git_oid_is_zero(&file.id) &&
+		    git_repository_hashfile(&file.id, handle, file.path, GIT_OBJECT_BLOB, NULL) < 0)
+			return NULL;
 		if (!git_oid_equal(&file.id, &delta->old_file.id))
 			g_string_append_printf(edits, "%s %s\n", git_oid_tostr_s(&file.id),
 					       file.path);
 	}
-	return g_string_free(edits, false);
+	return g_strdup(edits->str);
 }
 
 static git_diff *diff_to_commit(git_repository *handle, git_tree *base, const char *commit)
@@ -44,37 +63,86 @@ static git_diff *diff_to_commit(git_repository *handle, git_tree *base, const ch
 	return diff;
 }
 
-/* Takes `diff`. */
-static void add_edits(GPtrArray *sets, git_repository *handle, git_diff *diff)
+/* Takes `diff`, which is NULL if it could not be made. */
+static bool add_edits(GPtrArray *sets, git_repository *handle, git_diff *diff)
 {
-	g_autofree char *edits = edits_of(handle, diff);
+	g_autoptr(git_diff) owned = diff;
+	g_autofree char *edits = edits_of(handle, owned);
 
-	if (*edits)
+	if (!str_empty(edits))
 		strings_add_unique(sets, edits);
-	git_diff_free(diff);
+	return edits != NULL;
 }
 
-GPtrArray *checkout_edits(const struct checkout_state *state, bool in_files)
+static bool add_commits(GPtrArray *sets, git_repository *handle, git_tree *base,
+			const GPtrArray *commits)
 {
-	git_repository *handle = repo_libgit(state->repo);
-	g_autoptr(git_tree) base = tree_of(handle, state->base);
+	for (guint i = 0; i < commits->len; i++)
+		if (!add_edits(sets, handle, diff_to_commit(handle, base, commits->pdata[i])))
+			return false;
+	return true;
+}
+
+/* `line` is "MODE BLOB STAGE\tPATH". */
+static bool add_index_entry(git_index *index, const char *line)
+{
+	char *rest;
+	git_index_entry entry = { .mode = (uint32_t)strtoul(line, &rest, 8) };
+
+	if (git_oid_fromstrn(&entry.id, rest + 1, COMMIT_DIGITS) < 0)
+		return false;
+	GIT_INDEX_ENTRY_STAGE_SET(&entry, strtoul(rest + 1 + COMMIT_DIGITS, &rest, 10));
+	entry.path = rest + 1;
+	return git_index_add(index, &entry) == 0;
+}
+
+/* libgit2 reads neither a split nor a sparse index, so it gets git's listing of such a one. */
+static bool load_index(git_repository *handle, GError **error)
+{
+	g_autoptr(git_index) index = NULL;
+
+	if (git_repository_index(&index, handle) == 0)
+		return true;
+	g_autoptr(GString) listing = run_git_to_read(git_repository_workdir(handle),
+						     STRV("ls-files", "--stage", "-z"), error);
+
+	if (!listing)
+		return false;
+	bool loaded = git_index_new(&index) == 0;
+
+	for (size_t at = 0; loaded && at < listing->len; at += strlen(listing->str + at) + 1)
+		loaded = add_index_entry(index, listing->str + at);
+	return (loaded && git_repository_set_index(handle, index) == 0) ||
+	       fail_libgit(error, "cannot read its index");
+}
+
+static git_diff *diff_to_checkout(git_repository *handle, git_tree *base, bool in_files)
+{
 	git_diff_options options = { GIT_DIFF_OPTIONS_VERSION, GIT_DIFF_IGNORE_SUBMODULES };
 	git_diff *diff = NULL;
-	GPtrArray *sets = strings_new();
+	int status = in_files ? git_diff_tree_to_workdir_with_index(&diff, handle, base, &options)
+			      : git_diff_tree_to_index(&diff, handle, base, NULL, &options);
 
-	if (!base)
-		return sets;
-	for (guint i = 0; i < state->applied->len; i++)
-		add_edits(sets, handle, diff_to_commit(handle, base, state->applied->pdata[i]));
+	return status == 0 ? diff : NULL;
+}
+
+GPtrArray *checkout_edits(const struct checkout_state *state, bool in_files, GError **error)
+{
+	git_repository *handle = repo_libgit(state->repo);
+	g_autoptr(GPtrArray) sets = strings_new();
+
+	if (!load_index(handle, error))
+		return NULL;
+	g_autoptr(git_tree) base = tree_of(handle, state->base);
+	bool readable = base && add_commits(sets, handle, base, state->applied);
 	guint applied = sets->len;
 
-	for (guint i = 0; i < state->committed->len; i++)
-		add_edits(sets, handle, diff_to_commit(handle, base, state->committed->pdata[i]));
-	if (git_diff_tree_to_index(&diff, handle, base, NULL, &options) == 0)
-		add_edits(sets, handle, diff);
-	if (in_files && git_diff_tree_to_workdir_with_index(&diff, handle, base, &options) == 0)
-		add_edits(sets, handle, diff);
-	return g_ptr_array_remove_range(sets, 0, applied);
+	if (!readable || !add_commits(sets, handle, base, state->committed) ||
+	    !add_edits(sets, handle, diff_to_checkout(handle, base, false)) ||
+	    (in_files && !add_edits(sets, handle, diff_to_checkout(handle, base, true))))
+		return or_null(
+			fail_libgit(error, "cannot compare it with " SHORT_COMMIT, state->base));
+	return g_ptr_array_remove_range(g_steal_pointer(&sets), 0, applied);
 }
 
 struct search {
@@ -116,20 +184,42 @@ static bool has_files_of(const struct search *search, git_tree *base, const char
 	return true;
 }
 
-static bool is_backport(const struct search *search, const git_oid *id)
+static bool is_backport(const struct search *search, const char *hash, size_t steps)
 {
-	size_t ahead, behind;
-	git_oid base;
+	if (str_equal(hash, search->state->base))
+		return true;
+	g_autoptr(git_commit) commit = steps ? commit_of(search->handle, hash) : NULL;
 
-	return search->backports && git_oid_fromstr(&base, search->state->base) == 0 &&
-	       git_graph_ahead_behind(&ahead, &behind, search->handle, id, &base) == 0 && !behind &&
-	       ahead <= search->backports;
+	if (!commit || !git_commit_parentcount(commit))
+		return false;
+	g_autofree char *parent = g_strdup(git_oid_tostr_s(git_commit_parent_id(commit, 0)));
+
+	return is_backport(search, parent, steps - 1);
 }
 
-static int push_ref(const char *name, void *walk)
+/* Every commit that a ref leads to. libgit2's own walk fails where a shallow history ends. */
+struct commit_walk {
+	git_repository *handle;
+	GPtrArray *commits; /* string list, which grows as they are visited */
+	GHashTable *seen;
+};
+
+static void push_commit(struct commit_walk *walk, const git_oid *id)
 {
-	if (!str_equal(name, "refs/stash"))
-		git_revwalk_push_ref(walk, name);
+	if (g_hash_table_contains(walk->seen, git_oid_tostr_s(id)))
+		return;
+	strings_add(walk->commits, git_oid_tostr_s(id));
+	g_hash_table_add(walk->seen, walk->commits->pdata[walk->commits->len - 1]);
+}
+
+static int push_ref(const char *name, void *data)
+{
+	struct commit_walk *walk = data;
+	g_autofree char *spec = g_strconcat(name, "^{commit}", NULL);
+	g_autoptr(git_object) commit = NULL;
+
+	if (!str_equal(name, "refs/stash") && git_revparse_single(&commit, walk->handle, spec) == 0)
+		push_commit(walk, git_object_id(commit));
 	return 0;
 }
 
@@ -137,23 +227,25 @@ static char *find_origin(const struct search *search)
 {
 	const struct checkout_state *state = search->state;
 	g_autoptr(git_tree) base = tree_of(search->handle, state->base);
-	g_autoptr(git_revwalk) walk = NULL;
-	g_autoptr(git_object) fetched = NULL;
-	git_oid id;
+	g_autoptr(GPtrArray) commits = strings_new();
+	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+	struct commit_walk walk = { search->handle, commits, seen };
 
-	if (!base || git_revwalk_new(&walk, search->handle) < 0)
-		return NULL;
-	git_revwalk_push_head(walk);
-	git_reference_foreach_name(search->handle, push_ref, walk);
-	if (git_revparse_single(&fetched, search->handle, "FETCH_HEAD^{commit}") == 0)
-		git_revwalk_push(walk, git_object_id(fetched));
-	while (git_revwalk_next(&id, walk) == 0) {
-		g_autofree char *commit = g_strdup(git_oid_tostr_s(&id));
+	push_ref("HEAD", &walk);
+	push_ref("FETCH_HEAD", &walk);
+	git_reference_foreach_name(search->handle, push_ref, &walk);
+	for (guint i = 0; base && i < commits->len; i++) {
+		const char *hash = commits->pdata[i];
+		g_autoptr(git_commit) commit = commit_of(search->handle, hash);
 
-		if (has_first_edit(search, commit) && !strings_contain(state->committed, commit) &&
-		    !strings_contain(state->applied, commit) &&
-		    has_files_of(search, base, commit) && !is_backport(search, &id))
-			return g_steal_pointer(&commit);
+		if (!commit)
+			continue;
+		if (has_first_edit(search, hash) && !strings_contain(state->committed, hash) &&
+		    !strings_contain(state->applied, hash) && has_files_of(search, base, hash) &&
+		    !is_backport(search, hash, search->backports))
+			return g_strdup(hash);
+		for (unsigned j = 0; j < git_commit_parentcount(commit); j++)
+			push_commit(&walk, git_commit_parent_id(commit, j));
 	}
 	return NULL;
 }
@@ -163,9 +255,16 @@ char *checkout_edits_origin(const struct checkout_state *state, const char *edit
 {
 	char *commit =
 		find_origin(&(struct search){ state, edits, backports, repo_libgit(state->repo) });
-	g_autoptr(Repo) mirror = !commit && upstream ? repo_open(upstream, NULL) : NULL;
 
-	return mirror ? find_origin(
-				&(struct search){ state, edits, backports, repo_libgit(mirror) })
-		      : commit;
+	if (commit || !upstream)
+		return commit;
+	g_autoptr(Repo) mirror = repo_open(upstream, NULL);
+
+	if (mirror && repo_has_commit(mirror, state->base))
+		return find_origin(
+			&(struct search){ state, edits, backports, repo_libgit(mirror) });
+	report_warning(
+		"the edits in %s were not compared with later commits, which the cache has lost",
+		repo_name(state->repo));
+	return NULL;
 }

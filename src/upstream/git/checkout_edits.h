@@ -7,8 +7,9 @@
  * The sets of edits to its base that a checkout holds, as a string list: that of its index, of
  * each `git commit`, and with `in_files` that of its files. A set is a text that names each
  * changed file and its content. One that `git am` or the like has committed is left out.
+ * The checkout must have a base. It is an error if any set cannot be read.
  */
-GPtrArray *checkout_edits(const struct checkout_state *state, bool in_files);
+GPtrArray *checkout_edits(const struct checkout_state *state, bool in_files, GError **error);
 
 /*
  * A commit from elsewhere that differs from the base by just these edits, as after `git checkout

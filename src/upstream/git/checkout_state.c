@@ -25,34 +25,44 @@ static bool made_a_commit(const char *message)
 	return false;
 }
 
-static void read_reflog(struct checkout_state *state)
+static bool read_reflog(struct checkout_state *state, const char *git_dir, GError **error)
 {
+	g_autofree char *path = path_join(git_dir, "logs/HEAD");
 	g_autoptr(git_reflog) log = NULL;
 	g_autoptr(TextMap) bases = text_map_new(); /* of the commits made here; "" for none */
+	/* After `git checkout --orphan`, HEAD has no commit, but the files are those of the last.
+	 */
+	g_autofree char *last = g_strdup("");
 
+	if (!fs_exists(path))
+		return true;
 	if (git_reflog_read(&log, repo_libgit(state->repo), "HEAD") < 0)
-		return;
+		return fail_libgit(error, "cannot read its reflog");
 	for (size_t i = git_reflog_entrycount(log); i--;) {
 		const git_reflog_entry *entry = git_reflog_entry_byindex(log, i);
 		const char *message = git_reflog_entry_message(entry) ?: "";
 		const git_oid *old = git_reflog_entry_id_old(entry);
-		g_autofree char *from = g_strdup(git_oid_is_zero(old) ? "" : git_oid_tostr_s(old));
+		g_autofree char *from =
+			g_strdup(git_oid_is_zero(old) ? last : git_oid_tostr_s(old));
 		g_autofree char *to = g_strdup(git_oid_tostr_s(git_reflog_entry_id_new(entry)));
 
+		if (git_oid_is_zero(git_reflog_entry_id_new(entry)))
+			continue;
+		str_replace(&last, g_strdup(to));
 		if (made_a_commit(message)) {
 			text_map_set(bases, to, text_map_get(bases, from) ?: from);
 			strings_add(g_str_has_prefix(message, "commit") ? state->committed
 									: state->applied,
 				    to);
-		} else if (!text_map_get(bases, to) && !g_str_has_prefix(message, "clone: ") &&
-			   !git_oid_is_zero(git_reflog_entry_id_new(entry))) {
+		} else if (!text_map_get(bases, to) && !g_str_has_prefix(message, "clone: ")) {
 			strings_add_unique(state->visited, to);
 		}
 	}
-	const char *base = text_map_get(bases, state->head);
+	const char *top = state->head ?: last;
+	const char *base = text_map_get(bases, top) ?: top;
 
-	if (base)
-		str_replace(&state->base, *base ? g_strdup(base) : NULL);
+	str_replace(&state->base, *base ? g_strdup(base) : NULL);
+	return true;
 }
 
 /* A reset that leaves a detached HEAD where it is writes ORIG_HEAD, but no reflog entry. */
@@ -66,32 +76,41 @@ static char *last_reset(const char *git_dir)
 	return g_strdup_printf("%jd.%ld", (intmax_t)info.st_mtim.tv_sec, info.st_mtim.tv_nsec);
 }
 
-struct checkout_state *checkout_state_read(const char *folder, const char *within)
+static bool read_head(struct checkout_state *state, GError **error)
 {
-	g_autoptr(Repo) repo = repo_open_in_place(folder, NULL);
-	git_repository *handle = repo ? repo_libgit(repo) : NULL;
-	git_oid head;
+	git_oid id;
+	int status = git_reference_name_to_id(&id, repo_libgit(state->repo), "HEAD");
 
-	if (!handle || git_repository_is_bare(handle) ||
-	    git_reference_name_to_id(&head, handle, "HEAD") < 0)
+	if (status < 0)
+		return status == GIT_ENOTFOUND || fail_libgit(error, "cannot read its HEAD");
+	state->head = g_strdup(git_oid_tostr_s(&id));
+	state->base = g_strdup(state->head);
+	return true;
+}
+
+struct checkout_state *checkout_state_read(const char *folder, const char *within, GError **error)
+{
+	g_autoptr(GError) failure = NULL;
+	g_autoptr(Repo) repo = repo_open_in_place(folder, &failure);
+
+	if (!repo && !error_is(failure, ERR_INVALID))
+		return or_null(fail_with(error, &failure));
+	if (!repo || git_repository_is_bare(repo_libgit(repo)))
 		return NULL;
-	g_autofree char *git_dir = path_resolve(git_repository_path(handle));
+	g_autofree char *git_dir = path_resolve(git_repository_path(repo_libgit(repo)));
 	g_autofree char *index = path_join(git_dir, "index");
+	g_autoptr(CheckoutState) state = g_new(struct checkout_state, 1);
 
-	if (!fs_exists(index))
+	*state = (struct checkout_state){ .repo = g_steal_pointer(&repo),
+					  .has_index = fs_exists(index),
+					  .visited = strings_new(),
+					  .committed = strings_new(),
+					  .applied = strings_new(),
+					  .last_reset = last_reset(git_dir) };
+	if (!read_head(state, error) ||
+	    (path_within(git_dir, within) && !read_reflog(state, git_dir, error)))
 		return NULL;
-	struct checkout_state *state = g_new(struct checkout_state, 1);
-
-	*state = (struct checkout_state){ g_steal_pointer(&repo),
-					  g_strdup(git_oid_tostr_s(&head)),
-					  g_strdup(git_oid_tostr_s(&head)),
-					  strings_new(),
-					  strings_new(),
-					  strings_new(),
-					  last_reset(git_dir) };
-	if (path_within(git_dir, within))
-		read_reflog(state);
-	return state;
+	return g_steal_pointer(&state);
 }
 
 void checkout_state_free(struct checkout_state *state)

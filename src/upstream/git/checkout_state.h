@@ -5,7 +5,8 @@
 
 typedef struct checkout_state {
 	struct repo *repo;
-	char *head;
+	char *head;     /* NULL on a branch that has no commit yet */
+	bool has_index; /* false after `git clone --no-checkout` */
 
 	/* The commit below those that were made in the checkout itself, as by `git am`: such
 	 * commits are the script's own edits. NULL if the whole history was made there. */
@@ -18,10 +19,10 @@ typedef struct checkout_state {
 } CheckoutState;
 
 /*
- * NULL if `folder` is no readable repository with files checked out. Its past is known only if its
- * git folder lies below `within`, since any other has a past that is not the script's.
+ * NULL with no error if `folder` is no repository, or a bare one. Its past is known only if its git
+ * folder lies below `within`, since any other has a past that is not the script's.
  */
-struct checkout_state *checkout_state_read(const char *folder, const char *within);
+struct checkout_state *checkout_state_read(const char *folder, const char *within, GError **error);
 void checkout_state_free(struct checkout_state *state);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CheckoutState, checkout_state_free)
 

@@ -3,6 +3,7 @@
 #include "base/cancel.h"
 #include "base/hash.h"
 #include "base/repo_url.h"
+#include "base/report.h"
 #include "base/str.h"
 #include "upstream/git/checkout_edits.h"
 #include "upstream/git/tree.h"
@@ -57,11 +58,13 @@ bool sources_note_checkouts(const GPtrArray *sources, const char *work_dir, GErr
 	g_autoptr(GPtrArray) notes = strings_new();
 
 	for (guint i = 0; i < folders->len; i++) {
-		g_autoptr(CheckoutState) state = checkout_state_read(folders->pdata[i], root);
+		g_autoptr(CheckoutState) state = checkout_state_read(folders->pdata[i], root, NULL);
 
+		/* What cannot be read is reported after the script, if it matters. */
 		if (!state || !state->base)
 			continue;
-		g_autoptr(GPtrArray) facts = checkout_edits(state, may_have_edits(sources));
+		g_autoptr(GPtrArray) facts =
+			checkout_edits(state, may_have_edits(sources), NULL) ?: strings_new();
 
 		strings_add_all(facts, STRV(state->base, state->last_reset));
 		for (guint j = 0; j < facts->len; j++)
@@ -151,40 +154,51 @@ static bool is_at(const struct checkout_state *state, const char *commit)
 	return str_equal(state->head, commit) || str_equal(state->base, commit);
 }
 
-/* A commit whose files the script has put in place of those of the claim's. */
-static char *replacing_commit(const struct search *search, const struct checkout_state *state,
-			      const char *folder, const struct claim *claim)
+static bool fail_unchecked(const struct claim *claim, GError **error)
+{
+	fail_context(error, "cannot check that the script left %s at " SHORT_COMMIT, claim->name,
+		     claim->commit);
+	return fail_hint(error, "have the script leave that checkout's .git sound, or remove it");
+}
+
+/* Sets *commit if the script has put that one's files in place of those of the claim's. */
+static bool find_replacement(const struct search *search, const struct checkout_state *state,
+			     const char *folder, const struct claim *claim, char **commit,
+			     GError **error)
 {
 	/* Without a reset, edits that git has no record of are the work of other tools. */
 	bool was_reset = state->last_reset && !was_so_before(search, folder, state->last_reset);
-	g_autoptr(GPtrArray) sets = checkout_edits(state, was_reset);
-	char *commit = NULL;
+	g_autoptr(GPtrArray) sets = checkout_edits(state, was_reset, error);
 
-	for (guint i = 0; !commit && i < sets->len; i++)
+	for (guint i = 0; sets && !*commit && i < sets->len; i++)
 		if (!was_so_before(search, folder, sets->pdata[i]))
-			commit = checkout_edits_origin(state, sets->pdata[i], claim->mirrored,
-						       claim->listed);
-	return commit;
+			*commit = checkout_edits_origin(state, sets->pdata[i], claim->mirrored,
+							claim->listed);
+	return sets || fail_unchecked(claim, error);
 }
 
 static char *other_commit(const struct search *search, const struct checkout_state *state,
 			  const char *folder, const struct claim *claim)
 {
-	if (state->base && !is_at(state, claim->commit) &&
-	    !was_so_before(search, folder, state->base))
+	if (!is_at(state, claim->commit) && !was_so_before(search, folder, state->base))
 		return g_strdup(state->base);
 	for (guint i = 0; i < state->visited->len; i++)
 		if (!str_equal(state->visited->pdata[i], claim->commit) &&
 		    !was_so_before(search, folder, state->visited->pdata[i]))
 			return g_strdup(state->visited->pdata[i]);
-	return replacing_commit(search, state, folder, claim);
+	return NULL;
 }
 
-static bool check_own(const struct search *search, const struct checkout_state *state,
-		      const char *folder, const struct claim *claim, GError **error)
+static bool check_own(const struct search *search, struct checkout_state *state, const char *folder,
+		      const struct claim *claim, GError **error)
 {
+	/* Its reflog starts with the script, so it need not name the commit that it had then. */
+	if (!state->base)
+		state->base = g_strdup(claim->commit);
 	g_autofree char *other = other_commit(search, state, folder, claim);
 
+	if (!other && !find_replacement(search, state, folder, claim, &other, error))
+		return false;
 	if (!other)
 		return true;
 	fail(error, ERR_FAILED, "the script checked out %s in %s, but the package would record %s",
@@ -252,16 +266,17 @@ static const struct claim *broken_claim(const struct search *search,
 static bool check_fetched(const struct search *search, const struct checkout_state *state,
 			  const char *folder, GError **error)
 {
-	if (!state->base)
+	if (!state->base || !state->has_index)
 		return true;
 	const struct claim *claim = claim_of(search, state->head) ?: claim_of(search, state->base);
 	g_autofree char *where = path_relative_to(folder, search->work_dir);
 
 	if (claim) {
-		g_autofree char *other = replacing_commit(search, state, folder, claim);
+		g_autofree char *other = NULL;
 
-		return !other || claim_of(search, other) ||
-		       fail_fetched(claim, other, where, error);
+		return find_replacement(search, state, folder, claim, &other, error) &&
+		       (!other || claim_of(search, other) ||
+			fail_fetched(claim, other, where, error));
 	}
 	claim = was_so_before(search, folder, state->base) ? NULL
 							   : broken_claim(search, state, folder);
@@ -272,14 +287,22 @@ static bool check_fetched(const struct search *search, const struct checkout_sta
 static bool check_checkout(const struct search *search, const char *folder, GError **error)
 {
 	g_autofree char *step_folder = g_path_get_dirname(search->work_dir);
-	g_autoptr(CheckoutState) state = checkout_state_read(folder, step_folder);
+	g_autoptr(GError) failure = NULL;
+	g_autoptr(CheckoutState) state = checkout_state_read(folder, step_folder, &failure);
 
-	for (guint i = search->claims->len; state && i--;) {
+	for (guint i = search->claims->len; i--;) {
 		const struct claim *claim = claim_at(search, i);
 
-		if (str_equal(claim->folder, folder) && repo_has_commit(state->repo, claim->commit))
+		if (!str_equal(claim->folder, folder))
+			continue;
+		if (failure)
+			return fail_with(error, &failure) || fail_unchecked(claim, error);
+		if (state && repo_has_commit(state->repo, claim->commit))
 			return check_own(search, state, folder, claim, error);
 	}
+	/* It may have nothing to do with the package. */
+	if (failure)
+		report_warning("the checkout in %s was not checked: %s", folder, failure->message);
 	return !state || check_fetched(search, state, folder, error);
 }
 
