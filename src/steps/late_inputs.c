@@ -35,6 +35,7 @@ static char *git_value(const char *path, const char *const *const *questions)
 
 static const char *const *const checkout_questions[] = {
 	STRV("rev-parse", "HEAD", "--symbolic-full-name", "HEAD"),
+	STRV("rev-list", "--count", "HEAD"), /* which a shallow clone gets wrong */
 	STRV("show-ref", "--heads", "--tags"), STRV("remote", "-v"), NULL
 };
 

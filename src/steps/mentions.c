@@ -38,6 +38,20 @@ static bool has(const char *bytes, size_t size, const char *word)
 	return memmem(bytes, size, word, strlen(word)) != NULL;
 }
 
+/* Each is cut where the shell would end it, or go on with a variable or a pattern. */
+static void add_paths(struct mentions *mentions, const char *at, const char *end)
+{
+	size_t length = strlen(mentions->root);
+
+	while ((at = memmem(at, end - at, mentions->root, length))) {
+		const char *start = at;
+
+		for (at += length; at < end && !strchr(" \t\n\"':;)$*?[{", *at);)
+			at++;
+		g_hash_table_add(mentions->paths, g_strndup(start, at - start));
+	}
+}
+
 /* `idle` is the file that the bytes are from if it may never run, else NULL. */
 static void search(struct mentions *mentions, const char *bytes, size_t size, const char *idle)
 {
@@ -45,7 +59,7 @@ static void search(struct mentions *mentions, const char *bytes, size_t size, co
 		if (!strings_contain(mentions->inputs, words[i].input) &&
 		    has(bytes, size, words[i].word))
 			strings_add(mentions->inputs, words[i].input);
-	mentions->names_root = mentions->names_root || has(bytes, size, mentions->root);
+	add_paths(mentions, bytes, bytes + size);
 	if (has(bytes, size, "RECIPE_DIR"))
 		strings_add_unique(idle ? mentions->doors : mentions->inputs,
 				   idle ?: INPUT_PROJECT);

@@ -1,5 +1,8 @@
 #include "steps/observation.h"
 
+#include <unistd.h>
+
+#include "base/glob.h"
 #include "base/str.h"
 #include "recipe/output/variant.h"
 #include "steps/late_inputs.h"
@@ -13,7 +16,7 @@ struct observation {
 	const struct build *build;
 	const struct step_state *state;
 	const struct recipe_folder *folder;
-	const char *workspace;
+	const struct workspace *workspace;
 	int64_t since;
 	struct mentions mentions;
 	struct read_watch *watch; /* NULL if what is read would not be the script's doing */
@@ -25,6 +28,7 @@ void observation_free(struct observation *observation)
 {
 	g_ptr_array_unref(observation->mentions.inputs);
 	g_ptr_array_unref(observation->mentions.doors);
+	g_hash_table_unref(observation->mentions.paths);
 	if (observation->watch)
 		read_watch_free(observation->watch);
 	g_free(observation->before);
@@ -73,8 +77,9 @@ static char *script_text(const struct step_state *state)
 	return g_strdup(json_get_text(script, "content"));
 }
 
-static void search_step(struct observation *observation, const struct workspace *workspace)
+static void search_step(struct observation *observation)
 {
+	const struct workspace *workspace = observation->workspace;
 	const struct step_state *state = observation->state;
 	struct mentions *mentions = &observation->mentions;
 	g_autofree char *script = script_text(state);
@@ -97,11 +102,15 @@ static void search_step(struct observation *observation, const struct workspace 
 	}
 }
 
+static bool knows_the_way(const struct observation *observation)
+{
+	return enters_project(observation) || g_hash_table_size(observation->mentions.paths);
+}
+
 /* A watch does not say who read a file, and with several jobs it may be another step. */
 static bool may_be_the_reader(const struct observation *observation)
 {
-	return !build_runs_steps_at_once(observation->build) || enters_project(observation) ||
-	       observation->mentions.names_root;
+	return !build_runs_steps_at_once(observation->build) || knows_the_way(observation);
 }
 
 static void start_watch(struct observation *observation)
@@ -109,7 +118,7 @@ static void start_watch(struct observation *observation)
 	const GPtrArray *doors = observation->mentions.doors;
 
 	observation->watch = read_watch_new();
-	read_watch_add(observation->watch, observation->workspace);
+	read_watch_add(observation->watch, observation->workspace->folder);
 	for (guint i = 0; i < doors->len; i++) {
 		g_autofree char *folder = g_path_get_dirname(doors->pdata[i]);
 
@@ -125,17 +134,14 @@ struct observation *observation_begin(const struct build *build, const struct st
 {
 	struct observation *observation = g_new(struct observation, 1);
 	struct project_tree *tree = state->setup.folder->tree;
+	struct mentions mentions = { project_tree_root(tree), strings_new(), strings_new(),
+				     g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
 
-	*observation =
-		(struct observation){ build,
-				      state,
-				      state->setup.folder,
-				      workspace->folder,
-				      since,
-				      { project_tree_root(tree), strings_new(), strings_new() } };
+	*observation = (struct observation){ build,     state, state->setup.folder,
+					     workspace, since, mentions };
 	if (!state->setup.script->text)
 		return observation;
-	search_step(observation, workspace);
+	search_step(observation);
 	if (may_enter_project(observation)) {
 		g_free(project_tree_refresh(tree, TREE_OUTLINE, G_MAXINT64, NULL));
 		observation->before = project_tree_digest(tree, TREE_OUTLINE);
@@ -147,13 +153,35 @@ struct observation *observation_begin(const struct build *build, const struct st
 
 static bool is_ours(const struct observation *observation, const char *path)
 {
-	const GPtrArray *own = observation->build->project->ignored;
+	return project_tree_is_own(observation->folder->tree, path) ||
+	       path_within(path, observation->workspace->folder);
+}
 
-	for (guint i = 0; i < own->len; i++)
-		if (path_within(path, own->pdata[i]) &&
-		    !path_within(observation->mentions.root, own->pdata[i]))
-			return true;
-	return path_within(path, observation->workspace) != NULL;
+struct link_search {
+	const struct observation *observation;
+	GPtrArray *targets;
+};
+
+static enum walk_action add_link_target(const struct walk_entry *entry, void *data,
+					GError **error G_GNUC_UNUSED)
+{
+	const struct link_search *search = data;
+	g_autofree char *target = S_ISLNK(entry->info.st_mode) ? path_resolve(entry->path) : NULL;
+
+	if (target && path_within(target, search->observation->mentions.root) &&
+	    !is_ours(search->observation, target) && fs_is_file(target))
+		strings_add(search->targets, target);
+	return S_ISDIR(entry->info.st_mode) && access(entry->path, R_OK | X_OK) < 0 ? WALK_SKIP
+										    : WALK_CONTINUE;
+}
+
+/* Packaging follows the links that a script leaves, as to a licence, when the watch has ended. */
+static void add_link_targets(const struct observation *observation, GPtrArray *paths)
+{
+	struct link_search search = { observation, paths };
+
+	fs_walk(observation->workspace->work, add_link_target, &search, NULL);
+	fs_walk(observation->workspace->prefix, add_link_target, &search, NULL);
 }
 
 /*
@@ -163,7 +191,7 @@ static bool is_ours(const struct observation *observation, const char *path)
 static GPtrArray *paths_read(struct observation *observation)
 {
 	g_autoptr(GPtrArray) all = read_watch_finish(observation->watch);
-	g_autofree char *wrapper = path_join(observation->workspace, "run.sh");
+	g_autofree char *wrapper = path_join(observation->workspace->folder, "run.sh");
 
 	if (!all || !strings_contain(all, wrapper))
 		return NULL;
@@ -181,6 +209,8 @@ static GPtrArray *paths_read(struct observation *observation)
 	for (guint i = 0; may_be_the_reader(observation) && i < all->len; i++)
 		if (!is_ours(observation, all->pdata[i]))
 			strings_add(paths, all->pdata[i]);
+	if (knows_the_way(observation))
+		add_link_targets(observation, paths);
 	return paths;
 }
 
@@ -276,6 +306,9 @@ static bool add_git_read(struct observation *observation, const char *path)
 	if (!checkout || fs_is_dir(path))
 		return checkout != NULL;
 	add_path(observation, INPUT_CHECKOUT, checkout);
+	if (glob_matches("*/{HEAD,packed-refs,refs/heads/*,refs/tags/*}", path) &&
+	    path_changed_since(path, observation->since))
+		note_change(observation, path);
 	/* The index tells of an edit with no read. A .git file leads to one that is not watched. */
 	if (g_str_has_suffix(path, "/index") || g_str_has_suffix(path, "/.git"))
 		add_path(observation, INPUT_INDEX, checkout);
@@ -328,11 +361,33 @@ static bool is_read_at_start(const struct observation *observation, const char *
 	       g_str_has_suffix(path, "/" VERSIONS_FILE_NAME);
 }
 
-/* The folders on the way to the recipe gain other runs' logs and outputs. */
-static bool is_known_folder(const struct observation *observation, const char *path, bool entered)
+static bool is_pinned_url(const struct project *project, const char *path)
 {
-	return path_within(observation->folder->path, path) ||
-	       (entered && project_tree_covers(observation->folder->tree, path));
+	for (guint i = 0; project->pinned && i < project->pinned->pairs->len; i++)
+		if (str_equal(((struct text_pair *)project->pinned->pairs->pdata[i])->value, path))
+			return true;
+	return false;
+}
+
+/*
+ * A path that is no file is a folder to look into, or was tested for. A file may just be a log, and
+ * a script is given the URLs of its pins unasked.
+ */
+static gboolean leads_in(gpointer path, gpointer value G_GNUC_UNUSED, gpointer data)
+{
+	const struct observation *observation = data;
+
+	return path_within(path, observation->mentions.root) && !is_ours(observation, path) &&
+	       !fs_is_file(path) && !is_pinned_url(observation->build->project, path);
+}
+
+/* A listing also shows what the outline leaves out of a folder, such as logs. */
+static void add_listings(struct observation *observation, const GPtrArray *folders)
+{
+	if (folders->len > MOST_FILES_NAMED)
+		add_whole_project(observation);
+	for (guint i = 0; folders->len <= MOST_FILES_NAMED && i < folders->len; i++)
+		add_path(observation, INPUT_FILE, folders->pdata[i]);
 }
 
 /*
@@ -350,18 +405,24 @@ static void add_reads(struct observation *observation, GPtrArray *paths)
 		files++;
 	}
 	bool entered = enters_project(observation);
+	g_autoptr(GPtrArray) listed = strings_new();
 
 	if (entered)
 		add_tree(observation, INPUT_PROJECT, TREE_OUTLINE, paths);
 	for (guint i = 0; i < paths->len; i++) {
 		g_autofree char *path = source_of(paths->pdata[i]);
 
-		if (path && !add_git_read(observation, path) &&
-		    !is_known_folder(observation, path, entered))
+		if (!path || add_git_read(observation, path))
+			continue;
+		if (entered && project_tree_covers(observation->folder->tree, path))
+			strings_add(listed, path);
+		else if (!path_within(observation->folder->path, path))
 			add_file_read(observation, path, files > MOST_FILES_NAMED);
 	}
-	/* One of those files names $RECIPE_DIR. */
-	if (!entered && enters_project(observation))
+	add_listings(observation, listed);
+	/* One of those files names $RECIPE_DIR, or the script has a path in the project. */
+	if (!entered && (enters_project(observation) ||
+			 g_hash_table_find(observation->mentions.paths, leads_in, observation)))
 		add_tree(observation, INPUT_PROJECT, TREE_OUTLINE, NULL);
 	if (enters_project(observation) && observation->mentions.asks_details)
 		add_tree(observation, INPUT_PROJECT_DETAILS, TREE_DETAILS, NULL);
@@ -372,7 +433,7 @@ static void assume_the_most(struct observation *observation)
 	const char *root = observation->mentions.root;
 	g_autofree char *git = path_join(root, ".git");
 
-	if (!may_enter_project(observation) && !observation->mentions.names_root)
+	if (!may_enter_project(observation) && !knows_the_way(observation))
 		return;
 	if (observation->build->options->explain)
 		report_info(

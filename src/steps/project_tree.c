@@ -6,6 +6,7 @@
 #include "base/str.h"
 #include "base/text_map.h"
 #include "steps/own_paths.h"
+#include "upstream/git/work_tree.h"
 #include "upstream/source/gitignore.h"
 
 /* A folder's time tells of a change only once a file system's coarse clock has moved on. */
@@ -21,6 +22,7 @@ struct project_tree {
 	GHashTable *listings; /* string lists, likewise: another step's watch would see us read */
 	char *digests[TREE_WHOLE + 1];
 	GHashTable *covered; /* a set of folders */
+	GPtrArray *tracked;  /* string list: what git's index has; NULL until it is needed */
 };
 
 struct project_tree *project_tree_new(const char *root, const GPtrArray *own, GHashTable *roles)
@@ -45,6 +47,7 @@ void project_tree_free(struct project_tree *tree)
 	for (size_t i = 0; i < G_N_ELEMENTS(tree->digests); i++)
 		g_free(tree->digests[i]);
 	g_hash_table_unref(tree->covered);
+	g_clear_pointer(&tree->tracked, g_ptr_array_unref);
 	g_free(tree);
 }
 
@@ -89,10 +92,7 @@ static char *state_of(const char *path, const struct stat *info)
 			       (intmax_t)info->st_ctim.tv_sec, info->st_ctim.tv_nsec);
 }
 
-/*
- * The paths in a folder, but for our own and for logs. One that cannot be read has none, for a
- * script too. The caller holds the mutex.
- */
+/* The paths in a folder, but for our own; none if it cannot be read. The caller holds the mutex. */
 static GPtrArray *paths_in(struct project_tree *tree, const char *folder)
 {
 	struct stat info;
@@ -111,14 +111,32 @@ static GPtrArray *paths_in(struct project_tree *tree, const char *folder)
 	for (guint i = 0; names && i < names->len; i++) {
 		g_autofree char *path = path_join(folder, names->pdata[i]);
 
-		if (!strings_contain(tree->own, path) &&
-		    !(g_str_has_suffix(path, ".log") && fs_is_file(path)))
+		if (!strings_contain(tree->own, path))
 			strings_add(paths, path);
 	}
 	if (is_settled)
 		g_hash_table_insert(tree->listings, g_steal_pointer(&state),
 				    g_ptr_array_ref(paths));
 	return paths;
+}
+
+bool project_tree_is_own(const struct project_tree *tree, const char *path)
+{
+	for (guint i = 0; i < tree->own->len; i++)
+		if (path_within(path, tree->own->pdata[i]) &&
+		    !path_within(tree->root, tree->own->pdata[i]))
+			return true;
+	return false;
+}
+
+/* Only once, and before the first watch, which would see git read. The caller holds the mutex. */
+static void find_tracked(struct project_tree *tree)
+{
+	if (tree->tracked)
+		return;
+	g_autofree char *git = path_join(tree->root, ".git");
+
+	tree->tracked = fs_exists(git) ? work_tree_tracked_paths(tree->root) : strings_new();
 }
 
 static bool has_name(const char *path, const char *const *names)
@@ -206,6 +224,20 @@ static void survey_link(struct survey *survey, const char *path, const struct st
 	}
 }
 
+static void survey_entry(struct survey *survey, const char *path, const struct stat *info)
+{
+	add_outline(survey->hasher, path_within(path, survey->tree->root), path, info->st_mode);
+	if (S_ISREG(info->st_mode))
+		survey_file(survey, path, info);
+	else if (S_ISLNK(info->st_mode))
+		survey_link(survey, path, info);
+}
+
+static bool is_log(const char *path, const struct stat *info)
+{
+	return S_ISREG(info->st_mode) && g_str_has_suffix(path, ".log");
+}
+
 static void survey_folder(struct survey *survey, const char *folder)
 {
 	g_autoptr(GPtrArray) paths = paths_in(survey->tree, folder);
@@ -218,21 +250,38 @@ static void survey_folder(struct survey *survey, const char *folder)
 			   *relative = path_within(path, survey->tree->root);
 		struct stat info;
 
+		if (has_name(path, STRV(".git")))
+			hasher_add_field(survey->hasher, relative);
 		if (has_name(path, STRV(".git", "__pycache__")) || lstat(path, &info) < 0)
 			continue;
 		bool is_closed = S_ISDIR(info.st_mode) &&
 				 (gitignore_matches(survey->ignore, relative, true) ||
 				  folder_is_generated(path));
 
-		/* At the top, such folders are what one runner has and another lacks. */
-		if (!is_closed || strchr(relative, '/'))
-			add_outline(survey->hasher, relative, path, info.st_mode);
-		if (S_ISREG(info.st_mode))
-			survey_file(survey, path, &info);
-		else if (S_ISLNK(info.st_mode))
-			survey_link(survey, path, &info);
-		else if (S_ISDIR(info.st_mode) && !is_closed)
+		/* Logs, and such folders at the top, are what one runner has and another lacks. */
+		if (!is_log(path, &info) && (!is_closed || strchr(relative, '/')))
+			survey_entry(survey, path, &info);
+		else if (survey->extent == TREE_WHOLE)
+			hasher_add_field(survey->hasher, relative);
+		if (S_ISDIR(info.st_mode) && !is_closed)
 			survey_folder(survey, path);
+	}
+}
+
+/* What git tracks is part of the project, also where the walk has passed it over. */
+static void survey_tracked(struct survey *survey)
+{
+	struct project_tree *tree = survey->tree;
+
+	for (guint i = 0; i < tree->tracked->len; i++) {
+		g_autofree char *path = path_join(tree->root, tree->tracked->pdata[i]);
+		g_autofree char *folder = g_path_get_dirname(path);
+		struct stat info;
+
+		if ((g_str_has_suffix(path, ".log") ||
+		     !g_hash_table_contains(tree->covered, folder)) &&
+		    !project_tree_is_own(tree, path) && lstat(path, &info) == 0)
+			survey_entry(survey, path, &info);
 	}
 }
 
@@ -245,7 +294,9 @@ static char *take_digest(struct project_tree *tree, enum tree_extent extent, int
 	struct survey survey = { tree, extent, hasher, ignore, since, linked };
 
 	g_hash_table_remove_all(tree->covered);
+	find_tracked(tree);
 	survey_folder(&survey, tree->root);
+	survey_tracked(&survey);
 	str_replace(&tree->digests[extent], hasher_finish(hasher));
 	return survey.changed;
 }
@@ -288,7 +339,8 @@ char *project_tree_fingerprint(struct project_tree *tree, const char *path)
 	if (S_ISREG(info.st_mode))
 		hasher_add_field(hasher, content_of(tree, path, &info));
 	for (guint i = 0; i < paths->len; i++)
-		if (lstat(paths->pdata[i], &info) == 0)
+		if (!has_name(paths->pdata[i], STRV("__pycache__")) &&
+		    lstat(paths->pdata[i], &info) == 0)
 			add_outline(hasher, strrchr(paths->pdata[i], '/'), paths->pdata[i],
 				    info.st_mode);
 	return hasher_finish(hasher);
@@ -322,5 +374,6 @@ void project_tree_watch(struct project_tree *tree, struct read_watch *watch, boo
 {
 	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&tree->mutex);
 
+	find_tracked(tree);
 	watch_folder(tree, watch, tree->root, widely);
 }

@@ -15,14 +15,18 @@ void project_tree_free(struct project_tree *tree);
 const char *project_tree_root(const struct project_tree *tree);
 bool project_tree_has_role(const struct project_tree *tree, const char *path);
 
+/* True for a path in or below one of `own`. */
+bool project_tree_is_own(const struct project_tree *tree, const char *path);
+
 /*
- * None of these covers a *.log file, or what lies in a .git, a generated folder, a folder that git
- * ignores, or one outside that a link leads to. Those count only if they are seen to be read.
+ * Unless git tracks it, none of these covers a *.log file, or what lies in a .git, a generated
+ * folder, a folder that git ignores, or one outside that a link leads to. Those count only if they
+ * are seen to be read or listed.
  */
 enum tree_extent {
 	TREE_OUTLINE, /* every name and link, and modes but for what a umask often takes away */
 	TREE_DETAILS, /* also whole modes, and the sizes of files that have no role */
-	TREE_WHOLE,   /* also the content of every file */
+	TREE_WHOLE,   /* also the content of every file, and the names of logs */
 };
 
 /* The digest as it was first or last taken in this run. */

@@ -244,3 +244,84 @@ gives() {
 		done
 	done
 }
+
+@test "a listing shows logs and ignored folders" {
+	echo /generated >.gitignore
+	runtime 'cd "$RECIPE_DIR/../.."; find . -name "*.log" -not -path "./output/*" | sort | xargs'
+	gives ""
+	touch recipes/common/one.log
+	gives ./recipes/common/one.log
+	put generated/two.log </dev/null
+	gives "./generated/two.log ./recipes/common/one.log"
+	gives "./generated/two.log ./recipes/common/one.log"
+	same "$(statuses)" "runtime=cached profiler=cached"
+}
+
+@test "a log, or a link in an ignored folder, is in the outline if git tracks it" {
+	printf '/output\n/ignored\n' >.gitignore
+	mkdir ignored && ln -s one ignored/link
+	runtime 'cd "$RECIPE_DIR/../.."; [ -e sample.log ] && echo -n "log "; readlink ignored/link'
+	commit_all . >/dev/null && git add -f ignored
+	gives one
+	ln -sfn two ignored/link
+	gives two
+	touch sample.log && git add sample.log
+	gives "log two"
+}
+
+@test "a script that has a path in the project sees a file appear there" {
+	runtime '[ -e "$SITE" ] && echo there || echo absent'
+	gives absent --env "SITE=$PWD/site.cfg"
+	touch site.cfg
+	gives there --env "SITE=$PWD/site.cfg"
+	mkdir tools
+	runtime 'command -v mine >/dev/null && echo there || echo absent'
+	PATH=$PWD/tools:$PATH gives absent
+	install /dev/null tools/mine
+	PATH=$PWD/tools:$PATH gives there
+}
+
+@test "a file counts that the script only links to, and that is then packaged" {
+	echo 'about: {license: MIT, license_file: LICENSE}' >>recipes/app/recipe.yaml
+	echo 'touch LICENSE' >>recipes/app/profiler.sh
+	runtime 'ln -s "$RECIPE_DIR/../common/value" LICENSE; echo 1'
+	gives 1
+	echo 2 >recipes/common/value
+	gives 1
+	same "$(member "$(package runtime)" info/licenses/LICENSE)" 2
+}
+
+@test "a first commit and a deeper history count for a script that asks git" {
+	runtime 'git -C "$RECIPE_DIR" rev-list --count HEAD 2>/dev/null || echo 0'
+	touch VERSIONS && echo output >.gitignore
+	gives 0
+	commit_all . >/dev/null && commit_all . >/dev/null
+	gives 2
+	git clone -q --depth 1 "file://$PWD" ../shallow && cd ../shallow
+	gives 1
+	git fetch -q --unshallow
+	gives 2
+}
+
+@test "a commit while a script that asks git runs leaves no entry" {
+	echo output >.gitignore
+	runtime 'git -C "$RECIPE_DIR" rev-list --count HEAD; [ ! -e "$HOLD" ] || until [ -e "$SRC_DIR/go" ]; do touch "$SRC_DIR/ready"; sleep 0.05; done'
+	commit_all . >/dev/null && touch ../hold
+	{
+		eventually compgen -G "$PKGTOOL_BUILD_ROOT/runtime-*/work/ready"
+		git update-ref HEAD "$(git commit-tree -p HEAD -m next 'HEAD^{tree}')"
+		rm ../hold
+		touch "$(echo "$PKGTOOL_BUILD_ROOT"/runtime-*/work)/go"
+	} 3>&- &
+	gives 1 --env "HOLD=$BATS_TEST_TMPDIR/work/hold"
+	gives 2 --env "HOLD=$BATS_TEST_TMPDIR/work/hold"
+}
+
+@test "a result replaces a damaged one that the lookup could not get to" {
+	runtime 'cat "$RECIPE_DIR/../common/value"'
+	gives 1
+	find "$PKGTOOL_CACHE/steps" -type f -exec truncate -s 100 {} +
+	gives 1
+	gives 1
+	same "$(statuses)" "runtime=cached profiler=cached"
+}

@@ -156,6 +156,18 @@ static json_t *fetch_local(const struct step_cache *cache, const char *key, cons
 	return NULL;
 }
 
+/* A lookup cannot get to every entry, so a damaged one may still be in the way of a new one. */
+static void discard_if_damaged(const char *entry_folder, const char *key)
+{
+	if (!fs_exists(entry_folder))
+		return;
+	g_autofree char *path = path_join(entry_folder, ENTRY_FILE);
+	g_autoptr(json_t) entry = read_entry(path, key, true, NULL);
+
+	if (!entry || !check_files(entry, entry_folder, NULL))
+		cache_discard(entry_folder, NULL);
+}
+
 /* Gives `draft`, which holds the entry's files, its record and then its name. */
 static bool commit_entry(struct step_cache *cache, const char *key, const json_t *entry,
 			 const char *draft, GError **error)
@@ -168,6 +180,7 @@ static bool commit_entry(struct step_cache *cache, const char *key, const json_t
 	atomic_store(&cache->grew, true);
 	if (!json_write(path, entry, 0, error))
 		return false;
+	discard_if_damaged(target, key);
 	if (atomic_move(draft, target, ATOMIC_NO_REPLACE, &refused))
 		return true;
 	if (!error_is(refused, ERR_CONFLICT))

@@ -226,3 +226,13 @@ GHashTable *work_tree_sparse_paths(const struct work_tree *tree)
 	}
 	return paths;
 }
+
+GPtrArray *work_tree_tracked_paths(const char *root)
+{
+	g_autoptr(GString) listing = run_git_to_read(root, STRV("ls-files", "-z"), NULL);
+	GPtrArray *paths = strings_new();
+
+	for (size_t at = 0; listing && at < listing->len; at += strlen(listing->str + at) + 1)
+		strings_add(paths, listing->str + at);
+	return paths;
+}

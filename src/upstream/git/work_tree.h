@@ -41,3 +41,6 @@ GString *work_tree_checkout_text(const struct work_tree *tree, const char *path)
 
 /* The set of paths, from the root, that a sparse checkout leaves out. Empty for any other. */
 GHashTable *work_tree_sparse_paths(const struct work_tree *tree);
+
+/* A string list of the paths in the index of the work tree at `root`. Empty if git cannot say. */
+GPtrArray *work_tree_tracked_paths(const char *root);
