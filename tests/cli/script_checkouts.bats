@@ -231,7 +231,7 @@ script() {
 }
 
 @test "a check that cannot run fails the step, or is a warning if the repository is unknown" {
-	unknown_format='git config core.repositoryformatversion 1; git config extensions.unheardof true'
+	unknown_format='git config core.repositoryformatversion 99'
 	for damage in 'echo damaged >.git/index' "$unknown_format"; do
 		script 1 "$damage"
 		has "cannot check that the script left rt at ${RT:0:10}"

@@ -30,8 +30,7 @@ static bool read_reflog(struct checkout_state *state, const char *git_dir, GErro
 	g_autofree char *path = path_join(git_dir, "logs/HEAD");
 	g_autoptr(git_reflog) log = NULL;
 	g_autoptr(TextMap) bases = text_map_new(); /* of the commits made here; "" for none */
-	/* After `git checkout --orphan`, HEAD has no commit, but the files are those of the last.
-	 */
+	/* After `git checkout --orphan`, the files are still those of HEAD's last commit. */
 	g_autofree char *last = g_strdup("");
 
 	if (!fs_exists(path))
