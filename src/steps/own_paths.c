@@ -38,8 +38,12 @@ static bool is_saved_plan(const char *path)
 		     ".pkgtool:\n  variables: {}\nnothing-new:\n*");
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
 	char start[96] = "";
+	ssize_t size = read(fd, start, sizeof(start) - 1);
 
-	if (read(fd, start, sizeof(start) - 1) <= 0 || !g_utf8_validate(start, -1, NULL))
+	/* With `pkgtool plan | tee plan.json`, it is there before we have written to it. */
+	if (size == 0)
+		return glob_matches("*/plan.{json,yml,yaml}", path);
+	if (size < 0 || !g_utf8_validate(start, -1, NULL))
 		return false;
 	for (; *openings; openings++)
 		if (g_pattern_match_simple(*openings, start))
