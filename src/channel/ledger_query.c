@@ -32,7 +32,7 @@ struct precedent ledger_find_precedent(const struct ledger *ledger, const struct
 				       entry_test has_same_inputs, const void *data)
 {
 	struct precedent found = { 0 };
-	bool is_newest = true;
+	bool is_newest = true, is_decided = false;
 
 	for (guint i = ledger->entries->len; i-- > 0;) {
 		const struct ledger_entry *entry = ledger->entries->pdata[i];
@@ -44,11 +44,14 @@ struct precedent ledger_find_precedent(const struct ledger *ledger, const struct
 		is_newest &= !(STATE_BIT(entry->state) & STATES_LISTED);
 		if (entry->state == ENTRY_PUBLISHING && has_same_inputs(entry, data))
 			return (struct precedent){ .interrupted = entry };
+		if (is_current && !entry->set->complete && !found.built)
+			found.incomplete = entry;
 		/* Every withdrawal has a reason, which stays when the set is pruned. */
-		if (!found.built && !found.incomplete && (is_current || entry->reason) &&
-		    has_same_inputs(entry, data))
-			*(entry->reason || entry->set->complete ? &found.built
-								: &found.incomplete) = entry;
+		if (!is_decided && (is_current || entry->reason) && has_same_inputs(entry, data)) {
+			is_decided = true;
+			if (entry->reason || entry->set->complete)
+				found = (struct precedent){ .built = entry };
+		}
 	}
 	return found;
 }

@@ -15,16 +15,16 @@ bool ledger_entry_in_series(const struct ledger *ledger, const struct ledger_ent
 const struct ledger_entry *ledger_newest_complete(const struct ledger *ledger,
 						  const struct series *series);
 
-/* What a series has had from tonight's inputs. At most one is set. */
+/* What a series has had before tonight. At most one is set. */
 struct precedent {
-	/* Its newest listed set, or a withdrawn one. Either makes tonight old news. */
+	/* Its newest listed set or a withdrawn one, from tonight's inputs: tonight is old news. */
 	const struct ledger_entry *built;
-	/* Its newest listed set, which lacks an output that tonight may add. */
+	/* Its newest listed set, from any inputs, if it lacks an output that tonight may add. */
 	const struct ledger_entry *incomplete;
 	/*
-	 * A set whose publishing was cut short. To finish it, build with its packages' build
-	 * numbers and publish again. If that gives another id, the build is not reproducible and
-	 * needs a new number.
+	 * A set from tonight's inputs whose publishing was cut short. To finish it, build with its
+	 * packages' build numbers and publish again. If that gives another id, the build is not
+	 * reproducible and needs a new number.
 	 */
 	const struct ledger_entry *interrupted;
 };

@@ -16,6 +16,7 @@ static void package_free(void *data)
 	package_record_unref(package->run_exports);
 	g_clear_pointer(&package->sources, g_ptr_array_unref);
 	g_free(package->path);
+	g_free(package->inputs);
 	g_free(package->file);
 	g_free(package);
 }
@@ -180,7 +181,10 @@ uint64_t set_size(const struct set *set)
 
 struct set_package *set_add_copy(struct set *set, const struct set_package *package)
 {
-	return set_add(set, package->path, package->record, package->sources);
+	struct set_package *copy = set_add(set, package->path, package->record, package->sources);
+
+	str_replace(&copy->inputs, g_strdup(package->inputs));
+	return copy;
 }
 
 void set_package_take_bytes(struct set_package *package, const char *sha256, uint64_t size)
@@ -209,15 +213,21 @@ void set_join_steps(struct set *set, const struct set *part)
 	json_array_extend(set->steps, part->steps);
 }
 
-bool set_join_reads(struct set *set, const struct text_map *reads)
+bool set_agrees_with_reads(const struct set *set, const struct text_map *reads)
 {
-	bool agree = true;
-
 	for (guint i = 0; i < reads->pairs->len; i++) {
 		const struct text_pair *read = reads->pairs->pdata[i];
 
-		agree &= str_equal(text_map_get(set->reads, read->key) ?: read->value, read->value);
+		if (!str_equal(text_map_get(set->reads, read->key) ?: read->value, read->value))
+			return false;
 	}
+	return true;
+}
+
+bool set_join_reads(struct set *set, const struct text_map *reads)
+{
+	bool agree = set_agrees_with_reads(set, reads);
+
 	text_map_update(set->reads, reads);
 	return agree;
 }

@@ -15,6 +15,7 @@ struct set_package {
 	char *path;                    /* "SUBDIR/FILE" */
 	bool is_tie;
 	GPtrArray *sources; /* of struct provenance_source; NULL if it has no provenance */
+	char *inputs;       /* its own share of the set's input digest, or NULL */
 
 	/* Not stored. These are set once its file or a channel's index has been read. */
 	char *file;
@@ -103,5 +104,8 @@ const char *set_ci_url(const struct set *set);
 /* Appends the steps of a partition. The first one also gives the repository and the CI run. */
 void set_join_steps(struct set *set, const struct set *part);
 
-/* Adds these reads. False if one has another value here, as the set then has no single input. */
+/* False if one of these reads has another value in the set. */
+bool set_agrees_with_reads(const struct set *set, const struct text_map *reads);
+
+/* Adds these reads. False if it did not agree with them, as the set then has no single input. */
 bool set_join_reads(struct set *set, const struct text_map *reads);

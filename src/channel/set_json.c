@@ -12,12 +12,12 @@ static json_t *package_to_json(const struct set_package *package)
 {
 	const struct package_record *record = package->record;
 
-	return json_pack("{s:o, s:o, s:o, s:I, s:o, s:o, s:I, s:O*, s:o*}", "name",
+	return json_pack("{s:o, s:o, s:o, s:I, s:o, s:o, s:I, s:O*, s:s*, s:o*}", "name",
 			 json_text(record->name), "version", json_text(record->version), "build",
 			 json_text(record->build), "build_number", (json_int_t)record->build_number,
 			 "path", json_text(package->path), "sha256", json_text(record->sha256),
 			 "size", (json_int_t)record->size, "tie",
-			 package->is_tie ? json_true() : NULL, "sources",
+			 package->is_tie ? json_true() : NULL, "inputs", package->inputs, "sources",
 			 package->sources ? provenance_sources_to_json(package->sources) : NULL);
 }
 
@@ -84,8 +84,9 @@ static bool add_package(struct set *set, const json_t *json, const json_t *pool,
 				    *key);
 	g_autoptr(GPtrArray) sources = sources_from_json(json_object_get(json, "sources"), pool);
 	g_autoptr(PackageRecord) record = package_record_from_json(json);
+	struct set_package *package = set_add(set, path, record, sources);
 
-	set_add(set, path, record, sources);
+	str_replace(&package->inputs, g_strdup(json_get_text(json, "inputs")));
 	return true;
 }
 

@@ -35,32 +35,49 @@ static bool close_night(const struct night *night, int keep, struct nightly_resu
 	       prune_series(night, keep, result, error);
 }
 
-static guint count_named(const struct set *set, const char *name)
+/* By its inputs, since the build numbers differ. A tie has none, and keeps its name. */
+static bool has_equal(const struct set *set, const struct set_package *package)
 {
-	guint count = 0;
-
-	for (guint i = 0; i < set->packages->len; i++)
-		count += str_equal(((struct set_package *)set->packages->pdata[i])->record->name,
-				   name);
-	return count;
+	for (guint i = 0; package->inputs && i < set->packages->len; i++)
+		if (str_equal(((struct set_package *)set->packages->pdata[i])->inputs,
+			      package->inputs))
+			return true;
+	return package->is_tie && set_find(set, package->path);
 }
 
-/* By names and their variants' count, since the build numbers differ. */
-static bool adds_a_package(const struct set *set, const struct set *before)
+static bool read_the_same(const struct step_state *state, const struct set *before)
 {
-	g_autoptr(GPtrArray) names = set_names(set);
+	for (; state; state = state->staging) {
+		g_autoptr(TextMap) reads =
+			input_reads_of(state->setup.folder, state->result.late_inputs);
 
-	for (guint i = 0; i < names->len; i++)
-		if (count_named(set, names->pdata[i]) > count_named(before, names->pdata[i]))
-			return true;
-	return set->complete;
+		if (!set_agrees_with_reads(before, reads))
+			return false;
+	}
+	return true;
+}
+
+/* What went into the outputs that failed makes no difference. */
+static bool adds_nothing(const struct build *build, const struct set *set, const struct set *before)
+{
+	if (set->complete || !set->input_digest || !before->input_digest)
+		return false;
+	for (guint i = 0; i < set->packages->len; i++)
+		if (!has_equal(before, set->packages->pdata[i]))
+			return false;
+	for (guint i = 0; i < build->plan->steps->len; i++) {
+		const struct step_state *state = &build->states[i];
+
+		if (state->progress.phase == PHASE_DONE && !state->output->is_staging &&
+		    !read_the_same(state, before))
+			return false;
+	}
+	return true;
 }
 
 static bool is_publishable(const struct nightly_result *result,
 			   const struct publish_options *options)
 {
-	if (result->gained_nothing)
-		return false;
 	return result->build_code == EXIT_DONE ||
 	       (result->build_code == EXIT_INCOMPLETE && (options->open_gates & GATE_INCOMPLETE));
 }
@@ -75,9 +92,11 @@ static bool build_and_publish(struct night *night, const struct publish_options 
 	if (!build || !(result->set = build_run(build, error)))
 		return false;
 	result->build_code = build_exit_code(build);
-	result->gained_nothing = night->before.incomplete && result->build_code != EXIT_FAILED &&
-				 !adds_a_package(result->set, night->before.incomplete->set);
 	if (!is_publishable(result, options))
+		return true;
+	result->gained_nothing = night->before.incomplete &&
+				 adds_nothing(build, result->set, night->before.incomplete->set);
+	if (result->gained_nothing)
 		return true;
 	if (night->before.interrupted &&
 	    !str_equal(night->before.interrupted->set->id, result->set->id))
@@ -99,7 +118,7 @@ bool nightly_run(struct night *night, const struct publish_options *options, int
 		       close_night(night, keep, result, error);
 	if (!build_and_publish(night, options, result, error))
 		return false;
-	if (!result->published && is_publishable(result, options)) {
+	if (night->before.interrupted && !result->published && is_publishable(result, options)) {
 		/* The interrupted set cannot be made again byte for byte, so its names are spent.
 		 */
 		night->before.interrupted = NULL;

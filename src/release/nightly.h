@@ -8,7 +8,7 @@ typedef struct nightly_result {
 	struct set *set; /* NULL if nothing was built */
 	int build_code;  /* see build_exit_code */
 	bool published;
-	bool gained_nothing; /* over the incomplete set that the channel has from the same inputs */
+	bool gained_nothing; /* over the series' newest set, which is incomplete too */
 	GPtrArray *pruned;   /* what prune_sets gave, or NULL */
 } NightlyResult;
 

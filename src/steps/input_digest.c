@@ -5,19 +5,19 @@
 #include "base/str.h"
 #include "recipe/output/variant.h"
 #include "steps/late_inputs.h"
-#include "steps/plan.h"
 #include "steps/project_tree.h"
 #include "steps/step_key.h"
 #include "steps/step_package.h"
 #include "steps/tests/stored_tests.h"
 
-/* Enough of a late input's value to tell a change, since a ledger keeps it for ever. */
-#define READ_DIGITS 16
+/* Enough of a digest to tell a change, since a ledger keeps it for ever. */
+#define STORED_DIGITS 16
 
 void input_digests_clear(struct input_digests *digests)
 {
 	g_clear_pointer(&digests->written, g_free);
 	g_clear_pointer(&digests->whole, g_free);
+	g_clear_pointer(&digests->outputs, g_ptr_array_unref);
 }
 
 /* What is at hand of one output. Only the sources of one that is left out may be NULL. */
@@ -112,9 +112,11 @@ static char *portable_metadata(const struct project *project, const struct outpu
 
 	json_object_del(json_object_get(rendered, "build"), "number");
 	g_autofree char *recipe = json_compact(rendered);
+	g_autoptr(json_t) used = variant_of_script(output);
+	g_autofree char *variant = json_compact(used);
 	g_autoptr(GString) text = g_string_new(recipe);
 
-	g_string_append(text, tests ?: "");
+	g_string_append_printf(text, "%s%s", variant, tests ?: "");
 	g_string_replace(text, output->hash, "", 0);
 	for (guint i = 0; project->pinned && i < project->pinned->pairs->len; i++) {
 		const struct text_pair *value = project->pinned->pairs->pdata[i];
@@ -209,6 +211,28 @@ static char *digest_in_any_order(GPtrArray *parts)
 	return json_sha256(all);
 }
 
+/* What every output is built with. Without passwords, like the variant. */
+static void add_variables(GPtrArray *parts, const struct project *project)
+{
+	for (const char *const *variable = project->options->env; variable && *variable; variable++)
+		g_ptr_array_add(parts, redact_urls_in(*variable));
+}
+
+static GPtrArray *output_digests(const struct project *project, const GPtrArray *rendered)
+{
+	GPtrArray *digests = strings_new();
+
+	for (guint i = 0; i < rendered->len; i++) {
+		g_autoptr(GPtrArray) parts = strings_new();
+
+		strings_addf(parts, "%s %d", (const char *)rendered->pdata[i],
+			     project->options->run.sandbox);
+		add_variables(parts, project);
+		g_ptr_array_add(digests, digest_in_any_order(parts));
+	}
+	return digests;
+}
+
 bool project_input_digests(struct project *project, struct input_digests *digests, GError **error)
 {
 	g_autoptr(GPtrArray) written = strings_new();
@@ -221,13 +245,29 @@ bool project_input_digests(struct project *project, struct input_digests *digest
 
 		strings_addf(written, "%s %s %d", pin->name, pin->commit, pin->tie);
 	}
-	/* Without passwords, like the variant. */
-	for (const char *const *variable = project->options->env; variable && *variable; variable++)
-		g_ptr_array_add(written, redact_urls_in(*variable));
+	add_variables(written, project);
 	digests->written = digest_in_any_order(written);
-	strings_addf(rendered, "%s %d", digests->written, project->options->run.sandbox);
-	digests->whole = digest_in_any_order(rendered);
+	digests->outputs = output_digests(project, rendered);
+	g_autoptr(GPtrArray) all = strings_copy(digests->outputs);
+
+	strings_add(all, digests->written);
+	digests->whole = digest_in_any_order(all);
 	return true;
+}
+
+char *input_digest_of_step(const struct input_digests *digests, const struct step *step)
+{
+	g_autoptr(Hasher) hasher = hasher_new(HASH_SHA256);
+
+	for (; step; step = step->staging) {
+		/* A recipe may skip an output by its build number, which the digests leave out. */
+		if (step->index >= digests->outputs->len)
+			return NULL;
+		hasher_add_field(hasher, digests->outputs->pdata[step->index]);
+	}
+	g_autofree char *digest = hasher_finish(hasher);
+
+	return g_strndup(digest, STORED_DIGITS);
 }
 
 /* "recipes/demo: ", which begins the name of each of that recipe's reads. */
@@ -249,7 +289,7 @@ struct text_map *input_reads_of(const struct recipe_folder *folder, const struct
 		g_autofree char *name = g_strconcat(prefix, input->key, NULL);
 
 		if (!g_strv_contains(late_variables, input->key))
-			text_map_take(reads, name, g_strndup(input->value, READ_DIGITS));
+			text_map_take(reads, name, g_strndup(input->value, STORED_DIGITS));
 	}
 	return reads;
 }
@@ -268,7 +308,7 @@ static bool read_holds(const struct project *project, const struct text_pair *re
 				? project_input_value(folder, read->key + strlen(prefix))
 				: NULL;
 
-		holds = value && strncmp(value, read->value, READ_DIGITS) == 0;
+		holds = value && strncmp(value, read->value, STORED_DIGITS) == 0;
 	}
 	return holds;
 }

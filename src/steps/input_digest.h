@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "steps/plan.h"
 #include "steps/project.h"
 
 /* Build numbers, partitions, dependencies and the place of the checkout enter neither. */
@@ -15,11 +16,15 @@ typedef struct input_digests {
 	 */
 	char *written;
 	char *whole; /* of that, each step's inputs from the project, and the rendered recipes */
+	GPtrArray *outputs; /* string list: for each output, the part of that which concerns it */
 } InputDigests;
 
 bool project_input_digests(struct project *project, struct input_digests *digests, GError **error);
 void input_digests_clear(struct input_digests *digests);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(InputDigests, input_digests_clear)
+
+/* What a set stores as the `inputs` of this step's package. It covers its staging outputs too. */
+char *input_digest_of_step(const struct input_digests *digests, const struct step *step);
 
 /* A step's reads, as a set stores them. `late` may be NULL. */
 struct text_map *input_reads_of(const struct recipe_folder *folder, const struct text_map *late);

@@ -159,19 +159,24 @@ static bool place_file(const char *from, const char *to, GError **error)
 
 struct handover {
 	const struct build *build;
+	const struct input_digests *digests;
 	struct set *set;
 	GHashTable *changes; /* to the index */
 };
 
+/* `maker` is NULL for a tie. */
 static bool deliver(struct handover *delivery, const struct env_package *package,
-		    GPtrArray *sources, GError **error)
+		    const struct step_state *maker, GError **error)
 {
 	g_autofree char *path = path_join(package->record->subdir, strrchr(package->path, '/') + 1);
 	g_autofree char *target = path_join(delivery->build->output_dir, path);
 
 	if (set_find(delivery->set, path))
 		return true;
-	set_add(delivery->set, path, package->record, sources);
+	struct set_package *added = set_add(delivery->set, path, package->record,
+					    maker ? maker->setup.provenance->sources : NULL);
+
+	added->inputs = maker ? input_digest_of_step(delivery->digests, maker->step) : NULL;
 	g_hash_table_insert(delivery->changes, g_strdup(path), package_record_ref(package->record));
 	return place_file(package->path, target, error);
 }
@@ -202,8 +207,7 @@ static bool deliver_step(struct handover *delivery, const struct step_state *sta
 	if (state->progress.phase != PHASE_DONE)
 		return withhold(delivery, state, error);
 	for (guint i = 0; i < state->result.artifacts->len; i++)
-		if (!deliver(delivery, state->result.artifacts->pdata[i],
-			     state->setup.provenance->sources, error))
+		if (!deliver(delivery, state->result.artifacts->pdata[i], state, error))
 			return false;
 	return true;
 }
@@ -265,7 +269,7 @@ struct set *output_dir_finish(struct build *build, const struct input_digests *d
 {
 	g_autoptr(Set) set = describe_set(build, digests);
 	g_autoptr(GHashTable) changes = output_changes_new();
-	struct handover delivery = { build, set, changes };
+	struct handover delivery = { build, digests, set, changes };
 
 	scheduler_skip_dependents(build);
 	for (guint i = 0; i < build->plan->steps->len; i++)

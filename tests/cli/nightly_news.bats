@@ -124,3 +124,36 @@ EOF
 	echo true >common/helper.sh
 	night true
 }
+
+@test "while the profiler stays broken, only a change to another package is published" {
+	echo 1 | put common/value
+	echo 'cp "$RECIPE_DIR/../../common/value" "$PREFIX/"' >>recipes/app/runtime.sh
+	echo one | put other/data && commit_all other >/dev/null
+	printf '[pin other]\nurl = other\ntrack = main\n' >>VERSIONS
+	echo 'echo "$other_commit"; false' >>recipes/app/profiler.sh
+	sets_after_a_night() {
+		run -3 pkgtool nightly --allow-incomplete "${@:2}"
+		same "$(published_sets)" "$1"
+	}
+	sets_after_a_night 1
+	commit_all other >/dev/null
+	sets_after_a_night 1
+	echo '# another try' >>recipes/app/profiler.sh
+	sets_after_a_night 1
+	echo 2 >common/value
+	sets_after_a_night 2
+	move_upstream
+	sets_after_a_night 3
+	sed -i 's/summary: first/summary: second/' recipes/app/recipe.yaml
+	sets_after_a_night 4
+	sets_after_a_night 5 --env KIND=other
+	sets_after_a_night 6 --env KIND=other --rebuild
+}
+
+@test "a plan that goes through tee is no input" {
+	echo 'cp "$RECIPE_DIR/check.sh" "$PREFIX/"' >>recipes/app/runtime.sh
+	night true
+	touch plan.json
+	pkgtool plan | tee plan.json
+	same "$(jq .new plan.json)" false
+}
