@@ -33,6 +33,24 @@ static const char *const detail_words[] = { "stat ",   "stat(",  "getsize", "du 
 /* These print every variable, and so use the build number without naming it. */
 static const char *const dump_words[] = { "printenv", "env |", "env >", "export -p" };
 
+struct mentions mentions_begin(const char *root)
+{
+	return (struct mentions){ root, strings_new(), strings_new(),
+				  g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
+}
+
+void mentions_clear(struct mentions *mentions)
+{
+	g_ptr_array_unref(mentions->inputs);
+	g_ptr_array_unref(mentions->doors);
+	g_hash_table_unref(mentions->paths);
+}
+
+bool mentions_enter_project(const struct mentions *mentions)
+{
+	return strings_contain(mentions->inputs, INPUT_PROJECT);
+}
+
 static bool has(const char *bytes, size_t size, const char *word)
 {
 	return memmem(bytes, size, word, strlen(word)) != NULL;

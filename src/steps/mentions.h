@@ -11,6 +11,12 @@ struct mentions {
 	bool asks_details; /* it has a command that tells a file's size or mode */
 };
 
+struct mentions mentions_begin(const char *root);
+void mentions_clear(struct mentions *mentions);
+
+/* True once its inputs have the project's outline. */
+bool mentions_enter_project(const struct mentions *mentions);
+
 /* Text that is known to run. */
 void mentions_add_text(struct mentions *mentions, const char *text);
 

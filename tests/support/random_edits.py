@@ -43,6 +43,9 @@ PROBES = [
     'cd "$RECIPE_DIR/.." && find . | sort',
     'name=RECIPE; name+=_DIR; cat "${!name}/../common/a.txt"',
     'cat ROOT/recipes/common/link',
+    'cd ROOT/recipes && test -e common/new2.txt && echo there',
+    'cd "$RECIPE_DIR/../.." && find . -name "*.log" | sort',
+    'ln -s "$RECIPE_DIR/../common/a.txt" "$PREFIX/$PKG_NAME/link"',
     '. ROOT/recipes/common/helper.sh',
     'git -C "$RECIPE_DIR" describe --tags --always --dirty',
     "git describe --tags --always",
@@ -158,7 +161,8 @@ class Project:
     def new_path(self) -> Path:
         folder = self.random.choice(["recipes/common", "recipes/app", "lib", "tagged", "ignored",
                                      "../outside"])
-        return self.root / folder / self.random.choice(["new1.txt", "new2.txt", "new.local"])
+        return self.root / folder / self.random.choice(["new1.txt", "new2.txt", "new.local",
+                                                        "new.log"])
 
     def edit_content(self) -> None:
         path = self.some_file(with_scripts=True)
