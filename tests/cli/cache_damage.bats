@@ -91,6 +91,7 @@ object() {
 	recipe "{git: ../up, rev: '$commit'}" 'chmod -R u+w .git; find .git/objects -type f -exec truncate -s 9 {} +'
 	build
 	mv up away
+	recipe "{git: ../up, rev: '$commit'}"
 	run -0 build --offline
 	lacks damaged
 }

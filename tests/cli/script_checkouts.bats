@@ -230,16 +230,16 @@ script() {
 		git -C dep apply --index $RECIPE_DIR/next.patch'
 }
 
-@test "a check that cannot run fails the step, or is a warning if the repository is unknown" {
-	unknown_format='git config core.repositoryformatversion 99'
-	for damage in 'echo damaged >.git/index' "$unknown_format"; do
-		script 1 "$damage"
-		has "cannot check that the script left rt at ${RT:0:10}"
+@test "a check that cannot run is named in a warning" {
+	for damage in 'echo damaged >.git/index' 'git config core.repositoryformatversion 99'; do
+		script 0 "$damage"
+		has "work was not checked"
+		script 0 "git clone -q -b v1.0 \$ENG dep; cd dep; $damage"
+		has "dep was not checked"
 	done
-	script 1 'git clone -q -b v1.0 $ENG dep; echo damaged >dep/.git/index'
-	has "cannot check that the script left eng at ${E1:0:10}"
-	script 0 "git init -q dep; cd dep; $unknown_format"
-	has "dep was not checked"
+	script 0 'git config core.autocrlf true; git config core.safecrlf true; git reset -q --hard
+		for file in $(git ls-files); do [ "${file##*.}" = json ] || echo more >>$file; done'
+	lacks "was not checked"
 	recipe "{$ENG_SOURCE}"
 	script 1 "git checkout -q $E2; rm .git/index"
 	has "the script checked out $E2 in eng"

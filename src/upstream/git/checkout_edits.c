@@ -43,8 +43,11 @@ static char *edits_of(git_repository *handle, git_diff *diff)
 
 		if (delta->status != GIT_DELTA_MODIFIED || !S_ISREG(file.mode))
 			continue;
+		/* Under core.safecrlf, one with mixed line ends can be hashed only as it is. */
 		if (git_oid_is_zero(&file.id) &&
-		    git_repository_hashfile(&file.id, handle, file.path, GIT_OBJECT_BLOB, NULL) < 0)
+		    git_repository_hashfile(&file.id, handle, file.path, GIT_OBJECT_BLOB, NULL) <
+			    0 &&
+		    git_repository_hashfile(&file.id, handle, file.path, GIT_OBJECT_BLOB, "") < 0)
 			return NULL;
 		if (!git_oid_equal(&file.id, &delta->old_file.id))
 			g_string_append_printf(edits, "%s %s\n", git_oid_tostr_s(&file.id),

@@ -154,27 +154,29 @@ static bool is_at(const struct checkout_state *state, const char *commit)
 	return str_equal(state->head, commit) || str_equal(state->base, commit);
 }
 
-static bool fail_unchecked(const struct claim *claim, GError **error)
+/* No error: a script may just as well remove a .git. */
+static void warn_unchecked(const char *folder, const GError *failure)
 {
-	fail_context(error, "cannot check that the script left %s at " SHORT_COMMIT, claim->name,
-		     claim->commit);
-	return fail_hint(error, "have the script leave that checkout's .git sound, or remove it");
+	if (failure)
+		report_warning("the checkout in %s was not checked: %s", folder, failure->message);
 }
 
-/* Sets *commit if the script has put that one's files in place of those of the claim's. */
-static bool find_replacement(const struct search *search, const struct checkout_state *state,
-			     const char *folder, const struct claim *claim, char **commit,
-			     GError **error)
+/* The commit whose files the script has put in place of those of the claim's, or NULL. */
+static char *find_replacement(const struct search *search, const struct checkout_state *state,
+			      const char *folder, const struct claim *claim)
 {
 	/* Without a reset, edits that git has no record of are the work of other tools. */
 	bool was_reset = state->last_reset && !was_so_before(search, folder, state->last_reset);
-	g_autoptr(GPtrArray) sets = checkout_edits(state, was_reset, error);
+	g_autoptr(GError) failure = NULL;
+	g_autoptr(GPtrArray) sets = checkout_edits(state, was_reset, &failure);
+	char *commit = NULL;
 
-	for (guint i = 0; sets && !*commit && i < sets->len; i++)
+	warn_unchecked(folder, failure);
+	for (guint i = 0; sets && !commit && i < sets->len; i++)
 		if (!was_so_before(search, folder, sets->pdata[i]))
-			*commit = checkout_edits_origin(state, sets->pdata[i], claim->mirrored,
-							claim->listed);
-	return sets || fail_unchecked(claim, error);
+			commit = checkout_edits_origin(state, sets->pdata[i], claim->mirrored,
+						       claim->listed);
+	return commit;
 }
 
 static char *other_commit(const struct search *search, const struct checkout_state *state,
@@ -195,10 +197,9 @@ static bool check_own(const struct search *search, struct checkout_state *state,
 	/* Its reflog starts with the script, so it need not name the commit that it had then. */
 	if (!state->base)
 		state->base = g_strdup(claim->commit);
-	g_autofree char *other = other_commit(search, state, folder, claim);
+	g_autofree char *other = other_commit(search, state, folder, claim)
+					 ?: find_replacement(search, state, folder, claim);
 
-	if (!other && !find_replacement(search, state, folder, claim, &other, error))
-		return false;
 	if (!other)
 		return true;
 	fail(error, ERR_FAILED, "the script checked out %s in %s, but the package would record %s",
@@ -272,11 +273,10 @@ static bool check_fetched(const struct search *search, const struct checkout_sta
 	g_autofree char *where = path_relative_to(folder, search->work_dir);
 
 	if (claim) {
-		g_autofree char *other = NULL;
+		g_autofree char *other = find_replacement(search, state, folder, claim);
 
-		return find_replacement(search, state, folder, claim, &other, error) &&
-		       (!other || claim_of(search, other) ||
-			fail_fetched(claim, other, where, error));
+		return !other || claim_of(search, other) ||
+		       fail_fetched(claim, other, where, error);
 	}
 	claim = was_so_before(search, folder, state->base) ? NULL
 							   : broken_claim(search, state, folder);
@@ -290,19 +290,13 @@ static bool check_checkout(const struct search *search, const char *folder, GErr
 	g_autoptr(GError) failure = NULL;
 	g_autoptr(CheckoutState) state = checkout_state_read(folder, step_folder, &failure);
 
-	for (guint i = search->claims->len; i--;) {
+	warn_unchecked(folder, failure);
+	for (guint i = search->claims->len; state && i--;) {
 		const struct claim *claim = claim_at(search, i);
 
-		if (!str_equal(claim->folder, folder))
-			continue;
-		if (failure)
-			return fail_with(error, &failure) || fail_unchecked(claim, error);
-		if (state && repo_has_commit(state->repo, claim->commit))
+		if (str_equal(claim->folder, folder) && repo_has_commit(state->repo, claim->commit))
 			return check_own(search, state, folder, claim, error);
 	}
-	/* It may have nothing to do with the package. */
-	if (failure)
-		report_warning("the checkout in %s was not checked: %s", folder, failure->message);
 	return !state || check_fetched(search, state, folder, error);
 }
 
