@@ -11,7 +11,6 @@ struct secret_set {
 	GMutex mutex;
 	GHashTable *in_urls; /* of place_key */
 	GPtrArray *values;   /* string list, the longest first */
-	GPtrArray *words;    /* string list: masked only as a whole value in JSON */
 	GString *spared;
 };
 
@@ -22,7 +21,6 @@ struct secret_set *secret_set_new(void)
 	g_mutex_init(&set->mutex);
 	set->in_urls = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	set->values = strings_new();
-	set->words = strings_new();
 	set->spared = g_string_new(NULL);
 	return set;
 }
@@ -39,7 +37,6 @@ static void set_clear(void *data)
 	g_mutex_clear(&set->mutex);
 	g_hash_table_unref(set->in_urls);
 	g_ptr_array_unref(set->values);
-	g_ptr_array_unref(set->words);
 	g_string_free(set->spared, true);
 }
 
@@ -170,15 +167,10 @@ static bool is_known_or_evident(const struct url_credential *credential, void *s
 	       secret_set_has(set, credential);
 }
 
-static void add_value_or_word(struct secret_set *set, const char *value)
+static void add_unless_a_word(struct secret_set *set, const char *value)
 {
-	if (!is_plain_word(value)) {
+	if (!is_plain_word(value))
 		secret_set_add_value(set, value);
-	} else if (strlen(value) >= SECRET_MIN_LENGTH) {
-		G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&set->mutex);
-
-		strings_add_unique(set->words, value);
-	}
 }
 
 /* Manuals write CI_JOB_TOKEN or the like in a secret's place, and scripts use that name. */
@@ -189,8 +181,8 @@ static void add_unless_a_name(struct secret_set *set, const char *secret)
 
 	if (is_name && !given_values_have(plain))
 		return;
-	add_value_or_word(set, secret);
-	add_value_or_word(set, plain);
+	add_unless_a_word(set, secret);
+	add_unless_a_word(set, plain);
 }
 
 static bool may_be_user_name(const struct url_credential *credential)
@@ -213,7 +205,7 @@ void secret_set_add_text(struct secret_set *set, const char *text)
 
 		add_unless_a_name(set, credential->secret);
 		for (const char *const *value = strings_vector(given); *value; value++)
-			add_value_or_word(set, *value);
+			add_unless_a_word(set, *value);
 	}
 }
 
@@ -224,8 +216,6 @@ void secret_set_add_all(struct secret_set *set, const struct secret_set *other)
 
 	for (const char *const *value = strings_vector(other->values); *value; value++)
 		add_form(set, *value);
-	for (const char *const *word = strings_vector(other->words); *word; word++)
-		add_value_or_word(set, *word);
 	secret_set_spare(set, other->spared->str);
 	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&set->mutex);
 
@@ -238,15 +228,9 @@ void secret_set_forget_words(struct secret_set *set)
 {
 	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&set->mutex);
 
-	for (guint i = set->values->len; i-- > 0;) {
-		const char *value = set->values->pdata[i];
-
-		if (!is_plain_word(value))
-			continue;
-		if (given_values_have(value))
-			strings_add_unique(set->words, value);
-		g_ptr_array_remove_index(set->values, i);
-	}
+	for (guint i = set->values->len; i-- > 0;)
+		if (is_plain_word(set->values->pdata[i]))
+			g_ptr_array_remove_index(set->values, i);
 }
 
 void secret_set_spare(struct secret_set *set, const char *text)
@@ -305,25 +289,6 @@ char *secret_set_remove(struct secret_set *set, const char *text)
 	return clean;
 }
 
-/* A word is masked as the whole of `text`, or as a value of the object that `text` spells. */
-static char *without_words(struct secret_set *set, const char *text)
-{
-	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&set->mutex);
-	GString *clean = g_string_new(text);
-
-	for (const char *const *word = strings_vector(set->words); *word; word++) {
-		g_autofree char *member = g_strdup_printf(": \"%s\"", *word);
-
-		if (strstr(set->spared->str, *word))
-			continue;
-		if (str_equal(clean->str, *word))
-			g_string_assign(clean, SECRET_MASK);
-		else if (*text == '{')
-			g_string_replace(clean, member, ": \"" SECRET_MASK "\"", 0);
-	}
-	return g_string_free(clean, false);
-}
-
 static json_t *object_without(struct secret_set *set, const json_t *object)
 {
 	json_t *copy = json_object();
@@ -350,10 +315,7 @@ json_t *secret_set_remove_json(struct secret_set *set, const json_t *value)
 				copy, secret_set_remove_json(set, json_array_get(value, i)));
 		return copy;
 	}
-	if (!json_is_string(value))
-		return json_deep_copy(value);
-	g_autofree char *wordless = without_words(set, json_string_value(value));
-	g_autofree char *clean = secret_set_remove(set, wordless);
+	g_autofree char *clean = secret_set_remove(set, json_string_value(value));
 
 	return str_equal(clean, json_string_value(value)) ? json_deep_copy(value)
 							  : json_string_nocheck(clean);

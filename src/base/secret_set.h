@@ -35,18 +35,14 @@ void secret_set_add_setting(struct secret_set *set, const char *name, const char
 
 /*
  * For a script or other free text, which may be NULL. The credentials that its URLs would lose, and
- * the given values in them, become known wherever they stand. A given one that could be a plain
- * word is only known as a whole value in JSON.
+ * the given values in them, become known wherever they stand, unless they could be a plain word.
  */
 void secret_set_add_text(struct secret_set *set, const char *text);
 
 /* `other` must no longer change. */
 void secret_set_add_all(struct secret_set *set, const struct secret_set *other);
 
-/*
- * No longer masks the values that could be a plain word or number, such as `github`. A given one
- * stays known as a whole value in JSON.
- */
+/* No longer masks the values that could be a plain word or number, such as `github`. */
 void secret_set_forget_words(struct secret_set *set);
 
 /* For a name or version, which is published anyway: no part of it is masked. */

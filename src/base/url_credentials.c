@@ -29,7 +29,8 @@
  * pattern or quotation. Digits before a separator are a port.
  */
 #define PASSWORD_START                                                                             \
-	"^(?=.*[[:alnum:]\\x80-\\xff])(?![$<{[(`'\"\\\\]|%(?![[:xdigit:]]{2})|\\d+[\\\\,;'?#])"
+	"^(?=.*[[:alnum:]\\x80-\\xff])(?![$<{[(`'\"\\\\]|%(?![[:xdigit:]]{2})|\\d+[\\\\,;'])"
+#define BASE64_KEY "^(?=.*\\d)(?=.*[a-z])(?=.*[A-Z])[[:alnum:]+/]{20,}=*$"
 /* A path, a query or the end of a string: the URL's authority stops before the @. */
 #define PAST_AUTHORITY "[/\"]|\\?\\w+="
 
@@ -107,7 +108,7 @@ static const char *end_of_raw_password(const char *colon)
 static bool is_evident_password(const char *password)
 {
 	if (matches(PAST_AUTHORITY, password))
-		return matches("^[[:alnum:]+/=]+$", password) && text_holds_key(password);
+		return matches(BASE64_KEY, password);
 	return matches(PASSWORD_START, password) && !may_be_placeholder(password);
 }
 

@@ -265,7 +265,7 @@ two_outputs() {
 
 @test "a value that one output uses as a credential is in no output's copies" {
 	echo 'echo "https://bot:${PASS}@h.invalid/x"' >r/fetch.sh
-	for token in ghp_A1b2C3d4E5f6G7h8I9j0 sesame; do
+	for token in ghp_A1b2C3d4E5f6G7h8I9j0 open-sesame-now; do
 		for use in 'build: {script: {secrets: [TOK], content: "true"}}' \
 			'build: {script: "echo https://bot:${{ key }}@h.invalid/x"}' \
 			'build: {script: {file: fetch.sh, env: {PASS: "${{ key }}"}}}' \
@@ -285,7 +285,7 @@ two_outputs() {
 	start_nginx www
 	sum=$(sha256sum <www/data.txt)
 	url=${NGINX_URL/:\/\//://bot:'${{ key }}'@}/data.txt
-	for token in ghp_A1b2C3d4E5f6G7h8I9j0 sesame; do
+	for token in ghp_A1b2C3d4E5f6G7h8I9j0 open-sesame-now; do
 		for use in "source: {url: '$url', sha256: '${sum%% *}'}" "build: {script: 'echo $url'}"; do
 			two_outputs '${{ token }}' "$use"
 			pkgtool build -r r --variant "token=$token"

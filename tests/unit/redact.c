@@ -183,8 +183,10 @@ TEST(an_unescaped_password_is_still_a_login)
 {
 	g_autoptr(SecretSet) none = secret_set_new();
 
-	for (const char *const *password = STRV("p#ss^w0rd", "@dmin123", "a(b)c?!", "12ab", "p@ss",
-						"wJalrXU7tnFEMI/K7MDENG+bPx", "пароль");
+	for (const char *const *password =
+		     STRV("p#ss^w0rd", "@dmin123", "a(b)c?!", "12ab", "p@ss",
+			  "wJalrXU7tnFEMI/K7MDENG+bPx",
+			  "Xk9fT2/pQ2wL+mZ7rB4/aB3=", "2024#Summer-xK9", "пароль");
 	     *password; password++) {
 		g_autofree char *url = g_strconcat("https://me:", *password, "@h/x", NULL);
 
@@ -234,19 +236,16 @@ TEST(a_credential_in_a_text_is_known_elsewhere)
 		SECRET_MASK " " SECRET_MASK " $CI_JOB_TOKEN builder");
 }
 
-TEST(a_given_word_is_masked_as_a_whole_value_only)
+TEST(a_value_is_masked_in_json_text_but_a_given_word_is_not)
 {
 	g_autoptr(SecretSet) set = secret_set_new();
-	g_autoptr(json_t) value = json_pack("[ssss]", "mellon", "say mellon", "{\"a\": \"mellon\"}",
-					    "{\"a\": \"b\\\\ckslash\"}");
+	g_autoptr(json_t) value = json_pack("[ss]", "postgres", "{\"a\": \"b\\\\ckslash\"}");
 
-	given_values_add("mellon");
-	secret_set_add_text(set, "https://h/t/mellon/c");
+	given_values_add("postgres");
+	secret_set_add_text(set, "postgresql://postgres:postgres@localhost/test");
 	secret_set_add_value(set, "b\\ckslash");
 	g_autoptr(json_t) clean = secret_set_remove_json(set, value);
-	g_autoptr(json_t) expected =
-		json_pack("[ssss]", SECRET_MASK, "say mellon", "{\"a\": \"" SECRET_MASK "\"}",
-			  "{\"a\": \"" SECRET_MASK "\"}");
+	g_autoptr(json_t) expected = json_pack("[ss]", "postgres", "{\"a\": \"" SECRET_MASK "\"}");
 
 	assert_true(json_equal(clean, expected));
 }
@@ -268,7 +267,7 @@ int main(void)
 		cmocka_unit_test(a_long_title_is_no_token),
 		cmocka_unit_test(a_given_word_is_no_secret_as_part_of_another),
 		cmocka_unit_test(a_credential_in_a_text_is_known_elsewhere),
-		cmocka_unit_test(a_given_word_is_masked_as_a_whole_value_only),
+		cmocka_unit_test(a_value_is_masked_in_json_text_but_a_given_word_is_not),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
