@@ -212,13 +212,10 @@ static char *remote_entry_key(const char *key)
 	return g_strconcat("steps/", key, ".json", NULL);
 }
 
-static bool download_entry(struct step_cache *cache, const char *key, GBytes *record,
+static bool download_entry(struct step_cache *cache, const char *key, const json_t *entry,
 			   GError **error)
 {
-	g_autoptr(json_t) entry = json_parse(g_bytes_get_data(record, NULL),
-					     g_bytes_get_size(record), ENTRY_FILE, error);
-	g_autoptr(TempDir) draft =
-		entry && check_entry(entry, key, error) ? temp_dir_new(cache->folder, error) : NULL;
+	g_autoptr(TempDir) draft = temp_dir_new(cache->folder, error);
 	const char *name;
 	json_t *digest;
 
@@ -237,20 +234,43 @@ static bool download_entry(struct step_cache *cache, const char *key, GBytes *re
 	return commit_entry(cache, key, entry, draft, error);
 }
 
-static bool fetch_remote(struct step_cache *cache, const char *key)
+static void ignore_remote_entry(const char *key, const GError *error)
 {
+	g_autofree char *entry_key = remote_entry_key(key);
+
+	if (!error_is(error, ERR_CANCELLED))
+		report_warning("ignoring %s in the remote cache: %s", entry_key, error->message);
+}
+
+static json_t *read_remote_entry(struct step_cache *cache, const char *key)
+{
+	if (!remote_is_usable(cache))
+		return NULL;
 	g_autofree char *entry_key = remote_entry_key(key);
 	g_autoptr(GError) error = NULL;
 	g_autoptr(GBytes) record = cache->remote->backend.ops->read(
 		&cache->remote->backend, entry_key, JSON_MAX_BYTES, NULL, &error);
+	g_autoptr(json_t) entry = record ? json_parse(g_bytes_get_data(record, NULL),
+						      g_bytes_get_size(record), ENTRY_FILE, &error)
+					 : NULL;
 
-	if (record && download_entry(cache, key, record, &error))
-		return true;
-	if (record && !error_is(error, ERR_CANCELLED))
-		report_warning("ignoring %s in the remote cache: %s", entry_key, error->message);
+	if (entry && check_entry(entry, key, &error))
+		return g_steal_pointer(&entry);
+	if (record)
+		ignore_remote_entry(key, error);
 	else if (!error_is(error, ERR_NOT_FOUND))
 		give_up_remote(cache, error);
-	return false;
+	return NULL;
+}
+
+static bool fetch_remote(struct step_cache *cache, const char *key)
+{
+	g_autoptr(json_t) entry = read_remote_entry(cache, key);
+	g_autoptr(GError) error = NULL;
+
+	if (entry && !download_entry(cache, key, entry, &error))
+		ignore_remote_entry(key, error);
+	return entry && !error;
 }
 
 static bool upload_entry(struct store *remote, const char *key, const json_t *entry,
@@ -299,7 +319,7 @@ bool step_cache_take(struct step_cache *cache, const char *key, const char *fold
 
 	if (entry && remote_lacks(cache, key))
 		share_entry(cache, key, entry, folder);
-	if (cache && !entry && !failure && remote_is_usable(cache) && fetch_remote(cache, key))
+	if (cache && !entry && !failure && fetch_remote(cache, key))
 		entry = fetch_local(cache, key, folder, &failure);
 	*value = json_incref(json_object_get(entry, "value"));
 	return !failure || fail_with(error, &failure);
@@ -311,6 +331,13 @@ json_t *step_cache_fetch(struct step_cache *cache, const char *key, const char *
 
 	step_cache_take(cache, key, folder, &value, NULL);
 	return value;
+}
+
+json_t *step_cache_peek_remote(struct step_cache *cache, const char *key)
+{
+	g_autoptr(json_t) entry = cache ? read_remote_entry(cache, key) : NULL;
+
+	return json_incref(json_object_get(entry, "value"));
 }
 
 static bool add_files_to_draft(const char *folder, const char *draft, json_t *files, GError **error)

@@ -27,6 +27,9 @@ bool step_cache_take(struct step_cache *cache, const char *key, const char *fold
 /* The same, where such a failure may count as a miss. */
 json_t *step_cache_fetch(struct step_cache *cache, const char *key, const char *folder);
 
+/* The value that the remote cache has, or NULL. Another machine may have replaced ours there. */
+json_t *step_cache_peek_remote(struct step_cache *cache, const char *key);
+
 /*
  * Stores `value` and the files that are directly in `folder`, which may be NULL. Only an entry
  * without files replaces one that is there.

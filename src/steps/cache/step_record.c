@@ -66,12 +66,34 @@ static char *names_key(const char *first_key)
 	return hash_text(HASH_SHA256, name);
 }
 
+/* Takes `more`, which may be NULL. */
+static void join_lists(json_t *lists, json_t *more)
+{
+	G_GNUC_UNUSED g_autoptr(json_t) owned = more;
+
+	for (size_t i = 0; i < json_array_size(more); i++) {
+		bool is_new = json_array_size(lists) < MOST_LISTS_OF_NAMES;
+
+		for (size_t j = 0; is_new && j < json_array_size(lists); j++)
+			is_new = !json_equal(json_array_get(lists, j), json_array_get(more, i));
+		if (is_new)
+			json_array_append(lists, json_array_get(more, i));
+	}
+}
+
+static void add_stored_lists(json_t *lists, struct step_cache *cache, const char *key)
+{
+	join_lists(lists, step_cache_peek_remote(cache, key));
+	join_lists(lists, step_cache_fetch(cache, key, NULL));
+}
+
 GPtrArray *late_names_fetch(struct step_cache *cache, const char *first_key)
 {
 	g_autofree char *key = names_key(first_key);
-	g_autoptr(json_t) stored = step_cache_fetch(cache, key, NULL);
+	g_autoptr(json_t) stored = json_array();
 	GPtrArray *lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
 
+	add_stored_lists(stored, cache, key);
 	for (size_t i = 0; i < json_array_size(stored); i++)
 		g_ptr_array_add(lists, json_to_strings(json_array_get(stored, i)));
 	return lists;
@@ -80,15 +102,10 @@ GPtrArray *late_names_fetch(struct step_cache *cache, const char *first_key)
 void late_names_add(struct step_cache *cache, const char *first_key, const GPtrArray *names)
 {
 	g_autofree char *key = names_key(first_key);
-	g_autoptr(json_t) stored = step_cache_fetch(cache, key, NULL);
 	g_autoptr(json_t) lists = json_pack("[o]", json_from_strings(names));
 
-	for (size_t i = 0; i < json_array_size(stored); i++)
-		if (json_array_size(lists) < MOST_LISTS_OF_NAMES &&
-		    !json_equal(json_array_get(stored, i), json_array_get(lists, 0)))
-			json_array_append(lists, json_array_get(stored, i));
-	if (!json_equal(stored, lists))
-		step_cache_store(cache, key, lists, NULL);
+	add_stored_lists(lists, cache, key);
+	step_cache_store(cache, key, lists, NULL);
 }
 
 struct last_run *last_run_read(const struct output *output, const char *workspace_name)
