@@ -51,6 +51,14 @@ void text_map_take(struct text_map *map, const char *key, char *value)
 	str_replace(&pair->value, value);
 }
 
+bool text_map_has_value(const struct text_map *map, const char *value)
+{
+	for (guint i = 0; map && value && i < map->pairs->len; i++)
+		if (g_str_equal(((const struct text_pair *)map->pairs->pdata[i])->value, value))
+			return true;
+	return false;
+}
+
 void text_map_set(struct text_map *map, const char *key, const char *value)
 {
 	text_map_take(map, key, g_strdup(value));

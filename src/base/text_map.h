@@ -19,6 +19,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TextMap, text_map_free)
 /* NULL if the key is absent, or if the map or key is NULL. */
 const char *text_map_get(const struct text_map *map, const char *key);
 
+/* False if the map or the value is NULL. */
+bool text_map_has_value(const struct text_map *map, const char *value);
+
 /* Copies both. A NULL value changes nothing. */
 void text_map_set(struct text_map *map, const char *key, const char *value);
 

@@ -16,7 +16,6 @@ static void package_free(void *data)
 	package_record_unref(package->run_exports);
 	g_clear_pointer(&package->sources, g_ptr_array_unref);
 	g_free(package->path);
-	g_free(package->inputs);
 	g_free(package->file);
 	g_free(package);
 }
@@ -28,6 +27,7 @@ struct set *set_new(void)
 	set->complete = true;
 	set->missing = strings_new();
 	set->reads = text_map_new();
+	set->package_inputs = text_map_new();
 	set->packages = g_ptr_array_new_with_free_func(package_free);
 	set->folders = strings_new();
 	return set;
@@ -42,6 +42,7 @@ void set_free(struct set *set)
 	g_free(set->platform);
 	g_free(set->input_digest);
 	text_map_free(set->reads);
+	text_map_free(set->package_inputs);
 	g_free(set->partition.plan);
 	json_decref(set->repository);
 	json_decref(set->ci);
@@ -181,10 +182,7 @@ uint64_t set_size(const struct set *set)
 
 struct set_package *set_add_copy(struct set *set, const struct set_package *package)
 {
-	struct set_package *copy = set_add(set, package->path, package->record, package->sources);
-
-	str_replace(&copy->inputs, g_strdup(package->inputs));
-	return copy;
+	return set_add(set, package->path, package->record, package->sources);
 }
 
 void set_package_take_bytes(struct set_package *package, const char *sha256, uint64_t size)

@@ -15,7 +15,6 @@ struct set_package {
 	char *path;                    /* "SUBDIR/FILE" */
 	bool is_tie;
 	GPtrArray *sources; /* of struct provenance_source; NULL if it has no provenance */
-	char *inputs;       /* its own share of the set's input digest, or NULL */
 
 	/* Not stored. These are set once its file or a channel's index has been read. */
 	char *file;
@@ -37,12 +36,13 @@ typedef struct set {
 	GPtrArray *missing; /* string list: the outputs that failed or were left out */
 	char *series;
 	char *platform;
-	char *input_digest;     /* of the commits, recipe files and variants */
-	struct text_map *reads; /* what its scripts read of the project; never NULL */
-	json_t *repository;     /* the recipes' own: {"url", "commit", "dirty"} */
-	json_t *ci;             /* the CI run: {"engine", "id", "url"} */
-	json_t *steps;          /* an array, as `build --json` prints it */
-	GPtrArray *packages;    /* of struct set_package */
+	char *input_digest;              /* of the commits, recipe files and variants */
+	struct text_map *reads;          /* what its scripts read of the project; never NULL */
+	struct text_map *package_inputs; /* each package's share of the digest, by path; likewise */
+	json_t *repository;              /* the recipes' own: {"url", "commit", "dirty"} */
+	json_t *ci;                      /* the CI run: {"engine", "id", "url"} */
+	json_t *steps;                   /* an array, as `build --json` prints it */
+	GPtrArray *packages;             /* of struct set_package */
 	struct set_partition partition;
 
 	/* Not stored: the output directories whose logs/ and metrics/ go with the set. */

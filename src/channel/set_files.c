@@ -241,6 +241,7 @@ static bool join_parts(struct set *set, GPtrArray *parts, GError **error)
 		if (!set_join_reads(set, part->reads) ||
 		    !str_equal(part->input_digest, first->input_digest))
 			str_replace(&set->input_digest, NULL);
+		text_map_update(set->package_inputs, part->package_inputs);
 		set_join_steps(set, part);
 	}
 	for (guint i = 0; i < parts->len; i++)

@@ -12,12 +12,12 @@ static json_t *package_to_json(const struct set_package *package)
 {
 	const struct package_record *record = package->record;
 
-	return json_pack("{s:o, s:o, s:o, s:I, s:o, s:o, s:I, s:O*, s:s*, s:o*}", "name",
+	return json_pack("{s:o, s:o, s:o, s:I, s:o, s:o, s:I, s:O*, s:o*}", "name",
 			 json_text(record->name), "version", json_text(record->version), "build",
 			 json_text(record->build), "build_number", (json_int_t)record->build_number,
 			 "path", json_text(package->path), "sha256", json_text(record->sha256),
 			 "size", (json_int_t)record->size, "tie",
-			 package->is_tie ? json_true() : NULL, "inputs", package->inputs, "sources",
+			 package->is_tie ? json_true() : NULL, "sources",
 			 package->sources ? provenance_sources_to_json(package->sources) : NULL);
 }
 
@@ -38,6 +38,9 @@ json_t *set_to_json(const struct set *set)
 	json_set_text(json, "input_digest", set->input_digest);
 	if (set->reads->pairs->len)
 		json_object_set_new(json, "reads", json_from_text_map(set->reads));
+	if (set->package_inputs->pairs->len)
+		json_object_set_new(json, "package_inputs",
+				    json_from_text_map(set->package_inputs));
 	if (set->partition.count)
 		json_object_set_new(json, "share",
 				    json_pack("{s:i, s:i, s:s*}", "index", set->partition.index,
@@ -84,9 +87,8 @@ static bool add_package(struct set *set, const json_t *json, const json_t *pool,
 				    *key);
 	g_autoptr(GPtrArray) sources = sources_from_json(json_object_get(json, "sources"), pool);
 	g_autoptr(PackageRecord) record = package_record_from_json(json);
-	struct set_package *package = set_add(set, path, record, sources);
 
-	str_replace(&package->inputs, g_strdup(json_get_text(json, "inputs")));
+	set_add(set, path, record, sources);
 	return true;
 }
 
@@ -129,6 +131,8 @@ struct set *set_from_json(const json_t *json, const char *name, GError **error)
 	set->input_digest = g_strdup(json_get_text(json, "input_digest"));
 	text_map_free(set->reads);
 	set->reads = json_to_text_map(json_object_get(json, "reads"));
+	text_map_free(set->package_inputs);
+	set->package_inputs = json_to_text_map(json_object_get(json, "package_inputs"));
 	set->repository = json_incref(json_object_get(json, "repository"));
 	set->ci = json_incref(json_object_get(json, "ci"));
 	set->steps = json_incref(json_object_get(json, "steps"));

@@ -35,16 +35,6 @@ static bool close_night(const struct night *night, int keep, struct nightly_resu
 	       prune_series(night, keep, result, error);
 }
 
-/* By its inputs, since the build numbers differ. A tie has none, and keeps its name. */
-static bool has_equal(const struct set *set, const struct set_package *package)
-{
-	for (guint i = 0; package->inputs && i < set->packages->len; i++)
-		if (str_equal(((struct set_package *)set->packages->pdata[i])->inputs,
-			      package->inputs))
-			return true;
-	return package->is_tie && set_find(set, package->path);
-}
-
 static bool read_the_same(const struct step_state *state, const struct set *before)
 {
 	for (; state; state = state->staging) {
@@ -62,9 +52,16 @@ static bool adds_nothing(const struct build *build, const struct set *set, const
 {
 	if (set->complete || !set->input_digest || !before->input_digest)
 		return false;
-	for (guint i = 0; i < set->packages->len; i++)
-		if (!has_equal(before, set->packages->pdata[i]))
+	/* By their inputs, since the build numbers differ. A tie follows from those of its users.
+	 */
+	for (guint i = 0; i < set->packages->len; i++) {
+		const struct set_package *package = set->packages->pdata[i];
+
+		if (!package->is_tie &&
+		    !text_map_has_value(before->package_inputs,
+					text_map_get(set->package_inputs, package->path)))
 			return false;
+	}
 	for (guint i = 0; i < build->plan->steps->len; i++) {
 		const struct step_state *state = &build->states[i];
 

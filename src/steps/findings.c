@@ -164,34 +164,38 @@ static bool is_read_at_start(const struct findings *findings, const char *path)
 	       g_str_has_suffix(path, "/" VERSIONS_FILE_NAME);
 }
 
-static bool is_pinned_url(const struct project *project, const char *path)
-{
-	for (guint i = 0; project->pinned && i < project->pinned->pairs->len; i++)
-		if (str_equal(((struct text_pair *)project->pinned->pairs->pdata[i])->value, path))
-			return true;
-	return false;
-}
-
 /*
  * A path that is no file is a folder to look into, or was tested for. A file may just be a log, and
  * a script is given the URLs of its pins unasked.
  */
-static gboolean leads_in(gpointer path, gpointer value G_GNUC_UNUSED, gpointer data)
+static bool spells_a_way_in(const struct findings *findings)
 {
-	const struct findings *findings = data;
+	for (const char *const *path = strings_vector(findings->mentions.paths); *path; path++)
+		if (!project_tree_is_own(findings->folder->tree, *path) && !fs_is_file(*path) &&
+		    !text_map_has_value(findings->project->pinned, *path))
+			return true;
+	return false;
+}
 
-	return path_within(path, findings->mentions.root) &&
-	       !project_tree_is_own(findings->folder->tree, path) && !fs_is_file(path) &&
-	       !is_pinned_url(findings->project, path);
+/* A new program there would take the place of the system's. */
+static void add_program_folders(struct findings *findings)
+{
+	g_auto(GStrv) folders = g_strsplit(g_getenv("PATH") ?: "", ":", -1);
+
+	for (char **folder = folders; *folder; folder++)
+		if (path_within(*folder, findings->mentions.root))
+			add_path(findings, INPUT_RUNNER_FOLDER, *folder);
 }
 
 /* A listing also shows what the outline leaves out of a folder, such as logs. */
 static void add_listings(struct findings *findings, const GPtrArray *folders)
 {
-	if (folders->len > MOST_FILES_NAMED)
-		add_whole_project(findings);
-	for (guint i = 0; folders->len <= MOST_FILES_NAMED && i < folders->len; i++)
-		add_path(findings, INPUT_FILE, folders->pdata[i]);
+	for (const char *const *folder = strings_vector(folders); *folder; folder++) {
+		if (path_within(findings->folder->path, *folder))
+			add_path(findings, INPUT_RUNNER_FOLDER, *folder);
+		else if (folders->len <= MOST_FILES_NAMED)
+			add_path(findings, INPUT_FILE, *folder);
+	}
 }
 
 /*
@@ -204,7 +208,7 @@ void findings_add_reads(struct findings *findings, GPtrArray *paths)
 
 	for (guint i = 0; i < paths->len; i++)
 		files += !is_read_at_start(findings, paths->pdata[i]);
-	if (files || g_hash_table_find(findings->mentions.paths, leads_in, findings))
+	if (files)
 		add_input(findings, INPUT_PROJECT);
 	bool entered = mentions_enter_project(&findings->mentions);
 	g_autoptr(GPtrArray) listed = strings_new();
@@ -222,8 +226,9 @@ void findings_add_reads(struct findings *findings, GPtrArray *paths)
 			add_file_read(findings, path, files > MOST_FILES_NAMED);
 	}
 	add_listings(findings, listed);
-	/* One of those files names $RECIPE_DIR. */
-	if (!entered && mentions_enter_project(&findings->mentions))
+	add_program_folders(findings);
+	/* Those files may name $RECIPE_DIR, or a path. */
+	if (!entered && (mentions_enter_project(&findings->mentions) || spells_a_way_in(findings)))
 		add_tree(findings, INPUT_PROJECT, TREE_OUTLINE, NULL);
 	if (mentions_enter_project(&findings->mentions) && findings->mentions.asks_details)
 		add_tree(findings, INPUT_PROJECT_DETAILS, TREE_DETAILS, NULL);

@@ -218,6 +218,16 @@ static void add_variables(GPtrArray *parts, const struct project *project)
 		g_ptr_array_add(parts, redact_urls_in(*variable));
 }
 
+static void add_ties(GPtrArray *parts, const struct versions_file *versions)
+{
+	for (guint i = 0; versions && i < versions->pins->len; i++) {
+		const struct pin *pin = versions->pins->pdata[i];
+
+		if (pin->tie)
+			strings_add(parts, pin->name);
+	}
+}
+
 static GPtrArray *output_digests(const struct project *project, const GPtrArray *rendered)
 {
 	GPtrArray *digests = strings_new();
@@ -228,6 +238,7 @@ static GPtrArray *output_digests(const struct project *project, const GPtrArray 
 		strings_addf(parts, "%s %d", (const char *)rendered->pdata[i],
 			     project->options->run.sandbox);
 		add_variables(parts, project);
+		add_ties(parts, project->versions);
 		g_ptr_array_add(digests, digest_in_any_order(parts));
 	}
 	return digests;
@@ -288,7 +299,8 @@ struct text_map *input_reads_of(const struct recipe_folder *folder, const struct
 		const struct text_pair *input = late->pairs->pdata[i];
 		g_autofree char *name = g_strconcat(prefix, input->key, NULL);
 
-		if (!g_strv_contains(late_variables, input->key))
+		if (!g_strv_contains(late_variables, input->key) &&
+		    !g_str_has_prefix(input->key, INPUT_RUNNER_FOLDER))
 			text_map_take(reads, name, g_strndup(input->value, STORED_DIGITS));
 	}
 	return reads;

@@ -23,7 +23,7 @@ bool project_input_digests(struct project *project, struct input_digests *digest
 void input_digests_clear(struct input_digests *digests);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(InputDigests, input_digests_clear)
 
-/* What a set stores as the `inputs` of this step's package. It covers its staging outputs too. */
+/* For a set's `package_inputs`. It covers its staging outputs too. */
 char *input_digest_of_step(const struct input_digests *digests, const struct step *step);
 
 /* A step's reads, as a set stores them. `late` may be NULL. */

@@ -53,7 +53,8 @@ static char *path_after(const char *name, const char *prefix, const struct recip
 
 char *project_input_value(const struct recipe_folder *folder, const char *name)
 {
-	g_autofree char *file = path_after(name, INPUT_FILE, folder);
+	g_autofree char *file = path_after(name, INPUT_FILE, folder)
+					?: path_after(name, INPUT_RUNNER_FOLDER, folder);
 	g_autofree char *checkout = path_after(name, INPUT_CHECKOUT, folder);
 	g_autofree char *index = path_after(name, INPUT_INDEX, folder);
 

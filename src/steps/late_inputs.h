@@ -14,12 +14,12 @@
 /* Those four, which are not in the project. It ends with NULL. */
 extern const char *const late_variables[];
 
-/* Those that are in the project. A path follows the last three, as seen from the recipe's folder.
- */
+/* Those that are in the project. A path follows the last four, as seen from the recipe's folder. */
 #define INPUT_PROJECT "a name, mode or link in the project"
 #define INPUT_PROJECT_DETAILS "a size or mode in the project"
 #define INPUT_WHOLE_PROJECT "a file in the project"
 #define INPUT_FILE "file "
+#define INPUT_RUNNER_FOLDER "folder " /* with what runners add, so it makes no night new */
 #define INPUT_CHECKOUT "git checkout "
 #define INPUT_INDEX "git index "
 

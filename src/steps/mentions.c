@@ -35,15 +35,14 @@ static const char *const dump_words[] = { "printenv", "env |", "env >", "export 
 
 struct mentions mentions_begin(const char *root)
 {
-	return (struct mentions){ root, strings_new(), strings_new(),
-				  g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
+	return (struct mentions){ root, strings_new(), strings_new(), strings_new() };
 }
 
 void mentions_clear(struct mentions *mentions)
 {
 	g_ptr_array_unref(mentions->inputs);
 	g_ptr_array_unref(mentions->doors);
-	g_hash_table_unref(mentions->paths);
+	g_ptr_array_unref(mentions->paths);
 }
 
 bool mentions_enter_project(const struct mentions *mentions)
@@ -56,17 +55,21 @@ static bool has(const char *bytes, size_t size, const char *word)
 	return memmem(bytes, size, word, strlen(word)) != NULL;
 }
 
-/* Each is cut where the shell would end it, or go on with a variable or a pattern. */
-static void add_paths(struct mentions *mentions, const char *at, const char *end)
+/* Each ends where the shell would end it, or go on with a variable or a pattern. */
+static void add_paths(struct mentions *mentions, const char *bytes, const char *end)
 {
 	size_t length = strlen(mentions->root);
 
-	while ((at = memmem(at, end - at, mentions->root, length))) {
+	for (const char *at = bytes; (at = memmem(at, end - at, mentions->root, length));) {
 		const char *start = at;
 
 		for (at += length; at < end && !strchr(" \t\n\"':;)$*?[{", *at);)
 			at++;
-		g_hash_table_add(mentions->paths, g_strndup(start, at - start));
+		g_autofree char *path = g_strndup(start, at - start);
+
+		if ((start == bytes || strchr(" \t\n\"':=(<", start[-1])) &&
+		    path_within(path, mentions->root))
+			strings_add(mentions->paths, path);
 	}
 }
 
@@ -77,7 +80,9 @@ static void search(struct mentions *mentions, const char *bytes, size_t size, co
 		if (!strings_contain(mentions->inputs, words[i].input) &&
 		    has(bytes, size, words[i].word))
 			strings_add(mentions->inputs, words[i].input);
-	add_paths(mentions, bytes, bytes + size);
+	mentions->names_root = mentions->names_root || has(bytes, size, mentions->root);
+	if (!idle)
+		add_paths(mentions, bytes, bytes + size);
 	if (has(bytes, size, "RECIPE_DIR"))
 		strings_add_unique(idle ? mentions->doors : mentions->inputs,
 				   idle ?: INPUT_PROJECT);

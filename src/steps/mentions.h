@@ -7,7 +7,8 @@ struct mentions {
 	const char *root;  /* of the project; borrowed */
 	GPtrArray *inputs; /* string list: the late inputs, where $RECIPE_DIR means the project */
 	GPtrArray *doors;  /* string list: the files of a folder that name $RECIPE_DIR */
-	GHashTable *paths; /* a set: the paths in the project that it spells out, or links to */
+	GPtrArray *paths;  /* string list: the paths in the project that running text spells out */
+	bool names_root;   /* in any text, or as the target of a link */
 	bool asks_details; /* it has a command that tells a file's size or mode */
 };
 

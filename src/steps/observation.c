@@ -67,7 +67,7 @@ static void search_step(struct observation *observation)
 
 	mentions_add_text(mentions, script);
 	mentions_add_text(mentions, variant_text);
-	mentions_add_text(mentions, g_getenv("PATH"));
+	mentions->names_root |= strstr(g_getenv("PATH") ?: "", mentions->root) != NULL;
 	search_value(observation, state->setup.script->cwd ?: "");
 	search_values(observation, state->setup.script->env);
 	for (const char *const *given = observation->build->options->env; given && *given; given++)
@@ -83,8 +83,7 @@ static void search_step(struct observation *observation)
 
 static bool knows_the_way(const struct observation *observation)
 {
-	return mentions_enter_project(observation->mentions) ||
-	       g_hash_table_size(observation->mentions->paths);
+	return mentions_enter_project(observation->mentions) || observation->mentions->names_root;
 }
 
 /* A watch does not say who read a file, and with several jobs it may be another step. */

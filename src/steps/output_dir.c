@@ -173,10 +173,11 @@ static bool deliver(struct handover *delivery, const struct env_package *package
 
 	if (set_find(delivery->set, path))
 		return true;
-	struct set_package *added = set_add(delivery->set, path, package->record,
-					    maker ? maker->setup.provenance->sources : NULL);
-
-	added->inputs = maker ? input_digest_of_step(delivery->digests, maker->step) : NULL;
+	set_add(delivery->set, path, package->record,
+		maker ? maker->setup.provenance->sources : NULL);
+	if (maker)
+		text_map_take(delivery->set->package_inputs, path,
+			      input_digest_of_step(delivery->digests, maker->step));
 	g_hash_table_insert(delivery->changes, g_strdup(path), package_record_ref(package->record));
 	return place_file(package->path, target, error);
 }

@@ -261,8 +261,6 @@ static void survey_folder(struct survey *survey, const char *folder)
 		/* Logs, and such folders at the top, are what one runner has and another lacks. */
 		if (!is_log(path, &info) && (!is_closed || strchr(relative, '/')))
 			survey_entry(survey, path, &info);
-		else if (survey->extent == TREE_WHOLE)
-			hasher_add_field(survey->hasher, relative);
 		if (S_ISDIR(info.st_mode) && !is_closed)
 			survey_folder(survey, path);
 	}

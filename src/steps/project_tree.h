@@ -26,7 +26,7 @@ bool project_tree_is_own(const struct project_tree *tree, const char *path);
 enum tree_extent {
 	TREE_OUTLINE, /* every name and link, and modes but for what a umask often takes away */
 	TREE_DETAILS, /* also whole modes, and the sizes of files that have no role */
-	TREE_WHOLE,   /* also the content of every file, and the names of logs */
+	TREE_WHOLE,   /* also the content of every file */
 };
 
 /* The digest as it was first or last taken in this run. */

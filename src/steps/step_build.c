@@ -147,16 +147,16 @@ static void hold_path_sources(const struct build *build)
 	g_once_init_leave(held, 1);
 }
 
-/* Also for a script that failed: a night is new once something that it read has changed. */
+/* Also if the script has not `passed`: a night is new once something that it read has changed. */
 static void settle_key(const struct build *build, struct step_state *state,
-		       struct observation *observation, bool changed)
+		       struct observation *observation, bool passed, bool changed)
 {
 	g_autoptr(TextMap) late = observation_end(observation, &changed);
 
-	if (changed)
-		step_disown_key(state);
-	else
+	if (!changed)
 		step_complete_key(build, state, late);
+	else if (passed)
+		step_disown_key(state);
 }
 
 static bool run_in(const struct build *build, struct step_state *state,
@@ -175,7 +175,7 @@ static bool run_in(const struct build *build, struct step_state *state,
 		  step_confirm_sources(build, state, workspace, &changed, error);
 
 	if (!cancel_signal())
-		settle_key(build, state, observation, changed);
+		settle_key(build, state, observation, ok, changed);
 	if (!ok || !cancel_check(error))
 		return false;
 	return state->output->is_staging

@@ -279,6 +279,9 @@ gives() {
 	PATH=$PWD/tools:$PATH gives absent
 	install /dev/null tools/mine
 	PATH=$PWD/tools:$PATH gives there
+	touch NOTES
+	PATH=$PWD/tools:$PATH gives there
+	same "$(statuses)" "runtime=cached profiler=cached"
 }
 
 @test "a file counts that the script only links to, and that is then packaged" {
@@ -324,4 +327,31 @@ gives() {
 	gives 1
 	gives 1
 	same "$(statuses)" "runtime=cached profiler=cached"
+}
+
+@test "a longer path that merely has the project's in it is no way in" {
+	runtime "echo lib$PWD/a $PWD-old/a >/dev/null; echo 1"
+	gives 1
+	touch NOTES
+	gives 1
+	same "$(statuses)" "runtime=cached profiler=cached"
+}
+
+@test "machines find each other's results, whatever their own last runs have read" {
+	runtime 'cat "$RECIPE_DIR"/../common/* | xargs'
+	on() {
+		PKGTOOL_CACHE=$BATS_TEST_TMPDIR/$1 gives "$2" --remote-cache ../shared
+		has "runtime: $3"
+	}
+	mkdir ../shared
+	on a 1 runs
+	on b 1 cached
+	on c 1 cached
+	echo 2 >recipes/common/x
+	on a "1 2" runs
+	on b "1 2" cached
+	mv recipes/common/{x,y}
+	on c "1 2" runs
+	mv recipes/common/{y,x}
+	on d "1 2" cached
 }

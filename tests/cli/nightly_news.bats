@@ -146,8 +146,24 @@ EOF
 	sets_after_a_night 3
 	sed -i 's/summary: first/summary: second/' recipes/app/recipe.yaml
 	sets_after_a_night 4
-	sets_after_a_night 5 --env KIND=other
-	sets_after_a_night 6 --env KIND=other --rebuild
+	sed -i '/^tie = true/d' VERSIONS
+	sets_after_a_night 5
+	sets_after_a_night 6 --env KIND=other
+	sets_after_a_night 7 --env KIND=other --rebuild
+}
+
+@test "what a broken profiler writes into the checkout does not republish the runtime" {
+	echo 'mktemp "$RECIPE_DIR/../left.XXXXXX"; false' >>recipes/app/profiler.sh
+	run -3 pkgtool nightly --allow-incomplete
+	run -3 pkgtool nightly --allow-incomplete
+	same "$(published_sets)" 1
+}
+
+@test "a runner's log makes no night new, even if a script lists the checkout" {
+	echo 'ls "$RECIPE_DIR/../.." >/dev/null' >>recipes/app/runtime.sh
+	night true
+	touch second.log
+	night false
 }
 
 @test "a plan that goes through tee is no input" {
