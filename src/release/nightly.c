@@ -52,8 +52,7 @@ static bool adds_nothing(const struct build *build, const struct set *set, const
 {
 	if (set->complete || !set->input_digest || !before->input_digest)
 		return false;
-	/* By their inputs, since the build numbers differ. A tie follows from those of its users.
-	 */
+	/* By their inputs, since the build numbers differ. A tie follows from its users. */
 	for (guint i = 0; i < set->packages->len; i++) {
 		const struct set_package *package = set->packages->pdata[i];
 
