@@ -340,10 +340,10 @@ gives() {
 @test "machines find each other's results, whatever their own last runs have read" {
 	runtime 'cat "$RECIPE_DIR"/../common/* | xargs'
 	on() {
-		PKGTOOL_CACHE=$BATS_TEST_TMPDIR/$1 gives "$2" --remote-cache ../shared
+		PKGTOOL_CACHE=$BATS_TEST_TMPDIR/$1 gives "$2" --remote-cache ../remote
 		has "runtime: $3"
 	}
-	mkdir ../shared
+	mkdir ../remote
 	on a 1 runs
 	on b 1 cached
 	on c 1 cached
