@@ -9,26 +9,6 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_index, git_index_free)
 
-static git_commit *commit_of(git_repository *handle, const char *hash)
-{
-	git_commit *commit = NULL;
-	git_oid id;
-
-	if (git_oid_fromstr(&id, hash) == 0)
-		git_commit_lookup(&commit, handle, &id);
-	return commit;
-}
-
-static git_tree *tree_of(git_repository *handle, const char *hash)
-{
-	g_autoptr(git_commit) commit = commit_of(handle, hash);
-	git_tree *tree = NULL;
-
-	if (commit)
-		git_commit_tree(&tree, commit);
-	return tree;
-}
-
 /* A line "BLOB PATH" for each plain file with new content. NULL if `diff` is, or if a file cannot
  * be read. */
 static char *edits_of(git_repository *handle, git_diff *diff)
@@ -56,13 +36,13 @@ static char *edits_of(git_repository *handle, git_diff *diff)
 	return g_strdup(edits->str);
 }
 
-static git_diff *diff_to_commit(git_repository *handle, git_tree *base, const char *commit)
+static git_diff *diff_to_commit(struct repo *repo, git_tree *base, const char *commit)
 {
-	g_autoptr(git_tree) tree = tree_of(handle, commit);
+	g_autoptr(git_tree) tree = repo_libgit_tree(repo, commit, NULL);
 	git_diff *diff = NULL;
 
 	if (tree)
-		git_diff_tree_to_tree(&diff, handle, base, tree, NULL);
+		git_diff_tree_to_tree(&diff, repo_libgit(repo), base, tree, NULL);
 	return diff;
 }
 
@@ -77,11 +57,12 @@ static bool add_edits(GPtrArray *sets, git_repository *handle, git_diff *diff)
 	return edits != NULL;
 }
 
-static bool add_commits(GPtrArray *sets, git_repository *handle, git_tree *base,
+static bool add_commits(GPtrArray *sets, struct repo *repo, git_tree *base,
 			const GPtrArray *commits)
 {
 	for (guint i = 0; i < commits->len; i++)
-		if (!add_edits(sets, handle, diff_to_commit(handle, base, commits->pdata[i])))
+		if (!add_edits(sets, repo_libgit(repo),
+			       diff_to_commit(repo, base, commits->pdata[i])))
 			return false;
 	return true;
 }
@@ -106,15 +87,15 @@ static bool load_index(git_repository *handle, GError **error)
 
 	if (git_repository_index(&index, handle) == 0)
 		return true;
-	g_autoptr(GString) listing = run_git_to_read(git_repository_workdir(handle),
-						     STRV("ls-files", "--stage", "-z"), error);
+	g_autoptr(GPtrArray) listing = run_git_to_list(git_repository_workdir(handle),
+						       STRV("ls-files", "--stage", "-z"), error);
 
 	if (!listing)
 		return false;
 	bool loaded = git_index_new(&index) == 0;
 
-	for (size_t at = 0; loaded && at < listing->len; at += strlen(listing->str + at) + 1)
-		loaded = add_index_entry(index, listing->str + at);
+	for (guint i = 0; loaded && i < listing->len; i++)
+		loaded = add_index_entry(index, listing->pdata[i]);
 	return (loaded && git_repository_set_index(handle, index) == 0) ||
 	       fail_libgit(error, "cannot read its index");
 }
@@ -136,11 +117,11 @@ GPtrArray *checkout_edits(const struct checkout_state *state, bool in_files, GEr
 
 	if (!load_index(handle, error))
 		return NULL;
-	g_autoptr(git_tree) base = tree_of(handle, state->base);
-	bool readable = base && add_commits(sets, handle, base, state->applied);
+	g_autoptr(git_tree) base = repo_libgit_tree(state->repo, state->base, NULL);
+	bool readable = base && add_commits(sets, state->repo, base, state->applied);
 	guint applied = sets->len;
 
-	if (!readable || !add_commits(sets, handle, base, state->committed) ||
+	if (!readable || !add_commits(sets, state->repo, base, state->committed) ||
 	    !add_edits(sets, handle, diff_to_checkout(handle, base, false)) ||
 	    (in_files && !add_edits(sets, handle, diff_to_checkout(handle, base, true))))
 		return or_null(
@@ -152,7 +133,7 @@ struct search {
 	const struct checkout_state *state;
 	const char *edits;
 	size_t backports;
-	git_repository *handle; /* whose commits are tried */
+	struct repo *repo; /* whose commits are tried */
 };
 
 /* Cheap, and rules out nearly every commit. */
@@ -160,7 +141,7 @@ static bool has_first_edit(const struct search *search, const char *commit)
 {
 	const char *name = search->edits + COMMIT_DIGITS + 1;
 	g_autofree char *path = g_strndup(name, strcspn(name, "\n"));
-	g_autoptr(git_tree) tree = tree_of(search->handle, commit);
+	g_autoptr(git_tree) tree = repo_libgit_tree(search->repo, commit, NULL);
 	g_autoptr(git_tree_entry) entry = NULL;
 
 	return tree && git_tree_entry_bypath(&entry, tree, path) == 0 &&
@@ -170,8 +151,8 @@ static bool has_first_edit(const struct search *search, const char *commit)
 /* Files that only the base has stay in the checkout, so those do not count. */
 static bool has_files_of(const struct search *search, git_tree *base, const char *commit)
 {
-	g_autoptr(git_diff) diff = diff_to_commit(search->handle, base, commit);
-	g_autofree char *edits = edits_of(search->handle, diff);
+	g_autoptr(git_diff) diff = diff_to_commit(search->repo, base, commit);
+	g_autofree char *edits = edits_of(repo_libgit(search->repo), diff);
 	const char *folder = git_repository_workdir(repo_libgit(search->state->repo));
 
 	if (!str_equal(edits, search->edits))
@@ -191,7 +172,7 @@ static bool is_backport(const struct search *search, const char *hash, size_t st
 {
 	if (str_equal(hash, search->state->base))
 		return true;
-	g_autoptr(git_commit) commit = steps ? commit_of(search->handle, hash) : NULL;
+	g_autoptr(git_commit) commit = steps ? repo_libgit_commit(search->repo, hash, NULL) : NULL;
 
 	if (!commit || !git_commit_parentcount(commit))
 		return false;
@@ -229,17 +210,17 @@ static int push_ref(const char *name, void *data)
 static char *find_origin(const struct search *search)
 {
 	const struct checkout_state *state = search->state;
-	g_autoptr(git_tree) base = tree_of(search->handle, state->base);
+	g_autoptr(git_tree) base = repo_libgit_tree(search->repo, state->base, NULL);
 	g_autoptr(GPtrArray) commits = strings_new();
 	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-	struct commit_walk walk = { search->handle, commits, seen };
+	struct commit_walk walk = { repo_libgit(search->repo), commits, seen };
 
 	push_ref("HEAD", &walk);
 	push_ref("FETCH_HEAD", &walk);
-	git_reference_foreach_name(search->handle, push_ref, &walk);
+	git_reference_foreach_name(walk.handle, push_ref, &walk);
 	for (guint i = 0; base && i < commits->len; i++) {
 		const char *hash = commits->pdata[i];
-		g_autoptr(git_commit) commit = commit_of(search->handle, hash);
+		g_autoptr(git_commit) commit = repo_libgit_commit(search->repo, hash, NULL);
 
 		if (!commit)
 			continue;
@@ -256,16 +237,14 @@ static char *find_origin(const struct search *search)
 char *checkout_edits_origin(const struct checkout_state *state, const char *edits,
 			    const char *upstream, size_t backports)
 {
-	char *commit =
-		find_origin(&(struct search){ state, edits, backports, repo_libgit(state->repo) });
+	char *commit = find_origin(&(struct search){ state, edits, backports, state->repo });
 
 	if (commit || !upstream)
 		return commit;
 	g_autoptr(Repo) mirror = repo_open(upstream, NULL);
 
 	if (mirror && repo_has_commit(mirror, state->base))
-		return find_origin(
-			&(struct search){ state, edits, backports, repo_libgit(mirror) });
+		return find_origin(&(struct search){ state, edits, backports, mirror });
 	report_warning(
 		"the edits in %s were not compared with later commits, which the cache has lost",
 		repo_name(state->repo));

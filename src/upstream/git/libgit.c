@@ -60,6 +60,16 @@ git_commit *repo_libgit_commit(struct repo *repo, const char *commit, GError **e
 	return found;
 }
 
+git_tree *repo_libgit_tree(struct repo *repo, const char *commit, GError **error)
+{
+	g_autoptr(git_commit) found = repo_libgit_commit(repo, commit, error);
+	git_tree *tree = NULL;
+
+	if (found && git_commit_tree(&tree, found) < 0)
+		fail_libgit(error, "cannot read commit %s of %s", commit, repo->name);
+	return tree;
+}
+
 bool fail_shallow(GError **error, struct repo *repo)
 {
 	fail(error, ERR_NO_ANSWER, "%s is a shallow clone, so part of its history is missing",

@@ -33,6 +33,7 @@ git_repository *repo_libgit(struct repo *repo);
 
 /* ERR_NOT_FOUND if the repository lacks it. */
 git_commit *repo_libgit_commit(struct repo *repo, const char *commit, GError **error);
+git_tree *repo_libgit_tree(struct repo *repo, const char *commit, GError **error);
 
 /* A walk over FROM..TO, where `from` may be NULL. ERR_NO_ANSWER in a shallow repository. */
 git_revwalk *repo_libgit_walk(struct repo *repo, const char *from, const char *to, GError **error);

@@ -99,6 +99,16 @@ GString *run_git_to_read(const char *folder, const char *const *args, GError **e
 	return run_with(STRV("GIT_ALLOW_PROTOCOL="), folder, args, error);
 }
 
+GPtrArray *run_git_to_list(const char *folder, const char *const *args, GError **error)
+{
+	g_autoptr(GString) output = run_git_to_read(folder, args, error);
+	GPtrArray *entries = output ? strings_new() : NULL;
+
+	for (size_t at = 0; output && at < output->len; at += strlen(output->str + at) + 1)
+		strings_add(entries, output->str + at);
+	return entries;
+}
+
 bool run_git_quietly(const char *folder, const char *const *args, GError **error)
 {
 	g_autofree char *output = run_git(folder, args, error);

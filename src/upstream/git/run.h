@@ -15,3 +15,6 @@ bool run_git_quietly(const char *folder, const char *const *args, GError **error
 
 /* The same, but it returns every byte, and a partial clone does not fetch what it lacks. */
 GString *run_git_to_read(const char *folder, const char *const *args, GError **error);
+
+/* Likewise for a command with -z: its entries, as a string list. */
+GPtrArray *run_git_to_list(const char *folder, const char *const *args, GError **error);

@@ -8,16 +8,6 @@
 #define GITMODULES_MAX_BYTES (1 << 20)
 #define TREE_MAX_ENTRIES 2000000
 
-static git_tree *open_tree(struct repo *repo, const char *commit, GError **error)
-{
-	g_autoptr(git_commit) found = repo_libgit_commit(repo, commit, error);
-	git_tree *tree = NULL;
-
-	if (found && git_commit_tree(&tree, found) < 0)
-		fail_libgit(error, "cannot read commit %s of %s", commit, repo_name(repo));
-	return tree;
-}
-
 static void free_entry(gpointer data)
 {
 	struct tree_entry *entry = data;
@@ -80,7 +70,7 @@ GPtrArray *repo_list_tree(struct repo *repo, const char *commit, GError **error)
 
 GPtrArray *repo_list_path(struct repo *repo, const char *commit, const char *path, GError **error)
 {
-	g_autoptr(git_tree) tree = open_tree(repo, commit, error);
+	g_autoptr(git_tree) tree = repo_libgit_tree(repo, commit, error);
 	g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(free_entry);
 
 	if (!tree)
@@ -120,7 +110,7 @@ char *repo_read_blob(struct repo *repo, const char *id, size_t limit, size_t *si
 char *repo_read_file(struct repo *repo, const char *commit, const char *path, size_t limit,
 		     size_t *size, GError **error)
 {
-	g_autoptr(git_tree) tree = open_tree(repo, commit, error);
+	g_autoptr(git_tree) tree = repo_libgit_tree(repo, commit, error);
 	g_autoptr(git_tree_entry) entry = NULL;
 
 	if (!tree)
@@ -212,7 +202,7 @@ static bool read_submodules(GPtrArray *submodules, git_tree *tree, const char *t
 GPtrArray *repo_submodules(struct repo *repo, const char *commit, GError **error)
 {
 	g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func((GDestroyNotify)submodule_free);
-	g_autoptr(git_tree) tree = open_tree(repo, commit, error);
+	g_autoptr(git_tree) tree = repo_libgit_tree(repo, commit, error);
 
 	if (!tree)
 		return NULL;

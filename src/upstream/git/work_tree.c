@@ -210,29 +210,18 @@ GHashTable *work_tree_sparse_paths(const struct work_tree *tree)
 	GHashTable *paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autofree char *sparse =
 		run_git(tree->root, STRV("config", "--bool", "core.sparseCheckout"), NULL);
-	g_autofree char *listing = str_equal(sparse, "true")
-					   ? run_git(tree->root, STRV("ls-files", "-t"), NULL)
-					   : NULL;
-	g_auto(GStrv) lines = g_strsplit(listing ?: "", "\n", -1);
+	g_autoptr(GPtrArray) listing =
+		str_equal(sparse, "true")
+			? run_git_to_list(tree->root, STRV("ls-files", "-t", "-z"), NULL)
+			: NULL;
 
-	for (char **line = lines; *line; line++) {
-		if (!g_str_has_prefix(*line, "S "))
-			continue;
-		char *path = *line + strlen("S ");
-
-		if (*path == '"')
-			path[strlen(path) - 1] = '\0';
-		g_hash_table_add(paths, *path == '"' ? g_strcompress(path + 1) : g_strdup(path));
-	}
+	for (const char *const *entry = strings_vector(listing); *entry; entry++)
+		if (g_str_has_prefix(*entry, "S "))
+			g_hash_table_add(paths, g_strdup(*entry + strlen("S ")));
 	return paths;
 }
 
 GPtrArray *work_tree_tracked_paths(const char *root)
 {
-	g_autoptr(GString) listing = run_git_to_read(root, STRV("ls-files", "-z"), NULL);
-	GPtrArray *paths = strings_new();
-
-	for (size_t at = 0; listing && at < listing->len; at += strlen(listing->str + at) + 1)
-		strings_add(paths, listing->str + at);
-	return paths;
+	return run_git_to_list(root, STRV("ls-files", "-z"), NULL) ?: strings_new();
 }
