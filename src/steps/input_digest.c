@@ -230,15 +230,16 @@ static void add_ties(GPtrArray *parts, const struct versions_file *versions)
 
 static GPtrArray *output_digests(const struct project *project, const GPtrArray *rendered)
 {
+	g_autoptr(GPtrArray) common = strings_new();
 	GPtrArray *digests = strings_new();
 
+	add_variables(common, project);
+	add_ties(common, project->versions);
 	for (guint i = 0; i < rendered->len; i++) {
-		g_autoptr(GPtrArray) parts = strings_new();
+		g_autoptr(GPtrArray) parts = strings_copy(common);
 
 		strings_addf(parts, "%s %d", (const char *)rendered->pdata[i],
 			     project->options->run.sandbox);
-		add_variables(parts, project);
-		add_ties(parts, project->versions);
 		g_ptr_array_add(digests, digest_in_any_order(parts));
 	}
 	return digests;

@@ -19,7 +19,7 @@ struct checkout {
 	struct work_tree *tree;
 	struct repo *repo;
 	GPtrArray *entries; /* struct tree_entry */
-	GPtrArray *unequal; /* those, borrowed, whose bytes differ: a filter may explain that */
+	GPtrArray *unequal; /* borrowed struct file whose bytes differ: a filter may explain that */
 	char *url;          /* of a submodule, as .gitmodules has it */
 };
 
@@ -27,6 +27,7 @@ struct file {
 	struct checkout *checkout;
 	const struct tree_entry *entry;
 	bool compared;
+	const char *sha256; /* borrowed: of the bytes that were compared */
 };
 
 struct committed {
@@ -224,7 +225,7 @@ static struct file *find_file(struct committed *committed, const char *path)
 }
 
 void committed_compare_file(struct committed *committed, const char *path, mode_t mode,
-			    const char *blob_id)
+			    const char *blob_id, const char *sha256)
 {
 	struct file *file = find_file(committed, path);
 
@@ -232,9 +233,11 @@ void committed_compare_file(struct committed *committed, const char *path, mode_
 	    file->entry->executable != !!(mode & S_IXUSR))
 		note_difference(committed, path);
 	else if (!str_equal(file->entry->id, blob_id))
-		g_ptr_array_add(file->checkout->unequal, (gpointer)file->entry);
-	if (file)
+		g_ptr_array_add(file->checkout->unequal, file);
+	if (file) {
 		file->compared = true;
+		file->sha256 = sha256;
+	}
 }
 
 static struct hasher *blob_hasher(size_t size)
@@ -297,23 +300,14 @@ char *committed_hash_file(const char *path, char **blob_id, GError **error)
 	return hasher_finish(content);
 }
 
-static void note_entry(struct committed *committed, const struct checkout *checkout,
-		       const struct tree_entry *entry)
+static bool is_lfs_content(const struct file *file)
 {
-	g_autofree char *path = path_join(checkout->tree->root, entry->path);
-
-	note_difference(committed, path);
-}
-
-static bool is_lfs_content(const struct checkout *checkout, const struct tree_entry *entry,
-			   const char *path)
-{
-	g_autofree char *pointer =
-		repo_read_blob(checkout->repo, entry->id, LFS_POINTER_MAX_BYTES, NULL, NULL);
+	g_autofree char *pointer = repo_read_blob(file->checkout->repo, file->entry->id,
+						  LFS_POINTER_MAX_BYTES, NULL, NULL);
 	const char *line = pointer ? strstr(pointer, "\noid sha256:") : NULL;
-	g_autofree char *sha256 = line ? hash_file(HASH_SHA256, path, NULL) : NULL;
 
-	return sha256 && g_str_has_prefix(line + strlen("\noid sha256:"), sha256);
+	return line && file->sha256 &&
+	       g_str_has_prefix(line + strlen("\noid sha256:"), file->sha256);
 }
 
 static bool differs_in_line_ends(const struct tree_entry *entry, const char *path)
@@ -329,41 +323,40 @@ static bool differs_in_line_ends(const struct tree_entry *entry, const char *pat
 	return is_blob(entry->id, text, kept);
 }
 
-static bool is_as_checked_out(const struct checkout *checkout, const struct tree_entry *entry,
-			      const char *path)
+static bool is_as_checked_out(const struct file *file)
 {
-	g_autoptr(GString) text = work_tree_checkout_text(checkout->tree, entry->path);
+	g_autoptr(GString) text = work_tree_checkout_text(file->checkout->tree, file->entry->path);
 	g_autofree char *wanted = text ? hash_bytes(HASH_SHA256, text->str, text->len) : NULL;
-	g_autofree char *sha256 = hash_file(HASH_SHA256, path, NULL);
 
-	return wanted && str_equal(sha256, wanted);
+	return wanted && str_equal(file->sha256, wanted);
 }
 
 /* A filter that turns a file into the committed one may do so by dropping an edit. */
-static bool is_only_converted(const struct checkout *checkout, const struct tree_entry *entry)
+static bool is_only_converted(const struct file *file, const char *path)
 {
-	g_autofree char *path = path_join(checkout->tree->root, entry->path);
-
-	return is_lfs_content(checkout, entry, path) || differs_in_line_ends(entry, path) ||
-	       is_as_checked_out(checkout, entry, path);
+	return is_lfs_content(file) || differs_in_line_ends(file->entry, path) ||
+	       is_as_checked_out(file);
 }
 
 static void compare_filtered(struct committed *committed, const struct checkout *checkout,
 			     guint first)
 {
-	struct tree_entry **batch = (struct tree_entry **)checkout->unequal->pdata + first;
+	struct file **batch = (struct file **)checkout->unequal->pdata + first;
 	guint count = MIN(FILTER_BATCH, checkout->unequal->len - first);
 	g_autoptr(GPtrArray) paths = strings_new();
 
 	for (guint i = 0; i < count; i++)
-		strings_add(paths, batch[i]->path);
+		strings_add(paths, batch[i]->entry->path);
 	g_auto(GStrv) ids = work_tree_filtered_ids(checkout->tree, strings_vector(paths));
 	bool answered = ids && g_strv_length(ids) == count;
 
-	for (guint i = 0; !committed->difference && i < count; i++)
-		if (!answered || !str_equal(ids[i], batch[i]->id) ||
-		    !is_only_converted(checkout, batch[i]))
-			note_entry(committed, checkout, batch[i]);
+	for (guint i = 0; !committed->difference && i < count; i++) {
+		g_autofree char *path = path_join(checkout->tree->root, batch[i]->entry->path);
+
+		if (!answered || !str_equal(ids[i], batch[i]->entry->id) ||
+		    !is_only_converted(batch[i], path))
+			note_difference(committed, path);
+	}
 }
 
 static void find_missing(struct committed *committed, const struct checkout *checkout,

@@ -23,9 +23,12 @@ void committed_add_submodules(const struct committed *committed, GPtrArray *subm
 bool committed_has_file(const struct committed *committed, const char *path);
 bool committed_has_folder(const struct committed *committed, const char *path);
 
-/* Each notes something that the copy depends on. It may lie outside the folder. */
+/*
+ * Each notes something that the copy depends on. It may lie outside the folder. `sha256` is
+ * borrowed until committed_difference.
+ */
 void committed_compare_file(struct committed *committed, const char *path, mode_t mode,
-			    const char *blob_id);
+			    const char *blob_id, const char *sha256);
 void committed_compare_link(struct committed *committed, const char *path, const char *target);
 
 /* Notes that nothing is at `path`, outside the folder, where a link leads. */

@@ -230,7 +230,8 @@ static void compare_link(struct committed *committed, const char *root, const ch
 	g_autofree char *end = walk_link(&walk, path, listed->link);
 
 	if (listed->sha256 || (S_ISDIR(listed->file_mode) && !path_within(end, root)))
-		committed_compare_file(committed, end, listed->file_mode, listed->blob_id);
+		committed_compare_file(committed, end, listed->file_mode, listed->blob_id,
+				       listed->sha256);
 	else if (!fs_is_dir(end))
 		committed_compare_absent(committed, end);
 }
@@ -243,7 +244,8 @@ static void compare_listed(struct committed *committed, const char *root,
 	if (listed->link)
 		compare_link(committed, root, path, listed);
 	else if (listed->sha256)
-		committed_compare_file(committed, path, listed->file_mode, listed->blob_id);
+		committed_compare_file(committed, path, listed->file_mode, listed->blob_id,
+				       listed->sha256);
 }
 
 static bool is_left_out(const char *path, const void *data)
