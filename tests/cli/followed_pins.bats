@@ -50,25 +50,25 @@ all_follow() {
 	profiler_is 2.0 two
 }
 
-@test "a submodule that is checked out elsewhere is the pin" {
+# The runtime pins the engine as a submodule at E1, which its work tree then has at E2.
+move_engine_submodule() {
 	git -C rt rm -qr cmake
 	git -C rt -c protocol.file.allow=always submodule -q add ../eng eng
 	git -C rt/eng checkout -q "$E1"
 	commit_all rt
 	pkgtool pin -q
 	git -C rt/eng checkout -q "$E2"
+}
+
+@test "a submodule that is checked out elsewhere is the pin" {
+	move_engine_submodule
 	recipe '{path: ../rt}'
 	build
 	all_follow
 }
 
 @test "a patch to a submodule's commit is refused, with advice that works" {
-	git -C rt rm -qr cmake
-	git -C rt -c protocol.file.allow=always submodule -q add ../eng eng
-	git -C rt/eng checkout -q "$E1"
-	commit_all rt
-	pkgtool pin -q
-	git -C rt/eng checkout -q "$E2"
+	move_engine_submodule
 	recipe "{$RT_SOURCE, patches: [bump.patch]}"
 	for content in text '\0'; do
 		printf '%b' "$content" >rt/other
