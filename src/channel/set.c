@@ -26,6 +26,7 @@ struct set *set_new(void)
 
 	set->complete = true;
 	set->missing = strings_new();
+	set->variants = strings_new();
 	set->reads = text_map_new();
 	set->package_inputs = text_map_new();
 	set->packages = g_ptr_array_new_with_free_func(package_free);
@@ -48,6 +49,7 @@ void set_free(struct set *set)
 	json_decref(set->ci);
 	json_decref(set->steps);
 	g_ptr_array_unref(set->missing);
+	g_ptr_array_unref(set->variants);
 	g_ptr_array_unref(set->packages);
 	g_ptr_array_unref(set->folders);
 	g_free(set);

@@ -39,10 +39,14 @@ typedef struct set {
 	char *input_digest;              /* of the commits, recipe files and variants */
 	struct text_map *reads;          /* what its scripts read of the project; never NULL */
 	struct text_map *package_inputs; /* each package's share of the digest, by path; likewise */
-	json_t *repository;              /* the recipes' own: {"url", "commit", "dirty"} */
-	json_t *ci;                      /* the CI run: {"engine", "id", "url"} */
-	json_t *steps;                   /* an array, as `build --json` prints it */
-	GPtrArray *packages;             /* of struct set_package */
+	/* String list, sorted: each output and variant that it holds, in words that stay the same
+	 * from night to night. Empty if that is not known. */
+	GPtrArray *variants;
+	bool is_narrowed;    /* --variant left out variants that the project has */
+	json_t *repository;  /* the recipes' own: {"url", "commit", "dirty"} */
+	json_t *ci;          /* the CI run: {"engine", "id", "url"} */
+	json_t *steps;       /* an array, as `build --json` prints it */
+	GPtrArray *packages; /* of struct set_package */
 	struct set_partition partition;
 
 	/* Not stored: the output directories whose logs/ and metrics/ go with the set. */

@@ -293,6 +293,23 @@ char *repodata_base_url(const struct repodata *repodata)
 	return g_strdup(json_get_text(info, "base_url"));
 }
 
+int64_t repodata_revision(const struct repodata *repodata)
+{
+	g_autoptr(json_t) info = get_extra(repodata, "info");
+
+	return json_get_int(info, REPODATA_REVISION_KEY);
+}
+
+void repodata_set_revision(struct repodata *repodata, int64_t revision)
+{
+	g_autoptr(json_t) old = get_extra(repodata, "info");
+	g_autoptr(json_t) info = json_is_object(old) ? json_incref(old) : json_object();
+
+	json_object_set_new(info, REPODATA_REVISION_KEY, json_integer(revision));
+	put_json(repodata, repodata->extras, "info", info);
+	repodata->changed = true;
+}
+
 void repodata_set(struct repodata *repodata, const char *file, const struct package_record *record)
 {
 	g_autoptr(PackageRecord) old = repodata_get(repodata, file);

@@ -25,6 +25,11 @@ struct package_record *repodata_get(const struct repodata *repodata, const char 
 /* Lists a file, replacing any record that it had. A NULL record unlists it. */
 void repodata_set(struct repodata *repodata, const char *file, const struct package_record *record);
 
+/* The revision of the ledger that the index was last brought into line with, or 0. */
+#define REPODATA_REVISION_KEY "pkgtool_revision" /* in "info" */
+int64_t repodata_revision(const struct repodata *repodata);
+void repodata_set_revision(struct repodata *repodata, int64_t revision);
+
 /* True once repodata_set has made a difference. */
 bool repodata_changed(const struct repodata *repodata);
 

@@ -22,7 +22,9 @@ bool store_has(struct store *store, const char *key, bool *present, GError **err
 bool store_lock(struct store *store, struct lock **lock, GError **error)
 {
 	*lock = store->ops->lock ? store->ops->lock(store, error) : NULL;
-	return *lock || !store->ops->lock;
+	if (store->ops->lock)
+		return *lock != NULL;
+	return !store->ops->probe || store->ops->probe(store, error);
 }
 
 static bool update_once(struct store *store, const char *key, size_t limit, store_editor edit,

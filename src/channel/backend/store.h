@@ -37,6 +37,16 @@ struct store_ops {
 	GPtrArray *(*list)(struct store *store, const char *folder, GError **error);
 	/* NULL for a store that relies on conditional writes. */
 	struct lock *(*lock)(struct store *store, GError **error);
+
+	/* The rest are for a store without a lock. Times are Unix seconds on the store's clock. */
+
+	/* Fails if the store ignores the conditions of a write. It finds that out only once. */
+	bool (*probe)(struct store *store, GError **error);
+	/* The time now, or a little earlier, but never later. */
+	bool (*clock)(struct store *store, int64_t *now, GError **error);
+	/* As `remove`, but the store itself refuses the request if it arrives after `deadline`.
+	 * That is ERR_BUSY. */
+	bool (*remove_by)(struct store *store, const char *key, int64_t deadline, GError **error);
 };
 
 /* The store that is a folder on this machine. `folder` is absolute, and need not exist. */
