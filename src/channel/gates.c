@@ -1,14 +1,18 @@
 #include "channel/gates.h"
 
 #include "base/repo_url.h"
+#include "base/report.h"
 #include "base/str.h"
+#include "channel/baseline.h"
 #include "channel/ledger_query.h"
 #include "conda/provenance.h"
 #include "conda/version.h"
 
+#define VARIANTS_SHOWN 8
+
 struct candidate {
 	const struct set *set;
-	const struct set *baseline; /* the series' newest complete set; may be NULL */
+	const GPtrArray *baseline; /* see baseline_sets */
 	const char *label;
 };
 
@@ -89,44 +93,82 @@ static const char *highest_version(const struct set *set, const char *name)
 	return highest;
 }
 
+/* False if --variant left out of `set` every variant that `other` has of this output. */
+static bool competes_with(const struct set *set, const struct set *other, const char *name)
+{
+	g_autofree char *prefix = g_strconcat(name, " ", NULL);
+
+	for (guint i = 0; i < other->variants->len; i++) {
+		const char *variant = other->variants->pdata[i];
+
+		if ((str_equal(variant, name) || g_str_has_prefix(variant, prefix)) &&
+		    !set_leaves_out_variant(set, variant))
+			return true;
+	}
+	return !other->variants->len;
+}
+
+/* The version that the series last published of the variants that the set is meant to have. */
+static const char *version_to_beat(const struct candidate *candidate, const char *name)
+{
+	for (guint i = 0; i < candidate->baseline->len; i++) {
+		const struct set *before = candidate->baseline->pdata[i];
+		const char *version = highest_version(before, name);
+
+		if (version ? competes_with(candidate->set, before, name)
+			    : !set_leaves_out_output(before, name))
+			return version;
+	}
+	return NULL;
+}
+
 /* A release may well be a fix to an older version. */
 static char *object_to_older(const struct candidate *candidate)
 {
-	if (!candidate->baseline || str_equal(candidate->label, LABEL_MAIN))
-		return NULL;
-	for (guint i = 0; i < candidate->baseline->packages->len; i++) {
-		const struct set_package *newest = candidate->baseline->packages->pdata[i];
-		const char *version = highest_version(candidate->set, newest->record->name);
+	g_autoptr(GPtrArray) names = set_names(candidate->set);
 
-		if (version && version_compare(version, newest->record->version) < 0)
+	for (guint i = 0; !str_equal(candidate->label, LABEL_MAIN) && i < names->len; i++) {
+		const char *name = names->pdata[i];
+		const char *version = highest_version(candidate->set, name);
+		const char *newest = version_to_beat(candidate, name);
+
+		if (newest && version_compare(version, newest) < 0)
 			return g_strdup_printf(
 				"%s %s is older than %s, the newest of its series on "
 				"%s, so no solver would pick it",
-				newest->record->name, version, newest->record->version,
-				candidate->label);
+				name, version, newest, candidate->label);
 	}
 	return NULL;
 }
 
 /* What the set admits to missing is the business of the gate for incomplete sets. */
+static bool is_dropped(const struct set *set, const char *name)
+{
+	return !highest_version(set, name) && !strings_contain(set->missing, name) &&
+	       !set_leaves_out_output(set, name);
+}
+
 static char *object_to_dropped(const struct candidate *candidate)
 {
-	g_autoptr(GPtrArray) dropped = strings_new();
+	for (guint i = 0; i < candidate->baseline->len; i++) {
+		const struct set *before = candidate->baseline->pdata[i];
+		g_autoptr(GPtrArray) had = set_names(before);
+		g_autoptr(GPtrArray) dropped = strings_new();
 
-	for (guint i = 0; candidate->baseline && i < candidate->baseline->packages->len; i++) {
-		const struct set_package *had = candidate->baseline->packages->pdata[i];
+		for (const char *const *name = strings_vector(had); *name; name++)
+			if (is_dropped(candidate->set, *name) &&
+			    baseline_leaves_out(candidate->baseline, i, set_leaves_out_output,
+						*name))
+				strings_add(dropped, *name);
+		g_autofree char *names = strings_join(dropped, ", ");
 
-		if (!had->is_tie && !highest_version(candidate->set, had->record->name) &&
-		    !strings_contain(candidate->set->missing, had->record->name))
-			strings_add_unique(dropped, had->record->name);
+		if (dropped->len)
+			return g_strdup_printf("it lacks %s, which %s complete set of its series "
+					       "had (%s, %s)",
+					       names, i ? "an earlier" : "the newest",
+					       set_version(before), before->id);
 	}
-	g_autofree char *names = strings_join(dropped, ", ");
-
-	if (!dropped->len)
-		return NULL;
-	return g_strdup_printf(
-		"it lacks %s, which the newest complete set of its series had (%s, %s)", names,
-		set_version(candidate->baseline), candidate->baseline->id);
+	return NULL;
 }
 
 static const struct {
@@ -144,9 +186,9 @@ static const struct {
 bool gates_check(const struct ledger *ledger, const struct set *set, const char *label,
 		 unsigned open_gates, GError **error)
 {
-	const struct ledger_entry *newest = ledger_newest_complete(
-		ledger, &(struct series){ set->series, label, set->platform });
-	struct candidate candidate = { set, newest ? newest->set : NULL, label };
+	g_autoptr(GPtrArray) baseline =
+		baseline_sets(ledger, &(struct series){ set->series, label, set->platform });
+	struct candidate candidate = { set, baseline, label };
 	g_autoptr(GString) objections = g_string_new(NULL);
 	g_autoptr(GString) overrides = g_string_new(NULL);
 
@@ -164,6 +206,92 @@ bool gates_check(const struct ledger *ledger, const struct set *set, const char 
 	fail(error, ERR_FAILED, "set %s is refused, and nothing was uploaded:%s", set->id,
 	     objections->str);
 	return fail_hint(error, "if that is what you want, add%s", overrides->str);
+}
+
+/* True if `special` has every word of `general`, which are in the same order. */
+static bool is_case_of(const char *special, const char *general)
+{
+	g_auto(GStrv) words = g_strsplit(special, " ", -1);
+	g_auto(GStrv) wanted = g_strsplit(general, " ", -1);
+	char **next = wanted;
+
+	for (char **word = words; *word && *next; word++)
+		next += str_equal(*word, *next);
+	return !*next;
+}
+
+static guint count_cases(const GPtrArray *variants, const char *general)
+{
+	guint count = 0;
+
+	for (guint i = 0; i < variants->len; i++)
+		count += is_case_of(variants->pdata[i], general);
+	return count;
+}
+
+/* A variant gets another name when its recipe starts to read a key, or stops. */
+static bool is_renamed(const char *variant, const GPtrArray *had, const struct set *set)
+{
+	for (const char *const *now = strings_vector(set->variants); *now; now++)
+		if (!variants_contain(had, *now) &&
+		    (is_case_of(*now, variant) ||
+		     (is_case_of(variant, *now) && count_cases(had, *now) == 1)))
+			return true;
+	return false;
+}
+
+static GPtrArray *variants_of_series(const struct ledger *ledger, const struct series *series)
+{
+	g_autoptr(GPtrArray) baseline = baseline_sets(ledger, series);
+	GPtrArray *variants = strings_new();
+
+	for (guint i = 0; i < baseline->len; i++) {
+		const struct set *before = baseline->pdata[i];
+
+		for (const char *const *name = strings_vector(before->variants); *name; name++)
+			if (baseline_leaves_out(baseline, i, set_leaves_out_variant, *name))
+				variants_add(variants, *name);
+	}
+	return variants;
+}
+
+static void warn_of_variants(const struct set *set, GPtrArray *variants, const char *why)
+{
+	guint count = variants->len, more = strings_keep_first(variants, VARIANTS_SHOWN);
+
+	if (!count)
+		return;
+	if (more)
+		strings_addf(variants, "and %u more", more);
+	g_autofree char *list = strings_join(variants, "\n  ");
+
+	report_warning("set %s lacks %u variant%s that its series had: %s\n  %s", set->id, count,
+		       count == 1 ? "" : "s", why, list);
+}
+
+void gates_report_variants(const struct ledger *ledger, const struct set *set, const char *label)
+{
+	if (!set->variants->len || ledger_find(ledger, label, set->id))
+		return;
+	g_autoptr(GPtrArray) had =
+		variants_of_series(ledger, &(struct series){ set->series, label, set->platform });
+	g_autoptr(GPtrArray) left_out = strings_new();
+	g_autoptr(GPtrArray) dropped = strings_new();
+
+	for (const char *const *variant = strings_vector(had); *variant; variant++) {
+		g_autofree char *output = g_strndup(*variant, strcspn(*variant, " "));
+
+		if (set_leaves_out_variant(set, *variant))
+			strings_add(left_out, *variant);
+		else if (!variants_contain(set->variants, *variant) &&
+			 !strings_contain(set->missing, output) && !is_renamed(*variant, had, set))
+			strings_add(dropped, *variant);
+	}
+	warn_of_variants(set, left_out, "it was narrowed by --variant, so the older packages stay");
+	warn_of_variants(set, dropped,
+			 str_equal(label, LABEL_MAIN)
+				 ? "the project dropped them"
+				 : "the project dropped them, so they will be pruned in time");
 }
 
 static bool fail_taken(const struct set_package *package, const char *place, const char *sha256,

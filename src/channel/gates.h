@@ -14,6 +14,9 @@
 bool gates_check(const struct ledger *ledger, const struct set *set, const char *label,
 		 unsigned open_gates, GError **error);
 
+/* Warns of the variants that the series had and a set which is new to the label lacks. */
+void gates_report_variants(const struct ledger *ledger, const struct set *set, const char *label);
+
 /* ERR_CONFLICT if the ledger gave one of the set's names to other bytes. It has no override. */
 bool gates_check_names(const struct ledger *ledger, const struct set *set, GError **error);
 

@@ -228,6 +228,7 @@ static bool look_ahead(struct publication *publication, bool *done, GError **err
 	if (!ledger || !admit(publication, ledger, error) ||
 	    !delivery->channel->method->survey(delivery, done, error))
 		return false;
+	gates_report_variants(ledger, delivery->set, delivery->label);
 	*done &= !delivery->channel->records || is_recorded(delivery, ledger);
 	return true;
 }

@@ -29,7 +29,7 @@ struct set_partition {
 	char *plan;       /* a digest that is the same in every partition of one plan */
 };
 
-/* Any pointer but the two lists may be NULL. */
+/* Any pointer but the lists may be NULL. */
 typedef struct set {
 	char *id; /* see set_seal */
 	bool complete;
@@ -43,6 +43,7 @@ typedef struct set {
 	 * from night to night. Empty if that is not known. */
 	GPtrArray *variants;
 	bool is_narrowed;    /* --variant left out variants that the project has */
+	GPtrArray *left_out; /* those, like `variants`; empty if they are not known */
 	json_t *repository;  /* the recipes' own: {"url", "commit", "dirty"} */
 	json_t *ci;          /* the CI run: {"engine", "id", "url"} */
 	json_t *steps;       /* an array, as `build --json` prints it */
@@ -84,6 +85,11 @@ const char *set_version(const struct set *set);
 
 /* The names of its packages other than ties, once each, as a string list. */
 GPtrArray *set_names(const struct set *set);
+
+/* For a set's `variants` and `left_out`, which are sorted and hold no name twice. */
+bool variants_contain(const GPtrArray *variants, const char *variant);
+bool variants_have_output(const GPtrArray *variants, const char *name);
+void variants_add(GPtrArray *variants, const char *variant);
 
 /* The sources of all packages, one for each name and commit. */
 GPtrArray *set_sources(const struct set *set);

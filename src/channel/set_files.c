@@ -222,6 +222,40 @@ static void join_missing(struct set *set, const struct set *part)
 		set->complete = false;
 }
 
+/* Builds that were narrowed in different ways may make up the whole project between them. */
+static void join_variants(struct set *set, const GPtrArray *parts)
+{
+	for (guint i = 0; i < parts->len; i++) {
+		const struct set *part = parts->pdata[i];
+
+		for (guint j = 0; j < part->variants->len; j++)
+			variants_add(set->variants, part->variants->pdata[j]);
+	}
+	for (guint i = 0; i < parts->len; i++) {
+		const struct set *part = parts->pdata[i];
+
+		if (part->is_narrowed && !part->left_out->len) {
+			set->is_narrowed = true;
+			g_ptr_array_set_size(set->left_out, 0);
+			return;
+		}
+		for (guint j = 0; j < part->left_out->len; j++)
+			if (!variants_contain(set->variants, part->left_out->pdata[j]))
+				variants_add(set->left_out, part->left_out->pdata[j]);
+	}
+	set->is_narrowed = set->left_out->len > 0;
+}
+
+/* Beside packages with known variants, a loose or older one goes by its name alone. */
+static void name_other_variants(struct set *set)
+{
+	g_autoptr(GPtrArray) names = set_names(set);
+
+	for (guint i = 0; set->variants->len && i < names->len; i++)
+		if (!variants_have_output(set->variants, names->pdata[i]))
+			variants_add(set->variants, names->pdata[i]);
+}
+
 static bool join_parts(struct set *set, GPtrArray *parts, GError **error)
 {
 	g_ptr_array_sort(parts, compare_partitions);
@@ -246,6 +280,7 @@ static bool join_parts(struct set *set, GPtrArray *parts, GError **error)
 	}
 	for (guint i = 0; i < parts->len; i++)
 		join_missing(set, parts->pdata[i]);
+	join_variants(set, parts);
 	return true;
 }
 
@@ -366,6 +401,7 @@ struct set *set_gather(const char *const *paths, const char *platform, GError **
 			fail(error, ERR_INVALID, "the build in %s made no packages", *paths));
 	if (!set->platform)
 		set->platform = g_strdup(platform);
+	name_other_variants(set);
 	set_seal(set);
 	return g_steal_pointer(&set);
 }

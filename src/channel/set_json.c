@@ -41,6 +41,12 @@ json_t *set_to_json(const struct set *set)
 	if (set->package_inputs->pairs->len)
 		json_object_set_new(json, "package_inputs",
 				    json_from_text_map(set->package_inputs));
+	if (set->variants->len)
+		json_object_set_new(json, "variants", json_from_strings(set->variants));
+	if (set->is_narrowed)
+		json_object_set_new(json, "narrowed", json_true());
+	if (set->left_out->len)
+		json_object_set_new(json, "variants_left_out", json_from_strings(set->left_out));
 	if (set->partition.count)
 		json_object_set_new(json, "share",
 				    json_pack("{s:i, s:i, s:s*}", "index", set->partition.index,
@@ -110,6 +116,13 @@ static bool check_outline(const json_t *json, const char *name, GError **error)
 	return true;
 }
 
+static void read_variants(GPtrArray *variants, const json_t *list)
+{
+	for (size_t i = 0; i < json_array_size(list); i++)
+		if (json_is_string(json_array_get(list, i)))
+			variants_add(variants, json_string_value(json_array_get(list, i)));
+}
+
 struct set *set_from_json(const json_t *json, const char *name, GError **error)
 {
 	const json_t *packages = json_object_get(json, "packages");
@@ -133,6 +146,9 @@ struct set *set_from_json(const json_t *json, const char *name, GError **error)
 	set->reads = json_to_text_map(json_object_get(json, "reads"));
 	text_map_free(set->package_inputs);
 	set->package_inputs = json_to_text_map(json_object_get(json, "package_inputs"));
+	read_variants(set->variants, json_object_get(json, "variants"));
+	set->is_narrowed = json_get_bool(json, "narrowed");
+	read_variants(set->left_out, json_object_get(json, "variants_left_out"));
 	set->repository = json_incref(json_object_get(json, "repository"));
 	set->ci = json_incref(json_object_get(json, "ci"));
 	set->steps = json_incref(json_object_get(json, "steps"));

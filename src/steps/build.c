@@ -124,6 +124,7 @@ void build_close(struct build *build)
 	step_cache_close(build->cache);
 	solver_free(build->solver);
 	plan_free(build->plan);
+	variant_names_clear(&build->variant_names);
 	g_ptr_array_unref(build->ties);
 	g_ptr_array_unref(build->foreign);
 	g_free(build->states);
@@ -205,6 +206,7 @@ struct set *build_run(struct build *build, GError **error)
 	g_auto(InputDigests) digests = { 0 };
 
 	if (!project_input_digests(build->project, &digests, error) ||
+	    !variant_names_find(build->project, &build->variant_names, error) ||
 	    !output_dir_begin(build, error) || !ties_write(build, error) ||
 	    !scheduler_run(build, error) || !cancel_check(error))
 		return NULL;

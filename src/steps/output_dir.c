@@ -198,6 +198,7 @@ static bool withhold(struct handover *delivery, const struct step_state *state, 
 
 static bool deliver_step(struct handover *delivery, const struct step_state *state, GError **error)
 {
+	const GPtrArray *variants = delivery->build->variant_names.of_outputs;
 	enum step_role role = state->step->role;
 
 	if (role != STEP_MEMBER && role != STEP_LEFT_OUT)
@@ -207,6 +208,8 @@ static bool deliver_step(struct handover *delivery, const struct step_state *sta
 		return true;
 	if (state->progress.phase != PHASE_DONE)
 		return withhold(delivery, state, error);
+	if (variants->len)
+		variants_add(delivery->set->variants, variants->pdata[state->step->index]);
 	for (guint i = 0; i < state->result.artifacts->len; i++)
 		if (!deliver(delivery, state->result.artifacts->pdata[i], state, error))
 			return false;
@@ -245,6 +248,8 @@ static struct set *describe_set(const struct build *build, const struct input_di
 	set->series = g_strdup(project_series(build->project));
 	set->platform = g_strdup(project_platform(build->project));
 	set->input_digest = g_strdup(digests->whole);
+	set->is_narrowed = build->variant_names.is_narrowed;
+	strings_add_all(set->left_out, strings_vector(build->variant_names.left_out));
 	for (guint i = 0; i < build->plan->steps->len; i++) {
 		const struct step_state *state = &build->states[i];
 		g_autoptr(TextMap) reads =

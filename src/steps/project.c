@@ -58,11 +58,15 @@ static bool load_nearest_versions(struct project *project, const char *start, GE
 	return project->versions != NULL;
 }
 
+char *project_recipe_dir(const char *recipe)
+{
+	return fs_is_dir(recipe) ? g_strdup(recipe) : g_path_get_dirname(recipe);
+}
+
 /* A recipe that has no pins of its own above it takes those of the working directory. */
 static bool load_versions(struct project *project, GError **error)
 {
-	const char *recipe = project->recipes->pdata[0];
-	g_autofree char *start = fs_is_dir(recipe) ? g_strdup(recipe) : g_path_get_dirname(recipe);
+	g_autofree char *start = project_recipe_dir(project->recipes->pdata[0]);
 
 	if (!load_nearest_versions(project, start, error))
 		return false;
@@ -128,7 +132,7 @@ static bool complete_pins(struct project *project, enum pins_purpose purpose, GE
 	return !project->versions || pins_complete(project->versions, purpose, error);
 }
 
-GPtrArray *project_outputs_numbered(const struct project *project, int64_t number, GError **error)
+struct render_options project_render_options(const struct project *project, int64_t number)
 {
 	struct render_options render = project->options->render;
 
@@ -138,13 +142,19 @@ GPtrArray *project_outputs_numbered(const struct project *project, int64_t numbe
 	render.variant_overrides = strings_vector(project->overrides);
 	render.override_build_number = number != NO_BUILD_NUMBER;
 	render.build_number = number;
+	return render;
+}
+
+GPtrArray *project_outputs_numbered(const struct project *project, int64_t number, GError **error)
+{
+	struct render_options render = project_render_options(project, number);
+
 	return recipe_render(&render, error);
 }
 
 static bool choose_pins(struct project *project, enum pins_purpose purpose, GError **error)
 {
-	const char *recipe = project->recipes->pdata[0];
-	g_autofree char *folder = fs_is_dir(recipe) ? g_strdup(recipe) : g_path_get_dirname(recipe);
+	g_autofree char *folder = project_recipe_dir(project->recipes->pdata[0]);
 
 	return complete_pins(project, purpose, error) &&
 	       (project->overrides = pin_variants_apply(project->versions, project->options,

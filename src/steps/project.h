@@ -36,6 +36,9 @@ typedef struct project {
 /* Finds the recipes and reads VERSIONS. */
 struct project *project_open(const struct build_options *options, GError **error);
 
+/* The folder of one of its `recipes`, each of which is a file or that folder. */
+char *project_recipe_dir(const char *recipe);
+
 /* A project of outputs that are rendered already, which it takes. */
 struct project *project_of_outputs(const struct build_options *options, GPtrArray *outputs);
 void project_free(struct project *project);
@@ -47,7 +50,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_free)
  */
 bool project_render(struct project *project, enum pins_purpose purpose, GError **error);
 
-/* After that: a new list of its outputs as they are with another build number. */
+/* After that: what renders it with another build number, and a new list of those outputs. */
+struct render_options project_render_options(const struct project *project, int64_t number);
 GPtrArray *project_outputs_numbered(const struct project *project, int64_t number, GError **error);
 
 /* Writes the pins to VERSIONS in the output directory, and has printed commands name that file. */

@@ -10,6 +10,7 @@
 #include "steps/cache/step_record.h"
 #include "steps/plan.h"
 #include "steps/project.h"
+#include "steps/variant_names.h"
 
 /* What is known about a step before any script runs. It does not change after that. */
 struct step_setup {
@@ -85,6 +86,7 @@ typedef struct build {
 	const struct build_options *options;
 	struct plan *plan;
 	struct step_state *states; /* one for each step of the plan */
+	struct variant_names variant_names;
 	struct solver *solver;
 	struct step_cache *cache; /* NULL with --no-cache */
 	char *root;               /* of the workspaces */

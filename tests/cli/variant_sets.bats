@@ -1,0 +1,101 @@
+# shellcheck disable=SC2016 # recipes expand their own variables
+load ../support/common
+load ../support/project
+
+setup() {
+	isolate
+	make_project
+	put recipes/app/variants.yaml <<<'{device: [cpu, gpu], unused: [1, 2]}'
+	put recipes/app/recipe.yaml <<'EOF'
+recipe: {name: app, version: "${{ up_version }}"}
+source: {git: "${{ up_url }}", rev: "${{ up_commit }}"}
+outputs:
+  - package: {name: rt}
+    build: {script: 'echo ${{ device }} ${{ stamp | default("") }} >"$PREFIX/rt"'}
+  - package: {name: plugin}
+    build: {script: 'touch "$PREFIX/plugin"'}
+    requirements:
+      run: ['${{ pin_subpackage("rt", exact=True) }}']
+  - package: {name: kernels}
+    build: {skip: device == "cpu", script: 'touch "$PREFIX/kernels"'}
+EOF
+}
+
+CPU='"plugin device=cpu","rt device=cpu"'
+ALL='"kernels device=gpu","plugin device=cpu","plugin device=gpu","rt device=cpu","rt device=gpu"'
+
+# newest: the variants of the ledger's last set, and whether it is narrowed.
+newest() {
+	jq -c '.sets[-1] | [.variants, .narrowed]' channel/pkgtool/ledger.json
+}
+
+night() {
+	move_upstream
+	run -0 pkgtool nightly "$@"
+}
+
+@test "variants keep their names, and only a --variant that leaves one out narrows a set" {
+	local variant
+	for variant in stamp=monday device=gpu,cpu unused=1 "up_commit=$(git -C upstream rev-parse HEAD)"; do
+		night --variant "$variant" --allow-older
+		same "$(newest)" "[[$ALL],null]"
+		lacks "that its series had"
+	done
+	night --variant device=cpu --variant stamp=tuesday
+	same "$(newest)" "[[$CPU],true]"
+}
+
+@test "a narrowed night passes the gates with one warning, and the next full night is new" {
+	night
+	night --variant device=cpu
+	same "$(grep -c 'lacks 3 variants that its series had: it was narrowed' <<<"$output")" 1
+	has "  rt device=gpu"
+	night --variant device=cpu
+	has "lacks 3 variants"
+	run -0 pkgtool nightly
+	has "published to"
+	lacks "that its series had"
+	same "$(newest)" "[[$ALL],null]"
+}
+
+@test "what the project drops is noticed behind a narrowed night, and reported once" {
+	night
+	night --variant device=cpu
+	put recipes/app/variants.yaml <<<'device: [cpu]'
+	run -1 pkgtool nightly
+	has "it lacks kernels, which an earlier complete set"
+	night --allow-dropped
+	has "lacks 3 variants that its series had: the project dropped them"
+	put recipes/app/variants.yaml <<<'{device: [cpu], stamp: [new]}'
+	night
+	lacks "that its series had"
+}
+
+@test "a narrowed set is older only than sets of its own variants" {
+	local first second
+	first=$(git -C upstream rev-parse HEAD)
+	night --variant device=gpu
+	second=$(git -C upstream rev-parse HEAD)
+	night --variant device=cpu
+	run -1 pkgtool nightly --variant device=gpu --variant "up_commit=$first"
+	has "is older than 1.0.post1"
+	run -0 pkgtool nightly --variant device=gpu --variant "up_commit=$second" --rebuild
+}
+
+@test "narrowing survives a plan's jobs, and builds that complete each other are not narrowed" {
+	pkgtool plan --variant device=gpu --partition-count 2 >plan.json
+	eval "$(jq -r '[.jobs[].command, .publish] | join(" && ")' plan.json)"
+	same "$(newest)" '[["kernels device=gpu","plugin device=gpu","rt device=gpu"],true]'
+	pkgtool build --variant device=cpu --output-dir cpu
+	pkgtool build --variant device=gpu --output-dir gpu
+	run -0 pkgtool publish -q cpu gpu --to channel --json
+	same "$(jq -c '[.variants, .narrowed]' <<<"$output")" "[[$ALL],null]"
+}
+
+@test "a variant's name holds no password" {
+	put recipes/app/variants.yaml <<<'device: ["https://me:hunter2secret@example.invalid/x"]'
+	night
+	run -0 newest
+	has "rt device=https://example.invalid/x"
+	lacks hunter2secret
+}
