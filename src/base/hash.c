@@ -54,7 +54,7 @@ void hasher_add_field(struct hasher *hasher, const char *text)
 	hasher_add(hasher, text ? text : "", text ? strlen(text) + 1 : 1);
 }
 
-static char *to_hex(const unsigned char *bytes, size_t size)
+char *hash_to_hex(const unsigned char *bytes, size_t size)
 {
 	static const char digits[] = "0123456789abcdef";
 	char *hex = g_malloc0(2 * size + 1);
@@ -78,7 +78,7 @@ char *hasher_finish(struct hasher *hasher)
 	else
 		MD5_Final(digest, &hasher->md5);
 	restart(hasher);
-	return to_hex(digest, sizes[hasher->kind]);
+	return hash_to_hex(digest, sizes[hasher->kind]);
 }
 
 void hasher_free(struct hasher *hasher)

@@ -24,6 +24,7 @@ char *hasher_finish(struct hasher *hasher);
 void hasher_free(struct hasher *hasher);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Hasher, hasher_free)
 
+char *hash_to_hex(const unsigned char *bytes, size_t size);
 char *hash_bytes(enum hash_kind kind, const void *data, size_t size);
 char *hash_text(enum hash_kind kind, const char *text);
 char *hash_file(enum hash_kind kind, const char *path, GError **error);

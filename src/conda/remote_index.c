@@ -86,7 +86,7 @@ static struct http_reply *request_index(const struct index_query *query, const c
 	g_autoptr(Task) task = task_begin("%s", shown);
 	struct http_request request = {
 		.url = url,
-		.headers = query->header ? STRV(query->header, condition) : STRV(condition),
+		.headers = STRV(condition),
 		.auth = query->auth,
 		.into = into,
 		.max_bytes = INDEX_MAX_BYTES,

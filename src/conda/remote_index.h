@@ -9,7 +9,6 @@ struct index_query {
 	const char *const *names;     /* the packages wanted; NULL for none */
 	const char *const *files;     /* the file names wanted; NULL for none */
 	const struct http_auth *auth; /* as in a request; may be NULL */
-	const char *header;           /* one that each request needs; may be NULL */
 };
 
 /*

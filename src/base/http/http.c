@@ -4,7 +4,7 @@
 
 #include "base/cancel.h"
 #include "base/http/credentials.h"
-#include "base/http/curl.h"
+#include "base/http/sigv4.h"
 #include "base/http/transfer.h"
 #include "base/http/url.h"
 #include "base/settings.h"
@@ -101,16 +101,21 @@ static char *wire_url(GUri *url, const char *conda_token)
 }
 
 /* Servers echo what they were sent, and errors quote servers. */
-static void strike_secrets(const struct call *call, GString *body)
+static void strike_secrets(const struct call *call, const char *signature, GString *body)
 {
 	const char *path = g_uri_get_path(call->url);
 	g_autofree char *path_token =
 		g_str_has_prefix(path, "/t/") ? g_strndup(path + 3, strcspn(path + 3, "/")) : NULL;
-	const char *secrets[] = { call->auth.secret, call->auth.password, path_token };
+	const char *secrets[] = { call->auth.secret, call->auth.password, path_token, signature };
 
-	for (size_t i = 0; i < G_N_ELEMENTS(secrets); i++)
-		if (!str_empty(secrets[i]))
-			g_string_replace(body, secrets[i], "***", 0);
+	for (size_t i = 0; i < G_N_ELEMENTS(secrets); i++) {
+		if (str_empty(secrets[i]))
+			continue;
+		g_autofree char *escaped = url_escape(secrets[i]);
+
+		g_string_replace(body, secrets[i], "***", 0);
+		g_string_replace(body, escaped, "***", 0);
+	}
 }
 
 static struct http_reply *send_to(const struct call *call, GUri *url, enum transfer_fault *fault,
@@ -120,8 +125,15 @@ static struct http_reply *send_to(const struct call *call, GUri *url, enum trans
 	bool trusted = url_same_origin(url, call->url);
 	g_autofree char *text =
 		wire_url(url, trusted && call->stored.token_in_path ? call->stored.token : NULL);
-	struct transfer transfer = { call->request, text, trusted ? &call->auth : &anonymous,
-				     call->stall_s };
+	struct transfer transfer = { call->request, text, call->request->headers,
+				     trusted ? &call->auth : &anonymous, call->stall_s };
+	g_auto(SignedRequest) signed_request = { 0 };
+
+	if (transfer.auth->aws) {
+		sigv4_sign(call->request, url, transfer.auth->aws, time(NULL), &signed_request);
+		transfer.url = signed_request.url;
+		transfer.headers = strings_vector(signed_request.headers);
+	}
 	struct http_reply *reply = transfer_run(&transfer, error);
 
 	*fault = transfer.fault;
@@ -129,7 +141,7 @@ static struct http_reply *send_to(const struct call *call, GUri *url, enum trans
 		return NULL;
 	reply->request = g_strdup(call->name);
 	if (reply->status / 100 != 2)
-		strike_secrets(call, reply->body);
+		strike_secrets(call, signed_request.signature, reply->body);
 	return reply;
 }
 
@@ -183,7 +195,7 @@ static double retry_after(const struct http_reply *reply)
 		return 0;
 	if (g_ascii_isdigit(*value))
 		return g_ascii_strtod(value, NULL);
-	return difftime(libcurl.getdate(value, NULL), time(NULL));
+	return difftime(http_reply_time(reply, "retry-after"), time(NULL));
 }
 
 static bool may_pass(long status)

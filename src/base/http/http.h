@@ -17,11 +17,19 @@ struct http_piece {
 	uint64_t offset, size;
 };
 
+/* The keys that sign a request to S3. */
+struct aws_signer {
+	const char *id, *secret;
+	const char *session_token; /* may be NULL */
+	const char *region;
+};
+
 /* Who a request speaks for. None of it follows a redirect to another origin. */
 struct http_auth {
 	const char *header;          /* "Name: secret" */
-	const char *user, *password; /* Basic, or with `aws_region` the key pair for SigV4 */
-	const char *aws_region;
+	const char *user, *password; /* Basic */
+	const struct aws_signer
+		*aws;       /* in place of the above; signs each try and redirect afresh */
 	const char *secret; /* struck out of any reply that an error quotes; may be NULL */
 };
 
@@ -37,6 +45,10 @@ struct http_request {
 	uint64_t max_bytes;       /* of the reply; a file has no limit by default */
 	bool compressible;        /* lets the server compress the reply on the way */
 	struct task *task;        /* shows the bytes moved */
+	/* These two are for a request that `auth->aws` signs. */
+	const char *body_sha256; /* needed if there is a body */
+	int64_t deadline; /* the Unix time, on the server's clock, after which it must refuse; or 0
+			   */
 };
 
 typedef struct http_reply {
@@ -59,6 +71,9 @@ GBytes *http_reply_take_body(struct http_reply *reply);
 
 /* `name` is in lower case. NULL if the reply has no such header. */
 const char *http_reply_header(const struct http_reply *reply, const char *name);
+
+/* The Unix time in the header `name`, or -1. */
+int64_t http_reply_time(const struct http_reply *reply, const char *name);
 
 /* The server's own explanation, short and printable. It may be empty. */
 char *http_reply_reason(const struct http_reply *reply);

@@ -19,7 +19,6 @@ struct range {
 struct remote_file {
 	struct byte_source source;
 	char *url, *name, *etag;
-	const char *const *headers;
 	const struct http_auth *auth;
 	TempDir *scratch;
 	struct atomic_file *spool; /* holds the bytes of `spooled` */
@@ -67,8 +66,6 @@ static struct http_reply *fetch(struct remote_file *file, const char *range, GEr
 {
 	g_autoptr(GPtrArray) headers = strings_new();
 
-	for (const char *const *header = file->headers; header && *header; header++)
-		strings_add(headers, *header);
 	if (range)
 		strings_add(headers, range);
 	if (file->etag)
@@ -170,15 +167,14 @@ static void free_file(struct byte_source *source)
 	g_free(file);
 }
 
-struct byte_source *remote_file_open_as(const char *url, const char *const *headers,
-					const struct http_auth *auth, GError **error)
+struct byte_source *remote_file_open_as(const char *url, const struct http_auth *auth,
+					GError **error)
 {
 	struct remote_file *file = g_new0(struct remote_file, 1);
 	g_autoptr(ByteSource) source = &file->source;
 
 	file->url = g_strdup(url);
 	file->name = url_for_display(url);
-	file->headers = headers;
 	file->auth = auth;
 	*source = (struct byte_source){ file->name, 0, read_at, free_file };
 	file->scratch = temp_dir_new(NULL, error);
@@ -192,5 +188,5 @@ struct byte_source *remote_file_open_as(const char *url, const char *const *head
 
 struct byte_source *remote_file_open(const char *url, GError **error)
 {
-	return remote_file_open_as(url, NULL, NULL, error);
+	return remote_file_open_as(url, NULL, error);
 }

@@ -10,6 +10,6 @@
  */
 struct byte_source *remote_file_open(const char *url, GError **error);
 
-/* The same with headers and credentials, which must outlive the source. Either may be NULL. */
-struct byte_source *remote_file_open_as(const char *url, const char *const *headers,
-					const struct http_auth *auth, GError **error);
+/* The same with credentials, which must outlive the source. They may be NULL. */
+struct byte_source *remote_file_open_as(const char *url, const struct http_auth *auth,
+					GError **error);

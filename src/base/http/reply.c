@@ -1,5 +1,6 @@
 #include "base/http/http.h"
 
+#include "base/http/curl.h"
 #include "base/http/xml.h"
 #include "base/json.h"
 #include "base/redact.h"
@@ -28,6 +29,13 @@ GBytes *http_reply_take_body(struct http_reply *reply)
 const char *http_reply_header(const struct http_reply *reply, const char *name)
 {
 	return g_hash_table_lookup(reply->headers, name);
+}
+
+int64_t http_reply_time(const struct http_reply *reply, const char *name)
+{
+	const char *value = http_reply_header(reply, name);
+
+	return value ? libcurl.getdate(value, NULL) : -1;
 }
 
 /* True if the body is HTML, as when a proxy or a login page answers in a server's place. */

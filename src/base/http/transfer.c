@@ -225,11 +225,6 @@ static void set_login(CURL *handle, const struct http_auth *auth)
 		return;
 	libcurl.easy_setopt(handle, CURLOPT_USERNAME, auth->user);
 	libcurl.easy_setopt(handle, CURLOPT_PASSWORD, auth->password ? auth->password : "");
-	if (auth->aws_region) {
-		g_autofree char *scope = g_strdup_printf("aws:amz:%s:s3", auth->aws_region);
-
-		libcurl.easy_setopt(handle, CURLOPT_AWS_SIGV4, scope);
-	}
 }
 
 static bool add_header(struct curl_slist **list, const char *header, GError **error)
@@ -243,12 +238,10 @@ static bool add_header(struct curl_slist **list, const char *header, GError **er
 
 static bool list_headers(const struct transfer *transfer, struct curl_slist **list, GError **error)
 {
-	for (const char *const *header = transfer->request->headers; header && *header; header++)
+	for (const char *const *header = transfer->headers; header && *header; header++)
 		if (!add_header(list, *header, error))
 			return false;
-	/* A blanked header would break a SigV4 signature. */
-	if (!transfer->auth->aws_region &&
-	    http_request_body_size(transfer->request) < ASK_FIRST_BYTES)
+	if (http_request_body_size(transfer->request) < ASK_FIRST_BYTES)
 		*list = libcurl.slist_append(*list, "Expect:");
 	return !transfer->auth->header || add_header(list, transfer->auth->header, error);
 }

@@ -12,6 +12,7 @@ enum transfer_fault {
 struct transfer {
 	const struct http_request *request;
 	const char *url;
+	const char *const *headers; /* in place of the request's */
 	const struct http_auth *auth;
 	double stall_s;
 	enum transfer_fault fault; /* set when there is no reply */

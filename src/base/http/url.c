@@ -27,11 +27,23 @@ GUri *url_parse(GUri *base, const char *text, GError **error)
 			    sign ? "..." : "", shown));
 }
 
+static int usual_port(GUri *url)
+{
+	return str_equal(g_uri_get_scheme(url), "https") ? 443 : 80;
+}
+
 static int port_of(GUri *url)
 {
-	if (g_uri_get_port(url) >= 0)
-		return g_uri_get_port(url);
-	return str_equal(g_uri_get_scheme(url), "https") ? 443 : 80;
+	return g_uri_get_port(url) >= 0 ? g_uri_get_port(url) : usual_port(url);
+}
+
+char *url_host_header(GUri *url)
+{
+	int port = port_of(url) == usual_port(url) ? -1 : port_of(url);
+	g_autofree char *authority = g_uri_join(G_URI_FLAGS_ENCODED, NULL, NULL,
+						g_uri_get_host(url), port, "", NULL, NULL);
+
+	return g_strdup(authority + strlen("//"));
 }
 
 bool url_same_origin(GUri *a, GUri *b)

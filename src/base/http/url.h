@@ -9,6 +9,9 @@ GUri *url_parse(GUri *base, const char *text, GError **error);
 bool url_same_origin(GUri *a, GUri *b);
 bool url_host_is_loopback(const char *host);
 
+/* "HOST" or "HOST:PORT", as a Host header has it. */
+char *url_host_header(GUri *url);
+
 /* For messages: without credentials, and without the query, which may be a signature. */
 char *url_without_query(const char *text);
 

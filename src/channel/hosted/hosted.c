@@ -203,7 +203,7 @@ static struct byte_source *hosted_open_file(struct backend *backend, const char 
 	struct hosted *hosted = (struct hosted *)backend;
 	g_autofree char *url = key_url(hosted, key, error);
 
-	return url ? remote_file_open_as(url, NULL, reading_auth(hosted), error) : NULL;
+	return url ? remote_file_open_as(url, reading_auth(hosted), error) : NULL;
 }
 
 static GPtrArray *hosted_search_index(struct backend *backend, const char *folder,

@@ -9,15 +9,16 @@
 #include "base/str.h"
 #include "channel/s3/aws_login.h"
 
-#define PAYLOAD_HEADER "x-amz-content-sha256: "
-#define EMPTY_SHA256 "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
 #define RENEW_BEFORE_EXPIRY_S 120
 #define MAX_TRIES 4
+/* How long a reply's date serves, and the least that the server's clock gains in a local second. */
+#define DATE_SERVES_S 30
+#define SLOWEST_CLOCK_RATE 0.99
 
 /* Keys in the form that a request takes. It never changes, so threads share it. */
 struct login {
 	struct aws_keys keys;
-	char *token_header;
+	struct aws_signer signer;
 	struct http_auth auth;
 };
 
@@ -27,7 +28,9 @@ struct bucket {
 	char *region;
 	struct text_map *profile;
 	GMutex mutex;
-	GSList *logins; /* newest first; older ones stay for the requests that use them */
+	GSList *logins;       /* newest first; older ones stay for the requests that use them */
+	int64_t date;         /* of a reply, or 0 */
+	gint64 date_received; /* on the monotonic clock */
 };
 
 static void login_free(void *data)
@@ -35,7 +38,6 @@ static void login_free(void *data)
 	struct login *login = data;
 
 	aws_keys_clear(&login->keys);
-	g_free(login->token_header);
 	g_free(login);
 }
 
@@ -49,11 +51,10 @@ static struct login *log_in(const struct bucket *bucket, GError **error)
 	struct login *login = g_new0(struct login, 1);
 
 	login->keys = keys;
-	if (keys.session_token)
-		login->token_header =
-			g_strconcat("x-amz-security-token: ", keys.session_token, NULL);
-	login->auth = (struct http_auth){ login->token_header, keys.id, keys.secret, bucket->region,
-					  keys.session_token };
+	login->signer =
+		(struct aws_signer){ keys.id, keys.secret, keys.session_token, bucket->region };
+	login->auth = (struct http_auth){ .aws = keys.id ? &login->signer : NULL,
+					  .secret = keys.session_token };
 	return login;
 }
 
@@ -189,16 +190,41 @@ static struct http_reply *send_signed(const struct bucket *bucket, const struct 
 	g_autofree char *path =
 		request->key ? bucket_url(bucket, request->key) : g_strdup(bucket->base);
 	g_autofree char *url = g_strjoin("?", path, request->query, NULL);
-	g_autoptr(GPtrArray) headers = strings_new();
 	struct http_request http = request->http;
 
-	for (const char *const *header = http.headers; header && *header; header++)
-		strings_add(headers, *header);
-	strings_addf(headers, PAYLOAD_HEADER "%s", http.body ? request->body_sha256 : EMPTY_SHA256);
 	http.url = url;
-	http.headers = strings_vector(headers);
 	http.auth = &login->auth;
 	return http_send(&http, error);
+}
+
+/* 0 without a recent reply. The caller holds the mutex. */
+static double estimate_time(const struct bucket *bucket)
+{
+	double age = seconds_since(bucket->date_received);
+
+	return bucket->date && age < DATE_SERVES_S ? (double)bucket->date + age * SLOWEST_CLOCK_RATE
+						   : 0;
+}
+
+/* A reply was dated before it arrived, so of two estimates the later is the better. */
+static void note_date(struct bucket *bucket, const struct http_reply *reply)
+{
+	int64_t date = http_reply_time(reply, "date");
+
+	g_mutex_lock(&bucket->mutex);
+	if ((double)date > estimate_time(bucket)) {
+		bucket->date = date;
+		bucket->date_received = g_get_monotonic_time();
+	}
+	g_mutex_unlock(&bucket->mutex);
+}
+
+bool bucket_time(struct bucket *bucket, int64_t *now)
+{
+	g_mutex_lock(&bucket->mutex);
+	*now = (int64_t)estimate_time(bucket);
+	g_mutex_unlock(&bucket->mutex);
+	return *now != 0;
 }
 
 /* S3's name for what went wrong, or "". A POST can report a failure under status 200. */
@@ -256,6 +282,14 @@ static bool is_passing(const struct http_reply *reply, const char *code)
 	       (reply->status == 200 && g_strv_contains(STRV("InternalError", "SlowDown"), code));
 }
 
+/* AWS and MinIO say so in these words. For other servers, the reply's date tells. */
+static bool came_late(const struct http_reply *reply, int64_t deadline)
+{
+	return deadline && reply->status == 403 &&
+	       (strstr(reply->body->str, "Request has expired") ||
+		http_reply_time(reply, "date") > deadline);
+}
+
 struct http_reply *bucket_send(struct bucket *bucket, const struct bucket_request *request,
 			       GError **error)
 {
@@ -270,6 +304,13 @@ struct http_reply *bucket_send(struct bucket *bucket, const struct bucket_reques
 			return NULL;
 		g_autofree char *code = fault_code(reply);
 
+		/* Any other reply may be a proxy's, with another clock. */
+		if (*code || reply->status == 404 || http_reply_header(reply, "etag"))
+			note_date(bucket, reply);
+		if (came_late(reply, request->http.deadline))
+			return or_null(fail(error, ERR_BUSY,
+					    "%s: the request arrived after its deadline",
+					    reply->request));
 		if (tries == MAX_TRIES || !is_passing(reply, code))
 			return check_reply(bucket, login, reply, code, error)
 				       ? g_steal_pointer(&reply)
@@ -282,11 +323,10 @@ struct http_reply *bucket_send(struct bucket *bucket, const struct bucket_reques
 
 struct byte_source *bucket_open_file(struct bucket *bucket, const char *key, GError **error)
 {
-	static const char *const headers[] = { (PAYLOAD_HEADER EMPTY_SHA256), NULL };
 	const struct login *login = current_login(bucket, NULL, error);
 	g_autofree char *url = bucket_url(bucket, key);
 
-	return login ? remote_file_open_as(url, headers, &login->auth, error) : NULL;
+	return login ? remote_file_open_as(url, &login->auth, error) : NULL;
 }
 
 GPtrArray *bucket_search_index(struct bucket *bucket, const char *folder, struct index_query query,
@@ -299,6 +339,5 @@ GPtrArray *bucket_search_index(struct bucket *bucket, const char *folder, struct
 		return NULL;
 	query.channel = url;
 	query.auth = &login->auth;
-	query.header = PAYLOAD_HEADER EMPTY_SHA256;
 	return remote_index_find(&query, error);
 }

@@ -18,17 +18,19 @@ char *bucket_url(const struct bucket *bucket, const char *key);
 
 struct bucket_request {
 	const char *key;          /* below the prefix; NULL for the bucket itself */
-	const char *query;        /* escaped, sorted by name, and with every `=`, as it is signed */
-	const char *body_sha256;  /* needed if there is a body */
+	const char *query;        /* escaped */
 	struct http_request http; /* but for its URL and credentials */
 };
 
 /*
  * Fails unless the reply is S3's own and reports success. ERR_NOT_FOUND is an absent key or
- * upload, and ERR_CONFLICT a condition that did not hold.
+ * upload, ERR_CONFLICT a condition that did not hold, and ERR_BUSY a deadline that has passed.
  */
 struct http_reply *bucket_send(struct bucket *bucket, const struct bucket_request *request,
 			       GError **error);
+
+/* A time that the server's clock has reached, going by a recent reply. False if there is none. */
+bool bucket_time(struct bucket *bucket, int64_t *now);
 
 /* For range reads. The bucket must outlive the source. */
 struct byte_source *bucket_open_file(struct bucket *bucket, const char *key, GError **error);

@@ -1,15 +1,18 @@
 #include "channel/s3/s3.h"
-#include "channel/backend/backend.h"
+
+#include <stdatomic.h>
 
 #include "base/fs.h"
 #include "base/http/xml.h"
 #include "base/str.h"
 #include "channel/s3/bucket.h"
+#include "channel/s3/s3_probe.h"
 #include "channel/s3/s3_upload.h"
 
 struct s3_store {
 	struct store store;
 	struct bucket *bucket;
+	atomic_bool probed;
 };
 
 static struct bucket *bucket_of(struct backend *backend)
@@ -97,13 +100,49 @@ static bool s3_stat(struct store *store, const char *key, struct object_info *in
 	return reply && object_info_from_head(reply, S3_SHA256_HEADER, info, error);
 }
 
-static bool s3_remove(struct store *store, const char *key, GError **error)
+/* For a request that may find no such key. */
+static bool send_about_key(struct store *store, const struct bucket_request *request,
+			   GError **error)
 {
-	struct bucket_request request = { key, .http.method = "DELETE" };
 	g_autoptr(GError) cause = NULL;
-	g_autoptr(HttpReply) reply = bucket_send(bucket_of(&store->backend), &request, &cause);
+	g_autoptr(HttpReply) reply = bucket_send(bucket_of(&store->backend), request, &cause);
 
 	return reply || error_is(cause, ERR_NOT_FOUND) || fail_with(error, &cause);
+}
+
+static bool s3_remove_by(struct store *store, const char *key, int64_t deadline, GError **error)
+{
+	struct bucket_request request = { key, .http = { "DELETE", .deadline = deadline } };
+
+	return send_about_key(store, &request, error);
+}
+
+static bool s3_remove(struct store *store, const char *key, GError **error)
+{
+	return s3_remove_by(store, key, 0, error);
+}
+
+static bool s3_clock(struct store *store, int64_t *now, GError **error)
+{
+	struct bucket *bucket = bucket_of(&store->backend);
+	struct bucket_request request = { S3_PROBE_KEY, .http.method = "HEAD" };
+
+	if (bucket_time(bucket, now))
+		return true;
+	return send_about_key(store, &request, error) &&
+	       (bucket_time(bucket, now) ||
+		fail(error, ERR_FAILED, "%s: the server's reply has no Date, so it is not S3's",
+		     store->backend.location));
+}
+
+static bool s3_probe_once(struct store *store, GError **error)
+{
+	struct s3_store *s3 = (struct s3_store *)store;
+
+	if (!s3->probed && !s3_probe(s3->bucket, store->backend.location, error))
+		return false;
+	s3->probed = true;
+	return true;
 }
 
 static struct xml_element *list_page(struct bucket *bucket, const char *folder, const char *token,
@@ -170,6 +209,9 @@ static const struct store_ops storing = {
 	.stat = s3_stat,
 	.remove = s3_remove,
 	.list = s3_list,
+	.probe = s3_probe_once,
+	.clock = s3_clock,
+	.remove_by = s3_remove_by,
 };
 
 static const struct backend_ops reading = {

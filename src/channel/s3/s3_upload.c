@@ -86,11 +86,11 @@ static char *hash_piece(const struct http_piece *piece, GError **error)
 /* Returns the ETag of what was stored. The server checks the bytes against their signed hash. */
 static char *put(const struct upload *upload, struct bucket_request request, GError **error)
 {
-	g_autofree char *sha256 = request.body_sha256 ? g_strdup(request.body_sha256)
-						      : hash_piece(request.http.body, error);
+	g_autofree char *sha256 = request.http.body_sha256 ? g_strdup(request.http.body_sha256)
+							   : hash_piece(request.http.body, error);
 
 	request.key = upload->key;
-	request.body_sha256 = sha256;
+	request.http.body_sha256 = sha256;
 	request.http.method = "PUT";
 	request.http.body_pieces = 1;
 	g_autoptr(HttpReply) reply = sha256 ? bucket_send(upload->bucket, &request, error) : NULL;
@@ -111,8 +111,8 @@ static bool upload_whole(const struct upload *upload, GError **error)
 	add_description(headers, upload);
 	add_condition(headers, upload->options);
 	struct bucket_request request = {
-		.body_sha256 = upload->options->sha256,
 		.http = { .headers = strings_vector(headers),
+			  .body_sha256 = upload->options->sha256,
 			  .body = upload->content,
 			  .task = upload->task },
 	};
@@ -145,8 +145,8 @@ static struct xml_element *post(const struct upload *upload, const char *query,
 	struct bucket_request request = {
 		upload->key,
 		query,
-		sha256,
 		{ .method = "POST",
+		  .body_sha256 = sha256,
 		  .headers = strings_vector(headers),
 		  .body = &(struct http_piece){ body, .size = strlen(body) },
 		  .body_pieces = 1 },
