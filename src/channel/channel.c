@@ -104,6 +104,24 @@ bool label_check(const char *label, GError **error)
 		LABEL_MAX_LENGTH);
 }
 
+bool channel_check_new_label(const struct channel *channel, const char *label, GError **error)
+{
+	if (!label_check(label, error))
+		return false;
+	if (str_equal(label, LABEL_NONE)) {
+		fail(error, ERR_INVALID,
+		     "'%s' cannot be a label: conda reserves it for files that have none", label);
+		return fail_hint(error, "choose another name, such as '%s'", LABEL_NIGHTLY);
+	}
+	if (!channel->service || !channel->has_labels || !strchr(label, '/'))
+		return true;
+	g_autofree char *flat = g_strdelimit(g_strdup(label), "/", '-');
+
+	fail(error, ERR_INVALID, "'%s' cannot be a label of %s, which serves no label with a '/'",
+	     label, channel->backend->location);
+	return fail_hint(error, "choose another name, such as '%s'", flat);
+}
+
 char *channel_key(const struct channel *channel, const char *label, const char *path)
 {
 	if (str_equal(label, LABEL_MAIN) || !channel->has_labels)

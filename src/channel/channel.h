@@ -49,6 +49,12 @@ char *channel_describe(const struct channel *channel, const char *label);
 /* ERR_INVALID unless conda clients accept the name. */
 bool label_check(const char *label, GError **error);
 
+/*
+ * label_check for a label that is to take a set, which must also be one that this channel serves.
+ * A ledger may hold other labels, whose sets can still be read and removed.
+ */
+bool channel_check_new_label(const struct channel *channel, const char *label, GError **error);
+
 /* The back end's key for `path` ("SUBDIR/FILE") on a label. */
 char *channel_key(const struct channel *channel, const char *label, const char *path);
 

@@ -36,7 +36,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Publication, publication_clear)
 static bool load_options(const struct channel *channel, const struct publish_options *options,
 			 struct sign_key **key, GError **error)
 {
-	if (!label_check(options->label, error) || !channel_need_writable(channel, error))
+	if (!channel_check_new_label(channel, options->label, error) ||
+	    !channel_need_writable(channel, error))
 		return false;
 	if (!options->sign_key)
 		return true;

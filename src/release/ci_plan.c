@@ -125,6 +125,8 @@ json_t *ci_plan_new(const struct night *night, const struct ci_publishing *publi
 	struct build_options options = project_options_now(night->project, night->project->options);
 	g_autoptr(json_t) jobs = json_array();
 
+	if (night->channel && !channel_check_new_label(night->channel, night->label, error))
+		return NULL;
 	if (!night->before.built && !add_jobs(night, jobs, error))
 		return NULL;
 	return json_pack("{si sb ss si so so sO so}", "format", CI_PLAN_FORMAT, "new",

@@ -287,6 +287,16 @@ static const char *sha256_of(const json_t *file, const struct package_record *ou
 	return is_ours ? ours->sha256 : NULL;
 }
 
+static GPtrArray *labels_of(const json_t *file)
+{
+	GPtrArray *labels = json_to_strings(json_object_get(file, "labels"));
+	guint index;
+
+	if (g_ptr_array_find_with_equal_func(labels, LABEL_NONE, g_str_equal, &index))
+		g_ptr_array_remove_index(labels, index);
+	return labels;
+}
+
 static bool anaconda_find(struct service *service, const struct service_package *package,
 			  struct service_file *found, GError **error)
 {
@@ -300,7 +310,7 @@ static bool anaconda_find(struct service *service, const struct service_package 
 		return fail(error, ERR_FAILED, "GET %s: the reply does not describe a file", url);
 	found->object = object_info_of((uint64_t)json_get_int(file, "size"),
 				       sha256_of(file, package->record));
-	found->labels = json_to_strings(json_object_get(file, "labels"));
+	found->labels = labels_of(file);
 	return true;
 }
 

@@ -4,6 +4,9 @@
 #include "channel/backend/backend.h"
 #include "conda/record.h"
 
+/* Reserved by CEP 26, for a file that has no label. `find` never reports it. */
+#define LABEL_NONE "nolabel"
+
 /* An implementation makes this the first member of its own struct. */
 struct service {
 	struct backend backend;

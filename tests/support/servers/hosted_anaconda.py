@@ -121,7 +121,8 @@ class Anaconda:
     def get_file(self, _: Request, name: str, version: str, path: str) -> Reply:
         file = self.find(name, version, path)
         digests = {"sha256": file.sha256, "md5": file.md5, "size": len(file.content)}
-        return json_reply({"basename": path, "labels": sorted(file.labels), **digests})
+        labels = sorted(file.labels) or ["nolabel"]
+        return json_reply({"basename": path, "labels": labels, **digests})
 
     def delete_file(self, _: Request, name: str, version: str, path: str) -> Reply:
         del self.files[self.find(name, version, path).path]
