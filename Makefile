@@ -7,7 +7,9 @@ PKG_CONFIG ?= pkg-config
 PREFIX ?= /usr/local
 VERSION := $(shell sed -n 's/.*PKGTOOL_VERSION "\(.*\)"/\1/p' src/base/about.h)
 
-LIBRARIES := glib-2.0 jansson yaml-0.1 libarchive libzstd zlib libcrypto libgit2
+# The library took its longer name in version 6.
+MSGPACK := $(shell $(PKG_CONFIG) --exists msgpack-c && echo msgpack-c || echo msgpack)
+LIBRARIES := glib-2.0 jansson yaml-0.1 libarchive libzstd zlib libcrypto libgit2 $(MSGPACK)
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes \
 	-Wmissing-prototypes -Wno-missing-field-initializers
 # libcurl is loaded on first use (src/base/http/curl.c), so only its headers are needed here.

@@ -23,6 +23,7 @@ requirements:
     - libarchive
     - libcurl
     - libgit2
+    - msgpack-c
     - openssl
     - yaml
     - zlib

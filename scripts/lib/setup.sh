@@ -5,8 +5,8 @@ REPO=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 
 # Debian packages for building and running pkgtool.
 BUILD_PACKAGES=(gcc libc6-dev make pkg-config git patchelf ca-certificates libarchive-dev
-	libcurl4-openssl-dev libgit2-dev libglib2.0-dev libjansson-dev libssl-dev libyaml-dev
-	libzstd-dev zlib1g-dev)
+	libcurl4-openssl-dev libgit2-dev libglib2.0-dev libjansson-dev libmsgpack-dev libssl-dev
+	libyaml-dev libzstd-dev zlib1g-dev)
 
 # conda-forge packages that tests and benchmarks run: clients, peers and servers.
 CONDA_TOOLS=(rattler-build conda conda-build pixi conda-index conda-package-handling

@@ -139,6 +139,13 @@ void json_set_text(json_t *object, const char *key, const char *text)
 		json_object_set_new(object, key, json_text(text));
 }
 
+json_t *json_object_member(json_t *object, const char *key)
+{
+	if (!json_is_object(json_object_get(object, key)))
+		json_object_set_new(object, key, json_object());
+	return json_object_get(object, key);
+}
+
 json_t *json_from_strings(const GPtrArray *list)
 {
 	json_t *array = json_array();

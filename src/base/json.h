@@ -43,6 +43,9 @@ bool json_get_bool(const json_t *object, const char *key);
 /* Leaves the member out if `text` is NULL. */
 void json_set_text(json_t *object, const char *key, const char *text);
 
+/* A member that is an object, borrowed. Any other is first replaced by an empty one. */
+json_t *json_object_member(json_t *object, const char *key);
+
 /* Between arrays and string lists. Members that are not strings are left out. */
 json_t *json_from_strings(const GPtrArray *list);
 GPtrArray *json_to_strings(const json_t *array);

@@ -4,8 +4,8 @@
 #include "channel/backend/store.h"
 #include "channel/delivery.h"
 #include "channel/gates.h"
-#include "channel/index_copies.h"
 #include "channel/listing.h"
+#include "channel/shards.h"
 #include "conda/package.h"
 
 static bool adopt_tie(const struct delivery *delivery, struct set_package *tie, GError **error)
@@ -94,7 +94,7 @@ static bool add_records(struct repodata *repodata, void *data, GError **error)
 			return fail_name_taken(package, part->listing.channel->backend->location,
 					       sha256, error);
 		if (!listed || (package->is_tie && !str_equal(sha256, package->record->sha256)))
-			repodata_set(repodata, file, package->listed);
+			repodata_list(repodata, file, package->listed);
 	}
 	return true;
 }
@@ -144,7 +144,7 @@ static bool survey_part(struct part *part, void *data, GError **error)
 	g_autoptr(Repodata) repodata = listing_read(&part->listing, error);
 	bool *done = data, present;
 
-	if (!repodata || !index_shards_refuse(part->listing.channel->store, folder, error) ||
+	if (!repodata || !shards_check(part->listing.channel->store, folder, error) ||
 	    !check_base_url(part, repodata, folder, error) ||
 	    !check_not_removed(part, repodata, error))
 		return false;
@@ -164,7 +164,7 @@ static bool survey(const struct delivery *delivery, bool *done, GError **error)
 	g_autofree char *noarch = channel_key(delivery->channel, delivery->label, "noarch/");
 
 	*done = true;
-	return index_shards_refuse(delivery->channel->store, noarch, error) &&
+	return shards_check(delivery->channel->store, noarch, error) &&
 	       each_part(delivery, false, survey_part, done, error);
 }
 
@@ -262,7 +262,7 @@ static bool check_index(struct part *part, void *data G_GNUC_UNUSED, GError **er
 	g_autofree char *folder = listing_folder(&part->listing);
 	g_autoptr(Repodata) repodata = listing_read(&part->listing, error);
 
-	return repodata && index_shards_refuse(part->listing.channel->store, folder, error);
+	return repodata && shards_check(part->listing.channel->store, folder, error);
 }
 
 static bool check_unlist(const struct delivery *delivery, GError **error)

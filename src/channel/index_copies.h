@@ -6,7 +6,7 @@
 
 /* `folder` is a subdir's key with a final slash: "label/nightly/linux-64/". */
 
-/* Brings those copies that exist up to date with repodata.json, and creates none. */
+/* Brings those copies that exist up to date with repodata.json, and does shards_refresh. */
 bool index_copies_refresh(struct store *store, const char *folder, GError **error);
 
 /* The same for the .zst and .bz2 copies of any one file. */
@@ -16,8 +16,3 @@ bool index_compressed_refresh(struct store *store, const char *folder, const cha
 /* The text of a compressed copy, named by its suffix. *text is NULL if there is no such copy. */
 bool index_copy_read(struct backend *backend, const char *folder, const char *suffix, GBytes **text,
 		     GError **error);
-
-/* Clients prefer a sharded index to all others, and we cannot update one. */
-bool index_shards_exist(struct store *store, const char *folder, bool *exist, GError **error);
-bool index_shards_refuse(struct store *store, const char *folder, GError **error);
-bool index_shards_drop(struct store *store, const char *folder, GError **error);

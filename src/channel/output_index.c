@@ -3,9 +3,9 @@
 #include "base/fs.h"
 #include "base/str.h"
 #include "channel/backend/store.h"
-#include "channel/index_copies.h"
 #include "channel/listing.h"
 #include "channel/open.h"
+#include "channel/shards.h"
 
 struct subdir_changes {
 	const char *subdir;
@@ -35,7 +35,7 @@ static bool update_subdir(const struct channel *channel, const char *subdir, GHa
 	g_autofree char *folder = listing_folder(&listing);
 
 	/* rattler-build may have used the same folder, and makes its shards again when it does. */
-	return index_shards_drop(channel->store, folder, error) &&
+	return shards_drop(channel->store, folder, error) &&
 	       listing_update(&listing, apply_changes, &(struct subdir_changes){ subdir, changes },
 			      error);
 }

@@ -5,9 +5,9 @@
 #include "base/parallel.h"
 #include "base/str.h"
 #include "channel/backend/store.h"
-#include "channel/index_copies.h"
 #include "channel/inventory.h"
 #include "channel/page.h"
+#include "channel/shards.h"
 #include "conda/package.h"
 #include "conda/platform.h"
 
@@ -121,17 +121,15 @@ static void apply_record(const struct rebuild *rebuild, struct repodata *repodat
 			 const struct package_record *read)
 {
 	g_autoptr(PackageRecord) old = repodata_get(repodata, file);
-	bool same_bytes =
-		old && (str_equal(old->sha256, read->sha256) || str_equal(old->md5, read->md5));
+	bool same_bytes = package_records_same_bytes(old, read);
 	g_autoptr(PackageRecord) record =
 		same_bytes ? package_record_with_rest_of(read, old) : package_record_ref(read);
 
 	if (!same_bytes && old && old->sha256)
 		report_warning("%s/%s has other bytes than were listed, which breaks lock files",
 			       rebuild->stored->listing.subdir, file);
-	if (!package_records_equal(old, record))
+	if (repodata_list(repodata, file, record))
 		strings_add(old ? rebuild->report->updated : rebuild->report->added, file);
-	repodata_set(repodata, file, record);
 }
 
 /* On a bucket, what was published since the files were listed is not ours to drop. */
@@ -237,14 +235,17 @@ static bool apply_run_exports(struct repodata *exports, void *data, GError **err
 	       add_run_exports(rebuild, exports, report->updated, error);
 }
 
-static bool write_index(struct rebuild *rebuild, GError **error)
+static bool write_index(struct rebuild *rebuild, const struct reindex_options *options,
+			GError **error)
 {
 	const struct listing *listing = &rebuild->stored->listing;
 	g_autofree char *folder = listing_folder(listing);
+	struct store *store = listing->channel->store;
 
-	return index_shards_drop(listing->channel->store, folder, error) &&
+	return (!options->drop_shards || shards_drop(store, folder, error)) &&
 	       (rebuild->old ? listing_update : listing_replace)(listing, apply, rebuild, error) &&
-	       listing_update_run_exports(listing, apply_run_exports, rebuild, error);
+	       listing_update_run_exports(listing, apply_run_exports, rebuild, error) &&
+	       (options->start_shards ? shards_start : shards_repair)(store, folder, error);
 }
 
 static bool rehearse(struct rebuild *rebuild, GError **error)
@@ -263,7 +264,7 @@ static bool read_subdir(struct rebuild *rebuild, const struct reindex_options *o
 	struct store *store = listing->channel->store;
 	g_autofree char *folder = listing_folder(listing);
 
-	return (options->drop_shards || index_shards_refuse(store, folder, error)) &&
+	return (options->drop_shards || shards_check(store, folder, error)) &&
 	       read_old_index(rebuild, error) &&
 	       parallel_for(rebuild->stored->files->len,
 			    store->backend.folder ? 0 : STORE_PARALLEL_REQUESTS, read_record,
@@ -287,7 +288,8 @@ static GPtrArray *reindex_subdirs(const struct ledger *ledger, const GPtrArray *
 	for (guint i = 0; i < rebuilds->len; i++) {
 		struct rebuild *rebuild = rebuilds->pdata[i];
 
-		if (!(options->dry_run ? rehearse : write_index)(rebuild, error))
+		if (!(options->dry_run ? rehearse(rebuild, error)
+				       : write_index(rebuild, options, error)))
 			return NULL;
 		g_ptr_array_add(reports, g_steal_pointer(&rebuild->report));
 	}

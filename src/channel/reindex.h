@@ -5,7 +5,7 @@
 
 struct reindex_options {
 	const char *label; /* NULL for every label */
-	bool drop_shards;
+	bool start_shards, drop_shards;
 	bool dry_run;
 };
 

@@ -8,6 +8,7 @@
 #include "channel/index_copies.h"
 #include "channel/inventory.h"
 #include "channel/ledger_query.h"
+#include "channel/shards.h"
 #include "channel/sign/attestation.h"
 #include "channel/signatures.h"
 #include "conda/package.h"
@@ -132,6 +133,10 @@ static void check_content(struct audit *audit, const char *file, const char *loc
 		problem(audit, file, "its record in the index cannot be read");
 		return;
 	}
+	if (repodata_is_misplaced(audit->repodata, file))
+		problem(audit, file,
+			"it is listed twice, or where older clients fail on it; run `pkgtool "
+			"index`");
 	compare_digests(audit, file, record, digests);
 	if (index)
 		compare_identity(audit, file, record, index);
@@ -197,15 +202,6 @@ static bool check_copy(struct audit *audit, const char *suffix, GError **error)
 			"it is stale: it differs from " REPODATA_FILE
 			", and clients prefer it; run `pkgtool index`");
 	return !cause || take_as_problem(audit, name, &cause, error);
-}
-
-static void check_shards(struct audit *audit)
-{
-	struct store *store = audit->listing->channel->store;
-	bool exist;
-
-	if (store && index_shards_exist(store, audit->folder, &exist, NULL) && exist)
-		remark(audit, audit->verdict->notes, "", "its sharded index was not checked");
 }
 
 static void check_unlisted(struct audit *audit, const GPtrArray *files)
@@ -299,8 +295,9 @@ static bool check_subdir(struct audit *audit, const struct subdir_files *stored,
 	audit->verdict->packages += (int)listed->len;
 	check_unlisted(audit, stored->files);
 	check_sets(audit);
-	check_shards(audit);
-	return check_copy(audit, ".zst", error) && check_copy(audit, ".bz2", error) &&
+	return shards_verify(stored->listing.channel->backend, folder, repodata,
+			     audit->verdict->problems, audit->verdict->notes, error) &&
+	       check_copy(audit, ".zst", error) && check_copy(audit, ".bz2", error) &&
 	       parallel_for(listed->len, STORE_PARALLEL_REQUESTS, check_file, audit, error);
 }
 

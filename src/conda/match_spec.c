@@ -23,6 +23,9 @@ void match_spec_free(struct match_spec *spec)
 	g_free(spec->channel);
 	g_free(spec->subdir);
 	text_map_free(spec->fields);
+	g_free(spec->when);
+	g_clear_pointer(&spec->extras, g_ptr_array_unref);
+	g_clear_pointer(&spec->flags, g_ptr_array_unref);
 	g_free(spec);
 }
 
@@ -70,6 +73,8 @@ static bool set_field(struct match_spec *spec, const char *key, const char *valu
 		set_channel(spec, value);
 	else if (str_equal(key, "subdir"))
 		str_replace(&spec->subdir, g_strdup(value));
+	else if (str_equal(key, "when"))
+		str_replace(&spec->when, g_strdup(value));
 	else if (g_strv_contains(field_names, key))
 		text_map_set(spec->fields, key, value);
 	else if (!str_equal(key, "name"))
@@ -85,12 +90,55 @@ static char *read_value(const char **at, GError **error)
 		*at += strcspn(start, ",]" SPACES);
 		return g_strndup(start, *at - start);
 	}
-	const char *end = strchr(start + 1, *start);
+	g_autoptr(GString) value = g_string_new(NULL);
+	const char *c = start + 1;
 
-	if (!end)
+	/* A condition holds specs, whose own quotes are escaped. */
+	for (; *c && *c != *start; c++) {
+		c += *c == '\\' && c[1] == *start;
+		g_string_append_c(value, *c);
+	}
+	if (!*c)
 		return or_null(fail(error, ERR_INVALID, "a quote is not closed"));
-	*at = end + 1;
-	return g_strndup(start + 1, end - start - 1);
+	*at = c + 1;
+	return g_string_free(g_steal_pointer(&value), false);
+}
+
+static bool read_word(const char **at, const char *pattern, GPtrArray *words, GError **error)
+{
+	g_autofree char *word = read_value(at, error);
+
+	if (!word)
+		return false;
+	if (!g_utf8_validate(word, -1, NULL) ||
+	    !g_regex_match_simple(pattern, g_strstrip(word), 0, 0))
+		return fail(error, ERR_INVALID, "'%s' does not match %s", word, pattern);
+	strings_add(words, word);
+	return true;
+}
+
+/* One word, or `[word, word]`. */
+static bool read_words(const char **at, const char *pattern, GPtrArray **words, GError **error)
+{
+	*words = *words ?: strings_new();
+	if (**at != '[')
+		return read_word(at, pattern, *words, error);
+	for (++*at; *(*at += strspn(*at, "," SPACES)) != ']';)
+		if (!read_word(at, pattern, *words, error))
+			return false;
+	++*at;
+	return true;
+}
+
+static bool read_field(struct match_spec *spec, const char *key, const char **at, GError **error)
+{
+	if (str_equal(key, "extras"))
+		return read_words(at, "^[a-z0-9_.+-]{1,64}$", &spec->extras, error);
+	if (str_equal(key, "flags"))
+		return read_words(at, "^[a-z0-9_*]+(:[a-z0-9_*]+)?$", &spec->flags, error);
+	g_autofree char *value = read_value(at, error);
+
+	return value && set_field(spec, key, value, error);
 }
 
 /* `at` is what follows the opening bracket. */
@@ -104,9 +152,7 @@ static bool read_brackets(struct match_spec *spec, const char *at, GError **erro
 			return fail(error, ERR_INVALID, "expected key=value or ']'");
 		at += length + 1;
 		at += strspn(at, SPACES);
-		g_autofree char *value = read_value(&at, error);
-
-		if (!value || !set_field(spec, key, value, error))
+		if (!read_field(spec, key, &at, error))
 			return false;
 	}
 	return !at[1] || fail(error, ERR_INVALID, "unexpected text after ']'");
@@ -182,7 +228,7 @@ static char *find_bracket(char *text)
 	return strchr(found, '[');
 }
 
-struct match_spec *match_spec_parse(const char *text, GError **error)
+struct match_spec *match_spec_parse_listed(const char *text, GError **error)
 {
 	if (strlen(text) > MATCH_SPEC_MAX_BYTES)
 		return or_null(fail(error, ERR_INVALID, "a match spec is longer than %d bytes",
@@ -200,17 +246,70 @@ struct match_spec *match_spec_parse(const char *text, GError **error)
 	return or_null(fail_context(error, "invalid match spec '%s'", text));
 }
 
+bool match_spec_needs_v3(const struct match_spec *spec)
+{
+	return spec->when || spec->extras || spec->flags;
+}
+
+struct match_spec *match_spec_parse(const char *text, GError **error)
+{
+	g_autoptr(MatchSpec) spec = match_spec_parse_listed(text, error);
+
+	if (spec && match_spec_needs_v3(spec))
+		return or_null(fail(error, ERR_INVALID,
+				    "'when', 'extras' and 'flags' are not supported here: '%s'",
+				    text));
+	return g_steal_pointer(&spec);
+}
+
 char *match_spec_name(const char *text)
 {
-	g_autoptr(MatchSpec) spec = match_spec_parse(text, NULL);
+	g_autoptr(MatchSpec) spec = match_spec_parse_listed(text, NULL);
 
 	return spec ? g_steal_pointer(&spec->name) : NULL;
 }
 
 static void add_field(GPtrArray *fields, const char *key, const char *value)
 {
-	if (value)
-		strings_addf(fields, strchr(value, '"') ? "%s='%s'" : "%s=\"%s\"", key, value);
+	if (!value)
+		return;
+	const char *quote = strchr(value, '"') && !strchr(value, '\'') ? "'" : "\"";
+	g_autoptr(GString) escaped = g_string_new(value);
+
+	if (*quote == '"')
+		g_string_replace(escaped, "\"", "\\\"", 0);
+	strings_addf(fields, "%s=%s%s%s", key, quote, escaped->str, quote);
+}
+
+static void add_words(GPtrArray *fields, const char *key, const GPtrArray *words)
+{
+	g_autofree char *joined = words ? strings_join(words, "\",\"") : NULL;
+
+	if (!str_empty(joined))
+		strings_addf(fields, "%s=[\"%s\"]", key, joined);
+}
+
+static void add_v3_fields(GPtrArray *fields, const struct match_spec *spec)
+{
+	add_words(fields, "extras", spec->extras);
+	add_words(fields, "flags", spec->flags);
+	add_field(fields, "when", spec->when);
+}
+
+char *match_spec_format_v3(const struct match_spec *spec)
+{
+	const char *number = text_map_get(spec->fields, "build_number");
+	g_autoptr(GPtrArray) fields = strings_new();
+
+	if (spec->channel || spec->subdir || spec->fields->pairs->len > (number != NULL))
+		return NULL;
+	add_field(fields, "version", str_equal(spec->version, "*") ? NULL : spec->version);
+	add_field(fields, "build", spec->build);
+	add_field(fields, "build_number", number);
+	add_v3_fields(fields, spec);
+	g_autofree char *joined = strings_join(fields, ",");
+
+	return fields->len ? g_strdup_printf("%s[%s]", spec->name, joined) : g_strdup(spec->name);
 }
 
 char *match_spec_format(const struct match_spec *spec)
@@ -228,6 +327,7 @@ char *match_spec_format(const struct match_spec *spec)
 	add_field(fields, "subdir", spec->channel ? NULL : spec->subdir);
 	for (const char *const *key = field_names; *key; key++)
 		add_field(fields, *key, text_map_get(spec->fields, *key));
+	add_v3_fields(fields, spec);
 	g_autofree char *joined = strings_join(fields, ", ");
 
 	if (fields->len)
@@ -261,6 +361,16 @@ static bool channel_matches(const char *wanted, const char *channel)
 	return spec_text_matches(pattern, padded);
 }
 
+static bool has_flag(const struct package_record *record, const char *pattern)
+{
+	g_autoptr(GPtrArray) flags = json_to_strings(json_object_get(record->stored, "flags"));
+
+	for (guint i = 0; i < flags->len; i++)
+		if (spec_text_matches(pattern, flags->pdata[i]))
+			return true;
+	return false;
+}
+
 bool match_spec_matches_record(const struct match_spec *spec, const struct package_record *record)
 {
 	if (!match_spec_matches(spec, record->name, record->version, record->build))
@@ -271,6 +381,9 @@ bool match_spec_matches_record(const struct match_spec *spec, const struct packa
 		if (!field_matches(record, field->key, field->value))
 			return false;
 	}
+	for (guint i = 0; spec->flags && i < spec->flags->len; i++)
+		if (!has_flag(record, spec->flags->pdata[i]))
+			return false;
 	return (!spec->subdir || field_matches(record, "subdir", spec->subdir)) &&
 	       (!spec->channel || channel_matches(spec->channel, record->channel));
 }

@@ -14,10 +14,20 @@ typedef struct match_spec {
 	char *subdir;
 	struct text_map *fields; /* the other keys in brackets, such as sha256 */
 	bool bare_version;       /* written as `name 1.2`, which people often mean as `1.2.*` */
+
+	/* Only from match_spec_parse_listed. */
+	char *when;                /* the condition under which it is needed at all (CEP 43) */
+	GPtrArray *extras, *flags; /* string lists (CEP 44 and 45) */
 } MatchSpec;
 
-/* Fails with ERR_INVALID. */
+/* Fails with ERR_INVALID, also for `when`, `extras` and `flags`, which builds do not support. */
 struct match_spec *match_spec_parse(const char *text, GError **error);
+
+/* For the specs in any tool's package: it accepts those three. */
+struct match_spec *match_spec_parse_listed(const char *text, GError **error);
+
+/* True if it has one of them, so that only a client that reads repodata v3 understands it. */
+bool match_spec_needs_v3(const struct match_spec *spec);
 void match_spec_free(struct match_spec *spec);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MatchSpec, match_spec_free)
 
@@ -27,9 +37,13 @@ char *match_spec_name(const char *text);
 /* `channel::name version build[key="value"]`, as rattler-build writes it. */
 char *match_spec_format(const struct match_spec *spec);
 
+/* `name` or `name[key="value"]` (CEP 48). NULL if it has a field that repodata v3 forbids. */
+char *match_spec_format_v3(const struct match_spec *spec);
+
 /* Checks these three only. A NULL `version` or `build` matches anything. */
 bool match_spec_matches(const struct match_spec *spec, const char *name, const char *version,
 			const char *build);
 
-/* Checks every field against a repodata record. One without "channel" is in no named channel. */
+/* Checks every field but `when` and `extras`, which select no package. A record without "channel"
+ * is in no named channel. */
 bool match_spec_matches_record(const struct match_spec *spec, const struct package_record *record);

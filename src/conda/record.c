@@ -118,6 +118,13 @@ bool package_records_equal(const struct package_record *a, const struct package_
 	return a && b && json_equal(a->stored, b->stored);
 }
 
+bool package_records_same_bytes(const struct package_record *a, const struct package_record *b)
+{
+	if (a && b && a->sha256 && b->sha256)
+		return g_ascii_strcasecmp(a->sha256, b->sha256) == 0;
+	return a && b && a->md5 && b->md5 && g_ascii_strcasecmp(a->md5, b->md5) == 0;
+}
+
 char *package_record_stem(const struct package_record *record)
 {
 	return g_strjoin("-", record->name, record->version, record->build, NULL);

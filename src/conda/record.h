@@ -53,6 +53,9 @@ bool package_records_name_one_build(const struct package_record *a, const struct
 /* True if they agree in every key. Either may be NULL, which equals nothing. */
 bool package_records_equal(const struct package_record *a, const struct package_record *b);
 
+/* True if their strongest common hash agrees. Either may be NULL. */
+bool package_records_same_bytes(const struct package_record *a, const struct package_record *b);
+
 /* "NAME-VERSION-BUILD" */
 char *package_record_stem(const struct package_record *record);
 

@@ -7,18 +7,27 @@
 #include "base/cancel.h"
 #include "base/json_scan.h"
 #include "base/str.h"
+#include "conda/package.h"
+#include "conda/record_v3.h"
 
-#define TAR_SECTION "packages"
-#define CONDA_SECTION "packages.conda"
+#define INDEXED_KEY "indexed_timestamp"
 
 #define BLOCK_BYTES (256 << 10)
+#define MAX_SECTIONS 64
 #define MAX_SEARCHED_BYTES (4 << 20) /* of one value that a search keeps */
 
 /* Each tree maps a key to its value's JSON text, which is parsed only when it is asked for. */
+struct section {
+	const char *name;
+	bool is_v3; /* then the name is an extension, which the keys leave out */
+	GTree *records;
+};
+
 struct repodata {
 	GStringChunk *texts;
-	GTree *extras, *tar_records, *conda_records;
-	bool changed;
+	GTree *extras;
+	GPtrArray *sections; /* those under "v3" come last */
+	bool changed, v3_changed;
 };
 
 static int compare_keys(const void *a, const void *b, void *unused G_GNUC_UNUSED)
@@ -31,7 +40,7 @@ struct index_reader {
 	const char *name;
 	repodata_filter wanted; /* NULL keeps all of the index */
 	const void *wanted_data;
-	GTree *section;
+	struct section *section;
 };
 
 static GTree *members_new(void)
@@ -39,12 +48,63 @@ static GTree *members_new(void)
 	return g_tree_new_full(compare_keys, NULL, NULL, NULL);
 }
 
+static void section_free(void *data)
+{
+	struct section *section = data;
+
+	g_tree_unref(section->records);
+	g_free(section);
+}
+
+/* Adds the section if it is new. */
+static struct section *get_section(struct repodata *repodata, const char *name, bool is_v3)
+{
+	for (guint i = 0; i < repodata->sections->len; i++) {
+		struct section *section = repodata->sections->pdata[i];
+
+		if (section->is_v3 == is_v3 && str_equal(section->name, name))
+			return section;
+	}
+	struct section *section = g_new(struct section, 1);
+
+	*section = (struct section){ g_string_chunk_insert(repodata->texts, name), is_v3,
+				     members_new() };
+	g_ptr_array_add(repodata->sections, section);
+	return section;
+}
+
+/* Wheels, for one, are not under their file names, and are none of our business. */
+static bool lists_packages(const struct section *section)
+{
+	return !section->is_v3 || str_equal(section->name, "conda") ||
+	       str_equal(section->name, "tar.bz2");
+}
+
+static char *file_of_key(const struct section *section, const char *key)
+{
+	return section->is_v3 ? g_strconcat(key, ".", section->name, NULL) : g_strdup(key);
+}
+
+/* NULL if the section cannot hold that file. */
+static char *key_of_file(const struct section *section, const char *file)
+{
+	if (!section->is_v3)
+		return g_strdup(file);
+	g_autofree char *suffix = file_of_key(section, "");
+
+	return lists_packages(section) && g_str_has_suffix(file, suffix)
+		       ? g_strndup(file, strlen(file) - strlen(suffix))
+		       : NULL;
+}
+
 static struct repodata *repodata_new(void)
 {
 	struct repodata *repodata = g_new(struct repodata, 1);
 
 	*repodata = (struct repodata){ g_string_chunk_new(BLOCK_BYTES), members_new(),
-				       members_new(), members_new() };
+				       g_ptr_array_new_with_free_func(section_free) };
+	get_section(repodata, REPODATA_TAR_SECTION, false);
+	get_section(repodata, REPODATA_CONDA_SECTION, false);
 	return repodata;
 }
 
@@ -53,8 +113,7 @@ void repodata_free(struct repodata *repodata)
 	if (!repodata)
 		return;
 	g_tree_unref(repodata->extras);
-	g_tree_unref(repodata->tar_records);
-	g_tree_unref(repodata->conda_records);
+	g_ptr_array_unref(repodata->sections);
 	g_string_chunk_free(repodata->texts);
 	g_free(repodata);
 }
@@ -98,37 +157,68 @@ static bool keep_value(struct json_scanner *scanner, const struct index_reader *
 	return text != NULL;
 }
 
-static bool take_record(struct json_scanner *scanner, const char *file, void *data, GError **error)
+static bool need_object(struct json_scanner *scanner, const struct index_reader *reader,
+			const char *key, GError **error)
+{
+	return json_scan_peek(scanner) == '{' ||
+	       (json_scan_skip(scanner, error) &&
+		fail(error, ERR_FAILED, "%s is damaged: \"%s\" is not an object", reader->name,
+		     key));
+}
+
+static bool is_wanted(const struct index_reader *reader, const char *key)
+{
+	g_autofree char *file = reader->section->is_v3 ? file_of_key(reader->section, key) : NULL;
+
+	return reader->wanted(file ?: key, reader->wanted_data);
+}
+
+static bool take_record(struct json_scanner *scanner, const char *key, void *data, GError **error)
 {
 	const struct index_reader *reader = data;
 
-	if (reader->wanted && !reader->wanted(file, reader->wanted_data))
+	if (reader->wanted && !is_wanted(reader, key))
 		return json_scan_skip(scanner, error);
 	if (json_scan_peek(scanner) != '{')
 		return json_scan_skip(scanner, error) &&
 		       fail(error, ERR_FAILED, "%s is damaged: the record of %s is not an object",
-			    reader->name, file);
-	return keep_value(scanner, reader, reader->section, file, error);
+			    reader->name, key);
+	return keep_value(scanner, reader, reader->section->records, key, error);
+}
+
+static bool take_section(struct json_scanner *scanner, struct index_reader *reader,
+			 const char *name, bool is_v3, GError **error)
+{
+	if (reader->wanted && json_scan_peek(scanner) != '{')
+		return json_scan_skip(scanner, error);
+	reader->section = get_section(reader->repodata, name, is_v3);
+	if (reader->repodata->sections->len > MAX_SECTIONS)
+		return fail(error, ERR_FAILED, "%s is damaged: it has more than %d sections",
+			    reader->name, MAX_SECTIONS);
+	return need_object(scanner, reader, name, error) &&
+	       json_scan_members(scanner, take_record, reader, error);
+}
+
+static bool take_v3_section(struct json_scanner *scanner, const char *key, void *reader,
+			    GError **error)
+{
+	return take_section(scanner, reader, key, true, error);
 }
 
 static bool take_member(struct json_scanner *scanner, const char *key, void *data, GError **error)
 {
 	struct index_reader *reader = data;
-	struct repodata *repodata = reader->repodata;
-	bool is_section = str_equal(key, TAR_SECTION) || str_equal(key, CONDA_SECTION);
+	bool is_v3 = str_equal(key, REPODATA_V3);
 
-	if (is_section && json_scan_peek(scanner) == '{') {
-		reader->section = str_equal(key, TAR_SECTION) ? repodata->tar_records
-							      : repodata->conda_records;
-		return json_scan_members(scanner, take_record, reader, error);
-	}
+	if (str_equal(key, REPODATA_TAR_SECTION) || str_equal(key, REPODATA_CONDA_SECTION))
+		return take_section(scanner, reader, key, false, error);
+	if (is_v3 && json_scan_peek(scanner) == '{')
+		return json_scan_members(scanner, take_v3_section, reader, error);
 	if (reader->wanted && !str_equal(key, "info"))
 		return json_scan_skip(scanner, error);
-	if (is_section)
-		return json_scan_skip(scanner, error) &&
-		       fail(error, ERR_FAILED, "%s is damaged: \"%s\" is not an object",
-			    reader->name, key);
-	return keep_value(scanner, reader, repodata->extras, key, error);
+	if (is_v3)
+		return need_object(scanner, reader, key, error);
+	return keep_value(scanner, reader, reader->repodata->extras, key, error);
 }
 
 static bool read_index(struct index_reader reader, json_block_reader read, void *data,
@@ -245,36 +335,111 @@ struct repodata *repodata_search(const char *path, const char *name, repodata_fi
 	return was_read ? g_steal_pointer(&repodata) : NULL;
 }
 
-static gboolean add_key(void *key, void *value G_GNUC_UNUSED, void *list)
+static void add_entries(GArray *entries, const struct section *section)
 {
-	strings_add(list, key);
+	for (GTreeNode *node = g_tree_node_first(section->records); node;
+	     node = g_tree_node_next(node)) {
+		struct repodata_entry entry = { section->name, section->is_v3,
+						g_tree_node_key(node), g_tree_node_value(node) };
+
+		g_array_append_val(entries, entry);
+	}
+}
+
+GArray *repodata_entries(const struct repodata *repodata)
+{
+	GArray *entries = g_array_new(false, false, sizeof(struct repodata_entry));
+
+	for (guint i = 0; i < repodata->sections->len; i++)
+		add_entries(entries, repodata->sections->pdata[i]);
+	return entries;
+}
+
+json_t *repodata_entry_json(const struct repodata_entry *entry)
+{
+	return parse_value(entry->text);
+}
+
+struct member_search {
+	const char *key;
+	json_t *value;
+};
+
+/* Ends the scan, without an error, once it has the member. */
+static bool take_if_sought(struct json_scanner *scanner, const char *key, void *data,
+			   GError **error)
+{
+	struct member_search *search = data;
+
+	if (!str_equal(key, search->key))
+		return json_scan_skip(scanner, error);
+	const GString *text = json_scan_text(scanner, MAX_SEARCHED_BYTES, error);
+
+	search->value = text ? parse_value(text->str) : NULL;
 	return false;
+}
+
+json_t *repodata_entry_member(const struct repodata_entry *entry, const char *key)
+{
+	g_autoptr(GBytes) text = g_bytes_new_static(entry->text, strlen(entry->text));
+	GBytes *unread = text;
+	g_autoptr(JsonScanner) scanner = json_scanner_new(read_bytes_once, &unread, entry->key);
+	struct member_search search = { key };
+
+	json_scan_members(scanner, take_if_sought, &search, NULL);
+	return search.value;
 }
 
 GPtrArray *repodata_files(const struct repodata *repodata)
 {
+	g_autoptr(GPtrArray) all = strings_new();
 	GPtrArray *files = strings_new();
 
-	g_tree_foreach(repodata->tar_records, add_key, files);
-	g_tree_foreach(repodata->conda_records, add_key, files);
-	strings_sort(files);
+	for (guint i = 0; i < repodata->sections->len; i++) {
+		const struct section *section = repodata->sections->pdata[i];
+		GTreeNode *node =
+			lists_packages(section) ? g_tree_node_first(section->records) : NULL;
+
+		for (; node; node = g_tree_node_next(node))
+			g_ptr_array_add(all, file_of_key(section, g_tree_node_key(node)));
+	}
+	strings_sort(all);
+	for (guint i = 0; i < all->len; i++)
+		if (!i || !str_equal(all->pdata[i], all->pdata[i - 1]))
+			strings_add(files, all->pdata[i]);
 	return files;
 }
 
-static const char *find_record(const struct repodata *repodata, const char *file)
+/* Where a file is listed. Of several records, one under "v3" counts. */
+struct place {
+	const char *text;
+	bool is_v3;
+	unsigned times;
+};
+
+static struct place find_place(const struct repodata *repodata, const char *file)
 {
-	return g_tree_lookup(repodata->conda_records, file)
-		       ?: g_tree_lookup(repodata->tar_records, file);
+	struct place place = { 0 };
+
+	for (guint i = 0; i < repodata->sections->len; i++) {
+		const struct section *section = repodata->sections->pdata[i];
+		g_autofree char *key = key_of_file(section, file);
+		const char *text = key ? g_tree_lookup(section->records, key) : NULL;
+
+		if (text)
+			place = (struct place){ text, section->is_v3, place.times + 1 };
+	}
+	return place;
 }
 
 bool repodata_has(const struct repodata *repodata, const char *file)
 {
-	return find_record(repodata, file) != NULL;
+	return find_place(repodata, file).times > 0;
 }
 
 struct package_record *repodata_get(const struct repodata *repodata, const char *file)
 {
-	g_autoptr(json_t) json = parse_value(find_record(repodata, file));
+	g_autoptr(json_t) json = parse_value(find_place(repodata, file).text);
 
 	return package_record_from_json(json);
 }
@@ -302,28 +467,123 @@ int64_t repodata_revision(const struct repodata *repodata)
 
 void repodata_set_revision(struct repodata *repodata, int64_t revision)
 {
-	g_autoptr(json_t) old = get_extra(repodata, "info");
-	g_autoptr(json_t) info = json_is_object(old) ? json_incref(old) : json_object();
+	g_autoptr(json_t) info = repodata_info(repodata);
 
 	json_object_set_new(info, REPODATA_REVISION_KEY, json_integer(revision));
 	put_json(repodata, repodata->extras, "info", info);
 	repodata->changed = true;
 }
 
-void repodata_set(struct repodata *repodata, const char *file, const struct package_record *record)
+static void unlist(struct repodata *repodata, const char *file)
 {
-	g_autoptr(PackageRecord) old = repodata_get(repodata, file);
+	for (guint i = 0; i < repodata->sections->len; i++) {
+		const struct section *section = repodata->sections->pdata[i];
+		g_autofree char *key = key_of_file(section, file);
 
-	if (record ? package_records_equal(old, record) : !repodata_has(repodata, file))
-		return;
-	g_tree_remove(repodata->tar_records, file);
-	g_tree_remove(repodata->conda_records, file);
-	if (record)
-		put_json(repodata,
-			 g_str_has_suffix(file, ".conda") ? repodata->conda_records
-							  : repodata->tar_records,
-			 file, record->stored);
+		if (key && g_tree_remove(section->records, key))
+			repodata->v3_changed |= section->is_v3;
+	}
+}
+
+static void put_record(struct repodata *repodata, const char *file,
+		       const struct package_record *record, bool is_v3)
+{
+	bool is_conda = g_str_has_suffix(file, ".conda");
+	const char *classic = is_conda ? REPODATA_CONDA_SECTION : REPODATA_TAR_SECTION;
+	const char *extension = is_conda ? "conda" : "tar.bz2";
+	const struct section *section = get_section(repodata, is_v3 ? extension : classic, is_v3);
+	g_autofree char *key = key_of_file(section, file);
+
+	put_json(repodata, section->records, key, record->stored);
+	repodata->v3_changed |= is_v3;
+}
+
+static bool belongs_in_v3(const char *file, const struct package_record *record)
+{
+	return record && package_has_extension(file) && package_record_needs_v3(record);
+}
+
+bool repodata_is_misplaced(const struct repodata *repodata, const char *file)
+{
+	struct place place = find_place(repodata, file);
+	g_autoptr(PackageRecord) record = repodata_get(repodata, file);
+
+	return place.times > 1 || (!place.is_v3 && belongs_in_v3(file, record));
+}
+
+bool repodata_set(struct repodata *repodata, const char *file, const struct package_record *record)
+{
+	struct place place = find_place(repodata, file);
+	g_autoptr(PackageRecord) old = repodata_get(repodata, file);
+	/* Any record may be under "v3", so one that another indexer put there stays. */
+	bool is_v3 = record && (place.is_v3 || belongs_in_v3(file, record));
+	g_autoptr(PackageRecord) listed =
+		is_v3 ? package_record_for_v3(record) : package_record_ref(record);
+
+	if (listed ? place.times == 1 && place.is_v3 == is_v3 && package_records_equal(old, listed)
+		   : !place.times)
+		return false;
+	unlist(repodata, file);
+	if (listed)
+		put_record(repodata, file, listed, is_v3);
 	repodata->changed = true;
+	return true;
+}
+
+bool repodata_list(struct repodata *repodata, const char *file, const struct package_record *record)
+{
+	if (!record)
+		return repodata_set(repodata, file, NULL);
+	g_autoptr(PackageRecord) old = repodata_get(repodata, file);
+	g_autoptr(json_t) json = json_copy(record->stored);
+	g_autoptr(json_t) time = package_records_same_bytes(old, record)
+					 ? json_incref(json_object_get(old->stored, INDEXED_KEY))
+					 : json_integer(g_get_real_time() / 1000);
+
+	/* A package has no say in this. */
+	json_object_del(json, INDEXED_KEY);
+	if (time)
+		json_object_set(json, INDEXED_KEY, time);
+	g_autoptr(PackageRecord) stamped = package_record_from_json(json);
+
+	return repodata_set(repodata, file, stamped);
+}
+
+static void summarise_v3(const struct repodata *repodata, json_t *summary)
+{
+	g_autoptr(GArray) entries = repodata_entries(repodata);
+	json_int_t count = 0, oldest = INT64_MAX, newest = INT64_MIN;
+
+	for (guint i = 0; i < entries->len; i++) {
+		const struct repodata_entry *entry =
+			&g_array_index(entries, struct repodata_entry, i);
+		g_autoptr(json_t) time =
+			entry->is_v3 ? repodata_entry_member(entry, INDEXED_KEY) : NULL;
+
+		count += entry->is_v3;
+		if (json_is_integer(time)) {
+			oldest = MIN(oldest, json_integer_value(time));
+			newest = MAX(newest, json_integer_value(time));
+		}
+	}
+	json_object_set_new(summary, "n_packages", json_integer(count));
+	json_object_del(summary, "oldest");
+	json_object_del(summary, "newest");
+	if (oldest <= newest)
+		json_object_update_new(summary,
+				       json_pack("{sI sI}", "oldest", oldest, "newest", newest));
+}
+
+json_t *repodata_info(const struct repodata *repodata)
+{
+	g_autoptr(json_t) stored = get_extra(repodata, "info");
+	json_t *info = json_is_object(stored) ? json_incref(stored) : json_object();
+
+	if (repodata->v3_changed)
+		summarise_v3(repodata,
+			     json_object_member(json_object_member(info, REPODATA_V3_SUMMARY_KEY),
+						REPODATA_V3));
+	return info;
 }
 
 static void write_key(GString *out, const char *key)
@@ -350,20 +610,34 @@ bool repodata_changed(const struct repodata *repodata)
 	return repodata->changed;
 }
 
-static void write_section(GString *out, const char *key, GTree *records)
+static void write_extras(GString *out, const struct repodata *repodata)
 {
-	write_key(out, key);
-	g_string_append_c(out, '{');
-	g_tree_foreach(records, write_member, out);
-	g_string_append(out, "\n}");
+	g_autoptr(json_t) info = repodata->v3_changed ? repodata_info(repodata) : NULL;
+	g_autofree char *new_info = info ? json_compact(info) : NULL;
+
+	if (new_info)
+		write_member("info", new_info, out);
+	for (GTreeNode *node = g_tree_node_first(repodata->extras); node;
+	     node = g_tree_node_next(node))
+		if (!new_info || !str_equal(g_tree_node_key(node), "info"))
+			write_member(g_tree_node_key(node), g_tree_node_value(node), out);
 }
 
 GBytes *repodata_to_bytes(const struct repodata *repodata)
 {
 	GString *out = g_string_new("{");
+	bool in_v3 = false;
 
-	g_tree_foreach(repodata->extras, write_member, out);
-	write_section(out, TAR_SECTION, repodata->tar_records);
-	write_section(out, CONDA_SECTION, repodata->conda_records);
-	return g_string_free_to_bytes(g_string_append(out, "\n}\n"));
+	write_extras(out, repodata);
+	for (guint i = 0; i < repodata->sections->len; i++) {
+		const struct section *section = repodata->sections->pdata[i];
+
+		if (section->is_v3 && !in_v3)
+			write_member(REPODATA_V3, "{", out);
+		in_v3 = section->is_v3;
+		write_member((char *)section->name, "{", out);
+		g_tree_foreach(section->records, write_member, out);
+		g_string_append(out, "\n}");
+	}
+	return g_string_free_to_bytes(g_string_append(out, in_v3 ? "}\n}\n" : "\n}\n"));
 }

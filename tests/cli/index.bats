@@ -70,9 +70,6 @@ finds() {
 	fake_build theirs old=1 --loose
 	rattler-build publish theirs/linux-64/old-1-h0_0.conda --to "file://$PWD/channel"
 	night 1.0
-	run -1 pkgtool publish out-1.0 --to channel
-	has "pkgtool index channel --drop-shards"
-	run -1 pkgtool index channel
 	pkgtool index channel --drop-shards
 	silent find channel -name '*shards*'
 	pkgtool publish out-1.0 --to channel

@@ -6,7 +6,8 @@
 
 static const struct option_spec options[] = {
 	{ "label", 0, OPTION_TEXT, "LABEL", "Index this label only" },
-	{ "drop-shards", 0, OPTION_FLAG, NULL, "Remove a sharded index, which would go stale" },
+	{ "shards", 0, OPTION_FLAG, NULL, "Start a sharded index, which is then kept up to date" },
+	{ "drop-shards", 0, OPTION_FLAG, NULL, "Remove the sharded index" },
 	OPTION_DRY_RUN,
 	OPTION_JSON,
 	{ 0 },
@@ -43,8 +44,14 @@ static json_t *reports_json(const GPtrArray *reports)
 
 static int run(const struct args *args, GError **error)
 {
-	struct reindex_options settings = { .drop_shards = args_has(args, "drop-shards"),
+	struct reindex_options settings = { .start_shards = args_has(args, "shards"),
+					    .drop_shards = args_has(args, "drop-shards"),
 					    .dry_run = args_has(args, "dry-run") };
+
+	if (settings.start_shards && settings.drop_shards) {
+		fail(error, ERR_INVALID, "give either --shards or --drop-shards, not both");
+		return COMMAND_ERROR;
+	}
 	g_autoptr(Channel) channel = channel_open(args_operand(args, 0), NULL, error);
 
 	if (!channel || !label_from_args(args, "label", channel, NULL, &settings.label, error))
@@ -66,12 +73,11 @@ const struct command cmd_index = {
 	.summary = "Rebuild a channel's index from its package files",
 	.description =
 		"Reads every .conda and .tar.bz2 file of a directory or bucket, and rewrites the "
-		"repodata.json of each label and subdir, with any compressed copies. Unknown keys "
-		"stay, and withdrawn sets stay unlisted. `publish` keeps the index itself; this is "
-		"for "
-		"files that came or went by other means, and for repairs.",
+		"repodata.json of each label and subdir, with any compressed copies and shards. "
+		"Unknown keys stay, and withdrawn sets stay unlisted. `publish` keeps the index "
+		"itself; this is for files that came or went by other means, and for repairs.",
 	.examples = "pkgtool index ./channel\n"
-		    "pkgtool index ./channel --drop-shards",
+		    "pkgtool index ./channel --shards",
 	.options = { options },
 	.min_operands = 1,
 	.max_operands = 1,

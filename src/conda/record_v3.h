@@ -1,0 +1,11 @@
+/* Records that older clients would misread or abort on, and that go under "v3" (CEP 48). */
+#pragma once
+
+#include "conda/record.h"
+
+/* True for schema_version 3 or later. As some indexers drop that key, also for a record that uses
+ * conditions, extras or flags (CEP 43 to 45). */
+bool package_record_needs_v3(const struct package_record *record);
+
+/* A copy with its specs in the one form that "v3" allows. A spec that has no such form stays. */
+struct package_record *package_record_for_v3(const struct package_record *record);
