@@ -7,8 +7,6 @@
 #include "base/str.h"
 #include "conda/shard.h"
 
-/* For each shard that the index no longer names, the time when that was first seen. */
-#define RETIRED_FILE ".pkgtool-retired-shards.json"
 #define RETIRED_KEPT_S (INT64_C(7) * 24 * 3600) /* as CEP 16 suggests */
 
 #define ROOT "/channel/"
@@ -125,28 +123,11 @@ static bool examine(const struct comparison *comparison, const struct shard *sha
 	return true;
 }
 
-/* A file that is there already is replaced only if it does not have the hash in its name. */
-static bool write_shard(struct store *store, const char *key, GBytes *file, GError **error)
-{
-	struct write_options options = { WRITE_IF_ABSENT, .immutable = true };
-	g_autoptr(GError) cause = NULL;
-	g_autoptr(GBytes) present = NULL;
-
-	if (store->ops->write(store, key, file, &options, &cause))
-		return true;
-	if (!error_is(cause, ERR_CONFLICT))
-		return fail_with(error, &cause);
-	options.condition = WRITE_ALWAYS;
-	return backend_read_optional(&store->backend, key, SHARD_MAX_BYTES, &present, error) &&
-	       ((present && g_bytes_equal(present, file)) ||
-		store->ops->write(store, key, file, &options, error));
-}
-
 struct refresh {
 	struct store *store;
 	const char *folder;
 	bool start, read_all;
-	bool created, swapped;
+	bool created;
 	struct comparison comparison;
 };
 
@@ -173,7 +154,8 @@ static bool settle_shard(size_t position, void *data, GError **error)
 	shard->sha256 = hash_of(file);
 	g_autofree char *key = shard_key(comparison->shard_folder, shard->sha256);
 
-	return write_shard(refresh->store, key, file, error);
+	return refresh->store->ops->write(refresh->store, key, file,
+					  &(struct write_options){ .immutable = true }, error);
 }
 
 /* Leaves *repodata NULL if there is none. */
@@ -206,7 +188,82 @@ static bool should_start(const struct refresh *refresh, bool *start, GError **er
 	       is_sharded(refresh->store, noarch, start, error);
 }
 
-/* repodata.json is read after the shard index, so a writer that holds an older one loses the swap.
+/* The hashes of the shard files that are the subdir's alone, as a string list. A folder outside it
+ * may hold those of other subdirs too. */
+static GPtrArray *list_own_shards(struct store *store, const char *folder, const char *shard_folder,
+				  GError **error)
+{
+	bool is_own = shard_folder && g_str_has_prefix(shard_folder, folder);
+	g_autoptr(GPtrArray) keys =
+		is_own ? store->ops->list(store, shard_folder, error) : strings_new();
+	GPtrArray *hashes = keys ? strings_new() : NULL;
+
+	for (guint i = 0; keys && i < keys->len; i++) {
+		const char *name = (char *)keys->pdata[i] + strlen(shard_folder);
+		g_autofree char *sha256 = g_strndup(name, 64);
+
+		if (str_is_hex(sha256, 64) && str_equal(name + 64, SHARD_SUFFIX))
+			strings_add(hashes, sha256);
+	}
+	return hashes;
+}
+
+static bool remove_shards(struct store *store, const char *shard_folder, const GPtrArray *hashes,
+			  GError **error)
+{
+	g_autoptr(GPtrArray) keys = strings_new();
+
+	for (guint i = 0; i < hashes->len; i++)
+		g_ptr_array_add(keys, shard_key(shard_folder, hashes->pdata[i]));
+	for (guint i = 0; i < keys->len; i++)
+		if (!cancel_check(error) || !store->ops->remove(store, keys->pdata[i], error))
+			return false;
+	return true;
+}
+
+/*
+ * Notes in the index the files that it does not name, and removes those that were noted a week ago;
+ * until then a client may hold an index that names them. No writer can name a noted file: each
+ * names only its own new files and those of the index that it read. The one who wrote this file had
+ * read an index from before the note, and so loses its swap.
+ */
+static bool retire_unnamed(const struct refresh *refresh, struct shard_index *index,
+			   const GPtrArray *shards, bool *changed, GError **error)
+{
+	g_autofree char *shard_folder = resolve(refresh->folder, index->shards_base_url);
+	g_autoptr(GPtrArray) stored =
+		list_own_shards(refresh->store, refresh->folder, shard_folder, error);
+	g_autoptr(GHashTable) named = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GPtrArray) retired = strings_new();
+	g_autoptr(GPtrArray) expired = strings_new();
+	g_autoptr(GError) cause = NULL;
+	int64_t now = g_get_real_time() / G_USEC_PER_SEC;
+
+	if (!stored)
+		return false;
+	for (guint i = 0; i < shards->len; i++)
+		g_hash_table_add(named, ((struct shard *)shards->pdata[i])->sha256);
+	for (guint i = 0; i < stored->len; i++) {
+		int64_t since = shard_index_retired_at(index, stored->pdata[i]) ?: now;
+
+		if (!g_hash_table_contains(named, stored->pdata[i]))
+			strings_add(since > now - RETIRED_KEPT_S ? retired : expired,
+				    stored->pdata[i]);
+	}
+	if (!remove_shards(refresh->store, shard_folder, expired, &cause)) {
+		if (error_is(cause, ERR_CANCELLED))
+			return fail_with(error, &cause);
+		report_warning("old shards are left for the next change: %s", cause->message);
+		strings_add_all(retired, strings_vector(expired));
+	}
+	*changed |= shard_index_set_retired(index, retired, now);
+	return true;
+}
+
+/*
+ * repodata.json is read after the shard index, so a writer that holds an older one loses the swap.
+ * The index repeats the revision, so it has changed even if the packages are back to what they
+ * were.
  */
 static bool revise_index(GBytes *file, GBytes **replacement, void *data, GError **error)
 {
@@ -235,101 +292,25 @@ static bool revise_index(GBytes *file, GBytes **replacement, void *data, GError 
 		parallel_for(shards->len, STORE_PARALLEL_REQUESTS, settle_shard, refresh, error);
 
 	refresh->comparison = (struct comparison){ 0 };
-	*replacement = settled ? shard_index_revise(index, repodata, shards) : NULL;
-	refresh->swapped = *replacement != NULL;
-	refresh->created = refresh->swapped && !file;
-	return settled;
-}
+	bool changed = settled && shard_index_update(index, repodata, shards);
 
-/* The keys of the shard files that are the subdir's alone, as a string list. A folder outside it
- * may hold those of other subdirs too. */
-static GPtrArray *list_own_shards(struct store *store, const char *folder, const char *shard_folder,
-				  GError **error)
-{
-	bool is_own = shard_folder && g_str_has_prefix(shard_folder, folder);
-	g_autoptr(GPtrArray) keys =
-		is_own ? store->ops->list(store, shard_folder, error) : strings_new();
-	GPtrArray *shards = keys ? strings_new() : NULL;
-
-	for (guint i = 0; keys && i < keys->len; i++) {
-		const char *name = (char *)keys->pdata[i] + strlen(shard_folder);
-		g_autofree char *sha256 = g_strndup(name, 64);
-
-		if (str_is_hex(sha256, 64) && str_equal(name + 64, SHARD_SUFFIX))
-			strings_add(shards, keys->pdata[i]);
-	}
-	return shards;
-}
-
-/* The keys of the shard files that the index does not name, as a string list. */
-static GPtrArray *list_retired(struct store *store, const char *folder, GError **error)
-{
-	g_autoptr(GBytes) file = NULL;
-	g_autoptr(ShardIndex) index = read_index(&store->backend, folder, &file, error)
-					      ? shard_index_parse(file, SHARD_INDEX_FILE, error)
-					      : NULL;
-
-	if (!index)
-		return NULL;
-	g_autofree char *shard_folder = resolve(folder, index->shards_base_url);
-	g_autoptr(GPtrArray) keys = list_own_shards(store, folder, shard_folder, error);
-	g_autoptr(GPtrArray) names = shard_index_names(index);
-	g_autoptr(GHashTable) named = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-
-	for (guint i = 0; keys && i < names->len; i++)
-		g_hash_table_add(named,
-				 shard_key(shard_folder, shard_index_find(index, names->pdata[i])));
-	GPtrArray *retired = keys ? strings_new() : NULL;
-
-	for (guint i = 0; keys && i < keys->len; i++)
-		if (!g_hash_table_contains(named, keys->pdata[i]))
-			strings_add(retired, keys->pdata[i]);
-	return retired;
-}
-
-/* A client may hold an older index, so a shard outlives its last mention. If the record of that
- * is lost, the wait starts again. */
-static bool sweep_retired(GBytes *text, GBytes **replacement, void *data, GError **error)
-{
-	const struct refresh *refresh = data;
-	g_autoptr(json_t) before =
-		text ? json_parse(g_bytes_get_data(text, NULL), g_bytes_get_size(text), "", NULL)
-		     : NULL;
-	g_autoptr(json_t) after = json_object();
-	g_autoptr(GPtrArray) retired = list_retired(refresh->store, refresh->folder, error);
-	int64_t now = g_get_real_time() / G_USEC_PER_SEC;
-
-	for (guint i = 0; retired && i < retired->len; i++) {
-		const char *key = retired->pdata[i];
-		int64_t since = json_get_int(before, key) ?: now;
-
-		if (since > now - RETIRED_KEPT_S)
-			json_object_set_new(after, key, json_integer(since));
-		else if (!refresh->store->ops->remove(refresh->store, key, error))
-			return false;
-	}
-	if (retired && (text || json_object_size(after))) {
-		char *changed = json_pretty(after);
-
-		*replacement = g_bytes_new_take(changed, strlen(changed));
-	}
-	return retired != NULL;
+	if (!settled || ((changed || refresh->read_all) &&
+			 !retire_unnamed(refresh, index, shards, &changed, error)))
+		return false;
+	*replacement = changed ? shard_index_to_bytes(index) : NULL;
+	refresh->created |= !file;
+	return true;
 }
 
 static bool refresh_index(struct refresh refresh, GError **error)
 {
 	struct store *store = refresh.store;
 	g_autofree char *key = index_key(refresh.folder);
-	g_autofree char *retired = g_strconcat(refresh.folder, RETIRED_FILE, NULL);
 
 	if (!store_update(store, key, SHARD_MAX_BYTES, revise_index, &refresh, error))
 		return false;
-	/* Without a lock no shard is removed: another writer may be about to name it again. And
-	 * one who changed repodata.json while there was no shard index did not update it. */
-	if (!store->ops->lock)
-		return !refresh.created || shards_refresh(store, refresh.folder, error);
-	return !refresh.swapped ||
-	       store_update(store, retired, JSON_MAX_BYTES, sweep_retired, &refresh, error);
+	/* One who changed repodata.json while there was no shard index did not update it. */
+	return store->ops->lock || !refresh.created || shards_refresh(store, refresh.folder, error);
 }
 
 bool shards_refresh(struct store *store, const char *folder, GError **error)
@@ -351,22 +332,16 @@ bool shards_start(struct store *store, const char *folder, GError **error)
 static bool drop_one(struct store *store, const char *folder, GError **error)
 {
 	g_autofree char *key = index_key(folder);
-	g_autofree char *retired = g_strconcat(folder, RETIRED_FILE, NULL);
 	g_autoptr(GBytes) file = NULL;
 
 	if (!read_index(&store->backend, folder, &file, error))
 		return false;
 	g_autoptr(ShardIndex) index = shard_index_parse(file, key, NULL);
 	g_autofree char *shard_folder = resolve(folder, index ? index->shards_base_url : "shards/");
-	g_autoptr(GPtrArray) keys = list_own_shards(store, folder, shard_folder, error);
+	g_autoptr(GPtrArray) hashes = list_own_shards(store, folder, shard_folder, error);
 
-	if (!keys || (file && !(store->ops->remove(store, key, error) &&
-				store->ops->remove(store, retired, error))))
-		return false;
-	for (guint i = 0; i < keys->len; i++)
-		if (!cancel_check(error) || !store->ops->remove(store, keys->pdata[i], error))
-			return false;
-	return true;
+	return hashes && (!file || store->ops->remove(store, key, error)) &&
+	       remove_shards(store, shard_folder, hashes, error);
 }
 
 bool shards_drop(struct store *store, const char *folder, GError **error)

@@ -13,7 +13,7 @@ bool shards_check(struct store *store, const char *folder, GError **error);
 /*
  * Writes the shards that changed, and then swaps their index, unless that is up to date. A damaged
  * index is made again, and an absent one is started if the label's noarch has one. It does nothing
- * without a repodata.json.
+ * without a repodata.json. Shard files that no index has named for a week are removed.
  */
 bool shards_refresh(struct store *store, const char *folder, GError **error);
 

@@ -8,6 +8,9 @@
 #define INDEX_VERSION 1
 #define STAMPS_KEY "pkgtool_stamps"
 #define STAMP_DIGITS 15 /* so that one is a positive integer */
+#define RETIRED_KEY "pkgtool_retired"
+#define RETIRED_DIGITS 16 /* of a hash: every client downloads these */
+#define NONCE_KEY "pkgtool_nonce"
 #define EXPORTS_KEY "run_exports"
 #define RECORD_HASH_KEYS STRV("sha256", "md5", "legacy_bz2_md5")
 
@@ -153,9 +156,10 @@ enum shard_state shard_compare(const struct shard *shard, GBytes *file)
 GBytes *shard_to_bytes(const struct shard *shard, GBytes *old, GError **error)
 {
 	g_autoptr(json_t) before = decode(old);
+	g_autofree char *nonce = g_uuid_string_random();
 	g_autoptr(json_t) content =
-		json_pack("{s{} s{} so}", REPODATA_TAR_SECTION, REPODATA_CONDA_SECTION, "removed",
-			  json_from_strings(shard->removed));
+		json_pack("{s{} s{} so ss}", REPODATA_TAR_SECTION, REPODATA_CONDA_SECTION,
+			  "removed", json_from_strings(shard->removed), NONCE_KEY, nonce);
 
 	for (guint i = 0; i < shard->entries->len; i++) {
 		const struct repodata_entry *entry =
@@ -274,29 +278,35 @@ bool shard_index_vouches_for(const struct shard_index *index, const struct shard
 	       g_hash_table_contains(index->stamps, &(int64_t){ stamp_of(shard, sha256) });
 }
 
+/* Takes `value`; NULL removes the member. True if that made a difference. */
+static bool change_member(json_t *object, const char *key, json_t *value)
+{
+	if (!value)
+		return json_object_del(object, key) == 0;
+	bool differs = !json_equal(json_object_get(object, key), value);
+
+	json_object_set_new(object, key, value);
+	return differs;
+}
+
 /* What both indexes must say alike. Channel relations are CEP 42. */
-static void copy_info(json_t *info, const struct repodata *repodata)
+static bool copy_info(json_t *info, const struct repodata *repodata)
 {
 	g_autoptr(json_t) original = repodata_info(repodata);
+	bool changed = false;
 
 	for (const char *const *key =
 		     STRV(REPODATA_REVISION_KEY, REPODATA_V3_SUMMARY_KEY, "channel_relations");
-	     *key; key++) {
-		json_t *value = json_object_get(original, *key);
-
-		if (value)
-			json_object_set(info, *key, value);
-		else
-			json_object_del(info, *key);
-	}
+	     *key; key++)
+		changed |= change_member(info, *key, json_incref(json_object_get(original, *key)));
+	return changed;
 }
 
-GBytes *shard_index_revise(const struct shard_index *index, const struct repodata *repodata,
-			   const GPtrArray *shards)
+bool shard_index_update(struct shard_index *index, const struct repodata *repodata,
+			const GPtrArray *shards)
 {
-	g_autoptr(json_t) next = json_deep_copy(index->stored);
-	json_t *info = json_object_get(next, "info"), *hashes = json_object(),
-	       *stamps = json_array();
+	json_t *hashes = json_object(), *stamps = json_array();
+	bool changed = copy_info(json_object_get(index->stored, "info"), repodata);
 
 	for (guint i = 0; i < shards->len; i++) {
 		const struct shard *shard = shards->pdata[i];
@@ -304,15 +314,36 @@ GBytes *shard_index_revise(const struct shard_index *index, const struct repodat
 		json_set_text(hashes, shard->name, shard->sha256);
 		json_array_append_new(stamps, json_integer(stamp_of(shard, shard->sha256)));
 	}
-	json_object_set_new(next, "shards", hashes);
-	json_object_set_new(next, STAMPS_KEY, stamps);
-	copy_info(info, repodata);
-	if (json_equal(next, index->stored))
-		return NULL;
-	/* With microseconds, so that the file never returns to earlier bytes. */
+	changed |= change_member(index->stored, "shards", hashes);
+	changed |= change_member(index->stored, STAMPS_KEY, stamps);
+	return changed;
+}
+
+int64_t shard_index_retired_at(const struct shard_index *index, const char *sha256)
+{
+	g_autofree char *key = g_strndup(sha256, RETIRED_DIGITS);
+
+	return json_get_int(json_object_get(index->stored, RETIRED_KEY), key);
+}
+
+bool shard_index_set_retired(struct shard_index *index, const GPtrArray *hashes, int64_t now)
+{
+	json_t *times = hashes->len ? json_object() : NULL;
+
+	for (guint i = 0; i < hashes->len; i++) {
+		g_autofree char *key = g_strndup(hashes->pdata[i], RETIRED_DIGITS);
+
+		json_object_set_new(times, key,
+				    json_integer(shard_index_retired_at(index, key) ?: now));
+	}
+	return change_member(index->stored, RETIRED_KEY, times);
+}
+
+GBytes *shard_index_to_bytes(struct shard_index *index)
+{
 	g_autoptr(GDateTime) now = g_date_time_new_now_utc();
 	g_autofree char *date = g_date_time_format_iso8601(now);
 
-	json_set_text(info, "created_at", date);
-	return encode(next, STRV("shards"));
+	json_set_text(json_object_get(index->stored, "info"), "created_at", date);
+	return encode(index->stored, STRV("shards"));
 }

@@ -27,7 +27,10 @@ enum shard_state {
 /* `file` is untrusted. */
 enum shard_state shard_compare(const struct shard *shard, GBytes *file);
 
-/* `old` is the name's last file, or NULL. Run exports that only it has are kept (CEP 21). */
+/*
+ * `old` is the name's last file, or NULL. Run exports that only it has are kept (CEP 21). No two
+ * calls give the same bytes, so a file that an index has given up is never needed again.
+ */
 GBytes *shard_to_bytes(const struct shard *shard, GBytes *old, GError **error);
 
 typedef struct shard_index {
@@ -53,6 +56,15 @@ const char *shard_index_find(const struct shard_index *index, const char *name);
 /* True if pkgtool noted in the index that the name's file holds just this, which saves a read. */
 bool shard_index_vouches_for(const struct shard_index *index, const struct shard *shard);
 
-/* The index's next file, once each of `shards` has its hash. NULL if only the date would differ. */
-GBytes *shard_index_revise(const struct shard_index *index, const struct repodata *repodata,
-			   const GPtrArray *shards);
+/* Makes it name `shards`, each of which has its hash. True if that made a difference. */
+bool shard_index_update(struct shard_index *index, const struct repodata *repodata,
+			const GPtrArray *shards);
+
+/* Since when, in Unix seconds, the index has known of a file without naming it; or 0. */
+int64_t shard_index_retired_at(const struct shard_index *index, const char *sha256);
+
+/* Notes that these hashes, and no others, are of such files. True if that made a difference. */
+bool shard_index_set_retired(struct shard_index *index, const GPtrArray *hashes, int64_t now);
+
+/* It is dated to the microsecond, so the file never returns to earlier bytes. */
+GBytes *shard_index_to_bytes(struct shard_index *index);
