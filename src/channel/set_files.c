@@ -8,7 +8,10 @@
 #include "conda/match_spec.h"
 #include "conda/package.h"
 #include "conda/platform.h"
+#include "conda/record_v3.h"
 #include "conda/tie.h"
+
+#define CLOCK_SKEW_S 300
 
 /* All that only a package's file can tell. */
 typedef struct facts {
@@ -47,6 +50,17 @@ static GPtrArray *foreign_sources(const char *file, const struct package_record 
 	return g_ptr_array_ref(provenance->sources);
 }
 
+/* What CEP 47 and 48 ask of an indexer. */
+static bool check_record(const struct package_record *index, const char *file, GError **error)
+{
+	if (package_record_seconds(index) > g_get_real_time() / G_USEC_PER_SEC + CLOCK_SKEW_S)
+		report_warning("%s has a timestamp in the future; check its builder's clock", file);
+	if (!package_record_needs_v3(index) || package_record_check_v3(index, error))
+		return true;
+	fail_context(error, "%s cannot be listed in repodata v3", file);
+	return fail_hint(error, "correct its recipe, and build it again");
+}
+
 static bool read_facts(const char *file, struct facts *facts, GError **error)
 {
 	g_autoptr(PackageInfo) info = package_info_read(
@@ -54,7 +68,8 @@ static bool read_facts(const char *file, struct facts *facts, GError **error)
 	g_autoptr(PackageRecord) index = info ? package_info_index(info, error) : NULL;
 	struct file_digests digests;
 
-	if (!index || !hash_file_digests(file, &digests, error))
+	if (!index || !check_record(index, file, error) ||
+	    !hash_file_digests(file, &digests, error))
 		return fail_as(error, ERR_INVALID);
 	facts->record = package_record_with_digests(index, &digests);
 	facts->run_exports = package_info_exports_entry(info);
@@ -348,7 +363,7 @@ static bool add_ties_of(struct set *set, const struct set_package *package, GErr
 	g_autofree char *folder = g_path_get_dirname(package->file);
 
 	for (guint i = 0; i < depends->len; i++) {
-		g_autoptr(MatchSpec) spec = match_spec_parse(depends->pdata[i], NULL);
+		g_autoptr(MatchSpec) spec = match_spec_parse_listed(depends->pdata[i], NULL);
 
 		if (!spec || !spec->build || !tie_matches(spec->name, "0", spec->build))
 			continue;

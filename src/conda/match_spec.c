@@ -133,7 +133,7 @@ static bool read_words(const char **at, const char *pattern, GPtrArray **words, 
 static bool read_field(struct match_spec *spec, const char *key, const char **at, GError **error)
 {
 	if (str_equal(key, "extras"))
-		return read_words(at, "^[a-z0-9_.+-]{1,64}$", &spec->extras, error);
+		return read_words(at, MATCH_SPEC_EXTRA_PATTERN, &spec->extras, error);
 	if (str_equal(key, "flags"))
 		return read_words(at, "^[a-z0-9_*]+(:[a-z0-9_*]+)?$", &spec->flags, error);
 	g_autofree char *value = read_value(at, error);
@@ -271,14 +271,8 @@ char *match_spec_name(const char *text)
 
 static void add_field(GPtrArray *fields, const char *key, const char *value)
 {
-	if (!value)
-		return;
-	const char *quote = strchr(value, '"') && !strchr(value, '\'') ? "'" : "\"";
-	g_autoptr(GString) escaped = g_string_new(value);
-
-	if (*quote == '"')
-		g_string_replace(escaped, "\"", "\\\"", 0);
-	strings_addf(fields, "%s=%s%s%s", key, quote, escaped->str, quote);
+	if (value)
+		strings_addf(fields, strchr(value, '"') ? "%s='%s'" : "%s=\"%s\"", key, value);
 }
 
 static void add_words(GPtrArray *fields, const char *key, const GPtrArray *words)
@@ -291,9 +285,13 @@ static void add_words(GPtrArray *fields, const char *key, const GPtrArray *words
 
 static void add_v3_fields(GPtrArray *fields, const struct match_spec *spec)
 {
+	g_autoptr(GString) when = g_string_new(spec->when);
+
 	add_words(fields, "extras", spec->extras);
 	add_words(fields, "flags", spec->flags);
-	add_field(fields, "when", spec->when);
+	g_string_replace(when, "\"", "\\\"", 0);
+	if (spec->when)
+		strings_addf(fields, "when=\"%s\"", when->str);
 }
 
 char *match_spec_format_v3(const struct match_spec *spec)

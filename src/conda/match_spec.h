@@ -4,6 +4,7 @@
 #include "conda/record.h"
 
 #define MATCH_SPEC_MAX_BYTES 4096
+#define MATCH_SPEC_EXTRA_PATTERN "^[a-z0-9_.+-]{1,64}$"
 
 /* Every member but `name` and `fields` may be NULL. */
 typedef struct match_spec {

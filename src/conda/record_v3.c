@@ -1,6 +1,7 @@
 #include "conda/record_v3.h"
 
 #include "base/str.h"
+#include "conda/condition.h"
 #include "conda/match_spec.h"
 
 #define EXTRAS_KEY "extra_depends"
@@ -24,6 +25,75 @@ bool package_record_needs_v3(const struct package_record *record)
 	       json_object_size(json_object_get(record->stored, EXTRAS_KEY)) ||
 	       json_array_size(json_object_get(record->stored, "flags")) ||
 	       any_needs_v3(record->depends) || any_needs_v3(record->constrains);
+}
+
+static bool check_spec(const char *text, GError **error)
+{
+	g_autoptr(MatchSpec) spec = match_spec_parse_listed(text, error);
+	g_autofree char *spelled = spec ? match_spec_format_v3(spec) : NULL;
+
+	if (!spec || (spec->when && !condition_check(spec->when, error)))
+		return false;
+	return (spelled && !strchr(spec->name, '*')) ||
+	       fail(error, ERR_INVALID,
+		    "'%s' may have only an exact name, version, build, build_number, when, extras "
+		    "and flags",
+		    text);
+}
+
+static bool check_flag(const char *text, GError **error)
+{
+	return g_regex_match_simple("^[a-z0-9_]+(:[a-z0-9_]+)?$", text, G_REGEX_DOLLAR_ENDONLY,
+				    0) ||
+	       fail(error, ERR_INVALID, "the flag '%s' is not a lower-case word or key:value",
+		    text);
+}
+
+static bool check_list(const json_t *object, const char *key,
+		       bool (*check)(const char *text, GError **error), GError **error)
+{
+	const json_t *list = json_object_get(object, key);
+	g_autoptr(GPtrArray) texts = json_to_strings(list);
+
+	if (list && !json_is_null(list) &&
+	    (!json_is_array(list) || texts->len != json_array_size(list)))
+		return fail(error, ERR_INVALID, "\"%s\" is not a list of strings", key);
+	for (guint i = 0; i < texts->len; i++)
+		if (!check(texts->pdata[i], error))
+			return false;
+	return true;
+}
+
+bool package_record_check_v3(const struct package_record *record, GError **error)
+{
+	json_t *groups = json_object_get(record->stored, EXTRAS_KEY), *specs;
+	const char *group;
+
+	if (groups && !json_is_null(groups) && !json_is_object(groups))
+		return fail(error, ERR_INVALID, "\"" EXTRAS_KEY "\" is not an object");
+	json_object_foreach(groups, group, specs) {
+		if (!g_regex_match_simple(MATCH_SPEC_EXTRA_PATTERN, group, G_REGEX_DOLLAR_ENDONLY,
+					  0))
+			return fail(error, ERR_INVALID,
+				    "the extra '%s' does not match " MATCH_SPEC_EXTRA_PATTERN,
+				    group);
+		if (!check_list(groups, group, check_spec, error))
+			return false;
+	}
+	return check_list(record->stored, "depends", check_spec, error) &&
+	       check_list(record->stored, "constrains", check_spec, error) &&
+	       check_list(record->stored, "flags", check_flag, error);
+}
+
+GPtrArray *package_record_extra_depends(const struct package_record *record)
+{
+	json_t *groups = json_object_get(record->stored, EXTRAS_KEY), *specs;
+	GPtrArray *all = strings_new();
+	const char *group;
+
+	json_object_foreach(groups, group, specs)
+		g_ptr_array_extend_and_steal(all, json_to_strings(specs));
+	return all;
 }
 
 static void respell(json_t *specs)

@@ -9,3 +9,9 @@ bool package_record_needs_v3(const struct package_record *record);
 
 /* A copy with its specs in the one form that "v3" allows. A spec that has no such form stays. */
 struct package_record *package_record_for_v3(const struct package_record *record);
+
+/* Fails with ERR_INVALID if CEP 43 to 45 or 48 forbid one of its specs, flags or extras. */
+bool package_record_check_v3(const struct package_record *record, GError **error);
+
+/* The specs of all its optional groups (CEP 44), as a string list. */
+GPtrArray *package_record_extra_depends(const struct package_record *record);

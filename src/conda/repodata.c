@@ -574,15 +574,30 @@ static void summarise_v3(const struct repodata *repodata, json_t *summary)
 				       json_pack("{sI sI}", "oldest", oldest, "newest", newest));
 }
 
+/*
+ * The summary of "v3" in `info`, or NULL. Drafts of CEP 48 had a list of summaries, and clients of
+ * that time (pixi 0.69) reject a subdir with the final form. So an index gets none from us.
+ */
+static json_t *find_v3_summary(const json_t *info)
+{
+	json_t *summaries = json_object_get(info, REPODATA_V3_SUMMARY_KEY);
+
+	if (json_is_object(summaries))
+		return json_object_member(summaries, REPODATA_V3);
+	for (size_t i = 0; i < json_array_size(summaries); i++)
+		if (json_get_int(json_array_get(summaries, i), "revision") == 3)
+			return json_array_get(summaries, i);
+	return NULL;
+}
+
 json_t *repodata_info(const struct repodata *repodata)
 {
 	g_autoptr(json_t) stored = get_extra(repodata, "info");
 	json_t *info = json_is_object(stored) ? json_incref(stored) : json_object();
+	json_t *summary = repodata->v3_changed ? find_v3_summary(info) : NULL;
 
-	if (repodata->v3_changed)
-		summarise_v3(repodata,
-			     json_object_member(json_object_member(info, REPODATA_V3_SUMMARY_KEY),
-						REPODATA_V3));
+	if (summary)
+		summarise_v3(repodata, summary);
 	return info;
 }
 

@@ -5,6 +5,7 @@
 #include "base/redact.h"
 #include "base/report.h"
 #include "base/str.h"
+#include "conda/condition.h"
 #include "conda/match_spec.h"
 #include "query/search.h"
 
@@ -279,7 +280,8 @@ static GPtrArray *channels_to_search(const struct query *query, const struct com
 	return channels;
 }
 
-static bool accepts_runtime(const struct search_hit *candidate, const struct search_hit *runtime)
+static bool accepts_runtime(const struct search_hit *candidate, const struct search_hit *runtime,
+			    const char *platform)
 {
 	g_autoptr(PackageInfo) info = hit_read_info(candidate, STRV("index.json"), NULL, NULL);
 	g_autoptr(PackageRecord) index = info ? package_info_index(info, NULL) : NULL;
@@ -290,9 +292,10 @@ static bool accepts_runtime(const struct search_hit *candidate, const struct sea
 
 	strings_add_all(specs, strings_vector(index->constrains));
 	for (guint i = 0; i < specs->len; i++) {
-		g_autoptr(MatchSpec) spec = match_spec_parse(specs->pdata[i], NULL);
+		g_autoptr(MatchSpec) spec = match_spec_parse_listed(specs->pdata[i], NULL);
 
 		if (spec && str_equal(spec->name, runtime->name) &&
+		    condition_judge(spec->when, platform) == TRUTH_ALWAYS &&
 		    !match_spec_matches(spec, runtime->name, runtime->version, runtime->build))
 			return false;
 	}
@@ -313,7 +316,7 @@ static bool fits(struct query *query, struct search_hit *candidate, struct searc
 		doctor_follow_pins(query, runtime, candidate, NULL);
 	return doctor_can_compare(runtime, candidate) &&
 	       !doctor_find_conflict(runtime, candidate, &wanted) &&
-	       accepts_runtime(candidate, runtime);
+	       accepts_runtime(candidate, runtime, query->options.platform);
 }
 
 /* The newest build that fits, or NULL. */

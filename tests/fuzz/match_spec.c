@@ -2,6 +2,7 @@
  */
 #include "conda/match_spec.h"
 #include "base/str.h"
+#include "conda/condition.h"
 #include "conda/version.h"
 #include "conda/version_spec.h"
 
@@ -22,11 +23,13 @@ static void check_versions(const char *a, const char *b)
 
 static void check_spec(const char *text, const char *version)
 {
-	g_autoptr(MatchSpec) spec = match_spec_parse(text, NULL);
+	g_autoptr(MatchSpec) spec = match_spec_parse_listed(text, NULL);
 
 	if (!spec)
 		return;
 	g_free(match_spec_format(spec));
+	g_free(match_spec_format_v3(spec));
+	condition_judge(spec->when, "linux-64");
 	match_spec_matches(spec, version, version, version);
 	g_autofree char *again =
 		spec->version ? version_spec_normalise(spec->version, NULL, NULL) : NULL;

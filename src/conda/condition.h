@@ -1,0 +1,20 @@
+/* The condition of a dependency (CEP 43): `__unix and (python<3.11 or cuda[build="a*"])`. */
+#pragma once
+
+#include "base/error.h"
+
+/* In this order, `and` is the minimum and `or` the maximum. */
+enum truth {
+	TRUTH_NEVER,
+	TRUTH_MAYBE,
+	TRUTH_ALWAYS
+};
+
+/* Fails with ERR_INVALID. */
+bool condition_check(const char *text, GError **error);
+
+/*
+ * Whether it holds in the environments of a platform. Without a solver, only virtual packages such
+ * as __win can be judged. No condition (NULL) always holds, and an invalid one may.
+ */
+enum truth condition_judge(const char *text, const char *platform);
