@@ -6,6 +6,7 @@ noarch, bz2, dirty, tie, number=N, commit=HEX, upstream=NAME, url=URL, needs=NAM
 """
 
 import argparse
+import copy
 import hashlib
 import io
 import json
@@ -72,11 +73,12 @@ def make_index(name: str, version: str, build: str, noarch: bool) -> Json:
             **place}
 
 
-def build(folder: Path, text: str, salt: str) -> list[Json]:
+def build(folder: Path, text: str, salt: str, fields: Json) -> list[Json]:
     (name, version), *rest = (part.partition("=")[::2] for part in text.split(","))
     traits = dict(rest)
     index = make_index(name, version, f"h0_{traits.get('number', 0)}", "noarch" in traits)
     index["build_number"] = int(traits.get("number", 0))
+    index |= copy.deepcopy(fields)
     upstream, commit = traits.get("upstream", "engine"), (traits.get("commit", "a") * 40)[:40]
     source = {"name": upstream, "commit": commit, "dirty": "dirty" in traits,
               "url": traits.get("url", f"https://example.invalid/{upstream}.git")}
@@ -98,11 +100,12 @@ def main() -> None:
     parser.add_argument("packages", nargs="*", metavar="PACKAGE")
     parser.add_argument("--salt", default="", help="gives other bytes under the same names")
     parser.add_argument("--set", type=json.loads, default={}, help="fields for set.json")
+    parser.add_argument("--index", type=json.loads, default={}, help="fields for each index.json")
     parser.add_argument("--loose", action="store_true", help="write no set.json")
     arguments = parser.parse_intermixed_args()
     arguments.folder.mkdir(parents=True, exist_ok=True)
     packages = [package for text in arguments.packages
-                for package in build(arguments.folder, text, arguments.salt)]
+                for package in build(arguments.folder, text, arguments.salt, arguments.index)]
     fields = {"format": 1, "id": "0", "complete": "missing" not in arguments.set,
               "series": "demo", "platform": "linux-64", "packages": packages, **arguments.set}
     if not arguments.loose:
