@@ -7,6 +7,15 @@
 #include "channel/ledger.h"
 #include "conda/provenance.h"
 
+/* The page stays below this, and half of it at most goes to the lists of files. */
+#define PAGE_BUDGET_BYTES 1000000
+#define FILE_LISTS_BUDGET_BYTES (PAGE_BUDGET_BYTES / 2)
+#define CARD_MAX_BYTES (PAGE_BUDGET_BYTES / 4)
+
+/* What one card shows at most. */
+#define ITEMS_SHOWN 200
+#define REASON_CHARACTERS_SHOWN 1000
+
 /* Appends `markup`, with each `%s` replaced by the next argument, escaped. NULL counts as "". */
 static G_GNUC_PRINTF(2, 3) void html_add(GString *html, const char *markup, ...)
 {
@@ -63,9 +72,14 @@ static void write_withdrawals(GString *html, const GPtrArray *entries)
 	for (guint i = 0; i < entries->len; i++) {
 		const struct ledger_entry *entry = entries->pdata[i];
 
-		if (entry->reason)
-			html_add(html, "<p class=\"bad\">Withdrawn from %s: %s</p>\n", entry->label,
-				 entry->reason);
+		if (!entry->reason)
+			continue;
+		bool is_long = g_utf8_strlen(entry->reason, -1) > REASON_CHARACTERS_SHOWN;
+		g_autofree char *reason =
+			g_utf8_substring(entry->reason, 0, is_long ? REASON_CHARACTERS_SHOWN : -1);
+
+		html_add(html, "<p class=\"bad\">Withdrawn from %s: %s%s</p>\n", entry->label,
+			 reason, is_long ? "…" : "");
 	}
 }
 
@@ -119,17 +133,26 @@ static void write_output(GString *html, const struct set *set, const char *name)
 		 name, version, build, size);
 }
 
+static void write_rest(GString *html, guint count, const char *what)
+{
+	if (count > ITEMS_SHOWN)
+		g_string_append_printf(html, "<p class=\"quiet\">And %u more %s.</p>\n",
+				       count - ITEMS_SHOWN, what);
+}
+
 static void write_outputs(GString *html, const struct set *set)
 {
 	g_autoptr(GPtrArray) names = set_names(set);
 
 	html_add(html, "<ul class=\"outputs\">\n");
-	for (guint i = 0; i < names->len; i++)
+	for (guint i = 0; i < MIN(names->len, ITEMS_SHOWN); i++)
 		write_output(html, set, names->pdata[i]);
-	for (guint i = 0; i < set->missing->len; i++)
+	for (guint i = 0; i < MIN(set->missing->len, ITEMS_SHOWN); i++)
 		html_add(html, "<li class=\"missing bad\"><b>%s</b> is missing</li>\n",
 			 (const char *)set->missing->pdata[i]);
 	html_add(html, "</ul>\n");
+	write_rest(html, names->len, "outputs, which the command leaves out");
+	write_rest(html, set->missing->len, "that are missing");
 }
 
 static void write_commits(GString *html, const struct set *set)
@@ -137,7 +160,7 @@ static void write_commits(GString *html, const struct set *set)
 	g_autoptr(GPtrArray) sources = set_sources(set);
 
 	html_add(html, "<dl>\n");
-	for (guint i = 0; i < sources->len; i++) {
+	for (guint i = 0; i < MIN(sources->len, ITEMS_SHOWN); i++) {
 		const struct provenance_source *source = sources->pdata[i];
 		const char *commit = source->commit;
 		g_autofree char *link = repo_url_commit_page(source->url, commit);
@@ -150,6 +173,7 @@ static void write_commits(GString *html, const struct set *set)
 		html_add(html, source->dirty ? " <b class=\"bad\">dirty</b></dd>\n" : "</dd>\n");
 	}
 	html_add(html, "</dl>\n");
+	write_rest(html, sources->len, "commits");
 }
 
 /* Among several variants the solver chooses, but not those of a later build of this version. */
@@ -182,7 +206,7 @@ static void write_install(GString *html, const struct channel *channel, const ch
 	html_add(html,
 		 "<div class=\"install\"><code>conda install -c <span class=\"root\">%s</span>%s",
 		 root, below);
-	for (guint i = 0; i < names->len; i++) {
+	for (guint i = 0; i < MIN(names->len, ITEMS_SHOWN); i++) {
 		g_autofree char *spec = install_spec(entry->set, names->pdata[i]);
 		g_autofree char *word = str_shell_word(spec);
 		bool end_options = *spec == '-' && !options_ended;
@@ -234,8 +258,29 @@ static void write_title(GString *html, const struct set *set, const GPtrArray *e
 	html_add(html, "</h3>\n");
 }
 
+/* Writes the list of files if it fits into *room, and takes its size from that. */
+static void write_files_within(GString *html, const struct channel *channel,
+			       const struct ledger_entry *entry, size_t *room)
+{
+	size_t before = html->len;
+
+	if (*room)
+		write_files(html, channel, entry);
+	size_t size = html->len - before;
+
+	if (size && size <= *room && html->len <= CARD_MAX_BYTES) {
+		*room -= size;
+		return;
+	}
+	/* One set's endless list does not cost the others theirs. */
+	if (html->len <= CARD_MAX_BYTES)
+		*room = 0;
+	g_string_truncate(html, before);
+	html_add(html, "<p class=\"quiet\">Its files are listed in the ledger.</p>\n");
+}
+
 void card_write(GString *html, const struct channel *channel, const char *root_url,
-		const GPtrArray *entries)
+		const GPtrArray *entries, size_t *room_for_files)
 {
 	const struct ledger_entry *best = best_entry(entries);
 	const struct set *set = best->set;
@@ -251,7 +296,7 @@ void card_write(GString *html, const struct channel *channel, const char *root_u
 	if (best->state == ENTRY_PUBLISHED)
 		write_install(html, channel, root_url, best);
 	if (best->state == ENTRY_PUBLISHED || best->state == ENTRY_WITHDRAWN)
-		write_files(html, channel, best);
+		write_files_within(html, channel, best, room_for_files);
 	html_add(html, "</article>\n");
 }
 
@@ -377,40 +422,148 @@ static void write_head(GString *html, const char *root_url)
 		 name);
 }
 
-/* For each set, oldest first, the array of its entries. */
-static GPtrArray *group_by_set(const struct ledger *ledger)
+/* Upper bounds on the markup around the cards. */
+#define DAY_HEADING_BYTES 64
+#define NOTE_AND_ENDING_BYTES 1024
+
+enum worth {
+	WORTH_REMEMBERING, /* pruned */
+	WORTH_A_NOTICE,    /* withdrawn, or on its way in */
+	WORTH_INSTALLING,
+};
+
+struct card {
+	GPtrArray *entries; /* of one set, oldest first */
+	guint age;          /* 0 for the newest set */
+	enum worth worth;
+	guint rank;    /* how many newer cards of equal worth its series has */
+	GString *html; /* NULL if it is left out */
+};
+
+static void card_free(void *data)
 {
-	GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+	struct card *card = data;
+
+	g_ptr_array_unref(card->entries);
+	if (card->html)
+		g_string_free(card->html, true);
+	g_free(card);
+}
+
+/* A card for each set, oldest first. */
+static GPtrArray *cards_of(const struct ledger *ledger)
+{
+	GPtrArray *cards = g_ptr_array_new_with_free_func(card_free);
 	g_autoptr(GHashTable) by_id = g_hash_table_new(g_str_hash, g_str_equal);
 
 	for (guint i = 0; i < ledger->entries->len; i++) {
 		struct ledger_entry *entry = ledger->entries->pdata[i];
-		GPtrArray *group = g_hash_table_lookup(by_id, entry->set->id);
+		struct card *card = g_hash_table_lookup(by_id, entry->set->id);
 
 		if (!ledger_entry_is_on(ledger, entry, NULL))
 			continue;
-		if (!group) {
-			group = g_ptr_array_new();
-			g_hash_table_insert(by_id, entry->set->id, group);
-			g_ptr_array_add(groups, group);
+		if (!card) {
+			card = g_new0(struct card, 1);
+			card->entries = g_ptr_array_new();
+			g_hash_table_insert(by_id, entry->set->id, card);
+			g_ptr_array_add(cards, card);
 		}
-		g_ptr_array_add(group, entry);
+		g_ptr_array_add(card->entries, entry);
 	}
-	return groups;
+	return cards;
 }
 
-static GBytes *render(const struct channel *channel, const struct ledger *ledger,
-		      const char *root_url)
+static enum worth worth_of(const struct ledger_entry *entry)
 {
-	GString *html = g_string_new(NULL);
-	g_autoptr(GPtrArray) groups = group_by_set(ledger);
+	if (entry->state == ENTRY_PUBLISHED)
+		return WORTH_INSTALLING;
+	return STATE_BIT(entry->state) & STATES_KEPT ? WORTH_A_NOTICE : WORTH_REMEMBERING;
+}
+
+static void rank_cards(const GPtrArray *cards)
+{
+	g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	for (guint age = 0; age < cards->len; age++) {
+		struct card *card = cards->pdata[cards->len - 1 - age];
+		const struct ledger_entry *best = best_entry(card->entries);
+		char *series = g_strdup_printf("%d %s %s %s", worth_of(best), best->label,
+					       best->set->platform ?: "", best->set->series ?: "");
+
+		card->age = age;
+		card->worth = worth_of(best);
+		card->rank = GPOINTER_TO_UINT(g_hash_table_lookup(counts, series));
+		g_hash_table_insert(counts, series, GUINT_TO_POINTER(card->rank + 1));
+	}
+}
+
+/* The series take turns, so that years of one's nightlies do not crowd out another's releases. */
+static int compare_claims(const void *first, const void *second)
+{
+	const struct card *a = *(struct card *const *)first, *b = *(struct card *const *)second;
+
+	if (a->worth != b->worth)
+		return (int)b->worth - (int)a->worth;
+	return a->rank != b->rank ? (int)a->rank - (int)b->rank : (int)a->age - (int)b->age;
+}
+
+/* Writes the cards with the best claims, until `room` is used up. */
+static void write_cards(const GPtrArray *cards, const struct channel *channel, const char *root_url,
+			size_t room)
+{
+	g_autoptr(GPtrArray) by_claim = g_ptr_array_new();
+	size_t room_for_files = FILE_LISTS_BUDGET_BYTES;
+
+	rank_cards(cards);
+	g_ptr_array_extend(by_claim, (GPtrArray *)cards, NULL, NULL);
+	g_ptr_array_sort(by_claim, compare_claims);
+	for (guint i = 0; i < by_claim->len; i++) {
+		struct card *card = by_claim->pdata[i];
+		g_autoptr(GString) html = g_string_new(NULL);
+
+		card_write(html, channel, root_url, card->entries, &room_for_files);
+		if (html->len > CARD_MAX_BYTES)
+			continue;
+		if (html->len + DAY_HEADING_BYTES > room)
+			break;
+		room -= html->len + DAY_HEADING_BYTES;
+		card->html = g_steal_pointer(&html);
+	}
+}
+
+static void write_left_out(GString *html, const GPtrArray *cards)
+{
+	guint count = 0, installable = 0;
+
+	for (guint i = 0; i < cards->len; i++) {
+		const struct card *card = cards->pdata[i];
+
+		count += !card->html;
+		installable += !card->html && card->worth == WORTH_INSTALLING;
+	}
+	if (!count)
+		return;
+	g_string_append_printf(
+		html,
+		"<p id=\"left-out\">To stay small, this page leaves out %u of %u sets, "
+		"of which %u can be installed. <code>pkgtool list CHANNEL "
+		"--all</code> shows them all, and so does ",
+		count, cards->len, installable);
+	write_link(html, LEDGER_KEY, "the ledger");
+	html_add(html, ".</p>\n");
+}
+
+static void write_days(GString *html, const GPtrArray *cards)
+{
 	g_autofree char *open_day = NULL;
 
-	write_head(html, root_url);
-	for (guint i = groups->len; i-- > 0;) {
-		const GPtrArray *entries = groups->pdata[i];
+	for (guint i = cards->len; i-- > 0;) {
+		const struct card *card = cards->pdata[i];
+
+		if (!card->html)
+			continue;
 		g_autofree char *day = str_utc_time(
-			((const struct ledger_entry *)entries->pdata[0])->published_at);
+			((const struct ledger_entry *)card->entries->pdata[0])->published_at);
 
 		day[strcspn(day, "T")] = '\0';
 		if (!str_equal(day, open_day)) {
@@ -418,10 +571,23 @@ static GBytes *render(const struct channel *channel, const struct ledger *ledger
 			html_add(html, "<section>\n<h2>%s</h2>\n", day);
 			str_replace(&open_day, g_steal_pointer(&day));
 		}
-		card_write(html, channel, root_url, entries);
+		g_string_append(html, card->html->str);
 	}
-	g_string_append_printf(html, "%s<script>%s</script>\n</body>\n</html>\n",
-			       open_day ? "</section>\n" : "", script);
+	g_string_append(html, open_day ? "</section>\n" : "");
+}
+
+static GBytes *render(const struct channel *channel, const struct ledger *ledger,
+		      const char *root_url)
+{
+	GString *html = g_string_new(NULL);
+	g_autoptr(GPtrArray) cards = cards_of(ledger);
+
+	write_head(html, root_url);
+	write_cards(cards, channel, root_url,
+		    PAGE_BUDGET_BYTES - html->len - sizeof(script) - NOTE_AND_ENDING_BYTES);
+	write_left_out(html, cards);
+	write_days(html, cards);
+	g_string_append_printf(html, "<script>%s</script>\n</body>\n</html>\n", script);
 	return g_string_free_to_bytes(html);
 }
 

@@ -62,3 +62,43 @@ seen() {
 	publish_night 1.0
 	same "$(cat channel/index.html)" "<h1>Ours</h1>"
 }
+
+# aged_channel RUN... [OPTION...]: see aged_channel.py. Publishing one more set writes the page.
+aged_channel() {
+	python3 -BS "$REPO/tests/support/aged_channel.py" channel --no-files "$@"
+	publish_night 1.0
+}
+
+# accounts_for TOTAL: the page is under 1 MB, and counts the sets that it does not show.
+accounts_for() {
+	(($(wc -c <channel/index.html) < 1000000))
+	run -0 grep 'id="left-out"' channel/index.html
+	has "leaves out $(($1 - $(grep -c '^<article' channel/index.html))) of $1 sets"
+	has 'href="./pkgtool/ledger.json"'
+}
+
+@test "an old channel's page stays under 1 MB, and drops pruned sets before any release" {
+	aged_channel 20:main:published 3000:nightly:pruned 30:nightly:published
+	accounts_for 3051
+	has "of which 0 can be installed"
+	grep -q '>runtime=1.0=h0000000_0<' channel/index.html
+	grep -q '>engine 1.3019<' channel/index.html
+}
+
+@test "one label's thousands of sets do not crowd out the newest of another" {
+	aged_channel 5:nightly:published 2000:main:published 5:nightly:pruned
+	accounts_for 2011
+	grep -q '>runtime=1.0=h0000000_0<' channel/index.html
+	grep -q '>runtime=1.2004=h0000000_0<' channel/index.html
+	run -1 grep -q '<article [^>]*pruned' channel/index.html
+}
+
+@test "large sets lose their lists of files first, and an endless reason is cut" {
+	aged_channel 60:nightly:published --variants 128
+	pkgtool withdraw latest --series demo --in channel --reason "$(printf '<é%.0s' {1..40000})"
+	(($(wc -c <channel/index.html) < 1000000))
+	same "$(grep -c '^<article' channel/index.html)" 61
+	grep -q 'runtime-1.59-h000007f_0.conda' channel/index.html
+	grep -q 'Its files are listed in the ledger' channel/index.html
+	grep -q 'Withdrawn from nightly: \(&lt;é\)\{500\}…<' channel/index.html
+}

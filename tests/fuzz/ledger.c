@@ -18,6 +18,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		json_decref(ledger_entry_to_json(ledger->entries->pdata[i]));
 	ledger_choose(ledger, &(struct set_choice){ "latest" }, STATES_KEPT, NULL);
 	ledger_choose(ledger, &(struct set_choice){ "1.0" }, STATES_KEPT, NULL);
-	card_write(html, channel, "file:///channel", ledger->entries);
+	card_write(html, channel, "file:///channel", ledger->entries, &(size_t){ SIZE_MAX });
 	return 0;
 }
