@@ -145,7 +145,7 @@ static char *object_to_older(const struct candidate *candidate)
 static bool is_dropped(const struct set *set, const char *name)
 {
 	return !highest_version(set, name) && !strings_contain(set->missing, name) &&
-	       !set_leaves_out_output(set, name);
+	       !set_leaves_out_output(set, name) && !strings_contain(set->published_beside, name);
 }
 
 static char *object_to_dropped(const struct candidate *candidate)
@@ -271,7 +271,7 @@ static void warn_of_variants(const struct set *set, GPtrArray *variants, const c
 
 void gates_report_variants(const struct ledger *ledger, const struct set *set, const char *label)
 {
-	if (!set->variants->len || ledger_find(ledger, label, set->id))
+	if (set->is_rehearsed || !set->variants->len || ledger_find(ledger, label, set->id))
 		return;
 	g_autoptr(GPtrArray) had =
 		variants_of_series(ledger, &(struct series){ set->series, label, set->platform });

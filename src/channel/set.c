@@ -32,6 +32,7 @@ struct set *set_new(void)
 	set->package_inputs = text_map_new();
 	set->packages = g_ptr_array_new_with_free_func(package_free);
 	set->folders = strings_new();
+	set->published_beside = strings_new();
 	return set;
 }
 
@@ -54,6 +55,7 @@ void set_free(struct set *set)
 	g_ptr_array_unref(set->left_out);
 	g_ptr_array_unref(set->packages);
 	g_ptr_array_unref(set->folders);
+	g_ptr_array_unref(set->published_beside);
 	g_free(set);
 }
 
@@ -138,13 +140,14 @@ const char *set_version(const struct set *set)
 
 GPtrArray *set_names(const struct set *set)
 {
+	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
 	GPtrArray *names = strings_new();
 
 	for (guint i = 0; i < set->packages->len; i++) {
 		const struct set_package *package = set->packages->pdata[i];
 
-		if (!package->is_tie)
-			strings_add_unique(names, package->record->name);
+		if (!package->is_tie && g_hash_table_add(seen, (void *)package->record->name))
+			strings_add(names, package->record->name);
 	}
 	return names;
 }

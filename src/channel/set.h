@@ -50,8 +50,10 @@ typedef struct set {
 	GPtrArray *packages; /* of struct set_package */
 	struct set_partition partition;
 
-	/* Not stored: the output directories whose logs/ and metrics/ go with the set. */
-	GPtrArray *folders;
+	/* Not stored. */
+	GPtrArray *folders; /* the output directories whose logs/ and metrics/ go with the set */
+	GPtrArray *published_beside; /* the package names of the other sets of the same command */
+	bool is_rehearsed;           /* a dry run has given the warnings about it */
 } Set;
 
 /* An empty, complete set. */

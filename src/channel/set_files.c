@@ -106,6 +106,12 @@ static char *path_from_record(const struct package_record *record, const char *f
 			   g_str_has_suffix(file, ".conda") ? ".conda" : ".tar.bz2", NULL);
 }
 
+static bool fail_other_bytes(const struct set_package *package, const char *file, GError **error)
+{
+	return fail(error, ERR_INVALID, "%s and %s are both %s, with other bytes", package->file,
+		    file, package->path);
+}
+
 /* Adds a package file to the set, under the path that its own metadata gives it. */
 static struct set_package *set_add_file(struct set *set, const char *file, GError **error)
 {
@@ -119,8 +125,7 @@ static struct set_package *set_add_file(struct set *set, const char *file, GErro
 	struct set_package *package = set_add(set, path, facts.record, NULL);
 
 	if (!set_package_matches(package, facts.record))
-		return or_null(fail(error, ERR_INVALID, "%s and %s are both %s, with other bytes",
-				    package->file, file, path));
+		return or_null(fail_other_bytes(package, file, error));
 	if (!package->file) {
 		package->file = g_strdup(file);
 		take_facts(package, &facts);
@@ -398,25 +403,120 @@ static bool add_loose_packages(struct set *set, const GPtrArray *files, GError *
 	return true;
 }
 
-struct set *set_gather(const char *const *paths, const char *platform, GError **error)
+static GPtrArray *sets_new(void)
 {
-	g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func((GDestroyNotify)set_free);
-	g_autoptr(GPtrArray) files = strings_new();
+	return g_ptr_array_new_with_free_func((GDestroyNotify)set_free);
+}
+
+/* `parts` is a list of output directories' sets, and `files` a string list. One may be empty. */
+static struct set *make_set(GPtrArray *parts, const GPtrArray *files, const char *platform,
+			    GError **error)
+{
 	g_autoptr(Set) set = set_new();
 
-	for (const char *const *path = paths; *path; path++)
-		if (!sort_path(*path, parts, files, error))
-			return NULL;
 	if (parts->len && !join_parts(set, parts, error))
 		return NULL;
 	if (!set_read_files(set, error) || !add_loose_packages(set, files, error))
 		return NULL;
-	if (!set->packages->len)
-		return or_null(
-			fail(error, ERR_INVALID, "the build in %s made no packages", *paths));
 	if (!set->platform)
 		set->platform = g_strdup(platform);
 	name_other_variants(set);
 	set_seal(set);
 	return g_steal_pointer(&set);
+}
+
+static bool belong_together(const struct set *a, const struct set *b)
+{
+	return str_equal(a->series, b->series) ||
+	       (a->partition.plan && str_equal(a->partition.plan, b->partition.plan));
+}
+
+/* A list with a list of the borrowed parts of each set. */
+static GPtrArray *group_parts(const GPtrArray *parts, bool as_one)
+{
+	GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+
+	for (guint i = 0; i < parts->len; i++) {
+		guint place = 0;
+
+		while (!as_one && place < groups->len &&
+		       !belong_together(g_ptr_array_index((GPtrArray *)groups->pdata[place], 0),
+					parts->pdata[i]))
+			place++;
+		if (place == groups->len)
+			g_ptr_array_add(groups, g_ptr_array_new());
+		g_ptr_array_add(groups->pdata[place], parts->pdata[i]);
+	}
+	return groups;
+}
+
+/* Tells `set` of a set that is published with it. */
+static bool introduce(struct set *set, const struct set *other, GError **error)
+{
+	for (guint i = 0; i < other->packages->len; i++) {
+		const struct set_package *theirs = other->packages->pdata[i];
+		const struct set_package *ours = set_find(set, theirs->path);
+
+		if (ours && !set_package_matches(ours, theirs->record))
+			return fail_other_bytes(ours, theirs->file, error);
+		strings_add_unique(set->published_beside, theirs->record->name);
+	}
+	return true;
+}
+
+static bool introduce_all(const GPtrArray *sets, GError **error)
+{
+	for (guint i = 0; i < sets->len; i++)
+		for (guint j = 0; j < sets->len; j++)
+			if (i != j && !introduce(sets->pdata[i], sets->pdata[j], error))
+				return false;
+	return true;
+}
+
+/* The loose `files` go with the last group. */
+static GPtrArray *make_sets(const GPtrArray *groups, const GPtrArray *files, const char *platform,
+			    GError **error)
+{
+	g_autoptr(GPtrArray) sets = sets_new();
+	g_autoptr(GPtrArray) none = strings_new();
+
+	for (guint i = 0; i < groups->len; i++) {
+		g_autoptr(Set) set = make_set(groups->pdata[i], i + 1 == groups->len ? files : none,
+					      platform, error);
+
+		if (!set)
+			return NULL;
+		/* All of one project's outputs may be skipped on this platform. */
+		if (!set->packages->len && set->complete && (sets->len || i + 1 < groups->len)) {
+			report_warning("the build in %s made no packages", folder_of(set));
+			continue;
+		}
+		if (!set->packages->len)
+			return or_null(fail(error, ERR_INVALID, "the build in %s made no packages",
+					    folder_of(set)));
+		g_ptr_array_add(sets, g_steal_pointer(&set));
+	}
+	return introduce_all(sets, error) ? g_steal_pointer(&sets) : NULL;
+}
+
+GPtrArray *sets_gather(const char *const *paths, const char *platform, bool as_one, GError **error)
+{
+	g_autoptr(GPtrArray) parts = sets_new();
+	g_autoptr(GPtrArray) files = strings_new();
+
+	for (const char *const *path = paths; *path; path++)
+		if (!sort_path(*path, parts, files, error))
+			return NULL;
+	g_autoptr(GPtrArray) groups = group_parts(parts, as_one);
+
+	if (files->len && groups->len != 1)
+		g_ptr_array_add(groups, g_ptr_array_new());
+	return make_sets(groups, files, platform, error);
+}
+
+struct set *set_gather(const char *const *paths, const char *platform, GError **error)
+{
+	g_autoptr(GPtrArray) sets = sets_gather(paths, platform, true, error);
+
+	return sets ? g_ptr_array_steal_index(sets, 0) : NULL;
 }

@@ -106,19 +106,25 @@ static void print_packages(const struct set *set)
 	table_print(table);
 }
 
+json_t *set_action_to_json(const struct args *args, const struct set_action *action)
+{
+	json_t *json = set_to_json(action->set);
+
+	json_object_del(json, "steps");
+	json_set_text(json, "channel", action->channel->backend->location);
+	json_set_text(json, "label", action->label);
+	json_object_set_new(json, "changed", json_boolean(action->changed));
+	json_object_set_new(json, "dry_run", json_boolean(args_has(args, "dry-run")));
+	return json;
+}
+
 void print_set_action(const struct args *args, const struct set_action *action)
 {
 	bool dry_run = args_has(args, "dry-run");
 	g_autofree char *place = channel_describe(action->channel, action->label);
-	g_autoptr(json_t) json = set_to_json(action->set);
 
 	if (args_has(args, "json")) {
-		json_object_del(json, "steps");
-		json_set_text(json, "channel", action->channel->backend->location);
-		json_set_text(json, "label", action->label);
-		json_object_set_new(json, "changed", json_boolean(action->changed));
-		json_object_set_new(json, "dry_run", json_boolean(dry_run));
-		print_json(json);
+		print_json_new(set_action_to_json(args, action));
 	} else if (!action->changed) {
 		print_line("nothing to do: set %s (%s) is already %s %s", action->set->id,
 			   set_version(action->set), action->done, place);

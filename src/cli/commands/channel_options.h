@@ -39,4 +39,5 @@ struct set_action {
 	bool changed;
 };
 
+json_t *set_action_to_json(const struct args *args, const struct set_action *action);
 void print_set_action(const struct args *args, const struct set_action *action);

@@ -2,6 +2,7 @@
 #include "channel/set_files.h"
 #include "cli/commands/all.h"
 #include "cli/commands/channel_options.h"
+#include "cli/commands/publish_sets.h"
 #include "conda/platform.h"
 
 static const struct option_spec options[] = {
@@ -24,14 +25,11 @@ static int run(const struct args *args, GError **error)
 	    !label_from_args(args, "label", channel, LABEL_MAIN, &settings.label, error) ||
 	    !publish_check_options(channel, &settings, error))
 		return COMMAND_ERROR;
-	g_autoptr(Set) set = set_gather(strings_vector(args->operands), platform_native(), error);
-	enum publish_outcome outcome =
-		set ? publish_set(channel, set, &settings, error) : PUBLISH_FAILED;
+	g_autoptr(GPtrArray) sets = sets_gather(strings_vector(args->operands), platform_native(),
+						settings.series != NULL, error);
 
-	if (outcome == PUBLISH_FAILED)
+	if (!sets || !publish_and_print(args, channel, sets, &settings, error))
 		return COMMAND_ERROR;
-	print_set_action(args, &(struct set_action){ "published to", channel, settings.label, set,
-						     outcome == PUBLISH_DONE });
 	return EXIT_DONE;
 }
 
@@ -40,12 +38,12 @@ const struct command cmd_publish = {
 	.operands = "DIR|PACKAGE... --to CHANNEL",
 	.summary = "Upload one set of packages, whole or not at all",
 	.description =
-		"Publishes the set that a build left in its output directory. Several directories "
-		"are joined into one set, as are loose package files. The gates are checked before "
-		"the first byte goes up, and the index is read back at the end. Publishing the "
-		"same "
-		"bytes again does nothing; other bytes under a taken name are refused. After an "
-		"interruption, the same command finishes the job.",
+		"Publishes the set that a build left in its output directory. Directories of one "
+		"series are joined into one set, as are loose package files, and each other series "
+		"gets a set of its own. The gates are checked before the first byte goes up, and "
+		"the index is read back at the end. Publishing the same bytes again does nothing; "
+		"other bytes under a taken name are refused. After an interruption, the same "
+		"command finishes the job.",
 	.examples = "pkgtool publish output --to ./channel --label nightly\n"
 		    "pkgtool publish part-0 part-1 --to s3://releases/conda --sign-key key.pem\n"
 		    "pkgtool publish output --to anaconda://acme --ledger s3://releases/ledger",
