@@ -1,15 +1,44 @@
 #include "release/nightly.h"
 
+#include "base/report.h"
 #include "base/str.h"
 #include "channel/gates.h"
 #include "channel/removal.h"
 #include "channel/set_files.h"
+#include "release/leftovers.h"
 #include "steps/build.h"
 
 void nightly_result_clear(struct nightly_result *result)
 {
 	g_clear_pointer(&result->set, set_free);
 	g_clear_pointer(&result->pruned, g_ptr_array_unref);
+}
+
+static bool is_label_of(const struct channel *channel, const char *folder)
+{
+	if (!channel->backend->folder)
+		return false;
+	g_autofree char *root = path_resolve(channel->backend->folder);
+	g_autofree char *real = path_resolve(folder);
+	const char *below = path_within(real, root);
+
+	return below && (!*below || g_str_has_prefix(below, LABEL_FOLDER));
+}
+
+/* The night has done its job by now, so a failure here is only a warning. */
+static void tidy_output(const struct night *night, const struct series *series)
+{
+	const char *folder = night->project->options->output_dir;
+	g_autoptr(GError) failure = NULL;
+
+	/* What a channel keeps of a pruned set is for the channel to say. */
+	if (is_label_of(night->channel, folder))
+		return;
+	g_autoptr(Ledger) ledger = ledger_read(night->channel, &failure);
+
+	if (!ledger || !leftovers_remove(folder, ledger, series, &failure))
+		report_warning("%s keeps the packages of pruned sets: %s", folder,
+			       failure->message);
 }
 
 static bool prune_series(const struct night *night, int keep, struct nightly_result *result,
@@ -23,6 +52,8 @@ static bool prune_series(const struct night *night, int keep, struct nightly_res
 	if (!keep || str_equal(night->label, LABEL_MAIN))
 		return true;
 	result->pruned = prune_sets(night->channel, &options, error);
+	if (result->pruned)
+		tidy_output(night, &series);
 	return result->pruned != NULL;
 }
 

@@ -8,6 +8,10 @@
 #include "steps/step_report.h"
 #include "upstream/git/work_tree.h"
 
+/* The last run's steps, whose logs the next run removes. Unlike set.json, it is also there after a
+ * run that was cut short, and names the steps that were built for another partition. */
+#define BEGUN_STEPS_FILE ".steps.json"
+
 /* Like the CI run, this is for the set, and enters no package: {"url", "commit", "dirty"} of the
  * repository that holds the recipes, or NULL. */
 static json_t *run_context_repository(const struct build *build)
@@ -81,23 +85,37 @@ static bool remove_step_files(const struct build *build, const char *area, const
 	return names != NULL;
 }
 
+static void add_step_ids(GPtrArray *ids, const json_t *record)
+{
+	const json_t *steps = json_object_get(record, "steps");
+
+	for (size_t i = 0; i < json_array_size(steps); i++)
+		if (!str_empty(json_get_text(json_array_get(steps, i), "id")))
+			strings_add(ids, json_get_text(json_array_get(steps, i), "id"));
+}
+
 /* The set goes first, so that a run which is cut short cannot be published as the one before. */
 static bool forget_last_run(const struct build *build, GError **error)
 {
 	g_autofree char *path = path_join(build->output_dir, SET_FILE);
+	g_autofree char *begun_path = path_join(build->output_dir, BEGUN_STEPS_FILE);
 	g_autoptr(json_t) last = json_read(path, NULL);
-	const json_t *steps = json_object_get(last, "steps");
+	g_autoptr(json_t) begun = json_read(begun_path, NULL);
+	g_autoptr(json_t) steps = json_array();
+	g_autoptr(json_t) planned = json_pack("{si sO}", "format", SET_FORMAT, "steps", steps);
 	g_autoptr(GPtrArray) ids = strings_new();
 
 	if (json_get_int(last, "format") > SET_FORMAT)
 		return json_check_format(last, SET_FORMAT, path, error);
-	for (size_t i = 0; i < json_array_size(steps); i++)
-		if (!str_empty(json_get_text(json_array_get(steps, i), "id")))
-			strings_add(ids, json_get_text(json_array_get(steps, i), "id"));
 	for (guint i = 0; i < build->plan->steps->len; i++)
-		strings_add(ids, plan_step(build->plan, i)->id);
+		json_array_append_new(steps,
+				      json_pack("{ss}", "id", plan_step(build->plan, i)->id));
+	add_step_ids(ids, last);
+	add_step_ids(ids, begun);
+	add_step_ids(ids, planned);
 	return fs_remove(path, error) && remove_step_files(build, "logs", ids, error) &&
-	       remove_step_files(build, "metrics", ids, error);
+	       remove_step_files(build, "metrics", ids, error) &&
+	       json_write(begun_path, planned, 0, error);
 }
 
 static bool is_planned(const struct build *build, const char *name)
