@@ -2,6 +2,7 @@
 
 #include "base/report.h"
 #include "base/str.h"
+#include "channel/baseline.h"
 #include "channel/open.h"
 #include "steps/plan.h"
 
@@ -148,6 +149,27 @@ static bool has_tonights_inputs(const struct ledger_entry *entry, const void *da
 		input_reads_hold(night->project, set->reads));
 }
 
+/* Nights that were narrowed to other variants take nothing away from a set that came before. */
+static const struct ledger_entry *find_undisturbed(const struct night *night,
+						   const struct series *series)
+{
+	g_autoptr(GPtrArray) sets = baseline_sets(night->ledger, series);
+
+	for (guint i = 1; i < sets->len; i++) {
+		const struct set *set = sets->pdata[i];
+
+		if (!str_equal(set->input_digest, night->digests.whole))
+			continue;
+		for (const char *const *name = strings_vector(set->variants); *name; name++)
+			if (!baseline_leaves_out(sets, i, set_leaves_out_variant, *name))
+				return NULL;
+		return set->variants->len && input_reads_hold(night->project, set->reads)
+			       ? ledger_find(night->ledger, series->label, set->id)
+			       : NULL;
+	}
+	return NULL;
+}
+
 bool night_resolve(struct night *night, bool rebuild, bool record_pins, GError **error)
 {
 	struct project *project = night->project;
@@ -173,5 +195,7 @@ bool night_resolve(struct night *night, bool rebuild, bool record_pins, GError *
 		return take_interrupted_names(night, error);
 	if (rebuild)
 		night->before = (struct precedent){ 0 };
+	else if (!night->before.built && !night->before.incomplete)
+		night->before.built = find_undisturbed(night, &series);
 	return night->before.built || night_take_free_names(night, error);
 }

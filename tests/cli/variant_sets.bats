@@ -71,12 +71,14 @@ night() {
 	lacks "that its series had"
 }
 
-@test "a narrowed set is older only than sets of its own variants" {
+@test "a narrowed set is compared only with sets of its own variants" {
 	local first second
 	first=$(git -C upstream rev-parse HEAD)
 	night --variant device=gpu
 	second=$(git -C upstream rev-parse HEAD)
 	night --variant device=cpu
+	run -0 pkgtool nightly --variant device=gpu --variant "up_commit=$second"
+	has "nothing new"
 	run -1 pkgtool nightly --variant device=gpu --variant "up_commit=$first"
 	has "is older than 1.0.post1"
 	run -0 pkgtool nightly --variant device=gpu --variant "up_commit=$second" --rebuild
