@@ -1,6 +1,7 @@
 # `publish` with the output of several projects.
 load ../support/common
 load ../support/channel
+load ../support/project
 
 setup() {
 	isolate
@@ -73,4 +74,14 @@ filed() {
 	fake_build empty
 	pkgtool publish a1 b0 loose empty a0 b1 --to channel
 	same "$(filed)" "a: a0 a1, b: b0 b1, null: extra"
+}
+
+@test "a real project's next night goes through after it was published beside another" {
+	make_project
+	pkgtool build -q --test skip
+	pkgtool publish output q --to channel --label nightly
+	move_upstream
+	run -0 pkgtool nightly --test skip --keep 1
+	has "published to"
+	same "$(filed)" "q: q-tool, up: runtime profiler _up_commit"
 }
