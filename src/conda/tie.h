@@ -11,3 +11,6 @@ bool tie_matches(const char *name, const char *version, const char *build);
 
 /* "_PIN_commit" */
 char *tie_name(const char *pin);
+
+/* ERR_INVALID, with the way forward, unless CEP 26 allows a package to have the name of its tie. */
+bool tie_check_name(const char *pin, GError **error);

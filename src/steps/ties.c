@@ -113,6 +113,8 @@ bool ties_write(struct build *build, GError **error)
 		const struct pin *pin = build->project->versions->pins->pdata[i];
 		struct env_package *tie = NULL;
 
+		if (pin->tie && !tie_check_name(pin->name, error))
+			return false;
 		for (guint j = 0; pin->tie && j < build->plan->steps->len; j++) {
 			if (!records_pin(&build->states[j], pin))
 				continue;

@@ -115,18 +115,20 @@ struct starter {
 	GPtrArray *created; /* string list of full paths, to take back after a failure */
 };
 
-/* A name that suits both a pin and a package. */
+/* A name that suits both a pin and a package: no separator is next to another, or comes last. */
 static char *project_name(const char *url)
 {
 	g_autofree char *location = repo_url_locate(url, ".");
 	g_autofree char *base = repo_url_base_name(location);
 	g_autofree char *lower = g_strcanon(g_ascii_strdown(base, -1), PIN_NAME_CHARACTERS, '-');
-	const char *start = strpbrk(lower, G_CSET_a_2_z);
-	char *name = start ? g_strndup(start, NAME_MAX_LENGTH) : g_strdup("runtime");
+	g_autofree char *cut =
+		g_strndup(strpbrk(lower, G_CSET_a_2_z) ?: "runtime", NAME_MAX_LENGTH);
+	GString *name = g_string_new(NULL);
 
-	for (char *last = name + strlen(name) - 1; !g_ascii_isalnum(*last); last--)
-		*last = '\0';
-	return name;
+	for (const char *next = cut; *next; next++)
+		if (g_ascii_isalnum(*next) || g_ascii_isalnum(next[1]))
+			g_string_append_c(name, *next);
+	return g_string_free(name, false);
 }
 
 static char *fill_in(const char *text, const char *name)

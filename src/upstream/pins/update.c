@@ -2,6 +2,7 @@
 #include <fnmatch.h>
 
 #include "base/str.h"
+#include "conda/tie.h"
 #include "conda/version.h"
 #include "upstream/git/describe.h"
 #include "upstream/git/history.h"
@@ -185,6 +186,8 @@ static void list_commits(struct pin_work *work, struct pin_move *change)
 static bool update(struct pin_work *work, struct pin *pin, const char *to, GPtrArray *moves,
 		   GError **error)
 {
+	if (pin->tie && !tie_check_name(pin->name, error))
+		return false;
 	g_autoptr(Description) was = pin_description(pin);
 	struct pin_move *change = g_new(struct pin_move, 1);
 
