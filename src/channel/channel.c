@@ -73,6 +73,17 @@ bool channel_need_existing(const struct channel *channel, const char *platform, 
 		    channel->backend->location, REPODATA_FILE);
 }
 
+bool channel_keep_private(struct channel *channel, GError **error)
+{
+	if (channel->service && channel->service->ops->has_private_packages) {
+		channel->service->creates_private = true;
+		return true;
+	}
+	fail(error, ERR_INVALID, "--private is for anaconda:// channels, and %s is none",
+	     channel->backend->location);
+	return fail_hint(error, "leave it out, and restrict who can read the whole channel");
+}
+
 char *channel_describe(const struct channel *channel, const char *label)
 {
 	return g_strdup_printf("%s of %s", label, channel->backend->location);

@@ -43,6 +43,9 @@ bool channel_need_writable(const struct channel *channel, GError **error);
 /* ERR_NO_ANSWER unless the location has a ledger, or an index for noarch or `platform`. */
 bool channel_need_existing(const struct channel *channel, const char *platform, GError **error);
 
+/* Has its service create new packages as private. ERR_INVALID for a channel that cannot. */
+bool channel_keep_private(struct channel *channel, GError **error);
+
 /* "nightly of ./channel", for messages. */
 char *channel_describe(const struct channel *channel, const char *label);
 

@@ -76,6 +76,8 @@ static json_t *publish_command(const struct night *night, const json_t *jobs,
 	add_place(publish, night, ledger);
 	if (publishing->sign_key)
 		strings_add_all(publish, STRV("--sign-key", publishing->sign_key));
+	if (night->channel->service && night->channel->service->creates_private)
+		strings_add(publish, "--private");
 	if (!stored.keep || str_equal(night->label, LABEL_MAIN))
 		return command_json(publish);
 	strings_add_all(prune,

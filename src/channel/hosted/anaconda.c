@@ -7,8 +7,8 @@
 #include "base/http/transfer.h"
 #include "base/http/url.h"
 #include "base/str.h"
-#include "base/yaml/yaml.h"
 #include "channel/backend/backend.h"
+#include "channel/hosted/anaconda_config.h"
 #include "channel/hosted/hosted.h"
 #include "conda/condarc.h"
 #include "conda/package.h"
@@ -46,30 +46,34 @@ static char *anaconda_file_url(const struct hosted *hosted, const char *action,
 			package->path);
 }
 
-/* Another publisher may create it at the same moment, which is as good. */
-static bool create_if_absent(const struct hosted *hosted, const char *url, const json_t *content,
-			     GError **error)
+/*
+ * Returns what is there now. Another publisher may create it at the same moment, which is as good,
+ * and gives JSON's null.
+ */
+static json_t *create_if_absent(const struct hosted *hosted, const char *url, const json_t *content,
+				GError **error)
 {
 	g_autoptr(GError) cause = NULL;
-	g_autoptr(json_t) existing = anaconda_call(hosted, "GET", url, NULL, &cause);
+	json_t *there = anaconda_call(hosted, "GET", url, NULL, &cause);
 
-	if (!error_is(cause, ERR_NOT_FOUND))
-		return existing || fail_with(error, &cause);
-	g_clear_error(&cause);
-	g_autoptr(json_t) created = anaconda_call(hosted, "POST", url, content, &cause);
-
-	return created || error_is(cause, ERR_CONFLICT) || fail_with(error, &cause);
+	if (error_is(cause, ERR_NOT_FOUND)) {
+		g_clear_error(&cause);
+		there = anaconda_call(hosted, "POST", url, content, &cause);
+		if (error_is(cause, ERR_CONFLICT))
+			return json_null();
+	}
+	return there ? there : or_null(fail_with(error, &cause));
 }
 
-static json_t *describe_package(const struct service_package *package)
+static json_t *describe_package(const struct service_package *package, bool is_private)
 {
 	g_autoptr(PackageInfo) info = package_info_read(package->file, STRV("about.json"), NULL);
 	g_autoptr(json_t) about = info ? package_info_json(info, "about.json", NULL) : NULL;
 
-	return json_pack("{s:b, s:b, s:{s:s, s:[s], s:s, s:{s:s?, s:s?, s:s?}}}", "public", true,
-			 "publish", false, "public_attrs", "name", package->name, "package_types",
-			 "conda", "summary", json_get_text(about, "summary") ?: "", "license",
-			 "name", package->record->license, "url",
+	return json_pack("{s:b, s:b, s:{s:s, s:[s], s:s, s:{s:s?, s:s?, s:s?}}}", "public",
+			 !is_private, "publish", false, "public_attrs", "name", package->name,
+			 "package_types", "conda", "summary", json_get_text(about, "summary") ?: "",
+			 "license", "name", package->record->license, "url",
 			 json_get_text(about, "license_url"), "family",
 			 package->record->license_family);
 }
@@ -81,12 +85,19 @@ static bool create_release(const struct hosted *hosted, const struct service_pac
 		url_join(hosted->base, "package", hosted->channel, package->name);
 	g_autofree char *release_url =
 		url_join(hosted->base, "release", hosted->channel, package->name, package->version);
-	g_autoptr(json_t) description = describe_package(package);
+	g_autoptr(json_t) description = describe_package(package, hosted->service.creates_private);
 	g_autoptr(json_t) release =
 		json_pack("{s:[], s:b, s:n}", "requirements", "announce", false, "description");
+	g_autoptr(json_t) stored = create_if_absent(hosted, package_url, description, error);
 
-	return create_if_absent(hosted, package_url, description, error) &&
-	       create_if_absent(hosted, release_url, release, error);
+	if (hosted->service.creates_private && json_is_true(json_object_get(stored, "public")))
+		report_warning("%s will be public, as the package %s is public already\n"
+			       "hint: make that package private on the site",
+			       package->path, package->name);
+	g_autoptr(json_t) created =
+		stored ? create_if_absent(hosted, release_url, release, error) : NULL;
+
+	return created != NULL;
 }
 
 static json_t *describe_file(const struct service_package *package, const char *label)
@@ -198,37 +209,6 @@ static bool anaconda_add(struct service *service, const struct service_package *
 	       commit(hosted, package, id, error);
 }
 
-#define PUBLIC_API "https://api.anaconda.org"
-
-static char *config_path(void)
-{
-	const char *folder = g_getenv("BINSTAR_CONFIG_DIR");
-
-	return str_empty(folder)
-		       ? path_join(g_get_home_dir(), ".continuum/anaconda-client/config.yaml")
-		       : path_join(folder, "data/config.yaml");
-}
-
-/* From what `anaconda config` writes: the default site's URL, else `url`. */
-static char *configured_api(GError **error)
-{
-	g_autofree char *path = config_path();
-	size_t size;
-
-	if (!fs_exists(path))
-		return g_strdup(PUBLIC_API);
-	g_autofree char *text = fs_read(path, CREDENTIALS_MAX_BYTES, &size, error);
-	g_autoptr(json_t) config = text ? yaml_parse_json(text, size, path, error) : NULL;
-	const char *site = json_get_text(config, "default_site");
-	const char *url =
-		site ? json_get_text(json_object_get(json_object_get(config, "sites"), site), "url")
-		     : NULL;
-
-	if (!url)
-		url = json_get_text(config, "url");
-	return config ? g_strdup(url ? url : PUBLIC_API) : NULL;
-}
-
 /* The token in the path is what shows an owner's private packages. */
 static char *owner_url(const struct hosted *hosted, const char *host, GError **error)
 {
@@ -253,7 +233,7 @@ static char *unadvertised_url(const struct hosted *hosted, GError **error)
 
 	if (!condarc_has_alias(&has_alias, error))
 		return NULL;
-	if (has_alias || str_equal(hosted->base, PUBLIC_API))
+	if (has_alias || str_equal(hosted->base, ANACONDA_PUBLIC_API))
 		return condarc_channel_url(hosted->channel, error);
 	return url_join(hosted->base, hosted->channel);
 }
@@ -374,7 +354,7 @@ static bool anaconda_copy_label(struct service *service, const char *from, const
 
 static const struct hosted_kind kind = {
 	.ops = { anaconda_find, anaconda_add, anaconda_erase, anaconda_set_label,
-		 anaconda_copy_label },
+		 anaconda_copy_label, .has_private_packages = true },
 	.form = "anaconda://OWNER",
 	.url_variable = "ANACONDA_SERVER_URL",
 	.token_variables = STRV("BINSTAR_API_TOKEN", "ANACONDA_API_TOKEN", "ANACONDA_API_KEY"),
@@ -394,7 +374,7 @@ struct service *anaconda_open(const char *url, GError **error)
 	g_autofree char *api = credentials_from_variables(STRV(kind.url_variable));
 
 	if (!api)
-		api = configured_api(error);
+		api = anaconda_configured_api(error);
 	if (!api)
 		return NULL;
 	g_autofree char *token = credentials_anaconda_token(api);

@@ -11,6 +11,7 @@
 struct service {
 	struct backend backend;
 	const struct service_ops *ops;
+	bool creates_private; /* `add` hides a package name that is new to the service */
 };
 
 /* A package as a service knows it. */
@@ -43,6 +44,8 @@ struct service_ops {
 	/* Gives every file of `from` the label `to` as well, in one request. */
 	bool (*copy_label)(struct service *service, const char *from, const char *to,
 			   GError **error);
+
+	bool has_private_packages; /* so `creates_private` may be set */
 };
 
 /* Each takes the URL as typed and makes no request. A malformed URL is ERR_INVALID. */

@@ -18,6 +18,7 @@ const struct option_spec ledger_options[] = {
 const struct option_spec publish_option_specs[] = {
 	{ "series", 0, OPTION_TEXT, "NAME", "The series that the set belongs to" },
 	{ "sign-key", 0, OPTION_TEXT, "FILE", "Sign each package with this Ed25519 PEM key" },
+	OPTION_PRIVATE,
 	{ "index-timeout", 0, OPTION_DURATION, "TIME",
 	  "How long a hosted service may take to list the set (default: 20m)" },
 	{ GATE_INCOMPLETE_OPTION, 0, OPTION_FLAG, NULL, "Accept a set that lacks an output" },
@@ -50,9 +51,17 @@ struct publish_options publish_options_from_args(const struct args *args)
 	};
 }
 
+bool privacy_from_args(const struct args *args, struct channel *channel, GError **error)
+{
+	return !channel || !args_has(args, "private") || channel_keep_private(channel, error);
+}
+
 struct channel *channel_from_args(const struct args *args, const char *location, GError **error)
 {
-	return channel_open_in_project(location, args_text(args, "ledger"), NULL, error);
+	g_autoptr(Channel) channel =
+		channel_open_in_project(location, args_text(args, "ledger"), NULL, error);
+
+	return privacy_from_args(args, channel, error) ? g_steal_pointer(&channel) : NULL;
 }
 
 static char *project_channel(const struct args *args, GError **error)

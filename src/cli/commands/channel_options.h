@@ -7,7 +7,12 @@
 /* --ledger */
 extern const struct option_spec ledger_options[];
 
-/* --series, --sign-key, --index-timeout and the gates' overrides */
+#define OPTION_PRIVATE                                                                             \
+	{                                                                                          \
+		"private", 0, OPTION_FLAG, NULL, "On anaconda.org, create new packages as private" \
+	}
+
+/* --series, --sign-key, --private, --index-timeout and the gates' overrides */
 extern const struct option_spec publish_option_specs[];
 
 /*
@@ -15,6 +20,9 @@ extern const struct option_spec publish_option_specs[];
  * to `args`. The label is left for the caller.
  */
 struct publish_options publish_options_from_args(const struct args *args);
+
+/* Applies --private to `channel`, which may be NULL. channel_from_args does so itself. */
+bool privacy_from_args(const struct args *args, struct channel *channel, GError **error);
 
 /* For a service, the ledger is --ledger, else that of a [nightly] section with this channel. */
 struct channel *channel_from_args(const struct args *args, const char *location, GError **error);

@@ -116,7 +116,7 @@ static int run(const struct args *args, GError **error)
 	g_autoptr(Project) project = project_open(&options, error);
 	g_autoptr(Night) night = project ? night_open(project, &target, error) : NULL;
 
-	if (!night)
+	if (!night || !privacy_from_args(args, night->channel, error))
 		return COMMAND_ERROR;
 	if (!night->channel)
 		return usage_error(

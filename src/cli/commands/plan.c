@@ -18,6 +18,7 @@ static const struct option_spec own_options[] = {
 	{ "series", 0, OPTION_TEXT, "NAME", "The series of the set (default: from VERSIONS)" },
 	{ "sign-key", 0, OPTION_TEXT, "FILE",
 	  "Where the publishing job finds its Ed25519 PEM key" },
+	OPTION_PRIVATE,
 	{ "rebuild", 0, OPTION_FLAG, NULL, "Plan jobs even if nothing is new" },
 	OPTION_JSON,
 	{ 0 },
@@ -52,7 +53,8 @@ static int run(const struct args *args, GError **error)
 	g_autoptr(Project) project = project_open(&options, error);
 	g_autoptr(Night) night = project ? night_open(project, &target, error) : NULL;
 
-	if (!night || !night_resolve(night, args_has(args, "rebuild"), true, error))
+	if (!night || !privacy_from_args(args, night->channel, error) ||
+	    !night_resolve(night, args_has(args, "rebuild"), true, error))
 		return COMMAND_ERROR;
 	struct ci_publishing publishing = { target.ledger, args_text(args, "sign-key") };
 	g_autoptr(json_t) plan = ci_plan_new(night, &publishing, error);

@@ -32,6 +32,7 @@ class Anaconda:
     def __init__(self, folder: Path) -> None:
         self.files = Files()
         self.releases: dict[str, set[str]] = {}
+        self.private: set[str] = set()
         self.staged: dict[str, Json] = {}
         self.stored: dict[str, File] = {}
         downloads = f"GET (?:/t/{TOKEN})?/{CHANNEL}(?:/label/(.+))?/([^/]+/[^/]+)"
@@ -59,13 +60,15 @@ class Anaconda:
 
     def get_package(self, _: Request, name: str) -> Reply:
         require(name in self.releases, 404, "no such package")
-        return json_reply({"name": name, "package_types": ["conda"]})
+        public = name not in self.private
+        return json_reply({"name": name, "package_types": ["conda"], "public": public})
 
     def add_package(self, request: Request, name: str) -> Reply:
         attributes = body_of(request)["public_attrs"]
         require(attributes["package_types"] == ["conda"], 400, "not a conda package")
         require(name not in self.releases, 409, "the package exists")
         self.releases[name] = set()
+        (self.private.discard if body_of(request)["public"] else self.private.add)(name)
         return self.get_package(request, name)
 
     def get_release(self, _: Request, name: str, version: str) -> Reply:
@@ -151,4 +154,7 @@ class Anaconda:
 
     def download(self, request: Request, label: str, path: str) -> Reply:
         require("Authorization" not in request.headers, 400, "downloads take no such header")
-        return self.files.download(request, path, label or "main")
+        require("/" not in label, 404, "a label with a slash is not served")
+        hidden = set() if request.target.startswith("/t/") else self.private
+        visible = Files({p: f for p, f in self.files.items() if f.index["name"] not in hidden})
+        return visible.download(request, path, label or "main")
