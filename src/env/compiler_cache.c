@@ -5,6 +5,8 @@
 #include "base/str.h"
 
 #define MAX_STATS_BYTES (256 << 20)
+/* A variable with this before its name is for sccache's server, and not for the script. */
+#define FOR_SERVER "PKGTOOL_SCCACHE_"
 
 struct compiler_cache {
 	bool is_sccache;
@@ -46,15 +48,22 @@ static const char wire_compilers[] =
 /*
  * The compilers are the server's children, so it runs within the step, under its launcher and
  * limits. The socket is named through a descriptor because its path must be short; the port is
- * for versions of sccache that know no sockets.
+ * for versions of sccache that know no sockets. A backtrace would push the cause of a failure out
+ * of the log's last lines.
  */
 static const char start_sccache[] =
 	"exec {pkgtool_fd}<\"$pkgtool_folder\"\n"
 	"export SCCACHE_SERVER_UDS=/proc/$$/fd/$pkgtool_fd/socket\n"
 	"export SCCACHE_SERVER_PORT=$((20000 + $$ % 10000)) SCCACHE_IDLE_TIMEOUT=0\n"
 	"export RUSTC_WRAPPER=\"$pkgtool_folder/launcher\" CARGO_INCREMENTAL=0\n"
-	"\"$pkgtool_cache\" --start-server </dev/null >\"$pkgtool_folder/server.log\" 2>&1 ||\n"
-	"\t{ cat \"$pkgtool_folder/server.log\" >&2; exit 1; }\n";
+	"(\n"
+	"\tfor pkgtool_name in ${!" FOR_SERVER "*}; do\n"
+	"\t\texport \"${pkgtool_name#" FOR_SERVER "}=${!pkgtool_name}\"\n"
+	"\tdone\n"
+	"\texec \"$pkgtool_cache\" --start-server\n"
+	") </dev/null >\"$pkgtool_folder/server.log\" 2>&1 ||\n"
+	"\t{ sed '/^Backtrace:/,$d' \"$pkgtool_folder/server.log\" >&2; exit 1; }\n"
+	"unset ${!" FOR_SERVER "*}\n";
 
 static const char stop_sccache[] =
 	"\"$pkgtool_cache\" --show-stats --stats-format json >\"$pkgtool_folder/stats\"\n"
@@ -148,6 +157,29 @@ static bool is_credential(const char *name)
 	return false;
 }
 
+static void pass_setting(struct text_map *env, const char *name, const char *value,
+			 GPtrArray *secrets)
+{
+	if (str_empty(value))
+		return;
+	text_map_set(env, name, value);
+	if (is_credential(name))
+		strings_add(secrets, value);
+}
+
+/* A runner gives these to every job, so a script must not be able to put them in a package. */
+static void pass_github_settings(struct text_map *env, GPtrArray *secrets)
+{
+	for (const char *const *name =
+		     STRV("ACTIONS_CACHE_SERVICE_V2", "ACTIONS_CACHE_URL", "ACTIONS_RESULTS_URL",
+			  "ACTIONS_RUNTIME_TOKEN", "GITHUB_SERVER_URL");
+	     *name; name++) {
+		g_autofree char *hidden = g_strconcat(FOR_SERVER, *name, NULL);
+
+		pass_setting(env, hidden, g_getenv(*name), secrets);
+	}
+}
+
 static void set_default(struct text_map *env, const char *name, const char *value)
 {
 	if (!text_map_get(env, name))
@@ -179,14 +211,11 @@ void compiler_cache_pass_settings(const struct compiler_cache *cache, bool offli
 	g_autofree char *folder = path_join(area, cache->is_sccache ? "sccache" : "ccache");
 	struct compiler_cache_places places = compiler_cache_places(cache);
 
-	for (char **name = names; *name; name++) {
-		if (!is_setting(cache, *name) || str_empty(g_getenv(*name)) ||
-		    (offline && is_for_server(*name)))
-			continue;
-		text_map_set(env, *name, g_getenv(*name));
-		if (is_credential(*name))
-			strings_add(secrets, g_getenv(*name));
-	}
+	for (char **name = names; *name; name++)
+		if (is_setting(cache, *name) && !(offline && is_for_server(*name)))
+			pass_setting(env, *name, g_getenv(*name), secrets);
+	if (cache->is_sccache && !offline)
+		pass_github_settings(env, secrets);
 	pass_config_file(env, places.config_variable,
 			 cache->is_sccache ? "sccache/config" : "ccache/ccache.conf");
 	set_default(env, places.folder_variable, folder);

@@ -177,7 +177,7 @@ class Handler(BaseHTTPRequestHandler):
         if action not in ("drop", "forget", "hold", "stall"):
             self.send(reply, len(reply.body) // (2 if action == "cut" else 1))
 
-    do_GET = do_HEAD = do_POST = do_PUT = do_DELETE = serve
+    do_GET = do_HEAD = do_PATCH = do_POST = do_PUT = do_DELETE = serve
 
     def handle(self) -> None:
         try:
