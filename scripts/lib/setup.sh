@@ -10,7 +10,7 @@ BUILD_PACKAGES=(gcc libc6-dev make pkg-config git patchelf ca-certificates libar
 
 # conda-forge packages that tests and benchmarks run: clients, peers and servers.
 CONDA_TOOLS=(rattler-build conda conda-build pixi conda-index conda-package-handling
-	anaconda-client minio-server sccache actionlint)
+	anaconda-client minio-server sccache actionlint git)
 
 TEST_CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/pkgtool-test
 

@@ -7,6 +7,7 @@
 #include "base/str.h"
 #include "base/text_map.h"
 #include "upstream/git/libgit.h"
+#include "upstream/git/reftable.h"
 
 #define MAX_CLONE_HOPS 3
 #define FETCH_HEAD_MAX_BYTES (16 << 20)
@@ -25,49 +26,94 @@ static bool made_a_commit(const char *message)
 	return false;
 }
 
-static bool read_reflog(struct checkout_state *state, const char *git_dir, GError **error)
+/* Goes through HEAD's reflog, oldest entry first. */
+struct replay {
+	struct checkout_state *state;
+	struct text_map *bases; /* of the commits made here; "" for none */
+	/* After `git checkout --orphan`, the files are still those of HEAD's last commit. */
+	char last[COMMIT_DIGITS + 1];
+};
+
+/* Without a `from`, HEAD moved on from where the entry before left it. */
+static void replay_entry(struct replay *replay, const char *from, const char *to,
+			 const char *message)
+{
+	struct checkout_state *state = replay->state;
+
+	from = from ?: replay->last;
+	if (made_a_commit(message)) {
+		text_map_set(replay->bases, to, text_map_get(replay->bases, from) ?: from);
+		strings_add(g_str_has_prefix(message, "commit") ? state->committed : state->applied,
+			    to);
+	} else if (!text_map_get(replay->bases, to) && !g_str_has_prefix(message, "clone: ")) {
+		strings_add_unique(state->visited, to);
+	}
+	g_strlcpy(replay->last, to, sizeof(replay->last));
+}
+
+static bool replay_file(struct replay *replay, const char *git_dir, GError **error)
 {
 	g_autofree char *path = path_join(git_dir, "logs/HEAD");
 	g_autoptr(git_reflog) log = NULL;
-	g_autoptr(TextMap) bases = text_map_new(); /* of the commits made here; "" for none */
-	/* After `git checkout --orphan`, the files are still those of HEAD's last commit. */
-	g_autofree char *last = g_strdup("");
 
 	if (!fs_exists(path))
 		return true;
-	if (git_reflog_read(&log, repo_libgit(state->repo), "HEAD") < 0)
+	if (git_reflog_read(&log, repo_libgit(replay->state->repo), "HEAD") < 0)
 		return fail_libgit(error, "cannot read its reflog");
 	for (size_t i = git_reflog_entrycount(log); i--;) {
 		const git_reflog_entry *entry = git_reflog_entry_byindex(log, i);
-		const char *message = git_reflog_entry_message(entry) ?: "";
 		const git_oid *old = git_reflog_entry_id_old(entry);
+		const git_oid *new = git_reflog_entry_id_new(entry);
 		g_autofree char *from =
-			g_strdup(git_oid_is_zero(old) ? last : git_oid_tostr_s(old));
-		g_autofree char *to = g_strdup(git_oid_tostr_s(git_reflog_entry_id_new(entry)));
+			git_oid_is_zero(old) ? NULL : g_strdup(git_oid_tostr_s(old));
 
-		if (git_oid_is_zero(git_reflog_entry_id_new(entry)))
-			continue;
-		str_replace(&last, g_strdup(to));
-		if (made_a_commit(message)) {
-			text_map_set(bases, to, text_map_get(bases, from) ?: from);
-			strings_add(g_str_has_prefix(message, "commit") ? state->committed
-									: state->applied,
-				    to);
-		} else if (!text_map_get(bases, to) && !g_str_has_prefix(message, "clone: ")) {
-			strings_add_unique(state->visited, to);
-		}
+		if (!git_oid_is_zero(new))
+			replay_entry(replay, from, git_oid_tostr_s(new),
+				     git_reflog_entry_message(entry) ?: "");
 	}
-	const char *top = state->head ?: last;
+	return true;
+}
+
+static bool replay_table(struct replay *replay, const char *git_dir, GError **error)
+{
+	/* git shows no reflog on a branch without a commit. A new repository has none to show. */
+	if (!replay->state->head)
+		return !replay->state->has_index ||
+		       fail(error, ERR_FAILED, "cannot read its reflog, as HEAD has no commit");
+	g_autoptr(GPtrArray) log = reftable_head_log(git_dir, error);
+
+	for (guint i = log ? log->len : 0; i--;) {
+		char *message = log->pdata[i];
+		const char *to = strsep(&message, " ");
+
+		replay_entry(replay, NULL, to, message ?: "");
+	}
+	return log != NULL;
+}
+
+static bool read_reflog(struct checkout_state *state, const char *git_dir, GError **error)
+{
+	g_autoptr(TextMap) bases = text_map_new();
+	struct replay replay = { state, bases };
+
+	if (!(reftable_is_in(git_dir) ? replay_table : replay_file)(&replay, git_dir, error))
+		return false;
+	const char *top = state->head ?: replay.last;
 	const char *base = text_map_get(bases, top) ?: top;
 
 	str_replace(&state->base, *base ? g_strdup(base) : NULL);
 	return true;
 }
 
-/* A reset that leaves a detached HEAD where it is writes ORIG_HEAD, but no reflog entry. */
-static char *last_reset(const char *git_dir)
+/*
+ * A reset that leaves a detached HEAD where it is writes ORIG_HEAD, but no reflog entry. In a
+ * reftable that ref has no time of its own, so any later change of a ref counts as a reset too.
+ */
+static char *last_reset(struct repo *repo, const char *git_dir)
 {
-	g_autofree char *path = path_join(git_dir, "ORIG_HEAD");
+	g_autofree char *in_table = reftable_is_in(git_dir) ? repo_lookup(repo, "ORIG_HEAD") : NULL;
+	g_autofree char *path =
+		path_join(git_dir, in_table ? REFTABLE_FOLDER "/tables.list" : "ORIG_HEAD");
 	struct stat info;
 
 	if (stat(path, &info) < 0)
@@ -104,8 +150,8 @@ struct checkout_state *checkout_state_read(const char *folder, const char *withi
 					  .has_index = fs_exists(index),
 					  .visited = strings_new(),
 					  .committed = strings_new(),
-					  .applied = strings_new(),
-					  .last_reset = last_reset(git_dir) };
+					  .applied = strings_new() };
+	state->last_reset = last_reset(state->repo, git_dir);
 	if (!read_head(state, error) ||
 	    (path_within(git_dir, within) && !read_reflog(state, git_dir, error)))
 		return NULL;

@@ -24,18 +24,30 @@ static bool is_forbidden(const char *url)
 	return settings_offline() && !repo_url_is_local(url);
 }
 
+/*
+ * In a container, the checkout often belongs to another user. upload-pack is made to serve such a
+ * repository without running anything of its configuration, yet checks the owner.
+ */
+static GPtrArray *ask_upstream(const char *const *command, const char *url, const char *const *refs)
+{
+	GPtrArray *args = strings_new();
+
+	strings_add_all(args, command);
+	if (repo_url_is_local(url))
+		strings_add(args, "--upload-pack=git -c 'safe.directory=*' upload-pack");
+	strings_add_all(args, STRV("--", url));
+	strings_add_all(args, refs);
+	return args;
+}
+
 static bool run_fetch(struct repo *repo, const char *url, const char *const *refspecs,
 		      GError **error)
 {
-	g_autoptr(GPtrArray) args = strings_new();
 	const char *depth = repo_is_shallow(repo) ? "--unshallow" : "--update-shallow";
+	g_autoptr(GPtrArray) args = ask_upstream(
+		STRV("fetch", "--quiet", "--prune", "--no-tags", "--no-recurse-submodules", depth),
+		url, refspecs);
 
-	for (const char *const *word = STRV("fetch", "--quiet", "--prune", "--no-tags",
-					    "--no-recurse-submodules", depth, "--", url);
-	     *word; word++)
-		strings_add(args, *word);
-	for (; *refspecs; refspecs++)
-		strings_add(args, *refspecs);
 	return run_git_quietly(repo->mirror, strings_vector(args), error);
 }
 
@@ -48,6 +60,13 @@ static bool is_empty(const struct repo *repo)
 	return empty;
 }
 
+static bool can_be_mirror(const char *folder)
+{
+	g_autoptr(git_repository) handle = NULL;
+
+	return libgit_open(&handle, folder, true) == 0;
+}
+
 /* Copying a local repository's packs takes a fraction of the time that fetching them does. */
 static bool seed_from_local(struct repo *repo, GError **error)
 {
@@ -57,10 +76,12 @@ static bool seed_from_local(struct repo *repo, GError **error)
 	g_autofree char *copy = scratch ? path_join(scratch, "mirror") : NULL;
 
 	/* If the copy fails, the fetch that follows does without it, or names the cause. */
-	if (!copy || !run_git_quietly(scratch,
-				      STRV("clone", "--quiet", "--bare", "--template=",
-					   "--no-hardlinks", "--dissociate", "--", path, copy),
-				      NULL))
+	if (!copy ||
+	    !run_git_quietly(scratch,
+			     STRV("clone", "--quiet", "--bare", "--template=", "--no-hardlinks",
+				  "--dissociate", "--", path, copy),
+			     NULL) ||
+	    !can_be_mirror(copy))
 		return true;
 	return fs_remove(repo->mirror, error) && atomic_move(copy, repo->mirror, 0, error) &&
 	       mirror_accept(repo, error);
@@ -95,14 +116,9 @@ static bool fetch_refs(struct repo *repo, const char *url, const char *const *re
 
 static bool was_cloned_without_tags(struct repo *checkout)
 {
-	git_config *config = NULL;
-	const char *option = NULL;
-	bool without = git_repository_config_snapshot(&config, checkout->handle) == 0 &&
-		       git_config_get_string(&option, config, "remote.origin.tagOpt") == 0 &&
-		       str_equal(option, "--no-tags");
+	g_autofree char *option = libgit_setting(checkout->handle, "remote.origin.tagOpt");
 
-	git_config_free(config);
-	return without;
+	return str_equal(option, "--no-tags");
 }
 
 /* Upstream itself if it is a checkout on this machine that lacks history or tags, else NULL. */
@@ -170,8 +186,21 @@ static bool fetch_shallow(struct repo *repo, struct repo *checkout, GError **err
 	       mirror_accept(repo, error);
 }
 
+/* git words it in one way for each version of its protocol. */
+static bool is_about_object_format(const GError *error)
+{
+	return error && (strstr(error->message, "mismatched algorithms") ||
+			 strstr(error->message, "support this repository's object format"));
+}
+
 static bool fail_unreachable(const struct repo *repo, GError **error)
 {
+	if (error && is_about_object_format(*error)) {
+		g_clear_error(error);
+		fail(error, ERR_INVALID, "cannot fetch %s: " NOT_SHA1, repo->name);
+		return fail_hint(error,
+				 "name a SHA-1 copy of it, or take an archive as the source");
+	}
 	fail_context(error, "cannot fetch %s", repo->name);
 	if (error && error_is(*error, ERR_FAILED) && !strstr((*error)->message, "No space left"))
 		fail_as(error, ERR_NO_ANSWER);
@@ -352,8 +381,9 @@ char *repo_default_branch(struct repo *repo)
 
 	if (is_forbidden(repo->url))
 		return NULL;
-	g_autofree char *listing =
-		run_git(folder, STRV("ls-remote", "--symref", "--", repo->url, "HEAD"), NULL);
+	g_autoptr(GPtrArray) args =
+		ask_upstream(STRV("ls-remote", "--symref"), repo->url, STRV("HEAD"));
+	g_autofree char *listing = run_git(folder, strings_vector(args), NULL);
 
 	if (!listing || !g_str_has_prefix(listing, mark))
 		return NULL;

@@ -2,6 +2,7 @@
 
 #include "base/str.h"
 #include "upstream/git/libgit.h"
+#include "upstream/git/reftable.h"
 
 #define POINTER_MAX_BYTES 8192
 
@@ -11,14 +12,16 @@ static const char *const shared_names[] = {
 };
 
 static const char *const left_out_names[] = {
-	"commondir", "gitdir", "locked", "logs", "modules", "worktrees", NULL,
+	"commondir", "gitdir", "locked", "logs", "modules", "worktrees", REFTABLE_FOLDER, NULL,
 };
 
-/* These would have git work on other files than the copy's, or keep no reflog. */
+/* With these, git would work on other files than the copy's, keep no reflog, or have to be new. */
 static const char *const dropped_settings[] = {
 	"core.worktree",
 	"core.bare",
 	"core.logAllRefUpdates",
+	"extensions.refStorage",
+	"extensions.relativeWorktrees",
 	NULL,
 };
 
@@ -102,6 +105,7 @@ bool git_data_copy(const struct walk_entry *from, const char *to, GError **error
 	if (!git_dir)
 		return fs_copy_entry(from, to, error);
 	return fs_make_dirs(to, error) && copy_shared_parts(git_dir, to, error) &&
-	       copy_own_parts(git_dir, to, error) && drop_settings(to, "config", error) &&
-	       drop_settings(to, "config.worktree", error);
+	       copy_own_parts(git_dir, to, error) &&
+	       (!reftable_is_in(git_dir) || reftable_copy_as_files(git_dir, to, error)) &&
+	       drop_settings(to, "config", error) && drop_settings(to, "config.worktree", error);
 }

@@ -3,13 +3,15 @@
 #include "base/str.h"
 #include "upstream/git/loose_guard.h"
 #include "upstream/git/mirror.h"
+#include "upstream/git/reftable.h"
 #include "upstream/git/repo.h"
 
 void libgit_start(void)
 {
 	static gsize started;
-	/* Sparse and partial CI checkouts declare these, and neither changes what we read. */
-	static const char *extensions[] = { "worktreeconfig", "partialclone" };
+	/* The first three change nothing that we read, and adapt_to_format sees to the others. */
+	static const char *extensions[] = { "worktreeconfig", "partialclone", "relativeworktrees",
+					    "objectformat", "refstorage" };
 
 	if (!g_once_init_enter(&started))
 		return;
@@ -22,12 +24,47 @@ void libgit_start(void)
 	g_once_init_leave(&started, 1);
 }
 
+char *libgit_setting(git_repository *handle, const char *key)
+{
+	g_autoptr(git_config) config = NULL;
+	const char *value;
+
+	if (git_repository_config_snapshot(&config, handle) < 0 ||
+	    git_config_get_string(&value, config, key) < 0)
+		return NULL;
+	return g_strdup(value);
+}
+
+static int refuse_format(const char *cause)
+{
+	git_error_set_str(GIT_ERROR_REPOSITORY, cause);
+	return GIT_ERROR;
+}
+
+/* A mirror in any other than the classic format is refused, and so made anew. */
+static int adapt_to_format(git_repository *handle, bool is_mirror)
+{
+	g_autofree char *objects = libgit_setting(handle, "extensions.objectformat");
+	g_autofree char *refs = libgit_setting(handle, "extensions.refstorage");
+
+	if (objects && !str_equal(objects, "sha1"))
+		return refuse_format(NOT_SHA1);
+	if (!refs || str_equal(refs, "files"))
+		return 0;
+	if (is_mirror || !str_equal(refs, "reftable"))
+		return refuse_format("its extensions.refStorage is one that pkgtool cannot read");
+	return reftable_attach(handle);
+}
+
 int libgit_open(git_repository **handle, const char *folder, bool is_mirror)
 {
 	libgit_start();
 	int status = (is_mirror ? git_repository_open_bare : git_repository_open)(handle, folder);
 
-	if (status == 0 && (status = loose_guard_install(*handle, is_mirror ? folder : NULL)) < 0)
+	if (status < 0)
+		return status;
+	if ((status = loose_guard_install(*handle, is_mirror ? folder : NULL)) < 0 ||
+	    (status = adapt_to_format(*handle, is_mirror)) < 0)
 		g_clear_pointer(handle, git_repository_free);
 	return status;
 }
@@ -110,13 +147,7 @@ GArray *repo_libgit_drain(struct repo *repo, git_revwalk *walk, GError **error)
 
 char *libgit_origin_url(git_repository *handle)
 {
-	g_autoptr(git_config) config = NULL;
-	const char *url;
-
-	if (git_repository_config_snapshot(&config, handle) < 0 ||
-	    git_config_get_string(&url, config, "remote.origin.url") < 0)
-		return NULL;
-	return g_strdup(url);
+	return libgit_setting(handle, "remote.origin.url");
 }
 
 bool repo_is_shallow(struct repo *repo)

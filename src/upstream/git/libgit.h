@@ -2,6 +2,9 @@
 #pragma once
 
 #include <git2.h>
+#if __has_include(<git2/sys/errors.h>)
+#include <git2/sys/errors.h>
+#endif
 
 #include "base/fs.h"
 #include "upstream/git/repo.h"
@@ -18,6 +21,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_revwalk, git_revwalk_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_status_list, git_status_list_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_tree, git_tree_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_tree_entry, git_tree_entry_free)
+
+/* Why a repository with git's other object format is refused. */
+#define NOT_SHA1 "it is a SHA-256 repository, and pkgtool reads only those with SHA-1 commits"
 
 /* Initialises libgit2 on first use: that is too slow to do for every command. */
 void libgit_start(void);
@@ -43,6 +49,9 @@ GArray *repo_libgit_drain(struct repo *repo, git_revwalk *walk, GError **error);
 
 /* ERR_NO_ANSWER, with the way to get the whole history. Returns false. */
 bool fail_shallow(GError **error, struct repo *repo);
+
+/* A key of its configuration, or NULL. */
+char *libgit_setting(git_repository *handle, const char *key);
 
 /* As configured, so it may hold a password. NULL if there is no origin. */
 char *libgit_origin_url(git_repository *handle);

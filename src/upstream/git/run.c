@@ -36,12 +36,27 @@ static const char *const environment[] = {
 	"GIT_NAMESPACE",
 	"GIT_SHALLOW_FILE",
 	"GIT_PREFIX",
+	/* What we create is for libgit2 to read, whatever the user's defaults are. */
+	"GIT_DEFAULT_HASH=sha1",
+	"GIT_DEFAULT_REF_FORMAT=files",
 	"GIT_LITERAL_PATHSPECS=1",
 	"GIT_TERMINAL_PROMPT=0",
 	"GIT_LFS_SKIP_SMUDGE=1",
 	"LC_ALL=C",
 	NULL,
 };
+
+/*
+ * git refuses a repository that another user owns, since its configuration can name programs to
+ * run. With the settings above and no protocol to fetch by, these commands run none. `status` and
+ * others that apply filters must stay out of this list.
+ */
+static bool runs_no_program(const char *const *args)
+{
+	return g_strv_contains(STRV("config", "for-each-ref", "ls-files", "remote", "rev-list",
+				    "rev-parse", "show-ref", "symbolic-ref"),
+			       args[0]);
+}
 
 static GPtrArray *command_line(const char *const *args)
 {
@@ -52,13 +67,14 @@ static GPtrArray *command_line(const char *const *args)
 		strings_add(argv, "-c");
 		strings_add(argv, *setting);
 	}
-	for (; *args; args++)
-		strings_add(argv, *args);
+	if (runs_no_program(args))
+		strings_add_all(argv, STRV("-c", "safe.directory=*"));
+	strings_add_all(argv, args);
 	return argv;
 }
 
-static GString *run_with(const char *const *more_environment, const char *folder,
-			 const char *const *args, GError **error)
+static GString *run_with(bool may_fetch, const char *folder, const char *const *args,
+			 GError **error)
 {
 	g_autoptr(GPtrArray) argv = command_line(args);
 	/* Where `folder` is no repository, git must not go on to one that encloses it. */
@@ -66,7 +82,8 @@ static GString *run_with(const char *const *more_environment, const char *folder
 	g_autoptr(GPtrArray) env = strings_new();
 
 	strings_add_all(env, environment);
-	strings_add_all(env, more_environment);
+	if (!may_fetch)
+		strings_add(env, "GIT_ALLOW_PROTOCOL=");
 	strings_addf(env, "GIT_CEILING_DIRECTORIES=%s", parent);
 	struct tool_call call = { strings_vector(argv), strings_vector(env), folder };
 	g_autoptr(ToolResult) result = tool_run(&call, error);
@@ -89,14 +106,14 @@ static GString *run_with(const char *const *more_environment, const char *folder
 
 char *run_git(const char *folder, const char *const *args, GError **error)
 {
-	GString *output = run_with(STRV(NULL), folder, args, error);
+	GString *output = run_with(!runs_no_program(args), folder, args, error);
 
 	return output ? g_strchomp(g_string_free(output, false)) : NULL;
 }
 
 GString *run_git_to_read(const char *folder, const char *const *args, GError **error)
 {
-	return run_with(STRV("GIT_ALLOW_PROTOCOL="), folder, args, error);
+	return run_with(false, folder, args, error);
 }
 
 GPtrArray *run_git_to_list(const char *folder, const char *const *args, GError **error)

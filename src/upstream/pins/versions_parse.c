@@ -56,6 +56,12 @@ static char *commit_of(const char *text, struct location where, char **repositor
 
 	if (commit)
 		return commit;
+	if (str_is_hex(text, 64))
+		return or_null(
+			fail_at(error, where,
+				"'%s' is a SHA-256 hash, and pkgtool reads only repositories "
+				"with SHA-1 commits",
+				text));
 	fail_at(error, where, "'%s' is not a commit", text);
 	return or_null(fail_hint(error, "write its hash, or paste the URL of its page"));
 }
