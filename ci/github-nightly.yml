@@ -35,6 +35,9 @@ jobs:
       publish: ${{ steps.plan.outputs.publish }}
     steps:
       - uses: actions/checkout@v4
+        with:
+          # Versions come from the history, and the login for fetching it stays in the checkout.
+          fetch-depth: 0
       - uses: mamba-org/setup-micromamba@v2
         with:
           environment-name: pkgtool
@@ -60,6 +63,8 @@ jobs:
       matrix: ${{ fromJSON(needs.plan.outputs.matrix) }}
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
       - uses: mamba-org/setup-micromamba@v2
         with:
           environment-name: pkgtool
@@ -76,7 +81,8 @@ jobs:
         if: always()
         with:
           name: share-${{ matrix.index }}
-          path: ${{ matrix.output_dir }}
+          # With a wildcard, the artifact holds the folder share-N itself.
+          path: output/share-*
 
   publish:
     needs: [plan, build]
@@ -89,6 +95,8 @@ jobs:
       - uses: actions/download-artifact@v4
         with:
           pattern: share-*
+          # Otherwise the layout would depend on whether one artifact matches, or several.
+          merge-multiple: true
           path: output
       - name: Join the partitions and publish the set
         env:
