@@ -89,6 +89,8 @@ static void prepare_process(void)
 	reserve_standard_streams();
 	/* File names are UTF-8 whatever the locale, which libarchive takes from LC_CTYPE. */
 	setlocale(LC_CTYPE, "C.UTF-8");
+	/* GLib 2.74 can refuse a good number while several threads are parsing their first. */
+	(void)g_ascii_strtoull("0", NULL, 10);
 	/* Let a failed write return, so that it is reported and cleaned up after. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
