@@ -45,17 +45,22 @@ install_debian() {
 		--no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# install_conda FOLDER PACKAGE...: make that environment, unless it was made from the same list.
+install_conda() {
+	local stamp=$1/installed
+	[[ -f $stamp && $(<"$stamp") == "${*:2}" ]] && return
+	say "Installing from conda-forge into $1: ${*:2}"
+	micromamba create -y -q -p "$1" --override-channels -c conda-forge "${@:2}" >&2 ||
+		die "micromamba could not install them"
+	echo "${*:2}" >"$stamp"
+}
+
 # Installs CONDA_TOOLS once, into $PKGTOOL_TEST_TOOLS. Fails if there is no micromamba.
 install_conda_tools() {
 	export CONDA_PKGS_DIRS=${CONDA_PKGS_DIRS:-$TEST_CACHE/pkgs}
 	export PKGTOOL_TEST_TOOLS=${PKGTOOL_TEST_TOOLS:-$TEST_CACHE/tools}
-	local stamp=$PKGTOOL_TEST_TOOLS/installed
 	command -v micromamba >/dev/null || return 1
-	[[ -f $stamp && $(<"$stamp") == "${CONDA_TOOLS[*]}" ]] && return
-	say "Installing from conda-forge into $PKGTOOL_TEST_TOOLS: ${CONDA_TOOLS[*]}"
-	micromamba create -y -q -p "$PKGTOOL_TEST_TOOLS" --override-channels -c conda-forge \
-		"${CONDA_TOOLS[@]}" >&2 || die "micromamba could not install them"
-	echo "${CONDA_TOOLS[*]}" >"$stamp"
+	install_conda "$PKGTOOL_TEST_TOOLS" "${CONDA_TOOLS[@]}"
 }
 
 # Builds build/pkgtool and puts it first on PATH.

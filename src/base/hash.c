@@ -66,10 +66,10 @@ char *hash_to_hex(const unsigned char *bytes, size_t size)
 	return hex;
 }
 
-char *hasher_finish(struct hasher *hasher)
+/* Returns the size of the digest. */
+static size_t finish(struct hasher *hasher, unsigned char digest[SHA256_DIGEST_LENGTH])
 {
 	static const size_t sizes[] = { [HASH_SHA256] = 32, [HASH_SHA1] = 20, [HASH_MD5] = 16 };
-	unsigned char digest[SHA256_DIGEST_LENGTH];
 
 	if (hasher->kind == HASH_SHA256)
 		SHA256_Final(digest, &hasher->sha256);
@@ -78,7 +78,21 @@ char *hasher_finish(struct hasher *hasher)
 	else
 		MD5_Final(digest, &hasher->md5);
 	restart(hasher);
-	return hash_to_hex(digest, sizes[hasher->kind]);
+	return sizes[hasher->kind];
+}
+
+char *hasher_finish(struct hasher *hasher)
+{
+	unsigned char digest[SHA256_DIGEST_LENGTH];
+
+	return hash_to_hex(digest, finish(hasher, digest));
+}
+
+char *hasher_finish_base64(struct hasher *hasher)
+{
+	unsigned char digest[SHA256_DIGEST_LENGTH];
+
+	return g_base64_encode(digest, finish(hasher, digest));
 }
 
 void hasher_free(struct hasher *hasher)

@@ -21,6 +21,8 @@ void hasher_add_field(struct hasher *hasher, const char *text);
 
 /* The digest so far. The hasher then starts afresh. */
 char *hasher_finish(struct hasher *hasher);
+/* The same in base64. */
+char *hasher_finish_base64(struct hasher *hasher);
 void hasher_free(struct hasher *hasher);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Hasher, hasher_free)
 

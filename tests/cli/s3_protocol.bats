@@ -53,3 +53,137 @@ probes() {
 	pkgtool publish out-1.0 --to "$CHANNEL/other"
 	same "$(probes)" "200 412 412 412 412 200 412 0 412"
 }
+
+@test "an old libcurl is never given the secret key, and signs nothing wrongly" {
+	libraries=${PKGTOOL_TEST_LIBCURL:-${PKGTOOL_TEST_TOOLS-}/old-libcurl/lib}
+	[[ -e $libraries/libcurl.so.4 ]] || skip "no old libcurl is installed"
+	CHANNEL=$CHANNEL/a+b
+	LD_LIBRARY_PATH=$libraries LD_DEBUG=libs LD_DEBUG_OUTPUT=loader \
+		pkgtool publish out-1.0 --to "$CHANNEL"
+	grep -q "calling init: $libraries/libcurl" loader.*
+	# MinIO's token is a key in base64, in which one of any three ">" in a row becomes a "+".
+	token=$(printf %s "${CHANNEL#s3://chan/}/>>>" | base64)
+	fault list-type reply "$(jq -nc --arg token "$token" '{status: 200, body: "<ListBucketResult>
+		<IsTruncated>true</IsTruncated><NextContinuationToken>\($token)</NextContinuationToken></ListBucketResult>"}')"
+	LD_LIBRARY_PATH=$libraries pkgtool verify "$CHANNEL" --strict
+	same "$(requests 'map(select(.target | test("token=[^&]*%2B.*prefix=.*a%2Bb")).status) | .[0]')" 200
+	LD_LIBRARY_PATH=$libraries pkgtool withdraw 1.0 --in "$CHANNEL" --reason broken
+	same "$(requests 'map(.headers.authorization // empty | split(" ")[0]) | unique | join(" ")')" AWS4-HMAC-SHA256
+}
+
+@test "each try and redirect is signed afresh, and another origin gets no signature" {
+	pkgtool publish out-1.0 --to "$CHANNEL"
+	ledger=/${CHANNEL#s3://}/pkgtool/ledger.json
+	: >"$SERVER_DIR/requests.jsonl"
+	fault '^GET .*moved/pkgtool/ledger' reply '{"status": 503, "headers": {"Retry-After": "1"}}'
+	fault '^GET .*moved/pkgtool/ledger' reply "{\"status\": 307, \"headers\": {\"Location\": \"$ledger\"}}"
+	run -0 pkgtool list s3://chan/moved
+	has 1.0
+	same "$(requests 'map(.status) | tojson')" "[503,307,200]"
+	same "$(requests 'map(.headers.authorization) | unique | length')" 3
+
+	first=$SERVER_DIR
+	start_relay "$MINIO_URL"
+	SERVER_DIR=$first fault ledger reply "{\"status\": 307, \"headers\": {\"Location\": \"$SERVER_URL$ledger\"}}"
+	AWS_SESSION_TOKEN=temporary pkgtool list s3://chan/moved
+	same "$(requests 'map(.headers | keys[] | select(test("auth|amz"))) | length')" 0
+	same "$(requests length)" 1
+}
+
+@test "a bucket with Object Lock gets checksums, and a collision starts an upload in parts again" {
+	s3 PUT locked -H 'x-amz-bucket-object-lock-enabled: true'
+	s3 PUT 'locked?object-lock=' --data '<ObjectLockConfiguration><ObjectLockEnabled>Enabled</ObjectLockEnabled>
+		<Rule><DefaultRetention><Mode>GOVERNANCE</Mode><Days>1</Days></DefaultRetention></Rule></ObjectLockConfiguration>'
+	fake_build large demo=2.0,bytes=68000000
+	fault '^POST .*uploadId' reply '{"status": 409, "body": "<Error><Code>ConditionalRequestConflict</Code></Error>"}'
+	run -0 pkgtool publish large --to s3://locked
+	has "HTTP 409: ConditionalRequestConflict; starting the upload again"
+	same "$(requests 'map(select(.method != "PUT" and (.target | contains("?upload"))) | "\(.method) \(.status)") | join(", ")')" \
+		"POST 200, POST 409, DELETE 204, POST 200, POST 200"
+	same "$(requests 'map(select(.method == "PUT").headers | has("content-md5")) | unique | tojson')" "[true]"
+	s3 GET locked/linux-64/demo-2.0-h0_0.conda -D headers | cmp - large/linux-64/demo-2.0-h0_0.conda
+	grep -qi 'object-lock-mode: GOVERNANCE' headers
+	pkgtool verify s3://locked --strict
+}
+
+@test "a refused upload is reported with its status and reason" {
+	fault '^PUT .*/demo-1' reply '{"status": 403, "body": "<Error><Code>AccessDenied</Code><Message>no</Message></Error>"}'
+	run -1 pkgtool publish out-1.0 --to "$CHANNEL"
+	has "demo-1.0-h0_0.conda: HTTP 403: AccessDenied: no"
+	has s3:AbortMultipartUpload
+
+	fake_build large demo=2.0,bytes=8000000
+	start_nginx . "location / { proxy_pass $MINIO_URL; proxy_set_header Host \$http_host; }"
+	AWS_ENDPOINT_URL=$NGINX_URL run -1 pkgtool publish large --to "$CHANNEL"
+	has "demo-2.0-h0_0.conda: HTTP 413: Request Entity Too Large"
+
+	fault '^PUT' reply '{"status": 501}'
+	run -1 pkgtool publish out-1.0 --to "$CHANNEL"
+	has "HTTP 501: Not Implemented"
+	has "conditional writes"
+}
+
+# reaches URL: that is where pkgtool would turn first, were it not offline.
+reaches() {
+	run -4 pkgtool list s3://chan --offline
+	has "forbids reaching $1"
+}
+
+@test "an endpoint comes from a variable, the services section or the profile" {
+	put ~/.aws/config <<-END
+		[services other]
+		s3 =
+		  endpoint_url = $SERVER_URL/other
+		[default]
+		  services = ours
+		  endpoint_url = $SERVER_URL/profile
+		  dynamodb =
+		    endpoint_url = $SERVER_URL/nested
+		[services ours]
+		s3 =
+		  endpoint_url = $SERVER_URL/s3
+		sts =
+		  endpoint_url = $SERVER_URL/sts
+		[profile plain]
+		endpoint_url = $SERVER_URL/profile
+		dynamodb =
+		  endpoint_url = $SERVER_URL/nested
+		[profile broken]
+		services = absent
+	END
+	reaches "$SERVER_URL/chan/"
+	unset AWS_ENDPOINT_URL AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY
+	reaches "$SERVER_URL/s3/chan/"
+	AWS_PROFILE=plain reaches "$SERVER_URL/profile/chan/"
+	AWS_IGNORE_CONFIGURED_ENDPOINT_URLS=true AWS_ENDPOINT_URL=$SERVER_URL/aws \
+		S3_ENDPOINT_URL=$SERVER_URL/rattler reaches "$SERVER_URL/rattler/chan/"
+	AWS_PROFILE=broken run -2 pkgtool list s3://chan --offline
+	has "[services absent], which is not in"
+
+	echo identity >token
+	export AWS_ROLE_ARN=arn:role AWS_WEB_IDENTITY_TOKEN_FILE=token
+	reaches "$SERVER_URL/sts"
+}
+
+@test "AWS's own setting names the authorities to trust, for S3 and for its token service" {
+	for name in ours other; do
+		openssl req -x509 -newkey ed25519 -nodes -keyout $name.key -out $name.pem -subj /CN=$name \
+			-addext subjectAltName=IP:127.0.0.1 2>/dev/null
+	done
+	secure=127.0.0.1:$(free_port)
+	start_nginx . "listen $secure ssl; ssl_certificate '$PWD/ours.pem'; ssl_certificate_key '$PWD/ours.key';
+		location / { proxy_pass $SERVER_URL; proxy_set_header Host \$http_host; }"
+	export AWS_ENDPOINT_URL=https://$secure CURL_CA_BUNDLE=$PWD/other.pem
+	AWS_CA_BUNDLE=ours.pem pkgtool publish out-1.0 --to "$CHANNEL"
+	printf '[default]\nca_bundle = ours.pem\n' | put ~/.aws/config
+	pkgtool which-commit demo=1.0 -c "$CHANNEL"
+	AWS_CA_BUNDLE=absent.pem run -4 pkgtool list "$CHANNEL"
+	has absent.pem
+	AWS_CA_BUNDLE=other.pem run -4 pkgtool list "$CHANNEL"
+	has "check that other.pem holds the server's authority"
+
+	unset AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY
+	fault '^POST /$' reply '{"status": 400, "body": "heard"}'
+	AWS_ROLE_ARN=arn:role AWS_WEB_IDENTITY_TOKEN_FILE=ours.pem run -1 pkgtool list "$CHANNEL"
+	has "HTTP 400: heard"
+}

@@ -19,7 +19,7 @@ static bool load(GError **error)
 	    !BIND(easy_setopt) || !BIND(easy_perform) || !BIND(easy_strerror) ||
 	    !BIND(slist_append) || !BIND(slist_free_all) || !BIND(getdate)) {
 		fail(error, ERR_FAILED, "cannot load " LIBRARY ": %s", dlerror());
-		return fail_hint(error, "install libcurl 7.86 or newer");
+		return fail_hint(error, "install libcurl " CURL_OLDEST_VERSION " or newer");
 	}
 #undef BIND
 	CURLcode code = libcurl.global_init(CURL_GLOBAL_DEFAULT);

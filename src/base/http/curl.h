@@ -6,6 +6,8 @@
 
 #include "base/fs.h"
 
+#define CURL_OLDEST_VERSION "7.61"
+
 struct curl_api {
 	typeof(curl_global_init) *global_init;
 	typeof(curl_easy_init) *easy_init;

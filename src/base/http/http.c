@@ -24,7 +24,7 @@ typedef struct call {
 	char *name; /* "GET URL" */
 	GUri *url;
 	struct credentials stored;
-	char *bearer_header;
+	char *bearer_header, *ca_bundle;
 	struct http_auth auth;
 	guint64 retries;
 	double stall_s;
@@ -36,6 +36,7 @@ static void call_clear(struct call *call)
 	g_clear_pointer(&call->url, g_uri_unref);
 	credentials_clear(&call->stored);
 	g_free(call->bearer_header);
+	g_free(call->ca_bundle);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Call, call_clear)
 
@@ -71,6 +72,14 @@ static bool choose_auth(struct call *call, GError **error)
 	return true;
 }
 
+static char *choose_ca_bundle(const struct http_auth *auth)
+{
+	if (auth && auth->ca_bundle)
+		return g_strdup(auth->ca_bundle);
+	return credentials_from_variables(
+		STRV("CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "SSL_CERT_FILE"));
+}
+
 static bool call_prepare(struct call *call, GError **error)
 {
 	const struct http_request *request = call->request;
@@ -83,6 +92,7 @@ static bool call_prepare(struct call *call, GError **error)
 	call->name = g_strconcat(request->method ? request->method : "GET", " ", shown, NULL);
 	if (settings_offline())
 		return fail(error, ERR_NO_ANSWER, "--offline forbids reaching %s", shown);
+	call->ca_bundle = choose_ca_bundle(request->auth);
 	return read_patience(call, error) && choose_auth(call, error);
 }
 
@@ -101,20 +111,21 @@ static char *wire_url(GUri *url, const char *conda_token)
 }
 
 /* Servers echo what they were sent, and errors quote servers. */
-static void strike_secrets(const struct call *call, const char *signature, GString *body)
+static void strike_secrets(const struct call *call, const char *signature, GString *text)
 {
 	const char *path = g_uri_get_path(call->url);
 	g_autofree char *path_token =
 		g_str_has_prefix(path, "/t/") ? g_strndup(path + 3, strcspn(path + 3, "/")) : NULL;
 	const char *secrets[] = { call->auth.secret, call->auth.password, path_token, signature };
 
+	sigv4_strike_queries(text);
 	for (size_t i = 0; i < G_N_ELEMENTS(secrets); i++) {
 		if (str_empty(secrets[i]))
 			continue;
 		g_autofree char *escaped = url_escape(secrets[i]);
 
-		g_string_replace(body, secrets[i], "***", 0);
-		g_string_replace(body, escaped, "***", 0);
+		g_string_replace(text, secrets[i], "***", 0);
+		g_string_replace(text, escaped, "***", 0);
 	}
 }
 
@@ -125,8 +136,9 @@ static struct http_reply *send_to(const struct call *call, GUri *url, enum trans
 	bool trusted = url_same_origin(url, call->url);
 	g_autofree char *text =
 		wire_url(url, trusted && call->stored.token_in_path ? call->stored.token : NULL);
-	struct transfer transfer = { call->request, text, call->request->headers,
-				     trusted ? &call->auth : &anonymous, call->stall_s };
+	struct transfer transfer = { call->request,          text,
+				     call->request->headers, trusted ? &call->auth : &anonymous,
+				     call->ca_bundle,        call->stall_s };
 	g_auto(SignedRequest) signed_request = { 0 };
 
 	if (transfer.auth->aws) {
@@ -140,8 +152,10 @@ static struct http_reply *send_to(const struct call *call, GUri *url, enum trans
 	if (!reply)
 		return NULL;
 	reply->request = g_strdup(call->name);
-	if (reply->status / 100 != 2)
+	if (reply->status / 100 != 2) {
 		strike_secrets(call, signed_request.signature, reply->body);
+		strike_secrets(call, signed_request.signature, reply->phrase);
+	}
 	return reply;
 }
 

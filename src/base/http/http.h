@@ -24,13 +24,14 @@ struct aws_signer {
 	const char *region;
 };
 
-/* Who a request speaks for. None of it follows a redirect to another origin. */
+/* Who a request speaks for. No secret follows a redirect to another origin. */
 struct http_auth {
 	const char *header;          /* "Name: secret" */
 	const char *user, *password; /* Basic */
 	const struct aws_signer
-		*aws;       /* in place of the above; signs each try and redirect afresh */
-	const char *secret; /* struck out of any reply that an error quotes; may be NULL */
+		*aws;          /* in place of the above; signs each try and redirect afresh */
+	const char *secret;    /* struck out of any reply that an error quotes; may be NULL */
+	const char *ca_bundle; /* the authorities to trust, wherever it is led; may be NULL */
 };
 
 /* Only `url` is required. */
@@ -53,7 +54,8 @@ struct http_request {
 
 typedef struct http_reply {
 	long status;
-	GString *body; /* of a body that went to a file, the first HTTP_PEEK_BYTES */
+	GString *phrase; /* what follows the status on its line */
+	GString *body;   /* of a body that went to a file, the first HTTP_PEEK_BYTES */
 	GHashTable *headers;
 	char *request; /* "GET URL" without credentials, for messages */
 } HttpReply;

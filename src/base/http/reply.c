@@ -12,6 +12,7 @@ void http_reply_free(struct http_reply *reply)
 {
 	if (!reply)
 		return;
+	g_string_free(reply->phrase, true);
 	g_string_free(reply->body, true);
 	g_hash_table_unref(reply->headers);
 	g_free(reply->request);
@@ -74,6 +75,15 @@ static char *xml_reason(const GString *body)
 	return code ? g_strjoin(": ", code, xml_text(root, "Message"), NULL) : NULL;
 }
 
+static char *quote(const char *text)
+{
+	g_autofree char *redacted = redact_message(text);
+	g_autofree char *printable = str_printable(g_strstrip(redacted));
+
+	return g_utf8_substring(printable, 0,
+				MIN(g_utf8_strlen(printable, -1), MAX_QUOTED_CHARACTERS));
+}
+
 char *http_reply_reason(const struct http_reply *reply)
 {
 	g_autofree char *reason = json_reason(reply->body);
@@ -82,11 +92,7 @@ char *http_reply_reason(const struct http_reply *reply)
 		reason = xml_reason(reply->body);
 	if (!reason)
 		reason = g_strdup(http_reply_is_web_page(reply) ? "" : reply->body->str);
-	g_autofree char *redacted = redact_message(g_strstrip(reason));
-	g_autofree char *printable = str_printable(redacted);
-
-	return g_utf8_substring(printable, 0,
-				MIN(g_utf8_strlen(printable, -1), MAX_QUOTED_CHARACTERS));
+	return quote(reason);
 }
 
 static enum error_code code_of(long status)
@@ -104,6 +110,8 @@ bool http_reply_check(const struct http_reply *reply, GError **error)
 
 	if (!*reason && (reply->status == 401 || reply->status == 403))
 		str_replace(&reason, g_strdup("access is denied"));
+	else if (!*reason)
+		str_replace(&reason, quote(reply->phrase->str));
 	return fail(error, code_of(reply->status), "%s: HTTP %ld%s%s", reply->request,
 		    reply->status, *reason ? ": " : "", reason);
 }

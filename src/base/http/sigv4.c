@@ -193,6 +193,18 @@ void sigv4_sign(const struct http_request *request, GUri *url, const struct aws_
 				  *query ? "?" : "", query, NULL);
 }
 
+/* Parameters are sorted, so a query's signature starts with its algorithm. */
+void sigv4_strike_queries(GString *text)
+{
+	const char *query;
+
+	for (gssize at = 0; (query = strstr(text->str + at, "X-Amz-Algorithm="));) {
+		at = query - text->str;
+		g_string_erase(text, at, (gssize)strcspn(query, " \t\r\n\"'<"));
+		g_string_insert(text, at, "***");
+	}
+}
+
 void signed_request_clear(struct signed_request *request)
 {
 	g_free(request->url);

@@ -15,3 +15,6 @@ void sigv4_sign(const struct http_request *request, GUri *url, const struct aws_
 
 void signed_request_clear(struct signed_request *request);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SignedRequest, signed_request_clear)
+
+/* Replaces each signed query in the text with ***. Whoever has one can repeat its request. */
+void sigv4_strike_queries(GString *text);

@@ -7,7 +7,6 @@
 #include "base/about.h"
 #include "base/cancel.h"
 #include "base/fs.h"
-#include "base/http/credentials.h"
 #include "base/http/curl.h"
 #include "base/str.h"
 
@@ -30,6 +29,7 @@ struct exchange {
 	uint64_t moved;
 	gint64 last_moved;
 	bool size_announced;
+	char detail[CURL_ERROR_SIZE]; /* libcurl's own words for a failure */
 };
 
 static ssize_t read_piece(const struct http_piece *piece, uint64_t offset, char *buffer,
@@ -95,7 +95,10 @@ static size_t on_header(char *bytes, size_t unit, size_t count, void *data)
 	if (exchange->header_bytes > MAX_HEADER_BYTES)
 		return fail(&exchange->error, ERR_FAILED, "the reply's headers are over 1 MiB");
 	if (g_str_has_prefix(line, "HTTP/") && space) {
-		exchange->reply->status = strtol(space, NULL, 10);
+		char *phrase;
+
+		exchange->reply->status = strtol(space, &phrase, 10);
+		g_string_assign(exchange->reply->phrase, phrase);
 		g_hash_table_remove_all(exchange->reply->headers);
 	} else if (colon) {
 		g_hash_table_replace(exchange->reply->headers, g_ascii_strdown(line, colon - line),
@@ -171,60 +174,66 @@ static int on_progress(void *data, curl_off_t down_total, curl_off_t down, curl_
 	return 0;
 }
 
-static void set_callbacks(CURL *handle, struct exchange *exchange)
+static bool check_option(CURLcode code, const char *name, GError **error)
 {
-	libcurl.easy_setopt(handle, CURLOPT_READFUNCTION, on_read);
-	libcurl.easy_setopt(handle, CURLOPT_READDATA, exchange);
-	libcurl.easy_setopt(handle, CURLOPT_SEEKFUNCTION, on_seek);
-	libcurl.easy_setopt(handle, CURLOPT_SEEKDATA, exchange);
-	libcurl.easy_setopt(handle, CURLOPT_HEADERFUNCTION, on_header);
-	libcurl.easy_setopt(handle, CURLOPT_HEADERDATA, exchange);
-	libcurl.easy_setopt(handle, CURLOPT_WRITEFUNCTION, on_write);
-	libcurl.easy_setopt(handle, CURLOPT_WRITEDATA, exchange);
-	libcurl.easy_setopt(handle, CURLOPT_XFERINFOFUNCTION, on_progress);
-	libcurl.easy_setopt(handle, CURLOPT_XFERINFODATA, exchange);
-	libcurl.easy_setopt(handle, CURLOPT_NOPROGRESS, 0L);
+	if (code == CURLE_OK)
+		return true;
+	fail(error, ERR_FAILED, "libcurl refuses %s: %s", name, libcurl.easy_strerror(code));
+	return fail_hint(error, "install libcurl " CURL_OLDEST_VERSION " or newer, built with TLS");
 }
 
-static void set_connection(CURL *handle, const char *url)
-{
-	g_autofree char *bundle = credentials_from_variables(
-		STRV("CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "SSL_CERT_FILE"));
+/* For a function that has `handle` and `error`. No request goes out with an option missing. */
+#define SET(option, value) check_option(libcurl.easy_setopt(handle, option, value), #option, error)
 
-	libcurl.easy_setopt(handle, CURLOPT_URL, url);
-	libcurl.easy_setopt(handle, CURLOPT_USERAGENT, PKGTOOL_NAME "/" PKGTOOL_VERSION);
-	libcurl.easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
-	libcurl.easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_TIMEOUT_S);
-	libcurl.easy_setopt(handle, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
-	libcurl.easy_setopt(handle, CURLOPT_BUFFERSIZE, BUFFER_BYTES);
-	libcurl.easy_setopt(handle, CURLOPT_UPLOAD_BUFFERSIZE, BUFFER_BYTES);
-	if (bundle)
-		libcurl.easy_setopt(handle, CURLOPT_CAINFO, bundle);
+static bool set_callbacks(CURL *handle, struct exchange *exchange, GError **error)
+{
+	return SET(CURLOPT_READFUNCTION, on_read) && SET(CURLOPT_READDATA, exchange) &&
+	       SET(CURLOPT_SEEKFUNCTION, on_seek) && SET(CURLOPT_SEEKDATA, exchange) &&
+	       SET(CURLOPT_HEADERFUNCTION, on_header) && SET(CURLOPT_HEADERDATA, exchange) &&
+	       SET(CURLOPT_WRITEFUNCTION, on_write) && SET(CURLOPT_WRITEDATA, exchange) &&
+	       SET(CURLOPT_XFERINFOFUNCTION, on_progress) && SET(CURLOPT_XFERINFODATA, exchange) &&
+	       SET(CURLOPT_NOPROGRESS, 0L) && SET(CURLOPT_ERRORBUFFER, exchange->detail);
 }
 
-static void set_method(CURL *handle, const struct http_request *request)
+/* Before 7.62 the size of the upload buffer is fixed, which costs only speed. */
+static bool set_buffers(CURL *handle, GError **error)
+{
+	CURLcode code = libcurl.easy_setopt(handle, CURLOPT_UPLOAD_BUFFERSIZE, BUFFER_BYTES);
+
+	return SET(CURLOPT_BUFFERSIZE, BUFFER_BYTES) &&
+	       (code == CURLE_UNKNOWN_OPTION ||
+		check_option(code, "CURLOPT_UPLOAD_BUFFERSIZE", error));
+}
+
+static bool set_connection(CURL *handle, const struct transfer *transfer, GError **error)
+{
+	return SET(CURLOPT_URL, transfer->url) &&
+	       SET(CURLOPT_USERAGENT, PKGTOOL_NAME "/" PKGTOOL_VERSION) &&
+	       SET(CURLOPT_NOSIGNAL, 1L) && SET(CURLOPT_CONNECTTIMEOUT, (long)CONNECT_TIMEOUT_S) &&
+	       SET(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L) &&
+	       (!transfer->ca_bundle || SET(CURLOPT_CAINFO, transfer->ca_bundle));
+}
+
+static bool set_method(CURL *handle, const struct http_request *request, GError **error)
 {
 	const char *method = request->method;
 
-	if (request->compressible)
-		libcurl.easy_setopt(handle, CURLOPT_ACCEPT_ENCODING, "");
+	if (request->compressible && !SET(CURLOPT_ACCEPT_ENCODING, ""))
+		return false;
 	if (str_equal(method, "HEAD"))
-		libcurl.easy_setopt(handle, CURLOPT_NOBODY, 1L);
-	else if (method)
-		libcurl.easy_setopt(handle, CURLOPT_CUSTOMREQUEST, method);
-	if (request->body || str_equal(method, "PUT") || str_equal(method, "POST")) {
-		libcurl.easy_setopt(handle, CURLOPT_UPLOAD, 1L);
-		libcurl.easy_setopt(handle, CURLOPT_INFILESIZE_LARGE,
-				    (curl_off_t)http_request_body_size(request));
-	}
+		return SET(CURLOPT_NOBODY, 1L);
+	if (method && !SET(CURLOPT_CUSTOMREQUEST, method))
+		return false;
+	if (!request->body && !str_equal(method, "PUT") && !str_equal(method, "POST"))
+		return true;
+	return SET(CURLOPT_UPLOAD, 1L) &&
+	       SET(CURLOPT_INFILESIZE_LARGE, (curl_off_t)http_request_body_size(request));
 }
 
-static void set_login(CURL *handle, const struct http_auth *auth)
+static bool set_login(CURL *handle, const struct http_auth *auth, GError **error)
 {
-	if (!auth->user)
-		return;
-	libcurl.easy_setopt(handle, CURLOPT_USERNAME, auth->user);
-	libcurl.easy_setopt(handle, CURLOPT_PASSWORD, auth->password ? auth->password : "");
+	return !auth->user || (SET(CURLOPT_USERNAME, auth->user) &&
+			       SET(CURLOPT_PASSWORD, auth->password ? auth->password : ""));
 }
 
 static bool add_header(struct curl_slist **list, const char *header, GError **error)
@@ -269,12 +278,9 @@ static enum transfer_fault fault_of(CURLcode code)
 
 static bool perform(CURL *handle, struct exchange *exchange, GError **error)
 {
-	char detail[CURL_ERROR_SIZE] = "";
-
-	libcurl.easy_setopt(handle, CURLOPT_ERRORBUFFER, detail);
+	const char *detail = exchange->detail, *ca_bundle = exchange->transfer->ca_bundle;
 	CURLcode code = libcurl.easy_perform(handle);
 
-	libcurl.easy_setopt(handle, CURLOPT_ERRORBUFFER, NULL);
 	if (exchange->error)
 		return fail_with(error, &exchange->error);
 	/* A server may refuse and hang up mid-upload, and we hang up on an endless refusal. */
@@ -282,7 +288,9 @@ static bool perform(CURL *handle, struct exchange *exchange, GError **error)
 		return true;
 	exchange->transfer->fault = fault_of(code);
 	fail(error, ERR_NO_ANSWER, "%s", *detail ? detail : libcurl.easy_strerror(code));
-	if (code == CURLE_PEER_FAILED_VERIFICATION)
+	if (code == CURLE_PEER_FAILED_VERIFICATION && ca_bundle)
+		fail_hint(error, "check that %s holds the server's authority", ca_bundle);
+	else if (code == CURLE_PEER_FAILED_VERIFICATION)
 		fail_hint(error,
 			  "to trust a private authority, name its bundle in $CURL_CA_BUNDLE");
 	return false;
@@ -291,16 +299,13 @@ static bool perform(CURL *handle, struct exchange *exchange, GError **error)
 static bool run_with(CURL *handle, struct exchange *exchange, GError **error)
 {
 	struct curl_slist *headers = NULL;
-	bool done = list_headers(exchange->transfer, &headers, error);
+	const struct transfer *transfer = exchange->transfer;
+	bool done = list_headers(transfer, &headers, error) && SET(CURLOPT_HTTPHEADER, headers) &&
+		    set_connection(handle, transfer, error) && set_buffers(handle, error) &&
+		    set_method(handle, exchange->request, error) &&
+		    set_login(handle, transfer->auth, error) &&
+		    set_callbacks(handle, exchange, error) && perform(handle, exchange, error);
 
-	if (done) {
-		set_connection(handle, exchange->transfer->url);
-		set_method(handle, exchange->request);
-		set_login(handle, exchange->transfer->auth);
-		set_callbacks(handle, exchange);
-		libcurl.easy_setopt(handle, CURLOPT_HTTPHEADER, headers);
-		done = perform(handle, exchange, error);
-	}
 	libcurl.slist_free_all(headers);
 	return done;
 }
@@ -318,6 +323,7 @@ struct http_reply *transfer_run(struct transfer *transfer, GError **error)
 	struct exchange exchange = { transfer, request, reply,
 				     .last_moved = g_get_monotonic_time() };
 
+	reply->phrase = g_string_new(NULL);
 	reply->body = g_string_new(NULL);
 	reply->headers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	transfer->fault = FAULT_FINAL;

@@ -14,6 +14,7 @@ struct transfer {
 	const char *url;
 	const char *const *headers; /* in place of the request's */
 	const struct http_auth *auth;
+	const char *ca_bundle; /* NULL for the system's */
 	double stall_s;
 	enum transfer_fault fault; /* set when there is no reply */
 };

@@ -7,79 +7,7 @@
 #include "base/http/url.h"
 #include "base/http/xml.h"
 #include "base/str.h"
-#include "base/text_file.h"
 #include "base/tool.h"
-
-/* $AWS_PROFILE, or "default". */
-static const char *aws_profile_name(void)
-{
-	const char *name = g_getenv("AWS_PROFILE");
-
-	return str_empty(name) ? "default" : name;
-}
-
-static bool opens_profile(const char *line, const char *name)
-{
-	g_autofree char *title = g_strstrip(g_strndup(line + 1, strcspn(line + 1, "]")));
-
-	return str_equal(g_str_has_prefix(title, "profile ") ? g_strchug(title + 8) : title, name);
-}
-
-static void read_setting(char *line, struct text_map *settings)
-{
-	char *sign = strchr(line, '=');
-
-	if (!sign)
-		return;
-	g_autofree char *key = g_strstrip(g_ascii_strdown(line, sign - line));
-
-	if (*g_strstrip(sign + 1))
-		text_map_set(settings, key, sign + 1);
-}
-
-/* Sets *found if the file has the profile. */
-static bool read_file(const char *variable, const char *in_home, struct text_map *settings,
-		      bool *found, GError **error)
-{
-	g_autofree char *path = credentials_file_path(variable, in_home);
-
-	if (!fs_exists(path))
-		return true;
-	g_autofree char *text = text_read(path, CREDENTIALS_MAX_BYTES, error);
-
-	if (!text)
-		return false;
-	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-	bool inside = false;
-
-	for (char **line = lines; *line; line++) {
-		char first = *g_strstrip(*line);
-
-		if (first == '[')
-			inside = opens_profile(*line, aws_profile_name());
-		else if (inside && first != '#' && first != ';')
-			read_setting(*line, settings);
-		*found |= inside;
-	}
-	return true;
-}
-
-struct text_map *aws_profile_read(GError **error)
-{
-	g_autoptr(TextMap) settings = text_map_new();
-	bool found = str_equal(aws_profile_name(), "default");
-
-	if (!read_file("AWS_CONFIG_FILE", ".aws/config", settings, &found, error) ||
-	    !read_file("AWS_SHARED_CREDENTIALS_FILE", ".aws/credentials", settings, &found, error))
-		return NULL;
-	if (!found)
-		return or_null(
-			fail(error, ERR_INVALID,
-			     "$AWS_PROFILE is '%s', but the AWS config and credentials files "
-			     "have no such profile",
-			     aws_profile_name()));
-	return g_steal_pointer(&settings);
-}
 
 /* A source that is not configured returns true and leaves `keys` empty. */
 typedef bool (*key_source)(const struct aws_context *context, struct aws_keys *keys,
@@ -159,17 +87,19 @@ static char *read_token(const char *path, GError **error)
 	return text ? g_strstrip(text) : NULL;
 }
 
-static char *sts_url(const char *region)
+static char *sts_url(const struct aws_context *context)
 {
-	char *chosen = credentials_from_variables(STRV("AWS_ENDPOINT_URL_STS", "AWS_ENDPOINT_URL"));
+	char *chosen = aws_endpoint(context->profile, AWS_STS);
+	g_autofree char *host = aws_host(AWS_STS, context->region);
 
-	return chosen ? chosen : g_strdup_printf("https://sts.%s.amazonaws.com/", region);
+	return chosen ? chosen : g_strdup_printf("https://%s/", host);
 }
 
-static struct http_reply *assume_role(const char *region, const char *role, const char *token,
-				      GError **error)
+static struct http_reply *assume_role(const struct aws_context *context, const char *role,
+				      const char *token, GError **error)
 {
-	g_autofree char *url = sts_url(region);
+	g_autofree char *url = sts_url(context);
+	g_autofree char *ca_bundle = aws_ca_bundle(context->profile);
 	g_autofree char *session = variable("AWS_", "ROLE_SESSION_NAME");
 	g_autofree char *escaped_session = url_escape(session ? session : PKGTOOL_NAME);
 	g_autofree char *escaped_role = url_escape(role);
@@ -181,7 +111,7 @@ static struct http_reply *assume_role(const char *region, const char *role, cons
 		"POST",
 		url,
 		STRV("Content-Type: application/x-www-form-urlencoded"),
-		&(struct http_auth){ .secret = token },
+		&(struct http_auth){ .secret = token, .ca_bundle = ca_bundle },
 		&(struct http_piece){ form, .size = strlen(form) },
 		1,
 	};
@@ -198,8 +128,7 @@ static bool from_web_identity(const struct aws_context *context, struct aws_keys
 	if (!role || !path)
 		return true;
 	g_autofree char *token = read_token(path, error);
-	g_autoptr(HttpReply) reply =
-		token ? assume_role(context->region, role, token, error) : NULL;
+	g_autoptr(HttpReply) reply = token ? assume_role(context, role, token, error) : NULL;
 
 	if (!reply)
 		return fail_context(error, "cannot assume the role %s", role);

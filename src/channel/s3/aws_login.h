@@ -1,12 +1,8 @@
-/* The user's AWS profile and credential chain. The chain asks only endpoints that the user has
- * named or configured. */
+/* AWS's credential chain. It asks only endpoints that the user has named or configured. */
 #pragma once
 
 #include "base/fs.h"
-#include "base/text_map.h"
-
-/* The profile's settings by lower-case name. A named one that is in neither file is an error. */
-struct text_map *aws_profile_read(GError **error);
+#include "channel/s3/aws_settings.h"
 
 typedef struct aws_keys {
 	char *id, *secret; /* NULL if the chain found nothing */

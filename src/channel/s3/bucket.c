@@ -1,7 +1,6 @@
 #include "channel/s3/bucket.h"
 
 #include "base/cancel.h"
-#include "base/http/credentials.h"
 #include "base/http/remote_file.h"
 #include "base/http/url.h"
 #include "base/http/xml.h"
@@ -25,7 +24,7 @@ struct login {
 struct bucket {
 	char *name, *prefix, *location;
 	char *base; /* the bucket's own URL */
-	char *region;
+	char *region, *ca_bundle;
 	struct text_map *profile;
 	GMutex mutex;
 	GSList *logins;       /* newest first; older ones stay for the requests that use them */
@@ -54,7 +53,8 @@ static struct login *log_in(const struct bucket *bucket, GError **error)
 	login->signer =
 		(struct aws_signer){ keys.id, keys.secret, keys.session_token, bucket->region };
 	login->auth = (struct http_auth){ .aws = keys.id ? &login->signer : NULL,
-					  .secret = keys.session_token };
+					  .secret = keys.session_token,
+					  .ca_bundle = bucket->ca_bundle };
 	return login;
 }
 
@@ -109,33 +109,27 @@ static bool read_location(struct bucket *bucket, const char *url, GError **error
 	return true;
 }
 
-static char *setting(const struct bucket *bucket, const char *const *variables, const char *key)
-{
-	char *value = credentials_from_variables(variables);
-
-	return value ? value : g_strdup(text_map_get(bucket->profile, key));
-}
-
 static char *amazon_url(const char *name, const char *region)
 {
+	g_autofree char *host = aws_host(AWS_S3, region);
+
 	/* Amazon's certificate does not cover a bucket name with dots. */
 	if (strchr(name, '.'))
-		return g_strdup_printf("https://s3.%s.amazonaws.com/%s", region, name);
-	return g_strdup_printf("https://%s.s3.%s.amazonaws.com", name, region);
+		return g_strdup_printf("https://%s/%s", host, name);
+	return g_strdup_printf("https://%s.%s", name, host);
 }
 
 static bool find_endpoint(struct bucket *bucket, GError **error)
 {
-	g_autofree char *endpoint =
-		setting(bucket, STRV("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "S3_ENDPOINT_URL"),
-			"endpoint_url");
+	g_autofree char *endpoint = aws_endpoint(bucket->profile, AWS_S3);
 	g_autoptr(GUri) parsed = endpoint ? url_parse(NULL, endpoint, error) : NULL;
 	g_autofree char *redacted = redact_url(endpoint);
 
 	if (endpoint && !parsed)
 		return fail_context(error, "the S3 endpoint");
-	bucket->region =
-		setting(bucket, STRV("AWS_REGION", "AWS_DEFAULT_REGION", "S3_REGION"), "region");
+	bucket->ca_bundle = aws_ca_bundle(bucket->profile);
+	bucket->region = aws_setting(
+		bucket->profile, STRV("AWS_REGION", "AWS_DEFAULT_REGION", "S3_REGION"), "region");
 	if (!bucket->region)
 		bucket->region = g_strdup("us-east-1");
 	if (!is_plain_name(bucket->region))
@@ -167,6 +161,7 @@ void bucket_close(struct bucket *bucket)
 	g_free(bucket->location);
 	g_free(bucket->base);
 	g_free(bucket->region);
+	g_free(bucket->ca_bundle);
 	g_free(bucket);
 }
 
@@ -250,12 +245,18 @@ static bool explain_refusal(const struct bucket *bucket, const struct login *log
 		return fail_hint(error, "set AWS_REGION=%s", region);
 	if (str_equal(code, "ExpiredToken"))
 		return fail_hint(error, "renew the credentials and run the same command again");
+	if (reply->status == 501 && g_str_has_prefix(reply->request, "PUT "))
+		return fail_hint(error,
+				 "use a store with conditional writes, such as AWS S3 or MinIO");
+	if (str_equal(code, "RequestTimeTooSkewed"))
+		return fail_hint(error, "set this machine's clock right");
 	if (reply->status == 403 && !login->keys.id)
 		return fail_hint(error, "no AWS credentials were found; set $AWS_ACCESS_KEY_ID and "
 					"$AWS_SECRET_ACCESS_KEY, or $AWS_PROFILE");
 	if (reply->status == 403)
-		return fail_hint(error, "check the keys; they need s3:GetObject, s3:PutObject, "
-					"s3:DeleteObject and s3:ListBucket");
+		return fail_hint(error,
+				 "check the keys; they need s3:GetObject, s3:PutObject, "
+				 "s3:DeleteObject, s3:AbortMultipartUpload and s3:ListBucket");
 	return false;
 }
 
@@ -267,7 +268,8 @@ static bool check_reply(const struct bucket *bucket, const struct login *login,
 	if (*code) {
 		g_autofree char *reason = http_reply_reason(reply);
 
-		return fail(error, ERR_FAILED, "%s: %s", reply->request, reason);
+		return fail(error, ERR_FAILED, "%s: HTTP %ld: %s", reply->request, reply->status,
+			    reason);
 	}
 	/* A stored page is told from a proxy's by its ETag. */
 	return (g_str_has_suffix(reply->request, ".html") && http_reply_header(reply, "etag")) ||
@@ -280,6 +282,15 @@ static bool is_passing(const struct http_reply *reply, const char *code)
 	return g_strv_contains(STRV("RequestTimeout", "ConditionalRequestConflict", "ExpiredToken"),
 			       code) ||
 	       (reply->status == 200 && g_strv_contains(STRV("InternalError", "SlowDown"), code));
+}
+
+static bool ends_in_collision(const struct bucket_request *request, const struct http_reply *reply,
+			      const char *code)
+{
+	if (!request->collided)
+		return false;
+	*request->collided = reply->status == 409 || str_equal(code, "ConditionalRequestConflict");
+	return *request->collided;
 }
 
 /* AWS and MinIO say so in these words. For other servers, the reply's date tells. */
@@ -311,7 +322,8 @@ struct http_reply *bucket_send(struct bucket *bucket, const struct bucket_reques
 			return or_null(fail(error, ERR_BUSY,
 					    "%s: the request arrived after its deadline",
 					    reply->request));
-		if (tries == MAX_TRIES || !is_passing(reply, code))
+		if (tries == MAX_TRIES || ends_in_collision(request, reply, code) ||
+		    !is_passing(reply, code))
 			return check_reply(bucket, login, reply, code, error)
 				       ? g_steal_pointer(&reply)
 				       : NULL;

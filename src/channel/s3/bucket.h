@@ -20,6 +20,8 @@ struct bucket_request {
 	const char *key;          /* below the prefix; NULL for the bucket itself */
 	const char *query;        /* escaped */
 	struct http_request http; /* but for its URL and credentials */
+	/* If set, a collision with another write is noted here instead of being tried again. */
+	bool *collided;
 };
 
 /*

@@ -16,6 +16,7 @@
 #define MIN_PART_BYTES (16 << 20)
 #define MAX_PARTS 10000
 #define PARTS_AT_ONCE 4
+#define MAX_MULTIPART_TRIES 3
 #define HASH_BUFFER_BYTES (256 << 10)
 
 struct upload {
@@ -29,6 +30,7 @@ struct upload {
 	uint64_t part_size;
 	char **etags;
 	_Atomic uint64_t sent;
+	bool collided; /* the last POST did, with another write to the key */
 };
 
 static const char *content_type(const char *key)
@@ -63,37 +65,55 @@ static void add_condition(GPtrArray *headers, const struct write_options *option
 		strings_addf(headers, "If-Match: %s", options->version);
 }
 
-static char *hash_piece(const struct http_piece *piece, GError **error)
+/* Feeds the piece to `first` and, unless it is NULL, to `second`. */
+static bool feed_piece(const struct http_piece *piece, struct hasher *first, struct hasher *second,
+		       GError **error)
 {
-	if (!piece->path)
-		return hash_bytes(HASH_SHA256, piece->data, piece->size);
-	AUTO_CLOSE int fd = open(piece->path, O_RDONLY | O_CLOEXEC);
-	g_autoptr(Hasher) hasher = hasher_new(HASH_SHA256);
-	g_autofree char *buffer = g_malloc(HASH_BUFFER_BYTES);
+	AUTO_CLOSE int fd = piece->path ? open(piece->path, O_RDONLY | O_CLOEXEC) : -1;
+	g_autofree char *buffer = piece->path ? g_malloc(HASH_BUFFER_BYTES) : NULL;
 
 	for (uint64_t done = 0; done < piece->size;) {
 		size_t size = MIN(piece->size - done, HASH_BUFFER_BYTES);
+		const char *bytes = buffer ? buffer : (const char *)piece->data + done;
 
-		if (fd < 0 ||
-		    pread(fd, buffer, size, (off_t)(piece->offset + done)) != (ssize_t)size)
-			return or_null(fail_errno(error, "cannot read %s", piece->path));
-		hasher_add(hasher, buffer, size);
+		if (buffer && (fd < 0 || pread(fd, buffer, size, (off_t)(piece->offset + done)) !=
+						 (ssize_t)size))
+			return fail_errno(error, "cannot read %s", piece->path);
+		hasher_add(first, bytes, size);
+		if (second)
+			hasher_add(second, bytes, size);
 		done += size;
 	}
-	return hasher_finish(hasher);
+	return true;
+}
+
+/* A bucket with Object Lock wants this header, although the signature covers the body already. */
+static void add_checksum(GPtrArray *headers, struct hasher *md5)
+{
+	g_autofree char *base64 = hasher_finish_base64(md5);
+
+	strings_addf(headers, "Content-MD5: %s", base64);
 }
 
 /* Returns the ETag of what was stored. The server checks the bytes against their signed hash. */
-static char *put(const struct upload *upload, struct bucket_request request, GError **error)
+static char *put(const struct upload *upload, struct bucket_request request, GPtrArray *headers,
+		 GError **error)
 {
-	g_autofree char *sha256 = request.http.body_sha256 ? g_strdup(request.http.body_sha256)
-							   : hash_piece(request.http.body, error);
+	g_autoptr(Hasher) md5 = hasher_new(HASH_MD5);
+	g_autoptr(Hasher) sha256 = request.http.body_sha256 ? NULL : hasher_new(HASH_SHA256);
 
+	if (!feed_piece(request.http.body, md5, sha256, error))
+		return NULL;
+	g_autofree char *digest =
+		sha256 ? hasher_finish(sha256) : g_strdup(request.http.body_sha256);
+
+	add_checksum(headers, md5);
 	request.key = upload->key;
-	request.http.body_sha256 = sha256;
 	request.http.method = "PUT";
+	request.http.headers = strings_vector(headers);
+	request.http.body_sha256 = digest;
 	request.http.body_pieces = 1;
-	g_autoptr(HttpReply) reply = sha256 ? bucket_send(upload->bucket, &request, error) : NULL;
+	g_autoptr(HttpReply) reply = bucket_send(upload->bucket, &request, error);
 
 	if (!reply)
 		return NULL;
@@ -111,12 +131,11 @@ static bool upload_whole(const struct upload *upload, GError **error)
 	add_description(headers, upload);
 	add_condition(headers, upload->options);
 	struct bucket_request request = {
-		.http = { .headers = strings_vector(headers),
-			  .body_sha256 = upload->options->sha256,
+		.http = { .body_sha256 = upload->options->sha256,
 			  .body = upload->content,
 			  .task = upload->task },
 	};
-	g_autofree char *etag = put(upload, request, error);
+	g_autofree char *etag = put(upload, request, headers, error);
 
 	return etag != NULL;
 }
@@ -129,17 +148,18 @@ static bool upload_part(size_t index, void *data, GError **error)
 				   .offset = offset,
 				   .size = MIN(upload->part_size, upload->content->size - offset) };
 	g_autofree char *query = g_strdup_printf("partNumber=%zu&%s", index + 1, upload->id_query);
+	g_autoptr(GPtrArray) headers = strings_new();
 
 	upload->etags[index] =
-		put(upload, (struct bucket_request){ .query = query, .http.body = &part }, error);
+		put(upload, (struct bucket_request){ .query = query, .http.body = &part }, headers,
+		    error);
 	task_progress(upload->task, atomic_fetch_add(&upload->sent, part.size) + part.size);
 	return upload->etags[index] != NULL;
 }
 
 /* Sends a POST, whose reply must be an element named `root`. */
-static struct xml_element *post(const struct upload *upload, const char *query,
-				const GPtrArray *headers, const char *body, const char *root,
-				GError **error)
+static struct xml_element *post(struct upload *upload, const char *query, const GPtrArray *headers,
+				const char *body, const char *root, GError **error)
 {
 	g_autofree char *sha256 = hash_text(HASH_SHA256, body);
 	struct bucket_request request = {
@@ -150,6 +170,7 @@ static struct xml_element *post(const struct upload *upload, const char *query,
 		  .headers = strings_vector(headers),
 		  .body = &(struct http_piece){ body, .size = strlen(body) },
 		  .body_pieces = 1 },
+		&upload->collided,
 	};
 	g_autoptr(HttpReply) reply = bucket_send(upload->bucket, &request, error);
 	struct xml_element *result = reply ? xml_parse(reply->body, root) : NULL;
@@ -159,7 +180,7 @@ static struct xml_element *post(const struct upload *upload, const char *query,
 	return result;
 }
 
-static char *begin_parts(const struct upload *upload, GError **error)
+static char *begin_parts(struct upload *upload, GError **error)
 {
 	g_autoptr(GPtrArray) headers = strings_new();
 
@@ -176,7 +197,7 @@ static char *begin_parts(const struct upload *upload, GError **error)
 	return g_strconcat("uploadId=", escaped, NULL);
 }
 
-static bool join_parts(const struct upload *upload, GError **error)
+static bool join_parts(struct upload *upload, GError **error)
 {
 	g_autoptr(GString) list = g_string_new("<CompleteMultipartUpload>");
 	g_autoptr(GPtrArray) headers = strings_new();
@@ -203,13 +224,14 @@ static void abandon_parts(const struct upload *upload)
 	http_reply_free(bucket_send(upload->bucket, &request, NULL));
 }
 
-static bool upload_in_parts(struct upload *upload, GError **error)
+static bool try_in_parts(struct upload *upload, GError **error)
 {
 	g_autofree char *id_query = begin_parts(upload, error);
 
 	if (!id_query)
 		return false;
 	upload->id_query = id_query;
+	upload->sent = 0;
 	upload->part_size = MAX(MIN_PART_BYTES, upload->content->size / MAX_PARTS + 1);
 	size_t count = (upload->content->size - 1) / upload->part_size + 1;
 
@@ -223,6 +245,21 @@ static bool upload_in_parts(struct upload *upload, GError **error)
 		g_free(upload->etags[i]);
 	g_free(upload->etags);
 	return done;
+}
+
+/* After a collision AWS will not join the same parts again, so they must all be sent anew. */
+static bool upload_in_parts(struct upload *upload, GError **error)
+{
+	for (int tries = 1;; tries++) {
+		g_autoptr(GError) cause = NULL;
+
+		upload->collided = false;
+		if (try_in_parts(upload, &cause))
+			return true;
+		if (!upload->collided || tries == MAX_MULTIPART_TRIES)
+			return fail_with(error, &cause);
+		report_info("%s; starting the upload again", cause->message);
+	}
 }
 
 bool s3_upload(struct bucket *bucket, const char *key, const struct http_piece *content,
