@@ -58,7 +58,7 @@ redirect() {
 	fault . reply '{"status": 429, "headers": {"Retry-After": "2"}}'
 	PKGTOOL_HTTP_STALL=3s run -0 pkgtool which-commit "$SERVER_URL/$FILE"
 	has "stalled"
-	has "HTTP 429; trying again in 2.0 s"
+	has "HTTP 429: Too Many Requests; trying again in 2.0 s"
 	has $COMMIT
 }
 

@@ -57,17 +57,17 @@ probes() {
 @test "an old libcurl is never given the secret key, and signs nothing wrongly" {
 	libraries=${PKGTOOL_TEST_LIBCURL:-${PKGTOOL_TEST_TOOLS-}/old-libcurl/lib}
 	[[ -e $libraries/libcurl.so.4 ]] || skip "no old libcurl is installed"
-	CHANNEL=$CHANNEL/a+b
+	odd=$CHANNEL/a+b
 	LD_LIBRARY_PATH=$libraries LD_DEBUG=libs LD_DEBUG_OUTPUT=loader \
-		pkgtool publish out-1.0 --to "$CHANNEL"
+		pkgtool publish out-1.0 --to "$odd"
 	grep -q "calling init: $libraries/libcurl" loader.*
 	# MinIO's token is a key in base64, in which one of any three ">" in a row becomes a "+".
-	token=$(printf %s "${CHANNEL#s3://chan/}/>>>" | base64)
+	token=$(printf %s "${odd#s3://chan/}/>>>" | base64)
 	fault list-type reply "$(jq -nc --arg token "$token" '{status: 200, body: "<ListBucketResult>
 		<IsTruncated>true</IsTruncated><NextContinuationToken>\($token)</NextContinuationToken></ListBucketResult>"}')"
-	LD_LIBRARY_PATH=$libraries pkgtool verify "$CHANNEL" --strict
+	LD_LIBRARY_PATH=$libraries pkgtool verify "$odd" --strict
 	same "$(requests 'map(select(.target | test("token=[^&]*%2B.*prefix=.*a%2Bb")).status) | .[0]')" 200
-	LD_LIBRARY_PATH=$libraries pkgtool withdraw 1.0 --in "$CHANNEL" --reason broken
+	LD_LIBRARY_PATH=$libraries pkgtool withdraw 1.0 --in "$odd" --reason broken
 	same "$(requests 'map(.headers.authorization // empty | split(" ")[0]) | unique | join(" ")')" AWS4-HMAC-SHA256
 }
 
@@ -180,7 +180,7 @@ reaches() {
 	AWS_CA_BUNDLE=absent.pem run -4 pkgtool list "$CHANNEL"
 	has absent.pem
 	AWS_CA_BUNDLE=other.pem run -4 pkgtool list "$CHANNEL"
-	has "check that other.pem holds the server's authority"
+	has "checked against other.pem"
 
 	unset AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY
 	fault '^POST /$' reply '{"status": 400, "body": "heard"}'

@@ -288,11 +288,11 @@ static bool perform(CURL *handle, struct exchange *exchange, GError **error)
 		return true;
 	exchange->transfer->fault = fault_of(code);
 	fail(error, ERR_NO_ANSWER, "%s", *detail ? detail : libcurl.easy_strerror(code));
-	if (code == CURLE_PEER_FAILED_VERIFICATION && ca_bundle)
-		fail_hint(error, "check that %s holds the server's authority", ca_bundle);
-	else if (code == CURLE_PEER_FAILED_VERIFICATION)
+	if (code == CURLE_PEER_FAILED_VERIFICATION)
 		fail_hint(error,
-			  "to trust a private authority, name its bundle in $CURL_CA_BUNDLE");
+			  "checked against %s; to trust a private authority, name its bundle in "
+			  "$CURL_CA_BUNDLE, or in $AWS_CA_BUNDLE for S3",
+			  ca_bundle ? ca_bundle : "the system's authorities");
 	return false;
 }
 
