@@ -246,6 +246,22 @@ void strings_sort(GPtrArray *list)
 	g_ptr_array_sort(list, compare_strings);
 }
 
+void strings_sort_unique(GPtrArray *list)
+{
+	guint kept = 0;
+
+	strings_sort(list);
+	for (guint i = 0; i < list->len; i++) {
+		char *text = g_steal_pointer(&list->pdata[i]);
+
+		if (kept && str_equal(list->pdata[kept - 1], text))
+			g_free(text);
+		else
+			list->pdata[kept++] = text;
+	}
+	strings_keep_first(list, kept);
+}
+
 guint strings_keep_first(GPtrArray *list, guint most)
 {
 	guint dropped = list->len > most ? list->len - most : 0;

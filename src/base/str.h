@@ -71,6 +71,7 @@ void strings_add_all(GPtrArray *list, const char *const *texts);
 void strings_add_unique(GPtrArray *list, const char *text);
 bool strings_contain(const GPtrArray *list, const char *text);
 void strings_sort(GPtrArray *list);
+void strings_sort_unique(GPtrArray *list);
 
 /* Drops all but the first `most` strings, and returns how many it dropped. */
 guint strings_keep_first(GPtrArray *list, guint most);

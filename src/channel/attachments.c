@@ -79,8 +79,10 @@ static bool upload_file(size_t index, void *data, GError **error)
 	g_autofree char *key = g_strconcat(upload->folder, file->key, NULL);
 
 	return cancel_check(error) &&
-	       upload->records->ops->upload(upload->records, key, file->value,
-					    &(struct write_options){ WRITE_ALWAYS }, NULL, error);
+	       (upload->records->ops->upload(upload->records, key, file->value,
+					     &(struct write_options){ WRITE_ALWAYS }, NULL,
+					     error) ||
+		fail_context(error, "cannot upload %s", file->value));
 }
 
 bool attachments_upload(struct store *records, const struct set *set,
@@ -90,4 +92,36 @@ bool attachments_upload(struct store *records, const struct set *set,
 
 	return parallel_for(attachments->pairs->len, STORE_PARALLEL_REQUESTS, upload_file,
 			    &(struct upload){ records, folder, attachments->pairs }, error);
+}
+
+/* A web server cannot list its files, so from there only those that the ledger links are known. */
+static GPtrArray *find_keys(const struct channel *channel, const struct ledger_entry *entry,
+			    const char *folder, GError **error)
+{
+	if (channel->record_store)
+		return channel->record_store->ops->list(channel->record_store, folder, error);
+	GPtrArray *keys = strings_new();
+
+	for (guint i = 0; i < entry->attachments->len; i++)
+		strings_addf(keys, "%s%s", folder, (const char *)entry->attachments->pdata[i]);
+	return keys;
+}
+
+bool attachments_download(const struct channel *channel, const struct ledger_entry *entry,
+			  const char *into, GError **error)
+{
+	g_autofree char *folder = ledger_set_folder(entry->set->id);
+	g_autoptr(GPtrArray) keys = find_keys(channel, entry, folder, error);
+
+	for (guint i = 0; keys && i < keys->len; i++) {
+		const char *key = keys->pdata[i], *name = key + strlen(folder);
+		g_autofree char *path = path_join(into, name);
+		g_autoptr(GError) cause = NULL;
+
+		if (path_is_contained(name) &&
+		    !channel->records->ops->download(channel->records, key, path, NULL, &cause) &&
+		    !error_is(cause, ERR_NOT_FOUND))
+			return fail_with(error, &cause);
+	}
+	return keys != NULL;
 }

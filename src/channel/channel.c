@@ -84,6 +84,19 @@ bool channel_keep_private(struct channel *channel, GError **error)
 	return fail_hint(error, "leave it out, and restrict who can read the whole channel");
 }
 
+static char *identity(const struct backend *backend)
+{
+	return backend->folder ? realpath(backend->folder, NULL) : g_strdup(backend->location);
+}
+
+bool channels_are_one(const struct channel *a, const struct channel *b)
+{
+	g_autofree char *first = identity(a->backend);
+	g_autofree char *second = identity(b->backend);
+
+	return first && str_equal(first, second);
+}
+
 char *channel_describe(const struct channel *channel, const char *label)
 {
 	return g_strdup_printf("%s of %s", label, channel->backend->location);

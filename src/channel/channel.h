@@ -46,6 +46,9 @@ bool channel_need_existing(const struct channel *channel, const char *platform, 
 /* Has its service create new packages as private. ERR_INVALID for a channel that cannot. */
 bool channel_keep_private(struct channel *channel, GError **error);
 
+/* True if both were opened from the same place, however it was spelt. */
+bool channels_are_one(const struct channel *a, const struct channel *b);
+
 /* "nightly of ./channel", for messages. */
 char *channel_describe(const struct channel *channel, const char *label);
 

@@ -9,54 +9,58 @@
 #include "channel/gates.h"
 #include "channel/listing.h"
 #include "conda/match_spec.h"
+#include "conda/tie.h"
+
+void errand_warn(const struct errand *errand, const char *format, ...)
+{
+	g_autofree char *text = STR_FORMAT_ARGS(format);
+
+	if (g_hash_table_add(errand->warnings, g_strdup(text)))
+		report_warning("%s", text);
+}
+
+bool round_is_own(const struct round *round)
+{
+	return !round->errand->label || str_equal(round->errand->label, round->label);
+}
+
+static bool needs_any(const struct set_package *package, GHashTable *names)
+{
+	for (guint i = 0; package->listed && i < package->listed->depends->len; i++) {
+		g_autofree char *name = match_spec_name(package->listed->depends->pdata[i]);
+
+		if (name && !str_equal(name, package->record->name) &&
+		    g_hash_table_contains(names, name))
+			return true;
+	}
+	return false;
+}
 
 /* Everything is taken to need the ties, even where its record is not at hand. */
-static bool needs_any(const struct set_package *package, const GPtrArray *others)
+static GPtrArray *take_wave(GPtrArray **waiting)
 {
-	g_autoptr(GPtrArray) names =
-		strings_copy(package->listed ? package->listed->depends : NULL);
+	g_autoptr(GPtrArray) all = *waiting;
+	g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+	GPtrArray *wave = g_ptr_array_new();
+	bool has_tie = false;
 
-	for (guint i = 0; i < names->len; i++)
-		str_replace((char **)&names->pdata[i],
-			    match_spec_name(names->pdata[i]) ?: g_strdup(""));
-	for (guint i = 0; !package->is_tie && i < others->len; i++) {
-		const struct set_package *other = others->pdata[i];
+	*waiting = g_ptr_array_new();
+	for (guint i = 0; i < all->len; i++) {
+		const struct set_package *package = all->pdata[i];
 
-		if (other->is_tie || (!str_equal(other->record->name, package->record->name) &&
-				      strings_contain(names, other->record->name)))
-			return true;
+		g_hash_table_add(names, (void *)package->record->name);
+		has_tie |= package->is_tie;
 	}
-	return false;
-}
+	for (guint i = 0; i < all->len; i++) {
+		struct set_package *package = all->pdata[i];
+		bool is_free = has_tie ? package->is_tie : !needs_any(package, names);
 
-static bool any_needs_any(const GPtrArray *packages, const GPtrArray *others)
-{
-	for (guint i = 0; i < packages->len; i++)
-		if (needs_any(packages->pdata[i], others))
-			return true;
-	return false;
-}
-
-GPtrArray *order_subdirs(const struct set *set)
-{
-	GPtrArray *subdirs = strings_new();
-	g_autoptr(GPtrArray) noarch = g_ptr_array_new();
-	g_autoptr(GPtrArray) native = g_ptr_array_new();
-
-	for (guint i = 0; i < set->packages->len; i++) {
-		g_autofree char *subdir = set_package_subdir(set->packages->pdata[i]);
-		bool is_noarch = str_equal(subdir, "noarch");
-
-		g_ptr_array_add(is_noarch ? noarch : native, set->packages->pdata[i]);
-		if (!is_noarch)
-			strings_add_unique(subdirs, subdir);
+		g_ptr_array_add(is_free ? wave : *waiting, package);
 	}
-	if (noarch->len) {
-		bool last = any_needs_any(noarch, native) && !any_needs_any(native, noarch);
-
-		g_ptr_array_insert(subdirs, last ? -1 : 0, g_strdup("noarch"));
-	}
-	return subdirs;
+	/* A cycle has no right order. */
+	if (!wave->len)
+		g_ptr_array_add(wave, g_ptr_array_steal_index(*waiting, 0));
+	return wave;
 }
 
 GPtrArray *order_waves(const struct set *set)
@@ -65,19 +69,8 @@ GPtrArray *order_waves(const struct set *set)
 	g_autoptr(GPtrArray) waiting = g_ptr_array_new();
 
 	g_ptr_array_extend(waiting, set->packages, NULL, NULL);
-	while (waiting->len) {
-		GPtrArray *wave = g_ptr_array_new();
-
-		for (guint i = 0; i < waiting->len; i++)
-			if (!needs_any(waiting->pdata[i], waiting))
-				g_ptr_array_add(wave, waiting->pdata[i]);
-		/* A cycle has no right order. */
-		if (!wave->len)
-			g_ptr_array_add(wave, waiting->pdata[0]);
-		for (guint i = 0; i < wave->len; i++)
-			g_ptr_array_remove(waiting, wave->pdata[i]);
-		g_ptr_array_add(waves, wave);
-	}
+	while (waiting->len)
+		g_ptr_array_add(waves, take_wave(&waiting));
 	return waves;
 }
 
@@ -113,69 +106,42 @@ char *delivery_hash_stored(const struct delivery *delivery, const char *label,
 	return file ? hash_file(HASH_SHA256, file, error) : NULL;
 }
 
-typedef bool (*record_visitor)(struct set_package *package, const struct package_record *record,
-			       void *data, GError **error);
-
-static bool visit_records(const struct delivery *delivery, record_visitor visit, void *data,
-			  GError **error)
+bool delivery_could_be(const struct set_package *package, const struct object_info *info)
 {
-	g_autoptr(GPtrArray) subdirs = order_subdirs(delivery->set);
+	return package->is_tie ||
+	       (info->size == package->record->size &&
+		(!*info->sha256 || str_equal(info->sha256, package->record->sha256)));
+}
 
-	for (guint i = 0; i < subdirs->len; i++) {
-		struct listing listing = { delivery->channel, delivery->label, subdirs->pdata[i] };
-		g_autoptr(Repodata) repodata = listing_read_as_client(&listing, error);
+static bool add_unlisted(const struct delivery *delivery, const char *subdir, const char *place,
+			 GPtrArray *absent, GError **error)
+{
+	struct listing listing = { delivery->channel, delivery->label, subdir };
+	g_autoptr(Repodata) repodata = listing_read_as_client(&listing, error);
 
-		if (!repodata)
-			return false;
-		for (guint j = 0; j < delivery->set->packages->len; j++) {
-			struct set_package *package = delivery->set->packages->pdata[j];
-			const char *file = path_within(package->path, listing.subdir);
-			g_autoptr(PackageRecord) record =
-				file ? repodata_get(repodata, file) : NULL;
+	for (guint i = 0; repodata && i < delivery->set->packages->len; i++) {
+		const struct set_package *package = delivery->set->packages->pdata[i];
+		const char *file = path_within(package->path, subdir);
+		g_autoptr(PackageRecord) record = file ? repodata_get(repodata, file) : NULL;
 
-			if (file && !visit(package, record, data, error))
-				return false;
-		}
+		if (file && !record)
+			strings_add(absent, package->path);
+		if (record && !set_package_matches(package, record))
+			return fail_name_taken(package, place, record->sha256, error);
 	}
-	return true;
-}
-
-static bool keep_record(struct set_package *package, const struct package_record *record,
-			void *data G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
-{
-	package_record_unref(package->listed);
-	package->listed = package_record_ref(record);
-	return true;
-}
-
-bool delivery_load_records(const struct delivery *delivery, GError **error)
-{
-	return visit_records(delivery, keep_record, NULL, error);
-}
-
-struct read_back {
-	const char *place;
-	GPtrArray *absent; /* string list */
-};
-
-static bool check_record(struct set_package *package, const struct package_record *record,
-			 void *data, GError **error)
-{
-	struct read_back *read_back = data;
-
-	if (!record)
-		strings_add(read_back->absent, package->path);
-	return !record || set_package_matches(package, record) ||
-	       fail_name_taken(package, read_back->place, record->sha256, error);
+	return repodata != NULL;
 }
 
 GPtrArray *delivery_find_unlisted(const struct delivery *delivery, const char *place,
 				  GError **error)
 {
 	g_autoptr(GPtrArray) absent = strings_new();
+	g_autoptr(GPtrArray) subdirs = strings_new();
 
-	if (!visit_records(delivery, check_record, &(struct read_back){ place, absent }, error))
-		return NULL;
+	set_add_subdirs(delivery->set, subdirs);
+	for (guint i = 0; i < subdirs->len; i++)
+		if (!add_unlisted(delivery, subdirs->pdata[i], place, absent, error))
+			return NULL;
 	return g_steal_pointer(&absent);
 }
 
@@ -184,4 +150,45 @@ bool fail_unlisted(const char *place, const GPtrArray *paths, GError **error)
 	g_autofree char *names = strings_join(paths, ", ");
 
 	return fail(error, ERR_FAILED, "the index of %s does not list %s", place, names);
+}
+
+bool fail_upload(const struct set_package *package, GError **error)
+{
+	return fail_context(error, "cannot upload %s", package->path);
+}
+
+GHashTable *string_set_new(void)
+{
+	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
+
+void ties_add_of_record(GHashTable *ties, const struct package_record *record)
+{
+	for (guint i = 0; record && i < record->depends->len; i++) {
+		const char *text = record->depends->pdata[i];
+		g_autoptr(MatchSpec) spec = *text == '_' ? match_spec_parse(text, NULL) : NULL;
+
+		if (spec && tie_matches(spec->name, "0", spec->build))
+			g_hash_table_add(ties, g_strconcat(spec->name, " ", spec->build, NULL));
+	}
+}
+
+void ties_add_needed(GHashTable *ties, const struct repodata *repodata, GHashTable *except)
+{
+	g_autoptr(GPtrArray) files = repodata_files(repodata);
+
+	for (guint i = 0; i < files->len; i++) {
+		if (except && g_hash_table_contains(except, files->pdata[i]))
+			continue;
+		g_autoptr(PackageRecord) record = repodata_get(repodata, files->pdata[i]);
+
+		ties_add_of_record(ties, record);
+	}
+}
+
+bool ties_contain(GHashTable *ties, const struct set_package *tie)
+{
+	g_autofree char *key = g_strconcat(tie->record->name, " ", tie->record->build, NULL);
+
+	return g_hash_table_contains(ties, key);
 }

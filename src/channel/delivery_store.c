@@ -1,9 +1,10 @@
-/* A directory or bucket: the files first, then one swap of the index for each subdir. */
+/* A directory or bucket: its files are created, and never replaced. */
 #include "base/fs.h"
 #include "base/str.h"
 #include "channel/backend/store.h"
 #include "channel/delivery.h"
 #include "channel/gates.h"
+#include "channel/index_swap.h"
 #include "channel/listing.h"
 #include "channel/shards.h"
 #include "conda/package.h"
@@ -25,17 +26,38 @@ static bool adopt_tie(const struct delivery *delivery, struct set_package *tie, 
 	return true;
 }
 
-static bool find_file(const struct delivery *delivery, struct set_package *package, bool *present,
-		      GError **error)
+static bool stat_file(const struct delivery *delivery, const struct set_package *package,
+		      struct object_info *info, bool *present, GError **error)
 {
 	struct store *store = delivery->channel->store;
 	g_autofree char *key = channel_key(delivery->channel, delivery->label, package->path);
 	g_autoptr(GError) cause = NULL;
+
+	*present = store->ops->stat(store, key, info, &cause);
+	return *present || error_is(cause, ERR_NOT_FOUND) || fail_with(error, &cause);
+}
+
+static bool has(const struct delivery *delivery, const struct set_package *package, bool *present,
+		GError **error)
+{
 	struct object_info info = { 0 };
 
-	*present = store->ops->stat(store, key, &info, &cause);
+	if (!stat_file(delivery, package, &info, present, error))
+		return false;
+	*present = *present && delivery_could_be(package, &info);
+	return true;
+}
+
+/* Like `has`, but a file that is there must have our bytes, or be a tie that we can adopt. */
+static bool find_file(const struct delivery *delivery, struct set_package *package, bool *present,
+		      GError **error)
+{
+	struct object_info info = { 0 };
+
+	if (!stat_file(delivery, package, &info, present, error))
+		return false;
 	if (!*present)
-		return error_is(cause, ERR_NOT_FOUND) || fail_with(error, &cause);
+		return true;
 	g_autofree char *sha256 =
 		*info.sha256 && info.size == package->record->size
 			? g_strdup(info.sha256)
@@ -44,67 +66,54 @@ static bool find_file(const struct delivery *delivery, struct set_package *packa
 	if (!sha256 || str_equal(sha256, package->record->sha256))
 		return sha256 != NULL;
 	return package->is_tie ? adopt_tie(delivery, package, error)
-			       : fail_name_taken(package, store->backend.location, sha256, error);
+			       : fail_name_taken(package, delivery->channel->backend->location,
+						 sha256, error);
 }
 
-/* The part of a delivery that lies in one subdir. */
+/* The part of a delivery that lies in one subdir, and that subdir's index. */
 struct part {
 	const struct delivery *delivery;
 	struct listing listing;
 	GPtrArray *packages; /* borrowed */
+	struct repodata *repodata;
 };
 
-typedef bool (*part_work)(struct part *part, void *data, GError **error);
+typedef bool (*part_work)(const struct part *part, void *data, GError **error);
 
-static bool each_part(const struct delivery *delivery, bool backwards, part_work work, void *data,
-		      GError **error)
+/* It fails if an index could not be changed. `work` may be NULL. */
+static bool each_part(const struct delivery *delivery, part_work work, void *data, GError **error)
 {
-	g_autoptr(GPtrArray) subdirs = order_subdirs(delivery->set);
+	g_autoptr(GPtrArray) subdirs = strings_new();
 
+	strings_add(subdirs, "noarch");
+	set_add_subdirs(delivery->set, subdirs);
 	for (guint i = 0; i < subdirs->len; i++) {
-		const char *subdir = subdirs->pdata[backwards ? subdirs->len - 1 - i : i];
+		struct listing listing = { delivery->channel, delivery->label, subdirs->pdata[i] };
+		g_autofree char *folder = listing_folder(&listing);
+		g_autoptr(Repodata) repodata = listing_read(&listing, error);
 		g_autoptr(GPtrArray) packages = g_ptr_array_new();
-		struct part part = { delivery,
-				     { delivery->channel, delivery->label, subdir },
-				     packages };
 
+		if (!repodata || !shards_check(delivery->channel->store, folder, error))
+			return false;
 		for (guint j = 0; j < delivery->set->packages->len; j++) {
 			struct set_package *package = delivery->set->packages->pdata[j];
 
-			if (path_within(package->path, subdir))
+			if (path_within(package->path, listing.subdir))
 				g_ptr_array_add(packages, package);
 		}
-		if (!work(&part, data, error))
+		if (work && packages->len &&
+		    !work(&(struct part){ delivery, listing, packages, repodata }, data, error))
 			return false;
-	}
-	return true;
-}
-
-static bool add_records(struct repodata *repodata, void *data, GError **error)
-{
-	const struct part *part = data;
-
-	for (guint i = 0; i < part->packages->len; i++) {
-		const struct set_package *package = part->packages->pdata[i];
-		const char *file = set_package_file_name(package);
-		g_autoptr(PackageRecord) listed = repodata_get(repodata, file);
-		const char *sha256 = listed ? listed->sha256 : NULL;
-
-		if (listed && !set_package_matches(package, listed))
-			return fail_name_taken(package, part->listing.channel->backend->location,
-					       sha256, error);
-		if (!listed || (package->is_tie && !str_equal(sha256, package->record->sha256)))
-			repodata_list(repodata, file, package->listed);
 	}
 	return true;
 }
 
 /* An index may send clients elsewhere for its packages, which at best is a mirror of this folder.
  */
-static bool check_base_url(const struct part *part, const struct repodata *repodata,
-			   const char *folder, GError **error)
+static bool check_base_url(const struct part *part, GError **error)
 {
-	g_autofree char *base = repodata_base_url(repodata) ?: g_strdup("");
+	g_autofree char *folder = listing_folder(&part->listing);
+	g_autofree char *base = repodata_base_url(part->repodata) ?: g_strdup("");
 	g_autofree char *name = backend_name(part->listing.channel->backend, folder);
 	g_autofree char *here = g_canonicalize_filename(folder, "/channel");
 	g_autofree char *there = g_canonicalize_filename(base, here);
@@ -121,10 +130,9 @@ static bool check_base_url(const struct part *part, const struct repodata *repod
 	return true;
 }
 
-static bool check_not_removed(const struct part *part, const struct repodata *repodata,
-			      GError **error)
+static bool check_not_removed(const struct part *part, GError **error)
 {
-	g_autoptr(GPtrArray) removed = repodata_removed(repodata);
+	g_autoptr(GPtrArray) removed = repodata_removed(part->repodata);
 
 	for (guint i = 0; i < part->packages->len; i++) {
 		const struct set_package *package = part->packages->pdata[i];
@@ -138,34 +146,48 @@ static bool check_not_removed(const struct part *part, const struct repodata *re
 	return true;
 }
 
-static bool survey_part(struct part *part, void *data, GError **error)
+/* A tie is not adopted yet: a prune may be about to delete it. */
+static bool survey_package(const struct part *part, struct set_package *package, bool *done,
+			   GError **error)
 {
-	g_autofree char *folder = listing_folder(&part->listing);
-	g_autoptr(Repodata) repodata = listing_read(&part->listing, error);
-	bool *done = data, present;
+	g_autoptr(PackageRecord) listed =
+		repodata_get(part->repodata, set_package_file_name(package));
+	g_autoptr(GError) cause = NULL;
+	bool present = false;
 
-	if (!repodata || !shards_check(part->listing.channel->store, folder, error) ||
-	    !check_base_url(part, repodata, folder, error) ||
-	    !check_not_removed(part, repodata, error))
+	if (package->is_tie)
+		has(part->delivery, package, &present, &cause);
+	else
+		find_file(part->delivery, package, &present, &cause);
+	if (cause && !error_is(cause, ERR_NOT_FOUND))
+		return fail_with(error, &cause);
+	if (listed && !set_package_matches(package, listed))
+		return fail_name_taken(package, part->listing.channel->backend->location,
+				       listed->sha256, error);
+	package->is_visible = listed && present && !cause;
+	*done &= package->is_visible;
+	return true;
+}
+
+static bool survey_part(const struct part *part, void *done, GError **error)
+{
+	if (!check_base_url(part, error) || !check_not_removed(part, error))
 		return false;
-	for (guint i = 0; i < part->packages->len; i++) {
-		if (!find_file(part->delivery, part->packages->pdata[i], &present, error))
+	for (guint i = 0; i < part->packages->len; i++)
+		if (!survey_package(part, part->packages->pdata[i], done, error))
 			return false;
-		*done &= present;
-	}
-	if (!add_records(repodata, part, error))
-		return false;
-	*done &= !repodata_changed(repodata);
 	return true;
 }
 
 static bool survey(const struct delivery *delivery, bool *done, GError **error)
 {
-	g_autofree char *noarch = channel_key(delivery->channel, delivery->label, "noarch/");
-
 	*done = true;
-	return shards_check(delivery->channel->store, noarch, error) &&
-	       each_part(delivery, false, survey_part, done, error);
+	return each_part(delivery, survey_part, done, error);
+}
+
+static bool check_unlist(const struct delivery *delivery, GError **error)
+{
+	return each_part(delivery, NULL, NULL, error);
 }
 
 static bool upload_file(const struct delivery *delivery, struct set_package *package,
@@ -188,7 +210,7 @@ static bool upload_file(const struct delivery *delivery, struct set_package *pac
 		return true;
 	if (error_is(cause, ERR_CONFLICT) && !find_file(delivery, package, &present, error))
 		return false;
-	return present || fail_with(error, &cause);
+	return present || fail_with(error, &cause) || fail_upload(package, error);
 }
 
 static bool upload(const struct delivery *delivery, GError **error)
@@ -196,91 +218,13 @@ static bool upload(const struct delivery *delivery, GError **error)
 	return delivery_each(delivery, delivery->set->packages, upload_file, error);
 }
 
-static bool add_run_exports(struct repodata *repodata, void *data, GError **error G_GNUC_UNUSED)
-{
-	const struct part *part = data;
-
-	for (guint i = 0; i < part->packages->len; i++) {
-		const struct set_package *package = part->packages->pdata[i];
-
-		if (!repodata_has(repodata, set_package_file_name(package)))
-			repodata_set(repodata, set_package_file_name(package),
-				     package->run_exports);
-	}
-	return true;
-}
-
-static bool list_part(struct part *part, void *data G_GNUC_UNUSED, GError **error)
-{
-	return listing_update_run_exports(&part->listing, add_run_exports, part, error) &&
-	       listing_update(&part->listing, add_records, part, error);
-}
-
-static bool list(const struct delivery *delivery, GError **error)
-{
-	/* No client reads a channel that lacks this index. */
-	struct listing noarch = { delivery->channel, delivery->label, "noarch" };
-
-	return listing_create(&noarch, error) && each_part(delivery, false, list_part, NULL, error);
-}
-
-static bool drop_records(struct repodata *repodata, void *data, GError **error G_GNUC_UNUSED)
-{
-	const struct part *part = data;
-
-	for (guint i = 0; i < part->packages->len; i++)
-		repodata_set(repodata, set_package_file_name(part->packages->pdata[i]), NULL);
-	return true;
-}
-
-static bool unlist_part(struct part *part, void *data G_GNUC_UNUSED, GError **error)
-{
-	return listing_update(&part->listing, drop_records, part, error) &&
-	       listing_update_run_exports(&part->listing, drop_records, part, error);
-}
-
-static bool unlist(const struct delivery *delivery, GError **error)
-{
-	return each_part(delivery, true, unlist_part, NULL, error);
-}
-
-static bool erase_file(const struct delivery *delivery, struct set_package *package, GError **error)
-{
-	struct store *store = delivery->channel->store;
-	g_autofree char *key = channel_key(delivery->channel, delivery->label, package->path);
-
-	return store->ops->remove(store, key, error);
-}
-
-static bool erase(const struct delivery *delivery, GError **error)
-{
-	return delivery_each(delivery, delivery->set->packages, erase_file, error);
-}
-
-static bool check_index(struct part *part, void *data G_GNUC_UNUSED, GError **error)
-{
-	g_autofree char *folder = listing_folder(&part->listing);
-	g_autoptr(Repodata) repodata = listing_read(&part->listing, error);
-
-	return repodata && shards_check(part->listing.channel->store, folder, error);
-}
-
-static bool check_unlist(const struct delivery *delivery, GError **error)
-{
-	return each_part(delivery, false, check_index, NULL, error);
-}
-
 static bool check_file(const struct delivery *delivery, struct set_package *package, GError **error)
 {
-	struct store *store = delivery->channel->store;
-	g_autofree char *key = channel_key(delivery->channel, delivery->label, package->path);
-	struct object_info info = { 0 };
+	bool present;
 
-	if (!store->ops->stat(store, key, &info, error))
-		return fail_context(error, "%s is listed, but not there", package->path);
-	return info.size == package->record->size ||
-	       fail(error, ERR_FAILED, "%s/%s has %llu bytes, not %llu", store->backend.location,
-		    key, (unsigned long long)info.size, (unsigned long long)package->record->size);
+	return has(delivery, package, &present, error) &&
+	       (present || fail(error, ERR_FAILED,
+				"%s is listed, but its file is missing or damaged", package->path));
 }
 
 static bool read_back(const struct delivery *delivery, double timeout_s G_GNUC_UNUSED,
@@ -289,19 +233,30 @@ static bool read_back(const struct delivery *delivery, double timeout_s G_GNUC_U
 	g_autofree char *place = channel_describe(delivery->channel, delivery->label);
 	g_autoptr(GPtrArray) absent = delivery_find_unlisted(delivery, place, error);
 
-	if (absent && absent->len) {
-		fail_unlisted(place, absent, error);
-		return fail_hint(error, "run the same command again to finish");
-	}
+	if (absent && absent->len)
+		return fail_unlisted(place, absent, error);
 	return absent && delivery_each(delivery, delivery->set->packages, check_file, error);
+}
+
+static bool erase_file(const struct delivery *delivery, struct set_package *package, GError **error)
+{
+	g_autofree char *key = channel_key(delivery->channel, delivery->label, package->path);
+
+	return store_remove(delivery->channel->store, key, delivery->deadline, error);
+}
+
+static bool erase(const struct delivery *delivery, GError **error)
+{
+	return delivery_each(delivery, delivery->set->packages, erase_file, error);
 }
 
 const struct delivery_method delivery_to_store = {
 	.survey = survey,
-	.upload = upload,
-	.list = list,
-	.read_back = read_back,
 	.check_unlist = check_unlist,
-	.unlist = unlist,
+	.has = has,
+	.upload = upload,
+	.align = index_swap_all,
+	.show = read_back,
 	.erase = erase,
+	.can_hide = true,
 };

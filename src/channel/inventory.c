@@ -2,7 +2,6 @@
 
 #include "base/fs.h"
 #include "base/str.h"
-#include "channel/ledger_query.h"
 #include "conda/package.h"
 #include "conda/platform.h"
 
@@ -45,6 +44,11 @@ static struct subdir_files *get_subdir(struct inventory *inventory, const char *
 	return stored;
 }
 
+static bool is_package_name(const char *file)
+{
+	return package_has_extension(file) && *file != '.' && !strchr(file, '/');
+}
+
 static void add_key(struct inventory *inventory, const char *key)
 {
 	g_autofree char *file = g_path_get_basename(key);
@@ -53,7 +57,7 @@ static void add_key(struct inventory *inventory, const char *key)
 	g_autofree char *above = g_path_get_dirname(folder);
 	bool at_root = str_equal(above, ".");
 	const char *label = at_root ? LABEL_MAIN : path_within(above, "label");
-	bool is_package = package_has_extension(file) && *file != '.';
+	bool is_package = is_package_name(file);
 
 	if (!label || !platform_is_known(subdir) ||
 	    !(is_package || g_str_has_prefix(file, "repodata")) ||
@@ -80,7 +84,9 @@ static void add_published(struct inventory *inventory, const struct ledger *ledg
 	for (guint i = 0; i < ledger->entries->len; i++) {
 		const struct ledger_entry *entry = ledger->entries->pdata[i];
 
-		if (entry->state != ENTRY_PUBLISHED || !ledger_entry_is_on(ledger, entry, NULL))
+		if (entry->state == ENTRY_PRUNED ||
+		    (entry->state != ENTRY_PUBLISHED && inventory->channel->store) ||
+		    !ledger_entry_is_on(ledger, entry, NULL))
 			continue;
 		for (guint j = 0; j < entry->set->packages->len; j++) {
 			g_autofree char *subdir =
@@ -91,35 +97,41 @@ static void add_published(struct inventory *inventory, const struct ledger *ledg
 	}
 }
 
-GPtrArray *inventory_take(const struct channel *channel, const struct ledger *ledger,
-			  const char *label, const char *platform, GError **error)
+GPtrArray *inventory_take(const struct channel *channel, const char *label, const char *platform,
+			  struct ledger **ledger, GError **error)
 {
 	g_autoptr(GPtrArray) subdirs = g_ptr_array_new_with_free_func(subdir_files_free);
 	struct inventory inventory = { channel, label, subdirs };
 	bool can_list = channel->store != NULL;
 
-	if (can_list && !add_keys(&inventory, error))
+	if ((can_list && !add_keys(&inventory, error)) || !(*ledger = ledger_read(channel, error)))
 		return NULL;
-	add_published(&inventory, ledger);
+	add_published(&inventory, *ledger);
 	if (!subdirs->len)
 		get_subdir(&inventory, label ?: LABEL_MAIN, can_list ? "noarch" : platform);
 	return g_steal_pointer(&subdirs);
 }
 
-bool inventory_is_held_back(const struct ledger *ledger, const struct listing *listing,
-			    const char *file)
+GPtrArray *inventory_of_subdir(const struct listing *listing, GError **error)
 {
-	g_autofree char *path = g_strconcat(listing->subdir, "/", file, NULL);
+	struct store *store = listing->channel->store;
+	g_autofree char *folder = listing_folder(listing);
+	g_autoptr(GPtrArray) keys = store->ops->list(store, folder, error);
+	GPtrArray *files = keys ? strings_new() : NULL;
 
-	for (guint i = 0; i < ledger->entries->len; i++) {
-		const struct ledger_entry *entry = ledger->entries->pdata[i];
-		bool is_off = entry->state != ENTRY_PUBLISHED && entry->state != ENTRY_PRUNED &&
-			      ledger_entry_is_on(ledger, entry, listing->label);
-		const struct set_package *package = is_off ? set_find(entry->set, path) : NULL;
+	for (guint i = 0; keys && i < keys->len; i++) {
+		const char *file = (const char *)keys->pdata[i] + strlen(folder);
 
-		if (package)
-			return !ledger_needs(ledger, listing->label, STATE_BIT(ENTRY_PUBLISHED),
-					     package);
+		if (is_package_name(file))
+			strings_add(files, file);
 	}
-	return false;
+	return files;
+}
+
+bool inventory_is_held_back(const struct holdings *holdings, const char *subdir, const char *file)
+{
+	const struct holding *holding = holdings_find(holdings, subdir, file);
+
+	return holding && !(holding->states & STATES_SHOWN) &&
+	       holding->states != STATE_BIT(ENTRY_PRUNED) && !holding->package->is_tie;
 }

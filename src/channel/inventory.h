@@ -1,7 +1,7 @@
 /* Which labels and subdirs a channel has, and which package files lie in them. */
 #pragma once
 
-#include "channel/ledger.h"
+#include "channel/holdings.h"
 #include "channel/listing.h"
 
 struct subdir_files {
@@ -12,11 +12,13 @@ struct subdir_files {
 /*
  * The struct subdir_files of each subdir on `label`, or on every label for NULL. Each label has a
  * noarch. Where keys cannot be listed, the ledger names the subdirs, or else they are those of
- * `platform`.
+ * `platform`. *ledger is read after the keys, so it knows every file that a publisher put there.
  */
-GPtrArray *inventory_take(const struct channel *channel, const struct ledger *ledger,
-			  const char *label, const char *platform, GError **error);
+GPtrArray *inventory_take(const struct channel *channel, const char *label, const char *platform,
+			  struct ledger **ledger, GError **error);
+
+/* The package files in one subdir of a store, as a string list. */
+GPtrArray *inventory_of_subdir(const struct listing *listing, GError **error);
 
 /* True for a file that only withdrawn or unfinished sets hold, which is unlisted on purpose. */
-bool inventory_is_held_back(const struct ledger *ledger, const struct listing *listing,
-			    const char *file);
+bool inventory_is_held_back(const struct holdings *holdings, const char *subdir, const char *file);

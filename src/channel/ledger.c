@@ -3,6 +3,7 @@
 
 #include "base/str.h"
 #include "channel/backend/store.h"
+#include "conda/match_spec.h"
 #include "conda/provenance.h"
 
 static const char *const state_names[] = {
@@ -74,9 +75,13 @@ static struct ledger_entry *entry_from_json(json_t *json, const char *name, GErr
 		.changed_at = get_time(json, "changed_at"),
 		.reason = json_get_text(json, "reason"),
 		.attachments = json_to_strings(json_object_get(json, "attachments")),
+		.revision = json_get_int(json, "revision"),
+		.is_uploading = json_get_bool(json, "uploading"),
+		.erase_until = json_get_int(json, "erase_until"),
 		.json = json_incref(json),
 	};
-
+	/* A pkgtool that keeps no revisions does not say how far it got. */
+	entry->is_uploading |= state == ENTRY_PUBLISHING && !entry->revision;
 	return entry;
 }
 
@@ -97,6 +102,7 @@ static struct ledger *ledger_from_json(json_t *json, const char *name, GError **
 
 	ledger->entries = ledger_entries_new();
 	ledger->json = json_incref(json);
+	ledger->revision = json_get_int(json, "revision");
 	if (!json_check_format(json, LEDGER_FORMAT, name, error))
 		return NULL;
 	if (!json_is_array(sets))
@@ -167,28 +173,55 @@ static GBytes *ledger_to_bytes(const struct ledger *ledger)
 	return g_string_free_to_bytes(g_string_append(text, "\n]}\n"));
 }
 
+/* False if nothing has changed. */
+static bool take_next_revision(struct ledger *ledger)
+{
+	bool is_changed = ledger->is_changed;
+
+	for (guint i = 0; i < ledger->entries->len; i++) {
+		struct ledger_entry *entry = ledger->entries->pdata[i];
+
+		if (!entry->is_changed)
+			continue;
+		is_changed = true;
+		entry->revision = ledger->revision + 1;
+		json_object_set_new(entry->json, "revision", json_integer(entry->revision));
+	}
+	if (is_changed)
+		json_object_set_new(ledger->json, "revision", json_integer(++ledger->revision));
+	return is_changed;
+}
+
 struct update {
 	const struct channel *channel;
 	ledger_editor edit;
 	void *data;
+	struct ledger *result;
 };
 
 static bool edit_content(GBytes *content, GBytes **replacement, void *data, GError **error)
 {
-	const struct update *update = data;
-	g_autoptr(Ledger) ledger = ledger_of(update->channel, content, error);
+	struct update *update = data;
 
-	if (!ledger || !update->edit(ledger, update->data, error))
+	ledger_free(update->result);
+	update->result = ledger_of(update->channel, content, error);
+	if (!update->result || !update->edit(update->result, update->data, error))
 		return false;
-	if (ledger->entries->len)
-		*replacement = ledger_to_bytes(ledger);
+	if (take_next_revision(update->result))
+		*replacement = ledger_to_bytes(update->result);
 	return true;
 }
 
-bool ledger_update(const struct channel *channel, ledger_editor edit, void *data, GError **error)
+struct ledger *ledger_update(const struct channel *channel, ledger_editor edit, void *data,
+			     GError **error)
 {
-	return store_update(channel->record_store, LEDGER_KEY, LEDGER_MAX_BYTES, edit_content,
-			    &(struct update){ channel, edit, data }, error);
+	struct update update = { channel, edit, data };
+
+	if (store_update(channel->record_store, LEDGER_KEY, LEDGER_MAX_BYTES, edit_content, &update,
+			 error))
+		return update.result;
+	ledger_free(update.result);
+	return NULL;
 }
 
 static json_t *pool_position(json_t *pool, json_t *source)
@@ -219,6 +252,54 @@ static void pool_sources(json_t *set)
 	json_object_set_new(set, "sources", pool);
 }
 
+/* The names, ties aside, of the packages that are kept for other series than the set's. */
+static GHashTable *names_of_other_series(const struct ledger *ledger, const struct set *set)
+{
+	GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (guint i = 0; i < ledger->entries->len; i++) {
+		const struct ledger_entry *entry = ledger->entries->pdata[i];
+
+		if (entry->state == ENTRY_PRUNED || str_equal(entry->set->series, set->series))
+			continue;
+		for (guint j = 0; j < entry->set->packages->len; j++) {
+			const struct set_package *package = entry->set->packages->pdata[j];
+
+			if (!package->is_tie)
+				g_hash_table_add(names, (void *)package->record->name);
+		}
+	}
+	return names;
+}
+
+static bool needs_one_of(const struct package_record *record, GHashTable *names)
+{
+	for (guint i = 0; record && i < record->depends->len; i++) {
+		g_autofree char *name = match_spec_name(record->depends->pdata[i]);
+
+		if (name && g_hash_table_contains(names, name))
+			return true;
+	}
+	return false;
+}
+
+/* A prune must know what a set needs of another series even while no index lists the set. */
+static void note_dependencies(const struct ledger *ledger, const struct set *set, json_t *packages)
+{
+	g_autoptr(GHashTable) names = names_of_other_series(ledger, set);
+
+	for (guint i = 0; i < set->packages->len; i++) {
+		const struct set_package *package = set->packages->pdata[i];
+		const struct package_record *record = package->listed ?: package->record;
+		json_t *json = json_array_get(packages, i);
+
+		if (!needs_one_of(record, names))
+			continue;
+		json_object_set_new(json, "depends", json_from_strings(record->depends));
+		json_object_set_new(json, "constrains", json_from_strings(record->constrains));
+	}
+}
+
 struct ledger_entry *ledger_append(struct ledger *ledger, const struct set *set, const char *label,
 				   GError **error)
 {
@@ -227,23 +308,95 @@ struct ledger_entry *ledger_append(struct ledger *ledger, const struct set *set,
 	g_ptr_array_remove(ledger->entries, ledger_find(ledger, label, set->id));
 	json_object_del(json, "steps");
 	pool_sources(json);
+	note_dependencies(ledger, set, json_object_get(json, "packages"));
 	json_set_text(json, "label", label);
 	json_set_text(json, "channel", ledger->channel);
 	json_set_text(json, "state", state_names[ENTRY_PUBLISHING]);
 	set_time_to_now(json, "published_at");
-	set_time_to_now(json, "changed_at");
-	return add_entry(ledger, json, "the set", error);
+	struct ledger_entry *entry = add_entry(ledger, json, "the set", error);
+
+	if (entry)
+		ledger_entry_set_uploading(entry);
+	return entry;
+}
+
+/* A ledger grows for ever, so a pruned entry sheds what only a kept one needs. */
+static void shed_details(struct ledger_entry *entry)
+{
+	json_t *packages = json_copy(json_object_get(entry->json, "packages"));
+
+	/* The entry's records share the old objects. */
+	for (size_t i = 0; i < json_array_size(packages); i++) {
+		json_t *package = json_copy(json_array_get(packages, i));
+
+		json_object_del(package, "depends");
+		json_object_del(package, "constrains");
+		json_array_set_new(packages, i, package);
+	}
+	json_object_set_new(entry->json, "packages", packages);
+	for (const char *const *key = STRV("variants", "left_out", "uploading"); *key; key++)
+		json_object_del(entry->json, *key);
+	ledger_entry_set_attachments(entry, NULL);
 }
 
 void ledger_entry_set_state(struct ledger_entry *entry, enum entry_state state)
 {
 	entry->state = state;
+	entry->is_changed = true;
 	json_set_text(entry->json, "state", state_names[state]);
 	entry->changed_at = set_time_to_now(entry->json, "changed_at");
+	if (state == ENTRY_PRUNED)
+		shed_details(entry);
+}
+
+void ledger_entry_set_uploading(struct ledger_entry *entry)
+{
+	ledger_entry_set_state(entry, ENTRY_PUBLISHING);
+	entry->is_uploading = true;
+	json_object_set_new(entry->json, "uploading", json_true());
+}
+
+void ledger_entry_set_uploaded(struct ledger_entry *entry, const struct set *set)
+{
+	json_t *packages = json_object_get(entry->json, "packages");
+
+	for (size_t i = 0; i < json_array_size(packages); i++) {
+		json_t *stored = json_array_get(packages, i);
+		const struct set_package *package = set_find(set, json_get_text(stored, "path"));
+
+		if (!package || !package->is_tie)
+			continue;
+		json_t *tie = json_copy(stored);
+
+		json_set_text(tie, "sha256", package->record->sha256);
+		json_object_set_new(tie, "size", json_integer((json_int_t)package->record->size));
+		json_array_set_new(packages, i, tie);
+	}
+	json_object_del(entry->json, "uploading");
+	entry->is_uploading = false;
+	entry->is_changed = true;
+}
+
+void ledger_entry_allow_erasing(struct ledger *ledger, struct ledger_entry *entry, int64_t until)
+{
+	if (until <= entry->erase_until)
+		return;
+	entry->erase_until = until;
+	json_object_set_new(entry->json, "erase_until", json_integer(until));
+	ledger->is_changed = true;
+}
+
+bool ledger_entry_is_shown(const struct ledger_entry *entry)
+{
+	return entry->state == ENTRY_PUBLISHED ||
+	       (entry->state == ENTRY_PUBLISHING && !entry->is_uploading);
 }
 
 void ledger_entry_set_reason(struct ledger_entry *entry, const char *reason)
 {
+	if (str_equal(entry->reason, reason))
+		return;
+	entry->is_changed = true;
 	json_object_del(entry->json, "reason");
 	json_set_text(entry->json, "reason", reason);
 	entry->reason = json_get_text(entry->json, "reason");
@@ -258,40 +411,6 @@ void ledger_entry_set_attachments(struct ledger_entry *entry, const GPtrArray *a
 		json_object_set_new(entry->json, "attachments", json_from_strings(names));
 	g_ptr_array_unref(entry->attachments);
 	entry->attachments = names;
-}
-
-struct advance {
-	const char *label;
-	const GPtrArray *ids;
-	enum entry_state from, to;
-};
-
-static bool advance_entries(struct ledger *ledger, void *data, GError **error)
-{
-	const struct advance *advance = data;
-
-	for (guint i = 0; i < advance->ids->len; i++) {
-		const char *id = advance->ids->pdata[i];
-		struct ledger_entry *entry = ledger_find(ledger, advance->label, id);
-
-		if (entry && entry->state == advance->to)
-			continue;
-		if (!entry || entry->state != advance->from)
-			return fail(error, ERR_FAILED,
-				    "someone else changed set %s while we were %s it", id,
-				    state_names[advance->from]);
-		ledger_entry_set_state(entry, advance->to);
-		if (advance->to == ENTRY_PRUNED)
-			ledger_entry_set_attachments(entry, NULL);
-	}
-	return true;
-}
-
-bool ledger_advance(const struct channel *channel, const char *label, const GPtrArray *ids,
-		    enum entry_state from, enum entry_state to, GError **error)
-{
-	return ledger_update(channel, advance_entries, &(struct advance){ label, ids, from, to },
-			     error);
 }
 
 json_t *ledger_entry_to_json(const struct ledger_entry *entry)
@@ -312,15 +431,28 @@ bool ledger_entry_is_on(const struct ledger *ledger, const struct ledger_entry *
 	       (!label || str_equal(entry->label, label));
 }
 
-struct ledger_entry *ledger_find(const struct ledger *ledger, const char *label, const char *id)
+static struct ledger_entry *find_entry(const struct ledger *ledger, const char *channel,
+				       const char *label, const char *id)
 {
 	for (guint i = 0; i < ledger->entries->len; i++) {
 		struct ledger_entry *entry = ledger->entries->pdata[i];
 
-		if (str_equal(entry->set->id, id) && ledger_entry_is_on(ledger, entry, label))
+		if (str_equal(entry->set->id, id) && str_equal(entry->label, label) &&
+		    str_equal(entry->channel, channel))
 			return entry;
 	}
 	return NULL;
+}
+
+struct ledger_entry *ledger_find(const struct ledger *ledger, const char *label, const char *id)
+{
+	return find_entry(ledger, ledger->channel, label, id);
+}
+
+const struct ledger_entry *ledger_find_like(const struct ledger *ledger,
+					    const struct ledger_entry *other)
+{
+	return find_entry(ledger, other->channel, other->label, other->set->id);
 }
 
 GPtrArray *ledger_entries_new(void)

@@ -7,7 +7,7 @@
 #define LEDGER_FORMAT 1
 #define LEDGER_MAX_BYTES (256 << 20)
 
-/* Each change is recorded before it starts and after it ends, so that a rerun can finish it. */
+/* A command decides on a state that ends in -ing. The reconciler carries it out, and settles it. */
 enum entry_state {
 	ENTRY_PUBLISHING,
 	ENTRY_PUBLISHED,
@@ -21,6 +21,8 @@ enum entry_state {
 /* Those whose packages belong in the index, and those whose files are kept. */
 #define STATES_LISTED (STATE_BIT(ENTRY_PUBLISHING) | STATE_BIT(ENTRY_PUBLISHED))
 #define STATES_KEPT (STATES_LISTED | STATE_BIT(ENTRY_WITHDRAWING) | STATE_BIT(ENTRY_WITHDRAWN))
+#define STATES_UNSETTLED                                                                           \
+	(STATE_BIT(ENTRY_PUBLISHING) | STATE_BIT(ENTRY_WITHDRAWING) | STATE_BIT(ENTRY_PRUNING))
 
 /* One set on one label. A promoted set has an entry for each. The strings belong to `json`. */
 struct ledger_entry {
@@ -31,12 +33,19 @@ struct ledger_entry {
 	int64_t published_at, changed_at; /* Unix seconds */
 	const char *reason;               /* why it was withdrawn, or NULL */
 	GPtrArray *attachments;           /* string list: names below ledger_set_folder */
-	json_t *json;                     /* as stored */
+	int64_t revision;                 /* the ledger's, when this entry last changed */
+	bool is_uploading;   /* its files have not all been seen in place, so it cannot be listed */
+	int64_t erase_until; /* until then, on the store's clock, a delete of its files may arrive
+			      */
+	bool is_changed;     /* since it was read */
+	json_t *json;        /* as stored */
 };
 
 typedef struct ledger {
 	GPtrArray *entries; /* of struct ledger_entry, oldest first */
 	char *channel;      /* the hosted service that it was read for, or NULL */
+	int64_t revision;   /* rises with every write */
+	bool is_changed;    /* makes ledger_update write even if no entry is changed */
 	json_t *json;       /* as stored */
 } Ledger;
 
@@ -60,10 +69,11 @@ json_t *ledger_entry_to_json(const struct ledger_entry *entry);
 /* Makes its change to the ledger. It is called again, on a newer one, if another writer won. */
 typedef bool (*ledger_editor)(struct ledger *ledger, void *data, GError **error);
 
-/* The caller holds the lock of the channel's records. */
-bool ledger_update(const struct channel *channel, ledger_editor edit, void *data, GError **error);
+/* Returns the ledger as it then is. The caller holds the lock of the channel's records. */
+struct ledger *ledger_update(const struct channel *channel, ledger_editor edit, void *data,
+			     GError **error);
 
-/* Adds the set as the newest on a label, in place of any entry that it had there. */
+/* Adds the set, as uploading, as the newest on a label, in place of any entry that it had there. */
 struct ledger_entry *ledger_append(struct ledger *ledger, const struct set *set, const char *label,
 				   GError **error);
 void ledger_entry_set_state(struct ledger_entry *entry, enum entry_state state);
@@ -72,9 +82,15 @@ void ledger_entry_set_state(struct ledger_entry *entry, enum entry_state state);
 void ledger_entry_set_reason(struct ledger_entry *entry, const char *reason);
 void ledger_entry_set_attachments(struct ledger_entry *entry, const GPtrArray *attachments);
 
-/* Moves the entries of these sets (a string list of ids) on a label from one state to the next. */
-bool ledger_advance(const struct channel *channel, const char *label, const GPtrArray *ids,
-		    enum entry_state from, enum entry_state to, GError **error);
+/* Makes the entry wait for its files again, or says that they are there, with these ties. */
+void ledger_entry_set_uploading(struct ledger_entry *entry);
+void ledger_entry_set_uploaded(struct ledger_entry *entry, const struct set *set);
+
+/* Never moves the time back. It is no new decision, so the entry keeps its revision. */
+void ledger_entry_allow_erasing(struct ledger *ledger, struct ledger_entry *entry, int64_t until);
+
+/* True if the index is to list the entry's packages. */
+bool ledger_entry_is_shown(const struct ledger_entry *entry);
 
 /* True for an entry of this channel on `label`, or on any label for NULL. */
 bool ledger_entry_is_on(const struct ledger *ledger, const struct ledger_entry *entry,
@@ -82,6 +98,10 @@ bool ledger_entry_is_on(const struct ledger *ledger, const struct ledger_entry *
 
 /* The entry of a set on a label, or NULL. */
 struct ledger_entry *ledger_find(const struct ledger *ledger, const char *label, const char *id);
+
+/* The entry that stands for the same set, label and channel as one of another reading, or NULL. */
+const struct ledger_entry *ledger_find_like(const struct ledger *ledger,
+					    const struct ledger_entry *other);
 
 /* A list that owns its struct ledger_entry elements. */
 GPtrArray *ledger_entries_new(void);

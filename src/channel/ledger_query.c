@@ -1,7 +1,6 @@
 #include "channel/ledger_query.h"
 #include "base/str.h"
 #include "channel/ledger.h"
-#include "conda/provenance.h"
 #include "conda/version.h"
 
 #define ID_MIN_DIGITS 4
@@ -88,47 +87,31 @@ int64_t ledger_highest_build_number(const struct ledger *ledger, const char *nam
 	return highest;
 }
 
-/* Packages that were published loose may rely on a tie that came with another set. */
-static bool is_tied_by(const struct set *set, const struct set_package *tie)
+GPtrArray *ledger_labels(const struct ledger *ledger)
 {
-	g_autoptr(GPtrArray) sources = set_sources(set);
+	GPtrArray *labels = strings_new();
 
-	for (guint i = 0; i < sources->len; i++) {
-		const struct provenance_source *source = sources->pdata[i];
-
-		if (str_equal(source->commit, tie->record->build + 1))
-			return true;
-	}
-	return false;
-}
-
-bool ledger_holds_set(const struct ledger *ledger, const char *id, unsigned states,
-		      const struct ledger_entry *except)
-{
 	for (guint i = 0; i < ledger->entries->len; i++) {
 		const struct ledger_entry *entry = ledger->entries->pdata[i];
 
-		if (entry != except && (STATE_BIT(entry->state) & states) &&
-		    str_equal(entry->set->id, id))
-			return true;
+		if (entry->state != ENTRY_PRUNED && ledger_entry_is_on(ledger, entry, NULL))
+			strings_add_unique(labels, entry->label);
 	}
-	return false;
+	return labels;
 }
 
-bool ledger_needs(const struct ledger *ledger, const char *label, unsigned states,
-		  const struct set_package *package)
+GPtrArray *ledger_subdirs(const struct ledger *ledger, const char *label)
 {
+	GPtrArray *subdirs = strings_new();
+
+	strings_add(subdirs, "noarch");
 	for (guint i = 0; i < ledger->entries->len; i++) {
 		const struct ledger_entry *entry = ledger->entries->pdata[i];
 
-		if (!(STATE_BIT(entry->state) & states) ||
-		    !ledger_entry_is_on(ledger, entry, label))
-			continue;
-		if (set_find(entry->set, package->path) ||
-		    (package->is_tie && is_tied_by(entry->set, package)))
-			return true;
+		if (ledger_entry_is_on(ledger, entry, label))
+			set_add_subdirs(entry->set, subdirs);
 	}
-	return false;
+	return subdirs;
 }
 
 static bool has_version(const struct ledger_entry *entry, const char *word)

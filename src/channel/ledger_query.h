@@ -41,14 +41,11 @@ const struct set_package *ledger_find_taken(const struct ledger *ledger, const c
 int64_t ledger_highest_build_number(const struct ledger *ledger, const char *name,
 				    const char *version);
 
-/* True if a set in one of `states` on the label (NULL for any) holds the package or is tied by it.
- */
-bool ledger_needs(const struct ledger *ledger, const char *label, unsigned states,
-		  const struct set_package *package);
+/* The labels that have a set which is not pruned, as a string list. */
+GPtrArray *ledger_labels(const struct ledger *ledger);
 
-/* True if the set is in one of `states` on any label, `except` (may be NULL) aside. */
-bool ledger_holds_set(const struct ledger *ledger, const char *id, unsigned states,
-		      const struct ledger_entry *except);
+/* noarch, and then every subdir that a set on the label (NULL for any) ever had. */
+GPtrArray *ledger_subdirs(const struct ledger *ledger, const char *label);
 
 /* What a user's SET stands for. */
 struct set_choice {

@@ -107,7 +107,7 @@ char *listing_folder(const struct listing *listing)
 	return channel_key(listing->channel, listing->label, folder);
 }
 
-static char *file_key(const struct listing *listing, const char *name)
+char *listing_key(const struct listing *listing, const char *name)
 {
 	g_autofree char *folder = listing_folder(listing);
 
@@ -117,7 +117,7 @@ static char *file_key(const struct listing *listing, const char *name)
 struct repodata *listing_parse(const struct listing *listing, GBytes *text, const char *name,
 			       GError **error)
 {
-	g_autofree char *key = file_key(listing, name);
+	g_autofree char *key = listing_key(listing, name);
 	g_autofree char *shown = backend_name(listing->channel->backend, key);
 	struct repodata *repodata = repodata_parse(text, listing->subdir, shown, error);
 
@@ -126,15 +126,23 @@ struct repodata *listing_parse(const struct listing *listing, GBytes *text, cons
 	return repodata;
 }
 
+bool listing_read_text(const struct listing *listing, GBytes **text, char **version, GError **error)
+{
+	struct backend *backend = listing->channel->backend;
+	g_autofree char *key = listing_key(listing, REPODATA_FILE);
+	g_autoptr(GError) cause = NULL;
+
+	*text = backend->ops->read(backend, key, REPODATA_MAX_BYTES, version, &cause);
+	return *text || error_is(cause, ERR_NOT_FOUND) || fail_with(error, &cause);
+}
+
 struct repodata *listing_read(const struct listing *listing, GError **error)
 {
-	g_autofree char *key = file_key(listing, REPODATA_FILE);
 	g_autoptr(GBytes) text = NULL;
 
-	if (!backend_read_optional(listing->channel->backend, key, REPODATA_MAX_BYTES, &text,
-				   error))
-		return NULL;
-	return listing_parse(listing, text, REPODATA_FILE, error);
+	return listing_read_text(listing, &text, NULL, error)
+		       ? listing_parse(listing, text, REPODATA_FILE, error)
+		       : NULL;
 }
 
 struct repodata *listing_read_as_client(const struct listing *listing, GError **error)
@@ -176,13 +184,13 @@ static bool edit_text(GBytes *text, GBytes **replacement, void *data, GError **e
 
 static bool update_file(struct update *update, store_editor edit, GError **error)
 {
-	g_autofree char *key = file_key(update->listing, update->name);
+	g_autofree char *key = listing_key(update->listing, update->name);
 
 	return store_update(update->listing->channel->store, key, REPODATA_MAX_BYTES, edit, update,
 			    error);
 }
 
-static bool refresh_copies(const struct listing *listing, GError **error)
+bool listing_refresh_copies(const struct listing *listing, GError **error)
 {
 	g_autofree char *folder = listing_folder(listing);
 
@@ -194,22 +202,7 @@ bool listing_update(const struct listing *listing, listing_editor edit, void *da
 {
 	struct update update = { listing, REPODATA_FILE, true, edit, data };
 
-	return update_file(&update, edit_text, error) && refresh_copies(listing, error);
-}
-
-static bool replace_text(GBytes *text, GBytes **replacement, void *data, GError **error)
-{
-	const struct update *update = data;
-	g_autoptr(Repodata) repaired = listing_parse(update->listing, text, update->name, NULL);
-
-	return edit_text(repaired ? text : NULL, replacement, data, error);
-}
-
-bool listing_replace(const struct listing *listing, listing_editor edit, void *data, GError **error)
-{
-	struct update update = { listing, REPODATA_FILE, true, edit, data };
-
-	return update_file(&update, replace_text, error) && refresh_copies(listing, error);
+	return update_file(&update, edit_text, error) && listing_refresh_copies(listing, error);
 }
 
 bool listing_update_run_exports(const struct listing *listing, listing_editor edit, void *data,
@@ -218,7 +211,7 @@ bool listing_update_run_exports(const struct listing *listing, listing_editor ed
 	struct update update = { listing, RUN_EXPORTS_FILE, false, edit, data };
 	struct store *store = listing->channel->store;
 	g_autofree char *folder = listing_folder(listing);
-	g_autofree char *key = file_key(listing, RUN_EXPORTS_FILE);
+	g_autofree char *key = listing_key(listing, RUN_EXPORTS_FILE);
 	bool present;
 
 	return store_has(store, key, &present, error) &&
@@ -226,17 +219,13 @@ bool listing_update_run_exports(const struct listing *listing, listing_editor ed
 			     index_compressed_refresh(store, folder, RUN_EXPORTS_FILE, error)));
 }
 
-static bool change_nothing(struct repodata *repodata G_GNUC_UNUSED, void *data G_GNUC_UNUSED,
-			   GError **error G_GNUC_UNUSED)
+bool listing_swap(const struct listing *listing, const struct repodata *repodata,
+		  const char *version, GError **error)
 {
-	return true;
-}
+	struct store *store = listing->channel->store;
+	g_autofree char *key = listing_key(listing, REPODATA_FILE);
+	g_autoptr(GBytes) text = repodata_to_bytes(repodata);
+	struct write_options options = { version ? WRITE_IF_UNCHANGED : WRITE_IF_ABSENT, version };
 
-bool listing_create(const struct listing *listing, GError **error)
-{
-	g_autofree char *key = file_key(listing, REPODATA_FILE);
-	bool present;
-
-	return store_has(listing->channel->store, key, &present, error) &&
-	       (present || listing_update(listing, change_nothing, NULL, error));
+	return store->ops->write(store, key, text, &options, error);
 }

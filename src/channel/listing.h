@@ -12,6 +12,13 @@ struct listing {
 /* The subdir's key, with a final slash. */
 char *listing_folder(const struct listing *listing);
 
+/* The key of a file in it. */
+char *listing_key(const struct listing *listing, const char *name);
+
+/* repodata.json as it is, with a version for listing_swap. Both are NULL if it is absent. */
+bool listing_read_text(const struct listing *listing, GBytes **text, char **version,
+		       GError **error);
+
 /* Parses text from the file `name` in the subdir. */
 struct repodata *listing_parse(const struct listing *listing, GBytes *text, const char *name,
 			       GError **error);
@@ -31,13 +38,14 @@ typedef bool (*listing_editor)(struct repodata *repodata, void *data, GError **e
  */
 bool listing_update(const struct listing *listing, listing_editor edit, void *data, GError **error);
 
-/* The same, but starting from an empty index in place of one that is damaged. */
-bool listing_replace(const struct listing *listing, listing_editor edit, void *data,
-		     GError **error);
-
 /* The same for the subdir's run_exports.json, which has an index's outline, if there is one. */
 bool listing_update_run_exports(const struct listing *listing, listing_editor edit, void *data,
 				GError **error);
 
-/* Writes an empty index if there is none. */
-bool listing_create(const struct listing *listing, GError **error);
+/* Writes the index alone. ERR_CONFLICT unless it still has `version`, or for NULL is still absent.
+ */
+bool listing_swap(const struct listing *listing, const struct repodata *repodata,
+		  const char *version, GError **error);
+
+/* Brings the files that are derived from the index up to date with it. */
+bool listing_refresh_copies(const struct listing *listing, GError **error);

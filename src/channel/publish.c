@@ -1,29 +1,16 @@
 #include "channel/publish.h"
 
-#include "base/cancel.h"
-#include "base/fs.h"
-#include "base/parallel.h"
 #include "base/str.h"
 #include "channel/attachments.h"
-#include "channel/backend/store.h"
-#include "channel/delivery.h"
+#include "channel/erasure.h"
 #include "channel/gates.h"
-#include "channel/ledger.h"
-#include "channel/ledger_query.h"
-#include "channel/page.h"
-#include "channel/set_files.h"
-#include "channel/signatures.h"
-
-/* Where there is no lock, a removal that began this long ago is taken to have been killed. */
-#define REMOVAL_PATIENCE_S 60
+#include "channel/reconcile.h"
 
 typedef struct publication {
 	struct delivery delivery;
 	const struct publish_options *options;
 	struct sign_key *key;
 	struct text_map *attachments; /* see attachments_find */
-	bool recorded;                /* the ledger has nothing more to learn */
-	bool must_wait;
 } Publication;
 
 static void publication_clear(struct publication *publication)
@@ -62,31 +49,46 @@ static bool is_restoring(const struct publication *publication, const struct led
 	return origin && ledger_entry_is_on(ledger, origin, publication->delivery.label);
 }
 
-static bool fail_removed(const struct ledger_entry *entry, GError **error)
+static bool fail_withdrawn(const struct ledger_entry *entry, GError **error)
 {
-	if (entry->state == ENTRY_PRUNING) {
-		fail(error, ERR_FAILED, "set %s is being pruned from %s", entry->set->id,
-		     entry->label);
-		return fail_hint(error,
-				 "let `pkgtool prune` finish, or run it again, and then retry");
-	}
 	fail(error, ERR_FAILED, "set %s was withdrawn from %s: %s", entry->set->id, entry->label,
 	     entry->reason ?: "");
 	return fail_hint(error, "`pkgtool withdraw %s --undo` lists it again", entry->set->id);
 }
 
-/* A set that passed the gates once is not judged again: what it began must be finished. */
+/* The set was chosen from an earlier reading of the ledger. */
+static bool check_origin(const struct publication *publication, const struct ledger *ledger,
+			 GError **error)
+{
+	const struct ledger_entry *origin = publication->options->origin;
+	const struct ledger_entry *now = origin ? ledger_find_like(ledger, origin) : NULL;
+
+	if (!now || now->state == ENTRY_PUBLISHED ||
+	    (is_restoring(publication, ledger) && (STATE_BIT(now->state) & STATES_KEPT)))
+		return true;
+	return fail(error, ERR_FAILED, "set %s has just been %s from %s, and nothing was changed",
+		    origin->set->id, STATE_BIT(now->state) & STATES_KEPT ? "withdrawn" : "pruned",
+		    origin->label);
+}
+
+/*
+ * A set that passed the gates once is not judged again: what it began must be finished. That holds
+ * for the upload of a withdrawn one too, or the withdrawal could never be undone.
+ */
 static bool admit(const struct publication *publication, const struct ledger *ledger,
 		  GError **error)
 {
 	const struct delivery *delivery = &publication->delivery;
 	const struct ledger_entry *entry = ledger_find(ledger, delivery->label, delivery->set->id);
-	unsigned finishable = is_restoring(publication, ledger) ? STATES_KEPT : STATES_LISTED;
 
-	if (entry && (STATE_BIT(entry->state) & finishable))
+	if (entry && (STATE_BIT(entry->state) & STATES_LISTED))
 		return true;
-	if (entry && entry->state != ENTRY_PRUNED)
-		return fail_removed(entry, error);
+	if (!check_origin(publication, ledger, error))
+		return false;
+	if (entry && (STATE_BIT(entry->state) & STATES_KEPT))
+		return is_restoring(publication, ledger) ||
+		       (entry->is_uploading && !publication->options->dry_run) ||
+		       fail_withdrawn(entry, error);
 	return gates_check_names(ledger, delivery->set, error) &&
 	       gates_check(ledger, delivery->set, delivery->label, publication->options->open_gates,
 			   error);
@@ -99,126 +101,88 @@ static bool is_recorded(const struct delivery *delivery, const struct ledger *le
 
 	if (entry || delivery->set->series)
 		return entry && entry->state == ENTRY_PUBLISHED;
+	g_autoptr(Holdings) holdings = holdings_new(ledger, delivery->label);
+
 	for (guint i = 0; i < delivery->set->packages->len; i++) {
 		const struct set_package *package = delivery->set->packages->pdata[i];
 
-		if (!ledger_needs(ledger, delivery->label, STATE_BIT(ENTRY_PUBLISHED), package))
+		if (!holdings_hold(holdings, STATE_BIT(ENTRY_PUBLISHED), package->path))
 			return false;
 	}
 	return true;
 }
 
-static bool share_a_file(const struct set *a, const struct set *b)
+static bool add_entry(const struct publication *publication, struct ledger *ledger, GError **error)
 {
-	for (guint i = 0; i < a->packages->len; i++)
-		if (set_find(b, ((const struct set_package *)a->packages->pdata[i])->path))
-			return true;
-	return false;
-}
-
-/* With no lock, a tie that is being removed could vanish just after we had found it in place. */
-static bool removal_is_under_way(const struct delivery *delivery, const struct ledger *ledger)
-{
-	int64_t now = g_get_real_time() / G_USEC_PER_SEC;
-
-	if (delivery->channel->record_store->ops->lock)
-		return false;
-	for (guint i = 0; i < ledger->entries->len; i++) {
-		const struct ledger_entry *entry = ledger->entries->pdata[i];
-
-		if ((entry->state == ENTRY_PRUNING || entry->state == ENTRY_WITHDRAWING) &&
-		    ABS(now - entry->changed_at) <= REMOVAL_PATIENCE_S &&
-		    !str_equal(entry->set->id, delivery->set->id) &&
-		    share_a_file(entry->set, delivery->set))
-			return true;
-	}
-	return false;
-}
-
-static bool claim_names(struct ledger *ledger, void *data, GError **error)
-{
-	struct publication *publication = data;
 	const struct delivery *delivery = &publication->delivery;
 	const struct ledger_entry *origin = publication->options->origin;
-	struct ledger_entry *entry = ledger_find(ledger, delivery->label, delivery->set->id);
 	g_autoptr(GPtrArray) links = attachments_to_link(publication->attachments);
+	int64_t deadline =
+		erasure_last_deadline(delivery->channel, ledger, delivery->label, delivery->set);
+	struct ledger_entry *entry = ledger_append(ledger, delivery->set, delivery->label, error);
 
-	if (!admit(publication, ledger, error))
-		return false;
-	publication->recorded = is_recorded(delivery, ledger);
-	publication->must_wait = removal_is_under_way(delivery, ledger);
-	if (publication->recorded || publication->must_wait)
-		return true;
-	if (!entry || entry->state == ENTRY_PRUNED)
-		entry = ledger_append(ledger, delivery->set, delivery->label, error);
 	if (!entry)
 		return false;
-	ledger_entry_set_attachments(entry, origin ? origin->attachments : links);
-	ledger_entry_set_reason(entry, NULL);
-	ledger_entry_set_state(entry, ENTRY_PUBLISHING);
+	ledger_entry_set_attachments(entry, origin && !links->len ? origin->attachments : links);
+	ledger_entry_allow_erasing(ledger, entry, deadline);
 	return true;
 }
 
-static bool record_start(struct publication *publication, GError **error)
+static bool decide(struct ledger *ledger, void *data, GError **error)
 {
-	const struct channel *channel = publication->delivery.channel;
-	g_autoptr(Task) task = NULL;
-
-	publication->attachments = attachments_find(publication->delivery.set, error);
-	while (publication->attachments &&
-	       ledger_update(channel, claim_names, publication, error)) {
-		if (!publication->must_wait)
-			return publication->recorded ||
-			       attachments_upload(channel->record_store, publication->delivery.set,
-						  publication->attachments, error);
-		task = task ?: task_begin("wait for a removal that touches the same files");
-		if (!cancel_sleep(0.5, error))
-			break;
-	}
-	return false;
-}
-
-static bool record_end(const struct delivery *delivery, GError **error)
-{
-	g_autoptr(GPtrArray) ids = strings_new();
-
-	strings_add(ids, delivery->set->id);
-	return ledger_advance(delivery->channel, delivery->label, ids, ENTRY_PUBLISHING,
-			      ENTRY_PUBLISHED, error);
-}
-
-static bool sign(const struct publication *publication, GError **error)
-{
-	const struct ledger_entry *origin = publication->options->origin;
-
-	if (publication->key)
-		return signatures_write(&publication->delivery, publication->key, error);
-	return !origin || signatures_copy(&publication->delivery, origin->label, error);
-}
-
-static bool deliver(const struct publication *publication, GError **error)
-{
+	const struct publication *publication = data;
 	const struct delivery *delivery = &publication->delivery;
-	const struct delivery_method *method = delivery->channel->method;
+	struct ledger_entry *entry = ledger_find(ledger, delivery->label, delivery->set->id);
 
-	return (!method->upload || method->upload(delivery, error)) && sign(publication, error) &&
-	       method->list(delivery, error) &&
-	       method->read_back(delivery, publication->options->index_timeout_s, error) &&
-	       (!method->tidy || method->tidy(delivery, error));
+	if (!admit(publication, ledger, error))
+		return false;
+	if (!entry || !(STATE_BIT(entry->state) & STATES_KEPT))
+		return is_recorded(delivery, ledger) || add_entry(publication, ledger, error);
+	if (!(STATE_BIT(entry->state) & STATES_LISTED) && is_restoring(publication, ledger)) {
+		ledger_entry_set_reason(entry, NULL);
+		ledger_entry_set_uploading(entry);
+	}
+	return true;
 }
 
-/* Every step runs each time, and finds out for itself whether an earlier run got that far. */
+/* Someone may have decided otherwise while the set was on its way. */
+static bool check_arrival(const struct delivery *delivery, const struct ledger *ledger,
+			  GError **error)
+{
+	const struct ledger_entry *entry = ledger_find(ledger, delivery->label, delivery->set->id);
+
+	if (!entry || entry->state == ENTRY_PUBLISHED)
+		return true;
+	if (entry->state == ENTRY_PUBLISHING)
+		return fail(error, ERR_FAILED, "set %s is not listed on %s yet", entry->set->id,
+			    entry->label) ||
+		       fail_unfinished(error);
+	if (STATE_BIT(entry->state) & STATES_KEPT)
+		return fail_withdrawn(entry, error);
+	return fail(error, ERR_FAILED, "set %s was pruned from %s while it was being published",
+		    entry->set->id, entry->label);
+}
+
 static bool carry_out(struct publication *publication, GError **error)
 {
-	const struct channel *channel = publication->delivery.channel;
-	g_autoptr(Lock) lock = NULL;
+	const struct delivery *delivery = &publication->delivery;
+	const struct channel *channel = delivery->channel;
+	struct errand errand = { delivery->label,
+				 .index_timeout_s = publication->options->index_timeout_s };
 
+	publication->attachments = attachments_find(delivery->set, error);
+	struct supply supply = { *delivery, publication->key, publication->attachments };
+
+	if (!publication->attachments)
+		return false;
 	if (!channel->records)
-		return deliver(publication, error);
-	return store_lock(channel->record_store, &lock, error) &&
-	       record_start(publication, error) && deliver(publication, error) &&
-	       (publication->recorded || record_end(&publication->delivery, error)) &&
-	       page_refresh(channel, error);
+		return supply_packages(&supply, error) &&
+		       (channel->method->show(delivery, errand.index_timeout_s, error) ||
+			fail_unfinished(error));
+	g_autoptr(Ledger) ledger =
+		channel_change(channel, decide, publication, &supply, errand, error);
+
+	return ledger && check_arrival(delivery, ledger, error);
 }
 
 static bool look_ahead(struct publication *publication, bool *done, GError **error)
@@ -253,47 +217,4 @@ enum publish_outcome publish_set(const struct channel *channel, struct set *set,
 	if (!options->dry_run && !carry_out(&publication, error))
 		return PUBLISH_FAILED;
 	return done ? PUBLISH_UNCHANGED : PUBLISH_DONE;
-}
-
-struct fetch {
-	const struct channel *channel;
-	const struct ledger_entry *entry;
-	const char *scratch;
-};
-
-static bool fetch_file(size_t index, void *data, GError **error)
-{
-	const struct fetch *fetch = data;
-	struct set_package *package = fetch->entry->set->packages->pdata[index];
-
-	package->file = channel_fetch(fetch->channel, fetch->entry->label, package->path,
-				      fetch->scratch, error);
-	return package->file != NULL;
-}
-
-static bool fetch_files(struct fetch *fetch, GError **error)
-{
-	struct set *set = fetch->entry->set;
-
-	if (fetch->channel->method && fetch->channel->method->relabels)
-		return true;
-	if (parallel_for(set->packages->len, STORE_PARALLEL_REQUESTS, fetch_file, fetch, error) &&
-	    set_read_files(set, error))
-		return true;
-	fail_context(error, "set %s is not whole on %s", set->id, fetch->entry->label);
-	return fail_as(error, ERR_FAILED);
-}
-
-enum publish_outcome promote_set(const struct channel *from, const struct ledger_entry *entry,
-				 const struct channel *to, const struct publish_options *options,
-				 GError **error)
-{
-	g_autoptr(TempDir) scratch = temp_dir_new(NULL, error);
-	struct publish_options promotion = *options;
-
-	promotion.origin = entry;
-	if (!scratch || !publish_check_options(to, options, error) ||
-	    !fetch_files(&(struct fetch){ from, entry, scratch }, error))
-		return PUBLISH_FAILED;
-	return publish_set(to, entry->set, &promotion, error);
 }

@@ -12,7 +12,8 @@ struct publish_options {
 	const char *sign_key;   /* an Ed25519 PEM file, or NULL */
 	double index_timeout_s; /* how long a service may take to list the files */
 	bool dry_run;
-	/* Set by promote_set: the entry that the set is promoted or restored from. */
+	/* Set by promote_set: the entry, in the same ledger, that the set is promoted or restored
+	 * from. */
 	const struct ledger_entry *origin;
 };
 
@@ -33,12 +34,3 @@ bool publish_check_options(const struct channel *channel, const struct publish_o
  */
 enum publish_outcome publish_set(const struct channel *channel, struct set *set,
 				 const struct publish_options *options, GError **error);
-
-/*
- * Lists a set that a channel already holds. It publishes the bytes of `entry`, a set of `from`, to
- * the label that `options` names in `to`, which is `from` itself except for a service without
- * labels. On the entry's own label, this undoes a withdrawal.
- */
-enum publish_outcome promote_set(const struct channel *from, const struct ledger_entry *entry,
-				 const struct channel *to, const struct publish_options *options,
-				 GError **error);

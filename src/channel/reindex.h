@@ -1,7 +1,7 @@
 /* Rebuilding the indexes of a directory or bucket from the package files in it. */
 #pragma once
 
-#include "channel/channel.h"
+#include "channel/delivery.h"
 
 struct reindex_options {
 	const char *label; /* NULL for every label */
@@ -9,14 +9,6 @@ struct reindex_options {
 	bool dry_run;
 };
 
-/* What became of one subdir's index. */
-struct reindex_report {
-	char *label, *subdir;
-	unsigned packages;                    /* how many it lists now */
-	GPtrArray *added, *updated, *removed; /* string lists of file names */
-};
-
-/* Returns a list of struct reindex_report. Every package is read before any index is written.
- */
+/* Returns a list of struct index_report. Every package is read before any index is written. */
 GPtrArray *reindex_channel(const struct channel *channel, const struct reindex_options *options,
 			   GError **error);

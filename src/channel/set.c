@@ -15,6 +15,7 @@ static void package_free(void *data)
 	package_record_unref(package->listed);
 	package_record_unref(package->run_exports);
 	g_clear_pointer(&package->sources, g_ptr_array_unref);
+	g_clear_pointer(&package->signature, g_bytes_unref);
 	g_free(package->path);
 	g_free(package->file);
 	g_free(package);
@@ -91,6 +92,15 @@ struct set_package *set_add(struct set *set, const char *path, const struct pack
 char *set_package_subdir(const struct set_package *package)
 {
 	return g_path_get_dirname(package->path);
+}
+
+void set_add_subdirs(const struct set *set, GPtrArray *subdirs)
+{
+	for (guint i = 0; i < set->packages->len; i++) {
+		g_autofree char *subdir = set_package_subdir(set->packages->pdata[i]);
+
+		strings_add_unique(subdirs, subdir);
+	}
 }
 
 const char *set_package_file_name(const struct set_package *package)

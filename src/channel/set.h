@@ -20,7 +20,9 @@ struct set_package {
 	char *file;
 	struct package_record *listed;      /* its whole entry in an index */
 	struct package_record *run_exports; /* its entry in run_exports.json */
-	bool is_adopted; /* a tie whose place the channel's own, different copy has taken */
+	GBytes *signature; /* the one that it had where it is promoted from, if any */
+	bool is_visible;   /* clients of the channel that it is going to can have it already */
+	bool is_adopted;   /* a tie whose place the channel's own, different copy has taken */
 };
 
 /* One part of a build that was split over several machines. */
@@ -71,6 +73,9 @@ struct set_package *set_add(struct set *set, const char *path, const struct pack
 /* The same from a package of another set. Only what is stored is copied. */
 struct set_package *set_add_copy(struct set *set, const struct set_package *package);
 struct set_package *set_find(const struct set *set, const char *path);
+
+/* Adds those of the set's subdirs that a string list lacks. */
+void set_add_subdirs(const struct set *set, GPtrArray *subdirs);
 
 /* The two parts of a package's path. */
 char *set_package_subdir(const struct set_package *package);

@@ -5,7 +5,6 @@
 
 char *signature_key(const struct channel *channel, const char *label, const char *path)
 {
-
 	g_autofree char *key =
 		channel_key(channel, channel->labels_share_files ? LABEL_MAIN : label, path);
 
@@ -28,41 +27,42 @@ static bool put(const struct delivery *delivery, const struct set_package *packa
 			    use_envelope, envelope, error);
 }
 
+static bool sign(const struct delivery *delivery, const struct set_package *package,
+		 const struct sign_key *key, GError **error)
+{
+	struct attestation facts = { set_package_file_name(package), package->record->sha256,
+				     package->sources, package->is_tie ? NULL : delivery->set->id };
+	char *text = attestation_sign(&facts, key, error);
+	g_autoptr(GBytes) envelope = text ? g_bytes_new_take(text, strlen(text)) : NULL;
+
+	return envelope && put(delivery, package, envelope, error);
+}
+
 bool signatures_write(const struct delivery *delivery, const struct sign_key *key, GError **error)
 {
 	for (guint i = 0; i < delivery->set->packages->len; i++) {
 		const struct set_package *package = delivery->set->packages->pdata[i];
-		struct attestation facts = { set_package_file_name(package),
-					     package->record->sha256, package->sources,
-					     package->is_tie ? NULL : delivery->set->id };
-		char *text = attestation_sign(&facts, key, error);
-		g_autoptr(GBytes) envelope = text ? g_bytes_new_take(text, strlen(text)) : NULL;
 
-		if (!envelope || !put(delivery, package, envelope, error))
-			return false;
+		if (key ? !sign(delivery, package, key, error)
+			: package->signature && !package->is_adopted &&
+				    !put(delivery, package, package->signature, error))
+			return fail_context(error, "cannot store the signature of %s",
+					    package->path);
 	}
 	return true;
 }
 
-static bool copy_one(const struct delivery *delivery, const struct set_package *package,
-		     const char *from_label, GError **error)
+static bool read_one(const struct delivery *delivery, struct set_package *package, GError **error)
 {
-	g_autofree char *key = signature_key(delivery->channel, from_label, package->path);
-	g_autoptr(GBytes) envelope = NULL;
+	g_autofree char *key = signature_key(delivery->channel, delivery->label, package->path);
 
-	if (package->is_adopted)
-		return true;
 	return backend_read_optional(delivery->channel->records, key, ATTESTATION_MAX_BYTES,
-				     &envelope, error) &&
-	       (!envelope || put(delivery, package, envelope, error));
+				     &package->signature, error);
 }
 
-bool signatures_copy(const struct delivery *delivery, const char *from_label, GError **error)
+bool signatures_read(const struct delivery *delivery, GError **error)
 {
-	for (guint i = 0; i < delivery->set->packages->len; i++)
-		if (!copy_one(delivery, delivery->set->packages->pdata[i], from_label, error))
-			return false;
-	return true;
+	return delivery_each(delivery, delivery->set->packages, read_one, error);
 }
 
 static bool remove_one(const struct delivery *delivery, struct set_package *package, GError **error)
@@ -73,7 +73,7 @@ static bool remove_one(const struct delivery *delivery, struct set_package *pack
 	/* Channels that share a ledger share the statement about a tie. */
 	if (package->is_tie && delivery->channel->name_in_ledger)
 		return true;
-	return records->ops->remove(records, key, error);
+	return store_remove(records, key, delivery->deadline, error);
 }
 
 bool signatures_remove(const struct delivery *delivery, GError **error)

@@ -5,9 +5,9 @@
 #include "base/parallel.h"
 #include "base/str.h"
 #include "channel/backend/store.h"
+#include "channel/catalog.h"
 #include "channel/index_copies.h"
 #include "channel/inventory.h"
-#include "channel/ledger_query.h"
 #include "channel/shards.h"
 #include "channel/sign/attestation.h"
 #include "channel/signatures.h"
@@ -20,8 +20,11 @@ struct audit {
 	const char *scratch;
 	struct verdict *verdict;
 	GMutex mutex; /* guards the verdict */
+	const struct holdings *everywhere;
+	GHashTable *halves; /* from an unsettled entry to its enum half */
 
 	const struct listing *listing;
+	const struct holdings *holdings; /* of the sets that share its index */
 	const char *folder;
 	const struct repodata *repodata;
 	const GPtrArray *listed;
@@ -81,24 +84,14 @@ static void compare_identity(struct audit *audit, const char *file,
 	compare_part(audit, file, "build", listed->build, actual->build);
 }
 
-/* A tie is ours if it has the bytes that we first published, and not a copy that was adopted. */
-static bool is_our_tie(const struct ledger *ledger, const char *path, const char *sha256)
-{
-	for (guint i = 0; i < ledger->entries->len; i++) {
-		const struct ledger_entry *entry = ledger->entries->pdata[i];
-		const struct set_package *package = set_find(entry->set, path);
-
-		if (package)
-			return package->is_tie && str_equal(package->record->sha256, sha256);
-	}
-	return false;
-}
-
 static bool check_signature(struct audit *audit, const char *path, const char *file,
 			    const char *sha256, GError **error)
 {
 	const struct channel *channel = audit->listing->channel;
-	const struct set_package *known = ledger_find_taken(audit->ledger, path);
+	const struct holding *holding =
+		holdings_find(audit->everywhere, audit->listing->subdir, file);
+	const struct set_package *known =
+		holding && !holding->package->is_tie ? holding->package : NULL;
 	g_autofree char *key = signature_key(channel, audit->listing->label, path);
 	g_autoptr(GBytes) envelope = NULL;
 	g_autoptr(GError) cause = NULL;
@@ -106,7 +99,10 @@ static bool check_signature(struct audit *audit, const char *path, const char *f
 	if (!backend_read_optional(channel->records, key, ATTESTATION_MAX_BYTES, &envelope, &cause))
 		return take_as_problem(audit, file, &cause, error);
 	if (!envelope) {
-		bool is_ours = known || is_our_tie(audit->ledger, path, sha256);
+		/* A tie is ours if it has the bytes that we first published, and was not adopted.
+		 */
+		bool is_ours =
+			known || (holding && str_equal(holding->package->record->sha256, sha256));
 
 		remark(audit, is_ours ? audit->verdict->problems : audit->verdict->notes, file,
 		       "it has no signature");
@@ -211,28 +207,53 @@ static void check_unlisted(struct audit *audit, const GPtrArray *files)
 	for (guint i = 0; i < files->len; i++) {
 		const char *file = files->pdata[i];
 
-		if (!repodata_has(audit->repodata, file) && !strings_contain(barred, file) &&
-		    !inventory_is_held_back(audit->ledger, audit->listing, file))
+		if (repodata_has(audit->repodata, file) || strings_contain(barred, file))
+			continue;
+		const struct holding *holding =
+			holdings_find(audit->holdings, audit->listing->subdir, file);
+
+		if (!holding || (holding->states & STATE_BIT(ENTRY_PUBLISHED)))
 			problem(audit, file, "the index does not list it; run `pkgtool index`");
+		else if (holding->states == STATE_BIT(ENTRY_PRUNED) && !holding->package->is_tie)
+			remark(audit, audit->verdict->notes, file,
+			       "set %s was pruned, so this file is not listed and can be deleted",
+			       holding_newest(holding)->set->id);
 	}
 }
+
+enum half {
+	SOME_LISTED = 1 << 0,
+	SOME_UNLISTED = 1 << 1,
+};
 
 static void check_member(struct audit *audit, const struct ledger_entry *entry,
 			 const struct set_package *package)
 {
 	const char *file = set_package_file_name(package);
 	g_autoptr(PackageRecord) record = repodata_get(audit->repodata, file);
-	const char *label = audit->listing->channel->has_labels ? entry->label : NULL;
+	bool is_listed = set_package_matches(package, record);
 
 	if (entry->state == ENTRY_PUBLISHED && !record)
 		problem(audit, file, "set %s is not whole: the index lacks this package",
 			entry->set->id);
-	else if (entry->state == ENTRY_PUBLISHED && !set_package_matches(package, record))
+	else if (entry->state == ENTRY_PUBLISHED && !is_listed)
 		problem(audit, file, "it was replaced: set %s has it with SHA-256 %s",
 			entry->set->id, package->record->sha256);
-	else if (entry->state == ENTRY_WITHDRAWN && record && !package->is_tie &&
-		 !ledger_needs(audit->ledger, label, STATES_LISTED, package))
-		problem(audit, file, "it is listed, but set %s was withdrawn", entry->set->id);
+	if (package->is_tie ||
+	    holdings_hold(audit->holdings, STATE_BIT(ENTRY_PUBLISHED), package->path))
+		return;
+	if (STATE_BIT(entry->state) & STATES_UNSETTLED) {
+		unsigned seen = GPOINTER_TO_UINT(g_hash_table_lookup(audit->halves, entry));
+
+		g_hash_table_insert(
+			audit->halves, (void *)entry,
+			GUINT_TO_POINTER(seen | (is_listed ? SOME_LISTED : SOME_UNLISTED)));
+	} else if (is_listed && !holdings_hold(audit->holdings, STATES_UNSETTLED, package->path) &&
+		   (entry->state == ENTRY_WITHDRAWN || audit->listing->channel->store)) {
+		/* A service's index can lag behind a prune. */
+		problem(audit, file, "it is listed, but set %s was %s", entry->set->id,
+			entry_state_name(entry->state));
+	}
 }
 
 static void check_sets(struct audit *audit)
@@ -240,8 +261,7 @@ static void check_sets(struct audit *audit)
 	for (guint i = 0; i < audit->ledger->entries->len; i++) {
 		const struct ledger_entry *entry = audit->ledger->entries->pdata[i];
 
-		if (entry->state == ENTRY_PRUNED ||
-		    !ledger_entry_is_on(audit->ledger, entry, audit->listing->label))
+		if (!ledger_entry_is_on(audit->ledger, entry, audit->listing->label))
 			continue;
 		for (guint j = 0; j < entry->set->packages->len; j++) {
 			const struct set_package *package = entry->set->packages->pdata[j];
@@ -282,7 +302,10 @@ static bool check_subdir(struct audit *audit, const struct subdir_files *stored,
 {
 	g_autofree char *folder = listing_folder(&stored->listing);
 	g_autoptr(GError) cause = NULL;
+	g_autoptr(Holdings) holdings = holdings_new(
+		audit->ledger, stored->listing.channel->has_labels ? stored->listing.label : NULL);
 
+	audit->holdings = holdings;
 	audit->listing = &stored->listing;
 	audit->folder = folder;
 	g_autoptr(Repodata) repodata = read_index(audit, &cause);
@@ -301,21 +324,44 @@ static bool check_subdir(struct audit *audit, const struct subdir_files *stored,
 	       parallel_for(listed->len, STORE_PARALLEL_REQUESTS, check_file, audit, error);
 }
 
-static void review_ledger(const struct ledger *ledger, const char *label, struct verdict *verdict)
+static void review_ledger(const struct audit *audit, const char *label)
 {
-	for (guint i = 0; i < ledger->entries->len; i++) {
-		const struct ledger_entry *entry = ledger->entries->pdata[i];
+	for (guint i = 0; i < audit->ledger->entries->len; i++) {
+		const struct ledger_entry *entry = audit->ledger->entries->pdata[i];
+		bool is_half = GPOINTER_TO_UINT(g_hash_table_lookup(audit->halves, entry)) ==
+			       (SOME_LISTED | SOME_UNLISTED);
 
-		if (!ledger_entry_is_on(ledger, entry, label) || entry->state == ENTRY_PRUNED)
+		if (!ledger_entry_is_on(audit->ledger, entry, label) ||
+		    entry->state == ENTRY_PRUNED)
 			continue;
-		verdict->sets++;
-		if (entry->state != ENTRY_PUBLISHED && entry->state != ENTRY_WITHDRAWN)
+		audit->verdict->sets++;
+		if (STATE_BIT(entry->state) & STATES_UNSETTLED)
 			strings_addf(
-				verdict->notes,
-				"set %s on %s: %s it is under way or was interrupted; the same "
+				is_half ? audit->verdict->problems : audit->verdict->notes,
+				"set %s on %s: %s%s it is under way or was interrupted; the same "
 				"command finishes it",
-				entry->set->id, entry->label, entry_state_name(entry->state));
+				entry->set->id, entry->label,
+				is_half ? "only part of it is listed; " : "",
+				entry_state_name(entry->state));
 	}
+}
+
+static bool check_dependencies(const struct audit *audit, const struct channel *channel,
+			       const char *label, GError **error)
+{
+	g_autoptr(GError) cause = NULL;
+	g_autoptr(Catalog) catalog =
+		audit->ledger->entries->len ? catalog_read(channel, audit->ledger, &cause) : NULL;
+
+	if (catalog)
+		catalog_find_broken(catalog, label, audit->verdict->problems,
+				    audit->verdict->notes);
+	if (error_is(cause, ERR_CANCELLED) || error_is(cause, ERR_NO_ANSWER))
+		return fail_with(error, &cause);
+	if (cause)
+		strings_addf(audit->verdict->notes, "dependencies were not checked: %s",
+			     cause->message);
+	return true;
 }
 
 static bool check_channel(struct audit *audit, const struct channel *channel,
@@ -323,19 +369,24 @@ static bool check_channel(struct audit *audit, const struct channel *channel,
 {
 	const char *label = options->label;
 	g_autoptr(TempDir) scratch = temp_dir_new(NULL, error);
-	g_autoptr(Ledger) ledger = scratch ? ledger_read(channel, error) : NULL;
+	g_autoptr(Ledger) ledger = NULL;
 	g_autoptr(GPtrArray) subdirs =
-		ledger ? inventory_take(channel, ledger, label, options->platform, error) : NULL;
+		scratch ? inventory_take(channel, label, options->platform, &ledger, error) : NULL;
 
 	if (!subdirs)
 		return false;
+	g_autoptr(Holdings) everywhere = holdings_new(ledger, NULL);
+	g_autoptr(GHashTable) halves = g_hash_table_new(NULL, NULL);
+
 	audit->ledger = ledger;
+	audit->everywhere = everywhere;
+	audit->halves = halves;
 	audit->scratch = scratch;
-	review_ledger(ledger, label, audit->verdict);
 	for (guint i = 0; i < subdirs->len; i++)
 		if (!check_subdir(audit, subdirs->pdata[i], error))
 			return false;
-	return true;
+	review_ledger(audit, label);
+	return check_dependencies(audit, channel, label, error);
 }
 
 struct verdict *verify_channel(const struct channel *channel, const struct verify_options *options,

@@ -105,15 +105,24 @@ struct package_record *package_info_index(const struct package_info *info, GErro
 	return package_record_from_json(index);
 }
 
-struct package_record *package_record_read(const char *path, GError **error)
+struct package_record *package_records_read(const char *path, struct package_record **run_exports,
+					    GError **error)
 {
-	g_autoptr(PackageInfo) info = package_info_read(path, STRV("index.json"), error);
+	g_autoptr(PackageInfo) info = package_info_read(
+		path, STRV("index.json", run_exports ? "run_exports.json" : NULL), error);
 	g_autoptr(PackageRecord) index = info ? package_info_index(info, error) : NULL;
 	struct file_digests digests;
 
 	if (!index || !package_check_end(path, error) || !hash_file_digests(path, &digests, error))
 		return NULL;
+	if (run_exports)
+		*run_exports = package_info_exports_entry(info);
 	return package_record_with_digests(index, &digests);
+}
+
+struct package_record *package_record_read(const char *path, GError **error)
+{
+	return package_records_read(path, NULL, error);
 }
 
 struct package_record *package_info_exports_entry(const struct package_info *info)

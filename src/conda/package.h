@@ -59,6 +59,10 @@ bool package_check_end(const char *path, GError **error);
 /* A package file's record for a channel's index: its index.json with its hashes and size. */
 struct package_record *package_record_read(const char *path, GError **error);
 
+/* The same, and unless `run_exports` is NULL, also its package_info_exports_entry. */
+struct package_record *package_records_read(const char *path, struct package_record **run_exports,
+					    GError **error);
+
 /* The package's entry in a subdir's run_exports.json, which has an index's outline. */
 struct package_record *package_info_exports_entry(const struct package_info *info);
 

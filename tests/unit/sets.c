@@ -24,24 +24,6 @@ static void add(struct set *set, const char *subdir, const char *name, int numbe
 	set_add(set, path, record, NULL)->listed = record;
 }
 
-static char *subdir_order(const struct set *set)
-{
-	g_autoptr(GPtrArray) subdirs = order_subdirs(set);
-
-	return strings_join(subdirs, " ");
-}
-
-TEST(the_subdir_of_dependencies_leads)
-{
-	g_autoptr(Set) set = set_new();
-
-	add(set, "noarch", "profiler", 0, "demo >=1");
-	add(set, "linux-64", "demo", 0, NULL);
-	assert_owned_string(subdir_order(set), "linux-64 noarch");
-	add(set, "noarch", TIE, 0, NULL);
-	assert_owned_string(subdir_order(set), "noarch linux-64");
-}
-
 TEST(waves_follow_dependencies_and_outlast_a_cycle)
 {
 	g_autoptr(Set) set = set_new();
@@ -145,7 +127,6 @@ TEST(the_ledger_decides_what_is_new)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(the_subdir_of_dependencies_leads),
 		cmocka_unit_test(waves_follow_dependencies_and_outlast_a_cycle),
 		cmocka_unit_test(an_id_follows_from_the_bytes_in_any_order),
 		cmocka_unit_test(the_ledger_decides_what_is_new),

@@ -49,31 +49,44 @@ static bool update_once(struct store *store, const char *key, size_t limit, stor
 	return *overtaken || fail_with(error, &cause);
 }
 
+bool store_back_off(const struct store *store, const char *key, struct contention *contention,
+		    GError **error)
+{
+	if (!contention->start)
+		*contention = (struct contention){ g_get_monotonic_time(), 0.025 };
+	if (seconds_since(contention->start) > CONTENTION_LIMIT_S)
+		return fail(error, ERR_BUSY, "gave up writing %s/%s: others keep changing it",
+			    store->backend.location, key);
+	contention->most_pause_s = MIN(contention->most_pause_s * 2, 2);
+	return cancel_sleep(g_random_double_range(0, contention->most_pause_s), error);
+}
+
 bool store_update(struct store *store, const char *key, size_t limit, store_editor edit, void *data,
 		  GError **error)
 {
-	gint64 start = g_get_monotonic_time();
-	double most_pause_s = 0.05;
+	struct contention contention = { 0 };
 	bool overtaken;
 
 	while (cancel_check(error) &&
 	       update_once(store, key, limit, edit, data, &overtaken, error)) {
 		if (!overtaken)
 			return true;
-		if (seconds_since(start) > CONTENTION_LIMIT_S)
-			return fail(error, ERR_BUSY,
-				    "gave up writing %s/%s: others keep changing it",
-				    store->backend.location, key);
-		if (!cancel_sleep(g_random_double_range(0, most_pause_s), error))
+		if (!store_back_off(store, key, &contention, error))
 			break;
-		most_pause_s = MIN(most_pause_s * 2, 2);
 	}
 	return false;
+}
+
+bool store_remove(struct store *store, const char *key, int64_t deadline, GError **error)
+{
+	return deadline ? store->ops->remove_by(store, key, deadline, error)
+			: store->ops->remove(store, key, error);
 }
 
 struct removal {
 	struct store *store;
 	const GPtrArray *keys;
+	int64_t deadline;
 };
 
 static bool remove_key(size_t index, void *data, GError **error)
@@ -81,15 +94,20 @@ static bool remove_key(size_t index, void *data, GError **error)
 	const struct removal *removal = data;
 
 	return cancel_check(error) &&
-	       removal->store->ops->remove(removal->store, removal->keys->pdata[index], error);
+	       store_remove(removal->store, removal->keys->pdata[index], removal->deadline, error);
+}
+
+bool store_remove_keys(struct store *store, const GPtrArray *keys, int64_t deadline, GError **error)
+{
+	return parallel_for(keys->len, STORE_PARALLEL_REQUESTS, remove_key,
+			    &(struct removal){ store, keys, deadline }, error);
 }
 
 bool store_remove_folder(struct store *store, const char *folder, GError **error)
 {
 	g_autoptr(GPtrArray) keys = store->ops->list(store, folder, error);
 
-	return keys && parallel_for(keys->len, STORE_PARALLEL_REQUESTS, remove_key,
-				    &(struct removal){ store, keys }, error);
+	return keys && store_remove_keys(store, keys, 0, error);
 }
 
 void store_close(struct store *store)

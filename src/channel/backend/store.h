@@ -76,5 +76,20 @@ typedef bool (*store_editor)(GBytes *content, GBytes **replacement, void *data, 
 bool store_update(struct store *store, const char *key, size_t limit, store_editor edit, void *data,
 		  GError **error);
 
+/* Waits a random, growing time after a lost race, and in the end gives up with ERR_BUSY. */
+struct contention {
+	gint64 start;
+	double most_pause_s;
+};
+bool store_back_off(const struct store *store, const char *key, struct contention *contention,
+		    GError **error);
+
+/* `deadline` is for remove_by, or 0 for none. */
+bool store_remove(struct store *store, const char *key, int64_t deadline, GError **error);
+
+/* Removes each key of a string list, several at once. */
+bool store_remove_keys(struct store *store, const GPtrArray *keys, int64_t deadline,
+		       GError **error);
+
 /* Removes every key below `folder`, which ends in a slash. */
 bool store_remove_folder(struct store *store, const char *folder, GError **error);

@@ -16,7 +16,7 @@ static const struct option_spec options[] = {
 static void print_reports(const GPtrArray *reports, bool dry_run)
 {
 	for (guint i = 0; i < reports->len; i++) {
-		const struct reindex_report *report = reports->pdata[i];
+		const struct index_report *report = reports->pdata[i];
 
 		print_line("%s %s on %s: %u listed, %u added, %u updated, %u removed",
 			   dry_run ? "would index" : "indexed", report->subdir, report->label,
@@ -30,7 +30,7 @@ static json_t *reports_json(const GPtrArray *reports)
 	json_t *list = json_array();
 
 	for (guint i = 0; i < reports->len; i++) {
-		const struct reindex_report *report = reports->pdata[i];
+		const struct index_report *report = reports->pdata[i];
 
 		json_array_append_new(list, json_pack("{ss ss si so so so}", "label", report->label,
 						      "subdir", report->subdir, "packages",

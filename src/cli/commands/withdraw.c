@@ -1,6 +1,6 @@
 #include "base/str.h"
 #include "channel/ledger_query.h"
-#include "channel/publish.h"
+#include "channel/promote.h"
 #include "channel/removal.h"
 #include "cli/commands/all.h"
 #include "cli/commands/channel_options.h"
@@ -61,7 +61,7 @@ static int run(const struct args *args, GError **error)
 	const struct ledger_entry *entry = ledger ? choose(ledger, &choice, goal, error) : NULL;
 
 	if (!entry || !(undoing ? undo(args, channel, entry, error)
-				: withdraw_set(channel, ledger, entry, args_text(args, "reason"),
+				: withdraw_set(channel, entry, args_text(args, "reason"),
 					       args_has(args, "dry-run"), error)))
 		return COMMAND_ERROR;
 	print_set_action(args,

@@ -1,0 +1,26 @@
+/* What must change in the indexes of one label of a store, for them to agree with the ledger. */
+#pragma once
+
+#include "channel/delivery.h"
+
+struct index_plan {
+	struct listing listing;    /* it owns its subdir's name */
+	struct repodata *repodata; /* as it was read */
+	char *version;             /* for a conditional write; NULL if there is no index */
+	const GPtrArray *files;    /* all that lie in the subdir, if it is made afresh; else NULL */
+	struct index_report *report; /* if the errand wants one */
+	bool is_damaged, is_blank;   /* the file is there, but cannot be read or has no bytes */
+	bool must_exist;
+	bool was_written;
+
+	GHashTable *to_list;   /* from a file's name to its record */
+	GHashTable *to_unlist; /* a string set */
+	int64_t fence;         /* the newest revision among the unsettled entries that touch it */
+	bool has_arrival;      /* one of those is to be listed */
+};
+
+/*
+ * A list of struct index_plan, with noarch first. It writes nothing. If it marks the round as
+ * unfinished, the plans must not be used.
+ */
+GPtrArray *index_plans_make(struct round *round, GError **error);
