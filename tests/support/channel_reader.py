@@ -2,40 +2,127 @@
 """Looks at a directory channel of fake nights as a client would, and fails if it sees a fault.
 
 Usage: channel_reader.py CHANNEL [STOP_FILE]. With STOP_FILE, it keeps looking until that exists.
+
+A night is a runtime with one of the names in RUNTIMES, and NAME-profiler of the same version and
+build. Each fault is a line of the form "KIND: DETAIL".
 """
 
+import ctypes
 import hashlib
 import json
+import os
 import sys
 import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+Files = dict[str, bytes]  # all of a channel at one moment, by path
+
+RUNTIMES = ("demo", "tools")
+SUBDIRS = ("noarch", "linux-64")
+INDEX = "repodata.json"
+FORMS = (INDEX, f"{INDEX}.zst")
+
+LIBZSTD = ctypes.CDLL("libzstd.so.1")
+LIBZSTD.ZSTD_decompress.argtypes = [ctypes.c_char_p, ctypes.c_size_t] * 2
+LIBZSTD.ZSTD_decompress.restype = ctypes.c_ssize_t
 
 
-def faults_of(index: Path, text: bytes) -> list[str]:
-    records = json.loads(text)["packages.conda"]
-    ties = (index.parent.parent / "noarch/repodata.json").read_text()
-    faults = []
-    for file, record in records.items():
+def stamps(folder: str) -> Iterator[tuple[str, int, int]]:
+    """Hidden files are locks, or are not yet under their names."""
+    for entry in list(os.scandir(folder)):
+        if entry.is_dir():
+            yield from stamps(entry.path)
+        elif not entry.name.startswith("."):
+            yield entry.path, entry.inode(), entry.stat().st_ctime_ns
+
+
+def snapshot(channel: Path) -> Files:
+    """Reads until nothing has changed meanwhile, so that the files did all exist at one moment."""
+    root = f"{channel}/"
+    while channel.exists():
         try:
-            if hashlib.sha256((index.parent / file).read_bytes()).hexdigest() != record["sha256"]:
-                faults.append(f"{file} has other bytes")
+            before = set(stamps(root))
+            files = {path.removeprefix(root): Path(path).read_bytes() for path, _, _ in before}
+            if set(stamps(root)) == before:
+                return files
         except FileNotFoundError:
-            faults.append(f"{file} is listed but missing")
+            continue
+    return {}
+
+
+def unzstd(packed: bytes) -> bytes:
+    room = ctypes.create_string_buffer(1 << 18)
+    size = LIBZSTD.ZSTD_decompress(room, len(room), packed, len(packed))
+    if size < 0:
+        raise ValueError("not a zstd frame of at most 256 KiB")
+    return room[:size]
+
+
+@lru_cache(maxsize=256)
+def parse_index(form: str, content: bytes) -> dict[str, Json]:
+    return json.loads(content if form == INDEX else unzstd(content))["packages.conda"]
+
+
+def records_in(files: Files, folder: str, form: str) -> dict[str, Json]:
+    """A client that finds no index of the form that it prefers takes the plain one."""
+    for name in (form, INDEX):
+        if folder + name in files:
+            return parse_index(name, files[folder + name])
+    return {}
+
+
+def label_folder(label: str) -> str:
+    return "" if label == "main" else f"label/{label}/"
+
+
+@dataclass
+class View:
+    """What is listed on a label for a client that prefers one form of the index."""
+
+    label: str
+    form: str
+    records: dict[str, Json]  # by SUBDIR/FILE
+
+    def __str__(self) -> str:
+        return f"{self.form} of {self.label}"
+
+
+def views(files: Files) -> Iterator[View]:
+    indexes = (path.split("/") for path in files if path.endswith(FORMS))
+    for label, form in sorted({(parts[1] if parts[0] == "label" else "main", parts[-1])
+                               for parts in indexes}):
+        yield View(label, form, {
+            f"{subdir}/{file}": record for subdir in SUBDIRS
+            for file, record in records_in(files, f"{label_folder(label)}{subdir}/", form).items()})
+
+
+def faults_of(view: View, files: Files) -> Iterator[str]:
+    for path, record in view.records.items():
+        content = files.get(label_folder(view.label) + path)
+        if content is None:
+            yield f"listed but missing: {path} in {view}"
+        elif hashlib.sha256(content).hexdigest() != record["sha256"]:
+            yield f"listed with other bytes: {path} in {view}"
         for spec in record["depends"]:
-            if spec.startswith("_") and spec.replace(" ", "-") not in ties:
-                faults.append(f"{file} is listed before its tie")
-    runtimes, profilers = ({r["version"] for r in records.values() if r["name"] == name}
-                           for name in ("demo", "demo-profiler"))
-    return faults + [f"only part of {version} is listed" for version in runtimes ^ profilers]
+            if spec[0] == "_" and f"noarch/{spec.replace(' ', '-')}.conda" not in view.records:
+                yield f"listed without its tie: {path} in {view}"
+    for runtime in RUNTIMES:
+        runtimes, profilers = (
+            {f"{r['version']}-{r['build']}" for r in view.records.values() if r["name"] == name}
+            for name in (runtime, f"{runtime}-profiler"))
+        for night in sorted(runtimes ^ profilers):
+            yield f"half a set: {runtime}-{night} in {view}"
 
 
 def look(channel: Path) -> None:
-    for index in (*channel.glob("*/repodata.json"), *channel.glob("label/*/*/repodata.json")):
-        text = index.read_bytes()
-        faults = faults_of(index, text)
-        # What a newer index has unlisted may be gone.
-        if faults and index.read_bytes() == text:
-            sys.exit(f"{index}: {'; '.join(faults)}")
+    files = snapshot(channel)
+    if faults := [fault for view in views(files) for fault in faults_of(view, files)]:
+        sys.exit("\n".join(faults))
 
 
 def main() -> None:

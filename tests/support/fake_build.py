@@ -94,6 +94,17 @@ def build(folder: Path, text: str, salt: str, fields: Json) -> list[Json]:
     return [*packages, write(folder, index, [source], content, "bz2" in traits)]
 
 
+def write_output(folder: Path, texts: list[str], salt: str, fields: Json | None,
+                 index: Json | None = None) -> None:
+    """Without `fields` there is no set.json."""
+    folder.mkdir(parents=True, exist_ok=True)
+    packages = [package for text in texts for package in build(folder, text, salt, index or {})]
+    if fields is not None:
+        usual = {"format": 1, "id": "0", "complete": "missing" not in fields, "series": "demo",
+                 "platform": "linux-64", "packages": packages}
+        (folder / "set.json").write_text(json.dumps(usual | fields))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -103,13 +114,8 @@ def main() -> None:
     parser.add_argument("--index", type=json.loads, default={}, help="fields for each index.json")
     parser.add_argument("--loose", action="store_true", help="write no set.json")
     arguments = parser.parse_intermixed_args()
-    arguments.folder.mkdir(parents=True, exist_ok=True)
-    packages = [package for text in arguments.packages
-                for package in build(arguments.folder, text, arguments.salt, arguments.index)]
-    fields = {"format": 1, "id": "0", "complete": "missing" not in arguments.set,
-              "series": "demo", "platform": "linux-64", "packages": packages, **arguments.set}
-    if not arguments.loose:
-        (arguments.folder / "set.json").write_text(json.dumps(fields))
+    fields = None if arguments.loose else arguments.set
+    write_output(arguments.folder, arguments.packages, arguments.salt, fields, arguments.index)
 
 
 if __name__ == "__main__":
