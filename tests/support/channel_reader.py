@@ -7,10 +7,10 @@ A night is a runtime with one of the names in RUNTIMES, and NAME-profiler of the
 build. Each fault is a line of the form "KIND: DETAIL".
 """
 
-import ctypes
 import hashlib
 import json
 import os
+import posixpath
 import sys
 import time
 from collections.abc import Iterator
@@ -19,17 +19,16 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from packed import unpack, unzstd
+
 Json = dict[str, Any]
 Files = dict[str, bytes]  # all of a channel at one moment, by path
 
 RUNTIMES = ("demo", "tools")
 SUBDIRS = ("noarch", "linux-64")
 INDEX = "repodata.json"
-FORMS = (INDEX, f"{INDEX}.zst")
-
-LIBZSTD = ctypes.CDLL("libzstd.so.1")
-LIBZSTD.ZSTD_decompress.argtypes = [ctypes.c_char_p, ctypes.c_size_t] * 2
-LIBZSTD.ZSTD_decompress.restype = ctypes.c_ssize_t
+SHARDS = "repodata_shards.msgpack.zst"
+FORMS = (INDEX, f"{INDEX}.zst", SHARDS)
 
 
 def stamps(folder: str) -> Iterator[tuple[str, int, int]]:
@@ -55,25 +54,23 @@ def snapshot(channel: Path) -> Files:
     return {}
 
 
-def unzstd(packed: bytes) -> bytes:
-    room = ctypes.create_string_buffer(1 << 18)
-    size = LIBZSTD.ZSTD_decompress(room, len(room), packed, len(packed))
-    if size < 0:
-        raise ValueError("not a zstd frame of at most 256 KiB")
-    return room[:size]
-
-
-@lru_cache(maxsize=256)
-def parse_index(form: str, content: bytes) -> dict[str, Json]:
-    return json.loads(content if form == INDEX else unzstd(content))["packages.conda"]
+@lru_cache(maxsize=1024)
+def parse(form: str, content: bytes) -> Json:
+    if form == SHARDS:
+        return unpack(content)
+    return json.loads(content if form == INDEX else unzstd(content))
 
 
 def records_in(files: Files, folder: str, form: str) -> dict[str, Json]:
     """A client that finds no index of the form that it prefers takes the plain one."""
-    for name in (form, INDEX):
-        if folder + name in files:
-            return parse_index(name, files[folder + name])
-    return {}
+    if folder + form not in files:
+        return {} if form == INDEX else records_in(files, folder, INDEX)
+    index = parse(form, files[folder + form])
+    if form != SHARDS:
+        return index["packages.conda"]
+    base = posixpath.normpath(folder + index["info"]["shards_base_url"])
+    shards = [parse(form, files[f"{base}/{name}.msgpack.zst"]) for name in index["shards"].values()]
+    return {file: record for shard in shards for file, record in shard["packages.conda"].items()}
 
 
 def label_folder(label: str) -> str:
