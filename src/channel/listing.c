@@ -50,9 +50,10 @@ static void update_packages(json_t *packages, const char *subdir, json_t *versio
 			json_object_set_new(packages, name, json_object());
 	json_object_foreach_safe(packages, next, name, value) {
 		const char *version = json_get_text(versions, name);
+		bool had_subdirs = json_array_size(json_object_get(value, "subdirs")) > 0;
 		guint subdirs = set_subdir(value, subdir, version != NULL);
 
-		if (!subdirs)
+		if (!subdirs && had_subdirs)
 			json_object_del(packages, name);
 		else if (version &&
 			 (subdirs == 1 ||

@@ -23,11 +23,11 @@ read_channel() {
 	python3 -BS "$REPO/tests/support/channel_reader.py" channel "$@"
 }
 
-# All but the times, which are in the ledger and on the page.
+# All but the times and revisions.
 outcome() {
-	fingerprint channel/label
+	contents channel/label
 	find channel -type f | sort
-	jq -c '.sets[] | del(.published_at, .changed_at)' channel/pkgtool/ledger.json
+	jq -c '.sets[] | del(.published_at, .changed_at, .revision)' channel/pkgtool/ledger.json
 	grep -o '<h3>.*' channel/index.html
 }
 

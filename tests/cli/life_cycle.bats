@@ -50,6 +50,7 @@ NIGHTLY=channel/label/nightly
 	before=$(fingerprint "$NIGHTLY")
 	pkgtool withdraw latest --in channel --dry-run
 	same "$(fingerprint "$NIGHTLY")" "$before"
+	before=$(contents "$NIGHTLY")
 	pkgtool withdraw latest --in channel --label nightly --reason "it crashes"
 	pkgtool index channel
 	same "$(listed $NIGHTLY/linux-64)" "demo-1.0-h0_0.conda demo-profiler-1.0-h0_0.conda"
@@ -63,7 +64,7 @@ NIGHTLY=channel/label/nightly
 	has "--undo"
 	run -4 pkgtool promote 2.0 --in channel --from nightly --to main
 	pkgtool withdraw latest --in channel --undo
-	same "$(fingerprint "$NIGHTLY")" "$before"
+	same "$(contents "$NIGHTLY")" "$before"
 	same "$(states)" "1.0 nightly published, 2.0 nightly published"
 }
 

@@ -32,6 +32,15 @@ fingerprint() {
 	find "$1" -type f -exec sha256sum {} + | sort | sha256sum
 }
 
+# contents FOLDER: the same, but for when each package was first listed.
+contents() {
+	local index
+	find "$1" -type f ! -name 'repodata.json*' -exec sha256sum {} + | sort
+	find "$1" -name 'repodata.json' -o -name 'repodata.json.zst' | sort | while read -r index; do
+		zstd -dcf "$index" | jq -c 'del((.. | objects).indexed_timestamp)'
+	done
+}
+
 # edit_json FILE FILTER
 edit_json() {
 	jq "$2" "$1" >"$1.new" && mv "$1.new" "$1"
