@@ -11,7 +11,7 @@ setup_file() {
 
 setup() {
 	isolate
-	need zstd
+	need zstd conda
 	publish_night 1.0 a
 	zstd -q channel/label/nightly/linux-64/repodata.json
 	night 2.0 b
@@ -20,7 +20,7 @@ setup() {
 teardown() { touch stop; }
 
 read_channel() {
-	python3 -BS "$REPO/tests/support/channel_reader.py" channel "$@"
+	tools_python "$REPO/tests/support/channel_reader.py" channel "$@"
 }
 
 # All but the times and revisions.

@@ -15,6 +15,7 @@ setup_file() {
 
 setup() {
 	isolate
+	need zstd conda
 	forget_real_services
 	export PYTHONPATH=$REPO/tests/support:$SERVERS PYTHONDONTWRITEBYTECODE=1
 }
@@ -23,7 +24,7 @@ teardown() { stop_servers; }
 
 # model directory|bucket: the counts are shown also when it passes.
 model() {
-	python3 -m channel_model "$1" channels 2>&1 | sed 's/^/# /' >&3
+	tools_python -m channel_model "$1" channels 2>&1 | sed 's/^/# /' >&3
 	same "${PIPESTATUS[0]}" 0
 }
 
@@ -41,14 +42,13 @@ model() {
 # planted MODULE FAULT COMMAND...: MODULE passes the channel, and finds FAULT after COMMAND.
 planted() {
 	rm -rf spoilt && cp -a channel spoilt
-	silent python3 -m "$1" spoilt
+	silent tools_python -m "$1" spoilt
 	(cd spoilt/label/nightly && "${@:3}")
-	run -1 python3 -m "$1" spoilt
+	run -1 tools_python -m "$1" spoilt
 	has "$2"
 }
 
 @test "the model's checks find faults that are planted in a channel" {
-	need zstd
 	publish_night 1.0 a
 	zstd -q channel/label/nightly/linux-64/repodata.json -o stale.zst
 	publish_night 2.0 b
@@ -66,8 +66,8 @@ planted() {
 
 @test "the model fails a program that does nothing, or refuses everything" {
 	export PKGTOOL_TEST_SEED=1 PKGTOOL_TEST_ROUNDS=4
-	PKGTOOL=$(type -P true) run -1 python3 -m channel_model directory idle
+	PKGTOOL=$(type -P true) run -1 tools_python -m channel_model directory idle
 	has "seed 1: lost entry"
-	PKGTOOL=$(type -P false) run -1 python3 -m channel_model directory refusing
+	PKGTOOL=$(type -P false) run -1 tools_python -m channel_model directory refusing
 	has "seed 1: publish fails with nothing in its way"
 }

@@ -15,8 +15,6 @@ setup() {
 
 teardown() { stop_servers; }
 
-tools_python() { "$(dirname "$(command -v conda)")/python" -B "$@"; }
-
 # shard_file FILE [JSON]: see shard_file.py.
 shard_file() { tools_python "$REPO/tests/support/shard_file.py" "$@"; }
 

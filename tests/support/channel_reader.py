@@ -4,13 +4,15 @@
 Usage: channel_reader.py CHANNEL [STOP_FILE]. With STOP_FILE, it keeps looking until that exists.
 
 A night is a runtime with one of the names in RUNTIMES, and NAME-profiler of the same version and
-build. Each fault is a line of the form "KIND: DETAIL".
+build. Each fault is a line of the form "KIND: DETAIL". It needs the Python of the test tools, which
+has msgpack.
 """
 
 import hashlib
 import json
 import os
 import posixpath
+import subprocess
 import sys
 import time
 from collections.abc import Iterator
@@ -19,7 +21,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from packed import unpack, unzstd
+import msgpack
 
 Json = dict[str, Any]
 Files = dict[str, bytes]  # all of a channel at one moment, by path
@@ -56,9 +58,9 @@ def snapshot(channel: Path) -> Files:
 
 @lru_cache(maxsize=1024)
 def parse(form: str, content: bytes) -> Json:
-    if form == SHARDS:
-        return unpack(content)
-    return json.loads(content if form == INDEX else unzstd(content))
+    if form != INDEX:
+        content = subprocess.check_output(["zstd", "-dc"], input=content)
+    return msgpack.unpackb(content) if form == SHARDS else json.loads(content)
 
 
 def records_in(files: Files, folder: str, form: str) -> dict[str, Json]:
@@ -69,7 +71,8 @@ def records_in(files: Files, folder: str, form: str) -> dict[str, Json]:
     if form != SHARDS:
         return index["packages.conda"]
     base = posixpath.normpath(folder + index["info"]["shards_base_url"])
-    shards = [parse(form, files[f"{base}/{name}.msgpack.zst"]) for name in index["shards"].values()]
+    shards = [parse(form, files[f"{base}/{digest.hex()}.msgpack.zst"])
+              for digest in index["shards"].values()]
     return {file: record for shard in shards for file, record in shard["packages.conda"].items()}
 
 
@@ -103,7 +106,7 @@ def faults_of(view: View, files: Files) -> Iterator[str]:
         content = files.get(label_folder(view.label) + path)
         if content is None:
             yield f"listed but missing: {path} in {view}"
-        elif hashlib.sha256(content).hexdigest() != record["sha256"]:
+        elif record["sha256"] not in (digest := hashlib.sha256(content).digest(), digest.hex()):
             yield f"listed with other bytes: {path} in {view}"
         for spec in record["depends"]:
             if spec[0] == "_" and f"noarch/{spec.replace(' ', '-')}.conda" not in view.records:

@@ -32,6 +32,9 @@ need() {
 	done
 }
 
+# tools_python ARGUMENT...: the Python that conda came with, and its modules.
+tools_python() { "$(dirname "$(command -v conda)")/python" -B "$@"; }
+
 # has TEXT, lacks TEXT: check the output of the last `run`.
 has() {
 	[[ $output == *"$1"* ]] || { printf 'expected: %s\nin:\n%s\n' "$1" "$output" && return 1; }

@@ -31,6 +31,7 @@ STATUSES = (0, 1, 4, 75)
 
 @cache
 def can_shard() -> bool:
+    """The model also runs against earlier releases."""
     return b"--shards" in subprocess.check_output([PKGTOOL, "index", "--help"])
 
 
