@@ -6,7 +6,7 @@
 
 #define MAX_STATS_BYTES (256 << 20)
 /* A variable with this before its name is for sccache's server, and not for the script. */
-#define FOR_SERVER "PKGTOOL_SCCACHE_"
+#define FOR_SERVER "pkgtool_server_"
 
 struct compiler_cache {
 	bool is_sccache;
