@@ -123,6 +123,20 @@ probes() {
 	has "conditional writes"
 }
 
+@test "a delete is signed in its query, which no message shows even if the server echoes it" {
+	night 2.0 b
+	pkgtool publish out-1.0 --to "$CHANNEL" --label nightly
+	pkgtool publish out-2.0 --to "$CHANNEL" --label nightly
+	start_nginx . "if (\$request_method = DELETE) { return 500 'cannot serve \$request_uri'; }
+		location / { proxy_pass $MINIO_URL; proxy_set_header Host \$http_host; }"
+	AWS_ENDPOINT_URL=$NGINX_URL PKGTOOL_HTTP_RETRIES=1 run -1 pkgtool prune "$CHANNEL" --keep 1
+	has "?***; trying again"
+	lacks X-Amz-
+
+	pkgtool prune "$CHANNEL" --keep 1
+	same "$(requests 'map(select(.target | test("/demo-1.*X-Amz-Signature=")) | "\(.method) \(.status)") | unique[]')" "DELETE 204"
+}
+
 # reaches URL: that is where pkgtool would turn first, were it not offline.
 reaches() {
 	run -4 pkgtool list s3://chan --offline
