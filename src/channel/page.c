@@ -397,8 +397,10 @@ static char *script_digest(void)
 	return g_base64_encode(digest, size);
 }
 
-static void write_head(GString *html, const char *root_url)
+/* The page is swapped by its ETag, so two ledgers must never give the same bytes. */
+static void write_head(GString *html, const char *root_url, int64_t revision)
 {
+	g_autofree char *number = g_strdup_printf("%" G_GINT64_FORMAT, revision);
 	g_autofree char *digest = script_digest();
 	g_autofree char *escaped_name = g_path_get_basename(root_url);
 	g_autofree char *name = g_uri_unescape_string(escaped_name, NULL);
@@ -406,11 +408,12 @@ static void write_head(GString *html, const char *root_url)
 	html_add(html,
 		 PAGE_OPENING
 		 "<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+		 "<meta name=\"pkgtool-revision\" content=\"%s\">\n"
 		 "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
 		 "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
 		 "style-src 'unsafe-inline'; script-src "
 		 "'sha256-%s'\">\n<title>%s</title>\n<style>\n",
-		 digest, name);
+		 number, digest, name);
 	g_string_append(html, style);
 	html_add(html,
 		 "</style>\n</head>\n<body>\n<h1>%s</h1>\n"
@@ -582,7 +585,7 @@ static GBytes *render(const struct channel *channel, const struct ledger *ledger
 	GString *html = g_string_new(NULL);
 	g_autoptr(GPtrArray) cards = cards_of(ledger);
 
-	write_head(html, root_url);
+	write_head(html, root_url, ledger->revision);
 	write_cards(cards, channel, root_url,
 		    PAGE_BUDGET_BYTES - html->len - sizeof(script) - NOTE_AND_ENDING_BYTES);
 	write_left_out(html, cards);

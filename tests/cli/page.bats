@@ -63,6 +63,16 @@ seen() {
 	same "$(cat channel/index.html)" "<h1>Ours</h1>"
 }
 
+@test "the page names the ledger's revision, so it differs even where the same sets are shown" {
+	publish_night 1.0
+	cp channel/index.html before.html
+	pkgtool withdraw latest --in channel --reason test
+	pkgtool withdraw latest --in channel --undo
+	run -1 cmp -s before.html channel/index.html
+	run -0 grep pkgtool-revision channel/index.html
+	has "content=\"$(jq .revision channel/pkgtool/ledger.json)\""
+}
+
 # aged_channel RUN... [OPTION...]: see aged_channel.py. Publishing one more set writes the page.
 aged_channel() {
 	python3 -BS "$REPO/tests/support/aged_channel.py" channel --no-files "$@"
