@@ -215,10 +215,7 @@ static bool remove_shards(struct store *store, const char *shard_folder, const G
 
 	for (guint i = 0; i < hashes->len; i++)
 		g_ptr_array_add(keys, shard_key(shard_folder, hashes->pdata[i]));
-	for (guint i = 0; i < keys->len; i++)
-		if (!cancel_check(error) || !store->ops->remove(store, keys->pdata[i], error))
-			return false;
-	return true;
+	return store_remove_keys(store, keys, 0, error);
 }
 
 /*
