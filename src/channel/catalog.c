@@ -3,7 +3,9 @@
 #include "base/str.h"
 #include "channel/ledger_query.h"
 #include "channel/listing.h"
+#include "conda/condition.h"
 #include "conda/match_spec.h"
+#include "conda/record_v3.h"
 #include "conda/tie.h"
 
 /* One file on one label. */
@@ -13,7 +15,8 @@ struct item {
 	struct package_record *record; /* the index's, else the ledger's */
 	const struct holding *holding; /* NULL for another tool's package */
 	bool is_listed;
-	GPtrArray *depends, *constrains; /* of struct match_spec, once they are asked for */
+	GPtrArray *depends, *constrains,
+		*extras; /* of struct match_spec, once they are asked for */
 };
 
 struct catalog {
@@ -33,6 +36,7 @@ static void item_free(void *data)
 	package_record_unref(item->record);
 	g_clear_pointer(&item->depends, g_ptr_array_unref);
 	g_clear_pointer(&item->constrains, g_ptr_array_unref);
+	g_clear_pointer(&item->extras, g_ptr_array_unref);
 	g_free(item);
 }
 
@@ -147,7 +151,7 @@ static GPtrArray *parse_specs(const GPtrArray *texts)
 	GPtrArray *specs = g_ptr_array_new_with_free_func((GDestroyNotify)match_spec_free);
 
 	for (guint i = 0; texts && i < texts->len; i++) {
-		struct match_spec *spec = match_spec_parse(texts->pdata[i], NULL);
+		struct match_spec *spec = match_spec_parse_listed(texts->pdata[i], NULL);
 
 		if (spec)
 			g_ptr_array_add(specs, spec);
@@ -158,6 +162,10 @@ static GPtrArray *parse_specs(const GPtrArray *texts)
 static const GPtrArray *depends_of(struct item *item)
 {
 	if (!item->depends) {
+		g_autoptr(GPtrArray) extras =
+			item->record ? package_record_extra_depends(item->record) : NULL;
+
+		item->extras = parse_specs(extras);
 		item->depends = parse_specs(item->record ? item->record->depends : NULL);
 		item->constrains = parse_specs(item->record ? item->record->constrains : NULL);
 	}
@@ -178,24 +186,31 @@ static bool pins_clash(const struct match_spec *spec, struct item *other)
 	for (guint i = 0; theirs && i < theirs->len; i++) {
 		const struct match_spec *pin = theirs->pdata[i];
 
-		if (str_equal(pin->name, spec->name) && pin->build &&
+		if (str_equal(pin->name, spec->name) && pin->build && !pin->when &&
 		    !str_equal(pin->build, spec->build))
 			return true;
 	}
 	return false;
 }
 
-static bool meets_all(const GPtrArray *specs, struct item *offer)
+/* The ledger does not know a package's flags. */
+static bool meets(const struct match_spec *spec, struct item *offer)
 {
 	const struct package_record *record = offer->record;
+	bool is_from_ledger = offer->holding && record == offer->holding->package->record;
 
+	if (!str_equal(spec->name, record->name))
+		return !pins_clash(spec, offer);
+	return match_spec_matches(spec, record->name, record->version, record->build) &&
+	       (is_from_ledger || match_spec_matches_flags(spec, record));
+}
+
+static bool meets_all(const GPtrArray *specs, const char *platform, struct item *offer)
+{
 	for (guint i = 0; i < specs->len; i++) {
 		const struct match_spec *spec = specs->pdata[i];
 
-		if (str_equal(spec->name, record->name)
-			    ? !match_spec_matches(spec, record->name, record->version,
-						  record->build)
-			    : pins_clash(spec, offer))
+		if (condition_judge(spec->when, platform) == TRUTH_ALWAYS && !meets(spec, offer))
 			return false;
 	}
 	return true;
@@ -206,6 +221,7 @@ struct need {
 	struct item *item;
 	const struct match_spec *spec;
 	const char *platform;
+	bool is_certain; /* else it is for an extra, or its condition may not hold */
 	void *data;
 };
 
@@ -218,8 +234,9 @@ static struct item *find_among(const GPtrArray *offers, const struct need *need,
 
 		if ((str_equal(offer->subdir, need->platform) ||
 		     str_equal(offer->subdir, "noarch")) &&
-		    test(need, offer) && meets_all(need->item->depends, offer) &&
-		    meets_all(need->item->constrains, offer))
+		    test(need, offer) && meets(need->spec, offer) &&
+		    meets_all(need->item->depends, need->platform, offer) &&
+		    meets_all(need->item->constrains, need->platform, offer))
 			return offer;
 	}
 	return NULL;
@@ -243,16 +260,22 @@ static void each_need(struct catalog *catalog, struct item *item, need_visitor v
 {
 	const GPtrArray *depends = depends_of(item);
 
-	for (guint i = 0; i < depends->len; i++) {
-		const struct match_spec *spec = depends->pdata[i];
+	for (guint i = 0; i < depends->len + item->extras->len; i++) {
+		bool is_extra = i >= depends->len;
+		const struct match_spec *spec =
+			is_extra ? item->extras->pdata[i - depends->len] : depends->pdata[i];
 
 		if (spec->channel || !g_hash_table_contains(catalog->by_name, spec->name))
 			continue;
 		for (guint j = 0; j < catalog->subdirs->len; j++) {
 			const char *platform = catalog->subdirs->pdata[j];
+			enum truth truth = condition_judge(spec->when, platform);
+			bool is_certain = truth == TRUTH_ALWAYS && !is_extra;
 
-			if (str_equal(item->subdir, platform) || str_equal(item->subdir, "noarch"))
-				visit(catalog, &(struct need){ item, spec, platform, data });
+			if (truth != TRUTH_NEVER && (str_equal(item->subdir, platform) ||
+						     str_equal(item->subdir, "noarch")))
+				visit(catalog,
+				      &(struct need){ item, spec, platform, is_certain, data });
 		}
 	}
 }
@@ -380,7 +403,7 @@ static void check_need(struct catalog *catalog, const struct need *need)
 	const struct findings *findings = need->data;
 	const struct item *item = need->item;
 
-	if (find_offer(catalog, need, is_listed))
+	if (!need->is_certain || find_offer(catalog, need, is_listed))
 		return;
 	const struct item *gone = find_offer(catalog, need, was_listed);
 	g_autofree char *spec = match_spec_format(need->spec);

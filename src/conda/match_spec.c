@@ -369,6 +369,14 @@ static bool has_flag(const struct package_record *record, const char *pattern)
 	return false;
 }
 
+bool match_spec_matches_flags(const struct match_spec *spec, const struct package_record *record)
+{
+	for (guint i = 0; spec->flags && i < spec->flags->len; i++)
+		if (!has_flag(record, spec->flags->pdata[i]))
+			return false;
+	return true;
+}
+
 bool match_spec_matches_record(const struct match_spec *spec, const struct package_record *record)
 {
 	if (!match_spec_matches(spec, record->name, record->version, record->build))
@@ -379,9 +387,7 @@ bool match_spec_matches_record(const struct match_spec *spec, const struct packa
 		if (!field_matches(record, field->key, field->value))
 			return false;
 	}
-	for (guint i = 0; spec->flags && i < spec->flags->len; i++)
-		if (!has_flag(record, spec->flags->pdata[i]))
-			return false;
-	return (!spec->subdir || field_matches(record, "subdir", spec->subdir)) &&
+	return match_spec_matches_flags(spec, record) &&
+	       (!spec->subdir || field_matches(record, "subdir", spec->subdir)) &&
 	       (!spec->channel || channel_matches(spec->channel, record->channel));
 }

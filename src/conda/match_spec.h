@@ -45,6 +45,9 @@ char *match_spec_format_v3(const struct match_spec *spec);
 bool match_spec_matches(const struct match_spec *spec, const char *name, const char *version,
 			const char *build);
 
+/* True if the record has each flag that the spec asks for. */
+bool match_spec_matches_flags(const struct match_spec *spec, const struct package_record *record);
+
 /* Checks every field but `when` and `extras`, which select no package. A record without "channel"
  * is in no named channel. */
 bool match_spec_matches_record(const struct match_spec *spec, const struct package_record *record);
