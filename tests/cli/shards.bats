@@ -213,7 +213,9 @@ age_shard() {
 	pkgtool withdraw 1 --in s3://chan
 	rm "$SERVER_DIR/faults.jsonl"
 	kill -CONT "$slow"
-	wait "$slow"
+	wait "$slow" || code=$?
+	grep -q "was withdrawn" "$(servers_dir)"/slow.*/stderr
+	same "$code" 1
 	same "$(jq -s 'map(select(.method == "PUT" and .status != 503 and (.target | test("64/repodata_shards"))))[0].status' \
 		"$SERVER_DIR/requests.jsonl")" 412
 	pkgtool verify s3://chan --strict
