@@ -7,7 +7,8 @@ requests.jsonl in its folder. A rule in faults.jsonl there spoils the requests t
 
 drop: hang up unheard. forget: do it, then hang up. cut: send half of the reply. stall: say
 nothing. hold: do it, create the file `held`, and say nothing. page: HTML with status 200.
-reply: answer with the rule's "status", "headers" and "body".
+reply: answer with the rule's "status", "headers" and "body". delay: create the file `held`, and do
+it once that is gone.
 """
 
 from __future__ import annotations
@@ -15,6 +16,7 @@ from __future__ import annotations
 import json
 import re
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from email.message import Message
@@ -149,6 +151,10 @@ class Handler(BaseHTTPRequestHandler):
             case "reply":
                 body = fault.get("body", "").encode()
                 return Reply(fault["status"], body, fault.get("headers", {}))
+            case "delay":
+                (held := self.server.folder / "held").touch()
+                while held.exists():
+                    time.sleep(0.02)
         try:
             return self.server.app(request)
         except Reply as refusal:
