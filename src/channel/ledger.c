@@ -334,7 +334,8 @@ static void shed_details(struct ledger_entry *entry)
 		json_array_set_new(packages, i, package);
 	}
 	json_object_set_new(entry->json, "packages", packages);
-	for (const char *const *key = STRV("variants", "left_out", "uploading"); *key; key++)
+	for (const char *const *key = STRV("variants", "variants_left_out", "uploading"); *key;
+	     key++)
 		json_object_del(entry->json, *key);
 	ledger_entry_set_attachments(entry, NULL);
 }

@@ -58,6 +58,19 @@ night() {
 	same "$(newest)" "[[$ALL],null]"
 }
 
+@test "narrowed nights prune each other, and never the variants that they did not build" {
+	sed -i '/^keep/d; /^\[nightly\]/a keep = 1' VERSIONS
+	states() { jq -r '[.sets[].state] | join(" ")' channel/pkgtool/ledger.json; }
+	night
+	night --variant device=cpu
+	night --variant device=cpu
+	has "stays, since newer sets were narrowed by --variant"
+	same "$(states)" "published pruned published"
+	compgen -G 'channel/label/nightly/linux-64/kernels-*'
+	night
+	same "$(states)" "pruned pruned pruned published"
+}
+
 @test "what the project drops is noticed behind a narrowed night, and reported once" {
 	night
 	night --variant device=cpu
