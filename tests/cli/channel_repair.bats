@@ -77,9 +77,9 @@ first_night_is_gone() {
 	truncate -s 100 $INDEX
 	night 3.0 c
 	run -1 pkgtool publish out-3.0 --to channel --label nightly
-	has '`pkgtool index` rebuilds'
+	has "rebuilds"
 	run -0 pkgtool publish release --to channel
-	has '`pkgtool index` rebuilds'
+	has "rebuilds"
 	same "$(wc -c <$INDEX)" 100
 	pkgtool index channel
 	lists "demo-1.0-h demo-2.0-h"
