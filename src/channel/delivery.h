@@ -62,9 +62,9 @@ struct delivery_method {
 	bool (*survey)(const struct delivery *delivery, bool *done, GError **error);
 	/* Fails, changing nothing, if the files could not be unlisted. May be NULL. */
 	bool (*check_unlist)(const struct delivery *delivery, GError **error);
-	/* Finds out whether the file is in place, as far as that can be told without reading it. */
-	bool (*has)(const struct delivery *delivery, const struct set_package *package,
-		    bool *present, GError **error);
+	/* Finds out whether the file is in place with its bytes. A service is taken at its word. */
+	bool (*is_intact)(const struct delivery *delivery, const struct set_package *package,
+			  bool *intact, GError **error);
 
 	/* Puts the files in place, unseen where that is possible. The set adopts the channel's copy
 	 * of a tie. */

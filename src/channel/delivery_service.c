@@ -75,16 +75,16 @@ static bool survey(const struct delivery *delivery, bool *done, GError **error)
 	return true;
 }
 
-static bool has(const struct delivery *delivery, const struct set_package *package, bool *present,
-		GError **error)
+static bool is_intact(const struct delivery *delivery, const struct set_package *package,
+		      bool *intact, GError **error)
 {
 	g_autoptr(GPtrArray) labels = NULL;
 	struct object_info info = { 0 };
 
 	if (!find_labels(delivery, package, &labels, &info, error))
 		return false;
-	*present = labels && strings_contain(labels, delivery->label) &&
-		   delivery_could_be(package, &info);
+	*intact = labels && strings_contain(labels, delivery->label) &&
+		  delivery_could_be(package, &info);
 	return true;
 }
 
@@ -403,7 +403,7 @@ static bool align(struct round *round, GError **error)
 
 const struct delivery_method delivery_in_order = {
 	.survey = survey_with_index,
-	.has = has,
+	.is_intact = is_intact,
 	.upload = add_in_order,
 	.align = align,
 	.show = wait_for_index,
@@ -412,7 +412,7 @@ const struct delivery_method delivery_in_order = {
 
 const struct delivery_method delivery_by_label = {
 	.survey = survey,
-	.has = has,
+	.is_intact = is_intact,
 	.upload = gather,
 	.align = align,
 	.show = show_gathered,

@@ -9,13 +9,20 @@
 #include "channel/shards.h"
 #include "conda/package.h"
 
-static bool adopt_tie(const struct delivery *delivery, struct set_package *tie, GError **error)
+static struct package_record *read_stored(const struct delivery *delivery,
+					  const struct set_package *package, GError **error)
 {
 	g_autoptr(TempDir) scratch = temp_dir_new(NULL, error);
 	g_autofree char *file = scratch ? channel_fetch(delivery->channel, delivery->label,
-							tie->path, scratch, error)
+							package->path, scratch, error)
 					: NULL;
-	struct package_record *record = file ? package_record_read(file, error) : NULL;
+
+	return file ? package_record_read(file, error) : NULL;
+}
+
+static bool adopt_tie(const struct delivery *delivery, struct set_package *tie, GError **error)
+{
+	struct package_record *record = read_stored(delivery, tie, error);
 
 	if (!record)
 		return false;
@@ -46,6 +53,24 @@ static bool has(const struct delivery *delivery, const struct set_package *packa
 		return false;
 	*present = *present && delivery_could_be(package, &info);
 	return true;
+}
+
+/* A file is read only if the store does not know its hash. Any copy of a tie will do. */
+static bool is_intact(const struct delivery *delivery, const struct set_package *package,
+		      bool *intact, GError **error)
+{
+	struct object_info info = { 0 };
+	g_autoptr(GError) cause = NULL;
+
+	if (!stat_file(delivery, package, &info, intact, error))
+		return false;
+	*intact = *intact && delivery_could_be(package, &info);
+	if (!*intact || *info.sha256)
+		return true;
+	g_autoptr(PackageRecord) record = read_stored(delivery, package, &cause);
+
+	*intact = set_package_matches(package, record);
+	return record || error_is(cause, ERR_INVALID) || fail_with(error, &cause);
 }
 
 /* Like `has`, but a file that is there must have our bytes, or be a tie that we can adopt. */
@@ -253,7 +278,7 @@ static bool erase(const struct delivery *delivery, GError **error)
 const struct delivery_method delivery_to_store = {
 	.survey = survey,
 	.check_unlist = check_unlist,
-	.has = has,
+	.is_intact = is_intact,
 	.upload = upload,
 	.align = index_swap_all,
 	.show = read_back,

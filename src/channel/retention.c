@@ -164,10 +164,10 @@ static void apply_limits(const struct selection *selection, const GPtrArray *ser
 
 static bool check_file(const struct delivery *delivery, struct set_package *package, GError **error)
 {
-	bool present;
+	bool intact;
 
-	return delivery->channel->method->has(delivery, package, &present, error) &&
-	       (present || fail(error, ERR_NOT_FOUND, "%s is missing", package->path));
+	return delivery->channel->method->is_intact(delivery, package, &intact, error) &&
+	       (intact || fail(error, ERR_NOT_FOUND, "%s is missing or damaged", package->path));
 }
 
 static bool can_be_installed(const struct selection *selection, const struct ledger_entry *entry,

@@ -37,10 +37,10 @@ three_nights() {
 	same "$(kept demo)" 3.0
 }
 
-@test "a set that has lost its tie, or part of a file, does not take the place of a whole one" {
+@test "a set whose tie is cut short, or that has a changed byte, does not take the place of a whole one" {
 	three_nights
-	rm $NIGHTLY/noarch/*-gccc*
-	truncate -s 100 $NIGHTLY/linux-64/demo-2.0-*
+	truncate -s 100 $NIGHTLY/noarch/*-gccc*
+	sed -i 's/demo 2.0/demo 2.x/' $NIGHTLY/linux-64/demo-2.0-*
 	pkgtool prune channel --keep 1
 	same "$(kept demo)" "1.0 3.0"
 }
