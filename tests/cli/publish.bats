@@ -172,7 +172,7 @@ refused() {
 }
 
 @test "foreign packages and unknown keys stay as they were written" {
-	put channel/linux-64/repodata.json <<<'{"info": {"subdir": "linux-64", "x": 1.10}, "v3": {"n": 123456789012345678901234},
+	put channel/linux-64/repodata.json <<<'{"info": {"subdir": "linux-64", "x": 1.10}, "later": {"n": 123456789012345678901234},
 		"packages": {"old-1-0.tar.bz2": {"name": "old", "extra": ["\u00e9"]}}}'
 	fake_build out demo=1.0
 	pkgtool publish out --to channel
