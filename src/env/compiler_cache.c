@@ -45,6 +45,10 @@ static const char wire_compilers[] =
 	"export PATH=\"$pkgtool_folder/bin:$PATH\"\n"
 	"export CMAKE_{C,CXX,CUDA}_COMPILER_LAUNCHER=\"$pkgtool_folder/launcher\"\n";
 
+/* Activation runs other packages' scripts, some of which write the environment to a file. */
+static const char hide_server_variables[] =
+	"for pkgtool_name in ${!" FOR_SERVER "*}; do export -n \"$pkgtool_name\"; done\n";
+
 /*
  * The compilers are the server's children, so it runs within the step, under its launcher and
  * limits. The socket is named through a descriptor because its path must be short; the port is
@@ -120,14 +124,16 @@ void compiler_cache_free(struct compiler_cache *cache)
 	g_free(cache);
 }
 
-char *compiler_cache_wrap(const struct compiler_cache *cache, const char *command)
+char *compiler_cache_wrap(const struct compiler_cache *cache, const char *activation,
+			  const char *command)
 {
 	g_autofree char *program = str_shell_word(cache->program);
 	g_autofree char *folder = str_shell_word(cache->folder);
 
-	return g_strdup_printf("pkgtool_cache=%s pkgtool_folder=%s pkgtool_more=%s\n"
+	return g_strdup_printf("%s%spkgtool_cache=%s pkgtool_folder=%s pkgtool_more=%s\n"
 			       "%s%sset +e\n(%s)\npkgtool_status=$?\n%sexit $pkgtool_status",
-			       program, folder, cache->is_sccache ? "rustc" : "", wire_compilers,
+			       cache->is_sccache ? hide_server_variables : "", activation, program,
+			       folder, cache->is_sccache ? "rustc" : "", wire_compilers,
 			       cache->is_sccache ? start_sccache : start_ccache, command,
 			       cache->is_sccache ? stop_sccache : "");
 }
@@ -168,8 +174,11 @@ static void pass_setting(struct text_map *env, const char *name, const char *val
 }
 
 /* A runner gives these to every job, so a script must not be able to put them in a package. */
-static void pass_github_settings(struct text_map *env, GPtrArray *secrets)
+void compiler_cache_pass_to_server(const struct compiler_cache *cache, struct text_map *env,
+				   GPtrArray *secrets)
 {
+	if (!cache->is_sccache)
+		return;
 	for (const char *const *name =
 		     STRV("ACTIONS_CACHE_SERVICE_V2", "ACTIONS_CACHE_URL", "ACTIONS_RESULTS_URL",
 			  "ACTIONS_RUNTIME_TOKEN", "GITHUB_SERVER_URL");
@@ -214,8 +223,6 @@ void compiler_cache_pass_settings(const struct compiler_cache *cache, bool offli
 	for (char **name = names; *name; name++)
 		if (is_setting(cache, *name) && !(offline && is_for_server(*name)))
 			pass_setting(env, *name, g_getenv(*name), secrets);
-	if (cache->is_sccache && !offline)
-		pass_github_settings(env, secrets);
 	pass_config_file(env, places.config_variable,
 			 cache->is_sccache ? "sccache/config" : "ccache/ccache.conf");
 	set_default(env, places.folder_variable, folder);

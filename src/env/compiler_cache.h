@@ -32,7 +32,8 @@ json_t *compiler_cache_stats(const struct compiler_cache *cache);
 char *compiler_cache_describe(const json_t *stats);
 
 /* For env/launch.c: shell text that runs `command` with the cache wired up. */
-char *compiler_cache_wrap(const struct compiler_cache *cache, const char *command);
+char *compiler_cache_wrap(const struct compiler_cache *cache, const char *activation,
+			  const char *command);
 
 /* Where its files are. The strings are borrowed. */
 struct compiler_cache_places {
@@ -47,3 +48,7 @@ struct compiler_cache_places compiler_cache_places(const struct compiler_cache *
  */
 void compiler_cache_pass_settings(const struct compiler_cache *cache, bool offline,
 				  struct text_map *env, GPtrArray *secrets);
+
+/* The same for what only sccache's server may see. compiler_cache_wrap's text must then run. */
+void compiler_cache_pass_to_server(const struct compiler_cache *cache, struct text_map *env,
+				   GPtrArray *secrets);

@@ -191,11 +191,11 @@ static char *script_command(const struct script *script, const struct launch_opt
 static bool add_run_command(GPtrArray *argv, const char *activation, const char *command,
 			    const struct launch_options *options, GError **error)
 {
-	g_autofree char *wrapped = options->compiler_cache
-					   ? compiler_cache_wrap(options->compiler_cache, command)
-					   : NULL;
-	g_autofree char *text =
-		g_strconcat(SHEBANG "set -e\n", activation, wrapped ?: command, "\n", NULL);
+	g_autofree char *body =
+		options->compiler_cache
+			? compiler_cache_wrap(options->compiler_cache, activation, command)
+			: g_strconcat(activation, command, NULL);
+	g_autofree char *text = g_strconcat(SHEBANG "set -e\n", body, "\n", NULL);
 	g_autofree char *path = write_file(options, "run.sh", text, error);
 
 	if (path)
@@ -244,6 +244,8 @@ static void fill_env(struct launch *launch, const struct script *script,
 	if (options->compiler_cache)
 		compiler_cache_pass_settings(options->compiler_cache, options->offline, env,
 					     launch->secrets);
+	if (options->compiler_cache && !options->offline && options->mode != LAUNCH_SHELL)
+		compiler_cache_pass_to_server(options->compiler_cache, env, launch->secrets);
 	note_secrets(env);
 	for (guint i = 0; i < script->secrets->len; i++) {
 		const char *name = script->secrets->pdata[i];

@@ -54,3 +54,20 @@ night() {
 	same "$(requests 'first | "\(.target | split("/")[1]) \(.headers.authorization)"')" \
 		"results Bearer runner-token-1"
 }
+
+@test "neither a dependency's activation nor the shell of debug gets the token" {
+	need micromamba
+	put dep/recipe.yaml <<<"package: {name: dep, version: '1'}"
+	put dep/build.sh <<-'EOF'
+		mkdir -p "$PREFIX/etc/conda/activate.d"
+		echo 'env | sed "s/^/activation: /"' >"$PREFIX/etc/conda/activate.d/dep.sh"
+	EOF
+	pkgtool build -r dep --output-dir deps --offline
+	echo 'requirements: {build: [dep]}' >>recipes/p/recipe.yaml
+	run -0 pkgtool debug p -c ./deps --compiler-cache sccache --run
+	has "activation: SCCACHE_GHA_ENABLED"
+	lacks "activation: pkgtool_server_"
+	run -0 pkgtool debug p -c ./deps --compiler-cache sccache <<<env
+	has SCCACHE_GHA_ENABLED
+	lacks runner-token
+}
