@@ -21,6 +21,12 @@ void fs_close(int *fd)
 	errno = saved;
 }
 
+char *path_expand_home(const char *path)
+{
+	return g_str_has_prefix(path, "~/") ? path_join(g_get_home_dir(), path + 2)
+					    : g_strdup(path);
+}
+
 char *path_resolve(const char *path)
 {
 	char real[PATH_MAX];

@@ -15,6 +15,9 @@ void fs_close(int *fd);
 /* An absolute path without `.` and `..`, and with links resolved as far as it exists. */
 char *path_resolve(const char *path);
 
+/* With the home folder for a leading `~/`, which only a shell expands by itself. */
+char *path_expand_home(const char *path);
+
 /* True for a non-empty relative path with no `..` component. */
 bool path_is_contained(const char *relative);
 

@@ -49,9 +49,7 @@ static bool place_name(const char *name, enum channel_use use, char **url, GErro
 
 static char *folder_of_path(const char *path)
 {
-	g_autofree char *expanded = g_str_has_prefix(path, "~/")
-					    ? path_join(g_get_home_dir(), path + 2)
-					    : g_strdup(path);
+	g_autofree char *expanded = path_expand_home(path);
 
 	return path_resolve(expanded);
 }

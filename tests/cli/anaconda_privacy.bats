@@ -46,6 +46,12 @@ chooses() {
 	chooses site
 }
 
+@test "a folder may start with ~, as CI systems leave it" {
+	need anaconda
+	configure ~/moved/data/config.yaml moved
+	BINSTAR_CONFIG_DIR=\~/moved chooses moved
+}
+
 @test "conda's root is found without CONDA_ROOT" {
 	mkdir -p root/conda-meta root/bin
 	install /dev/null root/bin/conda
@@ -55,7 +61,7 @@ chooses() {
 }
 
 @test "a configuration that names no server is an error, and not the public site" {
-	for text in 'default_site: typo' 'url: [' 'url:' '- url'; do
+	for text in 'default_site: typo' 'default_site: [inside]' 'url: [' 'url:' '- url'; do
 		put ~/.config/binstar/config.yaml <<<"$text"
 		run -2 pkgtool publish out --to anaconda://team --offline
 		has "anaconda-client's configuration"

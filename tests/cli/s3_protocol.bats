@@ -162,6 +162,8 @@ reaches() {
 		endpoint_url = $SERVER_URL/profile
 		dynamodb =
 		  endpoint_url = $SERVER_URL/nested
+		[profile 'two words']
+		endpoint_url: $SERVER_URL/colon
 		[profile broken]
 		services = absent
 	END
@@ -169,6 +171,8 @@ reaches() {
 	unset AWS_ENDPOINT_URL AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY
 	reaches "$SERVER_URL/s3/chan/"
 	AWS_PROFILE=plain reaches "$SERVER_URL/profile/chan/"
+	AWS_CONFIG_FILE=\~/.aws/config reaches "$SERVER_URL/s3/chan/"
+	AWS_PROFILE='two words' reaches "$SERVER_URL/colon/chan/"
 	AWS_IGNORE_CONFIGURED_ENDPOINT_URLS=true AWS_ENDPOINT_URL=$SERVER_URL/aws \
 		S3_ENDPOINT_URL=$SERVER_URL/rattler reaches "$SERVER_URL/rattler/chan/"
 	AWS_PROFILE=broken run -2 pkgtool list s3://chan --offline

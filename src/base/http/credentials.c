@@ -27,7 +27,7 @@ char *credentials_file_path(const char *variable, const char *in_home)
 {
 	const char *chosen = g_getenv(variable);
 
-	return str_empty(chosen) ? path_join(g_get_home_dir(), in_home) : g_strdup(chosen);
+	return str_empty(chosen) ? path_join(g_get_home_dir(), in_home) : path_expand_home(chosen);
 }
 
 json_t *credentials_rattler_file(GError **error)

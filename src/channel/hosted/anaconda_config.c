@@ -38,7 +38,8 @@ static void add_folder(GPtrArray *folders, const char *base, const char *below)
 {
 	if (str_empty(base))
 		return;
-	g_autofree char *joined = path_join(base, below);
+	g_autofree char *expanded = path_expand_home(base);
+	g_autofree char *joined = path_join(expanded, below);
 	g_autofree char *folder = g_canonicalize_filename(joined, NULL);
 
 	strings_add_unique(folders, folder);
@@ -96,7 +97,9 @@ static char *chosen_url(const json_t *config, GError **error)
 	const char *url =
 		json_string_value(json_object_get(site, "url") ?: json_object_get(config, "url"));
 
-	if (*name && !site)
+	if (json_is_true(choice) || json_is_array(choice) || json_is_object(choice))
+		fail(error, ERR_INVALID, "its default_site is not a name");
+	else if (*name && !site)
 		fail(error, ERR_INVALID, "its default_site '%s' is not among its sites", name);
 	else if (str_empty(url))
 		fail(error, ERR_INVALID, "its url is empty, or is no text");

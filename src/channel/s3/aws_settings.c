@@ -36,14 +36,18 @@ static bool opens_section(const char *line, const struct section *section)
 	g_autofree char *title = g_strstrip(g_strndup(line + 1, strcspn(line + 1, "]")));
 	g_autofree char *kind = g_strconcat(section->kind, " ", NULL);
 
-	if (g_str_has_prefix(title, kind))
-		return str_equal(g_strchug(title + strlen(kind)), section->name);
-	return str_equal(section->kind, "profile") && str_equal(title, section->name);
+	if (!g_str_has_prefix(title, kind))
+		return str_equal(section->kind, "profile") && str_equal(title, section->name);
+	const char *name = g_strchug(title + strlen(kind));
+	/* `aws configure` quotes a name that has a space. */
+	g_autofree char *unquoted = g_shell_unquote(name, NULL);
+
+	return str_equal(name, section->name) || str_equal(unquoted, section->name);
 }
 
 static void read_setting(char *line, size_t indent, struct section *section)
 {
-	char *sign = strchr(line, '=');
+	char *sign = strpbrk(line, "=:");
 
 	if (!sign)
 		return;
