@@ -70,12 +70,13 @@ describe = v1.0-1-g${tip:0:10}"
 	commit_all up
 	git -C up tag v25.01.00.dev
 	git -C up switch -q -c side "$first"
-	commit_all up side
+	# The farther tag is on the newer commit, which can mislead `git describe`.
+	GIT_COMMITTER_DATE="$(($(date +%s) + 60)) +0000" commit_all up side
 	git -C up tag v0.5
 	git -C up switch -q main
 	git -C up merge -q --no-ff -m merge side
 	pkgtool pin
-	same "$(value describe)" "$(git -C up describe --tags --long --abbrev=10)"
+	same "$(value describe)" "v25.01.00.dev-2-g$(git -C up rev-parse --short=10 HEAD)"
 	same "$(version)" 25.01.00.dev2
 }
 
