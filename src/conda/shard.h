@@ -4,8 +4,9 @@
 #include "conda/repodata.h"
 
 #define SHARD_INDEX_FILE "repodata_shards.msgpack.zst"
-#define SHARD_SUFFIX ".msgpack.zst"         /* follows the shard's SHA-256 */
-#define SHARD_MAX_BYTES ((size_t)256 << 20) /* of either kind of file, also when unpacked */
+#define SHARD_SUFFIX ".msgpack.zst" /* follows the shard's SHA-256 */
+/* Of either kind of file, also when unpacked. msgpack-c can need 24 times as much memory. */
+#define SHARD_MAX_BYTES ((size_t)64 << 20)
 
 /* What repodata.json says of one name. */
 struct shard {
