@@ -215,6 +215,23 @@ reuses_and_is_never_stale() {
 	reuses_and_is_never_stale conda
 }
 
+@test "a solver that reads shards sees a new package at once" {
+	need micromamba conda nginx
+	start_nginx channel
+	user "host: [lib]"
+	for version in 1 2; do
+		provide lib $version "text$version"
+		pkgtool index channel --shards
+		touch -d "+$version minutes" channel/*/repodata*
+		for solver in micromamba conda; do
+			: >"$NGINX_LOG"
+			CONDA_PKGS_DIRS=$PWD/pkgs-$solver PKGTOOL_SOLVER=$solver pkgtool build -r recipe -c "$NGINX_URL"
+			same "$(seen)" "text$version"
+			grep -q 'GET .*/repodata_shards.msgpack.zst 200' "$NGINX_LOG"
+		done
+	done
+}
+
 @test "this run's package wins over a newer one, also as another's dependency" {
 	count_solves micromamba
 	provide lib 9 channel-lib

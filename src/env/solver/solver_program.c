@@ -119,6 +119,20 @@ static GPtrArray *solve_command(const struct solver_program *program, const char
 	return argv;
 }
 
+/*
+ * micromamba trusts its copy of a shard index for a day, whatever --repodata-ttl says, and only a
+ * file can tell it otherwise. One in the prefix adds to the user's files and replaces none.
+ */
+static bool distrust_shard_indexes(const char *prefix, GError **error)
+{
+	static const char setting[] = "repodata_shards_ttl: 0\n";
+	g_autofree char *records = path_join(prefix, "conda-meta");
+	g_autofree char *path = path_join(prefix, ".mambarc");
+
+	return fs_make_dirs(records, error) &&
+	       fs_write_scratch(path, setting, strlen(setting), 0600, error);
+}
+
 static struct tool_result *run_solver(const GPtrArray *argv, const char *extra_setting,
 				      GError **error)
 {
@@ -200,6 +214,9 @@ GPtrArray *solver_program_solve(const struct solver_program *program, const GPtr
 	if (!scratch)
 		return NULL;
 	g_autofree char *prefix = path_join(scratch, "env");
+
+	if (revalidate && !program->is_conda && !distrust_shard_indexes(prefix, error))
+		return NULL;
 	g_autoptr(GPtrArray) argv = solve_command(program, prefix, specs, channels, revalidate);
 	g_autoptr(ToolResult) result =
 		run_solver(argv, revalidate ? "CONDA_LOCAL_REPODATA_TTL=0" : NULL, error);
