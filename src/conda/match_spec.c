@@ -275,12 +275,22 @@ static void add_field(GPtrArray *fields, const char *key, const char *value)
 		strings_addf(fields, strchr(value, '"') ? "%s='%s'" : "%s=\"%s\"", key, value);
 }
 
+/* A list is YAML. pixi 0.69 reads no quotes in one of extras, so only what needs them gets them. */
 static void add_words(GPtrArray *fields, const char *key, const GPtrArray *words)
 {
-	g_autofree char *joined = words ? strings_join(words, "\",\"") : NULL;
+	g_autoptr(GPtrArray) items = strings_new();
 
-	if (!str_empty(joined))
-		strings_addf(fields, "%s=[\"%s\"]", key, joined);
+	for (guint i = 0; words && i < words->len; i++) {
+		const char *word = words->pdata[i];
+		bool is_plain = g_ascii_isalpha(*word) && !strpbrk(word, ":*") &&
+				!g_strv_contains(STRV("true", "false", "null"), word);
+
+		strings_addf(items, is_plain ? "%s" : "\"%s\"", word);
+	}
+	g_autofree char *joined = strings_join(items, ",");
+
+	if (items->len)
+		strings_addf(fields, "%s=[%s]", key, joined);
 }
 
 static void add_v3_fields(GPtrArray *fields, const struct match_spec *spec)

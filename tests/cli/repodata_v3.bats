@@ -51,6 +51,16 @@ v3_build() {
 	has aaaaaaaa
 }
 
+@test "pixi installs a package that asks for another's extras and flags" {
+	need pixi
+	fake_build one lib=1 --set '{"series": "lib"}' --index '{"flags": ["cuda", "blas:mkl"],
+		"extra_depends": {"gui": ["a"], "dev-tools": ["b"]}}'
+	fake_build two a=1 b=1 --set '{"series": "others"}'
+	fake_build three app=1 --index '{"depends": ["lib[extras=[gui, dev-tools], flags=[cuda, \"blas:*\"]]"]}'
+	for set in one two three; do pkgtool publish $set --to channel; done
+	pixi_gets "file://$PWD/channel" "a 1 app 1 b 1 lib 1" app
+}
+
 @test "conda-index's v3 index and shards take a set, and nothing is listed twice" {
 	fake_build channel old=1 older=1,bz2 --loose
 	tools_python -m conda_index channel --repodata-next --write-shards --no-current-repodata

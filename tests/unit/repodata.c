@@ -165,8 +165,8 @@ TEST(specs_are_respelled_for_v3)
 		{ "a>=2[when=\"b>=3 and (c or d)\"]",
 		  "a[version=\">=2\",when=\"b>=3 and (c or d)\"]" },
 		{ "a[when=\"b[build=\\\"x\\\"]\"]", "a[when=\"b[build=\\\"x\\\"]\"]" },
-		{ "a[extras=[x, ' y' ], flags=blas:*]",
-		  "a[extras=[\"x\",\"y\"],flags=[\"blas:*\"]]" },
+		{ "a[extras=[x, ' y' ], flags=blas:*]", "a[extras=[x,y],flags=[\"blas:*\"]]" },
+		{ "a[extras=['3.10', 'null']]", "a[extras=[\"3.10\",\"null\"]]" },
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
