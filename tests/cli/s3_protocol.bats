@@ -145,6 +145,11 @@ reaches() {
 
 @test "an endpoint comes from a variable, the services section or the profile" {
 	put ~/.aws/config <<-END
+		[services stray]
+		endpoint_url = $SERVER_URL/stray
+		[profile stray]
+		services = stray
+		endpoint_url = $SERVER_URL/profile
 		[services other]
 		s3 =
 		  endpoint_url = $SERVER_URL/other
@@ -170,6 +175,7 @@ reaches() {
 	reaches "$SERVER_URL/chan/"
 	unset AWS_ENDPOINT_URL AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY
 	reaches "$SERVER_URL/s3/chan/"
+	AWS_PROFILE=stray reaches "$SERVER_URL/profile/chan/"
 	AWS_PROFILE=plain reaches "$SERVER_URL/profile/chan/"
 	AWS_CONFIG_FILE=\~/.aws/config reaches "$SERVER_URL/s3/chan/"
 	AWS_PROFILE='two words' reaches "$SERVER_URL/colon/chan/"

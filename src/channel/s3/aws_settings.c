@@ -57,7 +57,8 @@ static void read_setting(char *line, size_t indent, struct section *section)
 	g_autofree char *full = nested ? g_strjoin(".", section->outer, name, NULL) : NULL;
 	g_autofree char *key = g_ascii_strdown(nested ? full : name, -1);
 
-	if (*value)
+	/* A services section has settings only under the name of a service. */
+	if (*value && (nested || !str_equal(section->kind, "services")))
 		text_map_set(section->settings, key, value);
 	if (!nested) {
 		section->outer = *value ? NULL : name;
