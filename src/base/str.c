@@ -246,6 +246,34 @@ void strings_sort(GPtrArray *list)
 	g_ptr_array_sort(list, compare_strings);
 }
 
+guint sorted_strings_place(const GPtrArray *list, const char *text)
+{
+	guint low = 0, high = list->len;
+
+	while (low < high) {
+		guint middle = low + (high - low) / 2;
+
+		if (strcmp(list->pdata[middle], text) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+bool sorted_strings_contain(const GPtrArray *list, const char *text)
+{
+	guint place = sorted_strings_place(list, text);
+
+	return place < list->len && str_equal(list->pdata[place], text);
+}
+
+void sorted_strings_add_unique(GPtrArray *list, const char *text)
+{
+	if (!sorted_strings_contain(list, text))
+		g_ptr_array_insert(list, (int)sorted_strings_place(list, text), g_strdup(text));
+}
+
 void strings_sort_unique(GPtrArray *list)
 {
 	guint kept = 0;

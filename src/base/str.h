@@ -73,6 +73,11 @@ bool strings_contain(const GPtrArray *list, const char *text);
 void strings_sort(GPtrArray *list);
 void strings_sort_unique(GPtrArray *list);
 
+/* For a list that is sorted. The place is that of the first string that is not before `text`. */
+guint sorted_strings_place(const GPtrArray *list, const char *text);
+bool sorted_strings_contain(const GPtrArray *list, const char *text);
+void sorted_strings_add_unique(GPtrArray *list, const char *text);
+
 /* Drops all but the first `most` strings, and returns how many it dropped. */
 guint strings_keep_first(GPtrArray *list, guint most);
 char *strings_join(const GPtrArray *list, const char *separator);

@@ -1,5 +1,7 @@
 #include "channel/baseline.h"
 
+#include "base/str.h"
+
 GPtrArray *baseline_sets(const struct ledger *ledger, const struct series *series)
 {
 	GPtrArray *sets = g_ptr_array_new();
@@ -19,8 +21,8 @@ GPtrArray *baseline_sets(const struct ledger *ledger, const struct series *serie
 
 bool set_leaves_out_variant(const struct set *set, const char *variant)
 {
-	return set->is_narrowed && !variants_contain(set->variants, variant) &&
-	       (!set->left_out->len || variants_contain(set->left_out, variant));
+	return set->is_narrowed && !sorted_strings_contain(set->variants, variant) &&
+	       (!set->left_out->len || sorted_strings_contain(set->left_out, variant));
 }
 
 bool set_leaves_out_output(const struct set *set, const char *name)

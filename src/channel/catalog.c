@@ -1,32 +1,15 @@
 #include "channel/catalog.h"
 
+#include "base/parallel.h"
 #include "base/str.h"
+#include "channel/inventory.h"
 #include "channel/ledger_query.h"
-#include "channel/listing.h"
 #include "conda/condition.h"
-#include "conda/match_spec.h"
+#include "conda/package.h"
 #include "conda/record_v3.h"
 #include "conda/tie.h"
-
-/* One file on one label. */
-struct item {
-	const char *label, *subdir;
-	char *file;
-	struct package_record *record; /* the index's, else the ledger's */
-	const struct holding *holding; /* NULL for another tool's package */
-	bool is_listed;
-	GPtrArray *depends, *constrains,
-		*extras; /* of struct match_spec, once they are asked for */
-};
-
-struct catalog {
-	GPtrArray *labels, *subdirs; /* string lists */
-	GHashTable *holdings;        /* by label */
-	GPtrArray *items;
-	GHashTable *by_holding;
-	/* From "NAME" and from "NAME ==VERSION" to an array of items, each label's oldest first. */
-	GHashTable *by_name;
-};
+#include "conda/version.h"
+#include "conda/version_spec.h"
 
 static void item_free(void *data)
 {
@@ -44,7 +27,7 @@ void catalog_free(struct catalog *catalog)
 {
 	if (!catalog)
 		return;
-	g_hash_table_unref(catalog->by_name);
+	g_hash_table_unref(catalog->offers);
 	g_hash_table_unref(catalog->by_holding);
 	g_ptr_array_unref(catalog->items);
 	g_hash_table_unref(catalog->holdings);
@@ -53,66 +36,187 @@ void catalog_free(struct catalog *catalog)
 	g_free(catalog);
 }
 
-static void file_under(struct catalog *catalog, char *key, struct item *item)
+/* What a channel has in one subdir of one label. */
+struct stock {
+	struct listing listing;
+	const struct holdings *holdings;
+	const GPtrArray *files; /* sorted string list; NULL where keys cannot be listed */
+	const struct repodata *repodata;
+	const GPtrArray *barred;
+	GPtrArray *unread; /* the items whose needs only their files can tell */
+};
+
+static enum standing first_standing(const struct stock *stock, const struct item *item,
+				    bool is_indexed)
 {
-	GPtrArray *items = g_hash_table_lookup(catalog->by_name, key);
+	const struct holding *holding = item->holding;
+	bool is_lost = repodata_is_blank(stock->repodata);
+	bool comes_back =
+		!holding || ((holding->states & STATES_SHOWN) && (stock->files || is_lost));
+
+	if (holding && (stock->files ? !sorted_strings_contain(stock->files, item->file)
+				     : !is_indexed && !(holding->states & STATES_KEPT)))
+		return STANDING_GONE;
+	if (inventory_is_held_back(stock->holdings, item->subdir, item->file))
+		return STANDING_HELD_BACK;
+	return is_indexed || (comes_back && !strings_contain(stock->barred, item->file))
+		       ? STANDING_SOUND
+		       : STANDING_HELD_BACK;
+}
+
+static void add_item(struct catalog *catalog, const struct stock *stock, const char *file,
+		     const struct holding *holding)
+{
+	struct item *item = g_new(struct item, 1);
+
+	*item = (struct item){ stock->listing.label, stock->listing.subdir, g_strdup(file),
+			       repodata_get(stock->repodata, file), holding };
+	item->standing = first_standing(stock, item, item->record != NULL);
+	g_ptr_array_add(catalog->items, item);
+	if (holding)
+		g_hash_table_insert(catalog->by_holding, (void *)holding, item);
+	if (item->record)
+		return;
+	item->record = holding ? package_record_ref(holding->package->record) : NULL;
+	if (stock->files && item->standing != STANDING_GONE &&
+	    (!holding || ((holding->states & STATES_KEPT) && !holding->package->is_tie)))
+		g_ptr_array_add(stock->unread, item);
+}
+
+static bool read_record(size_t index, void *data, GError **error)
+{
+	const struct stock *stock = data;
+	struct item *item = stock->unread->pdata[index];
+	struct backend *backend = stock->listing.channel->backend;
+	g_autofree char *key = listing_key(&stock->listing, item->file);
+	g_autoptr(GError) cause = NULL;
+	g_autoptr(ByteSource) source = backend->ops->open_file(backend, key, &cause);
+	g_autoptr(PackageInfo) info =
+		source ? package_info_read_source(source, STRV("index.json"), &cause) : NULL;
+	struct package_record *record = info ? package_info_index(info, &cause) : NULL;
+
+	if (record) {
+		package_record_unref(item->record);
+		item->record = record;
+		return true;
+	}
+	item->standing = STANDING_GONE;
+	return error_is(cause, ERR_NOT_FOUND) || error_is(cause, ERR_INVALID) ||
+	       fail_with(error, &cause);
+}
+
+/* Where the files can be listed, they stand in for an index that is damaged. */
+static struct repodata *read_index(const struct stock *stock, GError **error)
+{
+	g_autoptr(GBytes) text = NULL;
+	g_autoptr(GError) cause = NULL;
+
+	if (!listing_read_text(&stock->listing, &text, NULL, error))
+		return NULL;
+	struct repodata *repodata = listing_parse(&stock->listing, text, REPODATA_FILE, &cause);
+
+	if (stock->files && error_is(cause, ERR_FAILED))
+		return listing_parse(&stock->listing, NULL, REPODATA_FILE, error);
+	return repodata ?: or_null(fail_with(error, &cause));
+}
+
+static bool read_subdir(struct catalog *catalog, struct stock stock, GError **error)
+{
+	g_autoptr(Repodata) repodata = read_index(&stock, error);
+
+	if (!repodata)
+		return false;
+	g_autoptr(GPtrArray) listed = repodata_files(repodata);
+	g_autoptr(GPtrArray) barred = repodata_removed(repodata);
+	g_autoptr(GPtrArray) unread = g_ptr_array_new();
+	const GPtrArray *files = stock.files && repodata_is_blank(repodata) ? stock.files : listed;
+
+	stock.repodata = repodata;
+	stock.barred = barred;
+	stock.unread = unread;
+	for (guint i = 0; i < files->len; i++)
+		if (!holdings_find(stock.holdings, stock.listing.subdir, files->pdata[i]))
+			add_item(catalog, &stock, files->pdata[i], NULL);
+	for (guint i = 0; i < stock.holdings->all->len; i++) {
+		const struct holding *holding = stock.holdings->all->pdata[i];
+		const char *file = path_within(holding->package->path, stock.listing.subdir);
+
+		if (file)
+			add_item(catalog, &stock, file, holding);
+	}
+	return parallel_for(unread->len, STORE_PARALLEL_REQUESTS, read_record, &stock, error);
+}
+
+static bool read_label(struct catalog *catalog, const struct channel *channel,
+		       const struct ledger *ledger, char *label, GError **error)
+{
+	struct holdings *holdings = holdings_new(ledger, channel->has_labels ? label : NULL);
+
+	g_hash_table_insert(catalog->holdings, label, holdings);
+	for (guint i = 0; i < catalog->subdirs->len; i++) {
+		struct listing listing = { channel, label, catalog->subdirs->pdata[i] };
+		g_autoptr(GPtrArray) files =
+			channel->store ? inventory_of_subdir(&listing, error) : NULL;
+
+		if ((channel->store && !files) ||
+		    !read_subdir(catalog, (struct stock){ listing, holdings, files }, error))
+			return false;
+	}
+	return true;
+}
+
+static int compare_versions(const void *a, const void *b)
+{
+	return version_compare((*(struct item *const *)a)->record->version,
+			       (*(struct item *const *)b)->record->version);
+}
+
+/* Takes the key. */
+static void add_offer(struct catalog *catalog, char *key, struct item *item)
+{
+	GPtrArray *items = g_hash_table_lookup(catalog->offers, key);
 
 	if (items)
 		g_free(key);
 	else
-		g_hash_table_insert(catalog->by_name, key, items = g_ptr_array_new());
+		g_hash_table_insert(catalog->offers, key, items = g_ptr_array_new());
 	g_ptr_array_add(items, item);
 }
 
-/* Takes the item's record. */
-static void add_item(struct catalog *catalog, struct item from)
+static void sort_offers(struct catalog *catalog)
 {
-	struct item *item = g_memdup2(&from, sizeof from);
-	const struct package_record *record = item->record;
+	GHashTableIter each;
+	void *items;
 
-	item->file = g_strdup(from.file);
-	g_ptr_array_add(catalog->items, item);
-	if (item->holding)
-		g_hash_table_insert(catalog->by_holding, (void *)item->holding, item);
-	if (!package_record_is_named(record))
-		return;
-	file_under(catalog, g_strdup(record->name), item);
-	file_under(catalog, g_strconcat(record->name, " ==", record->version, NULL), item);
-}
+	for (guint i = 0; i < catalog->items->len; i++) {
+		struct item *item = catalog->items->pdata[i];
+		const struct package_record *record = item->record;
 
-static bool read_subdir(struct catalog *catalog, const struct listing *listing,
-			const struct holdings *holdings, GError **error)
-{
-	g_autoptr(Repodata) repodata = listing_read(listing, error);
-	g_autoptr(GPtrArray) files = repodata ? repodata_files(repodata) : NULL;
-
-	for (guint i = 0; files && i < files->len; i++)
-		if (!holdings_find(holdings, listing->subdir, files->pdata[i]))
-			add_item(catalog,
-				 (struct item){ listing->label, listing->subdir, files->pdata[i],
-						repodata_get(repodata, files->pdata[i]),
-						.is_listed = true });
-	for (guint i = 0; files && i < holdings->all->len; i++) {
-		const struct holding *holding = holdings->all->pdata[i];
-		const char *file = path_within(holding->package->path, listing->subdir);
-		struct package_record *listed = file ? repodata_get(repodata, file) : NULL;
-		/* An index that has lost everything is about to be made again. */
-		bool is_listed = listed || (!files->len && (holding->states & STATES_SHOWN));
-
-		if (file)
-			add_item(catalog,
-				 (struct item){
-					 listing->label, listing->subdir, (char *)file,
-					 listed ?: package_record_ref(holding->package->record),
-					 holding, is_listed });
+		if (!package_record_is_named(record))
+			continue;
+		add_offer(catalog,
+			  tie_matches(record->name, record->version, record->build)
+				  ? g_strconcat(record->name, " ", record->build, NULL)
+				  : g_strdup(record->name),
+			  item);
 	}
-	return files != NULL;
+	g_hash_table_iter_init(&each, catalog->offers);
+	while (g_hash_table_iter_next(&each, NULL, &items))
+		g_ptr_array_sort(items, compare_versions);
 }
 
-/* A service without labels has one index, whatever the ledger's notes say. */
-static const char *label_of(const struct catalog *catalog, const char *label)
+/* Other tools may use labels and subdirs that the ledger has never heard of. */
+static bool add_other_places(struct catalog *catalog, const struct channel *channel, GError **error)
 {
-	return g_hash_table_contains(catalog->holdings, label) ? label : LABEL_MAIN;
+	g_autoptr(GPtrArray) inventory = inventory_of_store(channel, NULL, error);
+
+	for (guint i = 0; inventory && i < inventory->len; i++) {
+		const struct subdir_files *stored = inventory->pdata[i];
+
+		strings_add_unique(catalog->labels, stored->listing.label);
+		strings_add_unique(catalog->subdirs, stored->listing.subdir);
+	}
+	return inventory != NULL;
 }
 
 struct catalog *catalog_read(const struct channel *channel, const struct ledger *ledger,
@@ -121,29 +225,38 @@ struct catalog *catalog_read(const struct channel *channel, const struct ledger 
 	g_autoptr(Catalog) catalog = g_new(struct catalog, 1);
 
 	*catalog = (struct catalog){
+		g_ptr_array_new_with_free_func(item_free),
 		channel->has_labels ? ledger_labels(ledger) : strings_new(),
 		ledger_subdirs(ledger, NULL),
 		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)holdings_free),
-		g_ptr_array_new_with_free_func(item_free),
 		g_hash_table_new(NULL, NULL),
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
 				      (GDestroyNotify)g_ptr_array_unref),
 	};
 	strings_add_unique(catalog->labels, LABEL_MAIN);
-	for (guint i = 0; i < catalog->labels->len; i++) {
-		char *label = catalog->labels->pdata[i];
-		struct holdings *holdings =
-			holdings_new(ledger, channel->has_labels ? label : NULL);
-
-		g_hash_table_insert(catalog->holdings, label, holdings);
-		for (guint j = 0; j < catalog->subdirs->len; j++)
-			if (!read_subdir(
-				    catalog,
-				    &(struct listing){ channel, label, catalog->subdirs->pdata[j] },
-				    holdings, error))
-				return NULL;
-	}
+	if (channel->store && !add_other_places(catalog, channel, error))
+		return NULL;
+	for (guint i = 0; i < catalog->labels->len; i++)
+		if (!read_label(catalog, channel, ledger, catalog->labels->pdata[i], error))
+			return NULL;
+	sort_offers(catalog);
 	return g_steal_pointer(&catalog);
+}
+
+const char *catalog_label(const struct catalog *catalog, const char *label)
+{
+	return g_hash_table_contains(catalog->holdings, label) ? label : LABEL_MAIN;
+}
+
+struct item *catalog_item(const struct catalog *catalog, const struct ledger_entry *entry,
+			  guint position)
+{
+	const struct holdings *holdings =
+		g_hash_table_lookup(catalog->holdings, catalog_label(catalog, entry->label));
+	const struct set_package *package = entry->set->packages->pdata[position];
+
+	return g_hash_table_lookup(catalog->by_holding,
+				   g_hash_table_lookup(holdings->by_path, package->path));
 }
 
 static GPtrArray *parse_specs(const GPtrArray *texts)
@@ -216,20 +329,37 @@ static bool meets_all(const GPtrArray *specs, const char *platform, struct item 
 	return true;
 }
 
-/* One dependency of one package, on one platform. */
-struct need {
-	struct item *item;
-	const struct match_spec *spec;
-	const char *platform;
-	bool is_certain; /* else it is for an extra, or its condition may not hold */
-	void *data;
-};
-
-typedef bool (*offer_test)(const struct need *need, const struct item *offer);
-
-static struct item *find_among(const GPtrArray *offers, const struct need *need, offer_test test)
+static const GPtrArray *offers_for(const struct catalog *catalog, const struct match_spec *spec)
 {
-	for (guint i = offers ? offers->len : 0; i-- > 0;) {
+	g_autofree char *tie =
+		is_tie_spec(spec) ? g_strconcat(spec->name, " ", spec->build, NULL) : NULL;
+
+	return g_hash_table_lookup(catalog->offers, tie ?: spec->name);
+}
+
+/* How many of the offers lie on a lower side of the spec than `side`. */
+static guint count_below(const GPtrArray *offers, const struct match_spec *spec, int side)
+{
+	guint low = 0, high = offers->len;
+
+	while (low < high) {
+		guint middle = low + (high - low) / 2;
+		const struct item *offer = offers->pdata[middle];
+
+		if (version_spec_side(spec->version ?: "*", offer->record->version) < side)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+struct item *catalog_find_offer(const struct need *need, offer_test test)
+{
+	const GPtrArray *offers = offers_for(need->catalog, need->spec);
+	guint first = count_below(offers, need->spec, 0);
+
+	for (guint i = count_below(offers, need->spec, 1); i-- > first;) {
 		struct item *offer = offers->pdata[i];
 
 		if ((str_equal(offer->subdir, need->platform) ||
@@ -242,21 +372,15 @@ static struct item *find_among(const GPtrArray *offers, const struct need *need,
 	return NULL;
 }
 
-/* The newest package that passes the test and meets the need, or NULL. */
-static struct item *find_offer(const struct catalog *catalog, const struct need *need,
-			       offer_test test)
+const struct item *catalog_newest_namesake(const struct need *need)
 {
-	g_autofree char *exact = g_strjoin(" ", need->spec->name, need->spec->version, NULL);
+	const GPtrArray *offers = offers_for(need->catalog, need->spec);
 
-	return find_among(g_hash_table_lookup(catalog->by_name, exact)
-				  ?: g_hash_table_lookup(catalog->by_name, need->spec->name),
-			  need, test);
+	return offers->pdata[offers->len - 1];
 }
 
-typedef void (*need_visitor)(struct catalog *catalog, const struct need *need);
-
-/* A noarch package has its needs on every platform. */
-static void each_need(struct catalog *catalog, struct item *item, need_visitor visit, void *data)
+void catalog_each_need(const struct catalog *catalog, struct item *item,
+		       void (*visit)(const struct need *need), void *data)
 {
 	const GPtrArray *depends = depends_of(item);
 
@@ -265,7 +389,7 @@ static void each_need(struct catalog *catalog, struct item *item, need_visitor v
 		const struct match_spec *spec =
 			is_extra ? item->extras->pdata[i - depends->len] : depends->pdata[i];
 
-		if (spec->channel || !g_hash_table_contains(catalog->by_name, spec->name))
+		if (spec->channel || !offers_for(catalog, spec))
 			continue;
 		for (guint j = 0; j < catalog->subdirs->len; j++) {
 			const char *platform = catalog->subdirs->pdata[j];
@@ -274,171 +398,8 @@ static void each_need(struct catalog *catalog, struct item *item, need_visitor v
 
 			if (truth != TRUTH_NEVER && (str_equal(item->subdir, platform) ||
 						     str_equal(item->subdir, "noarch")))
-				visit(catalog,
-				      &(struct need){ item, spec, platform, is_certain, data });
+				visit(&(struct need){ catalog, item, spec, platform, is_certain,
+						      is_tie_spec(spec), data });
 		}
 	}
-}
-
-static const char *series_of(const struct item *item)
-{
-	return item->holding ? holding_newest(item->holding)->set->series : NULL;
-}
-
-static bool is_of_another_series(const struct need *need, const struct item *offer)
-{
-	return !series_of(need->item) || !str_equal(series_of(need->item), series_of(offer));
-}
-
-static struct item *item_of(const struct catalog *catalog, const struct ledger_entry *entry,
-			    guint position)
-{
-	const struct holdings *holdings =
-		g_hash_table_lookup(catalog->holdings, label_of(catalog, entry->label));
-	const struct set_package *package = entry->set->packages->pdata[position];
-
-	return g_hash_table_lookup(catalog->by_holding,
-				   g_hash_table_lookup(holdings->by_path, package->path));
-}
-
-struct rescue {
-	const char *label;
-	GHashTable *leaving;
-	GPtrArray *waiting; /* the kept items whose needs are still to be looked at */
-	GPtrArray *reasons;
-};
-
-/* The newest of the sets that hold it which is in one of `states`, and is leaving or is not. */
-static struct ledger_entry *find_holder(const struct item *item, const struct rescue *rescue,
-					unsigned states, bool leaving)
-{
-	for (guint i = item->holding ? item->holding->entries->len : 0; i-- > 0;) {
-		struct ledger_entry *entry = item->holding->entries->pdata[i];
-
-		if ((STATE_BIT(entry->state) & states) &&
-		    g_hash_table_contains(rescue->leaving, entry) == leaving)
-			return entry;
-	}
-	return NULL;
-}
-
-static bool stays(const struct need *need, const struct item *offer)
-{
-	const struct rescue *rescue = need->data;
-
-	return offer->is_listed &&
-	       (str_equal(offer->label, rescue->label) ||
-		str_equal(offer->label, need->item->label)) &&
-	       (!offer->holding || find_holder(offer, rescue, STATE_BIT(ENTRY_PUBLISHED), false));
-}
-
-static bool leaves(const struct need *need, const struct item *offer)
-{
-	return offer->is_listed && is_of_another_series(need, offer) &&
-	       find_holder(offer, need->data, STATE_BIT(ENTRY_PUBLISHED), true);
-}
-
-/* A tie that is needed stays by itself, without its set. */
-static void keep_for(struct catalog *catalog, const struct need *need)
-{
-	struct rescue *rescue = need->data;
-	const struct item *offer = is_tie_spec(need->spec) || find_offer(catalog, need, stays)
-					   ? NULL
-					   : find_offer(catalog, need, leaves);
-
-	if (!offer)
-		return;
-	struct ledger_entry *entry = find_holder(offer, rescue, STATE_BIT(ENTRY_PUBLISHED), true);
-
-	g_hash_table_remove(rescue->leaving, entry);
-	strings_addf(rescue->reasons, "set %s (%s %s) stays, since %s/%s on %s needs its %s",
-		     entry->set->id, entry->set->series, set_version(entry->set),
-		     need->item->subdir, need->item->file, need->item->label, offer->record->name);
-	for (guint i = 0; i < entry->set->packages->len; i++)
-		g_ptr_array_add(rescue->waiting, item_of(catalog, entry, i));
-}
-
-void catalog_keep_needed(struct catalog *catalog, const char *label, GHashTable *leaving,
-			 GPtrArray *reasons)
-{
-	g_autoptr(GPtrArray) waiting = g_ptr_array_new();
-	struct rescue rescue = { label_of(catalog, label), leaving, waiting, reasons };
-
-	for (guint i = 0; i < catalog->items->len; i++) {
-		struct item *item = catalog->items->pdata[i];
-
-		if (!item->holding || find_holder(item, &rescue, STATES_KEPT, false))
-			g_ptr_array_add(waiting, item);
-	}
-	for (guint i = 0; i < waiting->len; i++)
-		each_need(catalog, waiting->pdata[i], keep_for, &rescue);
-}
-
-static bool is_listed(const struct need *need G_GNUC_UNUSED, const struct item *offer)
-{
-	return offer->is_listed;
-}
-
-static bool was_listed(const struct need *need, const struct item *offer)
-{
-	return !offer->is_listed && (is_tie_spec(need->spec) || is_of_another_series(need, offer));
-}
-
-struct findings {
-	GPtrArray *problems, *notes; /* string lists; `notes` may be NULL */
-};
-
-/* The ledger has this name, but another channel may well have the version that is wanted. */
-static bool is_in_doubt(const struct catalog *catalog, const struct need *need)
-{
-	const GPtrArray *offers = g_hash_table_lookup(catalog->by_name, need->spec->name);
-	const struct item *newest = offers->pdata[offers->len - 1];
-
-	return newest->holding && str_equal(need->platform, need->item->subdir) &&
-	       str_equal(newest->subdir, need->platform);
-}
-
-static void check_need(struct catalog *catalog, const struct need *need)
-{
-	const struct findings *findings = need->data;
-	const struct item *item = need->item;
-
-	if (!need->is_certain || find_offer(catalog, need, is_listed))
-		return;
-	const struct item *gone = find_offer(catalog, need, was_listed);
-	g_autofree char *spec = match_spec_format(need->spec);
-
-	if (gone)
-		strings_addf(
-			findings->problems,
-			"%s/%s on %s cannot be installed: it needs %s, but %s of set %s is not "
-			"listed",
-			item->subdir, item->file, item->label, spec, gone->file,
-			holding_newest(gone->holding)->set->id);
-	else if (findings->notes && is_in_doubt(catalog, need))
-		strings_addf(findings->notes,
-			     "%s/%s on %s needs %s, and none of the channel's builds of that fits",
-			     item->subdir, item->file, item->label, spec);
-}
-
-bool catalog_is_broken(struct catalog *catalog, const struct ledger_entry *entry)
-{
-	g_autoptr(GPtrArray) problems = strings_new();
-
-	for (guint i = 0; i < entry->set->packages->len; i++)
-		each_need(catalog, item_of(catalog, entry, i), check_need,
-			  &(struct findings){ problems });
-	return problems->len > 0;
-}
-
-void catalog_find_broken(struct catalog *catalog, const char *label, GPtrArray *problems,
-			 GPtrArray *notes)
-{
-	for (guint i = 0; i < catalog->items->len; i++) {
-		struct item *item = catalog->items->pdata[i];
-
-		if (item->is_listed && (!label || str_equal(item->label, label_of(catalog, label))))
-			each_need(catalog, item, check_need, &(struct findings){ problems, notes });
-	}
-	strings_sort_unique(problems);
 }

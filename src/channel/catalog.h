@@ -3,30 +3,70 @@
 #pragma once
 
 #include "channel/holdings.h"
+#include "conda/match_spec.h"
 
-typedef struct catalog Catalog;
+/* How much use a package is, from least to most. */
+enum standing {
+	STANDING_GONE,      /* its file is */
+	STANDING_HELD_BACK, /* it is there, but not listed */
+	STANDING_BROKEN,    /* listed, but it needs a package that the channel offers no more */
+	STANDING_DOUBTFUL,  /* it needs a build of one of the ledger's names that never came */
+	STANDING_SOUND,
+};
 
-/* Reads the indexes. The ledger must outlive the catalog. */
+/* One file on one label. An index that is about to be repaired counts as repaired. */
+struct item {
+	const char *label, *subdir;
+	char *file;
+	struct package_record *record; /* the index's, else the file's, else the ledger's */
+	const struct holding *holding; /* NULL for another tool's package */
+	enum standing standing;        /* a listed one is sound until it is judged */
+	bool is_judged;
+	/* Of struct match_spec, once they are asked for. */
+	GPtrArray *depends, *constrains, *extras;
+};
+
+typedef struct catalog {
+	GPtrArray *items;
+	GPtrArray *labels, *subdirs; /* string lists */
+	GHashTable *holdings;        /* by label */
+	GHashTable *by_holding;
+	/* From a name, or a tie's "NAME BUILD", to an array of items by version and then age. */
+	GHashTable *offers;
+} Catalog;
+
+/* Reads the indexes, and the metadata of kept files that they lack. The ledger must outlive it. */
 struct catalog *catalog_read(const struct channel *channel, const struct ledger *ledger,
 			     GError **error);
 void catalog_free(struct catalog *catalog);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Catalog, catalog_free)
 
-/*
- * `leaving` is a set of entries that are to go from `label`. This takes out of it those without
- * which a kept package of another series could not be installed, and adds to the string list
- * `reasons` a line for each.
- */
-void catalog_keep_needed(struct catalog *catalog, const char *label, GHashTable *leaving,
-			 GPtrArray *reasons);
+/* The label whose index serves a label of the ledger. A service without labels has only one. */
+const char *catalog_label(const struct catalog *catalog, const char *label);
 
-/* True if a package of the set needs one of another series that the channel had and lists no more.
- */
-bool catalog_is_broken(struct catalog *catalog, const struct ledger_entry *entry);
+/* The item for the package at `position` in an entry that is not pruned. */
+struct item *catalog_item(const struct catalog *catalog, const struct ledger_entry *entry,
+			  guint position);
 
-/*
- * Adds a line to the string list `problems` for each such need of a package that `label` (NULL for
- * any) lists. `notes` gets the other needs that name a package of the ledger and fit none.
- */
-void catalog_find_broken(struct catalog *catalog, const char *label, GPtrArray *problems,
-			 GPtrArray *notes);
+/* One dependency of one package, on one platform. */
+struct need {
+	const struct catalog *catalog;
+	struct item *item;
+	const struct match_spec *spec;
+	const char *platform;
+	bool is_certain; /* else it is for an extra, or its condition may not hold */
+	bool is_for_tie;
+	void *data;
+};
+
+/* Visits the needs whose names the channel has. A noarch package has them on every platform. */
+void catalog_each_need(const struct catalog *catalog, struct item *item,
+		       void (*visit)(const struct need *need), void *data);
+
+typedef bool (*offer_test)(const struct need *need, struct item *offer);
+
+/* The newest package that passes the test and meets the need, or NULL. */
+struct item *catalog_find_offer(const struct need *need, offer_test test);
+
+/* The newest package that has the name which is needed, whether it fits or not. */
+const struct item *catalog_newest_namesake(const struct need *need);

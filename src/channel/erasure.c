@@ -142,6 +142,15 @@ bool erasure_run(const struct round *round, const GPtrArray *entries, int64_t de
 	return true;
 }
 
+int64_t erasure_deadline_of(const struct holding *holding)
+{
+	int64_t last = 0;
+
+	for (guint i = 0; i < holding->entries->len; i++)
+		last = MAX(last, ((struct ledger_entry *)holding->entries->pdata[i])->erase_until);
+	return last;
+}
+
 int64_t erasure_last_deadline(const struct channel *channel, const struct ledger *ledger,
 			      const char *label, const struct set *set)
 {
@@ -163,12 +172,8 @@ int64_t erasure_last_deadline(const struct channel *channel, const struct ledger
 			g_hash_table_lookup(holdings->by_path, package->path);
 
 		/* Whoever got a file listed has outlasted its deletes already. */
-		if (!holding || (holding->states & STATES_SHOWN))
-			continue;
-		for (guint j = 0; j < holding->entries->len; j++)
-			last = MAX(
-				last,
-				((struct ledger_entry *)holding->entries->pdata[j])->erase_until);
+		if (holding && !(holding->states & STATES_SHOWN))
+			last = MAX(last, erasure_deadline_of(holding));
 	}
 	return last;
 }

@@ -20,7 +20,8 @@ bool erasure_take_lease(const struct channel *channel, const struct ledger *ledg
 bool erasure_run(const struct round *round, const GPtrArray *entries, int64_t deadline,
 		 GPtrArray *erased, GError **error);
 
-/* The latest deadline under which a delete may hit one of the set's files on a label, or 0. */
+/* The latest deadline under which a delete may hit a file, or one of a set's on a label, or 0. */
+int64_t erasure_deadline_of(const struct holding *holding);
 int64_t erasure_last_deadline(const struct channel *channel, const struct ledger *ledger,
 			      const char *label, const struct set *set);
 

@@ -233,11 +233,28 @@ static guint count_cases(const GPtrArray *variants, const char *general)
 static bool is_renamed(const char *variant, const GPtrArray *had, const struct set *set)
 {
 	for (const char *const *now = strings_vector(set->variants); *now; now++)
-		if (!variants_contain(had, *now) &&
+		if (!sorted_strings_contain(had, *now) &&
 		    (is_case_of(*now, variant) ||
 		     (is_case_of(variant, *now) && count_cases(had, *now) == 1)))
 			return true;
 	return false;
+}
+
+/* The variant's name without the values that the set was given. NULL if it was given others. */
+static char *without_given(const char *variant, const struct set *set)
+{
+	g_auto(GStrv) words = g_strsplit(variant, " ", -1);
+	g_autoptr(GPtrArray) rest = strings_new();
+
+	for (char **word = words; *word; word++) {
+		guint values = given_count_like(set->given, *word);
+
+		if (values && !sorted_strings_contain(set->given, *word))
+			return NULL;
+		if (values != 1)
+			strings_add(rest, *word);
+	}
+	return strings_join(rest, " ");
 }
 
 static GPtrArray *variants_of_series(const struct ledger *ledger, const struct series *series)
@@ -250,7 +267,7 @@ static GPtrArray *variants_of_series(const struct ledger *ledger, const struct s
 
 		for (const char *const *name = strings_vector(before->variants); *name; name++)
 			if (baseline_leaves_out(baseline, i, set_leaves_out_variant, *name))
-				variants_add(variants, *name);
+				sorted_strings_add_unique(variants, *name);
 	}
 	return variants;
 }
@@ -280,10 +297,11 @@ void gates_report_variants(const struct ledger *ledger, const struct set *set, c
 
 	for (const char *const *variant = strings_vector(had); *variant; variant++) {
 		g_autofree char *output = g_strndup(*variant, strcspn(*variant, " "));
+		g_autofree char *name = without_given(*variant, set);
 
-		if (set_leaves_out_variant(set, *variant))
+		if (!name || set_leaves_out_variant(set, name))
 			strings_add(left_out, *variant);
-		else if (!variants_contain(set->variants, *variant) &&
+		else if (!sorted_strings_contain(set->variants, name) &&
 			 !strings_contain(set->missing, output) && !is_renamed(*variant, had, set))
 			strings_add(dropped, *variant);
 	}

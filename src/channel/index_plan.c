@@ -18,7 +18,7 @@ static void plan_free(void *data)
 	g_free(plan);
 }
 
-static struct index_plan *find_plan(const GPtrArray *plans, const char *path)
+struct index_plan *index_plan_find(const GPtrArray *plans, const char *path)
 {
 	for (guint i = 0; i < plans->len; i++) {
 		struct index_plan *plan = plans->pdata[i];
@@ -62,7 +62,7 @@ static void note_open_entries(const GPtrArray *plans, const struct round *round)
 		for (guint j = 0; j < entry->set->packages->len; j++) {
 			const struct set_package *package = entry->set->packages->pdata[j];
 
-			note_change(find_plan(plans, package->path), entry);
+			note_change(index_plan_find(plans, package->path), entry);
 		}
 	}
 }
@@ -79,7 +79,8 @@ static GPtrArray *plans_new(const struct round *round)
 		struct index_report *report = reports->pdata[i];
 
 		if (str_equal(report->label, round->label))
-			(find_plan(plans, report->subdir) ?: add_plan(plans, round, report->subdir))
+			(index_plan_find(plans, report->subdir)
+				 ?: add_plan(plans, round, report->subdir))
 				->report = report;
 	}
 	note_open_entries(plans, round);
@@ -128,7 +129,7 @@ static bool read_index(struct round *round, struct index_plan *plan, GError **er
 	if (!round->channel->store->ops->lock)
 		round->newest_revision =
 			MAX(round->newest_revision, repodata_revision(plan->repodata));
-	plan->is_blank = text && !g_bytes_get_size(text);
+	plan->is_blank = text && !plan->is_damaged && repodata_is_blank(plan->repodata);
 	return (text && !plan->is_blank && !plan->report) || find_files(round, plan, error);
 }
 
@@ -163,6 +164,12 @@ static void plan_unwanted(struct round *round, struct index_plan *plan,
 		g_hash_table_add(round->spared, g_strdup(package->path));
 }
 
+/* An upload that is under way takes nothing from what another tool had listed. */
+static bool was_there_first(const struct holding *holding)
+{
+	return holding->states == STATE_BIT(ENTRY_PUBLISHING) && holding->package->is_visible;
+}
+
 /* Adds to `wanted` the files whose records are needed. */
 static void plan_held_files(struct round *round, struct index_plan *plan, GPtrArray *wanted)
 {
@@ -173,9 +180,10 @@ static void plan_held_files(struct round *round, struct index_plan *plan, GPtrAr
 		if (!file)
 			continue;
 		if (!(holding->states & STATES_SHOWN)) {
-			if (!holding->package->is_tie)
+			if (!holding->package->is_tie && !was_there_first(holding))
 				plan_unwanted(round, plan, holding->package);
 		} else if (!repodata_has(plan->repodata, file) ||
+			   repodata_is_misplaced(plan->repodata, file) ||
 			   is_stale_tie(round, plan, holding->package)) {
 			strings_add(wanted, file);
 		}
@@ -185,15 +193,12 @@ static void plan_held_files(struct round *round, struct index_plan *plan, GPtrAr
 /* A file may have been published since the subdir's files were listed. */
 static bool plan_lost_files(struct index_plan *plan, GError **error)
 {
-	g_autoptr(GHashTable) present = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GPtrArray) listed = repodata_files(plan->repodata);
 
-	for (guint i = 0; i < plan->files->len; i++)
-		g_hash_table_add(present, plan->files->pdata[i]);
 	for (guint i = 0; i < listed->len; i++) {
 		const char *file = listed->pdata[i];
 		g_autofree char *key = listing_key(&plan->listing, file);
-		bool is_there = g_hash_table_contains(present, file);
+		bool is_there = sorted_strings_contain(plan->files, file);
 
 		if (!is_there && !strchr(file, '/') && package_has_extension(file) &&
 		    !store_has(plan->listing.channel->store, key, &is_there, error))
@@ -204,9 +209,8 @@ static bool plan_lost_files(struct index_plan *plan, GError **error)
 	return true;
 }
 
-/* While the bytes are the same, keys that someone added to the record stay. */
-static void plan_record(const struct round *round, struct index_plan *plan, const char *file,
-			const struct package_record *read)
+void index_plan_record(const struct round *round, struct index_plan *plan, const char *file,
+		       const struct package_record *read)
 {
 	g_autoptr(PackageRecord) old = repodata_get(plan->repodata, file);
 	bool same_bytes = package_records_same_bytes(old, read);
@@ -260,12 +264,12 @@ static bool plan_subdir(struct round *round, struct index_plan *plan, GError **e
 
 		if (record && !strings_contain(barred, file) &&
 		    is_to_be_listed(round, plan, file, record))
-			plan_record(round, plan, file, record);
+			index_plan_record(round, plan, file, record);
 	}
 	return true;
 }
 
-static bool will_list(const struct index_plan *plan, const char *file)
+bool index_plan_will_list(const struct index_plan *plan, const char *file)
 {
 	return g_hash_table_contains(plan->to_list, file) ||
 	       (repodata_has(plan->repodata, file) &&
@@ -277,23 +281,26 @@ static const struct set_package *find_lacking(const GPtrArray *plans, const stru
 {
 	for (guint i = 0; i < set->packages->len; i++) {
 		const struct set_package *package = set->packages->pdata[i];
-		const struct index_plan *plan = find_plan(plans, package->path);
+		const struct index_plan *plan = index_plan_find(plans, package->path);
 
-		if (plan_is_used(plan) && !will_list(plan, set_package_file_name(package)))
+		if (plan_is_used(plan) &&
+		    !index_plan_will_list(plan, set_package_file_name(package)))
 			return package;
 	}
 	return NULL;
 }
 
-static void hold_back(const struct round *round, const GPtrArray *plans, const struct set *set)
+static void hold_back(struct round *round, const GPtrArray *plans, const struct set *set)
 {
 	for (guint i = 0; i < set->packages->len; i++) {
 		const struct set_package *package = set->packages->pdata[i];
+		struct index_plan *plan = index_plan_find(plans, package->path);
 
-		if (!package->is_tie &&
-		    !holdings_hold(round->holdings, STATE_BIT(ENTRY_PUBLISHED), package->path))
-			g_hash_table_remove(find_plan(plans, package->path)->to_list,
-					    set_package_file_name(package));
+		if (package->is_tie ||
+		    holdings_hold(round->holdings, STATE_BIT(ENTRY_PUBLISHED), package->path))
+			continue;
+		g_hash_table_remove(plan->to_list, set_package_file_name(package));
+		plan_unwanted(round, plan, package);
 	}
 }
 
@@ -323,54 +330,6 @@ static void plan_whole_sets(struct round *round, const GPtrArray *plans)
 	}
 }
 
-static GHashTable *find_needed_ties(const GPtrArray *plans)
-{
-	GHashTable *ties = string_set_new();
-
-	for (guint i = 0; i < plans->len; i++) {
-		const struct index_plan *plan = plans->pdata[i];
-		GHashTableIter each;
-		void *record;
-
-		ties_add_needed(ties, plan->repodata, plan->to_unlist);
-		g_hash_table_iter_init(&each, plan->to_list);
-		while (g_hash_table_iter_next(&each, NULL, &record))
-			ties_add_of_record(ties, record);
-	}
-	return ties;
-}
-
-/* A tie that no listed set holds stays for as long as anything that is listed needs it. */
-static void plan_ties(struct round *round, const GPtrArray *plans)
-{
-	g_autoptr(GHashTable) needed = NULL;
-
-	for (guint i = 0; i < round->holdings->all->len; i++) {
-		const struct holding *holding = round->holdings->all->pdata[i];
-		const struct set_package *tie = holding->package;
-
-		if (!tie->is_tie || (holding->states & STATES_SHOWN))
-			continue;
-		struct index_plan *plan = find_plan(plans, tie->path);
-		const char *file = set_package_file_name(tie);
-		const struct package_record *found =
-			plan->files ? shelf_record(round->errand->shelf, &plan->listing, file)
-				    : NULL;
-
-		if (!found && !will_list(plan, file))
-			continue;
-		needed = needed ?: find_needed_ties(plans);
-		if (ties_contain(needed, tie) ||
-		    holdings_need(round->holdings, STATES_SHOWN, tie)) {
-			g_hash_table_add(round->spared, g_strdup(tie->path));
-			if (found && !(holding->states & STATE_BIT(ENTRY_PRUNING)))
-				plan_record(round, plan, file, found);
-		} else if (repodata_has(plan->repodata, file)) {
-			g_hash_table_add(plan->to_unlist, g_strdup(file));
-		}
-	}
-}
-
 GPtrArray *index_plans_make(struct round *round, GError **error)
 {
 	g_autoptr(GPtrArray) plans = plans_new(round);
@@ -386,6 +345,5 @@ GPtrArray *index_plans_make(struct round *round, GError **error)
 		if (plan_is_used(plans->pdata[i]) && !plan_subdir(round, plans->pdata[i], error))
 			return NULL;
 	plan_whole_sets(round, plans);
-	plan_ties(round, plans);
 	return g_steal_pointer(&plans);
 }

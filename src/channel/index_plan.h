@@ -9,7 +9,7 @@ struct index_plan {
 	char *version;             /* for a conditional write; NULL if there is no index */
 	const GPtrArray *files;    /* all that lie in the subdir, if it is made afresh; else NULL */
 	struct index_report *report; /* if the errand wants one */
-	bool is_damaged, is_blank;   /* the file is there, but cannot be read or has no bytes */
+	bool is_damaged, is_blank;   /* the file is there, but cannot be read or has lost all */
 	bool must_exist;
 	bool was_written;
 
@@ -20,7 +20,17 @@ struct index_plan {
 };
 
 /*
- * A list of struct index_plan, with noarch first. It writes nothing. If it marks the round as
- * unfinished, the plans must not be used.
+ * A list of struct index_plan, with noarch first. It writes nothing, and leaves out the ties that
+ * no shown set holds. If it marks the round as unfinished, the plans must not be used.
  */
 GPtrArray *index_plans_make(struct round *round, GError **error);
+
+/* The plan for a subdir, or for a path in one, or NULL. */
+struct index_plan *index_plan_find(const GPtrArray *plans, const char *path);
+
+bool index_plan_will_list(const struct index_plan *plan, const char *file);
+
+/* Has a file listed with the record that was read from it. While the bytes are the same, keys that
+ * someone added to its old record stay. */
+void index_plan_record(const struct round *round, struct index_plan *plan, const char *file,
+		       const struct package_record *read);

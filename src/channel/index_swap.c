@@ -5,7 +5,7 @@
 #include "channel/index_swap.h"
 
 #include "base/str.h"
-#include "channel/index_plan.h"
+#include "channel/tie_plan.h"
 
 enum changes {
 	LISTING = 1 << 0,
@@ -180,6 +180,8 @@ bool index_swap_all(struct round *round, GError **error)
 
 	if (!plans || round->is_unfinished)
 		return plans != NULL;
+	if (!tie_plan_add(round, plans, error))
+		return false;
 	struct index_plan *noarch = plans->pdata[0];
 	bool leads =
 		!round->errand->dry_run &&

@@ -72,10 +72,14 @@ static void add_key(struct inventory *inventory, const char *key)
 static bool add_keys(struct inventory *inventory, GError **error)
 {
 	struct store *store = inventory->channel->store;
-	g_autoptr(GPtrArray) keys = store->ops->list(store, "", error);
+	g_autofree char *root =
+		channel_key(inventory->channel, inventory->only_label ?: LABEL_MAIN, "");
+	g_autoptr(GPtrArray) keys = store->ops->list(store, root, error);
 
 	for (guint i = 0; keys && i < keys->len; i++)
 		add_key(inventory, keys->pdata[i]);
+	for (guint i = 0; i < inventory->subdirs->len; i++)
+		strings_sort(((struct subdir_files *)inventory->subdirs->pdata[i])->files);
 	return keys != NULL;
 }
 
@@ -112,6 +116,15 @@ GPtrArray *inventory_take(const struct channel *channel, const char *label, cons
 	return g_steal_pointer(&subdirs);
 }
 
+GPtrArray *inventory_of_store(const struct channel *channel, const char *label, GError **error)
+{
+	g_autoptr(GPtrArray) subdirs = g_ptr_array_new_with_free_func(subdir_files_free);
+
+	return add_keys(&(struct inventory){ channel, label, subdirs }, error)
+		       ? g_steal_pointer(&subdirs)
+		       : NULL;
+}
+
 GPtrArray *inventory_of_subdir(const struct listing *listing, GError **error)
 {
 	struct store *store = listing->channel->store;
@@ -125,6 +138,8 @@ GPtrArray *inventory_of_subdir(const struct listing *listing, GError **error)
 		if (is_package_name(file))
 			strings_add(files, file);
 	}
+	if (files)
+		strings_sort(files);
 	return files;
 }
 

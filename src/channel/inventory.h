@@ -6,7 +6,7 @@
 
 struct subdir_files {
 	struct listing listing; /* it owns its strings */
-	GPtrArray *files;       /* string list; empty where a back end cannot list its keys */
+	GPtrArray *files;       /* sorted string list; empty where keys cannot be listed */
 };
 
 /*
@@ -17,7 +17,10 @@ struct subdir_files {
 GPtrArray *inventory_take(const struct channel *channel, const char *label, const char *platform,
 			  struct ledger **ledger, GError **error);
 
-/* The package files in one subdir of a store, as a string list. */
+/* The same from the keys of a store alone. */
+GPtrArray *inventory_of_store(const struct channel *channel, const char *label, GError **error);
+
+/* The package files in one subdir of a store, as a sorted string list. */
 GPtrArray *inventory_of_subdir(const struct listing *listing, GError **error);
 
 /* True for a file that only withdrawn or unfinished sets hold, which is unlisted on purpose. */

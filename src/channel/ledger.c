@@ -49,6 +49,18 @@ static void entry_free(void *data)
 	g_free(entry);
 }
 
+static void read_found(const struct ledger_entry *entry)
+{
+	g_autoptr(GPtrArray) paths = json_to_strings(json_object_get(entry->json, "found"));
+
+	for (guint i = 0; i < paths->len; i++) {
+		struct set_package *package = set_find(entry->set, paths->pdata[i]);
+
+		if (package)
+			package->is_visible = true;
+	}
+}
+
 static struct ledger_entry *entry_from_json(json_t *json, const char *name, GError **error)
 {
 	g_autoptr(Set) set = set_from_json(json, name, error);
@@ -80,8 +92,10 @@ static struct ledger_entry *entry_from_json(json_t *json, const char *name, GErr
 		.erase_until = json_get_int(json, "erase_until"),
 		.json = json_incref(json),
 	};
-	/* A pkgtool that keeps no revisions does not say how far it got. */
-	entry->is_uploading |= state == ENTRY_PUBLISHING && !entry->revision;
+	/* A pkgtool that keeps no revisions does not say how far it got. Only a store can tell. */
+	entry->is_uploading |= state == ENTRY_PUBLISHING && !entry->revision && entry->channel;
+	if (entry->is_uploading)
+		read_found(entry);
 	return entry;
 }
 
@@ -300,12 +314,28 @@ static void note_dependencies(const struct ledger *ledger, const struct set *set
 	}
 }
 
+/* Another tool may have listed some of the files, which must stay so while the others go up. */
+static void note_found(const struct set *set, json_t *json)
+{
+	g_autoptr(json_t) paths = json_array();
+
+	for (guint i = 0; i < set->packages->len; i++) {
+		const struct set_package *package = set->packages->pdata[i];
+
+		if (package->is_visible && !package->is_tie)
+			json_array_append_new(paths, json_string(package->path));
+	}
+	if (json_array_size(paths))
+		json_object_set(json, "found", paths);
+}
+
 struct ledger_entry *ledger_append(struct ledger *ledger, const struct set *set, const char *label,
 				   GError **error)
 {
 	g_autoptr(json_t) json = set_to_json(set);
 
-	g_ptr_array_remove(ledger->entries, ledger_find(ledger, label, set->id));
+	if (!g_ptr_array_remove(ledger->entries, ledger_find(ledger, label, set->id)))
+		note_found(set, json);
 	json_object_del(json, "steps");
 	pool_sources(json);
 	note_dependencies(ledger, set, json_object_get(json, "packages"));
@@ -346,6 +376,8 @@ void ledger_entry_set_state(struct ledger_entry *entry, enum entry_state state)
 	entry->is_changed = true;
 	json_set_text(entry->json, "state", state_names[state]);
 	entry->changed_at = set_time_to_now(entry->json, "changed_at");
+	if (state != ENTRY_PUBLISHING)
+		json_object_del(entry->json, "found");
 	if (state == ENTRY_PRUNED)
 		shed_details(entry);
 }

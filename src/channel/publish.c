@@ -71,9 +71,53 @@ static bool check_origin(const struct publication *publication, const struct led
 		    origin->label);
 }
 
+/* How many of the set's packages, ties aside, neither a shown set nor `other` has. */
+static guint count_unlisted(const struct holdings *holdings, const struct set *set,
+			    const struct set *other)
+{
+	guint count = 0;
+
+	for (guint i = 0; i < set->packages->len; i++) {
+		const struct set_package *package = set->packages->pdata[i];
+
+		count += !package->is_tie &&
+			 !holdings_hold(holdings, STATES_SHOWN, package->path) &&
+			 !(other && set_find(other, package->path));
+	}
+	return count;
+}
+
 /*
- * A set that passed the gates once is not judged again: what it began must be finished. That holds
- * for the upload of a withdrawn one too, or the withdrawal could never be undone.
+ * A new set may share unchanged packages with a withdrawn one. It may not bring back all of it
+ * under another id, or only a part and nothing new. But an incomplete one may be completed.
+ */
+static bool check_not_withdrawn(const struct delivery *delivery, const struct ledger *ledger,
+				GError **error)
+{
+	g_autoptr(Holdings) holdings = NULL;
+
+	for (guint i = 0; i < ledger->entries->len; i++) {
+		const struct ledger_entry *entry = ledger->entries->pdata[i];
+
+		if (!(STATE_BIT(entry->state) & STATES_KEPT & ~STATES_LISTED) ||
+		    !ledger_entry_is_on(ledger, entry, delivery->label))
+			continue;
+		holdings = holdings ?: holdings_new(ledger, delivery->label);
+		guint stay_hidden = count_unlisted(holdings, entry->set, delivery->set);
+
+		if (stay_hidden < count_unlisted(holdings, entry->set, NULL) &&
+		    ((entry->set->complete && !stay_hidden) ||
+		     !count_unlisted(holdings, delivery->set, entry->set)))
+			return fail_withdrawn(entry, error) ||
+			       fail_hint(error, "or build again with a higher --build-num") ||
+			       fail_context(error, "this would list withdrawn packages again");
+	}
+	return true;
+}
+
+/*
+ * A set that passed the gates once is not judged again: what it began must be finished. A withdrawn
+ * one gets the files that it lacks too, or the withdrawal could never be undone.
  */
 static bool admit(const struct publication *publication, const struct ledger *ledger,
 		  GError **error)
@@ -86,10 +130,10 @@ static bool admit(const struct publication *publication, const struct ledger *le
 	if (!check_origin(publication, ledger, error))
 		return false;
 	if (entry && (STATE_BIT(entry->state) & STATES_KEPT))
-		return is_restoring(publication, ledger) ||
-		       (entry->is_uploading && !publication->options->dry_run) ||
+		return is_restoring(publication, ledger) || !publication->options->dry_run ||
 		       fail_withdrawn(entry, error);
 	return gates_check_names(ledger, delivery->set, error) &&
+	       check_not_withdrawn(delivery, ledger, error) &&
 	       gates_check(ledger, delivery->set, delivery->label, publication->options->open_gates,
 			   error);
 }

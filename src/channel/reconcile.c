@@ -322,6 +322,7 @@ struct ledger *channel_change(const struct channel *channel, ledger_editor decid
 		shelf_add_set(shelf, channel, errand.label, errand.set);
 	}
 	errand.shelf = shelf;
-	return reconcile(channel, &ledger, errand, error) ? g_steal_pointer(&ledger)
-							  : or_null(fail_unfinished(error));
+	if (reconcile(channel, &ledger, errand, error))
+		return g_steal_pointer(&ledger);
+	return or_null(supply ? fail_after_supply(supply, error) : fail_unfinished(error));
 }

@@ -45,6 +45,27 @@ static bool decide_to_withdraw(struct ledger *ledger, void *data, GError **error
 	return true;
 }
 
+static void warn_of_shared_files(const struct ledger *ledger, const struct ledger_entry *withdrawn)
+{
+	g_autoptr(Holdings) holdings = holdings_new(ledger, withdrawn->label);
+
+	for (guint i = 0; i < withdrawn->set->packages->len; i++) {
+		const struct set_package *package = withdrawn->set->packages->pdata[i];
+		const struct holding *holding =
+			g_hash_table_lookup(holdings->by_path, package->path);
+
+		for (guint j = 0; holding && !package->is_tie && j < holding->entries->len; j++) {
+			const struct ledger_entry *other = holding->entries->pdata[j];
+
+			if (ledger_entry_is_shown(other)) {
+				report_warning("%s stays listed, since set %s has it too",
+					       package->path, other->set->id);
+				break;
+			}
+		}
+	}
+}
+
 bool withdraw_set(const struct channel *channel, const struct ledger_entry *entry,
 		  const char *reason, bool dry_run, GError **error)
 {
@@ -58,6 +79,8 @@ bool withdraw_set(const struct channel *channel, const struct ledger_entry *entr
 			: channel_change(channel, decide_to_withdraw, &withdrawal, NULL,
 					 (struct errand){ entry->label }, error);
 
+	if (ledger)
+		warn_of_shared_files(ledger, entry);
 	return dry_run || ledger;
 }
 

@@ -1,59 +1,19 @@
 #include "channel/retention.h"
 
 #include "base/str.h"
-#include "channel/catalog.h"
 #include "channel/delivery.h"
+#include "channel/dependents.h"
+#include "channel/succession.h"
 
 /* A set that has been "publishing" for this long has no publisher any more. */
 #define ABANDONED_AFTER_S (24 * 3600)
-
-/* Counts sets of one series. A narrowed one counts only for the variants that it has. */
-typedef struct tally {
-	int all, unnarrowed;
-	GHashTable *narrowed; /* from a variant to a count */
-} Tally;
-
-static struct tally tally_new(void)
-{
-	return (struct tally){ .narrowed = g_hash_table_new(g_str_hash, g_str_equal) };
-}
-
-static void tally_clear(struct tally *tally)
-{
-	g_hash_table_unref(tally->narrowed);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Tally, tally_clear)
-
-static int narrowed_count(const struct tally *tally, const char *variant)
-{
-	return GPOINTER_TO_INT(g_hash_table_lookup(tally->narrowed, variant));
-}
-
-static void tally_add(struct tally *tally, const struct set *set)
-{
-	tally->all++;
-	tally->unnarrowed += !set->is_narrowed;
-	for (guint i = 0; set->is_narrowed && i < set->variants->len; i++)
-		g_hash_table_insert(
-			tally->narrowed, set->variants->pdata[i],
-			GINT_TO_POINTER(narrowed_count(tally, set->variants->pdata[i]) + 1));
-}
-
-/* How many of the counted sets take this one's place, in the variant that has the fewest. */
-static int successors(const struct tally *tally, const struct set *set)
-{
-	int fewest = set->variants->len ? G_MAXINT : 0;
-
-	for (guint i = 0; i < set->variants->len; i++)
-		fewest = MIN(fewest, narrowed_count(tally, set->variants->pdata[i]));
-	return tally->unnarrowed + fewest;
-}
 
 struct selection {
 	const struct channel *channel;
 	const struct prune_options *options;
 	GHashTable *leaving; /* a set of entries */
 	GHashTable *listed;  /* from a set's id to how many labels have it */
+	GHashTable *given;   /* see succession_count_given */
 	struct catalog *catalog;
 	GPtrArray *reasons;
 };
@@ -135,30 +95,34 @@ static bool is_old_and_free(const struct selection *selection, const struct ledg
 	       label_count(selection->listed, entry) == is_listed(entry);
 }
 
-/* The newest complete set stays in any case. */
+/* The newest complete set stays in any case. Withdrawing lets go of a variant that has ended. */
 static void apply_limits(const struct selection *selection, const GPtrArray *series)
 {
-	g_auto(Tally) newer = tally_new();
-	g_auto(Tally) complete = tally_new();
-	int limit = selection->options->keep;
+	g_autoptr(Succession) newer = succession_new(selection->given);
+	g_autoptr(Succession) complete = succession_new(selection->given);
+	int limit = selection->options->keep, published = 0;
+	bool has_complete = false;
 
 	for (guint i = 0; i < series->len; i++) {
 		struct ledger_entry *entry = series->pdata[i];
-		bool is_complete = entry->state == ENTRY_PUBLISHED && entry->set->complete;
+		bool is_published = entry->state == ENTRY_PUBLISHED;
+		bool is_complete = is_published && entry->set->complete;
 
-		if (entry->state != ENTRY_PRUNING && newer.all >= limit &&
-		    is_old_and_free(selection, entry) && !(is_complete && !complete.all)) {
+		if (entry->state != ENTRY_PRUNING && published >= limit &&
+		    is_old_and_free(selection, entry) && (has_complete || !is_complete)) {
 			g_hash_table_add(selection->leaving, entry);
-			if (successors(&newer, entry->set) < limit ||
-			    (is_complete && !successors(&complete, entry->set)))
+			if ((is_published && succession_count(newer, entry->set) < limit) ||
+			    (is_complete && !succession_count(complete, entry->set)))
 				keep(selection, entry,
 				     "newer sets were narrowed by --variant, and lack some of its "
 				     "variants");
 		}
-		if (entry->state == ENTRY_PUBLISHED)
-			tally_add(&newer, entry->set);
+		published += is_published;
+		has_complete |= is_complete;
+		if (is_published)
+			succession_add(newer, entry->set);
 		if (is_complete)
-			tally_add(&complete, entry->set);
+			succession_add(complete, entry->set);
 	}
 }
 
@@ -170,36 +134,46 @@ static bool check_file(const struct delivery *delivery, struct set_package *pack
 	       (intact || fail(error, ERR_NOT_FOUND, "%s is missing or damaged", package->path));
 }
 
-static bool can_be_installed(const struct selection *selection, const struct ledger_entry *entry,
-			     bool *can, GError **error)
+static bool check_files(const struct selection *selection, const struct ledger_entry *entry,
+			bool *intact, GError **error)
 {
 	struct delivery delivery = { selection->channel, entry->label, entry->set };
 	g_autoptr(GError) cause = NULL;
 
-	*can = !catalog_is_broken(selection->catalog, entry) &&
-	       delivery_each(&delivery, entry->set->packages, check_file, &cause);
-	return !cause || error_is(cause, ERR_NOT_FOUND) || fail_with(error, &cause);
+	*intact = delivery_each(&delivery, entry->set->packages, check_file, &cause);
+	return *intact || error_is(cause, ERR_NOT_FOUND) || fail_with(error, &cause);
 }
 
-/* An incomplete set will do only where no complete one can be installed. */
+/* The kinds of set that can be installed. Each will do only where no earlier kind does. */
+static const struct kind {
+	enum standing standing;
+	bool complete;
+} installable_kinds[] = {
+	{ STANDING_SOUND, true },
+	{ STANDING_DOUBTFUL, true },
+	{ STANDING_SOUND, false },
+	{ STANDING_DOUBTFUL, false },
+};
+
 static bool keep_last_installable(const struct selection *selection, const GPtrArray *series,
 				  GError **error)
 {
-	g_auto(Tally) installable = tally_new();
+	g_autoptr(Succession) installable = succession_new(selection->given);
 
-	for (guint turn = 0; turn < 2 * series->len; turn++) {
+	for (guint turn = 0; turn < G_N_ELEMENTS(installable_kinds) * series->len; turn++) {
+		const struct kind *kind = &installable_kinds[turn / series->len];
 		const struct ledger_entry *entry = series->pdata[turn % series->len];
-		bool can;
+		bool intact;
 
-		if (entry->state != ENTRY_PUBLISHED ||
-		    entry->set->complete != (turn < series->len) ||
-		    successors(&installable, entry->set))
+		if (entry->state != ENTRY_PUBLISHED || entry->set->complete != kind->complete ||
+		    succession_count(installable, entry->set) ||
+		    dependents_judge_set(selection->catalog, entry) != kind->standing)
 			continue;
-		if (!can_be_installed(selection, entry, &can, error))
+		if (!check_files(selection, entry, &intact, error))
 			return false;
-		if (can)
-			tally_add(&installable, entry->set);
-		if (can && g_hash_table_contains(selection->leaving, entry))
+		if (intact)
+			succession_add(installable, entry->set);
+		if (intact && g_hash_table_contains(selection->leaving, entry))
 			keep(selection, entry, "no newer one can be installed in its place");
 	}
 	return true;
@@ -216,8 +190,8 @@ static bool keep_what_is_needed(struct selection *selection, const struct ledger
 	for (guint i = 0; i < groups->len; i++)
 		if (!keep_last_installable(selection, groups->pdata[i], error))
 			return false;
-	catalog_keep_needed(catalog, selection->options->label, selection->leaving,
-			    selection->reasons);
+	dependents_keep_needed(catalog, selection->options->label, selection->leaving,
+			       selection->reasons);
 	return true;
 }
 
@@ -228,7 +202,10 @@ GPtrArray *retention_find_due(const struct channel *channel, const struct ledger
 	g_autoptr(GPtrArray) groups = group_by_series(ledger, options);
 	g_autoptr(GHashTable) leaving = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) listed = count_labels(ledger);
-	struct selection selection = { channel, options, leaving, listed, .reasons = reasons };
+	g_autoptr(GHashTable) given = succession_count_given(ledger);
+	struct selection selection = {
+		channel, options, leaving, listed, given, .reasons = reasons
+	};
 
 	for (guint i = 0; i < groups->len; i++)
 		apply_limits(&selection, groups->pdata[i]);

@@ -29,6 +29,7 @@ struct set *set_new(void)
 	set->missing = strings_new();
 	set->variants = strings_new();
 	set->left_out = strings_new();
+	set->given = strings_new();
 	set->reads = text_map_new();
 	set->package_inputs = text_map_new();
 	set->packages = g_ptr_array_new_with_free_func(package_free);
@@ -54,6 +55,7 @@ void set_free(struct set *set)
 	g_ptr_array_unref(set->missing);
 	g_ptr_array_unref(set->variants);
 	g_ptr_array_unref(set->left_out);
+	g_ptr_array_unref(set->given);
 	g_ptr_array_unref(set->packages);
 	g_ptr_array_unref(set->folders);
 	g_ptr_array_unref(set->published_beside);
@@ -162,42 +164,23 @@ GPtrArray *set_names(const struct set *set)
 	return names;
 }
 
-/* The position of the first name that does not sort before `variant`. */
-static guint place_of(const GPtrArray *variants, const char *variant)
-{
-	guint low = 0, high = variants->len;
-
-	while (low < high) {
-		guint middle = low + (high - low) / 2;
-
-		if (strcmp(variants->pdata[middle], variant) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
-bool variants_contain(const GPtrArray *variants, const char *variant)
-{
-	guint place = place_of(variants, variant);
-
-	return place < variants->len && str_equal(variants->pdata[place], variant);
-}
-
 /* A space sorts before any character of a name. */
 bool variants_have_output(const GPtrArray *variants, const char *name)
 {
-	guint place = place_of(variants, name);
+	guint place = sorted_strings_place(variants, name);
 	const char *first = place < variants->len ? variants->pdata[place] : "";
 
 	return strcspn(first, " ") == strlen(name) && g_str_has_prefix(first, name);
 }
 
-void variants_add(GPtrArray *variants, const char *variant)
+guint given_count_like(const GPtrArray *given, const char *assignment)
 {
-	if (!variants_contain(variants, variant))
-		g_ptr_array_insert(variants, (int)place_of(variants, variant), g_strdup(variant));
+	size_t length = strcspn(assignment, "=") + 1;
+	guint count = 0;
+
+	for (guint i = 0; i < given->len; i++)
+		count += strncmp(given->pdata[i], assignment, length) == 0;
+	return count;
 }
 
 static bool has_source(const GPtrArray *sources, const struct provenance_source *source)

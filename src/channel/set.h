@@ -46,6 +46,9 @@ typedef struct set {
 	GPtrArray *variants;
 	bool is_narrowed;    /* --variant left out variants that the project has */
 	GPtrArray *left_out; /* those, like `variants`; empty if they are not known */
+	/* String list, sorted: each KEY=VALUE that its packages took from --variant, for keys that
+	 * no variant file has. */
+	GPtrArray *given;
 	json_t *repository;  /* the recipes' own: {"url", "commit", "dirty"} */
 	json_t *ci;          /* the CI run: {"engine", "id", "url"} */
 	json_t *steps;       /* an array, as `build --json` prints it */
@@ -93,10 +96,11 @@ const char *set_version(const struct set *set);
 /* The names of its packages other than ties, once each, as a string list. */
 GPtrArray *set_names(const struct set *set);
 
-/* For a set's `variants` and `left_out`, which are sorted and hold no name twice. */
-bool variants_contain(const GPtrArray *variants, const char *variant);
+/* For a set's `variants` and `left_out`. */
 bool variants_have_output(const GPtrArray *variants, const char *name);
-void variants_add(GPtrArray *variants, const char *variant);
+
+/* How many values a set's `given` has for the key of `assignment`, KEY=VALUE. */
+guint given_count_like(const GPtrArray *given, const char *assignment);
 
 /* The sources of all packages, one for each name and commit. */
 GPtrArray *set_sources(const struct set *set);

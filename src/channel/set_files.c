@@ -249,7 +249,9 @@ static void join_variants(struct set *set, const GPtrArray *parts)
 		const struct set *part = parts->pdata[i];
 
 		for (guint j = 0; j < part->variants->len; j++)
-			variants_add(set->variants, part->variants->pdata[j]);
+			sorted_strings_add_unique(set->variants, part->variants->pdata[j]);
+		for (guint j = 0; j < part->given->len; j++)
+			sorted_strings_add_unique(set->given, part->given->pdata[j]);
 	}
 	for (guint i = 0; i < parts->len; i++) {
 		const struct set *part = parts->pdata[i];
@@ -260,8 +262,8 @@ static void join_variants(struct set *set, const GPtrArray *parts)
 			return;
 		}
 		for (guint j = 0; j < part->left_out->len; j++)
-			if (!variants_contain(set->variants, part->left_out->pdata[j]))
-				variants_add(set->left_out, part->left_out->pdata[j]);
+			if (!sorted_strings_contain(set->variants, part->left_out->pdata[j]))
+				sorted_strings_add_unique(set->left_out, part->left_out->pdata[j]);
 	}
 	set->is_narrowed = set->left_out->len > 0;
 }
@@ -273,7 +275,7 @@ static void name_other_variants(struct set *set)
 
 	for (guint i = 0; set->variants->len && i < names->len; i++)
 		if (!variants_have_output(set->variants, names->pdata[i]))
-			variants_add(set->variants, names->pdata[i]);
+			sorted_strings_add_unique(set->variants, names->pdata[i]);
 }
 
 static bool join_parts(struct set *set, GPtrArray *parts, GError **error)

@@ -47,6 +47,8 @@ json_t *set_to_json(const struct set *set)
 		json_object_set_new(json, "narrowed", json_true());
 	if (set->left_out->len)
 		json_object_set_new(json, "variants_left_out", json_from_strings(set->left_out));
+	if (set->given->len)
+		json_object_set_new(json, "variants_given", json_from_strings(set->given));
 	if (set->partition.count)
 		json_object_set_new(json, "share",
 				    json_pack("{s:i, s:i, s:s*}", "index", set->partition.index,
@@ -120,7 +122,8 @@ static void read_variants(GPtrArray *variants, const json_t *list)
 {
 	for (size_t i = 0; i < json_array_size(list); i++)
 		if (json_is_string(json_array_get(list, i)))
-			variants_add(variants, json_string_value(json_array_get(list, i)));
+			sorted_strings_add_unique(variants,
+						  json_string_value(json_array_get(list, i)));
 }
 
 struct set *set_from_json(const json_t *json, const char *name, GError **error)
@@ -149,6 +152,7 @@ struct set *set_from_json(const json_t *json, const char *name, GError **error)
 	read_variants(set->variants, json_object_get(json, "variants"));
 	set->is_narrowed = json_get_bool(json, "narrowed");
 	read_variants(set->left_out, json_object_get(json, "variants_left_out"));
+	read_variants(set->given, json_object_get(json, "variants_given"));
 	set->repository = json_incref(json_object_get(json, "repository"));
 	set->ci = json_incref(json_object_get(json, "ci"));
 	set->steps = json_incref(json_object_get(json, "steps"));

@@ -33,8 +33,9 @@ const struct package_record *shelf_run_exports(const struct shelf *shelf,
 void shelf_forget_ties(struct shelf *shelf);
 
 /*
- * The package files that lay in a subdir, as a string list, or NULL. They must have been listed
- * before the ledger was read: only then does the ledger know each that a publisher put there.
+ * The package files that lay in a subdir, as a sorted string list, or NULL. They must have been
+ * listed before the ledger was read: only then does the ledger know each that a publisher put
+ * there.
  */
 const GPtrArray *shelf_files(const struct shelf *shelf, const struct listing *listing);
 void shelf_set_files(struct shelf *shelf, const struct listing *listing, GPtrArray *files);

@@ -18,13 +18,19 @@ static bool use_envelope(GBytes *content G_GNUC_UNUSED, GBytes **replacement, vo
 	return true;
 }
 
+/* A signature that the channel has may be by its own key, which its users trust. */
+static bool use_if_absent(GBytes *content, GBytes **replacement, void *envelope, GError **error)
+{
+	return content || use_envelope(content, replacement, envelope, error);
+}
+
 static bool put(const struct delivery *delivery, const struct set_package *package,
-		GBytes *envelope, GError **error)
+		store_editor use, GBytes *envelope, GError **error)
 {
 	g_autofree char *key = signature_key(delivery->channel, delivery->label, package->path);
 
-	return store_update(delivery->channel->record_store, key, ATTESTATION_MAX_BYTES,
-			    use_envelope, envelope, error);
+	return store_update(delivery->channel->record_store, key, ATTESTATION_MAX_BYTES, use,
+			    envelope, error);
 }
 
 static bool sign(const struct delivery *delivery, const struct set_package *package,
@@ -35,7 +41,7 @@ static bool sign(const struct delivery *delivery, const struct set_package *pack
 	char *text = attestation_sign(&facts, key, error);
 	g_autoptr(GBytes) envelope = text ? g_bytes_new_take(text, strlen(text)) : NULL;
 
-	return envelope && put(delivery, package, envelope, error);
+	return envelope && put(delivery, package, use_envelope, envelope, error);
 }
 
 bool signatures_write(const struct delivery *delivery, const struct sign_key *key, GError **error)
@@ -45,7 +51,8 @@ bool signatures_write(const struct delivery *delivery, const struct sign_key *ke
 
 		if (key ? !sign(delivery, package, key, error)
 			: package->signature && !package->is_adopted &&
-				    !put(delivery, package, package->signature, error))
+				    !put(delivery, package, use_if_absent, package->signature,
+					 error))
 			return fail_context(error, "cannot store the signature of %s",
 					    package->path);
 	}

@@ -44,6 +44,20 @@ static bool fail_in_part(const struct delivery *delivery, GError **error)
 	return fail_unfinished(error);
 }
 
+bool fail_after_supply(const struct supply *supply, GError **error)
+{
+	const struct delivery *delivery = &supply->delivery;
+	bool done;
+
+	if (!can_be_finished(error))
+		return false;
+	if (delivery->channel->method->survey(delivery, &done, NULL))
+		return fail_in_part(delivery, error);
+	fail_hint(error, "all files of set %s are uploaded, and some may be listed",
+		  delivery->set->id);
+	return fail_unfinished(error);
+}
+
 bool supply_packages(const struct supply *supply, GError **error)
 {
 	const struct delivery *delivery = &supply->delivery;

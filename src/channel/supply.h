@@ -21,3 +21,6 @@ bool supply_set(const struct supply *supply, struct ledger **ledger, GError **er
 
 /* Tells the user, after an error that is already set, that a rerun goes on from here. */
 bool fail_unfinished(GError **error);
+
+/* The same once the files are in place. It looks again at what clients can see, and says so. */
+bool fail_after_supply(const struct supply *supply, GError **error);

@@ -5,7 +5,7 @@
 #include "base/parallel.h"
 #include "base/str.h"
 #include "channel/backend/store.h"
-#include "channel/catalog.h"
+#include "channel/dependents.h"
 #include "channel/index_copies.h"
 #include "channel/inventory.h"
 #include "channel/shards.h"
@@ -354,8 +354,8 @@ static bool check_dependencies(const struct audit *audit, const struct channel *
 		audit->ledger->entries->len ? catalog_read(channel, audit->ledger, &cause) : NULL;
 
 	if (catalog)
-		catalog_find_broken(catalog, label, audit->verdict->problems,
-				    audit->verdict->notes);
+		dependents_find_broken(catalog, label, audit->verdict->problems,
+				       audit->verdict->notes);
 	if (error_is(cause, ERR_CANCELLED) || error_is(cause, ERR_NO_ANSWER))
 		return fail_with(error, &cause);
 	if (cause)

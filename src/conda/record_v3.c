@@ -19,6 +19,15 @@ static bool any_needs_v3(const GPtrArray *specs)
 	return false;
 }
 
+bool record_text_may_need_v3(const char *text)
+{
+	for (const char *const *word = STRV("schema_version", "extra", "flags", "when"); *word;
+	     word++)
+		if (strstr(text, *word))
+			return true;
+	return false;
+}
+
 bool package_record_needs_v3(const struct package_record *record)
 {
 	return json_get_int(record->stored, "schema_version") >= 3 ||

@@ -7,6 +7,9 @@
  * conditions, extras or flags (CEP 43 to 45). */
 bool package_record_needs_v3(const struct package_record *record);
 
+/* A quick look at a record's JSON text. If this is false, so is the above. */
+bool record_text_may_need_v3(const char *text);
+
 /* A copy with its specs in the one form that "v3" allows. A spec that has no such form stays. */
 struct package_record *package_record_for_v3(const struct package_record *record);
 

@@ -27,7 +27,7 @@ struct repodata {
 	GStringChunk *texts;
 	GTree *extras;
 	GPtrArray *sections; /* those under "v3" come last */
-	bool changed, v3_changed;
+	bool had_section, changed, v3_changed;
 };
 
 static int compare_keys(const void *a, const void *b, void *unused G_GNUC_UNUSED)
@@ -192,6 +192,7 @@ static bool take_section(struct json_scanner *scanner, struct index_reader *read
 	if (reader->wanted && json_scan_peek(scanner) != '{')
 		return json_scan_skip(scanner, error);
 	reader->section = get_section(reader->repodata, name, is_v3);
+	reader->repodata->had_section = true;
 	if (reader->repodata->sections->len > MAX_SECTIONS)
 		return fail(error, ERR_FAILED, "%s is damaged: it has more than %d sections",
 			    reader->name, MAX_SECTIONS);
@@ -267,11 +268,11 @@ struct repodata *repodata_parse(GBytes *text, const char *subdir, const char *na
 {
 	g_autoptr(Repodata) repodata = repodata_new();
 
-	if (!text || !g_bytes_get_size(text))
-		start_empty(repodata, subdir);
-	else if (!read_index((struct index_reader){ repodata, name }, read_bytes_once, &text,
-			     error))
+	if (text && g_bytes_get_size(text) &&
+	    !read_index((struct index_reader){ repodata, name }, read_bytes_once, &text, error))
 		return NULL;
+	if (!repodata->had_section && !g_tree_nnodes(repodata->extras))
+		start_empty(repodata, subdir);
 	return check_version(repodata, name, error) ? g_steal_pointer(&repodata) : NULL;
 }
 
@@ -506,9 +507,12 @@ static bool belongs_in_v3(const char *file, const struct package_record *record)
 bool repodata_is_misplaced(const struct repodata *repodata, const char *file)
 {
 	struct place place = find_place(repodata, file);
+
+	if (place.times != 1 || place.is_v3 || !record_text_may_need_v3(place.text))
+		return place.times > 1;
 	g_autoptr(PackageRecord) record = repodata_get(repodata, file);
 
-	return place.times > 1 || (!place.is_v3 && belongs_in_v3(file, record));
+	return belongs_in_v3(file, record);
 }
 
 bool repodata_set(struct repodata *repodata, const char *file, const struct package_record *record)
@@ -618,6 +622,11 @@ static gboolean write_member(void *key, void *text, void *out)
 	write_key(out, key);
 	g_string_append(out, text);
 	return false;
+}
+
+bool repodata_is_blank(const struct repodata *repodata)
+{
+	return !repodata->had_section;
 }
 
 bool repodata_changed(const struct repodata *repodata)

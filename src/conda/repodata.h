@@ -20,6 +20,9 @@ struct repodata *repodata_parse(GBytes *text, const char *subdir, const char *na
 void repodata_free(struct repodata *repodata);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Repodata, repodata_free)
 
+/* True if it was absent, had no bytes, or had not even an empty list of packages. */
+bool repodata_is_blank(const struct repodata *repodata);
+
 /* The listed file names, as a sorted string list. These functions work over all sections, but pass
  * over what is under "v3" in another format than .conda or .tar.bz2. */
 GPtrArray *repodata_files(const struct repodata *repodata);

@@ -211,3 +211,28 @@ bool version_spec_matches(const char *spec, const char *version)
 
 	return read_spec(&(struct reader){ .version = version }, spec, &verdict) && verdict.matches;
 }
+
+static int side_of_clause(char *clause, const char *version)
+{
+	char *literal = clause + strspn(clause, "<>=!~");
+	bool is_prefix = strip_glob(literal);
+
+	if (*clause == '!' || !version_is_valid(literal) ||
+	    (is_prefix && version_has_prefix(version, literal)))
+		return 0;
+	int order = version_compare(version, literal);
+
+	if (order < 0)
+		return *clause == '<' ? 0 : -1;
+	return order > 0 && *clause != '>' && *clause != '~';
+}
+
+int version_spec_side(const char *spec, const char *version)
+{
+	g_auto(GStrv) clauses = g_strsplit(strpbrk(spec, "|^") ? "" : spec, ",", -1);
+	int side = 0;
+
+	for (char **clause = clauses; *clause && side < 1; clause++)
+		side = side_of_clause(*clause, version) ?: side;
+	return side;
+}

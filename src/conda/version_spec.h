@@ -14,5 +14,11 @@ char *version_spec_normalise(const char *spec, bool *bare_version, GError **erro
 /* False also if the specifier is invalid. */
 bool version_spec_matches(const char *spec, const char *version);
 
+/*
+ * For a binary search with a normalised specifier. -1 means that neither this version nor any lower
+ * one matches, 1 the same of higher ones, and 0 that it may match.
+ */
+int version_spec_side(const char *spec, const char *version);
+
 /* CEP 29's rule for text: `^regex$`, a glob with `*`, or equality, all without regard to case. */
 bool spec_text_matches(const char *pattern, const char *text);

@@ -227,7 +227,8 @@ static bool deliver_step(struct handover *delivery, const struct step_state *sta
 	if (state->progress.phase != PHASE_DONE)
 		return withhold(delivery, state, error);
 	if (variants->len)
-		variants_add(delivery->set->variants, variants->pdata[state->step->index]);
+		sorted_strings_add_unique(delivery->set->variants,
+					  variants->pdata[state->step->index]);
 	for (guint i = 0; i < state->result.artifacts->len; i++)
 		if (!deliver(delivery, state->result.artifacts->pdata[i], state, error))
 			return false;
@@ -268,6 +269,7 @@ static struct set *describe_set(const struct build *build, const struct input_di
 	set->input_digest = g_strdup(digests->whole);
 	set->is_narrowed = build->variant_names.is_narrowed;
 	strings_add_all(set->left_out, strings_vector(build->variant_names.left_out));
+	strings_add_all(set->given, strings_vector(build->variant_names.given));
 	for (guint i = 0; i < build->plan->steps->len; i++) {
 		const struct step_state *state = &build->states[i];
 		g_autoptr(TextMap) reads =

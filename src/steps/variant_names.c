@@ -8,11 +8,11 @@
 #include "recipe/render.h"
 #include "recipe/variant_files.h"
 
-/* What --variant does to one recipe. Both are string lists. */
+/* What --variant does to one recipe. The lists are string lists. */
 typedef struct overrides {
 	GPtrArray *supplied; /* each KEY=VALUES whose key none of its variant files has */
-	/* The keys among those that have one value. Such a key makes no variants, and may well be a
-	 * date or a job's number. */
+	GPtrArray *supplied_keys;
+	/* The keys among those that have one value, which may well be a date or a job's number. */
 	GPtrArray *passing_keys;
 	bool replaces_values;
 } Overrides;
@@ -20,6 +20,7 @@ typedef struct overrides {
 static void overrides_clear(struct overrides *overrides)
 {
 	g_clear_pointer(&overrides->supplied, g_ptr_array_unref);
+	g_clear_pointer(&overrides->supplied_keys, g_ptr_array_unref);
 	g_clear_pointer(&overrides->passing_keys, g_ptr_array_unref);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Overrides, overrides_clear)
@@ -30,7 +31,7 @@ static bool sort_overrides(const struct project *project, const struct render_op
 	g_autoptr(GPtrArray) in_files =
 		project->overrides->len ? variant_files_keys(render, folder, error) : strings_new();
 
-	*overrides = (struct overrides){ strings_new(), strings_new() };
+	*overrides = (struct overrides){ strings_new(), strings_new(), strings_new() };
 	for (const char *const *text = render->variant_overrides; in_files && *text; text++) {
 		g_autofree char *typed = g_strndup(*text, strcspn(*text, "="));
 		g_autofree char *key = variant_key_normalise(typed);
@@ -40,6 +41,7 @@ static bool sort_overrides(const struct project *project, const struct render_op
 			continue;
 		}
 		strings_add(overrides->supplied, *text);
+		strings_add(overrides->supplied_keys, key);
 		if (!strchr(*text, ','))
 			strings_add(overrides->passing_keys, key);
 	}
@@ -60,20 +62,12 @@ static void add_values(json_t *values, const struct output *output, GHashTable *
 	}
 }
 
-static bool is_lasting(const char *key, const struct project *project,
-		       const struct overrides *overrides)
-{
-	return !text_map_get(project->pinned, key) &&
-	       !strings_contain(overrides->passing_keys, key) &&
-	       !g_strv_contains(STRV("target_platform", "build_platform"), key);
-}
-
-static char *name_variant(const struct output *output, const struct project *project,
-			  const struct overrides *overrides)
+/* The output's values, but for those of pins and platforms, as text that can be published. */
+static struct text_map *values_of(const struct output *output, const struct project *project)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 	g_autoptr(json_t) values = json_object();
-	g_autoptr(GPtrArray) words = strings_new();
+	struct text_map *texts = text_map_new();
 	const char *key;
 	json_t *value;
 
@@ -84,8 +78,28 @@ static char *name_variant(const struct output *output, const struct project *pro
 		g_autofree char *text = value_text(value);
 		g_autofree char *public = redact_message(text);
 
-		if (is_lasting(key, project, overrides))
-			strings_addf(words, " %s=%s", key, public);
+		if (!text_map_get(project->pinned, key) &&
+		    !g_strv_contains(STRV("target_platform", "build_platform"), key))
+			text_map_set(texts, key, public);
+	}
+	return texts;
+}
+
+/* Also adds to `given`, unless that is NULL. */
+static char *name_variant(const struct output *output, const struct project *project,
+			  const struct overrides *overrides, GPtrArray *given)
+{
+	g_autoptr(TextMap) values = values_of(output, project);
+	g_autoptr(GPtrArray) words = strings_new();
+
+	for (guint i = 0; i < values->pairs->len; i++) {
+		const struct text_pair *pair = values->pairs->pdata[i];
+		g_autofree char *assignment = g_strconcat(pair->key, "=", pair->value, NULL);
+
+		if (given && strings_contain(overrides->supplied_keys, pair->key))
+			sorted_strings_add_unique(given, assignment);
+		if (!strings_contain(overrides->passing_keys, pair->key))
+			strings_addf(words, " %s", assignment);
 	}
 	strings_sort(words);
 	g_autofree char *assignments = strings_join(words, "");
@@ -102,13 +116,14 @@ static bool add_whole_recipe(GPtrArray *whole, const struct project *project,
 
 	for (guint i = 0; outputs && i < outputs->len; i++)
 		if (!((const struct output *)outputs->pdata[i])->is_staging)
-			g_ptr_array_add(whole, name_variant(outputs->pdata[i], project, overrides));
+			g_ptr_array_add(whole,
+					name_variant(outputs->pdata[i], project, overrides, NULL));
 	return outputs != NULL;
 }
 
 struct survey {
 	const struct project *project;
-	GPtrArray *of_outputs, *whole;
+	GPtrArray *of_outputs, *given, *whole;
 	bool is_whole_unknown;
 };
 
@@ -129,7 +144,7 @@ static bool survey_recipe(struct survey *survey, const char *recipe, GError **er
 
 		if (str_equal(output->recipe_dir, recipe_dir))
 			str_replace((char **)&survey->of_outputs->pdata[i],
-				    name_variant(output, project, &overrides));
+				    name_variant(output, project, &overrides, survey->given));
 	}
 	if (overrides.replaces_values &&
 	    !add_whole_recipe(survey->whole, project, render, &overrides))
@@ -141,8 +156,10 @@ bool variant_names_find(const struct project *project, struct variant_names *nam
 {
 	g_autoptr(GPtrArray) whole = strings_new();
 
-	*names = (struct variant_names){ .of_outputs = strings_new(), .left_out = strings_new() };
-	struct survey survey = { project, names->of_outputs, whole };
+	*names = (struct variant_names){ .of_outputs = strings_new(),
+					 .left_out = strings_new(),
+					 .given = strings_new() };
+	struct survey survey = { project, names->of_outputs, names->given, whole };
 
 	for (guint i = 0; project->recipes->len && i < project->outputs->len; i++)
 		strings_add(names->of_outputs,
@@ -152,7 +169,7 @@ bool variant_names_find(const struct project *project, struct variant_names *nam
 			return false;
 	for (guint i = 0; !survey.is_whole_unknown && i < whole->len; i++)
 		if (!strings_contain(names->of_outputs, whole->pdata[i]))
-			variants_add(names->left_out, whole->pdata[i]);
+			sorted_strings_add_unique(names->left_out, whole->pdata[i]);
 	/* A project that renders only with --variant has more than that, such as too many. */
 	names->is_narrowed = survey.is_whole_unknown || names->left_out->len;
 	return true;
@@ -162,4 +179,5 @@ void variant_names_clear(struct variant_names *names)
 {
 	g_clear_pointer(&names->of_outputs, g_ptr_array_unref);
 	g_clear_pointer(&names->left_out, g_ptr_array_unref);
+	g_clear_pointer(&names->given, g_ptr_array_unref);
 }

@@ -11,7 +11,7 @@ typedef struct variant_names {
 	 */
 	GPtrArray *of_outputs;
 	bool is_narrowed;
-	GPtrArray *left_out; /* as in struct set */
+	GPtrArray *left_out, *given; /* as in struct set */
 } VariantNames;
 
 /* The project is rendered. */

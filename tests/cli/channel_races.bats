@@ -126,6 +126,16 @@ only_the_first_night_is_listed() {
 	pkgtool verify s3://chan --strict
 }
 
+@test "a publish that fails between two indexes says what can be seen" {
+	start_bucket
+	fake_build out demo=1.0 data=1.0,noarch
+	fault 'PUT .*linux-64/repodata.json' reply '{"status": 403}'
+	AWS_ENDPOINT_URL=$SERVER_URL run -1 pkgtool publish out --to s3://chan/split
+	has "1 of 2 files of set"
+	has ": noarch/data-1.0-h0_0.conda"
+	has "run the same command again to finish the job"
+}
+
 @test "a failed upload to a service names the file and what can be seen, and a rerun finishes" {
 	start_hosted prefix
 	fake_build out demo=1.0 demo-profiler=1.0,needs=demo

@@ -41,6 +41,12 @@ lists() { same "$(listed "${INDEX%/*}" | grep -o 'demo-[0-9.]*-h' | xargs)" "$1"
 	after_each_command lists "demo-0.1-h demo-1.0-h demo-2.0-h"
 }
 
+@test "so does an index that is an empty object" {
+	fake_build channel/label/nightly demo=0.1 --loose
+	echo '{}' >$INDEX
+	after_each_command lists "demo-0.1-h demo-1.0-h demo-2.0-h"
+}
+
 @test "missing indexes come back, but for a withdrawn set" {
 	pkgtool withdraw 2.0 --in channel
 	rm channel/label/nightly/*/repodata.json
@@ -101,4 +107,44 @@ first_night_is_gone() {
 	run -0 pkgtool index channel
 	has "was pruned"
 	lists demo-2.0-h
+}
+
+@test "a set that an older pkgtool had listed, but not settled, stays listed" {
+	edit_json $LEDGER 'del(.revision, .sets[].revision) | .sets[1].state = "publishing"'
+	after_each_command lists "demo-1.0-h demo-2.0-h"
+}
+
+@test "a failed upload takes nothing from what another tool had listed" {
+	fake_build channel/label/nightly demo=3.0,tie,commit=c --loose
+	pkgtool index channel
+	night 3.0 c
+	rm -r channel/pkgtool/sets && touch channel/pkgtool/sets
+	run -1 pkgtool publish out-3.0 --to channel --label nightly
+	has "can already be seen"
+	pkgtool publish release --to channel
+	lists "demo-1.0-h demo-2.0-h demo-3.0-h"
+}
+
+@test "a withdrawn set does not come back in part, or inside another" {
+	pkgtool withdraw 2.0 --in channel
+	fake_build extra extra=1 --loose
+	for operands in out-2.0/linux-64/demo-2.0-h0_0.conda "out-2.0 extra"; do
+		# shellcheck disable=SC2086
+		run -1 pkgtool publish $operands --to channel --label nightly
+		has "would list withdrawn packages again"
+	done
+	lists demo-1.0-h
+	fake_build mended demo=2.0,tie,commit=b demo-profiler=2.0,number=1,tie,needs=demo,commit=b
+	pkgtool publish mended --to channel --label nightly
+	run -0 pkgtool withdraw "$(jq -r '.sets[1].id' $LEDGER)" --in channel
+	has "demo-2.0-h0_0.conda stays listed, since set $(jq -r '.sets[-1].id' $LEDGER) has it too"
+}
+
+@test "publishing gives a withdrawn set its lost file, so that it can be restored" {
+	pkgtool withdraw 2.0 --in channel
+	rm channel/label/nightly/linux-64/demo-2.0-*
+	run -1 pkgtool publish out-2.0 --to channel --label nightly
+	lists demo-1.0-h
+	pkgtool withdraw 2.0 --in channel --undo
+	pkgtool verify channel --strict
 }

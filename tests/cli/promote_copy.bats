@@ -38,6 +38,14 @@ facts() {
 	has "nothing to do"
 }
 
+@test "a repeated copy keeps the signatures that the other channel made" {
+	openssl genpkey -algorithm ed25519 -out theirs.pem
+	openssl pkey -in theirs.pem -pubout -out theirs.pub
+	pkgtool promote 1.0 --in channel --to ./public --sign-key theirs.pem
+	pkgtool promote 1.0 --in channel --to ./public
+	pkgtool verify public --strict --key theirs.pub
+}
+
 @test "a set goes to a bucket, and comes from one over HTTP" {
 	need minio
 	start_minio

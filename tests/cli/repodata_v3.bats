@@ -90,6 +90,14 @@ v3_build() {
 	same "$(jq -c '[."packages.conda", .v3.conda | keys]' channel/linux-64/repodata.json)" '[[],["new-1-h0_0"]]'
 }
 
+@test "any command moves a set's package back that another indexer took out of v3" {
+	v3_build out new=1
+	pkgtool publish out --to channel
+	edit_json channel/linux-64/repodata.json '."packages.conda"["new-1-h0_0.conda"] = .v3.conda[] | del(.v3)'
+	publish_night 1.0
+	pkgtool verify channel --strict
+}
+
 @test "publish refuses what v3 forbids, and warns of a timestamp in the future" {
 	fake_build bad new=1 --index '{"schema_version": 3, "depends": ["old[when=\"__win and\"]"]}'
 	run -2 pkgtool publish bad --to channel

@@ -102,3 +102,114 @@ three_nights() {
 	pkgtool prune channel --keep 1
 	same "$(kept app), $(kept demo)" "1 2, 2.0 3.0"
 }
+
+@test "needs are read from the files where an index is empty, missing or damaged" {
+	three_nights
+	fake_build $NIGHTLY "foreign=1,needs=demo 1.0.*" --loose
+	fake_build channel "released=1,needs=demo 2.0.*" --loose
+	pkgtool index channel
+	: >$NIGHTLY/linux-64/repodata.json
+	truncate -s 50 channel/linux-64/repodata.json
+	pkgtool prune channel --keep 1
+	same "$(kept demo)" "1.0 2.0 3.0"
+	rm $NIGHTLY/linux-64/repodata.json channel/linux-64/released-*
+	pkgtool prune channel --keep 1
+	same "$(kept demo)" "1.0 3.0"
+}
+
+@test "a withdrawn set that went up before its runtime keeps it, and a withdrawn runtime stays too" {
+	downstream app 1 "demo 1.0.*"
+	three_nights
+	downstream tool 1 "demo 2.0.*"
+	pkgtool withdraw 1 --in channel --series app
+	pkgtool withdraw 2.0 --in channel --series demo
+	pkgtool prune channel --keep 1
+	pkgtool withdraw 1 --in channel --series app --undo
+	pkgtool withdraw 2.0 --in channel --series demo --undo
+	pkgtool verify channel --strict
+}
+
+@test "another platform of the series, or of another tool, keeps the noarch package that it needs" {
+	for version in 1 2 3 4; do
+		fake_build "x-$version" "demo=$version" "data=$version,noarch"
+		pkgtool publish "x-$version" --to channel --label nightly
+	done
+	fake_build arm "demo=0,needs=data ==1" --index '{"subdir": "linux-aarch64"}' \
+		--set '{"platform": "linux-aarch64"}'
+	pkgtool publish arm --to channel --label nightly
+	fake_build $NIGHTLY "foreign=1,needs=data ==2" --index '{"subdir": "osx-arm64"}' --loose
+	pkgtool index channel
+	pkgtool prune channel --keep 1
+	same "$(kept demo)" "0 1 2 4"
+}
+
+@test "a set does not take another's place if its runtime never came, or is broken further down" {
+	three_nights
+	downstream early 1 "demo 2.0.*"
+	downstream early 2 "demo 9.*"
+	downstream middle 1 "demo 1.0.*"
+	downstream middle 2 "demo 3.0.*"
+	downstream app 1 "middle ==1"
+	downstream app 2 "middle ==2"
+	pkgtool withdraw 3.0 --in channel --series demo
+	pkgtool prune channel --keep 1
+	same "$(kept early), $(kept app), $(kept middle), $(kept demo)" "1 2, 1 2, 1 2, 1.0 2.0"
+}
+
+@test "a package that is barred or lost is neither a successor nor a provider" {
+	three_nights
+	downstream app 1 "demo <3"
+	downstream app 2 "demo >=3"
+	edit_json $NIGHTLY/linux-64/repodata.json \
+		'.removed = ["app-2-h0_0.conda"] | del(."packages.conda"["app-2-h0_0.conda"])'
+	rm $NIGHTLY/linux-64/demo-2.0-*
+	pkgtool prune channel --keep 1
+	same "$(kept app), $(kept demo)" "1 2, 1.0 3.0"
+}
+
+# tie DIGIT: the spec of the tie of a night's commit.
+tie() { printf '_engine_commit 0 g%s' "$(printf '%040d' 0 | tr 0 "$1")"; }
+
+@test "a tie stays for a package that only depends on it, withdrawn or on another label" {
+	three_nights
+	fake_build app "app=1,upstream=own,commit=d,needs=$(tie a)" --set '{"series": "app"}'
+	fake_build tool "tool=1,upstream=own,commit=d,needs=$(tie b)" --set '{"series": "tool"}'
+	pkgtool publish app --to channel --label nightly
+	pkgtool publish tool --to channel
+	pkgtool withdraw 1 --in channel --series app
+	pkgtool prune channel --keep 1
+	pkgtool withdraw 1 --in channel --series app --undo
+	pkgtool verify channel --strict
+	pkgtool prune channel --keep 1
+	same "$(kept demo)" "2.0 3.0"
+	pkgtool withdraw 1 --in channel --series app
+	run -0 listed $NIGHTLY/noarch
+	lacks gaaa
+	pkgtool withdraw 1 --in channel --series app --undo
+	pkgtool verify channel --strict
+}
+
+@test "a tie stays for another tool's platform, and whatever happens to the indexes" {
+	three_nights
+	fake_build other "one=1,needs=$(tie a)" --index '{"subdir": "osx-arm64"}' --loose
+	cp -r other/osx-arm64 $NIGHTLY
+	fake_build $NIGHTLY "two=1,needs=$(tie b)" --loose
+	pkgtool index channel
+	rm $NIGHTLY/noarch/repodata.json
+	pkgtool prune channel --keep 1
+	same "$(kept demo)" 3.0
+	truncate -s 50 $NIGHTLY/linux-64/repodata.json
+	downstream app 1 zlib main
+	run -0 listed $NIGHTLY/noarch
+	has gaaa
+	has gbbb
+}
+
+@test "verify finds a release whose runtime is left only on another label" {
+	publish_night 1.0
+	downstream app 1 "demo 1.0.*" main
+	pkgtool promote 1.0 --in channel --to main
+	pkgtool withdraw 1.0 --in channel --label main --series demo
+	run -1 pkgtool verify channel
+	has "app-1-h0_0.conda on main cannot be installed"
+}

@@ -29,6 +29,8 @@ newest() {
 	jq -c '.sets[-1] | [.variants, .narrowed]' channel/pkgtool/ledger.json
 }
 
+states() { jq -r '[.sets[].state] | join(" ")' channel/pkgtool/ledger.json; }
+
 night() {
 	move_upstream
 	run -0 pkgtool nightly "$@"
@@ -60,7 +62,6 @@ night() {
 
 @test "narrowed nights prune each other, and never the variants that they did not build" {
 	sed -i '/^keep/d; /^\[nightly\]/a keep = 1' VERSIONS
-	states() { jq -r '[.sets[].state] | join(" ")' channel/pkgtool/ledger.json; }
 	night
 	night --variant device=cpu
 	night --variant device=cpu
@@ -69,6 +70,24 @@ night() {
 	compgen -G 'channel/label/nightly/linux-64/kernels-*'
 	night
 	same "$(states)" "pruned pruned pruned published"
+}
+
+@test "variants that come only from --variant are spared too, but a value that never repeats is none" {
+	sed -i '/^keep/d; /^\[nightly\]/a keep = 1' VERSIONS
+	sed -i '/name: kernels/,$d' recipes/app/recipe.yaml
+	rm recipes/app/variants.yaml
+	night --variant device=cpu,gpu --variant stamp=monday
+	night --variant device=cpu --variant stamp=tuesday
+	has "lacks 2 variants that its series had: it was narrowed"
+	lacks "dropped"
+	night --variant device=gpu --variant stamp=wednesday
+	night --variant device=cpu --variant stamp=thursday
+	same "$(states)" "published pruned published published"
+	pkgtool withdraw "$(jq -r '.sets[0].id' channel/pkgtool/ledger.json)" --in channel
+	pkgtool prune channel --keep 1
+	same "$(states)" "pruned pruned published published"
+	night --variant device=cpu,gpu
+	same "$(states)" "pruned pruned pruned pruned published"
 }
 
 @test "what the project drops is noticed behind a narrowed night, and reported once" {

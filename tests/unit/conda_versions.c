@@ -134,6 +134,38 @@ TEST(specifiers_decide)
 			fail_test("'%s' misjudges %s", cases[i].spec, cases[i].version);
 }
 
+/* Along the ladder, the side never falls, and is 0 wherever the specifier matches. */
+static void check_sides(const char *text)
+{
+	g_autofree char *spec = version_spec_normalise(text, NULL, NULL);
+	int last = -1;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(ladder); i++) {
+		int side = version_spec_side(spec, ladder[i][0]);
+
+		if (side < last || (side && version_spec_matches(spec, ladder[i][0])))
+			fail_test("'%s' has %s on side %d", spec, ladder[i][0], side);
+		last = side;
+	}
+}
+
+TEST(a_binary_search_misses_no_match)
+{
+	for (const char *const *relation = STRV("=", "==", "!=", "<", "<=", ">", ">=", "~=");
+	     *relation; relation++)
+		for (size_t i = 0; i < G_N_ELEMENTS(ladder); i++)
+			for (const char *const *rest = STRV("", ".*", ",<24.6", "|1.9"); *rest;
+			     rest++) {
+				g_autofree char *spec =
+					g_strconcat(*relation, ladder[i][0], *rest, NULL);
+
+				check_sides(spec);
+			}
+	assert_int_equal(version_spec_side(">=1.2,<1.3.0a0", "1.1"), -1);
+	assert_int_equal(version_spec_side(">=1.2,<1.3.0a0", "1.4"), 1);
+	assert_int_equal(version_spec_side("1.2.*", "1.20"), 1);
+}
+
 TEST(match_specs_are_written_one_way)
 {
 	static const char *const cases[][2] = {
@@ -244,6 +276,7 @@ int main(void)
 		cmocka_unit_test(the_order_is_total),
 		cmocka_unit_test(malformed_versions_are_invalid),
 		cmocka_unit_test(specifiers_decide),
+		cmocka_unit_test(a_binary_search_misses_no_match),
 		cmocka_unit_test(match_specs_are_written_one_way),
 		cmocka_unit_test(bad_match_specs_name_the_cause),
 		cmocka_unit_test(match_specs_select_records),
