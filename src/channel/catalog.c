@@ -105,7 +105,7 @@ static bool read_record(size_t index, void *data, GError **error)
 	       fail_with(error, &cause);
 }
 
-/* Where the files can be listed, they stand in for an index that is damaged. */
+/* Where the files can be listed, they stand in for an index that cannot be read. */
 static struct repodata *read_index(const struct stock *stock, GError **error)
 {
 	g_autoptr(GBytes) text = NULL;
@@ -115,7 +115,7 @@ static struct repodata *read_index(const struct stock *stock, GError **error)
 		return NULL;
 	struct repodata *repodata = listing_parse(&stock->listing, text, REPODATA_FILE, &cause);
 
-	if (stock->files && error_is(cause, ERR_FAILED))
+	if (stock->files && !repodata)
 		return listing_parse(&stock->listing, NULL, REPODATA_FILE, error);
 	return repodata ?: or_null(fail_with(error, &cause));
 }
@@ -354,6 +354,11 @@ static guint count_below(const GPtrArray *offers, const struct match_spec *spec,
 	return low;
 }
 
+bool catalog_is_for_platform(const struct item *item, const char *platform)
+{
+	return str_equal(item->subdir, platform) || str_equal(item->subdir, "noarch");
+}
+
 struct item *catalog_find_offer(const struct need *need, offer_test test)
 {
 	const GPtrArray *offers = offers_for(need->catalog, need->spec);
@@ -362,9 +367,8 @@ struct item *catalog_find_offer(const struct need *need, offer_test test)
 	for (guint i = count_below(offers, need->spec, 1); i-- > first;) {
 		struct item *offer = offers->pdata[i];
 
-		if ((str_equal(offer->subdir, need->platform) ||
-		     str_equal(offer->subdir, "noarch")) &&
-		    test(need, offer) && meets(need->spec, offer) &&
+		if (catalog_is_for_platform(offer, need->platform) && test(need, offer) &&
+		    meets(need->spec, offer) &&
 		    meets_all(need->item->depends, need->platform, offer) &&
 		    meets_all(need->item->constrains, need->platform, offer))
 			return offer;
@@ -372,11 +376,9 @@ struct item *catalog_find_offer(const struct need *need, offer_test test)
 	return NULL;
 }
 
-const struct item *catalog_newest_namesake(const struct need *need)
+const GPtrArray *catalog_namesakes(const struct need *need)
 {
-	const GPtrArray *offers = offers_for(need->catalog, need->spec);
-
-	return offers->pdata[offers->len - 1];
+	return offers_for(need->catalog, need->spec);
 }
 
 void catalog_each_need(const struct catalog *catalog, struct item *item,
@@ -396,8 +398,7 @@ void catalog_each_need(const struct catalog *catalog, struct item *item,
 			enum truth truth = condition_judge(spec->when, platform);
 			bool is_certain = truth == TRUTH_ALWAYS && !is_extra;
 
-			if (truth != TRUTH_NEVER && (str_equal(item->subdir, platform) ||
-						     str_equal(item->subdir, "noarch")))
+			if (truth != TRUTH_NEVER && catalog_is_for_platform(item, platform))
 				visit(&(struct need){ catalog, item, spec, platform, is_certain,
 						      is_tie_spec(spec), data });
 		}

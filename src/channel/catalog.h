@@ -48,6 +48,8 @@ const char *catalog_label(const struct catalog *catalog, const char *label);
 struct item *catalog_item(const struct catalog *catalog, const struct ledger_entry *entry,
 			  guint position);
 
+bool catalog_is_for_platform(const struct item *item, const char *platform);
+
 /* One dependency of one package, on one platform. */
 struct need {
 	const struct catalog *catalog;
@@ -68,5 +70,5 @@ typedef bool (*offer_test)(const struct need *need, struct item *offer);
 /* The newest package that passes the test and meets the need, or NULL. */
 struct item *catalog_find_offer(const struct need *need, offer_test test);
 
-/* The newest package that has the name which is needed, whether it fits or not. */
-const struct item *catalog_newest_namesake(const struct need *need);
+/* The packages, oldest first, that have the name which is needed. There is at least one. */
+const GPtrArray *catalog_namesakes(const struct need *need);

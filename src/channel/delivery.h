@@ -49,6 +49,7 @@ struct round {
 	GHashTable *spared;      /* paths that no set needs, but that stay listed for others */
 	bool is_unfinished;      /* it needs another round, on a new reading of the ledger */
 	bool was_overtaken;      /* because another writer was first */
+	bool awaits_pruning;     /* it has more to do once the pruning entries are settled */
 	int64_t newest_revision; /* the highest that an index was seen to have */
 };
 

@@ -5,16 +5,20 @@
 /* Beyond this many dependencies in a row, a package is trusted. */
 #define MAX_DEPTH 64
 
-/* A series' own packages come and go together, but each of its platforms does so apart. */
+/* A series that drops one of its own packages may have handed it to another channel. */
 static bool is_from_elsewhere(const struct need *need, const struct item *offer)
 {
-	if (need->is_for_tie || !need->item->holding || !offer->holding)
-		return true;
-	const struct set *ours = holding_newest(need->item->holding)->set;
+	const struct holding *holding = need->is_for_tie ? NULL : need->item->holding;
 	const struct set *theirs = holding_newest(offer->holding)->set;
 
-	return !ours->series || !str_equal(ours->series, theirs->series) ||
-	       !str_equal(ours->platform, theirs->platform);
+	for (guint i = 0; holding && i < holding->entries->len; i++) {
+		const struct set *ours = ((struct ledger_entry *)holding->entries->pdata[i])->set;
+
+		if (ours->series && str_equal(ours->series, theirs->series) &&
+		    str_equal(ours->platform, theirs->platform))
+			return false;
+	}
+	return true;
 }
 
 static bool is_listed(const struct need *need G_GNUC_UNUSED, struct item *offer)
@@ -38,19 +42,40 @@ static bool was_listed_beside(const struct need *need, struct item *offer)
 	return str_equal(offer->label, need->item->label) && was_listed(need, offer);
 }
 
+/* A noarch package is not to blame if what it needs is now built only for other platforms. */
+static bool has_platform_ended(const struct need *need)
+{
+	const GPtrArray *namesakes = catalog_namesakes(need);
+	bool lives_elsewhere = false;
+
+	if (!str_equal(need->item->subdir, "noarch"))
+		return false;
+	for (guint i = 0; i < namesakes->len; i++) {
+		struct item *other = namesakes->pdata[i];
+
+		if (is_listed(need, other) && catalog_is_for_platform(other, need->platform))
+			return false;
+		lives_elsewhere |= is_listed(need, other);
+	}
+	return lives_elsewhere;
+}
+
 /* The package whose loss leaves the need unmet, or NULL. A label's users may use no other. */
 static const struct item *find_loss(const struct need *need)
 {
 	if (catalog_find_offer(need, is_listed_nearby))
 		return NULL;
-	return catalog_find_offer(need, catalog_find_offer(need, is_listed) ? was_listed_beside
-									    : was_listed);
+	const struct item *lost = catalog_find_offer(
+		need, catalog_find_offer(need, is_listed) ? was_listed_beside : was_listed);
+
+	return lost && !has_platform_ended(need) ? lost : NULL;
 }
 
 /* The ledger has this name, but another channel may well have the version that is wanted. */
 static bool is_in_doubt(const struct need *need)
 {
-	const struct item *newest = catalog_newest_namesake(need);
+	const GPtrArray *namesakes = catalog_namesakes(need);
+	const struct item *newest = namesakes->pdata[namesakes->len - 1];
 
 	return newest->holding && str_equal(need->platform, need->item->subdir) &&
 	       str_equal(newest->subdir, need->platform) && !catalog_find_offer(need, is_listed);
@@ -158,8 +183,7 @@ static bool leaves(const struct need *need, struct item *offer)
 {
 	const struct rescue *rescue = need->data;
 
-	return find_provider(need, offer, true) && is_from_elsewhere(need, offer) &&
-	       judge(need->catalog, offer, 0) >= rescue->wanted;
+	return find_provider(need, offer, true) && judge(need->catalog, offer, 0) >= rescue->wanted;
 }
 
 static void keep_provider(const struct need *need, const struct item *offer)
@@ -227,11 +251,12 @@ static void report_need(const struct need *need)
 	g_autofree char *spec = match_spec_format(need->spec);
 
 	if (lost)
-		strings_addf(findings->problems,
-			     "%s/%s on %s cannot be installed: it needs %s, but %s of set %s is %s",
-			     item->subdir, item->file, item->label, spec, lost->file,
-			     holding_newest(lost->holding)->set->id,
-			     lost->standing == STANDING_GONE ? "gone" : "not listed");
+		strings_addf(
+			findings->problems,
+			"%s/%s on %s cannot be installed: it needs %s, but %s/%s of set %s is %s",
+			item->subdir, item->file, item->label, spec, lost->subdir, lost->file,
+			holding_newest(lost->holding)->set->id,
+			lost->standing == STANDING_GONE ? "gone" : "not listed");
 	else
 		strings_addf(findings->notes,
 			     "%s/%s on %s needs %s, and none of the channel's builds of that fits",

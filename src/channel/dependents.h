@@ -1,4 +1,4 @@
-/* What packages need of each other across series: what can be installed, and what must stay. */
+/* What packages need of each other: what can be installed, and what must stay. */
 #pragma once
 
 #include "channel/catalog.h"
@@ -8,7 +8,7 @@ enum standing dependents_judge_set(const struct catalog *catalog, const struct l
 
 /*
  * `leaving` is a set of entries that are to go from `label`. This takes out of it those without
- * which a kept package of another series could not be installed, and adds to the string list
+ * which a kept package could not be installed, and adds to the string list
  * `reasons` a line for each.
  */
 void dependents_keep_needed(const struct catalog *catalog, const char *label, GHashTable *leaving,

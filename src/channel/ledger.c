@@ -297,7 +297,10 @@ static bool needs_one_of(const struct package_record *record, GHashTable *names)
 	return false;
 }
 
-/* A prune must know what a set needs of another series even while no index lists the set. */
+/*
+ * A prune must know what a set needs even while no index lists it. A store's files can tell once
+ * they are there, but a service may not serve a withdrawn one.
+ */
 static void note_dependencies(const struct ledger *ledger, const struct set *set, json_t *packages)
 {
 	g_autoptr(GHashTable) names = names_of_other_series(ledger, set);
@@ -307,7 +310,7 @@ static void note_dependencies(const struct ledger *ledger, const struct set *set
 		const struct package_record *record = package->listed ?: package->record;
 		json_t *json = json_array_get(packages, i);
 
-		if (!needs_one_of(record, names))
+		if (!ledger->channel && !needs_one_of(record, names))
 			continue;
 		json_object_set_new(json, "depends", json_from_strings(record->depends));
 		json_object_set_new(json, "constrains", json_from_strings(record->constrains));

@@ -87,9 +87,14 @@ static guint count_unlisted(const struct holdings *holdings, const struct set *s
 	return count;
 }
 
+static bool is_whole_build(const struct set *set)
+{
+	return set->series && set->complete && !set->is_narrowed;
+}
+
 /*
  * A new set may share unchanged packages with a withdrawn one. It may not bring back all of it
- * under another id, or only a part and nothing new. But an incomplete one may be completed.
+ * under another id, or only a part and nothing new. But part of a build may be completed.
  */
 static bool check_not_withdrawn(const struct delivery *delivery, const struct ledger *ledger,
 				GError **error)
@@ -106,7 +111,7 @@ static bool check_not_withdrawn(const struct delivery *delivery, const struct le
 		guint stay_hidden = count_unlisted(holdings, entry->set, delivery->set);
 
 		if (stay_hidden < count_unlisted(holdings, entry->set, NULL) &&
-		    ((entry->set->complete && !stay_hidden) ||
+		    ((is_whole_build(entry->set) && !stay_hidden) ||
 		     !count_unlisted(holdings, delivery->set, entry->set)))
 			return fail_withdrawn(entry, error) ||
 			       fail_hint(error, "or build again with a higher --build-num") ||
@@ -130,7 +135,9 @@ static bool admit(const struct publication *publication, const struct ledger *le
 	if (!check_origin(publication, ledger, error))
 		return false;
 	if (entry && (STATE_BIT(entry->state) & STATES_KEPT))
-		return is_restoring(publication, ledger) || !publication->options->dry_run ||
+		return is_restoring(publication, ledger) ||
+		       (!publication->options->dry_run &&
+			(entry->is_uploading || delivery->channel->store)) ||
 		       fail_withdrawn(entry, error);
 	return gates_check_names(ledger, delivery->set, error) &&
 	       check_not_withdrawn(delivery, ledger, error) &&

@@ -105,7 +105,9 @@ static bool align_label(struct reconciler *self, struct pass *pass, const char *
 
 	if (self->channel->method->align(round, &cause) && show_own_set(round, &cause)) {
 		self->newest_revision = MAX(self->newest_revision, round->newest_revision);
-		pass->is_unfinished |= round->is_unfinished;
+		pass->is_unfinished |=
+			round->is_unfinished ||
+			(round->awaits_pruning && !self->cannot_erase && !self->errand->dry_run);
 		pass->was_overtaken |= round->was_overtaken;
 		if (!round->is_unfinished)
 			g_ptr_array_add(pass->rounds, g_steal_pointer(&round));

@@ -2,6 +2,9 @@
 
 #include "base/str.h"
 
+/* A key that has had more values than this is taken for a date, a version or the like. */
+#define MAX_LASTING_VALUES 12
+
 /* The sets that were given the same lasting values. */
 struct tally {
 	GPtrArray *values; /* like a set's `given` */
@@ -25,9 +28,21 @@ static void count_up(GHashTable *counts, char *key)
 	g_hash_table_insert(counts, key, GINT_TO_POINTER(count_of(counts, key) + 1));
 }
 
-static char *given_key(const struct set *set, const char *value)
+/* Under this key are counted the sets that had KEY=VALUE, or with `whole` false, the key's values.
+ */
+static char *given_key(const struct set *set, const char *assignment, bool whole)
 {
-	return g_strjoin(" ", set->platform ?: "", set->series ?: "", value, NULL);
+	return g_strdup_printf("%s %s %.*s", set->platform ?: "", set->series ?: "",
+			       (int)strcspn(assignment, whole ? "" : "="), assignment);
+}
+
+static void count_given(GHashTable *counts, const struct set *set, const char *assignment)
+{
+	char *key = given_key(set, assignment, true);
+
+	if (!count_of(counts, key))
+		count_up(counts, given_key(set, assignment, false));
+	count_up(counts, key);
 }
 
 GHashTable *succession_count_given(const struct ledger *ledger)
@@ -41,7 +56,7 @@ GHashTable *succession_count_given(const struct ledger *ledger)
 		if (!set->given->len || !g_hash_table_add(seen, set->id))
 			continue;
 		for (guint j = 0; j < set->given->len; j++)
-			count_up(counts, given_key(set, set->given->pdata[j]));
+			count_given(counts, set, set->given->pdata[j]);
 	}
 	return counts;
 }
@@ -70,17 +85,24 @@ void succession_free(struct succession *succession)
 }
 
 /* A key's only value, which no other set has had, may well be a date or a job's number. */
+static bool is_lasting(const struct succession *succession, const struct set *set,
+		       const char *assignment)
+{
+	g_autofree char *value = given_key(set, assignment, true);
+	g_autofree char *key = given_key(set, assignment, false);
+
+	return given_count_like(set->given, assignment) > 1 ||
+	       (count_of(succession->given, value) > 1 &&
+		count_of(succession->given, key) <= MAX_LASTING_VALUES);
+}
+
 static GPtrArray *lasting_values(const struct succession *succession, const struct set *set)
 {
 	GPtrArray *values = strings_new();
 
-	for (const char *const *value = strings_vector(set->given); *value; value++) {
-		g_autofree char *key = given_key(set, *value);
-
-		if (count_of(succession->given, key) > 1 ||
-		    given_count_like(set->given, *value) > 1)
+	for (const char *const *value = strings_vector(set->given); *value; value++)
+		if (is_lasting(succession, set, *value))
 			strings_add(values, *value);
-	}
 	return values;
 }
 

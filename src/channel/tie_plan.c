@@ -8,6 +8,7 @@
 struct demand {
 	struct round *round;
 	const GPtrArray *plans;
+	GHashTable *open; /* the round's open entries, as a set */
 	GHashTable *ties;
 	bool is_complete; /* else it has only those of the packages that are about to be listed */
 	bool is_unknown;  /* an index cannot be read, and may need any */
@@ -64,25 +65,41 @@ static bool complete_demand(struct demand *demand, GError **error)
 	return add_other_subdirs(demand, error);
 }
 
-/* A prune that had no reason to spare the file may still have a delete on its way. */
+/*
+ * A prune that had no reason to spare the file may still delete it. So its set must be settled,
+ * after which no lease begins, and the last lease must have ended.
+ */
 static bool list_again(struct round *round, struct index_plan *plan, const struct holding *tie,
 		       GError **error)
 {
 	struct shelf *shelf = round->errand->shelf;
 	const char *file = set_package_file_name(tie->package);
+	g_autoptr(GPtrArray) barred = repodata_removed(plan->repodata);
 	g_autoptr(GPtrArray) files = strings_new();
+	bool is_unsettled =
+		(tie->states & STATE_BIT(ENTRY_PRUNING)) && !round->channel->store->ops->lock;
 
+	round->awaits_pruning |= is_unsettled;
+	if (is_unsettled || strings_contain(barred, file))
+		return true;
 	strings_add(files, file);
-	if (!erasure_outlast(round->channel, erasure_deadline_of(tie), error))
-		return false;
 	shelf_forget_ties(shelf);
-	if (!shelf_read(shelf, &plan->listing, files, false, error))
+	if (!erasure_outlast(round->channel, erasure_deadline_of(tie), error) ||
+	    !shelf_read(shelf, &plan->listing, files, false, error))
 		return false;
 	const struct package_record *record = shelf_record(shelf, &plan->listing, file);
 
 	if (record)
 		index_plan_record(round, plan, file, record);
 	return true;
+}
+
+static bool is_changing(const struct demand *demand, const struct holding *tie)
+{
+	for (guint i = 0; i < tie->entries->len; i++)
+		if (g_hash_table_contains(demand->open, tie->entries->pdata[i]))
+			return true;
+	return false;
 }
 
 static bool plan_tie(struct demand *demand, const struct holding *tie, GError **error)
@@ -92,7 +109,7 @@ static bool plan_tie(struct demand *demand, const struct holding *tie, GError **
 	const char *file = set_package_file_name(tie->package);
 	bool is_listed = index_plan_will_list(plan, file);
 	bool is_found = plan->files && sorted_strings_contain(plan->files, file);
-	bool is_at_stake = is_listed || is_found || (tie->states & STATE_BIT(ENTRY_PRUNING));
+	bool is_at_stake = is_listed || is_found || is_changing(demand, tie);
 
 	if (plan->is_damaged && !plan->report)
 		return true;
@@ -112,8 +129,11 @@ static bool plan_tie(struct demand *demand, const struct holding *tie, GError **
 bool tie_plan_add(struct round *round, const GPtrArray *plans, GError **error)
 {
 	g_autoptr(GHashTable) ties = string_set_new();
-	struct demand demand = { round, plans, ties };
+	g_autoptr(GHashTable) open = g_hash_table_new(NULL, NULL);
+	struct demand demand = { round, plans, open, ties };
 
+	for (guint i = 0; i < round->open->len; i++)
+		g_hash_table_add(open, round->open->pdata[i]);
 	add_arrivals(&demand);
 	for (guint i = 0; i < round->holdings->all->len; i++) {
 		const struct holding *holding = round->holdings->all->pdata[i];

@@ -126,6 +126,44 @@ only_the_first_night_is_listed() {
 	pkgtool verify s3://chan --strict
 }
 
+@test "a tie is not listed for another tool's package while a prune may still delete it" {
+	start_bucket
+	pkgtool publish out-2.0 --to s3://chan --label nightly
+	fake_build other other=1,tie --loose
+	fault 'PUT .*/ledger.json' delay '{"skip": 1}'
+	AWS_ENDPOINT_URL=$SERVER_URL pkgtool prune s3://chan --keep 1 >slow.log 2>&1 3>&- &
+	local pruner=$! pruners_relay=$SERVER_DIR
+	eventually test -e "$SERVER_DIR/held"
+	s3 PUT chan/label/nightly/linux-64/other-1-h0_0.conda -T other/linux-64/other-1-h0_0.conda
+	start_relay "$MINIO_URL"
+	held_at 'PUT .*/ledger.json' index s3://chan
+	run -0 served "$NIGHTLY/noarch"
+	lacks gaaa
+	no_faults
+	wait "$SLOW"
+	SERVER_DIR=$pruners_relay no_faults
+	wait "$pruner"
+	pkgtool verify s3://chan --strict
+	run -0 served "$NIGHTLY/noarch"
+	has gaaa
+}
+
+@test "a withdrawn set on a service keeps its runtime, and is not staged by a refused publish" {
+	start_hosted anaconda
+	fake_build app "app=7,needs=demo ==1.0" --set '{"series": "app"}'
+	night 1.0 a
+	night 2.0 b
+	for set in app out-1.0 out-2.0; do
+		pkgtool publish $set --to "$HOSTED_CHANNEL" --label nightly --ledger ledger
+	done
+	pkgtool withdraw 7 --in "$HOSTED_CHANNEL" --ledger ledger
+	writes=$(requests 'map(select(.method != "GET")) | length')
+	run -1 pkgtool publish app --to "$HOSTED_CHANNEL" --label nightly --ledger ledger
+	same "$(requests 'map(select(.method != "GET")) | length')" "$writes"
+	run -0 pkgtool prune "$HOSTED_CHANNEL" --keep 1 --ledger ledger
+	has "(demo 1.0) stays"
+}
+
 @test "a publish that fails between two indexes says what can be seen" {
 	start_bucket
 	fake_build out demo=1.0 data=1.0,noarch

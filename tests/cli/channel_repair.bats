@@ -140,6 +140,14 @@ first_night_is_gone() {
 	has "demo-2.0-h0_0.conda stays listed, since set $(jq -r '.sets[-1].id' $LEDGER) has it too"
 }
 
+@test "a whole build is accepted after a part of it was withdrawn" {
+	night 3.0 c
+	pkgtool publish out-3.0/linux-64/demo-3.0-h0_0.conda --to channel --label nightly
+	pkgtool withdraw 3.0 --in channel
+	pkgtool publish out-3.0 --to channel --label nightly
+	lists "demo-1.0-h demo-2.0-h demo-3.0-h"
+}
+
 @test "publishing gives a withdrawn set its lost file, so that it can be restored" {
 	pkgtool withdraw 2.0 --in channel
 	rm channel/label/nightly/linux-64/demo-2.0-*

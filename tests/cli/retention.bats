@@ -213,3 +213,35 @@ tie() { printf '_engine_commit 0 g%s' "$(printf '%040d' 0 | tr 0 "$1")"; }
 	run -1 pkgtool verify channel
 	has "app-1-h0_0.conda on main cannot be installed"
 }
+
+@test "a set stays while a newer one of its own series lacks a package and needs it" {
+	fake_build first rt=1 "plug=1,needs=rt ==1"
+	fake_build second "plug=2,needs=rt ==1"
+	pkgtool publish first --to channel --label nightly
+	pkgtool publish second --to channel --label nightly --allow-dropped
+	pkgtool prune channel --keep 1
+	same "$(kept demo)" "1 2"
+}
+
+@test "a noarch package is not broken by the end of one platform" {
+	fake_build arm rt=1 --index '{"subdir": "linux-aarch64"}' --set '{"platform": "linux-aarch64"}'
+	fake_build intel rt=2
+	fake_build py "py=7,noarch,needs=rt >=1" --set '{"series": "py"}'
+	for set in arm intel py; do pkgtool publish $set --to channel --label nightly; done
+	pkgtool withdraw 1 --in channel
+	pkgtool verify channel --strict
+	pkgtool withdraw 2 --in channel
+	run -1 pkgtool verify channel
+	has "but linux-64/rt-2-h0_0.conda of set"
+}
+
+@test "a key that --variant gives ever new values, such as a week, stops sparing sets" {
+	for night in {2..27}; do
+		fake_build out "demo=$night" --set "{\"variants_given\": [\"week=$((night / 2))\"]}"
+		pkgtool publish out --to channel --label nightly --quiet
+		((night != 5)) || pkgtool prune channel --keep 1
+		((night != 5)) || same "$(kept demo)" "3 5"
+	done
+	pkgtool prune channel --keep 1
+	same "$(kept demo)" 27
+}
