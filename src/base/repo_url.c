@@ -35,8 +35,8 @@ char *repo_url_locate(const char *url, const char *folder)
 {
 	if (!is_plain_path(url) || g_path_is_absolute(url))
 		return without_trailing_slashes(url);
-	g_autofree char *path = g_str_has_prefix(url, "~/") ? path_join(g_get_home_dir(), url + 2)
-							    : path_join(folder, url);
+	g_autofree char *path =
+		g_str_has_prefix(url, "~/") ? path_expand_home(url) : path_join(folder, url);
 
 	return path_resolve(path);
 }

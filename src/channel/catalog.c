@@ -147,6 +147,7 @@ static bool read_subdir(struct catalog *catalog, struct stock stock, GError **er
 	return parallel_for(unread->len, STORE_PARALLEL_REQUESTS, read_record, &stock, error);
 }
 
+/* Each subdir is listed by itself, since a walk of the whole channel follows no link. */
 static bool read_label(struct catalog *catalog, const struct channel *channel,
 		       const struct ledger *ledger, char *label, GError **error)
 {

@@ -133,7 +133,7 @@ static bool read_index(struct round *round, struct index_plan *plan, GError **er
 	return (text && !plan->is_blank && !plan->report) || find_files(round, plan, error);
 }
 
-static bool plan_is_used(const struct index_plan *plan)
+bool index_plan_is_used(const struct index_plan *plan)
 {
 	return !plan->is_damaged || plan->report;
 }
@@ -283,7 +283,7 @@ static const struct set_package *find_lacking(const GPtrArray *plans, const stru
 		const struct set_package *package = set->packages->pdata[i];
 		const struct index_plan *plan = index_plan_find(plans, package->path);
 
-		if (plan_is_used(plan) &&
+		if (index_plan_is_used(plan) &&
 		    !index_plan_will_list(plan, set_package_file_name(package)))
 			return package;
 	}
@@ -342,7 +342,8 @@ GPtrArray *index_plans_make(struct round *round, GError **error)
 	if (round->is_unfinished)
 		return g_steal_pointer(&plans);
 	for (guint i = 0; i < plans->len; i++)
-		if (plan_is_used(plans->pdata[i]) && !plan_subdir(round, plans->pdata[i], error))
+		if (index_plan_is_used(plans->pdata[i]) &&
+		    !plan_subdir(round, plans->pdata[i], error))
 			return NULL;
 	plan_whole_sets(round, plans);
 	return g_steal_pointer(&plans);

@@ -28,6 +28,9 @@ GPtrArray *index_plans_make(struct round *round, GError **error);
 /* The plan for a subdir, or for a path in one, or NULL. */
 struct index_plan *index_plan_find(const GPtrArray *plans, const char *path);
 
+/* False for a damaged index that the command is not to rebuild. */
+bool index_plan_is_used(const struct index_plan *plan);
+
 bool index_plan_will_list(const struct index_plan *plan, const char *file);
 
 /* Has a file listed with the record that was read from it. While the bytes are the same, keys that

@@ -157,7 +157,7 @@ static bool write_index(struct swap *swap, GError **error)
 static bool swap_index(struct round *round, struct index_plan *plan, enum changes changes,
 		       GError **error)
 {
-	if (plan->is_damaged && !plan->report)
+	if (!index_plan_is_used(plan))
 		return true;
 	g_auto(Swap) swap = apply(round, plan, changes);
 	bool writes = needs_writing(plan);

@@ -45,24 +45,28 @@ static bool decide_to_withdraw(struct ledger *ledger, void *data, GError **error
 	return true;
 }
 
+static const struct ledger_entry *find_shown_holder(const struct holdings *holdings,
+						    const char *path)
+{
+	const struct holding *holding = g_hash_table_lookup(holdings->by_path, path);
+
+	for (guint i = 0; holding && i < holding->entries->len; i++)
+		if (ledger_entry_is_shown(holding->entries->pdata[i]))
+			return holding->entries->pdata[i];
+	return NULL;
+}
+
 static void warn_of_shared_files(const struct ledger *ledger, const struct ledger_entry *withdrawn)
 {
 	g_autoptr(Holdings) holdings = holdings_new(ledger, withdrawn->label);
 
 	for (guint i = 0; i < withdrawn->set->packages->len; i++) {
 		const struct set_package *package = withdrawn->set->packages->pdata[i];
-		const struct holding *holding =
-			g_hash_table_lookup(holdings->by_path, package->path);
+		const struct ledger_entry *other = find_shown_holder(holdings, package->path);
 
-		for (guint j = 0; holding && !package->is_tie && j < holding->entries->len; j++) {
-			const struct ledger_entry *other = holding->entries->pdata[j];
-
-			if (ledger_entry_is_shown(other)) {
-				report_warning("%s stays listed, since set %s has it too",
-					       package->path, other->set->id);
-				break;
-			}
-		}
+		if (other && !package->is_tie)
+			report_warning("%s stays listed, since set %s has it too", package->path,
+				       other->set->id);
 	}
 }
 

@@ -155,14 +155,12 @@ static const struct kind {
 	{ STANDING_DOUBTFUL, false },
 };
 
-static bool keep_last_installable(const struct selection *selection, const GPtrArray *series,
-				  GError **error)
+static bool keep_last_of_kind(const struct selection *selection, const GPtrArray *series,
+			      const struct kind *kind, struct succession *installable,
+			      GError **error)
 {
-	g_autoptr(Succession) installable = succession_new(selection->given);
-
-	for (guint turn = 0; turn < G_N_ELEMENTS(installable_kinds) * series->len; turn++) {
-		const struct kind *kind = &installable_kinds[turn / series->len];
-		const struct ledger_entry *entry = series->pdata[turn % series->len];
+	for (guint i = 0; i < series->len; i++) {
+		const struct ledger_entry *entry = series->pdata[i];
 		bool intact;
 
 		if (entry->state != ENTRY_PUBLISHED || entry->set->complete != kind->complete ||
@@ -176,6 +174,18 @@ static bool keep_last_installable(const struct selection *selection, const GPtrA
 		if (intact && g_hash_table_contains(selection->leaving, entry))
 			keep(selection, entry, "no newer one can be installed in its place");
 	}
+	return true;
+}
+
+static bool keep_last_installable(const struct selection *selection, const GPtrArray *series,
+				  GError **error)
+{
+	g_autoptr(Succession) installable = succession_new(selection->given);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(installable_kinds); i++)
+		if (!keep_last_of_kind(selection, series, &installable_kinds[i], installable,
+				       error))
+			return false;
 	return true;
 }
 

@@ -24,7 +24,7 @@ static void add_arrivals(struct demand *demand)
 		g_hash_table_iter_init(&each, plan->to_list);
 		while (g_hash_table_iter_next(&each, NULL, &record))
 			ties_add_of_record(demand->ties, record);
-		demand->is_unknown |= plan->is_damaged && !plan->report;
+		demand->is_unknown |= !index_plan_is_used(plan);
 	}
 }
 
@@ -83,8 +83,11 @@ static bool list_again(struct round *round, struct index_plan *plan, const struc
 	if (is_unsettled || strings_contain(barred, file))
 		return true;
 	strings_add(files, file);
-	shelf_forget_ties(shelf);
-	if (!erasure_outlast(round->channel, erasure_deadline_of(tie), error) ||
+	int64_t deadline = erasure_deadline_of(tie);
+
+	if (deadline)
+		shelf_forget_ties(shelf);
+	if (!erasure_outlast(round->channel, deadline, error) ||
 	    !shelf_read(shelf, &plan->listing, files, false, error))
 		return false;
 	const struct package_record *record = shelf_record(shelf, &plan->listing, file);
@@ -111,7 +114,7 @@ static bool plan_tie(struct demand *demand, const struct holding *tie, GError **
 	bool is_found = plan->files && sorted_strings_contain(plan->files, file);
 	bool is_at_stake = is_listed || is_found || is_changing(demand, tie);
 
-	if (plan->is_damaged && !plan->report)
+	if (!index_plan_is_used(plan))
 		return true;
 	if (is_at_stake && !complete_demand(demand, error))
 		return false;
