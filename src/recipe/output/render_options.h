@@ -19,12 +19,29 @@ enum git_question {
 typedef char *(*git_asker)(void *data, enum git_question question, const char *url,
 			   const char *folder, GError **error);
 
+/*
+ * What a meta.yaml may ask about its own sources, a list of struct source_spec, while it is
+ * rendered. The answers are those of the very commits and files that its steps will get.
+ */
+struct source_probe {
+	/* GIT_FULL_HASH, GIT_DESCRIBE_TAG and their like; empty if no source is a repository. */
+	struct text_map *(*describe)(void *data, const GPtrArray *sources, const char *recipe_path,
+				     GError **error);
+
+	/* The text of a file of the work directory. ERR_NOT_FOUND if there is none. */
+	char *(*read)(void *data, const GPtrArray *sources, const char *recipe_path,
+		      const char *path, GError **error);
+	void *data;
+};
+
 /* Every member but `recipes` and `machine` may be zero. Vectors end with NULL. */
 struct render_options {
-	const char *const *recipes;       /* recipe files, or folders that hold a recipe.yaml */
+	const char *const *recipes;       /* recipe files, or folders that hold one */
 	const char *const *variant_files; /* -m; later ones win, all over those beside a recipe */
 	const struct text_map *variant_values; /* as from pins; they win over files */
 	const char *const *variant_overrides;  /* --variant KEY=VALUE[,VALUE]; they win over all */
+	const char *variant_text;              /* --variants YAML; it wins over files and pins */
+	const struct text_map *env; /* from [env] and --env; they win over our own environment */
 	bool ignore_recipe_variants;
 	const char *machine; /* the platform that the next two default to */
 	const char *target_platform;
@@ -33,4 +50,5 @@ struct render_options {
 	int64_t build_number;
 	git_asker ask_git;
 	void *git_data;
+	struct source_probe probe;
 };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/yaml/yaml.h"
-#include "recipe/v1/rendering.h"
+#include "recipe/output/rendering.h"
 
 #define RECIPE_FILE_NAME "recipe.yaml"
 #define OLD_FILE_NAME "meta.yaml"

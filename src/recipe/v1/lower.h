@@ -2,9 +2,7 @@
 #pragma once
 
 #include "recipe/output/output.h"
-
-/* A member of a rendered recipe by a dotted path such as "build.script", or NULL. */
-json_t *rendered_get(const json_t *rendered, const char *path);
+#include "recipe/v1/lower_values.h"
 
 /* Takes any JSON, and keeps a reference to it. `places` may be NULL. */
 struct recipe *recipe_lower(json_t *rendered, struct json_places *places);

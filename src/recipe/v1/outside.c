@@ -3,7 +3,7 @@
 #include "base/str.h"
 #include "base/toml.h"
 #include "base/yaml/yaml.h"
-#include "recipe/v1/rendering.h"
+#include "recipe/output/rendering.h"
 
 /* With a final newline only if the file has one. */
 static json_t *text_of(const struct text_file *file)

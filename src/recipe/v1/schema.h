@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/yaml/yaml.h"
-#include "recipe/v1/rendering.h"
+#include "recipe/output/rendering.h"
 #include "recipe/v1/values.h"
 
 enum field_flag {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "recipe/v1/rendering.h"
+#include "recipe/output/rendering.h"
 
 /* Adds the outputs of one recipe's drafts to `outputs`, each once, and still without edges. */
 bool siblings_resolve(struct rendering *rendering, const GPtrArray *drafts, GPtrArray *outputs,

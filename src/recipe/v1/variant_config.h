@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "recipe/v1/rendering.h"
+#include "recipe/output/rendering.h"
 
 /* Keys that are zipped share an axis: they take their n-th values together. */
 struct variant_key {

@@ -1,9 +1,14 @@
-#include "recipe/v1/rendering.h"
+#include "recipe/output/rendering.h"
 
 #include "base/report.h"
 #include "base/str.h"
 
 #define SNIPPET_BYTES 24
+
+const char *rendering_getenv(const struct rendering *rendering, const char *name)
+{
+	return text_map_get(rendering->options->env, name) ?: g_getenv(name);
+}
 
 static void warn_once(struct rendering *rendering, char *owned)
 {

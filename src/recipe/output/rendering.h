@@ -13,6 +13,9 @@ struct rendering {
 	GHashTable *loaded;     /* the json_t of each file that load_from_file has read */
 };
 
+/* A variable as recipes see it, or NULL. */
+const char *rendering_getenv(const struct rendering *rendering, const char *name);
+
 void rendering_warn(struct rendering *rendering, struct location where, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);
 

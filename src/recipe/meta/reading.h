@@ -1,0 +1,22 @@
+/* Values of a meta.yaml, read as loosely as conda-build reads them. Errors point to the value. */
+#pragma once
+
+#include "base/json_places.h"
+
+/* A member by a path such as "build/number", or NULL, also if it is null. */
+json_t *meta_get(const json_t *map, const char *path);
+
+/* A new array of a list's items or of one value, without nulls. NULL gives an empty one. */
+json_t *meta_items(const json_t *value);
+
+/* The same, but each must be a single value, and is a string that keeps its place. */
+json_t *meta_texts(struct json_places *places, const json_t *value, GError **error);
+
+/* A single value as a new string that keeps its place. NULL gives JSON's null. */
+json_t *meta_text(struct json_places *places, const json_t *value, GError **error);
+
+/* Python's truth, so that NULL, null, false and what is empty are false. */
+bool meta_is_set(const json_t *value);
+
+/* Returns `made`, noted at the place of `source`. */
+json_t *meta_placed(struct json_places *places, json_t *made, const json_t *source);

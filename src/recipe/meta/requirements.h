@@ -1,0 +1,10 @@
+/* The requirements and run exports of a meta.yaml's output, in the rendered shape. */
+#pragma once
+
+#include "recipe/meta/sections.h"
+
+/* A list, or one value, as a new array of match specs and pins. */
+json_t *translate_specs(const struct meta_output *output, const json_t *value, GError **error);
+
+/* Fills the `requirements` of `rendered`. */
+bool translate_requirements(const struct meta_output *output, json_t *rendered, GError **error);

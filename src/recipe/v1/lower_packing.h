@@ -1,0 +1,11 @@
+/* The parts of a rendered recipe that describe the package, as opposed to making its files. */
+#pragma once
+
+#include "recipe/output/recipe.h"
+
+struct packing lower_packing(struct recipe *recipe, const json_t *build);
+
+/* A new object that changes whenever that packing does. */
+json_t *packing_identity(json_t *build);
+
+struct about lower_about(struct recipe *recipe, const json_t *about);
