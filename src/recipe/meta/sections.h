@@ -41,3 +41,6 @@ bool translate_about(const struct meta_output *output, json_t *rendered, GError 
 /* A recipe's `source` as the rendered list. It is needed before the outputs are known. */
 json_t *translate_source_list(struct rendering *rendering, const json_t *source,
 			      struct json_places *places, GError **error);
+
+/* Whether the top level of a recipe has a build script, as text or as a file. */
+bool meta_has_script(const char *recipe_dir, const json_t *top);

@@ -1,0 +1,14 @@
+/*
+ * The names of a meta.yaml's templates whose values only a run knows, such as PREFIX. Each renders
+ * as a marker, which YAML takes for plain text wherever it stands.
+ */
+#pragma once
+
+/* It ends with NULL. */
+extern const char *const meta_late_names[];
+
+char *meta_late_marker(const char *name);
+
+/* The text with `$NAME` for each marker, or `${NAME}` before a letter: for fields that never run.
+ */
+char *meta_late_readable(const char *text);
