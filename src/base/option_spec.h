@@ -27,5 +27,6 @@ struct option_spec {
 	size_t member;
 	unsigned reach;
 
-	const char *same_as; /* the option that this is another name of; it then has no member */
+	const char *same_as;  /* the option that this is another name of; it then has no member */
+	const char *sets_key; /* with that: the other gets one KEY=VALUE,VALUE for all its values */
 };

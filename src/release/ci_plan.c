@@ -112,6 +112,7 @@ static bool add_jobs(const struct night *night, json_t *jobs, GError **error)
 		return false;
 	warn_of_credentials("--env", options.env);
 	warn_of_credentials("--variant", options.render.variant_overrides);
+	warn_of_credentials("--variants", STRV(options.render.variant_text));
 	if (!options.partition_count)
 		options.partition_count = CLAMP(whole->group_count, 1, MOST_DEFAULT_JOBS);
 	g_autoptr(Plan) plan = plan_new(night->project->outputs, &options, error);

@@ -5,23 +5,40 @@
 
 #define AT(member) offsetof(struct build_options, member)
 
+/* As conda-build has them. */
+#define VARIANT_KEY(name, key)                                                                     \
+	{                                                                                          \
+		name, 0, OPTION_LIST, "VERSION", "The same as --variant " key "=VERSION",          \
+			.same_as = "variant", .sets_key = (key)                                    \
+	}
+
 const struct build_options default_build_options = { .build_number = NO_BUILD_NUMBER,
 						     .output_dir = "output",
 						     .jobs = 1 };
 
 const struct option_spec recipe_options[] = {
 	{ "recipe", 'r', OPTION_LIST, "PATH",
-	  "A recipe, or its folder (default: all below recipes/)", AT(render.recipes),
-	  REACHES_STEP },
+	  "A recipe.yaml or meta.yaml, or its folder (default: all below recipes/)",
+	  AT(render.recipes), REACHES_STEP },
 	{ "recipe-dir", 0, OPTION_LIST, "DIR", "Every recipe below this folder", AT(recipe_dirs),
 	  REACHES_STEP },
 	{ "versions", 0, OPTION_TEXT, "FILE", "The VERSIONS file (default: the nearest one)",
 	  AT(versions), REACHES_STEP },
 	{ "variant-config", 'm', OPTION_LIST, "FILE", "A variant file; later ones win",
 	  AT(render.variant_files), REACHES_STEP },
+	{ "variant-config-files", 0, OPTION_LIST, "FILE", "The same as --variant-config",
+	  .same_as = "variant-config" },
+	{ "variants", 0, OPTION_TEXT, "YAML",
+	  "Variant keys that win over the files', such as \"{python: [3.11, 3.12]}\"",
+	  AT(render.variant_text), REACHES_STEP },
 	{ "variant", 0, OPTION_LIST, "KEY=VALUE",
 	  "Set a variant key; commas separate several values", AT(render.variant_overrides),
 	  REACHES_STEP },
+	VARIANT_KEY("python", "python"),
+	VARIANT_KEY("numpy", "numpy"),
+	VARIANT_KEY("perl", "perl"),
+	VARIANT_KEY("lua", "lua"),
+	VARIANT_KEY("R", "r_base"),
 	{ "ignore-recipe-variants", 0, OPTION_FLAG, NULL,
 	  "Ignore the variant files beside a recipe", AT(render.ignore_recipe_variants),
 	  REACHES_STEP },
@@ -49,7 +66,8 @@ const struct option_spec step_options[] = {
 	{ "channel", 'c', OPTION_LIST, "CHANNEL",
 	  "Take dependencies from here (default: your condarc's)", AT(channels), REACHES_STEP },
 	OPTION_CHANNEL_PRIORITY,
-	{ "env", 0, OPTION_LIST, "NAME=VALUE", "Set a variable for scripts", AT(env), REACHES_ENV },
+	{ "env", 0, OPTION_LIST, "NAME=VALUE", "Set a variable for recipes and scripts", AT(env),
+	  REACHES_ENV },
 	{ "build-root", 0, OPTION_TEXT, "DIR",
 	  "Where steps run (default: $PKGTOOL_BUILD_ROOT, else /var/tmp/pkgtool-UID)",
 	  AT(build_root), REACHES_STEP },

@@ -56,6 +56,14 @@ setup() {
 	has "would build"
 }
 
+@test "conda-build's ways to set variants are taken, and reach a plan's jobs" {
+	echo 'unused: [1]' >more.yaml
+	run -0 --separate-stderr pkgtool plan --python 3.11 --R 4.4 --python 3.12 \
+		--variant-config-files more.yaml --variants '{mpi: [a, b]}'
+	output=$(jq -r '.jobs[0].command' <<<"$output")
+	has "-m more.yaml --variants '{mpi: [a, b]}' --variant r_base=4.4 --variant python=3.11,3.12"
+}
+
 @test "every option of their build commands is taken, or answered with advice" {
 	need rattler-build conda-build
 	local option

@@ -14,11 +14,8 @@ const struct option_spec implied_options[] = {
 const struct lacking_option peer_options[] = {
 	/* Rendering. */
 	{ "--host-platform", "use --target-platform" },
-	{ "--variant-config-files --exclusive-config-file --exclusive-config-files -e",
+	{ "--exclusive-config-file --exclusive-config-files -e",
 	  "use -m FILE; --ignore-recipe-variants leaves out the files beside a recipe" },
-	{ "--variants", "use --variant KEY=VALUE,VALUE for each key" },
-	{ "--python --perl --numpy --lua", "use --variant, as in --variant python=3.12" },
-	{ "--R", "use --variant r_base=VERSION" },
 	{ "--check --output --no-source -n",
 	  "`pkgtool build --render-only` checks the recipes, and prints each output's name, "
 	  "version and build string" },
@@ -41,7 +38,8 @@ const struct lacking_option peer_options[] = {
 	/* Running. */
 	{ "--skip-existing", NEEDLESS "a step whose inputs are unchanged comes from the cache" },
 	{ "--continue-on-failure --keep-going -k",
-	  "name the outputs that may fail under extra.pkgtool.optional in the recipe" },
+	  "name the outputs that may fail under `optional` in the [nightly] section of VERSIONS, "
+	  "or under extra.pkgtool.optional in the recipe" },
 	{ "--croot", "use --build-root" },
 	{ "--cache-dir", "set $PKGTOOL_CACHE" },
 	{ "--output-folder", "use --output-dir" },
@@ -51,10 +49,12 @@ const struct lacking_option peer_options[] = {
 	{ "--build-id-pat", NEEDLESS "a step's folder is named for its output and variant" },
 	{ "--prefix-length --prefix-length-fallback --no-prefix-length-fallback",
 	  NONE "; the host prefix is always 255 bytes long" },
-	{ "--merge-build-host", "set build.merge_build_and_host_envs in the recipe" },
+	{ "--merge-build-host", "set build.merge_build_and_host_envs in a recipe.yaml, or "
+				"build.merge_build_host in a meta.yaml" },
 	{ "--env-isolation --no-activate",
 	  NONE "; scripts get a clean, activated environment, to which --env NAME=VALUE adds" },
-	{ "--suppress-variables", "list such variables under the script's `secrets`" },
+	{ "--suppress-variables",
+	  "list such variables under the script's `secrets` in a recipe.yaml" },
 	{ "--allow-network", "with --sandbox, set extra.pkgtool.network in the recipe" },
 	{ "--allow-read --allow-read-execute --allow-read-write --overwrite-default-sandbox-config",
 	  NONE "; --sandbox shows a script only what its cache key covers" },
@@ -67,7 +67,7 @@ const struct lacking_option peer_options[] = {
 	{ "--error-prefix-in-binary --error-overlinking --strict-verify",
 	  "--strict makes every warning about a package an error" },
 	{ "--error-overdepending",
-	  "set build.dynamic_linking.overdepending_behavior to error in the recipe" },
+	  "set build.dynamic_linking.overdepending_behavior to error in a recipe.yaml" },
 	{ "--no-error-overlinking --no-error-overdepending",
 	  NEEDLESS "only --strict or the recipe makes these errors" },
 	{ "--verify --no-verify", NEEDLESS "packages are always checked" },

@@ -123,6 +123,21 @@ static void store_value(struct args *args, const char *name, const char *value)
 	strings_add(g_hash_table_lookup(args->values, name), value);
 }
 
+static void store_as_assignment(struct args *args, const struct option_spec *option,
+				const char *value)
+{
+	store_value(args, option->name, value);
+	g_autofree char *values = g_strjoinv(",", (char **)args_list(args, option->name));
+	g_autofree char *assignment = g_strconcat(option->sets_key, "=", values, NULL);
+	GPtrArray *given = g_hash_table_lookup(args->values, option->same_as);
+	g_autofree char *earlier = g_strndup(assignment, strlen(assignment) - strlen(value) - 1);
+	guint place;
+
+	if (given && g_ptr_array_find_with_equal_func(given, earlier, g_str_equal, &place))
+		g_ptr_array_remove_index(given, place);
+	store_value(args, option->same_as, assignment);
+}
+
 /* Returns the number of words that the option took, or COMMAND_ERROR. */
 static int take_option(struct args *args, const char *const *words, GError **error)
 {
@@ -145,7 +160,10 @@ static int take_option(struct args *args, const char *const *words, GError **err
 	if (expected)
 		return usage_error(args, error, "--%s takes %s, not '%s'", option->name, expected,
 				   value);
-	store_value(args, option->same_as ?: option->name, value);
+	if (option->sets_key)
+		store_as_assignment(args, option, value);
+	else
+		store_value(args, option->same_as ?: option->name, value);
 	return attached ? 1 : 2;
 }
 
