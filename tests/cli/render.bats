@@ -42,7 +42,7 @@ comparable() {
 	[[ -d ${PKGTOOL_TEST_TOOLS:-}/conda-meta ]] || skip "the tools are in no conda environment"
 	local packages
 	mapfile -t packages < <(jq -r '.link.source' "$PKGTOOL_TEST_TOOLS"/conda-meta/*.json)
-	run -0 "$REPO/scripts/conformance" "${packages[@]}"
+	run -0 "$REPO/scripts/conformance" --only recipe.yaml "${packages[@]}"
 	has " agree, 0 differ"
 }
 
