@@ -72,3 +72,16 @@ void text_map_update(struct text_map *map, const struct text_map *other)
 		text_map_set(map, pair->key, pair->value);
 	}
 }
+
+struct text_map *text_map_of_assignments(const char *const *assignments)
+{
+	struct text_map *map = text_map_new();
+
+	for (; assignments && *assignments; assignments++) {
+		g_auto(GStrv) parts = g_strsplit(*assignments, "=", 2);
+
+		if (parts[0])
+			text_map_set(map, parts[0], parts[1]);
+	}
+	return map;
+}

@@ -30,3 +30,6 @@ void text_map_take(struct text_map *map, const char *key, char *value);
 
 /* Sets each pair of `other`, which may be NULL. */
 void text_map_update(struct text_map *map, const struct text_map *other);
+
+/* From texts of the form KEY=VALUE, of which a later one wins. The vector may be NULL. */
+struct text_map *text_map_of_assignments(const char *const *assignments);

@@ -163,6 +163,7 @@ static void fill_env(struct launch *launch, const struct script *script,
 	g_autoptr(TextMap) env = variables_inherited();
 
 	text_map_update(env, variables);
+	text_map_update(env, options->project_env);
 	if (options->mode == LAUNCH_SHELL)
 		text_map_set(env, "TERM", g_getenv("TERM"));
 	if (options->compiler_cache)

@@ -197,6 +197,8 @@ struct build *build_open(struct project *project, const struct build_options *op
 	build->plan = plan_new(project->outputs, options, error);
 	if (!build->plan)
 		return NULL;
+	if (project->versions)
+		plan_make_optional(build->plan, project->versions->nightly.optional);
 	create_states(build);
 	if (!open_tools(build, error) || !prepare_steps(build, error) || !ties_check(build, error))
 		return NULL;

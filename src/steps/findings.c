@@ -135,6 +135,7 @@ static void add_every_variable(struct findings *findings)
 {
 	for (const char *const *name = late_variables; *name; name++)
 		add_input(findings, *name);
+	mentions_add_variables(&findings->mentions);
 }
 
 struct file_read {

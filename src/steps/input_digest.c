@@ -216,6 +216,11 @@ static void add_variables(GPtrArray *parts, const struct project *project)
 {
 	for (const char *const *variable = project->options->env; variable && *variable; variable++)
 		g_ptr_array_add(parts, redact_urls_in(*variable));
+	for (guint i = 0; project->env.portable && i < project->env.portable->pairs->len; i++) {
+		const struct text_pair *variable = project->env.portable->pairs->pdata[i];
+
+		strings_addf(parts, "[env] %s=%s", variable->key, variable->value);
+	}
 }
 
 /* Each counts only if it is given, so that a ledger's older digests still hold. */
@@ -312,6 +317,7 @@ struct text_map *input_reads_of(const struct recipe_folder *folder, const struct
 		g_autofree char *name = g_strconcat(prefix, input->key, NULL);
 
 		if (!g_strv_contains(late_variables, input->key) &&
+		    !g_str_has_prefix(input->key, INPUT_VARIABLE) &&
 		    !g_str_has_prefix(input->key, INPUT_RUNNER_FOLDER))
 			text_map_take(reads, name, g_strndup(input->value, STORED_DIGITS));
 	}

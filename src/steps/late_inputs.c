@@ -84,6 +84,13 @@ static char *siblings_value(const struct build *build, const struct step_state *
 	return hasher_finish(hasher);
 }
 
+static char *variable_value(const struct project_env *env, const char *name)
+{
+	return g_strv_contains(strings_vector(env->late), name)
+		       ? hash_text(HASH_SHA256, text_map_get(env->of_scripts, name))
+		       : NULL;
+}
+
 char *late_input_value(const struct build *build, const struct step_state *state, const char *name)
 {
 	const struct output *output = state->output;
@@ -97,5 +104,7 @@ char *late_input_value(const struct build *build, const struct step_state *state
 		return g_strdup_printf("%" G_GINT64_FORMAT, state->setup.timestamp);
 	if (str_equal(name, INPUT_SIBLINGS))
 		return siblings_value(build, state);
+	if (g_str_has_prefix(name, INPUT_VARIABLE))
+		return variable_value(&build->project->env, name + strlen(INPUT_VARIABLE));
 	return project_input_value(state->setup.folder, name);
 }

@@ -14,6 +14,9 @@
 /* Those four, which are not in the project. It ends with NULL. */
 extern const char *const late_variables[];
 
+/* A name follows: one of struct project_env's `late`. */
+#define INPUT_VARIABLE "variable "
+
 /* Those that are in the project. A path follows the last four, as seen from the recipe's folder. */
 #define INPUT_PROJECT "a name, mode or link in the project"
 #define INPUT_PROJECT_DETAILS "a size or mode in the project"

@@ -58,9 +58,9 @@ static const struct word {
 typedef uint32_t WordSet;
 G_STATIC_ASSERT(G_N_ELEMENTS(words) <= 32);
 
-struct mentions mentions_begin(const char *root)
+struct mentions mentions_begin(const char *root, const GPtrArray *variables)
 {
-	return (struct mentions){ root, strings_new(), strings_new(), strings_new() };
+	return (struct mentions){ root, strings_new(), strings_new(), strings_new(), variables };
 }
 
 void mentions_clear(struct mentions *mentions)
@@ -150,8 +150,32 @@ static void add_paths(struct mentions *mentions, const char *bytes, const char *
 	}
 }
 
+static void note_variable(struct mentions *mentions, const char *name)
+{
+	g_autofree char *input = g_strconcat(INPUT_VARIABLE, name, NULL);
+
+	strings_add_unique(mentions->inputs, input);
+}
+
+void mentions_add_variables(struct mentions *mentions)
+{
+	for (const char *const *name = strings_vector(mentions->variables); *name; name++)
+		note_variable(mentions, *name);
+}
+
+/* With ${!NAME}, a shell reads a variable whose name it has put together. */
+static void search_variables(struct mentions *mentions, const char *bytes, size_t size, bool runs)
+{
+	for (const char *const *name = strings_vector(mentions->variables); *name; name++)
+		if (memmem(bytes, size, *name, strlen(*name)) ||
+		    (runs && memmem(bytes, size, "${!", strlen("${!"))))
+			note_variable(mentions, *name);
+}
+
 static void note_word(struct mentions *mentions, const struct word *word, const char *idle)
 {
+	if (!idle && word->kind == WORD_DUMP)
+		mentions_add_variables(mentions);
 	if (idle && word->kind == WORD_RECIPE_DIR)
 		strings_add_unique(mentions->doors, idle);
 	else if (!idle && word->kind == WORD_DETAIL)
@@ -168,6 +192,7 @@ static void search(struct mentions *mentions, const char *bytes, size_t size, co
 	for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
 		if (found & 1U << i)
 			note_word(mentions, &words[i], idle);
+	search_variables(mentions, bytes, size, !idle);
 	if (!memmem(bytes, size, mentions->root, strlen(mentions->root)))
 		return;
 	mentions->names_root = true;

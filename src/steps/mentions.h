@@ -8,15 +8,19 @@ struct mentions {
 	GPtrArray *inputs; /* string list: the late inputs, where $RECIPE_DIR means the project */
 	GPtrArray *doors;  /* string list: the files of a folder that name $RECIPE_DIR */
 	GPtrArray *paths;  /* string list: the paths in the project that running text spells out */
-	bool names_root;   /* in any text, or as the target of a link */
-	bool asks_details; /* it has a command that tells a file's size or mode */
+	const GPtrArray *variables; /* string list: the names in [env] to look for; borrowed */
+	bool names_root;            /* in any text, or as the target of a link */
+	bool asks_details;          /* it has a command that tells a file's size or mode */
 };
 
-struct mentions mentions_begin(const char *root);
+struct mentions mentions_begin(const char *root, const GPtrArray *variables);
 void mentions_clear(struct mentions *mentions);
 
 /* True once its inputs have the project's outline. */
 bool mentions_enter_project(const struct mentions *mentions);
+
+/* As if some text had named each of `variables`. */
+void mentions_add_variables(struct mentions *mentions);
 
 /* Text that is known to run. */
 void mentions_add_text(struct mentions *mentions, const char *text);

@@ -48,6 +48,22 @@ static void search_values(struct observation *observation, const struct text_map
 		search_value(observation, ((struct text_pair *)variables->pairs->pdata[i])->value);
 }
 
+/* A pin's URL is no more of a way in here than it is as a variant value. */
+static void search_project_env(struct observation *observation)
+{
+	const struct project *project = observation->build->project;
+	const struct text_map *variables = project->env.of_scripts;
+
+	for (guint i = 0; variables && i < variables->pairs->len; i++) {
+		const char *value = ((struct text_pair *)variables->pairs->pdata[i])->value;
+
+		if (text_map_has_value(project->pinned, value))
+			mentions_add_text(observation->mentions, value);
+		else
+			search_value(observation, value);
+	}
+}
+
 /* The script as it runs, with what its expressions stand for. */
 static char *script_text(const struct step_state *state)
 {
@@ -72,6 +88,7 @@ static void search_step(struct observation *observation)
 	search_values(observation, state->setup.script->env);
 	for (const char *const *given = observation->build->options->env; given && *given; given++)
 		search_value(observation, strchr(*given, '=') + 1);
+	search_project_env(observation);
 	mentions_add_folder(mentions, workspace->work);
 	for (const char *const *prefix = STRV(workspace->prefix, workspace->build_prefix); *prefix;
 	     prefix++) {
@@ -113,7 +130,8 @@ struct observation *observation_begin(const struct build *build, const struct st
 	struct observation *observation = g_new(struct observation, 1);
 	struct project_tree *tree = state->setup.folder->tree;
 	struct findings findings = { build->project, state->setup.folder, since,
-				     mentions_begin(project_tree_root(tree)) };
+				     mentions_begin(project_tree_root(tree),
+						    build->project->env.late) };
 
 	*observation = (struct observation){ build, state,    workspace,
 					     tree,  findings, &observation->findings.mentions };

@@ -18,7 +18,8 @@ const struct build_options default_build_options = { .build_number = NO_BUILD_NU
 
 const struct option_spec recipe_options[] = {
 	{ "recipe", 'r', OPTION_LIST, "PATH",
-	  "A recipe.yaml or meta.yaml, or its folder (default: all below recipes/)",
+	  "A recipe.yaml or meta.yaml, or its folder (default: those in VERSIONS, or below "
+	  "recipes/)",
 	  AT(render.recipes), REACHES_STEP },
 	{ "recipe-dir", 0, OPTION_LIST, "DIR", "Every recipe below this folder", AT(recipe_dirs),
 	  REACHES_STEP },

@@ -1,5 +1,6 @@
 #include "steps/plan.h"
 
+#include "base/glob.h"
 #include "base/str.h"
 #include "recipe/output/variant.h"
 
@@ -334,6 +335,17 @@ static void mark_optional_staging(const struct plan *plan)
 		else if (step->staging && step_is_run(step) && !step->settings.optional)
 			step->staging->settings.optional = false;
 	}
+}
+
+void plan_make_optional(const struct plan *plan, const GPtrArray *patterns)
+{
+	for (guint i = 0; i < plan->steps->len; i++) {
+		struct step *step = plan_step(plan, i);
+
+		step->settings.optional |=
+			globs_match((struct globs){ patterns }, step->output->name);
+	}
+	mark_optional_staging(plan);
 }
 
 static void step_free(gpointer data)

@@ -59,3 +59,6 @@ struct step *plan_find(const struct plan *plan, const char *word, GError **error
 
 /* "SUBDIR/NAME-VERSION-BUILD.conda" */
 char *output_package_path(const struct output *output);
+
+/* Lets the outputs fail whose names match one of these globs, a string list that may be NULL. */
+void plan_make_optional(const struct plan *plan, const GPtrArray *patterns);

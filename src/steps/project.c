@@ -9,44 +9,11 @@
 #include "steps/match.h"
 #include "steps/patched_pins.h"
 #include "steps/pin_variants.h"
+#include "steps/project_recipes.h"
 #include "steps/project_root.h"
 #include "steps/project_tree.h"
 #include "steps/recipe_roles.h"
-
-#define DEFAULT_RECIPES "recipes"
-
-static bool add_recipes_below(GPtrArray *recipes, const char *folder, GError **error)
-{
-	g_autoptr(GPtrArray) found = recipe_find_all(folder, error);
-
-	for (guint i = 0; found && i < found->len; i++)
-		strings_add_unique(recipes, found->pdata[i]);
-	return found != NULL;
-}
-
-static bool add_default_recipes(GPtrArray *recipes, GError **error)
-{
-	if (fs_is_dir(DEFAULT_RECIPES))
-		return add_recipes_below(recipes, DEFAULT_RECIPES, error);
-	if (fs_exists("recipe.yaml") || fs_exists("meta.yaml")) {
-		strings_add(recipes, ".");
-		return true;
-	}
-	fail(error, ERR_INVALID, "there is no " DEFAULT_RECIPES "/ folder or recipe.yaml here");
-	return fail_hint(error, "name a recipe with -r, or start a project with `pkgtool init`");
-}
-
-static bool find_recipes(struct project *project, GError **error)
-{
-	const struct build_options *options = project->options;
-
-	for (const char *const *path = options->render.recipes; path && *path; path++)
-		strings_add_unique(project->recipes, *path);
-	for (const char *const *folder = options->recipe_dirs; folder && *folder; folder++)
-		if (!add_recipes_below(project->recipes, *folder, error))
-			return false;
-	return project->recipes->len || add_default_recipes(project->recipes, error);
-}
+#include "upstream/pins/env_section.h"
 
 static bool load_nearest_versions(struct project *project, const char *start, GError **error)
 {
@@ -71,8 +38,8 @@ static bool load_versions(struct project *project, GError **error)
 
 	if (!load_nearest_versions(project, start, error))
 		return false;
-	if (project->versions &&
-	    (project->versions->pins->len || project->versions->nightly.channel))
+	if (project->versions && (project->versions->pins->len ||
+				  project->versions->nightly.channel || project->versions->env))
 		return true;
 	return load_nearest_versions(project, NULL, error);
 }
@@ -100,8 +67,10 @@ struct project *project_open(const struct build_options *options, GError **error
 {
 	g_autoptr(Project) project = project_of_outputs(options, NULL);
 
-	if (!find_recipes(project, error) || !load_versions(project, error))
+	if (!project_recipes_find(options, project->recipes, &project->versions, error) ||
+	    (!project->versions && !load_versions(project, error)))
 		return NULL;
+	env_section_warn(project->versions);
 	return g_steal_pointer(&project);
 }
 
@@ -121,6 +90,7 @@ void project_free(struct project *project)
 	g_hash_table_unref(project->trees);
 	g_clear_pointer(&project->roles, g_hash_table_unref);
 	text_map_free(project->pinned);
+	project_env_clear(&project->env);
 	text_map_free(project->git_answers);
 	g_free(project->versions_copy);
 	g_free(project->matched_channel);
@@ -142,6 +112,7 @@ struct render_options project_render_options(const struct project *project, int6
 	render.recipes = strings_vector(project->recipes);
 	render.machine = project->options->machine;
 	render.variant_values = project->pinned;
+	render.env = project->env.of_recipes;
 	render.variant_overrides = strings_vector(project->overrides);
 	render.override_build_number = number != NO_BUILD_NUMBER;
 	render.build_number = number;
@@ -171,7 +142,12 @@ static bool render_outputs(struct project *project, GError **error)
 	g_clear_pointer(&project->pinned, text_map_free);
 	project->pinned = pins_variant_values(project->versions);
 	g_clear_pointer(&project->outputs, g_ptr_array_unref);
+	if (!project_env_fill(&project->env, project->versions, project->pinned, project->overrides,
+			      project->options, error))
+		return false;
 	project->outputs = project_outputs_numbered(project, project->build_number, error);
+	if (project->outputs)
+		project_env_find_late(&project->env, project->versions, project->outputs);
 	return project->outputs != NULL;
 }
 
@@ -218,6 +194,7 @@ bool project_render(struct project *project, enum pins_purpose purpose, GError *
 		return false;
 	project->repeated = pin_variants_resolved(project->versions, project->options);
 	variant_warn_mistyped(project->outputs, strings_vector(project->overrides));
+	project_recipes_check_optional(project->options, project->versions, project->outputs);
 	return !project->versions || purpose == PINS_TO_RENDER ||
 	       follow_patches(project, completion, error);
 }

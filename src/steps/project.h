@@ -4,6 +4,7 @@
 #include "recipe/output/output.h"
 #include "steps/options.h"
 #include "steps/own_paths.h"
+#include "steps/project_env.h"
 #include "steps/recipe_folder.h"
 #include "upstream/pins/pins.h"
 #include "upstream/source/source.h"
@@ -18,6 +19,7 @@ typedef struct project {
 	GPtrArray *matched;    /* that build's struct answers; NULL without --match */
 
 	struct text_map *pinned; /* the variant values that the pins give, once rendered */
+	struct project_env env;  /* likewise */
 
 	/* A nightly sets these. */
 	int64_t build_number;    /* for the next rendering, or NO_BUILD_NUMBER */

@@ -71,6 +71,19 @@ struct text_map *step_source_inputs(const GPtrArray *sources)
 	return inputs;
 }
 
+/* A run finds out whether it uses the late ones, and so it only stands for those that it knew. */
+static void add_project_env(struct text_map *inputs, const struct project_env *env)
+{
+	for (guint i = 0; env->of_scripts && i < env->of_scripts->pairs->len; i++) {
+		const struct text_pair *variable = env->of_scripts->pairs->pdata[i];
+
+		if (strings_contain(env->late, variable->key))
+			add_input(inputs, json_true(), "the [env] line for %s", variable->key);
+		else
+			add_input(inputs, json_text(variable->value), "variable %s", variable->key);
+	}
+}
+
 struct text_map *step_launch_inputs(const struct build *build)
 {
 	struct text_map *inputs = text_map_new();
@@ -78,6 +91,7 @@ struct text_map *step_launch_inputs(const struct build *build)
 
 	add_input(inputs, json_from_strings(launcher), "the launcher");
 	add_input(inputs, json_boolean(build->options->run.sandbox), "--sandbox");
+	add_project_env(inputs, &build->project->env);
 	for (const char *const *assignment = build->options->env; assignment && *assignment;
 	     assignment++)
 		add_input(inputs, json_text(*assignment), "variable %.*s",

@@ -75,6 +75,7 @@ bool step_run_script(const struct build *build, struct step_state *state,
 	if (!open_compiler_cache(build, workspace, &compilers, error))
 		return false;
 	struct launch_options options = { .place.folders = workspace_folders(workspace),
+					  .project_env = build->project->env.of_scripts,
 					  .extra_env = build->options->env,
 					  .compiler_cache = compilers };
 	struct run_request request = { .log_path = log };
@@ -99,6 +100,7 @@ struct run_result *step_enter(const struct build *build, const struct step_state
 		return NULL;
 	struct launch_options options = { .place.folders = workspace_folders(workspace),
 					  .mode = mode,
+					  .project_env = build->project->env.of_scripts,
 					  .extra_env = env,
 					  .compiler_cache = compilers };
 

@@ -25,6 +25,9 @@ static char *pass_key(const struct build *build, const struct step_state *state,
 		add_content(contents, build_state(build, state->step->test_needs->pdata[i]));
 	g_autofree char *digest = test_suite_digest(suite, contents);
 	g_autoptr(TextMap) launch = step_launch_inputs(build);
+
+	/* Nothing watches what a test uses, so all of [env] counts. */
+	text_map_update(launch, build->project->env.of_scripts);
 	g_autoptr(json_t) inputs = json_pack("[s s s o]", "tests", PKGTOOL_VERSION, digest,
 					     json_from_text_map(launch));
 
@@ -62,6 +65,7 @@ static bool run_suite(const struct build *build, struct step_state *state, struc
 					.metrics_folder = metrics,
 					.settings = build_run_settings(build, state),
 					.hidden = strings_vector(build->project->ignored),
+					.project_env = build->project->env.of_scripts,
 					.extra_env = build->options->env,
 					.cpu_count = state->progress.cpu_count };
 	json_t *results = json_array();

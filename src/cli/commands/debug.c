@@ -32,6 +32,9 @@ static int run(const struct args *args, GError **error)
 
 	strings_add_all(env, args_list(args, "build-env"));
 	strings_add_all(env, options.env);
+	g_autoptr(TextMap) for_recipes = text_map_of_assignments(strings_vector(env));
+
+	options.render.env = for_recipes;
 	options.env = args_list(args, "build-env");
 	if (!launch_check_extra_env(options.env, error))
 		return COMMAND_ERROR;
@@ -55,7 +58,7 @@ const struct command cmd_debug = {
 		       "what it needs. STEP "
 		       "is an output's name, or the longer name that a failure printed. Nothing is "
 		       "packaged or cached, "
-		       "and --env applies to this step alone.",
+		       "and --env reaches the recipes, but no other step's script.",
 	.examples = "pkgtool debug demo-profiler\n"
 		    "pkgtool debug demo --versions output/VERSIONS --trace --env VERBOSE=1",
 	.options = { own_options, recipe_options, step_options, match_options, run_options,

@@ -18,6 +18,7 @@ void output_free(struct output *output)
 	json_decref(output->variant);
 	json_decref(output->used);
 	recipe_unref((struct recipe *)output->recipe);
+	text_map_free(output->env);
 	secret_set_unref(output->secrets);
 	json_decref(output->rendered);
 	g_ptr_array_unref(output->subpackages);
@@ -86,6 +87,7 @@ struct output *output_new(const struct recipe *recipe, const char *host_platform
 	struct output *output = g_new0(struct output, 1);
 
 	output->recipe = recipe_ref(recipe);
+	output->env = text_map_new();
 	output->secrets = secret_set_new();
 	output->noarch = recipe->packing.noarch;
 	output->host_platform = g_strdup(host_platform);

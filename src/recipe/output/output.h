@@ -57,6 +57,7 @@ typedef struct output {
 	bool inherits_run_exports;
 
 	const struct recipe *recipe;
+	struct text_map *env; /* the render options', for expressions that are expanded later */
 	struct secret_set *secrets; /* of all outputs of its recipe; empty if it was restored */
 
 	/*

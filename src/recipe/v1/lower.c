@@ -47,6 +47,7 @@ char *expand_late(const struct output *output, struct written_text text, const j
 	struct scope scope = { .target_platform = output->host_platform,
 			       .build_platform = output->build_platform,
 			       .budget = &budget,
+			       .env = output->env,
 			       .late = late,
 			       .context = json_object_get(output->rendered, "context"),
 			       .is_script = true,

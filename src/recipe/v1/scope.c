@@ -160,24 +160,35 @@ static json_t *call_is_os(const struct expr_call *call, GError **error)
 	return json_boolean(platform_is(platform, str_equal(os, "windows") ? "win" : os));
 }
 
+static const char *variable_of(const struct expr_call *call, const char *name)
+{
+	const struct scope *scope = call->data;
+
+	return scope->rendering ? rendering_getenv(scope->rendering, name) : text_map_get(scope->env, name) ?: g_getenv(name);
+}
+
 static json_t *call_env_get(const struct expr_call *call, GError **error)
 {
 	g_autofree char *name = value_text(call->args[0]);
+	const char *value = variable_of(call, name);
 
-	given_values_add(g_getenv(name));
-	if (g_getenv(name))
-		return json_text(g_getenv(name));
+	given_values_add(value);
+	if (value)
+		return json_text(value);
 	if (call->given[1])
 		return json_incref(call->args[1]);
 	fail(error, ERR_INVALID, "the environment variable %s is not set", name);
-	return or_null(fail_hint(error, "set it, or write env.get(\"%s\", default=\"...\")", name));
+	return or_null(fail_hint(
+		error,
+		"set it, as under [env] in VERSIONS, or write env.get(\"%s\", default=\"...\")",
+		name));
 }
 
 static json_t *call_env_exists(const struct expr_call *call, GError **error G_GNUC_UNUSED)
 {
 	g_autofree char *name = value_text(call->args[0]);
 
-	return json_boolean(g_getenv(name));
+	return json_boolean(variable_of(call, name));
 }
 
 static json_t *call_outside(const struct expr_call *call, GError **error)

@@ -13,6 +13,7 @@ struct scope {
 	const char *target_platform, *build_platform;
 	size_t *budget;
 	struct rendering *rendering; /* may be NULL, like all below */
+	const struct text_map *env;  /* without a rendering: what wins over our own environment */
 	const json_t *late;
 	const json_t *context;
 	bool is_script;   /* Jinja would read all of it, not only text with an expression */

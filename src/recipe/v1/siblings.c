@@ -91,6 +91,8 @@ static struct output *output_of_draft(const struct resolver *resolver, const str
 	const struct rendering *rendering = resolver->rendering;
 	struct output *output =
 		output_new(draft->recipe, rendering->target_platform, draft->document->path);
+
+	text_map_update(output->env, rendering->options->env);
 	json_t *build = json_object();
 
 	json_object_update(build, json_object_get(draft->rendered, "build"));

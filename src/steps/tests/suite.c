@@ -269,6 +269,7 @@ static struct launch *set_up(const struct test_suite *suite, const struct test_c
 		.place.folders = { folder, work, prefix,
 				   test->build_specs->len ? build_prefix : NULL },
 		.place.cpu_count = options->cpu_count,
+		.project_env = options->project_env,
 		.extra_env = options->extra_env,
 		.is_test = true,
 		.offline = options->settings.sandbox,

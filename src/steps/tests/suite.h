@@ -42,9 +42,10 @@ struct test_options {
 	const char *log_path;
 	const char *metrics_folder; /* may be NULL; later tests get "-2" and so on appended */
 	struct run_settings settings;
-	const char *const *hidden;    /* from a sandbox, wherever they lie; may be NULL */
-	const char *const *extra_env; /* --env NAME=value; may be NULL */
-	unsigned cpu_count;           /* 0 means every core */
+	const char *const *hidden;          /* from a sandbox, wherever they lie; may be NULL */
+	const struct text_map *project_env; /* from [env]; may be NULL */
+	const char *const *extra_env;       /* --env NAME=value; may be NULL */
+	unsigned cpu_count;                 /* 0 means every core */
 };
 
 /*

@@ -6,6 +6,7 @@ struct line {
 	const struct text_file *file;
 	int number;
 	const char *text;
+	const char *cased; /* as for ini_parse */
 };
 
 static struct location place(const struct line *line, const char *at)
@@ -102,7 +103,9 @@ static bool parse_entry(const struct line *line, const char *start, struct ini_s
 	struct ini_entry *entry = g_new0(struct ini_entry, 1);
 
 	g_ptr_array_add(section->entries, entry);
-	entry->key = g_ascii_strdown(start, trim_end(start, equals) - start);
+	entry->key = g_strndup(start, trim_end(start, equals) - start);
+	if (!str_equal(strings_vector(section->words)[0], line->cased))
+		str_replace(&entry->key, g_ascii_strdown(entry->key, -1));
 	entry->key_at = place(line, start);
 	const struct ini_entry *earlier = ini_find(section, entry->key);
 
@@ -169,7 +172,7 @@ static bool parse_line(const struct line *line, GPtrArray *sections, GError **er
 	return parse_entry(line, start, sections->pdata[sections->len - 1], error);
 }
 
-GPtrArray *ini_parse(const struct text_file *file, GError **error)
+GPtrArray *ini_parse(const struct text_file *file, const char *cased, GError **error)
 {
 	g_autoptr(GPtrArray) sections = g_ptr_array_new_with_free_func(free_section);
 	int number = 1;
@@ -181,7 +184,7 @@ GPtrArray *ini_parse(const struct text_file *file, GError **error)
 		if (number > INI_MAX_LINES)
 			return or_null(fail(error, ERR_INVALID, "%s is over the limit of %d lines",
 					    file->path, INI_MAX_LINES));
-		if (!parse_line(&(struct line){ file, number++, text }, sections, error))
+		if (!parse_line(&(struct line){ file, number++, text, cased }, sections, error))
 			return NULL;
 	}
 	return g_steal_pointer(&sections);

@@ -6,7 +6,7 @@
 #define INI_MAX_LINES 100000
 
 struct ini_entry {
-	char *key;   /* in lower case */
+	char *key;   /* in lower case, unless its section keeps the case */
 	char *value; /* without quotes or a comment; may be empty */
 	struct location key_at, value_at;
 	size_t start, end; /* the value's bytes within its line, quotes included */
@@ -19,8 +19,9 @@ struct ini_section {
 	struct location where;
 };
 
-/* The `struct ini_section`s. The first has no words, and holds what comes before any heading. */
-GPtrArray *ini_parse(const struct text_file *file, GError **error);
+/* The `struct ini_section`s. The first has no words, and holds what comes before any heading. Keys
+ * keep their letter case in sections whose first word is `cased`. */
+GPtrArray *ini_parse(const struct text_file *file, const char *cased, GError **error);
 
 /* NULL if the section has no such key. */
 const struct ini_entry *ini_find(const struct ini_section *section, const char *key);

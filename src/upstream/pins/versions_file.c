@@ -63,6 +63,7 @@ struct versions_file *versions_file_new(const struct text_file *text)
 	file->pins = g_ptr_array_new_with_free_func(free_pin);
 	file->releases = g_ptr_array_new_with_free_func(free_release);
 	file->histories = g_ptr_array_new_with_free_func(free_history);
+	file->recipes = strings_new();
 	return file;
 }
 
@@ -74,6 +75,8 @@ void versions_file_free(struct versions_file *file)
 	g_ptr_array_unref(file->releases);
 	g_ptr_array_unref(file->histories);
 	g_clear_pointer(&file->sections, g_ptr_array_unref);
+	g_ptr_array_unref(file->recipes);
+	g_clear_pointer(&file->nightly.optional, g_ptr_array_unref);
 	g_free(file->nightly.channel);
 	g_free(file->nightly.label);
 	g_free(file->nightly.series);

@@ -72,7 +72,9 @@ struct history {
 /* Relative paths have been taken from the file. */
 struct nightly_settings {
 	char *channel, *label, *series, *ledger;
-	int keep; /* 0 if not set */
+	int keep;            /* 0 if not set */
+	GPtrArray *optional; /* string list of globs; may be NULL */
+	struct location optional_at;
 };
 
 typedef struct versions_file {
@@ -82,7 +84,9 @@ typedef struct versions_file {
 	GPtrArray *releases;    /* struct release */
 	GPtrArray *histories;   /* struct history */
 	struct nightly_settings nightly;
-	GPtrArray *sections; /* struct ini_section, for rewriting lines */
+	const struct ini_section *env; /* NULL if there is none; see upstream/pins/env_section.h */
+	GPtrArray *recipes;            /* string list: the absolute paths that [project] gives */
+	GPtrArray *sections;           /* struct ini_section, for rewriting lines */
 } VersionsFile;
 
 /*

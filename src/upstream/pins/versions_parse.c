@@ -3,6 +3,7 @@
 #include "base/str.h"
 #include "conda/version.h"
 #include "upstream/pins/commit_text.h"
+#include "upstream/pins/env_section.h"
 #include "upstream/pins/ini.h"
 #include "upstream/pins/versions_file.h"
 
@@ -48,6 +49,30 @@ static GPtrArray *list_of(const struct ini_section *section, const char *key)
 		if (**item)
 			strings_add(list, *item);
 	return list;
+}
+
+/* For globs and paths, which may have a comma within braces, or a blank within quotes. */
+static bool read_words(const struct ini_section *section, const char *key, GPtrArray **list,
+		       struct location *where, GError **error)
+{
+	const struct ini_entry *entry = given(section, key);
+	g_auto(GStrv) words = NULL;
+
+	if (!entry)
+		return true;
+	*where = entry->value_at;
+	if (!g_shell_parse_argv(entry->value, NULL, &words, NULL))
+		return fail_at(error, *where, "%s takes a list of words, with quotes in pairs",
+			       key);
+	*list = strings_new();
+	for (char **item = words; *item; item++) {
+		g_auto(GStrv) parts = g_regex_split_simple(",(?![^{]*})", *item, G_REGEX_RAW, 0);
+
+		for (char **part = parts; *part; part++)
+			if (**part)
+				strings_add(*list, *part);
+	}
+	return true;
 }
 
 static char *commit_of(const char *text, struct location where, char **repository, GError **error)
@@ -245,6 +270,27 @@ static bool read_nightly(struct versions_file *file, const struct ini_section *s
 		(struct nightly_settings){ channel_of(file, section, "channel"),
 					   text_of(section, "label"), text_of(section, "series"),
 					   channel_of(file, section, "ledger"), (int)count };
+	return read_words(section, "optional", &file->nightly.optional, &file->nightly.optional_at,
+			  error);
+}
+
+static bool read_env(struct versions_file *file, const struct ini_section *section,
+		     GError **error G_GNUC_UNUSED)
+{
+	file->env = section;
+	return true;
+}
+
+static bool read_project(struct versions_file *file, const struct ini_section *section,
+			 GError **error)
+{
+	g_autoptr(GPtrArray) paths = NULL;
+	struct location where;
+
+	if (!read_words(section, "recipes", &paths, &where, error))
+		return false;
+	for (const char *const *path = strings_vector(paths); *path; path++)
+		g_ptr_array_add(file->recipes, g_canonicalize_filename(*path, file->folder));
 	return true;
 }
 
@@ -260,8 +306,10 @@ static const struct section_kind {
 	{ "release", "[release PACKAGE VERSION]", 3, NULL, read_release },
 	{ "history", "[history NAME]", 2, STRV("url", "packages", "upstream", "pin"),
 	  read_history },
-	{ "nightly", "[nightly]", 1, STRV("channel", "label", "keep", "series", "ledger"),
-	  read_nightly },
+	{ "nightly", "[nightly]", 1,
+	  STRV("channel", "label", "keep", "series", "ledger", "optional"), read_nightly },
+	{ "env", "[env]", 1, NULL, read_env },
+	{ "project", "[project]", 1, STRV("recipes"), read_project },
 };
 
 static bool read_section(struct versions_file *file, const struct ini_section *section,
@@ -362,9 +410,10 @@ struct versions_file *versions_file_parse(const struct text_file *text, GError *
 {
 	g_autoptr(VersionsFile) file = versions_file_new(text);
 
-	file->sections = ini_parse(text, error);
+	file->sections = ini_parse(text, "env", error);
 	if (file->sections && read_preamble(file->sections->pdata[0], error) &&
-	    read_sections(file, error) && link_parents(file, error))
+	    read_sections(file, error) && link_parents(file, error) &&
+	    env_section_check(file, error))
 		return g_steal_pointer(&file);
 	return NULL;
 }

@@ -108,12 +108,30 @@ static const char *address_in_copy(struct copy *copy, const char *address)
 	return path;
 }
 
+static void edit_recipes(GArray *edits, struct copy *copy, const struct ini_section *section)
+{
+	g_autoptr(GPtrArray) paths = strings_new();
+
+	for (const char *const *path = strings_vector(copy->file->recipes); *path; path++) {
+		g_autofree char *relative = path_relative_to(*path, copy->file->folder);
+		g_autofree char *address = g_strconcat("./", relative, NULL);
+
+		strings_add(paths, address_in_copy(copy, address));
+	}
+	char *value = str_shell_command(strings_vector(paths));
+
+	g_ptr_array_add(copy->values, value);
+	set_value(edits, section, "recipes", value, STRV("recipes"));
+}
+
 static void edit_addresses(GArray *edits, struct copy *copy, const struct ini_section *section)
 {
 	const char *kind = strings_vector(section->words)[0];
 	const char *const *keys =
 		str_equal(kind, "nightly") ? STRV("channel", "ledger") : STRV("url");
 
+	if (str_equal(kind, "project") && copy->file->recipes->len)
+		edit_recipes(edits, copy, section);
 	for (; *keys && (str_equal(kind, "nightly") || str_equal(kind, "history")); keys++) {
 		const struct ini_entry *entry = ini_find(section, *keys);
 

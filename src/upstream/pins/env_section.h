@@ -1,0 +1,21 @@
+/* The [env] section of VERSIONS: variables whose values may hold a pin's variant keys. */
+#pragma once
+
+#include "base/text_map.h"
+#include "upstream/pins/versions_file.h"
+
+/* Checks the names and the ${KEY}s, once all pins are read. */
+bool env_section_check(const struct versions_file *file, GError **error);
+
+/*
+ * The variables, with each ${KEY} taken from `keys`, and without the credentials of URLs. `file`
+ * may be NULL.
+ */
+struct text_map *env_section_values(const struct versions_file *file, const struct text_map *keys,
+				    GError **error);
+
+/* True if the variable's value has a ${KEY}, and so changes when a pin moves. */
+bool env_section_follows_pin(const struct versions_file *file, const char *name);
+
+/* Tells of each credential that the values lose. */
+void env_section_warn(const struct versions_file *file);
