@@ -11,9 +11,30 @@
 #include "base/cancel.h"
 #include "base/fs.h"
 
+static const struct {
+	const char *name;
+	size_t size;
+} kinds[HASH_KINDS] = {
+	[HASH_SHA512] = { "sha512", 64 }, [HASH_SHA384] = { "sha384", 48 },
+	[HASH_SHA256] = { "sha256", 32 }, [HASH_SHA224] = { "sha224", 28 },
+	[HASH_SHA1] = { "sha1", 20 },     [HASH_MD5] = { "md5", 16 },
+};
+
+const char *hash_name(enum hash_kind kind)
+{
+	return kinds[kind].name;
+}
+
+size_t hash_digits(enum hash_kind kind)
+{
+	return 2 * kinds[kind].size;
+}
+
+/* SHA-384 and SHA-224 differ from their longer siblings only in how they start. */
 struct hasher {
 	enum hash_kind kind;
 	union {
+		SHA512_CTX sha512;
 		SHA256_CTX sha256;
 		SHA_CTX sha1;
 		MD5_CTX md5;
@@ -22,8 +43,14 @@ struct hasher {
 
 static void restart(struct hasher *hasher)
 {
-	if (hasher->kind == HASH_SHA256)
+	if (hasher->kind == HASH_SHA512)
+		SHA512_Init(&hasher->sha512);
+	else if (hasher->kind == HASH_SHA384)
+		SHA384_Init(&hasher->sha512);
+	else if (hasher->kind == HASH_SHA256)
 		SHA256_Init(&hasher->sha256);
+	else if (hasher->kind == HASH_SHA224)
+		SHA224_Init(&hasher->sha256);
 	else if (hasher->kind == HASH_SHA1)
 		SHA1_Init(&hasher->sha1);
 	else
@@ -41,7 +68,9 @@ struct hasher *hasher_new(enum hash_kind kind)
 
 void hasher_add(struct hasher *hasher, const void *data, size_t size)
 {
-	if (hasher->kind == HASH_SHA256)
+	if (hasher->kind == HASH_SHA512 || hasher->kind == HASH_SHA384)
+		SHA512_Update(&hasher->sha512, data, size);
+	else if (hasher->kind == HASH_SHA256 || hasher->kind == HASH_SHA224)
 		SHA256_Update(&hasher->sha256, data, size);
 	else if (hasher->kind == HASH_SHA1)
 		SHA1_Update(&hasher->sha1, data, size);
@@ -67,30 +96,30 @@ char *hash_to_hex(const unsigned char *bytes, size_t size)
 }
 
 /* Returns the size of the digest. */
-static size_t finish(struct hasher *hasher, unsigned char digest[SHA256_DIGEST_LENGTH])
+static size_t finish(struct hasher *hasher, unsigned char digest[SHA512_DIGEST_LENGTH])
 {
-	static const size_t sizes[] = { [HASH_SHA256] = 32, [HASH_SHA1] = 20, [HASH_MD5] = 16 };
-
-	if (hasher->kind == HASH_SHA256)
+	if (hasher->kind == HASH_SHA512 || hasher->kind == HASH_SHA384)
+		SHA512_Final(digest, &hasher->sha512);
+	else if (hasher->kind == HASH_SHA256 || hasher->kind == HASH_SHA224)
 		SHA256_Final(digest, &hasher->sha256);
 	else if (hasher->kind == HASH_SHA1)
 		SHA1_Final(digest, &hasher->sha1);
 	else
 		MD5_Final(digest, &hasher->md5);
 	restart(hasher);
-	return sizes[hasher->kind];
+	return kinds[hasher->kind].size;
 }
 
 char *hasher_finish(struct hasher *hasher)
 {
-	unsigned char digest[SHA256_DIGEST_LENGTH];
+	unsigned char digest[SHA512_DIGEST_LENGTH];
 
 	return hash_to_hex(digest, finish(hasher, digest));
 }
 
 char *hasher_finish_base64(struct hasher *hasher)
 {
-	unsigned char digest[SHA256_DIGEST_LENGTH];
+	unsigned char digest[SHA512_DIGEST_LENGTH];
 
 	return g_base64_encode(digest, finish(hasher, digest));
 }

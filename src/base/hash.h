@@ -5,11 +5,20 @@
 
 #include "base/fs.h"
 
+/* The strongest first. */
 enum hash_kind {
+	HASH_SHA512,
+	HASH_SHA384,
 	HASH_SHA256,
+	HASH_SHA224,
 	HASH_SHA1,
 	HASH_MD5,
 };
+#define HASH_KINDS (HASH_MD5 + 1)
+
+/* "sha256" and 64. */
+const char *hash_name(enum hash_kind kind);
+size_t hash_digits(enum hash_kind kind);
 
 typedef struct hasher Hasher;
 

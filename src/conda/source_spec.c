@@ -41,6 +41,17 @@ static void read_address(struct source_spec *spec)
 	spec->address = spec->mirrors->len ? spec->mirrors->pdata[0] : NULL;
 }
 
+static void read_checksums(struct source_spec *spec)
+{
+	for (enum hash_kind kind = 0; kind < HASH_KINDS; kind++) {
+		g_autofree char *key = g_strconcat("content_", hash_name(kind), NULL);
+
+		spec->checksums[kind] = json_get_text(spec->stored, hash_name(kind));
+		spec->content_checksums[kind] = json_get_text(spec->stored, key);
+	}
+	spec->content_skips = json_to_strings(json_object_get(spec->stored, "content_hash_skip"));
+}
+
 struct source_spec *source_spec_from_json(json_t *json, struct json_places *places)
 {
 	struct source_spec *spec = g_atomic_rc_box_new0(struct source_spec);
@@ -50,11 +61,17 @@ struct source_spec *source_spec_from_json(json_t *json, struct json_places *plac
 	read_address(spec);
 	spec->rev = json_get_text(json, "rev");
 	spec->expected_commit = json_get_text(json, "expected_commit");
-	spec->lfs = json_get_bool(json, "lfs");
+	spec->lfs = str_equal(json_get_text(json, "lfs"), "if_used") ? LFS_IF_USED
+		    : json_get_bool(json, "lfs")                     ? LFS_ALWAYS
+								     : LFS_NEVER;
 	spec->submodules = !json_is_false(json_object_get(json, "submodules"));
-	spec->sha256 = json_get_text(json, "sha256");
-	spec->sha1 = json_get_text(json, "sha1");
-	spec->md5 = json_get_text(json, "md5");
+	spec->is_checkout = json_get_bool(json, "checkout");
+	spec->sets_git_variables = json_get_bool(json, "git_variables");
+	read_checksums(spec);
+	spec->unpacking = !json_object_get(json, "unpack") ? UNPACK_ARCHIVES
+			  : json_get_bool(json, "unpack")  ? UNPACK_ALWAYS
+							   : UNPACK_NEVER;
+	spec->hoists = !json_is_false(json_object_get(json, "hoist"));
 	spec->has_attestation = json_object_get(json, "attestation") != NULL;
 	spec->file_name = json_get_text(json, "file_name");
 	spec->target_directory = json_get_text(json, "target_directory");
@@ -86,6 +103,7 @@ static void clear_spec(gpointer data)
 	struct source_spec *spec = data;
 
 	g_ptr_array_unref(spec->mirrors);
+	g_ptr_array_unref(spec->content_skips);
 	globs_clear(&spec->filter);
 	g_ptr_array_unref(spec->patches);
 	g_free(spec->identity);
@@ -128,4 +146,21 @@ json_t *source_spec_finalized(const struct source_spec *spec, const char *commit
 bool checksum_is_blank(const char *checksum)
 {
 	return checksum && !checksum[strspn(checksum, "0")];
+}
+
+bool checksum_compare(const char *key, const char *expected, const char *actual, GError **error)
+{
+	if (checksum_is_blank(expected)) {
+		fail(error, ERR_INVALID, "the recipe's %s is blank, and the file's is %s", key,
+		     actual);
+		return fail_hint(error, "if you trust this download, write `%s: %s`", key, actual);
+	}
+	return g_ascii_strcasecmp(expected, actual) == 0 ||
+	       fail(error, ERR_INVALID, "wrong %s checksum: expected %s, but got %s", key, expected,
+		    actual);
+}
+
+bool source_url_is_path(const char *url)
+{
+	return g_regex_match_simple("^(\\.\\.?|~)?/", url, G_REGEX_RAW, 0);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/glob.h"
+#include "base/hash.h"
 #include "base/json.h"
 #include "base/text_file.h"
 
@@ -9,6 +10,19 @@ enum source_kind {
 	SOURCE_GIT,
 	SOURCE_URL,
 	SOURCE_PATH,
+};
+
+enum source_lfs {
+	LFS_NEVER,
+	LFS_ALWAYS,
+	LFS_IF_USED, /* by the commit, and git-lfs is installed */
+};
+
+/* What becomes of a single file. */
+enum source_unpacking {
+	UNPACK_ARCHIVES, /* but none that has a file_name */
+	UNPACK_ALWAYS,   /* with a file_name, the file is kept as well */
+	UNPACK_NEVER,
 };
 
 /* Where its parts were written. One that is absent has the entry's place. */
@@ -23,8 +37,15 @@ typedef struct source_spec {
 	const char *address; /* the repository, the first mirror or the path, as written */
 	GPtrArray *mirrors;  /* string list, for SOURCE_URL */
 	const char *rev, *expected_commit;
-	bool lfs, submodules;
-	const char *sha256, *sha1, *md5;
+	enum source_lfs lfs;
+	bool submodules;
+	bool is_checkout;                  /* see upstream/source/own_checkout.h */
+	bool sets_git_variables;           /* GIT_FULL_HASH and its like describe this source */
+	const char *checksums[HASH_KINDS]; /* of a download */
+	const char *content_checksums[HASH_KINDS]; /* of its folder, before the patches */
+	GPtrArray *content_skips;                  /* string list: the paths that those leave out */
+	enum source_unpacking unpacking;
+	bool hoists; /* an archive's lone top-level folder is dropped */
 	bool has_attestation;
 	const char *file_name, *target_directory;
 	bool use_gitignore;
@@ -58,3 +79,9 @@ json_t *source_spec_finalized(const struct source_spec *spec, const char *commit
 
 /* An empty checksum is rendered as zeros. It stands for one that the author has yet to learn. */
 bool checksum_is_blank(const char *checksum);
+
+/* ERR_INVALID, with both values, unless the checksum at the recipe's `key` is `actual`. */
+bool checksum_compare(const char *key, const char *expected, const char *actual, GError **error);
+
+/* True for a `url` that is a path on this machine: it starts with /, ./, ../ or ~/. */
+bool source_url_is_path(const char *url);

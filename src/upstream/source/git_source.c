@@ -125,6 +125,24 @@ static char *refs_of(RepoPool *repos, struct repo *repo, const struct source *so
 	return g_steal_pointer(&refs);
 }
 
+/* True if the commit's top-level attributes name LFS, and git-lfs is there to serve them. */
+static bool can_use_lfs(struct repo *repo, const struct source *source)
+{
+	g_autofree char *attributes = repo_read_file(repo, source->commit, ".gitattributes",
+						     TEXT_FILE_MAX_BYTES, NULL, NULL);
+
+	if (!attributes || !g_regex_match_simple("^[^#\n]*\\sfilter=lfs\\b", attributes,
+						 G_REGEX_MULTILINE | G_REGEX_RAW, 0))
+		return false;
+	g_autofree char *program = g_find_program_in_path("git-lfs");
+
+	if (!program)
+		report_warning("%s keeps files in LFS, which stay pointers\nhint: install the "
+			       "git-lfs package",
+			       source->url);
+	return program != NULL;
+}
+
 bool git_source_resolve(const struct source_request *request, struct source *source, GError **error)
 {
 	struct source_resolver *resolver = request->resolver;
@@ -155,8 +173,10 @@ bool git_source_resolve(const struct source_request *request, struct source *sou
 			       : repo_describe(repo, source->commit,
 					       repo_version_tag(repo, source->spec->rev), NULL);
 	source->committed_at = info->time;
+	source->lfs = source->spec->lfs == LFS_IF_USED ? can_use_lfs(repo, source)
+						       : source->spec->lfs == LFS_ALWAYS;
 	source->digest = g_strdup_printf("git %s submodules=%d lfs=%d", source->commit,
-					 with_submodules, source->spec->lfs);
+					 with_submodules, source->lfs);
 	source->refs = refs_of(resolver->repos, repo, source, error);
 	return source->refs != NULL;
 }
@@ -205,7 +225,7 @@ static const char *enclosing_path(const GPtrArray *submodules, unsigned index)
 
 static bool check_out_all(const struct source *source, const char *folder, GError **error)
 {
-	bool lfs = source->spec->lfs;
+	bool lfs = source->lfs;
 	g_autoptr(GPtrArray) refs = strings_new();
 
 	if (!check_out(source->location, source->commit, folder, lfs, refs, error))

@@ -76,7 +76,8 @@ static bool unpack(const char *archive, const struct source_spec *spec, const ch
 
 	if (!names)
 		return false;
-	g_autofree char *lone = names->len == 1 ? path_join(scratch, names->pdata[0]) : NULL;
+	g_autofree char *lone =
+		spec->hoists && names->len == 1 ? path_join(scratch, names->pdata[0]) : NULL;
 	const char *root = lone && is_real_folder(lone) ? lone : scratch;
 
 	return (!source_spec_is_filtered(spec) || place_filter(root, spec->filter, error)) &&
@@ -86,8 +87,13 @@ static bool unpack(const char *archive, const struct source_spec *spec, const ch
 bool place_file(const char *file, bool is_archive, const struct source_spec *spec,
 		const char *folder, GError **error)
 {
-	if (is_archive && !spec->file_name)
-		return unpack(file, spec, folder, error);
+	bool unpacks = spec->unpacking == UNPACK_ARCHIVES ? is_archive && !spec->file_name
+							  : spec->unpacking == UNPACK_ALWAYS;
+
+	if (unpacks && !unpack(file, spec, folder, error))
+		return false;
+	if (unpacks && !spec->file_name)
+		return true;
 	g_autofree char *own_name = g_path_get_basename(file);
 	g_autofree char *target = confined_resolve_name(folder, spec->file_name ?: own_name, error);
 

@@ -6,6 +6,7 @@
 #include "base/repo_url.h"
 #include "base/str.h"
 #include "upstream/git/tree.h"
+#include "upstream/source/content_hash.h"
 #include "upstream/source/kinds.h"
 #include "upstream/source/patch.h"
 
@@ -224,6 +225,19 @@ static void add_patch_places(struct hasher *hasher, const struct source *source)
 	}
 }
 
+/* Each adds nothing unless it is given. */
+static void add_choices(struct hasher *hasher, const struct source_spec *spec)
+{
+	if (spec->unpacking != UNPACK_ARCHIVES)
+		hasher_add_field(hasher, spec->unpacking == UNPACK_ALWAYS ? "unpacked" : "packed");
+	if (!spec->hoists)
+		hasher_add_field(hasher, "not hoisted");
+	for (enum hash_kind kind = 0; kind < HASH_KINDS; kind++)
+		if (spec->content_checksums[kind])
+			hasher_add_field(hasher, spec->content_checksums[kind]);
+	add_patterns(hasher, "not hashed", spec->content_skips);
+}
+
 /* Checks the keys that say where the source goes, and makes them part of its digest. */
 static bool add_destination(struct source *source, GError **error)
 {
@@ -238,6 +252,7 @@ static bool add_destination(struct source *source, GError **error)
 	hasher_add_field(hasher, spec->target_directory ?: "");
 	hasher_add_field(hasher, spec->file_name ?: "");
 	add_patch_places(hasher, source);
+	add_choices(hasher, spec);
 	/* A folder's digest is of the files that its filter has chosen. */
 	if (!path_source_is_folder(source)) {
 		add_patterns(hasher, "include", spec->filter.include);
@@ -357,6 +372,7 @@ static bool materialise(const struct source *source, const struct late_folders *
 
 	return folder && fs_make_dirs(folder, error) &&
 	       kinds[source->spec->kind].place(source, folder, error) &&
+	       content_hash_verify(source->spec, folder, error) &&
 	       apply_patches(source, folder, folders, error);
 }
 

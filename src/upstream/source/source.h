@@ -31,6 +31,7 @@ struct source {
 	int64_t committed_at;
 	char *describe; /* also NULL if a shallow history hides it */
 	bool dirty;
+	bool lfs;              /* its large files are fetched */
 	char *within;          /* a path's place in its work tree; NULL for git */
 	GPtrArray *submodules; /* struct submodule (upstream/git/tree.h), nested ones too */
 

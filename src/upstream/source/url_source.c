@@ -11,43 +11,25 @@
 #include "upstream/source/kinds.h"
 #include "upstream/source/place.h"
 
-struct checksum {
-	const char *name;
-	enum hash_kind kind;
-	const char *expected; /* may be NULL */
-};
-
 /* The recipe's strongest checksum in lower case, or NULL. */
 static char *promised_checksum(const struct source_spec *spec)
 {
-	const char *strongest = spec->sha256 ?: spec->sha1 ?: spec->md5;
-
-	return strongest ? g_ascii_strdown(strongest, -1) : NULL;
+	for (enum hash_kind kind = 0; kind < HASH_KINDS; kind++)
+		if (spec->checksums[kind])
+			return g_ascii_strdown(spec->checksums[kind], -1);
+	return NULL;
 }
 
 static bool verify(const struct source_spec *spec, const char *file, GError **error)
 {
-	const struct checksum checksums[] = { { "sha256", HASH_SHA256, spec->sha256 },
-					      { "sha1", HASH_SHA1, spec->sha1 },
-					      { "md5", HASH_MD5, spec->md5 } };
+	for (enum hash_kind kind = 0; kind < HASH_KINDS; kind++) {
+		if (!spec->checksums[kind])
+			continue;
+		g_autofree char *actual = hash_file(kind, file, error);
 
-	for (size_t i = 0; i < G_N_ELEMENTS(checksums); i++) {
-		const char *expected = checksums[i].expected;
-		g_autofree char *actual =
-			expected ? hash_file(checksums[i].kind, file, error) : NULL;
-
-		if (expected && !actual)
+		if (!actual ||
+		    !checksum_compare(hash_name(kind), spec->checksums[kind], actual, error))
 			return false;
-		if (checksum_is_blank(expected)) {
-			fail(error, ERR_INVALID, "the recipe's %s is blank, and the file's is %s",
-			     checksums[i].name, actual);
-			return fail_hint(error, "if you trust this download, write `%s: %s`",
-					 checksums[i].name, actual);
-		}
-		if (expected && g_ascii_strcasecmp(expected, actual) != 0)
-			return fail(error, ERR_INVALID,
-				    "wrong %s checksum: expected %s, but got %s", checksums[i].name,
-				    expected, actual);
 	}
 	return true;
 }
@@ -177,14 +159,17 @@ static char *download_to_cache(const struct source_spec *spec, const char *url, 
 	return file && verify(spec, file, error) ? keep(spec, url, file, error) : NULL;
 }
 
-static char *fetch_mirror(const struct source_spec *spec, const char *url, GError **error)
+static char *fetch_mirror(const struct source_spec *spec, const char *url, const char *recipe_dir,
+			  GError **error)
 {
 	if (http_is_url(url))
 		return download_to_cache(spec, url, error);
-	if (!g_str_has_prefix(url, "file://"))
+	if (!g_str_has_prefix(url, "file://") && !source_url_is_path(url))
 		return or_null(
 			fail(error, ERR_INVALID, "only http, https and file URLs are supported"));
-	g_autofree char *file = g_filename_from_uri(url, NULL, error);
+	g_autofree char *path = path_expand_home(url);
+	g_autofree char *file = source_url_is_path(url) ? g_canonicalize_filename(path, recipe_dir)
+							: g_filename_from_uri(url, NULL, error);
 
 	if (!file)
 		return or_null(fail_as(error, ERR_INVALID));
@@ -195,7 +180,7 @@ static char *fetch_mirror(const struct source_spec *spec, const char *url, GErro
 }
 
 /* The path of the verified file. The error tells what went wrong with each mirror. */
-static char *fetch(const struct source_spec *spec, GError **error)
+static char *fetch(const struct source_spec *spec, const char *recipe_dir, GError **error)
 {
 	const GPtrArray *urls = spec->mirrors;
 	g_autoptr(GPtrArray) reasons = strings_new();
@@ -208,7 +193,7 @@ static char *fetch(const struct source_spec *spec, GError **error)
 		g_autofree char *shown = url_without_query(urls->pdata[i]);
 		g_autoptr(GError) failure = NULL;
 
-		file = fetch_mirror(spec, urls->pdata[i], &failure);
+		file = fetch_mirror(spec, urls->pdata[i], recipe_dir, &failure);
 		if (file)
 			break;
 		if (!strstr(failure->message, shown))
@@ -221,9 +206,20 @@ static char *fetch(const struct source_spec *spec, GError **error)
 	return file ? file : or_null(fail(error, code, "%s", all));
 }
 
+/* A blank checksum fails before any script runs, and a path needs the recipe's folder. */
+static bool is_fetched_at_once(const struct source_spec *spec)
+{
+	for (enum hash_kind kind = 0; kind < HASH_KINDS; kind++)
+		if (checksum_is_blank(spec->checksums[kind]))
+			return true;
+	for (guint i = 0; i < spec->mirrors->len; i++)
+		if (source_url_is_path(spec->mirrors->pdata[i]))
+			return true;
+	return false;
+}
+
 bool url_source_resolve(const struct source_request *request, struct source *source, GError **error)
 {
-
 	g_autofree char *checksum = promised_checksum(source->spec);
 
 	if (!source->spec->address) {
@@ -232,18 +228,16 @@ bool url_source_resolve(const struct source_request *request, struct source *sou
 	}
 	source->url = redact_url(source->spec->address);
 	source->name = name_in_url(source->url);
-	/* With no checksum, only today's content says whether the source has changed. A blank one
-	 * fails here, before any script runs. */
-	if (!checksum || checksum_is_blank(source->spec->sha256) ||
-	    checksum_is_blank(source->spec->md5)) {
-		source->location = fetch(source->spec, error);
+	/* With no checksum, only today's content says whether the source has changed. */
+	if (!checksum || is_fetched_at_once(source->spec)) {
+		source->location = fetch(source->spec, request->recipe->dir, error);
 		g_free(checksum);
 		checksum =
 			source->location ? hash_file(HASH_SHA256, source->location, error) : NULL;
 	}
 	if (!checksum)
 		return fail_source(error, request->spec->where.address);
-	bool by_content = !source->spec->file_name &&
+	bool by_content = !source->spec->file_name && source->spec->unpacking == UNPACK_ARCHIVES &&
 			  download_kind(source->name, source->url) == DOWNLOAD_UNTOLD;
 
 	source->digest = g_strdup_printf("url %s %s%s", checksum, source->name,
@@ -254,7 +248,7 @@ bool url_source_resolve(const struct source_request *request, struct source *sou
 bool url_source_place(const struct source *source, const char *folder, GError **error)
 {
 	g_autofree char *file =
-		source->location ? g_strdup(source->location) : fetch(source->spec, error);
+		source->location ? g_strdup(source->location) : fetch(source->spec, NULL, error);
 
 	if (!file)
 		return false;
