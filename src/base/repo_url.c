@@ -85,6 +85,33 @@ bool repo_url_same(const char *a, const char *b)
 	return str_equal(first, second);
 }
 
+/* "host/group/name" for each way to reach a remote repository, or a local one's real path. */
+static char *address_of(const char *url)
+{
+	g_autofree char *identity = repo_url_identity(url);
+
+	if (repo_url_is_local(identity))
+		return path_resolve(identity);
+	const char *scheme_end = strstr(identity, "://");
+	const char *host = scheme_end ? scheme_end + strlen("://") : identity;
+	const char *user_end = memchr(host, '@', strcspn(host, "/"));
+
+	host = user_end ? user_end + 1 : host;
+	const char *path = host + strcspn(host, scheme_end ? "/" : ":");
+	g_autofree char *address = g_strdup_printf("%.*s/%s", (int)strcspn(host, ":/"), host,
+						   path + strspn(path, ":/"));
+
+	return g_ascii_strdown(address, -1);
+}
+
+bool repo_url_alike(const char *a, const char *b)
+{
+	g_autofree char *first = address_of(a);
+	g_autofree char *second = address_of(b);
+
+	return str_equal(first, second);
+}
+
 char *repo_url_base_name(const char *url)
 {
 	g_autofree char *identity = repo_url_identity(url);

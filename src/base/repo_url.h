@@ -18,6 +18,9 @@ char *repo_url_relative_to(const char *url, const char *parent_url);
 char *repo_url_identity(const char *url);
 bool repo_url_same(const char *a, const char *b);
 
+/* Also true if they reach one repository by different ways, such as HTTPS and SSH. */
+bool repo_url_alike(const char *a, const char *b);
+
 /* "legion" for https://example.org/group/legion.git */
 char *repo_url_base_name(const char *url);
 

@@ -65,7 +65,8 @@ struct source_spec *source_spec_from_json(json_t *json, struct json_places *plac
 		    : json_get_bool(json, "lfs")                     ? LFS_ALWAYS
 								     : LFS_NEVER;
 	spec->submodules = !json_is_false(json_object_get(json, "submodules"));
-	spec->is_checkout = json_get_bool(json, "checkout");
+	spec->is_checkout =
+		spec->kind == SOURCE_GIT && spec->address && json_get_bool(json, "checkout");
 	spec->sets_git_variables = json_get_bool(json, "git_variables");
 	read_checksums(spec);
 	spec->unpacking = !json_object_get(json, "unpack") ? UNPACK_ARCHIVES

@@ -257,6 +257,7 @@ struct launch *launch_build_script(const struct output *output, const struct scr
 		actual.place.folders.build_prefix = NULL;
 	g_autoptr(TextMap) variables = variables_of_build(output, &actual.place);
 
+	text_map_update(variables, options->git_variables);
 	if (script->text && !script->file) {
 		expanded.text = text = output->recipe->expand(
 			output, (struct written_text){ script->text, output->recipe->where },

@@ -29,8 +29,9 @@ enum launch_mode {
 struct launch_options {
 	struct script_place place;
 	enum launch_mode mode;
-	const struct text_map *project_env; /* from [env], below the script's own; may be NULL */
-	const char *const *extra_env;       /* --env NAME=value, which win over all; may be NULL */
+	const struct text_map *git_variables; /* of a build's sources; may be NULL */
+	const struct text_map *project_env;   /* from [env], below the script's own; may be NULL */
+	const char *const *extra_env; /* --env NAME=value, which win over all; may be NULL */
 	struct compiler_cache *compiler_cache; /* may be NULL */
 	bool is_test;
 	bool offline; /* it will run in a sandbox without the network */

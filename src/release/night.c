@@ -4,6 +4,7 @@
 #include "base/str.h"
 #include "channel/baseline.h"
 #include "channel/open.h"
+#include "steps/branch_remarks.h"
 #include "steps/plan.h"
 
 void night_free(struct night *night)
@@ -186,6 +187,7 @@ bool night_resolve(struct night *night, bool rebuild, bool record_pins, GError *
 			    "every output is skipped on this platform, so there is no set");
 	if (!project_input_digests(project, &night->digests, error))
 		return false;
+	branch_remarks_report(project);
 	if (!night->ledger)
 		return true;
 	struct series series = night_series(night);

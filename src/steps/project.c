@@ -13,7 +13,9 @@
 #include "steps/project_root.h"
 #include "steps/project_tree.h"
 #include "steps/recipe_roles.h"
+#include "steps/source_answers.h"
 #include "upstream/pins/env_section.h"
+#include "upstream/source/own_checkout.h"
 
 static bool load_nearest_versions(struct project *project, const char *start, GError **error)
 {
@@ -74,11 +76,17 @@ struct project *project_open(const struct build_options *options, GError **error
 	return g_steal_pointer(&project);
 }
 
+static void forget_sources(struct project *project)
+{
+	g_clear_pointer(&project->source_answers, source_answers_free);
+	g_clear_pointer(&project->resolver, source_resolver_free);
+}
+
 void project_free(struct project *project)
 {
 	if (!project)
 		return;
-	g_clear_pointer(&project->resolver, source_resolver_free);
+	forget_sources(project);
 	g_clear_pointer(&project->outputs, g_ptr_array_unref);
 	g_clear_pointer(&project->versions, versions_file_free);
 	g_clear_pointer(&project->ignored, g_ptr_array_unref);
@@ -105,6 +113,41 @@ static bool complete_pins(struct project *project, enum pins_purpose purpose, GE
 	return !project->versions || pins_complete(project->versions, purpose, error);
 }
 
+static const char *const *ignored_folders(struct project *project)
+{
+	if (!project->ignored)
+		project->ignored =
+			own_paths_find(project->options, project->destination, project->versions);
+	return strings_vector(project->ignored);
+}
+
+static struct source_resolver *resolver_of(struct project *project)
+{
+	if (!project->resolver)
+		project->resolver =
+			source_resolver_new(project->versions, ignored_folders(project));
+	return project->resolver;
+}
+
+static struct source_answers *answers_of(struct project *project)
+{
+	if (!project->source_answers)
+		project->source_answers = source_answers_new(resolver_of(project));
+	return project->source_answers;
+}
+
+static struct text_map *describe_sources(void *project, const GPtrArray *specs,
+					 const char *recipe_path, GError **error)
+{
+	return source_answers_describe(answers_of(project), specs, recipe_path, error);
+}
+
+static char *read_sources(void *project, const GPtrArray *specs, const char *recipe_path,
+			  const char *path, GError **error)
+{
+	return source_answers_read(answers_of(project), specs, recipe_path, path, error);
+}
+
 struct render_options project_render_options(const struct project *project, int64_t number)
 {
 	struct render_options render = project->options->render;
@@ -118,14 +161,20 @@ struct render_options project_render_options(const struct project *project, int6
 	render.build_number = number;
 	render.ask_git = git_answer;
 	render.git_data = project->git_answers;
+	/* What the probe changes is only remembered answers. */
+	render.probe =
+		(struct source_probe){ describe_sources, read_sources, (struct project *)project };
 	return render;
 }
 
 GPtrArray *project_outputs_numbered(const struct project *project, int64_t number, GError **error)
 {
 	struct render_options render = project_render_options(project, number);
+	GPtrArray *outputs = recipe_render(&render, error);
 
-	return recipe_render(&render, error);
+	if (project->source_answers)
+		source_answers_tidy(project->source_answers);
+	return outputs;
 }
 
 static bool choose_pins(struct project *project, enum pins_purpose purpose, GError **error)
@@ -151,22 +200,6 @@ static bool render_outputs(struct project *project, GError **error)
 	return project->outputs != NULL;
 }
 
-static const char *const *ignored_folders(struct project *project)
-{
-	if (!project->ignored)
-		project->ignored =
-			own_paths_find(project->options, project->destination, project->versions);
-	return strings_vector(project->ignored);
-}
-
-static struct source_resolver *resolver_of(struct project *project)
-{
-	if (!project->resolver)
-		project->resolver =
-			source_resolver_new(project->versions, ignored_folders(project));
-	return project->resolver;
-}
-
 /* A pin that moves changes the outputs, and perhaps with them the pins that are `from` it. */
 static bool follow_patches(struct project *project, enum pins_purpose purpose, GError **error)
 {
@@ -176,12 +209,28 @@ static bool follow_patches(struct project *project, enum pins_purpose purpose, G
 				   project->options->build_root, &moved, error)) {
 		if (!moved)
 			return true;
-		g_clear_pointer(&project->resolver, source_resolver_free);
+		forget_sources(project);
 		if (!pins_complete(project->versions, purpose, error) ||
 		    !render_outputs(project, error))
 			return false;
 	}
 	return false;
+}
+
+/* Another command takes a checkout's HEAD again, unless it is given the commit of its pin. */
+static void repeat_checkout_pins(struct project *project, const struct output *output)
+{
+	for (guint i = 0; i < output->recipe->sources->len; i++) {
+		const struct pin *pin = own_checkout_pin(
+			project->versions, output->recipe->sources->pdata[i], output->recipe_dir);
+
+		if (!pin || !pin->updated || pin->given)
+			continue;
+		g_autofree char *key = pin_variant_key(pin, "_commit");
+		g_autofree char *override = g_strjoin("=", key, pin->commit, NULL);
+
+		strings_add_unique(project->repeated, override);
+	}
 }
 
 bool project_render(struct project *project, enum pins_purpose purpose, GError **error)
@@ -193,6 +242,8 @@ bool project_render(struct project *project, enum pins_purpose purpose, GError *
 	if (!choose_pins(project, completion, error) || !render_outputs(project, error))
 		return false;
 	project->repeated = pin_variants_resolved(project->versions, project->options);
+	for (guint i = 0; i < project->outputs->len; i++)
+		repeat_checkout_pins(project, project->outputs->pdata[i]);
 	variant_warn_mistyped(project->outputs, strings_vector(project->overrides));
 	project_recipes_check_optional(project->options, project->versions, project->outputs);
 	return !project->versions || purpose == PINS_TO_RENDER ||

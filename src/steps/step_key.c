@@ -47,6 +47,9 @@ static void add_source(struct text_map *inputs, const struct source *source)
 
 		add_input(inputs, json_pack("[s i]", patch->sha256, i), "patch %s", patch->file);
 	}
+	if (source->git_variables)
+		add_input(inputs, json_from_text_map(source->git_variables),
+			  "the git variables of %s", source->name);
 	/* A script can run `git describe`, so a new tag on the same commit counts. */
 	add_input(inputs,
 		  json_pack("[s s? s?]", source->digest, source->refs,

@@ -5,6 +5,7 @@
 #include "env/compiler_cache.h"
 #include "run/metrics/recorder.h"
 #include "steps/project_tree.h"
+#include "steps/step_sources.h"
 
 /* What the step's key covers. */
 static void show_project(struct view *view, const struct build *build,
@@ -21,6 +22,9 @@ static struct run_result *launch_in(const struct build *build, const struct step
 				    struct launch_options *options, struct run_request *request,
 				    const char *metrics, GError **error)
 {
+	g_autoptr(TextMap) git_variables = step_git_variables(state);
+
+	options->git_variables = git_variables;
 	options->place.cpu_count = state->progress.cpu_count;
 	options->place.source_date_epoch = state->setup.timestamp;
 	options->offline = build->options->run.sandbox && !state->step->settings.network;

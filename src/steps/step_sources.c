@@ -36,6 +36,13 @@ bool step_record_sources(const struct build *build, struct step_state *state, GE
 	return true;
 }
 
+struct text_map *step_git_variables(const struct step_state *state)
+{
+	g_autoptr(GPtrArray) all = all_sources(state);
+
+	return sources_git_variables(all);
+}
+
 /* A copy or checkout has the modes that somebody's umask gave it, which a script could record. */
 static enum walk_action give_usual_mode(const struct walk_entry *entry, void *data G_GNUC_UNUSED,
 					GError **error G_GNUC_UNUSED)

@@ -7,6 +7,9 @@
 /* Once it has its sources: sets its provenance. Fails if they disagree with the run's pins. */
 bool step_record_sources(const struct build *build, struct step_state *state, GError **error);
 
+/* GIT_FULL_HASH and its like for its script, from its own sources or its staging output's. */
+struct text_map *step_git_variables(const struct step_state *state);
+
 /* Where a patch's or licence's path may start. All are borrowed. */
 struct late_folders step_late_folders(const struct step_state *state,
 				      const struct workspace *workspace);

@@ -2,11 +2,13 @@
 
 #include <fnmatch.h>
 
+#include "base/repo_url.h"
 #include "base/str.h"
 #include "conda/version.h"
 #include "upstream/git/history.h"
 #include "upstream/git/libgit.h"
 #include "upstream/git/repo.h"
+#include "upstream/git/run.h"
 
 /* Which of two tags names a commit. A dotted number is a release, where `build-17` may not be. */
 static int tag_rank(const char *tag, const char *version, const char *preferred)
@@ -127,6 +129,21 @@ char *repo_describe(struct repo *repo, const char *commit, const char *preferred
 	const char *tag = g_hash_table_lookup(tags, search.nearest);
 
 	return g_strdup_printf("%s-%d-g" SHORT_COMMIT, tag ? tag : NO_TAG, search.distance, commit);
+}
+
+char *repo_describe_as_git(struct repo *repo, const char *commit, GError **error)
+{
+	g_autoptr(Lock) lock = repo->mirror ? mirror_lock(repo, LOCK_SHARED, error) : NULL;
+	g_autofree char *folder = g_strdup(repo->mirror) ?: repo_url_local_path(repo->url);
+
+	if (repo->mirror && !lock)
+		return NULL;
+	char *text =
+		run_git(folder, STRV("describe", "--tags", "--long", "--always", commit), error);
+
+	return text
+		       ?: or_null(fail_context(error, "cannot describe " SHORT_COMMIT " of %s",
+					       commit, repo->name));
 }
 
 const char *repo_version_tag(struct repo *repo, const char *rev)

@@ -11,6 +11,12 @@
  */
 char *repo_describe(struct repo *repo, const char *commit, const char *preferred, GError **error);
 
+/*
+ * What `git describe --tags --long --always` prints: any tag counts, and git makes the hash longer
+ * in a larger repository. With no tag it is that hash alone. Does not fetch.
+ */
+char *repo_describe_as_git(struct repo *repo, const char *commit, GError **error);
+
 /* The highest final version among the tags that match a glob, or NULL. Does not fetch. */
 char *repo_highest_tag(struct repo *repo, const char *pattern);
 

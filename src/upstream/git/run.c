@@ -49,12 +49,12 @@ static const char *const environment[] = {
 /*
  * git refuses a repository that another user owns, since its configuration can name programs to
  * run. With the settings above and no protocol to fetch by, these commands run none. `status` and
- * others that apply filters must stay out of this list.
+ * others that apply filters, like `describe --dirty`, must not be run so.
  */
 static bool runs_no_program(const char *const *args)
 {
-	return g_strv_contains(STRV("config", "for-each-ref", "ls-files", "remote", "rev-list",
-				    "rev-parse", "show-ref", "symbolic-ref"),
+	return g_strv_contains(STRV("config", "describe", "for-each-ref", "ls-files", "remote",
+				    "rev-list", "rev-parse", "show-ref", "symbolic-ref"),
 			       args[0]);
 }
 

@@ -198,6 +198,7 @@ static bool update(struct pin_work *work, struct pin *pin, const char *to, GPtrA
 	if (!move(work, pin, to, error) || !pin_fill_in(work, pin, false, error) ||
 	    !pin_check_requires(work, pin, error))
 		return false;
+	pin->updated = true;
 	list_commits(work, change);
 	return true;
 }

@@ -37,6 +37,7 @@ struct pin {
 	struct pin_entry *entry;   /* in its parent's commit; NULL if that has not been read */
 	struct pin_entry *patched; /* in a recipe's changed copy of that, if it differs */
 	bool given;                /* the command line chose its commit */
+	bool updated;              /* this run has brought it to what it tracks */
 	struct pin_lines *before;  /* if it was moved for this run only: what is saved instead */
 };
 

@@ -105,35 +105,11 @@ static void add_source(const struct search *search, const struct source *source)
 	}
 }
 
-/* "host/group/name" for each way to reach a remote repository, or a local one's real path. */
-static char *address_of(const char *url)
-{
-	g_autofree char *identity = repo_url_identity(url);
-
-	if (repo_url_is_local(identity))
-		return path_resolve(identity);
-	const char *scheme_end = strstr(identity, "://");
-	const char *host = scheme_end ? scheme_end + strlen("://") : identity;
-	const char *user_end = memchr(host, '@', strcspn(host, "/"));
-
-	host = user_end ? user_end + 1 : host;
-	const char *path = host + strcspn(host, scheme_end ? "/" : ":");
-	g_autofree char *address = g_strdup_printf("%.*s/%s", (int)strcspn(host, ":/"), host,
-						   path + strspn(path, ":/"));
-
-	return g_ascii_strdown(address, -1);
-}
-
 static bool is_among(const char *url, const GPtrArray *origins)
 {
-	g_autofree char *wanted = address_of(url);
-
-	for (guint i = 0; i < origins->len; i++) {
-		g_autofree char *address = address_of(origins->pdata[i]);
-
-		if (str_equal(address, wanted))
+	for (guint i = 0; i < origins->len; i++)
+		if (repo_url_alike(origins->pdata[i], url))
 			return true;
-	}
 	return false;
 }
 

@@ -12,7 +12,9 @@
 #include "upstream/git/repo.h"
 #include "upstream/git/tags.h"
 #include "upstream/git/tree.h"
+#include "upstream/source/git_variables.h"
 #include "upstream/source/kinds.h"
+#include "upstream/source/own_checkout.h"
 #include "upstream/source/place.h"
 
 #define SUBMODULE_MAX_DEPTH 16
@@ -43,10 +45,21 @@ static char *resolve_once(struct source_resolver *resolver, struct repo *repo, c
 	return g_strdup(commit);
 }
 
-static bool find_commit(const struct source_request *request, struct repo *repo,
+static bool names_branch(struct repo *repo, const char *rev)
+{
+	if (!rev || str_equal(rev, "HEAD") || g_str_has_prefix(rev, "refs/heads/"))
+		return true;
+	g_autofree char *as_tag = g_strconcat("refs/tags/", rev, NULL);
+	g_autofree char *as_branch = g_strconcat("refs/heads/", rev, NULL);
+	g_autofree char *tagged = repo_lookup(repo, as_tag);
+	g_autofree char *tip = tagged ? NULL : repo_lookup(repo, as_branch);
+
+	return tip != NULL;
+}
+
+static bool find_commit(const struct source_request *request, struct repo *repo, const char *rev,
 			struct source *source, GError **error)
 {
-	const char *rev = source->spec->rev;
 	const char *expected = source->spec->expected_commit;
 	g_autoptr(GError) failure = NULL;
 
@@ -143,6 +156,25 @@ static bool can_use_lfs(struct repo *repo, const struct source *source)
 	return program != NULL;
 }
 
+/* A checkout's pin may be ahead of it, and is then read from the pin's own repository. */
+static const char *choose_rev(const struct source_request *request, struct source *source,
+			      const struct work_tree *checkout)
+{
+	const struct versions_file *versions = request->resolver->versions;
+	const struct pin *pin =
+		checkout ? own_checkout_pin(versions, source->spec, request->recipe->dir) : NULL;
+
+	if (!pin)
+		return source->spec->rev;
+	if (!str_equal(pin->commit, checkout->commit)) {
+		report_info("source %s: taking " SHORT_COMMIT
+			    " of pin %s, in place of the checkout's " SHORT_COMMIT,
+			    source->url, pin->commit, pin->name, checkout->commit);
+		str_replace(&source->location, pin_location(versions, pin));
+	}
+	return pin->commit;
+}
+
 bool git_source_resolve(const struct source_request *request, struct source *source, GError **error)
 {
 	struct source_resolver *resolver = request->resolver;
@@ -155,9 +187,11 @@ bool git_source_resolve(const struct source_request *request, struct source *sou
 	}
 	source->url = redact_url(written);
 	source->location = locate(request, written);
+	g_autoptr(WorkTree) checkout = own_checkout_find(source->spec, request->recipe->dir);
+	const char *rev = choose_rev(request, source, checkout);
 	struct repo *repo = repo_pool_get(resolver->repos, source->location, error);
 
-	if (!repo || !find_commit(request, repo, source, error))
+	if (!repo || !find_commit(request, repo, rev, source, error))
 		return false;
 	g_autoptr(CommitInfo) info = repo_commit_info(repo, source->commit, error);
 	struct nested root = { source->location, source->commit, "", 0 };
@@ -169,6 +203,9 @@ bool git_source_resolve(const struct source_request *request, struct source *sou
 
 	source->pin = pin;
 	source->name = pin ? g_strdup(pin->name) : repo_url_base_name(source->location);
+	if (checkout)
+		source_name_by_tree(request, source, checkout);
+	source->follows_branch = names_branch(repo, rev);
 	source->describe = pin ? g_strdup(pin->describe)
 			       : repo_describe(repo, source->commit,
 					       repo_version_tag(repo, source->spec->rev), NULL);
@@ -177,6 +214,9 @@ bool git_source_resolve(const struct source_request *request, struct source *sou
 						       : source->spec->lfs == LFS_ALWAYS;
 	source->digest = g_strdup_printf("git %s submodules=%d lfs=%d", source->commit,
 					 with_submodules, source->lfs);
+	if (source->spec->sets_git_variables &&
+	    !(source->git_variables = git_variables_of(repo, source->commit, error)))
+		return false;
 	source->refs = refs_of(resolver->repos, repo, source, error);
 	return source->refs != NULL;
 }

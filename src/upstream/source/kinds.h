@@ -2,6 +2,7 @@
 #pragma once
 
 #include "upstream/git/repo.h"
+#include "upstream/git/work_tree.h"
 #include "upstream/source/source.h"
 
 /* Resolving holds the mutex. Materialising runs in parallel, and uses none of the tables. */
@@ -36,6 +37,10 @@ bool url_source_resolve(const struct source_request *request, struct source *sou
 			GError **error);
 bool path_source_resolve(const struct source_request *request, struct source *source,
 			 GError **error);
+
+/* For a source in a work tree: its name, unless it is a pin, and its origin as its URL. */
+void source_name_by_tree(const struct source_request *request, struct source *source,
+			 const struct work_tree *tree);
 
 /* False for a lone file, and for a source of another kind. */
 bool path_source_is_folder(const struct source *source);

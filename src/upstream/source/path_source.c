@@ -10,6 +10,7 @@
 #include "upstream/git/git_data.h"
 #include "upstream/git/repo.h"
 #include "upstream/git/tags.h"
+#include "upstream/source/git_variables.h"
 #include "upstream/source/kinds.h"
 #include "upstream/source/path_listing.h"
 #include "upstream/source/place.h"
@@ -87,15 +88,23 @@ static bool copies_git_data(const struct source *source)
 }
 
 /* Where the project happens to be checked out must not reach a package. */
-static char *name_of(const struct source_request *request, const struct work_tree *tree)
+void source_name_by_tree(const struct source_request *request, struct source *source,
+			 const struct work_tree *tree)
 {
 	g_autofree char *recipe_dir = path_resolve(request->recipe->dir);
+	bool has_remote = tree->remote && !repo_url_is_local(tree->remote);
+	bool after_recipe = !source->pin && !has_remote && path_within(recipe_dir, tree->root);
 
-	if (tree->remote && !repo_url_is_local(tree->remote))
-		return repo_url_base_name(tree->remote);
-	if (path_within(recipe_dir, tree->root))
-		return g_strdup(request->recipe->name);
-	return repo_url_base_name(tree->root);
+	source->awaits_name = after_recipe && !request->recipe->name;
+	if (source->pin)
+		str_replace(&source->name, g_strdup(source->pin->name));
+	else if (after_recipe && request->recipe->name)
+		str_replace(&source->name, g_strdup(request->recipe->name));
+	else
+		str_replace(&source->name,
+			    repo_url_base_name(has_remote ? tree->remote : tree->root));
+	if (has_remote)
+		str_replace(&source->url, g_strdup(tree->remote));
 }
 
 static bool record_commit(const struct source_request *request, struct source *source,
@@ -113,15 +122,17 @@ static bool record_commit(const struct source_request *request, struct source *s
 	source->within = g_strdup(path_within(source->location, tree->root));
 	source->dirty = difference != NULL;
 	committed_add_submodules(committed, source->submodules);
-	str_replace(&source->name,
-		    source->pin ? g_strdup(source->pin->name) : name_of(request, tree));
-	if (tree->remote && !repo_url_is_local(tree->remote))
-		str_replace(&source->url, g_strdup(tree->remote));
+	source_name_by_tree(request, source, tree);
 	if (difference)
 		report_info("source %s is dirty: %s is not as in commit " SHORT_COMMIT,
 			    source->name, path_within(difference, tree->root) ?: difference,
 			    source->commit);
-	return !copies_git_data(source) || (source->refs = refs_of(repo, tree, error));
+	if (!copies_git_data(source))
+		return true;
+	if (source->spec->sets_git_variables &&
+	    !(source->git_variables = git_variables_of(repo, source->commit, error)))
+		return false;
+	return (source->refs = refs_of(repo, tree, error)) != NULL;
 }
 
 bool path_source_resolve(const struct source_request *request, struct source *source,

@@ -43,6 +43,7 @@ static void clear_source(gpointer data)
 	g_free(source->digest);
 	g_free(source->refs);
 	g_free(source->within);
+	text_map_free(source->git_variables);
 	g_clear_pointer(&source->held, temp_dir_free);
 	g_ptr_array_unref(source->submodules);
 	g_ptr_array_unref(source->patches);
@@ -287,6 +288,10 @@ static struct source *resolve_once(const struct source_request *request, GError 
 
 	if (!source && (source = resolve(request, error)))
 		g_hash_table_insert(request->resolver->sources, g_steal_pointer(&key), source);
+	if (source && source->awaits_name && request->recipe->name) {
+		str_replace(&source->name, g_strdup(request->recipe->name));
+		source->awaits_name = false;
+	}
 	return source ? g_atomic_rc_box_acquire(source) : NULL;
 }
 
@@ -401,6 +406,16 @@ bool sources_were_edited(const GPtrArray *sources)
 		if (g_atomic_int_get(&((struct source *)sources->pdata[i])->was_edited))
 			return true;
 	return false;
+}
+
+struct text_map *sources_git_variables(const GPtrArray *sources)
+{
+	struct text_map *variables = text_map_new();
+
+	for (guint i = 0; i < sources->len; i++)
+		text_map_update(variables,
+				((const struct source *)sources->pdata[i])->git_variables);
+	return variables;
 }
 
 char *source_repository(const struct source *source)

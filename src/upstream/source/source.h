@@ -31,9 +31,12 @@ struct source {
 	int64_t committed_at;
 	char *describe; /* also NULL if a shallow history hides it */
 	bool dirty;
+	bool follows_branch;   /* a git source that names one, or nothing */
 	bool lfs;              /* its large files are fetched */
 	char *within;          /* a path's place in its work tree; NULL for git */
 	GPtrArray *submodules; /* struct submodule (upstream/git/tree.h), nested ones too */
+
+	struct text_map *git_variables; /* if its spec sets them and it has a .git, else NULL */
 
 	GPtrArray *patches; /* struct source_patch */
 
@@ -43,6 +46,8 @@ struct source {
 	/* Changes with the tags and the branch of the .git that is put there; NULL if there is
 	 * none. */
 	char *refs;
+
+	bool awaits_name; /* private: it is named after a recipe that is still being rendered */
 
 	/* Private to path sources. */
 	GArray *listing; /* the files as they were hashed */
@@ -65,7 +70,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SourceResolver, source_resolver_free)
 
 /* The recipe that names a source. */
 struct source_owner {
-	const char *name;
+	const char *name;       /* NULL while it is rendered */
 	const char *path, *dir; /* absolute */
 };
 
@@ -87,6 +92,9 @@ bool sources_materialise(const GPtrArray *sources, const struct late_folders *fo
 /* The same outside a step. A source's patches end at the first that only the step would have. */
 bool sources_try(const GPtrArray *sources, const char *scratch, GError **error);
 bool sources_were_edited(const GPtrArray *sources);
+
+/* GIT_FULL_HASH and its like, for a work directory with these sources. It may be empty. */
+struct text_map *sources_git_variables(const GPtrArray *sources);
 
 /* Its location, or for a path source the root of the work tree that it lies in. */
 char *source_repository(const struct source *source);

@@ -228,6 +228,14 @@ bool url_source_resolve(const struct source_request *request, struct source *sou
 	}
 	source->url = redact_url(source->spec->address);
 	source->name = name_in_url(source->url);
+	if (source->spec->unpacking == UNPACK_ALWAYS &&
+	    (g_str_has_suffix(source->name, ".rpm") || g_str_has_suffix(source->name, ".deb"))) {
+		fail(error, ERR_INVALID, "%s cannot be unpacked: only tar, zip and 7z files can",
+		     source->name);
+		fail_hint(error,
+			  "give it an `fn` with another ending, and unpack it in the script");
+		return fail_source(error, request->spec->where.address);
+	}
 	/* With no checksum, only today's content says whether the source has changed. */
 	if (!checksum || is_fetched_at_once(source->spec)) {
 		source->location = fetch(source->spec, request->recipe->dir, error);
