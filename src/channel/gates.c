@@ -1,6 +1,5 @@
 #include "channel/gates.h"
 
-#include "base/repo_url.h"
 #include "base/report.h"
 #include "base/str.h"
 #include "channel/baseline.h"
@@ -27,17 +26,13 @@ static char *object_to_incomplete(const struct candidate *candidate)
 	return g_strdup_printf("it is incomplete: it lacks %s", *missing ? missing : "an output");
 }
 
-static bool is_same_upstream(const struct provenance_source *a, const struct provenance_source *b)
-{
-	return str_equal(a->name, b->name) || (a->url && b->url && repo_url_same(a->url, b->url));
-}
-
 static const char *user_of(const struct set *set, const struct provenance_source *source)
 {
 	for (guint i = 0; i < set->packages->len; i++) {
 		const struct set_package *package = set->packages->pdata[i];
+		GPtrArray *sources = package->sources ?: package->declared;
 
-		if (package->sources && g_ptr_array_find(package->sources, source, NULL))
+		if (sources && g_ptr_array_find(sources, source, NULL))
 			return package->record->name;
 	}
 	return NULL;
@@ -52,7 +47,8 @@ static char *object_to_mixed_commits(const struct candidate *candidate)
 			const struct provenance_source *a = sources->pdata[j],
 						       *b = sources->pdata[i];
 
-			if (!str_equal(a->commit, b->commit) && is_same_upstream(a, b))
+			if (!str_equal(a->commit, b->commit) &&
+			    provenance_sources_have_one_upstream(a, b))
 				return g_strdup_printf(
 					"it has %s at two commits: %s in %s, and %s in %s", a->name,
 					a->commit, user_of(candidate->set, a), b->commit,

@@ -250,18 +250,28 @@ static json_t *pool_position(json_t *pool, json_t *source)
 	return json_integer((json_int_t)position);
 }
 
+static json_t *pool_positions(json_t *pool, const json_t *sources)
+{
+	json_t *positions = json_array();
+
+	for (size_t i = 0; i < json_array_size(sources); i++)
+		json_array_append_new(positions, pool_position(pool, json_array_get(sources, i)));
+	return positions;
+}
+
 /* Dozens of variants share their sources, and a ledger grows for ever. */
 static void pool_sources(json_t *set)
 {
-	json_t *pool = json_array(), *package, *source;
-	size_t i, j;
+	json_t *pool = json_array(), *package;
+	size_t i;
 
 	json_array_foreach(json_object_get(set, "packages"), i, package) {
-		json_t *positions = json_array();
+		const json_t *declared = json_object_get(package, "declared");
 
-		json_array_foreach(json_object_get(package, "sources"), j, source)
-			json_array_append_new(positions, pool_position(pool, source));
-		json_object_set_new(package, "sources", positions);
+		json_object_set_new(package, "sources",
+				    pool_positions(pool, json_object_get(package, "sources")));
+		if (declared)
+			json_object_set_new(package, "declared", pool_positions(pool, declared));
 	}
 	json_object_set_new(set, "sources", pool);
 }
@@ -411,6 +421,26 @@ void ledger_entry_set_uploaded(struct ledger_entry *entry, const struct set *set
 	json_object_del(entry->json, "uploading");
 	entry->is_uploading = false;
 	entry->is_changed = true;
+}
+
+void ledger_entry_declare(struct ledger *ledger, struct ledger_entry *entry,
+			  const struct set_package *package)
+{
+	json_t *packages = json_object_get(entry->json, "packages");
+	json_t *pool = json_copy(json_object_get(entry->json, "sources")) ?: json_array();
+	g_autoptr(json_t) sources = provenance_sources_to_json(package->declared);
+
+	for (size_t i = 0; i < json_array_size(packages); i++) {
+		if (!str_equal(json_get_text(json_array_get(packages, i), "path"), package->path))
+			continue;
+		json_t *stored = json_copy(json_array_get(packages, i));
+
+		json_object_set_new(stored, "declared", pool_positions(pool, sources));
+		json_array_set_new(packages, i, stored);
+	}
+	json_object_set_new(entry->json, "sources", pool);
+	set_package_declare(set_find(entry->set, package->path), package->declared);
+	ledger->is_changed = true;
 }
 
 void ledger_entry_allow_erasing(struct ledger *ledger, struct ledger_entry *entry, int64_t until)

@@ -82,6 +82,10 @@ void ledger_entry_set_state(struct ledger_entry *entry, enum entry_state state);
 void ledger_entry_set_reason(struct ledger_entry *entry, const char *reason);
 void ledger_entry_set_attachments(struct ledger_entry *entry, const GPtrArray *attachments);
 
+/* Gives the entry's own copy of this package its `declared` sources. */
+void ledger_entry_declare(struct ledger *ledger, struct ledger_entry *entry,
+			  const struct set_package *package);
+
 /* Makes the entry wait for its files again, or says that they are there, with these ties. */
 void ledger_entry_set_uploading(struct ledger_entry *entry);
 void ledger_entry_set_uploaded(struct ledger_entry *entry, const struct set *set);

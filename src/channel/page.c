@@ -170,6 +170,8 @@ static void write_commits(GString *html, const struct set *set)
 			html_add(html, "<a href=\"%s\"><code>%s</code></a>", link, commit);
 		else
 			html_add(html, "<code>%s</code>", commit);
+		if (source->is_declared)
+			html_add(html, " declared");
 		html_add(html, source->dirty ? " <b class=\"bad\">dirty</b></dd>\n" : "</dd>\n");
 	}
 	html_add(html, "</dl>\n");

@@ -2,6 +2,7 @@
 
 #include "base/str.h"
 #include "channel/attachments.h"
+#include "channel/declaration.h"
 #include "channel/erasure.h"
 #include "channel/gates.h"
 #include "channel/reconcile.h"
@@ -184,8 +185,10 @@ static bool decide(struct ledger *ledger, void *data, GError **error)
 	const struct publication *publication = data;
 	const struct delivery *delivery = &publication->delivery;
 	struct ledger_entry *entry = ledger_find(ledger, delivery->label, delivery->set->id);
+	bool is_news;
 
-	if (!admit(publication, ledger, error))
+	if (!admit(publication, ledger, error) ||
+	    !declarations_enter(ledger, delivery->set, &is_news, error))
 		return false;
 	if (!entry || !(STATE_BIT(entry->state) & STATES_KEPT))
 		return is_recorded(delivery, ledger) || add_entry(publication, ledger, error);
@@ -240,12 +243,14 @@ static bool look_ahead(struct publication *publication, bool *done, GError **err
 {
 	const struct delivery *delivery = &publication->delivery;
 	g_autoptr(Ledger) ledger = ledger_read(delivery->channel, error);
+	bool is_news;
 
 	if (!ledger || !admit(publication, ledger, error) ||
+	    !declarations_enter(ledger, delivery->set, &is_news, error) ||
 	    !delivery->channel->method->survey(delivery, done, error))
 		return false;
 	gates_report_variants(ledger, delivery->set, delivery->label);
-	*done &= !delivery->channel->records || is_recorded(delivery, ledger);
+	*done &= !delivery->channel->records || (is_recorded(delivery, ledger) && !is_news);
 	return true;
 }
 

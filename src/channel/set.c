@@ -15,6 +15,7 @@ static void package_free(void *data)
 	package_record_unref(package->listed);
 	package_record_unref(package->run_exports);
 	g_clear_pointer(&package->sources, g_ptr_array_unref);
+	g_clear_pointer(&package->declared, g_ptr_array_unref);
 	g_clear_pointer(&package->signature, g_bytes_unref);
 	g_free(package->path);
 	g_free(package->file);
@@ -195,18 +196,28 @@ static bool has_source(const GPtrArray *sources, const struct provenance_source 
 	return false;
 }
 
+static void add_new_sources(GPtrArray *sources, const GPtrArray *more)
+{
+	for (guint i = 0; more && i < more->len; i++)
+		if (!has_source(sources, more->pdata[i]))
+			provenance_sources_share(sources, more->pdata[i]);
+}
+
 GPtrArray *set_sources(const struct set *set)
 {
 	GPtrArray *sources = provenance_sources_new();
 
-	for (guint i = 0; i < set->packages->len; i++) {
-		const struct set_package *package = set->packages->pdata[i];
-
-		for (guint j = 0; package->sources && j < package->sources->len; j++)
-			if (!has_source(sources, package->sources->pdata[j]))
-				provenance_sources_share(sources, package->sources->pdata[j]);
-	}
+	for (guint i = 0; i < set->packages->len; i++)
+		add_new_sources(sources, ((struct set_package *)set->packages->pdata[i])->sources);
+	for (guint i = 0; i < set->packages->len; i++)
+		add_new_sources(sources, ((struct set_package *)set->packages->pdata[i])->declared);
 	return sources;
+}
+
+void set_package_declare(struct set_package *package, GPtrArray *sources)
+{
+	if (sources && !package->sources && !package->declared)
+		package->declared = g_ptr_array_ref(sources);
 }
 
 uint64_t set_size(const struct set *set)
@@ -220,7 +231,10 @@ uint64_t set_size(const struct set *set)
 
 struct set_package *set_add_copy(struct set *set, const struct set_package *package)
 {
-	return set_add(set, package->path, package->record, package->sources);
+	struct set_package *copy = set_add(set, package->path, package->record, package->sources);
+
+	set_package_declare(copy, package->declared);
+	return copy;
 }
 
 void set_package_take_bytes(struct set_package *package, const char *sha256, uint64_t size)

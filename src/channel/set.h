@@ -14,7 +14,8 @@ struct set_package {
 	struct package_record *record; /* at least its name, version, build, SHA-256 and size */
 	char *path;                    /* "SUBDIR/FILE" */
 	bool is_tie;
-	GPtrArray *sources; /* of struct provenance_source; NULL if it has no provenance */
+	GPtrArray *sources;  /* of struct provenance_source; NULL if it has no provenance */
+	GPtrArray *declared; /* likewise, but from its publisher; NULL if it has `sources` */
 
 	/* Not stored. These are set once its file or a channel's index has been read. */
 	char *file;
@@ -75,6 +76,10 @@ struct set_package *set_add(struct set *set, const char *path, const struct pack
 
 /* The same from a package of another set. Only what is stored is copied. */
 struct set_package *set_add_copy(struct set *set, const struct set_package *package);
+
+/* Takes a reference to `sources`, which may be NULL. */
+void set_package_declare(struct set_package *package, GPtrArray *sources);
+
 struct set_package *set_find(const struct set *set, const char *path);
 
 /* Adds those of the set's subdirs that a string list lacks. */
@@ -102,7 +107,7 @@ bool variants_have_output(const GPtrArray *variants, const char *name);
 /* How many values a set's `given` has for the key of `assignment`, KEY=VALUE. */
 guint given_count_like(const GPtrArray *given, const char *assignment);
 
-/* The sources of all packages, one for each name and commit. */
+/* The sources of all packages, one for each name and commit, and then the declared ones. */
 GPtrArray *set_sources(const struct set *set);
 
 uint64_t set_size(const struct set *set);

@@ -12,13 +12,14 @@ static json_t *package_to_json(const struct set_package *package)
 {
 	const struct package_record *record = package->record;
 
-	return json_pack("{s:o, s:o, s:o, s:I, s:o, s:o, s:I, s:O*, s:o*}", "name",
-			 json_text(record->name), "version", json_text(record->version), "build",
-			 json_text(record->build), "build_number", (json_int_t)record->build_number,
-			 "path", json_text(package->path), "sha256", json_text(record->sha256),
-			 "size", (json_int_t)record->size, "tie",
-			 package->is_tie ? json_true() : NULL, "sources",
-			 package->sources ? provenance_sources_to_json(package->sources) : NULL);
+	return json_pack(
+		"{s:o, s:o, s:o, s:I, s:o, s:o, s:I, s:O*, s:o*, s:o*}", "name",
+		json_text(record->name), "version", json_text(record->version), "build",
+		json_text(record->build), "build_number", (json_int_t)record->build_number, "path",
+		json_text(package->path), "sha256", json_text(record->sha256), "size",
+		(json_int_t)record->size, "tie", package->is_tie ? json_true() : NULL, "sources",
+		package->sources ? provenance_sources_to_json(package->sources) : NULL, "declared",
+		package->declared ? provenance_sources_to_json(package->declared) : NULL);
 }
 
 json_t *set_to_json(const struct set *set)
@@ -94,9 +95,10 @@ static bool add_package(struct set *set, const json_t *json, const json_t *pool,
 			return fail(error, ERR_INVALID, "%s is damaged: %s has no %s", name, path,
 				    *key);
 	g_autoptr(GPtrArray) sources = sources_from_json(json_object_get(json, "sources"), pool);
+	g_autoptr(GPtrArray) declared = sources_from_json(json_object_get(json, "declared"), pool);
 	g_autoptr(PackageRecord) record = package_record_from_json(json);
 
-	set_add(set, path, record, sources);
+	set_package_declare(set_add(set, path, record, sources), declared);
 	return true;
 }
 

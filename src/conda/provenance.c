@@ -2,6 +2,7 @@
 
 #include "base/about.h"
 #include "base/redact.h"
+#include "base/repo_url.h"
 #include "base/str.h"
 
 static void patch_free(void *data)
@@ -71,6 +72,12 @@ void provenance_sources_share(GPtrArray *sources, const struct provenance_source
 	g_ptr_array_add(sources, g_atomic_rc_box_acquire((void *)source));
 }
 
+bool provenance_sources_have_one_upstream(const struct provenance_source *a,
+					  const struct provenance_source *b)
+{
+	return str_equal(a->name, b->name) || (a->url && b->url && repo_url_same(a->url, b->url));
+}
+
 void provenance_source_add_patch(struct provenance_source *source, const char *file,
 				 const char *sha256)
 {
@@ -114,6 +121,7 @@ struct provenance_source *provenance_sources_add_json(GPtrArray *sources, const 
 	source->describe = g_strdup(json_get_text(json, "describe"));
 	source->via = g_strdup(json_get_text(json, "via"));
 	source->dirty = json_get_bool(json, "dirty");
+	source->is_declared = json_get_bool(json, "declared");
 	source->stored = json_incref((json_t *)json);
 	json_array_foreach(json_object_get(json, "patches"), i, item)
 		if (json_get_text(item, "file"))
@@ -173,6 +181,8 @@ static json_t *provenance_source_to_json(const struct provenance_source *source)
 	json_set_text(json, "committed_at", source->committed_at);
 	json_set_text(json, "describe", source->describe);
 	json_set_text(json, "via", source->via);
+	if (source->is_declared)
+		json_object_set_new(json, "declared", json_true());
 	if (source->listed_patches->len)
 		json_object_set_new(json, "listed_patches",
 				    patches_to_json(source->listed_patches, true));

@@ -23,6 +23,7 @@ typedef struct provenance_source {
 	char *name, *url, *commit, *committed_at, *describe;
 	char *via; /* the pin that names this commit, if it was not checked out */
 	bool dirty;
+	bool is_declared;          /* a ledger has it on the publisher's word, and no package */
 	bool is_pin;               /* known only while it is built */
 	GPtrArray *patches;        /* of struct provenance_patch */
 	GPtrArray *listed_patches; /* likewise: those that its parent's pin file lists for it */
@@ -37,6 +38,10 @@ GPtrArray *provenance_sources_new(void);
 struct provenance_source *provenance_sources_add(GPtrArray *sources, const char *name,
 						 const char *url, const char *commit);
 void provenance_sources_share(GPtrArray *sources, const struct provenance_source *source);
+
+/* True if they have one name or one repository. */
+bool provenance_sources_have_one_upstream(const struct provenance_source *a,
+					  const struct provenance_source *b);
 
 void provenance_source_add_patch(struct provenance_source *source, const char *file,
 				 const char *sha256);

@@ -106,6 +106,7 @@ struct search_hit *hit_from_ledger(const struct open_channel *open,
 				entry->set->id, entry_state_name(entry->state));
 
 	hit->entry = entry;
+	hit->declared = package->declared;
 
 	place_in_channel(hit, open, entry->label, package->path);
 	recorded_add_sources(hit, package->sources, where);

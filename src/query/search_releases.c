@@ -1,5 +1,7 @@
-/* [release] sections: facts about packages that were built elsewhere. */
+/* [release] sections, and what `publish --declare` left: facts about packages that were built
+ * elsewhere. */
 #include "base/str.h"
+#include "conda/provenance.h"
 #include "conda/version.h"
 #include "query/search.h"
 
@@ -89,8 +91,25 @@ static void add_matching(const struct query *query, struct search_hit *hit, bool
 	}
 }
 
+static void add_from_ledger(struct search_hit *hit)
+{
+	g_autofree char *where = g_strdup_printf(
+		"the ledger of %s, set %s", hit->channel->backend->location, hit->entry->set->id);
+
+	for (guint i = 0; i < hit->declared->len; i++) {
+		const struct provenance_source *source = hit->declared->pdata[i];
+
+		if (str_is_hex(source->commit, COMMIT_DIGITS))
+			hit_add_answer(hit, EVIDENCE_DECLARED, source->name, source->url,
+				       source->commit, where);
+	}
+}
+
+/* The ledger comes first, as it speaks of this very build. */
 void add_declared(const struct query *query, struct search_hit *hit)
 {
+	if (hit->declared)
+		add_from_ledger(hit);
 	add_matching(query, hit, false);
 	add_matching(query, hit, true);
 }

@@ -21,7 +21,8 @@ static char *describe_commits(const struct set *set)
 	for (guint i = 0; i < sources->len; i++) {
 		const struct provenance_source *source = sources->pdata[i];
 
-		strings_addf(commits, "%s@%.12s", source->name, source->commit);
+		strings_addf(commits, "%s@%.12s%s", source->name, source->commit,
+			     source->is_declared ? "(declared)" : "");
 	}
 	return commits->len ? strings_join(commits, " ") : g_strdup("-");
 }

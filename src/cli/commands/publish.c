@@ -1,17 +1,66 @@
 #include "base/str.h"
+#include "channel/declaration.h"
 #include "channel/set_files.h"
 #include "cli/commands/all.h"
 #include "cli/commands/channel_options.h"
 #include "cli/commands/publish_sets.h"
 #include "conda/platform.h"
+#include "conda/provenance.h"
+#include "upstream/pins/pins.h"
 
 static const struct option_spec options[] = {
 	{ "to", 0, OPTION_TEXT, "CHANNEL", "The channel to publish to" },
 	{ "label", 0, OPTION_TEXT, "LABEL", "The label to publish under (default: main)" },
+	{ "declare", 0, OPTION_FLAG, NULL,
+	  "For packages that record no commit, enter the pins of VERSIONS in the ledger" },
+	{ "versions", 0, OPTION_TEXT, "FILE", "With --declare, use this VERSIONS file" },
 	OPTION_DRY_RUN,
 	OPTION_JSON,
 	{ 0 },
 };
+
+static struct versions_file *load_pins(const char *given, GError **error)
+{
+	g_autofree char *path = versions_file_find(given, NULL);
+	g_autoptr(VersionsFile) file = path ? versions_file_load(path, error) : NULL;
+
+	if (path && !file)
+		return NULL;
+	if (file && file->pins->len)
+		return pins_complete(file, PINS_TO_RENDER, error) ? g_steal_pointer(&file) : NULL;
+	if (file)
+		fail(error, ERR_INVALID, "%s has no pins", path);
+	else
+		fail(error, ERR_INVALID, "there is no " VERSIONS_FILE_NAME " here or above");
+	return or_null(
+		fail_hint(error, "give --versions the file that the packages were built with"));
+}
+
+static bool declare_pins(const struct args *args, const struct channel *channel,
+			 const GPtrArray *sets, GError **error)
+{
+	g_autoptr(VersionsFile) file = channel_need_ledger(channel, error)
+					       ? load_pins(args_text(args, "versions"), error)
+					       : NULL;
+	g_autoptr(GPtrArray) sources = provenance_sources_new();
+
+	if (!file)
+		return fail_context(error, "--declare");
+	for (guint i = 0; i < file->pins->len; i++) {
+		const struct pin *pin = file->pins->pdata[i];
+		g_autofree char *url = pin_public_url(file, pin);
+		struct provenance_source *source =
+			provenance_sources_add(sources, pin->name, url, pin->commit);
+
+		source->describe = g_strdup(pin->describe);
+		source->via = g_strdup(pin->from);
+		source->is_declared = true;
+	}
+	for (guint i = 0; i < sets->len; i++)
+		if (!set_declare(sets->pdata[i], sources, error))
+			return false;
+	return true;
+}
 
 static int run(const struct args *args, GError **error)
 {
@@ -19,6 +68,8 @@ static int run(const struct args *args, GError **error)
 
 	if (!args_has(args, "to"))
 		return usage_error(args, error, "--to CHANNEL is required");
+	if (args_has(args, "versions") && !args_has(args, "declare"))
+		return usage_error(args, error, "--versions goes with --declare");
 	g_autoptr(Channel) channel = channel_from_args(args, args_text(args, "to"), error);
 
 	if (!channel ||
@@ -28,7 +79,8 @@ static int run(const struct args *args, GError **error)
 	g_autoptr(GPtrArray) sets = sets_gather(strings_vector(args->operands), platform_native(),
 						settings.series != NULL, error);
 
-	if (!sets || !publish_and_print(args, channel, sets, &settings, error))
+	if (!sets || (args_has(args, "declare") && !declare_pins(args, channel, sets, error)) ||
+	    !publish_and_print(args, channel, sets, &settings, error))
 		return COMMAND_ERROR;
 	return EXIT_DONE;
 }
@@ -45,6 +97,7 @@ const struct command cmd_publish = {
 		"other bytes under a taken name are refused. After an interruption, the same "
 		"command finishes the job.",
 	.examples = "pkgtool publish output --to ./channel --label nightly\n"
+		    "pkgtool publish conda-bld --to ./channel --declare\n"
 		    "pkgtool publish part-0 part-1 --to s3://releases/conda --sign-key key.pem\n"
 		    "pkgtool publish output --to anaconda://acme --ledger s3://releases/ledger",
 	.options = { options, publish_option_specs, ledger_options },
