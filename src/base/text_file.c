@@ -13,6 +13,8 @@ static void clear_file(gpointer data)
 	g_free(file->path);
 	g_free(file->text);
 	g_free(file->raw);
+	g_clear_pointer(&file->pieces, g_array_unref);
+	g_clear_pointer(&file->sources, g_ptr_array_unref);
 }
 
 struct text_file *text_file_ref(const struct text_file *file)
@@ -125,6 +127,137 @@ static const char *line_start(const struct text_file *file, int line)
 	return start;
 }
 
+struct location location_of(const struct text_file *file, const char *at)
+{
+	const char *newline = memrchr(file->text, '\n', at - file->text);
+	const char *start = newline ? newline + 1 : file->text;
+
+	return (struct location){ file, line_at(file->text, at),
+				  (int)g_utf8_pointer_to_offset(start, at) + 1 };
+}
+
+/* It ends where the next begins. Its file is one that was written, not made. */
+struct piece {
+	const struct text_file *file;
+	const char *from;
+	uint32_t offset;
+	bool copied; /* else all of it stands for the one place */
+};
+
+static guint piece_index(const GArray *pieces, size_t offset)
+{
+	guint low = 0, high = pieces->len;
+
+	while (high - low > 1) {
+		guint middle = (low + high) / 2;
+
+		if (g_array_index(pieces, struct piece, middle).offset <= offset)
+			low = middle;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* Where the text from `at` on was written. */
+static struct piece piece_at(const struct text_file *file, const char *at, size_t *length)
+{
+	size_t offset = at - file->text;
+
+	*length = file->length - offset;
+	if (!file->pieces || !file->pieces->len)
+		return (struct piece){ file, at, 0, true };
+	guint index = piece_index(file->pieces, offset);
+	struct piece piece = g_array_index(file->pieces, struct piece, index);
+
+	if (index + 1 < file->pieces->len)
+		*length = g_array_index(file->pieces, struct piece, index + 1).offset - offset;
+	if (piece.copied)
+		piece.from = MIN(piece.from + (offset - piece.offset),
+				 piece.file->text + piece.file->length);
+	return piece;
+}
+
+struct location location_as_written(struct location where)
+{
+	if (!where.file || !where.file->pieces || !where.file->length)
+		return where;
+	const char *at = line_start(where.file, where.line);
+	size_t length;
+
+	for (int column = 1; column < where.column && *at && *at != '\n'; column++)
+		at = g_utf8_next_char(at);
+	struct piece piece = piece_at(where.file, *at ? at : at - 1, &length);
+
+	return location_of(piece.file, piece.from);
+}
+
+struct text_builder text_builder_new(void)
+{
+	return (struct text_builder){
+		g_string_new(NULL), g_array_new(false, false, sizeof(struct piece)),
+		g_ptr_array_new_with_free_func((GDestroyNotify)text_file_unref)
+	};
+}
+
+void text_builder_clear(struct text_builder *builder)
+{
+	if (!builder->text)
+		return;
+	g_string_free(g_steal_pointer(&builder->text), true);
+	g_array_unref(builder->pieces);
+	g_ptr_array_unref(builder->sources);
+}
+
+static void add_piece(struct text_builder *builder, struct piece piece, const char *text,
+		      size_t length)
+{
+	if (!length)
+		return;
+	piece.offset = builder->text->len;
+	g_array_append_val(builder->pieces, piece);
+	g_string_append_len(builder->text, text, (gssize)length);
+	if (!g_ptr_array_find(builder->sources, piece.file, NULL))
+		g_ptr_array_add(builder->sources, text_file_ref(piece.file));
+}
+
+void text_builder_copy(struct text_builder *builder, const struct text_file *file, const char *at,
+		       size_t length)
+{
+	for (const char *end = at + length; at < end; at += length) {
+		struct piece piece = piece_at(file, at, &length);
+
+		length = MIN(length, (size_t)(end - at));
+		add_piece(builder, piece, at, length);
+	}
+}
+
+void text_builder_insert(struct text_builder *builder, const struct text_file *file, const char *at,
+			 const char *text)
+{
+	size_t length;
+	struct piece piece = piece_at(file, at, &length);
+
+	piece.copied = false;
+	add_piece(builder, piece, text, strlen(text));
+}
+
+struct text_file *text_builder_finish(struct text_builder *builder, const char *path)
+{
+	struct text_file *file = g_atomic_rc_box_new0(struct text_file);
+	GString *text = g_steal_pointer(&builder->text);
+
+	if (text->len && text->str[text->len - 1] != '\n')
+		g_string_append_c(text, '\n');
+	*file = (struct text_file){ .path = g_strdup(path),
+				    .length = text->len,
+				    .raw = g_strdup(text->str),
+				    .pieces = builder->pieces,
+				    .sources = builder->sources };
+	file->text = g_string_free(text, false);
+	return file;
+}
+
 /* Text pasted from a web page has them. A parser may stumble only on the line after one. */
 static void hint_no_break_space(GError **error, struct location where)
 {
@@ -163,6 +296,7 @@ bool fail_at(GError **error, struct location where, const char *format, ...)
 
 	if (!where.file)
 		return fail(error, ERR_INVALID, "%s", message);
+	where = location_as_written(where);
 	g_autofree char *line = excerpt(where);
 
 	fail(error, ERR_INVALID, "%s:%d:%d: %s%s", where.file->path, where.line, where.column,

@@ -11,6 +11,10 @@ typedef struct text_file {
 	char *text;    /* UTF-8 with LF line ends, no BOM, and a final newline unless empty */
 	size_t length; /* of text */
 	char *raw;     /* the bytes as saved, which have the same lines */
+
+	/* Only in a text that was made from others: where its pieces are from, and those files. */
+	GArray *pieces;
+	GPtrArray *sources;
 } TextFile;
 
 /* A place in a file. Both count from 1, columns in characters. It does not own the file. */
@@ -29,6 +33,37 @@ struct text_file *text_file_from_bytes(const char *path, const char *bytes, size
 struct text_file *text_file_ref(const struct text_file *file);
 void text_file_unref(struct text_file *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TextFile, text_file_unref)
+
+/* The place of a byte of the file's text. */
+struct location location_of(const struct text_file *file, const char *at);
+
+/*
+ * Where a place in a text that was made from others was written; any other place as it is. The
+ * result is valid as long as the given file. The errors below do this themselves.
+ */
+struct location location_as_written(struct location where);
+
+/* Makes a text from pieces of files and remembers where each is from. */
+typedef struct text_builder {
+	GString *text;
+	GArray *pieces;
+	GPtrArray *sources;
+} TextBuilder;
+
+struct text_builder text_builder_new(void);
+void text_builder_clear(struct text_builder *builder);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TextBuilder, text_builder_clear)
+
+/* Appends `length` bytes of the file's text, from `at`. */
+void text_builder_copy(struct text_builder *builder, const struct text_file *file, const char *at,
+		       size_t length);
+
+/* Appends a text that stands for what the file has at `at`. */
+void text_builder_insert(struct text_builder *builder, const struct text_file *file, const char *at,
+			 const char *text);
+
+/* Empties the builder into a file, adding a final newline if there is none. */
+struct text_file *text_builder_finish(struct text_builder *builder, const char *path);
 
 /* ERR_INVALID as "file:line:column: message", then the line with a caret. Returns false. */
 bool fail_at(GError **error, struct location where, const char *format, ...) G_GNUC_PRINTF(3, 4);

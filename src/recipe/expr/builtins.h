@@ -9,6 +9,15 @@ extern const struct expr_callable expr_tests[];
 /* Whether a text starts with another if the callable has "start" in its name, else ends with it. */
 json_t *expr_test_affix(const struct expr_call *call, GError **error);
 
+/* The filters and tests that all dialects share. */
+json_t *expr_abs(const struct expr_call *call, GError **error);
+json_t *expr_batch(const struct expr_call *call, GError **error);
+json_t *expr_default(const struct expr_call *call, GError **error);
+json_t *expr_replace(const struct expr_call *call, GError **error);
+json_t *expr_split(const struct expr_call *call, GError **error);
+json_t *expr_test_defined(const struct expr_call *call, GError **error);
+json_t *expr_test_type(const struct expr_call *call, GError **error);
+
 /* A binary operator other than `and` and `or`. */
 json_t *operator_apply(const char *symbol, const json_t *left, const json_t *right, GError **error);
 

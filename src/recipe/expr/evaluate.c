@@ -1,19 +1,11 @@
 #include "base/str.h"
 #include "recipe/expr/builtins.h"
-#include "recipe/expr/syntax.h"
-#include "recipe/expr/value.h"
+#include "recipe/expr/python.h"
 
-/*
- * A rule returns NULL both for a failure, which sets `error`, and for an undefined value, which
- * only `default`, a few tests and `match` accept.
- */
-struct evaluator {
-	struct expr_scope *scope;
-	const struct node *undefined; /* what gave the last undefined value */
-	GError *error;
-};
-
-static json_t *evaluate_optional(struct evaluator *evaluator, const struct node *node);
+/* What a step of a template costs at least, so that the budget bounds its time as well. */
+#define STEP_BYTES 64
+#define MAX_VALUE_DEPTH 100
+#define MAX_RECURSION 1000
 
 static void refuse_undefined(struct evaluator *evaluator)
 {
@@ -30,35 +22,59 @@ static void refuse_undefined(struct evaluator *evaluator)
 		     json_string_value(node_child(node, 1)->literal));
 	else if (node->kind == NODE_INDEX)
 		fail(error, ERR_INVALID, "there is no such item");
+	else if (node->kind == NODE_FUNCTION && evaluator->scope->dialect)
+		fail(error, ERR_INVALID, "'%s' gives no value here", node->name);
 	else
 		fail(error, ERR_INVALID, "'%s' was given an empty list", node->name);
 }
 
-static json_t *evaluate_defined(struct evaluator *evaluator, const struct node *node, bool blank)
+json_t *evaluator_use_undefined(struct evaluator *evaluator)
 {
-	json_t *value = evaluate_optional(evaluator, node);
-
-	if (value || evaluator->error)
-		return value;
-	if (blank && evaluator->undefined->kind == NODE_CONDITION)
+	if (evaluator->undefined->kind == NODE_CONDITION)
 		return json_string("");
-	refuse_undefined(evaluator);
+	if (!evaluator->lenient)
+		refuse_undefined(evaluator);
 	return NULL;
 }
 
-static json_t *evaluate(struct evaluator *evaluator, const struct node *node)
+json_t *evaluate(struct evaluator *evaluator, const struct node *node)
 {
-	return evaluate_defined(evaluator, node, true);
+	json_t *value = evaluate_optional(evaluator, node);
+
+	return value || evaluator->error ? value : evaluator_use_undefined(evaluator);
+}
+
+bool evaluate_truth(struct evaluator *evaluator, const struct node *node)
+{
+	g_autoptr(json_t) value = evaluate(evaluator, node);
+
+	return value && python_is_true(evaluator, value);
+}
+
+json_t *evaluate_sequence(struct evaluator *evaluator, const struct node *node)
+{
+	g_autoptr(json_t) value = evaluate(evaluator, node);
+	json_t *items = value ? python_items(evaluator, value) : NULL;
+
+	evaluator_blame(evaluator, node);
+	return items;
 }
 
 static json_t *evaluate_children(struct evaluator *evaluator, const struct node *node)
 {
 	g_autoptr(json_t) values = json_array();
 
-	for (guint i = 0; i < node->children->len; i++)
-		if (json_array_append_new(values, evaluate(evaluator, node_child(node, i))) < 0)
+	bool holds_values =
+		node->kind == NODE_LIST || node->kind == NODE_TUPLE || node->kind == NODE_MAP;
+
+	for (guint i = 0; i < node->children->len; i++) {
+		json_t *value = evaluate(evaluator, node_child(node, i));
+
+		if (!value && (evaluator->error || !holds_values))
 			return NULL;
-	return g_steal_pointer(&values);
+		json_array_append_new(values, value ? value : json_string(""));
+	}
+	return evaluator_weigh_again(evaluator, values) ? g_steal_pointer(&values) : NULL;
 }
 
 static json_t *make_map(const json_t *keys_and_values)
@@ -85,15 +101,18 @@ static json_t *evaluate_operation(struct evaluator *evaluator, const struct node
 	switch (node->kind) {
 	case NODE_MAP:
 		return make_map(operands);
-	case NODE_NOT:
-		return json_boolean(!value_is_true(first));
+	case NODE_TUPLE:
+		return python_tuple(evaluator, g_steal_pointer(&operands));
 	case NODE_OPERATOR:
+		if (evaluator->scope->dialect)
+			return python_operate(evaluator, node->name, first, second);
 		return operator_apply(node->name, first, second, &evaluator->error);
 	case NODE_INDEX:
 		return operator_index(first, second);
 	case NODE_SLICE:
-		return operator_slice(first, second, json_array_get(operands, 2),
-				      json_array_get(operands, 3), &evaluator->error);
+		return python_like(evaluator, first,
+				   operator_slice(first, second, json_array_get(operands, 2),
+						  json_array_get(operands, 3), &evaluator->error));
 	default:
 		return g_steal_pointer(&operands);
 	}
@@ -103,128 +122,92 @@ static json_t *evaluate_logic(struct evaluator *evaluator, const struct node *no
 {
 	g_autoptr(json_t) left = evaluate(evaluator, node_child(node, 0));
 
-	if (!left || value_is_true(left) == str_equal(node->name, "or"))
+	if (evaluator->error ||
+	    (left && python_is_true(evaluator, left)) == str_equal(node->name, "or"))
 		return g_steal_pointer(&left);
 	return evaluate_optional(evaluator, node_child(node, 1));
 }
 
 static json_t *evaluate_condition(struct evaluator *evaluator, const struct node *node)
 {
-	g_autoptr(json_t) condition = evaluate(evaluator, node_child(node, 1));
-	const struct node *branch = node_child(node, value_is_true(condition) ? 0 : 2);
+	const struct node *branch =
+		node_child(node, evaluate_truth(evaluator, node_child(node, 1)) ? 0 : 2);
 
 	evaluator->undefined = node;
-	return condition && branch ? evaluate_optional(evaluator, branch) : NULL;
+	return !evaluator->error && branch ? evaluate_optional(evaluator, branch) : NULL;
 }
 
-static const struct expr_callable *find_callable(const struct expr_callable *table,
-						 const char *noun, const char *name, GError **error)
+static json_t *evaluate_variable(struct evaluator *evaluator, const struct node *node)
 {
-	g_autoptr(GPtrArray) names = strings_new();
+	struct expr_scope *scope = evaluator->scope;
+	const struct binding *binding = frame_find(evaluator->frame, node->name);
 
-	for (const struct expr_callable *callable = table; callable->name; callable++)
-		if (str_equal(callable->name, name))
-			return callable;
-	if (*name == '.') {
-		fail(error, ERR_INVALID, "values have no methods such as '%s()'", name);
-		return or_null(fail_hint(error, "use a filter, as in `version | split(\".\")`"));
+	evaluator->undefined = binding && binding->undefined ? binding->undefined : node;
+	if (binding)
+		return json_incref(binding->value);
+	return scope->dialect ? python_global(evaluator, node->name)
+			      : scope->variable(scope->data, node->name);
+}
+
+/* An undefined value equals nothing, and has no order. */
+static json_t *evaluate_chain(struct evaluator *evaluator, const struct node *node)
+{
+	g_autoptr(json_t) left = evaluate(evaluator, node_child(node_child(node, 0), 0));
+	bool holds = true;
+
+	for (guint i = 0; holds && !evaluator->error && i < node->children->len; i++) {
+		const struct node *link = node_child(node, i);
+		g_autoptr(json_t) before = g_steal_pointer(&left);
+
+		left = evaluate(evaluator, node_child(link, link->children->len - 1));
+		if (evaluator->error || !evaluator_weigh_again(evaluator, before))
+			return NULL;
+		holds = before && left ? python_compares(evaluator, link->name, before, left)
+				       : g_strv_contains(STRV("!=", "not in"), link->name);
 	}
-	for (; table->name; table++)
-		strings_add(names, table->name);
-	const char *nearest = str_nearest(name, strings_vector(names));
-	g_autofree char *all = strings_join(names, ", ");
-
-	fail(error, ERR_INVALID, "unknown %s '%s'", noun, name);
-	return or_null(nearest ? fail_hint(error, "did you mean '%s'?", nearest)
-			       : fail_hint(error, "the %ss are %s", noun, all));
+	return json_boolean(holds);
 }
 
-/* The parameter that a call's argument number `position` is for, or -1. */
-static int find_parameter(const struct expr_callable *callable, const char *keyword, guint position,
-			  GError **error)
+static json_t *evaluate_comprehension(struct evaluator *evaluator, const struct node *node)
 {
-	guint count = g_strv_length((char **)callable->parameters);
+	g_autoptr(json_t) items = evaluate_sequence(evaluator, node_child(node, 2));
+	json_t *results = json_array();
 
-	for (guint i = 0; i < count; i++)
-		if (keyword ? str_equal(callable->parameters[i], keyword) : i == position)
-			return (int)i;
-	g_autofree char *all = g_strjoinv(", ", (char **)callable->parameters);
-
-	if (keyword)
-		fail(error, ERR_INVALID, "'%s' has no argument '%s'", callable->name, keyword);
-	else
-		fail(error, ERR_INVALID, "too many arguments for '%s'", callable->name);
-	fail_hint(error, "it takes %s", all);
-	return -1;
-}
-
-static bool bind_arguments(struct evaluator *evaluator, const struct node *node,
-			   const struct expr_callable *callable, struct expr_call *call)
-{
-	GError **error = &evaluator->error;
-	const struct node *undefined = node;
-
-	for (guint i = 0; i < node->children->len; i++) {
-		const struct node *argument = node_child(node, i);
-		int slot = find_parameter(callable, argument->keyword, i, error);
-
-		if (slot < 0)
-			return false;
-		if (call->given[slot])
-			return fail(error, ERR_INVALID, "'%s' is given twice",
-				    callable->parameters[slot]);
-		call->given[slot] = true;
-		call->args[slot] = callable->may_be_undefined & 1U << slot
-					   ? evaluate_optional(evaluator, argument)
-					   : evaluate(evaluator, argument);
-		if (*error)
-			return false;
-		if (!call->args[slot])
-			undefined = evaluator->undefined;
+	for (size_t i = 0; !evaluator->error && i < json_array_size(items); i++) {
+		frame_enter(evaluator, evaluator->frame);
+		if (evaluator_assign(evaluator, node_child(node, 1), json_array_get(items, i)) &&
+		    (!node_child(node, 3) || evaluate_truth(evaluator, node_child(node, 3))))
+			json_array_append_new(results, evaluate(evaluator, node_child(node, 0)));
+		frame_leave(evaluator);
 	}
-	evaluator->undefined = undefined;
-	for (unsigned slot = 0; slot < callable->required; slot++)
-		if (!call->given[slot])
-			return fail(error, ERR_INVALID, "'%s' needs the argument '%s'",
-				    callable->name, callable->parameters[slot]);
-	return true;
-}
-
-static json_t *evaluate_call(struct evaluator *evaluator, const struct node *node,
-			     const struct expr_callable *table, const char *noun)
-{
-	const struct expr_callable *callable =
-		find_callable(table, noun, node->name, &evaluator->error);
-	struct expr_call call = { evaluator->scope->data, node->name };
-	json_t *result = NULL;
-
-	if (callable && bind_arguments(evaluator, node, callable, &call))
-		result = callable->run(&call, &evaluator->error);
-	for (size_t i = 0; i < EXPR_MAX_PARAMETERS; i++)
-		json_decref(call.args[i]);
-	return result;
+	return results;
 }
 
 static json_t *dispatch(struct evaluator *evaluator, const struct node *node)
 {
-	struct expr_scope *scope = evaluator->scope;
-
 	switch (node->kind) {
 	case NODE_LITERAL:
 		return json_incref(node->literal);
 	case NODE_VARIABLE:
-		evaluator->undefined = node;
-		return scope->variable(scope->data, node->name);
+		return evaluate_variable(evaluator, node);
+	case NODE_NOT:
+		return json_boolean(!evaluate_truth(evaluator, node_child(node, 0)));
+	case NODE_CHAIN:
+		return evaluate_chain(evaluator, node);
+	case NODE_COMPREHENSION:
+		return evaluate_comprehension(evaluator, node);
+	case NODE_CAPTURE:
+	case NODE_MACRO:
+	case NODE_MODULE:
+		return statement_value(evaluator, node);
 	case NODE_LOGIC:
 		return evaluate_logic(evaluator, node);
 	case NODE_CONDITION:
 		return evaluate_condition(evaluator, node);
 	case NODE_FUNCTION:
-		return evaluate_call(evaluator, node, scope->functions, "function");
 	case NODE_FILTER:
-		return evaluate_call(evaluator, node, expr_filters, "filter");
 	case NODE_TEST:
-		return evaluate_call(evaluator, node, expr_tests, "test");
+		return evaluate_call(evaluator, node);
 	default:
 		return evaluate_operation(evaluator, node);
 	}
@@ -240,28 +223,78 @@ bool expr_spend(size_t *budget, size_t bytes, GError **error)
 	return true;
 }
 
-static json_t *evaluate_optional(struct evaluator *evaluator, const struct node *node)
+bool evaluator_spend(struct evaluator *evaluator, size_t bytes)
 {
-	g_autoptr(json_t) value = dispatch(evaluator, node);
-	size_t weight = value_weight(value, EXPR_MAX_VALUE_BYTES);
-	/* A map that exists anyway, as a loaded file does, costs only the time to weigh it. */
-	size_t cost = json_is_object(value) && value->refcount > 1 ? weight / VALUE_OVERHEAD_BYTES
-								   : weight - VALUE_OVERHEAD_BYTES;
+	if (!evaluator->scope->dialect)
+		return expr_spend(evaluator->scope->budget, bytes + 8, &evaluator->error);
+	if (expr_spend(evaluator->scope->budget, bytes + STEP_BYTES, NULL))
+		return true;
+	return fail(&evaluator->error, ERR_INVALID,
+		    "the template's values together are larger than the limit of %d MiB",
+		    EXPR_BUDGET_BYTES >> 20);
+}
 
-	if (!evaluator->error && value_check_size((double)weight, &evaluator->error) &&
-	    expr_spend(evaluator->scope->budget, cost + 8, &evaluator->error))
-		return g_steal_pointer(&value);
-	if (!evaluator->scope->fault)
+bool evaluator_weigh(struct evaluator *evaluator, const json_t *value, bool exists)
+{
+	size_t weight = value_weight_within(value, EXPR_MAX_VALUE_BYTES,
+					    evaluator->scope->dialect ? MAX_VALUE_DEPTH : UINT_MAX);
+
+	if (weight >= VALUE_TOO_DEEP)
+		return fail(&evaluator->error, ERR_INVALID,
+			    "lists and maps nest deeper than the limit of %d", MAX_VALUE_DEPTH);
+	size_t cost = !exists ? weight - VALUE_OVERHEAD_BYTES
+			      : weight / (evaluator->scope->dialect ? 16 : VALUE_OVERHEAD_BYTES);
+
+	return value_check_size((double)weight, &evaluator->error) &&
+	       evaluator_spend(evaluator, cost);
+}
+
+bool evaluator_weigh_again(struct evaluator *evaluator, const json_t *value)
+{
+	return !evaluator->has_mutated || evaluator_weigh(evaluator, value, true);
+}
+
+bool evaluator_descend(struct evaluator *evaluator)
+{
+	return ++evaluator->depth <= MAX_RECURSION ||
+	       fail(&evaluator->error, ERR_INVALID,
+		    "macros or templates call each other deeper than the limit");
+}
+
+void evaluator_blame(struct evaluator *evaluator, const struct node *node)
+{
+	if (evaluator->error && !evaluator->scope->fault)
 		evaluator->scope->fault = node->at;
+}
+
+/* A map that exists anyway, as a loaded file does, costs only the time to weigh it. */
+static bool exists_anyway(const struct evaluator *evaluator, const json_t *value)
+{
+	return (json_is_object(value) || (evaluator->scope->dialect && json_is_array(value))) &&
+	       value->refcount > 1;
+}
+
+json_t *evaluate_optional(struct evaluator *evaluator, const struct node *node)
+{
+	g_autoptr(json_t) value = evaluator_descend(evaluator) ? dispatch(evaluator, node) : NULL;
+
+	evaluator->depth--;
+	if (!evaluator->error && evaluator_weigh(evaluator, value, exists_anyway(evaluator, value)))
+		return g_steal_pointer(&value);
+	evaluator_blame(evaluator, node);
 	return NULL;
 }
 
 json_t *node_evaluate(const struct node *node, struct expr_scope *scope, bool blank, GError **error)
 {
-	struct evaluator evaluator = { scope };
+	g_auto(Evaluator) evaluator = { scope };
 
 	scope->fault = NULL;
-	json_t *value = evaluate_defined(&evaluator, node, blank);
+	g_autoptr(json_t) value = (blank ? evaluate : evaluate_optional)(&evaluator, node);
 
-	return value ? value : or_null(fail_with(error, &evaluator.error));
+	if (!value && !evaluator.error)
+		refuse_undefined(&evaluator);
+	if (!value)
+		return or_null(fail_with(error, &evaluator.error));
+	return evaluator.has_mutated ? json_deep_copy(value) : g_steal_pointer(&value);
 }

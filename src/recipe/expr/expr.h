@@ -5,18 +5,28 @@
 
 #define EXPR_MAX_DEPTH 200
 #define EXPR_MAX_TOKENS 8192
+#define EXPR_MAX_NODES 200000 /* of a whole template */
 #define EXPR_MAX_VALUE_BYTES (4 << 20)
 #define EXPR_BUDGET_BYTES (128 << 20) /* for all the values of one run */
-#define EXPR_MAX_PARAMETERS 5
+#define EXPR_MAX_PARAMETERS 8
 
 #define EXPR_FIRST (1U << 0)
 #define EXPR_SECOND (1U << 1)
+#define EXPR_THIRD (1U << 2)
+
+enum expr_dialect {
+	EXPR_V1,
+	EXPR_JINJA,  /* Jinja2: Python's values, methods and operators */
+	EXPR_PYTHON, /* a selector: the same without filters, and an unknown name is false */
+};
 
 struct expr_call {
 	void *data; /* the scope's */
 	const char *name;
 	json_t *args[EXPR_MAX_PARAMETERS]; /* in the order of the parameters; NULL if not given */
 	bool given[EXPR_MAX_PARAMETERS];
+	json_t *rest, *keywords; /* a list and a map of the other arguments, if it is variadic */
+	struct evaluator *evaluator;
 };
 
 /* A function, filter or test. A table of them ends with a zeroed entry. */
@@ -26,6 +36,7 @@ struct expr_callable {
 	unsigned required;
 	const char *parameters[EXPR_MAX_PARAMETERS + 1];
 	unsigned may_be_undefined; /* EXPR_FIRST, EXPR_SECOND: such an argument is then NULL */
+	bool variadic;             /* not in EXPR_V1 */
 };
 
 struct expr_scope {
@@ -34,6 +45,7 @@ struct expr_scope {
 	void *data;
 	size_t *budget;    /* bytes that values may still take in all; bounds time and memory */
 	const char *fault; /* after a failure, where in the text */
+	enum expr_dialect dialect;
 };
 
 /*

@@ -64,7 +64,7 @@ static json_int_t cut_limit(const json_t *argument)
 	return json_is_integer(argument) ? MAX(json_integer_value(argument), -1) : -1;
 }
 
-static json_t *filter_split(const struct expr_call *call, GError **error)
+json_t *expr_split(const struct expr_call *call, GError **error)
 {
 	g_autofree char *text = value_text(call->args[0]);
 
@@ -75,7 +75,7 @@ static json_t *filter_split(const struct expr_call *call, GError **error)
 	return split_at(text, separator, cut_limit(call->args[2]), error);
 }
 
-static json_t *filter_replace(const struct expr_call *call, GError **error)
+json_t *expr_replace(const struct expr_call *call, GError **error)
 {
 	g_autofree char *text = value_text(call->args[0]);
 	g_autofree char *old = value_text(call->args[1]);
@@ -127,7 +127,7 @@ static json_t *filter_int(const struct expr_call *call, GError **error)
 	return json_integer((json_int_t)real);
 }
 
-static json_t *filter_abs(const struct expr_call *call, GError **error)
+json_t *expr_abs(const struct expr_call *call, GError **error)
 {
 	g_autoptr(json_t) zero = json_integer(0);
 
@@ -143,7 +143,7 @@ static json_t *filter_bool(const struct expr_call *call, GError **error G_GNUC_U
 	return json_boolean(value_is_true(call->args[0]));
 }
 
-static json_t *filter_default(const struct expr_call *call, GError **error G_GNUC_UNUSED)
+json_t *expr_default(const struct expr_call *call, GError **error G_GNUC_UNUSED)
 {
 	if (call->args[0] && (value_is_true(call->args[0]) || !value_is_true(call->args[2])))
 		return json_incref(call->args[0]);
@@ -250,7 +250,7 @@ static json_t *filter_slice(const struct expr_call *call, GError **error)
 	return operator_slice(call->args[0], call->args[1], call->args[2], NULL, error);
 }
 
-static json_t *filter_batch(const struct expr_call *call, GError **error)
+json_t *expr_batch(const struct expr_call *call, GError **error)
 {
 	json_int_t size = json_integer_value(call->args[1]);
 
@@ -271,11 +271,11 @@ static json_t *filter_batch(const struct expr_call *call, GError **error)
 }
 
 const struct expr_callable expr_filters[] = {
-	{ "abs", filter_abs, 1, { "value" } },
-	{ "batch", filter_batch, 2, { "value", "count", "fill_with" } },
+	{ "abs", expr_abs, 1, { "value" } },
+	{ "batch", expr_batch, 2, { "value", "count", "fill_with" } },
 	{ "bool", filter_bool, 1, { "value" } },
 	{ "default",
-	  filter_default,
+	  expr_default,
 	  1,
 	  { "value", "default_value", "boolean" },
 	  EXPR_FIRST | EXPR_SECOND },
@@ -288,11 +288,11 @@ const struct expr_callable expr_filters[] = {
 	{ "lower", filter_case, 1, { "value" } },
 	{ "max", filter_pick, 1, { "value" } },
 	{ "min", filter_pick, 1, { "value" } },
-	{ "replace", filter_replace, 3, { "value", "old", "new", "count" } },
+	{ "replace", expr_replace, 3, { "value", "old", "new", "count" } },
 	{ "reverse", filter_reverse, 1, { "value" } },
 	{ "slice", filter_slice, 2, { "value", "start", "stop" } },
 	{ "sort", filter_sort, 1, { "value", "reverse", "case_sensitive" } },
-	{ "split", filter_split, 1, { "value", "separator", "maxsplit" } },
+	{ "split", expr_split, 1, { "value", "separator", "maxsplit" } },
 	{ "trim", filter_trim, 1, { "value", "chars" } },
 	{ "unique", filter_unique, 1, { "value", "case_sensitive" } },
 	{ "upper", filter_case, 1, { "value" } },

@@ -2,12 +2,6 @@
 
 #include "base/str.h"
 
-bool token_is(const struct token *token, const char *text)
-{
-	return token->kind != TOKEN_LITERAL && token->length == strlen(text) &&
-	       memcmp(token->at, text, token->length) == 0;
-}
-
 static size_t word_length(const char *text)
 {
 	size_t length = 0;
@@ -48,6 +42,21 @@ static size_t append_escape(GString *text, const char *at)
 	return 0;
 }
 
+/* The escapes in which Python differs. */
+static size_t append_python_escape(GString *text, const char *at)
+{
+	size_t octal = 0, digits = *at == 'U' ? append_code_point(text, at + 1, 8) : 0;
+	gunichar code = *at == 'a' ? '\a' : *at == 'v' ? '\v' : 0;
+
+	for (; octal < 3 && at[octal] >= '0' && at[octal] <= '7'; octal++)
+		code = code * 8 + (at[octal] - '0');
+	if (code)
+		g_string_append_unichar(text, code);
+	if (code || digits || *at == '\n')
+		return MAX(octal, digits + 1);
+	return append_escape(text, *at == '/' ? "" : at);
+}
+
 static bool read_string(struct token *token, GError **error)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
@@ -57,7 +66,7 @@ static bool read_string(struct token *token, GError **error)
 		if (!*c)
 			return fail(error, ERR_INVALID, "the string is not closed");
 		if (*c == '\\')
-			c += append_escape(text, c + 1);
+			c += (token->dialect ? append_python_escape : append_escape)(text, c + 1);
 		else
 			g_string_append_c(text, *c);
 	}
@@ -122,8 +131,10 @@ static bool read_symbol(struct token *token, GError **error)
 }
 
 /* The `-` of `-}}` belongs to the delimiter. */
-static bool at_end(const char *at)
+static bool at_end(const char *at, enum expr_dialect dialect)
 {
+	if (dialect == EXPR_JINJA && strncmp(at + (*at == '-' || *at == '+'), "%}", 2) == 0)
+		return true;
 	return !*at || strncmp(at, "-}}", 3) == 0;
 }
 
@@ -135,12 +146,12 @@ bool token_advance(struct token *token, GError **error)
 	json_decref(token->literal);
 	while (g_ascii_isspace(*at))
 		at++;
-	*token = (struct token){ TOKEN_LITERAL, at };
+	*token = (struct token){ TOKEN_LITERAL, at, .dialect = token->dialect };
 	if (*at == '"' || *at == '\'')
 		return read_string(token, error);
 	if (g_ascii_isdigit(*at))
 		return read_number(token, after_dot, error);
 	token->length = word_length(at);
 	token->kind = token->length ? TOKEN_NAME : TOKEN_END;
-	return token->length || at_end(at) || read_symbol(token, error);
+	return token->length || at_end(at, token->dialect) || read_symbol(token, error);
 }

@@ -1,7 +1,7 @@
 /* The tokens of an expression. */
 #pragma once
 
-#include "base/json.h"
+#include "recipe/expr/expr.h"
 
 enum token_kind {
 	TOKEN_END,
@@ -15,10 +15,15 @@ struct token {
 	const char *at;
 	size_t length;
 	json_t *literal; /* owned */
+	enum expr_dialect dialect;
 };
 
 /* Replaces *token with the one after it. To begin, give a zeroed token whose `at` is the text. */
 bool token_advance(struct token *token, GError **error);
 
 /* Whether it is this symbol or word. */
-bool token_is(const struct token *token, const char *text);
+static inline bool token_is(const struct token *token, const char *text)
+{
+	return *token->at == *text && token->kind != TOKEN_LITERAL &&
+	       token->length == strlen(text) && memcmp(token->at, text, token->length) == 0;
+}

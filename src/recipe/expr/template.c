@@ -22,9 +22,10 @@ static const char *find_statement(const char *text)
 	return NULL;
 }
 
-static struct syntax *parse_whole(const char *text, const char **fault, GError **error)
+static struct syntax *parse_whole(const char *text, enum expr_dialect dialect, const char **fault,
+				  GError **error)
 {
-	g_autoptr(Syntax) syntax = syntax_parse(text, fault, error);
+	g_autoptr(Syntax) syntax = syntax_parse(text, dialect, fault, error);
 
 	if (!syntax || !*syntax->end)
 		return g_steal_pointer(&syntax);
@@ -37,7 +38,7 @@ static struct syntax *parse_embedded(const char **at, const char **fault, GError
 {
 	const char *start = *at + strlen(OPENER);
 	g_autoptr(Syntax) syntax =
-		syntax_parse(start + (*start == '-' || *start == '+'), fault, error);
+		syntax_parse(start + (*start == '-' || *start == '+'), EXPR_V1, fault, error);
 
 	if (!syntax)
 		return NULL;
@@ -55,7 +56,7 @@ static struct syntax *parse_embedded(const char **at, const char **fault, GError
 
 json_t *expr_evaluate(const char *expression, struct expr_scope *scope, GError **error)
 {
-	g_autoptr(Syntax) syntax = parse_whole(expression, &scope->fault, error);
+	g_autoptr(Syntax) syntax = parse_whole(expression, scope->dialect, &scope->fault, error);
 
 	return syntax ? node_evaluate(syntax->root, scope, true, error) : NULL;
 }
@@ -203,7 +204,7 @@ static void visit(const struct node *node, const struct expr_visitor *visitor)
 
 bool expr_scan(const char *expression, struct expr_visitor *visitor, GError **error)
 {
-	g_autoptr(Syntax) syntax = parse_whole(expression, &visitor->fault, error);
+	g_autoptr(Syntax) syntax = parse_whole(expression, EXPR_V1, &visitor->fault, error);
 
 	if (syntax)
 		visit(syntax->root, visitor);

@@ -2,7 +2,7 @@
 #include "recipe/expr/builtins.h"
 #include "recipe/expr/value.h"
 
-static json_t *test_defined(const struct expr_call *call, GError **error G_GNUC_UNUSED)
+json_t *expr_test_defined(const struct expr_call *call, GError **error G_GNUC_UNUSED)
 {
 	return json_boolean((call->args[0] != NULL) == str_equal(call->name, "defined"));
 }
@@ -15,7 +15,7 @@ static const char *const type_names[][4] = {
 	[JSON_FALSE] = { "boolean", "false" }, [JSON_NULL] = { "none" },
 };
 
-static json_t *test_type(const struct expr_call *call, GError **error G_GNUC_UNUSED)
+json_t *expr_test_type(const struct expr_call *call, GError **error G_GNUC_UNUSED)
 {
 	const json_t *value = call->args[0];
 
@@ -52,29 +52,29 @@ static json_t *test_operator(const struct expr_call *call, GError **error)
 }
 
 const struct expr_callable expr_tests[] = {
-	{ "boolean", test_type, 1, { "value" }, EXPR_FIRST },
-	{ "defined", test_defined, 1, { "value" }, EXPR_FIRST },
+	{ "boolean", expr_test_type, 1, { "value" }, EXPR_FIRST },
+	{ "defined", expr_test_defined, 1, { "value" }, EXPR_FIRST },
 	{ "endingwith", expr_test_affix, 2, { "value", "suffix" } },
 	{ "eq", test_operator, 2, { "value", "other" } },
 	{ "even", test_parity, 1, { "value" } },
-	{ "false", test_type, 1, { "value" }, EXPR_FIRST },
-	{ "float", test_type, 1, { "value" }, EXPR_FIRST },
+	{ "false", expr_test_type, 1, { "value" }, EXPR_FIRST },
+	{ "float", expr_test_type, 1, { "value" }, EXPR_FIRST },
 	{ "ge", test_operator, 2, { "value", "other" } },
 	{ "gt", test_operator, 2, { "value", "other" } },
 	{ "in", test_operator, 2, { "value", "other" } },
-	{ "int", test_type, 1, { "value" }, EXPR_FIRST },
-	{ "integer", test_type, 1, { "value" }, EXPR_FIRST },
+	{ "int", expr_test_type, 1, { "value" }, EXPR_FIRST },
+	{ "integer", expr_test_type, 1, { "value" }, EXPR_FIRST },
 	{ "le", test_operator, 2, { "value", "other" } },
 	{ "lt", test_operator, 2, { "value", "other" } },
-	{ "mapping", test_type, 1, { "value" }, EXPR_FIRST },
+	{ "mapping", expr_test_type, 1, { "value" }, EXPR_FIRST },
 	{ "ne", test_operator, 2, { "value", "other" } },
-	{ "none", test_type, 1, { "value" }, EXPR_FIRST },
-	{ "number", test_type, 1, { "value" }, EXPR_FIRST },
+	{ "none", expr_test_type, 1, { "value" }, EXPR_FIRST },
+	{ "number", expr_test_type, 1, { "value" }, EXPR_FIRST },
 	{ "odd", test_parity, 1, { "value" } },
-	{ "sequence", test_type, 1, { "value" }, EXPR_FIRST },
+	{ "sequence", expr_test_type, 1, { "value" }, EXPR_FIRST },
 	{ "startingwith", expr_test_affix, 2, { "value", "prefix" } },
-	{ "string", test_type, 1, { "value" }, EXPR_FIRST },
-	{ "true", test_type, 1, { "value" }, EXPR_FIRST },
-	{ "undefined", test_defined, 1, { "value" }, EXPR_FIRST },
+	{ "string", expr_test_type, 1, { "value" }, EXPR_FIRST },
+	{ "true", expr_test_type, 1, { "value" }, EXPR_FIRST },
+	{ "undefined", expr_test_defined, 1, { "value" }, EXPR_FIRST },
 	{ 0 },
 };

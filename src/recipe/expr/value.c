@@ -166,17 +166,27 @@ json_t *value_join(const json_t *items, const char *separator, GError **error)
 	return json_string(text->str);
 }
 
-size_t value_weight(const json_t *value, size_t limit)
+size_t value_weight_within(const json_t *value, size_t limit, unsigned depth)
 {
 	size_t weight = VALUE_OVERHEAD_BYTES + json_string_length(value);
 	const char *key;
 	json_t *item;
 
+	if (!json_is_array(value) && !json_is_object(value))
+		return weight;
+	if (!depth)
+		return VALUE_TOO_DEEP;
 	for (size_t i = 0; i < json_array_size(value) && weight <= limit; i++)
-		weight += value_weight(json_array_get(value, i), limit - weight);
+		weight += value_weight_within(json_array_get(value, i), limit - weight, depth - 1);
 	json_object_foreach((json_t *)value, key, item) {
 		if (weight <= limit)
-			weight += strlen(key) + value_weight(item, limit - weight);
+			weight +=
+				strlen(key) + value_weight_within(item, limit - weight, depth - 1);
 	}
 	return weight;
+}
+
+size_t value_weight(const json_t *value, size_t limit)
+{
+	return value_weight_within(value, limit, UINT_MAX);
 }

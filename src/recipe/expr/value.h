@@ -29,5 +29,9 @@ json_t *value_join(const json_t *items, const char *separator, GError **error);
 /* Its size in memory were nothing shared, counted no further than just past `limit`. */
 size_t value_weight(const json_t *value, size_t limit);
 
+/* The same, but VALUE_TOO_DEEP or more if lists and maps nest more than `depth` deep. */
+#define VALUE_TOO_DEEP (SIZE_MAX / 2)
+size_t value_weight_within(const json_t *value, size_t limit, unsigned depth);
+
 /* Fails if a value of this size would be over EXPR_MAX_VALUE_BYTES. */
 bool value_check_size(double bytes, GError **error);
