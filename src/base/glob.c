@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "base/fs.h"
 #include "base/str.h"
 
 /* Braces multiply. Past this many alternatives, the rest of a pattern matches nothing. */
@@ -95,25 +96,71 @@ bool glob_matches(const char *pattern, const char *path)
 	return matches_expanded(pattern, path, &budget);
 }
 
-static bool any_matches(const GPtrArray *patterns, const char *path)
+/* Each list of components ends with NULL. Only the last `**` is ever tried further on. */
+static bool components_match(char **patterns, char **names)
+{
+	char **after_any = NULL, **retry = NULL;
+
+	while (*names) {
+		if (str_equal(*patterns, "**")) {
+			after_any = ++patterns;
+			retry = names;
+		} else if (*patterns &&
+			   fnmatch(*patterns, *names, FNM_PERIOD | FNM_NOESCAPE) == 0) {
+			patterns++;
+			names++;
+		} else if (after_any && **retry != '.') {
+			patterns = after_any;
+			names = ++retry;
+		} else {
+			return false;
+		}
+	}
+	return !*patterns;
+}
+
+static bool shell_matches(const char *pattern, const char *path)
+{
+	g_autofree char *tidy = g_canonicalize_filename(pattern, "/");
+
+	if (!tidy[1] || path_within(path, tidy + 1))
+		return true;
+	/* With a final slash, wildcards find only folders, which do not stand for their files. */
+	if (!strpbrk(pattern, "*?[") || g_str_has_suffix(pattern, "/"))
+		return false;
+	g_auto(GStrv) patterns = g_strsplit(tidy + 1, "/", -1);
+	g_auto(GStrv) names = g_strsplit(path, "/", -1);
+
+	return components_match(patterns, names);
+}
+
+bool glob_matches_as(enum glob_style style, const char *pattern, const char *path)
+{
+	if (style == GLOB_WHOLE)
+		return fnmatch(pattern, path, FNM_NOESCAPE) == 0;
+	return (style == GLOB_SHELL ? shell_matches : glob_matches)(pattern, path);
+}
+
+static bool any_matches(enum glob_style style, const GPtrArray *patterns, const char *path)
 {
 	for (const char *const *pattern = strings_vector(patterns); *pattern; pattern++)
-		if (glob_matches(*pattern, path))
+		if (glob_matches_as(style, *pattern, path))
 			return true;
 	return false;
 }
 
 bool globs_match(struct globs globs, const char *path)
 {
-	return any_matches(globs.include, path) && !any_matches(globs.exclude, path);
+	return any_matches(globs.style, globs.include, path) &&
+	       !any_matches(globs.style, globs.exclude, path);
 }
 
 bool globs_select(struct globs globs, const char *path)
 {
 	bool everything = !*strings_vector(globs.include);
 
-	return (everything || any_matches(globs.include, path)) &&
-	       !any_matches(globs.exclude, path);
+	return (everything || any_matches(globs.style, globs.include, path)) &&
+	       !any_matches(globs.style, globs.exclude, path);
 }
 
 void globs_clear(struct globs *globs)

@@ -6,9 +6,23 @@
 /* `*` crosses `/`, and a pattern that matches a folder, as `.` does, matches all beneath it. */
 bool glob_matches(const char *pattern, const char *path);
 
+/* The other styles have no braces and no `\`. */
+enum glob_style {
+	GLOB_RECIPE, /* as glob_matches */
+	GLOB_WHOLE,  /* `*` crosses `/`, and the whole path must match */
+	/*
+	 * A wildcard matches neither `/` nor a leading dot, and `**` is any number of folders. Only
+	 * a folder that is spelled out matches all beneath it.
+	 */
+	GLOB_SHELL,
+};
+
+bool glob_matches_as(enum glob_style style, const char *pattern, const char *path);
+
 /* Two string lists of patterns. Either may be NULL. */
 struct globs {
 	const GPtrArray *include, *exclude;
+	enum glob_style style;
 };
 
 /* True if a pattern includes the path and none excludes it. */

@@ -219,6 +219,11 @@ struct globs json_to_globs(const json_t *value)
 		return (struct globs){ json_to_strings(value) };
 	if (!json_is_object(value))
 		return (struct globs){ 0 };
+	const char *style = json_get_text(value, "style");
+
 	return (struct globs){ json_to_strings(json_object_get(value, "include")),
-			       json_to_strings(json_object_get(value, "exclude")) };
+			       json_to_strings(json_object_get(value, "exclude")),
+			       str_equal(style, "shell")   ? GLOB_SHELL
+			       : str_equal(style, "whole") ? GLOB_WHOLE
+							   : GLOB_RECIPE };
 }

@@ -39,12 +39,14 @@ static char *first_lines(const struct prefix_python *python)
 	return g_strdup_printf("#!/bin/sh\n'''exec' \"%s\" \"$0\" \"$@\" #'''", program);
 }
 
-char *entry_point_script(const struct entry_point *entry, const struct prefix_python *python)
+char *entry_point_script(const struct entry_point *entry, const struct prefix_python *python,
+			 bool plain)
 {
-	g_autofree char *shebang = first_lines(python);
+	g_autofree char *shebang =
+		plain ? g_strdup_printf("#!%s\n", python->program) : first_lines(python);
+	const char *indent = plain ? "    " : "\t";
 	g_autofree char *imported = g_strndup(entry->function, strcspn(entry->function, "."));
 
-	/* The launcher that conda clients write, to the byte. */
 	return g_strdup_printf(
 		"%s\n"
 		"# -*- coding: utf-8 -*-\n"
@@ -52,7 +54,7 @@ char *entry_point_script(const struct entry_point *entry, const struct prefix_py
 		"import sys\n\n"
 		"from %s import %s\n\n"
 		"if __name__ == '__main__':\n"
-		"\tsys.argv[0] = re.sub(r'(-script\\.pyw?|\\.exe)?$', '', sys.argv[0])\n"
-		"\tsys.exit(%s())\n",
-		shebang, entry->module, imported, entry->function);
+		"%ssys.argv[0] = re.sub(r'(-script\\.pyw?|\\.exe)?$', '', sys.argv[0])\n"
+		"%ssys.exit(%s())\n",
+		shebang, entry->module, imported, indent, indent, entry->function);
 }

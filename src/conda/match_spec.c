@@ -19,6 +19,7 @@ void match_spec_free(struct match_spec *spec)
 		return;
 	g_free(spec->name);
 	g_free(spec->version);
+	g_free(spec->written_version);
 	g_free(spec->build);
 	g_free(spec->channel);
 	g_free(spec->subdir);
@@ -39,6 +40,9 @@ static bool holds_only(const char *text, const char *punctuation)
 
 static bool set_version(struct match_spec *spec, const char *text, GError **error)
 {
+	g_auto(GStrv) words = g_strsplit_set(text, SPACES, -1);
+
+	str_replace(&spec->written_version, g_strjoinv("", words));
 	str_replace(&spec->version, version_spec_normalise(text, &spec->bare_version, error));
 	return spec->version != NULL;
 }

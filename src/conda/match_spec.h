@@ -8,8 +8,9 @@
 
 /* Every member but `name` and `fields` may be NULL. */
 typedef struct match_spec {
-	char *name;    /* lower case; may hold `*` */
-	char *version; /* a normalised specifier: see conda/version_spec.h */
+	char *name;            /* lower case; may hold `*` */
+	char *version;         /* a normalised specifier: see conda/version_spec.h */
+	char *written_version; /* the same as it was written, but for spaces */
 	char *build;
 	char *channel;
 	char *subdir;

@@ -100,11 +100,6 @@ char *package_paths_text(const GPtrArray *paths)
 	return json_pretty(document);
 }
 
-/* What an entry of has_prefix stands for when it is only a path. */
-#define CLASSIC_PLACEHOLDER                                                                        \
-	"/opt/anaconda1anaconda2"                                                                  \
-	"anaconda3"
-
 static GStrv info_lines(const struct package_info *info, const char *name)
 {
 	const char *text = package_info_text(info, name, NULL);

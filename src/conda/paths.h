@@ -37,3 +37,8 @@ GPtrArray *package_paths_read(const char *package, GError **error);
 /* From paths.json, or from the lists of a package that predates that file. Each path stays inside
  * a prefix. */
 GPtrArray *package_info_paths(const struct package_info *info, GError **error);
+
+/* What an entry of has_prefix stands for when it is only a path. Scripts may write it too. */
+#define CLASSIC_PLACEHOLDER                                                                        \
+	"/opt/anaconda1anaconda2"                                                                  \
+	"anaconda3"

@@ -281,3 +281,62 @@ char *version_upper_bound(const char *version, unsigned segments)
 	/* 1a2 lies below 1rc1, so such a version gets the bound of its final release. */
 	return bumped_at(version, (struct span){ last.at, last.at + strspn(last.at, DIGITS) });
 }
+
+static void append_part(GString *text, struct component part, bool bumped)
+{
+	g_autofree char *own = g_ascii_strdown(part.text.at, (gssize)length_of(part.text));
+
+	if (part.rank == RANK_NUMBER && bumped)
+		g_string_append_printf(text, "%" G_GUINT64_FORMAT,
+				       g_ascii_strtoull(own, NULL, 10) + 1);
+	else if (part.rank == RANK_NUMBER || part.rank == RANK_WORD)
+		g_string_append(text, *own ? own : "0");
+	else /* These are conda's inner spellings, which its published bounds have. */
+		g_string_append(text, part.rank == RANK_DEV ? "DEV" : "inf");
+	if (part.rank == RANK_WORD && bumped)
+		text->str[text->len - 1]++;
+}
+
+/* The first `count` parts. If `bumped`, the last of them goes up. */
+static char *first_parts(const char *version, unsigned count, bool bumped)
+{
+	struct parts parts = split(version);
+	GString *text = g_string_new_len(version, parts.main.at - version);
+	struct span segment = { 0 };
+	bool more = count > 0;
+
+	for (unsigned place = 0; more; place++) {
+		if (!length_of(segment)) {
+			segment = next_segment(&parts.main);
+			place = 0;
+		}
+		struct component part = next_component(&segment, place == 0);
+
+		more = --count && (length_of(segment) || length_of(parts.main));
+		append_part(text, part, bumped && !more);
+		if (more && (place > 0 || !length_of(segment)))
+			g_string_append_c(text, '.');
+		if (bumped && !more && part.rank == RANK_NUMBER)
+			g_string_append(text, !place && length_of(segment) ? "a" : ".0a0");
+	}
+	if (!bumped && !length_of(segment) && !length_of(parts.main))
+		g_string_append(text, parts.main.end);
+	return g_string_free(text, false);
+}
+
+char *version_lower_bound_by_parts(const char *version, unsigned parts)
+{
+	g_autofree char *cut = first_parts(version, parts, false);
+
+	return version_compare(cut, version) <= 0 ? g_steal_pointer(&cut) : g_strdup(version);
+}
+
+char *version_upper_bound_by_parts(const char *version, unsigned parts)
+{
+	g_autofree char *bound = first_parts(version, parts, true);
+
+	/* Some words have no successor: z, and post. */
+	if (version_is_valid(bound) && version_compare(bound, version) > 0)
+		return g_steal_pointer(&bound);
+	return version_upper_bound(version, parts);
+}

@@ -22,3 +22,10 @@ char *version_lower_bound(const char *version, unsigned segments);
 
 /* The least version above all that share the first `segments`: 1.2.3 and 2 give 1.3.0a0. */
 char *version_upper_bound(const char *version, unsigned segments);
+
+/*
+ * The same two bounds, where each number and each word is one part, as conda-build counts them.
+ * Of 1.1.1w, three parts give 1.1.1w and 1.1.2a, and four give 1.1.1w and 1.1.1x.
+ */
+char *version_lower_bound_by_parts(const char *version, unsigned parts);
+char *version_upper_bound_by_parts(const char *version, unsigned parts);

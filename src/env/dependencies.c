@@ -6,6 +6,8 @@
 
 #include "base/parallel.h"
 #include "base/str.h"
+#include "conda/classic_spec.h"
+#include "conda/match_spec.h"
 #include "env/run_exports.h"
 #include "recipe/output/requirement.h"
 #include "recipe/output/variant.h"
@@ -45,29 +47,36 @@ static void resolution_clear(struct resolution *resolution)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Resolution, resolution_clear)
 
+static const char *spec_of(const json_t *entry)
+{
+	return json_get_text(entry, "spec") ?: json_get_text(entry, "source");
+}
+
 /* Without repeats. */
 static GPtrArray *specs_of(const json_t *entries)
 {
 	GPtrArray *specs = strings_new();
 
-	for (size_t i = 0; i < json_array_size(entries); i++) {
-		const json_t *entry = json_array_get(entries, i);
-
-		strings_add_unique(specs,
-				   json_get_text(entry, "spec") ?: json_get_text(entry, "source"));
-	}
+	for (size_t i = 0; i < json_array_size(entries); i++)
+		strings_add_unique(specs, spec_of(json_array_get(entries, i)));
 	return specs;
 }
 
 static const struct env_package *find_compatible(const struct resolution *resolution,
 						 const char *name)
 {
-	const struct dependencies *staging = resolution->request->staging;
+	const struct recipe *recipe = resolution->output->recipe;
+	const struct dependencies *staging =
+		recipe->rules.optional_pins ? NULL : resolution->request->staging;
 	const struct environment *places[] = { resolution->host.solved, resolution->build.solved,
 					       staging ? staging->host : NULL,
 					       staging ? staging->build : NULL };
 	const struct env_package *package = NULL;
 
+	/* While host is still to be solved, its own pins can only mean build. */
+	if (recipe->rules.optional_pins && recipe->requirements[REQUIRES_HOST]->len &&
+	    resolution->host.solved)
+		return environment_find(resolution->host.solved, name);
 	for (size_t i = 0; !package && i < G_N_ELEMENTS(places); i++)
 		package = places[i] ? environment_find(places[i], name) : NULL;
 	return package;
@@ -85,6 +94,8 @@ static json_t *compatible_entry(const struct resolution *resolution, const struc
 {
 	const struct env_package *package = find_compatible(resolution, item->name);
 
+	if (!package && resolution->output->recipe->rules.optional_pins)
+		return pin_entry(item, "pin_compatible", item->name);
 	if (!package) {
 		fail_at(error, item->where,
 			"pin_compatible: %s is in neither the host nor the build environment",
@@ -102,11 +113,13 @@ static json_t *entry_of(const struct resolution *resolution, const struct requir
 {
 	if (item->kind == REQUIREMENT_PIN_COMPATIBLE)
 		return compatible_entry(resolution, item, error);
+	if (item->kind == REQUIREMENT_SPEC && !use_variant)
+		return json_pack("{ss}", "source", item->text);
 	g_autofree char *spec = requirement_spec(resolution->output, item, use_variant);
 
 	if (item->kind == REQUIREMENT_PIN_SUBPACKAGE)
 		return pin_entry(item, "pin_subpackage", spec);
-	if (str_equal(spec, item->text))
+	if (item->is_classic || str_equal(spec, item->text))
 		return json_pack("{ss}", "source", spec);
 	return json_pack("{ssss}", "variant", item->text, "spec", spec);
 }
@@ -278,6 +291,20 @@ static bool solve_merged(struct resolution *resolution, GError **error)
 	return check_side(build, error) && check_side(host, error);
 }
 
+/* Adds those whose exports count as host's, though the recipe does not ask for them there. */
+static void widen_host_exporters(struct resolution *resolution, bool merged)
+{
+	const struct recipe *recipe = resolution->output->recipe;
+	struct side *host = &resolution->host;
+	bool has_host = recipe->requirements[REQUIRES_HOST]->len > 0;
+	g_autoptr(GPtrArray) strong = route(resolution, EXPORT_TO_HOST);
+
+	if (recipe->rules.build_is_host && merged && !has_host)
+		strings_add_all(host->requested, strings_vector(resolution->build.requested));
+	for (guint i = 0; recipe->rules.exports_chain && has_host && i < strong->len; i++)
+		strings_add(host->requested, ((struct received_export *)strong->pdata[i])->spec);
+}
+
 static bool solve_environments(struct resolution *resolution, bool merged, GError **error)
 {
 	struct side *build = &resolution->build, *host = &resolution->host;
@@ -289,6 +316,7 @@ static bool solve_environments(struct resolution *resolution, bool merged, GErro
 	add_exports(resolution, EXPORT_TO_HOST, host->entries);
 	if (!host->solved || !is_satisfied(host))
 		solve_side(resolution, host);
+	widen_host_exporters(resolution, merged);
 	return check_side(host, error) && receive_exports(resolution, host, host->solved, error);
 }
 
@@ -332,6 +360,10 @@ static char *pin_fault(const struct resolution *resolution, const struct require
 						    ? find_compatible(resolution, item->name)
 						    : NULL;
 
+	if (item->kind == REQUIREMENT_PIN_COMPATIBLE && !package)
+		return g_strdup_printf("pin_compatible leaves %s without bounds, as it is not in "
+				       "the host environment; add it to requirements.host",
+				       item->name);
 	if (sibling)
 		return requirement_pin_fault(item, sibling->version, sibling->build_string);
 	return package ? requirement_pin_fault(item, package->record->version,
@@ -388,6 +420,25 @@ static json_t *extra_specs(json_t *extras)
 	return all;
 }
 
+/* Gives each entry that `pin` names the bounds of host's package, and keeps its build string. */
+static void hold_to_host(const struct resolution *resolution, struct requirement pin,
+			 json_t *entries)
+{
+	const struct env_package *package = environment_find(resolution->host.solved, pin.name);
+
+	for (size_t i = 0; package && i < json_array_size(entries); i++) {
+		g_autoptr(MatchSpec) spec =
+			match_spec_parse(spec_of(json_array_get(entries, i)), NULL);
+
+		if (!spec || !str_equal(spec->name, pin.name))
+			continue;
+		pin.build = spec->build;
+		g_autofree char *held = requirement_apply_pin(&pin, package->record->version, NULL);
+
+		json_array_set_new(entries, i, pin_entry(&pin, "pin_compatible", held));
+	}
+}
+
 /* The `run` member of `finalized_dependencies`. */
 static json_t *finalize_run(const struct resolution *resolution, GError **error)
 {
@@ -401,6 +452,10 @@ static json_t *finalize_run(const struct resolution *resolution, GError **error)
 		return NULL;
 	add_exports(resolution, EXPORT_TO_DEPENDS, depends);
 	add_exports(resolution, EXPORT_TO_CONSTRAINS, constraints);
+	const GPtrArray *held = resolution->output->recipe->rules.held_to_host;
+
+	for (guint i = 0; held && i < held->len; i++)
+		hold_to_host(resolution, *(const struct requirement *)held->pdata[i], depends);
 	return json_pack("{sOsOsO*sO*}", "depends", depends, "constraints", constraints,
 			 "run_exports", json_object_size(exports) ? exports : NULL, "extra_depends",
 			 json_object_size(extras) ? extras : NULL);
@@ -420,11 +475,14 @@ static struct dependencies *conclude(struct resolution *resolution, json_t *run,
 {
 	struct dependencies *dependencies = g_new0(struct dependencies, 1);
 	const json_t *exports = json_object_get(run, "run_exports");
+	g_autoptr(GPtrArray) depends = specs_of(json_object_get(run, "depends"));
 
 	dependencies->finalized = json_pack("{sososo}", "build", finalize_side(&resolution->build),
 					    "host", finalize_side(&resolution->host), "run", run);
 	dependencies->merged = merged;
-	dependencies->depends = specs_of(json_object_get(run, "depends"));
+	dependencies->depends = resolution->output->recipe->rules.classic_specs
+					? classic_depends(depends)
+					: g_ptr_array_ref(depends);
 	dependencies->constrains = specs_of(json_object_get(run, "constraints"));
 	dependencies->extras = extra_specs(json_object_get(run, "extra_depends"));
 	dependencies->run_exports = exports ? run_exports_from_json(exports) : NULL;

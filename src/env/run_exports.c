@@ -54,10 +54,9 @@ static bool receive(const struct run_exports *exports, const char *exporter, boo
 
 			if (!spec)
 				return false;
-			g_autofree char *text = match_spec_format(spec);
-
-			add_copy(received, &(struct received_export){ kind, from_host, text,
-								      (char *)exporter });
+			add_copy(received, &(struct received_export){
+						   kind, from_host, exports->specs[kind]->pdata[i],
+						   (char *)exporter });
 		}
 	}
 	return true;
@@ -103,12 +102,15 @@ void run_exports_filter(const struct output *output, const GPtrArray *received, 
 	if (recipe->packing.python.version_independent && output->noarch == NOARCH_NONE)
 		strings_add(exporters, "python");
 	for (guint i = 0; i < received->len; i++) {
-		const struct received_export *export = received->pdata[i];
-		g_autofree char *name = match_spec_name(export->spec);
+		struct received_export export = *(struct received_export *)received->pdata[i];
+		g_autoptr(MatchSpec) spec = match_spec_parse(export.spec, NULL);
+		g_autofree char *text =
+			spec && !recipe->rules.classic_specs ? match_spec_format(spec) : NULL;
 
-		if (!is_named(recipe->ignored_exports, name) &&
-		    !is_named(exporters, export->exporter))
-			add_copy(kept, export);
+		export.spec = text ?: export.spec;
+		if (!is_named(recipe->ignored_exports, spec ? spec->name : NULL) &&
+		    !is_named(exporters, export.exporter))
+			add_copy(kept, &export);
 	}
 }
 

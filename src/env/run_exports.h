@@ -12,7 +12,7 @@ bool run_exports_collect(struct solver *solver, const struct environment *enviro
 			 const GPtrArray *requested, bool from_host, GPtrArray *received,
 			 GError **error);
 
-/* Appends to `kept` those that the output's ignore_run_exports does not name. */
+/* Appends to `kept` those that the output's ignore_run_exports does not name, in its spelling. */
 void run_exports_filter(const struct output *output, const GPtrArray *received, GPtrArray *kept);
 
 enum export_target {

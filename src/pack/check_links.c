@@ -140,7 +140,8 @@ static bool report_library(const struct checker *checker, const struct member *m
 static bool check_libraries(const struct checker *checker, const struct member *member,
 			    GError **error)
 {
-	bool ignored = checker->settings->overlinking == LINK_POLICY_IGNORE;
+	bool ignored = checker->settings->overlinking == LINK_POLICY_IGNORE ||
+		       globs_match(checker->settings->unchecked, member->path);
 
 	for (guint i = 0; i < member->elf->needed->len; i++) {
 		const char *name = member->elf->needed->pdata[i];

@@ -109,6 +109,8 @@ static enum prefix_rule prefix_rule(const struct prefix_packing *settings, const
 		return PREFIX_AS_TEXT;
 	if (globs_match(settings->as_binary, path))
 		return PREFIX_AS_BINARY;
+	if (settings->ignores_texts)
+		return settings->ignores_binaries ? PREFIX_IGNORE : PREFIX_DETECT_BINARY_ONLY;
 	return settings->ignores_binaries ? PREFIX_DETECT_TEXT_ONLY : PREFIX_DETECT;
 }
 
@@ -147,7 +149,8 @@ struct payload *payload_collect(const struct payload_request *request, GError **
 	payload->prefix = g_strdup(request->prefix);
 	payload->build_prefix = g_strdup(request->script.build_prefix);
 	payload->work = g_strdup(request->script.work);
-	if (!select_members(payload, request, error) ||
+	payload->finds_classic_placeholder = request->packing->prefix.finds_classic_placeholder;
+	if (!select_members(payload, request, error) || !tidy_members(payload, request, error) ||
 	    !relocate_members(payload, request, error) ||
 	    !post_process_members(payload, request->packing->edits, error) ||
 	    !adapt_to_python(payload, request, error))

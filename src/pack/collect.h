@@ -19,6 +19,7 @@ struct payload_request {
 	const char *prefix;   /* absolute, as the script knew it */
 	GHashTable *snapshot; /* from before the script, and before a staging output's files came */
 	const struct packing *packing;
+	const char *recipe_dir;     /* which has packing->added_scripts */
 	const char *scratch_parent; /* outside the prefix; NULL for $TMPDIR */
 	unsigned threads;           /* 0 for one per core */
 	struct run_settings run;    /* for the prefix's Python, which compiles bytecode */

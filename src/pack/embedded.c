@@ -2,6 +2,7 @@
 
 #include "base/glob.h"
 #include "base/str.h"
+#include "conda/paths.h"
 
 /* The run-time libraries of C++, Fortran and Rust, whose strings may carry their length. */
 #define COUNTING_RUNTIMES "{libstdc++,libc++,libgfortran,libgcc_s}.so*"
@@ -102,19 +103,28 @@ static const char *find_path(struct span text, const char *path, size_t length)
 void embedded_search(struct embedded *found, const char *bytes, size_t size, size_t available)
 {
 	const struct member *member = found->member;
-	const char *prefix = found->payload ? found->payload->prefix : NULL;
+	const struct payload *payload = found->payload;
 
-	if (!prefix || (member->prefix_rule == PREFIX_IGNORE && !member->checks_paths))
+	if (!payload || (member->prefix_rule == PREFIX_IGNORE && !member->checks_paths))
 		return;
 	const char *nul = found->has_nul ? bytes : memchr(bytes, '\0', size);
 	const char *end = bytes + available;
-	size_t length = common_length(found->payload);
 
 	if (!found->started)
 		note_format(found, (struct span){ bytes, end });
 	found->has_nul = nul != NULL;
+	if (payload->finds_classic_placeholder && !nul &&
+	    find_path((struct span){ bytes, end }, CLASSIC_PLACEHOLDER,
+		      strlen(CLASSIC_PLACEHOLDER)))
+		found->classic_placeholder = true;
+	if (!payload->prefix)
+		return;
+	size_t length = common_length(payload);
+
 	for (const char *at = bytes;
-	     (at = find_path((struct span){ at, end }, prefix, length)) && at < bytes + size; at++)
+	     (at = find_path((struct span){ at, end }, payload->prefix, length)) &&
+	     at < bytes + size;
+	     at++)
 		note_path(found, (struct span){ at, at + MIN(end - at, EMBEDDED_REACH) },
 			  nul && at >= nul);
 }
@@ -130,16 +140,23 @@ static bool is_script_before_data(const struct embedded *found)
 	return found->is_script && found->has_nul && !found->prefix_after_nul;
 }
 
+const char *embedded_placeholder(const struct embedded *found)
+{
+	if (found->prefix_before_nul || found->prefix_after_nul)
+		return found->payload->prefix;
+	return found->classic_placeholder && !is_binary(found) ? CLASSIC_PLACEHOLDER : NULL;
+}
+
 const char *embedded_file_mode(const struct embedded *found)
 {
 	enum prefix_rule rule = found->member->prefix_rule;
 
-	if (rule == PREFIX_IGNORE || (!found->prefix_before_nul && !found->prefix_after_nul))
+	if (rule == PREFIX_IGNORE || !embedded_placeholder(found))
 		return NULL;
 	if (rule == PREFIX_AS_TEXT || rule == PREFIX_AS_BINARY)
 		return rule == PREFIX_AS_TEXT ? "text" : "binary";
 	if (!is_binary(found) || is_script_before_data(found))
-		return "text";
+		return rule == PREFIX_DETECT_BINARY_ONLY ? NULL : "text";
 	return rule == PREFIX_DETECT_TEXT_ONLY ? NULL : "binary";
 }
 

@@ -14,11 +14,14 @@ struct embedded {
 	bool prefix_before_nul, prefix_after_nul;
 	bool prefix_outside_c_string;
 	bool prefix_in_use, build_prefix_in_use; /* other than as the place of a source file */
-	bool build_prefix, work;
+	bool build_prefix, work, classic_placeholder;
 };
 
 /* Takes the file's next `size` bytes. They are followed by more, up to `available` in all. */
 void embedded_search(struct embedded *found, const char *bytes, size_t size, size_t available);
+
+/* The text that stands for the prefix in the file, borrowed, or NULL. */
+const char *embedded_placeholder(const struct embedded *found);
 
 /* How installers are to replace the prefix: "text", "binary", or NULL for not at all. */
 const char *embedded_file_mode(const struct embedded *found);

@@ -15,6 +15,7 @@ struct search {
 	guint earlier; /* how many of them other patterns found */
 	const GPtrArray *excluded;
 	const struct late_folders *folders;
+	bool source_wins;
 	unsigned found;
 
 	const char *root; /* the folder that is searched now */
@@ -127,8 +128,11 @@ static bool add_pattern(struct search search, const char *pattern, GError **erro
 		return false;
 	if (search.is_outside != (folder || !path_is_contained(pattern)))
 		return true;
-	if (!search_folder(&search, folder ?: search.folders->src_dir, rest, error) ||
-	    (!folder && !search_folder(&search, search.folders->recipe_dir, rest, error)))
+	const char *roots[] = { folder ?: search.folders->src_dir,
+				folder ? NULL : search.folders->recipe_dir };
+
+	if (!search_folder(&search, roots[search.source_wins], rest, error) ||
+	    !search_folder(&search, roots[!search.source_wins], rest, error))
 		return false;
 	if (search.found > 0)
 		return true;
@@ -149,11 +153,12 @@ static bool add_patterns(struct search search, const GPtrArray *patterns, GError
 }
 
 bool licenses_add(GPtrArray *members, struct globs globs, const struct late_folders *folders,
-		  GError **error)
+		  bool source_wins, GError **error)
 {
 	struct search search = { .members = members,
 				 .excluded = globs.exclude,
-				 .folders = folders };
+				 .folders = folders,
+				 .source_wins = source_wins };
 
 	if (!add_patterns(search, globs.include, error))
 		return false;

@@ -6,7 +6,8 @@
 
 /*
  * Adds them to `members` under info/licenses/. A relative pattern is looked for in the work folder
- * and in the recipe's, whose copy wins; either may be NULL. A pattern without a match is an error.
+ * and in the recipe's, whose copy wins unless `source_wins`; either may be NULL. A pattern without
+ * a match is an error.
  */
 bool licenses_add(GPtrArray *members, struct globs globs, const struct late_folders *folders,
-		  GError **error);
+		  bool source_wins, GError **error);

@@ -9,6 +9,7 @@ static void member_free(struct member *member)
 	g_free(member->path);
 	g_free(member->source);
 	g_free(member->link_target);
+	g_free(member->target_sha256);
 	g_bytes_unref(member->content);
 	elf_info_free(member->elf);
 	g_free(member);

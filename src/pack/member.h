@@ -9,6 +9,7 @@
 enum prefix_rule {
 	PREFIX_DETECT, /* text or binary, by its content */
 	PREFIX_DETECT_TEXT_ONLY,
+	PREFIX_DETECT_BINARY_ONLY,
 	PREFIX_AS_TEXT,
 	PREFIX_AS_BINARY,
 	PREFIX_IGNORE,
@@ -26,6 +27,11 @@ struct member {
 	char *source; /* a file to read */
 	GBytes *content;
 	char *link_target;
+
+	/* How a link is listed. A target outside the payload has `size` and this digest, if known.
+	 */
+	bool sized_as_target;
+	char *target_sha256;
 
 	struct elf_info *elf; /* for a dynamically linked ELF file of a payload */
 };

@@ -52,13 +52,15 @@ bool payload_replace_content(const struct payload *payload, struct member *membe
 	return true;
 }
 
-static bool has_match(const struct payload *payload, const GPtrArray *others, const char *pattern)
+static bool has_match(const struct payload *payload, const GPtrArray *others, enum glob_style style,
+		      const char *pattern)
 {
 	for (const char *const *path = strings_vector(others); *path; path++)
-		if (glob_matches(pattern, *path))
+		if (glob_matches_as(style, pattern, *path))
 			return true;
 	for (guint i = 0; i < payload->members->len; i++)
-		if (glob_matches(pattern, ((struct member *)payload->members->pdata[i])->path))
+		if (glob_matches_as(style, pattern,
+				    ((struct member *)payload->members->pdata[i])->path))
 			return true;
 	return false;
 }
@@ -67,7 +69,7 @@ static void check_patterns(struct payload *payload, const GPtrArray *others, str
 			   const char *key)
 {
 	for (const char *const *pattern = strings_vector(globs.include); *pattern; pattern++)
-		if (!has_match(payload, others, *pattern))
+		if (!has_match(payload, others, globs.style, *pattern))
 			strings_addf(payload->warnings,
 				     "'%s' in build.%s matches no file of the package; correct or "
 				     "remove it",
@@ -108,11 +110,18 @@ static bool reload_member(struct payload *payload, const struct package_path *en
 		return false;
 	member->no_link = entry->no_link;
 	member->elf = member->source ? elf_info_read_file(member->source) : NULL;
-	if (entry->placeholder) {
-		str_replace(&payload->prefix, g_strdup(entry->placeholder));
-		member->prefix_rule =
-			str_equal(entry->file_mode, "binary") ? PREFIX_AS_BINARY : PREFIX_AS_TEXT;
+	if (member->link_target) {
+		member->target_sha256 = g_strdup(entry->sha256);
+		member->size = entry->size;
 	}
+	if (!entry->placeholder)
+		return true;
+	member->prefix_rule =
+		str_equal(entry->file_mode, "binary") ? PREFIX_AS_BINARY : PREFIX_AS_TEXT;
+	if (str_equal(entry->placeholder, CLASSIC_PLACEHOLDER))
+		payload->finds_classic_placeholder = true;
+	else
+		str_replace(&payload->prefix, g_strdup(entry->placeholder));
 	return true;
 }
 

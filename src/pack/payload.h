@@ -11,7 +11,8 @@ typedef struct payload {
 	GPtrArray *left_out;       /* string list: new paths that build.files did not select */
 	GPtrArray *warnings;       /* string list: whole sentences, each with the way forward */
 	char *build_prefix, *work; /* folders that no member should name; may be NULL */
-	TempDir *scratch;          /* holds the files that are not read from the prefix */
+	bool finds_classic_placeholder; /* in a text file that does not hold the prefix */
+	TempDir *scratch;               /* holds the files that are not read from the prefix */
 } Payload;
 
 /*

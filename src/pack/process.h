@@ -7,6 +7,9 @@
 /* Adds the members: the files and links of the prefix that belong to the package. */
 bool select_members(struct payload *payload, const struct payload_request *request, GError **error);
 
+/* Applies packing->tidy, and adds packing->added_scripts. */
+bool tidy_members(struct payload *payload, const struct payload_request *request, GError **error);
+
 /* Makes links into the prefix relative, reads ELF files and makes their RPATHs relative. */
 bool relocate_members(struct payload *payload, const struct payload_request *request,
 		      GError **error);

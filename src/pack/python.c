@@ -36,13 +36,13 @@ char *source_of_bytecode(const char *path)
 	return g_strdup_printf("%.*s%.*s.py", (int)(cache - path), path, (int)(tag - name), name);
 }
 
-static bool name_conda_as_installer(struct payload *payload, GError **error)
+static bool name_installer(struct payload *payload, const char *text, GError **error)
 {
 	for (guint i = 0; i < payload->members->len; i++) {
 		struct member *member = payload->members->pdata[i];
 
 		if (member->source && g_str_has_suffix(member->path, ".dist-info/INSTALLER") &&
-		    !payload_replace_content(payload, member, "conda\n", strlen("conda\n"), error))
+		    !payload_replace_content(payload, member, text, strlen(text), error))
 			return false;
 	}
 	return true;
@@ -112,14 +112,16 @@ static char *noarch_path(const char *path)
 	return str_empty(script) ? g_strdup(path) : path_join("python-scripts", script);
 }
 
-static void lay_out_as_noarch(struct payload *payload, const GPtrArray *entry_points)
+static void lay_out_as_noarch(struct payload *payload, const struct python_packing *settings,
+			      const GPtrArray *entry_points)
 {
 	g_autoptr(GPtrArray) sources = module_sources(payload);
 
 	for (guint i = payload->members->len; i-- > 0;) {
 		struct member *member = payload->members->pdata[i];
 
-		if (is_bytecode_without_source(member->path, sources)) {
+		if (!settings->drops_all_bytecode &&
+		    is_bytecode_without_source(member->path, sources)) {
 			strings_addf(payload->warnings,
 				     "%s has no source, so only one version of Python can use it; "
 				     "install its source, or build for each Python",
@@ -140,12 +142,12 @@ static void lay_out_as_noarch(struct payload *payload, const GPtrArray *entry_po
 }
 
 static void add_entry_points(struct payload *payload, const GPtrArray *entry_points,
-			     const struct prefix_python *python)
+			     const struct prefix_python *python, bool plain)
 {
 	for (guint i = 0; i < entry_points->len; i++) {
 		const struct entry_point *entry = entry_points->pdata[i];
 		g_autofree char *path = path_join("bin", entry->command);
-		g_autofree char *script = entry_point_script(entry, python);
+		g_autofree char *script = entry_point_script(entry, python, plain);
 
 		members_add_text(payload->members, path, script)->executable = true;
 	}
@@ -226,10 +228,11 @@ bool adapt_to_python(struct payload *payload, const struct payload_request *requ
 	const struct packing *packing = request->packing;
 	g_autoptr(GPtrArray) entry_points = parse_entry_points(packing->python.entry_points, error);
 
-	if (!entry_points || !name_conda_as_installer(payload, error))
+	if (!entry_points ||
+	    !name_installer(payload, packing->python.installer ?: "conda\n", error))
 		return false;
 	if (packing->noarch == NOARCH_PYTHON || packing->python.version_independent) {
-		lay_out_as_noarch(payload, entry_points);
+		lay_out_as_noarch(payload, &packing->python, entry_points);
 		return true;
 	}
 	g_autoptr(PrefixPython) python = prefix_python_find(payload->prefix);
@@ -237,7 +240,7 @@ bool adapt_to_python(struct payload *payload, const struct payload_request *requ
 	if (!python)
 		return entry_points->len == 0 ||
 		       fail(error, ERR_FAILED, "entry points need python in the host requirements");
-	add_entry_points(payload, entry_points, python);
+	add_entry_points(payload, entry_points, python, packing->python.plain_launchers);
 	return packing->noarch != NOARCH_NONE ||
 	       add_bytecode(payload, packing->python.uncompiled, python, &request->run, error);
 }

@@ -31,13 +31,16 @@ static void relocate_link(struct member *link, const char *prefix)
 	if (!target)
 		return;
 	str_replace(&link->link_target, way_from(link->path, target));
-	link->size = strlen(link->link_target);
+	if (!link->sized_as_target)
+		link->size = strlen(link->link_target);
 }
 
-static void add_folder(GPtrArray *rpath, const char *file, const char *folder)
+static void add_folder(GPtrArray *rpath, const struct relocation *job, const char *file,
+		       const char *folder)
 {
 	g_autofree char *way = way_from(file, folder);
-	g_autofree char *entry = g_strconcat("$ORIGIN/", str_equal(way, ".") ? "" : way, NULL);
+	bool is_implied = str_equal(way, ".") && !job->settings->rpaths_last;
+	g_autofree char *entry = g_strconcat("$ORIGIN/", is_implied ? "" : way, NULL);
 
 	strings_add_unique(rpath, entry);
 }
@@ -51,8 +54,10 @@ static void add_old_entries(GPtrArray *rpath, const struct relocation *job, cons
 		g_autofree char *folder = search_path_folder(*entry, file, job->payload->prefix);
 
 		if (folder && **entry != '$')
-			add_folder(rpath, file, folder);
-		else if (folder || globs_match(job->settings->kept_rpaths, *entry))
+			add_folder(rpath, job, file, folder);
+		else if (folder ||
+			 (job->settings->rpaths_last && g_str_has_prefix(*entry, "$ORIGIN")) ||
+			 globs_match(job->settings->kept_rpaths, *entry))
 			strings_add_unique(rpath, *entry);
 	}
 }
@@ -71,7 +76,7 @@ static void add_configured_entries(GPtrArray *rpath, const struct relocation *jo
 				    : search_path_folder(entry, file, job->payload->prefix);
 
 		if (folder)
-			add_folder(rpath, file, folder);
+			add_folder(rpath, job, file, folder);
 		else if (globs_match(job->settings->kept_rpaths, entry))
 			strings_add_unique(rpath, entry);
 	}
@@ -82,8 +87,11 @@ static char *relocated_rpath(const struct relocation *job, const struct member *
 	g_autoptr(GPtrArray) rpath = strings_new();
 
 	add_old_entries(rpath, job, member->path, &member->elf->rpath);
-	add_configured_entries(rpath, job, member->path);
+	if (!job->settings->rpaths_last)
+		add_configured_entries(rpath, job, member->path);
 	add_old_entries(rpath, job, member->path, &member->elf->runpath);
+	if (job->settings->rpaths_last)
+		add_configured_entries(rpath, job, member->path);
 	return strings_join(rpath, ":");
 }
 
@@ -103,12 +111,15 @@ static bool make_private(const struct payload *payload, struct member *member, G
 	return true;
 }
 
-static bool set_rpath(const struct payload *payload, struct member *member, const char *rpath,
+static bool set_rpath(const struct relocation *job, struct member *member, const char *rpath,
 		      GError **error)
 {
+	const struct payload *payload = job->payload;
+
 	if (elf_has_room(member->elf, rpath))
 		return make_private(payload, member, error) &&
-		       elf_overwrite_rpath(member->source, member->elf, rpath, error);
+		       elf_overwrite_rpath(member->source, member->elf, rpath,
+					   job->settings->rpath_padding, error);
 	/* A file system hurries a rewritten file to the disk, but not a new one. */
 	g_autofree char *copy = payload_scratch_path(payload, member->path, error);
 
@@ -139,7 +150,7 @@ static bool relocate_binary(const struct relocation *job, size_t index, GError *
 			return true;
 		job->data_moved[index] = true;
 	}
-	if (!set_rpath(job->payload, member, rpath, error)) {
+	if (!set_rpath(job, member, rpath, error)) {
 		fail_context(error, "cannot set the RPATH of %s", member->path);
 		return fail_hint(error,
 				 "build.dynamic_linking.binary_relocation can leave it alone");
@@ -157,7 +168,8 @@ static bool is_relocated(const struct relocation *job, const struct member *memb
 	const char *slash = strrchr(member->path, '/');
 
 	/* glibc's loader aborts if it has an RPATH itself. */
-	if (job->is_noarch || job->settings->relocates_nothing ||
+	if ((job->is_noarch && !job->settings->relocates_noarch) ||
+	    job->settings->relocates_nothing ||
 	    (member->elf->needed->len == 0 && slash && glob_matches("/ld{-*,64}.so*", slash)))
 		return false;
 	return globs_select(job->settings->relocated, member->path);

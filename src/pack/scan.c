@@ -153,7 +153,7 @@ bool scanner_add(struct scanner *scanner, struct tar_writer *tar, const struct m
 	entry->size = (int64_t)member->size;
 	entry->sha256 = member->link_target ? NULL : hasher_finish(scanner->hasher);
 	entry->file_mode = g_strdup(embedded_file_mode(&found));
-	entry->placeholder = entry->file_mode ? g_strdup(found.payload->prefix) : NULL;
+	entry->placeholder = entry->file_mode ? g_strdup(embedded_placeholder(&found)) : NULL;
 	entry->no_link = member->no_link;
 	embedded_warn(&found, scanner->warnings);
 	return true;

@@ -13,6 +13,7 @@ typedef struct selection {
 	GPtrArray *listed;   /* sorted string list: the script's own choice, if it has any */
 	GPtrArray *suspects; /* string list: the host's files that look changed */
 	guint host_files;    /* how many of them are still there */
+	bool took_host_file;
 
 	/* The result is one of these. */
 	struct payload *payload;
@@ -112,14 +113,18 @@ static bool is_extension_stub(const char *path)
 	return fs_exists(unix_module) || fs_exists(windows_module);
 }
 
-static bool is_installers_own(const char *path)
+static bool is_never_packaged(const struct payload_request *request, const char *path)
 {
+	if (request->packing->choice.dropped.include)
+		return globs_match(request->packing->choice.dropped, path);
 	return path_within(path, "conda-meta") || strstr(path, "/conda-meta/");
 }
 
 /* What tools leave behind without being asked. */
 static bool is_by_product(const struct payload_request *request, const char *relative)
 {
+	if (request->packing->choice.dropped.include)
+		return is_host_bytecode(request, relative);
 	g_autofree char *path = path_join(request->prefix, relative);
 
 	for (const char *const *ending = STRV(".la", ".pyo", "/.DS_Store", "/CACHEDIR.TAG");
@@ -142,9 +147,11 @@ static bool is_named(const struct selection *selection, const char *path)
 
 static void suspect(const struct selection *selection, const char *path)
 {
-	const struct globs excluded = { selection->request->packing->files.exclude };
+	const struct payload_request *request = selection->request;
+	const struct globs excluded = { request->packing->files.exclude,
+					.style = request->packing->files.style };
 
-	if (!is_installers_own(path) && !is_by_product(selection->request, path) &&
+	if (!is_never_packaged(request, path) && !is_by_product(request, path) &&
 	    !globs_match(excluded, path))
 		strings_add(selection->suspects, path);
 }
@@ -208,8 +215,10 @@ static bool add_member(const struct selection *selection, const struct walk_entr
 {
 	const struct payload_request *request = selection->request;
 	const char *path = entry->relative;
-	bool selected = forced || (passes_list(selection->listed, path) &&
-				   globs_select(request->packing->files, path));
+	bool selected =
+		forced || (passes_list(selection->listed, path) &&
+			   globs_select(request->packing->files, path) &&
+			   !(request->packing->choice.leaves_staged && was_staged(request, path)));
 
 	if (is_by_product(request, path) && !is_named(selection, path)) {
 		if (selected)
@@ -233,6 +242,24 @@ static bool add_member(const struct selection *selection, const struct walk_entr
 	return members_add_entry(selection->payload->members, entry, error) != NULL;
 }
 
+static bool takes_from_host(struct selection *selection, const char *path)
+{
+	const struct payload_request *request = selection->request;
+
+	if (!request->packing->choice.takes_host_files ||
+	    !globs_match(request->packing->files, path))
+		return sorted_strings_contain(selection->listed, path);
+	if (!is_named(selection, path) && !was_staged(request, path) &&
+	    !selection->took_host_file) {
+		selection->took_host_file = true;
+		strings_addf(selection->warnings,
+			     "`files` takes files of host packages too, such as %s; to take only "
+			     "new ones, move its patterns below `files: include:`",
+			     path);
+	}
+	return true;
+}
+
 static enum walk_action select_entry(const struct walk_entry *entry, void *data, GError **error)
 {
 	struct selection *selection = data;
@@ -246,9 +273,9 @@ static enum walk_action select_entry(const struct walk_entry *entry, void *data,
 	bool forced = globs_match(request->packing->always_included, path);
 
 	selection->host_files += is_hosts;
-	if (is_installers_own(path))
+	if (is_never_packaged(request, path))
 		return WALK_CONTINUE;
-	if (!forced && is_hosts && !sorted_strings_contain(selection->listed, path))
+	if (!forced && is_hosts && !takes_from_host(selection, path))
 		check_host_file(selection, entry);
 	else if (!forced && is_left_by_activation(selection, entry))
 		report_info("%s: %s is left out, as an activation script made it", request->name,

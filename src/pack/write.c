@@ -86,37 +86,39 @@ static GPtrArray *merge(const GPtrArray *first, const GPtrArray *second)
 }
 
 /* A link has the digest of the file that it leads to, or else that of no bytes. */
-static char *link_digest(const char *path, GHashTable *links, GHashTable *digests)
+static void describe_link(const struct member *link, struct package_path *entry, GHashTable *links,
+			  GHashTable *files)
 {
-	g_autofree char *target = link_path_resolve(path, links);
-	char *digest = NULL;
+	g_autofree char *target = link_path_resolve(link->path, links);
+	const struct package_path *file = target ? g_hash_table_lookup(files, target) : NULL;
 
-	if (target && !g_path_is_absolute(target))
-		digest = g_strdup(g_hash_table_lookup(digests, target));
-	else if (target && fs_is_file(target))
-		digest = hash_file(HASH_SHA256, target, NULL);
-	return digest ? digest : hash_text(HASH_SHA256, "");
+	if (file && link->sized_as_target)
+		entry->size = file->size;
+	entry->sha256 = g_strdup(file ? file->sha256 : link->target_sha256);
+	if (!entry->sha256 && target && g_path_is_absolute(target) && fs_is_file(target))
+		entry->sha256 = hash_file(HASH_SHA256, target, NULL);
+	if (!entry->sha256)
+		entry->sha256 = hash_text(HASH_SHA256, "");
 }
 
 static void add_link_digests(const GPtrArray *members, GPtrArray *paths)
 {
 	g_autoptr(GHashTable) links = g_hash_table_new(g_str_hash, g_str_equal);
-	g_autoptr(GHashTable) digests = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GHashTable) files = g_hash_table_new(g_str_hash, g_str_equal);
 
 	for (guint i = 0; i < members->len; i++) {
 		const struct member *member = members->pdata[i];
-		const struct package_path *entry = paths->pdata[i];
 
 		if (member->link_target)
 			g_hash_table_insert(links, member->path, member->link_target);
 		else
-			g_hash_table_insert(digests, member->path, entry->sha256);
+			g_hash_table_insert(files, member->path, paths->pdata[i]);
 	}
 	for (guint i = 0; i < paths->len; i++) {
 		struct package_path *entry = paths->pdata[i];
 
 		if (!entry->sha256)
-			entry->sha256 = link_digest(entry->path, links, digests);
+			describe_link(members->pdata[i], entry, links, files);
 	}
 }
 

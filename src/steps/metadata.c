@@ -59,7 +59,8 @@ static void add_platform(json_t *index, const struct output *output)
 		json_set_text(index, "noarch", "python");
 }
 
-static json_t *index_json_new(const struct build *build, const struct step_state *state)
+static json_t *index_json_new(const struct build *build, const struct step_state *state,
+			      const char *icon)
 {
 	const struct output *output = state->output;
 	json_t *index = json_pack("{ss ss ss sI ss sI so}", "name", output->name, "version",
@@ -80,14 +81,17 @@ static json_t *index_json_new(const struct build *build, const struct step_state
 	json_set_text(index, "license_family", output->recipe->about.license_family);
 	json_set_text(index, "python_site_packages_path",
 		      output->recipe->packing.python.site_packages);
+	json_object_update(index, output->recipe->index_members);
+	json_set_text(index, "icon", icon);
 	return index;
 }
 
 /* A record that older clients would misread says so, and keeps to what newer ones accept. */
 static struct package_record *index_record_new(const struct build *build,
-					       const struct step_state *state, GError **error)
+					       const struct step_state *state, const char *icon,
+					       GError **error)
 {
-	g_autoptr(json_t) index = index_json_new(build, state);
+	g_autoptr(json_t) index = index_json_new(build, state, icon);
 	g_autoptr(PackageRecord) record = package_record_from_json(index);
 
 	if (!package_record_needs_v3(record))
@@ -129,6 +133,7 @@ static json_t *about_json_new(const struct build *build, const struct step_state
 	json_set_text(about, "license_family", recipe->about.license_family);
 	json_set_text(about, "summary", recipe->about.summary);
 	json_set_text(about, "description", recipe->about.description);
+	json_object_update(about, recipe->about.others);
 	if (channels->len)
 		json_object_set_new(about, "channels", json_from_strings(channels));
 	json_object_update(extra, recipe->extra);
@@ -168,18 +173,21 @@ static bool add_recipe_file(struct metadata *metadata, const char *source, const
 static bool add_recipe_folder(struct metadata *metadata, const struct step_state *state,
 			      GError **error)
 {
+	g_autofree char *name = g_path_get_basename(state->output->recipe_path);
+	bool is_template = state->output->recipe->is_template;
+
 	for (guint i = 0; i < state->setup.folder->digests->pairs->len; i++) {
 		const struct text_pair *file = state->setup.folder->digests->pairs->pdata[i];
 		g_autofree char *source = path_join(state->output->recipe_dir, file->key);
 
 		if (!recipe_file_is_hidden(file->key) &&
+		    !(is_template && str_equal(file->key, name)) &&
 		    !add_recipe_file(metadata, source, file->key,
 				     recipe_folder_content(state->setup.folder, file->key), error))
 			return false;
 	}
-	g_autofree char *name = g_path_get_basename(state->output->recipe_path);
-
-	return add_recipe_file(metadata, state->output->recipe_path, "recipe.yaml",
+	return add_recipe_file(metadata, state->output->recipe_path,
+			       is_template ? STORED_TEMPLATE : STORED_RECIPE,
 			       recipe_folder_content(state->setup.folder, name), error);
 }
 
@@ -264,6 +272,26 @@ static void add_stored_copies(struct metadata *metadata, const struct build *bui
 	stored_copies_warn(copies);
 }
 
+/* Sets `name` to what the index calls it, if there is one. */
+static bool add_icon(struct metadata *metadata, const struct step_state *state, char **name,
+		     GError **error)
+{
+	const char *icon = state->output->recipe->about.icon;
+	GBytes *content = icon ? recipe_folder_content(state->setup.folder, icon) : NULL;
+
+	if (!content)
+		return !icon ||
+		       fail(error, ERR_INVALID,
+			    "the icon %s is too large, or no file in the recipe's folder", icon);
+	size_t size;
+	const void *bytes = g_bytes_get_data(content, &size);
+	g_autofree char *digest = hash_bytes(HASH_MD5, bytes, size);
+
+	members_add_bytes(metadata->info_files, "info/icon.png", bytes, size);
+	*name = g_strconcat(digest, ".png", NULL);
+	return true;
+}
+
 static bool describe(struct metadata *metadata, const struct build *build,
 		     const struct step_state *state, GError **error)
 {
@@ -275,8 +303,11 @@ static bool describe(struct metadata *metadata, const struct build *build,
 	g_autofree char *provenance = provenance_text(state->setup.provenance, PKGTOOL_VERSION);
 	const struct run_exports *exports = state->result.dependencies->run_exports;
 	g_autoptr(json_t) exports_json = exports ? run_exports_to_json(exports) : NULL;
+	g_autofree char *icon = NULL;
 
-	metadata->index = index_record_new(build, state, error);
+	if (!add_icon(metadata, state, &icon, error))
+		return false;
+	metadata->index = index_record_new(build, state, icon, error);
 	members_add_text(metadata->info_files, "info/" PROVENANCE_FILE, provenance);
 	listed_patches_store(metadata->info_files, state);
 	if (exports)

@@ -20,3 +20,7 @@ struct metadata *metadata_assemble(const struct build *build, const struct step_
 				   GError **error);
 void metadata_free(struct metadata *metadata);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Metadata, metadata_free)
+
+/* A recipe's file in info/recipe. Other tools take a meta.yaml there for a rendered one. */
+#define STORED_RECIPE "recipe.yaml"
+#define STORED_TEMPLATE "meta.yaml.template"

@@ -26,7 +26,7 @@ static char *find_recipe_folder(const struct output *output)
 	g_autofree char *wanted = fs_read(output->recipe_path, JSON_MAX_BYTES, NULL, NULL);
 	g_autoptr(GPtrArray) recipes = recipe_find_all("recipes", NULL) ?: strings_new();
 
-	strings_add(recipes, "recipe.yaml");
+	strings_add_all(recipes, STRV("recipe.yaml", "meta.yaml"));
 	for (guint i = 0; wanted && i < recipes->len; i++) {
 		g_autofree char *text = fs_read(recipes->pdata[i], JSON_MAX_BYTES, NULL, NULL);
 
@@ -174,7 +174,9 @@ static json_t *trees_compare(const char *before, const char *after, GError **err
 }
 
 struct original {
-	char *folder; /* where it is extracted */
+	char *folder;        /* where it is extracted */
+	char *recipe;        /* its file there */
+	bool recipe_is_copy; /* the package has it under another name */
 	struct package_info *info;
 	struct package_record *index;
 	struct provenance *provenance;
@@ -184,6 +186,7 @@ struct original {
 static void original_clear(struct original *original)
 {
 	g_free(original->folder);
+	g_free(original->recipe);
 	g_clear_pointer(&original->info, package_info_free);
 	package_record_unref(original->index);
 	json_decref(original->record);
@@ -196,7 +199,8 @@ static bool fail_unrecorded(const struct package_info *info, const char *package
 	if (package_info_text(info, PROVENANCE_FILE, NULL) &&
 	    !package_info_text(info, RENDERED_RECIPE, NULL)) {
 		fail(error, ERR_INVALID,
-		     "%s was built with --no-include-recipe, so it has no recipe to build again",
+		     "%s was built with --no-include-recipe or `include_recipe: false`, so it has "
+		     "no recipe to build again",
 		     package);
 		return fail_hint(error, "build the project's recipe at its commits with `pkgtool "
 					"build --match PACKAGE`");
@@ -204,6 +208,19 @@ static bool fail_unrecorded(const struct package_info *info, const char *package
 	fail(error, ERR_INVALID, "%s has no record of a pkgtool build", package);
 	return fail_hint(error,
 			 "rebuild it with the tool that made it; a tie has nothing to rebuild");
+}
+
+/* A template gets its name back, by which a script may read it. */
+static bool find_recipe(struct original *original, GError **error)
+{
+	g_autofree char *folder = path_join(original->folder, "info/recipe");
+	g_autofree char *template = path_join(folder, STORED_TEMPLATE);
+	g_autofree char *own = path_join(folder, "meta.yaml");
+
+	original->recipe_is_copy = fs_is_file(template) && !fs_exists(own);
+	original->recipe =
+		original->recipe_is_copy ? g_steal_pointer(&own) : path_join(folder, STORED_RECIPE);
+	return !original->recipe_is_copy || fs_copy_file(template, original->recipe, error);
 }
 
 static bool original_read(struct original *original, const char *package, GError **error)
@@ -227,17 +244,16 @@ static bool original_read(struct original *original, const char *package, GError
 	if (!path_is_contained(workspace) || strchr(workspace, '/') || *workspace == '.')
 		return fail(error, ERR_INVALID, "%s is damaged: it names no build folder", package);
 	original->rendered = yaml_parse_json(rendered, size, RENDERED_RECIPE, error);
-	return original->rendered &&
+	return original->rendered && find_recipe(original, error) &&
 	       (original->provenance = provenance_from_info(original->info, error));
 }
 
 static struct output *restore_output(GPtrArray *outputs, const struct original *original,
 				     const json_t *saved, GError **error)
 {
-	g_autofree char *recipe = path_join(original->folder, "info/recipe/recipe.yaml");
 	const struct output *staging = outputs->len ? outputs->pdata[0] : NULL;
 	struct output *output =
-		output_restore(json_object_get(saved, "output"), recipe, staging, error);
+		output_restore(json_object_get(saved, "output"), original->recipe, staging, error);
 
 	if (!output)
 		return NULL;
@@ -359,7 +375,8 @@ static json_t *rebuild_in(const struct rebuild_request *request, struct original
 	bool identical = str_equal(before, after);
 	json_t *differences = identical ? json_array() : NULL;
 
-	if (!identical && extract_package(rebuilt, rebuilt_folder, error))
+	if (!identical && (!original->recipe_is_copy || fs_remove(original->recipe, error)) &&
+	    extract_package(rebuilt, rebuilt_folder, error))
 		differences = trees_compare(original->folder, rebuilt_folder, error);
 	return differences ? json_pack("{sb ss ss so}", "identical", identical, "sha256", before,
 				       "rebuilt_sha256", after, "differences", differences)

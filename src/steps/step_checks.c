@@ -6,6 +6,7 @@
 #include "base/str.h"
 #include "channel/set.h"
 #include "conda/paths.h"
+#include "recipe/output/setting_names.h"
 #include "recipe/output/variant.h"
 #include "steps/link_scripts.h"
 #include "steps/overlaps.h"
@@ -125,7 +126,7 @@ static json_t *run_checks(const struct build *build, struct step_state *state,
 	return verdict;
 }
 
-/* The package's bytes stand for its recipe too, which it carries. */
+/* The package's bytes stand for its recipe too, if it carries that. */
 static char *verdict_key(const struct build *build, const struct step_state *state,
 			 const GPtrArray *siblings)
 {
@@ -135,6 +136,8 @@ static char *verdict_key(const struct build *build, const struct step_state *sta
 		(json_int_t)budget.file, (json_int_t)budget.package, build->options->skip_tests,
 		state->step->lacks_run_needs);
 
+	if (build->options->no_recipe || state->output->recipe->is_not_stored)
+		json_array_append(inputs, state->output->rendered);
 	for (guint i = 0; i < siblings->len; i++)
 		json_array_append(inputs,
 				  ((const struct env_package *)siblings->pdata[i])->record->stored);
@@ -160,12 +163,24 @@ static void note_verdict(struct step_notes *notes, json_t *verdict)
 				  json_object_get(verdict, *key));
 }
 
+static void respell(json_t *messages, const struct output *output)
+{
+	for (size_t i = 0; i < json_array_size(messages); i++) {
+		g_autofree char *text = setting_names_respell(
+			&output->recipe->packing, json_string_value(json_array_get(messages, i)));
+
+		json_array_set_new(messages, i, json_text(text));
+	}
+}
+
 static bool announce(const struct build *build, struct step_state *state, json_t *verdict,
 		     GError **error)
 {
 	json_t *errors = json_object_get(verdict, "errors"),
 	       *warnings = json_object_get(verdict, "warnings");
 
+	respell(errors, state->output);
+	respell(warnings, state->output);
 	if (build->options->strict) {
 		json_array_extend(errors, warnings);
 		json_array_clear(warnings);
@@ -257,11 +272,13 @@ static void check_staging_output(struct build *build, struct step_state *staging
 	if (more)
 		strings_addf(unclaimed, "and %u more, listed in " SET_FILE, more);
 	g_autofree char *list = strings_join(unclaimed, "\n  ");
+	g_autofree char *key =
+		setting_names_respell(&staging->output->recipe->packing, "build.files");
 
 	(build->options->strict ? report_error : report_warning)(
 		"%s staged files that no output claims:\n  %s\n"
-		"hint: add them to an output's build.files, or remove them in the staging script",
-		staging->step->id, list);
+		"hint: add them to an output's %s, or remove them in the staging script",
+		staging->step->id, list, key);
 	if (build->options->strict)
 		staging->progress.phase = PHASE_FAILED;
 }

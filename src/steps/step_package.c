@@ -55,7 +55,7 @@ static void add_matches(GPtrArray *members, const char *pattern, const char *fol
 
 	strings_add(one, pattern);
 	licenses_add(members, (struct globs){ one }, &(struct late_folders){ .recipe_dir = folder },
-		     NULL);
+		     false, NULL);
 }
 
 json_t *step_licenses_identity(const struct output *output)
@@ -118,7 +118,8 @@ static bool step_licenses_collect(const struct step_state *state, const struct w
 		has_only_usual_names(output) ? usual_licenses_in(workspace->work) : NULL;
 	const struct late_folders folders = step_late_folders(state, workspace);
 
-	if (!licenses_add(named, patterns_of(output), &folders, error) ||
+	if (!licenses_add(named, patterns_of(output), &folders,
+			  output->recipe->about.prefers_source_licenses, error) ||
 	    !keep(state, usual ?: named, error))
 		return false;
 	g_ptr_array_extend_and_steal(members, g_steal_pointer(&named));
@@ -142,7 +143,7 @@ static bool step_licenses_restore(const struct step_state *state, const char *sc
 		strings_add(everything, ".");
 	}
 	return licenses_add(members, is_usual ? patterns_of(output) : (struct globs){ everything },
-			    &folders, error);
+			    &folders, output->recipe->about.prefers_source_licenses, error);
 }
 
 static GPtrArray *secret_assignments(const struct script *script)
@@ -281,6 +282,7 @@ static struct payload_request request_for(const struct step_state *state,
 		.prefix = workspace->prefix,
 		.snapshot = snapshot,
 		.packing = &state->output->recipe->packing,
+		.recipe_dir = state->output->recipe_dir,
 		.scratch_parent = workspace->folder,
 		.threads = state->progress.cpu_count,
 		.script.files_list = files_list,

@@ -88,7 +88,8 @@ struct stored_copies *stored_copies_new(const struct build *build, const struct 
 	struct stored_copies *copies = g_new(struct stored_copies, 1);
 
 	*copies = (struct stored_copies){ state->output, members, secret_set_new(), strings_new(),
-					  build->options->no_recipe };
+					  build->options->no_recipe ||
+						  state->output->recipe->is_not_stored };
 	secret_set_add_all(copies->secrets, state->output->secrets);
 	/* Masking a word would rewrite content. A package that holds a secret is refused instead.
 	 */

@@ -395,7 +395,7 @@ TEST(licences_are_found_in_both_folders)
 	put_link(recipe, "LICENSE", "../COPYING");
 	put_text(work, "third/a/b", "b");
 	put_text(work, "doc/x.md", "x");
-	assert_true(licenses_add(members, (struct globs){ patterns }, &folders, NULL));
+	assert_true(licenses_add(members, (struct globs){ patterns }, &folders, false, NULL));
 	members_sort(members);
 	for (guint i = 0; i < members->len; i++) {
 		const struct member *member = members->pdata[i];
@@ -405,7 +405,7 @@ TEST(licences_are_found_in_both_folders)
 	}
 	assert_owned_string(strings_join(texts, " "),
 			    "COPYING=above LICENSE=above doc/x.md=x third/a/b=b");
-	assert_false(licenses_add(members, (struct globs){ absent }, &folders, &error));
+	assert_false(licenses_add(members, (struct globs){ absent }, &folders, false, &error));
 	assert_error_says(error, "'NOTICE*' matches no file");
 }
 

@@ -171,9 +171,9 @@ static bool write_file(const struct linking *job, guint index, const char *targe
 		return link_entry(job, package->paths->pdata[index], target, error);
 	index -= package->paths->len;
 	bool is_script = index < package->entry_points->len;
-	g_autofree char *text =
-		is_script ? entry_point_script(package->entry_points->pdata[index], package->python)
-			  : record_text(package);
+	g_autofree char *text = is_script ? entry_point_script(package->entry_points->pdata[index],
+							       package->python, false)
+					  : record_text(package);
 
 	return write_text(job, target, is_script ? 0755 : 0644, text, error);
 }

@@ -40,7 +40,7 @@ bool elf_has_room(const struct elf_info *elf, const char *rpath);
  * first needs room. The second runs patchelf, `to` is absolute, and appended data moves to its end.
  */
 bool elf_overwrite_rpath(const char *path, const struct elf_info *elf, const char *rpath,
-			 GError **error);
+			 char padding, GError **error);
 bool elf_copy_with_rpath(const char *from, const char *to, const struct elf_info *elf,
 			 const char *rpath, GError **error);
 

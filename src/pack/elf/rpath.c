@@ -14,11 +14,12 @@ static bool write_at(int fd, uint64_t offset, const void *data, size_t size)
 	return pwrite(fd, data, size, offset) == (ssize_t)size;
 }
 
-/* Fills the old text's room with `text` and NULs, so that nothing of the old path is left. */
-static bool write_text(int fd, const struct elf_search_path *path, const char *text)
+/* Fills the old text's room with `text` and padding, so that nothing of the old path is left. */
+static bool write_text(int fd, const struct elf_search_path *path, const char *text, char padding)
 {
 	g_autofree char *padded = g_malloc0(path->room + 1);
 
+	memset(padded, padding, MAX(path->room, 1) - 1);
 	g_strlcpy(padded, text, path->room);
 	return write_at(fd, path->text_offset, padded, path->room);
 }
@@ -42,14 +43,14 @@ static bool write_entry(int fd, const struct elf_info *elf, const struct elf_sea
 /* `kept` gets the new text. If the file has the `other` kind too, that becomes a copy of it. */
 static bool overwrite(const char *path, const struct elf_info *elf,
 		      const struct elf_search_path *kept, const struct elf_search_path *other,
-		      const char *rpath, GError **error)
+		      const char *rpath, char padding, GError **error)
 {
 	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC);
 
 	if (fd >= 0 &&
-	    (!other->text ||
-	     (write_text(fd, other, "") && write_entry(fd, elf, other, kept->text_index))) &&
-	    write_text(fd, kept, rpath) && write_entry(fd, elf, kept, kept->text_index))
+	    (!other->text || (write_text(fd, other, "", padding) &&
+			      write_entry(fd, elf, other, kept->text_index))) &&
+	    write_text(fd, kept, rpath, padding) && write_entry(fd, elf, kept, kept->text_index))
 		return true;
 	return fail_errno(error, "cannot write %s", path);
 }
@@ -60,11 +61,11 @@ bool elf_has_room(const struct elf_info *elf, const char *rpath)
 }
 
 bool elf_overwrite_rpath(const char *path, const struct elf_info *elf, const char *rpath,
-			 GError **error)
+			 char padding, GError **error)
 {
 	if (elf->rpath.room > strlen(rpath))
-		return overwrite(path, elf, &elf->rpath, &elf->runpath, rpath, error);
-	return overwrite(path, elf, &elf->runpath, &elf->rpath, rpath, error);
+		return overwrite(path, elf, &elf->rpath, &elf->runpath, rpath, padding, error);
+	return overwrite(path, elf, &elf->runpath, &elf->rpath, rpath, padding, error);
 }
 
 static bool run_patchelf(const char *const *argv, GError **error)

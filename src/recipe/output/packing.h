@@ -15,9 +15,31 @@ struct file_edit {
 	const char *regex, *replacement;
 };
 
+/* A file of the recipe's folder that is packaged as a program, such as a link script. */
+struct added_script {
+	const char *path, *source;
+};
+
+/* Which files of the prefix are the package's, beyond what its patterns say. */
+struct choice_packing {
+	bool takes_host_files; /* if `files` matches them */
+	bool leaves_staged;    /* what a staging output installed is not new */
+	struct globs dropped;  /* if there are any, they replace the usual by-products */
+};
+
+/* What is done to the files that are chosen. */
+struct tidy_packing {
+	bool executable_bin;  /* every file below bin/ is made executable */
+	bool prefix_shebangs; /* there, a `#!` line that names a `python` gets the prefix's */
+	bool direct_links; /* a link leads straight to its last target, and has that one's size */
+};
+
 struct python_packing {
 	const GPtrArray *entry_points; /* string list: "command = module:function" */
 	struct globs uncompiled;       /* modules that get no bytecode */
+	const char *installer;         /* the text of each dist-info's INSTALLER, or NULL */
+	bool plain_launchers;          /* see entry_point_script */
+	bool drops_all_bytecode;       /* from a noarch package, even where there is no source */
 	bool version_independent;      /* compiled, but for every Python version */
 	const char *site_packages; /* where a Python interpreter's package keeps them, or NULL */
 };
@@ -31,6 +53,10 @@ enum link_policy {
 struct link_packing {
 	const GPtrArray *rpaths; /* string list */
 	bool relocates_nothing;
+	bool relocates_noarch;
+	bool rpaths_last;   /* they follow a file's own entries, of which all with $ORIGIN stay */
+	char rpath_padding; /* fills the room that a shorter RPATH leaves */
+	struct globs unchecked;      /* files whose libraries are not looked for */
 	struct globs relocated;      /* with no patterns, every binary */
 	struct globs may_be_missing; /* libraries */
 	struct globs kept_rpaths;    /* entries outside the prefix */
@@ -39,7 +65,8 @@ struct link_packing {
 
 /* In which files the prefix is replaced on installation, and how. */
 struct prefix_packing {
-	bool ignores_all, ignores_binaries;
+	bool ignores_all, ignores_binaries, ignores_texts;
+	bool finds_classic_placeholder; /* a text file may have it in place of the prefix */
 	struct globs ignored, as_text, as_binary;
 };
 
@@ -47,10 +74,14 @@ struct packing {
 	enum noarch_kind noarch;
 	struct globs files; /* with no patterns, all that are new */
 	struct globs always_included, always_copied;
-	const GPtrArray *edits; /* of struct file_edit */
+	const GPtrArray *edits;         /* of struct file_edit */
+	const GPtrArray *added_scripts; /* of struct added_script */
+	struct choice_packing choice;
+	struct tidy_packing tidy;
 	struct python_packing python;
 	struct link_packing linking;
 	struct prefix_packing prefix;
+	bool has_flat_keys; /* the recipe has these settings straight below `build` */
 };
 
 enum contents_section {

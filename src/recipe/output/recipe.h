@@ -35,6 +35,9 @@ struct about {
 	const char *license, *license_family;
 	const char *summary, *description;
 	struct globs license_files;
+	bool prefers_source_licenses; /* over those of the same name in the recipe's folder */
+	const char *icon;             /* a file in the recipe's folder */
+	json_t *others;               /* further members of about.json */
 };
 
 /*
@@ -53,7 +56,8 @@ typedef struct recipe {
 	const GPtrArray *requirements[REQUIREMENT_LISTS]; /* of struct requirement; never NULL */
 	const GPtrArray *ignored_exports;   /* string list of the names that exports ask for */
 	const GPtrArray *ignored_exporters; /* string list of the packages that have them */
-	bool merges_environments;           /* build and host are one prefix */
+	struct requirement_rules rules;
+	bool merges_environments; /* build and host are one prefix */
 
 	struct script_spec script;
 	script_expander expand;
@@ -61,6 +65,9 @@ typedef struct recipe {
 	struct packing packing;
 	json_t *packing_identity; /* an object that changes whenever `packing` does */
 	const GPtrArray *flags;   /* string list (CEP 45), or NULL */
+	json_t *index_members;    /* further ones for index.json, or NULL */
+	bool is_not_stored;       /* packages carry no copy of it */
+	bool is_template;         /* its file is no YAML, so the copy has a name that says so */
 	int64_t down_prioritize;  /* how many features the package tracks */
 
 	const GPtrArray *tests; /* of struct recipe_test */

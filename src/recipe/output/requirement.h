@@ -14,6 +14,7 @@ struct requirement {
 	const char *name; /* of the package, in lower case */
 	const char *text; /* the match spec, or a pin's package as written */
 	struct location where;
+	bool is_classic;   /* it is read and spelled as conda/classic_spec.h says */
 	const char *extra; /* in REQUIRES_EXTRAS, the one that it belongs to */
 
 	/* Of a pin. A bound is a version, or a pattern such as x.x. Any text may be NULL. */
@@ -34,6 +35,16 @@ enum requirement_list {
 	EXPORTS_WEAK,
 	EXPORTS_WEAK_CONSTRAINTS,
 	REQUIREMENT_LISTS,
+};
+
+/* How requirements become final. All zero is the default. */
+struct requirement_rules {
+	bool classic_specs; /* see conda/classic_spec.h */
+	bool build_is_host; /* without host requirements, those of a merged build count as such */
+	bool exports_chain; /* a package that a strong export brings into host exports too */
+	bool optional_pins; /* pin_compatible of what host lacks gives the bare name */
+	/* Of struct requirement, or NULL: pins that replace the version of any final dependency. */
+	const GPtrArray *held_to_host;
 };
 
 struct output;

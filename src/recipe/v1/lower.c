@@ -87,6 +87,7 @@ static struct requirement lower_requirement(struct recipe *recipe, const json_t 
 		.name = recipe_own(recipe, name, g_free) ?: "",
 		.text = text,
 		.where = json_places_find(recipe->places, item),
+		.is_classic = recipe->rules.classic_specs,
 		.lower_bound = json_get_text(pin, "lower_bound"),
 		.upper_bound = json_get_text(pin, "upper_bound"),
 		.build = json_get_text(pin, "build"),
@@ -160,6 +161,9 @@ static void lower_build(struct recipe *recipe, json_t *build)
 	recipe->packing = lower_packing(recipe, build);
 	recipe->packing_identity = recipe_own(recipe, packing_identity(build), json_release);
 	recipe->flags = lower_strings(recipe, json_object_get(build, "flags"));
+	recipe->index_members = json_object_get(build, "index");
+	recipe->is_not_stored = json_is_false(json_object_get(build, "include_recipe"));
+	recipe->is_template = json_get_bool(build, "recipe_is_template");
 	recipe->down_prioritize =
 		json_integer_value(rendered_get(build, "variant.down_prioritize_variant"));
 }
@@ -222,6 +226,9 @@ static void lower_needs(struct recipe *recipe, const json_t *requirements)
 {
 	const json_t *ignored = json_object_get(requirements, "ignore_run_exports");
 
+	recipe->rules = lower_requirement_rules(requirements);
+	recipe->rules.held_to_host =
+		lower_requirements(recipe, json_object_get(requirements, "held_to_host"));
 	for (size_t list = 0; list < REQUIREMENT_LISTS; list++)
 		recipe->requirements[list] = lower_requirements(
 			recipe, rendered_get(requirements, requirement_paths[list]));

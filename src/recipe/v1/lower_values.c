@@ -25,5 +25,5 @@ struct globs lower_globs(struct recipe *recipe, const json_t *map, const char *p
 	struct globs globs = json_to_globs(rendered_get(map, path));
 
 	return (struct globs){ lower_owned(recipe, globs.include),
-			       lower_owned(recipe, globs.exclude) };
+			       lower_owned(recipe, globs.exclude), globs.style };
 }
