@@ -70,3 +70,10 @@ const char *platform_arch(const char *platform)
 		return "x86_64";
 	return str_equal(dash, "-32") ? "x86" : dash + 1;
 }
+
+const char *platform_library_suffix(const char *platform)
+{
+	if (platform_is(platform, "win"))
+		return ".dll";
+	return platform_is(platform, "osx") ? ".dylib" : ".so";
+}

@@ -17,3 +17,6 @@ bool platform_is(const char *platform, const char *os);
 
 /* "x86_64" for linux-64, "arm64" for osx-arm64, and "" for noarch. */
 const char *platform_arch(const char *platform);
+
+/* ".so", ".dylib" or ".dll". */
+const char *platform_library_suffix(const char *platform);

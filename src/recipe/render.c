@@ -4,6 +4,7 @@
 #include "base/str.h"
 #include "conda/platform.h"
 #include "recipe/expr/expr.h"
+#include "recipe/meta/render.h"
 #include "recipe/output/graph.h"
 #include "recipe/output/output_secrets.h"
 #include "recipe/v1/draft.h"
@@ -26,18 +27,25 @@ static const char *choose_platform(const char *given, const char *machine, const
 	return or_null(fail_hint(error, "did you mean '%s'?", nearest ? nearest : machine));
 }
 
-static bool render_file(struct rendering *rendering, const char *file, GPtrArray *outputs,
-			GError **error)
+static bool render_v1(struct rendering *rendering, const char *file, GPtrArray *outputs,
+		      GError **error)
 {
-	const char *folder = rendering->recipe_dir;
+	g_autofree char *folder = g_path_get_dirname(file);
 	g_autoptr(Document) document = document_load(rendering, file, error);
 	g_autoptr(VariantConfig) config =
 		document ? variant_config_load(rendering, folder, error) : NULL;
 	g_autoptr(GPtrArray) drafts =
 		config ? drafts_render(rendering, document, config, error) : NULL;
+
+	return drafts && siblings_resolve(rendering, drafts, outputs, error);
+}
+
+static bool render_file(struct rendering *rendering, const char *file, GPtrArray *outputs,
+			GError **error)
+{
 	guint first = outputs->len;
 
-	if (!drafts || !siblings_resolve(rendering, drafts, outputs, error))
+	if (!(recipe_file_is_meta(file) ? meta_render : render_v1)(rendering, file, outputs, error))
 		return false;
 	outputs_share_secrets(outputs, first);
 	return true;
@@ -48,7 +56,7 @@ static bool render_files(struct rendering *rendering, GPtrArray *outputs, GError
 	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
 	for (const char *const *path = rendering->options->recipes; *path; path++) {
-		g_autofree char *file = document_find(*path, error);
+		g_autofree char *file = recipe_file_find(*path, error);
 
 		if (!file)
 			return false;
@@ -56,7 +64,7 @@ static bool render_files(struct rendering *rendering, GPtrArray *outputs, GError
 		g_autofree char *real_folder = path_resolve(folder);
 		g_autofree char *name = g_path_get_basename(file);
 
-		rendering->recipe_dir = folder;
+		rendering->recipe_dir = real_folder;
 		if (g_hash_table_add(seen, path_join(real_folder, name)) &&
 		    !render_file(rendering, file, outputs, error))
 			return false;
@@ -96,57 +104,4 @@ json_t *recipe_render_json(const GPtrArray *outputs)
 			json_array_append_new(list, output_to_json(output));
 	}
 	return list;
-}
-
-struct search {
-	GPtrArray *recipes, *old_recipes;
-};
-
-/* A folder with a recipe may hold more below it. Hidden ones, and output folders, are not read. */
-static enum walk_action note_recipe(const struct walk_entry *entry, void *data,
-				    GError **error G_GNUC_UNUSED)
-{
-	struct search *search = data;
-	g_autofree char *name = g_path_get_basename(entry->path);
-	g_autofree char *index = path_join(entry->path, "noarch", "repodata.json");
-	g_autofree char *linked = path_join(entry->path, RECIPE_FILE_NAME);
-
-	if (*name == '.' || fs_exists(index))
-		return WALK_SKIP;
-	if (S_ISLNK(entry->info.st_mode) && fs_is_file(linked))
-		strings_add(search->recipes, linked);
-	else if (str_equal(name, RECIPE_FILE_NAME))
-		strings_add(search->recipes, entry->path);
-	else if (str_equal(name, OLD_FILE_NAME))
-		strings_add(search->old_recipes, entry->path);
-	return WALK_CONTINUE;
-}
-
-static bool check_all_converted(const struct search *search, GError **error)
-{
-	for (guint i = 0; i < search->old_recipes->len; i++) {
-		g_autofree char *folder = g_path_get_dirname(search->old_recipes->pdata[i]);
-		g_autofree char *file = document_find(folder, error);
-
-		if (!file)
-			return false;
-	}
-	return true;
-}
-
-GPtrArray *recipe_find_all(const char *folder, GError **error)
-{
-	g_autoptr(GPtrArray) recipes = strings_new();
-	g_autoptr(GPtrArray) old_recipes = strings_new();
-	struct search search = { recipes, old_recipes };
-
-	if (fs_is_dir(folder) && !fs_walk(folder, note_recipe, &search, error))
-		return or_null(fail_as(error, ERR_INVALID));
-	if (!check_all_converted(&search, error))
-		return NULL;
-	strings_sort(recipes);
-	if (recipes->len)
-		return g_steal_pointer(&recipes);
-	fail(error, ERR_INVALID, "there is no " RECIPE_FILE_NAME " under %s", folder);
-	return or_null(fail_hint(error, "name a recipe with -r, or write one with `pkgtool init`"));
 }

@@ -3,6 +3,7 @@
 
 #include "base/json.h"
 #include "recipe/output/render_options.h"
+#include "recipe/recipe_files.h"
 
 /*
  * Every output of every recipe, once per variant, staging outputs included and skipped ones left
@@ -12,6 +13,3 @@ GPtrArray *recipe_render(const struct render_options *options, GError **error);
 
 /* What --render-only prints: an array with one element per output that is not a staging one. */
 json_t *recipe_render_json(const GPtrArray *outputs);
-
-/* For --recipe-dir: every recipe.yaml below `folder`, as a sorted string list. None is an error. */
-GPtrArray *recipe_find_all(const char *folder, GError **error);

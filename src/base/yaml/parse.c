@@ -22,6 +22,7 @@ struct loader {
 	const char *text; /* as libyaml reads it, line for line like the file */
 	GHashTable *anchors;
 	struct weight total; /* its depth is the deepest within the node being read */
+	bool may_repeat_keys;
 	GError **error;
 };
 
@@ -208,7 +209,7 @@ static bool read_pair(struct loader *loader, struct pairs *pairs, unsigned depth
 	}
 	const struct yaml_node *earlier = g_hash_table_lookup(pairs->seen, key->text);
 
-	if (earlier)
+	if (earlier && !loader->may_repeat_keys)
 		return fail_at(loader->error, key->where, "duplicate key '%s' (first on line %d)",
 			       key->text, earlier->where.line);
 	struct yaml_node *value = advance(loader) ? read_node(loader, depth) : NULL;
@@ -343,15 +344,17 @@ static GString *without_blank_tabs(const struct text_file *file)
 	return text;
 }
 
-struct yaml_tree *yaml_parse(const struct text_file *file, GError **error)
+static struct yaml_tree *parse(const struct text_file *file, bool may_repeat_keys, GError **error)
 {
 	g_autoptr(YamlTree) tree = g_new0(struct yaml_tree, 1);
 	g_autoptr(GHashTable) anchors =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	g_autoptr(GString) text = without_blank_tabs(file);
-	struct loader loader = {
-		.tree = tree, .anchors = anchors, .text = text->str, .error = error
-	};
+	struct loader loader = { .tree = tree,
+				 .anchors = anchors,
+				 .text = text->str,
+				 .may_repeat_keys = may_repeat_keys,
+				 .error = error };
 
 	tree->file = text_file_ref(file);
 	tree->nodes = g_ptr_array_new_with_free_func(free_node);
@@ -362,6 +365,16 @@ struct yaml_tree *yaml_parse(const struct text_file *file, GError **error)
 	yaml_event_delete(&loader.event);
 	yaml_parser_delete(&loader.parser);
 	return read ? g_steal_pointer(&tree) : NULL;
+}
+
+struct yaml_tree *yaml_parse(const struct text_file *file, GError **error)
+{
+	return parse(file, false, error);
+}
+
+struct yaml_tree *yaml_parse_repeating(const struct text_file *file, GError **error)
+{
+	return parse(file, true, error);
 }
 
 struct yaml_tree *yaml_load(const char *path, GError **error)

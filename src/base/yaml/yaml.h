@@ -34,6 +34,9 @@ typedef struct yaml_tree {
 /* One document. Aliases and `<<` are resolved, and a duplicate key is an error. */
 struct yaml_tree *yaml_parse(const struct text_file *file, GError **error);
 struct yaml_tree *yaml_load(const char *path, GError **error);
+
+/* Like yaml_parse, but a map may have a key several times. */
+struct yaml_tree *yaml_parse_repeating(const struct text_file *file, GError **error);
 void yaml_tree_free(struct yaml_tree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(YamlTree, yaml_tree_free)
 

@@ -14,6 +14,7 @@ const char *const meta_late_names[] = {
 	"LUA",
 	"R",
 	"CPU_COUNT",
+	"PKG_BUILD_STRING",
 	"SYS_PREFIX",
 	"SYS_PYTHON",
 	"LD_RUN_PATH",

@@ -57,5 +57,7 @@ json_t *meta_texts(struct json_places *places, const json_t *value, GError **err
 
 bool meta_is_set(const json_t *value)
 {
-	return value_is_true(value);
+	g_autofree char *word = g_ascii_strdown(json_string_value(value) ?: "", -1);
+
+	return value_is_true(value) && !g_strv_contains(STRV("n", "no", "false", "off"), word);
 }

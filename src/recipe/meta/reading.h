@@ -15,7 +15,7 @@ json_t *meta_texts(struct json_places *places, const json_t *value, GError **err
 /* A single value as a new string that keeps its place. NULL gives JSON's null. */
 json_t *meta_text(struct json_places *places, const json_t *value, GError **error);
 
-/* Python's truth, so that NULL, null, false and what is empty are false. */
+/* False for NULL, null, what is empty, and false in any of YAML's spellings, quoted or not. */
 bool meta_is_set(const json_t *value);
 
 /* Returns `made`, noted at the place of `source`. */

@@ -8,3 +8,6 @@ json_t *translate_specs(const struct meta_output *output, const json_t *value, G
 
 /* Fills the `requirements` of `rendered`. */
 bool translate_requirements(const struct meta_output *output, json_t *rendered, GError **error);
+
+/* The name of the package that an item of such an array asks for. */
+char *meta_spec_name(const json_t *item);

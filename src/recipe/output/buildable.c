@@ -106,6 +106,8 @@ bool output_check_buildable(const struct output *output, const char *platform, G
 {
 	const struct recipe *recipe = output->recipe;
 
+	if (recipe->refusal)
+		return fail(error, ERR_INVALID, "%s", recipe->refusal);
 	if (!check_platform(output, platform, error) || !check_file_name(output, error) ||
 	    !check_script(output, &recipe->script, error))
 		return false;

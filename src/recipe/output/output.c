@@ -134,3 +134,24 @@ json_t *output_subpackages_json(const struct output *output)
 	}
 	return all;
 }
+
+void outputs_hand_over(const GPtrArray *made, GPtrArray *outputs)
+{
+	g_autoptr(GHashTable) inherited = g_hash_table_new(NULL, NULL);
+
+	for (guint i = 0; i < made->len; i++) {
+		const struct output *output = made->pdata[i];
+
+		for (const struct output *staging = output->staging; staging && !output->is_staging;
+		     staging = staging->staging)
+			g_hash_table_add(inherited, (gpointer)staging);
+	}
+	for (guint i = 0; i < made->len; i++) {
+		struct output *output = made->pdata[i];
+
+		if (!output->is_staging || g_hash_table_contains(inherited, output))
+			g_ptr_array_add(outputs, output);
+		else
+			output_free(output);
+	}
+}

@@ -82,6 +82,10 @@ struct output *output_new(const struct recipe *recipe, const char *host_platform
 void output_free(struct output *output);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Output, output_free)
 
+/* Moves one recipe's outputs to `outputs`, and frees each staging output that no package inherits.
+ */
+void outputs_hand_over(const GPtrArray *made, GPtrArray *outputs);
+
 /* The sibling that its pins of this name mean, or NULL. */
 const struct subpackage *output_subpackage(const struct output *output, const char *name);
 

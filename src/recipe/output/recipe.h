@@ -51,7 +51,8 @@ typedef char *(*script_expander)(const struct output *output, struct written_tex
 /* Reference-counted: the outputs that differ only in their siblings share one. */
 typedef struct recipe {
 	struct location where, version_where;
-	GPtrArray *sources; /* of struct source_spec */
+	const char *refusal; /* the error for a recipe that renders, but cannot be built; or NULL */
+	GPtrArray *sources;  /* of struct source_spec */
 
 	const GPtrArray *requirements[REQUIREMENT_LISTS]; /* of struct requirement; never NULL */
 	const GPtrArray *ignored_exports;   /* string list of the names that exports ask for */

@@ -9,6 +9,9 @@
 /* Combinations of variant values for one output. */
 #define RENDER_MAX_VARIANTS 4096
 
+/* Items of one recipe's `outputs`. */
+#define RECIPE_MAX_OUTPUTS 1024
+
 enum git_question {
 	GIT_HEAD_REV,
 	GIT_LATEST_TAG,

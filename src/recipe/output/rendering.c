@@ -2,6 +2,8 @@
 
 #include "base/report.h"
 #include "base/str.h"
+#include "recipe/expr/value.h"
+#include "recipe/output/variant.h"
 
 #define SNIPPET_BYTES 24
 
@@ -22,6 +24,23 @@ void rendering_warn(struct rendering *rendering, struct location where, const ch
 
 	warn_once(rendering, g_strdup_printf("%s:%d:%d: %s", where.file->path, where.line,
 					     where.column, message));
+}
+
+void rendering_warn_if_pinned(struct rendering *rendering, const char *name, const json_t *values,
+			      struct location where)
+{
+	g_autofree char *key = variant_key_normalise(name);
+	const char *pinned = text_map_get(rendering->options->variant_values, key);
+
+	for (size_t i = 0; pinned && i < json_array_size(values); i++) {
+		g_autofree char *text = value_text(json_array_get(values, i));
+
+		if (!str_equal(text, pinned))
+			rendering_warn(rendering, where,
+				       "not used, because a pin of VERSIONS gives %s; --variant "
+				       "wins over both",
+				       key);
+	}
 }
 
 void rendering_tolerate(struct rendering *rendering, const GError *error, const char *outcome)

@@ -1,6 +1,7 @@
 /* What all the parts of one call of recipe_render share. */
 #pragma once
 
+#include "base/json.h"
 #include "base/text_file.h"
 #include "recipe/output/render_options.h"
 
@@ -9,7 +10,7 @@ struct rendering {
 	const char *target_platform, *build_platform;
 	size_t budget;          /* what is left of EXPR_BUDGET_BYTES */
 	GHashTable *warned;     /* a value is rendered once per variant, but warned about once */
-	const char *recipe_dir; /* of the recipe at hand */
+	const char *recipe_dir; /* of the recipe at hand; absolute */
 	GHashTable *loaded;     /* the json_t of each file that load_from_file has read */
 };
 
@@ -18,6 +19,10 @@ const char *rendering_getenv(const struct rendering *rendering, const char *name
 
 void rendering_warn(struct rendering *rendering, struct location where, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);
+
+/* Warns if a variant file gives a key a list of values, and a pin gives it another. */
+void rendering_warn_if_pinned(struct rendering *rendering, const char *name, const json_t *values,
+			      struct location where);
 
 /* Warns of a located error, in one line, and says what comes of it. */
 void rendering_tolerate(struct rendering *rendering, const GError *error, const char *outcome);

@@ -73,6 +73,28 @@ void variant_warn_mistyped(const GPtrArray *outputs, const char *const *override
 	}
 }
 
+json_t *variant_overrides_read(const char *const *overrides, GError **error)
+{
+	g_autoptr(json_t) all = json_object();
+
+	for (const char *const *text = overrides; text && *text; text++) {
+		g_auto(GStrv) parts = g_strsplit(*text, "=", 2);
+
+		if (str_empty(parts[0]) || str_empty(parts[1]) || !g_utf8_validate(*text, -1, NULL))
+			return or_null(fail(error, ERR_INVALID,
+					    "--variant takes KEY=VALUE[,VALUE...], not '%s'",
+					    *text));
+		g_autofree char *key = variant_key_normalise(parts[0]);
+		g_auto(GStrv) texts = g_strsplit(parts[1], ",", -1);
+		json_t *values = json_array();
+
+		for (char **value = texts; *value; value++)
+			json_array_append_new(values, json_string(*value));
+		json_object_set_new(all, key, values);
+	}
+	return g_steal_pointer(&all);
+}
+
 char *variant_key_normalise(const char *name)
 {
 	return g_strdelimit(g_strdup(name), "-.", '_');

@@ -10,6 +10,9 @@ char *variant_describe(const GPtrArray *outputs, const struct output *output);
 /* Warns of each --variant KEY=VALUE whose key no output reads, but is close to one that is read. */
 void variant_warn_mistyped(const GPtrArray *outputs, const char *const *overrides);
 
+/* Each --variant KEY=VALUE[,VALUE...] as a list in a new object, by its normalised key. */
+json_t *variant_overrides_read(const char *const *overrides, GError **error);
+
 /* `-` and `.` become `_`. */
 char *variant_key_normalise(const char *name);
 

@@ -5,31 +5,6 @@
 #include "recipe/v1/schema.h"
 #include "recipe/v1/scope.h"
 
-static bool refuse_old_format(const char *path, GError **error)
-{
-	fail(error, ERR_INVALID, "%s: conda-build's " OLD_FILE_NAME " format is not supported",
-	     path);
-	return fail_hint(error, "convert it to a v1 " RECIPE_FILE_NAME
-				" (conda-recipe-manager convert), or build it with conda-build");
-}
-
-char *document_find(const char *path, GError **error)
-{
-	bool is_folder = fs_is_dir(path);
-	g_autofree char *file = is_folder ? path_join(path, RECIPE_FILE_NAME) : g_strdup(path);
-	g_autofree char *old = path_join(path, OLD_FILE_NAME);
-	g_autofree char *name = g_path_get_basename(file);
-
-	if (fs_exists(file) && str_equal(name, OLD_FILE_NAME))
-		return or_null(refuse_old_format(file, error));
-	if (fs_exists(file))
-		return g_steal_pointer(&file);
-	if (fs_exists(old))
-		return or_null(refuse_old_format(old, error));
-	fail(error, ERR_INVALID, "there is no recipe at %s", file);
-	return or_null(fail_hint(error, "name one with -r, or write one with `pkgtool init`"));
-}
-
 void document_free(struct document *document)
 {
 	if (!document)

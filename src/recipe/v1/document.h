@@ -4,10 +4,6 @@
 #include "base/yaml/yaml.h"
 #include "recipe/output/rendering.h"
 
-#define RECIPE_FILE_NAME "recipe.yaml"
-#define OLD_FILE_NAME "meta.yaml"
-#define RECIPE_MAX_OUTPUTS 1024
-
 /* The YAML of one output, and the item of `outputs` that holds it, perhaps within selectors. */
 struct output_source {
 	const struct yaml_node *node, *item;
@@ -19,9 +15,6 @@ typedef struct document {
 	bool has_outputs;
 	GArray *outputs; /* of struct output_source; without `outputs`, the root is the only one */
 } Document;
-
-/* The file that `path`, a file or a folder, stands for. Refuses a meta.yaml. */
-char *document_find(const char *path, GError **error);
 
 struct document *document_load(struct rendering *rendering, const char *file, GError **error);
 void document_free(struct document *document);

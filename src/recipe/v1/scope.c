@@ -292,13 +292,6 @@ static json_t *platform_variable(struct scope *scope, const char *name)
 	return json_string(scope->build_platform);
 }
 
-static const char *library_suffix(const char *platform)
-{
-	if (platform_is(platform, "win"))
-		return ".dll";
-	return platform_is(platform, "osx") ? ".dylib" : ".so";
-}
-
 static json_t *look_up(void *data, const char *name)
 {
 	struct scope *scope = data;
@@ -311,7 +304,7 @@ static json_t *look_up(void *data, const char *name)
 	if (!value)
 		value = json_incref(scope_read_key(scope, name));
 	if (!value && str_equal(name, "SHLIB_EXT"))
-		value = json_string(library_suffix(scope->target_platform));
+		value = json_string(platform_library_suffix(scope->target_platform));
 	if (!value && scope->is_late_path)
 		value = json_string(late_path_placeholder(name));
 	if (!value && scope->assume_late && !strpbrk(name, G_CSET_a_2_z))

@@ -293,10 +293,8 @@ static bool resolve_family(struct resolver *resolver, struct family *family, str
 	return true;
 }
 
-/* A staging output that no package inherits has nothing to be built for. */
 static void hand_over(const GPtrArray *families, GPtrArray *outputs)
 {
-	g_autoptr(GHashTable) inherited = g_hash_table_new(NULL, NULL);
 	g_autoptr(GPtrArray) all = g_ptr_array_new();
 
 	for (guint i = 0; i < families->len; i++) {
@@ -305,21 +303,7 @@ static void hand_over(const GPtrArray *families, GPtrArray *outputs)
 		g_ptr_array_extend(all, family->outputs, NULL, NULL);
 		g_ptr_array_set_free_func(family->outputs, NULL);
 	}
-	for (guint i = 0; i < all->len; i++) {
-		const struct output *output = all->pdata[i];
-
-		for (const struct output *staging = output->staging; staging && !output->is_staging;
-		     staging = staging->staging)
-			g_hash_table_add(inherited, (gpointer)staging);
-	}
-	for (guint i = 0; i < all->len; i++) {
-		struct output *output = all->pdata[i];
-
-		if (!output->is_staging || g_hash_table_contains(inherited, output))
-			g_ptr_array_add(outputs, output);
-		else
-			output_free(output);
-	}
+	outputs_hand_over(all, outputs);
 }
 
 bool siblings_resolve(struct rendering *rendering, const GPtrArray *drafts, GPtrArray *outputs,

@@ -9,10 +9,11 @@
 
 static json_t *environ_get(const struct expr_call *call, GError **error G_GNUC_UNUSED)
 {
+	const struct scope *scope = call->data;
 	g_autofree char *name = value_text(call->args[0]);
+	const char *value = rendering_getenv(scope->rendering, name);
 
-	return !g_getenv(name) && call->args[1] ? json_incref(call->args[1])
-						: json_text(g_getenv(name));
+	return !value && call->args[1] ? json_incref(call->args[1]) : json_text(value);
 }
 
 /* These selectors are Python, of which real files use this much beyond the shared operators. */
@@ -141,23 +142,6 @@ static bool add_value(struct loader *loader, const struct yaml_node *node, bool 
 	return text != NULL;
 }
 
-static void warn_if_pinned(struct loader *loader, const char *name, const json_t *values,
-			   struct location where)
-{
-	g_autofree char *key = variant_key_normalise(name);
-	const char *pinned = text_map_get(loader->rendering->options->variant_values, key);
-
-	for (size_t i = 0; pinned && i < json_array_size(values); i++) {
-		g_autofree char *text = value_text(json_array_get(values, i));
-
-		if (!str_equal(text, pinned))
-			rendering_warn(loader->rendering, where,
-				       "not used, because a pin of VERSIONS gives %s; --variant "
-				       "wins over both",
-				       key);
-	}
-}
-
 static bool read_key(struct loader *loader, const char *name, const struct yaml_node *node,
 		     GError **error)
 {
@@ -172,7 +156,7 @@ static bool read_key(struct loader *loader, const char *name, const struct yaml_
 	for (guint i = 0; items && i < items->len; i++)
 		if (!add_value(loader, items->pdata[i], node->flow, values, error))
 			return false;
-	warn_if_pinned(loader, name, values, node->where);
+	rendering_warn_if_pinned(loader->rendering, name, values, node->where);
 	set_values(loader->config, name, values);
 	return items != NULL;
 }
@@ -191,9 +175,10 @@ static struct yaml_tree *load_tree(struct loader *loader, const char *path, GErr
 	return selected ? yaml_parse(selected, error) : NULL;
 }
 
-static bool read_file(struct loader *loader, const char *path, GError **error)
+/* Takes `loaded`, which is NULL after a failure. */
+static bool read_tree(struct loader *loader, struct yaml_tree *loaded, GError **error)
 {
-	g_autoptr(YamlTree) tree = load_tree(loader, path, error);
+	g_autoptr(YamlTree) tree = loaded;
 
 	if (!tree)
 		return false;
@@ -212,6 +197,11 @@ static bool read_file(struct loader *loader, const char *path, GError **error)
 	return true;
 }
 
+static bool read_file(struct loader *loader, const char *path, GError **error)
+{
+	return read_tree(loader, load_tree(loader, path, error), error);
+}
+
 static bool read_recipe_file(struct loader *loader, const char *recipe_dir, GError **error)
 {
 	g_autofree char *current = path_join(recipe_dir, VARIANTS_FILE);
@@ -226,21 +216,26 @@ static bool read_recipe_file(struct loader *loader, const char *recipe_dir, GErr
 	return read_file(loader, current, error);
 }
 
-static bool read_override(struct variant_config *config, const char *text, GError **error)
+static bool read_overrides(struct loader *loader, GError **error)
 {
-	g_auto(GStrv) parts = g_strsplit(text, "=", 2);
+	g_autoptr(json_t) overrides =
+		variant_overrides_read(loader->rendering->options->variant_overrides, error);
+	const char *key;
+	json_t *values;
 
-	if (str_empty(parts[0]) || str_empty(parts[1]) || !g_utf8_validate(text, -1, NULL)) {
-		return fail(error, ERR_INVALID, "--variant takes KEY=VALUE[,VALUE...], not '%s'",
-			    text);
-	}
-	g_auto(GStrv) texts = g_strsplit(parts[1], ",", -1);
-	g_autoptr(json_t) values = json_array();
+	json_object_foreach(overrides, key, values)
+		set_values(loader->config, key, values);
+	return overrides != NULL;
+}
 
-	for (char **value = texts; *value; value++)
-		json_array_append_new(values, json_string(*value));
-	set_values(config, parts[0], values);
-	return true;
+static bool read_option_text(struct loader *loader, GError **error)
+{
+	const char *text = loader->rendering->options->variant_text;
+	g_autoptr(TextFile) file =
+		text ? text_file_from_bytes("--variants", text, strlen(text), error) : NULL;
+
+	loader->legacy = true;
+	return !text || (file && read_tree(loader, yaml_parse(file, error), error));
 }
 
 static bool read_sources(struct loader *loader, const char *recipe_dir, GError **error)
@@ -258,10 +253,7 @@ static bool read_sources(struct loader *loader, const char *recipe_dir, GError *
 
 		set_values(loader->config, given->key, values);
 	}
-	for (const char *const *text = options->variant_overrides; text && *text; text++)
-		if (!read_override(loader->config, *text, error))
-			return false;
-	return true;
+	return read_option_text(loader, error) && read_overrides(loader, error);
 }
 
 static bool zip_group(struct loader *loader, const struct yaml_node *group, GHashTable *zipped,

@@ -1,0 +1,23 @@
+/* The variables and functions that conda-build gives a template. */
+#pragma once
+
+#include "recipe/expr/jinja.h"
+#include "recipe/meta/selectors.h"
+
+/* It owns nothing. */
+struct meta_context {
+	struct selector_names names;
+	struct rendering *rendering;
+	const char *recipe_path;
+	const json_t *variables;  /* from context_variables */
+	const GPtrArray *sources; /* of struct source_spec; NULL until a pass has found them */
+	bool wants_solved;        /* set once a template has asked for resolved_packages */
+};
+
+/* A new object with what a build's environment would hold. `top` is the last pass's, or NULL. */
+json_t *context_variables(const struct meta_context *context, const json_t *top);
+
+struct jinja_scope context_scope(struct meta_context *context, size_t *budget);
+
+/* A name held to a variant's value, of which 1.5 means 1.5.*. */
+char *meta_held_spec(const char *name, const char *value);

@@ -1,0 +1,24 @@
+/* load_file_regex, load_file_data and load_str_data. */
+#pragma once
+
+#include "recipe/expr/expr.h"
+#include "recipe/output/rendering.h"
+
+/* Where their files are. Without `sources`, one of the work directory is undefined for now. */
+struct data_place {
+	struct rendering *rendering;
+	const char *recipe_path;
+	const GPtrArray *sources;
+};
+
+json_t *data_load_file(const struct data_place *place, const struct expr_call *call,
+		       GError **error);
+json_t *data_load_text(const struct expr_call *call, GError **error);
+
+/* None, or a match: a list of its groups, and last a map of those that have a name. */
+json_t *data_search_file(const struct data_place *place, const struct expr_call *call,
+			 GError **error);
+
+/* A match's methods. */
+json_t *data_match_group(const struct expr_call *call, GError **error);
+json_t *data_match_groups(const struct expr_call *call, GError **error);

@@ -1,0 +1,261 @@
+#include "recipe/meta/document.h"
+
+#include "base/str.h"
+#include "conda/source_spec.h"
+#include "recipe/meta/context.h"
+#include "recipe/meta/reading.h"
+#include "recipe/meta/sections.h"
+#include "recipe/meta/yaml_values.h"
+
+/* A template may read what it defines itself, such as PKG_VERSION, so it takes several passes. */
+#define MOST_PASSES 6
+
+struct pass {
+	const struct meta_document *document;
+	struct meta_context context;
+	struct meta_recipe *recipe;
+	json_t *variables; /* and `sources`: what the last pass was given */
+	json_t *source;
+	GPtrArray *sources;
+};
+
+void meta_document_free(struct meta_document *document)
+{
+	if (!document)
+		return;
+	g_free(document->path);
+	text_file_unref(document->file);
+	text_file_unref(document->appended);
+	text_file_unref(document->clobbering);
+	json_decref(document->environment);
+	g_free(document);
+}
+
+static bool load_beside(const char *path, const char *name, struct text_file **file, GError **error)
+{
+	g_autofree char *folder = g_path_get_dirname(path);
+	g_autofree char *beside = path_join(folder, name);
+
+	return !fs_is_file(beside) || (*file = text_file_load(beside, error));
+}
+
+struct meta_document *meta_document_load(struct rendering *rendering, const char *path,
+					 GError **error)
+{
+	g_autoptr(MetaDocument) document = g_new(struct meta_document, 1);
+	g_autofree char *name = g_path_get_basename(path);
+
+	*document = (struct meta_document){ .rendering = rendering,
+					    .path = path_join(rendering->recipe_dir, name),
+					    .file = text_file_load(path, error),
+					    .environment = meta_environment(rendering) };
+	if (!document->file ||
+	    !load_beside(path, "recipe_append.yaml", &document->appended, error) ||
+	    !load_beside(path, "recipe_clobber.yaml", &document->clobbering, error))
+		return NULL;
+	meta_note_given(document->environment, document->file);
+	return g_steal_pointer(&document);
+}
+
+void meta_recipe_free(struct meta_recipe *recipe)
+{
+	if (!recipe)
+		return;
+	json_decref(recipe->variant);
+	text_file_unref(recipe->selected);
+	json_decref(recipe->top);
+	json_places_unref(recipe->places);
+	g_clear_error(&recipe->refusal);
+	g_free(recipe);
+}
+
+static bool check_map(const struct meta_recipe *recipe, const json_t *value, const char *what,
+		      GError **error)
+{
+	return json_is_object(value) || !meta_is_set(value) ||
+	       fail_at(error, json_places_find(recipe->places, value), "%s must be a map", what);
+}
+
+static void amend(json_t *base, json_t *changes, bool appends)
+{
+	const char *key;
+	json_t *value;
+
+	json_object_foreach(changes, key, value) {
+		json_t *old = json_object_get(base, key);
+
+		if (json_is_object(value) && json_is_object(old))
+			amend(old, value, appends);
+		else if (appends && json_is_array(value) && json_is_array(old) &&
+			 !json_equal(old, value))
+			json_array_extend(old, value);
+		else
+			json_object_set(base, key, value);
+	}
+}
+
+static bool amend_with(struct pass *pass, const struct text_file *file, bool appends,
+		       GError **error)
+{
+	if (!file)
+		return true;
+	g_autoptr(TextFile) selected = meta_select(&pass->context.names, file, error);
+	g_autoptr(json_t) changes =
+		selected ? meta_yaml_typed(selected, pass->recipe->places, error) : NULL;
+
+	amend(pass->recipe->top, changes, appends);
+	return changes && check_map(pass->recipe, changes, file->path, error);
+}
+
+static bool check_outline(const struct meta_recipe *recipe, GError **error)
+{
+	if (!json_is_object(recipe->top))
+		return fail_at(error, json_places_find(recipe->places, NULL),
+			       "a recipe is a map with 'package', 'source', 'build' and so on");
+	for (const char *const *key =
+		     STRV("package", "build", "requirements", "test", "about", "app", "extra");
+	     *key; key++)
+		if (!check_map(recipe, meta_get(recipe->top, *key), *key, error))
+			return false;
+	return true;
+}
+
+/* Selectors are applied before the template, and again to the lines that it made. */
+static bool run_template(struct pass *pass, bool lenient, GError **error)
+{
+	struct meta_recipe *recipe = pass->recipe;
+	size_t budget = EXPR_BUDGET_BYTES;
+	struct jinja_scope scope = context_scope(&pass->context, &budget);
+
+	scope.lenient = lenient;
+	g_autoptr(TextFile) expanded = jinja_render(recipe->selected, &scope, error);
+	g_autoptr(TextFile) text =
+		expanded ? meta_select(&pass->context.names, expanded, error) : NULL;
+
+	if (!text)
+		return false;
+	json_decref(recipe->top);
+	json_places_unref(recipe->places);
+	recipe->places = json_places_new((struct location){ pass->document->file, 1, 1 });
+	recipe->top = meta_yaml_typed(text, recipe->places, error);
+	return recipe->top && check_outline(recipe, error) &&
+	       amend_with(pass, pass->document->appended, true, error) &&
+	       amend_with(pass, pass->document->clobbering, false, error);
+}
+
+/* conda-build renders an undefined variable as nothing, and refuses it only when it builds. */
+static bool run_strictly(struct pass *pass, GError **error)
+{
+	g_autoptr(GError) failure = NULL;
+
+	g_clear_error(&pass->recipe->refusal);
+	if (run_template(pass, false, &failure))
+		return true;
+	if (!error_is(failure, ERR_NOT_FOUND) || !run_template(pass, true, NULL))
+		return fail_with(error, &failure) || fail_as(error, ERR_INVALID);
+	fail_hint(&failure, "set it in the recipe, as a variant key, or under [env] in VERSIONS");
+	pass->recipe->refusal = g_steal_pointer(&failure);
+	return true;
+}
+
+static bool mentions(const struct meta_document *document, const char *const *words)
+{
+	for (; *words; words++)
+		if (strstr(document->file->text, *words))
+			return true;
+	return false;
+}
+
+#define GIT_WORDS "GIT_DESCRIBE", "GIT_FULL_HASH", "GIT_BUILD_STR"
+
+static bool find_sources(struct pass *pass, GError **error)
+{
+	const struct meta_recipe *recipe = pass->recipe;
+	g_autoptr(json_t) list = translate_source_list(
+		pass->document->rendering, meta_get(recipe->top, "source"), recipe->places, error);
+
+	g_clear_pointer(&pass->sources, g_ptr_array_unref);
+	pass->context.sources = pass->sources = source_specs_new();
+	for (size_t i = 0; i < json_array_size(list); i++)
+		g_ptr_array_add(pass->sources,
+				source_spec_from_json(json_array_get(list, i), recipe->places));
+	return list != NULL;
+}
+
+static bool add_git_variables(struct pass *pass, json_t *variables, GError **error)
+{
+	const struct source_probe *probe = &pass->document->rendering->options->probe;
+
+	if (!probe->describe || !pass->sources->len || !mentions(pass->document, STRV(GIT_WORDS)))
+		return true;
+	g_autoptr(TextMap) described =
+		probe->describe(probe->data, pass->sources, pass->document->path, error);
+
+	return described && json_object_update_new(variables, json_from_text_map(described)) == 0;
+}
+
+/* Gives the next pass what the last one has found. `*settled` says that it knew all that. */
+static bool learn(struct pass *pass, bool *settled, GError **error)
+{
+	const json_t *top = pass->recipe->top;
+	g_autoptr(json_t) variables = context_variables(&pass->context, top);
+	g_autoptr(json_t) source = meta_items(meta_get(top, "source"));
+
+	if (top && mentions(pass->document, STRV(GIT_WORDS, "load_file_", "include", "import")) &&
+	    (!find_sources(pass, error) || !add_git_variables(pass, variables, error)))
+		return false;
+	*settled = json_equal(variables, pass->variables) && json_equal(source, pass->source);
+	json_decref(pass->variables);
+	json_decref(pass->source);
+	pass->context.variables = pass->variables = g_steal_pointer(&variables);
+	pass->source = g_steal_pointer(&source);
+	return true;
+}
+
+static bool settle(struct pass *pass, GError **error)
+{
+	bool settled;
+
+	if (!learn(pass, &settled, error) || !run_template(pass, true, error) ||
+	    !learn(pass, &settled, error))
+		return false;
+	for (int count = 0; count < MOST_PASSES; count++) {
+		if (!run_strictly(pass, error) || !learn(pass, &settled, error))
+			return false;
+		if (settled)
+			return true;
+	}
+	fail(error, ERR_INVALID, "%s: its name, version, number or source depends on itself",
+	     pass->document->file->path);
+	return fail_hint(error, "do not build these from PKG_NAME, PKG_VERSION or PKG_BUILDNUM");
+}
+
+static void refuse_solved(const struct meta_document *document, GError **refusal)
+{
+	fail(refusal, ERR_INVALID, "%s: resolved_packages is not supported", document->file->path);
+	fail_hint(refusal, "name each package, and pin it with pin_compatible(name, exact=True)");
+}
+
+struct meta_recipe *meta_document_render(const struct meta_document *document,
+					 const json_t *variant, GError **error)
+{
+	g_autoptr(MetaRecipe) recipe = g_new0(struct meta_recipe, 1);
+	struct pass pass = {
+		.document = document,
+		.context = { .names = { document->rendering, variant, document->environment },
+			     .rendering = document->rendering,
+			     .recipe_path = document->path },
+		.recipe = recipe,
+	};
+
+	recipe->variant = json_incref((json_t *)variant);
+	recipe->selected = meta_select(&pass.context.names, document->file, error);
+	bool rendered = recipe->selected && settle(&pass, error);
+
+	if (pass.context.wants_solved && !recipe->refusal)
+		refuse_solved(document, &recipe->refusal);
+	json_decref(pass.variables);
+	json_decref(pass.source);
+	g_clear_pointer(&pass.sources, g_ptr_array_unref);
+	return rendered ? g_steal_pointer(&recipe) : NULL;
+}
