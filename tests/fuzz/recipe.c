@@ -1,4 +1,5 @@
-/* Any recipe renders or is refused as invalid. What follows a form feed is its variant file. */
+/* Any text renders or is refused as invalid, as a recipe of either syntax. What follows a form feed
+ * is its variant file. */
 #include "base/fs.h"
 #include "base/str.h"
 #include "base/yaml/yaml.h"
@@ -16,18 +17,14 @@ static void write_part(const char *folder, const char *name, const char *text)
 		abort();
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+static void render_as(const char *folder, const char *name, const char *text)
 {
-	g_autofree char *text = g_strndup(size ? (const char *)data : "", size);
-	g_autoptr(TempDir) folder = temp_dir_new(NULL, NULL);
+	g_autofree char *path = path_join(folder, name);
 	g_autoptr(GError) error = NULL;
-	char *variants = strchrnul(text, '\f');
 
-	write_part(folder, "conda_build_config.yaml", *variants ? variants + 1 : "");
-	*variants = '\0';
-	write_part(folder, "recipe.yaml", text);
+	write_part(folder, name, text);
 	g_autoptr(GPtrArray) outputs = recipe_render(
-		&(struct render_options){ STRV(folder), .machine = "linux-64" }, &error);
+		&(struct render_options){ STRV(path), .machine = "linux-64" }, &error);
 
 	if (outputs ? error != NULL : !error_is(error, ERR_INVALID))
 		abort();
@@ -37,5 +34,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		g_free(yaml_emit(rendered));
 		output_check_buildable(outputs->pdata[i], platform_native(), NULL);
 	}
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	g_autofree char *text = g_strndup(size ? (const char *)data : "", size);
+	g_autoptr(TempDir) folder = temp_dir_new(NULL, NULL);
+	char *variants = strchrnul(text, '\f');
+
+	write_part(folder, "conda_build_config.yaml", *variants ? variants + 1 : "");
+	*variants = '\0';
+	render_as(folder, RECIPE_FILE_NAME, text);
+	render_as(folder, META_FILE_NAME, text);
 	return 0;
 }

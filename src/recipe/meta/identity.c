@@ -185,8 +185,8 @@ static char *language_digits(const struct subject *subject, const struct languag
 static char *make_prefix(const struct subject *subject, GError **error)
 {
 	const json_t *run = json_object_get(subject->requirements, "run");
-	json_t *list = json_object_get(subject->requirements, "host")
-			       ?: json_object_get(subject->requirements, "build");
+	bool has_host = json_object_get(meta_get(subject->output->merged, "requirements"), "host");
+	json_t *list = json_object_get(subject->requirements, has_host ? "host" : "build");
 	const json_t *build = json_object_get(subject->output->merged, "build");
 	const char *noarch = meta_is_set(meta_get(build, "noarch_python"))
 				     ? "python"

@@ -74,10 +74,13 @@ static void merge_build(json_t *merged, const json_t *entry)
 
 static json_t *merge_other(const json_t *top, const json_t *entry)
 {
-	json_t *merged = copy_sections(top);
+	json_t *merged = copy_sections(top), *requirements = own_requirements(entry);
 
 	merge_build(merged, entry);
-	json_object_set_new(merged, "requirements", own_requirements(entry));
+	/* Only at the top level does an empty `host` keep the prefixes apart. */
+	if (!meta_is_set(meta_get(requirements, "host")))
+		json_object_del(requirements, "host");
+	json_object_set_new(merged, "requirements", requirements);
 	delete_keys(json_object_get(merged, "test"), STRV("commands", "imports"));
 	for (const char *const *key = STRV("test", "about"); *key; key++)
 		if (json_object_get(entry, *key))
@@ -85,7 +88,7 @@ static json_t *merge_other(const json_t *top, const json_t *entry)
 	return merged;
 }
 
-/* The output that has the top level's name takes from there each key that it lacks. */
+/* The output that has the top level's name takes from there each key that it lacks, and the top level's test replaces its own. */
 static json_t *merge_namesake(const json_t *top, const json_t *entry)
 {
 	json_t *merged = copy_sections(top);
@@ -93,7 +96,7 @@ static json_t *merge_namesake(const json_t *top, const json_t *entry)
 	json_object_update_new(json_object_get(merged, "requirements"), own_requirements(entry));
 	for (const char *const *key = STRV("build", "about"); *key; key++)
 		json_object_update(json_object_get(merged, *key), meta_get(entry, *key));
-	if (meta_get(entry, "test"))
+	if (!meta_is_set(meta_get(top, "test")))
 		json_object_set_new(merged, "test", copy_map(meta_get(entry, "test")));
 	return merged;
 }
