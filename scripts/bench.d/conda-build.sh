@@ -1,0 +1,83 @@
+# shellcheck shell=bash
+# meta.yaml recipes, beside conda-build.
+
+mkdir matrix
+cat >matrix/conda_build_config.yaml <<'EOF'
+python: ["3.11", "3.12", "3.13", "3.14"]
+mode: [release, debug, profile, checked]
+transport: [tcp, rdma]
+device: [cpu, gpu]
+precision: [single, double]
+c_stdlib: [sysroot]
+c_stdlib_version: ["2.28"]
+cuda_compiler: [cuda-nvcc]
+zlib: ["1.3"]
+EOF
+cat >matrix/meta.yaml <<'EOF'
+{% set name = "Solver" %}
+{% set version = environ.get("SOLVER_VERSION", "v2.4.1").lstrip("v") %}
+{% set major_minor = ".".join(version.split(".")[:2]) %}
+{% set on_gpu = device == "gpu" %}
+{% set tags = [device, transport, precision] + ([] if mode == "release" else [mode]) %}
+package:
+  name: {{ name|lower }}
+  version: {{ version }}
+source:
+  path: .
+build:
+  number: 3
+  skip: true  # [win or py<311]
+  string: py{{ CONDA_PY }}_{{ tags|join("_") }}_h{{ PKG_HASH }}_{{ PKG_BUILDNUM }}
+  script_env:
+    - SOLVER_MODE={{ mode }}
+    - SOLVER_PRECISION={{ precision }}
+  run_exports:
+    - {{ pin_subpackage(name|lower, max_pin="x.x") }}
+{% if not on_gpu %}
+  track_features: [solver_cpu]
+{% endif %}
+requirements:
+  build:
+    - {{ compiler("c") }}
+    - {{ compiler("cxx") }}
+    - {{ stdlib("c") }}
+{% if on_gpu %}
+    - {{ compiler("cuda") }}
+{% endif %}
+{% for tool in ["cmake >=3.26", "ninja", "pkg-config"] %}
+    - {{ tool }}
+{% endfor %}
+  host:
+    - python
+    - pip
+    - zlib
+    - libgomp      # [linux]
+    - llvm-openmp  # [osx]
+    - rdma-core    # [transport == "rdma"]
+  run:
+    - python
+    - numpy >=1.26
+    - solver-data {{ major_minor }}.*
+{% if on_gpu %}
+    - __cuda
+{% endif %}
+test:
+  imports: [solver]
+about:
+  license: MIT
+  summary: {{ name }} {{ major_minor }}
+EOF
+
+# `conda render` would also solve each variant's environments, which pkgtool does only in a build.
+cat >render.py <<'EOF'
+from conda_build import api
+
+for output, _, _ in api.render("matrix", finalize=False, bypass_env_check=True, verbose=False):
+    print("package", output.dist())
+EOF
+ours='pkgtool build --render-only -r matrix >ours.json'
+theirs="CONDA_OFFLINE=true '$PKGTOOL_TEST_TOOLS/bin/python' render.py >theirs.txt"
+compare_times "render 128 variants" "$(seconds 10 "$ours")" "$(seconds 3 "$theirs")" "100×"
+jq -r '.[].recipe | "package \(.package.name)-\(.package.version)-\(.build.string)"' ours.json | sort >ours.txt
+grep '^package ' theirs.txt | sort | cmp - ours.txt || die "the two tools render different packages"
+(($(wc -l <ours.txt) == 128)) || die "the recipe does not have 128 variants"
