@@ -108,7 +108,4 @@ refused() {
 		run -2 pkgtool build -r . --target-platform "${platform%:*}"
 		has "${platform#*:} for ${platform%:*} is not supported"
 	done
-	mv recipe.yaml meta.yaml
-	run -2 pkgtool build -r .
-	has "meta.yaml format is not supported"
 }

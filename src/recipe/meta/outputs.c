@@ -88,7 +88,8 @@ static json_t *merge_other(const json_t *top, const json_t *entry)
 	return merged;
 }
 
-/* The output that has the top level's name takes from there each key that it lacks, and the top level's test replaces its own. */
+/* The output that has the top level's name takes from there each key that it lacks, and the top
+ * level's test replaces its own. */
 static json_t *merge_namesake(const json_t *top, const json_t *entry)
 {
 	json_t *merged = copy_sections(top);
