@@ -320,3 +320,10 @@ json_t *secret_set_remove_json(struct secret_set *set, const json_t *value)
 	return str_equal(clean, json_string_value(value)) ? json_deep_copy(value)
 							  : json_string_nocheck(clean);
 }
+
+bool name_is_of_secret(const char *name)
+{
+	return g_regex_match_simple("(SECRET|TOKEN|PASSWORD|PASSWD|CONNECTION_STRING|"
+				    "(ACCESS|API|PRIVATE)_?KEY)S?(?![A-Z])",
+				    name, G_REGEX_RAW | G_REGEX_CASELESS, 0);
+}

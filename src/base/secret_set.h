@@ -20,6 +20,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SecretSet, secret_set_unref)
 /* All that this process has met so far, borrowed. Nothing in a package may depend on it. */
 struct secret_set *secrets_met(void);
 
+/* Whether a variable's name says that its value is a credential. */
+bool name_is_of_secret(const char *name);
+
 /* A value that the user calls secret, also percent-encoded or escaped for JSON. It may be NULL. */
 void secret_set_add_value(struct secret_set *set, const char *value);
 

@@ -60,9 +60,11 @@ char *activation_text(const struct script *script, const struct script_folders *
 		if (str_is_shell_name(variable->key))
 			export_expanding(text, variable->key, variable->value);
 	}
-	if (!prefix_activate(text, folders->prefix, "$PREFIX", fault_path, error) ||
-	    (folders->build_prefix &&
-	     !prefix_activate(text, folders->build_prefix, "$BUILD_PREFIX", fault_path, error)))
+	if (script->skips_activation)
+		g_string_append(text, "export PATH=\"$BUILD_PREFIX/bin:$PREFIX/bin:$PATH\"\n");
+	else if (!prefix_activate(text, folders->prefix, "$PREFIX", fault_path, error) ||
+		 (folders->build_prefix && !prefix_activate(text, folders->build_prefix,
+							    "$BUILD_PREFIX", fault_path, error)))
 		return NULL;
 	g_string_append(text, steady_flags);
 	for (const char *const *extra = extra_env; extra && *extra; extra++) {

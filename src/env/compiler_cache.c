@@ -1,6 +1,7 @@
 #include "env/compiler_cache.h"
 
 #include "base/fs.h"
+#include "base/secret_set.h"
 #include "base/settings.h"
 #include "base/str.h"
 
@@ -153,22 +154,13 @@ static bool is_for_server(const char *name)
 		name, G_REGEX_RAW, 0);
 }
 
-static bool is_credential(const char *name)
-{
-	for (const char *const *word = STRV("SECRET", "TOKEN", "PASSWORD", "CONNECTION_STRING");
-	     *word; word++)
-		if (strstr(name, *word))
-			return true;
-	return false;
-}
-
 static void pass_setting(struct text_map *env, const char *name, const char *value,
 			 GPtrArray *secrets)
 {
 	if (str_empty(value))
 		return;
 	text_map_set(env, name, value);
-	if (is_credential(name))
+	if (name_is_of_secret(name))
 		strings_add(secrets, value);
 }
 

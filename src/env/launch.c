@@ -5,6 +5,7 @@
 #include "base/str.h"
 #include "env/activation.h"
 #include "env/script_traces.h"
+#include "recipe/output/markers.h"
 
 #define SHEBANG "#!/usr/bin/env bash\n"
 
@@ -78,6 +79,17 @@ static char *find_program(const struct interpreter *interpreter,
 			       say, say, fault);
 }
 
+/* Shell text that sets $0. */
+static char *set_script_name(const struct script *script, const struct launch_options *options)
+{
+	if (!script->runs_as)
+		return g_strdup("");
+	g_autofree char *path = path_join(options->place.folders.work, script->runs_as);
+	g_autofree char *word = str_shell_word(path);
+
+	return g_strdup_printf("BASH_ARGV0=%s; ", word);
+}
+
 /*
  * The shell text that runs the script. The script has a file to itself, so that messages give its
  * own line numbers. A bash script is sourced, so that it sees the functions that activation
@@ -93,11 +105,15 @@ static char *script_command(const struct script *script, const struct launch_opt
 	if (!path)
 		return NULL;
 	g_autofree char *word = str_shell_word(path);
+	g_autofree char *rename = set_script_name(script, options);
 	const char *trace =
 		options->mode == LAUNCH_TRACE ? "PS4='+ line $LINENO: '; set -x; " : NULL;
 
+	if (script->command)
+		return g_strdup_printf("set -e; %s%s %s", trace ?: "", script->command, word);
 	if (str_equal(interpreter->name, "bash"))
-		return g_strdup_printf("set -e; %s. %s", trace ?: name_failed_command, word);
+		return g_strdup_printf("set -e; %s%s. %s", rename, trace ?: name_failed_command,
+				       word);
 	g_autofree char *find = find_program(interpreter, options);
 
 	return g_strdup_printf("set -e; %s%s\"$pkgtool_program\" %s%s %s", find, trace ?: "",
@@ -255,10 +271,12 @@ struct launch *launch_build_script(const struct output *output, const struct scr
 
 	if (dependencies->merged)
 		actual.place.folders.build_prefix = NULL;
-	g_autoptr(TextMap) variables = variables_of_build(output, &actual.place);
+	g_autoptr(TextMap) variables = variables_of_build(output, script, &actual.place);
 
 	text_map_update(variables, options->git_variables);
-	if (script->text && !script->file) {
+	if (script->text && !script->file && script->is_literal) {
+		expanded.text = text = markers_fill(script->text, variables);
+	} else if (script->text && !script->file) {
 		expanded.text = text = output->recipe->expand(
 			output, (struct written_text){ script->text, output->recipe->where },
 			variables, error);

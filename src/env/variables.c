@@ -9,6 +9,7 @@
 #include "conda/version.h"
 #include "env/script_traces.h"
 #include "env/system_compiler.h"
+#include "recipe/output/markers.h"
 
 static const char *const inherited_names[] = {
 	"PATH",        "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY",     "NO_PROXY", "http_proxy",
@@ -49,10 +50,13 @@ static const struct constant build_constants[] = {
 	{ 0 },
 };
 
-static void set_constants(struct text_map *variables, const struct constant *constants)
+/* A variable that the script passes has our value, or none. */
+static void set_constants(struct text_map *variables, const struct constant *constants,
+			  const struct script *script)
 {
 	for (; constants->name; constants++)
-		text_map_set(variables, constants->name, constants->value);
+		if (!strings_contain(script->passed, constants->name))
+			text_map_set(variables, constants->name, constants->value);
 }
 
 struct text_map *variables_inherited(void)
@@ -96,11 +100,12 @@ static void set_platform(struct text_map *variables, const struct script_subject
 	text_map_set(variables, "build_platform", subject->build_platform);
 }
 
-static void set_python(struct text_map *variables, const char *prefix)
+static void set_python(struct text_map *variables, const struct script *script, const char *prefix)
 {
 	g_autoptr(PrefixPython) python = prefix_python_find(prefix);
 
-	text_map_take(variables, "PYTHON", path_join(prefix, "bin", "python"));
+	if (python || !script->python_must_exist)
+		text_map_take(variables, "PYTHON", path_join(prefix, "bin", "python"));
 	if (!python)
 		return;
 	g_autofree char *site_packages = path_join(prefix, python->site_packages);
@@ -109,6 +114,11 @@ static void set_python(struct text_map *variables, const char *prefix)
 	text_map_set(variables, "PY3K", python->version[0] == '2' ? "0" : "1");
 	text_map_set(variables, "SP_DIR", site_packages);
 	text_map_take(variables, "STDLIB_DIR", g_path_get_dirname(site_packages));
+	if (text_map_get(script->defaults, "CONDA_PY")) {
+		g_auto(GStrv) parts = g_strsplit(python->version, ".", -1);
+
+		text_map_take(variables, "CONDA_PY", g_strjoinv("", parts));
+	}
 }
 
 /* MAJOR.MINOR of the variant's value, which may be followed by a build, or else of `installed`. */
@@ -159,6 +169,19 @@ static void set_perl(struct text_map *variables, const struct script_subject *su
 		text_map_take(variables, "PERL", path_join(prefix, "bin", "perl"));
 }
 
+static void set_scripts_own(struct text_map *variables, const struct script *script)
+{
+	g_autoptr(TextMap) passed = script_passed_values(script);
+
+	for (guint i = 0; i < script->defaults->pairs->len; i++) {
+		const struct text_pair *pair = script->defaults->pairs->pdata[i];
+
+		if (str_is_shell_name(pair->key) && !text_map_get(variables, pair->key))
+			text_map_take(variables, pair->key, markers_fill(pair->value, variables));
+	}
+	text_map_update(variables, passed);
+}
+
 static struct text_map *common_variables(const struct script_subject *subject,
 					 const struct script_place *place)
 {
@@ -166,10 +189,10 @@ static struct text_map *common_variables(const struct script_subject *subject,
 	const char *cpu_count = g_getenv("CPU_COUNT");
 	struct text_map *variables = text_map_new();
 
-	set_constants(variables, common_constants);
+	set_constants(variables, common_constants, subject->script);
 	set_variant(variables, subject->variant);
 	set_platform(variables, subject);
-	set_python(variables, folders->prefix);
+	set_python(variables, subject->script, folders->prefix);
 	set_numpy(variables, subject, folders->prefix);
 	set_r(variables, subject, folders->prefix);
 	set_perl(variables, subject, folders->prefix);
@@ -197,10 +220,12 @@ struct text_map *variables_of_test(const struct script_subject *subject,
 
 	text_map_set(variables, "CONDA_BUILD_STATE", "TEST");
 	text_map_set(variables, "PKG_BUILD_NUMBER", text_map_get(variables, "PKG_BUILDNUM"));
+	set_scripts_own(variables, subject->script);
 	return variables;
 }
 
-struct text_map *variables_of_build(const struct output *output, const struct script_place *place)
+struct text_map *variables_of_build(const struct output *output, const struct script *script,
+				    const struct script_place *place)
 {
 	const struct script_folders *folders = &place->folders;
 	g_autoptr(TextMap) variant = json_to_text_map(output->variant);
@@ -211,10 +236,11 @@ struct text_map *variables_of_build(const struct output *output, const struct sc
 						.build_number = output->build_number,
 						.host_platform = output->host_platform,
 						.build_platform = output->build_platform,
-						.variant = variant };
+						.variant = variant,
+						.script = script };
 	struct text_map *variables = common_variables(&subject, place);
 
-	set_constants(variables, build_constants);
+	set_constants(variables, build_constants, script);
 	text_map_set(variables, "BUILD_PREFIX", folders->build_prefix ?: folders->prefix);
 	text_map_set(variables, "CONDA_DEFAULT_ENV", folders->prefix);
 	text_map_set(variables, "SRC_DIR", folders->work);
@@ -224,8 +250,11 @@ struct text_map *variables_of_build(const struct output *output, const struct sc
 	text_map_take(variables, "RATTLER_BUILD_PACKAGE_FILES",
 		      package_files_list_path(folders->build_dir));
 	text_map_take(variables, "PKG_HASH",
-		      g_strconcat(output->hash_prefix, "h", output->hash, NULL));
+		      str_equal(output->hash_input, "{}")
+			      ? g_strdup("")
+			      : g_strconcat(output->hash_prefix, "h", output->hash, NULL));
 	text_map_take(variables, "SOURCE_DATE_EPOCH",
 		      g_strdup_printf("%" G_GINT64_FORMAT, place->source_date_epoch));
+	set_scripts_own(variables, script);
 	return variables;
 }

@@ -22,6 +22,7 @@ struct script_subject {
 	int64_t build_number;
 	const char *host_platform, *build_platform;
 	const struct text_map *variant;
+	const struct script *script;
 };
 
 /* The few of ours that a script keeps: PATH, certificates, proxies and the like. */
@@ -35,4 +36,5 @@ struct text_map *variables_of_test(const struct script_subject *subject,
 				   const struct script_place *place);
 
 /* For a build, likewise. */
-struct text_map *variables_of_build(const struct output *output, const struct script_place *place);
+struct text_map *variables_of_build(const struct output *output, const struct script *script,
+				    const struct script_place *place);

@@ -262,10 +262,12 @@ static void add_stored_copies(struct metadata *metadata, const struct build *bui
 	g_autoptr(json_t) about = about_json_new(build, state, channels);
 	g_autoptr(json_t) rendered = rendered_recipe(build, state, channels, metadata->level);
 	g_autoptr(json_t) record = build_record(state, metadata->level);
+	g_autoptr(TextMap) programs = stored_tests_programs(state->setup.tests_yaml);
 
 	stored_copies_add(copies, "info/about.json", about);
 	stored_copies_add_text(copies, STORED_VARIANT_PATH, state->output->hash_input);
 	stored_copies_add_text(copies, STORED_TESTS_PATH, state->setup.tests_yaml);
+	stored_copies_add_files(copies, programs);
 	stored_copies_add(copies, "info/recipe/variant_config.yaml", state->output->variant);
 	stored_copies_add(copies, "info/recipe/rendered_recipe.yaml", rendered);
 	stored_copies_add(copies, "info/" BUILD_RECORD_FILE, record);

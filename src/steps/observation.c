@@ -80,12 +80,16 @@ static void search_step(struct observation *observation)
 	g_autofree char *script = script_text(state);
 	g_autoptr(json_t) variant = variant_of_script(state->output);
 	g_autofree char *variant_text = json_compact(variant);
+	g_autoptr(TextMap) passed = script_passed_values(state->setup.script);
 
 	mentions_add_text(mentions, script);
 	mentions_add_text(mentions, variant_text);
 	mentions->names_root |= strstr(g_getenv("PATH") ?: "", mentions->root) != NULL;
 	search_value(observation, state->setup.script->cwd ?: "");
 	search_values(observation, state->setup.script->env);
+	search_values(observation, state->setup.script->defaults);
+	search_values(observation, passed);
+	mentions_add_text(mentions, state->setup.script->command);
 	for (const char *const *given = observation->build->options->env; given && *given; given++)
 		search_value(observation, strchr(*given, '=') + 1);
 	search_project_env(observation);

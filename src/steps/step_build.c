@@ -41,6 +41,11 @@ static bool restore_staged_files(const struct step_state *staging,
 	       extract_archive(work, workspace->work, error);
 }
 
+static bool takes_staged_files(const struct step_state *state)
+{
+	return state->staging && !state->output->recipe->leaves_staged_files;
+}
+
 static bool install_dependencies(const struct build *build, struct step_state *state,
 				 const struct workspace *workspace, GError **error)
 {
@@ -63,10 +68,13 @@ GHashTable *step_fill_workspace(const struct build *build, struct step_state *st
 {
 	if (!install_dependencies(build, state, workspace, error))
 		return NULL;
+	if (state->staging && !takes_staged_files(state) &&
+	    !restore_staged_files(state->staging, workspace, error))
+		return NULL;
 	g_autoptr(GHashTable) snapshot = payload_snapshot(workspace->prefix, error);
 
 	if (!snapshot ||
-	    (state->staging && !restore_staged_files(state->staging, workspace, error)))
+	    (takes_staged_files(state) && !restore_staged_files(state->staging, workspace, error)))
 		return NULL;
 	if (!step_place_sources(state, workspace, error))
 		return NULL;
@@ -87,7 +95,7 @@ static bool keep_host_records(const struct step_state *state, const struct works
 static bool installed_nothing(const struct step_state *state)
 {
 	return state->result.payload && !state->result.payload->members->len &&
-	       (state->setup.script->text || state->staging);
+	       (state->setup.script->text || takes_staged_files(state));
 }
 
 static bool report_nothing_installed(const struct build *build, const struct step_state *state,

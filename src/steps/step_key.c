@@ -159,6 +159,8 @@ static bool add_test_files(struct text_map *inputs, const struct project *projec
 static void add_packaging_settings(struct text_map *inputs, const struct output *output)
 {
 	add_each(inputs, json_incref(output->recipe->packing_identity), "build setting");
+	add_input(inputs, output->recipe->leaves_staged_files ? json_true() : NULL,
+		  "whether it packages the staged files");
 	add_input(inputs, step_licenses_identity(output), "license_file");
 	add_input(inputs, stored_tests_files_identity(output), "the list of test files");
 }
@@ -215,6 +217,8 @@ struct text_map *step_inputs(const struct build *build, const struct step_state 
 		return NULL;
 	add_followed_pins(inputs, state->setup.provenance);
 	add_each(inputs, variant_of_script(output), "variant");
+	if (state->setup.script->text)
+		add_texts(inputs, script_passed_values(state->setup.script), "passed variable");
 	add_texts(inputs, environment_identity(state->result.dependencies->build),
 		  "build dependency");
 	add_texts(inputs, environment_identity(state->result.dependencies->host),

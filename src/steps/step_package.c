@@ -224,52 +224,65 @@ static void adopt_package(struct step_state *state, const char *folder,
 	state->result.installed_digest = g_strdup(facts->installed_sha256);
 }
 
+static enum walk_action add_program_file(const struct walk_entry *entry, void *members,
+					 GError **error)
+{
+	g_autofree char *path = path_join(STORED_PROGRAMS_FOLDER, entry->relative);
+
+	if (!fs_is_file(entry->path))
+		return WALK_CONTINUE;
+	struct member *member = members_add_file(members, path, entry->path, error);
+
+	return member ? WALK_CONTINUE : WALK_FAIL;
+}
+
+/* They go before the other members, so that a program wins over a file of its name. */
+static bool add_program_files(struct metadata *metadata, const char *folder, GError **error)
+{
+	g_autoptr(GPtrArray) members = members_new();
+
+	if (!fs_walk(folder, add_program_file, members, error))
+		return false;
+	while (members->len)
+		g_ptr_array_insert(metadata->info_files, 0,
+				   g_ptr_array_steal_index(members, members->len - 1));
+	return true;
+}
+
+/* Those in info/ are also kept with the result, since a repackaging has no work directory. */
 static bool add_test_files(const struct build *build, struct metadata *metadata,
-			   const struct output *output, const struct workspace *workspace,
-			   GError **error)
+			   const struct step_state *state, const struct workspace *workspace,
+			   GPtrArray *warnings, GError **error)
 {
 	g_autofree char *root = path_join(workspace->folder, "test_files");
-	g_autoptr(GPtrArray) paths = stored_tests_copy_files(
-		output, workspace->work, root, strings_vector(build->project->ignored), error);
+	g_autofree char *in_info = path_join(root, STORED_PROGRAMS_FOLDER);
+	g_autofree char *archive = path_join(state->result.kept, KEPT_TEST_FILES);
+	g_autoptr(GPtrArray) paths =
+		stored_tests_copy_files(state->output, workspace->work, root,
+					strings_vector(build->project->ignored), error);
 
-	for (guint i = 0; paths && i < paths->len; i++) {
-		g_autofree char *source = path_join(root, paths->pdata[i]);
+	if (!paths)
+		return false;
+	stored_tests_check_patterns(state->output, paths, warnings);
+	for (const char *const *path = strings_vector(paths); *path; path++) {
+		g_autofree char *source = path_join(root, *path);
 
-		if (!members_add_file(metadata->extra_files, paths->pdata[i], source, error))
+		if (!path_within(*path, STORED_PROGRAMS_FOLDER) &&
+		    !members_add_file(metadata->extra_files, *path, source, error))
 			return false;
 	}
-	return paths != NULL;
+	return !fs_is_dir(in_info) || (add_program_files(metadata, in_info, error) &&
+				       tree_archive_write(in_info, NULL, archive, error));
 }
 
-/* `members` holds the tests' files, each below etc/conda/test-files/NAME/INDEX. */
-static bool matches_test_file(const char *pattern, const GPtrArray *members)
+/* `scratch` is an empty folder that outlives the members. */
+static bool restore_test_files(const struct step_state *state, const char *scratch,
+			       struct metadata *metadata, GError **error)
 {
-	for (guint i = 0; i < members->len; i++) {
-		const char *path = ((struct member *)members->pdata[i])->path;
-		g_auto(GStrv) parts =
-			g_strsplit(path_within(path, "etc/conda/test-files") ?: "", "/", 3);
+	g_autofree char *archive = path_join(state->result.kept, KEPT_TEST_FILES);
 
-		if (g_strv_length(parts) == 3 && glob_matches(pattern, parts[2]))
-			return true;
-	}
-	return false;
-}
-
-static void check_test_patterns(const struct output *output, const GPtrArray *members,
-				GPtrArray *warnings)
-{
-	for (guint i = 0; i < output->recipe->tests->len; i++) {
-		const struct recipe_test *test = output->recipe->tests->pdata[i];
-		g_autoptr(GPtrArray) patterns = strings_copy(test->source_files.include);
-
-		strings_add_all(patterns, strings_vector(test->recipe_files.include));
-		for (const char *const *pattern = strings_vector(patterns); *pattern; pattern++)
-			if (!matches_test_file(*pattern, members))
-				strings_addf(warnings,
-					     "'%s' in a test's files matches no file; correct or "
-					     "remove it",
-					     *pattern);
-	}
+	return !fs_exists(archive) || (extract_archive(archive, scratch, error) &&
+				       add_program_files(metadata, scratch, error));
 }
 
 /* `files_list` must outlive the request. */
@@ -322,10 +335,11 @@ bool step_package_fresh(const struct build *build, struct step_state *state,
 	g_autofree char *files_list = package_files_list_path(workspace->folder);
 	struct payload_request request = request_for(state, workspace, snapshot, files_list);
 	g_autoptr(Metadata) metadata = metadata_assemble(build, state, error);
+	g_autoptr(GPtrArray) unmatched = strings_new();
 
 	request.run = build_run_settings(build, state);
 	if (!metadata || !(state->result.payload = payload_collect(&request, error)) ||
-	    !add_test_files(build, metadata, state->output, workspace, error) ||
+	    !add_test_files(build, metadata, state, workspace, unmatched, error) ||
 	    !step_licenses_collect(state, workspace, metadata->info_files, error) ||
 	    !(state->result.record = write_package(state, metadata, state->result.kept, error)))
 		return false;
@@ -333,7 +347,7 @@ bool step_package_fresh(const struct build *build, struct step_state *state,
 
 	record->left_out = g_ptr_array_ref(state->result.payload->left_out);
 	strings_add_all(record->warnings, strings_vector(state->result.payload->warnings));
-	check_test_patterns(state->output, metadata->extra_files, record->warnings);
+	strings_add_all(record->warnings, strings_vector(unmatched));
 	adopt_package(state, state->result.kept, record);
 	return true;
 }
@@ -354,8 +368,10 @@ static struct step_record *repackage(const struct build *build, struct step_stat
 				     struct metadata *metadata, const char *folder, GError **error)
 {
 	g_autoptr(TempDir) licenses = temp_dir_new(build->pending, error);
+	g_autoptr(TempDir) test_files = licenses ? temp_dir_new(build->pending, error) : NULL;
 
-	if (!licenses || !step_licenses_restore(state, licenses, metadata->info_files, error) ||
+	if (!test_files || !step_licenses_restore(state, licenses, metadata->info_files, error) ||
+	    !restore_test_files(state, test_files, metadata, error) ||
 	    !step_payload(build, state, error))
 		return NULL;
 	if (build->options->explain)

@@ -7,11 +7,22 @@
 #include "steps/tests/suite.h"
 #include "steps/workspace.h"
 
+static bool has_programs(const struct recipe *recipe)
+{
+	for (guint i = 0; i < recipe->tests->len; i++)
+		if (((const struct recipe_test *)recipe->tests->pdata[i])->kind == TEST_PROGRAMS)
+			return true;
+	return false;
+}
+
+/* Programs also see files that are not installed. The step's key covers those. */
 static void add_content(struct text_map *contents, const struct step_state *state)
 {
-	if (step_package(state))
-		text_map_set(contents, step_package(state)->record->sha256,
-			     state->result.installed_digest);
+	const char *key = has_programs(state->output->recipe) ? state->result.key : NULL;
+
+	if (step_package(state) && state->result.installed_digest)
+		text_map_take(contents, step_package(state)->record->sha256,
+			      g_strconcat(state->result.installed_digest, key, NULL));
 }
 
 /* Every package carries its whole recipe, so its checksum changes with edits that no test sees. */

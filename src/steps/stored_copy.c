@@ -149,6 +149,15 @@ void stored_copies_add_text(struct stored_copies *copies, const char *path, cons
 		clean_file(copies, members_add_text(copies->members, path, text));
 }
 
+void stored_copies_add_files(struct stored_copies *copies, const struct text_map *files)
+{
+	for (guint i = 0; i < files->pairs->len; i++) {
+		const struct text_pair *file = files->pairs->pdata[i];
+
+		clean_file(copies, members_add_text(copies->members, file->key, file->value));
+	}
+}
+
 void stored_copies_warn(const struct stored_copies *copies)
 {
 	if (!copies->changed->len)

@@ -24,5 +24,8 @@ void stored_copies_add(struct stored_copies *copies, const char *path, const jso
 /* The same for a value that is already written out. Its layout stays unless it loses something. */
 void stored_copies_add_text(struct stored_copies *copies, const char *path, const char *text);
 
+/* The same for plain text, from a map of paths to texts. */
+void stored_copies_add_files(struct stored_copies *copies, const struct text_map *files);
+
 /* Names the copies that lost a credential, if any did, and the commands that will lack it. */
 void stored_copies_warn(const struct stored_copies *copies);

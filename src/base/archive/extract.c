@@ -149,3 +149,11 @@ bool extract_package(const char *path, const char *folder, GError **error)
 	return extract_part(source, "pkg-", folder, error) &&
 	       extract_part(source, "info-", folder, error);
 }
+
+bool extract_package_info(const char *path, const char *folder, GError **error)
+{
+	g_autoptr(ByteSource) source = byte_source_from_file(path, error);
+
+	return source &&
+	       extract_part(source, archive_is_tar_package(source) ? NULL : "info-", folder, error);
+}

@@ -14,3 +14,6 @@ bool extract_archive(const char *path, const char *folder, GError **error);
 
 /* A .conda or .tar.bz2 package: its payload and info/. */
 bool extract_package(const char *path, const char *folder, GError **error);
+
+/* Its info/. A .tar.bz2 has one part, so its payload comes too. */
+bool extract_package_info(const char *path, const char *folder, GError **error);

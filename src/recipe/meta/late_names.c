@@ -1,6 +1,6 @@
 #include "recipe/meta/late_names.h"
 
-#include "base/str.h"
+#include "recipe/output/markers.h"
 
 const char *const meta_late_names[] = {
 	"PREFIX",
@@ -25,23 +25,10 @@ const char *const meta_late_names[] = {
 
 char *meta_late_marker(const char *name)
 {
-	return g_strdup_printf("__late_%s_value__", name);
+	return marker_of(name);
 }
 
 char *meta_late_readable(const char *text)
 {
-	GString *readable = g_string_new(text);
-
-	for (const char *const *name = meta_late_names; *name; name++) {
-		g_autofree char *marker = meta_late_marker(*name);
-
-		for (const char *at; (at = strstr(readable->str, marker));) {
-			char next = at[strlen(marker)];
-			g_autofree char *reference = g_strdup_printf(
-				g_ascii_isalnum(next) || next == '_' ? "${%s}" : "$%s", *name);
-
-			g_string_replace(readable, marker, reference, 1);
-		}
-	}
-	return g_string_free(readable, false);
+	return markers_readable(text);
 }

@@ -75,7 +75,7 @@ static bool check_script(const struct output *output, const struct script_spec *
 {
 	if (!check_interpreter(spec, error))
 		return false;
-	for (guint i = 0; i < spec->lines->len; i++) {
+	for (guint i = 0; !spec->written->is_literal && i < spec->lines->len; i++) {
 		const struct written_text *line = spec->lines->pdata[i];
 		g_autofree char *expanded = output->recipe->expand(output, *line, NULL, error);
 

@@ -10,9 +10,16 @@
 
 enum test_kind {
 	TEST_SCRIPT,
-	TEST_IMPORTS, /* of Python, Perl, R or Ruby */
+	TEST_IMPORTS,  /* of Python, Perl, R or Ruby */
+	TEST_PROGRAMS, /* files such as run_test.py, which the package keeps in info/test */
 	TEST_CONTENTS,
 	TEST_DOWNSTREAM, /* the package whose tests it runs is its one run need */
+};
+
+/* The text of `file` and then `text`, which may have markers. Either may be NULL. */
+struct test_program {
+	const char *name, *file, *text;
+	struct location file_where;
 };
 
 struct recipe_test {
@@ -20,7 +27,8 @@ struct recipe_test {
 	struct location where;
 	const json_t *stored; /* its entry in info/tests/tests.yaml, before pins are settled */
 
-	struct script_spec script;
+	struct script_spec script; /* for TEST_PROGRAMS it has only their variables */
+	const GPtrArray *programs; /* of struct test_program */
 	const GPtrArray *build_needs, *run_needs; /* of struct requirement */
 	struct globs source_files, recipe_files;  /* `include` is NULL if it names none */
 	struct contents_test contents;
@@ -62,6 +70,8 @@ typedef struct recipe {
 
 	struct script_spec script;
 	script_expander expand;
+	bool leaves_staged_files; /* they are in PREFIX like a host package's, and are not packaged
+				   */
 
 	struct packing packing;
 	json_t *packing_identity; /* an object that changes whenever `packing` does */

@@ -2,6 +2,7 @@
 
 #include "base/fs.h"
 #include "base/str.h"
+#include "recipe/output/markers.h"
 #include "recipe/output/output.h"
 
 /* The variables that an inline script may use in an expression. */
@@ -42,6 +43,22 @@ static const char *const late_names[] = {
 	"BUILD",
 };
 
+#define SWITCH(name)                                                                               \
+	{                                                                                          \
+#name, offsetof(struct script, name)                                               \
+	}
+
+/* Each is stored under its own name, and only if it is true. */
+static const struct {
+	const char *key;
+	size_t offset;
+} switches[] = {
+	SWITCH(is_literal),
+	SWITCH(secrets_are_optional),
+	SWITCH(skips_activation),
+	SWITCH(python_must_exist),
+};
+
 /* One string, or a list of lines. NULL if there is no text. */
 static char *joined_text(const json_t *content)
 {
@@ -63,6 +80,13 @@ struct script *script_parse(const json_t *value)
 	script->env = json_to_text_map(json_object_get(value, "env"));
 	script->secrets = json_to_strings(json_object_get(value, "secrets"));
 	script->cwd = g_strdup(json_get_text(value, "cwd"));
+	script->passed = json_to_strings(json_object_get(value, "passed"));
+	script->defaults = json_to_text_map(json_object_get(value, "defaults"));
+	script->command = g_strdup(json_get_text(value, "command"));
+	script->runs_as = g_strdup(json_get_text(value, "runs_as"));
+	for (size_t i = 0; i < G_N_ELEMENTS(switches); i++)
+		G_STRUCT_MEMBER(bool, script, switches[i].offset) =
+			json_get_bool(value, switches[i].key);
 	return script;
 }
 
@@ -76,6 +100,10 @@ void script_free(struct script *script)
 	text_map_free(script->env);
 	g_ptr_array_unref(script->secrets);
 	g_free(script->cwd);
+	g_ptr_array_unref(script->passed);
+	text_map_free(script->defaults);
+	g_free(script->command);
+	g_free(script->runs_as);
 	g_free(script);
 }
 
@@ -155,6 +183,11 @@ static char *expand_symbolically(const struct output *output, const char *text, 
 static bool locate_file(struct script *script, const struct output *output,
 			const struct script_spec *spec, GError **error)
 {
+	if (spec->file && script->text) {
+		fail_at(error, spec->where, "this script and the file %s cannot both be the script",
+			spec->file);
+		return fail_hint(error, "remove one of them, or give the file another name");
+	}
 	if (spec->file) {
 		script->file = find_file(output, script, spec->file, true);
 		return script->file ||
@@ -172,14 +205,20 @@ static bool locate_file(struct script *script, const struct output *output,
 
 static struct script *script_copy(const struct script *script)
 {
-	struct script *copy = g_new(struct script, 1);
+	struct script *copy = g_memdup2(script, sizeof(*script));
 
-	*copy = (struct script){ .text = g_strdup(script->text),
-				 .interpreter = g_strdup(script->interpreter),
-				 .env = text_map_new(),
-				 .secrets = strings_copy(script->secrets),
-				 .cwd = g_strdup(script->cwd) };
+	copy->text = g_strdup(script->text);
+	copy->file = NULL;
+	copy->interpreter = g_strdup(script->interpreter);
+	copy->env = text_map_new();
+	copy->secrets = strings_copy(script->secrets);
+	copy->cwd = g_strdup(script->cwd);
+	copy->passed = strings_copy(script->passed);
+	copy->defaults = text_map_new();
+	copy->command = g_strdup(script->command);
+	copy->runs_as = g_strdup(script->runs_as);
 	text_map_update(copy->env, script->env);
+	text_map_update(copy->defaults, script->defaults);
 	return copy;
 }
 
@@ -213,7 +252,8 @@ static char *portable_text(const struct script *script, const struct output *out
 {
 	if (script->file || !script->text)
 		return g_strdup(script->text ?: "");
-	return expand_symbolically(output, script->text, error);
+	return script->is_literal ? markers_readable(script->text)
+				  : expand_symbolically(output, script->text, error);
 }
 
 struct script *script_of_test(const struct output *output, const struct script_spec *spec,
@@ -267,6 +307,15 @@ json_t *script_to_json(const struct script *script)
 		json_object_set_new(value, "env", json_from_text_map(script->env));
 	if (script->secrets->len)
 		json_object_set_new(value, "secrets", json_from_strings(script->secrets));
+	if (script->passed->len)
+		json_object_set_new(value, "passed", json_from_strings(script->passed));
+	if (script->defaults->pairs->len)
+		json_object_set_new(value, "defaults", json_from_text_map(script->defaults));
+	json_set_text(value, "command", script->command);
+	json_set_text(value, "runs_as", script->runs_as);
+	for (size_t i = 0; i < G_N_ELEMENTS(switches); i++)
+		if (G_STRUCT_MEMBER(bool, script, switches[i].offset))
+			json_object_set_new(value, switches[i].key, json_true());
 	return value;
 }
 
@@ -291,7 +340,19 @@ json_t *script_identity(const struct script *script, const struct output *output
 	json_t *identity = script_to_json(script);
 
 	json_set_text(identity, "content", text);
+	/* In single quotes, a marker and a reference do not mean the same. */
+	if (script->is_literal && !script->file)
+		json_set_text(identity, "marked", script->text);
 	return identity;
+}
+
+struct text_map *script_passed_values(const struct script *script)
+{
+	struct text_map *values = text_map_new();
+
+	for (const char *const *name = strings_vector(script->passed); *name; name++)
+		text_map_set(values, *name, g_getenv(*name));
+	return values;
 }
 
 bool script_check_secrets(const struct script *script, GError **error)
@@ -299,7 +360,7 @@ bool script_check_secrets(const struct script *script, GError **error)
 	for (guint i = 0; i < script->secrets->len; i++) {
 		const char *name = script->secrets->pdata[i];
 
-		if (g_getenv(name))
+		if (script->secrets_are_optional || g_getenv(name))
 			continue;
 		fail(error, ERR_INVALID, "the script's secret %s is not set", name);
 		return fail_hint(

@@ -13,6 +13,16 @@ typedef struct script {
 	struct text_map *env;
 	GPtrArray *secrets; /* string list: names of variables to pass on from our environment */
 	char *cwd;          /* may be NULL */
+
+	GPtrArray *passed; /* string list: like `secrets`, but optional and in the key */
+	struct text_map
+		*defaults; /* for variables that a run does not set; values may have markers */
+	char *command;     /* shell words that run it, in the interpreter's place; or NULL */
+	char *runs_as;     /* the name in the work directory that is its $0, or NULL */
+	bool is_literal;   /* its text has no expressions, but may have markers */
+	bool secrets_are_optional;
+	bool skips_activation;  /* the environments are only put on PATH */
+	bool python_must_exist; /* $PYTHON is set only if host has one */
 } Script;
 
 const struct interpreter *script_interpreter(const struct script *script);
@@ -68,7 +78,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Script, script_free)
  */
 json_t *script_identity(const struct script *script, const struct output *output, GError **error);
 
-/* ERR_INVALID unless each of its secrets is set in our environment. */
+/* Those of its passed variables that are set in our environment. Only digests may be stored. */
+struct text_map *script_passed_values(const struct script *script);
+
+/* ERR_INVALID unless each secret that it cannot do without is set in our environment. */
 bool script_check_secrets(const struct script *script, GError **error);
 
 /* The values of its secrets, as a string list: to mask in logs and to refuse in packages. */

@@ -36,6 +36,7 @@ static const struct {
 	{ "r", TEST_IMPORTS },
 	{ "ruby", TEST_IMPORTS },
 	{ "package_contents", TEST_CONTENTS },
+	{ "programs", TEST_PROGRAMS },
 	{ "script", TEST_SCRIPT },
 	{ "python", TEST_IMPORTS },
 };
@@ -158,6 +159,7 @@ static void lower_build(struct recipe *recipe, json_t *build)
 	recipe->merges_environments = json_get_bool(build, "merge_build_and_host_envs");
 	recipe->script = lower_script(recipe, json_object_get(build, "script"));
 	recipe->expand = expand_script;
+	recipe->leaves_staged_files = json_get_bool(build, "leaves_staged_files");
 	recipe->packing = lower_packing(recipe, build);
 	recipe->packing_identity = recipe_own(recipe, packing_identity(build), json_release);
 	recipe->flags = lower_strings(recipe, json_object_get(build, "flags"));
@@ -191,6 +193,23 @@ static const GPtrArray *lower_test_needs(struct recipe *recipe, const json_t *it
 	return lower_requirements(recipe, alone ?: rendered_get(item, "requirements.run"));
 }
 
+static const GPtrArray *lower_programs(struct recipe *recipe, json_t *members)
+{
+	GPtrArray *programs = recipe_new_list(recipe);
+	const char *name;
+	json_t *parts;
+
+	json_object_foreach(members, name, parts) {
+		const json_t *file = json_object_get(parts, "file");
+		struct test_program program = { name, json_string_value(file),
+						json_get_text(parts, "content"),
+						json_places_find(recipe->places, file) };
+
+		g_ptr_array_add(programs, g_memdup2(&program, sizeof(program)));
+	}
+	return programs;
+}
+
 static struct recipe_test lower_test(struct recipe *recipe, const json_t *item)
 {
 	size_t kind = 0;
@@ -201,7 +220,9 @@ static struct recipe_test lower_test(struct recipe *recipe, const json_t *item)
 		.kind = test_kinds[kind].kind,
 		.where = json_places_find(recipe->places, item),
 		.stored = item,
-		.script = lower_script(recipe, json_object_get(item, "script")),
+		.script = lower_script(recipe, json_object_get(item, "script")
+						       ?: json_object_get(item, "variables")),
+		.programs = lower_programs(recipe, json_object_get(item, "programs")),
 		.build_needs = lower_requirements(recipe, rendered_get(item, "requirements.build")),
 		.run_needs = lower_test_needs(recipe, item),
 		.source_files = lower_globs(recipe, item, "files.source"),

@@ -9,6 +9,7 @@
 #define KEPT_LOG "script.log"
 #define KEPT_HOST_RECORDS "host-records.tar.zst" /* the host prefix's conda-meta */
 #define KEPT_LICENSES "licenses.tar.zst"
+#define KEPT_TEST_FILES "test-files.tar.zst" /* those that go into info/test */
 #define KEPT_STAGED_FILES "staged-files.tar.zst"
 #define KEPT_STAGED_WORK "staged-work.tar.zst"
 

@@ -2,6 +2,7 @@
 
 #include "base/str.h"
 #include "base/yaml/yaml.h"
+#include "steps/tests/programs.h"
 #include "steps/tests/stored_tests.h"
 
 static void test_case_free(void *data)
@@ -10,6 +11,7 @@ static void test_case_free(void *data)
 
 	g_free(test->label);
 	script_free(test->script);
+	text_map_free(test->programs);
 	g_ptr_array_unref(test->run_specs);
 	g_ptr_array_unref(test->build_specs);
 	environment_free(test->run);
@@ -148,6 +150,19 @@ static bool add_script_case(GPtrArray *cases, size_t number, const json_t *test,
 	return true;
 }
 
+static bool add_programs_case(GPtrArray *cases, size_t number, const json_t *test, GError **error)
+{
+	struct test_case *added = add_case(cases, g_strdup_printf("test %zu", number),
+					   json_object_get(test, "variables"),
+					   json_object_get(test, "requirements"), error);
+
+	if (!added)
+		return false;
+	added->programs = json_to_text_map(json_object_get(test, "programs"));
+	str_replace(&added->script->text, test_programs_script(added->programs, added->run_specs));
+	return true;
+}
+
 static bool add_downstream_case(GPtrArray *cases, size_t number, const char *spec, GError **error)
 {
 	if (str_empty(spec))
@@ -166,6 +181,8 @@ static bool add_cases(GPtrArray *cases, size_t number, json_t *test, GError **er
 {
 	if (json_object_get(test, "script"))
 		return add_script_case(cases, number, test, error);
+	if (json_object_get(test, "programs"))
+		return add_programs_case(cases, number, test, error);
 	if (json_object_get(test, "python"))
 		return add_python_cases(cases, number, json_object_get(test, "python"), error);
 	if (json_object_get(test, "downstream"))

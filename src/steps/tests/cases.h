@@ -8,6 +8,7 @@ struct test_case {
 	char *label; /* "script test 1", "python test 2 (python 3.12.*)" */
 	struct script *script;
 	GPtrArray *run_specs, *build_specs; /* string lists, without the package itself */
+	struct text_map *programs;          /* the texts that its script runs, by name; or NULL */
 	bool is_downstream; /* it stands for the tests of the package that its run spec names */
 
 	/* NULL until it is solved. */

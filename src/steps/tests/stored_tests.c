@@ -4,6 +4,7 @@
 #include "base/glob.h"
 #include "base/str.h"
 #include "base/yaml/yaml.h"
+#include "recipe/output/markers.h"
 #include "recipe/output/requirement.h"
 #include "recipe/output/script.h"
 
@@ -21,8 +22,10 @@ static GPtrArray *stored_tests(const struct output *output)
 	return tests;
 }
 
-static char *files_folder(const struct output *output, guint index)
+static char *files_folder(const struct output *output, const struct recipe_test *test, guint index)
 {
+	if (test->kind == TEST_PROGRAMS)
+		return g_strdup(STORED_PROGRAMS_FOLDER);
 	return g_strdup_printf("etc/conda/test-files/%s/%u", output->name, index);
 }
 
@@ -47,23 +50,56 @@ static bool has_files(const struct recipe_test *test)
 	return test->source_files.include || test->recipe_files.include;
 }
 
+static char *program_text(const struct output *output, const struct test_program *program,
+			  GError **error)
+{
+	if (!program->file)
+		return g_strdup(program->text ?: "");
+	g_autofree char *path = g_canonicalize_filename(program->file, output->recipe_dir);
+
+	if (!fs_is_file(path))
+		return or_null(fail_at(error, program->file_where, "the script %s is not in %s",
+				       program->file, output->recipe_dir));
+	g_autoptr(TextFile) file = text_file_load(path, error);
+
+	return file ? g_strconcat(file->text, "\n", program->text, NULL) : NULL;
+}
+
+static bool settle_programs(const struct output *output, const GPtrArray *programs, json_t *stored,
+			    GError **error)
+{
+	for (guint i = 0; i < programs->len; i++) {
+		const struct test_program *program = programs->pdata[i];
+		g_autofree char *text = program_text(output, program, error);
+
+		if (!text)
+			return false;
+		json_set_text(stored, program->name, text);
+	}
+	return true;
+}
+
 static json_t *stored_test(const struct output *output, const struct recipe_test *test, guint index,
 			   GError **error)
 {
 	g_autoptr(json_t) stored = json_deep_copy(test->stored);
 	const json_t *needs = json_object_get(stored, "requirements");
 
-	if (test->kind != TEST_SCRIPT)
+	if (test->kind != TEST_SCRIPT && test->kind != TEST_PROGRAMS)
+		return g_steal_pointer(&stored);
+	if (!settle_requirements(output, test->build_needs, json_object_get(needs, "build"),
+				 error) ||
+	    !settle_requirements(output, test->run_needs, json_object_get(needs, "run"), error) ||
+	    !settle_programs(output, test->programs, json_object_get(stored, "programs"), error))
+		return NULL;
+	if (test->kind == TEST_PROGRAMS)
 		return g_steal_pointer(&stored);
 	g_autoptr(Script) script = script_of_test(output, &test->script, error);
 
-	if (!script ||
-	    !settle_requirements(output, test->build_needs, json_object_get(needs, "build"),
-				 error) ||
-	    !settle_requirements(output, test->run_needs, json_object_get(needs, "run"), error))
+	if (!script)
 		return NULL;
 	if (has_files(test))
-		str_replace(&script->cwd, files_folder(output, index));
+		str_replace(&script->cwd, files_folder(output, test, index));
 	json_object_set_new(stored, "script", script_to_json(script));
 	return g_steal_pointer(&stored);
 }
@@ -90,6 +126,33 @@ char *stored_tests_yaml(const struct output *output, GError **error)
 		json_array_append_new(list, stored);
 	}
 	return yaml_emit(list);
+}
+
+static void add_programs(struct text_map *files, const json_t *test)
+{
+	json_t *programs = json_object_get(test, "programs"), *text;
+	const json_t *needs = json_object_get(json_object_get(test, "requirements"), "run");
+	const char *name;
+
+	json_object_foreach(programs, name, text) {
+		g_autofree char *path = path_join(STORED_PROGRAMS_FOLDER, name);
+
+		if (path_is_contained(name))
+			text_map_take(files, path, markers_readable(json_string_value(text) ?: ""));
+	}
+	if (programs && json_array_size(needs))
+		text_map_take(files, STORED_PROGRAMS_FOLDER "/" STORED_PROGRAM_NEEDS,
+			      json_compact(needs));
+}
+
+struct text_map *stored_tests_programs(const char *yaml)
+{
+	g_autoptr(json_t) tests = yaml_parse_json(yaml, strlen(yaml), STORED_TESTS_PATH, NULL);
+	struct text_map *files = text_map_new();
+
+	for (size_t i = 0; i < json_array_size(tests); i++)
+		add_programs(files, json_array_get(tests, i));
+	return files;
 }
 
 struct copying {
@@ -142,7 +205,7 @@ GPtrArray *stored_tests_copy_files(const struct output *output, const char *work
 
 	for (guint i = 0; i < tests->len; i++) {
 		const struct recipe_test *test = tests->pdata[i];
-		g_autofree char *folder = files_folder(output, i);
+		g_autofree char *folder = files_folder(output, test, i);
 		struct copying recipe = { test->recipe_files, root, folder, ignored, copied };
 		struct copying source = { test->source_files, root, folder, ignored, copied };
 
@@ -154,6 +217,38 @@ GPtrArray *stored_tests_copy_files(const struct output *output, const char *work
 	return g_steal_pointer(&copied);
 }
 
+static bool matches_test_file(const char *pattern, const GPtrArray *paths)
+{
+	for (const char *const *path = strings_vector(paths); *path; path++) {
+		g_auto(GStrv) parts =
+			g_strsplit(path_within(*path, "etc/conda/test-files") ?: "", "/", 3);
+		const char *name = g_strv_length(parts) == 3
+					   ? parts[2]
+					   : path_within(*path, STORED_PROGRAMS_FOLDER);
+
+		if (name && glob_matches(pattern, name))
+			return true;
+	}
+	return false;
+}
+
+void stored_tests_check_patterns(const struct output *output, const GPtrArray *paths,
+				 GPtrArray *warnings)
+{
+	for (guint i = 0; i < output->recipe->tests->len; i++) {
+		const struct recipe_test *test = output->recipe->tests->pdata[i];
+		g_autoptr(GPtrArray) patterns = strings_copy(test->source_files.include);
+
+		strings_add_all(patterns, strings_vector(test->recipe_files.include));
+		for (const char *const *pattern = strings_vector(patterns); *pattern; pattern++)
+			if (!matches_test_file(*pattern, paths))
+				strings_addf(warnings,
+					     "'%s' in a test's files matches no file; correct or "
+					     "remove it",
+					     *pattern);
+	}
+}
+
 json_t *stored_tests_files_identity(const struct output *output)
 {
 	g_autoptr(GPtrArray) tests = stored_tests(output);
@@ -161,13 +256,25 @@ json_t *stored_tests_files_identity(const struct output *output)
 
 	for (guint i = 0; i < tests->len; i++) {
 		const struct recipe_test *test = tests->pdata[i];
-		g_autofree char *folder = files_folder(output, i);
+		g_autofree char *folder = files_folder(output, test, i);
 
 		if (has_files(test))
 			json_object_set_new(identity, folder,
 					    json_deep_copy(json_object_get(test->stored, "files")));
 	}
 	return identity;
+}
+
+static void add_program_files(GPtrArray *files, const struct output *output,
+			      const GPtrArray *programs)
+{
+	for (guint i = 0; i < programs->len; i++) {
+		const struct test_program *program = programs->pdata[i];
+
+		if (program->file)
+			g_ptr_array_add(files,
+					g_canonicalize_filename(program->file, output->recipe_dir));
+	}
 }
 
 GPtrArray *stored_tests_script_files(const struct output *output, GError **error)
@@ -177,6 +284,7 @@ GPtrArray *stored_tests_script_files(const struct output *output, GError **error
 	for (guint i = 0; i < output->recipe->tests->len; i++) {
 		const struct recipe_test *test = output->recipe->tests->pdata[i];
 
+		add_program_files(files, output, test->programs);
 		if (test->kind != TEST_SCRIPT)
 			continue;
 		g_autoptr(Script) script = script_of_test(output, &test->script, error);

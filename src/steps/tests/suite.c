@@ -7,6 +7,7 @@
 #include "env/launch.h"
 #include "env/variables.h"
 #include "run/metrics/recorder.h"
+#include "steps/tests/programs.h"
 
 #define TESTS_FILE "tests/tests.yaml"
 #define VARIANT_FILE "hash_input.json"
@@ -35,21 +36,11 @@ const GPtrArray *test_suite_omissions(const struct test_suite *suite)
 	return suite->omissions;
 }
 
-static bool refuse_conda_build_tests(const struct package_info *info, GError **error)
-{
-	if (!package_info_text(info, "test/run_test.sh", NULL) &&
-	    !package_info_text(info, "test/run_test.py", NULL))
-		return true;
-	fail(error, ERR_INVALID, "its tests are in conda-build's form, which is not supported");
-	return fail_hint(error, "run them with `conda build --test`");
-}
-
 /* `path` is a package or its folder. `*variant` gets a new reference, or NULL. */
 static GPtrArray *read_cases(const char *path, json_t **variant, GError **error)
 {
-	g_autoptr(PackageInfo) info = package_info_read(
-		path, STRV(TESTS_FILE, VARIANT_FILE, "test/run_test.sh", "test/run_test.py"),
-		error);
+	g_autoptr(PackageInfo) info =
+		package_info_read(path, STRV(TESTS_FILE, VARIANT_FILE), error);
 
 	if (!info)
 		return NULL;
@@ -58,7 +49,9 @@ static GPtrArray *read_cases(const char *path, json_t **variant, GError **error)
 	*variant = package_info_json(info, VARIANT_FILE, NULL);
 	if (text)
 		return test_cases_read(text, error);
-	return refuse_conda_build_tests(info, error) ? test_cases_new() : NULL;
+	g_autoptr(json_t) tests = test_programs_read(path, error);
+
+	return tests ? test_cases_parse(tests, error) : NULL;
 }
 
 /* The package, then those of `locals` that do not bear its name. */
@@ -112,8 +105,10 @@ static void move_upstream(struct test_case *test, const struct test_case *downst
 		    g_strdup_printf("%s (%s's %s)", downstream->label, owner->name, test->label));
 	strings_addf(test->run_specs, "%s ==%s %s", owner->name, owner->version, owner->build);
 	/* A package from a channel does not get to choose among our variables. */
-	if (!env_packages_find(sources->locals, owner))
-		g_ptr_array_set_size(test->script->secrets, 0);
+	if (env_packages_find(sources->locals, owner))
+		return;
+	g_ptr_array_set_size(test->script->secrets, 0);
+	g_ptr_array_set_size(test->script->passed, 0);
 }
 
 /* `downstream` is solved. The downstream package's own downstream tests are not followed. */
@@ -229,6 +224,13 @@ static json_t *describe_environment(const struct environment *environment,
 	return records;
 }
 
+static json_t *describe_programs(const struct test_case *test)
+{
+	g_autoptr(TextMap) passed = script_passed_values(test->script);
+
+	return json_pack("[oo]", json_from_text_map(test->programs), json_from_text_map(passed));
+}
+
 char *test_suite_digest(const struct test_suite *suite, const struct text_map *contents)
 {
 	g_autoptr(json_t) all = json_array();
@@ -240,6 +242,8 @@ char *test_suite_digest(const struct test_suite *suite, const struct text_map *c
 						     test->variant, script_to_json(test->script),
 						     describe_environment(test->run, contents),
 						     describe_environment(test->build, contents)));
+		if (test->programs)
+			json_array_append_new(all, describe_programs(test));
 	}
 	return json_sha256(all);
 }
@@ -253,6 +257,19 @@ static char *numbered(const char *path, guint index, bool has_extension)
 	const char *end = dot && !strchr(dot, '/') ? dot : path + strlen(path);
 
 	return g_strdup_printf("%.*s-%u%s", (int)(end - path), path, index + 1, end);
+}
+
+static bool place_programs(const struct test_suite *suite, const struct test_case *test,
+			   const struct script_folders *folders, struct text_map *variables,
+			   GError **error)
+{
+	const struct env_package *owner = environment_find(test->run, test->owner->name);
+
+	if (!owner)
+		return fail(error, ERR_FAILED, "its environment lacks %s", test->owner->name);
+	g_autofree char *path = solver_fetch_one(suite->solver, owner, error);
+
+	return path && test_programs_place(test->programs, path, folders, variables, error);
 }
 
 static struct launch *set_up(const struct test_suite *suite, const struct test_case *test,
@@ -283,7 +300,8 @@ static struct launch *set_up(const struct test_suite *suite, const struct test_c
 						.build_number = record->build_number,
 						.host_platform = options->platform,
 						.build_platform = options->platform,
-						.variant = variant };
+						.variant = variant,
+						.script = test->script };
 
 	if (!fs_remove(folder, error) || !fs_make_dirs(work, error) ||
 	    !solver_install_all(suite->solver, both, G_N_ELEMENTS(both), error))
@@ -292,6 +310,8 @@ static struct launch *set_up(const struct test_suite *suite, const struct test_c
 	g_autofree char *text = script_filled_in(test->script, variables);
 	struct script script = *test->script;
 
+	if (test->programs && !place_programs(suite, test, &launch.place.folders, variables, error))
+		return NULL;
 	script.text = text;
 	g_autoptr(Launch) ready = launch_script(&script, variables, &launch, error);
 
