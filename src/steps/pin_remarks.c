@@ -50,30 +50,7 @@ static bool is_repository_of(const struct versions_file *versions, const struct 
 	g_autofree char *inside = source->within ? path_join(location, source->within) : NULL;
 
 	return source->commit && (repo_url_same(inside ?: location, source->location) ||
-				  repo_url_same(location, source->url));
-}
-
-static void report_missed(const struct versions_file *versions, const struct pin *pin,
-			  const GPtrArray *sources, GPtrArray *said)
-{
-	g_autoptr(GPtrArray) followers = pin_followers(versions, pin);
-
-	for (guint i = 0; (pin->tie || followers->len) && i < sources->len; i++) {
-		const struct source *source = sources->pdata[i];
-
-		if (source->pin || !is_repository_of(versions, pin, source))
-			continue;
-		g_autofree char *key = pin_variant_key(pin, "_commit");
-		g_autofree char *text = g_strdup_printf(
-			"source %s is at " SHORT_COMMIT ", but pin %s is at " SHORT_COMMIT
-			", so the package gets no tie or `from` pin through it\nhint: run `pkgtool "
-			"pin`, "
-			"or give --variant %s=%s",
-			source->name, source->commit, pin->name, pin->commit, key, source->commit);
-
-		if (is_new(said, text))
-			report_warning("%s", text);
-	}
+				  repo_url_alike(location, source->url));
 }
 
 /* Shared commits also tell a mirror or a clone. */
@@ -88,6 +65,29 @@ static bool is_other_commit_of(const struct versions_file *versions, const struc
 
 	return is_repository_of(versions, pin, source) ||
 	       (repo && repo_has_commit(repo, source->commit));
+}
+
+static void report_missed(const struct versions_file *versions, const struct pin *pin,
+			  const GPtrArray *sources, GPtrArray *said)
+{
+	g_autoptr(GPtrArray) followers = pin_followers(versions, pin);
+
+	for (guint i = 0; (pin->tie || followers->len) && i < sources->len; i++) {
+		const struct source *source = sources->pdata[i];
+
+		if (!is_other_commit_of(versions, pin, source))
+			continue;
+		g_autofree char *key = pin_variant_key(pin, "_commit");
+		g_autofree char *text = g_strdup_printf(
+			"source %s is at " SHORT_COMMIT ", but pin %s is at " SHORT_COMMIT
+			", so the package gets no tie or `from` pin through it\nhint: run `pkgtool "
+			"pin`, "
+			"or give --variant %s=%s",
+			source->name, source->commit, pin->name, pin->commit, key, source->commit);
+
+		if (is_new(said, text))
+			report_warning("%s", text);
+	}
 }
 
 static void doubt_sources(const struct project *project, const struct pin *pin,

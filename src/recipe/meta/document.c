@@ -158,11 +158,15 @@ static bool run_strictly(struct pass *pass, GError **error)
 	return true;
 }
 
+/* Only at the start of a name: RUNTIME_GIT_DESCRIBE_TAG is no reason to fetch a source. */
 static bool mentions(const struct meta_document *document, const char *const *words)
 {
+	const char *text = document->file->text;
+
 	for (; *words; words++)
-		if (strstr(document->file->text, *words))
-			return true;
+		for (const char *at = text; (at = strstr(at, *words)); at++)
+			if (at == text || (at[-1] != '_' && !g_ascii_isalnum(at[-1])))
+				return true;
 	return false;
 }
 
