@@ -39,8 +39,9 @@ static bool set_family(struct versions_file *versions, struct pin *root, const G
 	if (!any)
 		return true;
 	*matched = true;
-	if ((own || root->commit) &&
-	    !set_pin(versions, root, own ? own->commit : root->commit, any->version, error))
+	const char *rev = own ? own->commit : root->is_head ? "HEAD" : root->commit;
+
+	if (rev && !set_pin(versions, root, rev, any->version, error))
 		return false;
 	for (guint i = 0; i < followers->len; i++) {
 		const struct answer *answer = answer_for(versions, followers->pdata[i], answers);

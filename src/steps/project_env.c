@@ -30,7 +30,8 @@ static const char *value_in_run(const struct text_pair *pinned, const struct tex
 	return value;
 }
 
-static struct text_map *keys_in_run(const struct text_map *pinned, const GPtrArray *overrides,
+static struct text_map *keys_in_run(const struct versions_file *versions,
+				    const struct text_map *pinned, const GPtrArray *overrides,
 				    bool with_urls)
 {
 	g_autoptr(TextMap) given = text_map_of_assignments(strings_vector(overrides));
@@ -42,6 +43,7 @@ static struct text_map *keys_in_run(const struct text_map *pinned, const GPtrArr
 
 		text_map_set(keys, pair->key, as_name ? pair->key : value_in_run(pair, given));
 	}
+	env_section_add_keys(versions, keys);
 	return keys;
 }
 
@@ -66,8 +68,8 @@ bool project_env_fill(struct project_env *env, const struct versions_file *versi
 		      const struct build_options *options, GError **error)
 {
 	g_autoptr(TextMap) given = text_map_of_assignments(options->env);
-	g_autoptr(TextMap) keys = keys_in_run(pinned, overrides, true);
-	g_autoptr(TextMap) portable_keys = keys_in_run(pinned, overrides, false);
+	g_autoptr(TextMap) keys = keys_in_run(versions, pinned, overrides, true);
+	g_autoptr(TextMap) portable_keys = keys_in_run(versions, pinned, overrides, false);
 
 	project_env_clear(env);
 	if (!(env->of_scripts = values_except(versions, keys, given, error)) ||

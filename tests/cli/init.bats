@@ -50,3 +50,98 @@ setup() { isolate; }
 	has "VERSIONS exists already"
 	same "$(ls -A) $(cat VERSIONS)" "VERSIONS mine"
 }
+
+# A repository with recipes, whose tree pins ../engine and names a repository that is gone.
+make_adopter() {
+	echo one | put engine/data
+	FIRST=$(commit_all engine)
+	put app/conda/app/meta.yaml <<-'EOF'
+		package: {name: app, version: "{{ environ['APP_VERSION'] }}"}
+		source: {git_url: ../../}
+		about: {summary: "{{ environ['FLAVOUR'] }} {{ environ.get('COLOUR', 'red') }}"}
+	EOF
+	put "app/conda/the tool/recipe.yaml" <<-'EOF'
+		package: {name: tool, version: "${{ env.get('APP_GIT_DESCRIBE_TAG')[1:] }}.${{ env.get('APP_GIT_DESCRIBE_NUMBER') }}"}
+		source:
+		  git: ${{ env.get("ENGINE_GIT_URL") }}
+		  rev: ${{ env.get("ENGINE_GIT_REV", default="main") }}
+	EOF
+	local other
+	for other in conda/app/stub tests/case ignored; do
+		put "app/$other/meta.yaml" <<<'package: {name: app, version: "0"}'
+	done
+	put app/docs/meta.yaml <<<'title: no recipe'
+	put app/.gitignore <<<ignored
+	pin_engine "$FIRST"
+	git -C app tag v1.0
+}
+
+pin_engine() {
+	jq -n --arg work "$BATS_TEST_TMPDIR/work" --arg commit "$1" '{
+		engine: {git_url: "\($work)/engine", git_tag: $commit},
+		lost: {git_url: "\($work)/lost", git_tag: "v1"}}' >"$BATS_TEST_TMPDIR/work/app/versions.json"
+	commit_all "$BATS_TEST_TMPDIR/work/app" >/dev/null
+}
+
+@test "among recipes, only a VERSIONS is written, with the tree's pins and their variables" {
+	make_adopter
+	cd app
+	run -0 pkgtool init --dry-run
+	silent git status --short
+	run -0 pkgtool init
+	has "lost is only a comment in VERSIONS"
+	has "set FLAVOUR under [env]"
+	same "$(git status --short)" "?? VERSIONS"
+	same "$(grep -v '^#\|^$\|^describe' VERSIONS | sed '/^\[nightly/,$d')" "[pin app]
+url = .
+[pin engine]
+from = app
+url = $BATS_TEST_TMPDIR/work/engine
+commit = $FIRST
+tie = true
+[env]
+APP_GIT_DESCRIBE_NUMBER = \${app_describe_number}
+APP_GIT_DESCRIBE_TAG = \${app_describe_tag}
+APP_VERSION = \${app_version}
+ENGINE_GIT_REV = \${engine_commit}
+ENGINE_GIT_URL = \${engine_url}
+[project]
+recipes = conda/app 'conda/the tool'"
+	run -2 pkgtool init
+	has "VERSIONS exists already"
+
+	rm VERSIONS
+	pkgtool init "file://$PWD"
+	grep -qx "track = main" VERSIONS
+	grep -qx "commit = $(git rev-parse HEAD)" VERSIONS
+}
+
+@test "the pin of the checkout is always its HEAD, and takes the pins that follow it along" {
+	make_adopter
+	second=$(commit_all engine)
+	cd app
+	pkgtool init
+	sed -i 's/^# FLAVOUR =/FLAVOUR = plain/' VERSIONS
+	commit_all .
+	pkgtool pin --check
+	pin_engine "$second"
+	run -1 pkgtool pin --check
+
+	run -0 pkgtool build --offline
+	lacks warning
+	same "$(jq -r '.packages[] | select(.tie | not) | "\(.name) \(.version)"' output/set.json | sort | xargs)" \
+		"app 1.0.post2 tool 1.0.2"
+	for name in app tool; do
+		same "$(pkgtool which-commit --offline "$(package $name)" --upstream engine --short)" "$second"
+	done
+	silent git diff
+
+	pkgtool nightly --offline
+	grep -qx "commit = $second" VERSIONS
+	run -1 grep "$(git rev-parse HEAD)" VERSIONS
+	grep -qx "commit = $(git rev-parse HEAD)" output/VERSIONS
+	pkgtool build --offline --variant app_commit=v1.0
+	same "$(pkgtool which-commit --offline "$(package tool)" --short)" "$FIRST"
+	pkgtool pin app --to v1.0
+	grep -qx "commit = $(git rev-parse v1.0)" VERSIONS
+}

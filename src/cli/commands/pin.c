@@ -118,7 +118,8 @@ static void print_patches(const struct pin *pin)
 static void print_move(const struct pin_move *change, const char *verb)
 {
 	const struct pin *pin = change->pin;
-	const char *staying = pin->track || pin->parent ? "is up to date at" : "is frozen at";
+	const char *staying =
+		pin->track || pin->parent || pin->is_head ? "is up to date at" : "is frozen at";
 
 	print_state(pin->name, is_news(change) ? verb : staying, pin->commit, pin->version);
 	if (is_news(change) && change->old_commit) {

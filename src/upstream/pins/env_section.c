@@ -4,6 +4,7 @@
 #include "base/report.h"
 #include "base/str.h"
 #include "upstream/pins/pins.h"
+#include "upstream/pins/settle.h"
 
 #define OPENING "${"
 #define LITERAL_OPENING "$${"
@@ -13,7 +14,9 @@ static GPtrArray *pin_keys(const struct versions_file *file)
 	GPtrArray *keys = strings_new();
 
 	for (guint i = 0; i < file->pins->len; i++)
-		for (const char *const *end = STRV("_url", "_commit", "_version"); *end; end++)
+		for (const char *const *end = STRV("_url", "_commit", "_version", "_describe_tag",
+						   "_describe_number", "_describe_hash");
+		     *end; end++)
 			g_ptr_array_add(keys, pin_variant_key(file->pins->pdata[i], *end));
 	return keys;
 }
@@ -28,7 +31,9 @@ static bool fail_key(const struct versions_file *file, const struct ini_entry *e
 	if (strings_contain(keys, key)) {
 		fail_at(error, entry->value_at,
 			"%s needs ${%s}, which has no one value in this run", entry->key, key);
-		return fail_hint(error, "give it one with --variant %s=VALUE", key);
+		return fail_hint(
+			error,
+			"give its pin one URL and version, as with --variant NAME_version=VERSION");
 	}
 	fail_at(error, entry->value_at, "no pin has the key '%s'", key);
 	if (near)
@@ -78,6 +83,37 @@ static char *expand(const struct versions_file *file, const struct ini_entry *en
 static guint count_of(const struct versions_file *file)
 {
 	return file && file->env ? file->env->entries->len : 0;
+}
+
+static void set_key(struct text_map *keys, const struct pin *pin, const char *suffix, char *value)
+{
+	g_autofree char *key = pin_variant_key(pin, suffix);
+
+	text_map_take(keys, key, value);
+}
+
+/* Recipes make their version of these, so one that replaces the commit's own stands for the tag. */
+static void add_described(struct text_map *keys, const struct pin *pin)
+{
+	g_autofree char *key = pin_variant_key(pin, "_version");
+	const char *version = text_map_get(keys, key);
+	g_autoptr(Description) description = pin_description(pin);
+	g_autofree char *own = description ? description_version(description) : NULL;
+	bool is_own = own && str_equal(own, version);
+
+	set_key(keys, pin, "_describe_hash", g_strdup_printf("g" SHORT_COMMIT, pin->commit));
+	if (!version)
+		return;
+	set_key(keys, pin, "_describe_tag",
+		g_strdup(is_own ? description->tag ?: "0.0.0.dev" : version));
+	set_key(keys, pin, "_describe_number",
+		g_strdup_printf("%u", is_own ? description->distance : 0));
+}
+
+void env_section_add_keys(const struct versions_file *file, struct text_map *keys)
+{
+	for (guint i = 0; count_of(file) && i < file->pins->len; i++)
+		add_described(keys, file->pins->pdata[i]);
 }
 
 struct text_map *env_section_values(const struct versions_file *file, const struct text_map *keys,

@@ -8,6 +8,12 @@
 bool env_section_check(const struct versions_file *file, GError **error);
 
 /*
+ * Adds to the variant keys of complete pins those that only [env] has: NAME_describe_tag, _number
+ * and _hash. `file` may be NULL.
+ */
+void env_section_add_keys(const struct versions_file *file, struct text_map *keys);
+
+/*
  * The variables, with each ${KEY} taken from `keys`, and without the credentials of URLs. `file`
  * may be NULL.
  */

@@ -39,8 +39,7 @@ static bool pin_is_named(const struct tree_pin *pin, const char *name)
 	return pin_names_equal(pin->name, name) || (base && pin_names_equal(base, name));
 }
 
-/* What tests, examples and documents pin says nothing about how the project itself is built. */
-static bool is_aside(const char *path)
+bool tree_path_is_aside(const char *path)
 {
 	const char *const *asides =
 		STRV("test", "tests", "testing", "testdata", "fixtures", "example", "examples",
@@ -183,7 +182,7 @@ static bool pin_has_key(const struct tree_pin *pin, const char *key)
 
 static bool pin_is_central(const struct tree_pin *pin, const char *unused G_GNUC_UNUSED)
 {
-	return !is_aside(pin->path);
+	return !tree_path_is_aside(pin->path);
 }
 
 /* Not, say, the description of a CMake function that takes a GIT_TAG. */

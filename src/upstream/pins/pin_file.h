@@ -36,3 +36,6 @@ char *pin_tree_read(const struct pin_tree *tree, const char *path, size_t limit,
 
 /* The names of the dependencies that the tree of `commit` pins, as a string list. */
 GPtrArray *pin_file_names(struct repo *repo, const char *commit, GError **error);
+
+/* What lies among tests, examples and documents says nothing about how the project is built. */
+bool tree_path_is_aside(const char *path);

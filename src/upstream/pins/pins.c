@@ -34,6 +34,20 @@ static bool take_missing_from_parent(struct pin_work *work, struct pin *pin, GEr
 	return true;
 }
 
+static bool follows_head(const struct pin *pin)
+{
+	return pin->parent && !pin->before && (pin->parent->is_head || follows_head(pin->parent));
+}
+
+/* The lines of a pin that follows the checkout may be from another commit of it. */
+static bool keep_up(struct pin_work *work, struct pin *pin, GError **error)
+{
+	if (!follows_head(pin) || pin->given)
+		return true;
+	return pin_read_parent(work, pin, error) &&
+	       (str_equal(pin->commit, pin->entry->commit) || pin_follow_parent(work, pin, error));
+}
+
 /* A build that matches another can do without the parent's tree, unless it needs the patches. */
 static bool consult_parent(struct pin_work *work, struct pin *pin, enum pins_purpose purpose,
 			   GError **error)
@@ -49,9 +63,9 @@ static bool consult_parent(struct pin_work *work, struct pin *pin, enum pins_pur
 static bool complete(struct pin_work *work, struct pin *pin, enum pins_purpose purpose,
 		     GError **error)
 {
-	if (!pin->commit && !pin->parent)
-		return fail_unpinned(error, pin);
-	return take_missing_from_parent(work, pin, error) &&
+	if (!pin->commit && !pin->parent && !pin_fetch_commit(work, pin, error))
+		return false;
+	return take_missing_from_parent(work, pin, error) && keep_up(work, pin, error) &&
 	       pin_fill_in(work, pin, purpose == PINS_TO_RENDER, error) &&
 	       consult_parent(work, pin, purpose, error) &&
 	       check_requires(work, pin, purpose, error);

@@ -14,8 +14,9 @@ enum pins_purpose {
 };
 
 /*
- * Gives every pin a full commit, a description and a version. Never moves one. A `from` pin whose
- * repository is unreachable gets its commit alone, and a warning.
+ * Gives every pin a full commit, a description and a version. Moves only those that follow the
+ * checkout's HEAD. A `from` pin whose repository is unreachable gets its commit alone, and a
+ * warning.
  */
 bool pins_complete(struct versions_file *file, enum pins_purpose purpose, GError **error);
 

@@ -10,14 +10,14 @@
 
 struct repo *pin_fetch_commit(struct pin_work *work, struct pin *pin, GError **error)
 {
-	if (!pin->commit || !pin->url)
+	if ((!pin->commit && !pin->is_head) || !pin->url)
 		return or_null(fail_unpinned(error, pin));
 	struct repo *repo = pin_repo(work, pin, error);
 	g_autoptr(GError) failure = NULL;
 
 	if (!repo)
 		return NULL;
-	char *commit = repo_resolve(repo, pin->commit, &failure);
+	char *commit = repo_resolve(repo, pin->commit ?: "HEAD", &failure);
 
 	if (commit) {
 		pin_set_commit(pin, commit);

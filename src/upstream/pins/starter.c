@@ -2,9 +2,7 @@
 
 #include "base/atomic_file.h"
 #include "base/fs.h"
-#include "base/redact.h"
 #include "base/repo_url.h"
-#include "base/report.h"
 #include "base/str.h"
 #include "upstream/git/repo.h"
 #include "upstream/git/run.h"
@@ -24,11 +22,7 @@ static const char versions_format[] =
 	"track = %s\n"
 	"# Packages built from this pin can only be installed with others of the same commit.\n"
 	"tie = true\n"
-	"\n"
-	"[nightly]\n"
-	"channel = ./channel\n"
-	"label = nightly\n"
-	"keep = 30\n";
+	"\n" STARTER_NIGHTLY;
 
 /* @NAME@ is the project's name, and @KEY@ the same as it begins a variable. */
 static const struct template
@@ -115,8 +109,8 @@ struct starter {
 	GPtrArray *created; /* string list of full paths, to take back after a failure */
 };
 
-/* A name that suits both a pin and a package: no separator is next to another, or comes last. */
-static char *project_name(const char *url)
+/* No separator is next to another, or comes last. */
+char *starter_name(const char *url)
 {
 	g_autofree char *location = repo_url_locate(url, ".");
 	g_autofree char *base = repo_url_base_name(location);
@@ -207,7 +201,7 @@ static bool create_practice_repository(struct starter *starter, GError **error)
 }
 
 /* A bare repository's HEAD often names a branch that was never pushed. */
-static char *branch_to_track(const char *location, GError **error)
+char *starter_branch(const char *location, GError **error)
 {
 	g_autoptr(Repo) repo = repo_open(location, error);
 
@@ -226,10 +220,21 @@ static char *branch_to_track(const char *location, GError **error)
 	return g_strdup(branches->len ? ((struct repo_ref *)branches->pdata[0])->name : "HEAD");
 }
 
+struct versions_file *starter_pin(const char *folder, const char *draft, const char *const *names,
+				  GError **error)
+{
+	g_autofree char *path = path_join(folder, VERSIONS_FILE_NAME);
+	g_autoptr(TextFile) text = text_file_from_bytes(path, draft, strlen(draft), error);
+	g_autoptr(VersionsFile) file = text ? versions_file_parse(text, error) : NULL;
+	g_autoptr(GPtrArray) moves = file ? pins_update(file, names, NULL, error) : NULL;
+
+	return moves ? g_steal_pointer(&file) : NULL;
+}
+
 static char *pinned_versions(const struct starter *starter, const char *url, GError **error)
 {
 	g_autofree char *location = repo_url_locate(url, starter->folder);
-	g_autofree char *branch = branch_to_track(location, error);
+	g_autofree char *branch = starter_branch(location, error);
 
 	if (!branch)
 		return NULL;
@@ -237,12 +242,9 @@ static char *pinned_versions(const struct starter *starter, const char *url, GEr
 	g_autofree char *branch_value = ini_spell(branch);
 	g_autofree char *draft =
 		g_strdup_printf(versions_format, starter->name, url_value, branch_value);
-	g_autofree char *path = path_join(starter->folder, VERSIONS_FILE_NAME);
-	g_autoptr(TextFile) text = text_file_from_bytes(path, draft, strlen(draft), error);
-	g_autoptr(VersionsFile) file = text ? versions_file_parse(text, error) : NULL;
-	g_autoptr(GPtrArray) moves = file ? pins_update(file, NULL, NULL, error) : NULL;
+	g_autoptr(VersionsFile) file = starter_pin(starter->folder, draft, NULL, error);
 
-	return moves ? versions_file_render(file) : NULL;
+	return file ? versions_file_render(file) : NULL;
 }
 
 static bool write_project(struct starter *starter, const char *url, bool dry_run, GError **error)
@@ -266,12 +268,7 @@ static bool write_project(struct starter *starter, const char *url, bool dry_run
 
 GPtrArray *starter_write(const char *folder, const char *url, bool dry_run, GError **error)
 {
-	g_autofree char *printable = url ? str_printable(url) : NULL;
-	g_autofree char *public = redact_url(url);
-
-	if (url && (!*url || !str_equal(printable, url)))
-		return or_null(fail(error, ERR_INVALID, "the URL is empty or is not plain text"));
-	g_autofree char *name = url ? project_name(url) : g_strdup(PRACTICE_NAME);
+	g_autofree char *name = url ? starter_name(url) : g_strdup(PRACTICE_NAME);
 	g_autoptr(GPtrArray) created = strings_new();
 	struct starter starter = { folder, name, created };
 	g_autoptr(GPtrArray) files = plan_files(&starter, !url, error);
@@ -281,8 +278,5 @@ GPtrArray *starter_write(const char *folder, const char *url, bool dry_run, GErr
 			fs_remove(created->pdata[i], NULL);
 		return NULL;
 	}
-	if (!str_equal(public, url))
-		report_warning("the URL's credentials are in VERSIONS: move them to a git "
-			       "credential helper before you commit it");
 	return g_steal_pointer(&files);
 }

@@ -2,6 +2,19 @@
 #pragma once
 
 #include "base/fs.h"
+#include "upstream/pins/versions_file.h"
+
+#define STARTER_NIGHTLY "[nightly]\nchannel = ./channel\nlabel = nightly\nkeep = 30\n"
+
+/* A name for the repository that suits both a pin and a package. */
+char *starter_name(const char *url);
+
+/* The branch for a new pin of this URL or absolute path to track. */
+char *starter_branch(const char *location, GError **error);
+
+/* Reads `draft` as the VERSIONS of `folder`, and moves the named pins; all for NULL. */
+struct versions_file *starter_pin(const char *folder, const char *draft, const char *const *names,
+				  GError **error);
 
 /*
  * Writes a VERSIONS that pins `url`, and a recipe, into `folder`. A NULL `url` creates a repository

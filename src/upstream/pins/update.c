@@ -141,9 +141,10 @@ static bool move(struct pin_work *work, struct pin *pin, const char *to, GError 
 {
 	if (pin->parent)
 		return pin_follow_parent(work, pin, error);
+	pin->is_head &= !to;
 	if (to || pin->track)
 		return move_root(work, pin, to, error);
-	return pin->commit || fail_unpinned(error, pin);
+	return pin->commit || pin_fetch_commit(work, pin, error);
 }
 
 static void free_move(gpointer data)
@@ -158,7 +159,7 @@ static void free_move(gpointer data)
 
 bool pin_has_moved(const struct pin_move *change)
 {
-	return !str_equal(change->old_commit, change->pin->commit);
+	return !change->pin->is_head && !str_equal(change->old_commit, change->pin->commit);
 }
 
 /* Only for show, so a history that cannot be read is no reason to fail. */

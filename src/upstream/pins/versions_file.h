@@ -28,6 +28,7 @@ struct pin {
 	struct pin *parent; /* the pin that `from` names */
 	GPtrArray *requires;
 	bool tie;
+	bool is_head;         /* it is the HEAD of the checkout that holds the file */
 	bool applies_patches; /* those that its parent lists */
 	struct location where;
 	const struct ini_section *section;

@@ -150,6 +150,17 @@ static bool check_pin_name(const struct versions_file *file, const struct ini_se
 		       "use it in variables");
 }
 
+/* A file cannot name the commit that holds it, so such a pin is written with its path alone. */
+static bool is_head(const struct versions_file *file, const struct pin *pin)
+{
+	if (pin->track || pin->from || given(pin->section, "commit") ||
+	    !repo_url_is_relative(pin->url))
+		return false;
+	g_autofree char *location = pin_location(file, pin);
+
+	return path_within(file->folder, location) != NULL;
+}
+
 static bool read_pin(struct versions_file *file, const struct ini_section *section, GError **error)
 {
 	if (!check_pin_name(file, section, error))
@@ -176,6 +187,7 @@ static bool read_pin(struct versions_file *file, const struct ini_section *secti
 			error, pin_place(pin, "patches"),
 			"`patches` applies those that a parent lists, but pin %s has no `from`",
 			pin->name);
+	pin->is_head = is_head(file, pin);
 	return read_commits(pin, error) && read_flag(given(section, "tie"), &pin->tie, error) &&
 	       read_flag(given(section, "patches"), &pin->applies_patches, error);
 }

@@ -62,7 +62,7 @@ char *versions_file_render(const struct versions_file *file)
 	for (unsigned i = 0; i < file->pins->len; i++) {
 		const struct pin *pin = file->pins->pdata[i];
 
-		if (!was_passed_over(pin))
+		if (!pin->is_head && !was_passed_over(pin))
 			edit_pin(edits, pin, lines_of(pin).url);
 	}
 	return ini_rewrite(file->text, edits);

@@ -18,7 +18,7 @@ static bool is_chosen_for(const struct versions_file *versions, const struct pin
 	g_autofree char *location = pin_location(versions, pin);
 	g_autofree char *origin = tree->remote ? repo_url_locate(tree->remote, tree->root) : NULL;
 
-	return location && (pin->given || pin->updated || pin->before) &&
+	return location && (pin->is_head || pin->given || pin->updated || pin->before) &&
 	       (repo_url_same(location, tree->root) ||
 		(origin && repo_url_alike(location, origin)));
 }
