@@ -52,7 +52,7 @@ def optional_text(path: Path) -> str:
 
 def plain_case(name: str, folder: Path) -> Case:
     """Of our own variables, a recipe gets those that it names in quotes."""
-    named = set(re.findall(r"""["'](\w+)["']""", optional_text(folder / "meta.yaml")))
+    named = set(re.findall(r"""["']([A-Z]\w*)["']""", optional_text(folder / "meta.yaml")))
     env = {key: os.environ[key] for key in named - {"PATH", "HOME"} if key in os.environ}
     env |= dict(line.split("=", 1) for line in optional_text(folder / "env").splitlines() if line)
     return Case(name, folder, env, shlex.split(optional_text(folder / "args")))

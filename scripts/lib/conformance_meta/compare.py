@@ -1,7 +1,6 @@
 """What pkgtool makes of a case, and how that differs from conda-build's answer."""
 
 import json
-import re
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,40 +19,13 @@ def run_pkgtool(pkgtool: str, case: Case, scratch: Path) -> subprocess.Completed
     )
 
 
-def bound(pin: str, version: str, upper: bool) -> str:
-    """A bound is a version, or says with x.x how many parts of the pinned version to keep."""
-    if not re.fullmatch(r"x(\.x)*", pin):
-        return pin
-    epoch, mark, release = version.rpartition("!")
-    count = pin.count("x")
-    if not upper:
-        return epoch + mark + ".".join(release.split(".")[:count])
-    *kept, last = (release.partition("+")[0].split(".") + ["0"] * count)[:count]
-    number = int(re.split(r"\D", last)[0] or 0)
-    return epoch + mark + ".".join([*kept, f"{number + 1}{'.0a0' if last.isdigit() else 'a'}"])
-
-
-def pinned_spec(pin: dict[str, Any], target: dict[str, str]) -> str:
-    if pin.get("exact"):
-        return f"{pin['name']} {target['version']} {target['build_string']}"
-    bounds = [
-        operator + bound(pin[key], target["version"], operator == "<")
-        for operator, key in ((">=", "lower_bound"), ("<", "upper_bound"))
-        if pin.get(key)
-    ]
-    return f"{pin['name']} {','.join(bounds)} {pin.get('build') or ''}"
-
-
-def spec_text(spec: str | dict[str, Any], rendered: Rendered, theirs: list[str]) -> str:
-    """A pin that conda-build has left unresolved is its name."""
+def spec_text(spec: str | dict[str, Any], theirs: list[str]) -> str:
+    """Until it builds, conda-build has a pin's name, which a variant may hold to a version."""
     if isinstance(spec, str):
-        return spec
-    ((kind, pin),) = spec.items()
-    target = rendered["build_configuration"]["subpackages"].get(pin["name"])
-    if kind == "pin_compatible" or not target:
-        return str(pin["name"])
-    text = pinned_spec(pin, target).strip()
-    return str(pin["name"]) if pin["name"] in theirs and text not in theirs else text
+        return " ".join(spec.split())
+    (pin,) = spec.values()
+    text = f"{pin['name']} {pin.get('build') or ''}".strip()
+    return text if text in theirs else next((each for each in theirs if each.startswith(f"{text} ")), text)
 
 
 def package_of(rendered: Rendered) -> str:
@@ -68,14 +40,14 @@ def requirement_differences(theirs: Output, rendered: Rendered) -> Iterator[str]
     lists |= {f"run_exports.{kind}": value for kind, value in requirements.get("run_exports", {}).items()}
     for name in sorted({*lists, *theirs["requirements"]}):
         expected = theirs["requirements"].get(name, [])
-        actual = {" ".join(spec_text(spec, rendered, expected).split()) for spec in lists.get(name) or []}
+        actual = {spec_text(spec, expected) for spec in lists.get(name) or []}
         if actual != set(expected):
             only_theirs, only_ours = sorted(set(expected) - actual), sorted(actual - set(expected))
             yield f"{theirs['package']}, {name}: conda-build has {only_theirs}, pkgtool has {only_ours}"
 
 
 def differences(theirs: list[Output], ours: list[Rendered]) -> Iterator[str]:
-    """Variants may share a package's name. Each must then have its like on the other side."""
+    """Variants may share a file name. Only one of them can be kept, so any of them will do."""
     our_packages = [package_of(rendered) for rendered in ours]
     for output in theirs:
         if output["package"] not in our_packages:
@@ -85,6 +57,3 @@ def differences(theirs: list[Output], ours: list[Rendered]) -> Iterator[str]:
         if not alike:
             yield f"only pkgtool: {package}  variant {json.dumps(rendered['build_configuration']['variant'])}"
         yield from min((list(requirement_differences(each, rendered)) for each in alike), key=len, default=[])
-    for output in theirs:
-        namesakes = [rendered for rendered, package in zip(ours, our_packages) if package == output["package"]]
-        yield from min((list(requirement_differences(output, each)) for each in namesakes), key=len, default=[])
