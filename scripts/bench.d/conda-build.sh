@@ -2,17 +2,23 @@
 # meta.yaml recipes, beside conda-build.
 
 mkdir matrix
-cat >matrix/conda_build_config.yaml <<'EOF'
-python: ["3.11", "3.12", "3.13", "3.14"]
-mode: [release, debug, profile, checked]
-transport: [tcp, rdma]
-device: [cpu, gpu]
-precision: [single, double]
-c_stdlib: [sysroot]
-c_stdlib_version: ["2.28"]
-cuda_compiler: [cuda-nvcc]
-zlib: ["1.3"]
-EOF
+# key NAME VALUE...
+key() {
+	printf '%s:\n' "$1"
+	printf '  - %s\n' "${@:2}"
+}
+
+{
+	key python 3.11 3.12 3.13 3.14
+	key mode release debug profile checked
+	key transport tcp rdma
+	key device cpu gpu
+	key precision single double
+	key c_stdlib sysroot
+	key c_stdlib_version 2.28
+	key cuda_compiler cuda-nvcc
+	key zlib 1.3
+} >matrix/conda_build_config.yaml
 cat >matrix/meta.yaml <<'EOF'
 {% set name = "Solver" %}
 {% set version = environ.get("SOLVER_VERSION", "v2.4.1").lstrip("v") %}
@@ -34,7 +40,8 @@ build:
   run_exports:
     - {{ pin_subpackage(name|lower, max_pin="x.x") }}
 {% if not on_gpu %}
-  track_features: [solver_cpu]
+  track_features:
+    - solver_cpu
 {% endif %}
 requirements:
   build:
@@ -62,7 +69,8 @@ requirements:
     - __cuda
 {% endif %}
 test:
-  imports: [solver]
+  imports:
+    - solver
 about:
   license: MIT
   summary: {{ name }} {{ major_minor }}

@@ -52,12 +52,13 @@ static int run(const struct args *args, GError **error)
 		return usage_error(args, error,
 				   "--partition-index counts from 0, so it takes 0 to %d",
 				   options.partition_count - 1);
+	options.render.only_shown = args_has(args, "render-only");
 	g_autoptr(Project) project = project_open(&options, error);
 
 	if (!project)
 		return COMMAND_ERROR;
-	return args_has(args, "render-only") ? render_only(project, error)
-					     : build_all(args, project, error);
+	return options.render.only_shown ? render_only(project, error)
+					 : build_all(args, project, error);
 }
 
 const struct command cmd_build = {

@@ -54,6 +54,7 @@ struct meta_document *meta_document_load(struct rendering *rendering, const char
 	    !load_beside(path, "recipe_clobber.yaml", &document->clobbering, error))
 		return NULL;
 	meta_note_given(document->environment, document->file);
+	meta_warn_of_lists(rendering, document->file);
 	return g_steal_pointer(&document);
 }
 

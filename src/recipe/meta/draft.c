@@ -34,7 +34,9 @@ static json_t *read_value(const struct meta_output *output, const json_t *writte
 
 static json_t *read_package_version(const struct meta_output *output, GError **error)
 {
-	const json_t *own = meta_get(output->entry, "version");
+	const json_t *own = str_equal(output->name, output->top_name)
+				    ? NULL
+				    : meta_get(output->entry, "version");
 	const json_t *written = meta_is_set(own) ? own : meta_get(output->top, "package/version");
 
 	if (written)

@@ -12,7 +12,6 @@
 #include "recipe/v1/values.h"
 
 #define QUOTE "['\"]"
-#define NUMPY_PINNED "pin_\\w+\\(" QUOTE "numpy" QUOTE
 #define NUMPY_BY_MINOR                                                                             \
 	"numpy\\s*x\\.x|pin_compatible\\(" QUOTE "numpy.*max_pin=" QUOTE "x\\.x" QUOTE
 #define HASH_WANTED "h\\{\\{\\s*PKG_HASH\\s*\\}\\}"
@@ -20,8 +19,9 @@
 struct subject {
 	const struct meta_output *output;
 	json_t *requirements;
-	bool numpy_in_prefix, numpy_in_hash;
+	bool numpy_in_prefix;
 	bool wants_hash; /* in the build string that the recipe gives */
+	bool is_open;    /* the prefix holds a range or a pattern in place of a version */
 };
 
 void meta_identity_clear(struct meta_identity *identity)
@@ -46,7 +46,6 @@ static void read_text_for(struct subject *subject, const struct meta_item *item,
 		apart ? recipe_text_first_requirements(own) : recipe_text_requirements(text);
 
 	subject->numpy_in_prefix = finds("numpy", NUMPY_BY_MINOR, needs);
-	subject->numpy_in_hash = !subject->numpy_in_prefix && finds("numpy", NUMPY_PINNED, needs);
 	subject->wants_hash = strstr(heading, "string:") && finds("PKG_HASH", HASH_WANTED, heading);
 }
 
@@ -59,7 +58,7 @@ static bool is_unhashed(const struct subject *subject, const char *key, const js
 	if (strchr(json_string_value(value) ?: "", ' '))
 		return false;
 	strings_add_all(starts, STRV("python", "r_base", "perl", "lua"));
-	if (!subject->numpy_in_hash)
+	if (subject->numpy_in_prefix)
 		strings_add(starts, "numpy");
 	for (guint i = 0; i < starts->len; i++)
 		if (g_str_has_prefix(key, starts->pdata[i]))
@@ -122,7 +121,7 @@ static const struct language languages[] = {
 	{ "py", "python", "python", 2 },
 	{ "pl", "perl", "perl", 3 },
 	{ "lua", "lua", "lua", 2 },
-	{ "r", "r", "r", 2 },
+	{ "r", "r", "r_base", 2 },
 	{ "r", "r-base", "r_base", 2 },
 	{ "mro", "mro-base", "mro_base", 3 },
 	{ "mro", "mro-base_impl", "mro_base_impl", 3 },
@@ -165,24 +164,33 @@ static char *settle_range(const struct subject *subject, const struct language *
 	return or_null(fail_hint(error, "choose one with --variant %s=VERSION", language->key));
 }
 
-static char *language_digits(const struct subject *subject, const struct language *language,
-			     json_t *list, GError **error)
+static char *language_digits(struct subject *subject, const struct language *language, json_t *list,
+			     GError **error)
 {
 	const json_t *item = find_spec(list, language->package);
 	const char *written = strchr(json_string_value(item) ?: "", ' ');
-	const char *version = written ? written + strspn(written, " =")
+	const char *version = written ? written + strspn(written, " ")
 				      : json_get_text(subject->output->variant, language->key);
 	g_autofree char *digits = meta_short_version(version, language->parts, "");
 
 	if (!json_is_string(item) || !digits[strspn(digits, G_CSET_DIGITS G_CSET_a_2_z)])
 		return g_steal_pointer(&digits);
+	if (subject->output->rendering->options->only_shown) {
+		rendering_warn(
+			subject->output->rendering, json_places_find(subject->output->places, item),
+			"'%s' leaves the version open, so this build string is provisional: a "
+			"build holds %s to one version, and names that",
+			json_string_value(item), language->package);
+		subject->is_open = true;
+		return g_steal_pointer(&digits);
+	}
 	g_autofree char *settled = settle_range(subject, language, item, list, error);
 
 	return settled ? meta_short_version(settled, language->parts, "") : NULL;
 }
 
 /* A language is named if it is needed both to build and to run. */
-static char *make_prefix(const struct subject *subject, GError **error)
+static char *make_prefix(struct subject *subject, GError **error)
 {
 	const json_t *run = json_object_get(subject->requirements, "run");
 	bool has_host = json_object_get(meta_get(subject->output->merged, "requirements"), "host");
@@ -249,7 +257,7 @@ static char *make_build_string(const struct subject *subject, const struct meta_
 	g_autofree char *text =
 		given && !subject->wants_hash ? g_strdup(plain) : insert_hash(plain, mark);
 
-	if (!check_build_string(text, error))
+	if (!subject->is_open && !check_build_string(text, error))
 		return or_null(fail_invalid_at(error, json_places_find(output->places, written)));
 	return g_steal_pointer(&text);
 }
@@ -268,7 +276,10 @@ bool meta_identity_make(const struct meta_recipe *recipe, const struct meta_item
 	identity->hash_input = make_hash_input(hashed);
 	identity->hash = hash_text(HASH_SHA1, identity->hash_input);
 	identity->hash[IDENTITY_HASH_DIGITS] = '\0';
-	identity->prefix = make_prefix(&subject, error);
+	bool is_named =
+		is_stage || json_string_length(meta_get(item->output.merged, "build/string"));
+
+	identity->prefix = is_named ? g_strdup("") : make_prefix(&subject, error);
 	if (identity->prefix)
 		identity->build_string =
 			is_stage

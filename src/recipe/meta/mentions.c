@@ -218,6 +218,8 @@ void mentions_find(const char *text, enum mention_kind kind, const json_t *varia
 		find_toolchain(lines->pdata[i], "compiler", variant, found);
 		find_toolchain(lines->pdata[i], "stdlib", variant, found);
 	}
-	if (json_object_get(found, "c_compiler") || json_object_get(found, "cxx_compiler"))
-		take(variant, "CONDA_BUILD_SYSROOT", found);
+	for (const char *const *tool = STRV("c_compiler", "cxx_compiler", "c_stdlib"); *tool;
+	     tool++)
+		if (json_object_get(found, *tool))
+			take(variant, "CONDA_BUILD_SYSROOT", found);
 }

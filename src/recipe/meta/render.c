@@ -12,13 +12,18 @@
 #include "recipe/meta/variant_space.h"
 #include "recipe/meta/variant_specs.h"
 
+/*
+ * Of several variants with one file name, conda-build leaves the last. So they are rendered from
+ * last to first, and each puts its outputs before the others.
+ */
 struct run {
 	struct rendering *rendering;
 	const struct meta_document *document;
 	struct variant_space *space;
 	GPtrArray *outputs;  /* owns them, until they are handed over */
-	GHashTable *by_file; /* the first output of each file name */
+	GHashTable *by_file; /* the output that is kept for each file name */
 	size_t variants;     /* rendered so far */
+	guint added;         /* outputs of the variant at hand */
 };
 
 static bool same_exact_pins(const struct output *a, const struct output *b)
@@ -36,27 +41,27 @@ static bool same_exact_pins(const struct output *a, const struct output *b)
 	return true;
 }
 
-/* `first` stands for both, so it must not disagree with the siblings of the one that is dropped. */
-static void merge_repeat(struct run *run, struct output *first, const struct output *repeat,
+/* `kept` stands for both, so it must not disagree with the siblings of the one that is dropped. */
+static void merge_repeat(struct run *run, struct output *kept, const struct output *repeat,
 			 const struct meta_output *written)
 {
 	const json_t *ignored = json_object_get(written->variant, "ignore_version");
-	bool loses = !same_exact_pins(first, repeat);
+	bool loses = !same_exact_pins(kept, repeat);
 	const char *key;
 	json_t *value;
 
 	json_object_foreach(repeat->variant, key, value) {
-		if (json_equal(value, json_object_get(first->used, key)))
+		if (json_equal(value, json_object_get(kept->used, key)))
 			continue;
-		json_object_del(first->variant, key);
+		json_object_del(kept->variant, key);
 		loses |= !json_has_text(ignored, key) && !str_equal(key, "target_platform");
 	}
 	if (loses)
 		rendering_warn(
-			run->rendering, first->recipe->version_where,
-			"several variants of '%s' have the build string %s, and only the first "
+			run->rendering, kept->recipe->version_where,
+			"several variants of '%s' have the build string %s, and only the last "
 			"is built: choose one with --variant, or have the string tell them apart",
-			first->name, first->build_string);
+			kept->name, kept->build_string);
 }
 
 /* Takes `output`, and returns the one that is kept for its file name. */
@@ -65,16 +70,16 @@ static const struct output *keep(struct run *run, struct output *output,
 {
 	g_autofree char *file = g_strjoin("/", output->subdir, output->name, output->version,
 					  output->build_string, NULL);
-	struct output *first = g_hash_table_lookup(run->by_file, file);
+	struct output *kept = g_hash_table_lookup(run->by_file, file);
 
-	if (!first) {
+	if (!kept) {
 		g_hash_table_insert(run->by_file, g_steal_pointer(&file), output);
-		g_ptr_array_add(run->outputs, output);
+		g_ptr_array_insert(run->outputs, (int)run->added++, output);
 		return output;
 	}
-	merge_repeat(run, first, output, written);
+	merge_repeat(run, kept, output, written);
 	output_free(output);
-	return first;
+	return kept;
 }
 
 static bool add_outputs(struct run *run, const struct meta_recipe *recipe, GError **error)
@@ -129,12 +134,11 @@ static json_t *vary(const struct run *run, const json_t *start, const json_t *ke
 
 static bool add_variant(struct run *run, const struct meta_recipe *recipe, GError **error)
 {
-	guint before = run->outputs->len;
-
+	run->added = 0;
 	run->variants++;
 	if (!add_outputs(run, recipe, error))
 		return false;
-	if (recipe->refusal && run->outputs->len > before)
+	if (recipe->refusal && run->added)
 		rendering_tolerate(run->rendering, recipe->refusal,
 				   "the recipe renders without it, but cannot be built");
 	return true;
@@ -153,16 +157,16 @@ static bool add_top_variant(struct run *run, const json_t *variant, const json_t
 	g_autoptr(json_t) keys = used_keys_anywhere(run->document, top);
 	g_autoptr(json_t) variants = vary(run, variant, keys, top_keys, error);
 
-	if (!variants || !add_variant(run, top, error))
+	if (!variants)
 		return false;
-	for (size_t i = 1; i < json_array_size(variants); i++) {
+	for (size_t i = json_array_size(variants) - 1; i > 0; i--) {
 		g_autoptr(MetaRecipe) recipe =
 			render_variant(run, json_array_get(variants, i), error);
 
 		if (!recipe || !add_variant(run, recipe, error))
 			return false;
 	}
-	return true;
+	return add_variant(run, top, error);
 }
 
 /* The first variant shows which keys the top level uses. */
@@ -188,7 +192,7 @@ static bool add_all(struct run *run, GError **error)
 	g_autoptr(json_t) first = variant_space_first(run->space);
 	g_autoptr(json_t) variants = keys ? vary(run, first, keys, NULL, error) : NULL;
 
-	for (size_t i = 0; i < json_array_size(variants); i++)
+	for (size_t i = json_array_size(variants); i--;)
 		if (!add_top_variant(run, json_array_get(variants, i), keys, error))
 			return false;
 	return variants != NULL;

@@ -97,14 +97,9 @@ static bool translate_list(const struct translation *job, const struct list_key 
 static bool translate_noarch(const struct translation *job, GError **error)
 {
 	json_t *noarch = meta_get(job->written, "noarch");
-	const char *kind = json_string_value(noarch);
+	const char *kind = is_set(job, "noarch_python") ? "python" : json_string_value(noarch);
 
-	if (is_set(job, "noarch_python") && !str_equal(kind, "python")) {
-		fail_at(error, place_of(job, meta_get(job->written, "noarch_python")),
-			"build/noarch_python is not supported");
-		return fail_hint(error, "write `noarch: python` in its place");
-	}
-	if (!meta_is_set(noarch))
+	if (!is_set(job, "noarch_python") && !meta_is_set(noarch))
 		return true;
 	if (!json_is_true(noarch) && !str_equal(kind, "python") && !str_equal(kind, "generic")) {
 		fail_at(error, place_of(job, noarch), "build/noarch must be python or generic");

@@ -91,7 +91,7 @@ static void add_own_script(const struct meta_output *output, const json_t *entry
 		   output->variant, used);
 }
 
-static void apply_forced(const struct meta_output *output, const json_t *sections, json_t *used)
+static void apply_forced(const json_t *variant, const json_t *sections, json_t *used)
 {
 	g_autoptr(json_t) ignored = meta_items(meta_get(sections, "build/force_ignore_keys"));
 	g_autoptr(json_t) forced = meta_items(meta_get(sections, "build/force_use_keys"));
@@ -101,7 +101,7 @@ static void apply_forced(const struct meta_output *output, const json_t *section
 	for (size_t i = 0; i < json_array_size(forced); i++) {
 		const char *key = json_string_value(json_array_get(forced, i));
 
-		json_object_set(used, key, json_object_get(output->variant, key));
+		json_object_set(used, key, json_object_get(variant, key));
 	}
 }
 
@@ -130,7 +130,7 @@ json_t *used_keys_of_item(const struct meta_document *document, const struct met
 	else
 		add_top_scripts(output->rendering, output->variant, used);
 	add_standing(output, used);
-	apply_forced(output, output->merged, used);
+	apply_forced(output->variant, output->merged, used);
 	return used;
 }
 
@@ -140,5 +140,6 @@ json_t *used_keys_anywhere(const struct meta_document *document, const struct me
 
 	mentions_find(document->file->text, MENTION_SELECTOR, recipe->variant, used);
 	mentions_find(recipe->selected->text, MENTION_RECIPE, recipe->variant, used);
+	apply_forced(recipe->variant, recipe->top, used);
 	return used;
 }

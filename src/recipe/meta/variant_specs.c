@@ -124,12 +124,9 @@ static bool check_keys(const struct variant_spec *spec, GError **error)
 	return true;
 }
 
-static bool add_text(struct loader *loader, const struct text_file *file, GError **error)
+static bool add_text(struct loader *loader, const struct text_file *file,
+		     const struct text_file *selected, GError **error)
 {
-	g_autoptr(TextFile) selected = meta_select(&loader->names, file, error);
-
-	if (!selected)
-		return false;
 	struct json_places *places = json_places_new((struct location){ file, 1, 1 });
 	json_t *values = meta_yaml_texts(selected, places, error);
 	const struct variant_spec *spec = add_spec(loader->specs, file->path, values, places);
@@ -146,8 +143,11 @@ static bool add_text(struct loader *loader, const struct text_file *file, GError
 static bool add_file(struct loader *loader, const char *path, GError **error)
 {
 	g_autoptr(TextFile) file = text_file_load(path, error);
+	g_autoptr(TextFile) selected = file ? meta_select(&loader->names, file, error) : NULL;
 
-	return file && add_text(loader, file, error);
+	if (file)
+		meta_warn_of_lists(loader->rendering, file);
+	return selected && add_text(loader, file, selected, error);
 }
 
 static bool add_files(struct loader *loader, const char *recipe_dir, GError **error)
@@ -199,7 +199,7 @@ static bool add_options(struct loader *loader, GError **error)
 		json_set_text(overrides, "target_platform", options->target_platform);
 	g_autoptr(TextFile) file =
 		text ? text_file_from_bytes("--variants", text, strlen(text), error) : NULL;
-	bool added = !text || (file && add_text(loader, file, error));
+	bool added = !text || (file && add_text(loader, file, file, error));
 
 	add_spec(loader->specs, "--variant", overrides, NULL);
 	return added;

@@ -156,6 +156,36 @@ static bool index_package(GHashTable *packages, struct output *output, GError **
 	return true;
 }
 
+static bool reaches(const struct output *from, const struct output *to, GHashTable *seen)
+{
+	if (from == to)
+		return true;
+	if (!g_hash_table_add(seen, (gpointer)from))
+		return false;
+	for (guint i = 0; i < from->edges->len; i++) {
+		const struct output_edge *edge = &g_array_index(from->edges, struct output_edge, i);
+
+		if (edge->kinds & EDGE_ACYCLIC && reaches(edge->target, to, seen))
+			return true;
+	}
+	return false;
+}
+
+/* An exact constraint or run export only names its target, so it gives way in a cycle. */
+static void loosen_cycles(struct output *output)
+{
+	for (guint i = 0; i < output->edges->len; i++) {
+		struct output_edge *edge = &g_array_index(output->edges, struct output_edge, i);
+
+		if ((edge->kinds & EDGE_ACYCLIC) != EDGE_EXACT)
+			continue;
+		g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+
+		if (reaches(edge->target, output, seen))
+			edge->kinds &= ~EDGE_EXACT;
+	}
+}
+
 enum mark {
 	UNSEEN,
 	ON_PATH,
@@ -232,6 +262,8 @@ bool graph_link(GPtrArray *outputs, size_t *budget, GError **error)
 		if (!cancel_check(error))
 			return false;
 	}
+	for (guint i = 0; i < outputs->len; i++)
+		loosen_cycles(outputs->pdata[i]);
 	/* The first order heeds every edge that it can; the second puts right what cycles upset. */
 	return sort(outputs, EDGE_ANY, error) && sort(outputs, EDGE_ACYCLIC, error);
 }

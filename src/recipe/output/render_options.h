@@ -46,6 +46,8 @@ struct render_options {
 	const char *variant_text;              /* --variants YAML; it wins over files and pins */
 	const struct text_map *env; /* from [env] and --env; they win over our own environment */
 	bool ignore_recipe_variants;
+	bool only_shown; /* nothing will be built, so a name that needs a solve may stay provisional
+			  */
 	const char *machine; /* the platform that the next two default to */
 	const char *target_platform;
 	const char *build_platform;
