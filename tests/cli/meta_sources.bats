@@ -162,7 +162,7 @@ outputs:
 	done
 }
 
-@test "a commit from [env] is the pin, by any address, and a night warns of a branch" {
+@test "a commit from [env] is the pin, by any address and over a variant file, and a night warns of a branch" {
 	upstream
 	git clone -q --mirror up mirror.git
 	printf '%s\n' '[pin engine]' 'url = up' 'track = dev' 'tie = true' '[nightly]' 'channel = ./channel' >VERSIONS
@@ -171,6 +171,7 @@ outputs:
 	run -0 pkgtool plan
 	has "recipes/tool/meta.yaml:3:12: source mirror follows the branch main and is no pin"
 	has "hint: add [pin mirror] to VERSIONS"
+	echo 'REV: main' >recipes/tool/conda_build_config.yaml
 	printf '%s\n' '[env]' 'REV = ${engine_commit}' >>VERSIONS
 	run -0 pkgtool nightly
 	lacks "is no pin"

@@ -167,6 +167,23 @@ static bool add_files(struct loader *loader, const char *recipe_dir, GError **er
 	return true;
 }
 
+/* A variant key hides the variable of its name, so a file's default would beat a pin in [env]. */
+static void add_given_variables(struct loader *loader)
+{
+	const struct text_map *given = loader->rendering->options->env;
+	json_t *values = json_object();
+
+	for (guint i = 1; given && i < loader->specs->len; i++) {
+		const struct variant_spec *spec = loader->specs->pdata[i];
+		const char *key;
+		json_t *value;
+
+		json_object_foreach(spec->values, key, value)
+			json_set_text(values, key, text_map_get(given, key));
+	}
+	add_spec(loader->specs, "[env] or --env", values, NULL);
+}
+
 static void add_pins(struct loader *loader)
 {
 	const struct text_map *pinned = loader->rendering->options->variant_values;
@@ -217,6 +234,7 @@ GPtrArray *variant_specs_load(struct rendering *rendering, const char *recipe_di
 	json_object_update(known, languages);
 	if (!add_files(&loader, recipe_dir, error))
 		return NULL;
+	add_given_variables(&loader);
 	add_pins(&loader);
 	add_spec(specs, "CONDA_PY or its like", json_incref(languages), NULL);
 	return add_options(&loader, error) ? g_steal_pointer(&specs) : NULL;
