@@ -84,44 +84,6 @@ static void clear_call(struct expr_call *call)
 	json_decref(call->keywords);
 }
 
-static bool bind_arguments(struct evaluator *evaluator, const struct node *node,
-			   const struct expr_callable *callable, struct expr_call *call)
-{
-	GError **error = &evaluator->error;
-	const struct node *undefined = node;
-
-	for (guint i = 0; i < node->children->len; i++) {
-		const struct node *argument = node_child(node, i);
-		int slot = claim_slot(callable, call, argument->keyword, i, error);
-
-		if (slot < 0)
-			return false;
-		call->args[slot] = callable->may_be_undefined & 1U << slot
-					   ? evaluate_optional(evaluator, argument)
-					   : evaluate(evaluator, argument);
-		if (*error)
-			return false;
-		if (!call->args[slot])
-			undefined = evaluator->undefined;
-	}
-	evaluator->undefined = undefined;
-	return check_required(callable, call, error);
-}
-
-static json_t *call_v1(struct evaluator *evaluator, const struct node *node,
-		       const struct expr_callable *table, const char *noun)
-{
-	const struct expr_callable *callable =
-		find_callable(table, noun, node->name, &evaluator->error);
-	struct expr_call call = { evaluator->scope->data, node->name };
-	json_t *result = NULL;
-
-	if (callable && bind_arguments(evaluator, node, callable, &call))
-		result = callable->run(&call, &evaluator->error);
-	clear_call(&call);
-	return result;
-}
-
 static void clear_argument(gpointer data)
 {
 	struct argument *argument = data;
@@ -182,6 +144,7 @@ static bool collect_arguments(struct evaluator *evaluator, const struct node *no
 		collect_argument(evaluator, node_child(node, i), arguments);
 	for (guint i = 0; !evaluator->error && i < arguments->len; i++)
 		evaluator_weigh_again(evaluator, argument_at(arguments, i)->binding.value);
+	evaluator->undefined = node;
 	return !evaluator->error;
 }
 
@@ -191,9 +154,15 @@ static bool is_extra(const struct expr_callable *callable, const char *keyword, 
 	       (keyword || position >= g_strv_length((char **)callable->parameters));
 }
 
-/* False without an error if the argument makes the whole call undefined. */
+/* What an undefined argument counts as. NULL makes the whole call undefined, or is a failure. */
+static json_t *stand_in(struct evaluator *evaluator, bool is_builtin)
+{
+	return evaluator->lenient && is_builtin ? json_string("")
+						: evaluator_use_undefined(evaluator);
+}
+
 static bool bind_value(struct expr_call *call, const struct expr_callable *callable,
-		       const struct argument *argument, guint position)
+		       const struct argument *argument, guint position, bool is_builtin)
 {
 	struct evaluator *evaluator = call->evaluator;
 	bool extra = is_extra(callable, argument->keyword, position);
@@ -208,7 +177,7 @@ static bool bind_value(struct expr_call *call, const struct expr_callable *calla
 	if (!value && argument->binding.undefined)
 		evaluator->undefined = argument->binding.undefined;
 	if (!value && !(callable->may_be_undefined & 1U << slot) &&
-	    !(value = evaluator_use_undefined(evaluator)))
+	    !(value = stand_in(evaluator, is_builtin)))
 		return false;
 	if (!extra)
 		call->args[slot] = value;
@@ -220,7 +189,7 @@ static bool bind_value(struct expr_call *call, const struct expr_callable *calla
 }
 
 static json_t *call_with(struct evaluator *evaluator, const struct expr_callable *callable,
-			 const GArray *arguments)
+			 const GArray *arguments, bool is_builtin)
 {
 	struct expr_call call = { evaluator->scope->data, callable->name, .evaluator = evaluator };
 	json_t *result = NULL;
@@ -231,18 +200,39 @@ static json_t *call_with(struct evaluator *evaluator, const struct expr_callable
 		call.keywords = json_object();
 	}
 	for (guint i = 0; bound && i < arguments->len; i++)
-		bound = bind_value(&call, callable, argument_at(arguments, i), i);
+		bound = bind_value(&call, callable, argument_at(arguments, i), i, is_builtin);
 	if (bound && check_required(callable, &call, &evaluator->error))
 		result = callable->run(&call, &evaluator->error);
 	clear_call(&call);
 	return result;
 }
 
+static bool has_undefined(const GArray *arguments)
+{
+	for (guint i = 0; i < arguments->len; i++)
+		if (!argument_at(arguments, i)->binding.value)
+			return true;
+	return false;
+}
+
+/* If it is lenient, what cannot take an undefined value for an empty string is undefined too. */
+static json_t *call_builtin(struct evaluator *evaluator, const struct expr_callable *callable,
+			    const GArray *arguments)
+{
+	json_t *result = call_with(evaluator, callable, arguments, true);
+
+	if (!evaluator->error || !evaluator->lenient || !has_undefined(arguments))
+		return result;
+	json_decref(result);
+	g_clear_error(&evaluator->error);
+	return NULL;
+}
+
 /* What the scope's functions return is the scope's, like its variables. */
 static json_t *call_scope(struct evaluator *evaluator, const struct expr_callable *callable,
 			  const GArray *arguments)
 {
-	g_autoptr(json_t) lent = call_with(evaluator, callable, arguments);
+	g_autoptr(json_t) lent = call_with(evaluator, callable, arguments, false);
 
 	return python_borrow(lent);
 }
@@ -255,7 +245,7 @@ json_t *call_named(struct evaluator *evaluator, enum node_kind kind, const char 
 			? find_callable(jinja_filters, "filter", name, &evaluator->error)
 			: find_callable(jinja_tests, "test", name, &evaluator->error);
 
-	return callable ? call_with(evaluator, callable, arguments) : NULL;
+	return callable ? call_builtin(evaluator, callable, arguments) : NULL;
 }
 
 static const struct expr_callable *methods_of(const struct evaluator *evaluator,
@@ -280,12 +270,14 @@ json_t *call_method(struct evaluator *evaluator, const char *name, const GArray 
 		own ? NULL : look_up(evaluator->scope->functions, dotted);
 
 	if (own || lent)
-		return own ? call_with(evaluator, own, arguments)
+		return own ? call_builtin(evaluator, own, arguments)
 			   : call_scope(evaluator, lent, arguments);
 	if (table)
 		return or_null(find_callable(table, "method", name, &evaluator->error));
-	return or_null(fail(&evaluator->error, ERR_INVALID, "%s has no method '%s'",
-			    value_type(subject), name));
+	if (!evaluator->lenient)
+		fail(&evaluator->error, ERR_NOT_FOUND, "%s has no method '%s'", value_type(subject),
+		     name);
+	return NULL;
 }
 
 static const char *root_name(const struct node *node)
@@ -312,7 +304,6 @@ static json_t *evaluate_member_call(struct evaluator *evaluator, const struct no
 		arguments_add(arguments, NULL, (struct binding){ subject });
 	if ((!function && !subject) || !collect_arguments(evaluator, node, 1, arguments))
 		return NULL;
-	evaluator->undefined = node;
 	if (function)
 		return call_scope(evaluator, function, arguments);
 	return macro ? macro_call(evaluator, macro, arguments)
@@ -324,46 +315,59 @@ static json_t *evaluate_function(struct evaluator *evaluator, const struct node 
 {
 	const struct expr_scope *scope = evaluator->scope;
 	const struct binding *binding = frame_find(evaluator->frame, node->name);
-	const void *macro = binding && python_kind(evaluator, binding->value) == KIND_MACRO
-				    ? python_data(evaluator, binding->value)
-				    : NULL;
-	const struct expr_callable *lent = look_up(scope->functions, node->name);
+	enum python_kind kind = python_kind(evaluator, binding ? binding->value : NULL);
+	const void *bound = kind >= KIND_MACRO ? python_data(evaluator, binding->value) : NULL;
+	const struct expr_callable *lent =
+		kind == KIND_FUNCTION ? bound : look_up(scope->functions, node->name);
 	const struct expr_callable *own = look_up(
 		scope->dialect == EXPR_PYTHON ? python_functions : jinja_functions, node->name);
 
-	evaluator->undefined = node;
-	if (!macro && !lent && !own && evaluator->lenient)
-		return NULL;
-	if (!macro && !lent && !own)
+	if (!bound && !lent && !own)
 		return or_null(
 			find_callable(scope->functions, "function", node->name, &evaluator->error));
 	if (!collect_arguments(evaluator, node, 0, arguments))
 		return NULL;
-	evaluator->undefined = node;
-	if (macro)
-		return macro_call(evaluator, macro, arguments);
-	return lent ? call_scope(evaluator, lent, arguments) : call_with(evaluator, own, arguments);
+	if (kind == KIND_MACRO)
+		return macro_call(evaluator, bound, arguments);
+	return lent ? call_scope(evaluator, lent, arguments)
+		    : call_builtin(evaluator, own, arguments);
 }
 
-static json_t *call_python(struct evaluator *evaluator, const struct node *node)
+json_t *function_value(struct evaluator *evaluator, const char *name)
 {
-	g_autoptr(GArray) arguments = arguments_new();
+	const struct expr_callable *function = look_up(evaluator->scope->functions, name);
 
-	if (node->kind == NODE_FUNCTION)
-		return *node->name == '.' ? evaluate_member_call(evaluator, node, arguments)
-					  : evaluate_function(evaluator, node, arguments);
-	if (!collect_arguments(evaluator, node, 0, arguments))
-		return NULL;
-	evaluator->undefined = node;
-	return call_named(evaluator, node->kind, node->name, arguments);
+	return function ? python_mark(evaluator, json_object(), KIND_FUNCTION, (void *)function,
+				      NULL)
+			: NULL;
+}
+
+static json_t *evaluate_v1_call(struct evaluator *evaluator, const struct node *node,
+				GArray *arguments)
+{
+	GError **error = &evaluator->error;
+	const struct expr_callable *callable =
+		node->kind == NODE_FUNCTION
+			? find_callable(evaluator->scope->functions, "function", node->name, error)
+		: node->kind == NODE_FILTER
+			? find_callable(expr_filters, "filter", node->name, error)
+			: find_callable(expr_tests, "test", node->name, error);
+
+	return callable && collect_arguments(evaluator, node, 0, arguments)
+		       ? call_with(evaluator, callable, arguments, false)
+		       : NULL;
 }
 
 json_t *evaluate_call(struct evaluator *evaluator, const struct node *node)
 {
-	if (evaluator->scope->dialect)
-		return call_python(evaluator, node);
+	g_autoptr(GArray) arguments = arguments_new();
+
+	if (!evaluator->scope->dialect)
+		return evaluate_v1_call(evaluator, node, arguments);
 	if (node->kind == NODE_FUNCTION)
-		return call_v1(evaluator, node, evaluator->scope->functions, "function");
-	return node->kind == NODE_FILTER ? call_v1(evaluator, node, expr_filters, "filter")
-					 : call_v1(evaluator, node, expr_tests, "test");
+		return *node->name == '.' ? evaluate_member_call(evaluator, node, arguments)
+					  : evaluate_function(evaluator, node, arguments);
+	return collect_arguments(evaluator, node, 0, arguments)
+		       ? call_named(evaluator, node->kind, node->name, arguments)
+		       : NULL;
 }

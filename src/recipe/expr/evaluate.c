@@ -11,21 +11,23 @@ static void refuse_undefined(struct evaluator *evaluator)
 {
 	const struct node *node = evaluator->undefined;
 	GError **error = &evaluator->error;
+	bool is_v1 = !evaluator->scope->dialect;
+	int code = is_v1 ? ERR_INVALID : ERR_NOT_FOUND;
 
 	evaluator->scope->fault = node->at;
 	if (node->kind == NODE_VARIABLE)
 		fail(error, ERR_NOT_FOUND, "undefined variable '%s'", node->name);
 	else if (node->kind == NODE_CONDITION)
-		fail(error, ERR_INVALID, "the condition is false and there is no 'else'");
+		fail(error, code, "the condition is false and there is no 'else'");
 	else if (node->kind == NODE_INDEX && json_is_string(node_child(node, 1)->literal))
-		fail(error, ERR_INVALID, "there is no such item as '%s'",
+		fail(error, code, "there is no such item as '%s'",
 		     json_string_value(node_child(node, 1)->literal));
 	else if (node->kind == NODE_INDEX)
-		fail(error, ERR_INVALID, "there is no such item");
-	else if (node->kind == NODE_FUNCTION && evaluator->scope->dialect)
-		fail(error, ERR_INVALID, "'%s' gives no value here", node->name);
+		fail(error, code, "there is no such item");
+	else if (is_v1)
+		fail(error, code, "'%s' was given an empty list", node->name);
 	else
-		fail(error, ERR_INVALID, "'%s' was given an empty list", node->name);
+		fail(error, code, "'%s' gives no value here", node->name);
 }
 
 json_t *evaluator_use_undefined(struct evaluator *evaluator)
@@ -60,32 +62,36 @@ json_t *evaluate_sequence(struct evaluator *evaluator, const struct node *node)
 	return items;
 }
 
+/* Whether a lenient evaluation goes on with an empty string for an undefined child. */
+static bool takes_blank(const struct node *node, const json_t *before)
+{
+	if (node->kind == NODE_OPERATOR)
+		return *node->name == '~' ||
+		       (*node->name == '%' && json_is_string(json_array_get(before, 0)));
+	return node->kind == NODE_LIST || node->kind == NODE_TUPLE || node->kind == NODE_MAP;
+}
+
 static json_t *evaluate_children(struct evaluator *evaluator, const struct node *node)
 {
 	g_autoptr(json_t) values = json_array();
 
-	bool holds_values =
-		node->kind == NODE_LIST || node->kind == NODE_TUPLE || node->kind == NODE_MAP;
-
 	for (guint i = 0; i < node->children->len; i++) {
 		json_t *value = evaluate(evaluator, node_child(node, i));
 
-		if (!value && (evaluator->error || !holds_values))
+		if (!value && (evaluator->error || !takes_blank(node, values)))
 			return NULL;
 		json_array_append_new(values, value ? value : json_string(""));
 	}
 	return evaluator_weigh_again(evaluator, values) ? g_steal_pointer(&values) : NULL;
 }
 
-static json_t *make_map(const json_t *keys_and_values)
+static json_t *make_map(struct evaluator *evaluator, const json_t *keys_and_values)
 {
 	json_t *map = json_object();
 
-	for (size_t i = 0; i < json_array_size(keys_and_values); i += 2) {
-		g_autofree char *key = value_text(json_array_get(keys_and_values, i));
-
-		json_object_set(map, key, json_array_get(keys_and_values, i + 1));
-	}
+	for (size_t i = 0; i < json_array_size(keys_and_values); i += 2)
+		python_set(evaluator, map, json_array_get(keys_and_values, i),
+			   json_array_get(keys_and_values, i + 1));
 	return map;
 }
 
@@ -100,7 +106,7 @@ static json_t *evaluate_operation(struct evaluator *evaluator, const struct node
 	evaluator->undefined = node;
 	switch (node->kind) {
 	case NODE_MAP:
-		return make_map(operands);
+		return make_map(evaluator, operands);
 	case NODE_TUPLE:
 		return python_tuple(evaluator, g_steal_pointer(&operands));
 	case NODE_OPERATOR:
@@ -108,7 +114,8 @@ static json_t *evaluate_operation(struct evaluator *evaluator, const struct node
 			return python_operate(evaluator, node->name, first, second);
 		return operator_apply(node->name, first, second, &evaluator->error);
 	case NODE_INDEX:
-		return operator_index(first, second);
+		return evaluator->scope->dialect ? python_index(evaluator, first, second)
+						 : operator_index(first, second);
 	case NODE_SLICE:
 		return python_like(evaluator, first,
 				   operator_slice(first, second, json_array_get(operands, 2),
@@ -145,11 +152,12 @@ static json_t *evaluate_variable(struct evaluator *evaluator, const struct node 
 	evaluator->undefined = binding && binding->undefined ? binding->undefined : node;
 	if (binding)
 		return json_incref(binding->value);
-	return scope->dialect ? python_global(evaluator, node->name)
-			      : scope->variable(scope->data, node->name);
+	if (!scope->dialect)
+		return scope->variable(scope->data, node->name);
+	return python_global(evaluator, node->name) ?: function_value(evaluator, node->name);
 }
 
-/* An undefined value equals nothing, and has no order. */
+/* An undefined value equals only another, and has no order. */
 static json_t *evaluate_chain(struct evaluator *evaluator, const struct node *node)
 {
 	g_autoptr(json_t) left = evaluate(evaluator, node_child(node_child(node, 0), 0));
@@ -162,25 +170,14 @@ static json_t *evaluate_chain(struct evaluator *evaluator, const struct node *no
 		left = evaluate(evaluator, node_child(link, link->children->len - 1));
 		if (evaluator->error || !evaluator_weigh_again(evaluator, before))
 			return NULL;
-		holds = before && left ? python_compares(evaluator, link->name, before, left)
-				       : g_strv_contains(STRV("!=", "not in"), link->name);
+		if (before && left)
+			holds = python_compares(evaluator, link->name, before, left);
+		else if (g_str_has_suffix(link->name, "in"))
+			holds = *link->name == 'n';
+		else
+			holds = str_equal(link->name, before || left ? "!=" : "==");
 	}
 	return json_boolean(holds);
-}
-
-static json_t *evaluate_comprehension(struct evaluator *evaluator, const struct node *node)
-{
-	g_autoptr(json_t) items = evaluate_sequence(evaluator, node_child(node, 2));
-	json_t *results = json_array();
-
-	for (size_t i = 0; !evaluator->error && i < json_array_size(items); i++) {
-		frame_enter(evaluator, evaluator->frame);
-		if (evaluator_assign(evaluator, node_child(node, 1), json_array_get(items, i)) &&
-		    (!node_child(node, 3) || evaluate_truth(evaluator, node_child(node, 3))))
-			json_array_append_new(results, evaluate(evaluator, node_child(node, 0)));
-		frame_leave(evaluator);
-	}
-	return results;
 }
 
 static json_t *dispatch(struct evaluator *evaluator, const struct node *node)
@@ -194,8 +191,6 @@ static json_t *dispatch(struct evaluator *evaluator, const struct node *node)
 		return json_boolean(!evaluate_truth(evaluator, node_child(node, 0)));
 	case NODE_CHAIN:
 		return evaluate_chain(evaluator, node);
-	case NODE_COMPREHENSION:
-		return evaluate_comprehension(evaluator, node);
 	case NODE_CAPTURE:
 	case NODE_MACRO:
 	case NODE_MODULE:

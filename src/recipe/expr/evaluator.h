@@ -92,6 +92,9 @@ json_t *call_named(struct evaluator *evaluator, enum node_kind kind, const char 
 		   const GArray *arguments);
 json_t *call_method(struct evaluator *evaluator, const char *name, const GArray *arguments);
 
+/* One of the scope's functions as a value, or NULL. */
+json_t *function_value(struct evaluator *evaluator, const char *name);
+
 /* The values that need statements run. */
 struct macro;
 json_t *statement_value(struct evaluator *evaluator, const struct node *node);

@@ -6,24 +6,17 @@
 
 #define SPACES " \t\n\r\f\v"
 
-static json_t *take_text(char *text)
-{
-	g_autofree char *owned = text;
-
-	return json_text(owned);
-}
-
 static bool is_given(const json_t *argument)
 {
 	return argument && !json_is_null(argument);
 }
 
-static json_t *filter_case(const struct expr_call *call, GError **error G_GNUC_UNUSED)
+json_t *expr_case(const struct expr_call *call, GError **error G_GNUC_UNUSED)
 {
 	g_autofree char *text = value_text(call->args[0]);
 
-	return take_text(str_equal(call->name, "lower") ? g_utf8_strdown(text, -1)
-							: g_utf8_strup(text, -1));
+	return value_take(str_equal(call->name, "lower") ? g_utf8_strdown(text, -1)
+							 : g_utf8_strup(text, -1));
 }
 
 /* At most `limit` cuts. An empty separator cuts around every character. */
@@ -85,16 +78,26 @@ json_t *expr_replace(const struct expr_call *call, GError **error)
 	return parts ? value_join(parts, new, error) : NULL;
 }
 
-static json_t *filter_trim(const struct expr_call *call, GError **error G_GNUC_UNUSED)
+static gpointer character_key(const char *at)
+{
+	return GUINT_TO_POINTER(g_utf8_get_char(at));
+}
+
+json_t *expr_strip(const struct expr_call *call, GError **error G_GNUC_UNUSED)
 {
 	g_autofree char *text = value_text(call->args[0]);
-	g_autofree char *set =
+	g_autofree char *characters =
 		is_given(call->args[1]) ? value_text(call->args[1]) : g_strdup(SPACES);
+	g_autoptr(GHashTable) set = g_hash_table_new(NULL, NULL);
 	const char *start = text, *end = text + strlen(text);
 
-	while (start < end && g_utf8_strchr(set, -1, g_utf8_get_char(start)))
+	for (const char *c = characters; *c; c = g_utf8_next_char(c))
+		g_hash_table_add(set, character_key(c));
+	while (!str_equal(call->name, "rstrip") && start < end &&
+	       g_hash_table_contains(set, character_key(start)))
 		start = g_utf8_next_char(start);
-	while (start < end && g_utf8_strchr(set, -1, g_utf8_get_char(g_utf8_prev_char(end))))
+	while (!str_equal(call->name, "lstrip") && start < end &&
+	       g_hash_table_contains(set, character_key(g_utf8_prev_char(end))))
 		end = g_utf8_prev_char(end);
 	return json_stringn(start, end - start);
 }
@@ -106,7 +109,7 @@ static json_t *filter_buildstring(const struct expr_call *call, GError **error G
 	text[strcspn(text, SPACES)] = '\0';
 	g_auto(GStrv) parts = g_strsplit(text, ".", 3);
 
-	return take_text(parts[0] ? g_strconcat(parts[0], parts[1], NULL) : g_strdup(""));
+	return value_take(parts[0] ? g_strconcat(parts[0], parts[1], NULL) : g_strdup(""));
 }
 
 static json_t *filter_int(const struct expr_call *call, GError **error)
@@ -186,7 +189,7 @@ static json_t *filter_pick(const struct expr_call *call, GError **error)
 	return json_incref(best);
 }
 
-static json_t *filter_reverse(const struct expr_call *call, GError **error)
+json_t *expr_reverse(const struct expr_call *call, GError **error)
 {
 	g_autoptr(json_t) step = json_integer(-1);
 
@@ -285,17 +288,17 @@ const struct expr_callable expr_filters[] = {
 	{ "last", filter_pick, 1, { "value" } },
 	{ "length", filter_length, 1, { "value" } },
 	{ "list", filter_list, 1, { "value" } },
-	{ "lower", filter_case, 1, { "value" } },
+	{ "lower", expr_case, 1, { "value" } },
 	{ "max", filter_pick, 1, { "value" } },
 	{ "min", filter_pick, 1, { "value" } },
 	{ "replace", expr_replace, 3, { "value", "old", "new", "count" } },
-	{ "reverse", filter_reverse, 1, { "value" } },
+	{ "reverse", expr_reverse, 1, { "value" } },
 	{ "slice", filter_slice, 2, { "value", "start", "stop" } },
 	{ "sort", filter_sort, 1, { "value", "reverse", "case_sensitive" } },
 	{ "split", expr_split, 1, { "value", "separator", "maxsplit" } },
-	{ "trim", filter_trim, 1, { "value", "chars" } },
+	{ "trim", expr_strip, 1, { "value", "chars" } },
 	{ "unique", filter_unique, 1, { "value", "case_sensitive" } },
-	{ "upper", filter_case, 1, { "value" } },
+	{ "upper", expr_case, 1, { "value" } },
 	{ "version_to_buildstring", filter_buildstring, 1, { "value" } },
 	{ 0 },
 };

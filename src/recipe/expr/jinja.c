@@ -26,7 +26,6 @@ struct renderer {
 	const struct template *template; /* whose statements are running */
 	struct lineage *lineage;
 	struct text_builder *output; /* NULL while text is thrown away */
-	const struct node *jump;     /* a `break` or `continue` on its way to the loop */
 	unsigned turns;
 };
 
@@ -470,12 +469,11 @@ static void run_for(struct evaluator *evaluator, const struct node *node)
 	const struct node *body = node_child(node, 3);
 	g_autoptr(json_t) items = loop_items(evaluator, node);
 	g_autoptr(json_t) loop = NULL;
-	bool stopped = false;
 
 	if (!evaluator->error && evaluator_spend(evaluator, body->length / 16) &&
 	    mentions(body, "loop"))
 		loop = python_mark(evaluator, json_object(), KIND_LOOP, NULL, NULL);
-	for (size_t i = 0; !stopped && !evaluator->error && i < json_array_size(items); i++) {
+	for (size_t i = 0; !evaluator->error && i < json_array_size(items); i++) {
 		if (loop && !python_may_change(evaluator, loop, NULL))
 			return;
 		if (begin_turn(evaluator, node, json_array_get(items, i))) {
@@ -486,9 +484,6 @@ static void run_for(struct evaluator *evaluator, const struct node *node)
 			run(evaluator, body);
 		}
 		frame_leave(evaluator);
-		const struct node *jump = g_steal_pointer(&evaluator->renderer->jump);
-
-		stopped = jump && str_equal(jump->name, "break");
 	}
 	if (!json_array_size(items) && !evaluator->error && node_child(node, 4)) {
 		frame_enter(evaluator, evaluator->frame);
@@ -554,7 +549,7 @@ static void run_block(struct evaluator *evaluator, const struct node *node)
 
 static void run_body(struct evaluator *evaluator, const struct node *node)
 {
-	for (guint i = 0; i < node->children->len && !evaluator->renderer->jump; i++)
+	for (guint i = 0; i < node->children->len; i++)
 		if (!run(evaluator, node_child(node, i)))
 			return;
 }
@@ -564,23 +559,12 @@ static void run_text(struct evaluator *evaluator, const struct node *node)
 	emit(evaluator, node, NULL);
 }
 
-static void run_do(struct evaluator *evaluator, const struct node *node)
-{
-	json_decref(evaluate_optional(evaluator, node_child(node, 0)));
-}
-
-static void run_jump(struct evaluator *evaluator, const struct node *node)
-{
-	evaluator->renderer->jump = node;
-}
-
 static bool run(struct evaluator *evaluator, const struct node *node)
 {
 	static void (*const rules[])(struct evaluator *, const struct node *) = {
 		[NODE_BODY] = run_body,     [NODE_TEXT] = run_text,
-		[NODE_OUTPUT] = run_output, [NODE_DO] = run_do,
-		[NODE_SET] = run_set,       [NODE_IF] = run_if,
-		[NODE_FOR] = run_for,       [NODE_JUMP] = run_jump,
+		[NODE_OUTPUT] = run_output, [NODE_SET] = run_set,
+		[NODE_IF] = run_if,         [NODE_FOR] = run_for,
 		[NODE_WITH] = run_with,     [NODE_INCLUDE] = run_include,
 		[NODE_IMPORT] = run_import, [NODE_EXTENDS] = run_extends,
 		[NODE_BLOCK] = run_block,

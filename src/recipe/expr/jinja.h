@@ -1,5 +1,4 @@
-/* Whole Jinja templates and `# [selector]` lines, as in conda-build's files. Values are Python's.
- */
+/* Jinja templates and `# [selector]` lines, as in conda-build's files. Values are Python's. */
 #pragma once
 
 #include "base/text_file.h"
@@ -8,18 +7,16 @@
 struct jinja_scope {
 	struct expr_scope expressions; /* the globals; the template's own names hide them */
 
-	/* The text of a template that `include` or `import` names. ERR_NOT_FOUND if there is none.
-	 */
+	/* The template that `include` or `import` names. ERR_NOT_FOUND if there is none. */
 	struct text_file *(*load)(void *data, const char *name, GError **error);
 
-	/* Any use of an undefined value gives another, which prints as nothing. Else most uses
-	 * fail. */
+	/* An undefined value acts as an empty text, or gives another. Else most uses fail. */
 	bool lenient;
 };
 
 /*
  * The rendered text, each line of which knows where it was written. Errors have their place.
- * One about an undefined variable is ERR_NOT_FOUND.
+ * One about an undefined value is ERR_NOT_FOUND.
  */
 struct text_file *jinja_render(const struct text_file *template, struct jinja_scope *scope,
 			       GError **error);

@@ -9,7 +9,7 @@ static json_t *test_type(const struct expr_call *call, GError **error)
 	g_autofree char *name = g_ascii_strdown(call->name, -1);
 
 	if (str_equal(name, "callable"))
-		return json_boolean(kind == KIND_MACRO);
+		return json_boolean(kind >= KIND_MACRO);
 	if (kind >= KIND_NAMESPACE || !value)
 		return json_false();
 	if (str_equal(name, "number"))
@@ -22,17 +22,8 @@ static json_t *test_type(const struct expr_call *call, GError **error)
 
 static json_t *test_operator(const struct expr_call *call, GError **error G_GNUC_UNUSED)
 {
-	static const char *const symbols[][2] = {
-		{ "eq", "==" }, { "equalto", "==" },    { "ne", "!=" },
-		{ "lt", "<" },  { "lessthan", "<" },    { "le", "<=" },
-		{ "gt", ">" },  { "greaterthan", ">" }, { "ge", ">=" },
-	};
-	const char *symbol = call->name;
-
-	for (size_t i = 0; i < G_N_ELEMENTS(symbols); i++)
-		if (str_equal(symbols[i][0], call->name))
-			symbol = symbols[i][1];
-	return json_boolean(python_compares(call->evaluator, symbol, call->args[0], call->args[1]));
+	return json_boolean(python_compares(call->evaluator, expr_test_symbol(call->name),
+					    call->args[0], call->args[1]));
 }
 
 /* divisibleby, even and odd */

@@ -190,22 +190,6 @@ struct node *parse_target(struct parser *parser)
 	return parse_tuple(parser, read_target_item);
 }
 
-/* An item, which in Python may go on with `for x in y if z`. */
-static struct node *read_item(struct parser *parser)
-{
-	struct node *node = parse_expression(parser);
-
-	if (parser->token.dialect != EXPR_PYTHON || !parser_accept(parser, "for"))
-		return node;
-	node = parser_node(parser, NODE_COMPREHENSION, node);
-	parser_add(parser, node, parse_target(parser));
-	parser_expect(parser, "in");
-	parser_add(parser, node, parser_nested(parser, parse_or));
-	if (parser_accept(parser, "if"))
-		parser_add(parser, node, parser_nested(parser, parse_or));
-	return node;
-}
-
 static struct node *read_argument(struct parser *parser)
 {
 	char *keyword = NULL;
@@ -219,7 +203,7 @@ static struct node *read_argument(struct parser *parser)
 		parser_advance(parser);
 		parser_expect(parser, "=");
 	}
-	struct node *argument = read_item(parser);
+	struct node *argument = parse_expression(parser);
 
 	argument->keyword = keyword;
 	return argument;
@@ -251,7 +235,7 @@ static struct node *read_parenthesised(struct parser *parser)
 
 	if (parser_accept(parser, ")"))
 		return parser_node(parser, kind, NULL);
-	struct node *node = read_item(parser);
+	struct node *node = parse_expression(parser);
 
 	if (parser_accept(parser, ","))
 		return read_items(parser, parser_node(parser, kind, node), ")");

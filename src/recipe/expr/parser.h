@@ -15,7 +15,6 @@ struct parser {
 	GError *error;
 	const char *fault;
 	const char *rest; /* of a template, after the last tag */
-	unsigned loops;   /* that are open here */
 };
 
 /* The tree that a rule reads from the text. No token is read before the rule begins. */

@@ -6,12 +6,14 @@
 
 enum python_kind {
 	KIND_PLAIN,
-	KIND_TUPLE,     /* a list */
-	KIND_CAPTURED,  /* a string that statements made; its data is the text file */
-	KIND_NAMESPACE, /* a map, like the rest */
+	KIND_TUPLE,    /* a list; its data may be the names of its items */
+	KIND_CAPTURED, /* a string that statements made; its data is the text file */
+	KIND_KEYED,    /* a map, like the rest; its data has the keys that are no strings */
+	KIND_NAMESPACE,
 	KIND_LOOP,
 	KIND_MODULE,
-	KIND_MACRO, /* its data is the struct macro */
+	KIND_MACRO,    /* its data is the struct macro */
+	KIND_FUNCTION, /* its data is the struct expr_callable */
 };
 
 /* Returns the value, which then lives as long as the evaluator. `data` is freed with it. */
@@ -33,16 +35,21 @@ bool python_may_change(struct evaluator *evaluator, json_t *container, const jso
 
 bool python_is_true(const struct evaluator *evaluator, const json_t *value);
 char *python_str(const struct evaluator *evaluator, const json_t *value);
+json_t *python_text(const struct evaluator *evaluator, const json_t *value); /* str, as a value */
 char *python_repr(const struct evaluator *evaluator, const json_t *value);
+
+/* subject[index], and what a path such as "a.0" or "a[b]" leads to. NULL if there is none. */
+json_t *python_index(const struct evaluator *evaluator, const json_t *subject, const json_t *index);
+json_t *python_member(const struct evaluator *evaluator, const json_t *subject, const char *path);
+
+/* A map finds a key by its text, so 1 and "1" are one key, but it remembers the type. */
+void python_set(struct evaluator *evaluator, json_t *map, json_t *key, json_t *value);
+void python_update(struct evaluator *evaluator, json_t *map, const json_t *from);
 
 /* A new list of a list's items, a string's characters or a map's keys in their order. */
 json_t *python_items(struct evaluator *evaluator, const json_t *value);
 json_t *python_pairs(struct evaluator *evaluator, const json_t *map);
 json_t *python_join(struct evaluator *evaluator, const json_t *items, const char *separator);
-
-/* A string value; frees the text. NULL gives NULL. */
-json_t *python_take(char *text);
-json_t *python_take_string(GString *text);
 
 /* Fails with "expected WANTED, not TYPE". Returns NULL. */
 void *python_refuse(struct evaluator *evaluator, const char *wanted, const json_t *value);

@@ -64,11 +64,9 @@ static json_t *list_search(const struct expr_call *call, GError **error)
 static json_t *list_reorder(const struct expr_call *call, GError **error)
 {
 	json_t *list = call->args[0];
-	g_autoptr(json_t) step = json_integer(-1);
-	g_autoptr(json_t) items =
-		*call->name == 's'
-			? python_sorted(call->evaluator, list, list, value_is_true(call->args[1]))
-			: operator_slice(list, NULL, NULL, step, error);
+	g_autoptr(json_t) items = *call->name == 's' ? python_sorted(call->evaluator, list, list,
+								     value_is_true(call->args[1]))
+						     : expr_reverse(call, error);
 
 	if (*error || !python_may_change(call->evaluator, list, NULL))
 		return NULL;
@@ -88,7 +86,10 @@ static json_t *method_clear(const struct expr_call *call, GError **error G_GNUC_
 
 static json_t *method_copy(const struct expr_call *call, GError **error G_GNUC_UNUSED)
 {
-	return json_copy(call->args[0]);
+	json_t *copy = json_is_array(call->args[0]) ? json_copy(call->args[0]) : json_object();
+
+	python_update(call->evaluator, copy, call->args[0]);
+	return copy;
 }
 
 const struct expr_callable python_list_methods[] = {
@@ -130,14 +131,13 @@ static json_t *map_pop(const struct expr_call *call, GError **error)
 /* setdefault and __setitem__ */
 static json_t *map_set(const struct expr_call *call, GError **error)
 {
-	g_autofree char *key = value_text(call->args[1]);
 	bool replaces = *call->name == '_';
+	g_autoptr(json_t) value = replaces ? json_incref(call->args[2]) : map_get(call, error);
 
 	if (!python_may_change(call->evaluator, call->args[0], call->args[2]))
 		return NULL;
-	json_object_set_new(call->args[0], key,
-			    replaces ? json_incref(call->args[2]) : map_get(call, error));
-	return replaces ? json_null() : map_get(call, error);
+	python_set(call->evaluator, call->args[0], call->args[1], value);
+	return replaces ? json_null() : g_steal_pointer(&value);
 }
 
 static json_t *map_view(const struct expr_call *call, GError **error G_GNUC_UNUSED)
@@ -164,9 +164,7 @@ static json_t *map_of_pairs(struct evaluator *evaluator, const json_t *pairs)
 	json_array_foreach(pairs, i, pair) {
 		if (json_array_size(pair) != 2)
 			return python_refuse(evaluator, "a pair", pair);
-		g_autofree char *key = value_text(json_array_get(pair, 0));
-
-		json_object_set(map, key, json_array_get(pair, 1));
+		python_set(evaluator, map, json_array_get(pair, 0), json_array_get(pair, 1));
 	}
 	return g_steal_pointer(&map);
 }
@@ -175,10 +173,10 @@ static json_t *map_of_pairs(struct evaluator *evaluator, const json_t *pairs)
 static json_t *map_of_arguments(const struct expr_call *call)
 {
 	json_t *first = json_array_get(call->rest, 0);
-	json_t *map = !first                  ? json_object()
-		      : json_is_object(first) ? json_copy(first)
-					      : map_of_pairs(call->evaluator, first);
+	json_t *map = !first || json_is_object(first) ? json_object()
+						      : map_of_pairs(call->evaluator, first);
 
+	python_update(call->evaluator, map, first);
 	json_object_update(map, call->keywords);
 	return map;
 }
@@ -189,7 +187,7 @@ static json_t *map_update(const struct expr_call *call, GError **error G_GNUC_UN
 
 	if (!added || !python_may_change(call->evaluator, call->args[0], added))
 		return NULL;
-	json_object_update(call->args[0], added);
+	python_update(call->evaluator, call->args[0], added);
 	return json_null();
 }
 
@@ -293,7 +291,7 @@ json_t *python_list(const struct expr_call *call, GError **error G_GNUC_UNUSED)
 
 json_t *python_string(const struct expr_call *call, GError **error G_GNUC_UNUSED)
 {
-	return python_take(python_str(call->evaluator, call->args[0]));
+	return python_text(call->evaluator, call->args[0]);
 }
 
 /* int and float */
@@ -310,33 +308,12 @@ static json_t *function_number(const struct expr_call *call, GError **error)
 	return number;
 }
 
-static json_t *function_bool(const struct expr_call *call, GError **error G_GNUC_UNUSED)
-{
-	return json_boolean(value_is_true(call->args[0]));
-}
-
-/* any and all */
-static json_t *function_quantify(const struct expr_call *call, GError **error G_GNUC_UNUSED)
-{
-	g_autoptr(json_t) items = python_items(call->evaluator, call->args[0]);
-	bool decisive = str_equal(call->name, "any");
-
-	for (size_t i = 0; i < json_array_size(items); i++)
-		if (value_is_true(json_array_get(items, i)) == decisive)
-			return json_boolean(decisive);
-	return json_boolean(!decisive);
-}
-
 const struct expr_callable python_functions[] = {
-	{ "all", function_quantify, 1, { "iterable" } },
-	{ "any", function_quantify, 1, { "iterable" } },
-	{ "bool", function_bool, 1, { "value" } },
 	{ "dict", function_dict, .variadic = true },
 	{ "float", function_number, 1, { "value" } },
 	{ "int", function_number, 1, { "value", "base" } },
 	{ "len", python_length, 1, { "value" } },
 	{ "list", python_list, 1, { "iterable" } },
-	{ "range", function_range, 1, { "start", "stop", "step" } },
 	{ "str", python_string, 1, { "value" } },
 	{ "tuple", python_list, 1, { "iterable" } },
 	{ 0 },

@@ -30,6 +30,14 @@ static void insert_fill(GString *text, size_t position, const char *fill, json_i
 	g_string_insert(text, (gssize)position, padding->str);
 }
 
+/* The length of a sign and a "0x", which stay before zeros. */
+static size_t number_prefix(const char *text)
+{
+	size_t sign = is_one_of(*text, "+- ");
+
+	return sign + (text[sign] == '0' && is_one_of(text[sign + 1], "xXob") ? 2 : 0);
+}
+
 bool python_pad(GString *text, json_int_t width, char align, const char *fill, GError **error)
 {
 	json_int_t missing = MAX(width, 0) - g_utf8_strlen(text->str, -1);
@@ -37,7 +45,7 @@ bool python_pad(GString *text, json_int_t width, char align, const char *fill, G
 
 	if (!value_check_size((double)width, error))
 		return false;
-	insert_fill(text, align == '=' && is_one_of(*text->str, "+- "), fill, before);
+	insert_fill(text, align == '=' ? number_prefix(text->str) : 0, fill, before);
 	insert_fill(text, text->len, fill, missing - before);
 	return true;
 }
@@ -269,30 +277,14 @@ static bool read_brace_layout(const char *at, struct layout *layout)
 	return !*at;
 }
 
-static json_t *field_key(const char *text)
-{
-	const char *end = text;
-	json_int_t index = read_count(&end);
-
-	return end > text && !*end ? json_integer(index) : json_text(text);
-}
-
 /* What `0`, `name`, `0[1]` or `name.member` stands for. An empty name is the next argument. */
 static json_t *field_value(const struct expr_call *call, const char *field, json_int_t *next)
 {
-	g_auto(GStrv) steps = g_strsplit_set(field, ".[]", 64);
-	g_autoptr(json_t) first =
-		str_empty(steps[0]) ? json_integer((*next)++) : field_key(steps[0]);
-	json_t *value = operator_index(json_is_integer(first) ? call->rest : call->keywords, first);
+	g_autofree char *path = strcspn(field, ".[") ? g_strdup(field)
+						     : g_strdup_printf("%lld%s", (*next)++, field);
+	json_t *value = python_member(call->evaluator,
+				      g_ascii_isdigit(*path) ? call->rest : call->keywords, path);
 
-	for (guint i = 1; value && steps[0] && steps[i]; i++) {
-		if (!*steps[i])
-			continue;
-		g_autoptr(json_t) subject = value;
-		g_autoptr(json_t) key = field_key(steps[i]);
-
-		value = operator_index(subject, key);
-	}
 	return value ? value
 		     : or_null(fail(&call->evaluator->error, ERR_INVALID,
 				    "the format has no value for '{%.80s}'", field));
@@ -321,6 +313,8 @@ static bool append_brace_field(const struct expr_call *call, GString *text, char
 		return fail(&evaluator->error, ERR_INVALID, "'%.80s' is not a format", spec->str);
 	if (conversion)
 		layout.type = *conversion == 's' ? 's' : 'r';
+	if (!layout.type && spec->len && json_is_boolean(value))
+		layout.type = 'd';
 	if (layout.align == '=' && json_is_string(value))
 		layout.align = '<';
 	return append_value(evaluator, text, &layout, value);

@@ -7,21 +7,9 @@ static const char *self(const struct expr_call *call)
 	return json_string_value(call->args[0]);
 }
 
-static bool is_space(gunichar c)
-{
-	return g_unichar_isspace(c) || c == '\v';
-}
-
 static bool is_cased(gunichar c)
 {
 	return g_unichar_islower(c) || g_unichar_isupper(c) || g_unichar_istitle(c);
-}
-
-static json_t *method_case(const struct expr_call *call, GError **error G_GNUC_UNUSED)
-{
-	if (str_equal(call->name, "casefold"))
-		return python_take(g_utf8_casefold(self(call), -1));
-	return python_take((*call->name == 'l' ? g_utf8_strdown : g_utf8_strup)(self(call), -1));
 }
 
 /* title, capitalize and swapcase */
@@ -37,45 +25,16 @@ static json_t *method_recase(const struct expr_call *call, GError **error G_GNUC
 		g_string_append_unichar(text, lower ? g_unichar_tolower(c) : g_unichar_toupper(c));
 		in_word = *call->name == 'c' || is_cased(c);
 	}
-	return python_take_string(text);
-}
-
-static bool is_stripped(const char *at, GHashTable *set)
-{
-	gunichar c = g_utf8_get_char(at);
-
-	return set ? g_hash_table_contains(set, GUINT_TO_POINTER(c)) : is_space(c);
-}
-
-static json_t *method_strip(const struct expr_call *call, GError **error G_GNUC_UNUSED)
-{
-	const char *start = self(call), *end = start + strlen(start);
-	const char *characters = python_text_argument(call, 1, NULL);
-	g_autoptr(GHashTable) set = characters ? g_hash_table_new(NULL, NULL) : NULL;
-
-	for (; characters && *characters; characters = g_utf8_next_char(characters))
-		g_hash_table_add(set, GUINT_TO_POINTER(g_utf8_get_char(characters)));
-	while (*call->name != 'r' && start < end && is_stripped(start, set))
-		start = g_utf8_next_char(start);
-	while (*call->name != 'l' && start < end && is_stripped(g_utf8_prev_char(end), set))
-		end = g_utf8_prev_char(end);
-	return json_stringn(start, end - start);
-}
-
-static json_t *reversed(const json_t *value)
-{
-	g_autoptr(json_t) step = json_integer(-1);
-
-	return operator_slice(value, NULL, NULL, step, NULL);
+	return value_take_string(text);
 }
 
 /* rsplit is split on the text backwards. */
 static json_t *split_backwards(const struct expr_call *call, GError **error)
 {
 	const char *separator = json_string_value(call->args[1]);
-	g_autoptr(json_t) text = python_take(g_utf8_strreverse(self(call), -1));
+	g_autoptr(json_t) text = value_take(g_utf8_strreverse(self(call), -1));
 	g_autoptr(json_t) backwards =
-		separator ? python_take(g_utf8_strreverse(separator, -1)) : NULL;
+		separator ? value_take(g_utf8_strreverse(separator, -1)) : NULL;
 	g_autoptr(json_t) parts = expr_split(
 		&(struct expr_call){ .args = { text, backwards, call->args[2] } }, error);
 	json_t *part;
@@ -83,8 +42,8 @@ static json_t *split_backwards(const struct expr_call *call, GError **error)
 
 	json_array_foreach(parts, i, part)
 		json_array_set_new(parts, i,
-				   python_take(g_utf8_strreverse(json_string_value(part), -1)));
-	return parts ? reversed(parts) : NULL;
+				   value_take(g_utf8_strreverse(json_string_value(part), -1)));
+	return parts ? expr_reverse(&(struct expr_call){ .args = { parts } }, error) : NULL;
 }
 
 static json_t *method_split(const struct expr_call *call, GError **error)
@@ -260,7 +219,7 @@ static bool is_in_class(const char *name, gunichar c)
 		return g_unichar_isalnum(c) || c == '_';
 	if (str_equal(name, "isascii"))
 		return c < 0x80;
-	return str_equal(name, "isspace") ? is_space(c) : g_unichar_isdigit(c);
+	return str_equal(name, "isspace") ? g_unichar_isspace(c) : g_unichar_isdigit(c);
 }
 
 static json_t *method_class(const struct expr_call *call, GError **error G_GNUC_UNUSED)
@@ -293,7 +252,6 @@ static json_t *method_is_case(const struct expr_call *call, GError **error G_GNU
 
 const struct expr_callable python_string_methods[] = {
 	{ "capitalize", method_recase, 1, { "self" } },
-	{ "casefold", method_case, 1, { "self" } },
 	{ "center", method_pad, 2, { "self", "width", "fillchar" } },
 	{ "count", method_count, 2, { "self", "sub", "start", "end" } },
 	{ "endswith", method_affix, 2, { "self", "suffix", "start", "end" } },
@@ -313,8 +271,8 @@ const struct expr_callable python_string_methods[] = {
 	{ "isupper", method_is_case, 1, { "self" } },
 	{ "join", method_join, 2, { "self", "iterable" } },
 	{ "ljust", method_pad, 2, { "self", "width", "fillchar" } },
-	{ "lower", method_case, 1, { "self" } },
-	{ "lstrip", method_strip, 1, { "self", "chars" } },
+	{ "lower", expr_case, 1, { "self" } },
+	{ "lstrip", expr_strip, 1, { "self", "chars" } },
 	{ "partition", method_partition, 2, { "self", "sep" } },
 	{ "removeprefix", method_remove, 2, { "self", "prefix" } },
 	{ "removesuffix", method_remove, 2, { "self", "suffix" } },
@@ -324,14 +282,14 @@ const struct expr_callable python_string_methods[] = {
 	{ "rjust", method_pad, 2, { "self", "width", "fillchar" } },
 	{ "rpartition", method_partition, 2, { "self", "sep" } },
 	{ "rsplit", method_split, 1, { "self", "sep", "maxsplit" } },
-	{ "rstrip", method_strip, 1, { "self", "chars" } },
+	{ "rstrip", expr_strip, 1, { "self", "chars" } },
 	{ "split", method_split, 1, { "self", "sep", "maxsplit" } },
 	{ "splitlines", method_splitlines, 1, { "self", "keepends" } },
 	{ "startswith", method_affix, 2, { "self", "prefix", "start", "end" } },
-	{ "strip", method_strip, 1, { "self", "chars" } },
+	{ "strip", expr_strip, 1, { "self", "chars" } },
 	{ "swapcase", method_recase, 1, { "self" } },
 	{ "title", method_recase, 1, { "self" } },
-	{ "upper", method_case, 1, { "self" } },
+	{ "upper", expr_case, 1, { "self" } },
 	{ "zfill", method_pad, 2, { "self", "width" } },
 	{ 0 },
 };

@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "base/str.h"
+#include "recipe/expr/builtins.h"
 #include "recipe/expr/python.h"
 
 struct mark {
@@ -18,8 +19,7 @@ static void free_mark(gpointer data)
 	g_free(mark);
 }
 
-/* Changes can chain lists deeper than a recursive release could follow, so all are emptied first.
- */
+/* Changes can chain lists deeper than a recursive release could go, so all are emptied first. */
 void evaluator_clear(struct evaluator *evaluator)
 {
 	GHashTableIter marks;
@@ -76,6 +76,40 @@ json_t *python_tuple(struct evaluator *evaluator, json_t *items)
 json_t *python_like(struct evaluator *evaluator, const json_t *model, json_t *items)
 {
 	return python_kind(evaluator, model) == KIND_TUPLE ? python_tuple(evaluator, items) : items;
+}
+
+void python_set(struct evaluator *evaluator, json_t *map, json_t *key, json_t *value)
+{
+	g_autofree char *text = value_text(key);
+
+	json_object_set(map, text, value);
+	if (!evaluator->scope->dialect || !(value_is_numeric(key) || json_is_null(key)) ||
+	    python_kind(evaluator, map) > KIND_KEYED)
+		return;
+	if (python_kind(evaluator, map) != KIND_KEYED)
+		python_mark(evaluator, map, KIND_KEYED, json_object(), json_release);
+	json_object_set(python_data(evaluator, map), text, key);
+}
+
+/* A map's key as it was given. */
+static json_t *key_value(const struct evaluator *evaluator, const json_t *map, const char *text)
+{
+	const json_t *keys =
+		python_kind(evaluator, map) == KIND_KEYED ? python_data(evaluator, map) : NULL;
+
+	return json_incref(json_object_get(keys, text)) ?: json_string(text);
+}
+
+void python_update(struct evaluator *evaluator, json_t *map, const json_t *from)
+{
+	const char *text;
+	json_t *value;
+
+	json_object_foreach((json_t *)from, text, value) {
+		g_autoptr(json_t) key = key_value(evaluator, from, text);
+
+		python_set(evaluator, map, key, value);
+	}
 }
 
 static bool is_container(const json_t *value)
@@ -202,7 +236,9 @@ static void append_container(GString *text, const struct evaluator *evaluator, c
 	json_array_foreach(value, i, item)
 		append_repr(g_string_append(text, i ? ", " : ""), evaluator, item);
 	json_object_foreach((json_t *)value, key, item) {
-		append_quoted(g_string_append(text, text->len > start ? ", " : ""), key);
+		g_autoptr(json_t) given = key_value(evaluator, value, key);
+
+		append_repr(g_string_append(text, text->len > start ? ", " : ""), evaluator, given);
 		append_repr(g_string_append(text, ": "), evaluator, item);
 	}
 	if (is_tuple && json_array_size(value) == 1)
@@ -240,6 +276,12 @@ char *python_str(const struct evaluator *evaluator, const json_t *value)
 				     : python_repr(evaluator, value);
 }
 
+json_t *python_text(const struct evaluator *evaluator, const json_t *value)
+{
+	return json_is_string(value) ? json_incref((json_t *)value)
+				     : value_take(python_repr(evaluator, value));
+}
+
 json_t *python_items(struct evaluator *evaluator, const json_t *value)
 {
 	if (evaluator->error)
@@ -255,8 +297,41 @@ json_t *python_items(struct evaluator *evaluator, const json_t *value)
 	const char *key;
 
 	json_object_foreach((json_t *)value, key, item)
-		json_array_append_new(keys, json_string(key));
+		json_array_append_new(keys, key_value(evaluator, value, key));
 	return keys;
+}
+
+json_t *python_index(const struct evaluator *evaluator, const json_t *subject, const json_t *index)
+{
+	const char *const *fields = python_kind(evaluator, subject) == KIND_TUPLE
+					    ? python_data(evaluator, subject)
+					    : NULL;
+
+	for (size_t i = 0; fields && fields[i]; i++)
+		if (str_equal(fields[i], json_string_value(index)))
+			return json_incref(json_array_get(subject, i));
+	if (json_is_boolean(index) && json_is_array(subject))
+		return json_incref(json_array_get(subject, json_is_true(index)));
+	return operator_index(subject, index);
+}
+
+json_t *python_member(const struct evaluator *evaluator, const json_t *subject, const char *path)
+{
+	json_t *value = json_incref((json_t *)subject);
+
+	while (value && *(path += strspn(path, ".[]"))) {
+		g_autofree char *step = g_strndup(path, strcspn(path, ".[]"));
+		g_autoptr(json_t) outer = value;
+		gint64 index;
+		g_autoptr(json_t) key =
+			g_ascii_string_to_signed(step, 10, 0, G_MAXINT, &index, NULL)
+				? json_integer(index)
+				: json_text(step);
+
+		value = python_index(evaluator, outer, key);
+		path += strlen(step);
+	}
+	return value;
 }
 
 json_t *python_pairs(struct evaluator *evaluator, const json_t *map)
@@ -267,34 +342,20 @@ json_t *python_pairs(struct evaluator *evaluator, const json_t *map)
 	const char *key;
 
 	json_object_foreach((json_t *)map, key, item)
-		json_array_append_new(pairs, python_tuple(evaluator, json_pack("[sO]", key, item)));
+		json_array_append_new(
+			pairs,
+			python_tuple(evaluator,
+				     json_pack("[oO]", key_value(evaluator, map, key), item)));
 	return pairs;
 }
 
 json_t *python_join(struct evaluator *evaluator, const json_t *items, const char *separator)
 {
-	g_autoptr(GString) text = g_string_new(NULL);
+	g_autoptr(json_t) texts = json_array();
 
-	for (size_t i = 0; i < json_array_size(items); i++) {
-		g_autofree char *item = python_str(evaluator, json_array_get(items, i));
-
-		g_string_append(g_string_append(text, i ? separator : ""), item);
-		if (!value_check_size((double)text->len, &evaluator->error))
-			return NULL;
-	}
-	return json_string(text->str);
-}
-
-json_t *python_take(char *text)
-{
-	g_autofree char *owned = text;
-
-	return owned ? json_text(owned) : NULL;
-}
-
-json_t *python_take_string(GString *text)
-{
-	return python_take(g_string_free(text, false));
+	for (size_t i = 0; i < json_array_size(items); i++)
+		json_array_append_new(texts, python_text(evaluator, json_array_get(items, i)));
+	return value_join(texts, separator, &evaluator->error);
 }
 
 void *python_refuse(struct evaluator *evaluator, const char *wanted, const json_t *value)

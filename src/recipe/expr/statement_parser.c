@@ -65,15 +65,11 @@ static struct node *read_branch(struct parser *parser, const struct node *opener
 	return body;
 }
 
-/* A body that is run for its text, which no `break` can leave. */
+/* The rest of a tag, then a body and the word that ends it. */
 static void add_enclosed(struct parser *parser, struct node *node, const struct node *opener,
 			 const char *ender)
 {
-	unsigned loops = parser->loops;
-
-	parser->loops = 0;
 	parser_add(parser, node, read_branch(parser, opener, STRV(ender)));
-	parser->loops = loops;
 	parser_expect(parser, ender);
 }
 
@@ -99,18 +95,10 @@ static void read_for(struct parser *parser, struct node *node)
 	if (token_is(&parser->token, "recursive"))
 		refuse_at(parser, parser->token.at,
 			  "recursive loops are not supported; write a macro that calls itself");
-	parser->loops++;
 	parser_add(parser, node, read_branch(parser, node, STRV("endfor", "else")));
-	parser->loops--;
 	if (parser_accept(parser, "else"))
 		parser_add(parser, node, read_branch(parser, node, STRV("endfor")));
 	parser_expect(parser, "endfor");
-}
-
-static void read_jump(struct parser *parser, struct node *node)
-{
-	if (!parser->loops)
-		refuse_at(parser, node->at, "'%s' is outside a loop", node->name);
 }
 
 /* Filters, then the body whose text they are for. */
@@ -157,8 +145,7 @@ static void read_with(struct parser *parser, struct node *node)
 		parser_add(parser, assignment, parse_expression(parser));
 		parser_add(parser, node, assignment);
 	}
-	parser_add(parser, node, read_branch(parser, node, STRV("endwith")));
-	parser_expect(parser, "endwith");
+	add_enclosed(parser, node, node, "endwith");
 }
 
 /* What follows the opening parenthesis. */
@@ -328,23 +315,13 @@ static const struct statement {
 	enum node_kind kind;
 	void (*read)(struct parser *parser, struct node *node);
 } statements[] = {
-	{ "set", NODE_SET, read_set },
-	{ "if", NODE_IF, read_if },
-	{ "for", NODE_FOR, read_for },
-	{ "block", NODE_BLOCK, read_block },
-	{ "break", NODE_JUMP, read_jump },
-	{ "call", NODE_OUTPUT, read_call },
-	{ "continue", NODE_JUMP, read_jump },
-	{ "do", NODE_DO, read_value },
-	{ "extends", NODE_EXTENDS, read_value },
-	{ "filter", NODE_OUTPUT, read_filter },
-	{ "from", NODE_IMPORT, read_from },
-	{ "import", NODE_SET, read_import },
-	{ "include", NODE_INCLUDE, read_include },
-	{ "macro", NODE_SET, read_macro },
-	{ "print", NODE_OUTPUT, read_value },
-	{ "raw", NODE_BODY, read_raw },
-	{ "with", NODE_WITH, read_with },
+	{ "set", NODE_SET, read_set },          { "if", NODE_IF, read_if },
+	{ "for", NODE_FOR, read_for },          { "block", NODE_BLOCK, read_block },
+	{ "call", NODE_OUTPUT, read_call },     { "extends", NODE_EXTENDS, read_value },
+	{ "filter", NODE_OUTPUT, read_filter }, { "from", NODE_IMPORT, read_from },
+	{ "import", NODE_SET, read_import },    { "include", NODE_INCLUDE, read_include },
+	{ "macro", NODE_SET, read_macro },      { "print", NODE_OUTPUT, read_value },
+	{ "raw", NODE_BODY, read_raw },         { "with", NODE_WITH, read_with },
 };
 
 static void refuse_statement(struct parser *parser, const struct node *opener, const char *ender)
@@ -366,7 +343,9 @@ static void refuse_statement(struct parser *parser, const struct node *opener, c
 	strings_add(words, "elif");
 	const char *nearest = closes ? NULL : str_nearest(word, strings_vector(words));
 
-	if (nearest)
+	if (str_equal(word, "do"))
+		fail_hint(&parser->error, "write {%% set _ = ... %%}");
+	else if (nearest)
 		fail_hint(&parser->error, "did you mean '%s'?", nearest);
 	else if (opener)
 		fail_hint(&parser->error, "the '%s' before it ends with {%% %s %%}", opener->name,

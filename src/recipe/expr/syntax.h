@@ -19,9 +19,8 @@ enum node_kind {
 	NODE_TEST,      /* likewise */
 
 	/* Not in EXPR_V1. */
-	NODE_TUPLE,         /* items */
-	NODE_CHAIN,         /* comparisons; all but the first lack their left side */
-	NODE_COMPREHENSION, /* item, target, sequence and perhaps a condition */
+	NODE_TUPLE, /* items */
+	NODE_CHAIN, /* comparisons; all but the first lack their left side */
 
 	/* Values that only statements make. */
 	NODE_CAPTURE, /* body */
@@ -31,11 +30,9 @@ enum node_kind {
 	NODE_BODY,    /* statements */
 	NODE_TEXT,    /* length */
 	NODE_OUTPUT,  /* value */
-	NODE_DO,      /* value */
 	NODE_SET,     /* target, value */
 	NODE_IF,      /* condition, body, condition, body... and perhaps a last body */
 	NODE_FOR,     /* target, sequence, condition, body and perhaps another for `else` */
-	NODE_JUMP,    /* name is `break` or `continue` */
 	NODE_WITH,    /* assignments, then the body */
 	NODE_INCLUDE, /* the template's name */
 	NODE_IMPORT,  /* module, then variables, whose keyword is their name in the module */

@@ -38,17 +38,23 @@ json_t *expr_test_affix(const struct expr_call *call, GError **error G_GNUC_UNUS
 							: g_str_has_suffix(text, affix));
 }
 
-static json_t *test_operator(const struct expr_call *call, GError **error)
+const char *expr_test_symbol(const char *name)
 {
 	static const char *const symbols[][2] = {
-		{ "eq", "==" }, { "ne", "!=" }, { "lt", "<" },  { "le", "<=" },
-		{ "gt", ">" },  { "ge", ">=" }, { "in", "in" },
+		{ "eq", "==" }, { "equalto", "==" },    { "ne", "!=" },
+		{ "lt", "<" },  { "lessthan", "<" },    { "le", "<=" },
+		{ "gt", ">" },  { "greaterthan", ">" }, { "ge", ">=" },
 	};
-	size_t i = 0;
 
-	while (!str_equal(symbols[i][0], call->name))
-		i++;
-	return operator_apply(symbols[i][1], call->args[0], call->args[1], error);
+	for (size_t i = 0; i < G_N_ELEMENTS(symbols); i++)
+		if (str_equal(symbols[i][0], name))
+			return symbols[i][1];
+	return name;
+}
+
+static json_t *test_operator(const struct expr_call *call, GError **error)
+{
+	return operator_apply(expr_test_symbol(call->name), call->args[0], call->args[1], error);
 }
 
 const struct expr_callable expr_tests[] = {

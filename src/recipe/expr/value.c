@@ -84,6 +84,18 @@ char *value_text(const json_t *value)
 	return value_is_numeric(value) ? json_compact(value) : container_text(value);
 }
 
+json_t *value_take(char *text)
+{
+	g_autofree char *owned = text;
+
+	return json_text(owned);
+}
+
+json_t *value_take_string(GString *text)
+{
+	return value_take(g_string_free(text, false));
+}
+
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 static int rank(const json_t *value)

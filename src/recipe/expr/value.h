@@ -11,6 +11,10 @@ bool value_is_true(const json_t *value);
 /* As it appears in expanded text. */
 char *value_text(const json_t *value);
 
+/* A string value; frees the text. */
+json_t *value_take(char *text);
+json_t *value_take_string(GString *text);
+
 /* "a string", "a list": for errors. */
 const char *value_type(const json_t *value);
 
