@@ -84,9 +84,10 @@ static json_t *call_getenv(const struct expr_call *call, GError **error G_GNUC_U
 
 static json_t *call_load(const struct expr_call *call, GError **error)
 {
-	const struct meta_context *context = call->data;
+	struct meta_context *context = call->data;
 	struct data_place place = { context->rendering, context->recipe_path, context->sources };
 
+	context->wants_files = true;
 	return str_equal(call->name, "load_file_regex") ? data_search_file(&place, call, error)
 							: data_load_file(&place, call, error);
 }
@@ -225,9 +226,23 @@ static json_t *look_up(void *data, const char *name)
 		       ?: selector_value(&context->names, name);
 }
 
+bool context_names_git(const struct text_file *template)
+{
+	for (const char *at = template->text; (at = strstr(at, "GIT_")); at++) {
+		bool starts_word = at == template->text || !strchr(G_CSET_A_2_Z "_", at[-1]);
+
+		for (const char *const *name =
+			     STRV("GIT_DESCRIBE", "GIT_FULL_HASH", "GIT_BUILD_STR");
+		     *name; name++)
+			if (starts_word && g_str_has_prefix(at, *name))
+				return true;
+	}
+	return false;
+}
+
 static struct text_file *load_template(void *data, const char *name, GError **error)
 {
-	const struct meta_context *context = data;
+	struct meta_context *context = data;
 	g_autofree char *path = path_join(context->rendering->recipe_dir, name);
 
 	if (!path_is_contained(name) || !fs_is_file(path)) {
@@ -236,9 +251,11 @@ static struct text_file *load_template(void *data, const char *name, GError **er
 	}
 	g_autoptr(TextFile) file = text_file_load(path, error);
 
-	if (file)
-		meta_note_given(context->names.environment, file);
-	return file ? meta_select(&context->names, file, error) : NULL;
+	if (!file)
+		return NULL;
+	meta_note_given(context->names.environment, file);
+	context->wants_git |= context_names_git(file);
+	return meta_select(&context->names, file, error);
 }
 
 struct jinja_scope context_scope(struct meta_context *context, size_t *budget)

@@ -12,10 +12,15 @@ struct meta_context {
 	const json_t *variables;  /* from context_variables */
 	const GPtrArray *sources; /* of struct source_spec; NULL until a pass has found them */
 	bool wants_solved;        /* set once a template has asked for resolved_packages */
+	bool wants_files;         /* the same for a file, which may be one of the sources' */
+	bool wants_git;           /* set once a template has named a GIT_ variable */
 };
 
 /* A new object with what a build's environment would hold. `top` is the last pass's, or NULL. */
 json_t *context_variables(const struct meta_context *context, const json_t *top);
+
+/* Whether it names a variable that only the source's repository can give. */
+bool context_names_git(const struct text_file *template);
 
 struct jinja_scope context_scope(struct meta_context *context, size_t *budget);
 

@@ -160,19 +160,6 @@ static bool run_strictly(struct pass *pass, GError **error)
 }
 
 /* Only at the start of a name: RUNTIME_GIT_DESCRIBE_TAG is no reason to fetch a source. */
-static bool mentions(const struct meta_document *document, const char *const *words)
-{
-	const char *text = document->file->text;
-
-	for (; *words; words++)
-		for (const char *at = text; (at = strstr(at, *words)); at++)
-			if (at == text || (at[-1] != '_' && !g_ascii_isalnum(at[-1])))
-				return true;
-	return false;
-}
-
-#define GIT_WORDS "GIT_DESCRIBE", "GIT_FULL_HASH", "GIT_BUILD_STR"
-
 static bool find_sources(struct pass *pass, GError **error)
 {
 	const struct meta_recipe *recipe = pass->recipe;
@@ -191,7 +178,7 @@ static bool add_git_variables(struct pass *pass, json_t *variables, GError **err
 {
 	const struct source_probe *probe = &pass->document->rendering->options->probe;
 
-	if (!probe->describe || !pass->sources->len || !mentions(pass->document, STRV(GIT_WORDS)))
+	if (!probe->describe || !pass->sources->len || !pass->context.wants_git)
 		return true;
 	g_autoptr(TextMap) described =
 		probe->describe(probe->data, pass->sources, pass->document->path, error);
@@ -206,7 +193,7 @@ static bool learn(struct pass *pass, bool *settled, GError **error)
 	g_autoptr(json_t) variables = context_variables(&pass->context, top);
 	g_autoptr(json_t) source = meta_items(meta_get(top, "source"));
 
-	if (top && mentions(pass->document, STRV(GIT_WORDS, "load_file_", "include", "import")) &&
+	if (top && (pass->context.wants_git || pass->context.wants_files) &&
 	    (!find_sources(pass, error) || !add_git_variables(pass, variables, error)))
 		return false;
 	*settled = json_equal(variables, pass->variables) && json_equal(source, pass->source);
@@ -255,6 +242,7 @@ struct meta_recipe *meta_document_render(const struct meta_document *document,
 
 	recipe->variant = json_incref((json_t *)variant);
 	recipe->selected = meta_select(&pass.context.names, document->file, error);
+	pass.context.wants_git = recipe->selected && context_names_git(recipe->selected);
 	bool rendered = recipe->selected && settle(&pass, error);
 
 	if (pass.context.wants_solved && !recipe->refusal)

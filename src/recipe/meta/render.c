@@ -183,7 +183,12 @@ static json_t *find_top_keys(struct run *run, GError **error)
 	if (meta_is_set(meta_get(sections, "build/noarch")) ||
 	    meta_is_set(meta_get(sections, "build/noarch_python")))
 		variant_space_keep_newest_python(run->space);
-	return used_keys_of_item(run->document, recipe, &item);
+	json_t *keys = used_keys_of_item(run->document, recipe, &item);
+
+	/* A selector on `py` does not count as a use, and another Python may pass it. */
+	if (meta_is_set(meta_get(sections, "build/skip")))
+		json_object_set(keys, "python", json_object_get(first, "python"));
+	return keys;
 }
 
 static bool add_all(struct run *run, GError **error)
