@@ -135,7 +135,9 @@ struct payload *payload_from_package(const char *package_path, const char *const
 
 	if (!payload || !extract_package(package_path, payload->scratch, error))
 		return NULL;
-	if (package_info_text(info, "link.json", NULL))
+	g_autoptr(json_t) link = package_info_json(info, "link.json", NULL);
+
+	if (str_equal(json_get_text(json_object_get(link, "noarch"), "type"), "python"))
 		payload->entry_points = package_info_entry_points(info, NULL);
 	for (guint i = 0; i < paths->len; i++) {
 		const struct package_path *entry = paths->pdata[i];

@@ -121,18 +121,20 @@ static bool check_names(const struct scanner *scanner, const struct member *memb
 	return fail_hint(error, "rename the file, or exclude it in build.files");
 }
 
-static bool write_header(struct tar_writer *tar, const struct member *member, int64_t timestamp,
-			 GError **error)
+static bool write_header(struct tar_writer *tar, const struct member *member,
+			 const struct package_request *request, GError **error)
 {
 	g_autoptr(ArchiveEntry) entry = archive_entry_new();
+	mode_t mode =
+		(member->executable ? 0755 : 0644) | (request->style.group_writable ? S_IWGRP : 0);
 
 	archive_entry_copy_pathname(entry, member->path);
-	archive_entry_set_mtime(entry, timestamp, 0);
+	archive_entry_set_mtime(entry, request->timestamp, 0);
 	if (member->link_target) {
 		archive_entry_set_mode(entry, AE_IFLNK | 0755);
 		archive_entry_copy_symlink(entry, member->link_target);
 	} else {
-		archive_entry_set_mode(entry, AE_IFREG | (member->executable ? 0755 : 0644));
+		archive_entry_set_mode(entry, AE_IFREG | mode);
 		archive_entry_set_size(entry, member->size);
 	}
 	return tar_writer_begin(tar, entry, error);
@@ -144,7 +146,7 @@ bool scanner_add(struct scanner *scanner, struct tar_writer *tar, const struct m
 	struct embedded found = { scanner->request->payload, member };
 
 	if (!check_names(scanner, member, error) ||
-	    !write_header(tar, member, scanner->request->timestamp, error) ||
+	    !write_header(tar, member, scanner->request, error) ||
 	    (!member->link_target && !stream_content(scanner, tar, member, &found, error)))
 		return false;
 	struct package_path *entry = package_paths_add(

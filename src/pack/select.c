@@ -215,10 +215,8 @@ static bool add_member(const struct selection *selection, const struct walk_entr
 {
 	const struct payload_request *request = selection->request;
 	const char *path = entry->relative;
-	bool selected =
-		forced || (passes_list(selection->listed, path) &&
-			   globs_select(request->packing->files, path) &&
-			   !(request->packing->choice.leaves_staged && was_staged(request, path)));
+	bool selected = forced || (passes_list(selection->listed, path) &&
+				   globs_select(request->packing->files, path));
 
 	if (is_by_product(request, path) && !is_named(selection, path)) {
 		if (selected)

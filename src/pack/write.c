@@ -122,8 +122,8 @@ static void add_link_digests(const GPtrArray *members, GPtrArray *paths)
 	}
 }
 
-/* info/link.json, or NULL if the payload needs none. */
-static json_t *link_document(const struct payload *payload)
+/* info/link.json for the installer, or NULL if the payload needs none. */
+static json_t *python_link(const struct payload *payload)
 {
 	if (!payload || !payload->entry_points)
 		return NULL;
@@ -133,11 +133,22 @@ static json_t *link_document(const struct payload *payload)
 			 "package_metadata_version", 1);
 }
 
+static json_t *link_document(const struct package_request *request)
+{
+	json_t *kind = json_object_get(request->index->stored, "noarch");
+	json_t *link = python_link(request->payload);
+
+	if (link || !kind || !request->style.describes_noarch)
+		return link;
+	return json_pack("{s{so}si}", "noarch", "type", json_copy(kind), "package_metadata_version",
+			 1);
+}
+
 static char *payload_digest(const GPtrArray *members, const GPtrArray *paths,
 			    const struct payload *payload, const GPtrArray *extra_files)
 {
 	g_autoptr(Hasher) hasher = hasher_new(HASH_SHA256);
-	g_autoptr(json_t) link = link_document(payload);
+	g_autoptr(json_t) link = python_link(payload);
 	g_autofree char *entry_points = link ? json_compact(link) : NULL;
 	g_autoptr(GHashTable) extra = g_hash_table_new(NULL, NULL);
 
@@ -199,7 +210,7 @@ static bool write_info(const struct writing *job, const GPtrArray *payload, cons
 {
 	const struct package_request *request = job->request;
 	g_autofree char *paths_text = package_paths_text(paths);
-	g_autoptr(json_t) link = link_document(request->payload);
+	g_autoptr(json_t) link = link_document(request);
 	g_autoptr(GPtrArray) own = members_new();
 
 	members_add_json(own, "info/index.json", request->index->stored);

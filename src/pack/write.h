@@ -5,6 +5,7 @@
 #include "base/report.h"
 #include "conda/record.h"
 #include "pack/payload.h"
+#include "recipe/output/packing.h"
 
 /* zstd's levels. */
 #define PACKAGE_LEVEL_MIN (-7)
@@ -19,11 +20,12 @@ struct package_request {
 	const struct payload *payload;      /* may be NULL */
 	const GPtrArray *extra_files;       /* members to install beside the payload; may be NULL */
 	const GPtrArray *info_files; /* members "info/…" but index, paths, link; may be NULL */
-	int64_t timestamp;           /* of the archives' entries, in seconds */
-	int level;                   /* 0 to choose by the content */
-	unsigned threads;            /* 0 for one per core */
-	const char *const *secrets;  /* "NAME=value": no file may hold a value; may be NULL */
-	struct task *task;           /* gets the phase and its bytes; may be NULL */
+	struct archive_packing style;
+	int64_t timestamp;          /* of the archives' entries, in seconds */
+	int level;                  /* 0 to choose by the content */
+	unsigned threads;           /* 0 for one per core */
+	const char *const *secrets; /* "NAME=value": no file may hold a value; may be NULL */
+	struct task *task;          /* gets the phase and its bytes; may be NULL */
 };
 
 typedef struct written_package {

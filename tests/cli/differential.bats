@@ -4,6 +4,7 @@
 
 load ../support/common
 load ../support/packages
+load ../support/differential
 
 setup() {
 	isolate
@@ -15,51 +16,6 @@ build_both() {
 	pkgtool build -r recipe --output-dir ours --test skip "$@"
 	rattler-build build -r recipe --output-dir theirs --test skip --experimental "$@" \
 		2>theirs.log || { cat theirs.log && return 1; }
-}
-
-# Only what depends on where and when a package was built is left out: the placeholder, and the
-# digests of bytecode and of files that hold the placeholder or lead to one that does.
-describe_package() {
-	jq -S 'del(.timestamp)' "$1/info/index.json"
-	jq -S 'del(.channels, .extra.upstream) | if .extra == {} then del(.extra) else . end' "$1/info/about.json"
-	jq -cS '[.paths[] | select(.prefix_placeholder) | .sha256] as $placed | .paths[]
-		| select(._path | startswith("share/pkgtool/") | not)
-		| if (.sha256 | IN($placed[])) then del(.sha256) else . end
-		| if (._path | endswith(".pyc")) then del(.sha256, .size_in_bytes) else . end
-		| .prefix_placeholder |= length' "$1/info/paths.json"
-	for file in link run_exports hash_input; do
-		[[ ! -f $1/info/$file.json ]] || jq -S . "$1/info/$file.json"
-	done
-	[[ ! -d $1/info/licenses ]] || (cd "$1/info/licenses" && find . -type f -exec md5sum {} + | sort)
-}
-
-same_packages() {
-	local package name
-	same "$(cd ours && echo {linux-64,noarch}/[a-z]*.conda)" \
-		"$(cd theirs && echo {linux-64,noarch}/[a-z]*.conda)"
-	for package in theirs/*/*.conda; do
-		name=${package#theirs/}
-		unpack "$package" "unpacked/theirs/$name"
-		unpack "ours/$name" "unpacked/ours/$name"
-		describe_package "unpacked/theirs/$name" >theirs.txt
-		describe_package "unpacked/ours/$name" >ours.txt
-		diff theirs.txt ours.txt
-	done
-}
-
-# same_trees NAME...: both channels install the same files into one and the same prefix.
-same_trees() {
-	local tool
-	for tool in ours theirs; do
-		CONDA_PKGS_DIRS=$PWD/pkgs-$tool micromamba create -y -q -p "$PWD/env" \
-			--override-channels -c "$PWD/$tool" "$@"
-		rm -rf env/conda-meta env/share/pkgtool
-		find env -type d -empty -delete
-		(cd env && find . ! -type d -printf '%p %m %l\n' | sort) >"$tool.modes"
-		mv env "env-$tool"
-	done
-	diff theirs.modes ours.modes
-	diff -r --no-dereference env-theirs env-ours
 }
 
 @test "files, links, placeholders, edits and licences" {

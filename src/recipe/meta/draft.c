@@ -135,13 +135,13 @@ static char *spell_pin(const json_t *item, const GPtrArray *drafts)
 	const json_t *pin = json_object_get(item, "pin_subpackage");
 	struct subpackage sibling = find_sibling(drafts, json_get_text(pin, "name"));
 	struct requirement bounds = { .name = sibling.name,
+				      .is_classic = true,
 				      .lower_bound = json_get_text(pin, "lower_bound"),
-				      .upper_bound = json_get_text(pin, "upper_bound") };
+				      .upper_bound = json_get_text(pin, "upper_bound"),
+				      .exact = json_get_bool(pin, "exact") };
 
 	if (!sibling.name)
 		return meta_spec_name(item);
-	if (json_get_bool(pin, "exact"))
-		return g_strjoin(" ", sibling.name, sibling.version, sibling.build_string, NULL);
 	return requirement_apply_pin(&bounds, sibling.version, sibling.build_string);
 }
 
@@ -186,10 +186,10 @@ static bool translate(const struct meta_output *output, json_t *rendered, GError
 	if (json_object_size(extra))
 		json_object_set(rendered, "extra", extra);
 	if (!translate_sources(output, rendered, error) ||
-	    !translate_script(output, rendered, error))
+	    !translate_script(output, rendered, error) ||
+	    !translate_packing(output, rendered, error))
 		return false;
 	return output->role == META_STAGE || (translate_tests(output, rendered, error) &&
-					      translate_packing(output, rendered, error) &&
 					      translate_about(output, rendered, error));
 }
 

@@ -77,8 +77,8 @@ json_t *pin_mark_compatible(const struct expr_call *call, GError **error)
 		return make_mark(call, lowest ?: (*lower ? "x.x.x.x.x.x" : ""), highest,
 				 call->args[6]);
 	if (lowest) {
-		apply_pattern(&lower, lowest, version_lower_bound);
-		apply_pattern(&upper, lowest, version_upper_bound);
+		apply_pattern(&lower, lowest, version_lower_bound_by_parts);
+		apply_pattern(&upper, lowest, version_upper_bound_by_parts);
 	}
 	return make_mark(call, lower, upper, call->args[6]);
 }

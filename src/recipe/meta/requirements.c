@@ -81,14 +81,21 @@ char *meta_spec_name(const json_t *item)
 		   : match_spec_name(json_string_value(item) ?: "");
 }
 
-/* An output's lists may name the output itself, and a stage's any output that is cut from it. */
-static bool is_own(const struct meta_output *output, const char *name)
+static bool is_output(const struct meta_output *output, const char *name)
 {
 	const json_t *entries = meta_get(output->top, "outputs");
 
-	for (size_t i = 0; output->role == META_STAGE && i < json_array_size(entries); i++)
+	for (size_t i = 0; i < json_array_size(entries); i++)
 		if (str_equal(json_get_text(json_array_get(entries, i), "name"), name))
 			return true;
+	return false;
+}
+
+/* An output's lists may name the output itself, and a stage's any output that is cut from it. */
+static bool is_own(const struct meta_output *output, const char *name)
+{
+	if (output->role == META_STAGE)
+		return is_output(output, name);
 	return output->role == META_OUTPUT && !str_equal(name, output->top_name) &&
 	       str_equal(name, output->name);
 }
@@ -158,13 +165,32 @@ static json_t *read_names(const struct meta_output *output, const char *path, GE
 	return list;
 }
 
+/* conda-build settles all of a recipe's outputs before it builds one, so none exports to another.
+ */
+static json_t *read_ignored_exporters(const struct meta_output *output, const json_t *requirements,
+				      GError **error)
+{
+	json_t *names = read_names(output, "build/ignore_run_exports_from", error);
+
+	for (const char *const *key = STRV("build", "host"); names && *key; key++) {
+		const json_t *list = json_object_get(requirements, *key);
+
+		for (size_t i = 0; i < json_array_size(list); i++) {
+			g_autofree char *name = meta_spec_name(json_array_get(list, i));
+
+			if (is_output(output, name) && !json_has_text(names, name))
+				json_array_append_new(names, json_string(name));
+		}
+	}
+	return names;
+}
+
 static bool add_ignored(const struct meta_output *output, json_t *requirements, GError **error)
 {
 	g_autoptr(json_t) ignored = json_object();
 
 	if (!set_list(ignored, "by_name", read_names(output, "build/ignore_run_exports", error)) ||
-	    !set_list(ignored, "from_package",
-		      read_names(output, "build/ignore_run_exports_from", error)))
+	    !set_list(ignored, "from_package", read_ignored_exporters(output, requirements, error)))
 		return false;
 	if (json_object_size(ignored))
 		json_object_set(requirements, "ignore_run_exports", ignored);

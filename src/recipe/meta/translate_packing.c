@@ -185,25 +185,13 @@ static bool translate_features(const struct translation *job, GError **error)
 	return true;
 }
 
-/* Without `files`, only a scriptless output of the recipe's own name has what the stage installed.
- */
-static bool leaves_staged(const struct meta_output *output)
-{
-	return output->has_stage && (!str_equal(output->name, output->top_name) ||
-				     meta_is_set(meta_get(output->entry, "script")) ||
-				     meta_is_set(meta_get(output->entry, "build/script")));
-}
-
 static bool translate_files(const struct translation *job, GError **error)
 {
 	const json_t *files = meta_get(job->output->entry, "files");
 	bool is_list = !json_is_object(files);
 
-	if (!meta_is_set(files)) {
-		if (leaves_staged(job->output))
-			put(job->build, "payload/leave_staged", json_true());
+	if (!meta_is_set(files))
 		return true;
-	}
 	g_autoptr(json_t) include =
 		paths_of(job, is_list ? files : meta_get(files, "include"), error);
 	g_autoptr(json_t) exclude =
@@ -272,45 +260,52 @@ static void translate_payload(const struct translation *job)
 	    json_pack("[ssssssss]", "conda-meta", "**/.git", "*.DS_Store*", "*.la", "*.pyo",
 		      "*.conda_trash", "*.conda_trash_[0-9]*", "share/info/dir"));
 	turn_on(job->build, STRV("payload/executable_bin", "payload/prefix_shebangs",
-				 "payload/direct_links", "flat_keys", "recipe_is_template"));
+				 "payload/direct_links", "payload/group_writable",
+				 "payload/describe_noarch", "flat_keys", "recipe_is_template"));
 	if (json_is_false(meta_get(job->written, "include_recipe")))
 		put(job->build, "include_recipe", json_false());
 }
 
-/* `bounds` is {min_pin, max_pin}, or one pattern for both. */
-static json_t *held_pin(const char *name, const json_t *bounds)
+/* `bounds` is {min_pin, max_pin}, or one pattern for both. A null turns a bound off. */
+static const char *held_bound(const json_t *bounds, const char *key, const char *preset)
 {
-	const char *both = json_string_value(bounds);
-	const char *lower = json_object_get(bounds, "min_pin") ? json_get_text(bounds, "min_pin") : both ?: "x.x.x.x.x.x";
-	const char *upper = json_object_get(bounds, "max_pin") ? json_get_text(bounds, "max_pin") : both ?: "x";
+	return json_object_get(bounds, key) ? json_get_text(bounds, key)
+					    : json_string_value(bounds) ?: preset;
+}
 
-	return json_pack("{s{ss ss* ss*}}", "pin_compatible", "name", name, "lower_bound", lower,
-			 "upper_bound", upper);
+static bool runs_with_numpy_as_built(const struct meta_output *output)
+{
+	g_autoptr(json_t) run = meta_items(meta_get(output->merged, "requirements/run"));
+
+	for (size_t i = 0; i < json_array_size(run); i++)
+		if (g_regex_match_simple("^numpy\\s+x\\.x$",
+					 json_string_value(json_array_get(run, i)) ?: "", 0, 0))
+			return true;
+	return false;
 }
 
 /* pin_run_as_build, and its old form `numpy x.x`. */
-static json_t *held_pins(const struct translation *job, json_t *run)
+static json_t *held_pins(const struct translation *job)
 {
 	g_autoptr(json_t) pins = json_object();
 	json_t *held = json_array();
 
 	json_object_update(pins, json_object_get(job->output->variant, "pin_run_as_build"));
-	for (size_t i = 0; i < json_array_size(run); i++) {
-		if (!g_regex_match_simple("^numpy\\s+x\\.x$",
-					  json_string_value(json_array_get(run, i)) ?: "", 0, 0))
-			continue;
-		json_array_set_new(run, i,
-				   meta_placed(job->output->places, json_string("numpy"),
-					       json_array_get(run, i)));
+	if (runs_with_numpy_as_built(job->output))
 		json_set_text(pins, "numpy", "x.x");
-	}
 	if (is_set(job, "noarch") || is_set(job, "python_version_independent"))
 		json_object_del(pins, "python");
 	g_autoptr(GPtrArray) names = json_sorted_keys(pins);
 
-	for (guint i = 0; i < names->len; i++)
-		json_array_append_new(
-			held, held_pin(names->pdata[i], json_object_get(pins, names->pdata[i])));
+	for (guint i = 0; i < names->len; i++) {
+		const json_t *bounds = json_object_get(pins, names->pdata[i]);
+
+		json_array_append_new(held,
+				      json_pack("{s{ss ss* ss*}}", "pin_compatible", "name",
+						names->pdata[i], "lower_bound",
+						held_bound(bounds, "min_pin", "x.x.x.x.x.x"),
+						"upper_bound", held_bound(bounds, "max_pin", "x")));
+	}
 	return held;
 }
 
@@ -325,7 +320,7 @@ bool translate_packing(const struct meta_output *output, json_t *rendered, GErro
 	translate_payload(&job);
 	if (output->role == META_STAGE)
 		return true;
-	put(requirements, "held_to_host", held_pins(&job, json_object_get(requirements, "run")));
+	put(requirements, "held_to_host", held_pins(&job));
 	for (size_t i = 0; i < G_N_ELEMENTS(list_keys); i++)
 		if (!translate_list(&job, &list_keys[i], error))
 			return false;

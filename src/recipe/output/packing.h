@@ -23,7 +23,6 @@ struct added_script {
 /* Which files of the prefix are the package's, beyond what its patterns say. */
 struct choice_packing {
 	bool takes_host_files; /* if `files` matches them */
-	bool leaves_staged;    /* what a staging output installed is not new */
 	struct globs dropped;  /* if there are any, they replace the usual by-products */
 };
 
@@ -32,6 +31,12 @@ struct tidy_packing {
 	bool executable_bin;  /* every file below bin/ is made executable */
 	bool prefix_shebangs; /* there, a `#!` line that names a `python` gets the prefix's */
 	bool direct_links; /* a link leads straight to its last target, and has that one's size */
+};
+
+/* How the package's file is written. */
+struct archive_packing {
+	bool group_writable;   /* modes are 664 and 775 */
+	bool describes_noarch; /* a noarch package that is not Python's has a link.json too */
 };
 
 struct python_packing {
@@ -78,6 +83,7 @@ struct packing {
 	const GPtrArray *added_scripts; /* of struct added_script */
 	struct choice_packing choice;
 	struct tidy_packing tidy;
+	struct archive_packing archive;
 	struct python_packing python;
 	struct link_packing linking;
 	struct prefix_packing prefix;

@@ -80,11 +80,12 @@ struct packing lower_packing(struct recipe *recipe, const json_t *build)
 		.added_scripts =
 			lower_added_scripts(recipe, json_object_get(payload, "added_scripts")),
 		.choice.takes_host_files = json_get_bool(payload, "take_host_files"),
-		.choice.leaves_staged = json_get_bool(payload, "leave_staged"),
 		.choice.dropped = lower_globs(recipe, payload, "dropped"),
 		.tidy.executable_bin = json_get_bool(payload, "executable_bin"),
 		.tidy.prefix_shebangs = json_get_bool(payload, "prefix_shebangs"),
 		.tidy.direct_links = json_get_bool(payload, "direct_links"),
+		.archive.group_writable = json_get_bool(payload, "group_writable"),
+		.archive.describes_noarch = json_get_bool(payload, "describe_noarch"),
 		.python.installer = json_get_text(python, "installer"),
 		.python.plain_launchers = json_get_bool(python, "plain_launchers"),
 		.python.drops_all_bytecode = json_get_bool(python, "drop_all_bytecode"),
