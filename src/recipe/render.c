@@ -65,6 +65,7 @@ static bool render_files(struct rendering *rendering, GPtrArray *outputs, GError
 		g_autofree char *name = g_path_get_basename(file);
 
 		rendering->recipe_dir = real_folder;
+		rendering->lacks_source = false;
 		if (g_hash_table_add(seen, path_join(real_folder, name)) &&
 		    !render_file(rendering, file, outputs, error))
 			return false;

@@ -174,16 +174,27 @@ static bool find_sources(struct pass *pass, GError **error)
 	return list != NULL;
 }
 
+/* As in conda-build, a recipe can be shown without a source that is out of reach. */
 static bool add_git_variables(struct pass *pass, json_t *variables, GError **error)
 {
-	const struct source_probe *probe = &pass->document->rendering->options->probe;
+	struct rendering *rendering = pass->document->rendering;
+	const struct source_probe *probe = &rendering->options->probe;
+	g_autoptr(GError) failure = NULL;
 
-	if (!probe->describe || !pass->sources->len || !pass->context.wants_git)
+	if (!probe->describe || !pass->sources->len || !pass->context.wants_git ||
+	    rendering->lacks_source)
 		return true;
 	g_autoptr(TextMap) described =
-		probe->describe(probe->data, pass->sources, pass->document->path, error);
+		probe->describe(probe->data, pass->sources, pass->document->path, &failure);
 
-	return described && json_object_update_new(variables, json_from_text_map(described)) == 0;
+	if (described)
+		return json_object_update_new(variables, json_from_text_map(described)) == 0;
+	if (!rendering->options->only_shown || !error_is(failure, ERR_NO_ANSWER))
+		return fail_with(error, &failure);
+	rendering_tolerate(rendering, failure,
+			   "the GIT_ variables stay unset, so a build may get other names");
+	rendering->lacks_source = true;
+	return true;
 }
 
 /* Gives the next pass what the last one has found. `*settled` says that it knew all that. */

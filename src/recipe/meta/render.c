@@ -59,9 +59,9 @@ static void merge_repeat(struct run *run, struct output *kept, const struct outp
 	if (loses)
 		rendering_warn(
 			run->rendering, kept->recipe->version_where,
-			"several variants of '%s' have the build string %s, and only the last "
-			"is built: choose one with --variant, or have the string tell them apart",
-			kept->name, kept->build_string);
+			"some variants of '%s' share a build string, and only the last of those is "
+			"built: choose one with --variant, or have the string tell them apart",
+			kept->name);
 }
 
 /* Takes `output`, and returns the one that is kept for its file name. */

@@ -11,6 +11,7 @@ struct rendering {
 	size_t budget;          /* what is left of EXPR_BUDGET_BYTES */
 	GHashTable *warned;     /* a value is rendered once per variant, but warned about once */
 	const char *recipe_dir; /* of the recipe at hand; absolute */
+	bool lacks_source;      /* its source could not be fetched, and is not tried again */
 	GHashTable *loaded;     /* the json_t of each file that load_from_file has read */
 };
 
