@@ -13,6 +13,7 @@ static void clear_file(gpointer data)
 	g_free(file->path);
 	g_free(file->text);
 	g_free(file->raw);
+	g_clear_pointer(&file->lines, g_array_unref);
 	g_clear_pointer(&file->pieces, g_array_unref);
 	g_clear_pointer(&file->sources, g_ptr_array_unref);
 }
@@ -92,6 +93,21 @@ static bool check_conflicts(const struct text_file *file, GError **error)
 	return true;
 }
 
+/* Takes the text, which ends with a newline unless it is empty. */
+static void set_text(struct text_file *file, GString *text)
+{
+	file->length = text->len;
+	file->text = g_string_free(text, false);
+	file->lines = g_array_sized_new(false, false, sizeof(guint32), file->length / 16);
+	for (const char *line = file->text;; line = strchr(line, '\n') + 1) {
+		guint32 offset = line - file->text;
+
+		g_array_append_val(file->lines, offset);
+		if (!*line)
+			return;
+	}
+}
+
 struct text_file *text_file_from_bytes(const char *path, const char *bytes, size_t size,
 				       GError **error)
 {
@@ -101,10 +117,7 @@ struct text_file *text_file_from_bytes(const char *path, const char *bytes, size
 
 	file->path = g_strdup(path);
 	file->raw = g_strndup(size ? bytes : "", size);
-	GString *text = normalise(file->raw);
-
-	file->length = text->len;
-	file->text = g_string_free(text, false);
+	set_text(file, normalise(file->raw));
 	return check_conflicts(file, error) ? g_steal_pointer(&file) : NULL;
 }
 
@@ -120,44 +133,42 @@ struct text_file *text_file_load(const char *path, GError **error)
 
 static const char *line_start(const struct text_file *file, int line)
 {
-	const char *start = file->text;
-
-	for (int number = 1; number < line && *start; number++)
-		start = strchr(start, '\n') + 1;
-	return start;
+	return file->text +
+	       g_array_index(file->lines, guint32, CLAMP(line, 1, (int)file->lines->len) - 1);
 }
 
-struct location location_of(const struct text_file *file, const char *at)
+/* The last item that starts at or before `offset`. Each begins with its own, as a guint32. */
+static guint index_at(GArray *items, size_t offset)
 {
-	const char *newline = memrchr(file->text, '\n', at - file->text);
-	const char *start = newline ? newline + 1 : file->text;
-
-	return (struct location){ file, line_at(file->text, at),
-				  (int)g_utf8_pointer_to_offset(start, at) + 1 };
-}
-
-/* It ends where the next begins. Its file is one that was written, not made. */
-struct piece {
-	const struct text_file *file;
-	const char *from;
-	uint32_t offset;
-	bool copied; /* else all of it stands for the one place */
-};
-
-static guint piece_index(const GArray *pieces, size_t offset)
-{
-	guint low = 0, high = pieces->len;
+	size_t size = g_array_get_element_size(items);
+	guint low = 0, high = items->len;
 
 	while (high - low > 1) {
 		guint middle = (low + high) / 2;
 
-		if (g_array_index(pieces, struct piece, middle).offset <= offset)
+		if (*(guint32 *)(items->data + middle * size) <= offset)
 			low = middle;
 		else
 			high = middle;
 	}
 	return low;
 }
+
+struct location location_of(const struct text_file *file, const char *at)
+{
+	int line = (int)index_at(file->lines, at - file->text) + 1;
+
+	return (struct location){ file, line,
+				  (int)g_utf8_pointer_to_offset(line_start(file, line), at) + 1 };
+}
+
+/* It ends where the next begins. Its file is one that was written, not made. */
+struct piece {
+	guint32 offset;
+	bool copied; /* else all of it stands for the one place */
+	const struct text_file *file;
+	const char *from;
+};
 
 /* Where the text from `at` on was written. */
 static struct piece piece_at(const struct text_file *file, const char *at, size_t *length)
@@ -166,8 +177,8 @@ static struct piece piece_at(const struct text_file *file, const char *at, size_
 
 	*length = file->length - offset;
 	if (!file->pieces || !file->pieces->len)
-		return (struct piece){ file, at, 0, true };
-	guint index = piece_index(file->pieces, offset);
+		return (struct piece){ 0, true, file, at };
+	guint index = index_at(file->pieces, offset);
 	struct piece piece = g_array_index(file->pieces, struct piece, index);
 
 	if (index + 1 < file->pieces->len)
@@ -250,11 +261,10 @@ struct text_file *text_builder_finish(struct text_builder *builder, const char *
 	if (text->len && text->str[text->len - 1] != '\n')
 		g_string_append_c(text, '\n');
 	*file = (struct text_file){ .path = g_strdup(path),
-				    .length = text->len,
 				    .raw = g_strdup(text->str),
 				    .pieces = builder->pieces,
 				    .sources = builder->sources };
-	file->text = g_string_free(text, false);
+	set_text(file, text);
 	return file;
 }
 

@@ -11,6 +11,7 @@ typedef struct text_file {
 	char *text;    /* UTF-8 with LF line ends, no BOM, and a final newline unless empty */
 	size_t length; /* of text */
 	char *raw;     /* the bytes as saved, which have the same lines */
+	GArray *lines; /* the offset of each line in text, and then `length`, as guint32 */
 
 	/* Only in a text that was made from others: where its pieces are from, and those files. */
 	GArray *pieces;

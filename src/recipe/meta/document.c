@@ -14,7 +14,8 @@ struct pass {
 	const struct meta_document *document;
 	struct meta_context context;
 	struct meta_recipe *recipe;
-	json_t *variables; /* and `sources`: what the last pass was given */
+	struct text_file *expanded; /* what the recipe was last read from */
+	json_t *variables;          /* and `sources`: what the last pass was given */
 	json_t *source;
 	GPtrArray *sources;
 };
@@ -122,16 +123,10 @@ static bool check_outline(const struct meta_recipe *recipe, GError **error)
 }
 
 /* Selectors are applied before the template, and again to the lines that it made. */
-static bool run_template(struct pass *pass, bool lenient, GError **error)
+static bool read_expanded(struct pass *pass, const struct text_file *expanded, GError **error)
 {
 	struct meta_recipe *recipe = pass->recipe;
-	size_t budget = EXPR_BUDGET_BYTES;
-	struct jinja_scope scope = context_scope(&pass->context, &budget);
-
-	scope.lenient = lenient;
-	g_autoptr(TextFile) expanded = jinja_render(recipe->selected, &scope, error);
-	g_autoptr(TextFile) text =
-		expanded ? meta_select(&pass->context.names, expanded, error) : NULL;
+	g_autoptr(TextFile) text = meta_select(&pass->context.names, expanded, error);
 
 	if (!text)
 		return false;
@@ -142,6 +137,25 @@ static bool run_template(struct pass *pass, bool lenient, GError **error)
 	return recipe->top && check_outline(recipe, error) &&
 	       amend_with(pass, pass->document->appended, true, error) &&
 	       amend_with(pass, pass->document->clobbering, false, error);
+}
+
+static bool run_template(struct pass *pass, bool lenient, GError **error)
+{
+	size_t budget = EXPR_BUDGET_BYTES;
+	struct jinja_scope scope = context_scope(&pass->context, &budget);
+
+	scope.lenient = lenient;
+	g_autoptr(TextFile) expanded = jinja_render(pass->recipe->selected, &scope, error);
+
+	if (!expanded)
+		return false;
+	if (pass->expanded && str_equal(expanded->text, pass->expanded->text))
+		return true;
+	g_clear_pointer(&pass->expanded, text_file_unref);
+	if (!read_expanded(pass, expanded, error))
+		return false;
+	pass->expanded = g_steal_pointer(&expanded);
+	return true;
 }
 
 /* conda-build renders an undefined variable as nothing, and refuses it only when it builds. */
@@ -258,6 +272,7 @@ struct meta_recipe *meta_document_render(const struct meta_document *document,
 
 	if (pass.context.wants_solved && !recipe->refusal)
 		refuse_solved(document, &recipe->refusal);
+	text_file_unref(pass.expanded);
 	json_decref(pass.variables);
 	json_decref(pass.source);
 	g_clear_pointer(&pass.sources, g_ptr_array_unref);

@@ -126,19 +126,21 @@ static bool is_mention(const struct spot *spot, enum mention_kind kind)
 	}
 }
 
-static void find_spots(const GPtrArray *lines, enum mention_kind kind, const char *key,
-		       json_t *value, json_t *found)
+static bool has_mention(const char *text, enum mention_kind kind, const char *key)
 {
-	for (guint i = 0; i < lines->len; i++) {
-		const char *line = lines->pdata[i];
+	for (const char *at = text; (at = strstr(at, key));) {
+		const char *start = memrchr(text, '\n', at - text), *end = strchrnul(at, '\n');
 
-		for (const char *at = line; (at = strstr(at, key)); at++) {
-			if (is_mention(&(struct spot){ line, at, at + strlen(key) }, kind)) {
-				json_object_set(found, key, value);
-				return;
-			}
-		}
+		start = start ? start + 1 : text;
+		end += *end == '\n';
+		g_autofree char *line = g_strndup(start, end - start);
+
+		for (at = line; (at = strstr(at, key)); at++)
+			if (is_mention(&(struct spot){ line, at, at + strlen(key) }, kind))
+				return true;
+		at = end;
 	}
+	return false;
 }
 
 static void take(const json_t *variant, const char *key, json_t *found)
@@ -202,18 +204,17 @@ static GPtrArray *split_lines(const char *text)
 
 void mentions_find(const char *text, enum mention_kind kind, const json_t *variant, json_t *found)
 {
-	g_autoptr(GPtrArray) lines = split_lines(text);
+	g_autoptr(GPtrArray) lines = split_lines(kind == MENTION_RECIPE ? text : "");
 	bool has_cdt = kind == MENTION_RECIPE && calls_cdt(text);
 	const char *key;
 	json_t *value;
 
 	json_object_foreach((json_t *)variant, key, value) {
-		if (has_cdt && g_str_has_prefix(key, "cdt_"))
+		if ((has_cdt && g_str_has_prefix(key, "cdt_")) ||
+		    (*key && has_mention(text, kind, key)))
 			json_object_set(found, key, value);
-		else if (*key && strstr(text, key))
-			find_spots(lines, kind, key, value, found);
 	}
-	for (guint i = 0; kind == MENTION_RECIPE && i < lines->len; i++) {
+	for (guint i = 0; i < lines->len; i++) {
 		find_requirement(lines->pdata[i], variant, found);
 		find_toolchain(lines->pdata[i], "compiler", variant, found);
 		find_toolchain(lines->pdata[i], "stdlib", variant, found);
