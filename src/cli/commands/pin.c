@@ -7,6 +7,7 @@
 #include "cli/frame/print.h"
 #include "conda/tag_version.h"
 #include "upstream/git/history.h"
+#include "upstream/pins/env_section.h"
 #include "upstream/pins/pins.h"
 
 #define SHOWN_COMMITS 50
@@ -27,11 +28,27 @@ static struct versions_file *open_versions(const struct args *args, GError **err
 	return g_steal_pointer(&file);
 }
 
+/* conda-build gives a recipe its variant keys as variables too. */
+static struct text_map *values_to_export(const struct versions_file *file, GError **error)
+{
+	g_autoptr(TextMap) keys = pins_variant_values(file);
+
+	env_section_add_keys(file, keys);
+	g_autoptr(TextMap) variables = env_section_values(file, keys, error);
+	struct text_map *values = variables ? pins_variant_values(file) : NULL;
+
+	if (values)
+		text_map_update(values, variables);
+	return values;
+}
+
 static bool export_variants(const struct args *args, struct versions_file *file, GError **error)
 {
-	if (!pins_complete(file, PINS_TO_RENDER, error))
+	g_autoptr(TextMap) values =
+		pins_complete(file, PINS_TO_RENDER, error) ? values_to_export(file, error) : NULL;
+
+	if (!values)
 		return false;
-	g_autoptr(TextMap) values = pins_variant_values(file);
 	g_autoptr(json_t) lists = json_object();
 
 	for (guint i = 0; i < values->pairs->len; i++) {
@@ -167,7 +184,8 @@ static int run(const struct args *args, GError **error)
 static const struct option_spec options[] = {
 	{ "to", 0, OPTION_TEXT, "REV", "Move one pin to this branch, tag, commit or commit URL" },
 	{ "check", 0, OPTION_FLAG, NULL, "Exit 1 if a pin is behind, and change nothing" },
-	{ "export", 0, OPTION_FLAG, NULL, "Print the pins as a variant file for other builders" },
+	{ "export", 0, OPTION_FLAG, NULL,
+	  "Print the pins and [env] as a variant file for other builders" },
 	{ "versions", 0, OPTION_TEXT, "FILE", "Use this VERSIONS file" },
 	OPTION_DRY_RUN,
 	OPTION_JSON,
