@@ -53,6 +53,15 @@ man_items() {
 	follow docs/guide-crash.md /srv/demo
 }
 
+@test "the guide from conda-build works as shown" {
+	need conda-build
+	# shellcheck source=../../scripts/lib/demo.sh
+	source "$REPO/scripts/lib/demo.sh"
+	mkdir demo
+	(cd demo && demo_create && demo_change_log_format)
+	CONDA_OFFLINE=true follow docs/guide-conda-build.md /srv/build
+}
+
 @test "the CI guide works as shown" {
 	follow docs/guide-ci.md /srv/example
 }

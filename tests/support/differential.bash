@@ -1,9 +1,9 @@
 # Compares pkgtool's packages in ours/ with another builder's in theirs/. It needs packages.bash.
 
-# build_with_conda_build [OPTION...]: recipe/ into theirs/. Without -c it sees no channel.
+# build_with_conda_build [OPTION...]: $RECIPE, or recipe/, into theirs/. Without -c it sees no channel.
 build_with_conda_build() {
 	mkdir -p theirs
-	conda-build recipe --croot "$PWD/croot" --output-folder "$PWD/theirs" --no-test --no-anaconda-upload \
+	conda-build "${RECIPE:-recipe}" --croot "$PWD/croot" --output-folder "$PWD/theirs" --no-test --no-anaconda-upload \
 		--override-channels -c "$PWD/theirs" "$@" >theirs.log 2>&1 || { cat theirs.log && return 1; }
 }
 
@@ -23,9 +23,10 @@ placed_digests() {
 
 # Only what depends on where and when a package was built is left out: the order of `constrains`,
 # which is random in conda-build, the placeholder, and the digests of bytecode, of files that hold
-# the prefix, and of links that lead to one that does or into another package.
+# the prefix, and of links that lead to one that does or into another package. So are ties.
 describe_package() {
-	jq -S 'del(.timestamp) | if .constrains then .constrains |= sort else . end' "$1/info/index.json"
+	jq -S 'del(.timestamp, (.depends[]? | select(test("^_.*_commit "))))
+		| if .constrains then .constrains |= sort else . end' "$1/info/index.json"
 	describe_about "$1/info/about.json"
 	jq -cS --arg placed "$(placed_digests "$1")" --arg leaving "$(find "$1" -xtype l -printf '%P\n')" \
 		--arg empty "$(sha256sum </dev/null | cut -c-64)" '.paths[]
