@@ -323,7 +323,12 @@ json_t *secret_set_remove_json(struct secret_set *set, const json_t *value)
 
 bool name_is_of_secret(const char *name)
 {
-	return g_regex_match_simple("(SECRET|TOKEN|PASSWORD|PASSWD|CONNECTION_STRING|"
-				    "(ACCESS|API|PRIVATE)_?KEY)S?(?![A-Z])",
-				    name, G_REGEX_RAW | G_REGEX_CASELESS, 0);
+	static GRegex *words;
+
+	if (g_once_init_enter(&words))
+		g_once_init_leave(&words,
+				  g_regex_new("(SECRET|TOKEN|PASSWORD|PASSWD|CONNECTION_STRING|"
+					      "(ACCESS|API|PRIVATE)_?KEY)S?(?![A-Z])",
+					      G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL));
+	return g_regex_match(words, name, 0, NULL);
 }

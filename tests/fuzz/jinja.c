@@ -10,6 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 struct world {
 	json_t *values;
 	struct text_file *file;
+	GHashTable *parsed;
 };
 
 static json_t *look_up(void *data, const char *name)
@@ -52,7 +53,9 @@ static struct text_file *process(struct world *world, bool lenient)
 		{ 0 },
 	};
 	size_t budget = 1 << 20;
-	struct jinja_scope scope = { { look_up, functions, world, &budget }, load, lenient };
+	struct jinja_scope scope = {
+		{ look_up, functions, world, &budget }, load, lenient, world->parsed
+	};
 	g_autoptr(GError) error = NULL;
 	g_autoptr(TextFile) selected = selectors_apply(world->file, &scope.expressions, &error);
 	struct text_file *result = selected ? jinja_render(selected, &scope, &error) : NULL;
@@ -67,7 +70,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	g_autoptr(TextFile) file = text_file_from_bytes("t", text, strlen(text), NULL);
 	g_autoptr(json_t) values =
 		json_pack("{ss si s[si] s{si}}", "v", "1.2.é", "n", 3, "l", "a", 1, "m", "a", 1);
-	struct world world = { values, file };
+	g_autoptr(GHashTable) parsed = jinja_parsed_new();
+	struct world world = { values, file, parsed };
 
 	if (!file)
 		return 0;

@@ -46,6 +46,11 @@ static void free_template(gpointer data)
 	g_free(template);
 }
 
+GHashTable *jinja_parsed_new(void)
+{
+	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_template);
+}
+
 static struct template *add_template(struct evaluator *evaluator, const char *name,
 				     struct text_file *file)
 {
@@ -596,7 +601,7 @@ struct text_file *jinja_render(const struct text_file *template, struct jinja_sc
 			       GError **error)
 {
 	g_autoptr(GHashTable) templates =
-		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_template);
+		scope->parsed ? g_hash_table_ref(scope->parsed) : jinja_parsed_new();
 	struct expr_scope expressions = scope->expressions;
 	struct renderer renderer = { scope, templates };
 	g_auto(Evaluator) evaluator = { &expressions, .lenient = scope->lenient,
@@ -605,7 +610,9 @@ struct text_file *jinja_render(const struct text_file *template, struct jinja_sc
 
 	expressions.dialect = EXPR_JINJA;
 	expressions.fault = NULL;
-	const struct template *root = add_template(&evaluator, "", text_file_ref(template));
+	const struct template *root =
+		g_hash_table_lookup(templates, "")
+			?: add_template(&evaluator, "", text_file_ref(template));
 
 	frame_enter(&evaluator, NULL);
 	if (!evaluator.error)
@@ -614,5 +621,6 @@ struct text_file *jinja_render(const struct text_file *template, struct jinja_sc
 	if (!evaluator.error)
 		return text_builder_finish(&output, template->path);
 	fail_locate(&evaluator.error, locate(templates, template, expressions.fault));
+	g_hash_table_remove_all(templates);
 	return or_null(fail_with(error, &evaluator.error));
 }

@@ -12,7 +12,12 @@ struct jinja_scope {
 
 	/* An undefined value acts as an empty text, or gives another. Else most uses fail. */
 	bool lenient;
+
+	/* May be NULL. It saves loading and parsing when one template is rendered again. */
+	GHashTable *parsed;
 };
+
+GHashTable *jinja_parsed_new(void);
 
 /*
  * The rendered text, each line of which knows where it was written. Errors have their place.

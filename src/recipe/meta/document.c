@@ -14,6 +14,7 @@ struct pass {
 	const struct meta_document *document;
 	struct meta_context context;
 	struct meta_recipe *recipe;
+	GHashTable *parsed;
 	struct text_file *expanded; /* what the recipe was last read from */
 	json_t *variables;          /* and `sources`: what the last pass was given */
 	json_t *source;
@@ -145,6 +146,7 @@ static bool run_template(struct pass *pass, bool lenient, GError **error)
 	struct jinja_scope scope = context_scope(&pass->context, &budget);
 
 	scope.lenient = lenient;
+	scope.parsed = pass->parsed;
 	g_autoptr(TextFile) expanded = jinja_render(pass->recipe->selected, &scope, error);
 
 	if (!expanded)
@@ -263,6 +265,7 @@ struct meta_recipe *meta_document_render(const struct meta_document *document,
 			     .rendering = document->rendering,
 			     .recipe_path = document->path },
 		.recipe = recipe,
+		.parsed = jinja_parsed_new(),
 	};
 
 	recipe->variant = json_incref((json_t *)variant);
@@ -272,6 +275,7 @@ struct meta_recipe *meta_document_render(const struct meta_document *document,
 
 	if (pass.context.wants_solved && !recipe->refusal)
 		refuse_solved(document, &recipe->refusal);
+	g_hash_table_unref(pass.parsed);
 	text_file_unref(pass.expanded);
 	json_decref(pass.variables);
 	json_decref(pass.source);
