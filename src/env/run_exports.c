@@ -93,6 +93,17 @@ bool run_exports_collect(struct solver *solver, const struct environment *enviro
 	return true;
 }
 
+/* A classic list has names, whole exports, or `*`. */
+static bool is_ignored(const struct recipe *recipe, const char *name, const char *text)
+{
+	const GPtrArray *ignored = recipe->ignored_exports;
+
+	if (!recipe->rules.classic_specs)
+		return is_named(ignored, name);
+	return strings_contain(ignored, name) || strings_contain(ignored, text) ||
+	       strings_contain(ignored, "*");
+}
+
 void run_exports_filter(const struct output *output, const GPtrArray *received, GPtrArray *kept)
 {
 	const struct recipe *recipe = output->recipe;
@@ -108,7 +119,7 @@ void run_exports_filter(const struct output *output, const GPtrArray *received, 
 			spec && !recipe->rules.classic_specs ? match_spec_format(spec) : NULL;
 
 		export.spec = text ?: export.spec;
-		if (!is_named(recipe->ignored_exports, spec ? spec->name : NULL) &&
+		if (!is_ignored(recipe, spec ? spec->name : "", export.spec) &&
 		    !is_named(exporters, export.exporter))
 			add_copy(kept, &export);
 	}

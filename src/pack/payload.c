@@ -145,5 +145,6 @@ struct payload *payload_from_package(const char *package_path, const char *const
 		if (!is_within_any(entry->path, without) && !reload_member(payload, entry, error))
 			return or_null(fail_context(error, "%s", package_path));
 	}
+	members_sort(payload->members);
 	return g_steal_pointer(&payload);
 }

@@ -227,6 +227,12 @@ static bool write_info(const struct writing *job, const GPtrArray *payload, cons
 	return entries != NULL;
 }
 
+static int compare_as_text(const void *a, const void *b)
+{
+	return strcmp((*(struct package_path *const *)a)->path,
+		      (*(struct package_path *const *)b)->path);
+}
+
 static bool write_zip(const struct writing *job, struct written_package *package, GError **error)
 {
 	const struct package_request *request = job->request;
@@ -245,6 +251,8 @@ static bool write_zip(const struct writing *job, struct written_package *package
 	package->payload_sha256 =
 		payload_digest(members, package->paths, request->payload, request->extra_files);
 	package->installed_sha256 = payload_digest(members, package->paths, request->payload, NULL);
+	if (request->style.sorts_as_text)
+		g_ptr_array_sort(package->paths, compare_as_text);
 	return write_info(job, members, package->paths, error) &&
 	       zip_writer_finish(job->zip, error);
 }

@@ -129,6 +129,21 @@ static bool add_needs(const struct meta_output *output, const char *key, json_t 
 	return set_list(requirements, key, list);
 }
 
+bool meta_requires_sibling(const struct meta_output *output, const json_t *requirements)
+{
+	for (const char *const *key = STRV("host", "run"); *key; key++) {
+		const json_t *list = json_object_get(requirements, *key);
+
+		for (size_t i = 0; i < json_array_size(list); i++) {
+			g_autofree char *name = meta_spec_name(json_array_get(list, i));
+
+			if (is_output(output, name))
+				return true;
+		}
+	}
+	return false;
+}
+
 static bool add_run_exports(const struct meta_output *output, json_t *requirements, GError **error)
 {
 	static const char *const kinds[][2] = {
@@ -152,25 +167,13 @@ static bool add_run_exports(const struct meta_output *output, json_t *requiremen
 	return true;
 }
 
-static json_t *read_names(const struct meta_output *output, const char *path, GError **error)
-{
-	json_t *list = meta_texts(output->places, meta_get(output->merged, path), error);
-
-	for (size_t i = 0; i < json_array_size(list); i++) {
-		const char *text = json_string_value(json_array_get(list, i));
-		g_autofree char *name = g_strndup(text, strcspn(text, " <>=!["));
-
-		json_array_set_new(list, i, json_string(name));
-	}
-	return list;
-}
-
 /* conda-build settles all of a recipe's outputs before it builds one, so none exports to another.
  */
 static json_t *read_ignored_exporters(const struct meta_output *output, const json_t *requirements,
 				      GError **error)
 {
-	json_t *names = read_names(output, "build/ignore_run_exports_from", error);
+	json_t *names = meta_texts(
+		output->places, meta_get(output->merged, "build/ignore_run_exports_from"), error);
 
 	for (const char *const *key = STRV("build", "host"); names && *key; key++) {
 		const json_t *list = json_object_get(requirements, *key);
@@ -189,7 +192,9 @@ static bool add_ignored(const struct meta_output *output, json_t *requirements, 
 {
 	g_autoptr(json_t) ignored = json_object();
 
-	if (!set_list(ignored, "by_name", read_names(output, "build/ignore_run_exports", error)) ||
+	if (!set_list(ignored, "by_name",
+		      meta_texts(output->places,
+				 meta_get(output->merged, "build/ignore_run_exports"), error)) ||
 	    !set_list(ignored, "from_package", read_ignored_exporters(output, requirements, error)))
 		return false;
 	if (json_object_size(ignored))

@@ -11,3 +11,6 @@ bool translate_requirements(const struct meta_output *output, json_t *rendered, 
 
 /* The name of the package that an item of such an array asks for. */
 char *meta_spec_name(const json_t *item);
+
+/* Whether the translated host or run requirements name an output of the same recipe. */
+bool meta_requires_sibling(const struct meta_output *output, const json_t *requirements);

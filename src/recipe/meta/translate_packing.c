@@ -259,9 +259,10 @@ static void translate_payload(const struct translation *job)
 	put(job->build, "payload/dropped",
 	    json_pack("[ssssssss]", "conda-meta", "**/.git", "*.DS_Store*", "*.la", "*.pyo",
 		      "*.conda_trash", "*.conda_trash_[0-9]*", "share/info/dir"));
-	turn_on(job->build, STRV("payload/executable_bin", "payload/prefix_shebangs",
-				 "payload/direct_links", "payload/group_writable",
-				 "payload/describe_noarch", "flat_keys", "recipe_is_template"));
+	turn_on(job->build,
+		STRV("payload/executable_bin", "payload/prefix_shebangs", "payload/direct_links",
+		     "payload/group_writable", "payload/sort_as_text", "payload/describe_noarch",
+		     "flat_keys", "recipe_is_template"));
 	if (json_is_false(meta_get(job->written, "include_recipe")))
 		put(job->build, "include_recipe", json_false());
 }
@@ -324,6 +325,11 @@ bool translate_packing(const struct meta_output *output, json_t *rendered, GErro
 	for (size_t i = 0; i < G_N_ELEMENTS(list_keys); i++)
 		if (!translate_list(&job, &list_keys[i], error))
 			return false;
+	if (is_set(&job, "pin_depends"))
+		rendering_warn(
+			output->rendering, place_of(&job, meta_get(job.written, "pin_depends")),
+			"build/pin_depends has no effect; to hold a dependency to one build, write "
+			"pin_compatible(name, exact=True)");
 	translate_prefix(&job);
 	translate_linking(&job);
 	return translate_noarch(&job, error) && translate_python(&job, error) &&

@@ -1,6 +1,7 @@
 #include "base/fs.h"
 #include "base/str.h"
 #include "recipe/meta/reading.h"
+#include "recipe/meta/requirements.h"
 #include "recipe/meta/script_variables.h"
 
 #define BUILD_FILE "build.sh"
@@ -97,14 +98,19 @@ static bool has_one_prefix(const struct meta_output *output)
 	       !requires_compiler(output);
 }
 
-/* An output with neither a script nor `files` gets them only if it has the top level's name. */
-static bool takes_staged_files(const struct meta_output *output, const json_t *script)
+/*
+ * An output with neither a script nor `files` gets them only if it has the top level's name. In
+ * conda-build they are gone once another output is built, so they never go to a metapackage.
+ */
+static bool takes_staged_files(const struct meta_output *output, const json_t *script,
+			       const json_t *requirements)
 {
 	bool has_script = json_object_get(script, "file") ||
 			  json_array_size(json_object_get(script, "content"));
 
 	return meta_is_set(meta_get(output->entry, "files")) ||
-	       (output->entry && !has_script && str_equal(output->name, output->top_name));
+	       (output->entry && !has_script && str_equal(output->name, output->top_name) &&
+		!meta_requires_sibling(output, requirements));
 }
 
 bool translate_script(const struct meta_output *output, json_t *rendered, GError **error)
@@ -121,7 +127,8 @@ bool translate_script(const struct meta_output *output, json_t *rendered, GError
 		json_object_set_new(script, "skips_activation", json_true());
 	if (has_one_prefix(output))
 		json_object_set_new(build, "merge_build_and_host_envs", json_true());
-	if (output->has_stage && !takes_staged_files(output, script))
+	if (output->has_stage &&
+	    !takes_staged_files(output, script, json_object_get(rendered, "requirements")))
 		json_object_set_new(build, "leaves_staged_files", json_true());
 	return true;
 }

@@ -65,6 +65,29 @@ static void drop_irrelevant(const struct meta_output *output, const char *text, 
 			json_object_del(used, key);
 }
 
+/* True if the name first appears where the template sets it, to a value that does not read it. */
+static bool is_own_variable(const char *text, const char *name)
+{
+	g_autofree char *pattern =
+		g_strdup_printf("\\A(?:(?!\\b%s\\b).)*+(?<=set )%s\\s*=(?:(?!\\b%s\\b|%%}).)*+%%}",
+				name, name, name);
+
+	return g_regex_match_simple(pattern, text, G_REGEX_DOTALL, 0);
+}
+
+/* A recipe that knows nothing of pins may have a variable of the same name as one of their keys. */
+static void drop_hidden_pins(const struct meta_document *document, json_t *used)
+{
+	const struct text_map *pinned = document->rendering->options->variant_values;
+
+	for (guint i = 0; pinned && i < pinned->pairs->len; i++) {
+		const char *key = ((const struct text_pair *)pinned->pairs->pdata[i])->key;
+
+		if (json_object_get(used, key) && is_own_variable(document->file->text, key))
+			json_object_del(used, key);
+	}
+}
+
 static void add_script(const char *recipe_dir, const char *name, const json_t *variant,
 		       json_t *used)
 {
@@ -125,6 +148,7 @@ json_t *used_keys_of_item(const struct meta_document *document, const struct met
 	mentions_find(written, MENTION_SELECTOR, output->variant, used);
 	mentions_find(selected, MENTION_RECIPE, output->variant, used);
 	drop_irrelevant(output, selected, used);
+	drop_hidden_pins(document, used);
 	if (meta_item_is_apart(item))
 		add_own_script(output, output->entry, used);
 	else

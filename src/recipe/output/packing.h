@@ -36,6 +36,7 @@ struct tidy_packing {
 /* How the package's file is written. */
 struct archive_packing {
 	bool group_writable;   /* modes are 664 and 775 */
+	bool sorts_as_text;    /* in paths.json, a-b comes before a/b */
 	bool describes_noarch; /* a noarch package that is not Python's has a link.json too */
 };
 

@@ -85,6 +85,7 @@ struct packing lower_packing(struct recipe *recipe, const json_t *build)
 		.tidy.prefix_shebangs = json_get_bool(payload, "prefix_shebangs"),
 		.tidy.direct_links = json_get_bool(payload, "direct_links"),
 		.archive.group_writable = json_get_bool(payload, "group_writable"),
+		.archive.sorts_as_text = json_get_bool(payload, "sort_as_text"),
 		.archive.describes_noarch = json_get_bool(payload, "describe_noarch"),
 		.python.installer = json_get_text(python, "installer"),
 		.python.plain_launchers = json_get_bool(python, "plain_launchers"),
