@@ -134,10 +134,25 @@ static bool shell_matches(const char *pattern, const char *path)
 	return components_match(patterns, names);
 }
 
+static bool copy_matches(const char *pattern, const char *path)
+{
+	g_autofree char *tidy = g_canonicalize_filename(pattern, "/");
+	g_autofree char *above = g_strdup(path);
+
+	for (char *slash; (slash = strrchr(above, '/'));) {
+		*slash = '\0';
+		if (shell_matches(tidy, above))
+			return true;
+	}
+	return shell_matches(pattern, path);
+}
+
 bool glob_matches_as(enum glob_style style, const char *pattern, const char *path)
 {
 	if (style == GLOB_WHOLE)
 		return fnmatch(pattern, path, FNM_NOESCAPE) == 0;
+	if (style == GLOB_COPY)
+		return copy_matches(pattern, path);
 	return (style == GLOB_SHELL ? shell_matches : glob_matches)(pattern, path);
 }
 

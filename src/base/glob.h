@@ -15,6 +15,8 @@ enum glob_style {
 	 * a folder that is spelled out matches all beneath it.
 	 */
 	GLOB_SHELL,
+	GLOB_COPY, /* what `cp -r` takes: like GLOB_SHELL, with all beneath any folder that matches
+		    */
 };
 
 bool glob_matches_as(enum glob_style style, const char *pattern, const char *path);

@@ -224,6 +224,7 @@ struct globs json_to_globs(const json_t *value)
 	return (struct globs){ json_to_strings(json_object_get(value, "include")),
 			       json_to_strings(json_object_get(value, "exclude")),
 			       str_equal(style, "shell")   ? GLOB_SHELL
+			       : str_equal(style, "copy")  ? GLOB_COPY
 			       : str_equal(style, "whole") ? GLOB_WHOLE
 							   : GLOB_RECIPE };
 }

@@ -2,6 +2,7 @@
 
 #include "base/str.h"
 #include "conda/prefix_activation.h"
+#include "recipe/output/markers.h"
 
 /*
  * conda-forge's compilers name the package's version in -fdebug-prefix-map. A nightly's version
@@ -49,15 +50,29 @@ static void export_expanding(GString *text, const char *name, const char *value)
 	g_string_append(text, "\"\n");
 }
 
-char *activation_text(const struct script *script, const struct script_folders *folders,
-		      const char *const *extra_env, const char *fault_path, GError **error)
+static void export_literal(GString *text, const struct text_pair *variable,
+			   const struct text_map *variables)
+{
+	g_autofree char *value = markers_fill(variable->value, variables);
+	g_autofree char *word = str_shell_word(value);
+
+	g_string_append_printf(text, "export %s=%s\n", variable->key, word);
+}
+
+char *activation_text(const struct script *script, const struct text_map *variables,
+		      const struct script_folders *folders, const char *const *extra_env,
+		      const char *fault_path, GError **error)
 {
 	g_autoptr(GString) text = g_string_new("umask 022\n");
 
 	for (guint i = 0; i < script->env->pairs->len; i++) {
 		const struct text_pair *variable = script->env->pairs->pdata[i];
 
-		if (str_is_shell_name(variable->key))
+		if (!str_is_shell_name(variable->key))
+			continue;
+		if (script->env_is_literal)
+			export_literal(text, variable, variables);
+		else
 			export_expanding(text, variable->key, variable->value);
 	}
 	if (script->skips_activation)

@@ -90,16 +90,40 @@ static char *set_script_name(const struct script *script, const struct launch_op
 	return g_strdup_printf("BASH_ARGV0=%s; ", word);
 }
 
+/* A program that the recipe names may go by the extension of the recipe's file. */
+static const char *extension_of(const struct script *script)
+{
+	const char *own = script->command && script->runs_as ? strrchr(script->runs_as, '.') : NULL;
+
+	return own && !strchr(own, '/') ? own : script_interpreter(script)->extension;
+}
+
+/* Each word is text, and is followed by a space. */
+static char *quote_command(const char *command, const struct text_map *variables)
+{
+	g_auto(GStrv) parts = g_strsplit_set(command, " \t\n", -1);
+	GString *text = g_string_new(NULL);
+
+	for (char **part = parts; *part; part++) {
+		g_autofree char *filled = markers_fill(*part, variables);
+		g_autofree char *word = str_shell_word(filled);
+
+		if (**part)
+			g_string_append_printf(text, "%s ", word);
+	}
+	return g_string_free(text, false);
+}
+
 /*
  * The shell text that runs the script. The script has a file to itself, so that messages give its
  * own line numbers. A bash script is sourced, so that it sees the functions that activation
  * defined.
  */
-static char *script_command(const struct script *script, const struct launch_options *options,
-			    GError **error)
+static char *script_command(const struct script *script, const struct text_map *variables,
+			    const struct launch_options *options, GError **error)
 {
 	const struct interpreter *interpreter = script_interpreter(script);
-	g_autofree char *name = g_strconcat("script", interpreter->extension, NULL);
+	g_autofree char *name = g_strconcat("script", extension_of(script), NULL);
 	g_autofree char *path = write_file(options, name, script->text ?: "", error);
 
 	if (!path)
@@ -109,8 +133,11 @@ static char *script_command(const struct script *script, const struct launch_opt
 	const char *trace =
 		options->mode == LAUNCH_TRACE ? "PS4='+ line $LINENO: '; set -x; " : NULL;
 
-	if (script->command)
-		return g_strdup_printf("set -e; %s%s %s", trace ?: "", script->command, word);
+	if (script->command) {
+		g_autofree char *words = quote_command(script->command, variables);
+
+		return g_strdup_printf("set -e; %s%s%s", trace ?: "", words, word);
+	}
 	if (str_equal(interpreter->name, "bash"))
 		return g_strdup_printf("set -e; %s%s. %s", rename, trace ?: name_failed_command,
 				       word);
@@ -208,6 +235,21 @@ static const char *value_of(const struct launch *launch, const struct launch_opt
 		       ?: g_environ_getenv((char **)strings_vector(launch->env), name);
 }
 
+/* An optional secret was only taken for one by its name, and may be a switch such as 1. */
+static void add_secret_values(struct launch *launch, const struct script *script,
+			      const struct launch_options *options)
+{
+	size_t shortest = script->secrets_are_optional ? SECRET_MIN_LENGTH : 1;
+
+	for (const char *const *name = strings_vector(script->secrets); *name; name++) {
+		const char *values[] = { g_getenv(*name), value_of(launch, options, *name) };
+
+		for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
+			if (values[i] && strlen(values[i]) >= shortest)
+				strings_add_unique(launch->secrets, values[i]);
+	}
+}
+
 static void fill_view(struct launch *launch, const struct launch_options *options)
 {
 	struct view *view = launch->view = view_new(options->place.folders.build_dir);
@@ -235,7 +277,7 @@ struct launch *launch_script(const struct script *script, const struct text_map 
 
 	launch->argv = strings_new();
 	launch->env = strings_new();
-	launch->secrets = script_secret_values(script);
+	launch->secrets = strings_new();
 	/* As in rattler-build, a relative `cwd` starts at the prefix. */
 	launch->folder =
 		script->cwd ? g_canonicalize_filename(script->cwd, options->place.folders.prefix)
@@ -244,9 +286,10 @@ struct launch *launch_script(const struct script *script, const struct text_map 
 	    !fs_make_dirs(options->place.folders.build_dir, error))
 		return NULL;
 	g_autofree char *fault_path = fault_path_of(options);
-	g_autofree char *activation = activation_text(script, &options->place.folders,
+	g_autofree char *activation = activation_text(script, variables, &options->place.folders,
 						      options->extra_env, fault_path, error);
-	g_autofree char *command = activation ? script_command(script, options, error) : NULL;
+	g_autofree char *command =
+		activation ? script_command(script, variables, options, error) : NULL;
 
 	if (!command || !fs_remove(fault_path, error))
 		return NULL;
@@ -257,6 +300,7 @@ struct launch *launch_script(const struct script *script, const struct text_map 
 	if (options->mode != LAUNCH_SHELL)
 		launch->fault_path = g_steal_pointer(&fault_path);
 	fill_env(launch, script, variables, options);
+	add_secret_values(launch, script, options);
 	fill_view(launch, options);
 	return g_steal_pointer(&launch);
 }

@@ -183,6 +183,8 @@ struct text_map *step_project_inputs(const struct project *project, const struct
 	add_input(inputs, identity, "the script");
 	if (!identity || !add_test_files(inputs, project, output, folder, error))
 		return NULL;
+	if (script && script->text)
+		add_texts(inputs, script_passed_values(script), "passed variable");
 	add_recipe_files(inputs, folder);
 	add_packaging_settings(inputs, output);
 	add_input(inputs, json_text(output->version), INPUT_VERSION);
@@ -218,7 +220,7 @@ struct text_map *step_inputs(const struct build *build, const struct step_state 
 	add_followed_pins(inputs, state->setup.provenance);
 	add_each(inputs, variant_of_script(output), "variant");
 	if (state->setup.script->text)
-		add_texts(inputs, script_passed_values(state->setup.script), "passed variable");
+		add_texts(inputs, script_secret_outlines(state->setup.script), "passed variable");
 	add_texts(inputs, environment_identity(state->result.dependencies->build),
 		  "build dependency");
 	add_texts(inputs, environment_identity(state->result.dependencies->host),

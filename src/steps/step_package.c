@@ -146,15 +146,18 @@ static bool step_licenses_restore(const struct step_state *state, const char *sc
 			    &folders, output->recipe->about.prefers_source_licenses, error);
 }
 
-static GPtrArray *secret_assignments(const struct script *script)
+static GPtrArray *secret_assignments(const struct step_state *state)
 {
 	GPtrArray *assignments = strings_new();
 
-	for (guint i = 0; i < script->secrets->len; i++) {
-		const char *name = script->secrets->pdata[i];
+	for (const char *const *name = strings_vector(state->setup.script->secrets); *name;
+	     name++) {
+		const char *given = text_map_get(state->output->env, *name);
 
-		if (g_getenv(name))
-			strings_addf(assignments, "%s=%s", name, g_getenv(name));
+		if (g_getenv(*name))
+			strings_addf(assignments, "%s=%s", *name, g_getenv(*name));
+		if (given)
+			strings_addf(assignments, "%s=%s", *name, given);
 	}
 	return assignments;
 }
@@ -185,7 +188,7 @@ static struct step_record *write_package(const struct step_state *state,
 					 const struct metadata *metadata, const char *folder,
 					 GError **error)
 {
-	g_autoptr(GPtrArray) secrets = secret_assignments(state->setup.script);
+	g_autoptr(GPtrArray) secrets = secret_assignments(state);
 	struct package_request request = { .folder = folder,
 					   .index = metadata->index,
 					   .payload = state->result.payload,

@@ -15,14 +15,34 @@ static bool has_programs(const struct recipe *recipe)
 	return false;
 }
 
-/* Programs also see files that are not installed. The step's key covers those. */
-static void add_content(struct text_map *contents, const struct step_state *state)
+/*
+ * What programs see besides the installed files: those of info/test, which the step's key covers,
+ * and the stored copy of the recipe's folder. The recipe itself counts by what it renders to.
+ */
+static char *uninstalled_digest(const struct build *build, const struct step_state *state)
 {
-	const char *key = has_programs(state->output->recipe) ? state->result.key : NULL;
+	const struct output *output = state->output;
+	g_autofree char *recipe = g_path_get_basename(output->recipe_path);
+	g_autoptr(json_t) files = json_from_text_map(state->setup.folder->digests);
 
-	if (step_package(state) && state->result.installed_digest)
-		text_map_take(contents, step_package(state)->record->sha256,
-			      g_strconcat(state->result.installed_digest, key, NULL));
+	json_object_del(files, recipe);
+	g_autoptr(json_t) all =
+		json_pack("[s? O b]", state->result.key, files,
+			  build->options->no_recipe || output->recipe->is_not_stored);
+
+	return json_sha256(all);
+}
+
+static void add_content(struct text_map *contents, const struct build *build,
+			const struct step_state *state)
+{
+	if (!step_package(state) || !state->result.installed_digest)
+		return;
+	g_autofree char *more =
+		has_programs(state->output->recipe) ? uninstalled_digest(build, state) : NULL;
+
+	text_map_take(contents, step_package(state)->record->sha256,
+		      g_strconcat(state->result.installed_digest, more, NULL));
 }
 
 /* Every package carries its whole recipe, so its checksum changes with edits that no test sees. */
@@ -31,9 +51,9 @@ static char *pass_key(const struct build *build, const struct step_state *state,
 {
 	g_autoptr(TextMap) contents = text_map_new();
 
-	add_content(contents, state);
+	add_content(contents, build, state);
 	for (guint i = 0; i < state->step->test_needs->len; i++)
-		add_content(contents, build_state(build, state->step->test_needs->pdata[i]));
+		add_content(contents, build, build_state(build, state->step->test_needs->pdata[i]));
 	g_autofree char *digest = test_suite_digest(suite, contents);
 	g_autoptr(TextMap) launch = step_launch_inputs(build);
 

@@ -178,7 +178,7 @@ static char *value_after_activation(const char *value)
 	g_autoptr(json_t) spelled = json_pack("{s{ss}}", "env", "V", value);
 	g_autoptr(Script) script = script_from_json(spelled, NULL);
 	g_autofree char *text = activation_text(
-		script, &(struct script_folders){ .prefix = "/no where" }, NULL, NULL, NULL);
+		script, NULL, &(struct script_folders){ .prefix = "/no where" }, NULL, NULL, NULL);
 	g_autofree char *program = g_strconcat(text, "printf %s \"$V\"", NULL);
 
 	return tool_output(&(struct tool_call){ STRV("bash", "-c", program), STRV("A=a b", "U") },

@@ -8,6 +8,7 @@
 #include "recipe/meta/late_names.h"
 #include "recipe/meta/pin_marks.h"
 #include "recipe/meta/reading.h"
+#include "recipe/output/markers.h"
 
 /* The hash is known only after rendering, when it replaces this in a build string. */
 #define META_HASH_PLACEHOLDER "1234567"
@@ -135,7 +136,7 @@ static void add_platform(json_t *variables, const struct meta_context *context)
 						 has_recent_sysroot(arch) ? 7 : 6));
 }
 
-static void add_languages(json_t *variables, const struct meta_context *context)
+void context_add_languages(json_t *variables, const json_t *variant)
 {
 	static const struct {
 		const char *name, *key, *separator;
@@ -149,7 +150,7 @@ static void add_languages(json_t *variables, const struct meta_context *context)
 
 	for (size_t i = 0; i < G_N_ELEMENTS(versions); i++) {
 		g_autofree char *version = meta_short_version(
-			variant_text(context, versions[i].key), 2, versions[i].separator);
+			json_get_text(variant, versions[i].key), 2, versions[i].separator);
 
 		json_set_text(variables, versions[i].name, version);
 	}
@@ -203,11 +204,11 @@ json_t *context_variables(const struct meta_context *context, const json_t *top)
 	json_set_text(variables, "CONDA_BUILD", "1");
 	json_set_text(variables, "CONDA_BUILD_STATE", "RENDER");
 	add_platform(variables, context);
-	add_languages(variables, context);
+	context_add_languages(variables, context->names.variant);
 	add_assignments(variables, top);
 	add_package(variables, context, top);
 	for (const char *const *name = meta_late_names; *name; name++) {
-		g_autofree char *marker = meta_late_marker(*name);
+		g_autofree char *marker = marker_of(*name);
 
 		json_set_text(variables, *name, marker);
 	}

@@ -22,6 +22,9 @@ json_t *context_variables(const struct meta_context *context, const json_t *top)
 /* Whether it names a variable that only the source's repository can give. */
 bool context_names_git(const struct text_file *template);
 
+/* PY_VER, CONDA_PY and their like, which scripts have too. */
+void context_add_languages(json_t *variables, const json_t *variant);
+
 struct jinja_scope context_scope(struct meta_context *context, size_t *budget);
 
 /* A name held to a variant's value, of which 1.5 means 1.5.*. */

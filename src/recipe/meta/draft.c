@@ -1,7 +1,6 @@
 #include "recipe/meta/draft.h"
 
 #include "base/str.h"
-#include "recipe/meta/late_names.h"
 #include "recipe/meta/pin_marks.h"
 #include "recipe/meta/reading.h"
 #include "recipe/meta/requirements.h"
@@ -54,8 +53,6 @@ static json_t *read_number(const struct meta_output *output, GError **error)
 	const struct render_options *options = output->rendering->options;
 	const json_t *written = meta_get(output->merged, "build/number");
 
-	if (output->role == META_STAGE)
-		return json_integer(0);
 	if (options->override_build_number)
 		return json_integer(options->build_number);
 	return written ? read_value(output, written, read_build_number, error) : json_integer(0);
@@ -227,7 +224,7 @@ static void fill_identity(struct output *output, const struct meta_draft *draft)
 	output->build_string = g_strdup(identity->build_string);
 	output->build_number = json_integer_value(rendered_get(draft->rendered, "build.number"));
 	output->hash = g_strdup(identity->hash);
-	output->hash_prefix = g_strdup(identity->prefix);
+	output->hash_prefix = g_strdup("");
 	output->hash_input = g_strdup(identity->hash_input);
 	output->used = json_incref(draft->used);
 	output->variant = json_copy(draft->used);

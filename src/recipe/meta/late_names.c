@@ -1,6 +1,6 @@
 #include "recipe/meta/late_names.h"
 
-#include "recipe/output/markers.h"
+#include <stddef.h>
 
 const char *const meta_late_names[] = {
 	"PREFIX",
@@ -22,13 +22,3 @@ const char *const meta_late_names[] = {
 	"CONDA_DEFAULT_ENV",
 	NULL,
 };
-
-char *meta_late_marker(const char *name)
-{
-	return marker_of(name);
-}
-
-char *meta_late_readable(const char *text)
-{
-	return markers_readable(text);
-}

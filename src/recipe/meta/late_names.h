@@ -6,9 +6,3 @@
 
 /* It ends with NULL. */
 extern const char *const meta_late_names[];
-
-char *meta_late_marker(const char *name);
-
-/* The text with `$NAME` for each marker, or `${NAME}` before a letter: for fields that never run.
- */
-char *meta_late_readable(const char *text);

@@ -1,7 +1,9 @@
 #include "recipe/meta/script_variables.h"
 
+#include "base/given_values.h"
 #include "base/secret_set.h"
 #include "base/str.h"
+#include "recipe/meta/context.h"
 #include "recipe/meta/reading.h"
 #include "recipe/output/markers.h"
 
@@ -22,44 +24,16 @@ static const char *const unexported[] = {
 	"channel_sources", "channel_targets", "lua", "numpy", "perl", "python", NULL,
 };
 
-static const struct {
-	const char *name, *key, *separator;
-} language_versions[] = {
-	{ "CONDA_PY", "python", "" }, { "PY_VER", "python", "." },   { "CONDA_NPY", "numpy", "" },
-	{ "NPY_VER", "numpy", "." },  { "CONDA_PERL", "perl", "." }, { "PERL_VER", "perl", "." },
-	{ "CONDA_LUA", "lua", "." },  { "LUA_VER", "lua", "." },     { "CONDA_R", "r_base", "." },
-	{ "R_VER", "r_base", "." },
-};
-
-static char *short_version(const char *value, const char *separator)
-{
-	g_autofree char *digits = g_strndup(value, strspn(value, "0123456789."));
-	g_auto(GStrv) parts = g_strsplit(digits, ".", -1);
-
-	if (!parts[0] || str_empty(parts[1]))
-		return g_strdup(parts[0]);
-	return g_strconcat(parts[0], separator, parts[1], NULL);
-}
-
 static void assume_languages(json_t *defaults, const json_t *variant)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(language_versions); i++) {
-		g_autofree char *version =
-			short_version(json_get_text(variant, language_versions[i].key) ?: "",
-				      language_versions[i].separator);
-
-		json_set_text(defaults, language_versions[i].name, version);
-	}
-	const char *python = json_get_text(defaults, "PY_VER");
 	g_autofree char *prefix = marker_of("PREFIX");
 
-	if (!python)
-		return;
-	json_set_text(defaults, "PY3K", *python == '2' ? "0" : "1");
-	json_object_set_new(defaults, "STDLIB_DIR",
-			    json_sprintf("%s/lib/python%s", prefix, python));
-	json_object_set_new(defaults, "SP_DIR",
-			    json_sprintf("%s/lib/python%s/site-packages", prefix, python));
+	context_add_languages(defaults, variant);
+	g_autofree char *library =
+		g_strconcat(prefix, "/lib/python", json_get_text(defaults, "PY_VER"), NULL);
+
+	json_set_text(defaults, "STDLIB_DIR", library);
+	json_object_set_new(defaults, "SP_DIR", json_sprintf("%s/site-packages", library));
 }
 
 static json_t *assumed_values(const struct meta_output *output)
@@ -94,11 +68,27 @@ static bool is_fixed(const struct meta_output *output, const char *name, bool ha
 	       (has_value && json_object_get(output->variant, name));
 }
 
+/* The shell of a top-level build expands the variables in a value. Elsewhere a value is text. */
+static void assign(json_t *script, const char *name, const char *value)
+{
+	g_autofree char *expanding = markers_readable(value);
+
+	json_set_text(json_object_get(script, "env"), name,
+		      json_get_bool(script, "env_is_literal") ? value : expanding);
+}
+
+static void assign_alias(json_t *script, const char *name, const char *other)
+{
+	g_autofree char *marker = marker_of(other);
+
+	assign(script, name, marker);
+}
+
 static void add_item(const struct meta_output *output, json_t *script, const json_t *item)
 {
 	const char *text = json_string_value(item), *equals = strchr(text, '=');
+	const char *value = equals ? equals + 1 : NULL;
 	g_autofree char *name = g_strndup(text, strcspn(text, "="));
-	g_autofree char *value = equals ? markers_readable(equals + 1) : NULL;
 
 	if (!str_is_shell_name(name)) {
 		rendering_warn(output->rendering, json_places_find(output->places, item),
@@ -109,28 +99,76 @@ static void add_item(const struct meta_output *output, json_t *script, const jso
 	if (is_fixed(output, name, value))
 		return;
 	/* A credential that a template has copied from our environment is not to be stored. */
-	if (!value || (name_is_of_secret(name) && str_equal(value, g_getenv(name))))
+	if (!value || (name_is_of_secret(name) &&
+		       str_equal(value, rendering_getenv(output->rendering, name))))
 		pass(script, name);
 	else
-		json_set_text(json_object_get(script, "env"), name, value);
+		assign(script, name, value);
 }
 
-json_t *script_variables_common(const struct meta_output *output, GError **error)
+static bool commands_hold(const struct meta_output *output, const char *value)
 {
-	g_autoptr(json_t) items =
-		meta_texts(output->places, meta_get(output->merged, "build/script_env"), error);
+	for (const char *const *path = STRV("build/script", "build/script_env", "test/commands");
+	     *path; path++) {
+		g_autoptr(json_t) lines = meta_items(meta_get(output->merged, *path));
 
-	if (!items)
-		return NULL;
-	json_t *script = json_pack("{s{} s[] s[] so sb sb}", "env", "passed", "secrets", "defaults",
-				   assumed_values(output), "secrets_are_optional", true,
-				   "python_must_exist", true);
+		for (size_t i = 0; i < json_array_size(lines); i++)
+			if (strstr(json_string_value(json_array_get(lines, i)) ?: "", value))
+				return true;
+	}
+	return false;
+}
+
+/* A credential that a template has written into a command is a secret like one that is passed. */
+static void add_copied_secrets(const struct meta_output *output, json_t *script)
+{
+	g_autoptr(json_t) environment = meta_environment(output->rendering);
+	const char *name;
+	json_t *member;
+
+	json_object_foreach(environment, name, member) {
+		const char *value = json_string_value(member);
+
+		if (strlen(value) >= SECRET_MIN_LENGTH && given_values_have(value) &&
+		    name_is_of_secret(name) && commands_hold(output, value))
+			pass(script, name);
+	}
+}
+
+static json_t *begin_script(const struct meta_output *output, bool env_is_literal)
+{
+	json_t *script = json_pack("{s{} s[] s[] so sb sb sb}", "env", "passed", "secrets",
+				   "defaults", assumed_values(output), "secrets_are_optional", true,
+				   "python_must_exist", true, "env_is_literal", env_is_literal);
 
 	for (const char *const *name = inherited; *name; name++)
 		pass(script, *name);
+	add_copied_secrets(output, script);
+	/* A noarch package is built for this platform too. */
+	assign_alias(script, "SUBDIR", "host_platform");
+	assign_alias(script, "target_platform", "host_platform");
+	return script;
+}
+
+/* Takes `script`, and returns it unless `script_env` has a fault. */
+static json_t *add_script_env(const struct meta_output *output, json_t *script, GError **error)
+{
+	g_autoptr(json_t) owned = script;
+	g_autoptr(json_t) items =
+		meta_texts(output->places, meta_get(output->merged, "build/script_env"), error);
+
 	for (size_t i = 0; i < json_array_size(items); i++)
 		add_item(output, script, json_array_get(items, i));
-	return script;
+	return items ? g_steal_pointer(&owned) : NULL;
+}
+
+json_t *script_variables_of_test(const struct meta_output *output, GError **error)
+{
+	json_t *script = begin_script(output, true);
+
+	for (const char *const *name = STRV("BUILD_PREFIX", "CONDA_DEFAULT_ENV"); *name; name++)
+		assign_alias(script, *name, "PREFIX");
+	return add_script_env(output, script, error);
 }
 
 /* A run exports the keys that the output uses. A pin's other keys would rerun it for nothing. */
@@ -141,6 +179,7 @@ static void export_variant(const struct meta_output *output, json_t *defaults)
 
 	json_object_foreach((json_t *)output->variant, key, value) {
 		if (g_strv_contains(unexported, key) || !str_is_shell_name(key) ||
+		    name_is_of_secret(key) ||
 		    text_map_get(output->rendering->options->variant_values, key))
 			continue;
 		if (json_is_boolean(value))
@@ -152,20 +191,19 @@ static void export_variant(const struct meta_output *output, json_t *defaults)
 
 json_t *script_variables_of_build(const struct meta_output *output, GError **error)
 {
-	json_t *script = script_variables_common(output, error);
-	json_t *env = json_object_get(script, "env");
+	json_t *script = begin_script(output, output->role == META_OUTPUT);
 
-	if (!script)
-		return NULL;
 	export_variant(output, json_object_get(script, "defaults"));
 	for (const char *const *key = STRV("BUILD", "PKG_CONFIG_PATH"); *key; key++)
-		json_set_text(env, *key, json_get_text(output->variant, *key));
-	/* A noarch package is built for this platform too. */
-	json_set_text(env, "SUBDIR", "$host_platform");
-	json_set_text(env, "target_platform", "$host_platform");
+		if (json_get_text(output->variant, *key))
+			assign(script, *key, json_get_text(output->variant, *key));
+	assign_alias(script, "CONDA_DEFAULT_ENV", "BUILD_PREFIX");
+	if (output->role == META_STAGE)
+		assign(script, "PKG_NAME", output->top_name);
+	/* Despite their names, these are the output's own in conda-build. */
 	if (output->role == META_OUTPUT) {
-		json_set_text(env, "TOP_PKG_NAME", "$PKG_NAME");
-		json_set_text(env, "TOP_PKG_VERSION", "$PKG_VERSION");
+		assign_alias(script, "TOP_PKG_NAME", "PKG_NAME");
+		assign_alias(script, "TOP_PKG_VERSION", "PKG_VERSION");
 	}
-	return script;
+	return add_script_env(output, script, error);
 }

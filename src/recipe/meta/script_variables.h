@@ -3,8 +3,6 @@
 
 #include "recipe/meta/sections.h"
 
-/* An object with what a build and a test share: `script_env`, and what is inherited or assumed. */
-json_t *script_variables_common(const struct meta_output *output, GError **error);
-
-/* The same with those of a build. */
+/* Each returns a new object with `script_env`, and with what is inherited or assumed. */
 json_t *script_variables_of_build(const struct meta_output *output, GError **error);
+json_t *script_variables_of_test(const struct meta_output *output, GError **error);

@@ -5,6 +5,7 @@
 #include "recipe/meta/late_names.h"
 #include "recipe/meta/reading.h"
 #include "recipe/meta/sections.h"
+#include "recipe/output/markers.h"
 
 struct renamed {
 	const char *path, *key;
@@ -32,7 +33,7 @@ static void add_text(json_t *about, const struct renamed *name, json_t *value)
 {
 	g_autoptr(GPtrArray) items = json_to_strings(value);
 	g_autofree char *joined = strings_join(items, ", ");
-	g_autofree char *text = meta_late_readable(json_string_value(value) ?: joined);
+	g_autofree char *text = markers_readable(json_string_value(value) ?: joined);
 
 	if (*text)
 		json_set_text(about, name->key, text);
@@ -46,7 +47,7 @@ static json_t *license_path(const struct meta_output *output, const json_t *writ
 	g_autoptr(GString) path = g_string_new(json_string_value(written));
 
 	for (const char *const *name = meta_late_names; *name; name++) {
-		g_autofree char *marker = meta_late_marker(*name);
+		g_autofree char *marker = marker_of(*name);
 		const char *placeholder = late_path_placeholder(*name);
 
 		if (!placeholder && strstr(path->str, marker)) {

@@ -3,9 +3,9 @@
 #include "base/hash.h"
 #include "base/str.h"
 #include "conda/entry_point.h"
-#include "recipe/meta/late_names.h"
 #include "recipe/meta/reading.h"
 #include "recipe/meta/sections.h"
+#include "recipe/output/markers.h"
 
 struct translation {
 	const struct meta_output *output;
@@ -63,7 +63,7 @@ static struct location place_of(const struct translation *job, const json_t *val
 /* Like meta_texts, for paths in the prefix, which may start with it. */
 static json_t *paths_of(const struct translation *job, const json_t *value, GError **error)
 {
-	g_autofree char *prefix = meta_late_marker("PREFIX");
+	g_autofree char *prefix = marker_of("PREFIX");
 	json_t *paths = meta_texts(job->output->places, value, error);
 
 	for (size_t i = json_array_size(paths); i-- > 0;) {

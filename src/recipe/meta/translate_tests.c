@@ -113,7 +113,8 @@ static bool add_files(const struct meta_output *output, const char *path, const 
 		json_array_append_new(patterns, json_text(path_within(pattern, marker) ?: pattern));
 	}
 	if (json_array_size(patterns))
-		json_object_set(json_object_member(test, "files"), key, patterns);
+		json_object_set_new(json_object_member(test, "files"), key,
+				    json_pack("{sO ss}", "include", patterns, "style", "copy"));
 	return written != NULL;
 }
 
@@ -128,7 +129,7 @@ static bool add_programs(const struct meta_output *output, json_t *tests, GError
 
 	json_array_append_new(tests, meta_placed(output->places, test,
 						 meta_get(output->entry ?: output->top, "test")));
-	return json_object_set_new(test, "variables", script_variables_common(output, error)) ==
+	return json_object_set_new(test, "variables", script_variables_of_test(output, error)) ==
 		       0 &&
 	       json_object_set_new(json_object_member(test, "requirements"), "run",
 				   translate_specs(output, needs, error)) == 0 &&

@@ -4,6 +4,7 @@
 
 #define OPENING "__late_"
 #define CLOSING "_value__"
+#define NAME_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z "_"
 
 static const char *const programs[][2] = {
 	{ "PYTHON", "python" },
@@ -35,17 +36,18 @@ static char *replace_markers(const char *rest, const struct text_map *variables)
 
 	for (const char *at; (at = strstr(rest, OPENING));) {
 		const char *start = at + strlen(OPENING);
-		size_t length = strspn(start, G_CSET_A_2_Z "_");
+		const char *end =
+			g_strstr_len(start, (gssize)strspn(start, NAME_CHARACTERS), CLOSING);
 
-		if (length < 2 || !g_str_has_prefix(start + length - 1, CLOSING)) {
+		if (!end || end == start) {
 			g_string_append_len(text, rest, at + 1 - rest);
 			rest = at + 1;
 			continue;
 		}
-		g_autofree char *name = g_strndup(start, length - 1);
+		g_autofree char *name = g_strndup(start, end - start);
 
 		g_string_append_len(text, rest, at - rest);
-		rest = start + strlen(name) + strlen(CLOSING);
+		rest = end + strlen(CLOSING);
 		if (variables)
 			append_value(text, name, variables);
 		else

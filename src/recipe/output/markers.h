@@ -1,10 +1,9 @@
-/* Stand-ins, in text that is otherwise literal, for values that only a run knows, such as PREFIX.
- */
+/* Stand-ins, in literal text, for values that only a run knows, such as PREFIX. */
 #pragma once
 
 #include "base/text_map.h"
 
-/* `name` is in capitals. The marker has only letters and underscores. */
+/* `name` has only letters and underscores, and so has its marker. */
 char *marker_of(const char *name);
 
 /* The text with the value of each marker. PYTHON and its like are in PREFIX unless they are set. */

@@ -32,8 +32,10 @@ static void add_script(const struct output *output, const struct script_spec *sp
 {
 	if (!spec->written)
 		return;
-	for (guint i = 0; i < spec->written->secrets->len; i++)
-		secret_set_add_value(set, g_getenv(spec->written->secrets->pdata[i]));
+	for (const char *const *name = strings_vector(spec->written->secrets); *name; name++) {
+		secret_set_add_value(set, g_getenv(*name));
+		secret_set_add_value(set, text_map_get(output->env, *name));
+	}
 	for (const char *const *name = strings_vector(spec->written->passed); *name; name++)
 		secret_set_add_urls(set, *name, g_getenv(*name));
 	g_autofree char *text = script_expanded_text(output, spec);

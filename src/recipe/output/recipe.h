@@ -70,8 +70,8 @@ typedef struct recipe {
 
 	struct script_spec script;
 	script_expander expand;
-	bool leaves_staged_files; /* they are in PREFIX like a host package's, and are not packaged
-				   */
+	/* They are in PREFIX like those of a host package, and are not packaged. */
+	bool leaves_staged_files;
 
 	struct packing packing;
 	json_t *packing_identity; /* an object that changes whenever `packing` does */

@@ -1,6 +1,7 @@
 #include "recipe/output/script.h"
 
 #include "base/fs.h"
+#include "base/secret_set.h"
 #include "base/str.h"
 #include "recipe/output/markers.h"
 #include "recipe/output/output.h"
@@ -43,20 +44,16 @@ static const char *const late_names[] = {
 	"BUILD",
 };
 
-#define SWITCH(name)                                                                               \
-	{                                                                                          \
-#name, offsetof(struct script, name)                                               \
-	}
-
 /* Each is stored under its own name, and only if it is true. */
 static const struct {
 	const char *key;
 	size_t offset;
 } switches[] = {
-	SWITCH(is_literal),
-	SWITCH(secrets_are_optional),
-	SWITCH(skips_activation),
-	SWITCH(python_must_exist),
+	{ "is_literal", offsetof(struct script, is_literal) },
+	{ "env_is_literal", offsetof(struct script, env_is_literal) },
+	{ "secrets_are_optional", offsetof(struct script, secrets_are_optional) },
+	{ "skips_activation", offsetof(struct script, skips_activation) },
+	{ "python_must_exist", offsetof(struct script, python_must_exist) },
 };
 
 /* One string, or a list of lines. NULL if there is no text. */
@@ -355,6 +352,19 @@ struct text_map *script_passed_values(const struct script *script)
 	return values;
 }
 
+struct text_map *script_secret_outlines(const struct script *script)
+{
+	struct text_map *outlines = text_map_new();
+
+	for (guint i = 0; script->secrets_are_optional && i < script->secrets->len; i++) {
+		const char *name = script->secrets->pdata[i], *value = g_getenv(name);
+
+		text_map_set(outlines, name,
+			     value && strlen(value) >= SECRET_MIN_LENGTH ? SECRET_MASK : value);
+	}
+	return outlines;
+}
+
 bool script_check_secrets(const struct script *script, GError **error)
 {
 	for (guint i = 0; i < script->secrets->len; i++) {
@@ -367,16 +377,6 @@ bool script_check_secrets(const struct script *script, GError **error)
 			error, "export %s, with an empty value if the script can do without", name);
 	}
 	return true;
-}
-
-GPtrArray *script_secret_values(const struct script *script)
-{
-	GPtrArray *values = strings_new();
-
-	for (guint i = 0; i < script->secrets->len; i++)
-		if (!str_empty(g_getenv(script->secrets->pdata[i])))
-			strings_add(values, g_getenv(script->secrets->pdata[i]));
-	return values;
 }
 
 const char *interpreter_of_file(const char *file)

@@ -15,11 +15,12 @@ typedef struct script {
 	char *cwd;          /* may be NULL */
 
 	GPtrArray *passed; /* string list: like `secrets`, but optional and in the key */
-	struct text_map
-		*defaults; /* for variables that a run does not set; values may have markers */
-	char *command;     /* shell words that run it, in the interpreter's place; or NULL */
-	char *runs_as;     /* the name in the work directory that is its $0, or NULL */
-	bool is_literal;   /* its text has no expressions, but may have markers */
+	/* For variables that a run does not set. The values may have markers. */
+	struct text_map *defaults;
+	char *command;       /* the words that run it, in the interpreter's place; or NULL */
+	char *runs_as;       /* the name in the work directory that is its $0, or NULL */
+	bool is_literal;     /* its text has no expressions, but may have markers */
+	bool env_is_literal; /* the values of `env` have no $NAME, but may have markers */
 	bool secrets_are_optional;
 	bool skips_activation;  /* the environments are only put on PATH */
 	bool python_must_exist; /* $PYTHON is set only if host has one */
@@ -81,8 +82,8 @@ json_t *script_identity(const struct script *script, const struct output *output
 /* Those of its passed variables that are set in our environment. Only digests may be stored. */
 struct text_map *script_passed_values(const struct script *script);
 
+/* Its optional secrets that are set. A value is masked unless it is too short for a credential. */
+struct text_map *script_secret_outlines(const struct script *script);
+
 /* ERR_INVALID unless each secret that it cannot do without is set in our environment. */
 bool script_check_secrets(const struct script *script, GError **error);
-
-/* The values of its secrets, as a string list: to mask in logs and to refuse in packages. */
-GPtrArray *script_secret_values(const struct script *script);

@@ -1,5 +1,4 @@
-/* A test in conda-build's form: programs such as run_test.py, which run among the files of
- * info/test. */
+/* A test in conda-build's form: programs such as run_test.py, among the files of info/test. */
 #pragma once
 
 #include "env/variables.h"

@@ -217,7 +217,7 @@ GPtrArray *stored_tests_copy_files(const struct output *output, const char *work
 	return g_steal_pointer(&copied);
 }
 
-static bool matches_test_file(const char *pattern, const GPtrArray *paths)
+static bool matches_test_file(enum glob_style style, const char *pattern, const GPtrArray *paths)
 {
 	for (const char *const *path = strings_vector(paths); *path; path++) {
 		g_auto(GStrv) parts =
@@ -226,10 +226,19 @@ static bool matches_test_file(const char *pattern, const GPtrArray *paths)
 					   ? parts[2]
 					   : path_within(*path, STORED_PROGRAMS_FOLDER);
 
-		if (name && glob_matches(pattern, name))
+		if (name && glob_matches_as(style, pattern, name))
 			return true;
 	}
 	return false;
+}
+
+static void check_patterns(struct globs globs, const GPtrArray *paths, GPtrArray *warnings)
+{
+	for (const char *const *pattern = strings_vector(globs.include); *pattern; pattern++)
+		if (!matches_test_file(globs.style, *pattern, paths))
+			strings_addf(warnings,
+				     "'%s' in a test's files matches no file; correct or remove it",
+				     *pattern);
 }
 
 void stored_tests_check_patterns(const struct output *output, const GPtrArray *paths,
@@ -237,15 +246,9 @@ void stored_tests_check_patterns(const struct output *output, const GPtrArray *p
 {
 	for (guint i = 0; i < output->recipe->tests->len; i++) {
 		const struct recipe_test *test = output->recipe->tests->pdata[i];
-		g_autoptr(GPtrArray) patterns = strings_copy(test->source_files.include);
 
-		strings_add_all(patterns, strings_vector(test->recipe_files.include));
-		for (const char *const *pattern = strings_vector(patterns); *pattern; pattern++)
-			if (!matches_test_file(*pattern, paths))
-				strings_addf(warnings,
-					     "'%s' in a test's files matches no file; correct or "
-					     "remove it",
-					     *pattern);
+		check_patterns(test->source_files, paths, warnings);
+		check_patterns(test->recipe_files, paths, warnings);
 	}
 }
 

@@ -227,8 +227,10 @@ static json_t *describe_environment(const struct environment *environment,
 static json_t *describe_programs(const struct test_case *test)
 {
 	g_autoptr(TextMap) passed = script_passed_values(test->script);
+	g_autoptr(TextMap) secrets = script_secret_outlines(test->script);
 
-	return json_pack("[oo]", json_from_text_map(test->programs), json_from_text_map(passed));
+	return json_pack("[ooo]", json_from_text_map(test->programs), json_from_text_map(passed),
+			 json_from_text_map(secrets));
 }
 
 char *test_suite_digest(const struct test_suite *suite, const struct text_map *contents)
