@@ -123,6 +123,7 @@ static bool commands_hold(const struct meta_output *output, const char *value)
 static void add_copied_secrets(const struct meta_output *output, json_t *script)
 {
 	g_autoptr(json_t) environment = meta_environment(output->rendering);
+	g_autoptr(GPtrArray) names = strings_new();
 	const char *name;
 	json_t *member;
 
@@ -131,8 +132,11 @@ static void add_copied_secrets(const struct meta_output *output, json_t *script)
 
 		if (strlen(value) >= SECRET_MIN_LENGTH && given_values_have(value) &&
 		    name_is_of_secret(name) && commands_hold(output, value))
-			pass(script, name);
+			strings_add(names, name);
 	}
+	strings_sort(names);
+	for (guint i = 0; i < names->len; i++)
+		pass(script, names->pdata[i]);
 }
 
 static json_t *begin_script(const struct meta_output *output, bool env_is_literal)
