@@ -63,9 +63,9 @@ static bool refuse_secrets(const struct scanner *scanner, const char *bytes, siz
 			continue;
 		fail(error, ERR_FAILED, "%s holds the value of the secret %.*s", holder,
 		     (int)MAX(value - *secret - 1, 0), *secret);
-		return fail_hint(error,
-				 "keep it out of the package, or pass it in script.env if it "
-				 "is not secret");
+		return fail_hint(
+			error, "keep it out of the package, or pass it in script.env if it is not "
+			       "secret; a meta.yaml takes a variable for a secret by its name");
 	}
 	return true;
 }

@@ -146,10 +146,8 @@ static bool step_licenses_restore(const struct step_state *state, const char *sc
 			    &folders, output->recipe->about.prefers_source_licenses, error);
 }
 
-static GPtrArray *secret_assignments(const struct step_state *state)
+static void add_secrets(GPtrArray *assignments, const struct step_state *state)
 {
-	GPtrArray *assignments = strings_new();
-
 	for (const char *const *name = strings_vector(state->setup.script->secrets); *name;
 	     name++) {
 		const char *given = text_map_get(state->output->env, *name);
@@ -159,6 +157,15 @@ static GPtrArray *secret_assignments(const struct step_state *state)
 		if (given)
 			strings_addf(assignments, "%s=%s", *name, given);
 	}
+}
+
+/* Those of its stage too, whose files it may package. */
+static GPtrArray *secret_assignments(const struct step_state *state)
+{
+	GPtrArray *assignments = strings_new();
+
+	for (; state; state = state->staging)
+		add_secrets(assignments, state);
 	return assignments;
 }
 
@@ -270,8 +277,14 @@ static bool add_test_files(const struct build *build, struct metadata *metadata,
 	stored_tests_check_patterns(state->output, paths, warnings);
 	for (const char *const *path = strings_vector(paths); *path; path++) {
 		g_autofree char *source = path_join(root, *path);
+		const char *beside_programs = path_within(*path, STORED_PROGRAMS_FOLDER);
 
-		if (!path_within(*path, STORED_PROGRAMS_FOLDER) &&
+		if (beside_programs && !fs_is_file(source))
+			strings_addf(warnings,
+				     "the test's file '%s' is a link to no file, and is left out; "
+				     "name what it leads to",
+				     beside_programs);
+		if (!beside_programs &&
 		    !members_add_file(metadata->extra_files, *path, source, error))
 			return false;
 	}

@@ -161,6 +161,27 @@ missed() {
 	same "$(ran)" "demo-4 demo-5"
 }
 
+@test "build and host are one prefix without a host section or compiler(), as in conda-build" {
+	put tool/meta.yaml <<<'package: {name: gcc_linux-64, version: "1"}'
+	pkgtool build -r tool --offline --output-dir channel
+	echo '[ $PREFIX != $BUILD_PREFIX ] || echo $PKG_NAME >>$RAN; touch $PREFIX/$PKG_NAME' | put r/part.sh
+	put r/meta.yaml <<-'EOF'
+		package: {name: meta, version: "1"}
+		build: {script: touch compiled}
+		outputs:
+		  - {name: meta, requirements: {run: bare}}
+		  - {name: bare, script: part.sh}
+		  - {name: named, script: part.sh, requirements: {build: gcc_linux-64}}
+		  - {name: called, script: part.sh, requirements: {build: "{{ compiler('c') }}"}}
+		  - {name: hosted, script: part.sh, requirements: {host: bare}}
+		  - {name: merged, script: part.sh, requirements: {host: bare}, build: {merge_build_host: true}}
+		  - {name: apart, script: part.sh, build: {merge_build_host: false}}
+	EOF
+	build -c channel --fail-empty --env "RAN=$RAN"
+	same "$(sort "$RAN" | xargs)" "bare merged named"
+	same "$(payload meta)" ""
+}
+
 @test "a script stops at its first failure, and one that is unclear or missing is refused" {
 	put r/meta.yaml <<<'package: {name: demo, version: "1"}'
 	printf '%s\n' 'false | true' 'test -e absent' "touch $RAN" >r/build.sh
@@ -244,6 +265,9 @@ missed() {
 		has "$name"
 		lacks hunter
 	done
+	printf '%s\n' 'outputs:' '  - {name: part, files: file, build: {number: 1}}' >>r/meta.yaml
+	LEAK=A_TOKEN run -1 build "${given[@]}"
+	has A_TOKEN
 }
 
 @test "each kind of test runs, from the package, and again after any change that it can see" {
@@ -275,10 +299,12 @@ missed() {
 		about: {summary: first}
 	EOF
 	put r/data/word <<<one
+	ln -s ../../tools r/data/link
 	echo 'echo sh >>$RAN' >r/run_test.sh
 	echo 'import os; print("py", file=open(os.environ["RAN"], "a"), flush=True)' >r/run_test.py
 	echo 'system("echo pl >>$ENV{RAN}");' >r/run_test.pl
-	build -c channel
+	run -0 build -c channel
+	has "'data/link' is a link to no file"
 	same "$(ran)" "build py import pl sh one made"
 	same "$(payload demo)" modules/demo.py
 	sed -i s/first/second/ r/meta.yaml

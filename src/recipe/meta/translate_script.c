@@ -68,22 +68,24 @@ static bool set_output_script(const struct meta_output *output, json_t *script, 
 	return set_content(output, meta_get(output->entry, "build/script"), script, error);
 }
 
-/* `compiler()` renders as a package whose name ends in the platform. */
+static bool line_has(struct location where, const char *word)
+{
+	if (!where.file)
+		return false;
+	const guint32 *start = &g_array_index(where.file->lines, guint32, where.line - 1);
+
+	return g_strstr_len(where.file->text + start[0], start[1] - start[0], word);
+}
+
+/* conda-build goes by the text as written, so a compiler's package by its own name is none. */
 static bool requires_compiler(const struct meta_output *output)
 {
 	g_autoptr(json_t) specs = meta_items(meta_get(output->merged, "requirements/build"));
-	g_autofree char *ending = g_strconcat("_",
-					      json_get_text(output->variant, "target_platform")
-						      ?: output->rendering->target_platform,
-					      NULL);
 
-	for (size_t i = 0; i < json_array_size(specs); i++) {
-		const char *spec = json_string_value(json_array_get(specs, i)) ?: "";
-		g_autofree char *name = g_strndup(spec, strcspn(spec, " "));
-
-		if (g_str_has_suffix(name, ending) && !g_str_has_prefix(name, "sysroot_"))
+	for (size_t i = 0; i < json_array_size(specs); i++)
+		if (line_has(json_places_find(output->places, json_array_get(specs, i)),
+			     "compiler("))
 			return true;
-	}
 	return false;
 }
 
