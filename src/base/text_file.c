@@ -273,10 +273,11 @@ static void hint_no_break_space(GError **error, struct location where)
 {
 	for (int line = where.line; line >= MAX(where.line - 1, 1); line--) {
 		const char *start = line_start(where.file, line);
+		const char *found = g_strstr_len(start, (gssize)strcspn(start, "\n"), "\u00a0");
 
-		if (g_strstr_len(start, (gssize)strcspn(start, "\n"), "\u00a0")) {
+		if (found) {
 			fail_hint(error, "line %d has a no-break space (U+00A0); type a plain one",
-				  line);
+				  location_as_written(location_of(where.file, found)).line);
 			return;
 		}
 	}
@@ -306,10 +307,10 @@ bool fail_at(GError **error, struct location where, const char *format, ...)
 
 	if (!where.file)
 		return fail(error, ERR_INVALID, "%s", message);
-	where = location_as_written(where);
-	g_autofree char *line = excerpt(where);
+	struct location written = location_as_written(where);
+	g_autofree char *line = excerpt(written);
 
-	fail(error, ERR_INVALID, "%s:%d:%d: %s%s", where.file->path, where.line, where.column,
+	fail(error, ERR_INVALID, "%s:%d:%d: %s%s", written.file->path, written.line, written.column,
 	     message, line ? line : "");
 	hint_no_break_space(error, where);
 	return false;

@@ -105,6 +105,7 @@ static void check_fault(const char *text, const char *part)
 TEST(operators)
 {
 	static const char *const cases[][2] = {
+		{ "('aé' * 50000)[-1], ('aé' * 50000)[-3::2], true * 'a'", "('é', 'éé', 'a')" },
 		{ "1 + 2 * 3 - -1", "8" },
 		{ "1 / 2, 4 / 2, -7 // 2, -7 % 3, 7 % -3, 7 // -2, 7.5 // 2, -7.5 % 2",
 		  "(0.5, 2.0, -4, 2, -2, -4, 3.0, 0.5)" },
@@ -241,7 +242,7 @@ TEST(formats)
 	check_cases("{{ %s }}", RENDER, cases, G_N_ELEMENTS(cases));
 }
 
-TEST(filters)
+TEST(filters_abs_to_items)
 {
 	static const char *const cases[][2] = {
 		{ "-3|abs, -1.5|abs, 1 - 3|abs", "(3, 1.5, -2)" },
@@ -278,6 +279,14 @@ TEST(filters)
 		  "('a\\n \\n b\\n ', 'a\\n> b\\n')" },
 		{ "''|indent(2, true), 'a\\n'|indent", "('  ', 'a\\n')" },
 		{ "m|items|list", "[('a', 1), ('B', 2)]" },
+	};
+
+	check_cases("{{ %s }}", RENDER, cases, G_N_ELEMENTS(cases));
+}
+
+TEST(filters_join_to_wordcount)
+{
+	static const char *const cases[][2] = {
 		{ "l|join, l|join(', '), [1, none, 1.0]|join('-')",
 		  "('abc', 'a, b, c', '1-None-1.0')" },
 		{ "p|join(',', attribute='n'), v|join('_'), m|join(' '), l|join(1)",
@@ -381,7 +390,7 @@ TEST(tests_and_functions)
 	check_cases("{{ %s }}", RENDER, cases, G_N_ELEMENTS(cases));
 }
 
-TEST(statements)
+TEST(assignments_conditions_and_loops)
 {
 	static const char *const cases[][2] = {
 		{ "{% set a = 1 %}{% set a = a + 1 %}{{ a }}", "2" },
@@ -443,6 +452,14 @@ TEST(statements)
 		  "%}",
 		  "[1][2]" },
 		{ "{% set _ = l.append('z') %}{{ l }}", "['a', 'b', 'c', 'z']" },
+	};
+
+	check_cases("%s\n", RENDER, cases, G_N_ELEMENTS(cases));
+}
+
+TEST(macros_and_other_templates)
+{
+	static const char *const cases[][2] = {
 		{ "{% macro f(a, b=2, c=a) %}{{ a }}{{ b }}{{ c }}{% endmacro %}{{ f(1) }} {{ f(1, "
 		  "3) }} {{ f(b=1, a=0) }} {{ f(*[4, 5]) }} {{ f(**{'a': 7}) }}",
 		  "121 131 010 454 727" },
@@ -483,6 +500,14 @@ TEST(statements)
 		{ "{% set z = 1 %}{% extends 'base' %}{% block b %}{{ z }}{% endblock b %}",
 		  "1A21" },
 		{ "{% block a %}x{% endblock %}", "x" },
+	};
+
+	check_cases("%s\n", RENDER, cases, G_N_ELEMENTS(cases));
+}
+
+TEST(blocks_and_whitespace)
+{
+	static const char *const cases[][2] = {
 		{ "{% raw %}{{ a }}{% if %}{% endraw %}", "{{ a }}{% if %}" },
 		{ "a {%- raw -%} {{ b }} {%- endraw -%} c", "a{{ b }}c" },
 		{ "{% with a = 1, b = v %}{{ a }}{{ b }}{% endwith %}{{ a is defined }}{% with "
@@ -610,6 +635,7 @@ TEST(yaml_faults_point_to_the_template)
 {
 	check_yaml_fault("x: 1 # [osx]\n{% for a in l %}\n{{ a }}: 1\n{% endfor %}\n{{ v }}: }",
 			 "meta.yaml:5:10: ");
+	check_yaml_fault("x:\n  a:\u00a01\n  a: 2 # [osx]\n  b: 3", "line 2 has a no-break space");
 	check_yaml_fault("a: 1\nb: {{ '1\\n\\nc: }' }}", "meta.yaml:2:4: ");
 	check_yaml_fault("{% from 'bad' import g %}a: 1\n{{ g() }}", "bad:4:4: ");
 }
@@ -644,9 +670,12 @@ int main(void)
 		cmocka_unit_test(operators),
 		cmocka_unit_test(methods),
 		cmocka_unit_test(formats),
-		cmocka_unit_test(filters),
+		cmocka_unit_test(filters_abs_to_items),
+		cmocka_unit_test(filters_join_to_wordcount),
 		cmocka_unit_test(tests_and_functions),
-		cmocka_unit_test(statements),
+		cmocka_unit_test(assignments_conditions_and_loops),
+		cmocka_unit_test(macros_and_other_templates),
+		cmocka_unit_test(blocks_and_whitespace),
 		cmocka_unit_test(the_scope_has_functions_and_methods),
 		cmocka_unit_test(a_lenient_rendering_passes_over_undefined_values),
 		cmocka_unit_test(selectors),

@@ -148,6 +148,12 @@ json_t *operator_apply(const char *symbol, const json_t *left, const json_t *rig
 	return NULL;
 }
 
+static json_int_t sequence_length(const json_t *value)
+{
+	return json_is_string(value) ? g_utf8_strlen(json_string_value(value), -1)
+				     : (json_int_t)json_array_size(value);
+}
+
 json_t *operator_index(const json_t *subject, const json_t *index)
 {
 	if (json_is_object(subject)) {
@@ -155,12 +161,14 @@ json_t *operator_index(const json_t *subject, const json_t *index)
 
 		return json_incref(json_object_get(subject, key));
 	}
-	g_autoptr(json_t) items = json_is_integer(index) ? value_items(subject, NULL) : NULL;
-	json_int_t position = json_integer_value(index);
+	const char *text = json_string_value(subject);
+	json_int_t length = sequence_length(subject), position = json_integer_value(index);
 
-	if (position < 0)
-		position += (json_int_t)json_array_size(items);
-	return position < 0 ? NULL : json_incref(json_array_get(items, position));
+	position += position < 0 ? length : 0;
+	if (!json_is_integer(index) || position < 0 || position >= length)
+		return NULL;
+	return text ? value_take(g_utf8_substring(text, position, position + 1))
+		    : json_incref(json_array_get(subject, position));
 }
 
 /* Python's rule: a negative bound counts from the end, and any is clamped to the sequence. */
@@ -189,18 +197,25 @@ json_t *operator_slice(const json_t *subject, const json_t *start, const json_t 
 	if (!is_bound(start) || !is_bound(stop) || !is_bound(step) || !stride)
 		return or_null(fail(error, ERR_INVALID,
 				    "a slice needs whole numbers, and a step other than 0"));
-	g_autoptr(json_t) items = value_items(subject, error);
-	g_autoptr(json_t) chosen = json_array();
+	const char *text = json_string_value(subject);
+	g_autoptr(json_t) items = text ? NULL : value_items(subject, error);
 
-	if (!items)
+	if (!text && !items)
 		return NULL;
-	json_int_t length = (json_int_t)json_array_size(items);
+	json_int_t length = sequence_length(text ? subject : items);
 	bool backwards = stride < 0;
 	json_int_t at = slice_bound(start, backwards ? length - 1 : 0, length, backwards);
 	json_int_t end = slice_bound(stop, backwards ? -1 : length, length, backwards);
+	g_autofree gunichar *characters = text ? g_utf8_to_ucs4_fast(text, -1, NULL) : NULL;
+	g_autoptr(GString) letters = g_string_new(NULL);
+	g_autoptr(json_t) chosen = json_array();
 
 	for (stride = CLAMP(stride, -length - 1, length + 1); backwards ? at > end : at < end;
-	     at += stride)
-		json_array_append(chosen, json_array_get(items, at));
-	return json_is_string(subject) ? value_join(chosen, "", error) : g_steal_pointer(&chosen);
+	     at += stride) {
+		if (text)
+			g_string_append_unichar(letters, characters[at]);
+		else
+			json_array_append(chosen, json_array_get(items, at));
+	}
+	return text ? json_string(letters->str) : g_steal_pointer(&chosen);
 }

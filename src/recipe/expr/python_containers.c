@@ -279,7 +279,8 @@ json_t *python_length(const struct expr_call *call, GError **error G_GNUC_UNUSED
 		return json_integer(g_utf8_strlen(json_string_value(value), -1));
 	if (!json_is_array(value) && !json_is_object(value))
 		return python_refuse(call->evaluator, "a list, map or string", value);
-	return json_integer((json_int_t)(json_array_size(value) + json_object_size(value)));
+	return json_integer((json_int_t)json_array_size(value) +
+			    (json_int_t)json_object_size(value));
 }
 
 json_t *python_list(const struct expr_call *call, GError **error G_GNUC_UNUSED)

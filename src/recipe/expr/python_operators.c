@@ -139,10 +139,11 @@ json_t *python_operate(struct evaluator *evaluator, const char *symbol, const js
 
 		return operator_apply(symbol, base, b, error);
 	}
+	g_autoptr(json_t) left = json_is_boolean(a) && *symbol == '*' ? python_int(a, 10) : NULL;
 	g_autoptr(json_t) right = json_is_boolean(b) && *symbol == '*' ? python_int(b, 10) : NULL;
 
 	return python_like(evaluator, json_is_array(a) ? a : b,
-			   operator_apply(symbol, a, right ? right : b, error));
+			   operator_apply(symbol, left ?: a, right ?: b, error));
 }
 
 struct sorting {

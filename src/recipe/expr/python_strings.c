@@ -92,7 +92,10 @@ static json_t *method_replace(const struct expr_call *call, GError **error)
 	python_text_argument(call, 1, "");
 	python_text_argument(call, 2, "");
 	python_integer_argument(call, 3, -1);
-	return *error ? NULL : expr_replace(call, error);
+	/* It cuts the text into pieces first, which takes longer than its result shows. */
+	if (*error || !evaluator_spend(call->evaluator, json_string_length(call->args[0]) * 16))
+		return NULL;
+	return expr_replace(call, error);
 }
 
 /* The part between the arguments `start` and `end`, and how many characters are before it. */
