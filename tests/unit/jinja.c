@@ -612,7 +612,7 @@ TEST(faults_name_the_cause_and_the_place_as_written)
 	check_fault("{{ v|lowr }}", "did you mean 'lower'?");
 	check_fault("{{ v.splt() }}", "did you mean 'split'?");
 	check_fault("{% set a, b = l %}", "there are 3 values for 2 names");
-	check_fault("{% set m.a = 1 %}", "expected what namespace() returns, not a map");
+	check_fault("{% set m.a = 1 %}", "'m' is not a namespace");
 	check_fault("{% macro f(a) %}{% endmacro %}{{ f(1, 2) }}", "too many arguments for 'f'");
 	check_fault("{{ '%s %s' % 1 }}", "the format needs more values");
 	check_fault("{{ '%d' % v }}", "expected a whole number, not a string");

@@ -1,8 +1,9 @@
+#include "recipe/expr/calls.h"
+
 #include "base/str.h"
-#include "recipe/expr/builtins.h"
 #include "recipe/expr/python.h"
 
-static const struct expr_callable *look_up(const struct expr_callable *table, const char *name)
+const struct expr_callable *callable_look_up(const struct expr_callable *table, const char *name)
 {
 	for (; table && table->name; table++)
 		if (*table->name == *name && strcmp(table->name, name) == 0)
@@ -10,10 +11,10 @@ static const struct expr_callable *look_up(const struct expr_callable *table, co
 	return NULL;
 }
 
-static const struct expr_callable *find_callable(const struct expr_callable *table,
-						 const char *noun, const char *name, GError **error)
+const struct expr_callable *callable_find(const struct expr_callable *table, const char *noun,
+					  const char *name, GError **error)
 {
-	const struct expr_callable *callable = look_up(table, name);
+	const struct expr_callable *callable = callable_look_up(table, name);
 
 	if (callable)
 		return callable;
@@ -120,34 +121,6 @@ void arguments_spread(GArray *arguments, const json_t *values)
 		arguments_add(arguments, key, (struct binding){ value });
 }
 
-static void collect_argument(struct evaluator *evaluator, const struct node *node,
-			     GArray *arguments)
-{
-	bool spreads = node->keyword && *node->keyword == '*',
-	     is_map = str_equal(node->keyword, "**");
-	g_autoptr(json_t) value = spreads && !is_map ? evaluate_sequence(evaluator, node)
-						     : evaluate_optional(evaluator, node);
-
-	if (!spreads || !value)
-		arguments_add(arguments, spreads ? NULL : node->keyword,
-			      (struct binding){ value, value ? NULL : evaluator->undefined });
-	else if (is_map && !json_is_object(value))
-		python_refuse(evaluator, "a map after '**'", value);
-	else
-		arguments_spread(arguments, value);
-}
-
-static bool collect_arguments(struct evaluator *evaluator, const struct node *node, guint first,
-			      GArray *arguments)
-{
-	for (guint i = first; !evaluator->error && i < node->children->len; i++)
-		collect_argument(evaluator, node_child(node, i), arguments);
-	for (guint i = 0; !evaluator->error && i < arguments->len; i++)
-		evaluator_weigh_again(evaluator, argument_at(arguments, i)->binding.value);
-	evaluator->undefined = node;
-	return !evaluator->error;
-}
-
 static bool is_extra(const struct expr_callable *callable, const char *keyword, guint position)
 {
 	return callable->variadic &&
@@ -207,6 +180,12 @@ static json_t *call_with(struct evaluator *evaluator, const struct expr_callable
 	return result;
 }
 
+json_t *call_v1(struct evaluator *evaluator, const struct expr_callable *callable,
+		const GArray *arguments)
+{
+	return call_with(evaluator, callable, arguments, false);
+}
+
 static bool has_undefined(const GArray *arguments)
 {
 	for (guint i = 0; i < arguments->len; i++)
@@ -216,8 +195,8 @@ static bool has_undefined(const GArray *arguments)
 }
 
 /* If it is lenient, what cannot take an undefined value for an empty string is undefined too. */
-static json_t *call_builtin(struct evaluator *evaluator, const struct expr_callable *callable,
-			    const GArray *arguments)
+json_t *call_builtin(struct evaluator *evaluator, const struct expr_callable *callable,
+		     const GArray *arguments)
 {
 	json_t *result = call_with(evaluator, callable, arguments, true);
 
@@ -229,21 +208,18 @@ static json_t *call_builtin(struct evaluator *evaluator, const struct expr_calla
 }
 
 /* What the scope's functions return is the scope's, like its variables. */
-static json_t *call_scope(struct evaluator *evaluator, const struct expr_callable *callable,
-			  const GArray *arguments)
+json_t *call_scope(struct evaluator *evaluator, const struct expr_callable *callable,
+		   const GArray *arguments)
 {
 	g_autoptr(json_t) lent = call_with(evaluator, callable, arguments, false);
 
 	return python_borrow(lent);
 }
 
-json_t *call_named(struct evaluator *evaluator, enum node_kind kind, const char *name,
-		   const GArray *arguments)
+json_t *call_named(struct evaluator *evaluator, const struct expr_callable *table, const char *noun,
+		   const char *name, const GArray *arguments)
 {
-	const struct expr_callable *callable =
-		kind == NODE_FILTER
-			? find_callable(jinja_filters, "filter", name, &evaluator->error)
-			: find_callable(jinja_tests, "test", name, &evaluator->error);
+	const struct expr_callable *callable = callable_find(table, noun, name, &evaluator->error);
 
 	return callable ? call_builtin(evaluator, callable, arguments) : NULL;
 }
@@ -264,110 +240,33 @@ json_t *call_method(struct evaluator *evaluator, const char *name, const GArray 
 {
 	const json_t *subject = argument_at(arguments, 0)->binding.value;
 	const struct expr_callable *table = methods_of(evaluator, subject);
-	const struct expr_callable *own = look_up(table, name);
+	const struct expr_callable *own = callable_look_up(table, name);
 	g_autofree char *dotted = own ? NULL : g_strconcat(".", name, NULL);
 	const struct expr_callable *lent =
-		own ? NULL : look_up(evaluator->scope->functions, dotted);
+		own ? NULL : callable_look_up(evaluator->scope->functions, dotted);
 
 	if (own || lent)
 		return own ? call_builtin(evaluator, own, arguments)
 			   : call_scope(evaluator, lent, arguments);
 	if (table)
-		return or_null(find_callable(table, "method", name, &evaluator->error));
+		return or_null(callable_find(table, "method", name, &evaluator->error));
 	if (!evaluator->lenient)
 		fail(&evaluator->error, ERR_NOT_FOUND, "%s has no method '%s'", value_type(subject),
 		     name);
 	return NULL;
 }
 
-static const char *root_name(const struct node *node)
-{
-	while (node->kind != NODE_VARIABLE)
-		node = node_child(node, 0);
-	return node->name;
-}
-
-/* `a.b(...)`: one of the scope's functions, a macro of a module, or a method. */
-static json_t *evaluate_member_call(struct evaluator *evaluator, const struct node *node,
-				    GArray *arguments)
-{
-	const struct expr_callable *function =
-		node->path && !frame_find(evaluator->frame, root_name(node))
-			? look_up(evaluator->scope->functions, node->path)
-			: NULL;
-	g_autoptr(json_t) subject = function ? NULL : evaluate(evaluator, node_child(node, 0));
-	const json_t *member = json_object_get(subject, node->name + 1);
-	bool is_macro = python_kind(evaluator, member) == KIND_MACRO;
-	const void *macro = is_macro ? python_data(evaluator, member) : NULL;
-
-	if (subject && !macro)
-		arguments_add(arguments, NULL, (struct binding){ subject });
-	if ((!function && !subject) || !collect_arguments(evaluator, node, 1, arguments))
-		return NULL;
-	if (function)
-		return call_scope(evaluator, function, arguments);
-	return macro ? macro_call(evaluator, macro, arguments)
-		     : call_method(evaluator, node->name + 1, arguments);
-}
-
-static json_t *evaluate_function(struct evaluator *evaluator, const struct node *node,
-				 GArray *arguments)
-{
-	const struct expr_scope *scope = evaluator->scope;
-	const struct binding *binding = frame_find(evaluator->frame, node->name);
-	enum python_kind kind = python_kind(evaluator, binding ? binding->value : NULL);
-	const void *bound = kind >= KIND_MACRO ? python_data(evaluator, binding->value) : NULL;
-	const struct expr_callable *lent =
-		kind == KIND_FUNCTION ? bound : look_up(scope->functions, node->name);
-	const struct expr_callable *own = look_up(
-		scope->dialect == EXPR_PYTHON ? python_functions : jinja_functions, node->name);
-
-	if (!bound && !lent && !own)
-		return or_null(
-			find_callable(scope->functions, "function", node->name, &evaluator->error));
-	if (!collect_arguments(evaluator, node, 0, arguments))
-		return NULL;
-	if (kind == KIND_MACRO)
-		return macro_call(evaluator, bound, arguments);
-	return lent ? call_scope(evaluator, lent, arguments)
-		    : call_builtin(evaluator, own, arguments);
-}
-
-json_t *function_value(struct evaluator *evaluator, const char *name)
-{
-	const struct expr_callable *function = look_up(evaluator->scope->functions, name);
-
-	return function ? python_mark(evaluator, json_object(), KIND_FUNCTION, (void *)function,
-				      NULL)
-			: NULL;
-}
-
-static json_t *evaluate_v1_call(struct evaluator *evaluator, const struct node *node,
-				GArray *arguments)
-{
-	GError **error = &evaluator->error;
-	const struct expr_callable *callable =
-		node->kind == NODE_FUNCTION
-			? find_callable(evaluator->scope->functions, "function", node->name, error)
-		: node->kind == NODE_FILTER
-			? find_callable(expr_filters, "filter", node->name, error)
-			: find_callable(expr_tests, "test", node->name, error);
-
-	return callable && collect_arguments(evaluator, node, 0, arguments)
-		       ? call_with(evaluator, callable, arguments, false)
-		       : NULL;
-}
-
-json_t *evaluate_call(struct evaluator *evaluator, const struct node *node)
+json_t *call_text_method(const struct expr_call *call, const char *name)
 {
 	g_autoptr(GArray) arguments = arguments_new();
+	bool replaces = str_equal(name, "replace");
 
-	if (!evaluator->scope->dialect)
-		return evaluate_v1_call(evaluator, node, arguments);
-	if (node->kind == NODE_FUNCTION)
-		return *node->name == '.' ? evaluate_member_call(evaluator, node, arguments)
-					  : evaluate_function(evaluator, node, arguments);
-	return collect_arguments(evaluator, node, 0, arguments)
-		       ? call_named(evaluator, node->kind, node->name, arguments)
-		       : NULL;
+	for (int i = 0; call->args[i]; i++) {
+		g_autoptr(json_t) value = i == 0 || (replaces && i < 3)
+						  ? python_text(call->evaluator, call->args[i])
+						  : json_incref(call->args[i]);
+
+		arguments_add(arguments, NULL, (struct binding){ value });
+	}
+	return call_method(call->evaluator, name, arguments);
 }

@@ -1,43 +1,9 @@
+#include "recipe/expr/evaluate.h"
+
 #include "base/str.h"
 #include "recipe/expr/builtins.h"
+#include "recipe/expr/calls.h"
 #include "recipe/expr/python.h"
-
-/* What a step of a template costs at least, so that the budget bounds its time as well. */
-#define STEP_BYTES 64
-#define MAX_VALUE_DEPTH 100
-#define MAX_RECURSION 1000
-
-static void refuse_undefined(struct evaluator *evaluator)
-{
-	const struct node *node = evaluator->undefined;
-	GError **error = &evaluator->error;
-	bool is_v1 = !evaluator->scope->dialect;
-	int code = is_v1 ? ERR_INVALID : ERR_NOT_FOUND;
-
-	evaluator->scope->fault = node->at;
-	if (node->kind == NODE_VARIABLE)
-		fail(error, ERR_NOT_FOUND, "undefined variable '%s'", node->name);
-	else if (node->kind == NODE_CONDITION)
-		fail(error, code, "the condition is false and there is no 'else'");
-	else if (node->kind == NODE_INDEX && json_is_string(node_child(node, 1)->literal))
-		fail(error, code, "there is no such item as '%s'",
-		     json_string_value(node_child(node, 1)->literal));
-	else if (node->kind == NODE_INDEX)
-		fail(error, code, "there is no such item");
-	else if (is_v1)
-		fail(error, code, "'%s' was given an empty list", node->name);
-	else
-		fail(error, code, "'%s' gives no value here", node->name);
-}
-
-json_t *evaluator_use_undefined(struct evaluator *evaluator)
-{
-	if (evaluator->undefined->kind == NODE_CONDITION)
-		return json_string("");
-	if (!evaluator->lenient)
-		refuse_undefined(evaluator);
-	return NULL;
-}
 
 json_t *evaluate(struct evaluator *evaluator, const struct node *node)
 {
@@ -144,6 +110,16 @@ static json_t *evaluate_condition(struct evaluator *evaluator, const struct node
 	return !evaluator->error && branch ? evaluate_optional(evaluator, branch) : NULL;
 }
 
+/* One of the scope's functions as a value, or NULL. */
+static json_t *function_value(struct evaluator *evaluator, const char *name)
+{
+	const struct expr_callable *function = callable_look_up(evaluator->scope->functions, name);
+
+	return function ? python_mark(evaluator, json_object(), KIND_FUNCTION, (void *)function,
+				      NULL)
+			: NULL;
+}
+
 static json_t *evaluate_variable(struct evaluator *evaluator, const struct node *node)
 {
 	struct expr_scope *scope = evaluator->scope;
@@ -180,6 +156,120 @@ static json_t *evaluate_chain(struct evaluator *evaluator, const struct node *no
 	return json_boolean(holds);
 }
 
+static void collect_argument(struct evaluator *evaluator, const struct node *node,
+			     GArray *arguments)
+{
+	bool spreads = node->keyword && *node->keyword == '*',
+	     is_map = str_equal(node->keyword, "**");
+	g_autoptr(json_t) value = spreads && !is_map ? evaluate_sequence(evaluator, node)
+						     : evaluate_optional(evaluator, node);
+
+	if (!spreads || !value)
+		arguments_add(arguments, spreads ? NULL : node->keyword,
+			      (struct binding){ value, value ? NULL : evaluator->undefined });
+	else if (is_map && !json_is_object(value))
+		python_refuse(evaluator, "a map after '**'", value);
+	else
+		arguments_spread(arguments, value);
+}
+
+static bool collect_arguments(struct evaluator *evaluator, const struct node *node, guint first,
+			      GArray *arguments)
+{
+	for (guint i = first; !evaluator->error && i < node->children->len; i++)
+		collect_argument(evaluator, node_child(node, i), arguments);
+	for (guint i = 0; !evaluator->error && i < arguments->len; i++)
+		evaluator_weigh_again(evaluator, argument_at(arguments, i)->binding.value);
+	evaluator->undefined = node;
+	return !evaluator->error;
+}
+
+static const char *root_name(const struct node *node)
+{
+	while (node->kind != NODE_VARIABLE)
+		node = node_child(node, 0);
+	return node->name;
+}
+
+/* `a.b(...)`: one of the scope's functions, a macro of a module, or a method. */
+static json_t *evaluate_member_call(struct evaluator *evaluator, const struct node *node,
+				    GArray *arguments)
+{
+	const struct expr_callable *function =
+		node->path && !frame_find(evaluator->frame, root_name(node))
+			? callable_look_up(evaluator->scope->functions, node->path)
+			: NULL;
+	g_autoptr(json_t) subject = function ? NULL : evaluate(evaluator, node_child(node, 0));
+	const json_t *member = json_object_get(subject, node->name + 1);
+	bool is_macro = python_kind(evaluator, member) == KIND_MACRO;
+	const void *macro = is_macro ? python_data(evaluator, member) : NULL;
+
+	if (subject && !macro)
+		arguments_add(arguments, NULL, (struct binding){ subject });
+	if ((!function && !subject) || !collect_arguments(evaluator, node, 1, arguments))
+		return NULL;
+	if (function)
+		return call_scope(evaluator, function, arguments);
+	return macro ? evaluator->call_macro(evaluator, macro, arguments)
+		     : call_method(evaluator, node->name + 1, arguments);
+}
+
+static json_t *evaluate_function(struct evaluator *evaluator, const struct node *node,
+				 GArray *arguments)
+{
+	const struct expr_scope *scope = evaluator->scope;
+	const struct binding *binding = frame_find(evaluator->frame, node->name);
+	enum python_kind kind = python_kind(evaluator, binding ? binding->value : NULL);
+	const void *bound = kind >= KIND_MACRO ? python_data(evaluator, binding->value) : NULL;
+	const struct expr_callable *lent =
+		kind == KIND_FUNCTION ? bound : callable_look_up(scope->functions, node->name);
+	const struct expr_callable *own = callable_look_up(
+		scope->dialect == EXPR_PYTHON ? python_functions : jinja_functions, node->name);
+
+	if (!bound && !lent && !own)
+		return or_null(
+			callable_find(scope->functions, "function", node->name, &evaluator->error));
+	if (!collect_arguments(evaluator, node, 0, arguments))
+		return NULL;
+	if (kind == KIND_MACRO)
+		return evaluator->call_macro(evaluator, bound, arguments);
+	return lent ? call_scope(evaluator, lent, arguments)
+		    : call_builtin(evaluator, own, arguments);
+}
+
+static json_t *evaluate_v1_call(struct evaluator *evaluator, const struct node *node,
+				GArray *arguments)
+{
+	GError **error = &evaluator->error;
+	const struct expr_callable *callable =
+		node->kind == NODE_FUNCTION
+			? callable_find(evaluator->scope->functions, "function", node->name, error)
+		: node->kind == NODE_FILTER
+			? callable_find(expr_filters, "filter", node->name, error)
+			: callable_find(expr_tests, "test", node->name, error);
+
+	return callable && collect_arguments(evaluator, node, 0, arguments)
+		       ? call_v1(evaluator, callable, arguments)
+		       : NULL;
+}
+
+static json_t *evaluate_call(struct evaluator *evaluator, const struct node *node)
+{
+	g_autoptr(GArray) arguments = arguments_new();
+
+	if (!evaluator->scope->dialect)
+		return evaluate_v1_call(evaluator, node, arguments);
+	if (node->kind == NODE_FUNCTION)
+		return *node->name == '.' ? evaluate_member_call(evaluator, node, arguments)
+					  : evaluate_function(evaluator, node, arguments);
+	return collect_arguments(evaluator, node, 0, arguments)
+		       ? call_named(evaluator,
+				    node->kind == NODE_FILTER ? jinja_filters : jinja_tests,
+				    node->kind == NODE_FILTER ? "filter" : "test", node->name,
+				    arguments)
+		       : NULL;
+}
+
 static json_t *dispatch(struct evaluator *evaluator, const struct node *node)
 {
 	switch (node->kind) {
@@ -194,7 +284,7 @@ static json_t *dispatch(struct evaluator *evaluator, const struct node *node)
 	case NODE_CAPTURE:
 	case NODE_MACRO:
 	case NODE_MODULE:
-		return statement_value(evaluator, node);
+		return evaluator->statement_value(evaluator, node);
 	case NODE_LOGIC:
 		return evaluate_logic(evaluator, node);
 	case NODE_CONDITION:
@@ -206,60 +296,6 @@ static json_t *dispatch(struct evaluator *evaluator, const struct node *node)
 	default:
 		return evaluate_operation(evaluator, node);
 	}
-}
-
-bool expr_spend(size_t *budget, size_t bytes, GError **error)
-{
-	if (bytes > *budget)
-		return fail(error, ERR_INVALID,
-			    "all outputs and variants together are larger than the limit of %d MiB",
-			    EXPR_BUDGET_BYTES >> 20);
-	*budget -= bytes;
-	return true;
-}
-
-bool evaluator_spend(struct evaluator *evaluator, size_t bytes)
-{
-	if (!evaluator->scope->dialect)
-		return expr_spend(evaluator->scope->budget, bytes + 8, &evaluator->error);
-	if (expr_spend(evaluator->scope->budget, bytes + STEP_BYTES, NULL))
-		return true;
-	return fail(&evaluator->error, ERR_INVALID,
-		    "the template's values together are larger than the limit of %d MiB",
-		    EXPR_BUDGET_BYTES >> 20);
-}
-
-bool evaluator_weigh(struct evaluator *evaluator, const json_t *value, bool exists)
-{
-	size_t weight = value_weight_within(value, EXPR_MAX_VALUE_BYTES,
-					    evaluator->scope->dialect ? MAX_VALUE_DEPTH : UINT_MAX);
-
-	if (weight >= VALUE_TOO_DEEP)
-		return fail(&evaluator->error, ERR_INVALID,
-			    "lists and maps nest deeper than the limit of %d", MAX_VALUE_DEPTH);
-	size_t cost = !exists ? weight - VALUE_OVERHEAD_BYTES
-			      : weight / (evaluator->scope->dialect ? 16 : VALUE_OVERHEAD_BYTES);
-
-	return value_check_size((double)weight, &evaluator->error) &&
-	       evaluator_spend(evaluator, cost);
-}
-
-bool evaluator_weigh_again(struct evaluator *evaluator, const json_t *value)
-{
-	return !evaluator->has_mutated || evaluator_weigh(evaluator, value, true);
-}
-
-bool evaluator_descend(struct evaluator *evaluator)
-{
-	return ++evaluator->depth <= MAX_RECURSION ||
-	       fail(&evaluator->error, ERR_INVALID,
-		    "macros or templates call each other deeper than the limit");
-}
-
-void evaluator_blame(struct evaluator *evaluator, const struct node *node)
-{
-	if (evaluator->error && !evaluator->scope->fault)
-		evaluator->scope->fault = node->at;
 }
 
 /* A map that exists anyway, as a loaded file does, costs only the time to weigh it. */
@@ -288,7 +324,7 @@ json_t *node_evaluate(const struct node *node, struct expr_scope *scope, bool bl
 	g_autoptr(json_t) value = (blank ? evaluate : evaluate_optional)(&evaluator, node);
 
 	if (!value && !evaluator.error)
-		refuse_undefined(&evaluator);
+		evaluator_refuse_undefined(&evaluator);
 	if (!value)
 		return or_null(fail_with(error, &evaluator.error));
 	return evaluator.has_mutated ? json_deep_copy(value) : g_steal_pointer(&value);

@@ -1,3 +1,5 @@
+#include "recipe/expr/frames.h"
+
 #include "recipe/expr/python.h"
 
 void frame_enter(struct evaluator *evaluator, struct frame *parent)
@@ -56,13 +58,17 @@ void frame_bind(struct frame *frame, const char *name, struct binding binding)
 static bool assign_member(struct evaluator *evaluator, const struct node *target, json_t *value)
 {
 	g_autoptr(json_t) stored = value ? json_incref(value) : evaluator_use_undefined(evaluator);
-	g_autoptr(json_t) subject =
-		evaluator->error ? NULL : evaluate(evaluator, node_child(target, 0));
+	const struct node *name = node_child(target, 0);
+	const struct binding *binding = frame_find(evaluator->frame, name->name);
+	json_t *subject = binding ? binding->value : NULL;
 
-	if (!subject)
-		return !evaluator->error;
-	if (python_kind(evaluator, subject) != KIND_NAMESPACE)
-		return python_refuse(evaluator, "what namespace() returns", subject) != NULL;
+	if (evaluator->error)
+		return false;
+	if (python_kind(evaluator, subject) != KIND_NAMESPACE) {
+		fail(&evaluator->error, ERR_INVALID, "'%s' is not a namespace", name->name);
+		return fail_hint(&evaluator->error, "make it with {%% set %s = namespace() %%}",
+				 name->name);
+	}
 	if (!python_may_change(evaluator, subject, stored))
 		return false;
 	if (stored)

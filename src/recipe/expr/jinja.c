@@ -1,6 +1,8 @@
 #include "recipe/expr/jinja.h"
 
 #include "base/str.h"
+#include "recipe/expr/calls.h"
+#include "recipe/expr/evaluate.h"
 #include "recipe/expr/python.h"
 
 #define MAX_TURNS 100000
@@ -289,7 +291,8 @@ static struct macro find_block(struct evaluator *evaluator, const char *name,
 	return (struct macro){ 0 };
 }
 
-json_t *macro_call(struct evaluator *evaluator, const struct macro *macro, const GArray *arguments)
+static json_t *macro_call(struct evaluator *evaluator, const struct macro *macro,
+			  const GArray *arguments)
 {
 	const struct node *node = macro->node;
 	struct macro inherited = node->kind == NODE_BLOCK
@@ -330,7 +333,7 @@ static json_t *import_module(struct evaluator *evaluator, const struct node *nod
 	return python_mark(evaluator, module, KIND_MODULE, NULL, NULL);
 }
 
-json_t *statement_value(struct evaluator *evaluator, const struct node *node)
+static json_t *statement_value(struct evaluator *evaluator, const struct node *node)
 {
 	const struct template *template = evaluator->renderer->template;
 
@@ -605,7 +608,8 @@ struct text_file *jinja_render(const struct text_file *template, struct jinja_sc
 	struct expr_scope expressions = scope->expressions;
 	struct renderer renderer = { scope, templates };
 	g_auto(Evaluator) evaluator = { &expressions, .lenient = scope->lenient,
-					.renderer = &renderer };
+					.renderer = &renderer, .statement_value = statement_value,
+					.call_macro = macro_call };
 	g_auto(TextBuilder) output = text_builder_new();
 
 	expressions.dialect = EXPR_JINJA;

@@ -2,27 +2,13 @@
 
 #include "base/str.h"
 #include "recipe/expr/builtins.h"
+#include "recipe/expr/calls.h"
 #include "recipe/expr/jinja_sequences.h"
 #include "recipe/expr/python.h"
 
-json_t *jinja_call_method(const struct expr_call *call, const char *name)
-{
-	g_autoptr(GArray) arguments = arguments_new();
-	bool replaces = str_equal(name, "replace");
-
-	for (int i = 0; call->args[i]; i++) {
-		g_autoptr(json_t) value = i == 0 || (replaces && i < 3)
-						  ? python_text(call->evaluator, call->args[i])
-						  : json_incref(call->args[i]);
-
-		arguments_add(arguments, NULL, (struct binding){ value });
-	}
-	return call_method(call->evaluator, name, arguments);
-}
-
 static json_t *filter_method(const struct expr_call *call, GError **error G_GNUC_UNUSED)
 {
-	return jinja_call_method(call, str_equal(call->name, "trim") ? "strip" : call->name);
+	return call_text_method(call, str_equal(call->name, "trim") ? "strip" : call->name);
 }
 
 /* int and float. What is no number gives the default. */
@@ -56,7 +42,7 @@ static json_t *filter_center(const struct expr_call *call, GError **error)
 	struct expr_call padding = { .args = { call->args[0], width },
 				     .evaluator = call->evaluator };
 
-	return *error ? NULL : jinja_call_method(&padding, "center");
+	return *error ? NULL : call_text_method(&padding, "center");
 }
 
 /* A half goes to the even neighbour, which for decimals printf finds exactly. */
@@ -223,6 +209,11 @@ static json_t *filter_reverse(const struct expr_call *call, GError **error)
 	return items ? expr_reverse(&(struct expr_call){ .args = { items } }, error) : NULL;
 }
 
+static json_t *filter_map(const struct expr_call *call, GError **error)
+{
+	return jinja_map(call, jinja_filters, error);
+}
+
 #define DEFAULT_PARAMETERS { "value", "default_value", "boolean" }, EXPR_FIRST | EXPR_SECOND
 
 const struct expr_callable jinja_filters[] = {
@@ -248,7 +239,7 @@ const struct expr_callable jinja_filters[] = {
 	{ "length", python_length, 1, { "value" } },
 	{ "list", python_list, 1, { "value" } },
 	{ "lower", filter_method, 1, { "value" } },
-	{ "map", jinja_map, 1, { "value" }, .variadic = true },
+	{ "map", filter_map, 1, { "value" }, .variadic = true },
 	{ "max", jinja_extreme, 1, { "value", "case_sensitive", "attribute" } },
 	{ "min", jinja_extreme, 1, { "value", "case_sensitive", "attribute" } },
 	{ "reject", jinja_select, 1, { "value" }, .variadic = true },

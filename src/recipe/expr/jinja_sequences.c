@@ -2,6 +2,7 @@
 
 #include "base/str.h"
 #include "recipe/expr/builtins.h"
+#include "recipe/expr/calls.h"
 #include "recipe/expr/python.h"
 
 static json_t *subject_items(const struct expr_call *call)
@@ -181,7 +182,8 @@ json_t *jinja_sum(const struct expr_call *call, GError **error)
 }
 
 /* Applies to a value the filter or test that the call's other arguments name and complete. */
-static json_t *apply_rest(const struct expr_call *call, enum node_kind kind, json_t *value)
+static json_t *apply_rest(const struct expr_call *call, const struct expr_callable *table,
+			  const char *noun, json_t *value)
 {
 	struct evaluator *evaluator = call->evaluator;
 	const json_t *name = json_array_get(call->rest, 0);
@@ -197,7 +199,7 @@ static json_t *apply_rest(const struct expr_call *call, enum node_kind kind, jso
 	g_array_remove_index(arguments, 1);
 	if (evaluator_descend(evaluator) && evaluator_weigh(evaluator, call->rest, true) &&
 	    evaluator_weigh(evaluator, call->keywords, true))
-		result = call_named(evaluator, kind, json_string_value(name), arguments);
+		result = call_named(evaluator, table, noun, json_string_value(name), arguments);
 	evaluator->depth--;
 	if (!result && !evaluator->error)
 		return evaluator_use_undefined(evaluator);
@@ -206,7 +208,7 @@ static json_t *apply_rest(const struct expr_call *call, enum node_kind kind, jso
 		       : NULL;
 }
 
-json_t *jinja_map(const struct expr_call *call, GError **error)
+json_t *jinja_map(const struct expr_call *call, const struct expr_callable *filters, GError **error)
 {
 	g_autoptr(json_t) items = subject_items(call);
 	const json_t *attribute = json_object_get(call->keywords, "attribute");
@@ -217,8 +219,8 @@ json_t *jinja_map(const struct expr_call *call, GError **error)
 	json_t *results = json_array();
 
 	for (size_t i = 0; !*error && i < json_array_size(items); i++)
-		json_array_append_new(results,
-				      apply_rest(call, NODE_FILTER, json_array_get(items, i)));
+		json_array_append_new(
+			results, apply_rest(call, filters, "filter", json_array_get(items, i)));
 	return results;
 }
 
@@ -231,7 +233,7 @@ json_t *jinja_select(const struct expr_call *call, GError **error)
 		json_t *item = json_array_get(items, i);
 		g_autoptr(json_t) value = attribute_of(call->evaluator, item, call->args[1]);
 		g_autoptr(json_t) answer = json_array_size(call->rest) && !*error
-						   ? apply_rest(call, NODE_TEST, value)
+						   ? apply_rest(call, jinja_tests, "test", value)
 						   : json_incref(value);
 
 		if (python_is_true(call->evaluator, answer) == (*call->name == 's'))

@@ -1,5 +1,6 @@
 #include "base/str.h"
 #include "recipe/expr/builtins.h"
+#include "recipe/expr/calls.h"
 #include "recipe/expr/python.h"
 
 static json_t *test_type(const struct expr_call *call, GError **error)
@@ -44,7 +45,7 @@ static json_t *test_same(const struct expr_call *call, GError **error G_GNUC_UNU
 
 static json_t *test_case(const struct expr_call *call, GError **error G_GNUC_UNUSED)
 {
-	return jinja_call_method(call, *call->name == 'l' ? "islower" : "isupper");
+	return call_text_method(call, *call->name == 'l' ? "islower" : "isupper");
 }
 
 /* A selector writes `is None`, `is True` and `is False`. */

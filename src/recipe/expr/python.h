@@ -89,9 +89,6 @@ json_t *python_length(const struct expr_call *call, GError **error);
 json_t *python_list(const struct expr_call *call, GError **error);
 json_t *python_string(const struct expr_call *call, GError **error);
 
-/* A string method, for a filter or test that applies it to the text of any value. */
-json_t *jinja_call_method(const struct expr_call *call, const char *name);
-
 extern const struct expr_callable python_string_methods[], python_list_methods[],
 	python_map_methods[], jinja_loop_methods[];
 extern const struct expr_callable python_functions[], jinja_functions[];

@@ -1,4 +1,5 @@
 #include "base/str.h"
+#include "recipe/expr/evaluate.h"
 #include "recipe/expr/jinja.h"
 #include "recipe/expr/python.h"
 

@@ -170,7 +170,8 @@ static bool run_strictly(struct pass *pass, GError **error)
 		return true;
 	if (!error_is(failure, ERR_NOT_FOUND) || !run_template(pass, true, NULL))
 		return fail_with(error, &failure) || fail_as(error, ERR_INVALID);
-	fail_hint(&failure, "set it in the recipe, as a variant key, or under [env] in VERSIONS");
+	fail_hint(&failure, "a variable can be set in the recipe, as a variant key, or under [env] "
+			    "in VERSIONS");
 	pass->recipe->refusal = g_steal_pointer(&failure);
 	return true;
 }
