@@ -2,7 +2,6 @@
 
 #include "base/atomic_file.h"
 #include "base/redact.h"
-#include "base/repo_url.h"
 #include "base/report.h"
 #include "base/str.h"
 #include "upstream/git/work_tree.h"
@@ -99,17 +98,10 @@ static bool add_checkout(struct adoption *adoption, GError **error)
 
 static bool add_repository(struct adoption *adoption, const char *url, GError **error)
 {
-	g_autofree char *location = repo_url_locate(url, adoption->folder);
-	g_autofree char *branch = starter_branch(location, error);
-
-	if (!branch)
-		return false;
 	g_autofree char *name = starter_name(url);
-	g_autofree char *url_value = ini_spell(url);
-	g_autofree char *branch_value = ini_spell(branch);
-	g_autofree char *lines = g_strdup_printf("url = %s\ntrack = %s\n", url_value, branch_value);
+	g_autofree char *lines = starter_lines(adoption->folder, url, error);
 
-	return add_pin(adoption, name, lines, error);
+	return lines && add_pin(adoption, name, lines, error);
 }
 
 /* An error's first line, without its place in a file that is not written yet. */

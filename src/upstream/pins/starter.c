@@ -17,9 +17,7 @@ static const char versions_format[] =
 	"# `pkgtool pin` moves the commit to the tip of the tracked branch. Review it like any "
 	"change.\n"
 	"[pin %s]\n"
-	"url = %s\n"
-	"# A branch, or a tag pattern such as v24.*. Without it the pin is frozen.\n"
-	"track = %s\n"
+	"%s"
 	"# Packages built from this pin can only be installed with others of the same commit.\n"
 	"tie = true\n"
 	"\n" STARTER_NIGHTLY;
@@ -201,7 +199,7 @@ static bool create_practice_repository(struct starter *starter, GError **error)
 }
 
 /* A bare repository's HEAD often names a branch that was never pushed. */
-char *starter_branch(const char *location, GError **error)
+static char *branch_to_track(const char *location, GError **error)
 {
 	g_autoptr(Repo) repo = repo_open(location, error);
 
@@ -220,6 +218,23 @@ char *starter_branch(const char *location, GError **error)
 	return g_strdup(branches->len ? ((struct repo_ref *)branches->pdata[0])->name : "HEAD");
 }
 
+char *starter_lines(const char *folder, const char *url, GError **error)
+{
+	g_autofree char *location = repo_url_locate(url, folder);
+	g_autofree char *branch = branch_to_track(location, error);
+
+	if (!branch)
+		return NULL;
+	g_autofree char *url_value = ini_spell(url);
+	g_autofree char *branch_value = ini_spell(branch);
+
+	return g_strdup_printf(
+		"url = %s\n"
+		"# A branch, or a tag pattern such as v24.*. Without it the pin is frozen.\n"
+		"track = %s\n",
+		url_value, branch_value);
+}
+
 struct versions_file *starter_pin(const char *folder, const char *draft, const char *const *names,
 				  GError **error)
 {
@@ -233,15 +248,11 @@ struct versions_file *starter_pin(const char *folder, const char *draft, const c
 
 static char *pinned_versions(const struct starter *starter, const char *url, GError **error)
 {
-	g_autofree char *location = repo_url_locate(url, starter->folder);
-	g_autofree char *branch = starter_branch(location, error);
+	g_autofree char *lines = starter_lines(starter->folder, url, error);
 
-	if (!branch)
+	if (!lines)
 		return NULL;
-	g_autofree char *url_value = ini_spell(url);
-	g_autofree char *branch_value = ini_spell(branch);
-	g_autofree char *draft =
-		g_strdup_printf(versions_format, starter->name, url_value, branch_value);
+	g_autofree char *draft = g_strdup_printf(versions_format, starter->name, lines);
 	g_autoptr(VersionsFile) file = starter_pin(starter->folder, draft, NULL, error);
 
 	return file ? versions_file_render(file) : NULL;

@@ -9,8 +9,8 @@
 /* A name for the repository that suits both a pin and a package. */
 char *starter_name(const char *url);
 
-/* The branch for a new pin of this URL or absolute path to track. */
-char *starter_branch(const char *location, GError **error);
+/* The lines of a new pin in the VERSIONS of `folder` that tracks the default branch of `url`. */
+char *starter_lines(const char *folder, const char *url, GError **error);
 
 /* Reads `draft` as the VERSIONS of `folder`, and moves the named pins; all for NULL. */
 struct versions_file *starter_pin(const char *folder, const char *draft, const char *const *names,
