@@ -23,16 +23,18 @@ void print_json(const json_t *value)
 {
 	g_autoptr(json_t) redacted = secret_set_remove_json(secrets_met(), value);
 	g_autofree char *text = json_pretty(redacted);
+	const char *written = text;
 
 	/* JSON escapes the C0 controls, but lets DEL and the C1 controls through. */
 	for (const char *at = text; *at; at = g_utf8_next_char(at)) {
-		gunichar c = g_utf8_get_char(at);
+		gunichar c = (guchar)*at < 0x7f ? 0 : g_utf8_get_char(at);
 
-		if (c >= 0x7f && c <= 0x9f)
-			printf("\\u%04x", c);
-		else
-			fwrite(at, 1, (size_t)(g_utf8_next_char(at) - at), stdout);
+		if (c < 0x7f || c > 0x9f)
+			continue;
+		printf("%.*s\\u%04x", (int)(at - written), written, c);
+		written = g_utf8_next_char(at);
 	}
+	fputs(written, stdout);
 }
 
 struct table *table_new(void)
