@@ -193,7 +193,9 @@ static bool may_be_user_name(const struct url_credential *credential)
 
 void secret_set_add_text(struct secret_set *set, const char *text)
 {
-	g_autoptr(GArray) found = url_credentials_find(text ?: "");
+	if (!text || !strstr(text, "://"))
+		return;
+	g_autoptr(GArray) found = url_credentials_find(text);
 
 	for (guint i = 0; i < found->len; i++) {
 		const struct url_credential *credential =
@@ -317,7 +319,7 @@ json_t *secret_set_remove_json(struct secret_set *set, const json_t *value)
 	}
 	g_autofree char *clean = secret_set_remove(set, json_string_value(value));
 
-	return str_equal(clean, json_string_value(value)) ? json_deep_copy(value)
+	return str_equal(clean, json_string_value(value)) ? json_incref((json_t *)value)
 							  : json_string_nocheck(clean);
 }
 

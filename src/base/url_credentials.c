@@ -248,8 +248,8 @@ char *url_credentials_remove(const char *text,
 			     bool (*is_secret)(const struct url_credential *, void *data),
 			     void *data)
 {
-	if (!text)
-		return NULL;
+	if (!text || !strstr(text, "://"))
+		return g_strdup(text);
 	g_autoptr(GArray) found = url_credentials_find(text);
 	GString *out = g_string_new(NULL);
 

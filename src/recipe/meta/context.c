@@ -158,8 +158,9 @@ void context_add_languages(json_t *variables, const json_t *variant)
 }
 
 /* An output's templates see those of the top level, as in conda-build. */
-static void add_package(json_t *variables, const struct meta_context *context, const json_t *top)
+json_t *context_package(const struct meta_context *context, const json_t *top)
 {
+	json_t *variables = json_object();
 	const struct render_options *options = context->rendering->options;
 	g_autofree char *number =
 		options->override_build_number
@@ -172,9 +173,10 @@ static void add_package(json_t *variables, const struct meta_context *context, c
 		      json_string_value(meta_get(top, "package/version")) ?: "");
 	json_set_text(variables, "PKG_BUILDNUM", number);
 	json_set_text(variables, "PKG_HASH", META_HASH_PLACEHOLDER);
+	return variables;
 }
 
-static void add_assignments(json_t *variables, const json_t *top)
+void context_assign(const struct meta_context *context, const json_t *top)
 {
 	g_autoptr(json_t) items = meta_items(meta_get(top, "build/script_env"));
 
@@ -182,8 +184,9 @@ static void add_assignments(json_t *variables, const json_t *top)
 		g_auto(GStrv) parts =
 			g_strsplit(json_string_value(json_array_get(items, i)) ?: "", "=", 2);
 
-		if (parts[0] && parts[1])
-			json_set_text(variables, parts[0], parts[1]);
+		if (parts[0] && parts[1] && !json_object_get(context->names.variant, parts[0]) &&
+		    !g_strv_contains(meta_late_names, parts[0]))
+			json_set_text(context->variables, parts[0], parts[1]);
 	}
 }
 
@@ -197,7 +200,7 @@ static void add_variant(json_t *variables, const json_t *variant)
 			json_object_set(variables, key, value);
 }
 
-json_t *context_variables(const struct meta_context *context, const json_t *top)
+json_t *context_variables(const struct meta_context *context)
 {
 	json_t *variables = json_copy((json_t *)context->names.environment);
 
@@ -205,8 +208,6 @@ json_t *context_variables(const struct meta_context *context, const json_t *top)
 	json_set_text(variables, "CONDA_BUILD_STATE", "RENDER");
 	add_platform(variables, context);
 	context_add_languages(variables, context->names.variant);
-	add_assignments(variables, top);
-	add_package(variables, context, top);
 	for (const char *const *name = meta_late_names; *name; name++) {
 		g_autofree char *marker = marker_of(*name);
 
@@ -221,7 +222,7 @@ static json_t *look_up(void *data, const char *name)
 	const struct meta_context *context = data;
 
 	if (str_equal(name, "environ"))
-		return json_incref((json_t *)context->variables);
+		return json_incref(context->variables);
 	return json_incref(json_object_get(context->names.variant, name)
 				   ?: json_object_get(context->variables, name))
 		       ?: selector_value(&context->names, name);

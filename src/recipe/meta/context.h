@@ -9,15 +9,21 @@ struct meta_context {
 	struct selector_names names;
 	struct rendering *rendering;
 	const char *recipe_path;
-	const json_t *variables;  /* from context_variables */
+	json_t *variables;        /* from context_variables, with what passes have found */
 	const GPtrArray *sources; /* of struct source_spec; NULL until a pass has found them */
 	bool wants_solved;        /* set once a template has asked for resolved_packages */
 	bool wants_files;         /* the same for a file, which may be one of the sources' */
 	bool wants_git;           /* set once a template has named a GIT_ variable */
 };
 
-/* A new object with what a build's environment would hold. `top` is the last pass's, or NULL. */
-json_t *context_variables(const struct meta_context *context, const json_t *top);
+/* A new object with what a build's environment would hold, as far as the variant tells it. */
+json_t *context_variables(const struct meta_context *context);
+
+/* A new object with PKG_NAME and its like. `top` is the last pass's, or NULL. */
+json_t *context_package(const struct meta_context *context, const json_t *top);
+
+/* Sets the variables to which the recipe's script_env gives a value. */
+void context_assign(const struct meta_context *context, const json_t *top);
 
 /* Whether it names a variable that only the source's repository can give. */
 bool context_names_git(const struct text_file *template);

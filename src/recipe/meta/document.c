@@ -16,7 +16,7 @@ struct pass {
 	struct meta_recipe *recipe;
 	GHashTable *parsed;
 	struct text_file *expanded; /* what the recipe was last read from */
-	json_t *variables;          /* and `sources`: what the last pass was given */
+	json_t *variables;          /* and `source`: the results that the last pass was given */
 	json_t *source;
 	GPtrArray *sources;
 };
@@ -176,7 +176,6 @@ static bool run_strictly(struct pass *pass, GError **error)
 	return true;
 }
 
-/* Only at the start of a name: RUNTIME_GIT_DESCRIBE_TAG is no reason to fetch a source. */
 static bool find_sources(struct pass *pass, GError **error)
 {
 	const struct meta_recipe *recipe = pass->recipe;
@@ -218,7 +217,7 @@ static bool add_git_variables(struct pass *pass, json_t *variables, GError **err
 static bool learn(struct pass *pass, bool *settled, GError **error)
 {
 	const json_t *top = pass->recipe->top;
-	g_autoptr(json_t) variables = context_variables(&pass->context, top);
+	g_autoptr(json_t) variables = context_package(&pass->context, top);
 	g_autoptr(json_t) source = meta_items(meta_get(top, "source"));
 
 	if (top && (pass->context.wants_git || pass->context.wants_files) &&
@@ -227,7 +226,8 @@ static bool learn(struct pass *pass, bool *settled, GError **error)
 	*settled = json_equal(variables, pass->variables) && json_equal(source, pass->source);
 	json_decref(pass->variables);
 	json_decref(pass->source);
-	pass->context.variables = pass->variables = g_steal_pointer(&variables);
+	json_object_update(pass->context.variables, variables);
+	pass->variables = g_steal_pointer(&variables);
 	pass->source = g_steal_pointer(&source);
 	return true;
 }
@@ -236,8 +236,11 @@ static bool settle(struct pass *pass, GError **error)
 {
 	bool settled;
 
-	if (!learn(pass, &settled, error) || !run_template(pass, true, error) ||
-	    !learn(pass, &settled, error))
+	if (!learn(pass, &settled, error) || !run_template(pass, true, error))
+		return false;
+	/* Only once, or PATH={{ PATH }}:bin would grow for ever. */
+	context_assign(&pass->context, pass->recipe->top);
+	if (!learn(pass, &settled, error))
 		return false;
 	for (int count = 0; count < MOST_PASSES; count++) {
 		if (!run_strictly(pass, error) || !learn(pass, &settled, error))
@@ -268,6 +271,7 @@ struct meta_recipe *meta_document_render(const struct meta_document *document,
 		.recipe = recipe,
 		.parsed = jinja_parsed_new(),
 	};
+	g_autoptr(json_t) variables = pass.context.variables = context_variables(&pass.context);
 
 	recipe->variant = json_incref((json_t *)variant);
 	recipe->selected = meta_select(&pass.context.names, document->file, error);

@@ -155,15 +155,15 @@ static char *spell_pins(const char *text, const GPtrArray *drafts)
 	return g_string_free(g_string_append(spelled, text), false);
 }
 
-/* A copy in which each pin outside a list of requirements is text. Values keep their places. */
+/* Makes each pin outside a list of requirements text. What changes is copied, with its place. */
 static json_t *without_marks(json_t *value, const GPtrArray *drafts, struct json_places *places)
 {
+	if (!pin_marks_within(value))
+		return json_incref(value);
 	if (json_is_string(value)) {
 		g_autofree char *text = spell_pins(json_string_value(value), drafts);
 
-		return str_equal(text, json_string_value(value))
-			       ? json_incref(value)
-			       : meta_placed(places, json_string(text), value);
+		return meta_placed(places, json_string(text), value);
 	}
 	json_t *copy = meta_placed(places, json_copy(value), value), *member;
 	const char *key;

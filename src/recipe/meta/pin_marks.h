@@ -25,3 +25,6 @@ bool pin_mark_find(const char *text, struct pin_mark *mark);
 
 /* The text with only its package's name for each pin. */
 char *pin_marks_strip(const char *text);
+
+/* Whether any text within the value has a mark. */
+bool pin_marks_within(const json_t *value);

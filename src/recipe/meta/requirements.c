@@ -102,7 +102,7 @@ static bool is_own(const struct meta_output *output, const char *name)
 
 static void drop_own(const struct meta_output *output, json_t *list)
 {
-	for (size_t i = json_array_size(list); i--;) {
+	for (size_t i = json_array_size(list); output->role != META_WHOLE && i--;) {
 		g_autofree char *name = meta_spec_name(json_array_get(list, i));
 
 		if (is_own(output, name))
