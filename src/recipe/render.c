@@ -79,7 +79,9 @@ GPtrArray *recipe_render(const struct render_options *options, GError **error)
 	g_autoptr(GPtrArray) outputs = g_ptr_array_new_with_free_func((GDestroyNotify)output_free);
 	g_autoptr(GHashTable) loaded =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, json_release);
-	struct rendering rendering = { options, .budget = EXPR_BUDGET_BYTES, .warned = warned,
+	g_autoptr(json_t) environment = rendering_environment(options);
+	struct rendering rendering = { options, .environment = environment,
+				       .budget = EXPR_BUDGET_BYTES, .warned = warned,
 				       .loaded = loaded };
 
 	rendering.target_platform = choose_platform(options->target_platform, options->machine,

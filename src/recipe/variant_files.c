@@ -40,10 +40,14 @@ GPtrArray *variant_files_keys(const struct render_options *options, const char *
 {
 	g_autoptr(GHashTable) warned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autofree char *file = recipe_file_find(recipe_dir, NULL);
+	g_autoptr(json_t) environment = rendering_environment(options);
 	struct render_options files_only = *options;
-	struct rendering rendering = { &files_only, options->target_platform ?: options->machine,
+	struct rendering rendering = { &files_only,
+				       options->target_platform ?: options->machine,
 				       options->build_platform ?: options->machine,
-				       EXPR_BUDGET_BYTES, warned };
+				       environment,
+				       EXPR_BUDGET_BYTES,
+				       warned };
 
 	files_only.variant_values = NULL;
 	files_only.variant_text = NULL;

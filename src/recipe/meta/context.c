@@ -202,7 +202,7 @@ static void add_variant(json_t *variables, const json_t *variant)
 
 json_t *context_variables(const struct meta_context *context)
 {
-	json_t *variables = json_copy((json_t *)context->names.environment);
+	json_t *variables = json_copy(context->rendering->environment);
 
 	json_set_text(variables, "CONDA_BUILD", "1");
 	json_set_text(variables, "CONDA_BUILD_STATE", "RENDER");
@@ -255,7 +255,7 @@ static struct text_file *load_template(void *data, const char *name, GError **er
 
 	if (!file)
 		return NULL;
-	meta_note_given(context->names.environment, file);
+	meta_note_given(context->rendering, file);
 	context->wants_git |= context_names_git(file);
 	return meta_select(&context->names, file, error);
 }

@@ -29,7 +29,6 @@ void meta_document_free(struct meta_document *document)
 	text_file_unref(document->file);
 	text_file_unref(document->appended);
 	text_file_unref(document->clobbering);
-	json_decref(document->environment);
 	g_free(document);
 }
 
@@ -49,13 +48,12 @@ struct meta_document *meta_document_load(struct rendering *rendering, const char
 
 	*document = (struct meta_document){ .rendering = rendering,
 					    .path = path_join(rendering->recipe_dir, name),
-					    .file = text_file_load(path, error),
-					    .environment = meta_environment(rendering) };
+					    .file = text_file_load(path, error) };
 	if (!document->file ||
 	    !load_beside(path, "recipe_append.yaml", &document->appended, error) ||
 	    !load_beside(path, "recipe_clobber.yaml", &document->clobbering, error))
 		return NULL;
-	meta_note_given(document->environment, document->file);
+	meta_note_given(rendering, document->file);
 	meta_warn_of_lists(rendering, document->file);
 	return g_steal_pointer(&document);
 }
@@ -265,7 +263,7 @@ struct meta_recipe *meta_document_render(const struct meta_document *document,
 	g_autoptr(MetaRecipe) recipe = g_new0(struct meta_recipe, 1);
 	struct pass pass = {
 		.document = document,
-		.context = { .names = { document->rendering, variant, document->environment },
+		.context = { .names = { document->rendering, variant },
 			     .rendering = document->rendering,
 			     .recipe_path = document->path },
 		.recipe = recipe,

@@ -9,7 +9,6 @@ typedef struct meta_document {
 	char *path; /* absolute */
 	struct text_file *file;
 	struct text_file *appended, *clobbering; /* the files that amend it; either may be NULL */
-	json_t *environment;
 } MetaDocument;
 
 struct meta_document *meta_document_load(struct rendering *rendering, const char *path,

@@ -58,12 +58,10 @@ static bool is_unhashed(const struct subject *subject, const char *key, const js
 	if (strchr(json_string_value(value) ?: "", ' '))
 		return false;
 	strings_add_all(starts, STRV("python", "r_base", "perl", "lua"));
-	if (subject->numpy_in_prefix)
-		strings_add(starts, "numpy");
 	for (guint i = 0; i < starts->len; i++)
 		if (g_str_has_prefix(key, starts->pdata[i]))
 			return true;
-	return false;
+	return subject->numpy_in_prefix && str_equal(key, "numpy");
 }
 
 static json_t *hashed_values(const struct subject *subject, const json_t *used)
@@ -100,13 +98,16 @@ static char *make_hash_input(const json_t *hashed)
 	return text;
 }
 
+/* The last of that name. */
 static const json_t *find_spec(const json_t *list, const char *package)
 {
-	for (size_t i = 0; i < json_array_size(list); i++) {
-		g_autofree char *name = meta_spec_name(json_array_get(list, i));
+	for (size_t i = json_array_size(list); i--;) {
+		const json_t *item = json_array_get(list, i);
+		bool may_be = !json_is_string(item) || strstr(json_string_value(item), package);
+		g_autofree char *name = may_be ? meta_spec_name(item) : NULL;
 
 		if (str_equal(name, package))
-			return json_array_get(list, i);
+			return item;
 	}
 	return NULL;
 }

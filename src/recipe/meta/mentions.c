@@ -221,6 +221,6 @@ void mentions_find(const char *text, enum mention_kind kind, const json_t *varia
 	}
 	for (const char *const *tool = STRV("c_compiler", "cxx_compiler", "c_stdlib"); *tool;
 	     tool++)
-		if (json_object_get(found, *tool))
+		if (kind == MENTION_RECIPE && json_object_get(found, *tool))
 			take(variant, "CONDA_BUILD_SYSROOT", found);
 }

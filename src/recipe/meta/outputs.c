@@ -159,22 +159,45 @@ static void add_item(struct lister *lister, enum meta_role role, const json_t *e
 		g_ptr_array_add(lister->items, g_memdup2(&item, sizeof(item)));
 }
 
-static bool add_entry(struct lister *lister, const json_t *entry, int position, GError **error)
+static bool is_package(const json_t *entry)
 {
+	return g_strv_contains(STRV("conda", "conda_v2"), json_get_text(entry, "type") ?: "conda");
+}
+
+static bool is_repeated(const json_t *entries, size_t position)
+{
+	const char *name = json_get_text(json_array_get(entries, position), "name");
+
+	while (++position < json_array_size(entries)) {
+		const json_t *later = json_array_get(entries, position);
+
+		if (is_package(later) && str_equal(json_get_text(later, "name"), name))
+			return true;
+	}
+	return false;
+}
+
+static bool add_entry(struct lister *lister, const json_t *entries, int position, GError **error)
+{
+	const json_t *entry = json_array_get(entries, position);
 	struct location where = json_places_find(lister->top.places, entry);
-	const char *type = json_get_text(entry, "type") ?: "conda";
 
 	if (!json_is_object(entry))
 		return fail_at(error, where, "an output is a map with a 'name'");
-	if (!g_strv_contains(STRV("conda", "conda_v2"), type)) {
+	if (!is_package(entry)) {
 		rendering_warn(lister->top.rendering, where,
 			       "an output of the type '%s' is left out; make it with conda-build",
-			       type);
+			       json_get_text(entry, "type"));
 		return true;
 	}
 	if (!check_name(lister->recipe, meta_get(entry, "name"), entry, error))
 		return false;
-	add_item(lister, META_OUTPUT, entry, position);
+	if (is_repeated(entries, position))
+		rendering_warn(lister->top.rendering, where,
+			       "as in conda-build, a later output of this name replaces this one; "
+			       "choose between them with {%% if %%}");
+	else
+		add_item(lister, META_OUTPUT, entry, position);
 	return true;
 }
 
@@ -212,7 +235,7 @@ static bool add_entries(struct lister *lister, const json_t *entries, GError **e
 	if (top->has_stage)
 		add_item(lister, META_STAGE, NULL, -1);
 	for (size_t i = 0; i < json_array_size(entries); i++)
-		if (!add_entry(lister, json_array_get(entries, i), (int)i, error))
+		if (!add_entry(lister, entries, (int)i, error))
 			return false;
 	if (implies_package(lister->recipe, entries))
 		add_item(lister, META_OUTPUT, NULL, -1);

@@ -36,6 +36,9 @@ static json_t *make_mark(const struct expr_call *call, const char *lower, const 
 {
 	g_autofree char *name = value_text(call->args[0]);
 
+	/* No package has such a name, so conda-build leaves the text as it is. */
+	if (strchr(name, ' '))
+		return json_text(name);
 	return json_sprintf("%s" OPENER "%s~%s~%s~%s~", name, call->name, lower, upper,
 			    value_is_true(exact) ? "exact" : "");
 }

@@ -122,12 +122,11 @@ static bool commands_hold(const struct meta_output *output, const char *value)
 /* A credential that a template has written into a command is a secret like one that is passed. */
 static void add_copied_secrets(const struct meta_output *output, json_t *script)
 {
-	g_autoptr(json_t) environment = meta_environment(output->rendering);
 	g_autoptr(GPtrArray) names = strings_new();
 	const char *name;
 	json_t *member;
 
-	json_object_foreach(environment, name, member) {
+	json_object_foreach(output->rendering->environment, name, member) {
 		const char *value = json_string_value(member);
 
 		if (strlen(value) >= SECRET_MIN_LENGTH && given_values_have(value) &&

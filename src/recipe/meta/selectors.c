@@ -6,24 +6,12 @@
 #include "recipe/expr/jinja.h"
 #include "recipe/expr/value.h"
 
-json_t *meta_environment(const struct rendering *rendering)
-{
-	g_auto(GStrv) names = g_listenv();
-	json_t *environment = json_object();
-
-	for (char **name = names; *name; name++)
-		json_set_text(environment, *name, g_getenv(*name));
-	if (rendering->options->env)
-		json_object_update_new(environment, json_from_text_map(rendering->options->env));
-	return environment;
-}
-
-void meta_note_given(const json_t *environment, const struct text_file *template)
+void meta_note_given(const struct rendering *rendering, const struct text_file *template)
 {
 	const char *name;
 	json_t *value;
 
-	json_object_foreach((json_t *)environment, name, value)
+	json_object_foreach(rendering->environment, name, value)
 		if (strlen(name) > 1 && strstr(template->text, name))
 			given_values_add(json_string_value(value));
 }
@@ -105,8 +93,8 @@ static json_t *language_value(const struct selector_names *names, const char *na
 	if (str_equal(name, "luajit"))
 		return json_boolean(*(json_get_text(variant, "lua") ?: "") == '2');
 	if (str_equal(name, "nomkl"))
-		return json_boolean(
-			str_equal(json_get_text(names->environment, "FEATURE_NOMKL"), "1"));
+		return json_boolean(str_equal(
+			json_get_text(names->rendering->environment, "FEATURE_NOMKL"), "1"));
 	return python_flag(variant, name);
 }
 
@@ -125,7 +113,7 @@ static json_t *typed_variant_value(json_t *value)
 
 json_t *selector_value(const struct selector_names *names, const char *name)
 {
-	json_t *environment = (json_t *)names->environment;
+	json_t *environment = names->rendering->environment;
 
 	if (str_equal(name, "environ"))
 		return json_incref(environment);
@@ -151,7 +139,7 @@ json_t *selector_getenv(const struct selector_names *names, const struct expr_ca
 {
 	g_autofree char *name = value_text(call->args[0]);
 
-	return json_incref(json_object_get(names->environment, name) ?: call->args[1] ?: json_null());
+	return json_incref(json_object_get(names->rendering->environment, name) ?: call->args[1] ?: json_null());
 }
 
 static json_t *call_getenv(const struct expr_call *call, GError **error G_GNUC_UNUSED)

@@ -8,15 +8,11 @@
 /* It owns nothing. */
 struct selector_names {
 	const struct rendering *rendering;
-	const json_t *variant;     /* has at least the built-in keys */
-	const json_t *environment; /* from meta_environment */
+	const json_t *variant; /* has at least the built-in keys */
 };
 
-/* Our environment with the variables of the options, as a new object. */
-json_t *meta_environment(const struct rendering *rendering);
-
 /* Passes each variable that a template names to given_values_add. */
-void meta_note_given(const json_t *environment, const struct text_file *template);
+void meta_note_given(const struct rendering *rendering, const struct text_file *template);
 
 /* The platform that the variant is for; borrowed. */
 const char *meta_target(const struct rendering *rendering, const json_t *variant);

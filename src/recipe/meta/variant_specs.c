@@ -225,10 +225,9 @@ static bool add_options(struct loader *loader, GError **error)
 GPtrArray *variant_specs_load(struct rendering *rendering, const char *recipe_dir, GError **error)
 {
 	g_autoptr(GPtrArray) specs = g_ptr_array_new_with_free_func(free_spec);
-	g_autoptr(json_t) environment = meta_environment(rendering);
 	g_autoptr(json_t) languages = values_of_variables(rendering);
 	g_autoptr(json_t) known = built_in_values(rendering->target_platform);
-	struct loader loader = { rendering, specs, { rendering, known, environment } };
+	struct loader loader = { rendering, specs, { rendering, known } };
 
 	add_spec(specs, "the built-in variants", json_copy(known), NULL);
 	json_object_update(known, languages);

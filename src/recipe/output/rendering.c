@@ -7,6 +7,18 @@
 
 #define SNIPPET_BYTES 24
 
+json_t *rendering_environment(const struct render_options *options)
+{
+	g_auto(GStrv) names = g_listenv();
+	json_t *environment = json_object();
+
+	for (char **name = names; *name; name++)
+		json_set_text(environment, *name, g_getenv(*name));
+	if (options->env)
+		json_object_update_new(environment, json_from_text_map(options->env));
+	return environment;
+}
+
 const char *rendering_getenv(const struct rendering *rendering, const char *name)
 {
 	return text_map_get(rendering->options->env, name) ?: g_getenv(name);

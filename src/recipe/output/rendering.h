@@ -8,12 +8,16 @@
 struct rendering {
 	const struct render_options *options;
 	const char *target_platform, *build_platform;
+	json_t *environment;    /* from rendering_environment */
 	size_t budget;          /* what is left of EXPR_BUDGET_BYTES */
 	GHashTable *warned;     /* a value is rendered once per variant, but warned about once */
 	const char *recipe_dir; /* of the recipe at hand; absolute */
 	bool lacks_source;      /* its source could not be fetched, and is not tried again */
 	GHashTable *loaded;     /* the json_t of each file that load_from_file has read */
 };
+
+/* Our environment with the variables of the options, as a new object. */
+json_t *rendering_environment(const struct render_options *options);
 
 /* A variable as recipes see it, or NULL. */
 const char *rendering_getenv(const struct rendering *rendering, const char *name);
