@@ -89,3 +89,13 @@ compare_times "render 128 variants" "$(seconds 10 "$ours")" "$(seconds 3 "$their
 jq -r '.[].recipe | "package \(.package.name)-\(.package.version)-\(.build.string)"' ours.json | sort >ours.txt
 grep '^package ' theirs.txt | sort | cmp - ours.txt || die "the two tools render different packages"
 (($(wc -l <ours.txt) == 128)) || die "the recipe does not have 128 variants"
+
+# The compile is aside in that it is of two tiny files, with the system's compiler.
+cp -r "$REPO/tests/fixtures/split-library" split
+export CONDA_PKGS_DIRS=$PWD/pkgs CONDA_OFFLINE=true
+ours='pkgtool build -r split --output-dir ours --offline'
+theirs="conda-build split --croot '$PWD/croot' --output-folder '$PWD/theirs' --no-anaconda-upload \
+	--override-channels -c '$PWD/theirs'"
+fresh="rm -rf ours theirs croot pkgs '$PKGTOOL_CACHE' '$PKGTOOL_BUILD_ROOT'; mkdir theirs"
+compare_times "build and test a library that is split three ways" \
+	"$(seconds 10 "$ours" "$fresh")" "$(seconds 3 "$theirs" "$fresh")" "10×"

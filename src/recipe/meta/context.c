@@ -184,8 +184,7 @@ void context_assign(const struct meta_context *context, const json_t *top)
 		g_auto(GStrv) parts =
 			g_strsplit(json_string_value(json_array_get(items, i)) ?: "", "=", 2);
 
-		if (parts[0] && parts[1] && !json_object_get(context->names.variant, parts[0]) &&
-		    !g_strv_contains(meta_late_names, parts[0]))
+		if (parts[0] && parts[1] && !json_object_get(context->variables, parts[0]))
 			json_set_text(context->variables, parts[0], parts[1]);
 	}
 }
@@ -247,10 +246,11 @@ static struct text_file *load_template(void *data, const char *name, GError **er
 	struct meta_context *context = data;
 	g_autofree char *path = path_join(context->rendering->recipe_dir, name);
 
-	if (!path_is_contained(name) || !fs_is_file(path)) {
-		fail(error, ERR_NOT_FOUND, "there is no template '%s'", name);
-		return or_null(fail_hint(error, "it must be within the recipe's folder"));
-	}
+	if (!path_is_contained(name))
+		return or_null(fail(error, ERR_INVALID,
+				    "the template '%s' must be within the recipe's folder", name));
+	if (!fs_is_file(path))
+		return or_null(fail(error, ERR_NOT_FOUND, "there is no template '%s'", name));
 	g_autoptr(TextFile) file = text_file_load(path, error);
 
 	if (!file)

@@ -22,7 +22,7 @@ json_t *context_variables(const struct meta_context *context);
 /* A new object with PKG_NAME and its like. `top` is the last pass's, or NULL. */
 json_t *context_package(const struct meta_context *context, const json_t *top);
 
-/* Sets the variables to which the recipe's script_env gives a value. */
+/* Adds what script_env assigns. One that is set stays, or PATH={{ PATH }}:bin would grow. */
 void context_assign(const struct meta_context *context, const json_t *top);
 
 /* Whether it names a variable that only the source's repository can give. */

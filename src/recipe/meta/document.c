@@ -236,7 +236,6 @@ static bool settle(struct pass *pass, GError **error)
 
 	if (!learn(pass, &settled, error) || !run_template(pass, true, error))
 		return false;
-	/* Only once, or PATH={{ PATH }}:bin would grow for ever. */
 	context_assign(&pass->context, pass->recipe->top);
 	if (!learn(pass, &settled, error))
 		return false;

@@ -1,0 +1,145 @@
+# A meta.yaml that is wrong, too large or odd, and where pkgtool chooses for itself.
+# shellcheck disable=SC2016 # what looks like an expansion is the recipe's
+
+load ../support/common
+
+setup() {
+	isolate
+}
+
+PACKAGE='package: {name: a, version: 1}'
+
+# recipe LINE...
+recipe() {
+	printf '%s\n' "$@" >meta.yaml
+}
+
+# refused TEXT LINE...: a recipe of these lines exits 2, says TEXT, and builds nothing.
+refused() {
+	recipe "${@:2}"
+	run -2 pkgtool build --offline -r .
+	has "$1"
+	silent find . -name '*.conda'
+}
+
+# shown FILTER [OPTION...]: jq's answer for each rendered recipe, on one line.
+shown() {
+	pkgtool build --render-only --offline -r . "${@:2}" 2>warnings | jq -r "map(.recipe | $1) | join(\" \")"
+}
+
+@test "an error names the line as written, whatever the template and selectors did above it" {
+	local above=('{% for i in range(3) %}' 'extra{{ i }}: {}' '{% endfor %}' '{# a' 'comment #}' \
+		'gone: 1  # [win]' "$PACKAGE")
+
+	refused "meta.yaml:9:11: " "${above[@]}" 'build:' '  number: many'
+	has "9 |   number: many"
+	refused "meta.yaml:10:7: invalid match spec" "${above[@]}" 'requirements:' '  run:' '    - b >=<1'
+	refused "meta.yaml:9:" "${above[@]}" 'about:' '  summary: a: b'
+	has "invalid YAML"
+	refused "meta.yaml:8:" "${above[@]}" 'x: {{ 1 | nonsense }}'
+	has "nonsense"
+	refused "meta.yaml:8:" "${above[@]}" 'x: 1  # [linux and]'
+	printf '\n{{ 1 + }}\n' >part.yaml
+	refused "part.yaml:2:" "${above[@]}" '{% include "part.yaml" %}'
+	refused "within the recipe's folder" "$PACKAGE" '{% include "../work/part.yaml" %}'
+}
+
+@test "what needs Python or a solve is refused by name, with the way forward" {
+	refused "load_setup_py_data is not supported" '{% set data = load_setup_py_data() %}' "$PACKAGE"
+	has "load_file_regex"
+	refused "resolved_packages is not supported" "$PACKAGE" '{% for p in resolved_packages("host") %}{% endfor %}'
+	has "pin_compatible"
+}
+
+@test "an undefined variable renders with a warning, and is refused before a script runs" {
+	refused "meta.yaml:3:26: undefined variable 'versoin'" "$PACKAGE" 'build:' \
+		'  script: touch $HOME/{{ versoin }}ran'
+	[[ ! -e $HOME/ran ]]
+	same "$(shown .package.name)" a
+	grep -q "undefined variable 'versoin'" warnings
+}
+
+@test "a template that does not end is stopped at a limit" {
+	refused "limit" "$PACKAGE" '{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}'
+	refused "limit" "$PACKAGE" '{% macro again() %}{{ again() }}{% endmacro %}{{ again() }}'
+	refused "limit" "$PACKAGE" '{% for a in range(9999) %}# {{ "x" * 99999 }}{% endfor %}'
+	refused "depends on itself" 'package:' '  name: a' '  version: 1{{ PKG_VERSION }}'
+	for key in a b c d e f g h i j k l m; do printf '%s:\n- 1\n- 2\n' $key; done >conda_build_config.yaml
+	refused "more variants than the limit of 4096" "$PACKAGE" "note: $(printf '{{ %s }}' {a..m})"
+}
+
+@test "CRLF, a BOM and a missing last newline change nothing" {
+	recipe '{% set v = "1.10" %}' 'package:' '  name: a' '  version: {{ v }}' 'requirements:' '  host:' \
+		'    - zlib  # [linux]' '    - other  # [win]'
+	printf 'zlib:\n  - 1.2  # [unix]\n  - 1.3\n' >conda_build_config.yaml
+	pkgtool build --render-only -r . >plain.json
+	same "$(jq -r 'map(.recipe | .package.version, .requirements.host[]) | join(",")' plain.json)" \
+		"1.10,zlib 1.2.*,1.10,zlib 1.3.*"
+	for file in meta.yaml conda_build_config.yaml; do
+		printf '\357\273\277%s' "$(sed 's/$/\r/' $file)" >saved && mv saved $file
+	done
+	pkgtool build --render-only -r . | cmp - plain.json
+	printf 'package:\n  name: caf\351\n' >meta.yaml
+	run -2 pkgtool build --render-only -r .
+	has "meta.yaml:2:"
+	has "UTF-8"
+}
+
+@test "brackets that conda-build takes for a selector get a warning, except in --variants" {
+	recipe "$PACKAGE" 'requirements:' '  host:' '    - zlib'
+	echo 'zlib: [1.2, 1.3]' >conda_build_config.yaml
+	same "$(shown '.requirements.host[]')" zlib
+	grep -q "conda_build_config.yaml:1:7: .*selector" warnings
+	same "$(shown '.requirements.host[]' --variants 'zlib: [1.2, 1.3]')" "zlib 1.2.* zlib 1.3.*"
+}
+
+@test "of variants or outputs that share a name, the last is kept, with one warning" {
+	recipe "$PACKAGE" 'build: {string: fixed}' 'requirements:' '  host:' '    - zlib'
+	same "$(shown '.requirements.host[]' --variant zlib=1,3,2)" "zlib 2.*"
+	same "$(grep -c 'only the last' warnings)" 1
+	recipe "$PACKAGE" 'outputs:' '  - name: b' '    version: 2' '  - name: b' '    version: 3'
+	same "$(shown .package.version)" 3
+	grep -q 'meta.yaml:3:5: .*a later output of this name' warnings
+}
+
+@test "a recipe that is skipped for the first Python is tried with the others" {
+	recipe "$PACKAGE" 'build:' '  skip: true  # [py<311]'
+	same "$(shown .package.name --python 3.10 --python 3.12)" a
+	silent shown '.package.name' --python 3.10
+}
+
+@test "an open version gives a provisional name when shown, and a real one when built" {
+	mkdir perl
+	for version in 5.11.2 5.12.1; do
+		echo "package: {name: perl, version: $version}" >perl/meta.yaml
+		pkgtool build -q --offline -r perl --output-dir channel
+	done
+	recipe "$PACKAGE" 'requirements:' '  host:' '    - perl >=5.10' '  run:' '    - perl'
+	same "$(shown .build.string --variant perl=5.11.2)" "pl>=510_0"
+	grep -q 'meta.yaml:4:7: .*provisional' warnings
+	pkgtool build -q --offline -r . -c ./channel --variant perl=5.11.2
+	[[ -f output/linux-64/a-1-pl5112_0.conda ]]
+}
+
+@test "an output may constrain a sibling that needs it" {
+	recipe "$PACKAGE" 'outputs:' '  - name: base' '    requirements:' '      run_constrained:' \
+		'        - {{ pin_subpackage("addon", exact=True) }}' '  - name: addon' '    requirements:' '      run:' \
+		'        - {{ pin_subpackage("base", exact=True) }}'
+	pkgtool build -q --offline -r .
+	same "$(jq -r '.["packages.conda"][] | (.constrains // .depends)[]' output/linux-64/repodata.json | xargs)" \
+		"base 1 0 addon 1 0"
+}
+
+@test "a source that is out of reach stops a build, but not showing the recipe" {
+	recipe 'package:' '  name: a' '  version: {{ environ.get("GIT_DESCRIBE_TAG", "0") }}' \
+		'source: {git_url: "http://127.0.0.1:9/a.git"}'
+	same "$(shown .package.version)" 0
+	grep -q 'GIT_ variables stay unset' warnings
+	run -4 pkgtool build --offline -r .
+	has "cannot fetch"
+}
+
+@test "script_env may extend a variable that the template reads" {
+	recipe "$PACKAGE" 'build:' '  script_env:' '    - FLAGS={{ environ["FLAGS"] }} -g'
+	same "$(FLAGS=-O2 shown .build.script.env.FLAGS)" "-O2 -g"
+}
