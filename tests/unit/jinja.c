@@ -555,6 +555,7 @@ TEST(a_lenient_rendering_passes_over_undefined_values)
 		{ "nope.x.split('.')[1:] + 1", "" },
 		{ "m.z ~ l[9] ~ none.split('.') ~ echo(nope) ~ 'a'", "a" },
 		{ "nope|int, nope|float, nope|length, nope|list", "(0, 0.0, 0, [])" },
+		{ "int('1') + 1", "" },
 		{ "nope|round", "" },
 		{ "nope == 1, nope != 1, nope == nope, not nope, 1 in nope",
 		  "(False, True, True, True, False)" },
@@ -562,7 +563,8 @@ TEST(a_lenient_rendering_passes_over_undefined_values)
 	};
 
 	check_cases("{{ %s }}", RENDER | LENIENT, cases, G_N_ELEMENTS(cases));
-	for (const char *const *text = STRV("{{ nope }}", "{{ m['z'] }}", "{{ none.split() }}");
+	for (const char *const *text =
+		     STRV("{{ nope }}", "{{ nope() }}", "{{ m['z'] }}", "{{ none.split() }}");
 	     *text; text++) {
 		g_autoptr(GError) error = NULL;
 

@@ -214,6 +214,18 @@ static json_t *evaluate_member_call(struct evaluator *evaluator, const struct no
 		     : call_method(evaluator, node->name + 1, arguments);
 }
 
+/* In a template it is undefined, like a variable that is not set. */
+static json_t *unknown_function(struct evaluator *evaluator, const struct node *node)
+{
+	evaluator->undefined = node;
+	if (evaluator->lenient)
+		return NULL;
+	callable_find(evaluator->scope->functions, "function", node->name, &evaluator->error);
+	if (evaluator->scope->dialect == EXPR_JINJA)
+		fail_as(&evaluator->error, ERR_NOT_FOUND);
+	return NULL;
+}
+
 static json_t *evaluate_function(struct evaluator *evaluator, const struct node *node,
 				 GArray *arguments)
 {
@@ -227,8 +239,7 @@ static json_t *evaluate_function(struct evaluator *evaluator, const struct node 
 		scope->dialect == EXPR_PYTHON ? python_functions : jinja_functions, node->name);
 
 	if (!bound && !lent && !own)
-		return or_null(
-			callable_find(scope->functions, "function", node->name, &evaluator->error));
+		return unknown_function(evaluator, node);
 	if (!collect_arguments(evaluator, node, 0, arguments))
 		return NULL;
 	if (kind == KIND_MACRO)
