@@ -72,10 +72,23 @@ static void merge_build(json_t *merged, const json_t *entry)
 	json_object_set_new(merged, "build", own);
 }
 
+static const json_t *find_entry(const json_t *top, const char *name)
+{
+	const json_t *entries = meta_get(top, "outputs");
+
+	for (size_t i = 0; i < json_array_size(entries); i++)
+		if (str_equal(json_get_text(json_array_get(entries, i), "name"), name))
+			return json_array_get(entries, i);
+	return NULL;
+}
+
+/* The `build` of the output that has the top level's name counts as the top level's. */
 static json_t *merge_other(const json_t *top, const json_t *entry)
 {
 	json_t *merged = copy_sections(top), *requirements = own_requirements(entry);
+	const json_t *namesake = find_entry(top, json_string_value(meta_get(top, "package/name")));
 
+	json_object_update(json_object_get(merged, "build"), meta_get(namesake, "build"));
 	merge_build(merged, entry);
 	/* Only at the top level does an empty `host` keep the prefixes apart. */
 	if (!meta_is_set(meta_get(requirements, "host")))
@@ -201,27 +214,20 @@ static bool add_entry(struct lister *lister, const json_t *entries, int position
 	return true;
 }
 
-static bool has_entry(const json_t *entries, const char *spec)
-{
-	g_autofree char *name = g_strndup(spec, strcspn(spec, " \t"));
-
-	for (size_t i = 0; i < json_array_size(entries); i++)
-		if (str_equal(json_get_text(json_array_get(entries, i), "name"), name))
-			return true;
-	return false;
-}
-
 /* The top level is a package too if it requires one of its outputs. */
-static bool implies_package(const struct meta_recipe *recipe, const json_t *entries)
+static bool implies_package(const struct meta_recipe *recipe)
 {
 	g_autoptr(json_t) run = meta_items(meta_get(recipe->top, "requirements/run"));
 	g_autofree char *text = recipe_text_requirements(recipe->selected->text);
 	bool requires_output = strstr(text, "pin_subpackage(") != NULL;
 
-	for (size_t i = 0; i < json_array_size(run); i++)
-		requires_output |=
-			has_entry(entries, json_string_value(json_array_get(run, i)) ?: "");
-	return requires_output && !has_entry(entries, top_name(recipe));
+	for (size_t i = 0; i < json_array_size(run); i++) {
+		const char *spec = json_string_value(json_array_get(run, i)) ?: "";
+		g_autofree char *name = g_strndup(spec, strcspn(spec, " \t"));
+
+		requires_output |= find_entry(recipe->top, name) != NULL;
+	}
+	return requires_output && !find_entry(recipe->top, top_name(recipe));
 }
 
 static bool add_entries(struct lister *lister, const json_t *entries, GError **error)
@@ -237,7 +243,7 @@ static bool add_entries(struct lister *lister, const json_t *entries, GError **e
 	for (size_t i = 0; i < json_array_size(entries); i++)
 		if (!add_entry(lister, entries, (int)i, error))
 			return false;
-	if (implies_package(lister->recipe, entries))
+	if (implies_package(lister->recipe))
 		add_item(lister, META_OUTPUT, NULL, -1);
 	if (top->has_stage && lister->items->len == 1)
 		g_ptr_array_set_size(lister->items, 0);

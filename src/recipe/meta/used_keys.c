@@ -22,6 +22,12 @@ char *meta_item_text(const struct meta_item *item, const char *text)
 	return g_strconcat(top, own, NULL);
 }
 
+/* The output that has the top level's name is judged by the top level's sections, not its own. */
+static const json_t *deciding_sections(const struct meta_output *output)
+{
+	return str_equal(output->name, output->top_name) ? output->top : output->merged;
+}
+
 /* With `whole`, the key must be all of the requirement, and not only its name. */
 static bool is_required(const json_t *merged, const char *list, const char *key, bool whole)
 {
@@ -42,11 +48,13 @@ static bool is_required(const json_t *merged, const char *list, const char *key,
 /* One that is only needed to run, or a Python that is only a build tool, changes no package. */
 static bool is_irrelevant(const struct meta_output *output, const char *key)
 {
-	if (is_required(output->merged, "requirements/host", key, false))
-		return false;
-	bool builds = is_required(output->merged, "requirements/build", key, false);
+	const json_t *sections = deciding_sections(output);
 
-	if (is_required(output->merged, "requirements/run", key, true))
+	if (is_required(sections, "requirements/host", key, false))
+		return false;
+	bool builds = is_required(sections, "requirements/build", key, false);
+
+	if (is_required(sections, "requirements/run", key, true))
 		return !builds;
 	return builds &&
 	       json_has_text(json_object_get(output->variant, "ignore_build_only_deps"), key);
@@ -114,13 +122,18 @@ static void add_own_script(const struct meta_output *output, const json_t *entry
 		   output->variant, used);
 }
 
-static void apply_forced(const json_t *variant, const json_t *sections, json_t *used)
+static void drop_ignored(const json_t *sections, json_t *used)
 {
 	g_autoptr(json_t) ignored = meta_items(meta_get(sections, "build/force_ignore_keys"));
-	g_autoptr(json_t) forced = meta_items(meta_get(sections, "build/force_use_keys"));
 
 	for (size_t i = 0; i < json_array_size(ignored); i++)
 		json_object_del(used, json_string_value(json_array_get(ignored, i)));
+}
+
+static void add_forced(const json_t *variant, const json_t *sections, json_t *used)
+{
+	g_autoptr(json_t) forced = meta_items(meta_get(sections, "build/force_use_keys"));
+
 	for (size_t i = 0; i < json_array_size(forced); i++) {
 		const char *key = json_string_value(json_array_get(forced, i));
 
@@ -130,7 +143,7 @@ static void apply_forced(const json_t *variant, const json_t *sections, json_t *
 
 static void add_standing(const struct meta_output *output, json_t *used)
 {
-	if (!meta_is_set(meta_get(output->merged, "build/noarch")))
+	if (!meta_is_set(meta_get(deciding_sections(output), "build/noarch")))
 		json_object_set(used, "target_platform",
 				json_object_get(output->variant, "target_platform"));
 	json_object_set(used, "channel_targets",
@@ -154,7 +167,8 @@ json_t *used_keys_of_item(const struct meta_document *document, const struct met
 	else
 		add_top_scripts(output->rendering, output->variant, used);
 	add_standing(output, used);
-	apply_forced(output->variant, output->merged, used);
+	drop_ignored(deciding_sections(output), used);
+	add_forced(output->variant, output->merged, used);
 	return used;
 }
 
@@ -164,6 +178,7 @@ json_t *used_keys_anywhere(const struct meta_document *document, const struct me
 
 	mentions_find(document->file->text, MENTION_SELECTOR, recipe->variant, used);
 	mentions_find(recipe->selected->text, MENTION_RECIPE, recipe->variant, used);
-	apply_forced(recipe->variant, recipe->top, used);
+	drop_ignored(recipe->top, used);
+	add_forced(recipe->variant, recipe->top, used);
 	return used;
 }
