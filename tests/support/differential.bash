@@ -56,10 +56,11 @@ same_packages() {
 }
 
 # same_trees NAME...: both channels install the same files into one and the same prefix.
+# $DOWNLOADS may name a package cache that has their dependencies.
 same_trees() {
 	local tool
 	for tool in ours theirs; do
-		CONDA_PKGS_DIRS=$PWD/pkgs-$tool micromamba create -y -q -p "$PWD/env" \
+		CONDA_PKGS_DIRS=$PWD/pkgs-$tool${DOWNLOADS:+,$DOWNLOADS} micromamba create -y -q -p "$PWD/env" \
 			--override-channels -c "$PWD/$tool" "$@"
 		rm -rf env/conda-meta env/share/pkgtool
 		find env -type d -empty -delete

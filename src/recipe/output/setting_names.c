@@ -12,10 +12,10 @@ static const struct {
 	{ "build.prefix_detection.ignore", "build.ignore_prefix_files" },
 	{ "build.always_copy_files", "build.no_link" },
 	{ "build.files.exclude", "an output's files.exclude" },
-	{ "build.files", "files" },
+	{ "build.files", "`files`" },
 	{ ", as build.post_process can", " in the script" },
 	{ "requirements.ignore_run_exports", "build.ignore_run_exports" },
-	{ "requirements.run_constraints", "requirements.run_constrained" },
+	{ "run_constraints", "run_constrained" },
 };
 
 char *setting_names_respell(const struct packing *packing, const char *message)
