@@ -147,9 +147,6 @@ static json_t *begin_script(const struct meta_output *output, bool env_is_litera
 	for (const char *const *name = inherited; *name; name++)
 		pass(script, *name);
 	add_copied_secrets(output, script);
-	/* A noarch package is built for this platform too. */
-	assign_alias(script, "SUBDIR", "host_platform");
-	assign_alias(script, "target_platform", "host_platform");
 	return script;
 }
 
@@ -201,6 +198,9 @@ json_t *script_variables_of_build(const struct meta_output *output, GError **err
 		if (json_get_text(output->variant, *key))
 			assign(script, *key, json_get_text(output->variant, *key));
 	assign_alias(script, "CONDA_DEFAULT_ENV", "BUILD_PREFIX");
+	/* A noarch package is built for this platform too. */
+	assign_alias(script, "SUBDIR", "host_platform");
+	assign_alias(script, "target_platform", "host_platform");
 	if (output->role == META_STAGE)
 		assign(script, "PKG_NAME", output->top_name);
 	/* Despite their names, these are the output's own in conda-build. */
