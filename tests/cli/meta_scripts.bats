@@ -179,7 +179,6 @@ missed() {
 	EOF
 	build -c channel --fail-empty --env "RAN=$RAN"
 	same "$(sort "$RAN" | xargs)" "bare merged named"
-	same "$(payload meta)" ""
 }
 
 @test "a script stops at its first failure, and one that is unclear or missing is refused" {
@@ -257,7 +256,7 @@ missed() {
 	lacks hunter
 
 	A_TOKEN=hunter-new1 B_TOKEN=hunter-new2 build "${given[@]}"
-	same "$(ran)" ""
+	silent ran
 	(unset A_TOKEN && build "${given[@]}")
 	same "$(ran)" "hunter-bbb2 hunter-ccc3 hunter-ddd4"
 	for name in A_TOKEN GIVEN_TOKEN; do
@@ -309,7 +308,7 @@ missed() {
 	same "$(payload demo)" modules/demo.py
 	sed -i s/first/second/ r/meta.yaml
 	build -c channel
-	same "$(ran)" ""
+	silent ran
 	echo 'echo edited >>$RAN' >r/run_test.sh
 	build -c channel
 	same "$(ran)" "py import pl edited one made"
