@@ -88,7 +88,7 @@ def warm_up(scratch: Path) -> None:
     """Loads conda-build once for all forks, and shows that it works at all."""
     sys.addaudithook(refuse_network)
     folder = Path(tempfile.mkdtemp(dir=scratch))
-    (folder / "meta.yaml").write_text("package: {name: a, version: 1}\n")
+    (folder / "meta.yaml").write_text("package:\n  name: a\n  version: 1\noutputs:\n  - name: b\n")
     environment = dict(os.environ)
     render(Case("a", folder, {}, []), scratch)
     os.environ.clear()
