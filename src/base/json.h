@@ -57,6 +57,9 @@ json_t *json_from_strings(const GPtrArray *list);
 GPtrArray *json_to_strings(const json_t *array);
 bool json_has_text(const json_t *array, const char *text);
 
+/* Whether `part` is within any string of the value, at any depth. Keys do not count. */
+bool json_holds_text(const json_t *value, const char *part);
+
 /* An object's keys as a sorted string list. */
 GPtrArray *json_sorted_keys(const json_t *object);
 

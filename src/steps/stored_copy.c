@@ -4,6 +4,7 @@
 #include "base/yaml/yaml.h"
 #include "conda/condarc.h"
 #include "pack/member.h"
+#include "recipe/output/setting_names.h"
 #include "steps/metadata.h"
 #include "steps/tests/stored_tests.h"
 
@@ -166,10 +167,11 @@ void stored_copies_warn(const struct stored_copies *copies)
 	bool tests_lack_it = strings_contain(copies->changed, STORED_TESTS_PATH) ||
 			     (copies->output->recipe->tests->len &&
 			      strings_contain(copies->changed, STORED_VARIANT_PATH));
+	g_autofree char *key =
+		setting_names_respell(&copies->output->recipe->packing, "a script's `secrets`");
 
-	report_warning(
-		"%s: a credential was left out of %s, so a later %s`pkgtool rebuild` will "
-		"lack it\nhint: pass it in a script's `secrets` and write $NAME in its place, "
-		"or use a stored login",
-		copies->output->name, paths, tests_lack_it ? "`pkgtool test` or " : "");
+	report_warning("%s: a credential was left out of %s, so a later %s`pkgtool rebuild` will "
+		       "lack it\nhint: pass it in %s and write $NAME in its place, or use a stored "
+		       "login",
+		       copies->output->name, paths, tests_lack_it ? "`pkgtool test` or " : "", key);
 }

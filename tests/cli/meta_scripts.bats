@@ -161,6 +161,33 @@ missed() {
 	same "$(ran)" "demo-4 demo-5"
 }
 
+@test "a folder that only a run knows is a path in a list of files, and \$NAME in a description" {
+	put r/meta.yaml <<-'EOF'
+		package: {name: demo, version: "1"}
+		build:
+		  script: mkdir -p $SP_DIR/demo; touch $SP_DIR/demo/LICENSE
+		outputs:
+		  - name: demo
+		    files:
+		      - {{ SP_DIR }}/demo
+		      - {{ SRC_DIR }}/other
+		app:
+		  entry: {{ PYTHON }} -m demo
+		about:
+		  license_file: {{ STDLIB_DIR }}/site-packages/demo/LICENSE
+		  tags: {{ PREFIX }}
+		extra:
+		  home: {{ PREFIX }}s
+	EOF
+	run -0 build --python 3.11
+	has "'\$SRC_DIR/other' in \`files\` matches no file"
+	same "$(payload demo)" lib/python3.11/site-packages/demo/LICENSE
+	unpack "$(package demo)" unpacked
+	[[ -f unpacked/info/licenses/LICENSE ]]
+	same "$(jq -r .app_entry unpacked/info/index.json)" '$PYTHON -m demo'
+	same "$(jq -r '.tags + " " + .extra.home' unpacked/info/about.json)" '$PREFIX ${PREFIX}s'
+}
+
 @test "build and host are one prefix without a host section or compiler(), as in conda-build" {
 	put tool/meta.yaml <<<'package: {name: gcc_linux-64, version: "1"}'
 	pkgtool build -r tool --offline --output-dir channel
@@ -243,10 +270,13 @@ missed() {
 		test:
 		  commands:
 		    - echo $A_TOKEN $GIVEN_TOKEN
+		extra:
+		  upload: {{ environ["D_TOKEN"] }}
 	EOF
-	export A_TOKEN=hunter-aaa1 B_TOKEN=hunter-bbb2 C_PASSWORD=hunter-ccc3
+	export A_TOKEN=hunter-aaa1 B_TOKEN=hunter-bbb2 C_PASSWORD=hunter-ccc3 D_TOKEN=hunter-eee5
 	local name given=(--env GIVEN_TOKEN=hunter-ddd4)
 	run -0 build "${given[@]}" --explain
+	has "pass it in build.script_env"
 	lacks hunter
 	same "$(ran)" "hunter-aaa1 hunter-bbb2 hunter-ccc3 hunter-ddd4"
 	unpack "$(package demo)" unpacked
@@ -340,7 +370,7 @@ missed() {
 		  - name: part
 		    test: {script: part.sh}
 		  - name: reader
-		    test: {commands: . $RECIPE_DIR/part.sh}
+		    test: {commands: . $RECIPE_DIR/parent/part.sh}
 	EOF
 	echo 'echo beside-$PKG_NAME >>$RAN' >r/run_test.sh
 	echo 'echo old-$PKG_NAME >>$RAN' >r/part.sh

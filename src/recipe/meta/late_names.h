@@ -4,5 +4,10 @@
  */
 #pragma once
 
+#include "base/json.h"
+
 /* It ends with NULL. */
 extern const char *const meta_late_names[];
+
+/* The path with PREFIX's marker and the rest spelled out, in place of SP_DIR's and its like. */
+char *meta_path_from_prefix(const char *path, const json_t *variant);

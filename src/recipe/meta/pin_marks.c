@@ -133,14 +133,5 @@ char *pin_marks_strip(const char *text)
 
 bool pin_marks_within(const json_t *value)
 {
-	const char *key;
-	json_t *member;
-
-	for (size_t i = 0; i < json_array_size(value); i++)
-		if (pin_marks_within(json_array_get(value, i)))
-			return true;
-	json_object_foreach((json_t *)value, key, member)
-		if (pin_marks_within(member))
-			return true;
-	return json_is_string(value) && strstr(json_string_value(value), OPENER);
+	return json_holds_text(value, OPENER);
 }

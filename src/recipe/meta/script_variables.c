@@ -4,6 +4,7 @@
 #include "base/secret_set.h"
 #include "base/str.h"
 #include "recipe/meta/context.h"
+#include "recipe/meta/late_names.h"
 #include "recipe/meta/reading.h"
 #include "recipe/output/markers.h"
 
@@ -26,14 +27,13 @@ static const char *const unexported[] = {
 
 static void assume_languages(json_t *defaults, const json_t *variant)
 {
-	g_autofree char *prefix = marker_of("PREFIX");
-
 	context_add_languages(defaults, variant);
-	g_autofree char *library =
-		g_strconcat(prefix, "/lib/python", json_get_text(defaults, "PY_VER"), NULL);
+	for (const char *const *name = STRV("STDLIB_DIR", "SP_DIR"); *name; name++) {
+		g_autofree char *marker = marker_of(*name);
+		g_autofree char *path = meta_path_from_prefix(marker, variant);
 
-	json_set_text(defaults, "STDLIB_DIR", library);
-	json_object_set_new(defaults, "SP_DIR", json_sprintf("%s/site-packages", library));
+		json_set_text(defaults, *name, path);
+	}
 }
 
 static json_t *assumed_values(const struct meta_output *output)
@@ -106,20 +106,7 @@ static void add_item(const struct meta_output *output, json_t *script, const jso
 		assign(script, name, value);
 }
 
-static bool commands_hold(const struct meta_output *output, const char *value)
-{
-	for (const char *const *path = STRV("build/script", "build/script_env", "test/commands");
-	     *path; path++) {
-		g_autoptr(json_t) lines = meta_items(meta_get(output->merged, *path));
-
-		for (size_t i = 0; i < json_array_size(lines); i++)
-			if (strstr(json_string_value(json_array_get(lines, i)) ?: "", value))
-				return true;
-	}
-	return false;
-}
-
-/* A credential that a template has written into a command is a secret like one that is passed. */
+/* A credential that a template has written into the output is a secret like one that is passed. */
 static void add_copied_secrets(const struct meta_output *output, json_t *script)
 {
 	g_autoptr(GPtrArray) names = strings_new();
@@ -130,7 +117,7 @@ static void add_copied_secrets(const struct meta_output *output, json_t *script)
 		const char *value = json_string_value(member);
 
 		if (strlen(value) >= SECRET_MIN_LENGTH && given_values_have(value) &&
-		    name_is_of_secret(name) && commands_hold(output, value))
+		    name_is_of_secret(name) && json_holds_text(output->merged, value))
 			strings_add(names, name);
 	}
 	strings_sort(names);

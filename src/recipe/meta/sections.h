@@ -21,21 +21,23 @@ struct meta_output {
 	struct rendering *rendering; /* its recipe_dir is absolute */
 	struct json_places *places;  /* of all values below; note those that errors may point to */
 	enum meta_role role;
-	bool has_stage;       /* a META_OUTPUT that starts from the results of a META_STAGE */
-	const char *name;     /* for a stage, the top-level name */
-	const char *top_name; /* package.name of the recipe */
-	const json_t *top;    /* the whole recipe */
-	const json_t *entry;  /* its item of `outputs`, or NULL */
-	const json_t
-		*merged; /* its build, requirements, test, about, app and extra, as inherited */
+	bool has_stage;        /* a META_OUTPUT that starts from the results of a META_STAGE */
+	const char *name;      /* for a stage, the top-level name */
+	const char *top_name;  /* package.name of the recipe */
+	const json_t *top;     /* the whole recipe */
+	const json_t *entry;   /* its item of `outputs`, or NULL */
+	const json_t *merged;  /* its sections, such as build and test, as inherited */
 	const json_t *variant; /* every key of the variant, used or not */
 };
 
-/* Each adds its part to `rendered`, which has the objects `package`, `build` and `requirements`. */
+/*
+ * Each adds its part to `rendered`, which has the objects `package`, `build` and `requirements`.
+ * A stage has no tests and no `about`. translate_about comes last.
+ */
 bool translate_sources(const struct meta_output *output, json_t *rendered, GError **error);
 bool translate_script(const struct meta_output *output, json_t *rendered, GError **error);
-bool translate_tests(const struct meta_output *output, json_t *rendered, GError **error);
 bool translate_packing(const struct meta_output *output, json_t *rendered, GError **error);
+bool translate_tests(const struct meta_output *output, json_t *rendered, GError **error);
 bool translate_about(const struct meta_output *output, json_t *rendered, GError **error);
 
 /* A recipe's `source` as the rendered list. It is needed before the outputs are known. */

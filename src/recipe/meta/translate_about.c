@@ -33,7 +33,7 @@ static void add_text(json_t *about, const struct renamed *name, json_t *value)
 {
 	g_autoptr(GPtrArray) items = json_to_strings(value);
 	g_autofree char *joined = strings_join(items, ", ");
-	g_autofree char *text = markers_readable(json_string_value(value) ?: joined);
+	const char *text = json_string_value(value) ?: joined;
 
 	if (*text)
 		json_set_text(about, name->key, text);
@@ -44,7 +44,8 @@ static void add_text(json_t *about, const struct renamed *name, json_t *value)
 
 static json_t *license_path(const struct meta_output *output, const json_t *written, GError **error)
 {
-	g_autoptr(GString) path = g_string_new(json_string_value(written));
+	g_autofree char *whole = meta_path_from_prefix(json_string_value(written), output->variant);
+	g_autoptr(GString) path = g_string_new(whole);
 
 	for (const char *const *name = meta_late_names; *name; name++) {
 		g_autofree char *marker = marker_of(*name);
@@ -91,10 +92,20 @@ static void add_app(const struct meta_output *output, json_t *build)
 					meta_get(output->merged, app_members[i].path));
 }
 
+/* No run fills in what only describes a package, so there a marker becomes $NAME. */
+static void make_readable(json_t *map, const char *key)
+{
+	if (!json_object_get(map, key))
+		return;
+	g_autofree char *marked = json_compact(json_object_get(map, key));
+	g_autofree char *text = markers_readable(marked);
+
+	if (!str_equal(text, marked))
+		json_object_set_new(map, key, json_parse(text, strlen(text), key, NULL));
+}
+
 bool translate_about(const struct meta_output *output, json_t *rendered, GError **error)
 {
-	if (output->role == META_STAGE)
-		return true;
 	json_t *about = json_object_member(rendered, "about");
 	const json_t *written = meta_get(output->merged, "about");
 	const json_t *message = meta_get(written, "prelink_message");
@@ -112,5 +123,8 @@ bool translate_about(const struct meta_output *output, json_t *rendered, GError 
 			       "about/prelink_message is not packaged; to tell users something, "
 			       "have a post-link.sh append it to $PREFIX/.messages.txt");
 	add_app(output, json_object_get(rendered, "build"));
-	return add_licenses(output, about, error);
+	make_readable(json_object_get(rendered, "build"), "index");
+	make_readable(rendered, "about");
+	make_readable(rendered, "extra");
+	return add_licenses(output, json_object_get(rendered, "about"), error);
 }

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/str.h"
 #include "conda/entry_point.h"
+#include "recipe/meta/late_names.h"
 #include "recipe/meta/reading.h"
 #include "recipe/meta/sections.h"
 #include "recipe/output/markers.h"
@@ -67,12 +68,14 @@ static json_t *paths_of(const struct translation *job, const json_t *value, GErr
 	json_t *paths = meta_texts(job->output->places, value, error);
 
 	for (size_t i = json_array_size(paths); i-- > 0;) {
-		const char *text = json_string_value(json_array_get(paths, i));
+		const char *written = json_string_value(json_array_get(paths, i));
+		g_autofree char *whole = meta_path_from_prefix(written, job->output->variant);
+		g_autofree char *path = markers_readable(path_within(whole, prefix) ?: whole);
 
-		if (!*text)
+		if (!*written)
 			json_array_remove(paths, i);
-		else if (path_within(text, prefix))
-			json_array_set_new(paths, i, json_string(path_within(text, prefix)));
+		else if (!str_equal(path, written))
+			json_array_set_new(paths, i, json_string(path));
 	}
 	return paths;
 }

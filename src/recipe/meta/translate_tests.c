@@ -129,6 +129,8 @@ static bool add_programs(const struct meta_output *output, json_t *tests, GError
 
 	json_array_append_new(tests, meta_placed(output->places, test,
 						 meta_get(output->entry ?: output->top, "test")));
+	if (!str_equal(output->name, output->top_name))
+		json_object_set_new(test, "recipe_in_parent", json_true());
 	return json_object_set_new(test, "variables", script_variables_of_test(output, error)) ==
 		       0 &&
 	       json_object_set_new(json_object_member(test, "requirements"), "run",
@@ -152,8 +154,6 @@ bool translate_tests(const struct meta_output *output, json_t *rendered, GError 
 {
 	g_autoptr(json_t) tests = json_array();
 
-	if (output->role == META_STAGE)
-		return true;
 	if (!add_programs(output, tests, error) || !add_downstreams(output, tests, error))
 		return false;
 	if (json_array_size(tests))

@@ -15,6 +15,7 @@ static const struct {
 	{ "build.files", "`files`" },
 	{ ", as build.post_process can", " in the script" },
 	{ "requirements.ignore_run_exports", "build.ignore_run_exports" },
+	{ "a script's `secrets`", "build.script_env" },
 	{ "run_constraints", "run_constrained" },
 };
 

@@ -159,6 +159,7 @@ static bool add_programs_case(GPtrArray *cases, size_t number, const json_t *tes
 	if (!added)
 		return false;
 	added->programs = json_to_text_map(json_object_get(test, "programs"));
+	added->recipe_in_parent = json_get_bool(test, "recipe_in_parent");
 	str_replace(&added->script->text, test_programs_script(added->programs, added->run_specs));
 	return true;
 }

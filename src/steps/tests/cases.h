@@ -9,7 +9,8 @@ struct test_case {
 	struct script *script;
 	GPtrArray *run_specs, *build_specs; /* string lists, without the package itself */
 	struct text_map *programs;          /* the texts that its script runs, by name; or NULL */
-	bool is_downstream; /* it stands for the tests of the package that its run spec names */
+	bool recipe_in_parent; /* its programs find the recipe's files in $RECIPE_DIR/parent too */
+	bool is_downstream;    /* it stands for the tests of the package that its run spec names */
 
 	/* NULL until it is solved. */
 	struct environment *run, *build;

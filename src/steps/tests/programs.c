@@ -4,6 +4,7 @@
 #include "base/str.h"
 #include "conda/package.h"
 #include "recipe/output/markers.h"
+#include "steps/tests/cases.h"
 #include "steps/tests/stored_tests.h"
 
 #define NEEDS_FILE "test/" STORED_PROGRAM_NEEDS
@@ -91,11 +92,12 @@ static bool write_programs(const struct text_map *programs, const char *folder,
 	return true;
 }
 
-bool test_programs_place(const struct text_map *programs, const char *package,
+bool test_programs_place(const struct test_case *test, const char *package,
 			 const struct script_folders *folders, struct text_map *variables,
 			 GError **error)
 {
 	g_autofree char *recipe = path_join(folders->build_dir, "recipe");
+	g_autofree char *parent = path_join(recipe, "parent");
 	g_autoptr(TempDir) extracted = NULL;
 
 	if (!fs_is_dir(package) && (!(extracted = temp_dir_new(folders->build_dir, error)) ||
@@ -105,5 +107,7 @@ bool test_programs_place(const struct text_map *programs, const char *package,
 	text_map_set(variables, "RECIPE_DIR", recipe);
 	return copy_folder(extracted ?: package, STORED_PROGRAMS_FOLDER, folders->work, error) &&
 	       copy_folder(extracted ?: package, "info/recipe", recipe, error) &&
-	       write_programs(programs, folders->work, variables, error);
+	       (!test->recipe_in_parent || fs_exists(parent) ||
+		copy_folder(extracted ?: package, "info/recipe", parent, error)) &&
+	       write_programs(test->programs, folders->work, variables, error);
 }

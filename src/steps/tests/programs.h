@@ -3,6 +3,8 @@
 
 #include "env/variables.h"
 
+struct test_case;
+
 /* A package's programs as the list of a tests.yaml, which may be empty. */
 json_t *test_programs_read(const char *package, GError **error);
 
@@ -13,6 +15,6 @@ char *test_programs_script(const struct text_map *programs, GPtrArray *specs);
  * Fills the work folder from `package`, a file or its folder, and writes the programs there.
  * `variables` gets SRC_DIR and RECIPE_DIR, and gives the markers their values.
  */
-bool test_programs_place(const struct text_map *programs, const char *package,
+bool test_programs_place(const struct test_case *test, const char *package,
 			 const struct script_folders *folders, struct text_map *variables,
 			 GError **error);

@@ -229,8 +229,8 @@ static json_t *describe_programs(const struct test_case *test)
 	g_autoptr(TextMap) passed = script_passed_values(test->script);
 	g_autoptr(TextMap) secrets = script_secret_outlines(test->script);
 
-	return json_pack("[ooo]", json_from_text_map(test->programs), json_from_text_map(passed),
-			 json_from_text_map(secrets));
+	return json_pack("[oboo]", json_from_text_map(test->programs), test->recipe_in_parent,
+			 json_from_text_map(passed), json_from_text_map(secrets));
 }
 
 char *test_suite_digest(const struct test_suite *suite, const struct text_map *contents)
@@ -271,7 +271,7 @@ static bool place_programs(const struct test_suite *suite, const struct test_cas
 		return fail(error, ERR_FAILED, "its environment lacks %s", test->owner->name);
 	g_autofree char *path = solver_fetch_one(suite->solver, owner, error);
 
-	return path && test_programs_place(test->programs, path, folders, variables, error);
+	return path && test_programs_place(test, path, folders, variables, error);
 }
 
 static struct launch *set_up(const struct test_suite *suite, const struct test_case *test,
