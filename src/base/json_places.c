@@ -5,9 +5,10 @@ struct json_places {
 	GHashTable *by_value;  /* holds its keys, so that no other value can take their addresses */
 };
 
-static void release_value(gpointer value)
+static void free_place(gpointer data)
 {
-	json_decref(value);
+	text_file_unref((struct text_file *)((struct location *)data)->file);
+	g_free(data);
 }
 
 struct json_places *json_places_new(struct location start)
@@ -16,7 +17,7 @@ struct json_places *json_places_new(struct location start)
 
 	places->start = start;
 	places->start.file = text_file_ref(start.file);
-	places->by_value = g_hash_table_new_full(NULL, NULL, release_value, g_free);
+	places->by_value = g_hash_table_new_full(NULL, NULL, json_release, free_place);
 	return places;
 }
 
@@ -42,9 +43,10 @@ void json_places_unref(struct json_places *places)
 /* jansson has only one true, one false and one null. */
 void json_places_note(struct json_places *places, json_t *value, struct location where)
 {
-	if (!json_is_boolean(value) && !json_is_null(value))
-		g_hash_table_insert(places->by_value, json_incref(value),
-				    g_memdup2(&where, sizeof(where)));
+	if (json_is_boolean(value) || json_is_null(value))
+		return;
+	where.file = where.file ? text_file_ref(where.file) : NULL;
+	g_hash_table_insert(places->by_value, json_incref(value), g_memdup2(&where, sizeof(where)));
 }
 
 struct location json_places_find(const struct json_places *places, const json_t *value)

@@ -8,6 +8,7 @@ struct json_places *json_places_new(struct location start);
 struct json_places *json_places_ref(struct json_places *places);
 void json_places_unref(struct json_places *places);
 
+/* Keeps the file of `where`, which need not be that of `start`. */
 void json_places_note(struct json_places *places, json_t *value, struct location where);
 
 /* Where the value was noted, or else `start`. Without `places` it is a place in no file. */

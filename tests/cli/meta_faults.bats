@@ -39,6 +39,9 @@ shown() {
 	refused "meta.yaml:8:" "${above[@]}" 'x: {{ 1 | nonsense }}'
 	has "nonsense"
 	refused "meta.yaml:8:" "${above[@]}" 'x: 1  # [linux and]'
+	refused "meta.yaml:8:" "${above[@]}" 'x: 1  # [li.ux]'
+	printf 'build:\n  number: many\n' >part.yaml
+	refused "part.yaml:2:11: " "${above[@]}" '{% include "part.yaml" %}'
 	printf '\n{{ 1 + }}\n' >part.yaml
 	refused "part.yaml:2:" "${above[@]}" '{% include "part.yaml" %}'
 	refused "within the recipe's folder" "$PACKAGE" '{% include "../work/part.yaml" %}'
@@ -57,6 +60,7 @@ shown() {
 	[[ ! -e $HOME/ran ]]
 	same "$(shown .package.name)" a
 	grep -q "undefined variable 'versoin'" warnings
+	refused "undefined variable 'versoin'" 'package:' '  name: a' '  version: {{ versoin }}'
 }
 
 @test "a template that does not end is stopped at a limit" {
@@ -142,4 +146,40 @@ shown() {
 @test "script_env may extend a variable that the template reads" {
 	recipe "$PACKAGE" 'build:' '  script_env:' '    - FLAGS={{ environ["FLAGS"] }} -g'
 	same "$(FLAGS=-O2 shown .build.script.env.FLAGS)" "-O2 -g"
+}
+
+@test "a built output has its own PKG_ variables, and may take the words of a sibling's pin" {
+	recipe "$PACKAGE" 'outputs:' '  - name: dev' '    build:' \
+		"      string: {{ pin_subpackage('lib', exact=True).split(' ')[-1] }}" '    requirements:' '      run:' \
+		"        - {{ pin_subpackage('lib', exact=True) | replace(' ', '=') }}" \
+		'  - name: lib' '    version: 5' '    build:' '      number: 6' '      string: n{{ PKG_BUILDNUM }}' \
+		'    requirements:' '      run_constrained:' '        - old-{{ PKG_NAME }} {{ PKG_VERSION }}'
+	same "$(shown .build.string)" "n0 lib"
+	grep -q 'meta.yaml:5:15: .*provisional' warnings
+	grep -q "meta.yaml:9:5: .*top level's PKG_NAME" warnings
+	pkgtool build -q --offline -r .
+	same "$(jq -r '.["packages.conda"] | to_entries[] | .key, (.value | .constrains // .depends)[]' \
+		output/linux-64/repodata.json | xargs)" "dev-1-n6.conda lib 5 n6 lib-5-n6.conda old-lib 5"
+}
+
+@test "RECIPE_DIR leads to sources and data, and what only a run knows is refused elsewhere" {
+	mkdir src
+	echo 'version = 1.5' >src/version.txt
+	recipe "{% set early = load_file_regex(RECIPE_DIR ~ '/src/version.txt', '(?P<major>\d)\.(\d)') %}" \
+		"{% set late = load_file_regex(SRC_DIR ~ '/version.txt', 'version') %}" 'package:' '  name: a' \
+		"  version: {{ early.group(2, 'major') | join('.') }}.{{ early.groupdict().major }}.{{ late.string | length }}" \
+		'source:' '  path: {{ RECIPE_DIR }}/src' 'build:' '  number: {{ CPU_COUNT | int - 1 }}' \
+		'extra:' '  note: in {{ PREFIX }}'
+	same "$(CPU_COUNT=8 shown '.package.version, .source[0].path, .build.string, .extra.note')" \
+		'5.1.1.14 ./src 7 in $PREFIX'
+	refused "meta.yaml:3:9: '\$SRC_DIR/x' has a value only when a script runs" "$PACKAGE" 'source:' '  path: {{ SRC_DIR }}/x'
+	refused "meta.yaml:3:11: '\$R' has a value only" "$PACKAGE" 'build:' '  string: {{ R }}'
+	refused "not 'b'" "$PACKAGE" 'build:' '  number: {{ pin_subpackage("b") }}'
+}
+
+@test "a template has the time now, and at a number of seconds" {
+	recipe 'package:' '  name: a' \
+		"  version: {{ time.gmtime(86400).tm_mday }}.{{ datetime.date.today().isoformat() | length }}" 'build:' \
+		"  string: {{ datetime.datetime.fromtimestamp(3600, datetime.timezone.utc).strftime('%Y_%H') }}"
+	same "$(TZ=XYZ-9 shown '.package.version, .build.string')" "2.10 1970_01"
 }

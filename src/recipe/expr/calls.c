@@ -49,7 +49,7 @@ static int find_parameter(const struct expr_callable *callable, const char *keyw
 		fail(error, ERR_INVALID, "'%s' has no argument '%s'", callable->name, keyword);
 	else
 		fail(error, ERR_INVALID, "too many arguments for '%s'", callable->name);
-	fail_hint(error, "it takes %s", all);
+	fail_hint(error, "it takes %s", *all ? all : "none");
 	return -1;
 }
 

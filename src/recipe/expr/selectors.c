@@ -98,6 +98,7 @@ static bool holds(struct evaluator *evaluator, const struct text_file *file,
 		return answer;
 	size_t offset = (uintptr_t)evaluator->scope->fault - (uintptr_t)text;
 
+	fail_as(&evaluator->error, ERR_INVALID);
 	fail_context(&evaluator->error, "in the selector");
 	if (strstr(text, "{{"))
 		fail_hint(&evaluator->error,

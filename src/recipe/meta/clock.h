@@ -6,11 +6,19 @@
 
 #include "recipe/expr/expr.h"
 
-/* A map with `year`, `month` and so on. It is in UTC if the function has "utc" or "gm" in its name.
+/* The constants of `datetime`. UTC is the only zone. */
+json_t *clock_module(void);
+
+/*
+ * A time is a map with `year`, `month` and so on. It is in UTC if a zone is given, or if the
+ * function has "utc" or "gm" in its name. clock_at takes the seconds since 1970 first, or none for
+ * now.
  */
 json_t *clock_now(const struct expr_call *call, GError **error);
+json_t *clock_at(const struct expr_call *call, GError **error);
 json_t *clock_seconds(const struct expr_call *call, GError **error);
 
-/* time.strftime(format, time), and time.strftime(format) of such a map. */
+/* time.strftime(format, time), and the methods strftime(format) and isoformat() of a time. */
 json_t *clock_format(const struct expr_call *call, GError **error);
 json_t *clock_format_method(const struct expr_call *call, GError **error);
+json_t *clock_format_iso(const struct expr_call *call, GError **error);

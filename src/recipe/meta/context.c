@@ -1,5 +1,6 @@
 #include "recipe/meta/context.h"
 
+#include "base/parallel.h"
 #include "base/str.h"
 #include "conda/platform.h"
 #include "recipe/expr/value.h"
@@ -93,17 +94,20 @@ static json_t *call_load(const struct expr_call *call, GError **error)
 							: data_load_file(&place, call, error);
 }
 
-#define SETUP_PARAMETERS "setup_file", "from_recipe_dir", "recipe_dir"
+#define LOAD_PARAMETERS "from_recipe_dir", "recipe_dir", "permit_undefined_jinja"
+#define SETUP_PARAMETERS "setup_file", LOAD_PARAMETERS
 
 static const struct expr_callable functions[] = {
 	{ "cdt", call_cdt, 1, { "package_name" } },
 	{ "compiler", call_toolchain, 1, { "language" } },
 	{ "datetime.date.today", clock_now },
-	{ "datetime.datetime.now", clock_now },
+	{ "datetime.datetime.fromtimestamp", clock_at, 1, { "timestamp", "tz" } },
+	{ "datetime.datetime.now", clock_now, 0, { "tz" } },
 	{ "datetime.datetime.today", clock_now },
+	{ "datetime.datetime.utcfromtimestamp", clock_at, 1, { "timestamp" } },
 	{ "datetime.datetime.utcnow", clock_now },
-	{ "load_file_data", call_load, 1, { "filename", "fmt", "from_recipe_dir" } },
-	{ "load_file_regex", call_load, 2, { "load_file", "regex_pattern", "from_recipe_dir" } },
+	{ "load_file_data", call_load, 1, { "filename", "fmt", LOAD_PARAMETERS } },
+	{ "load_file_regex", call_load, 2, { "load_file", "regex_pattern", LOAD_PARAMETERS } },
 	{ "load_setup_py_data", refuse_python, 0, { SETUP_PARAMETERS } },
 	{ "load_setuptools", refuse_python, 0, { SETUP_PARAMETERS } },
 	{ "load_str_data", data_load_text, 2, { "string", "fmt" } },
@@ -112,12 +116,14 @@ static const struct expr_callable functions[] = {
 	{ "pin_subpackage", pin_mark_subpackage, 1, { PIN_SUBPACKAGE_PARAMETERS } },
 	{ "resolved_packages", call_resolved_packages, 1, { "env" } },
 	{ "stdlib", call_toolchain, 1, { "language" } },
-	{ "time.gmtime", clock_now },
-	{ "time.localtime", clock_now },
+	{ "time.gmtime", clock_at, 0, { "seconds" } },
+	{ "time.localtime", clock_at, 0, { "seconds" } },
 	{ "time.strftime", clock_format, 1, { "format", "time" } },
 	{ "time.time", clock_seconds },
-	{ ".group", data_match_group, 1, { "match", "group" } },
+	{ ".group", data_match_group, 1, { "match" }, .variadic = true },
+	{ ".groupdict", data_match_groups, 1, { "match" } },
 	{ ".groups", data_match_groups, 1, { "match" } },
+	{ ".isoformat", clock_format_iso, 1, { "time" } },
 	{ ".strftime", clock_format_method, 2, { "time", "format" } },
 	{ 0 },
 };
@@ -157,7 +163,6 @@ void context_add_languages(json_t *variables, const json_t *variant)
 	json_set_text(variables, "PY3K", *json_get_text(variables, "PY_VER") == '2' ? "0" : "1");
 }
 
-/* An output's templates see those of the top level, as in conda-build. */
 json_t *context_package(const struct meta_context *context, const json_t *top)
 {
 	json_t *variables = json_object();
@@ -172,7 +177,20 @@ json_t *context_package(const struct meta_context *context, const json_t *top)
 	json_set_text(variables, "PKG_VERSION",
 		      json_string_value(meta_get(top, "package/version")) ?: "");
 	json_set_text(variables, "PKG_BUILDNUM", number);
-	json_set_text(variables, "PKG_HASH", META_HASH_PLACEHOLDER);
+	return variables;
+}
+
+json_t *context_output(const struct meta_context *context, const json_t *of_top,
+		       const json_t *entry)
+{
+	json_t *variables = json_copy((json_t *)of_top);
+
+	json_set_text(variables, "PKG_NAME", json_get_text(entry, "name"));
+	json_set_text(variables, "PKG_VERSION", json_get_text(entry, "version"));
+	if (!context->rendering->options->override_build_number)
+		json_set_text(variables, "PKG_BUILDNUM",
+			      json_string_value(meta_get(entry, "build/number")
+							?: meta_get(entry, "number")));
 	return variables;
 }
 
@@ -199,12 +217,28 @@ static void add_variant(json_t *variables, const json_t *variant)
 			json_object_set(variables, key, value);
 }
 
-json_t *context_variables(const struct meta_context *context)
+/* A template that calculates with CPU_COUNT cannot wait for a step's part of the cores. */
+static void add_cpu_count(json_t *variables, const struct rendering *rendering,
+			  const char *template)
+{
+	if (!strstr(template, "CPU_COUNT") ||
+	    !g_regex_match_simple("CPU_COUNT[^}\\n]*\\|\\s*(int|float)\\b", template, 0, 0))
+		return;
+	g_autofree char *cores = g_strdup_printf("%u", parallel_cores());
+	const char *given = rendering_getenv(rendering, "CPU_COUNT");
+
+	json_set_text(variables, "CPU_COUNT", str_empty(given) ? cores : given);
+}
+
+json_t *context_variables(const struct meta_context *context, const struct text_file *template)
 {
 	json_t *variables = json_copy(context->rendering->environment);
 
 	json_set_text(variables, "CONDA_BUILD", "1");
 	json_set_text(variables, "CONDA_BUILD_STATE", "RENDER");
+	json_set_text(variables, "PKG_HASH", META_HASH_PLACEHOLDER);
+	json_set_text(variables, "PKG_BUILD_STRING",
+		      "placeholder"); /* even in conda-build's builds */
 	add_platform(variables, context);
 	context_add_languages(variables, context->names.variant);
 	for (const char *const *name = meta_late_names; *name; name++) {
@@ -212,6 +246,7 @@ json_t *context_variables(const struct meta_context *context)
 
 		json_set_text(variables, *name, marker);
 	}
+	add_cpu_count(variables, context->rendering, template->text);
 	add_variant(variables, context->names.variant);
 	return variables;
 }
@@ -222,6 +257,8 @@ static json_t *look_up(void *data, const char *name)
 
 	if (str_equal(name, "environ"))
 		return json_incref(context->variables);
+	if (str_equal(name, "datetime"))
+		return clock_module();
 	return json_incref(json_object_get(context->names.variant, name)
 				   ?: json_object_get(context->variables, name))
 		       ?: selector_value(&context->names, name);

@@ -17,10 +17,14 @@ struct meta_context {
 };
 
 /* A new object with what a build's environment would hold, as far as the variant tells it. */
-json_t *context_variables(const struct meta_context *context);
+json_t *context_variables(const struct meta_context *context, const struct text_file *template);
 
 /* A new object with PKG_NAME and its like. `top` is the last pass's, or NULL. */
 json_t *context_package(const struct meta_context *context, const json_t *top);
+
+/* The same for an item of `outputs` that has a name of its own, from the top level's. */
+json_t *context_output(const struct meta_context *context, const json_t *of_top,
+		       const json_t *entry);
 
 /* Adds what script_env assigns. One that is set stays, or PATH={{ PATH }}:bin would grow. */
 void context_assign(const struct meta_context *context, const json_t *top);

@@ -4,6 +4,7 @@
 #include "base/toml.h"
 #include "base/yaml/yaml.h"
 #include "recipe/expr/value.h"
+#include "recipe/output/markers.h"
 
 static struct text_file *read_from_sources(const struct data_place *place, const char *path,
 					   GError **error)
@@ -27,9 +28,13 @@ static struct text_file *read_from_sources(const struct data_place *place, const
 static struct text_file *read_file(const struct data_place *place, const struct expr_call *call,
 				   GError **error)
 {
-	g_autofree char *path = value_text(call->args[0]);
+	g_autofree char *written = value_text(call->args[0]);
+	g_autofree char *in_recipe = marker_within(written, "RECIPE_DIR");
+	g_autofree char *in_sources = marker_within(written, "SRC_DIR");
+	const char *path = in_recipe ?: in_sources ?: written;
 
-	if (!value_is_true(call->args[2]) && !g_path_is_absolute(path))
+	if (in_sources ||
+	    (!in_recipe && !value_is_true(call->args[2]) && !g_path_is_absolute(path)))
 		return place->sources ? read_from_sources(place, path, error) : NULL;
 	g_autofree char *absolute = g_canonicalize_filename(path, place->rendering->recipe_dir);
 
@@ -78,18 +83,21 @@ static json_t *group_value(const GMatchInfo *found, int number)
 
 static json_t *match_value(const GRegex *regex, const GMatchInfo *found)
 {
-	json_t *match = json_array(), *named = json_object();
+	json_t *match = json_pack("{ss}", "string", g_match_info_get_string(found));
 
-	for (int i = 0; i <= g_regex_get_capture_count(regex); i++)
-		json_array_append_new(match, group_value(found, i));
+	for (int i = 0; i <= g_regex_get_capture_count(regex); i++) {
+		g_autofree char *number = g_strdup_printf("%d", i);
+
+		json_object_set_new(match, number, group_value(found, i));
+	}
 	for (const char *at = g_regex_get_pattern(regex); (at = strstr(at, "(?P<"));) {
 		at += strlen("(?P<");
 		g_autofree char *name = g_strndup(at, strcspn(at, ">"));
+		int number = g_regex_get_string_number(regex, name);
 
-		json_object_set(named, name,
-				json_array_get(match, g_regex_get_string_number(regex, name)));
+		if (number > 0)
+			json_object_set_new(match, name, group_value(found, number));
 	}
-	json_array_append_new(match, named);
 	return match;
 }
 
@@ -109,39 +117,44 @@ json_t *data_search_file(const struct data_place *place, const struct expr_call 
 	return file ? json_null() : NULL;
 }
 
-/* The map of a match's named groups, or NULL if it is no match. */
-static json_t *named_groups(const json_t *match, GError **error)
+static bool check_match(const json_t *match, GError **error)
 {
-	json_t *named = json_array_get(match, json_array_size(match) - 1);
-
-	if (json_is_object(named))
-		return named;
+	if (json_object_get(match, "0"))
+		return true;
 	fail(error, ERR_INVALID, "%s has no groups", value_type(match));
-	return or_null(fail_hint(error, "check that the pattern of load_file_regex matches"));
+	return fail_hint(error, "check that the pattern of load_file_regex matches");
 }
 
 json_t *data_match_group(const struct expr_call *call, GError **error)
 {
-	const json_t *match = call->args[0], *group = call->args[1];
-	const json_t *named = named_groups(match, error);
+	g_autoptr(json_t) groups = json_array();
 
-	if (!named)
+	if (!check_match(call->args[0], error))
 		return NULL;
-	json_t *value = json_is_string(group) ? json_object_get(named, json_string_value(group))
-					      : json_array_get(match, json_integer_value(group));
+	for (size_t i = 0; i < MAX(json_array_size(call->rest), 1); i++) {
+		const json_t *given = json_array_get(call->rest, i);
+		g_autofree char *key = given ? value_text(given) : g_strdup("0");
 
-	return value && value != named
-		       ? json_incref(value)
-		       : or_null(fail(error, ERR_INVALID, "there is no such group"));
+		if (json_array_append(groups, json_object_get(call->args[0], key)) < 0)
+			return or_null(fail(error, ERR_INVALID, "there is no group '%.80s'", key));
+	}
+	return json_incref(json_array_size(groups) > 1 ? groups : json_array_get(groups, 0));
 }
 
 json_t *data_match_groups(const struct expr_call *call, GError **error)
 {
-	if (!named_groups(call->args[0], error))
-		return NULL;
-	json_t *groups = json_copy(call->args[0]);
+	g_autoptr(json_t) numbered = json_array();
+	g_autoptr(json_t) named = json_object();
+	const char *key;
+	json_t *group;
 
-	json_array_remove(groups, json_array_size(groups) - 1);
-	json_array_remove(groups, 0);
-	return groups;
+	if (!check_match(call->args[0], error))
+		return NULL;
+	json_object_foreach(call->args[0], key, group) {
+		if (g_ascii_isdigit(*key) && *key != '0')
+			json_array_append(numbered, group);
+		else if (*key != '0' && !str_equal(key, "string"))
+			json_object_set(named, key, group);
+	}
+	return json_incref(str_equal(call->name, ".groups") ? numbered : named);
 }

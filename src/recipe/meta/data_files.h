@@ -15,10 +15,10 @@ json_t *data_load_file(const struct data_place *place, const struct expr_call *c
 		       GError **error);
 json_t *data_load_text(const struct expr_call *call, GError **error);
 
-/* None, or a match: a list of its groups, and last a map of those that have a name. */
+/* None, or a match: a map with each group by its number and its name, and the whole `string`. */
 json_t *data_search_file(const struct data_place *place, const struct expr_call *call,
 			 GError **error);
 
-/* A match's methods. */
+/* A match's methods: `group`, and `groups` or `groupdict`. */
 json_t *data_match_group(const struct expr_call *call, GError **error);
 json_t *data_match_groups(const struct expr_call *call, GError **error);

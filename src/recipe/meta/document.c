@@ -1,11 +1,13 @@
 #include "recipe/meta/document.h"
 
+#include "base/cancel.h"
 #include "base/str.h"
 #include "conda/source_spec.h"
 #include "recipe/meta/context.h"
 #include "recipe/meta/reading.h"
 #include "recipe/meta/sections.h"
 #include "recipe/meta/yaml_values.h"
+#include "recipe/output/markers.h"
 
 /* A template may read what it defines itself, such as PKG_VERSION, so it takes several passes. */
 #define MOST_PASSES 6
@@ -121,6 +123,15 @@ static bool check_outline(const struct meta_recipe *recipe, GError **error)
 	return true;
 }
 
+/* A source's relative path starts at the recipe's folder anyway, and suits any machine. */
+static char *without_recipe_dir(const char *path, const void *data G_GNUC_UNUSED)
+{
+	const char *local = path + (g_str_has_prefix(path, "file://") ? strlen("file://") : 0);
+	g_autofree char *rest = marker_within(local, "RECIPE_DIR");
+
+	return rest ? g_strconcat(*rest == '.' ? "" : "./", rest, NULL) : g_strdup(path);
+}
+
 /* Selectors are applied before the template, and again to the lines that it made. */
 static bool read_expanded(struct pass *pass, const struct text_file *expanded, GError **error)
 {
@@ -133,6 +144,10 @@ static bool read_expanded(struct pass *pass, const struct text_file *expanded, G
 	json_places_unref(recipe->places);
 	recipe->places = json_places_new((struct location){ pass->document->file, 1, 1 });
 	recipe->top = meta_yaml_typed(text, recipe->places, error);
+	json_object_set_new(recipe->top, "source",
+			    meta_change_texts(recipe->places,
+					      json_object_get(recipe->top, "source"),
+					      MARKER_OPENING, without_recipe_dir, NULL));
 	return recipe->top && check_outline(recipe, error) &&
 	       amend_with(pass, pass->document->appended, true, error) &&
 	       amend_with(pass, pass->document->clobbering, false, error);
@@ -250,6 +265,83 @@ static bool settle(struct pass *pass, GError **error)
 	return fail_hint(error, "do not build these from PKG_NAME, PKG_VERSION or PKG_BUILDNUM");
 }
 
+static void copy_places(struct json_places *to, const struct json_places *from, json_t *value)
+{
+	const char *key;
+	json_t *member;
+	size_t i;
+
+	json_places_note(to, value, json_places_find(from, value));
+	json_array_foreach(value, i, member)
+		copy_places(to, from, member);
+	json_object_foreach(value, key, member)
+		copy_places(to, from, member);
+}
+
+/* What the template makes of an item of `outputs` with these variables. */
+static json_t *render_entry(struct pass *pass, size_t position, json_t *variables, GError **error)
+{
+	struct meta_recipe *recipe = pass->recipe;
+	g_autoptr(MetaRecipe) other = g_new0(struct meta_recipe, 1);
+
+	other->selected = text_file_ref(recipe->selected);
+	json_object_update(pass->context.variables, variables);
+	g_clear_pointer(&pass->expanded, text_file_unref);
+	pass->recipe = other;
+	bool rendered = run_template(pass, true, error);
+
+	pass->recipe = recipe;
+	if (!rendered ||
+	    !expr_spend(&pass->document->rendering->budget, pass->expanded->length / 8, error))
+		return NULL;
+	json_t *entry = json_array_get(meta_get(other->top, "outputs"), position) ?: json_null();
+
+	copy_places(recipe->places, other->places, entry);
+	return json_incref(entry);
+}
+
+/*
+ * Within an output, PKG_NAME and its like are its own when conda-build builds it, but the top
+ * level's when it only renders. An output whose name or version follows from them stays as it is.
+ */
+static bool revise_entry(struct pass *pass, json_t *entries, size_t position, GError **error)
+{
+	struct rendering *rendering = pass->document->rendering;
+	const json_t *entry = json_array_get(entries, position);
+	g_autoptr(json_t) own = context_output(&pass->context, pass->variables, entry);
+
+	if (json_equal(json_object_get(own, "PKG_NAME"),
+		       json_object_get(pass->variables, "PKG_NAME")))
+		return true;
+	g_autoptr(json_t) revised = render_entry(pass, position, own, error);
+	g_autoptr(json_t) after = context_output(&pass->context, pass->variables, revised);
+
+	if (!revised || json_equal(revised, entry) || !json_equal(own, after))
+		return revised != NULL;
+	if (rendering->options->only_shown)
+		rendering_warn(
+			rendering, json_places_find(pass->recipe->places, entry),
+			"this output is shown with the top level's PKG_NAME, PKG_VERSION and "
+			"PKG_BUILDNUM, as conda-build renders it; a build gives it its own");
+	else
+		json_array_set(entries, position, revised);
+	return true;
+}
+
+static bool revise_entries(struct pass *pass, GError **error)
+{
+	json_t *entries = meta_get(pass->recipe->top, "outputs");
+	const char *text = pass->recipe->selected->text;
+
+	if (!strstr(text, "PKG_NAME") && !strstr(text, "PKG_VERSION") &&
+	    !strstr(text, "PKG_BUILDNUM"))
+		return true;
+	for (size_t i = 0; i < MIN(json_array_size(entries), RECIPE_MAX_OUTPUTS); i++)
+		if (!cancel_check(error) || !revise_entry(pass, entries, i, error))
+			return false;
+	return true;
+}
+
 static void refuse_solved(const struct meta_document *document, GError **refusal)
 {
 	fail(refusal, ERR_INVALID, "%s: resolved_packages is not supported", document->file->path);
@@ -268,17 +360,18 @@ struct meta_recipe *meta_document_render(const struct meta_document *document,
 		.recipe = recipe,
 		.parsed = jinja_parsed_new(),
 	};
-	g_autoptr(json_t) variables = pass.context.variables = context_variables(&pass.context);
 
+	pass.context.variables = context_variables(&pass.context, document->file);
 	recipe->variant = json_incref((json_t *)variant);
 	recipe->selected = meta_select(&pass.context.names, document->file, error);
 	pass.context.wants_git = recipe->selected && context_names_git(recipe->selected);
-	bool rendered = recipe->selected && settle(&pass, error);
+	bool rendered = recipe->selected && settle(&pass, error) && revise_entries(&pass, error);
 
 	if (pass.context.wants_solved && !recipe->refusal)
 		refuse_solved(document, &recipe->refusal);
 	g_hash_table_unref(pass.parsed);
 	text_file_unref(pass.expanded);
+	json_decref(pass.context.variables);
 	json_decref(pass.variables);
 	json_decref(pass.source);
 	g_clear_pointer(&pass.sources, g_ptr_array_unref);

@@ -6,6 +6,7 @@
 #include "recipe/meta/requirements.h"
 #include "recipe/meta/selectors.h"
 #include "recipe/meta/used_keys.h"
+#include "recipe/output/markers.h"
 #include "recipe/v1/lower.h"
 #include "recipe/v1/values.h"
 
@@ -84,6 +85,88 @@ static json_t *begin_rendered(const struct meta_output *output, const GPtrArray 
 		      : NULL;
 }
 
+static const char *draft_text(const struct meta_draft *draft, const char *path)
+{
+	return json_string_value(rendered_get(draft->rendered, path));
+}
+
+/* Its name is NULL if the recipe has no such package in this variant. */
+static struct subpackage find_sibling(const GPtrArray *drafts, const char *name)
+{
+	for (guint i = 0; i < drafts->len; i++) {
+		const struct meta_draft *draft = drafts->pdata[i];
+
+		if (draft->item->output.role != META_STAGE && draft->identity.build_string &&
+		    str_equal(draft->item->output.name, name))
+			return (struct subpackage){ name, draft_text(draft, "package.version"),
+						    draft->identity.build_string };
+	}
+	return (struct subpackage){ 0 };
+}
+
+/* A pin_compatible has no version yet, so it is only a name. */
+static char *spell_pin(const struct pin_mark *mark, const void *drafts)
+{
+	const json_t *pin = json_object_get(mark->pin, "pin_subpackage");
+	struct subpackage sibling = find_sibling(drafts, json_get_text(pin, "name"));
+	struct requirement bounds = { .name = sibling.name,
+				      .is_classic = true,
+				      .lower_bound = json_get_text(pin, "lower_bound"),
+				      .upper_bound = json_get_text(pin, "upper_bound"),
+				      .exact = json_get_bool(pin, "exact") };
+
+	if (!sibling.name)
+		return meta_spec_name(mark->pin);
+	g_autofree char *spec =
+		requirement_apply_pin(&bounds, sibling.version, sibling.build_string);
+	g_auto(GStrv) words = g_strsplit(spec, " ", -1);
+
+	return g_strdup(mark->word == PIN_WHOLE ? spec : words[1] ? words[mark->word] : "*");
+}
+
+static char *spell_pins(const char *text, const void *drafts)
+{
+	return pin_marks_replace(text, spell_pin, drafts);
+}
+
+static const json_t *find_pinning_string(const struct meta_draft *draft)
+{
+	return meta_find_text(meta_get(draft->item->output.merged, "build/string"),
+			      PIN_MARK_OPENER);
+}
+
+/* A build string may be cut from a sibling's pin. conda-build renders that as the sibling's name.
+ */
+static void spell_string(const struct meta_output *output, const json_t *written,
+			 const GPtrArray *drafts)
+{
+	const char *marked = json_string_value(written);
+	g_autofree char *text = pin_marks_strip(marked);
+
+	if (output->rendering->options->only_shown && check_build_string(text, NULL))
+		rendering_warn(output->rendering, json_places_find(output->places, written),
+			       "this build string is provisional: a build fills in the pin");
+	else
+		str_replace(&text, spell_pins(marked, drafts));
+	json_object_set_new(json_object_get(output->merged, "build"), "string",
+			    meta_placed(output->places, json_string(text), written));
+}
+
+static bool name_draft(const struct meta_recipe *recipe, struct meta_draft *draft,
+		       const GPtrArray *drafts, GError **error)
+{
+	const json_t *pinning = find_pinning_string(draft);
+
+	if (pinning)
+		spell_string(&draft->item->output, pinning, drafts);
+	if (!meta_identity_make(recipe, draft->item, draft->used, draft->rendered, &draft->identity,
+				error))
+		return false;
+	json_set_text(json_object_get(draft->rendered, "build"), "string",
+		      draft->identity.build_string);
+	return true;
+}
+
 GPtrArray *meta_drafts_begin(const struct meta_document *document, const struct meta_recipe *recipe,
 			     const GPtrArray *items, GError **error)
 {
@@ -98,82 +181,38 @@ GPtrArray *meta_drafts_begin(const struct meta_document *document, const struct 
 		g_ptr_array_add(drafts, draft);
 		if (!draft->rendered ||
 		    !translate_requirements(&item->output, draft->rendered, error) ||
-		    !meta_identity_make(recipe, item, draft->used, draft->rendered,
-					&draft->identity, error))
+		    (!find_pinning_string(draft) && !name_draft(recipe, draft, drafts, error)))
 			return NULL;
-		json_set_text(json_object_get(draft->rendered, "build"), "string",
-			      draft->identity.build_string);
 	}
+	for (guint i = 0; i < drafts->len; i++)
+		if (find_pinning_string(drafts->pdata[i]) &&
+		    !name_draft(recipe, drafts->pdata[i], drafts, error))
+			return NULL;
 	return g_steal_pointer(&drafts);
 }
 
-static const char *draft_text(const struct meta_draft *draft, const char *path)
+/* These are needed before there is a run, which alone knows PREFIX and its like. */
+static bool check_known_early(const struct meta_draft *draft, GError **error)
 {
-	return json_string_value(rendered_get(draft->rendered, path));
+	const struct meta_output *output = &draft->item->output;
+	const json_t *late =
+		meta_find_text(meta_get(output->merged, "build/string"), MARKER_OPENING);
+
+	for (const char *const *key = STRV("package", "source", "requirements"); *key && !late;
+	     key++)
+		late = meta_find_text(json_object_get(draft->rendered, *key), MARKER_OPENING);
+	if (!late)
+		return true;
+	fail_at(error, json_places_find(output->places, late),
+		"'%s' has a value only when a script runs", json_string_value(late));
+	return fail_hint(
+		error,
+		"use it in scripts and tests; a source's path starts at the recipe's folder");
 }
 
-/* Its name is NULL if the recipe has no such package in this variant. */
-static struct subpackage find_sibling(const GPtrArray *drafts, const char *name)
+static char *make_readable(const char *text, const void *data G_GNUC_UNUSED)
 {
-	for (guint i = 0; i < drafts->len; i++) {
-		const struct meta_draft *draft = drafts->pdata[i];
-
-		if (draft->item->output.role != META_STAGE &&
-		    str_equal(draft->item->output.name, name))
-			return (struct subpackage){ name, draft_text(draft, "package.version"),
-						    draft->identity.build_string };
-	}
-	return (struct subpackage){ 0 };
-}
-
-/* A pin_compatible has no version yet, so it is only a name. */
-static char *spell_pin(const json_t *item, const GPtrArray *drafts)
-{
-	const json_t *pin = json_object_get(item, "pin_subpackage");
-	struct subpackage sibling = find_sibling(drafts, json_get_text(pin, "name"));
-	struct requirement bounds = { .name = sibling.name,
-				      .is_classic = true,
-				      .lower_bound = json_get_text(pin, "lower_bound"),
-				      .upper_bound = json_get_text(pin, "upper_bound"),
-				      .exact = json_get_bool(pin, "exact") };
-
-	if (!sibling.name)
-		return meta_spec_name(item);
-	return requirement_apply_pin(&bounds, sibling.version, sibling.build_string);
-}
-
-static char *spell_pins(const char *text, const GPtrArray *drafts)
-{
-	GString *spelled = g_string_new(NULL);
-
-	for (struct pin_mark mark; pin_mark_find(text, &mark); text = mark.end) {
-		g_autoptr(json_t) item = mark.pin;
-		g_autofree char *spec = spell_pin(item, drafts);
-
-		g_string_append(g_string_append_len(spelled, text, mark.start - text), spec);
-	}
-	return g_string_free(g_string_append(spelled, text), false);
-}
-
-/* Makes each pin outside a list of requirements text. What changes is copied, with its place. */
-static json_t *without_marks(json_t *value, const GPtrArray *drafts, struct json_places *places)
-{
-	if (!pin_marks_within(value))
-		return json_incref(value);
-	if (json_is_string(value)) {
-		g_autofree char *text = spell_pins(json_string_value(value), drafts);
-
-		return meta_placed(places, json_string(text), value);
-	}
-	json_t *copy = meta_placed(places, json_copy(value), value), *member;
-	const char *key;
-
-	for (size_t i = 0; i < json_array_size(value); i++)
-		json_array_set_new(copy, i,
-				   without_marks(json_array_get(value, i), drafts, places));
-	json_object_foreach(value, key, member)
-		json_object_set_new(copy, key, without_marks(member, drafts, places));
-	return copy;
+	return markers_readable(text);
 }
 
 static bool translate(const struct meta_output *output, json_t *rendered, GError **error)
@@ -181,7 +220,9 @@ static bool translate(const struct meta_output *output, json_t *rendered, GError
 	json_t *extra = json_object_get(output->merged, "extra");
 
 	if (json_object_size(extra))
-		json_object_set(rendered, "extra", extra);
+		json_object_set_new(rendered, "extra",
+				    meta_change_texts(output->places, extra, MARKER_OPENING,
+						      make_readable, NULL));
 	if (!translate_sources(output, rendered, error) ||
 	    !translate_script(output, rendered, error) ||
 	    !translate_packing(output, rendered, error))
@@ -239,9 +280,10 @@ struct output *meta_draft_finish(const struct meta_document *document,
 	const struct meta_output *written = &draft->item->output;
 	const struct rendering *rendering = document->rendering;
 
-	if (!translate(written, draft->rendered, error))
+	if (!translate(written, draft->rendered, error) || !check_known_early(draft, error))
 		return NULL;
-	json_t *rendered = without_marks(draft->rendered, drafts, recipe->places);
+	json_t *rendered = meta_change_texts(recipe->places, draft->rendered, PIN_MARK_OPENER,
+					     spell_pins, drafts);
 	g_autoptr(Recipe) lowered = recipe_lower(rendered, recipe->places);
 
 	if (recipe->refusal)

@@ -16,7 +16,6 @@ const char *const meta_late_names[] = {
 	"LUA",
 	"R",
 	"CPU_COUNT",
-	"PKG_BUILD_STRING",
 	"SYS_PREFIX",
 	"SYS_PYTHON",
 	"LD_RUN_PATH",

@@ -4,15 +4,13 @@
 #include "conda/version.h"
 #include "recipe/expr/value.h"
 
-#define OPENER " ~pin~"
-#define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.-"
-
 /* After the opener, each of these ends with a `~`. */
 enum mark_part {
 	PART_FUNCTION,
+	PART_NAME,
 	PART_LOWER,
 	PART_UPPER,
-	PART_EXACT,
+	PART_WORD, /* "range", or for an exact pin "version" or "build" */
 	MARK_PARTS,
 };
 
@@ -31,16 +29,25 @@ static char *read_pattern(const json_t *given, const char *preset)
 	return g_string_free(pattern, false);
 }
 
+static char *write_pin(const char *function, const char *name, const char *lower, const char *upper,
+		       bool exact)
+{
+	g_autofree char *mark =
+		g_strdup_printf(PIN_MARK_OPENER "%s~%s~%s~%s~", function, name, lower, upper);
+
+	return exact ? g_strdup_printf("%s %sversion~ %sbuild~", name, mark, mark)
+		     : g_strdup_printf("%s %srange~", name, mark);
+}
+
 static json_t *make_mark(const struct expr_call *call, const char *lower, const char *upper,
 			 const json_t *exact)
 {
 	g_autofree char *name = value_text(call->args[0]);
 
 	/* No package has such a name, so conda-build leaves the text as it is. */
-	if (strchr(name, ' '))
+	if (strpbrk(name, " ~"))
 		return json_text(name);
-	return json_sprintf("%s" OPENER "%s~%s~%s~%s~", name, call->name, lower, upper,
-			    value_is_true(exact) ? "exact" : "");
+	return value_take(write_pin(call->name, name, lower, upper, value_is_true(exact)));
 }
 
 json_t *pin_mark_subpackage(const struct expr_call *call, GError **error G_GNUC_UNUSED)
@@ -86,11 +93,11 @@ json_t *pin_mark_compatible(const struct expr_call *call, GError **error)
 	return make_mark(call, lower, upper, call->args[6]);
 }
 
-static json_t *make_pin(const char *name, char **parts)
+static json_t *make_pin(char **parts, bool exact)
 {
-	json_t *pin = json_pack("{ss}", "name", name);
+	json_t *pin = json_pack("{ss}", "name", parts[PART_NAME]);
 
-	if (*parts[PART_EXACT]) {
+	if (exact) {
 		json_object_set(pin, "exact", json_true());
 	} else {
 		json_set_text(pin, "lower_bound", *parts[PART_LOWER] ? parts[PART_LOWER] : NULL);
@@ -99,39 +106,67 @@ static json_t *make_pin(const char *name, char **parts)
 	return json_pack("{so}", parts[PART_FUNCTION], pin);
 }
 
+/* Returns where the mark ends, or NULL if it is none. */
+static const char *read_parts(const char *opener, char **parts)
+{
+	const char *at = opener + strlen(PIN_MARK_OPENER);
+
+	for (int i = 0; i < MARK_PARTS; i++) {
+		size_t length = strcspn(at, "~");
+
+		if (!at[length])
+			return NULL;
+		parts[i] = g_strndup(at, length);
+		at += length + 1;
+	}
+	return g_strv_contains(STRV("pin_subpackage", "pin_compatible"), parts[PART_FUNCTION])
+		       ? at
+		       : NULL;
+}
+
 bool pin_mark_find(const char *text, struct pin_mark *mark)
 {
-	const char *opener = strstr(text, OPENER);
+	const char *opener = strstr(text, PIN_MARK_OPENER);
+	g_auto(GStrv) parts = opener ? g_new0(char *, MARK_PARTS + 1) : NULL;
+	const char *end = opener ? read_parts(opener, parts) : NULL;
 
-	if (!opener)
+	if (!end)
 		return false;
-	g_auto(GStrv) parts = g_strsplit(opener + strlen(OPENER), "~", MARK_PARTS + 1);
+	bool exact = !str_equal(parts[PART_WORD], "range");
+	g_autofree char *whole = write_pin(parts[PART_FUNCTION], parts[PART_NAME],
+					   parts[PART_LOWER], parts[PART_UPPER], exact);
+	const char *start = opener - MIN(strlen(parts[PART_NAME]) + 1, (size_t)(opener - text));
 
-	if (g_strv_length(parts) <= MARK_PARTS ||
-	    !g_strv_contains(STRV("pin_subpackage", "pin_compatible"), parts[PART_FUNCTION]))
-		return false;
-	mark->start = opener;
-	while (mark->start > text && strchr(NAME_CHARACTERS, mark->start[-1]))
-		mark->start--;
-	g_autofree char *name = g_strndup(mark->start, opener - mark->start);
-
-	mark->end = opener + strlen(opener) - strlen(parts[MARK_PARTS]);
-	mark->pin = make_pin(name, parts);
+	if (strncmp(start, whole, strlen(whole)) == 0)
+		*mark = (struct pin_mark){ start, start + strlen(whole), PIN_WHOLE };
+	else
+		*mark = (struct pin_mark){ opener, end,
+					   str_equal(parts[PART_WORD], "build") ? PIN_BUILD
+										: PIN_VERSION };
+	mark->pin = make_pin(parts, exact);
 	return true;
+}
+
+char *pin_marks_replace(const char *text, char *(*spell)(const struct pin_mark *, const void *data),
+			const void *data)
+{
+	GString *spelled = g_string_new(NULL);
+
+	for (struct pin_mark mark; pin_mark_find(text, &mark); text = mark.end) {
+		g_autofree char *words = spell(&mark, data);
+
+		g_string_append(g_string_append_len(spelled, text, mark.start - text), words);
+		json_decref(mark.pin);
+	}
+	return g_string_free(g_string_append(spelled, text), false);
+}
+
+static char *spell_name(const struct pin_mark *mark, const void *data G_GNUC_UNUSED)
+{
+	return g_strdup(json_get_text(json_object_iter_value(json_object_iter(mark->pin)), "name"));
 }
 
 char *pin_marks_strip(const char *text)
 {
-	GString *plain = g_string_new(NULL);
-
-	for (struct pin_mark mark; pin_mark_find(text, &mark); text = mark.end) {
-		g_string_append_len(plain, text, strstr(text, OPENER) - text);
-		json_decref(mark.pin);
-	}
-	return g_string_free(g_string_append(plain, text), false);
-}
-
-bool pin_marks_within(const json_t *value)
-{
-	return json_holds_text(value, OPENER);
+	return pin_marks_replace(text, spell_name, NULL);
 }

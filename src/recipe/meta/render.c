@@ -6,15 +6,17 @@
 #include "recipe/expr/expr.h"
 #include "recipe/expr/value.h"
 #include "recipe/meta/draft.h"
+#include "recipe/meta/pin_marks.h"
 #include "recipe/meta/reading.h"
 #include "recipe/meta/selectors.h"
 #include "recipe/meta/used_keys.h"
 #include "recipe/meta/variant_space.h"
 #include "recipe/meta/variant_specs.h"
+#include "recipe/output/markers.h"
 
 /*
- * Of several variants with one file name, conda-build leaves the last. So they are rendered from
- * last to first, and each puts its outputs before the others.
+ * Of several variants with one file name, the last is kept; conda-build leaves any one of them. So
+ * they are rendered from last to first, and each puts its outputs before the others.
  */
 struct run {
 	struct rendering *rendering;
@@ -136,12 +138,13 @@ static bool add_variant(struct run *run, const struct meta_recipe *recipe, GErro
 {
 	run->added = 0;
 	run->variants++;
-	if (!add_outputs(run, recipe, error))
-		return false;
-	if (recipe->refusal && run->added)
+	bool added = add_outputs(run, recipe, error);
+
+	/* What is missing may be the cause of a failure. */
+	if (recipe->refusal && (run->added || !added))
 		rendering_tolerate(run->rendering, recipe->refusal,
-				   "the recipe renders without it, but cannot be built");
-	return true;
+				   "it renders as nothing, and the recipe cannot be built");
+	return added;
 }
 
 /* The keys that only an output mentions vary within each variant of the top level. */
@@ -203,6 +206,17 @@ static bool add_all(struct run *run, GError **error)
 	return variants != NULL;
 }
 
+/* A message may quote a value in which a pin or PREFIX has only a stand-in so far. */
+static bool fail_readably(GError **error)
+{
+	if (error && *error) {
+		g_autofree char *plain = pin_marks_strip((*error)->message);
+
+		str_replace(&(*error)->message, markers_readable(plain));
+	}
+	return false;
+}
+
 bool meta_render(struct rendering *rendering, const char *file, GPtrArray *outputs, GError **error)
 {
 	g_autoptr(MetaDocument) document = meta_document_load(rendering, file, error);
@@ -215,7 +229,7 @@ bool meta_render(struct rendering *rendering, const char *file, GPtrArray *outpu
 	struct run run = { rendering, document, space, own, by_file };
 
 	if (!space || !add_all(&run, error))
-		return false;
+		return fail_readably(error);
 	g_ptr_array_set_free_func(own, NULL);
 	outputs_hand_over(own, outputs);
 	return true;

@@ -8,27 +8,40 @@
 #include "recipe/v1/values.h"
 
 /* What follows a pin is the build that it asks for. */
-static json_t *read_pin(const char *text, struct pin_mark *mark, GError **error)
+static json_t *read_pin(const char *text, const struct pin_mark *mark, GError **error)
 {
-	g_autoptr(json_t) item = mark->pin;
-	json_t *pin = json_object_iter_value(json_object_iter(item));
+	json_t *pin = json_object_iter_value(json_object_iter(mark->pin));
 	g_autofree char *build = g_strstrip(g_strdup(mark->end));
 
-	if (mark->start != text || (*build && (*mark->end != ' ' || strchr(build, ' '))))
+	if (mark->word != PIN_WHOLE || mark->start != text ||
+	    (*build && (*mark->end != ' ' || strpbrk(build, " ~"))))
 		return or_null(fail(error, ERR_INVALID,
 				    "a pin must be the whole of a requirement, but for a build"));
 	json_set_text(pin, "build", *build ? build : NULL);
-	return check_package_name(json_get_text(pin, "name"), error) ? g_steal_pointer(&item)
+	return check_package_name(json_get_text(pin, "name"), error) ? json_incref(mark->pin)
 								     : NULL;
+}
+
+/* A word of a sibling's pin, in a spec that the recipe puts together, is filled in later. */
+static char *spell_stand_in(const struct pin_mark *mark, const void *data G_GNUC_UNUSED)
+{
+	return g_strdup(json_object_get(mark->pin, "pin_subpackage") && mark->word != PIN_WHOLE
+				? "0"
+				: PIN_MARK_OPENER);
 }
 
 static json_t *read_spec(const char *text, GError **error)
 {
+	g_autofree char *plain = pin_marks_replace(text, spell_stand_in, NULL);
 	struct pin_mark mark;
 
-	if (pin_mark_find(text, &mark))
-		return read_pin(text, &mark, error);
-	g_autoptr(MatchSpec) spec = match_spec_parse(text, error);
+	if (strstr(plain, PIN_MARK_OPENER) && pin_mark_find(text, &mark)) {
+		json_t *pin = read_pin(text, &mark, error);
+
+		json_decref(mark.pin);
+		return pin;
+	}
+	g_autoptr(MatchSpec) spec = match_spec_parse(plain, error);
 
 	return spec && check_package_name(spec->name, error) ? json_string(text) : NULL;
 }
@@ -76,9 +89,10 @@ json_t *translate_specs(const struct meta_output *output, const json_t *value, G
 char *meta_spec_name(const json_t *item)
 {
 	const json_t *pin = json_object_iter_value(json_object_iter((json_t *)item));
+	g_autofree char *spec =
+		pin_marks_replace(json_string_value(item) ?: "", spell_stand_in, NULL);
 
-	return pin ? g_strdup(json_get_text(pin, "name"))
-		   : match_spec_name(json_string_value(item) ?: "");
+	return pin ? g_strdup(json_get_text(pin, "name")) : match_spec_name(spec);
 }
 
 static bool is_output(const struct meta_output *output, const char *name)

@@ -1,8 +1,8 @@
 #include "recipe/output/markers.h"
 
+#include "base/fs.h"
 #include "base/str.h"
 
-#define OPENING "__late_"
 #define CLOSING "_value__"
 #define NAME_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z "_"
 
@@ -15,7 +15,15 @@ static const char *const programs[][2] = {
 
 char *marker_of(const char *name)
 {
-	return g_strconcat(OPENING, name, CLOSING, NULL);
+	return g_strconcat(MARKER_OPENING, name, CLOSING, NULL);
+}
+
+char *marker_within(const char *path, const char *name)
+{
+	g_autofree char *marker = marker_of(name);
+	const char *rest = path_within(path, marker);
+
+	return rest ? g_strdup(*rest ? rest : ".") : NULL;
 }
 
 static void append_value(GString *text, const char *name, const struct text_map *variables)
@@ -34,8 +42,8 @@ static char *replace_markers(const char *rest, const struct text_map *variables)
 {
 	GString *text = g_string_new(NULL);
 
-	for (const char *at; (at = strstr(rest, OPENING));) {
-		const char *start = at + strlen(OPENING);
+	for (const char *at; (at = strstr(rest, MARKER_OPENING));) {
+		const char *start = at + strlen(MARKER_OPENING);
 		const char *end =
 			g_strstr_len(start, (gssize)strspn(start, NAME_CHARACTERS), CLOSING);
 
