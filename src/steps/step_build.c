@@ -153,11 +153,9 @@ static void hold_path_sources(const struct build *build)
 }
 
 /* Also if the script has not `passed`: a night is new once something that it read has changed. */
-static void settle_key(const struct build *build, struct step_state *state,
-		       struct observation *observation, bool passed, bool changed)
+static void settle_key(const struct build *build, struct step_state *state, struct text_map *late,
+		       bool passed, bool changed)
 {
-	g_autoptr(TextMap) late = observation_end(observation, &changed);
-
 	if (!changed)
 		step_complete_key(build, state, late);
 	else if (passed)
@@ -176,11 +174,13 @@ static bool run_in(const struct build *build, struct step_state *state,
 	    !keep_host_records(state, workspace, error))
 		return false;
 	g_autoptr(Observation) observation = observation_begin(build, state, workspace, since);
-	bool ok = step_run_script(build, state, workspace, error) &&
-		  step_confirm_sources(build, state, workspace, &changed, error);
+	bool ok = step_run_script(build, state, workspace, error);
+	/* The watch ends first, since confirming may read the project's own repository. */
+	g_autoptr(TextMap) late = cancel_signal() ? NULL : observation_end(observation, &changed);
 
+	ok = ok && step_confirm_sources(build, state, workspace, &changed, error);
 	if (!cancel_signal())
-		settle_key(build, state, observation, ok, changed);
+		settle_key(build, state, late, ok, changed);
 	if (!ok || !cancel_check(error))
 		return false;
 	return state->output->is_staging

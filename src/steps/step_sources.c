@@ -112,7 +112,7 @@ bool step_confirm_sources(const struct build *build, const struct step_state *st
 		sources_followed(build->project->resolver, all, build->root, error);
 	g_autoptr(GPtrArray) folders = folders_to_search(workspace);
 
-	*changed = sources_were_edited(state->setup.sources);
+	*changed |= sources_were_edited(state->setup.sources);
 	return (followed && sources_confirm(build->project->versions, all, followed,
 					    workspace->work, folders, error)) ||
 	       fail_context(error, "step %s", state->step->id);

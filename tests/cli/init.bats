@@ -58,6 +58,7 @@ make_adopter() {
 	put app/conda/app/meta.yaml <<-'EOF'
 		package: {name: app, version: "{{ environ['APP_VERSION'] }}"}
 		source: {git_url: ../../}
+		build: {script: 'touch "$PREFIX/app"'}
 		about: {summary: "{{ environ['FLAVOUR'] }} {{ environ.get('COLOUR', 'red') }}"}
 	EOF
 	put "app/conda/the tool/recipe.yaml" <<-'EOF'
@@ -140,6 +141,9 @@ recipes = conda/app 'conda/the tool'"
 	grep -qx "commit = $second" VERSIONS
 	run -1 grep "$(git rev-parse HEAD)" VERSIONS
 	grep -qx "commit = $(git rev-parse HEAD)" output/VERSIONS
+	git branch unrelated
+	run -0 pkgtool nightly --offline
+	has "nothing new"
 	pkgtool build --offline --variant app_commit=v1.0
 	same "$(pkgtool which-commit --offline "$(package tool)" --short)" "$FIRST"
 	pkgtool pin app --to v1.0
