@@ -81,8 +81,8 @@ GPtrArray *recipe_render(const struct render_options *options, GError **error)
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, json_release);
 	g_autoptr(json_t) environment = rendering_environment(options);
 	struct rendering rendering = { options, .environment = environment,
-				       .budget = EXPR_BUDGET_BYTES, .warned = warned,
-				       .loaded = loaded };
+				       .budget = EXPR_BUDGET_BYTES,
+				       .warned = options->warned ?: warned, .loaded = loaded };
 
 	rendering.target_platform = choose_platform(options->target_platform, options->machine,
 						    "--target-platform", error);

@@ -113,7 +113,9 @@ bool night_take_free_names(struct night *night, GError **error)
 	fail_at(error, stuck->recipe->where,
 		"%s-%s-%s is taken, and a higher build number does not change that name",
 		stuck->name, stuck->version, stuck->build_string);
-	return fail_hint(error, "put ${{ build_number }} in build.string");
+	return fail_hint(error,
+			 "put the number in build.string: ${{ build_number }} in a recipe.yaml, "
+			 "{{ PKG_BUILDNUM }} in a meta.yaml");
 }
 
 /* Goes back to the number that the interrupted set had, if tonight's names are not its names. */

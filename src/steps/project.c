@@ -60,6 +60,7 @@ struct project *project_of_outputs(const struct build_options *options, GPtrArra
 				     .recipes = strings_new(),
 				     .git_answers = text_map_new(),
 				     .outputs = outputs,
+				     .warned = table_of(NULL),
 				     .folders = table_of((GDestroyNotify)recipe_folder_free),
 				     .trees = table_of((GDestroyNotify)project_tree_free) };
 	return project;
@@ -96,6 +97,7 @@ void project_free(struct project *project)
 	g_ptr_array_unref(project->recipes);
 	g_hash_table_unref(project->folders);
 	g_hash_table_unref(project->trees);
+	g_hash_table_unref(project->warned);
 	g_clear_pointer(&project->roles, g_hash_table_unref);
 	text_map_free(project->pinned);
 	project_env_clear(&project->env);
@@ -159,6 +161,7 @@ struct render_options project_render_options(const struct project *project, int6
 	render.variant_overrides = strings_vector(project->overrides);
 	render.override_build_number = number != NO_BUILD_NUMBER;
 	render.build_number = number;
+	render.warned = project->warned;
 	render.ask_git = git_answer;
 	render.git_data = project->git_answers;
 	/* What the probe changes is only remembered answers. */

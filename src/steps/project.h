@@ -33,6 +33,7 @@ typedef struct project {
 	GPtrArray *overrides; /* string list: each --variant that sets no pin */
 	GPtrArray *repeated;  /* pin_variants_resolved */
 	struct text_map *git_answers;
+	GHashTable *warned;                    /* see struct render_options */
 	struct source_answers *source_answers; /* from `resolver`; may be NULL */
 	char *versions_copy;
 } Project;

@@ -154,3 +154,18 @@ EOF
 	pkgtool build
 	same "$(statuses)" runtime=cached
 }
+
+@test "a pin wins over --variants, and a night that renders again warns once" {
+	echo '{"lost": {"git_url": "../lost", "git_tag": "'"$(printf 'a%.0s' {1..40})"'"}}' >upstream/versions.json
+	commit_all upstream
+	printf '[pin lost]\nfrom = up\n' >>VERSIONS
+	put conda/runtime/recipe.yaml <<<'{package: {name: runtime, version: "1"}, about: {summary: "${{ up_version }}"}}'
+	rm conda/the*/recipe.yaml
+	put "conda/the profiler/meta.yaml" <<<'{package: {name: profiler, version: "1"}, about: {summary: "{{ engine_version }}"}}'
+	pkgtool nightly -q
+	run -0 pkgtool nightly --rebuild --variants '{up_version: 7, engine_version: 7}'
+	has "gets build number 1"
+	same "$(grep -c 'a pin of VERSIONS gives up_version' <<<"$output") $(grep -c 'lost has its commit' <<<"$output")" "1 1"
+	same "$(member "$(package runtime)" info/about.json | jq -r .summary)" 1.0.post1
+	same "$(member "$(package profiler)" info/about.json | jq -r .summary)" 1.0
+}

@@ -218,6 +218,8 @@ static bool add_options(struct loader *loader, GError **error)
 		text ? text_file_from_bytes("--variants", text, strlen(text), error) : NULL;
 	bool added = !text || (file && add_text(loader, file, file, error));
 
+	if (added)
+		add_pins(loader);
 	add_spec(loader->specs, "--variant", overrides, NULL);
 	return added;
 }
@@ -234,7 +236,6 @@ GPtrArray *variant_specs_load(struct rendering *rendering, const char *recipe_di
 	if (!add_files(&loader, recipe_dir, error))
 		return NULL;
 	add_given_variables(&loader);
-	add_pins(&loader);
 	add_spec(specs, "CONDA_PY or its like", json_incref(languages), NULL);
 	return add_options(&loader, error) ? g_steal_pointer(&specs) : NULL;
 }

@@ -56,4 +56,5 @@ struct render_options {
 	git_asker ask_git;
 	void *git_data;
 	struct source_probe probe;
+	GHashTable *warned; /* if set, the warnings of earlier renders, which are not given again */
 };

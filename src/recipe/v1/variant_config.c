@@ -247,13 +247,15 @@ static bool read_sources(struct loader *loader, const char *recipe_dir, GError *
 	for (const char *const *path = options->variant_files; path && *path; path++)
 		if (!read_file(loader, *path, error))
 			return false;
+	if (!read_option_text(loader, error))
+		return false;
 	for (guint i = 0; options->variant_values && i < options->variant_values->pairs->len; i++) {
 		const struct text_pair *given = options->variant_values->pairs->pdata[i];
 		g_autoptr(json_t) values = json_pack("[o]", json_text(given->value));
 
 		set_values(loader->config, given->key, values);
 	}
-	return read_option_text(loader, error) && read_overrides(loader, error);
+	return read_overrides(loader, error);
 }
 
 static bool zip_group(struct loader *loader, const struct yaml_node *group, GHashTable *zipped,

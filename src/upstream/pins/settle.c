@@ -141,8 +141,11 @@ static bool describe_again(struct pin_work *work, struct pin *pin, GError **erro
 	if (!error_is(failure, ERR_NO_ANSWER))
 		return fail_with(error, &failure);
 	if (pin->parent) {
-		report_warning("%.*s\npin %s has its commit, but no version until that works",
-			       (int)strcspn(failure->message, "\n"), failure->message, pin->name);
+		if (!pin->was_out_of_reach)
+			report_warning(
+				"%.*s\npin %s has its commit, but no version until that works",
+				(int)strcspn(failure->message, "\n"), failure->message, pin->name);
+		pin->was_out_of_reach = true;
 		return true;
 	}
 	fail_hint(&failure,

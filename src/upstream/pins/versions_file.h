@@ -39,6 +39,7 @@ struct pin {
 	struct pin_entry *patched; /* in a recipe's changed copy of that, if it differs */
 	bool given;                /* the command line chose its commit */
 	bool updated;              /* this run has brought it to what it tracks */
+	bool was_out_of_reach;     /* and the user has been told */
 	struct pin_lines *before;  /* if it was moved for this run only: what is saved instead */
 };
 
