@@ -197,7 +197,7 @@ static void add_env(struct adoption *adoption, GPtrArray *unset)
 static void add_recipes(struct adoption *adoption)
 {
 	const struct recipe_survey *survey = adoption->survey;
-	g_autofree char *words = str_shell_command(strings_vector(survey->recipes));
+	g_autofree char *words = ini_join_words(survey->recipes);
 	g_autofree char *value = ini_spell(words);
 
 	g_string_append_printf(adoption->text, "\n[project]\nrecipes = %s\n", value);

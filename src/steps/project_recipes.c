@@ -48,7 +48,10 @@ static bool add_listed_recipes(GPtrArray *recipes, const struct versions_file *v
 		if (!fs_exists(*path)) {
 			fail(error, ERR_INVALID, "%s lists the recipe %s, which does not exist",
 			     versions->text->path, relative);
-			return fail_hint(error, "correct `recipes` in its [project] section");
+			return fail_hint(
+				error,
+				"correct `recipes` in its [project] section; a blank or comma "
+				"in a path takes a backslash");
 		}
 		strings_add_unique(recipes, relative);
 	}

@@ -61,7 +61,7 @@ make_adopter() {
 		build: {script: 'touch "$PREFIX/app"'}
 		about: {summary: "{{ environ['FLAVOUR'] }} {{ environ.get('COLOUR', 'red') }}"}
 	EOF
-	put "app/conda/the tool/recipe.yaml" <<-'EOF'
+	put "app/conda/it's a tool, #1/recipe.yaml" <<-'EOF'
 		package: {name: tool, version: "${{ env.get('APP_GIT_DESCRIBE_TAG')[1:] }}.${{ env.get('APP_GIT_DESCRIBE_NUMBER') }}"}
 		source:
 		  git: ${{ env.get("ENGINE_GIT_URL") }}
@@ -107,7 +107,7 @@ APP_VERSION = \${app_version}
 ENGINE_GIT_REV = \${engine_commit}
 ENGINE_GIT_URL = \${engine_url}
 [project]
-recipes = conda/app 'conda/the tool'"
+recipes = conda/app conda/it\\'s\\ a\\ tool\\,\\ \\#1"
 	run -2 pkgtool init
 	has "VERSIONS exists already"
 

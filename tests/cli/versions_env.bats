@@ -29,7 +29,7 @@ Mixed = $${literal} $HOME
 MIXED =
 
 [project]
-recipes = conda/runtime 'conda/the profiler'
+recipes = conda/runtime, conda/the\ profiler
 
 [nightly]
 channel = ./channel

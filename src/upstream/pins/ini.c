@@ -209,6 +209,19 @@ char *ini_spell(const char *value)
 	return reads_back ? g_strdup(value) : in_quotes(value, false);
 }
 
+char *ini_join_words(const GPtrArray *words)
+{
+	GString *value = g_string_new(NULL);
+
+	for (guint i = 0; i < words->len; i++) {
+		g_string_append(value, i ? " " : "");
+		for (const char *at = words->pdata[i]; *at; at++)
+			g_string_append_printf(value, "%s%c",
+					       strchr(" \t,\"'\\#;", *at) ? "\\" : "", *at);
+	}
+	return g_string_free(value, false);
+}
+
 /* A value that was in quotes stays in them. */
 static void append_value(GString *out, const char *value, char old_first)
 {

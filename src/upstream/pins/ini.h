@@ -29,6 +29,9 @@ const struct ini_entry *ini_find(const struct ini_section *section, const char *
 /* A value of one line, in quotes if it would not read back without them. */
 char *ini_spell(const char *value);
 
+/* A string list as one value. It has backslashes, as a leading quote would enclose the whole. */
+char *ini_join_words(const GPtrArray *words);
+
 /* Gives `entry` a new value or, if `new_key` is set, adds a line below it. Borrows everything. */
 struct ini_edit {
 	const struct ini_entry *entry;

@@ -51,7 +51,7 @@ static GPtrArray *list_of(const struct ini_section *section, const char *key)
 	return list;
 }
 
-/* For globs and paths, which may have a comma within braces, or a blank within quotes. */
+/* For globs and paths, which may have a comma within braces. ini_join_words writes them. */
 static bool read_words(const struct ini_section *section, const char *key, GPtrArray **list,
 		       struct location *where, GError **error)
 {
@@ -61,17 +61,15 @@ static bool read_words(const struct ini_section *section, const char *key, GPtrA
 	if (!entry)
 		return true;
 	*where = entry->value_at;
-	if (!g_shell_parse_argv(entry->value, NULL, &words, NULL))
+	g_auto(GStrv) parts =
+		g_regex_split_simple("(?<!\\\\),(?![^{]*})", entry->value, G_REGEX_RAW, 0);
+	g_autofree char *spaced = g_strjoinv(" ", parts);
+
+	if (!g_shell_parse_argv(spaced, NULL, &words, NULL))
 		return fail_at(error, *where, "%s takes a list of words, with quotes in pairs",
 			       key);
 	*list = strings_new();
-	for (char **item = words; *item; item++) {
-		g_auto(GStrv) parts = g_regex_split_simple(",(?![^{]*})", *item, G_REGEX_RAW, 0);
-
-		for (char **part = parts; *part; part++)
-			if (**part)
-				strings_add(*list, *part);
-	}
+	strings_add_all(*list, (const char *const *)words);
 	return true;
 }
 

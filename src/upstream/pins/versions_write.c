@@ -118,7 +118,7 @@ static void edit_recipes(GArray *edits, struct copy *copy, const struct ini_sect
 
 		strings_add(paths, address_in_copy(copy, address));
 	}
-	char *value = str_shell_command(strings_vector(paths));
+	char *value = ini_join_words(paths);
 
 	g_ptr_array_add(copy->values, value);
 	set_value(edits, section, "recipes", value, STRV("recipes"));
