@@ -38,6 +38,27 @@ static bool check_agrees(const struct set_package *package, const GPtrArray *kno
 	return true;
 }
 
+/*
+ * Without its recipe, a conda-build package records the commit of a tag, but not of which
+ * repository. If that is a pin's, the pins are this build's, and say more than the package does.
+ */
+static bool takes_declaration(const struct set_package *package, const GPtrArray *pins)
+{
+	if (!package->sources)
+		return !package->is_tie;
+	const struct provenance_source *only =
+		package->sources->len == 1 ? package->sources->pdata[0] : NULL;
+
+	if (!only || only->url)
+		return false;
+	for (guint i = 0; i < pins->len; i++)
+		if (str_equal(((struct provenance_source *)pins->pdata[i])->commit, only->commit))
+			return true;
+	report_warning("nothing is declared for %s, as it records %s, which is no pin's commit",
+		       package->path, only->commit);
+	return false;
+}
+
 bool set_declare(struct set *set, GPtrArray *sources, GError **error)
 {
 	bool any = false;
@@ -47,7 +68,7 @@ bool set_declare(struct set *set, GPtrArray *sources, GError **error)
 
 		if (!check_agrees(package, package->sources, sources, "records", error))
 			return false;
-		if (package->sources || package->is_tie)
+		if (!takes_declaration(package, sources))
 			continue;
 		set_package_declare(package, sources);
 		any = true;
@@ -66,7 +87,7 @@ static bool enter_in(struct ledger *ledger, struct ledger_entry *entry, const st
 		const struct set_package *held =
 			package->declared ? set_find(entry->set, package->path) : NULL;
 
-		if (!held || held->sources || !set_package_matches(held, package->record))
+		if (!held || !set_package_matches(held, package->record))
 			continue;
 		if (!check_agrees(held, held->declared, package->declared, "was declared to have",
 				  error))

@@ -4,7 +4,7 @@
 #include "channel/ledger.h"
 
 /*
- * Gives `sources`, a list of struct provenance_source, to each package that has no provenance. A
+ * Gives `sources`, a list of struct provenance_source, to each package that names no upstream. A
  * package that records another commit of one of them shows that they are not this build's, which is
  * ERR_INVALID.
  */

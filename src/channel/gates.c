@@ -30,9 +30,9 @@ static const char *user_of(const struct set *set, const struct provenance_source
 {
 	for (guint i = 0; i < set->packages->len; i++) {
 		const struct set_package *package = set->packages->pdata[i];
-		GPtrArray *sources = package->sources ?: package->declared;
 
-		if (sources && g_ptr_array_find(sources, source, NULL))
+		if ((package->sources && g_ptr_array_find(package->sources, source, NULL)) ||
+		    (package->declared && g_ptr_array_find(package->declared, source, NULL)))
 			return package->record->name;
 	}
 	return NULL;

@@ -216,7 +216,7 @@ GPtrArray *set_sources(const struct set *set)
 
 void set_package_declare(struct set_package *package, GPtrArray *sources)
 {
-	if (sources && !package->sources && !package->declared)
+	if (sources && !package->declared)
 		package->declared = g_ptr_array_ref(sources);
 }
 

@@ -15,7 +15,7 @@ struct set_package {
 	char *path;                    /* "SUBDIR/FILE" */
 	bool is_tie;
 	GPtrArray *sources;  /* of struct provenance_source; NULL if it has no provenance */
-	GPtrArray *declared; /* likewise, but from its publisher; NULL if it has `sources` */
+	GPtrArray *declared; /* likewise, but from its publisher */
 
 	/* Not stored. These are set once its file or a channel's index has been read. */
 	char *file;

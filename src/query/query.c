@@ -287,8 +287,8 @@ static bool is_same_package(const struct search_hit *a, const struct search_hit 
 	       (str_empty(first) || str_empty(second) || str_equal(first, second));
 }
 
-/* A channel's copy of an installed package stands in for it if that has left the cache, or records
- * no commit. */
+/* A channel's copy of an installed package stands in for it if that has left the cache, or if the
+ * copy has declared commits. */
 static void merge_copy(GPtrArray *hits, guint installed)
 {
 	const struct search_hit *own = hits->pdata[installed];
@@ -298,7 +298,7 @@ static void merge_copy(GPtrArray *hits, guint installed)
 
 		if (!copy->channel || !is_same_package(own, copy))
 			continue;
-		if ((!own->was_read && copy->was_read) || (!own->answers->len && copy->declared)) {
+		if ((!own->was_read && copy->was_read) || copy->declared) {
 			copy->installed = true;
 			hits->pdata[i] = hits->pdata[installed];
 			hits->pdata[installed] = copy;

@@ -60,7 +60,8 @@ void recorded_add_sources(struct search_hit *hit, const GPtrArray *sources, cons
 		add_submodules(hit, sources->pdata[i], where);
 	hit->was_read = true;
 	if (!hit->answers->len)
-		strings_add(hit->unrecorded, "it was not built from a git source");
+		strings_add(hit->unrecorded, sources ? "it was not built from a git source"
+						     : "the ledger has no commit for it");
 }
 
 static struct package_info *read_more(const void *hit, const char *const *wanted)

@@ -66,3 +66,21 @@ answer() { pkgtool which-commit --offline "$@"; }
 	has "there is no VERSIONS"
 	[ ! -e channel ]
 }
+
+@test "a release without its recipe, which records only the commit of its tag, gets the other pins" {
+	local version
+	for version in a b; do
+		printf '%s\n' '==> git log -n1 <==' "commit $(hash_of $version)" \
+			'==> git describe --tags --dirty <==' v1.0 | put info/git
+		pack tagged "1$version" 0
+	done
+	printf '[pin math]\nurl = math\ncommit = %s\ndescribe = v2-0-gccccccc\n' "$(hash_of c)" >>VERSIONS
+	run -0 pkgtool publish tagged-1b-0.tar.bz2 --to ./channel --declare
+	has "nothing is declared for linux-64/tagged-1b-0.tar.bz2, as it records $B"
+	run -4 answer tagged=1b -c ./channel --upstream math
+	pkgtool publish tagged-1a-0.tar.bz2 --to ./channel
+	pkgtool publish tagged-1a-0.tar.bz2 --to ./channel --declare
+	same "$(answer tagged=1a -c ./channel --json | jq -r '.[] | "\(.upstream) \(.commit[:1]) \(.evidence)"' | xargs)" \
+		"tagged a recorded engine a declared math c declared"
+	pkgtool verify ./channel
+}
