@@ -17,8 +17,7 @@ typedef struct search_hit {
 	char *label, *path;
 
 	const struct ledger_entry *entry; /* its set, if a ledger has it */
-	const GPtrArray
-		*declared; /* the struct provenance_source that it declares there, or NULL */
+	const GPtrArray *declared;        /* see struct set_package */
 	bool installed;
 	bool is_uncertain; /* it has a git source whose commit it does not record */
 	bool lacks_a_pin;  /* its history pins an upstream in a way that leads to no commit */

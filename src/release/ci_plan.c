@@ -2,6 +2,7 @@
 
 #include "base/redact.h"
 #include "base/str.h"
+#include "steps/branch_remarks.h"
 #include "steps/plan.h"
 
 #define CI_PLAN_FORMAT 1
@@ -113,6 +114,7 @@ static bool add_jobs(const struct night *night, json_t *jobs, GError **error)
 	warn_of_credentials("--env", options.env);
 	warn_of_credentials("--variant", options.render.variant_overrides);
 	warn_of_credentials("--variants", STRV(options.render.variant_text));
+	branch_remarks_report_pinned(night->project);
 	if (!options.partition_count)
 		options.partition_count = CLAMP(whole->group_count, 1, MOST_DEFAULT_JOBS);
 	g_autoptr(Plan) plan = plan_new(night->project->outputs, &options, error);

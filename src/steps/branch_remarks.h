@@ -5,6 +5,9 @@
 
 /*
  * Warns of each git source of the chosen outputs that follows a branch and is no pin. The project's
- * own repository is spared. Faults are left for the build to report.
+ * own HEAD is spared. Faults are left for the build to report.
  */
 void branch_remarks_report(struct project *project);
+
+/* The same for those that are at a pin's commit now, which a later job cannot count on. */
+void branch_remarks_report_pinned(struct project *project);

@@ -171,6 +171,8 @@ outputs:
 	run -0 pkgtool plan
 	has "recipes/tool/meta.yaml:3:12: source mirror follows the branch main and is no pin"
 	has "hint: add [pin mirror] to VERSIONS"
+	REV=dev run -0 pkgtool plan
+	has "source engine follows the branch dev and is a pin only until that moves"
 	echo 'REV: main' >recipes/tool/conda_build_config.yaml
 	printf '%s\n' '[env]' 'REV = ${engine_commit}' >>VERSIONS
 	run -0 pkgtool nightly

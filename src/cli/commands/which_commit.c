@@ -175,9 +175,8 @@ const struct command cmd_which_commit = {
 		"a file name, a package file or its URL. Without it, the whole environment is "
 		"listed.\n\n"
 		"The evidence is recorded (by the package or a channel's ledger), declared (by "
-		"`publish --declare`, or in a "
-		"[release] section of VERSIONS) or inferred (from the pin file in the project's "
-		"git "
+		"`publish --declare`, or in a [release] section of VERSIONS) or inferred (from the "
+		"pin file in the project's git "
 		"history). The strongest wins, and a disagreement is shown. With no answer, the "
 		"exit "
 		"status is 4.",
