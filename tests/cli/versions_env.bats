@@ -1,4 +1,5 @@
 # What VERSIONS gives to recipes that know nothing of pins: [env], [project] and `optional`.
+# shellcheck disable=SC2016,SC2154 # VERSIONS and recipes expand these; bats sets $stderr
 
 load ../support/common
 load ../support/project
