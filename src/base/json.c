@@ -173,18 +173,18 @@ bool json_has_text(const json_t *array, const char *text)
 	return false;
 }
 
-bool json_holds_text(const json_t *value, const char *part)
+const json_t *json_find_text(const json_t *value, const char *part)
 {
+	const json_t *found =
+		json_is_string(value) && strstr(json_string_value(value), part) ? value : NULL;
 	const char *key;
 	json_t *member;
 
 	for (size_t i = 0; i < json_array_size(value); i++)
-		if (json_holds_text(json_array_get(value, i), part))
-			return true;
+		found = found ?: json_find_text(json_array_get(value, i), part);
 	json_object_foreach((json_t *)value, key, member)
-		if (json_holds_text(member, part))
-			return true;
-	return json_is_string(value) && strstr(json_string_value(value), part);
+		found = found ?: json_find_text(member, part);
+	return found;
 }
 
 GPtrArray *json_sorted_keys(const json_t *object)

@@ -57,8 +57,8 @@ json_t *json_from_strings(const GPtrArray *list);
 GPtrArray *json_to_strings(const json_t *array);
 bool json_has_text(const json_t *array, const char *text);
 
-/* Whether `part` is within any string of the value, at any depth. Keys do not count. */
-bool json_holds_text(const json_t *value, const char *part);
+/* The first string at any depth of the value that holds `part`, or NULL. Keys do not count. */
+const json_t *json_find_text(const json_t *value, const char *part);
 
 /* An object's keys as a sorted string list. */
 GPtrArray *json_sorted_keys(const json_t *object);

@@ -67,9 +67,13 @@ shown() {
 	refused "limit" "$PACKAGE" '{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}'
 	refused "limit" "$PACKAGE" '{% macro again() %}{{ again() }}{% endmacro %}{{ again() }}'
 	refused "limit" "$PACKAGE" '{% for a in range(9999) %}# {{ "x" * 99999 }}{% endfor %}'
+	seq 200000 >numbers
+	refused "limit" "$PACKAGE" '{% for a in range(9999) %}{% set b = load_file_regex("numbers", "x", True) %}{% endfor %}'
 	refused "depends on itself" 'package:' '  name: a' '  version: 1{{ PKG_VERSION }}'
 	for key in a b c d e f g h i j k l m; do printf '%s:\n- 1\n- 2\n' $key; done >conda_build_config.yaml
 	refused "more variants than the limit of 4096" "$PACKAGE" "note: $(printf '{{ %s }}' {a..m})"
+	{ echo 'a:' && seq -f '- %g' 4097; } >conda_build_config.yaml
+	refused "more values than the limit of 4096" "$PACKAGE"
 }
 
 @test "CRLF, a BOM and a missing last newline change nothing" {
@@ -175,6 +179,16 @@ shown() {
 	refused "meta.yaml:3:9: '\$SRC_DIR/x' has a value only when a script runs" "$PACKAGE" 'source:' '  path: {{ SRC_DIR }}/x'
 	refused "meta.yaml:3:11: '\$R' has a value only" "$PACKAGE" 'build:' '  string: {{ R }}'
 	refused "not 'b'" "$PACKAGE" 'build:' '  number: {{ pin_subpackage("b") }}'
+}
+
+@test "requirements may come from a data file, with pip's extras" {
+	recipe "$PACKAGE" 'requirements:' '  run:' "{% for spec in load_file_data('needs.json', from_recipe_dir=True) %}" \
+		'    - {{ spec }} # ()' '{% endfor %}'
+	echo '["a[b,c]>=1", "d[version=2]"]' >needs.json
+	same "$(shown '.requirements.run[]')" 'a>=1 d[version=2]'
+	echo '[' >needs.json
+	run -2 pkgtool build --render-only -r .
+	has "damaged JSON"
 }
 
 @test "a template has the time now, and at a number of seconds" {

@@ -3,6 +3,7 @@
 #include "base/str.h"
 #include "base/toml.h"
 #include "base/yaml/yaml.h"
+#include "recipe/expr/evaluator.h"
 #include "recipe/expr/value.h"
 #include "recipe/output/markers.h"
 
@@ -25,7 +26,7 @@ static struct text_file *read_from_sources(const struct data_place *place, const
 }
 
 /* The path is the first argument of both functions, and from_recipe_dir the third. */
-static struct text_file *read_file(const struct data_place *place, const struct expr_call *call,
+static struct text_file *find_file(const struct data_place *place, const struct expr_call *call,
 				   GError **error)
 {
 	g_autofree char *written = value_text(call->args[0]);
@@ -41,12 +42,23 @@ static struct text_file *read_file(const struct data_place *place, const struct 
 	return text_file_load(absolute, error);
 }
 
+/* Reading counts against the template's limit, or a loop could take hours. */
+static struct text_file *read_file(const struct data_place *place, const struct expr_call *call,
+				   GError **error)
+{
+	g_autoptr(TextFile) file = find_file(place, call, error);
+
+	return file && evaluator_spend(call->evaluator, file->length) ? g_steal_pointer(&file)
+								      : NULL;
+}
+
 static json_t *parse_data(const struct text_file *file, const char *format, GError **error)
 {
 	if (g_ascii_strcasecmp(format, "toml") == 0)
 		return toml_parse(file, error);
 	if (g_ascii_strcasecmp(format, "json") == 0)
-		return json_parse(file->text, file->length, file->path, error);
+		return json_parse(file->text, file->length, file->path, error)
+			       ?: or_null(fail_as(error, ERR_INVALID));
 	if (g_ascii_strcasecmp(format, "yaml") == 0 || g_ascii_strcasecmp(format, "yml") == 0)
 		return yaml_parse_json(file->text, file->length, file->path, error);
 	fail(error, ERR_INVALID, "%s: unknown format '%s'", file->path, format);

@@ -300,6 +300,18 @@ static json_t *render_entry(struct pass *pass, size_t position, json_t *variable
 	return json_incref(entry);
 }
 
+static bool reads_other_value(const struct pass *pass, json_t *own)
+{
+	const char *name;
+	json_t *value;
+
+	json_object_foreach(own, name, value)
+		if (!json_equal(value, json_object_get(pass->variables, name)) &&
+		    strstr(pass->recipe->selected->text, name))
+			return true;
+	return false;
+}
+
 /*
  * Within an output, PKG_NAME and its like are its own when conda-build builds it, but the top
  * level's when it only renders. An output whose name or version follows from them stays as it is.
@@ -310,8 +322,8 @@ static bool revise_entry(struct pass *pass, json_t *entries, size_t position, GE
 	const json_t *entry = json_array_get(entries, position);
 	g_autoptr(json_t) own = context_output(&pass->context, pass->variables, entry);
 
-	if (json_equal(json_object_get(own, "PKG_NAME"),
-		       json_object_get(pass->variables, "PKG_NAME")))
+	if (str_equal(json_get_text(own, "PKG_NAME"), json_get_text(pass->variables, "PKG_NAME")) ||
+	    !reads_other_value(pass, own))
 		return true;
 	g_autoptr(json_t) revised = render_entry(pass, position, own, error);
 	g_autoptr(json_t) after = context_output(&pass->context, pass->variables, revised);
@@ -331,11 +343,7 @@ static bool revise_entry(struct pass *pass, json_t *entries, size_t position, GE
 static bool revise_entries(struct pass *pass, GError **error)
 {
 	json_t *entries = meta_get(pass->recipe->top, "outputs");
-	const char *text = pass->recipe->selected->text;
 
-	if (!strstr(text, "PKG_NAME") && !strstr(text, "PKG_VERSION") &&
-	    !strstr(text, "PKG_BUILDNUM"))
-		return true;
 	for (size_t i = 0; i < MIN(json_array_size(entries), RECIPE_MAX_OUTPUTS); i++)
 		if (!cancel_check(error) || !revise_entry(pass, entries, i, error))
 			return false;

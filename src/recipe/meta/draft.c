@@ -131,7 +131,7 @@ static char *spell_pins(const char *text, const void *drafts)
 
 static const json_t *find_pinning_string(const struct meta_draft *draft)
 {
-	return meta_find_text(meta_get(draft->item->output.merged, "build/string"),
+	return json_find_text(meta_get(draft->item->output.merged, "build/string"),
 			      PIN_MARK_OPENER);
 }
 
@@ -196,11 +196,11 @@ static bool check_known_early(const struct meta_draft *draft, GError **error)
 {
 	const struct meta_output *output = &draft->item->output;
 	const json_t *late =
-		meta_find_text(meta_get(output->merged, "build/string"), MARKER_OPENING);
+		json_find_text(meta_get(output->merged, "build/string"), MARKER_OPENING);
 
 	for (const char *const *key = STRV("package", "source", "requirements"); *key && !late;
 	     key++)
-		late = meta_find_text(json_object_get(draft->rendered, *key), MARKER_OPENING);
+		late = json_find_text(json_object_get(draft->rendered, *key), MARKER_OPENING);
 	if (!late)
 		return true;
 	fail_at(error, json_places_find(output->places, late),
@@ -210,19 +210,12 @@ static bool check_known_early(const struct meta_draft *draft, GError **error)
 		"use it in scripts and tests; a source's path starts at the recipe's folder");
 }
 
-static char *make_readable(const char *text, const void *data G_GNUC_UNUSED)
-{
-	return markers_readable(text);
-}
-
 static bool translate(const struct meta_output *output, json_t *rendered, GError **error)
 {
 	json_t *extra = json_object_get(output->merged, "extra");
 
 	if (json_object_size(extra))
-		json_object_set_new(rendered, "extra",
-				    meta_change_texts(output->places, extra, MARKER_OPENING,
-						      make_readable, NULL));
+		json_object_set(rendered, "extra", extra);
 	if (!translate_sources(output, rendered, error) ||
 	    !translate_script(output, rendered, error) ||
 	    !translate_packing(output, rendered, error))

@@ -55,23 +55,10 @@ json_t *meta_texts(struct json_places *places, const json_t *value, GError **err
 	return meta_placed(places, g_steal_pointer(&items), value);
 }
 
-const json_t *meta_find_text(const json_t *value, const char *part)
-{
-	const json_t *found = strstr(json_string_value(value) ?: "", part) ? value : NULL;
-	const char *key;
-	json_t *member;
-
-	for (size_t i = 0; i < json_array_size(value); i++)
-		found = found ?: meta_find_text(json_array_get(value, i), part);
-	json_object_foreach((json_t *)value, key, member)
-		found = found ?: meta_find_text(member, part);
-	return found;
-}
-
 json_t *meta_change_texts(struct json_places *places, json_t *value, const char *part,
 			  char *(*change)(const char *text, const void *data), const void *data)
 {
-	if (!meta_find_text(value, part))
+	if (!json_find_text(value, part))
 		return json_incref(value);
 	if (json_is_string(value))
 		return meta_placed(places, value_take(change(json_string_value(value), data)),

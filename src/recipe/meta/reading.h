@@ -18,9 +18,6 @@ json_t *meta_text(struct json_places *places, const json_t *value, GError **erro
 /* False for NULL, null, what is empty, and false in any of YAML's spellings, quoted or not. */
 bool meta_is_set(const json_t *value);
 
-/* The first string within a value that holds `part`, or NULL. */
-const json_t *meta_find_text(const json_t *value, const char *part);
-
 /* A new reference to the value, in which each string that holds `part` is what `change` makes of
  * it. What changes is copied, with its place. */
 json_t *meta_change_texts(struct json_places *places, json_t *value, const char *part,

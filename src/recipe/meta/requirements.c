@@ -58,6 +58,16 @@ static char *with_variant(const char *text, const json_t *variant, bool holds_ba
 								      : g_strdup(text);
 }
 
+/* conda passes over pip's extras, as in `dask[array] >=2` from a pyproject.toml. */
+static void drop_extras(char *text)
+{
+	char *open = text + strcspn(text, "[ ");
+	const char *close = *open == '[' ? open + strcspn(open, "=]") : "";
+
+	if (*close == ']')
+		memmove(open, close + 1, strlen(close));
+}
+
 static json_t *read_list(const struct meta_output *output, const json_t *value, bool holds_bare,
 			 GError **error)
 {
@@ -71,6 +81,7 @@ static json_t *read_list(const struct meta_output *output, const json_t *value, 
 
 		if (!*g_strstrip(text))
 			continue;
+		drop_extras(text);
 		json_t *item = read_spec(text, error);
 
 		if (!item)

@@ -117,7 +117,7 @@ static void add_copied_secrets(const struct meta_output *output, json_t *script)
 		const char *value = json_string_value(member);
 
 		if (strlen(value) >= SECRET_MIN_LENGTH && given_values_have(value) &&
-		    name_is_of_secret(name) && json_holds_text(output->merged, value))
+		    name_is_of_secret(name) && json_find_text(output->merged, value))
 			strings_add(names, name);
 	}
 	strings_sort(names);

@@ -115,6 +115,10 @@ static bool check_keys(const struct variant_spec *spec, GError **error)
 	json_t *value;
 
 	json_object_foreach(spec->values, key, value) {
+		if (json_array_size(value) > RENDER_MAX_VARIANTS)
+			return variant_spec_fail(spec, key, error,
+						 "'%s' has more values than the limit of %d", key,
+						 RENDER_MAX_VARIANTS);
 		if (!strchr(key, '-'))
 			continue;
 		variant_spec_fail(spec, key, error, "the variant key '%s' holds a '-'", key);
