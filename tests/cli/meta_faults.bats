@@ -63,6 +63,16 @@ shown() {
 	refused "undefined variable 'versoin'" 'package:' '  name: a' '  version: {{ versoin }}'
 }
 
+@test "a variable that is not set is named where it spoils the recipe, and only there" {
+	refused "meta.yaml:2:25: CUDA is not set" "$PACKAGE" '{% set v = environ.get("CUDA").split(".") %}'
+	recipe 'package:' '  name: a' '  version: {{ environ.get("RELEASE") }}'
+	same "$(shown .package.version)" None
+	grep -q "RELEASE is not set" warnings
+	recipe "$PACKAGE" '{% if environ.get("EXTRA") %}extra: {}{% endif %}'
+	same "$(shown .package.version)" 1
+	silent cat warnings
+}
+
 @test "a template that does not end is stopped at a limit" {
 	refused "limit" "$PACKAGE" '{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}'
 	refused "limit" "$PACKAGE" '{% macro again() %}{{ again() }}{% endmacro %}{{ again() }}'

@@ -4,6 +4,7 @@
 #include "base/str.h"
 #include "conda/source_spec.h"
 #include "recipe/meta/context.h"
+#include "recipe/meta/pitfalls.h"
 #include "recipe/meta/reading.h"
 #include "recipe/meta/sections.h"
 #include "recipe/meta/yaml_values.h"

@@ -7,6 +7,7 @@
 #include "recipe/expr/value.h"
 #include "recipe/meta/draft.h"
 #include "recipe/meta/pin_marks.h"
+#include "recipe/meta/pitfalls.h"
 #include "recipe/meta/reading.h"
 #include "recipe/meta/selectors.h"
 #include "recipe/meta/used_keys.h"
@@ -217,6 +218,19 @@ static bool fail_readably(GError **error)
 	return false;
 }
 
+/* A template prints Python's None for a variable that is not set. */
+static bool lacks_a_value(const GPtrArray *outputs)
+{
+	for (guint i = 0; i < outputs->len; i++) {
+		const struct output *output = outputs->pdata[i];
+
+		if (output->recipe->refusal || strstr(output->version, "None") ||
+		    strstr(output->build_string, "None"))
+			return true;
+	}
+	return false;
+}
+
 bool meta_render(struct rendering *rendering, const char *file, GPtrArray *outputs, GError **error)
 {
 	g_autoptr(MetaDocument) document = meta_document_load(rendering, file, error);
@@ -227,8 +241,11 @@ bool meta_render(struct rendering *rendering, const char *file, GPtrArray *outpu
 	g_autoptr(GHashTable) by_file =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	struct run run = { rendering, document, space, own, by_file };
+	bool rendered = space && add_all(&run, error);
 
-	if (!space || !add_all(&run, error))
+	if (space && (!rendered || lacks_a_value(own)))
+		meta_warn_of_unset(rendering, document->file);
+	if (!rendered)
 		return fail_readably(error);
 	g_ptr_array_set_free_func(own, NULL);
 	outputs_hand_over(own, outputs);

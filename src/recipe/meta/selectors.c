@@ -159,20 +159,3 @@ struct text_file *meta_select(const struct selector_names *names, const struct t
 
 	return selectors_apply(file, &scope, error);
 }
-
-void meta_warn_of_lists(struct rendering *rendering, const struct text_file *file)
-{
-	g_autoptr(GRegex) lists =
-		g_regex_new("^[ -]*(?:\\w+:|-) +(\\[[^][\\n{]+\\]) *$", G_REGEX_MULTILINE, 0, NULL);
-	g_autoptr(GMatchInfo) found = NULL;
-
-	for (g_regex_match(lists, file->text, 0, &found); g_match_info_matches(found);
-	     g_match_info_next(found, NULL)) {
-		int start;
-
-		g_match_info_fetch_pos(found, 1, &start, NULL);
-		rendering_warn(rendering, location_of(file, file->text + start),
-			       "as in conda-build, brackets that end a line are a selector: for a "
-			       "list, write each item on a line of its own, after a '-'");
-	}
-}

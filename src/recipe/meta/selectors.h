@@ -29,6 +29,3 @@ json_t *selector_getenv(const struct selector_names *names, const struct expr_ca
 /* The file as selectors_apply leaves it. */
 struct text_file *meta_select(const struct selector_names *names, const struct text_file *file,
 			      GError **error);
-
-/* Warns of each `key: [a, b]`, which looks like a list and loses its values. */
-void meta_warn_of_lists(struct rendering *rendering, const struct text_file *file);

@@ -2,6 +2,7 @@
 
 #include "base/str.h"
 #include "conda/platform.h"
+#include "recipe/meta/pitfalls.h"
 #include "recipe/meta/reading.h"
 #include "recipe/meta/selectors.h"
 #include "recipe/meta/yaml_values.h"
