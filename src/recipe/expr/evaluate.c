@@ -217,11 +217,14 @@ static json_t *evaluate_member_call(struct evaluator *evaluator, const struct no
 /* In a template it is undefined, like a variable that is not set. */
 static json_t *unknown_function(struct evaluator *evaluator, const struct node *node)
 {
+	bool in_template = evaluator->scope->dialect == EXPR_JINJA;
+
 	evaluator->undefined = node;
 	if (evaluator->lenient)
 		return NULL;
-	callable_find(evaluator->scope->functions, "function", node->name, &evaluator->error);
-	if (evaluator->scope->dialect == EXPR_JINJA)
+	callable_find(in_template ? evaluator->scope->functions : python_functions, "function",
+		      node->name, &evaluator->error);
+	if (in_template)
 		fail_as(&evaluator->error, ERR_NOT_FOUND);
 	return NULL;
 }

@@ -130,7 +130,7 @@ static char *without_recipe_dir(const char *path, const void *data G_GNUC_UNUSED
 	const char *local = path + (g_str_has_prefix(path, "file://") ? strlen("file://") : 0);
 	g_autofree char *rest = marker_within(local, "RECIPE_DIR");
 
-	return rest ? g_strconcat(*rest == '.' ? "" : "./", rest, NULL) : g_strdup(path);
+	return rest ? g_strconcat("./", rest, NULL) : g_strdup(path);
 }
 
 /* Selectors are applied before the template, and again to the lines that it made. */
