@@ -65,7 +65,7 @@ static void drop_extras(char *text)
 	const char *close = *open == '[' ? open + strcspn(open, "=]") : "";
 
 	if (*close == ']')
-		memmove(open, close + 1, strlen(close));
+		memmove(open, close + 1, strlen(close + 1) + 1);
 }
 
 static json_t *read_list(const struct meta_output *output, const json_t *value, bool holds_bare,
