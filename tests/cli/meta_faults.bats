@@ -80,6 +80,8 @@ shown() {
 	seq 200000 >numbers
 	refused "limit" "$PACKAGE" '{% for a in range(9999) %}{% set b = load_file_regex("numbers", "x", True) %}{% endfor %}'
 	refused "depends on itself" 'package:' '  name: a' '  version: 1{{ PKG_VERSION }}'
+	printf 'k%d: 1\n' {0..4096} >conda_build_config.yaml
+	refused "more keys than the limit of 4096" "$PACKAGE"
 	for key in a b c d e f g h i j k l m; do printf '%s:\n- 1\n- 2\n' $key; done >conda_build_config.yaml
 	refused "more variants than the limit of 4096" "$PACKAGE" "note: $(printf '{{ %s }}' {a..m})"
 	{ echo 'a:' && seq -f '- %g' 4097; } >conda_build_config.yaml
@@ -137,6 +139,13 @@ shown() {
 	grep -q 'meta.yaml:4:7: .*provisional' warnings
 	pkgtool build -q --offline -r . -c ./channel --variant perl=5.11.2
 	[[ -f output/linux-64/a-1-pl5112_0.conda ]]
+}
+
+@test "only a recipe with outputs can do without a name" {
+	refused "the package has no name" 'package: {version: 1}'
+	recipe 'build: {script: touch $PREFIX/file}' 'outputs:' '  - name: b' '    version: 2' '    files:' '      - file'
+	pkgtool build -q --offline -r .
+	[[ -f output/linux-64/b-2-0.conda ]]
 }
 
 @test "an output may constrain a sibling that needs it" {

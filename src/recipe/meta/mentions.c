@@ -4,6 +4,9 @@
 
 #define BLANKS " \t"
 
+/* The rest of a line is not searched, since the time grows with the square of its length. */
+#define SEARCHED_BYTES 8192
+
 /* One place in a line where a key's name stands. */
 struct spot {
 	const char *line, *start, *end;
@@ -133,7 +136,7 @@ static bool has_mention(const char *text, enum mention_kind kind, const char *ke
 
 		start = start ? start + 1 : text;
 		end += *end == '\n';
-		g_autofree char *line = g_strndup(start, end - start);
+		g_autofree char *line = g_strndup(start, MIN(end - start, SEARCHED_BYTES));
 
 		for (at = line; (at = strstr(at, key)); at++)
 			if (is_mention(&(struct spot){ line, at, at + strlen(key) }, kind))

@@ -115,9 +115,10 @@ static json_t *merge_namesake(const json_t *top, const json_t *entry)
 	return merged;
 }
 
+/* A recipe with outputs needs no name of its own. */
 static const char *top_name(const struct meta_recipe *recipe)
 {
-	return json_string_value(meta_get(recipe->top, "package/name"));
+	return json_string_value(meta_get(recipe->top, "package/name")) ?: "_recipe";
 }
 
 struct meta_item meta_top_item(struct rendering *rendering, const struct meta_recipe *recipe)
@@ -257,11 +258,12 @@ GPtrArray *meta_items_of(struct rendering *rendering, const struct meta_recipe *
 	struct lister lister = { recipe, meta_top_item(rendering, recipe).output, items };
 	g_autoptr(json_t) sections = (json_t *)lister.top.merged;
 	const json_t *entries = meta_get(recipe->top, "outputs");
+	const json_t *name = meta_get(recipe->top, "package/name");
 
 	if (meta_is_set(meta_get(sections, "build/skip")))
 		return g_steal_pointer(&items);
-	if (!check_name(recipe, meta_get(recipe->top, "package/name"),
-			meta_get(recipe->top, "package"), error))
+	if ((name || !meta_is_set(entries)) &&
+	    !check_name(recipe, name, meta_get(recipe->top, "package"), error))
 		return NULL;
 	if (!meta_is_set(entries))
 		add_item(&lister, META_WHOLE, NULL, -1);

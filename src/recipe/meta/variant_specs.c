@@ -9,6 +9,7 @@
 #include "recipe/output/variant.h"
 
 #define CONFIG_FILE "conda_build_config.yaml"
+#define MOST_KEYS 4096
 
 struct loader {
 	struct rendering *rendering;
@@ -115,6 +116,9 @@ static bool check_keys(const struct variant_spec *spec, GError **error)
 	const char *key;
 	json_t *value;
 
+	if (json_object_size(spec->values) > MOST_KEYS)
+		return fail(error, ERR_INVALID, "%s has more keys than the limit of %d", spec->name,
+			    MOST_KEYS);
 	json_object_foreach(spec->values, key, value) {
 		if (json_array_size(value) > RENDER_MAX_VARIANTS)
 			return variant_spec_fail(spec, key, error,
