@@ -11,6 +11,7 @@ struct script_facts {
 	int64_t activation_start, activation_end; /* see activation_period */
 	const char *files_list;  /* a file in which it may have listed the paths to package */
 	const GPtrArray *staged; /* sorted string list: the paths that it inherited */
+	bool leaves_staged;      /* those are in the snapshot, and are not for this package */
 	const char *build_prefix, *work;
 };
 

@@ -86,6 +86,12 @@ static bool was_staged(const struct payload_request *request, const char *path)
 	return request->script.staged && sorted_strings_contain(request->script.staged, path);
 }
 
+/* It is in the snapshot without being host's, so the script is free to move or change it. */
+static bool is_left_staged(const struct payload_request *request, const char *path)
+{
+	return request->script.leaves_staged && was_staged(request, path);
+}
+
 static bool is_during_activation(const struct payload_request *request, struct timespec time)
 {
 	return fs_nanoseconds(time) > request->script.activation_start &&
@@ -152,7 +158,7 @@ static void suspect(const struct selection *selection, const char *path)
 					.style = request->packing->files.style };
 
 	if (!is_never_packaged(request, path) && !is_by_product(request, path) &&
-	    !globs_match(excluded, path))
+	    !is_left_staged(request, path) && !globs_match(excluded, path))
 		strings_add(selection->suspects, path);
 }
 
@@ -273,7 +279,9 @@ static enum walk_action select_entry(const struct walk_entry *entry, void *data,
 	selection->host_files += is_hosts;
 	if (is_never_packaged(request, path))
 		return WALK_CONTINUE;
-	if (!forced && is_hosts && !takes_from_host(selection, path))
+	if (!forced && selection->payload && is_left_staged(request, path))
+		strings_add(selection->payload->left_out, path);
+	else if (!forced && is_hosts && !takes_from_host(selection, path))
 		check_host_file(selection, entry);
 	else if (!forced && is_left_by_activation(selection, entry))
 		report_info("%s: %s is left out, as an activation script made it", request->name,

@@ -279,7 +279,10 @@ static bool add_icon(struct metadata *metadata, const struct step_state *state, 
 		     GError **error)
 {
 	const char *icon = state->output->recipe->about.icon;
-	GBytes *content = icon ? recipe_folder_content(state->setup.folder, icon) : NULL;
+	g_autofree char *tidy =
+		icon ? g_canonicalize_filename(icon, state->setup.folder->path) : NULL;
+	const char *within = tidy ? path_within(tidy, state->setup.folder->path) : NULL;
+	GBytes *content = within ? recipe_folder_content(state->setup.folder, within) : NULL;
 
 	if (!content)
 		return !icon ||

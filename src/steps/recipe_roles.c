@@ -26,11 +26,15 @@ static void add_output(GHashTable *roles, const struct output *output)
 {
 	g_autoptr(Script) script = script_of_output(output, NULL);
 	g_autoptr(GPtrArray) tests = stored_tests_script_files(output, NULL);
+	const GPtrArray *added = output->recipe->packing.added_scripts;
 
 	add_all(roles, STRV(output->recipe_path, "variants.yaml", "conda_build_config.yaml"),
 		output->recipe_dir);
 	add(roles, script ? script->file : NULL, output->recipe_dir);
 	add_all(roles, strings_vector(tests), output->recipe_dir);
+	for (guint i = 0; added && i < added->len; i++)
+		add(roles, ((const struct added_script *)added->pdata[i])->source,
+		    output->recipe_dir);
 	for (guint i = 0; i < output->recipe->sources->len; i++) {
 		const struct source_spec *source = output->recipe->sources->pdata[i];
 

@@ -4,7 +4,7 @@
 #include "steps/options.h"
 
 /*
- * A set of resolved paths: the recipes, variant files, build scripts, test scripts and patches of
- * these struct outputs.
+ * A set of resolved paths: the recipes, variant files, scripts for building, testing and linking,
+ * and patches of these struct outputs.
  */
 GHashTable *recipe_roles(const GPtrArray *outputs, const struct build_options *options);

@@ -6,6 +6,7 @@
 #include "base/report.h"
 #include "base/str.h"
 #include "pack/snapshot.h"
+#include "recipe/output/setting_names.h"
 #include "steps/cache/step_record.h"
 #include "steps/observation.h"
 #include "steps/project_tree.h"
@@ -101,18 +102,25 @@ static bool installed_nothing(const struct step_state *state)
 static bool report_nothing_installed(const struct build *build, const struct step_state *state,
 				     GError **error)
 {
+	const struct recipe *recipe = state->output->recipe;
+	const GPtrArray *left_out = state->result.payload->left_out;
 	g_autoptr(GError) fault = NULL;
 
-	if (state->result.payload->left_out->len) {
-		fail(&fault, ERR_FAILED,
-		     "step %s packaged no files: build.files selects none of the %u new ones",
-		     state->step->id, state->result.payload->left_out->len);
-		fail_hint(&fault, "one of them is %s",
-			  (const char *)state->result.payload->left_out->pdata[0]);
-	} else {
+	if (!left_out->len) {
 		fail(&fault, ERR_FAILED, "step %s installed no files", state->step->id);
 		fail_hint(&fault, "install into $PREFIX; a metapackage needs no script");
+	} else if (recipe->leaves_staged_files) {
+		fail(&fault, ERR_FAILED, "step %s installed no new files", state->step->id);
+		fail_hint(&fault,
+			  "to package what %s installed, such as %s, name it in build.files",
+			  state->staging->output->name, (const char *)left_out->pdata[0]);
+	} else {
+		fail(&fault, ERR_FAILED,
+		     "step %s packaged no files: build.files selects none of the %u new ones",
+		     state->step->id, left_out->len);
+		fail_hint(&fault, "one of them is %s", (const char *)left_out->pdata[0]);
 	}
+	setting_names_respell_error(&recipe->packing, &fault);
 	if (build->options->empty_is_error || build->options->strict)
 		return fail_with(error, &fault);
 	report_warning("%s", fault->message);
@@ -183,9 +191,10 @@ static bool run_in(const struct build *build, struct step_state *state,
 		settle_key(build, state, late, ok, changed);
 	if (!ok || !cancel_check(error))
 		return false;
-	return state->output->is_staging
-		       ? step_keep_staged(state, workspace, snapshot, error)
-		       : step_package_fresh(build, state, workspace, snapshot, error);
+	return (state->output->is_staging
+			? step_keep_staged(state, workspace, snapshot, error)
+			: step_package_fresh(build, state, workspace, snapshot, error)) ||
+	       setting_names_respell_error(&state->output->recipe->packing, error);
 }
 
 static bool run_fresh(const struct build *build, struct step_state *state,

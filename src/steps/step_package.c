@@ -317,6 +317,7 @@ static struct payload_request request_for(const struct step_state *state,
 		.threads = state->progress.cpu_count,
 		.script.files_list = files_list,
 		.script.staged = state->staging ? state->staging->result.record->staged : NULL,
+		.script.leaves_staged = state->output->recipe->leaves_staged_files,
 		.script.build_prefix = workspace->build_prefix,
 		.script.work = workspace->work,
 	};

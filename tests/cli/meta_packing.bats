@@ -41,7 +41,7 @@ build_both() {
 		    - fast
 		  no_link:
 		    - share/te*
-		app: {entry: tool --show, icon: icon.png, type: desk, summary: A tool}
+		app: {entry: tool --show, icon: ./icon.png, type: desk, summary: A tool}
 		about:
 		  home: https://example.invalid/files
 		  dev_url: https://example.invalid/files.git

@@ -124,7 +124,7 @@ missed() {
 		    - echo top >>$RAN
 		    - test '{{ PREFIX }}' = $BUILD_PREFIX
 		    - echo '${{ '{{' }} text }}' >made
-		    - touch $PREFIX/{lib,header}
+		    - touch $PREFIX/{lib,header,forgotten}
 		outputs:
 		  - name: demo
 		    files: lib
@@ -142,17 +142,25 @@ missed() {
 		      host:
 		        - by-file
 		  - name: nothing
+		    build: {script: touch $PREFIX/forgotten}
 	EOF
+	echo true >r/by-file-post-link.sh
 	echo 'echo file >>$RAN; mv $PREFIX/header $PREFIX/moved' >r/install.sh
 	echo 'import os; open(os.environ["PREFIX"] + "/python", "w")' >r/install.py
 	printf 'all:\n\techo '\''$(value WORD)'\'' >$(PREFIX)/word\n' >r/install.mk
-	build
+	run -0 build
+	has $'no output claims:\n  forgotten\nhint'
+	has 'to package what demo-build installed, such as forgotten, name it in `files`'
+	lacks "of the host environment"
 	same "$(ran)" "top file"
 	same "$(for name in demo by-{file,python,program,text} nothing; do payload "$name"; done | paste -sd,)" \
-		lib,moved,python,word,text,
+		"lib,bin/.by-file-post-link.sh moved,python,word,text,"
 	same "$(member "$(package by-text)" text) $(member "$(package by-program)" word)" '${{ text }} $word;'
 
 	echo '# edited' >>r/install.sh
+	build --build-num 4
+	same "$(ran)" file
+	echo '# edited' >>r/by-file-post-link.sh
 	build --build-num 4
 	same "$(ran)" file
 	sed -i 's/echo top/echo $PKG_NAME-$PKG_BUILDNUM/' r/meta.yaml
@@ -264,6 +272,7 @@ missed() {
 		    - A_TOKEN
 		    - B_TOKEN={{ environ["B_TOKEN"] }}
 		    - GIVEN_TOKEN
+		    - E_TOKEN={{ environ["PAT"] }}
 		  script:
 		    - echo $A_TOKEN $B_TOKEN {{ C_PASSWORD }} $GIVEN_TOKEN | tee -a $RAN
 		    - echo ${LEAK:+${!LEAK}} >$PREFIX/file
@@ -273,7 +282,7 @@ missed() {
 		extra:
 		  upload: {{ environ["D_TOKEN"] }}
 	EOF
-	export A_TOKEN=hunter-aaa1 B_TOKEN=hunter-bbb2 C_PASSWORD=hunter-ccc3 D_TOKEN=hunter-eee5
+	export A_TOKEN=hunter-aaa1 B_TOKEN=hunter-bbb2 C_PASSWORD=hunter-ccc3 D_TOKEN=hunter-eee5 PAT=hunter-fff6
 	local name given=(--env GIVEN_TOKEN=hunter-ddd4)
 	run -0 build "${given[@]}" --explain
 	has "pass it in build.script_env"
@@ -363,6 +372,7 @@ missed() {
 		    - RAN
 		test:
 		  commands: echo top-$PKG_NAME >>$RAN
+		  script: part.sh
 		outputs:
 		  - name: demo
 		    test: {commands: "false"}
@@ -374,7 +384,8 @@ missed() {
 	EOF
 	echo 'echo beside-$PKG_NAME >>$RAN' >r/run_test.sh
 	echo 'echo old-$PKG_NAME >>$RAN' >r/part.sh
-	build
+	run -0 build
+	has "meta.yaml:7:11: as in conda-build, this script does not run"
 	same "$(ran)" "beside-demo top-demo old-part old-reader"
 	sed -i s/old/new/ r/part.sh
 	build --only reader

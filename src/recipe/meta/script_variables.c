@@ -106,6 +106,20 @@ static void add_item(const struct meta_output *output, json_t *script, const jso
 		assign(script, name, value);
 }
 
+static bool is_assigned_to_secret(const struct meta_output *output, const char *value)
+{
+	g_autoptr(json_t) items = meta_items(meta_get(output->merged, "build/script_env"));
+
+	for (size_t i = 0; i < json_array_size(items); i++) {
+		g_auto(GStrv) parts =
+			g_strsplit(json_string_value(json_array_get(items, i)) ?: "", "=", 2);
+
+		if (parts[0] && str_equal(parts[1], value) && name_is_of_secret(parts[0]))
+			return true;
+	}
+	return false;
+}
+
 /* A credential that a template has written into the output is a secret like one that is passed. */
 static void add_copied_secrets(const struct meta_output *output, json_t *script)
 {
@@ -117,23 +131,23 @@ static void add_copied_secrets(const struct meta_output *output, json_t *script)
 		const char *value = json_string_value(member);
 
 		if (strlen(value) >= SECRET_MIN_LENGTH && given_values_have(value) &&
-		    name_is_of_secret(name) && json_find_text(output->merged, value))
+		    (name_is_of_secret(name) ? json_find_text(output->merged, value) != NULL
+					     : is_assigned_to_secret(output, value)))
 			strings_add(names, name);
 	}
 	strings_sort(names);
-	for (guint i = 0; i < names->len; i++)
-		pass(script, names->pdata[i]);
+	json_object_set_new(script, "secrets", json_from_strings(names));
 }
 
 static json_t *begin_script(const struct meta_output *output, bool env_is_literal)
 {
-	json_t *script = json_pack("{s{} s[] s[] so sb sb sb}", "env", "passed", "secrets",
-				   "defaults", assumed_values(output), "secrets_are_optional", true,
+	json_t *script = json_pack("{s{} s[] so sb sb sb}", "env", "passed", "defaults",
+				   assumed_values(output), "secrets_are_optional", true,
 				   "python_must_exist", true, "env_is_literal", env_is_literal);
 
+	add_copied_secrets(output, script);
 	for (const char *const *name = inherited; *name; name++)
 		pass(script, *name);
-	add_copied_secrets(output, script);
 	return script;
 }
 

@@ -63,15 +63,38 @@ static bool append_commands(const struct meta_output *output, GString *text, GEr
 	return commands != NULL;
 }
 
+/* Only an output's own test/script runs, in the language of its extension. */
+static const struct language *language_of_script(const struct meta_output *output)
+{
+	const json_t *named = meta_get(output->merged, "test/script");
+
+	if (!json_is_string(named) || named != meta_get(output->entry, "test/script"))
+		return NULL;
+	for (size_t i = 0; i < G_N_ELEMENTS(languages); i++)
+		if (g_str_has_suffix(json_string_value(named), strrchr(languages[i].program, '.')))
+			return &languages[i];
+	return NULL;
+}
+
+static void warn_of_idle_script(const struct meta_output *output)
+{
+	const json_t *named = meta_get(output->merged, "test/script");
+
+	if (meta_is_set(named) && !language_of_script(output) &&
+	    !g_str_has_suffix(json_string_value(named) ?: "", ".bat"))
+		rendering_warn(
+			output->rendering, json_places_find(output->places, named),
+			"as in conda-build, this script does not run, since it is not an "
+			"output's own .sh, .py, .pl, .lua or .r file; call it in `commands`");
+}
+
 /* An output's test/script, or else for the top level's name the file beside the recipe. */
 static json_t *program_file(const struct meta_output *output, const struct language *language)
 {
-	json_t *named = output->entry ? meta_get(output->merged, "test/script") : NULL;
 	g_autofree char *path = path_join(output->rendering->recipe_dir, language->program);
 
-	if (json_is_string(named) &&
-	    g_str_has_suffix(json_string_value(named), strrchr(language->program, '.')))
-		return json_incref(named);
+	if (language == language_of_script(output))
+		return json_incref(meta_get(output->merged, "test/script"));
 	return str_equal(output->name, output->top_name) && fs_is_file(path)
 		       ? json_string(language->program)
 		       : NULL;
@@ -154,6 +177,7 @@ bool translate_tests(const struct meta_output *output, json_t *rendered, GError 
 {
 	g_autoptr(json_t) tests = json_array();
 
+	warn_of_idle_script(output);
 	if (!add_programs(output, tests, error) || !add_downstreams(output, tests, error))
 		return false;
 	if (json_array_size(tests))

@@ -1,5 +1,7 @@
 #include "recipe/output/setting_names.h"
 
+#include "base/str.h"
+
 static const struct {
 	const char *nested, *flat;
 } names[] = {
@@ -10,6 +12,7 @@ static const struct {
 	{ "build.prefix_detection.force_file_type",
 	  "build.has_prefix_files or binary_has_prefix_files" },
 	{ "build.prefix_detection.ignore", "build.ignore_prefix_files" },
+	{ "build.python.skip_pyc_compilation", "build.skip_compile_pyc" },
 	{ "build.always_copy_files", "build.no_link" },
 	{ "build.files.exclude", "an output's files.exclude" },
 	{ "build.files", "`files`" },
@@ -26,4 +29,11 @@ char *setting_names_respell(const struct packing *packing, const char *message)
 	for (size_t i = 0; packing->has_flat_keys && i < G_N_ELEMENTS(names); i++)
 		g_string_replace(text, names[i].nested, names[i].flat, 0);
 	return g_string_free(text, false);
+}
+
+bool setting_names_respell_error(const struct packing *packing, GError **error)
+{
+	if (error && *error)
+		str_replace(&(*error)->message, setting_names_respell(packing, (*error)->message));
+	return false;
 }

@@ -5,3 +5,6 @@
 
 /* The message with each such name as the recipe of `packing` would spell it. */
 char *setting_names_respell(const struct packing *packing, const char *message);
+
+/* The same for an error's message. Returns false. */
+bool setting_names_respell_error(const struct packing *packing, GError **error);
