@@ -27,7 +27,10 @@ struct payload_request {
 	struct script_facts script;
 };
 
-/* For a staging output: what its script installed, as a sorted string list. Adds to `warnings`. */
+/*
+ * For a staging output: what its script installed, as a sorted string list. Adds to `warnings`. The
+ * bytecode of host's modules is not among it, since an inheritor with another host could not tell.
+ */
 GPtrArray *payload_staged_paths(const struct payload_request *request, GPtrArray *warnings,
 				GError **error);
 

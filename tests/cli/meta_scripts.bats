@@ -169,6 +169,24 @@ missed() {
 	same "$(ran)" "demo-4 demo-5"
 }
 
+@test "bytecode that the top level leaves of its host's modules reaches no output" {
+	put tool/meta.yaml <<-'EOF'
+		package: {name: tool, version: "1"}
+		build: {script: touch $PREFIX/tool.py}
+	EOF
+	pkgtool build -r tool --offline --output-dir channel
+	put r/meta.yaml <<-'EOF'
+		package: {name: top, version: "1"}
+		requirements: {host: tool}
+		build:
+		  script: cd $PREFIX; mkdir __pycache__; touch own.py __pycache__/{own,tool}.cpython-312.pyc
+		outputs:
+		  - {name: demo, files: "**"}
+	EOF
+	build -c channel
+	same "$(payload demo)" "__pycache__/own.cpython-312.pyc own.py"
+}
+
 @test "a folder that only a run knows is a path in a list of files, and \$NAME in a description" {
 	put r/meta.yaml <<-'EOF'
 		package: {name: demo, version: "1"}
