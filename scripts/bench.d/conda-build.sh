@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# meta.yaml recipes, beside conda-build.
+# meta.yaml recipes, beside conda-build. $BENCH_RECIPE, an absolute path, names another to render.
 
 mkdir matrix
 # key NAME VALUE...
@@ -78,17 +78,19 @@ EOF
 
 # `conda render` would also solve each variant's environments, which pkgtool does only in a build.
 cat >render.py <<'EOF'
+import sys
+
 from conda_build import api
 
-for output, _, _ in api.render("matrix", finalize=False, bypass_env_check=True, verbose=False):
+for output, _, _ in api.render(sys.argv[1], finalize=False, bypass_env_check=True, verbose=False, croot=sys.argv[2]):
     print("package", output.dist())
 EOF
-ours='pkgtool build --render-only -r matrix >ours.json'
-theirs="CONDA_OFFLINE=true '$PKGTOOL_TEST_TOOLS/bin/python' render.py >theirs.txt"
-compare_times "render 128 variants" "$(seconds 10 "$ours")" "$(seconds 3 "$theirs")" "100×"
+recipe=$(printf %q "${BENCH_RECIPE:-matrix}")
+ours=$(seconds 10 "pkgtool build --render-only --offline -r $recipe >ours.json")
+theirs=$(seconds 3 "CONDA_OFFLINE=true '$PKGTOOL_TEST_TOOLS/bin/python' render.py $recipe '$PWD/croot' >theirs.txt")
 jq -r '.[].recipe | "package \(.package.name)-\(.package.version)-\(.build.string)"' ours.json | sort >ours.txt
 grep '^package ' theirs.txt | sort | cmp - ours.txt || die "the two tools render different packages"
-(($(wc -l <ours.txt) == 128)) || die "the recipe does not have 128 variants"
+compare_times "render $(wc -l <ours.txt) variants" "$ours" "$theirs" "100×"
 
 # The compile is aside in that it is of two tiny files, with the system's compiler.
 cp -r "$REPO/tests/fixtures/split-library" split

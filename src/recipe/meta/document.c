@@ -14,10 +14,9 @@
 #define MOST_PASSES 6
 
 struct pass {
-	const struct meta_document *document;
+	struct meta_document *document;
 	struct meta_context context;
 	struct meta_recipe *recipe;
-	GHashTable *parsed;
 	struct text_file *expanded; /* what the recipe was last read from */
 	json_t *variables;          /* and `source`: the results that the last pass was given */
 	json_t *source;
@@ -32,6 +31,9 @@ void meta_document_free(struct meta_document *document)
 	text_file_unref(document->file);
 	text_file_unref(document->appended);
 	text_file_unref(document->clobbering);
+	text_file_unref(document->selected);
+	g_clear_pointer(&document->parsed, g_hash_table_unref);
+	json_decref(document->number);
 	g_free(document);
 }
 
@@ -160,7 +162,7 @@ static bool run_template(struct pass *pass, bool lenient, GError **error)
 	struct jinja_scope scope = context_scope(&pass->context, &budget);
 
 	scope.lenient = lenient;
-	scope.parsed = pass->parsed;
+	scope.parsed = pass->document->parsed;
 	g_autoptr(TextFile) expanded = jinja_render(pass->recipe->selected, &scope, error);
 
 	if (!expanded)
@@ -250,7 +252,11 @@ static bool settle(struct pass *pass, GError **error)
 {
 	bool settled;
 
-	if (!learn(pass, &settled, error) || !run_template(pass, true, error))
+	if (!learn(pass, &settled, error))
+		return false;
+	/* A right guess saves reading the result twice. */
+	json_object_set(pass->context.variables, "PKG_BUILDNUM", pass->document->number);
+	if (!run_template(pass, true, error))
 		return false;
 	context_assign(&pass->context, pass->recipe->top);
 	if (!learn(pass, &settled, error))
@@ -357,8 +363,24 @@ static void refuse_solved(const struct meta_document *document, GError **refusal
 	fail_hint(refusal, "name each package, and pin it with pin_compatible(name, exact=True)");
 }
 
-struct meta_recipe *meta_document_render(const struct meta_document *document,
-					 const json_t *variant, GError **error)
+/* Keeps the last variant's parse if it is of the same text, and of no other template. */
+static struct text_file *select_template(const struct pass *pass, GError **error)
+{
+	struct meta_document *document = pass->document;
+	struct text_file *selected = meta_select(&pass->context.names, document->file, error);
+
+	if (!selected || (document->selected && g_hash_table_size(document->parsed) == 1 &&
+			  str_equal(selected->text, document->selected->text)))
+		return selected;
+	text_file_unref(document->selected);
+	g_clear_pointer(&document->parsed, g_hash_table_unref);
+	document->selected = text_file_ref(selected);
+	document->parsed = jinja_parsed_new();
+	return selected;
+}
+
+struct meta_recipe *meta_document_render(struct meta_document *document, const json_t *variant,
+					 GError **error)
 {
 	g_autoptr(MetaRecipe) recipe = g_new0(struct meta_recipe, 1);
 	struct pass pass = {
@@ -367,18 +389,18 @@ struct meta_recipe *meta_document_render(const struct meta_document *document,
 			     .rendering = document->rendering,
 			     .recipe_path = document->path },
 		.recipe = recipe,
-		.parsed = jinja_parsed_new(),
 	};
 
 	pass.context.variables = context_variables(&pass.context, document->file);
 	recipe->variant = json_incref((json_t *)variant);
-	recipe->selected = meta_select(&pass.context.names, document->file, error);
+	recipe->selected = select_template(&pass, error);
 	pass.context.wants_git = recipe->selected && context_names_git(recipe->selected);
 	bool rendered = recipe->selected && settle(&pass, error) && revise_entries(&pass, error);
 
 	if (pass.context.wants_solved && !recipe->refusal)
 		refuse_solved(document, &recipe->refusal);
-	g_hash_table_unref(pass.parsed);
+	json_decref(document->number);
+	document->number = json_incref(json_object_get(pass.variables, "PKG_BUILDNUM"));
 	text_file_unref(pass.expanded);
 	json_decref(pass.context.variables);
 	json_decref(pass.variables);

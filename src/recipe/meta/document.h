@@ -9,6 +9,11 @@ typedef struct meta_document {
 	char *path; /* absolute */
 	struct text_file *file;
 	struct text_file *appended, *clobbering; /* the files that amend it; either may be NULL */
+
+	/* What the last variant leaves for the next, which is mostly alike. All may be NULL. */
+	struct text_file *selected;
+	GHashTable *parsed;
+	json_t *number;
 } MetaDocument;
 
 struct meta_document *meta_document_load(struct rendering *rendering, const char *path,
@@ -24,7 +29,7 @@ typedef struct meta_recipe {
 	GError *refusal; /* why it can be rendered but not built; may be NULL */
 } MetaRecipe;
 
-struct meta_recipe *meta_document_render(const struct meta_document *document,
-					 const json_t *variant, GError **error);
+struct meta_recipe *meta_document_render(struct meta_document *document, const json_t *variant,
+					 GError **error);
 void meta_recipe_free(struct meta_recipe *recipe);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaRecipe, meta_recipe_free)

@@ -21,7 +21,7 @@
  */
 struct run {
 	struct rendering *rendering;
-	const struct meta_document *document;
+	struct meta_document *document;
 	struct variant_space *space;
 	GPtrArray *outputs;  /* owns them, until they are handed over */
 	GHashTable *by_file; /* the output that is kept for each file name */

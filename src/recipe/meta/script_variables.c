@@ -141,13 +141,15 @@ static void add_copied_secrets(const struct meta_output *output, json_t *script)
 
 static json_t *begin_script(const struct meta_output *output, bool env_is_literal)
 {
-	json_t *script = json_pack("{s{} s[] so sb sb sb}", "env", "passed", "defaults",
-				   assumed_values(output), "secrets_are_optional", true,
-				   "python_must_exist", true, "env_is_literal", env_is_literal);
+	g_autoptr(GPtrArray) passed = strings_new();
+
+	strings_add_all(passed, inherited);
+	json_t *script =
+		json_pack("{s{} so so sb sb sb}", "env", "passed", json_from_strings(passed),
+			  "defaults", assumed_values(output), "secrets_are_optional", true,
+			  "python_must_exist", true, "env_is_literal", env_is_literal);
 
 	add_copied_secrets(output, script);
-	for (const char *const *name = inherited; *name; name++)
-		pass(script, *name);
 	return script;
 }
 

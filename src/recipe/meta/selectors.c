@@ -25,13 +25,17 @@ const char *meta_target(const struct rendering *rendering, const json_t *variant
 
 char *meta_short_version(const char *value, guint count, const char *separator)
 {
-	g_autofree char *version = g_strndup(value ?: "", strcspn(value ?: "", " "));
-	g_auto(GStrv) parts = g_strsplit(version, ".", -1);
-	g_autoptr(GPtrArray) kept = strings_new();
+	GString *kept = g_string_new(NULL);
 
-	for (guint i = 0; i < count && parts[i]; i++)
-		strings_add(kept, parts[i]);
-	return strings_join(kept, separator);
+	for (const char *at = value ?: ""; *at && *at != ' '; at++) {
+		if (*at != '.')
+			g_string_append_c(kept, *at);
+		else if (--count)
+			g_string_append(kept, separator);
+		else
+			break;
+	}
+	return g_string_free(kept, false);
 }
 
 static json_t *platform_flag(const char *target, const char *name)

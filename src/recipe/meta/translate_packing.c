@@ -281,10 +281,13 @@ static bool runs_with_numpy_as_built(const struct meta_output *output)
 {
 	g_autoptr(json_t) run = meta_items(meta_get(output->merged, "requirements/run"));
 
-	for (size_t i = 0; i < json_array_size(run); i++)
-		if (g_regex_match_simple("^numpy\\s+x\\.x$",
-					 json_string_value(json_array_get(run, i)) ?: "", 0, 0))
+	for (size_t i = 0; i < json_array_size(run); i++) {
+		const char *spec = json_string_value(json_array_get(run, i)) ?: "";
+
+		if (g_str_has_prefix(spec, "numpy") &&
+		    g_regex_match_simple("^numpy\\s+x\\.x$", spec, 0, 0))
 			return true;
+	}
 	return false;
 }
 
