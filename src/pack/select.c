@@ -288,7 +288,8 @@ static enum walk_action select_entry(const struct walk_entry *entry, void *data,
 			    path);
 	else if (selection->payload)
 		return add_member(selection, entry, forced, error) ? WALK_CONTINUE : WALK_FAIL;
-	else if (passes_list(selection->listed, path) && !is_host_bytecode(request, path))
+	else if (passes_list(selection->listed, path) &&
+		 (!is_host_bytecode(request, path) || is_named(selection, path)))
 		strings_add(selection->new_paths, path);
 	return WALK_CONTINUE;
 }

@@ -169,7 +169,7 @@ missed() {
 	same "$(ran)" "demo-4 demo-5"
 }
 
-@test "bytecode that the top level leaves of its host's modules reaches no output" {
+@test "bytecode that the top level leaves of its host's modules reaches no output, unless it is listed" {
 	put tool/meta.yaml <<-'EOF'
 		package: {name: tool, version: "1"}
 		build: {script: touch $PREFIX/tool.py}
@@ -185,6 +185,17 @@ missed() {
 	EOF
 	build -c channel
 	same "$(payload demo)" "__pycache__/own.cpython-312.pyc own.py"
+
+	put listing/recipe.yaml <<-'EOF'
+		outputs:
+		  - staging: {name: stage}
+		    requirements: {host: [tool]}
+		    build:
+		      script: cd $PREFIX; touch tool.pyc; echo tool.pyc >$RATTLER_BUILD_PACKAGE_FILES
+		  - {package: {name: listed, version: "1"}, inherit: stage}
+	EOF
+	pkgtool build -r listing --offline -c channel
+	same "$(payload listed)" tool.pyc
 }
 
 @test "a folder that only a run knows is a path in a list of files, and \$NAME in a description" {
