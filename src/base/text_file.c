@@ -268,6 +268,16 @@ struct text_file *text_builder_finish(struct text_builder *builder, const char *
 	return file;
 }
 
+bool text_files_are_alike(const struct text_file *a, const struct text_file *b)
+{
+	bool alike = a->pieces->len == b->pieces->len && str_equal(a->text, b->text);
+
+	for (guint i = 0; alike && i < a->pieces->len; i++)
+		alike = g_array_index(a->pieces, struct piece, i).from ==
+			g_array_index(b->pieces, struct piece, i).from;
+	return alike;
+}
+
 /* Text pasted from a web page has them. A parser may stumble only on the line after one. */
 static void hint_no_break_space(GError **error, struct location where)
 {

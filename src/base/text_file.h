@@ -66,6 +66,9 @@ void text_builder_insert(struct text_builder *builder, const struct text_file *f
 /* Empties the builder into a file, adding a final newline if there is none. */
 struct text_file *text_builder_finish(struct text_builder *builder, const char *path);
 
+/* Whether two texts from builders are the same, and made of the same pieces. */
+bool text_files_are_alike(const struct text_file *a, const struct text_file *b);
+
 /* ERR_INVALID as "file:line:column: message", then the line with a caret. Returns false. */
 bool fail_at(GError **error, struct location where, const char *format, ...) G_GNUC_PRINTF(3, 4);
 

@@ -64,7 +64,8 @@ shown() {
 }
 
 @test "a variable that is not set is named where it spoils the recipe, and only there" {
-	refused "meta.yaml:2:25: CUDA is not set" "$PACKAGE" '{% set v = environ.get("CUDA").split(".") %}'
+	refused "meta.yaml:2:25: CUDA is not set" "$PACKAGE" '{% set v = environ.get("CUDA").split(environ["PY_VER"]) %}'
+	lacks "PY_VER is not set"
 	recipe 'package:' '  name: a' '  version: {{ environ.get("RELEASE") }}'
 	same "$(shown .package.version)" None
 	grep -q "RELEASE is not set" warnings
@@ -183,6 +184,30 @@ shown() {
 	pkgtool build -q --offline -r .
 	same "$(jq -r '.["packages.conda"] | to_entries[] | .key, (.value | .constrains // .depends)[]' \
 		output/linux-64/repodata.json | xargs)" "dev-1-n6.conda lib 5 n6 lib-5-n6.conda old-lib 5"
+}
+
+@test "an output's PKG_ variables reach an included file, and need not suit the top level's lines" {
+	echo '{}' >a.json
+	echo '  - {name: lib, version: 5, build: {string: "of_{{ PKG_NAME }}"}}' >part.yaml
+	recipe "$PACKAGE" 'outputs:' '{% include "part.yaml" %}'
+	pkgtool build -q --offline -r .
+	[[ -f output/linux-64/lib-5-of_lib.conda ]]
+	recipe "$PACKAGE" '{% set data = PKG_NAME and load_file_data(PKG_NAME ~ ".json", from_recipe_dir=True) %}' \
+		'outputs:' '  - name: other'
+	run -0 pkgtool build --offline -r .
+	has "other.json: No such file or directory: an output keeps the top level's PKG_NAME"
+}
+
+@test "a variant gets neither the number nor the lines of the one before it" {
+	printf 'k:\n- x\n- y\n- z\n' >conda_build_config.yaml
+	recipe "$PACKAGE" 'build:' '  number: {{ PKG_BUILDNUM }}  # [k != "y"]' '  number: 5  # [k == "y"]' \
+		'  string: {{ k }}{{ PKG_BUILDNUM }}'
+	same "$(shown .build.string)" "x0 y5 z0"
+	recipe "$PACKAGE" 'build:' '  number: {{ "?xyz".find(k) }}' '  script_env:' '    - N={{ PKG_BUILDNUM }}' \
+		'  string: {{ k }}{{ environ.get("N") }}'
+	same "$(shown .build.string)" "x1 y2 z3"
+	local number='  number: {{ "many" if k == "y" else 1 }}'
+	refused "meta.yaml:4:11: " "$PACKAGE" 'build:' "$number"'  # [k != "y"]' "$number"'  # [k == "y"]'
 }
 
 @test "RECIPE_DIR leads to sources and data, and what only a run knows is refused elsewhere" {

@@ -34,6 +34,7 @@ void meta_document_free(struct meta_document *document)
 	text_file_unref(document->selected);
 	g_clear_pointer(&document->parsed, g_hash_table_unref);
 	json_decref(document->number);
+	json_decref(document->variant);
 	g_free(document);
 }
 
@@ -248,6 +249,41 @@ static bool learn(struct pass *pass, bool *settled, GError **error)
 	return true;
 }
 
+static bool is_only_template(const struct meta_document *document)
+{
+	return g_hash_table_size(document->parsed) == 1;
+}
+
+/* Whether the template may read one of `values` that differs from what the last pass had. */
+static bool reads_other_value(const struct pass *pass, json_t *values)
+{
+	const char *name;
+	json_t *value;
+
+	json_object_foreach(values, name, value)
+		if (!json_equal(value, json_object_get(pass->variables, name)) &&
+		    (!is_only_template(pass->document) ||
+		     strstr(pass->recipe->selected->text, name)))
+			return true;
+	return false;
+}
+
+/* What script_env assigns is taken only once, so that must not be from a wrong PKG_BUILDNUM. */
+static bool take_assignments(struct pass *pass, GError **error)
+{
+	const json_t *top = pass->recipe->top;
+	g_autoptr(json_t) found = context_package(&pass->context, top);
+
+	if (json_find_text(meta_get(top, "build/script_env"), "=") &&
+	    reads_other_value(pass, found)) {
+		json_object_update(pass->context.variables, found);
+		if (!run_template(pass, true, error))
+			return false;
+	}
+	context_assign(&pass->context, pass->recipe->top);
+	return true;
+}
+
 static bool settle(struct pass *pass, GError **error)
 {
 	bool settled;
@@ -255,11 +291,10 @@ static bool settle(struct pass *pass, GError **error)
 	if (!learn(pass, &settled, error))
 		return false;
 	/* A right guess saves reading the result twice. */
-	json_object_set(pass->context.variables, "PKG_BUILDNUM", pass->document->number);
-	if (!run_template(pass, true, error))
-		return false;
-	context_assign(&pass->context, pass->recipe->top);
-	if (!learn(pass, &settled, error))
+	json_object_set(pass->variables, "PKG_BUILDNUM", pass->document->number);
+	json_object_update(pass->context.variables, pass->variables);
+	if (!run_template(pass, true, error) || !take_assignments(pass, error) ||
+	    !learn(pass, &settled, error))
 		return false;
 	for (int count = 0; count < MOST_PASSES; count++) {
 		if (!run_strictly(pass, error) || !learn(pass, &settled, error))
@@ -285,38 +320,38 @@ static void copy_places(struct json_places *to, const struct json_places *from, 
 		copy_places(to, from, member);
 }
 
-/* What the template makes of an item of `outputs` with these variables. */
+/*
+ * What the template makes of an item of `outputs` with these variables. The top level's lines get
+ * them too, and need not suit them, so a failure gives null and a warning.
+ */
 static json_t *render_entry(struct pass *pass, size_t position, json_t *variables, GError **error)
 {
 	struct meta_recipe *recipe = pass->recipe;
+	struct rendering *rendering = pass->document->rendering;
 	g_autoptr(MetaRecipe) other = g_new0(struct meta_recipe, 1);
+	g_autoptr(GError) failure = NULL;
 
 	other->selected = text_file_ref(recipe->selected);
 	json_object_update(pass->context.variables, variables);
 	g_clear_pointer(&pass->expanded, text_file_unref);
 	pass->recipe = other;
-	bool rendered = run_template(pass, true, error);
+	bool rendered = run_template(pass, true, &failure);
 
 	pass->recipe = recipe;
-	if (!rendered ||
-	    !expr_spend(&pass->document->rendering->budget, pass->expanded->length / 8, error))
+	if (!cancel_check(error))
+		return NULL;
+	if (!rendered) {
+		rendering_tolerate(rendering, failure,
+				   "an output keeps the top level's PKG_NAME, "
+				   "PKG_VERSION and PKG_BUILDNUM, since this fails with its own");
+		return json_null();
+	}
+	if (!expr_spend(&rendering->budget, pass->expanded->length / 8, error))
 		return NULL;
 	json_t *entry = json_array_get(meta_get(other->top, "outputs"), position) ?: json_null();
 
 	copy_places(recipe->places, other->places, entry);
 	return json_incref(entry);
-}
-
-static bool reads_other_value(const struct pass *pass, json_t *own)
-{
-	const char *name;
-	json_t *value;
-
-	json_object_foreach(own, name, value)
-		if (!json_equal(value, json_object_get(pass->variables, name)) &&
-		    strstr(pass->recipe->selected->text, name))
-			return true;
-	return false;
 }
 
 /*
@@ -363,17 +398,18 @@ static void refuse_solved(const struct meta_document *document, GError **refusal
 	fail_hint(refusal, "name each package, and pin it with pin_compatible(name, exact=True)");
 }
 
-/* Keeps the last variant's parse if it is of the same text, and of no other template. */
+/* Keeps the last variant's parse and number if they are of the same lines, and of no other file. */
 static struct text_file *select_template(const struct pass *pass, GError **error)
 {
 	struct meta_document *document = pass->document;
 	struct text_file *selected = meta_select(&pass->context.names, document->file, error);
 
-	if (!selected || (document->selected && g_hash_table_size(document->parsed) == 1 &&
-			  str_equal(selected->text, document->selected->text)))
+	if (!selected || (document->selected && is_only_template(document) &&
+			  text_files_are_alike(selected, document->selected)))
 		return selected;
 	text_file_unref(document->selected);
 	g_clear_pointer(&document->parsed, g_hash_table_unref);
+	g_clear_pointer(&document->number, json_decref);
 	document->selected = text_file_ref(selected);
 	document->parsed = jinja_parsed_new();
 	return selected;
@@ -401,10 +437,23 @@ struct meta_recipe *meta_document_render(struct meta_document *document, const j
 		refuse_solved(document, &recipe->refusal);
 	json_decref(document->number);
 	document->number = json_incref(json_object_get(pass.variables, "PKG_BUILDNUM"));
+	json_decref(document->variant);
+	document->variant = json_incref(recipe->variant);
 	text_file_unref(pass.expanded);
 	json_decref(pass.context.variables);
 	json_decref(pass.variables);
 	json_decref(pass.source);
 	g_clear_pointer(&pass.sources, g_ptr_array_unref);
 	return rendered ? g_steal_pointer(&recipe) : NULL;
+}
+
+void meta_document_warn_of_unset(const struct meta_document *document)
+{
+	struct meta_context context = { .names = { document->rendering, document->variant },
+					.rendering = document->rendering };
+	g_autoptr(json_t) variables =
+		document->variant ? context_variables(&context, document->file) : NULL;
+
+	if (variables)
+		meta_warn_of_unset(document->rendering, document->file, variables);
 }

@@ -13,7 +13,7 @@ typedef struct meta_document {
 	/* What the last variant leaves for the next, which is mostly alike. All may be NULL. */
 	struct text_file *selected;
 	GHashTable *parsed;
-	json_t *number;
+	json_t *number, *variant;
 } MetaDocument;
 
 struct meta_document *meta_document_load(struct rendering *rendering, const char *path,
@@ -33,3 +33,6 @@ struct meta_recipe *meta_document_render(struct meta_document *document, const j
 					 GError **error);
 void meta_recipe_free(struct meta_recipe *recipe);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaRecipe, meta_recipe_free)
+
+/* meta_warn_of_unset, for the variant that was rendered last. */
+void meta_document_warn_of_unset(const struct meta_document *document);

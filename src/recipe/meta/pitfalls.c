@@ -1,15 +1,13 @@
 #include "recipe/meta/pitfalls.h"
 
-#include "recipe/meta/late_names.h"
-
 #define FLOW_LIST "^[ -]*(?:\\w+:|-) +(\\[[^][\\n{]+\\]) *$"
 #define PLAIN_READ "\\benviron(?:\\.get\\(|\\[) *['\"](?!GIT_|PKG_|CONDA_)(\\w+)['\"] *[])]"
 
-/* `found` is the pattern's first group. */
+/* `found` is the pattern's first group. Those that are keys of `spared` are passed over. */
 typedef void (*warner)(struct rendering *rendering, struct location where, const char *found);
 
 static void warn_of_each(struct rendering *rendering, const struct text_file *file,
-			 const char *pattern, warner warn)
+			 const char *pattern, const json_t *spared, warner warn)
 {
 	g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE, 0, NULL);
 	g_autoptr(GMatchInfo) match = NULL;
@@ -20,7 +18,8 @@ static void warn_of_each(struct rendering *rendering, const struct text_file *fi
 		int start;
 
 		g_match_info_fetch_pos(match, 1, &start, NULL);
-		warn(rendering, location_of(file, file->text + start), found);
+		if (!json_object_get(spared, found))
+			warn(rendering, location_of(file, file->text + start), found);
 	}
 }
 
@@ -34,19 +33,18 @@ static void warn_of_list(struct rendering *rendering, struct location where,
 
 void meta_warn_of_lists(struct rendering *rendering, const struct text_file *file)
 {
-	warn_of_each(rendering, file, FLOW_LIST, warn_of_list);
+	warn_of_each(rendering, file, FLOW_LIST, NULL, warn_of_list);
 }
 
-static void warn_if_unset(struct rendering *rendering, struct location where, const char *name)
+static void warn_of_variable(struct rendering *rendering, struct location where, const char *name)
 {
-	if (!rendering_getenv(rendering, name) && !g_strv_contains(meta_late_names, name))
-		rendering_warn(
-			rendering, where,
-			"%s is not set: give it a value under [env] in VERSIONS, or with --env",
-			name);
+	rendering_warn(rendering, where,
+		       "%s is not set: give it a value under [env] in VERSIONS, or with --env",
+		       name);
 }
 
-void meta_warn_of_unset(struct rendering *rendering, const struct text_file *file)
+void meta_warn_of_unset(struct rendering *rendering, const struct text_file *file,
+			const json_t *set)
 {
-	warn_of_each(rendering, file, PLAIN_READ, warn_if_unset);
+	warn_of_each(rendering, file, PLAIN_READ, set, warn_of_variable);
 }

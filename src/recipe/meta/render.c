@@ -7,7 +7,6 @@
 #include "recipe/expr/value.h"
 #include "recipe/meta/draft.h"
 #include "recipe/meta/pin_marks.h"
-#include "recipe/meta/pitfalls.h"
 #include "recipe/meta/reading.h"
 #include "recipe/meta/selectors.h"
 #include "recipe/meta/used_keys.h"
@@ -244,7 +243,7 @@ bool meta_render(struct rendering *rendering, const char *file, GPtrArray *outpu
 	bool rendered = space && add_all(&run, error);
 
 	if (space && (!rendered || lacks_a_value(own)))
-		meta_warn_of_unset(rendering, document->file);
+		meta_document_warn_of_unset(document);
 	if (!rendered)
 		return fail_readably(error);
 	g_ptr_array_set_free_func(own, NULL);
