@@ -241,3 +241,8 @@ shown() {
 		"  string: {{ datetime.datetime.fromtimestamp(3600, datetime.timezone.utc).strftime('%Y_%H') }}"
 	same "$(TZ=XYZ-9 shown '.package.version, .build.string')" "2.10 1970_01"
 }
+
+@test "a number that falls back on PKG_BUILDNUM does not take another variant's" {
+	recipe "$PACKAGE" 'build:' '  number: {% if k == "y" %}5{% else %}{{ PKG_BUILDNUM }}{% endif %}'
+	same "$(shown '.build.number | tostring' --variant k=x,y,z)" "0 5 0"
+}

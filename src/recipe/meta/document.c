@@ -33,7 +33,6 @@ void meta_document_free(struct meta_document *document)
 	text_file_unref(document->clobbering);
 	text_file_unref(document->selected);
 	g_clear_pointer(&document->parsed, g_hash_table_unref);
-	json_decref(document->number);
 	json_decref(document->variant);
 	g_free(document);
 }
@@ -288,13 +287,8 @@ static bool settle(struct pass *pass, GError **error)
 {
 	bool settled;
 
-	if (!learn(pass, &settled, error))
-		return false;
-	/* A right guess saves reading the result twice. */
-	json_object_set(pass->variables, "PKG_BUILDNUM", pass->document->number);
-	json_object_update(pass->context.variables, pass->variables);
-	if (!run_template(pass, true, error) || !take_assignments(pass, error) ||
-	    !learn(pass, &settled, error))
+	if (!learn(pass, &settled, error) || !run_template(pass, true, error) ||
+	    !take_assignments(pass, error) || !learn(pass, &settled, error))
 		return false;
 	for (int count = 0; count < MOST_PASSES; count++) {
 		if (!run_strictly(pass, error) || !learn(pass, &settled, error))
@@ -398,7 +392,7 @@ static void refuse_solved(const struct meta_document *document, GError **refusal
 	fail_hint(refusal, "name each package, and pin it with pin_compatible(name, exact=True)");
 }
 
-/* Keeps the last variant's parse and number if they are of the same lines, and of no other file. */
+/* Keeps the last variant's parse if it is of the same lines, and of no other file. */
 static struct text_file *select_template(const struct pass *pass, GError **error)
 {
 	struct meta_document *document = pass->document;
@@ -409,7 +403,6 @@ static struct text_file *select_template(const struct pass *pass, GError **error
 		return selected;
 	text_file_unref(document->selected);
 	g_clear_pointer(&document->parsed, g_hash_table_unref);
-	g_clear_pointer(&document->number, json_decref);
 	document->selected = text_file_ref(selected);
 	document->parsed = jinja_parsed_new();
 	return selected;
@@ -435,8 +428,6 @@ struct meta_recipe *meta_document_render(struct meta_document *document, const j
 
 	if (pass.context.wants_solved && !recipe->refusal)
 		refuse_solved(document, &recipe->refusal);
-	json_decref(document->number);
-	document->number = json_incref(json_object_get(pass.variables, "PKG_BUILDNUM"));
 	json_decref(document->variant);
 	document->variant = json_incref(recipe->variant);
 	text_file_unref(pass.expanded);

@@ -13,7 +13,7 @@ typedef struct meta_document {
 	/* What the last variant leaves for the next, which is mostly alike. All may be NULL. */
 	struct text_file *selected;
 	GHashTable *parsed;
-	json_t *number, *variant;
+	json_t *variant;
 } MetaDocument;
 
 struct meta_document *meta_document_load(struct rendering *rendering, const char *path,
