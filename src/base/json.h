@@ -72,7 +72,7 @@ struct text_map *json_to_text_map(const json_t *object);
 char *json_as_text(const json_t *value);
 
 /*
- * From a list of patterns, or {include, exclude} with perhaps a `style` of "shell" or "whole". Of
- * anything else both lists are NULL.
+ * From a list of patterns, or {include, exclude} with perhaps a `style` of "shell", "copy" or
+ * "whole". Of anything else both lists are NULL.
  */
 struct globs json_to_globs(const json_t *value);

@@ -33,6 +33,3 @@ struct text_file *jinja_render(const struct text_file *template, struct jinja_sc
  */
 struct text_file *selectors_apply(const struct text_file *file, struct expr_scope *scope,
 				  GError **error);
-
-/* The texts between the brackets of the file's selectors, in their order: a string list. */
-GPtrArray *selectors_list(const struct text_file *file);

@@ -138,7 +138,8 @@ struct node *parser_take_word(struct parser *parser, enum node_kind kind, struct
 	return take_named(parser, kind, first_child);
 }
 
-struct node *parser_nested(struct parser *parser, struct node *(*rule)(struct parser *))
+/* Follows a rule that may come back to itself, within the limit on depth. */
+static struct node *nested(struct parser *parser, struct node *(*rule)(struct parser *))
 {
 	if (++parser->depth > EXPR_MAX_DEPTH)
 		refuse_size(parser, "depth", EXPR_MAX_DEPTH);
@@ -152,7 +153,7 @@ static struct node *read_conditional(struct parser *parser);
 
 struct node *parse_expression(struct parser *parser)
 {
-	return parser_nested(parser, read_conditional);
+	return nested(parser, read_conditional);
 }
 
 static bool at_tuple_end(const struct token *token)
@@ -179,7 +180,7 @@ static struct node *read_target_item(struct parser *parser)
 {
 	if (!parser_accept(parser, "("))
 		return parser_take_word(parser, NODE_VARIABLE, NULL);
-	struct node *node = parser_nested(parser, parse_target);
+	struct node *node = nested(parser, parse_target);
 
 	parser_expect(parser, ")");
 	return node;
@@ -369,7 +370,7 @@ static struct node *read_signed(struct parser *parser)
 	struct node *node =
 		take_named(parser, NODE_OPERATOR, parser_literal(parser, json_integer(0)));
 
-	parser_add(parser, node, parser_nested(parser, read_signed));
+	parser_add(parser, node, nested(parser, read_signed));
 	return node;
 }
 
@@ -471,7 +472,7 @@ static struct node *read_comparisons(struct parser *parser)
 static struct node *read_not(struct parser *parser)
 {
 	if (parser_accept(parser, "not"))
-		return parser_node(parser, NODE_NOT, parser_nested(parser, read_not));
+		return parser_node(parser, NODE_NOT, nested(parser, read_not));
 	return parser->token.dialect ? read_comparisons(parser) : read_operators(parser, 0);
 }
 

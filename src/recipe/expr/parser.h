@@ -34,9 +34,6 @@ struct node *parser_literal(struct parser *parser, json_t *value);
 /* A node that is named after the current token, which must be a name. */
 struct node *parser_take_word(struct parser *parser, enum node_kind kind, struct node *first_child);
 
-/* Follows a rule that may come back to itself, within the limit on depth. */
-struct node *parser_nested(struct parser *parser, struct node *(*rule)(struct parser *));
-
 struct node *parse_expression(struct parser *parser);
 
 /* An expression that stops before `if`. */

@@ -61,9 +61,6 @@ json_int_t python_integer_argument(const struct expr_call *call, int slot, json_
 
 bool python_equal(const struct evaluator *evaluator, const json_t *a, const json_t *b);
 
-/* Less than, equal to or more than 0. Values of different types have no order, and fail. */
-int python_order(struct evaluator *evaluator, const json_t *a, const json_t *b);
-
 /* A comparison, `in` or `not in`; and any other binary operator. */
 bool python_compares(struct evaluator *evaluator, const char *symbol, const json_t *a,
 		     const json_t *b);

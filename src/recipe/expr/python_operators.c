@@ -41,7 +41,8 @@ bool python_equal(const struct evaluator *evaluator, const json_t *a, const json
 	return json_object_size(a) == json_object_size(b);
 }
 
-int python_order(struct evaluator *evaluator, const json_t *a, const json_t *b)
+/* Less than, equal to or more than 0. Values of different types have no order, and fail. */
+static int python_order(struct evaluator *evaluator, const json_t *a, const json_t *b)
 {
 	if (json_is_string(a) && json_is_string(b))
 		return strcmp(json_string_value(a), json_string_value(b));

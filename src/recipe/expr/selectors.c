@@ -58,20 +58,6 @@ static struct line read_line(const char *start)
 	return line;
 }
 
-GPtrArray *selectors_list(const struct text_file *file)
-{
-	GPtrArray *texts = strings_new();
-
-	for (const char *at = file->text; *at;) {
-		struct line line = read_line(at);
-
-		if (line.selector)
-			g_ptr_array_add(texts, g_strndup(line.selector, line.selector_length));
-		at = line.end + 1;
-	}
-	return texts;
-}
-
 static bool evaluate_selector(struct evaluator *evaluator, const char *text)
 {
 	const char **fault = &evaluator->scope->fault;

@@ -28,7 +28,6 @@ void meta_identity_clear(struct meta_identity *identity)
 {
 	g_free(identity->hash_input);
 	g_free(identity->hash);
-	g_free(identity->prefix);
 	g_free(identity->build_string);
 }
 
@@ -246,15 +245,19 @@ static char *insert_hash(const char *text, const char *mark)
 	return g_strdup_printf("%.*s%s%s", (int)(last - text), text, mark, last);
 }
 
-static char *make_build_string(const struct subject *subject, const struct meta_identity *identity,
-			       bool has_hash, json_int_t number, GError **error)
+/* `hash` is NULL if the string is to have none. */
+static char *make_build_string(struct subject *subject, const char *hash, json_int_t number,
+			       GError **error)
 {
 	const struct meta_output *output = subject->output;
 	const json_t *written = meta_get(output->merged, "build/string");
 	const char *given = json_string_length(written) ? json_string_value(written) : NULL;
-	g_autofree char *plain =
-		g_strdup(given) ?: default_string(subject, identity->prefix, number);
-	g_autofree char *mark = has_hash ? g_strconcat("h", identity->hash, NULL) : g_strdup("");
+	g_autofree char *prefix = given ? NULL : make_prefix(subject, error);
+
+	if (!given && !prefix)
+		return NULL;
+	g_autofree char *plain = g_strdup(given) ?: default_string(subject, prefix, number);
+	g_autofree char *mark = hash ? g_strconcat("h", hash, NULL) : g_strdup("");
 	g_autofree char *text =
 		given && !subject->wants_hash ? g_strdup(plain) : insert_hash(plain, mark);
 
@@ -268,6 +271,7 @@ bool meta_identity_make(const struct meta_recipe *recipe, const struct meta_item
 			GError **error)
 {
 	struct subject subject = { &item->output, json_object_get(rendered, "requirements") };
+	json_int_t number = json_get_int(json_object_get(rendered, "build"), "number");
 	bool is_stage = item->output.role == META_STAGE;
 
 	read_text_for(&subject, item, recipe->selected->text);
@@ -277,18 +281,10 @@ bool meta_identity_make(const struct meta_recipe *recipe, const struct meta_item
 	identity->hash_input = make_hash_input(hashed);
 	identity->hash = hash_text(HASH_SHA1, identity->hash_input);
 	identity->hash[IDENTITY_HASH_DIGITS] = '\0';
-	bool is_named =
-		is_stage || json_string_length(meta_get(item->output.merged, "build/string"));
-
-	identity->prefix = is_named ? g_strdup("") : make_prefix(&subject, error);
-	if (identity->prefix)
-		identity->build_string =
-			is_stage
-				? g_strdup_printf("h%s_0", identity->hash)
-				: make_build_string(&subject, identity,
-						    json_object_size(hashed) > 0,
-						    json_get_int(json_object_get(rendered, "build"),
-								 "number"),
-						    error);
+	if (is_stage)
+		identity->build_string = g_strdup_printf("h%s_0", identity->hash);
+	else
+		identity->build_string = make_build_string(
+			&subject, json_object_size(hashed) ? identity->hash : NULL, number, error);
 	return identity->build_string != NULL;
 }

@@ -5,8 +5,7 @@
 
 struct meta_identity {
 	char *hash_input;
-	char *hash;   /* of that, even if the build string has none */
-	char *prefix; /* "np126py312", or "" */
+	char *hash; /* of that, even if the build string has none */
 	char *build_string;
 };
 
@@ -18,6 +17,4 @@ bool meta_identity_make(const struct meta_recipe *recipe, const struct meta_item
 			const json_t *used, json_t *rendered, struct meta_identity *identity,
 			GError **error);
 
-typedef struct meta_identity MetaIdentity;
 void meta_identity_clear(struct meta_identity *identity);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MetaIdentity, meta_identity_clear)

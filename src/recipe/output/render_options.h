@@ -43,7 +43,7 @@ struct render_options {
 	const char *const *variant_files; /* -m; later ones win, all over those beside a recipe */
 	const struct text_map *variant_values; /* as from pins; they win over files */
 	const char *const *variant_overrides;  /* --variant KEY=VALUE[,VALUE]; they win over all */
-	const char *variant_text;              /* --variants YAML; it wins over files and pins */
+	const char *variant_text;   /* --variants YAML; it wins over files, not over pins */
 	const struct text_map *env; /* from [env] and --env; they win over our own environment */
 	bool ignore_recipe_variants;
 	bool only_shown; /* nothing will be built, so a name that needs a solve may stay provisional
