@@ -72,21 +72,12 @@ static void merge_build(json_t *merged, const json_t *entry)
 	json_object_set_new(merged, "build", own);
 }
 
-static const json_t *find_entry(const json_t *top, const char *name)
-{
-	const json_t *entries = meta_get(top, "outputs");
-
-	for (size_t i = 0; i < json_array_size(entries); i++)
-		if (str_equal(json_get_text(json_array_get(entries, i), "name"), name))
-			return json_array_get(entries, i);
-	return NULL;
-}
-
 /* The `build` of the output that has the top level's name counts as the top level's. */
 static json_t *merge_other(const json_t *top, const json_t *entry)
 {
 	json_t *merged = copy_sections(top), *requirements = own_requirements(entry);
-	const json_t *namesake = find_entry(top, json_string_value(meta_get(top, "package/name")));
+	const json_t *namesake =
+		meta_find_output(top, json_string_value(meta_get(top, "package/name")));
 
 	json_object_update(json_object_get(merged, "build"), meta_get(namesake, "build"));
 	merge_build(merged, entry);
@@ -226,9 +217,9 @@ static bool implies_package(const struct meta_recipe *recipe)
 		const char *spec = json_string_value(json_array_get(run, i)) ?: "";
 		g_autofree char *name = g_strndup(spec, strcspn(spec, " \t"));
 
-		requires_output |= find_entry(recipe->top, name) != NULL;
+		requires_output |= meta_find_output(recipe->top, name) != NULL;
 	}
-	return requires_output && !find_entry(recipe->top, top_name(recipe));
+	return requires_output && !meta_find_output(recipe->top, top_name(recipe));
 }
 
 static bool add_entries(struct lister *lister, const json_t *entries, GError **error)

@@ -81,3 +81,13 @@ bool meta_is_set(const json_t *value)
 
 	return value_is_true(value) && !g_strv_contains(STRV("n", "no", "false", "off"), word);
 }
+
+const json_t *meta_find_output(const json_t *top, const char *name)
+{
+	const json_t *entries = meta_get(top, "outputs");
+
+	for (size_t i = 0; i < json_array_size(entries); i++)
+		if (str_equal(json_get_text(json_array_get(entries, i), "name"), name))
+			return json_array_get(entries, i);
+	return NULL;
+}

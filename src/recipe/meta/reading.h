@@ -25,3 +25,6 @@ json_t *meta_change_texts(struct json_places *places, json_t *value, const char 
 
 /* Returns `made`, noted at the place of `source`. */
 json_t *meta_placed(struct json_places *places, json_t *made, const json_t *source);
+
+/* The first item of the recipe's `outputs` that has this name, or NULL. */
+const json_t *meta_find_output(const json_t *top, const char *name);

@@ -106,21 +106,11 @@ char *meta_spec_name(const json_t *item)
 	return pin ? g_strdup(json_get_text(pin, "name")) : match_spec_name(spec);
 }
 
-static bool is_output(const struct meta_output *output, const char *name)
-{
-	const json_t *entries = meta_get(output->top, "outputs");
-
-	for (size_t i = 0; i < json_array_size(entries); i++)
-		if (str_equal(json_get_text(json_array_get(entries, i), "name"), name))
-			return true;
-	return false;
-}
-
 /* An output's lists may name the output itself, and a stage's any output that is cut from it. */
 static bool is_own(const struct meta_output *output, const char *name)
 {
 	if (output->role == META_STAGE)
-		return is_output(output, name);
+		return meta_find_output(output->top, name) != NULL;
 	return output->role == META_OUTPUT && !str_equal(name, output->top_name) &&
 	       str_equal(name, output->name);
 }
@@ -162,7 +152,7 @@ bool meta_requires_sibling(const struct meta_output *output, const json_t *requi
 		for (size_t i = 0; i < json_array_size(list); i++) {
 			g_autofree char *name = meta_spec_name(json_array_get(list, i));
 
-			if (is_output(output, name))
+			if (meta_find_output(output->top, name))
 				return true;
 		}
 	}
@@ -206,7 +196,7 @@ static json_t *read_ignored_exporters(const struct meta_output *output, const js
 		for (size_t i = 0; i < json_array_size(list); i++) {
 			g_autofree char *name = meta_spec_name(json_array_get(list, i));
 
-			if (is_output(output, name) && !json_has_text(names, name))
+			if (meta_find_output(output->top, name) && !json_has_text(names, name))
 				json_array_append_new(names, json_string(name));
 		}
 	}
