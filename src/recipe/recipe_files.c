@@ -7,7 +7,7 @@
 
 static char *file_in(const char *folder)
 {
-	for (const char *const *name = STRV(RECIPE_FILE_NAME, META_FILE_NAME); *name; name++) {
+	for (const char *const *name = STRV(RECIPE_FILE_NAMES); *name; name++) {
 		g_autofree char *file = path_join(folder, *name);
 
 		if (fs_exists(file))

@@ -6,6 +6,7 @@
 
 #define RECIPE_FILE_NAME "recipe.yaml"
 #define META_FILE_NAME "meta.yaml"
+#define RECIPE_FILE_NAMES RECIPE_FILE_NAME, META_FILE_NAME
 
 /* The file that `path`, a file or a folder, stands for. */
 char *recipe_file_find(const char *path, GError **error);

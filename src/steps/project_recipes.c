@@ -20,7 +20,9 @@ static bool add_recipes_below(GPtrArray *recipes, const char *folder, GError **e
 
 static bool has_recipe_here(void)
 {
-	return fs_exists("recipe.yaml") || fs_exists("meta.yaml");
+	g_autofree char *file = recipe_file_find(".", NULL);
+
+	return file != NULL;
 }
 
 static bool add_default_recipes(GPtrArray *recipes, GError **error)

@@ -26,7 +26,7 @@ static char *find_recipe_folder(const struct output *output)
 	g_autofree char *wanted = fs_read(output->recipe_path, JSON_MAX_BYTES, NULL, NULL);
 	g_autoptr(GPtrArray) recipes = recipe_find_all("recipes", NULL) ?: strings_new();
 
-	strings_add_all(recipes, STRV("recipe.yaml", "meta.yaml"));
+	strings_add_all(recipes, STRV(RECIPE_FILE_NAMES));
 	for (guint i = 0; wanted && i < recipes->len; i++) {
 		g_autofree char *text = fs_read(recipes->pdata[i], JSON_MAX_BYTES, NULL, NULL);
 
@@ -215,7 +215,7 @@ static bool find_recipe(struct original *original, GError **error)
 {
 	g_autofree char *folder = path_join(original->folder, "info/recipe");
 	g_autofree char *template = path_join(folder, STORED_TEMPLATE);
-	g_autofree char *own = path_join(folder, "meta.yaml");
+	g_autofree char *own = path_join(folder, META_FILE_NAME);
 
 	original->recipe_is_copy = fs_is_file(template) && !fs_exists(own);
 	original->recipe =

@@ -7,8 +7,6 @@
 #include "upstream/git/run.h"
 #include "upstream/pins/pin_file.h"
 
-#define RECIPE_NAMES STRV("recipe.yaml", "meta.yaml")
-
 /* Other tools have files of these names too. */
 #define RECIPE_SECTION "^(\\xEF\\xBB\\xBF)?(package|outputs|recipe) *:"
 
@@ -32,7 +30,7 @@ void recipe_survey_free(struct recipe_survey *survey)
 /* NULL unless the folder has a recipe. */
 static char *recipe_text(const char *top, const char *folder)
 {
-	for (const char *const *name = RECIPE_NAMES; *name; name++) {
+	for (const char *const *name = STRV(RECIPE_FILE_NAMES); *name; name++) {
 		g_autofree char *path = path_join(top, folder, *name);
 		g_autofree char *text =
 			fs_is_file(path) ? fs_read(path, TEXT_FILE_MAX_BYTES, NULL, NULL) : NULL;
@@ -65,7 +63,7 @@ static GPtrArray *recipe_folders(const char *top)
 	for (guint i = 0; i < files->len; i++) {
 		g_autofree char *name = g_path_get_basename(files->pdata[i]);
 
-		if (!g_strv_contains(RECIPE_NAMES, name))
+		if (!g_strv_contains(STRV(RECIPE_FILE_NAMES), name))
 			continue;
 		g_autofree char *folder = g_path_get_dirname(files->pdata[i]);
 		g_autofree char *printable = str_printable(folder);

@@ -28,9 +28,7 @@ static bool has(const struct entry *entry, const char *key)
 /* Takes `text`, and gives it the place of `source`. */
 static json_t *placed_text(const struct entry *entry, char *text, const json_t *source)
 {
-	g_autofree char *owned = text;
-
-	return meta_placed(entry->places, json_text(owned), source);
+	return meta_placed(entry->places, value_take(text), source);
 }
 
 /* Copies the single value at `key`, if it is set. */
