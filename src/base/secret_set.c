@@ -323,14 +323,17 @@ json_t *secret_set_remove_json(struct secret_set *set, const json_t *value)
 							  : json_string_nocheck(clean);
 }
 
+/* Capitals run together, as in SECRETKEY. A longer word in small letters, such as the package
+ * secretstorage, is another word, and so is TOKENIZER. */
+#define SECRET_NAME                                                                                \
+	"(?i:SECRET|TOKEN(?!I[SZ])|PASSWORD|PASSWD|CONNECTION_STRING|"                             \
+	"(ACCESS|API|PRIVATE)_?KEY)s?(?![a-z])"
+
 bool name_is_of_secret(const char *name)
 {
 	static GRegex *words;
 
 	if (g_once_init_enter(&words))
-		g_once_init_leave(&words,
-				  g_regex_new("(SECRET|TOKEN|PASSWORD|PASSWD|CONNECTION_STRING|"
-					      "(ACCESS|API|PRIVATE)_?KEY)S?(?![A-Z])",
-					      G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL));
+		g_once_init_leave(&words, g_regex_new(SECRET_NAME, G_REGEX_RAW, 0, NULL));
 	return g_regex_match(words, name, 0, NULL);
 }

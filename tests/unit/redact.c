@@ -250,6 +250,19 @@ TEST(a_value_is_masked_in_json_text_but_a_given_word_is_not)
 	assert_true(json_equal(clean, expected));
 }
 
+TEST(a_name_shows_a_credential_also_where_capitals_run_together)
+{
+	for (const char *const *name =
+		     STRV("AWS_SECRET_ACCESS_KEY", "AWS_SECRETKEY", "SCCACHE_TOKENVALUE", "TOKENS",
+			  "SCCACHE_AZURE_CONNECTION_STRING", "db_passwords", "apiKey");
+	     *name; name++)
+		assert_true(name_is_of_secret(*name));
+	for (const char *const *name =
+		     STRV("TOKENIZERS_PARALLELISM", "tokenizers", "secretstorage", "AWS_REGION");
+	     *name; name++)
+		assert_false(name_is_of_secret(*name));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -268,6 +281,7 @@ int main(void)
 		cmocka_unit_test(a_given_word_is_no_secret_as_part_of_another),
 		cmocka_unit_test(a_credential_in_a_text_is_known_elsewhere),
 		cmocka_unit_test(a_value_is_masked_in_json_text_but_a_given_word_is_not),
+		cmocka_unit_test(a_name_shows_a_credential_also_where_capitals_run_together),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
