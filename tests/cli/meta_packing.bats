@@ -374,6 +374,28 @@ build_both() {
 	done
 }
 
+@test "a run export that nothing needs is an error on request" {
+	put_greeter library
+	put library/meta.yaml <<-'EOF'
+		package: {name: libgreet, version: "1"}
+		build: {script: '. $RECIPE_DIR/library.sh', run_exports: [libgreet]}
+	EOF
+	pkgtool build -q -r library --offline --output-dir channel
+	put_greeter recipe
+	put recipe/meta.yaml <<-'EOF'
+		package: {name: greet, version: "1"}
+		build: {error_overdepending: true}
+		requirements: {host: [libgreet]}
+	EOF
+	cp recipe/program.sh recipe/build.sh
+	build -c "$PWD/channel"
+	put recipe/build.sh <<<'touch "$PREFIX/nothing"'
+	run -1 build -c "$PWD/channel"
+	has "no file needs a library of libgreet"
+	sed -i /error_overdepending/d recipe/meta.yaml
+	build -c "$PWD/channel"
+}
+
 @test "what cannot be packaged as written is named with its line" {
 	rendered() {
 		printf 'package: {name: odd, version: "1"}\n%s\n' "$1" | put recipe/meta.yaml

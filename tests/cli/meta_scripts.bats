@@ -443,3 +443,24 @@ missed() {
 	run -1 build -c users
 	has "user's test 1"
 }
+
+@test "without activation, a dependency is only on PATH" {
+	put tools/meta.yaml <<<'package: {name: tool, version: "1"}'
+	put tools/build.sh <<-'EOF'
+		mkdir -p "$PREFIX/bin" "$PREFIX/etc/conda/activate.d"
+		echo 'export STATE=active' >"$PREFIX/etc/conda/activate.d/tool.sh"
+		printf '#!/bin/sh\necho "${STATE:-inactive}"\n' >"$PREFIX/bin/state"
+		chmod +x "$PREFIX/bin/state"
+	EOF
+	pkgtool build -q -r tools --offline --output-dir channel
+	put r/build.sh <<<'touch "$PREFIX/$(state)"'
+	put r/meta.yaml <<-'EOF'
+		package: {name: user, version: "1"}
+		requirements: {build: [tool], host: []}
+	EOF
+	build -c "$PWD/channel"
+	same "$(payload user)" active
+	echo 'build: {activate_in_script: false}' >>r/meta.yaml
+	build -c "$PWD/channel"
+	same "$(payload user)" inactive
+}
