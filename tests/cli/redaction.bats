@@ -150,9 +150,10 @@ $text"
 
 @test "a value from outside the recipe is a secret in a credential's place" {
 	need nginx
-	put www/t/sesame/team/data.txt <<<first
-	start_nginx www
-	sum=$(sha256sum <www/t/sesame/team/data.txt)
+	# In the project, a file that the server closes late would count as read by the script.
+	put ../www/t/sesame/team/data.txt <<<first
+	start_nginx ../www
+	sum=$(sha256sum <../www/t/sesame/team/data.txt)
 	recipe <<-END
 		source: {url: '$NGINX_URL/t/\${{ env.get("KEY") }}/team/data.txt', sha256: '${sum%% *}'}
 		build:
@@ -169,7 +170,7 @@ $text"
 	lacks sesame
 	unpack
 	run -1 grep -rE 'sesame|xyzzy|mellon' info output
-	rm -r www/t "$PKGTOOL_CACHE"
+	rm -r ../www/t "$PKGTOOL_CACHE"
 	run -1 pkgtool build -r r "${given[@]}"
 	has "$NGINX_URL/team/data.txt"
 	lacks sesame
