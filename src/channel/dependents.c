@@ -15,7 +15,7 @@ static bool is_from_elsewhere(const struct need *need, const struct item *offer)
 		const struct set *ours = ((struct ledger_entry *)holding->entries->pdata[i])->set;
 
 		if (ours->series && str_equal(ours->series, theirs->series) &&
-		    str_equal(ours->platform, theirs->platform))
+		    set_has_any_platform(ours, strings_vector(theirs->platforms)))
 			return false;
 	}
 	return true;

@@ -9,8 +9,10 @@
 
 #define VARIANTS_SHOWN 8
 
+/* A set is judged on each of its platforms, against what the series has had there. */
 struct candidate {
 	const struct set *set;
+	const char *platform;
 	const GPtrArray *baseline; /* see baseline_sets */
 	const char *label;
 };
@@ -75,7 +77,7 @@ static char *object_to_dirty(const struct candidate *candidate)
 	return NULL;
 }
 
-static const char *highest_version(const struct set *set, const char *name)
+static const char *highest_version(const struct set *set, const char *name, const char *platform)
 {
 	const char *highest = NULL;
 
@@ -83,6 +85,7 @@ static const char *highest_version(const struct set *set, const char *name)
 		const struct set_package *package = set->packages->pdata[i];
 
 		if (str_equal(package->record->name, name) &&
+		    set_package_is_for(package, platform) &&
 		    (!highest || version_compare(package->record->version, highest) > 0))
 			highest = package->record->version;
 	}
@@ -109,7 +112,7 @@ static const char *version_to_beat(const struct candidate *candidate, const char
 {
 	for (guint i = 0; i < candidate->baseline->len; i++) {
 		const struct set *before = candidate->baseline->pdata[i];
-		const char *version = highest_version(before, name);
+		const char *version = highest_version(before, name, candidate->platform);
 
 		if (version ? competes_with(candidate->set, before, name)
 			    : !set_leaves_out_output(before, name))
@@ -125,10 +128,10 @@ static char *object_to_older(const struct candidate *candidate)
 
 	for (guint i = 0; !str_equal(candidate->label, LABEL_MAIN) && i < names->len; i++) {
 		const char *name = names->pdata[i];
-		const char *version = highest_version(candidate->set, name);
+		const char *version = highest_version(candidate->set, name, candidate->platform);
 		const char *newest = version_to_beat(candidate, name);
 
-		if (newest && version_compare(version, newest) < 0)
+		if (version && newest && version_compare(version, newest) < 0)
 			return g_strdup_printf(
 				"%s %s is older than %s, the newest of its series on "
 				"%s, so no solver would pick it",
@@ -138,24 +141,40 @@ static char *object_to_older(const struct candidate *candidate)
 }
 
 /* What the set admits to missing is the business of the gate for incomplete sets. */
-static bool is_dropped(const struct set *set, const char *name)
+static bool is_dropped(const struct candidate *candidate, const struct set *before,
+		       const char *name)
 {
-	return !highest_version(set, name) && !strings_contain(set->missing, name) &&
-	       !set_leaves_out_output(set, name) && !strings_contain(set->published_beside, name);
+	const struct set *set = candidate->set;
+
+	return highest_version(before, name, candidate->platform) &&
+	       !highest_version(set, name, candidate->platform) &&
+	       !strings_contain(set->missing, name) && !set_leaves_out_output(set, name) &&
+	       !strings_contain(set->published_beside, name);
+}
+
+/* What the baseline's set at this place has, and the candidate should have too. */
+static GPtrArray *find_dropped(const struct candidate *candidate, guint place)
+{
+	const struct set *set = candidate->set, *before = candidate->baseline->pdata[place];
+	g_autoptr(GPtrArray) had = set_names(before);
+	GPtrArray *dropped = strings_new();
+
+	for (const char *const *name = strings_vector(had); *name; name++)
+		if (is_dropped(candidate, before, *name) &&
+		    baseline_leaves_out(candidate->baseline, place, set_leaves_out_output, *name))
+			strings_addf(dropped, set->platforms->len > 1 ? "%s on %s" : "%s", *name,
+				     candidate->platform);
+	for (const char *const *name = strings_vector(before->platforms); !place && *name; name++)
+		if (!set_has_platform(set, *name))
+			strings_addf(dropped, "the platform %s", *name);
+	return dropped;
 }
 
 static char *object_to_dropped(const struct candidate *candidate)
 {
 	for (guint i = 0; i < candidate->baseline->len; i++) {
 		const struct set *before = candidate->baseline->pdata[i];
-		g_autoptr(GPtrArray) had = set_names(before);
-		g_autoptr(GPtrArray) dropped = strings_new();
-
-		for (const char *const *name = strings_vector(had); *name; name++)
-			if (is_dropped(candidate->set, *name) &&
-			    baseline_leaves_out(candidate->baseline, i, set_leaves_out_output,
-						*name))
-				strings_add(dropped, *name);
+		g_autoptr(GPtrArray) dropped = find_dropped(candidate, i);
 		g_autofree char *names = strings_join(dropped, ", ");
 
 		if (dropped->len)
@@ -179,18 +198,32 @@ static const struct {
 	{ GATE_DROPPED, GATE_DROPPED_OPTION, object_to_dropped },
 };
 
+static char *first_objection(const struct ledger *ledger, const struct set *set, const char *label,
+			     char *(*object)(const struct candidate *candidate))
+{
+	char *objection = NULL;
+
+	for (guint i = 0; !objection && i < MAX(set->platforms->len, 1); i++) {
+		const char *platform = strings_vector(set->platforms)[i] ?: "noarch";
+		g_autoptr(GPtrArray) baseline = baseline_sets(
+			ledger, &(struct series){ set->series, label, STRV(platform) });
+
+		objection = object(&(struct candidate){ set, platform, baseline, label });
+	}
+	return objection;
+}
+
 bool gates_check(const struct ledger *ledger, const struct set *set, const char *label,
 		 unsigned open_gates, GError **error)
 {
-	g_autoptr(GPtrArray) baseline =
-		baseline_sets(ledger, &(struct series){ set->series, label, set->platform });
-	struct candidate candidate = { set, baseline, label };
 	g_autoptr(GString) objections = g_string_new(NULL);
 	g_autoptr(GString) overrides = g_string_new(NULL);
 
 	for (size_t i = 0; i < G_N_ELEMENTS(gates); i++) {
 		g_autofree char *objection =
-			open_gates & gates[i].gate ? NULL : gates[i].object(&candidate);
+			open_gates & gates[i].gate
+				? NULL
+				: first_objection(ledger, set, label, gates[i].object);
 
 		if (!objection)
 			continue;
@@ -286,8 +319,8 @@ void gates_report_variants(const struct ledger *ledger, const struct set *set, c
 {
 	if (set->is_rehearsed || !set->variants->len || ledger_find(ledger, label, set->id))
 		return;
-	g_autoptr(GPtrArray) had =
-		variants_of_series(ledger, &(struct series){ set->series, label, set->platform });
+	g_autoptr(GPtrArray) had = variants_of_series(
+		ledger, &(struct series){ set->series, label, strings_vector(set->platforms) });
 	g_autoptr(GPtrArray) left_out = strings_new();
 	g_autoptr(GPtrArray) dropped = strings_new();
 

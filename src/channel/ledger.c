@@ -148,7 +148,7 @@ void ledger_free(struct ledger *ledger)
 static struct ledger *ledger_of(const struct channel *channel, GBytes *content, GError **error)
 {
 	g_autofree char *name = backend_name(channel->records ?: channel->backend, LEDGER_KEY);
-	g_autoptr(json_t) empty = json_pack("{s:i, s:[]}", "format", LEDGER_FORMAT, "sets");
+	g_autoptr(json_t) empty = json_pack("{s:i, s:[]}", "format", 1, "sets");
 	struct ledger *ledger = content ? ledger_parse(g_bytes_get_data(content, NULL),
 						       g_bytes_get_size(content), name, error)
 					: ledger_from_json(empty, name, error);
@@ -349,6 +349,8 @@ struct ledger_entry *ledger_append(struct ledger *ledger, const struct set *set,
 
 	if (!g_ptr_array_remove(ledger->entries, ledger_find(ledger, label, set->id)))
 		note_found(set, json);
+	if (set_format(set) > json_get_int(ledger->json, "format"))
+		json_object_set_new(ledger->json, "format", json_integer(set_format(set)));
 	json_object_del(json, "steps");
 	pool_sources(json);
 	note_dependencies(ledger, set, json_object_get(json, "packages"));

@@ -4,7 +4,7 @@
 #include "channel/channel.h"
 #include "channel/set.h"
 
-#define LEDGER_FORMAT 1
+#define LEDGER_FORMAT SET_FORMAT /* a ledger has the highest format of its entries */
 #define LEDGER_MAX_BYTES (256 << 20)
 
 /* A command decides on a state that ends in -ing. The reconciler carries it out, and settles it. */

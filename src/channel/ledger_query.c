@@ -10,7 +10,7 @@ bool ledger_entry_in_series(const struct ledger *ledger, const struct ledger_ent
 			    const struct series *series)
 {
 	return series->name && str_equal(entry->set->series, series->name) &&
-	       str_equal(entry->set->platform, series->platform) &&
+	       set_has_any_platform(entry->set, series->platforms) &&
 	       ledger_entry_is_on(ledger, entry, series->label);
 }
 
@@ -139,7 +139,7 @@ static bool is_superseded(const struct ledger_entry *entry, const GPtrArray *new
 
 		if (str_equal(other->label, entry->label) &&
 		    str_equal(other->set->series, entry->set->series) &&
-		    str_equal(other->set->platform, entry->set->platform))
+		    set_has_any_platform(other->set, strings_vector(entry->set->platforms)))
 			return true;
 	}
 	return false;
@@ -173,11 +173,12 @@ static char *describe_choices(const GPtrArray *entries)
 
 	for (guint i = 0; i < MIN(entries->len, CHOICES_SHOWN); i++) {
 		const struct ledger_entry *entry = entries->pdata[i];
+		g_autofree char *platforms = set_platforms_text(entry->set);
 
 		g_string_append_printf(text, "\n  %s  %s %s  %s  %s on %s%s", entry->set->id,
 				       entry->set->series ?: "-", set_version(entry->set),
-				       entry->set->platform ?: "-", entry_state_name(entry->state),
-				       entry->label, entry->set->complete ? "" : ", incomplete");
+				       platforms, entry_state_name(entry->state), entry->label,
+				       entry->set->complete ? "" : ", incomplete");
 	}
 	return g_string_free(text, false);
 }

@@ -3,9 +3,10 @@
 
 #include "channel/ledger.h"
 
-/* The sets of one project on one label and platform. */
+/* The sets of one project on one label that have any of these platforms. */
 struct series {
-	const char *name, *label, *platform;
+	const char *name, *label;
+	const char *const *platforms;
 };
 
 bool ledger_entry_in_series(const struct ledger *ledger, const struct ledger_entry *entry,

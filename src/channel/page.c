@@ -91,7 +91,7 @@ static void write_origin(GString *html, const struct ledger_entry *first)
 	const char *run = set_ci_url(first->set);
 
 	html_add(html, "<p class=\"quiet\">%s · %s · %s · <span class=\"whole\">set %s</span>",
-		 time, first->set->platform ?: "", size, first->set->id);
+		 time, *strings_vector(first->set->platforms) ?: "", size, first->set->id);
 	if (run && http_is_url(run))
 		html_add(html, " · <a href=\"%s\">CI run</a>", run);
 	html_add(html, "</p>\n");
@@ -493,7 +493,8 @@ static void rank_cards(const GPtrArray *cards)
 		struct card *card = cards->pdata[cards->len - 1 - age];
 		const struct ledger_entry *best = best_entry(card->entries);
 		char *series = g_strdup_printf("%d %s %s %s", worth_of(best), best->label,
-					       best->set->platform ?: "", best->set->series ?: "");
+					       *strings_vector(best->set->platforms) ?: "",
+					       best->set->series ?: "");
 
 		card->age = age;
 		card->worth = worth_of(best);

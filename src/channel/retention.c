@@ -12,6 +12,7 @@ struct selection {
 	const struct channel *channel;
 	const struct prune_options *options;
 	GHashTable *leaving; /* a set of entries */
+	GHashTable *expired; /* from an entry to how many of its platforms are past the limits */
 	GHashTable *listed;  /* from a set's id to how many labels have it */
 	GHashTable *given;   /* see succession_count_given */
 	struct catalog *catalog;
@@ -22,8 +23,13 @@ static void keep(const struct selection *selection, const struct ledger_entry *e
 		 const char *reason)
 {
 	g_hash_table_remove(selection->leaving, entry);
-	strings_addf(selection->reasons, "set %s (%s %s) stays, since %s", entry->set->id,
-		     entry->set->series, set_version(entry->set), reason);
+	g_autofree char *line =
+		g_strdup_printf("set %s (%s %s) stays, since %s", entry->set->id,
+				entry->set->series, set_version(entry->set), reason);
+
+	/* Each of its platforms may give the same reason. */
+	if (entry->set->platforms->len == 1 || !strings_contain(selection->reasons, line))
+		strings_add(selection->reasons, line);
 }
 
 static bool is_listed(const struct ledger_entry *entry)
@@ -49,17 +55,35 @@ static GHashTable *count_labels(const struct ledger *ledger)
 	return listed;
 }
 
-static bool is_in_scope(const struct ledger *ledger, const struct ledger_entry *entry,
-			const struct prune_options *options)
+static bool is_in_series(const struct ledger *ledger, const struct ledger_entry *entry,
+			 const struct prune_options *options)
 {
 	return entry->state != ENTRY_PRUNED && entry->set->series &&
 	       !str_equal(entry->label, LABEL_MAIN) &&
 	       ledger_entry_is_on(ledger, entry, options->label) &&
-	       (!options->series || str_equal(entry->set->series, options->series)) &&
-	       (!options->platform || str_equal(entry->set->platform, options->platform));
+	       (!options->series || str_equal(entry->set->series, options->series));
 }
 
-/* For each series and platform, an array of its entries, newest first. */
+static bool has_platform_to_prune(const struct set *set, const struct prune_options *options)
+{
+	return !options->platforms || set_has_any_platform(set, options->platforms);
+}
+
+static GPtrArray *group_for(GPtrArray *groups, GHashTable *by_name, const char *series,
+			    const char *platform)
+{
+	g_autofree char *name = g_strconcat(platform, " ", series, NULL);
+	GPtrArray *group = g_hash_table_lookup(by_name, name);
+
+	if (!group) {
+		g_ptr_array_add(groups, group = g_ptr_array_new());
+		g_hash_table_insert(by_name, g_steal_pointer(&name), group);
+	}
+	return group;
+}
+
+/* For each series and platform, an array of its entries, newest first. A set of several platforms
+ * is in several, and goes only if none of them keeps it. */
 static GPtrArray *group_by_series(const struct ledger *ledger, const struct prune_options *options)
 {
 	GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
@@ -68,18 +92,13 @@ static GPtrArray *group_by_series(const struct ledger *ledger, const struct prun
 
 	for (guint i = ledger->entries->len; i-- > 0;) {
 		struct ledger_entry *entry = ledger->entries->pdata[i];
+		const struct set *set = entry->set;
 
-		if (!is_in_scope(ledger, entry, options))
-			continue;
-		g_autofree char *name =
-			g_strconcat(entry->set->platform ?: "", " ", entry->set->series, NULL);
-		GPtrArray *group = g_hash_table_lookup(by_name, name);
-
-		if (!group) {
-			g_ptr_array_add(groups, group = g_ptr_array_new());
-			g_hash_table_insert(by_name, g_steal_pointer(&name), group);
-		}
-		g_ptr_array_add(group, entry);
+		for (guint j = 0; is_in_series(ledger, entry, options) && j < set->platforms->len;
+		     j++)
+			g_ptr_array_add(
+				group_for(groups, by_name, set->series, set->platforms->pdata[j]),
+				entry);
 	}
 	return groups;
 }
@@ -93,6 +112,26 @@ static bool is_old_and_free(const struct selection *selection, const struct ledg
 		return false;
 	return (older_than_s < 0 || now - (double)entry->published_at >= older_than_s) &&
 	       label_count(selection->listed, entry) == is_listed(entry);
+}
+
+static void expire(const struct selection *selection, struct ledger_entry *entry)
+{
+	guint count = GPOINTER_TO_UINT(g_hash_table_lookup(selection->expired, entry)) + 1;
+
+	g_hash_table_insert(selection->expired, entry, GUINT_TO_POINTER(count));
+	if (count == entry->set->platforms->len)
+		g_hash_table_add(selection->leaving, entry);
+}
+
+static void explain_partly_expired(const struct selection *selection, const struct ledger *ledger)
+{
+	for (guint i = 0; i < ledger->entries->len; i++) {
+		const struct ledger_entry *entry = ledger->entries->pdata[i];
+
+		if (g_hash_table_contains(selection->expired, entry) &&
+		    !g_hash_table_contains(selection->leaving, entry))
+			keep(selection, entry, "newer sets lack one of its platforms");
+	}
 }
 
 /* The newest complete set stays in any case. Withdrawing lets go of a variant that has ended. */
@@ -109,13 +148,15 @@ static void apply_limits(const struct selection *selection, const GPtrArray *ser
 		bool is_complete = is_published && entry->set->complete;
 
 		if (entry->state != ENTRY_PRUNING && published >= limit &&
-		    is_old_and_free(selection, entry) && (has_complete || !is_complete)) {
-			g_hash_table_add(selection->leaving, entry);
+		    is_old_and_free(selection, entry) && (has_complete || !is_complete) &&
+		    has_platform_to_prune(entry->set, selection->options)) {
 			if ((is_published && succession_count(newer, entry->set) < limit) ||
 			    (is_complete && !succession_count(complete, entry->set)))
 				keep(selection, entry,
 				     "newer sets were narrowed by --variant, and lack some of its "
 				     "variants");
+			else
+				expire(selection, entry);
 		}
 		published += is_published;
 		has_complete |= is_complete;
@@ -211,14 +252,15 @@ GPtrArray *retention_find_due(const struct channel *channel, const struct ledger
 {
 	g_autoptr(GPtrArray) groups = group_by_series(ledger, options);
 	g_autoptr(GHashTable) leaving = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) expired = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) listed = count_labels(ledger);
 	g_autoptr(GHashTable) given = succession_count_given(ledger);
-	struct selection selection = {
-		channel, options, leaving, listed, given, .reasons = reasons
-	};
+	struct selection selection = { channel, options, leaving,           expired,
+				       listed,  given,   .reasons = reasons };
 
 	for (guint i = 0; i < groups->len; i++)
 		apply_limits(&selection, groups->pdata[i]);
+	explain_partly_expired(&selection, ledger);
 	if (g_hash_table_size(leaving) && !keep_what_is_needed(&selection, ledger, groups, error))
 		return NULL;
 	GPtrArray *due = g_ptr_array_new();
@@ -227,7 +269,8 @@ GPtrArray *retention_find_due(const struct channel *channel, const struct ledger
 		struct ledger_entry *entry = ledger->entries->pdata[i];
 
 		if (g_hash_table_contains(leaving, entry) ||
-		    (entry->state == ENTRY_PRUNING && is_in_scope(ledger, entry, options)))
+		    (entry->state == ENTRY_PRUNING && is_in_series(ledger, entry, options) &&
+		     has_platform_to_prune(entry->set, options)))
 			g_ptr_array_add(due, entry);
 	}
 	return due;

@@ -6,10 +6,10 @@
 /* With both limits, a set goes only if it is past both. */
 struct prune_options {
 	const char *label;
-	const char *series;   /* NULL prunes each series on the label */
-	const char *platform; /* NULL prunes each platform */
-	int keep;             /* the newest so many of a series stay; -1 for no such limit */
-	double older_than_s;  /* younger sets stay; -1 for no such limit */
+	const char *series;           /* NULL prunes each series on the label */
+	const char *const *platforms; /* only sets with one of these; NULL for any */
+	int keep;            /* the newest so many of a series stay; -1 for no such limit */
+	double older_than_s; /* younger sets stay; -1 for no such limit */
 	bool dry_run;
 };
 

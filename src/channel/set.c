@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/str.h"
+#include "conda/platform.h"
 #include "conda/provenance.h"
 #include "conda/tie.h"
 
@@ -28,6 +29,8 @@ struct set *set_new(void)
 
 	set->complete = true;
 	set->missing = strings_new();
+	set->platforms = strings_new();
+	set->awaited = strings_new();
 	set->variants = strings_new();
 	set->left_out = strings_new();
 	set->given = strings_new();
@@ -45,7 +48,9 @@ void set_free(struct set *set)
 		return;
 	g_free(set->id);
 	g_free(set->series);
-	g_free(set->platform);
+	g_ptr_array_unref(set->platforms);
+	g_ptr_array_unref(set->awaited);
+	g_free(set->night);
 	g_free(set->input_digest);
 	text_map_free(set->reads);
 	text_map_free(set->package_inputs);
@@ -95,6 +100,30 @@ struct set_package *set_add(struct set *set, const char *path, const struct pack
 char *set_package_subdir(const struct set_package *package)
 {
 	return g_path_get_dirname(package->path);
+}
+
+bool set_has_platform(const struct set *set, const char *platform)
+{
+	return strings_contain(set->platforms, platform);
+}
+
+bool set_has_any_platform(const struct set *set, const char *const *platforms)
+{
+	while (*platforms && !set_has_platform(set, *platforms))
+		platforms++;
+	return *platforms != NULL;
+}
+
+char *set_platforms_text(const struct set *set)
+{
+	return set->platforms->len ? strings_join(set->platforms, ",") : g_strdup("-");
+}
+
+bool set_package_is_for(const struct set_package *package, const char *platform)
+{
+	g_autofree char *subdir = set_package_subdir(package);
+
+	return g_strv_contains(STRV(platform, "noarch"), subdir) || !platform_is_known(subdir);
 }
 
 void set_add_subdirs(const struct set *set, GPtrArray *subdirs)

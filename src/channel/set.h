@@ -6,14 +6,24 @@
 #include "base/json.h"
 #include "conda/record.h"
 
-#define SET_FORMAT 1
+#define SET_FORMAT 2        /* the newest; see set_format */
 #define SET_FILE "set.json" /* in the output directory */
+
+enum test_outcome {
+	TESTS_UNKNOWN, /* nothing was recorded, as for another builder's package */
+	TESTS_NONE,    /* it has no tests */
+	TESTS_NOT_RUN,
+	TESTS_PASSED,
+	TESTS_FLAKY, /* passed, but only when tried again */
+	TESTS_FAILED,
+};
 
 /* A set owns its packages, and both own every member. */
 struct set_package {
 	struct package_record *record; /* at least its name, version, build, SHA-256 and size */
 	char *path;                    /* "SUBDIR/FILE" */
-	bool is_tie;
+	bool is_tie, is_wheel;
+	enum test_outcome tests;
 	GPtrArray *sources;  /* of struct provenance_source; NULL if it has no provenance */
 	GPtrArray *declared; /* likewise, but from its publisher */
 
@@ -38,7 +48,10 @@ typedef struct set {
 	bool complete;
 	GPtrArray *missing; /* string list: the outputs that failed or were left out */
 	char *series;
-	char *platform;
+	GPtrArray *platforms; /* string list, sorted */
+	GPtrArray *awaited;   /* likewise: the night's other platforms, which `publish` must join */
+	char *night;          /* with those: a digest that the builds of all its platforms share */
+	bool requires_tests;
 	char *input_digest;              /* of the commits, recipe files and variants */
 	struct text_map *reads;          /* what its scripts read of the project; never NULL */
 	struct text_map *package_inputs; /* each package's share of the digest, by path; likewise */
@@ -82,6 +95,15 @@ void set_package_declare(struct set_package *package, GPtrArray *sources);
 
 struct set_package *set_find(const struct set *set, const char *path);
 
+bool set_has_platform(const struct set *set, const char *platform);
+bool set_has_any_platform(const struct set *set, const char *const *platforms);
+
+/* "linux-64,linux-aarch64", or "-". */
+char *set_platforms_text(const struct set *set);
+
+/* True for a package of this platform, and for one that is for no particular platform. */
+bool set_package_is_for(const struct set_package *package, const char *platform);
+
 /* Adds those of the set's subdirs that a string list lacks. */
 void set_add_subdirs(const struct set *set, GPtrArray *subdirs);
 
@@ -112,6 +134,8 @@ GPtrArray *set_sources(const struct set *set);
 
 uint64_t set_size(const struct set *set);
 
+/* The oldest format whose readers would not misread the set. */
+int set_format(const struct set *set);
 json_t *set_to_json(const struct set *set);
 
 /* The JSON is untrusted. `name` is for errors. */

@@ -155,10 +155,18 @@ bool set_read_files(struct set *set, GError **error)
 	return parallel_for(set->packages->len, 0, read_package, set, error);
 }
 
+static int compare_platforms(const struct set *a, const struct set *b)
+{
+	g_autofree char *ours = set_platforms_text(a), *theirs = set_platforms_text(b);
+
+	return strcmp(ours, theirs);
+}
+
 static int compare_partitions(const void *a, const void *b)
 {
-	return (*(struct set *const *)a)->partition.index -
-	       (*(struct set *const *)b)->partition.index;
+	const struct set *one = *(struct set *const *)a, *other = *(struct set *const *)b;
+
+	return compare_platforms(one, other) ?: one->partition.index - other->partition.index;
 }
 
 static const char *folder_of(const struct set *part)
@@ -166,11 +174,8 @@ static const char *folder_of(const struct set *part)
 	return part->folders->pdata[0];
 }
 
-static bool check_same_plan(const struct set *first, const struct set *part, GError **error)
+static bool fail_other_plan(const struct set *first, const struct set *part, GError **error)
 {
-	if (part->partition.count == first->partition.count &&
-	    str_equal(part->partition.plan, first->partition.plan))
-		return true;
 	fail(error, ERR_INVALID, "%s and %s are not partitions of one plan: their inputs differ",
 	     folder_of(first), folder_of(part));
 	return fail_hint(error,
@@ -178,30 +183,68 @@ static bool check_same_plan(const struct set *first, const struct set *part, GEr
 			 "`pkgtool plan` wrote");
 }
 
-/* `parts` is in the order of the partitions. */
-static bool check_partitions(const GPtrArray *parts, GError **error)
+static bool fail_missing_partition(const struct set *part, int index, GError **error)
 {
-	const struct set *first = parts->pdata[0];
+	g_autofree char *platforms = set_platforms_text(part);
+
+	fail(error, ERR_INVALID, "a partition is missing: --partition-index %d of %d%s%s", index,
+	     part->partition.count, part->awaited->len ? " for " : "",
+	     part->awaited->len ? platforms : "");
+	return fail_hint(error, "name the output directory of every partition");
+}
+
+/* Checks the parts from *place on that are for the same platforms, and moves *place past them. */
+static bool check_partitions(const GPtrArray *parts, guint *place, GError **error)
+{
+	const struct set *first = parts->pdata[*place];
 	int next = 0;
 
-	for (guint i = 0; i < parts->len; i++) {
-		const struct set *part = parts->pdata[i];
+	for (; *place < parts->len && !compare_platforms(first, parts->pdata[*place]); ++*place) {
+		const struct set *part = parts->pdata[*place];
 
-		if (!str_equal(part->platform, first->platform)) {
-			fail(error, ERR_INVALID, "%s and %s were built for different platforms",
-			     folder_of(first), folder_of(part));
-			return fail_hint(error,
-					 "each platform is a set of its own: publish them in turn");
-		}
-		if (!check_same_plan(first, part, error))
-			return false;
+		if (part->partition.count != first->partition.count ||
+		    !str_equal(part->partition.plan, first->partition.plan))
+			return fail_other_plan(first, part, error);
 		next += part->partition.index == next;
 	}
-	if (next >= first->partition.count)
-		return true;
-	fail(error, ERR_INVALID, "a partition is missing: --partition-index %d of %d", next,
-	     first->partition.count);
-	return fail_hint(error, "name the output directory of every partition");
+	return next >= first->partition.count || fail_missing_partition(first, next, error);
+}
+
+/* `parts` is sorted. Those that await each other were planned as one night. */
+static bool check_parts(const GPtrArray *parts, GError **error)
+{
+	const struct set *first = parts->pdata[0];
+
+	for (guint place = 0; place < parts->len;) {
+		const struct set *part = parts->pdata[place];
+
+		if (!check_partitions(parts, &place, error))
+			return false;
+		if (part->night && first->night && !str_equal(part->night, first->night))
+			return fail_other_plan(first, part, error);
+	}
+	return true;
+}
+
+static bool check_awaited(struct set *set, GError **error)
+{
+	for (const char *const *platform = strings_vector(set->awaited); *platform; platform++) {
+		if (set_has_platform(set, *platform))
+			continue;
+		fail(error, ERR_INVALID, "a platform is missing: the set in %s is for %s too",
+		     folder_of(set), *platform);
+		return fail_hint(error,
+				 "name that platform's output directory as well, or a folder with "
+				 "another builder's packages for it");
+	}
+	strings_keep_first(set->awaited, 0);
+	return true;
+}
+
+static void add_all_sorted(GPtrArray *list, const GPtrArray *more)
+{
+	for (guint i = 0; i < more->len; i++)
+		sorted_strings_add_unique(list, more->pdata[i]);
 }
 
 static bool has_name(const struct set *set, const char *name)
@@ -232,10 +275,12 @@ static bool join_packages(struct set *set, const struct set *part, GError **erro
 /* An output that one whole build left out may have come from another. */
 static void join_missing(struct set *set, const struct set *part)
 {
+	bool may_be_elsewhere = !part->partition.count && set->platforms->len == 1;
+
 	for (guint i = 0; i < part->missing->len; i++) {
 		const char *name = part->missing->pdata[i];
 
-		if (part->partition.count || has_name(part, name) || !has_name(set, name))
+		if (!may_be_elsewhere || has_name(part, name) || !has_name(set, name))
 			strings_add_unique(set->missing, name);
 	}
 	if (set->missing->len || (!part->complete && !part->missing->len))
@@ -248,10 +293,8 @@ static void join_variants(struct set *set, const GPtrArray *parts)
 	for (guint i = 0; i < parts->len; i++) {
 		const struct set *part = parts->pdata[i];
 
-		for (guint j = 0; j < part->variants->len; j++)
-			sorted_strings_add_unique(set->variants, part->variants->pdata[j]);
-		for (guint j = 0; j < part->given->len; j++)
-			sorted_strings_add_unique(set->given, part->given->pdata[j]);
+		add_all_sorted(set->variants, part->variants);
+		add_all_sorted(set->given, part->given);
 	}
 	for (guint i = 0; i < parts->len; i++) {
 		const struct set *part = parts->pdata[i];
@@ -283,10 +326,9 @@ static bool join_parts(struct set *set, GPtrArray *parts, GError **error)
 	g_ptr_array_sort(parts, compare_partitions);
 	const struct set *first = parts->pdata[0];
 
-	if (!check_partitions(parts, error))
+	if (!check_parts(parts, error))
 		return false;
 	set->series = g_strdup(first->series);
-	set->platform = g_strdup(first->platform);
 	set->input_digest = g_strdup(first->input_digest);
 
 	for (guint i = 0; i < parts->len; i++) {
@@ -297,6 +339,8 @@ static bool join_parts(struct set *set, GPtrArray *parts, GError **error)
 		if (!set_join_reads(set, part->reads) ||
 		    !str_equal(part->input_digest, first->input_digest))
 			str_replace(&set->input_digest, NULL);
+		add_all_sorted(set->platforms, part->platforms);
+		add_all_sorted(set->awaited, part->awaited);
 		text_map_update(set->package_inputs, part->package_inputs);
 		set_join_steps(set, part);
 	}
@@ -396,8 +440,10 @@ static bool add_loose_packages(struct set *set, const GPtrArray *files, GError *
 		if (!package)
 			return false;
 		g_ptr_array_add(added, package);
-		if (!set->platform && !g_str_has_prefix(package->path, "noarch/"))
-			set->platform = set_package_subdir(package);
+		g_autofree char *subdir = set_package_subdir(package);
+
+		if (!set_package_is_for(package, "noarch"))
+			sorted_strings_add_unique(set->platforms, subdir);
 	}
 	for (guint i = 0; i < added->len; i++)
 		if (!add_ties_of(set, added->pdata[i], error))
@@ -418,10 +464,11 @@ static struct set *make_set(GPtrArray *parts, const GPtrArray *files, const char
 
 	if (parts->len && !join_parts(set, parts, error))
 		return NULL;
-	if (!set_read_files(set, error) || !add_loose_packages(set, files, error))
+	if (!set_read_files(set, error) || !add_loose_packages(set, files, error) ||
+	    !check_awaited(set, error))
 		return NULL;
-	if (!set->platform)
-		set->platform = g_strdup(platform);
+	if (!set->platforms->len)
+		strings_add(set->platforms, platform);
 	name_other_variants(set);
 	set_seal(set);
 	return g_steal_pointer(&set);

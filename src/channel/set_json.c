@@ -22,11 +22,27 @@ static json_t *package_to_json(const struct set_package *package)
 		package->declared ? provenance_sources_to_json(package->declared) : NULL);
 }
 
+/* Format 1 takes a set for one platform's, and would prune or publish it as that. */
+int set_format(const struct set *set)
+{
+	return set->awaited->len || (set->series && set->platforms->len > 1) ? 2 : 1;
+}
+
+static void add_platforms(json_t *json, const struct set *set)
+{
+	json_set_text(json, "platform", *strings_vector(set->platforms));
+	if (set->platforms->len > 1)
+		json_object_set_new(json, "platforms", json_from_strings(set->platforms));
+	if (set->awaited->len)
+		json_object_set_new(json, "awaited_platforms", json_from_strings(set->awaited));
+	json_set_text(json, "night", set->night);
+}
+
 json_t *set_to_json(const struct set *set)
 {
 	json_t *packages = json_array();
-	json_t *json = json_pack("{s:i, s:b, s:o, s:o, s:O*, s:O*, s:O*}", "format", SET_FORMAT,
-				 "complete", set->complete, "missing",
+	json_t *json = json_pack("{s:i, s:b, s:o, s:o, s:O*, s:O*, s:O*}", "format",
+				 set_format(set), "complete", set->complete, "missing",
 				 json_from_strings(set->missing), "packages", packages,
 				 "repository", set->repository, "ci", set->ci, "steps", set->steps);
 
@@ -35,7 +51,7 @@ json_t *set_to_json(const struct set *set)
 	json_set_text(json, "id", set->id);
 	json_set_text(json, "version", set_version(set));
 	json_set_text(json, "series", set->series);
-	json_set_text(json, "platform", set->platform);
+	add_platforms(json, set);
 	json_set_text(json, "input_digest", set->input_digest);
 	if (set->reads->pairs->len)
 		json_object_set_new(json, "reads", json_from_text_map(set->reads));
@@ -120,11 +136,11 @@ static bool check_outline(const json_t *json, const char *name, GError **error)
 	return true;
 }
 
-static void read_variants(GPtrArray *variants, const json_t *list)
+static void read_sorted(GPtrArray *strings, const json_t *list)
 {
 	for (size_t i = 0; i < json_array_size(list); i++)
 		if (json_is_string(json_array_get(list, i)))
-			sorted_strings_add_unique(variants,
+			sorted_strings_add_unique(strings,
 						  json_string_value(json_array_get(list, i)));
 }
 
@@ -145,16 +161,20 @@ struct set *set_from_json(const json_t *json, const char *name, GError **error)
 	set->id = g_strdup(json_get_text(json, "id"));
 	set->complete = json_get_bool(json, "complete");
 	set->series = g_strdup(json_get_text(json, "series"));
-	set->platform = g_strdup(json_get_text(json, "platform"));
+	read_sorted(set->platforms, json_object_get(json, "platforms"));
+	if (json_get_text(json, "platform"))
+		sorted_strings_add_unique(set->platforms, json_get_text(json, "platform"));
+	read_sorted(set->awaited, json_object_get(json, "awaited_platforms"));
+	set->night = g_strdup(json_get_text(json, "night"));
 	set->input_digest = g_strdup(json_get_text(json, "input_digest"));
 	text_map_free(set->reads);
 	set->reads = json_to_text_map(json_object_get(json, "reads"));
 	text_map_free(set->package_inputs);
 	set->package_inputs = json_to_text_map(json_object_get(json, "package_inputs"));
-	read_variants(set->variants, json_object_get(json, "variants"));
+	read_sorted(set->variants, json_object_get(json, "variants"));
 	set->is_narrowed = json_get_bool(json, "narrowed");
-	read_variants(set->left_out, json_object_get(json, "variants_left_out"));
-	read_variants(set->given, json_object_get(json, "variants_given"));
+	read_sorted(set->left_out, json_object_get(json, "variants_left_out"));
+	read_sorted(set->given, json_object_get(json, "variants_given"));
 	set->repository = json_incref(json_object_get(json, "repository"));
 	set->ci = json_incref(json_object_get(json, "ci"));
 	set->steps = json_incref(json_object_get(json, "steps"));

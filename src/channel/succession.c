@@ -32,8 +32,9 @@ static void count_up(GHashTable *counts, char *key)
  */
 static char *given_key(const struct set *set, const char *assignment, bool whole)
 {
-	return g_strdup_printf("%s %s %.*s", set->platform ?: "", set->series ?: "",
-			       (int)strcspn(assignment, whole ? "" : "="), assignment);
+	return g_strdup_printf("%s %s %.*s", *strings_vector(set->platforms) ?: "",
+			       set->series ?: "", (int)strcspn(assignment, whole ? "" : "="),
+			       assignment);
 }
 
 static void count_given(GHashTable *counts, const struct set *set, const char *assignment)

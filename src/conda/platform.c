@@ -77,3 +77,8 @@ const char *platform_library_suffix(const char *platform)
 		return ".dll";
 	return platform_is(platform, "osx") ? ".dylib" : ".so";
 }
+
+bool platform_can_build(const char *machine, const char *target)
+{
+	return platform_is(machine, "linux") && platform_is(target, "linux");
+}

@@ -20,3 +20,6 @@ const char *platform_arch(const char *platform);
 
 /* ".so", ".dylib" or ".dll". */
 const char *platform_library_suffix(const char *platform);
+
+/* Whether pkgtool can build for `target` on a machine of that platform, natively or across. */
+bool platform_can_build(const char *machine, const char *target);

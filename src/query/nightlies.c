@@ -38,7 +38,7 @@ static void add_package(struct nightly *nightly, struct search_hit *hit)
 }
 
 static void add_set(GPtrArray *nightlies, const struct open_channel *open,
-		    const struct ledger_entry *entry)
+		    const struct ledger_entry *entry, const char *platform)
 {
 	const struct set *set = entry->set;
 	struct nightly *nightly = add_nightly(
@@ -48,15 +48,19 @@ static void add_set(GPtrArray *nightlies, const struct open_channel *open,
 		for (guint i = 0; i < set->packages->len; i++) {
 			const struct set_package *package = set->packages->pdata[i];
 
-			if (package->is_tie == ties)
+			if (package->is_tie == ties && set_package_is_for(package, platform))
 				add_package(nightly, hit_from_ledger(open, entry, package));
 		}
 }
 
 static bool is_for(const struct set *set, const char *platform)
 {
-	return !set->platform || str_equal(set->platform, platform) ||
-	       str_equal(set->platform, "noarch");
+	if (set->platforms->len && !set_has_any_platform(set, STRV(platform, "noarch")))
+		return false;
+	for (guint i = 0; i < set->packages->len; i++)
+		if (set_package_is_for(set->packages->pdata[i], platform))
+			return true;
+	return false;
 }
 
 static void add_sets(GPtrArray *nightlies, const struct open_channel *open, const char *label,
@@ -69,9 +73,9 @@ static void add_sets(GPtrArray *nightlies, const struct open_channel *open, cons
 		const struct set *set = entry->set;
 
 		if (ledger_entry_is_on(open->ledger, entry, label) && is_for(set, platform) &&
-		    entry->state != ENTRY_PUBLISHING && set->packages->len &&
+		    entry->state != ENTRY_PUBLISHING &&
 		    (!series || str_equal(set->series, series)) && g_hash_table_add(ids, set->id))
-			add_set(nightlies, open, entry);
+			add_set(nightlies, open, entry, platform);
 	}
 }
 

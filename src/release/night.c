@@ -42,7 +42,7 @@ struct night *night_open(struct project *project, const struct night_target *tar
 struct series night_series(const struct night *night)
 {
 	return (struct series){ project_series(night->project), night->label,
-				project_platform(night->project) };
+				strings_vector(night->project->platforms) };
 }
 
 static bool move_pins(struct versions_file *versions, GError **error)

@@ -45,7 +45,7 @@ static bool prune_series(const struct night *night, int keep, struct nightly_res
 			 GError **error)
 {
 	struct series series = night_series(night);
-	struct prune_options options = { series.label, series.name, series.platform, keep,
+	struct prune_options options = { series.label, series.name, series.platforms, keep,
 					 .older_than_s = -1 };
 
 	/* Releases are never pruned. */

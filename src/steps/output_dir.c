@@ -102,7 +102,7 @@ static bool forget_last_run(const struct build *build, GError **error)
 	g_autoptr(json_t) last = json_read(path, NULL);
 	g_autoptr(json_t) begun = json_read(begun_path, NULL);
 	g_autoptr(json_t) steps = json_array();
-	g_autoptr(json_t) planned = json_pack("{si sO}", "format", SET_FORMAT, "steps", steps);
+	g_autoptr(json_t) planned = json_pack("{si sO}", "format", 1, "steps", steps);
 	g_autoptr(GPtrArray) ids = strings_new();
 
 	if (json_get_int(last, "format") > SET_FORMAT)
@@ -265,7 +265,7 @@ static struct set *describe_set(const struct build *build, const struct input_di
 	struct set *set = set_new();
 
 	set->series = g_strdup(project_series(build->project));
-	set->platform = g_strdup(project_platform(build->project));
+	strings_add(set->platforms, project_platform(build->project));
 	set->input_digest = g_strdup(digests->whole);
 	set->is_narrowed = build->variant_names.is_narrowed;
 	strings_add_all(set->left_out, strings_vector(build->variant_names.left_out));

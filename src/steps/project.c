@@ -58,11 +58,13 @@ struct project *project_of_outputs(const struct build_options *options, GPtrArra
 	*project = (struct project){ .options = options,
 				     .build_number = options->build_number,
 				     .recipes = strings_new(),
+				     .platforms = strings_new(),
 				     .git_answers = text_map_new(),
 				     .outputs = outputs,
 				     .warned = table_of(NULL),
 				     .folders = table_of((GDestroyNotify)recipe_folder_free),
 				     .trees = table_of((GDestroyNotify)project_tree_free) };
+	strings_add(project->platforms, project_platform(project));
 	return project;
 }
 
@@ -95,6 +97,7 @@ void project_free(struct project *project)
 	g_clear_pointer(&project->repeated, g_ptr_array_unref);
 	g_clear_pointer(&project->matched, g_ptr_array_unref);
 	g_ptr_array_unref(project->recipes);
+	g_ptr_array_unref(project->platforms);
 	g_hash_table_unref(project->folders);
 	g_hash_table_unref(project->trees);
 	g_hash_table_unref(project->warned);

@@ -14,6 +14,7 @@ typedef struct project {
 	GPtrArray *recipes;                  /* string list */
 	struct versions_file *versions;      /* NULL if there is none */
 	GPtrArray *outputs;                  /* of struct output, once rendered */
+	GPtrArray *platforms;                /* string list, sorted: those of the whole set */
 	struct source_resolver *resolver;
 	char *matched_channel; /* where tests get the build of --match; may be NULL */
 	GPtrArray *matched;    /* that build's struct answers; NULL without --match */

@@ -7,7 +7,7 @@
 #define TIE "_engine_commit"
 #define TIE_BUILD "gaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"
 
-static const struct series nightlies = { "demo", "nightly", "linux-64" };
+static const struct series nightlies = { "demo", "nightly", STRV("linux-64") };
 
 static void add(struct set *set, const char *subdir, const char *name, int number,
 		const char *needs)
@@ -74,7 +74,7 @@ static struct ledger_entry *record_night(struct ledger *ledger, int number, cons
 
 	add(set, "linux-64", "demo", number, NULL);
 	set->series = g_strdup(nightlies.name);
-	set->platform = g_strdup(nightlies.platform);
+	strings_add_all(set->platforms, nightlies.platforms);
 	set->input_digest = g_strdup(digest);
 	set->complete = complete;
 	set_seal(set);
@@ -106,7 +106,8 @@ TEST(the_ledger_decides_what_is_new)
 	ledger_entry_set_reason(bad, "it crashes");
 	assert_ptr_equal(precedent_of(ledger, "whole").built, whole);
 	assert_null(precedent_of(ledger, "pruned").built);
-	assert_null(ledger_find_precedent(ledger, &(struct series){ "demo", "rc", "linux-64" },
+	assert_null(ledger_find_precedent(ledger,
+					  &(struct series){ "demo", "rc", STRV("linux-64") },
 					  has_digest, "whole")
 			    .built);
 	const struct ledger_entry *cut = record_night(ledger, 2, "cut", true, ENTRY_PUBLISHING);

@@ -52,11 +52,12 @@ static void add_row(struct table *table, const struct ledger_entry *entry)
 	const struct set *set = entry->set;
 	g_autofree char *time = str_utc_time(entry->published_at);
 	g_autofree char *date = g_strndup(time, strlen("2024-06-01"));
+	g_autofree char *platforms = set_platforms_text(set);
 	g_autofree char *packages = describe_packages(set);
 	g_autofree char *commits = describe_commits(set);
 	g_autofree char *state = describe_state(entry);
 
-	table_add(table, STRV(set->id, date, entry->label, set->series ?: "-", set->platform ?: "-",
+	table_add(table, STRV(set->id, date, entry->label, set->series ?: "-", platforms,
 			      set_version(set), packages, commits, state));
 }
 

@@ -77,6 +77,10 @@ void versions_file_free(struct versions_file *file)
 	g_clear_pointer(&file->sections, g_ptr_array_unref);
 	g_ptr_array_unref(file->recipes);
 	g_clear_pointer(&file->nightly.optional, g_ptr_array_unref);
+	g_clear_pointer(&file->nightly.platforms, g_ptr_array_unref);
+	g_clear_pointer(&file->nightly.follow, g_ptr_array_unref);
+	g_clear_pointer(&file->nightly.runners, g_ptr_array_unref);
+	g_clear_pointer(&file->nightly.test_runners, g_ptr_array_unref);
 	g_free(file->nightly.channel);
 	g_free(file->nightly.label);
 	g_free(file->nightly.series);

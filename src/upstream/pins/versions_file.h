@@ -78,6 +78,11 @@ struct nightly_settings {
 	int keep;            /* 0 if not set */
 	GPtrArray *optional; /* string list of globs; may be NULL */
 	struct location optional_at;
+	GPtrArray *platforms, *follow; /* string lists; may be NULL */
+	struct location platforms_at, follow_at;
+	GPtrArray *runners, *test_runners; /* string lists of [PLATFORM=]LABEL; may be NULL */
+	struct location runners_at, test_runners_at;
+	bool require_tests;
 };
 
 typedef struct versions_file {

@@ -280,8 +280,16 @@ static bool read_nightly(struct versions_file *file, const struct ini_section *s
 		(struct nightly_settings){ channel_of(file, section, "channel"),
 					   text_of(section, "label"), text_of(section, "series"),
 					   channel_of(file, section, "ledger"), (int)count };
-	return read_words(section, "optional", &file->nightly.optional, &file->nightly.optional_at,
-			  error);
+	struct nightly_settings *nightly = &file->nightly;
+
+	return read_words(section, "optional", &nightly->optional, &nightly->optional_at, error) &&
+	       read_words(section, "platforms", &nightly->platforms, &nightly->platforms_at,
+			  error) &&
+	       read_words(section, "follow", &nightly->follow, &nightly->follow_at, error) &&
+	       read_words(section, "runners", &nightly->runners, &nightly->runners_at, error) &&
+	       read_words(section, "test_runners", &nightly->test_runners,
+			  &nightly->test_runners_at, error) &&
+	       read_flag(given(section, "require_tests"), &nightly->require_tests, error);
 }
 
 static bool read_env(struct versions_file *file, const struct ini_section *section,
@@ -317,7 +325,9 @@ static const struct section_kind {
 	{ "history", "[history NAME]", 2, STRV("url", "packages", "upstream", "pin"),
 	  read_history },
 	{ "nightly", "[nightly]", 1,
-	  STRV("channel", "label", "keep", "series", "ledger", "optional"), read_nightly },
+	  STRV("channel", "label", "keep", "series", "ledger", "optional", "platforms", "follow",
+	       "require_tests", "runners", "test_runners"),
+	  read_nightly },
 	{ "env", "[env]", 1, NULL, read_env },
 	{ "project", "[project]", 1, STRV("recipes"), read_project },
 };
