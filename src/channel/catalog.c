@@ -249,15 +249,21 @@ const char *catalog_label(const struct catalog *catalog, const char *label)
 	return g_hash_table_contains(catalog->holdings, label) ? label : LABEL_MAIN;
 }
 
-struct item *catalog_item(const struct catalog *catalog, const struct ledger_entry *entry,
-			  guint position)
+GPtrArray *catalog_items_of(const struct catalog *catalog, const struct ledger_entry *entry)
 {
 	const struct holdings *holdings =
 		g_hash_table_lookup(catalog->holdings, catalog_label(catalog, entry->label));
-	const struct set_package *package = entry->set->packages->pdata[position];
+	GPtrArray *items = g_ptr_array_new();
 
-	return g_hash_table_lookup(catalog->by_holding,
-				   g_hash_table_lookup(holdings->by_path, package->path));
+	for (guint i = 0; i < entry->set->packages->len; i++) {
+		const struct set_package *package = entry->set->packages->pdata[i];
+		const struct holding *holding =
+			g_hash_table_lookup(holdings->by_path, package->path);
+
+		if (!package->is_wheel)
+			g_ptr_array_add(items, g_hash_table_lookup(catalog->by_holding, holding));
+	}
+	return items;
 }
 
 static GPtrArray *parse_specs(const GPtrArray *texts)

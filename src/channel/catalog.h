@@ -1,5 +1,5 @@
-/* Every package of a channel with what it needs of the others, on all labels. It is no solver: it
- * looks at one dependency at a time, and only at names that the channel has. */
+/* Every conda package of a channel with what it needs of the others, on all labels. It is no
+ * solver: it looks at one dependency at a time, and only at names that the channel has. */
 #pragma once
 
 #include "channel/holdings.h"
@@ -44,9 +44,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Catalog, catalog_free)
 /* The label whose index serves a label of the ledger. A service without labels has only one. */
 const char *catalog_label(const struct catalog *catalog, const char *label);
 
-/* The item for the package at `position` in an entry that is not pruned. */
-struct item *catalog_item(const struct catalog *catalog, const struct ledger_entry *entry,
-			  guint position);
+/* The items, borrowed, for the conda packages of an entry that is not pruned. */
+GPtrArray *catalog_items_of(const struct catalog *catalog, const struct ledger_entry *entry);
 
 bool catalog_is_for_platform(const struct item *item, const char *platform);
 

@@ -127,10 +127,11 @@ static void judge_need(const struct need *need)
 
 enum standing dependents_judge_set(const struct catalog *catalog, const struct ledger_entry *entry)
 {
+	g_autoptr(GPtrArray) items = catalog_items_of(catalog, entry);
 	enum standing least = STANDING_SOUND;
 
-	for (guint i = 0; i < entry->set->packages->len; i++) {
-		enum standing standing = judge(catalog, catalog_item(catalog, entry, i), 0);
+	for (guint i = 0; i < items->len; i++) {
+		enum standing standing = judge(catalog, items->pdata[i], 0);
 
 		least = MIN(least, standing);
 	}
@@ -195,8 +196,7 @@ static void keep_provider(const struct need *need, const struct item *offer)
 	strings_addf(rescue->reasons, "set %s (%s %s) stays, since %s/%s on %s needs its %s",
 		     entry->set->id, entry->set->series, set_version(entry->set),
 		     need->item->subdir, need->item->file, need->item->label, offer->record->name);
-	for (guint i = 0; i < entry->set->packages->len; i++)
-		g_ptr_array_add(rescue->waiting, catalog_item(need->catalog, entry, i));
+	g_ptr_array_extend_and_steal(rescue->waiting, catalog_items_of(need->catalog, entry));
 }
 
 /*

@@ -77,19 +77,27 @@ static char *object_to_dirty(const struct candidate *candidate)
 	return NULL;
 }
 
-static const char *highest_version(const struct set *set, const char *name, const char *platform)
+/* Among the set's packages that are one product with `product`. */
+static const char *highest_version(const struct set *set, const struct set_package *product,
+				   const char *platform)
 {
 	const char *highest = NULL;
 
 	for (guint i = 0; i < set->packages->len; i++) {
 		const struct set_package *package = set->packages->pdata[i];
 
-		if (str_equal(package->record->name, name) &&
+		if (set_packages_are_one_product(package, product) &&
 		    set_package_is_for(package, platform) &&
 		    (!highest || version_compare(package->record->version, highest) > 0))
 			highest = package->record->version;
 	}
 	return highest;
+}
+
+/* No output has made a loose wheel, whatever its name. */
+static const char *output_of(const struct set_package *package)
+{
+	return package->is_wheel ? package->output ?: "-" : package->record->name;
 }
 
 /* False if --variant left out of `set` every variant that `other` has of this output. */
@@ -108,11 +116,14 @@ static bool competes_with(const struct set *set, const struct set *other, const 
 }
 
 /* The version that the series last published of the variants that the set is meant to have. */
-static const char *version_to_beat(const struct candidate *candidate, const char *name)
+static const char *version_to_beat(const struct candidate *candidate,
+				   const struct set_package *product)
 {
+	const char *name = output_of(product);
+
 	for (guint i = 0; i < candidate->baseline->len; i++) {
 		const struct set *before = candidate->baseline->pdata[i];
-		const char *version = highest_version(before, name, candidate->platform);
+		const char *version = highest_version(before, product, candidate->platform);
 
 		if (version ? competes_with(candidate->set, before, name)
 			    : !set_leaves_out_output(before, name))
@@ -124,12 +135,13 @@ static const char *version_to_beat(const struct candidate *candidate, const char
 /* A release may well be a fix to an older version. */
 static char *object_to_older(const struct candidate *candidate)
 {
-	g_autoptr(GPtrArray) names = set_names(candidate->set);
+	g_autoptr(GPtrArray) products = set_products(candidate->set);
 
-	for (guint i = 0; !str_equal(candidate->label, LABEL_MAIN) && i < names->len; i++) {
-		const char *name = names->pdata[i];
-		const char *version = highest_version(candidate->set, name, candidate->platform);
-		const char *newest = version_to_beat(candidate, name);
+	for (guint i = 0; !str_equal(candidate->label, LABEL_MAIN) && i < products->len; i++) {
+		const struct set_package *product = products->pdata[i];
+		g_autofree char *name = set_package_title(product);
+		const char *version = highest_version(candidate->set, product, candidate->platform);
+		const char *newest = version_to_beat(candidate, product);
 
 		if (version && newest && version_compare(version, newest) < 0)
 			return g_strdup_printf(
@@ -142,28 +154,34 @@ static char *object_to_older(const struct candidate *candidate)
 
 /* What the set admits to missing is the business of the gate for incomplete sets. */
 static bool is_dropped(const struct candidate *candidate, const struct set *before,
-		       const char *name)
+		       const struct set_package *product)
 {
 	const struct set *set = candidate->set;
+	const char *name = output_of(product);
+	g_autofree char *title = set_package_title(product);
 
-	return highest_version(before, name, candidate->platform) &&
-	       !highest_version(set, name, candidate->platform) &&
+	return highest_version(before, product, candidate->platform) &&
+	       !highest_version(set, product, candidate->platform) &&
 	       !strings_contain(set->missing, name) && !set_leaves_out_output(set, name) &&
-	       !strings_contain(set->published_beside, name);
+	       !strings_contain(set->published_beside, title);
 }
 
 /* What the baseline's set at this place has, and the candidate should have too. */
 static GPtrArray *find_dropped(const struct candidate *candidate, guint place)
 {
 	const struct set *set = candidate->set, *before = candidate->baseline->pdata[place];
-	g_autoptr(GPtrArray) had = set_names(before);
+	g_autoptr(GPtrArray) had = set_products(before);
 	GPtrArray *dropped = strings_new();
 
-	for (const char *const *name = strings_vector(had); *name; name++)
-		if (is_dropped(candidate, before, *name) &&
-		    baseline_leaves_out(candidate->baseline, place, set_leaves_out_output, *name))
-			strings_addf(dropped, set->platforms->len > 1 ? "%s on %s" : "%s", *name,
+	for (guint i = 0; i < had->len; i++) {
+		g_autofree char *title = set_package_title(had->pdata[i]);
+
+		if (is_dropped(candidate, before, had->pdata[i]) &&
+		    baseline_leaves_out(candidate->baseline, place, set_leaves_out_output,
+					output_of(had->pdata[i])))
+			strings_addf(dropped, set->platforms->len > 1 ? "%s on %s" : "%s", title,
 				     candidate->platform);
+	}
 	for (const char *const *name = strings_vector(before->platforms); !place && *name; name++)
 		if (!set_has_platform(set, *name))
 			strings_addf(dropped, "the platform %s", *name);
@@ -346,6 +364,9 @@ static bool fail_taken(const struct set_package *package, const char *place, con
 {
 	fail(error, ERR_CONFLICT, "%s is already taken in %s by other bytes (SHA-256 %s, not %s)",
 	     package->path, place, str_empty(sha256) ? "unknown" : sha256, package->record->sha256);
+	if (package->is_wheel && !package->output)
+		return fail_hint(error, "a published name is never reused: give the wheel another "
+					"version or build tag");
 	return fail_hint(error,
 			 "a published name is never reused: build again with --build-num %lld",
 			 (long long)(MAX(highest, package->record->build_number) + 1ULL));

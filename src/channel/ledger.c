@@ -265,14 +265,17 @@ static void pool_sources(json_t *set)
 	json_t *pool = json_array(), *package;
 	size_t i;
 
-	json_array_foreach(json_object_get(set, "packages"), i, package) {
-		const json_t *declared = json_object_get(package, "declared");
+	for (const char *const *key = SET_PACKAGE_LISTS; *key; key++)
+		json_array_foreach(json_object_get(set, *key), i, package) {
+			const json_t *declared = json_object_get(package, "declared");
 
-		json_object_set_new(package, "sources",
-				    pool_positions(pool, json_object_get(package, "sources")));
-		if (declared)
-			json_object_set_new(package, "declared", pool_positions(pool, declared));
-	}
+			json_object_set_new(
+				package, "sources",
+				pool_positions(pool, json_object_get(package, "sources")));
+			if (declared)
+				json_object_set_new(package, "declared",
+						    pool_positions(pool, declared));
+		}
 	json_object_set_new(set, "sources", pool);
 }
 
@@ -289,7 +292,7 @@ static GHashTable *names_of_other_series(const struct ledger *ledger, const stru
 		for (guint j = 0; j < entry->set->packages->len; j++) {
 			const struct set_package *package = entry->set->packages->pdata[j];
 
-			if (!package->is_tie)
+			if (!package->is_tie && !package->is_wheel)
 				g_hash_table_add(names, (void *)package->record->name);
 		}
 	}
@@ -315,10 +318,10 @@ static void note_dependencies(const struct ledger *ledger, const struct set *set
 {
 	g_autoptr(GHashTable) names = names_of_other_series(ledger, set);
 
-	for (guint i = 0; i < set->packages->len; i++) {
-		const struct set_package *package = set->packages->pdata[i];
-		const struct package_record *record = package->listed ?: package->record;
+	for (size_t i = 0; i < json_array_size(packages); i++) {
 		json_t *json = json_array_get(packages, i);
+		const struct set_package *package = set_find(set, json_get_text(json, "path"));
+		const struct package_record *record = package->listed ?: package->record;
 
 		if (!ledger->channel && !needs_one_of(record, names))
 			continue;
@@ -428,7 +431,7 @@ void ledger_entry_set_uploaded(struct ledger_entry *entry, const struct set *set
 void ledger_entry_declare(struct ledger *ledger, struct ledger_entry *entry,
 			  const struct set_package *package)
 {
-	json_t *packages = json_object_get(entry->json, "packages");
+	json_t *packages = json_object_get(entry->json, set_package_list(package));
 	json_t *pool = json_copy(json_object_get(entry->json, "sources")) ?: json_array();
 	g_autoptr(json_t) sources = provenance_sources_to_json(package->declared);
 

@@ -79,7 +79,7 @@ int64_t ledger_highest_build_number(const struct ledger *ledger, const char *nam
 		for (guint j = 0; j < set->packages->len; j++) {
 			const struct set_package *package = set->packages->pdata[j];
 
-			if (str_equal(package->record->name, name) &&
+			if (!package->is_wheel && str_equal(package->record->name, name) &&
 			    version_compare(package->record->version, version) == 0)
 				highest = MAX(highest, package->record->build_number);
 		}

@@ -6,6 +6,7 @@
 #include "channel/listing.h"
 #include "channel/open.h"
 #include "channel/shards.h"
+#include "conda/platform.h"
 
 struct subdir_changes {
 	const char *subdir;
@@ -55,7 +56,8 @@ bool output_index_update(const char *folder, GHashTable *changes, GError **error
 	for (const char **path = paths; *path; path++) {
 		g_autofree char *subdir = g_path_get_dirname(*path);
 
-		strings_add_unique(subdirs, subdir);
+		if (platform_is_known(subdir))
+			strings_add_unique(subdirs, subdir);
 	}
 	if (!store_lock(directory, &lock, error))
 		return false;

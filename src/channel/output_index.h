@@ -7,5 +7,5 @@
 GHashTable *output_changes_new(void);
 
 /* A record replaces any that is listed, and NULL unlists the file. noarch/repodata.json is created
- * even with no changes. Safe between processes. */
+ * even with no changes. Wheels have no index here, and are passed over. Safe between processes. */
 bool output_index_update(const char *folder, GHashTable *changes, GError **error);

@@ -19,6 +19,7 @@ static void package_free(void *data)
 	g_clear_pointer(&package->declared, g_ptr_array_unref);
 	g_clear_pointer(&package->signature, g_bytes_unref);
 	g_free(package->path);
+	g_free(package->output);
 	g_free(package->file);
 	g_free(package);
 }
@@ -91,6 +92,7 @@ struct set_package *set_add(struct set *set, const char *path, const struct pack
 		.record = package_record_ref(record),
 		.path = g_strdup(path),
 		.is_tie = tie_matches(record->name, record->version, record->build),
+		.is_wheel = g_str_has_prefix(path, SET_WHEELS "/"),
 		.sources = sources ? g_ptr_array_ref(sources) : NULL,
 	};
 	g_ptr_array_add(set->packages, package);
@@ -123,15 +125,20 @@ bool set_package_is_for(const struct set_package *package, const char *platform)
 {
 	g_autofree char *subdir = set_package_subdir(package);
 
+	if (package->is_wheel)
+		return g_str_has_suffix(package->record->build, "-any") ||
+		       strstr(package->record->build, platform_arch(platform));
 	return g_strv_contains(STRV(platform, "noarch"), subdir) || !platform_is_known(subdir);
 }
 
 void set_add_subdirs(const struct set *set, GPtrArray *subdirs)
 {
 	for (guint i = 0; i < set->packages->len; i++) {
-		g_autofree char *subdir = set_package_subdir(set->packages->pdata[i]);
+		const struct set_package *package = set->packages->pdata[i];
+		g_autofree char *subdir = set_package_subdir(package);
 
-		strings_add_unique(subdirs, subdir);
+		if (!package->is_wheel)
+			strings_add_unique(subdirs, subdir);
 	}
 }
 
@@ -171,24 +178,60 @@ void set_seal(struct set *set)
 
 const char *set_version(const struct set *set)
 {
+	const char *of_wheel = NULL;
+
 	for (guint i = 0; i < set->packages->len; i++) {
 		const struct set_package *package = set->packages->pdata[i];
 
-		if (!package->is_tie)
+		if (package->is_wheel)
+			of_wheel = of_wheel ?: package->record->version;
+		else if (!package->is_tie)
 			return package->record->version;
 	}
-	return "";
+	return of_wheel ?: "";
+}
+
+bool set_has_wheels(const struct set *set)
+{
+	for (guint i = 0; i < set->packages->len; i++)
+		if (((const struct set_package *)set->packages->pdata[i])->is_wheel)
+			return true;
+	return false;
+}
+
+char *set_package_title(const struct set_package *package)
+{
+	return g_strconcat(package->is_wheel ? "the wheel " : "", package->record->name, NULL);
+}
+
+bool set_packages_are_one_product(const struct set_package *a, const struct set_package *b)
+{
+	return a->is_wheel == b->is_wheel && str_equal(a->record->name, b->record->name);
+}
+
+GPtrArray *set_products(const struct set *set)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	GPtrArray *products = g_ptr_array_new();
+
+	for (guint i = 0; i < set->packages->len; i++) {
+		struct set_package *package = set->packages->pdata[i];
+
+		if (!package->is_tie && g_hash_table_add(seen, set_package_title(package)))
+			g_ptr_array_add(products, package);
+	}
+	return products;
 }
 
 GPtrArray *set_names(const struct set *set)
 {
-	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GPtrArray) products = set_products(set);
 	GPtrArray *names = strings_new();
 
-	for (guint i = 0; i < set->packages->len; i++) {
-		const struct set_package *package = set->packages->pdata[i];
+	for (guint i = 0; i < products->len; i++) {
+		const struct set_package *package = products->pdata[i];
 
-		if (!package->is_tie && g_hash_table_add(seen, (void *)package->record->name))
+		if (!package->is_wheel)
 			strings_add(names, package->record->name);
 	}
 	return names;
@@ -263,6 +306,7 @@ struct set_package *set_add_copy(struct set *set, const struct set_package *pack
 	struct set_package *copy = set_add(set, package->path, package->record, package->sources);
 
 	set_package_declare(copy, package->declared);
+	copy->output = copy->output ?: g_strdup(package->output);
 	return copy;
 }
 

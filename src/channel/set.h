@@ -8,6 +8,7 @@
 
 #define SET_FORMAT 2        /* the newest; see set_format */
 #define SET_FILE "set.json" /* in the output directory */
+#define SET_WHEELS "wheels" /* the subdir of its wheels, and their key where it is stored */
 
 enum test_outcome {
 	TESTS_UNKNOWN, /* nothing was recorded, as for another builder's package */
@@ -22,7 +23,8 @@ enum test_outcome {
 struct set_package {
 	struct package_record *record; /* at least its name, version, build, SHA-256 and size */
 	char *path;                    /* "SUBDIR/FILE" */
-	bool is_tie, is_wheel;
+	bool is_tie, is_wheel;         /* set_add tells both from the record and the path */
+	char *output;                  /* for a wheel, the output that made it; else NULL */
 	enum test_outcome tests;
 	GPtrArray *sources;  /* of struct provenance_source; NULL if it has no provenance */
 	GPtrArray *declared; /* likewise, but from its publisher */
@@ -71,8 +73,9 @@ typedef struct set {
 
 	/* Not stored. */
 	GPtrArray *folders; /* the output directories whose logs/ and metrics/ go with the set */
-	GPtrArray *published_beside; /* the package names of the other sets of the same command */
-	bool is_rehearsed;           /* a dry run has given the warnings about it */
+	GPtrArray
+		*published_beside; /* the titles of the products of the same command's other sets */
+	bool is_rehearsed;         /* a dry run has given the warnings about it */
 } Set;
 
 /* An empty, complete set. */
@@ -101,10 +104,11 @@ bool set_has_any_platform(const struct set *set, const char *const *platforms);
 /* "linux-64,linux-aarch64", or "-". */
 char *set_platforms_text(const struct set *set);
 
-/* True for a package of this platform, and for one that is for no particular platform. */
+/* True for a package of this platform, and for one that is for no particular platform. A wheel goes
+ * by the architecture in its tags. */
 bool set_package_is_for(const struct set_package *package, const char *platform);
 
-/* Adds those of the set's subdirs that a string list lacks. */
+/* Adds those subdirs of the set's conda packages that a string list lacks. */
 void set_add_subdirs(const struct set *set, GPtrArray *subdirs);
 
 /* The two parts of a package's path. */
@@ -117,10 +121,19 @@ bool set_package_matches(const struct set_package *package, const struct package
 /* Works out the id, which follows from the packages' hashes alone. */
 void set_seal(struct set *set);
 
-/* The version of the first package that is not a tie, or "". */
+/* The version of the first conda package that is not a tie, else of the first wheel, or "". */
 const char *set_version(const struct set *set);
 
-/* The names of its packages other than ties, once each, as a string list. */
+bool set_has_wheels(const struct set *set);
+
+/* "NAME", or "the wheel NAME": a wheel and a conda package of one name are two products. */
+char *set_package_title(const struct set_package *package);
+bool set_packages_are_one_product(const struct set_package *a, const struct set_package *b);
+
+/* The first package of each product, ties aside, borrowed. */
+GPtrArray *set_products(const struct set *set);
+
+/* The names of its conda packages other than ties, once each, as a string list. */
 GPtrArray *set_names(const struct set *set);
 
 /* For a set's `variants` and `left_out`. */
@@ -137,6 +150,10 @@ uint64_t set_size(const struct set *set);
 /* The oldest format whose readers would not misread the set. */
 int set_format(const struct set *set);
 json_t *set_to_json(const struct set *set);
+
+/* The keys under which a stored set lists its packages, and the one that has this package. */
+#define SET_PACKAGE_LISTS STRV("packages", SET_WHEELS)
+const char *set_package_list(const struct set_package *package);
 
 /* The JSON is untrusted. `name` is for errors. */
 struct set *set_from_json(const json_t *json, const char *name, GError **error);

@@ -249,10 +249,12 @@ static void add_all_sorted(GPtrArray *list, const GPtrArray *more)
 
 static bool has_name(const struct set *set, const char *name)
 {
-	for (guint i = 0; i < set->packages->len; i++)
-		if (str_equal(((const struct set_package *)set->packages->pdata[i])->record->name,
-			      name))
+	for (guint i = 0; i < set->packages->len; i++) {
+		const struct set_package *package = set->packages->pdata[i];
+
+		if (!package->is_wheel && str_equal(package->record->name, name))
 			return true;
+	}
 	return false;
 }
 
@@ -505,10 +507,11 @@ static bool introduce(struct set *set, const struct set *other, GError **error)
 	for (guint i = 0; i < other->packages->len; i++) {
 		const struct set_package *theirs = other->packages->pdata[i];
 		const struct set_package *ours = set_find(set, theirs->path);
+		g_autofree char *title = set_package_title(theirs);
 
 		if (ours && !set_package_matches(ours, theirs->record))
 			return fail_other_bytes(ours, theirs->file, error);
-		strings_add_unique(set->published_beside, theirs->record->name);
+		strings_add_unique(set->published_beside, title);
 	}
 	return true;
 }

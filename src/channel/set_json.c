@@ -22,9 +22,31 @@ static json_t *package_to_json(const struct set_package *package)
 		package->declared ? provenance_sources_to_json(package->declared) : NULL);
 }
 
-/* Format 1 takes a set for one platform's, and would prune or publish it as that. */
+/* Wheels have a list of their own, so that a reader of "packages" finds only conda's. */
+static void add_packages(json_t *json, const struct set *set)
+{
+	json_object_set_new(json, "packages", json_array());
+	if (set_has_wheels(set))
+		json_object_set_new(json, SET_WHEELS, json_array());
+	for (guint i = 0; i < set->packages->len; i++) {
+		const struct set_package *package = set->packages->pdata[i];
+		json_t *stored = package_to_json(package);
+
+		json_set_text(stored, "output", package->output);
+		json_array_append_new(json_object_get(json, set_package_list(package)), stored);
+	}
+}
+
+const char *set_package_list(const struct set_package *package)
+{
+	return package->is_wheel ? SET_WHEELS : "packages";
+}
+
+/* Format 1 takes a set for one platform's conda packages, and would prune or publish only those. */
 int set_format(const struct set *set)
 {
+	if (set_has_wheels(set))
+		return 2;
 	return set->awaited->len || (set->series && set->platforms->len > 1) ? 2 : 1;
 }
 
@@ -40,14 +62,12 @@ static void add_platforms(json_t *json, const struct set *set)
 
 json_t *set_to_json(const struct set *set)
 {
-	json_t *packages = json_array();
-	json_t *json = json_pack("{s:i, s:b, s:o, s:o, s:O*, s:O*, s:O*}", "format",
-				 set_format(set), "complete", set->complete, "missing",
-				 json_from_strings(set->missing), "packages", packages,
-				 "repository", set->repository, "ci", set->ci, "steps", set->steps);
+	json_t *json =
+		json_pack("{s:i, s:b, s:o, s:O*, s:O*, s:O*}", "format", set_format(set),
+			  "complete", set->complete, "missing", json_from_strings(set->missing),
+			  "repository", set->repository, "ci", set->ci, "steps", set->steps);
 
-	for (guint i = 0; i < set->packages->len; i++)
-		json_array_append_new(packages, package_to_json(set->packages->pdata[i]));
+	add_packages(json, set);
 	json_set_text(json, "id", set->id);
 	json_set_text(json, "version", set_version(set));
 	json_set_text(json, "series", set->series);
@@ -79,7 +99,8 @@ static bool is_package_path(const char *path)
 	const char *slash = path ? strchr(path, '/') : NULL;
 
 	return slash && !strchr(slash + 1, '/') && *path != '.' && path_is_contained(path) &&
-	       package_has_extension(path);
+	       (g_str_has_prefix(path, SET_WHEELS "/") ? g_str_has_suffix(path, ".whl")
+						       : package_has_extension(path));
 }
 
 /* A ledger stores each source once per set, in `pool`, and its packages give positions there. */
@@ -113,8 +134,11 @@ static bool add_package(struct set *set, const json_t *json, const json_t *pool,
 	g_autoptr(GPtrArray) sources = sources_from_json(json_object_get(json, "sources"), pool);
 	g_autoptr(GPtrArray) declared = sources_from_json(json_object_get(json, "declared"), pool);
 	g_autoptr(PackageRecord) record = package_record_from_json(json);
+	struct set_package *package = set_add(set, path, record, sources);
 
-	set_package_declare(set_add(set, path, record, sources), declared);
+	set_package_declare(package, declared);
+	if (package->is_wheel)
+		str_replace(&package->output, g_strdup(json_get_text(json, "output")));
 	return true;
 }
 
@@ -130,7 +154,8 @@ static bool check_outline(const json_t *json, const char *name, GError **error)
 	if (!json_is_array(packages))
 		return fail(error, ERR_INVALID, "%s is damaged: set %s lists no packages", name,
 			    id);
-	if (json_array_size(packages) > SET_MAX_PACKAGES)
+	if (json_array_size(packages) + json_array_size(json_object_get(json, SET_WHEELS)) >
+	    SET_MAX_PACKAGES)
 		return fail(error, ERR_INVALID, "%s: set %s is past the limit of %d packages", name,
 			    id, SET_MAX_PACKAGES);
 	return true;
@@ -146,16 +171,19 @@ static void read_sorted(GPtrArray *strings, const json_t *list)
 
 struct set *set_from_json(const json_t *json, const char *name, GError **error)
 {
-	const json_t *packages = json_object_get(json, "packages");
 	const json_t *partition = json_object_get(json, "share");
 	g_autoptr(Set) set = set_new();
 
 	if (!check_outline(json, name, error))
 		return NULL;
-	for (size_t i = 0; i < json_array_size(packages); i++)
-		if (!add_package(set, json_array_get(packages, i), json_object_get(json, "sources"),
-				 name, error))
-			return NULL;
+	for (const char *const *key = SET_PACKAGE_LISTS; *key; key++) {
+		const json_t *packages = json_object_get(json, *key);
+
+		for (size_t i = 0; i < json_array_size(packages); i++)
+			if (!add_package(set, json_array_get(packages, i),
+					 json_object_get(json, "sources"), name, error))
+				return NULL;
+	}
 	g_ptr_array_unref(set->missing);
 	set->missing = json_to_strings(json_object_get(json, "missing"));
 	set->id = g_strdup(json_get_text(json, "id"));

@@ -37,6 +37,12 @@ static void add_package(struct nightly *nightly, struct search_hit *hit)
 	}
 }
 
+/* A night is tried in a conda environment. */
+static bool is_installed(const struct set_package *package, const char *platform)
+{
+	return !package->is_wheel && set_package_is_for(package, platform);
+}
+
 static void add_set(GPtrArray *nightlies, const struct open_channel *open,
 		    const struct ledger_entry *entry, const char *platform)
 {
@@ -48,7 +54,7 @@ static void add_set(GPtrArray *nightlies, const struct open_channel *open,
 		for (guint i = 0; i < set->packages->len; i++) {
 			const struct set_package *package = set->packages->pdata[i];
 
-			if (package->is_tie == ties && set_package_is_for(package, platform))
+			if (package->is_tie == ties && is_installed(package, platform))
 				add_package(nightly, hit_from_ledger(open, entry, package));
 		}
 }
@@ -58,7 +64,7 @@ static bool is_for(const struct set *set, const char *platform)
 	if (set->platforms->len && !set_has_any_platform(set, STRV(platform, "noarch")))
 		return false;
 	for (guint i = 0; i < set->packages->len; i++)
-		if (set_package_is_for(set->packages->pdata[i], platform))
+		if (is_installed(set->packages->pdata[i], platform))
 			return true;
 	return false;
 }

@@ -131,7 +131,7 @@ static bool take_interrupted_names(struct night *night, GError **error)
 		for (guint j = 0; j < outputs->len; j++) {
 			const struct output *output = outputs->pdata[j];
 
-			if (str_equal(output->name, package->record->name) &&
+			if (!package->is_wheel && str_equal(output->name, package->record->name) &&
 			    output->build_number != package->record->build_number)
 				return render_with_number(night->project,
 							  package->record->build_number, error);

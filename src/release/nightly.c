@@ -83,11 +83,12 @@ static bool adds_nothing(const struct build *build, const struct set *set, const
 {
 	if (set->complete || !set->input_digest || !before->input_digest)
 		return false;
-	/* By their inputs, since the build numbers differ. A tie follows from its users. */
+	/* By their inputs, since the build numbers differ. A tie follows from its users, and
+	 * a wheel from its output. */
 	for (guint i = 0; i < set->packages->len; i++) {
 		const struct set_package *package = set->packages->pdata[i];
 
-		if (!package->is_tie &&
+		if (!package->is_tie && !package->is_wheel &&
 		    !text_map_has_value(before->package_inputs,
 					text_map_get(set->package_inputs, package->path)))
 			return false;
