@@ -87,6 +87,26 @@ int64_t ledger_highest_build_number(const struct ledger *ledger, const char *nam
 	return highest;
 }
 
+bool ledger_has_build_number(const struct ledger *ledger, const char *subdir, const char *name,
+			     const char *version, int64_t number)
+{
+	g_autofree char *start = g_strdup_printf("%s/%s-%s-", subdir, name, version);
+
+	for (guint i = 0; i < ledger->entries->len; i++) {
+		const struct set *set =
+			((const struct ledger_entry *)ledger->entries->pdata[i])->set;
+
+		for (guint j = 0; j < set->packages->len; j++) {
+			const struct set_package *package = set->packages->pdata[j];
+
+			if (package->record->build_number == number &&
+			    g_str_has_prefix(package->path, start))
+				return true;
+		}
+	}
+	return false;
+}
+
 GPtrArray *ledger_labels(const struct ledger *ledger)
 {
 	GPtrArray *labels = strings_new();

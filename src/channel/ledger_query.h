@@ -42,6 +42,10 @@ const struct set_package *ledger_find_taken(const struct ledger *ledger, const c
 int64_t ledger_highest_build_number(const struct ledger *ledger, const char *name,
 				    const char *version);
 
+/* True if a package of this subdir, name and version ever had the number, whatever its hash. */
+bool ledger_has_build_number(const struct ledger *ledger, const char *subdir, const char *name,
+			     const char *version, int64_t number);
+
 /* The labels that have a set which is not pruned, as a string list. */
 GPtrArray *ledger_labels(const struct ledger *ledger);
 

@@ -82,3 +82,16 @@ bool platform_can_build(const char *machine, const char *target)
 {
 	return platform_is(machine, "linux") && platform_is(target, "linux");
 }
+
+bool platform_check(const char *name, GError **error)
+{
+	if (str_equal(name, "noarch")) {
+		fail(error, ERR_INVALID, "the platform cannot be noarch");
+		return fail_hint(error, "set build.noarch in the recipe");
+	}
+	if (platform_is_known(name))
+		return true;
+	fail(error, ERR_INVALID, "unknown platform '%s'", name);
+	return fail_hint(error, "did you mean '%s'?",
+			 str_nearest(name, platform_names) ?: "linux-64");
+}

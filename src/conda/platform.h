@@ -23,3 +23,6 @@ const char *platform_library_suffix(const char *platform);
 
 /* Whether pkgtool can build for `target` on a machine of that platform, natively or across. */
 bool platform_can_build(const char *machine, const char *target);
+
+/* ERR_INVALID unless `name` is a platform that packages can be built for, which noarch is not. */
+bool platform_check(const char *name, GError **error);

@@ -2,30 +2,13 @@
 
 #include "base/fs.h"
 #include "base/str.h"
-#include "conda/platform.h"
 #include "recipe/expr/expr.h"
 #include "recipe/meta/render.h"
 #include "recipe/output/graph.h"
 #include "recipe/output/output_secrets.h"
+#include "recipe/output/platform_join.h"
 #include "recipe/v1/draft.h"
 #include "recipe/v1/siblings.h"
-
-static const char *choose_platform(const char *given, const char *machine, const char *option,
-				   GError **error)
-{
-	if (!given)
-		return machine;
-	if (str_equal(given, "noarch")) {
-		fail(error, ERR_INVALID, "%s cannot be noarch", option);
-		return or_null(fail_hint(error, "set build.noarch in the recipe"));
-	}
-	if (platform_is_known(given))
-		return given;
-	const char *nearest = str_nearest(given, platform_names);
-
-	fail(error, ERR_INVALID, "%s: unknown platform '%s'", option, given);
-	return or_null(fail_hint(error, "did you mean '%s'?", nearest ? nearest : machine));
-}
 
 static bool render_v1(struct rendering *rendering, const char *file, GPtrArray *outputs,
 		      GError **error)
@@ -73,10 +56,43 @@ static bool render_files(struct rendering *rendering, GPtrArray *outputs, GError
 	return true;
 }
 
+static GPtrArray *outputs_new(void)
+{
+	return g_ptr_array_new_with_free_func((GDestroyNotify)output_free);
+}
+
+static GPtrArray *render_for(struct rendering rendering, const char *platform, GError **error)
+{
+	const struct render_options *options = rendering.options;
+	g_autoptr(GPtrArray) outputs = outputs_new();
+
+	rendering.target_platform = platform;
+	rendering.build_platform =
+		options->is_native ? platform : options->build_platform ?: options->machine;
+	if (!render_files(&rendering, outputs, error) ||
+	    !graph_link(outputs, &rendering.budget, error))
+		return NULL;
+	return g_steal_pointer(&outputs);
+}
+
+/* The machine's own comes first, so that a shared noarch package is built without crossing. */
+static GPtrArray *platforms_in_order(const struct render_options *options)
+{
+	const char *const *given = options->target_platforms;
+	GPtrArray *platforms = strings_new();
+
+	if (!given || !*given || (!options->is_native && g_strv_contains(given, options->machine)))
+		strings_add(platforms, options->machine);
+	for (; given && *given; given++)
+		strings_add_unique(platforms, *given);
+	return platforms;
+}
+
 GPtrArray *recipe_render(const struct render_options *options, GError **error)
 {
 	g_autoptr(GHashTable) warned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	g_autoptr(GPtrArray) outputs = g_ptr_array_new_with_free_func((GDestroyNotify)output_free);
+	g_autoptr(GPtrArray) outputs = outputs_new();
+	g_autoptr(GPtrArray) platforms = platforms_in_order(options);
 	g_autoptr(GHashTable) loaded =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, json_release);
 	g_autoptr(json_t) environment = rendering_environment(options);
@@ -84,15 +100,14 @@ GPtrArray *recipe_render(const struct render_options *options, GError **error)
 				       .budget = EXPR_BUDGET_BYTES,
 				       .warned = options->warned ?: warned, .loaded = loaded };
 
-	rendering.target_platform = choose_platform(options->target_platform, options->machine,
-						    "--target-platform", error);
-	if (!rendering.target_platform)
-		return NULL;
-	rendering.build_platform = choose_platform(options->build_platform, options->machine,
-						   "--build-platform", error);
-	if (!rendering.build_platform || !render_files(&rendering, outputs, error) ||
-	    !graph_link(outputs, &rendering.budget, error))
-		return NULL;
+	for (const char *const *platform = strings_vector(platforms); *platform; platform++) {
+		GPtrArray *more = render_for(rendering, *platform, error);
+
+		if (!more)
+			return or_null(platform != strings_vector(platforms) &&
+				       fail_context(error, "for %s", *platform));
+		outputs_join_platform(outputs, more, rendering.warned);
+	}
 	return g_steal_pointer(&outputs);
 }
 

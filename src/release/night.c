@@ -72,6 +72,14 @@ static bool render_with_number(struct project *project, int64_t number, GError *
 	return project_render(project, PINS_TO_BUILD, error);
 }
 
+/* Another machine's build of an output may have another hash, so then any hash counts. */
+static bool may_be_taken_elsewhere(const struct night *night, const struct output *output)
+{
+	return (night->project->platforms->len > 1 || project_has_foreign_target(night->project)) &&
+	       ledger_has_build_number(night->ledger, output->subdir, output->name, output->version,
+				       output->build_number);
+}
+
 /* The first output whose file name the ledger has taken, or NULL. */
 static const struct output *first_taken(const struct night *night)
 {
@@ -81,7 +89,8 @@ static const struct output *first_taken(const struct night *night)
 		const struct output *output = outputs->pdata[i];
 		g_autofree char *path = output_package_path(output);
 
-		if (!output->is_staging && ledger_find_taken(night->ledger, path))
+		if (!output->is_staging && (ledger_find_taken(night->ledger, path) ||
+					    may_be_taken_elsewhere(night, output)))
 			return output;
 	}
 	return NULL;

@@ -134,7 +134,7 @@ static bool build_and_publish(struct night *night, const struct publish_options 
 	    !str_equal(night->before.interrupted->set->id, result->set->id))
 		return true;
 	g_autoptr(Set) gathered =
-		set_gather(STRV(build->output_dir), project_platform(night->project), error);
+		set_gather(STRV(build->output_dir), night->project->options->machine, error);
 
 	result->published =
 		gathered && publish_set(night->channel, gathered, options, error) != PUBLISH_FAILED;

@@ -174,19 +174,33 @@ static bool add_output(struct digest_parts *lists, struct project *project,
 }
 
 /* The outputs with the build number 0, wherever a recipe uses that number. */
-static GPtrArray *unnumbered_outputs(const struct project *project, GError **error)
+static GPtrArray *unnumbered_outputs(const struct project *project, bool as_native, GError **error)
 {
+	struct render_options render = project_render_options(project, 0);
+
+	render.is_native = as_native;
 	for (guint i = 0; project->recipes->len && i < project->outputs->len; i++)
-		if (((const struct output *)project->outputs->pdata[i])->build_number)
-			return project_outputs_numbered(project, 0, error);
+		if (as_native || ((const struct output *)project->outputs->pdata[i])->build_number)
+			return project_render_again(project, &render, error);
 	return g_ptr_array_ref(project->outputs);
 }
 
-static bool add_outputs(struct digest_parts *lists, struct project *project, GError **error)
+static bool leaves_out_name(const struct plan *plan, const char *name)
+{
+	for (guint i = 0; i < plan->steps->len; i++)
+		if (plan_step(plan, i)->role != STEP_LEFT_OUT &&
+		    str_equal(plan_step(plan, i)->output->name, name))
+			return false;
+	return true;
+}
+
+/* Rendered `as_native`, the outputs need not be the steps' own, nor in their order. */
+static bool add_outputs(struct digest_parts *lists, struct project *project, bool as_native,
+			GError **error)
 {
 	const struct build_options *options = project->options;
 	bool partial = (options->only && *options->only) || (options->without && *options->without);
-	g_autoptr(GPtrArray) outputs = unnumbered_outputs(project, error);
+	g_autoptr(GPtrArray) outputs = unnumbered_outputs(project, as_native, error);
 	/* --only may name a step by its id, which holds the real number. */
 	g_autoptr(Plan) plan =
 		partial && outputs ? plan_new(project->outputs, options, error) : NULL;
@@ -194,10 +208,13 @@ static bool add_outputs(struct digest_parts *lists, struct project *project, GEr
 	if (!outputs || (partial && !plan))
 		return false;
 	for (guint i = 0; i < outputs->len; i++) {
+		const struct output *output = outputs->pdata[i];
 		bool left_out =
-			plan && i < plan->steps->len && plan_step(plan, i)->role == STEP_LEFT_OUT;
+			plan && (as_native ? leaves_out_name(plan, output->name)
+					   : i < plan->steps->len &&
+						     plan_step(plan, i)->role == STEP_LEFT_OUT);
 
-		if (!add_output(lists, project, outputs->pdata[i], left_out, error))
+		if (!add_output(lists, project, output, left_out, error))
 			return false;
 	}
 	return true;
@@ -260,18 +277,21 @@ static GPtrArray *output_digests(const struct project *project, const GPtrArray 
 	return digests;
 }
 
-bool project_input_digests(struct project *project, struct input_digests *digests, GError **error)
+static bool take_digests(struct project *project, bool as_native, struct input_digests *digests,
+			 GError **error)
 {
 	g_autoptr(GPtrArray) written = strings_new();
 	g_autoptr(GPtrArray) rendered = strings_new();
 
-	if (!add_outputs(&(struct digest_parts){ written, rendered }, project, error))
+	if (!add_outputs(&(struct digest_parts){ written, rendered }, project, as_native, error))
 		return false;
 	for (guint i = 0; project->versions && i < project->versions->pins->len; i++) {
 		const struct pin *pin = project->versions->pins->pdata[i];
 
 		strings_addf(written, "%s %s %d", pin->name, pin->commit, pin->tie);
 	}
+	if (project->platforms->len > 1)
+		strings_add_all(written, strings_vector(project->platforms));
 	add_variables(written, project);
 	add_choices(written, project->options);
 	digests->written = digest_in_any_order(written);
@@ -280,6 +300,22 @@ bool project_input_digests(struct project *project, struct input_digests *digest
 
 	strings_add(all, digests->written);
 	digests->whole = digest_in_any_order(all);
+	return true;
+}
+
+/* One job may build natively what the machine that planned would have cross-compiled. */
+bool project_input_digests(struct project *project, struct input_digests *digests, GError **error)
+{
+	g_auto(InputDigests) native = { 0 };
+
+	if (!take_digests(project, false, digests, error))
+		return false;
+	if (!project_has_foreign_target(project))
+		return true;
+	if (!take_digests(project, true, &native, error))
+		return false;
+	str_replace(&digests->written, g_steal_pointer(&native.written));
+	str_replace(&digests->whole, g_steal_pointer(&native.whole));
 	return true;
 }
 

@@ -8,7 +8,8 @@
 #include "steps/plan.h"
 #include "steps/project.h"
 
-/* Build numbers, partitions, dependencies and the place of the checkout enter neither. */
+/* Build numbers, partitions, dependencies, the machine and the place of the checkout enter neither.
+ */
 typedef struct input_digests {
 	/*
 	 * Of commits, recipe files, variants and --env. Partitions must agree on it. Ledgers hold

@@ -25,6 +25,7 @@ struct build_options {
 	const char *const *env;        /* NAME=value */
 	const char *const *extra_meta; /* key=value */
 	const char *const *only, *const *without;
+	const char *only_platform;            /* NULL builds for all that this machine can */
 	int partition_count, partition_index; /* a count of 0 means that the build is not split */
 	const char *output_dir;
 	const char *build_root; /* NULL for the default */

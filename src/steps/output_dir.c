@@ -147,8 +147,12 @@ bool output_dir_offer_packages(struct build *build, const char *folder, GError *
 {
 	g_autoptr(GHashTable) no_changes = output_changes_new();
 
-	if (!has_other_packages(build, folder, "noarch") &&
-	    !has_other_packages(build, folder, project_platform(build->project)))
+	bool has_any = has_other_packages(build, folder, "noarch") ||
+		       has_other_packages(build, folder, build->options->machine);
+
+	for (const char *const *target = strings_vector(build->project->targets); *target; target++)
+		has_any = has_any || has_other_packages(build, folder, *target);
+	if (!has_any)
 		return true;
 	build->earlier_packages = folder;
 	return output_index_update(folder, no_changes, error);
@@ -252,11 +256,31 @@ static char *plan_digest(const struct build *build, const char *input_digest)
 		const struct step *step = plan_step(build->plan, i);
 		g_autofree char *path = output_package_path(step->output);
 
-		json_array_append_new(
-			plan, json_pack("[s i]", path,
-					step->role == STEP_LEFT_OUT ? -1 : step->partition));
+		if (step_is_of_platform(step, build->options->only_platform))
+			json_array_append_new(
+				plan,
+				json_pack("[s i]", path,
+					  step->role == STEP_LEFT_OUT ? -1 : step->partition));
 	}
 	return json_sha256(plan);
+}
+
+static void describe_platforms(struct set *set, const struct build *build,
+			       const struct input_digests *digests)
+{
+	const struct project *project = build->project;
+	const char *only = build->options->only_platform;
+
+	strings_add_all(set->platforms, only ? STRV(only) : strings_vector(project->targets));
+	for (const char *const *name = strings_vector(project->platforms); *name; name++)
+		if (!set_has_platform(set, *name))
+			strings_add(set->awaited, *name);
+	if (!set->awaited->len)
+		return;
+	g_autoptr(json_t) night =
+		json_pack("[s I]", digests->written, (json_int_t)project->build_number);
+
+	set->night = json_sha256(night);
 }
 
 static struct set *describe_set(const struct build *build, const struct input_digests *digests)
@@ -265,7 +289,7 @@ static struct set *describe_set(const struct build *build, const struct input_di
 	struct set *set = set_new();
 
 	set->series = g_strdup(project_series(build->project));
-	strings_add(set->platforms, project_platform(build->project));
+	describe_platforms(set, build, digests);
 	set->input_digest = g_strdup(digests->whole);
 	set->is_narrowed = build->variant_names.is_narrowed;
 	strings_add_all(set->left_out, strings_vector(build->variant_names.left_out));

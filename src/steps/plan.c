@@ -2,6 +2,7 @@
 
 #include "base/glob.h"
 #include "base/str.h"
+#include "recipe/output/platform_join.h"
 #include "recipe/output/variant.h"
 
 /* Disjoint sets of step indexes. A group is named by its first step. */
@@ -140,15 +141,24 @@ bool step_has_tests(const struct step *step)
 	return false;
 }
 
-static void mark_reachable(const struct output *from, unsigned kinds, bool *reached)
+bool step_is_of_platform(const struct step *step, const char *platform)
+{
+	return !platform || str_equal(step->platform, platform);
+}
+
+/* A noarch package has edges into every platform that shares it. */
+static void mark_reachable(const struct output *from, unsigned kinds, const char *platform,
+			   bool *reached)
 {
 	for (guint i = 0; i < from->edges->len; i++) {
 		const struct output_edge *edge = &g_array_index(from->edges, struct output_edge, i);
 
-		if (!(edge->kinds & kinds) || reached[edge->target->index])
+		if (!(edge->kinds & kinds) || reached[edge->target->index] ||
+		    !strings_contain(edge->target->platforms, platform))
 			continue;
 		reached[edge->target->index] = true;
-		mark_reachable(edge->target, EDGES_TO_RUN | EDGE_EXACT | EDGE_EXPORTED, reached);
+		mark_reachable(edge->target, EDGES_TO_RUN | EDGE_EXACT | EDGE_EXPORTED, platform,
+			       reached);
 	}
 }
 
@@ -168,16 +178,17 @@ static bool is_downstream_of(const struct output *output, const struct output *o
 static GPtrArray *reachable(const struct plan *plan, const struct step *step, unsigned kinds)
 {
 	g_autofree bool *reached = g_new0(bool, plan->steps->len);
+	const char *platform = step->output->host_platform;
 	GPtrArray *steps = g_ptr_array_new();
 	/* A later step can be reached through a cycle of run edges, but cannot be built first. */
 	size_t end = kinds == EDGES_TO_BUILD ? step->index : plan->steps->len;
 
 	reached[step->index] = true;
-	mark_reachable(step->output, kinds, reached);
+	mark_reachable(step->output, kinds, platform, reached);
 	/* A downstream test runs another output's tests, which have needs of their own. */
 	for (size_t i = 0; kinds & EDGE_TEST && i < end; i++)
 		if (reached[i] && is_downstream_of(step->output, plan_step(plan, i)->output))
-			mark_reachable(plan_step(plan, i)->output, EDGE_TEST, reached);
+			mark_reachable(plan_step(plan, i)->output, EDGE_TEST, platform, reached);
 	for (size_t i = 0; i < end; i++)
 		if (reached[i] && i != step->index)
 			g_ptr_array_add(steps, plan_step(plan, i));
@@ -297,6 +308,16 @@ static void choose_members(const struct plan *plan, const struct build_options *
 	add_members_needs(plan, STEP_MEMBER, options);
 }
 
+static void keep_one_platform(const struct plan *plan, const char *platform)
+{
+	for (guint i = 0; i < plan->steps->len; i++) {
+		struct step *step = plan_step(plan, i);
+
+		if (step->role == STEP_MEMBER && !step_is_of_platform(step, platform))
+			step->role = STEP_ELSEWHERE;
+	}
+}
+
 static void keep_one_partition(const struct plan *plan, const struct build_options *options)
 {
 	for (guint i = 0; i < plan->steps->len; i++) {
@@ -305,7 +326,6 @@ static void keep_one_partition(const struct plan *plan, const struct build_optio
 		if (step->role == STEP_MEMBER && step->partition != options->partition_index)
 			step->role = STEP_ELSEWHERE;
 	}
-	add_members_needs(plan, STEP_SUPPORT, options);
 }
 
 /* Returns true if that left an output without any variant. */
@@ -361,14 +381,36 @@ static void step_free(gpointer data)
 
 static char *step_id(const GPtrArray *outputs, const struct output *output)
 {
+	bool has_namesake = false, has_other_platform = false;
+
 	for (guint i = 0; i < outputs->len; i++) {
 		const struct output *other = outputs->pdata[i];
+		bool is_beside = str_equal(other->host_platform, output->host_platform);
 
-		if (other != output && str_equal(other->name, output->name))
-			return g_strjoin("-", output->name, output->version, output->build_string,
-					 NULL);
+		has_other_platform |= !is_beside;
+		has_namesake |= other != output && str_equal(other->name, output->name) &&
+				(is_beside || (other->noarch && output->noarch));
 	}
-	return g_strdup(output->name);
+	GString *id = g_string_new(output->name);
+
+	if (has_namesake)
+		g_string_append_printf(id, "-%s-%s", output->version, output->build_string);
+	if (has_other_platform && (!output->noarch || output->is_staging))
+		g_string_append_printf(id, "@%s", output->host_platform);
+	return g_string_free(id, false);
+}
+
+/* A staging output stays with its own platform only if something there inherits it. */
+static void assign_platforms(const struct plan *plan)
+{
+	for (guint i = plan->steps->len; i-- > 0;) {
+		struct step *step = plan_step(plan, i), *staging = step->staging;
+
+		step->platform = step->platform ?: output_home_platform(step->output);
+		if (staging && (!staging->platform ||
+				str_equal(step->platform, staging->output->host_platform)))
+			staging->platform = step->platform;
+	}
 }
 
 static bool add_steps(struct plan *plan, const GPtrArray *outputs, GError **error)
@@ -406,12 +448,16 @@ struct plan *plan_new(const GPtrArray *outputs, const struct build_options *opti
 	if (!add_steps(plan, outputs, error) || !check_names(plan, options->only, error) ||
 	    !check_names(plan, options->without, error))
 		return NULL;
+	assign_platforms(plan);
 	for (guint i = 0; i < plan->steps->len; i++)
 		find_needs(plan, plan_step(plan, i), options->match != NULL);
 	choose_members(plan, options);
+	keep_one_platform(plan, options->only_platform);
 	plan->group_count = partition_assign(plan, MAX(options->partition_count, 1));
 	if (options->partition_count)
 		keep_one_partition(plan, options);
+	if (options->partition_count || options->only_platform)
+		add_members_needs(plan, STEP_SUPPORT, options);
 	for (guint i = 0; i < plan->steps->len; i++) {
 		struct step *step = plan_step(plan, i);
 

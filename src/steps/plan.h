@@ -12,18 +12,21 @@ typedef struct plan {
 
 enum step_role {
 	STEP_LEFT_OUT,  /* by --only or --without, which makes the set incomplete */
-	STEP_ELSEWHERE, /* in another partition */
+	STEP_ELSEWHERE, /* in another partition, or another platform's job */
 	STEP_SUPPORT,   /* built for this partition's other steps; another partition delivers it */
 	STEP_MEMBER,
 };
 
 struct step {
 	size_t index; /* in the plan, like its output's in the rendered list */
-	char *id; /* the output's name, with version and build if several steps have that name */
+	/* The output's name, with version and build if several steps have that name, and with
+	 * @PLATFORM if the run has several. */
+	char *id;
 	const struct output *output;
 	struct step *staging; /* the step whose files it inherits, or NULL */
 	struct output_settings settings;
 	enum step_role role;
+	const char *platform; /* whose jobs deliver it */
 	int partition;
 
 	/* Borrowed steps of this run, in plan order: those that its script may use... */
@@ -50,6 +53,9 @@ static inline bool step_is_run(const struct step *step)
 {
 	return step->role == STEP_MEMBER || step->role == STEP_SUPPORT;
 }
+
+/* True if the jobs of `platform` deliver it, or if that is NULL. */
+bool step_is_of_platform(const struct step *step, const char *platform);
 
 /* True if it has tests that need an environment. */
 bool step_has_tests(const struct step *step);

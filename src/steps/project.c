@@ -9,6 +9,7 @@
 #include "steps/match.h"
 #include "steps/patched_pins.h"
 #include "steps/pin_variants.h"
+#include "steps/project_platforms.h"
 #include "steps/project_recipes.h"
 #include "steps/project_root.h"
 #include "steps/project_tree.h"
@@ -51,6 +52,19 @@ static GHashTable *table_of(GDestroyNotify free_value)
 	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_value);
 }
 
+/* Where none was chosen, a conda_build_config.yaml may have named the platforms. */
+static void platforms_take_from_outputs(struct project *project)
+{
+	for (guint i = 0; i < project->outputs->len; i++)
+		sorted_strings_add_unique(
+			project->platforms,
+			((const struct output *)project->outputs->pdata[i])->host_platform);
+	if (!project->platforms->len)
+		strings_add(project->platforms, project->options->machine);
+	g_ptr_array_unref(project->targets);
+	project->targets = strings_copy(project->platforms);
+}
+
 struct project *project_of_outputs(const struct build_options *options, GPtrArray *outputs)
 {
 	struct project *project = g_new(struct project, 1);
@@ -59,12 +73,14 @@ struct project *project_of_outputs(const struct build_options *options, GPtrArra
 				     .build_number = options->build_number,
 				     .recipes = strings_new(),
 				     .platforms = strings_new(),
+				     .targets = strings_new(),
 				     .git_answers = text_map_new(),
 				     .outputs = outputs,
 				     .warned = table_of(NULL),
 				     .folders = table_of((GDestroyNotify)recipe_folder_free),
 				     .trees = table_of((GDestroyNotify)project_tree_free) };
-	strings_add(project->platforms, project_platform(project));
+	if (outputs)
+		platforms_take_from_outputs(project);
 	return project;
 }
 
@@ -73,8 +89,11 @@ struct project *project_open(const struct build_options *options, GError **error
 	g_autoptr(Project) project = project_of_outputs(options, NULL);
 
 	if (!project_recipes_find(options, project->recipes, &project->versions, error) ||
-	    (!project->versions && !load_versions(project, error)))
+	    (!project->versions && !load_versions(project, error)) ||
+	    !project_platforms_choose(options, project->versions, project->platforms,
+				      project->targets, error))
 		return NULL;
+	project->has_chosen_platforms = project->platforms->len > 0;
 	env_section_warn(project->versions);
 	return g_steal_pointer(&project);
 }
@@ -98,6 +117,7 @@ void project_free(struct project *project)
 	g_clear_pointer(&project->matched, g_ptr_array_unref);
 	g_ptr_array_unref(project->recipes);
 	g_ptr_array_unref(project->platforms);
+	g_ptr_array_unref(project->targets);
 	g_hash_table_unref(project->folders);
 	g_hash_table_unref(project->trees);
 	g_hash_table_unref(project->warned);
@@ -158,6 +178,8 @@ struct render_options project_render_options(const struct project *project, int6
 	struct render_options render = project->options->render;
 
 	render.recipes = strings_vector(project->recipes);
+	render.target_platforms =
+		project->has_chosen_platforms ? strings_vector(project->targets) : NULL;
 	render.machine = project->options->machine;
 	render.variant_values = project->pinned;
 	render.env = project->env.of_recipes;
@@ -173,10 +195,10 @@ struct render_options project_render_options(const struct project *project, int6
 	return render;
 }
 
-GPtrArray *project_outputs_numbered(const struct project *project, int64_t number, GError **error)
+GPtrArray *project_render_again(const struct project *project, const struct render_options *render,
+				GError **error)
 {
-	struct render_options render = project_render_options(project, number);
-	GPtrArray *outputs = recipe_render(&render, error);
+	GPtrArray *outputs = recipe_render(render, error);
 
 	if (project->source_answers)
 		source_answers_tidy(project->source_answers);
@@ -200,10 +222,15 @@ static bool render_outputs(struct project *project, GError **error)
 	if (!project_env_fill(&project->env, project->versions, project->pinned, project->overrides,
 			      project->options, error))
 		return false;
-	project->outputs = project_outputs_numbered(project, project->build_number, error);
-	if (project->outputs)
-		project_env_find_late(&project->env, project->versions, project->outputs);
-	return project->outputs != NULL;
+	struct render_options render = project_render_options(project, project->build_number);
+
+	project->outputs = project_render_again(project, &render, error);
+	if (!project->outputs)
+		return false;
+	project_env_find_late(&project->env, project->versions, project->outputs);
+	if (!project->has_chosen_platforms)
+		platforms_take_from_outputs(project);
+	return true;
 }
 
 /* A pin that moves changes the outputs, and perhaps with them the pins that are `from` it. */
@@ -313,11 +340,9 @@ const char *project_series(const struct project *project)
 		       : NULL;
 }
 
-const char *project_platform(const struct project *project)
+bool project_has_foreign_target(const struct project *project)
 {
-	const char *chosen = project->options->render.target_platform;
-
-	return chosen && !str_equal(chosen, "noarch") ? chosen : project->options->machine;
+	return project->targets->len > strings_contain(project->targets, project->options->machine);
 }
 
 struct build_options project_options_now(const struct project *project,

@@ -15,6 +15,7 @@ typedef struct project {
 	struct versions_file *versions;      /* NULL if there is none */
 	GPtrArray *outputs;                  /* of struct output, once rendered */
 	GPtrArray *platforms;                /* string list, sorted: those of the whole set */
+	GPtrArray *targets; /* those of them that are rendered: the rest need another builder */
 	struct source_resolver *resolver;
 	char *matched_channel; /* where tests get the build of --match; may be NULL */
 	GPtrArray *matched;    /* that build's struct answers; NULL without --match */
@@ -27,6 +28,7 @@ typedef struct project {
 	const char *destination; /* the channel that it goes to */
 
 	/* Private. */
+	bool has_chosen_platforms;
 	GPtrArray *ignored;   /* own_paths_find, once a source or a recipe's folder is read */
 	GHashTable *roles;    /* recipe_roles */
 	GHashTable *folders;  /* struct recipe_folder by an output's recipe_dir */
@@ -56,9 +58,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_free)
  */
 bool project_render(struct project *project, enum pins_purpose purpose, GError **error);
 
-/* After that: what renders it with another build number, and a new list of those outputs. */
+/* After that: what renders it with another build number, and a new list of outputs from that. */
 struct render_options project_render_options(const struct project *project, int64_t number);
-GPtrArray *project_outputs_numbered(const struct project *project, int64_t number, GError **error);
+GPtrArray *project_render_again(const struct project *project, const struct render_options *render,
+				GError **error);
 
 /* Writes the pins to VERSIONS in the output directory, and has printed commands name that file. */
 bool project_record_pins(struct project *project, GError **error);
@@ -78,4 +81,6 @@ const struct recipe_folder *project_recipe_folder(struct project *project,
 
 /* The name of its series; borrowed. Call it after rendering. */
 const char *project_series(const struct project *project);
-const char *project_platform(const struct project *project);
+
+/* True if it is rendered for any other platform than this machine's. */
+bool project_has_foreign_target(const struct project *project);

@@ -27,10 +27,10 @@ setup() {
 
 @test "a newer set or VERSIONS is refused by name and left as it is" {
 	printf 'package: {name: a, version: "1"}\n' >recipe.yaml
-	sed -i 's/"format": 1/"format": 2/; s/^format = 1/format = 2/' old/set/set.json old/VERSIONS
+	sed -i 's/"format": 1/"format": 3/; s/^format = 1/format = 2/' old/set/set.json old/VERSIONS
 	before=$(cat old/set/set.json old/VERSIONS)
 	run -2 pkgtool build --offline -r recipe.yaml --output-dir old/set
-	has "set.json has format 2"
+	has "set.json has format 3"
 	run -2 pkgtool pin --offline --versions old/VERSIONS
 	has "format 2 is newer"
 	same "$(cat old/set/set.json old/VERSIONS)" "$before"

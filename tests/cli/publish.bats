@@ -230,9 +230,9 @@ refused() {
 	publish_night 1.0
 	night 2.0
 	cp channel/pkgtool/ledger.json good.json
-	edit_json channel/pkgtool/ledger.json '.format = 2'
+	edit_json channel/pkgtool/ledger.json '.format = 3'
 	refused 2 out-2.0
-	has "ledger.json has format 2"
+	has "ledger.json has format 3"
 	head -c 100 good.json >channel/pkgtool/ledger.json
 	refused 1 out-2.0
 	has "ledger.json"
@@ -240,9 +240,9 @@ refused() {
 	truncate -s 50 channel/label/nightly/linux-64/repodata.json
 	refused 1 out-2.0 --label nightly
 	has "linux-64/repodata.json is damaged"
-	edit_json out-2.0/set.json '.format = 2'
+	edit_json out-2.0/set.json '.format = 3'
 	refused 2 out-2.0
-	has "set.json has format 2"
+	has "set.json has format 3"
 }
 
 @test "a ledger of format 1 is read, and keeps keys that we do not know" {

@@ -15,7 +15,7 @@ static GPtrArray *render(const char *recipe, const char *const *variants)
 	g_autofree char *path = path_join(folder, "recipe.yaml");
 	struct render_options options = { STRV(folder), .machine = "linux-64",
 					  .variant_overrides = variants,
-					  .target_platform = "linux-64" };
+					  .target_platforms = STRV("linux-64") };
 
 	assert_true(fs_write_scratch(path, recipe, strlen(recipe), 0644, NULL));
 	GPtrArray *outputs = recipe_render(&options, &error);

@@ -43,6 +43,9 @@ static bool check_values(const struct args *args, struct build_options *options,
 		if (**pair == '=' || !strchr(*pair, '='))
 			return fail(error, ERR_INVALID, "--extra-meta takes KEY=VALUE, not '%s'",
 				    *pair);
+	if (options->render.build_platform &&
+	    !platform_check(options->render.build_platform, error))
+		return fail_context(error, "--build-platform");
 	if (options->jobs < 1)
 		return fail(error, ERR_INVALID, "-j takes 1 or more");
 	if (args_has(args, "partition-count") &&

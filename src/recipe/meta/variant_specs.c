@@ -221,8 +221,8 @@ static bool add_options(struct loader *loader, GError **error)
 
 	if (!overrides)
 		return false;
-	if (options->target_platform)
-		json_set_text(overrides, "target_platform", options->target_platform);
+	if (options->target_platforms && *options->target_platforms)
+		json_set_text(overrides, "target_platform", loader->rendering->target_platform);
 	g_autoptr(TextFile) file =
 		text ? text_file_from_bytes("--variants", text, strlen(text), error) : NULL;
 	bool added = !text || (file && add_text(loader, file, file, error));

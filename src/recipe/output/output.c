@@ -21,6 +21,7 @@ void output_free(struct output *output)
 	text_map_free(output->env);
 	secret_set_unref(output->secrets);
 	json_decref(output->rendered);
+	g_ptr_array_unref(output->platforms);
 	g_ptr_array_unref(output->subpackages);
 	g_array_unref(output->edges);
 	g_free(output);
@@ -91,6 +92,8 @@ struct output *output_new(const struct recipe *recipe, const char *host_platform
 	output->secrets = secret_set_new();
 	output->noarch = recipe->packing.noarch;
 	output->host_platform = g_strdup(host_platform);
+	output->platforms = strings_new();
+	strings_add(output->platforms, host_platform);
 	output->subdir = g_strdup(output->noarch == NOARCH_NONE ? host_platform : "noarch");
 	output->recipe_path = g_strdup(recipe_path);
 	output->recipe_dir = g_path_get_dirname(recipe_path);

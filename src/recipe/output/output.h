@@ -44,6 +44,7 @@ typedef struct output {
 	char *subdir;        /* "noarch", or else host_platform */
 	char *host_platform; /* --target-platform, also for noarch */
 	char *build_platform;
+	GPtrArray *platforms; /* string list, sorted: host_platform, and those that share it */
 
 	json_t *variant; /* what is hashed; values are strings, integers or booleans */
 	json_t *used;    /* every variant key that it reads, those in ignore_keys too */

@@ -48,9 +48,10 @@ struct render_options {
 	bool ignore_recipe_variants;
 	bool only_shown; /* nothing will be built, so a name that needs a solve may stay provisional
 			  */
-	const char *machine; /* the platform that the next two default to */
-	const char *target_platform;
+	const char *machine;                 /* the platform that the next two default to */
+	const char *const *target_platforms; /* each once */
 	const char *build_platform;
+	bool is_native; /* as if each target were built on a machine of its own platform */
 	bool override_build_number;
 	int64_t build_number;
 	git_asker ask_git;

@@ -1,0 +1,14 @@
+/* Which platforms a set is for. */
+#pragma once
+
+#include "steps/options.h"
+#include "upstream/pins/versions_file.h"
+
+/*
+ * Fills two sorted string lists: all the platforms, and the `targets` among them, which are to be
+ * rendered. The others are left to another builder. Both stay empty if neither the options nor
+ * `versions`, which may be NULL, name any.
+ */
+bool project_platforms_choose(const struct build_options *options,
+			      const struct versions_file *versions, GPtrArray *platforms,
+			      GPtrArray *targets, GError **error);
