@@ -17,6 +17,7 @@ struct side {
 	const char *name;
 	enum requirement_list list;
 	json_t *entries;
+	const char *platform;
 	GPtrArray *requested; /* string list: the recipe's own specs, whose packages export */
 	struct environment *solved;
 	GError *failure;
@@ -141,6 +142,15 @@ static bool add_entries(const struct resolution *resolution, enum requirement_li
 	return true;
 }
 
+static struct package_sources sources_of(const struct resolution *resolution,
+					 const struct side *side)
+{
+	struct package_sources sources = resolution->sources;
+
+	sources.platform = side->platform;
+	return sources;
+}
+
 /* Sets either side->solved or side->failure. */
 static void solve_side(const struct resolution *resolution, struct side *side)
 {
@@ -148,14 +158,13 @@ static void solve_side(const struct resolution *resolution, struct side *side)
 	g_autoptr(GPtrArray) records = package_records_from_json(
 		json_object_get(json_object_get(recorded, side->name), "resolved"));
 	g_autoptr(GPtrArray) specs = specs_of(side->entries);
+	const struct package_sources sources = sources_of(resolution, side);
 
 	g_clear_pointer(&side->solved, environment_free);
 	if (recorded)
-		side->solved = solver_recall(resolution->solver, records, &resolution->sources,
-					     &side->failure);
+		side->solved = solver_recall(resolution->solver, records, &sources, &side->failure);
 	else
-		side->solved = solver_solve(resolution->solver, specs, &resolution->sources,
-					    &side->failure);
+		side->solved = solver_solve(resolution->solver, specs, &sources, &side->failure);
 	if (!side->solved)
 		fail_context(&side->failure, "%s environment", side->name);
 }
@@ -246,8 +255,9 @@ static void solve_likely_host(const struct resolution *resolution)
 		return;
 	add_exports(&guess, EXPORT_TO_HOST, entries);
 	g_autoptr(GPtrArray) specs = specs_of(entries);
+	const struct package_sources sources = sources_of(resolution, &resolution->host);
 
-	environment_free(solver_solve(resolution->solver, specs, &resolution->sources, NULL));
+	environment_free(solver_solve(resolution->solver, specs, &sources, NULL));
 }
 
 static bool solve_build_or_guess(size_t index, void *data, GError **error G_GNUC_UNUSED)
@@ -265,7 +275,7 @@ static bool solve_build_or_guess(size_t index, void *data, GError **error G_GNUC
 static bool solve_build(struct resolution *resolution, GError **error)
 {
 	struct side *build = &resolution->build, *host = &resolution->host;
-	struct package_sources known = resolution->sources;
+	struct package_sources known = sources_of(resolution, build);
 
 	known.only_reuse = true;
 	if (resolution->request->recorded || host_pins_to_build(resolution->output))
@@ -506,8 +516,8 @@ struct dependencies *dependencies_resolve(struct solver *solver,
 		.output = output,
 		.sources = { request->locals, variant_channel_sources(output),
 			     request->first_folder },
-		.build = { "build", REQUIRES_BUILD, json_array() },
-		.host = { "host", REQUIRES_HOST, json_array() },
+		.build = { "build", REQUIRES_BUILD, json_array(), output->build_platform },
+		.host = { "host", REQUIRES_HOST, json_array(), output->host_platform },
 		.received = received_exports_new(),
 	};
 

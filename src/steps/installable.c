@@ -194,9 +194,11 @@ static bool check_siblings(const struct package_record *record, const GPtrArray 
 	return true;
 }
 
-/* The borrowed packages of the set, but for the other variants of this one. */
-static GPtrArray *set_around(const GPtrArray *set, const struct package_record *record)
+/* The borrowed packages that the set has for `platform`, but for the other variants of this one. */
+static GPtrArray *set_around(const GPtrArray *whole, const struct package_record *record,
+			     const char *platform)
 {
+	g_autoptr(GPtrArray) set = env_packages_for(whole, platform);
 	GPtrArray *locals = g_ptr_array_new();
 
 	for (guint i = 0; i < set->len; i++) {
@@ -225,9 +227,10 @@ static void check_package(const struct check *check, const struct step_state *st
 	const struct build *build = check->build;
 	const struct package_record *record = step_package(state)->record;
 	bool must_install = build->options->must_install;
-	g_autoptr(GPtrArray) locals = set_around(check->set, record);
+	g_autoptr(GPtrArray) locals = set_around(check->set, record, state->output->host_platform);
 	struct package_sources sources = { locals, variant_channel_sources(state->output),
-					   must_install ? NULL : build->earlier_packages };
+					   must_install ? NULL : build->earlier_packages,
+					   .platform = state->output->host_platform };
 
 	if (!must_install && !stays_with_known_servers(build, state, &sources))
 		check_siblings(record, locals, error);

@@ -32,7 +32,8 @@ static bool check_against_run_environment(const struct build *build, const struc
 					  GPtrArray *findings, GError **error)
 {
 	const struct package_sources sources = { siblings, variant_channel_sources(state->output),
-						 build->earlier_packages };
+						 build->earlier_packages,
+						 .platform = state->output->host_platform };
 	g_autoptr(Environment) run =
 		solver_solve(build->solver, state->result.dependencies->depends, &sources, NULL);
 	g_autoptr(GPtrArray) paths = run ? solver_fetch(build->solver, run, NULL) : NULL;

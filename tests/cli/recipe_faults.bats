@@ -104,7 +104,7 @@ refused() {
 		pkgtool build --render-only -r . | jq -e 'length == 1'
 	done
 	echo "$PACKAGE" >recipe.yaml
-	for platform in "win-64:a Windows build" "osx-64:a macOS build" "linux-armv7l:cross-compiling"; do
+	for platform in "win-64:a Windows build" "osx-64:a macOS build" "freebsd-64:cross-compiling"; do
 		run -2 pkgtool build -r . --target-platform "${platform%:*}"
 		has "${platform#*:} for ${platform%:*} is not supported"
 	done

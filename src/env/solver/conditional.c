@@ -281,17 +281,20 @@ struct environment *solver_solve(struct solver *solver, const GPtrArray *specs,
 	g_auto(Request) request = { solver, *sources, env_packages_new(), env_packages_new(),
 				    strings_new() };
 	g_autoptr(GHashTable) in_v3 = names_new();
+	g_autoptr(GPtrArray) locals =
+		env_packages_for(sources->locals, solver_platform(solver, sources));
 
 	if (!channels)
 		return NULL;
-	for (guint i = 0; sources->locals && i < sources->locals->len; i++) {
-		const struct env_package *local = sources->locals->pdata[i];
+	for (guint i = 0; i < locals->len; i++) {
+		const struct env_package *local = locals->pdata[i];
 
 		add_copy(request.originals, local, local->record);
 	}
+	request.sources.locals = locals;
 	adopt_from_folders(request.originals, channels);
 	add_names(in_v3, request.originals, true);
 	return g_hash_table_size(in_v3) || match_specs_need_v3(specs)
 		       ? solve_in_rounds(&request, specs, error)
-		       : solver_solve_plain(solver, specs, sources, error);
+		       : solver_solve_plain(solver, specs, &request.sources, error);
 }

@@ -93,6 +93,19 @@ struct env_package *env_packages_add(GPtrArray *packages, const char *path,
 	return package;
 }
 
+GPtrArray *env_packages_for(const GPtrArray *packages, const char *platform)
+{
+	GPtrArray *fitting = g_ptr_array_new();
+
+	for (guint i = 0; packages && i < packages->len; i++) {
+		struct env_package *package = packages->pdata[i];
+
+		if (g_strv_contains(STRV(platform, "noarch"), package->record->subdir ?: "noarch"))
+			g_ptr_array_add(fitting, package);
+	}
+	return fitting;
+}
+
 bool env_packages_have_name(const GPtrArray *packages, const char *name)
 {
 	for (guint i = 0; i < packages->len; i++)

@@ -36,6 +36,9 @@ GPtrArray *env_packages_new(void);
 struct env_package *env_packages_add(GPtrArray *packages, const char *path,
 				     const struct package_record *record);
 
+/* The borrowed elements that can be installed on `platform`. `packages` may be NULL. */
+GPtrArray *env_packages_for(const GPtrArray *packages, const char *platform);
+
 bool env_packages_have_name(const GPtrArray *packages, const char *name);
 
 /* The element with the record's name, version and build, or NULL. `packages` may be NULL. */

@@ -29,6 +29,7 @@ struct solve_inputs {
 	const GPtrArray *locals;      /* may be NULL */
 	const char *const *overrides; /* likewise */
 	bool only_reuse;
+	const char *platform;
 };
 
 static char *entry_path(const struct solver *solver, const struct solve_inputs *inputs,
@@ -52,7 +53,7 @@ static char *entry_path(const struct solver *solver, const struct solve_inputs *
 		text_map_set(machine, *override, "");
 	g_autoptr(json_t) key =
 		json_pack("[ioooosso]", SOLVE_FORMAT, json_from_strings(inputs->specs), channels,
-			  locals, json_text(program), solver->settings_digest, solver->platform,
+			  locals, json_text(program), solver->settings_digest, inputs->platform,
 			  json_from_text_map(machine));
 
 	if (solver->any_channel)
@@ -101,7 +102,7 @@ static bool is_reusable(const struct solver *solver, const json_t *entry, const 
  * there is no server. An unknown state counts as new in each run.
  */
 static char *seen_marker(const struct solver *solver, const GPtrArray *channels,
-			 const json_t *states, const char *program)
+			 const json_t *states, const char *program, const char *platform)
 {
 	g_autoptr(json_t) key = json_array();
 	g_autofree char *folder = settings_cache_dir("solves");
@@ -119,6 +120,7 @@ static char *seen_marker(const struct solver *solver, const GPtrArray *channels,
 	if (!json_array_size(key) || settings_offline())
 		return NULL;
 	json_array_append_new(key, json_text(program));
+	json_array_append_new(key, json_text(platform));
 	g_autofree char *digest = json_sha256(key);
 
 	return g_strdup_printf("%s/%s.seen", folder, digest);
@@ -132,7 +134,7 @@ static GPtrArray *run_solve(const struct solver *solver, const struct solve_inpu
 
 	if (inputs->locals && inputs->locals->len) {
 		folder = temp_dir_new(NULL, error);
-		char *url = folder ? solver_channel_write(folder, solver->platform, inputs->locals,
+		char *url = folder ? solver_channel_write(folder, inputs->platform, inputs->locals,
 							  error)
 				   : NULL;
 
@@ -142,8 +144,11 @@ static GPtrArray *run_solve(const struct solver *solver, const struct solve_inpu
 	}
 	for (guint i = 0; i < inputs->channels->len; i++)
 		strings_add(channels, ((struct solver_channel *)inputs->channels->pdata[i])->text);
-	const struct solve_request request = { inputs->specs, channels, inputs->overrides,
-					       solver->any_channel, revalidate };
+	bool is_foreign = !str_equal(inputs->platform, solver->platform);
+	const struct solve_request request = {
+		inputs->specs,       channels,   inputs->overrides,
+		solver->any_channel, revalidate, is_foreign ? inputs->platform : NULL
+	};
 
 	return solver_program_solve(solver->program, &request, error);
 }
@@ -157,7 +162,8 @@ static GPtrArray *solve_and_store(struct solver *solver, const struct solve_inpu
 
 	if (!program)
 		return NULL;
-	g_autofree char *marker = seen_marker(solver, inputs->channels, states, program->path);
+	g_autofree char *marker =
+		seen_marker(solver, inputs->channels, states, program->path, inputs->platform);
 	g_autoptr(GPtrArray) records =
 		run_solve(solver, inputs, marker && !fs_exists(marker), error);
 
@@ -265,7 +271,7 @@ static struct environment *solve_in_parts(struct solver *solver, const struct so
 	g_autoptr(GPtrArray) records =
 		solve_or_reuse(solver,
 			       &(struct solve_inputs){ choice->rest, others, NULL, whole->overrides,
-						       whole->only_reuse },
+						       whole->only_reuse, whole->platform },
 			       is_whole ? error : NULL);
 
 	return records && pool_choice_fits(pool, choice, records)
@@ -343,8 +349,12 @@ struct environment *solver_solve_plain(struct solver *solver, const GPtrArray *s
 
 	if (!channels || !check_specs(specs, error))
 		return NULL;
-	const struct solve_inputs inputs = { specs, channels, sources->locals, sources->overrides,
-					     sources->only_reuse };
+	const struct solve_inputs inputs = { specs,
+					     channels,
+					     sources->locals,
+					     sources->overrides,
+					     sources->only_reuse,
+					     solver_platform(solver, sources) };
 	g_autoptr(GError) failure = NULL;
 	struct environment *environment = solve_in_parts(solver, &inputs, &failure);
 
@@ -389,15 +399,16 @@ struct environment *solver_recall(struct solver *solver, const GPtrArray *record
 {
 	g_autoptr(GPtrArray) channels = solver_get_channels(solver, sources, error);
 	g_autoptr(Environment) environment = environment_new();
+	g_autoptr(GPtrArray) locals =
+		env_packages_for(sources->locals, solver_platform(solver, sources));
 
 	if (!channels)
 		return NULL;
 	for (guint i = 0; i < records->len; i++) {
 		const struct package_record *record = records->pdata[i];
 
-		if (record->url
-			    ? !environment_add_record(environment, record, error)
-			    : !recall_local(environment, record, sources->locals, channels, error))
+		if (record->url ? !environment_add_record(environment, record, error)
+				: !recall_local(environment, record, locals, channels, error))
 			return NULL;
 	}
 	return g_steal_pointer(&environment);

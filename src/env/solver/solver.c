@@ -90,14 +90,15 @@ GPtrArray *solver_get_channels(struct solver *solver, const struct package_sourc
 	    (!solver->settings_digest && !(solver->settings_digest = condarc_digest(error))))
 		return NULL;
 	for (guint i = 0; i < texts->len; i++) {
-		struct solver_channel *channel =
-			g_hash_table_lookup(solver->channels, texts->pdata[i]);
+		const char *platform = solver_platform(solver, sources);
+		g_autofree char *key = g_strconcat(platform, " ", texts->pdata[i], NULL);
+		struct solver_channel *channel = g_hash_table_lookup(solver->channels, key);
 
 		if (!channel) {
-			channel = solver_channel_new(texts->pdata[i], solver->platform, error);
+			channel = solver_channel_new(texts->pdata[i], platform, error);
 			if (!channel)
 				return NULL;
-			g_hash_table_insert(solver->channels, g_strdup(texts->pdata[i]), channel);
+			g_hash_table_insert(solver->channels, g_steal_pointer(&key), channel);
 		}
 		g_ptr_array_add(channels, channel);
 	}

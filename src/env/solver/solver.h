@@ -12,7 +12,7 @@ struct solver_options {
 	/* -c: names, URLs or folders, before channel_sources. With neither: condarc, conda-forge.
 	 */
 	const char *const *channels;
-	const char *platform;    /* it must outlive the solver */
+	const char *platform;    /* of this machine; it must outlive the solver */
 	bool refresh;            /* reuse no solve of an earlier run */
 	struct run_settings run; /* for the link scripts of packages */
 	bool any_channel;        /* a name in one channel does not hide it in the later ones */
@@ -39,6 +39,9 @@ struct package_sources {
 	const char *next_channel;     /* a channel to search right after that */
 	const char *const *overrides; /* CONDA_OVERRIDE_NAME=value, for this solve alone */
 	bool only_reuse;              /* fail with ERR_NO_ANSWER rather than run a solver */
+	/* Whose packages are wanted, beside noarch ones; NULL for the solver's own. Locals of
+	 * another platform are passed over. */
+	const char *platform;
 };
 
 /* `specs` is a string list. If there is no solution, the error holds the solver's explanation. */

@@ -50,7 +50,7 @@ struct solver_channel *solver_channel_new(const char *text, const char *platform
 	g_autoptr(SolverChannel) channel = g_new0(struct solver_channel, 1);
 
 	g_mutex_init(&channel->mutex);
-	channel->platform = platform;
+	channel->platform = g_strdup(platform);
 	channel->text = g_strdup(text);
 	while (strlen(channel->text) > 1 && g_str_has_suffix(channel->text, "/"))
 		channel->text[strlen(channel->text) - 1] = '\0';
@@ -75,6 +75,7 @@ void solver_channel_free(struct solver_channel *channel)
 	g_free(channel->text);
 	g_free(channel->folder);
 	g_free(channel->url);
+	g_free(channel->platform);
 	g_free(channel->remote_state);
 	g_free(channel);
 }

@@ -4,16 +4,16 @@
 #include "base/fs.h"
 
 typedef struct solver_channel {
-	char *text;           /* for the solver; it may hold credentials */
-	char *folder;         /* absolute, if the channel is on this machine */
-	char *url;            /* NULL for a name that only the solver can place */
-	const char *platform; /* whose packages, beside noarch ones, are wanted of it */
+	char *text;     /* for the solver; it may hold credentials */
+	char *folder;   /* absolute, if the channel is on this machine */
+	char *url;      /* NULL for a name that only the solver can place */
+	char *platform; /* whose packages, beside noarch ones, are wanted of it */
 	GMutex mutex;
 	bool was_asked;
 	char *remote_state;
 } SolverChannel;
 
-/* `platform` must outlive it. A folder without an index is ERR_INVALID. */
+/* A folder without an index is ERR_INVALID. */
 struct solver_channel *solver_channel_new(const char *text, const char *platform, GError **error);
 void solver_channel_free(struct solver_channel *channel);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SolverChannel, solver_channel_free)

@@ -17,10 +17,16 @@ struct solver {
 	struct solver_program *program;
 	struct http_route *route; /* with the program */
 	char *settings_digest;    /* from condarc */
-	GHashTable *channels;     /* text to struct solver_channel */
+	GHashTable *channels;     /* platform and text to struct solver_channel */
 };
 
 const struct solver_program *solver_get_program(struct solver *solver, GError **error);
+
+static inline const char *solver_platform(const struct solver *solver,
+					  const struct package_sources *sources)
+{
+	return sources->platform ?: solver->platform;
+}
 
 /* The struct solver_channel elements, borrowed from the solver, that a request uses. */
 GPtrArray *solver_get_channels(struct solver *solver, const struct package_sources *sources,

@@ -9,18 +9,21 @@
 
 static bool check_platform(const struct output *output, const char *native, GError **error)
 {
-	const char *other = str_equal(output->host_platform, native) ? output->build_platform
-								     : output->host_platform;
+	const char *target = output->host_platform;
 
-	if (str_equal(other, native))
+	if (!platform_can_build(native, target)) {
+		fail(error, ERR_INVALID, "%s: %s for %s is not supported on %s", output->name,
+		     platform_is(target, "win")   ? "a Windows build"
+		     : platform_is(target, "osx") ? "a macOS build"
+						  : "cross-compiling",
+		     target, native);
+		return fail_hint(error, "use --render-only, " ELSEWHERE);
+	}
+	if (str_equal(output->build_platform, native))
 		return true;
-	fail(error, ERR_INVALID, "%s: %s for %s is not supported on %s", output->name,
-	     platform_is(other, "win")   ? "a Windows build"
-	     : platform_is(other, "osx") ? "a macOS build"
-					 : "cross-compiling",
-	     other, native);
-	return fail_hint(error,
-			 "use --render-only, build on a Linux machine of that kind, " ELSEWHERE);
+	fail(error, ERR_INVALID, "%s: its build tools are for %s, and this machine is %s",
+	     output->name, output->build_platform, native);
+	return fail_hint(error, "use --render-only, or leave out --build-platform");
 }
 
 /* A file name's parts are separated by '-'. */
