@@ -1,5 +1,9 @@
-/* Finds a member through a zip's central directory. The offsets are those of PKWARE's APPNOTE. */
+/* Reads members through a zip's central directory. The offsets are those of PKWARE's APPNOTE. */
+#include <zlib.h>
+
 #include "base/archive/zip.h"
+#include "base/cancel.h"
+#include "base/str.h"
 
 #define TAIL_SIZE 65536
 #define END_SIZE 22
@@ -7,22 +11,18 @@
 #define END64_SIZE 56
 #define ENTRY_SIZE 46
 #define LOCAL_HEADER_SIZE 30
+#define BLOCK_SIZE (256 << 10)
+
+#define CONDA_DIRECTORY_MAX_MIB 1
+#define DIRECTORY_MAX_MIB 64
 
 /* The last bytes of the source, which usually hold everything that is needed. */
 struct tail {
 	struct byte_source *source;
+	const char *kind;
 	uint8_t *bytes;
 	uint64_t offset;
 	size_t size;
-};
-
-struct entry {
-	const char *name;
-	size_t name_length;
-	size_t length; /* of the whole directory entry */
-	bool stored;
-	uint32_t crc;
-	uint64_t size, header_offset;
 };
 
 static uint64_t number(const uint8_t *bytes, size_t width)
@@ -36,7 +36,7 @@ static uint64_t number(const uint8_t *bytes, size_t width)
 
 static bool fail_damaged(const struct tail *tail, const char *why, GError **error)
 {
-	return fail(error, ERR_INVALID, "%s is not a whole .conda package: %s", tail->source->name,
+	return fail(error, ERR_INVALID, "%s is not a whole %s: %s", tail->source->name, tail->kind,
 		    why);
 }
 
@@ -99,40 +99,79 @@ static void widen_fields(const uint8_t *extra, size_t size, uint64_t fields[3])
 	}
 }
 
-static bool parse_entry(const uint8_t *bytes, size_t available, struct entry *entry)
+static enum zip_method method_of(const uint8_t *entry)
+{
+	uint64_t method = number(entry + 10, 2);
+	bool is_encrypted = number(entry + 8, 2) & 1;
+
+	return is_encrypted || (method != ZIP_STORED && method != ZIP_DEFLATED)
+		       ? ZIP_UNREADABLE
+		       : (enum zip_method)method;
+}
+
+/* Appends the entry at `bytes`, and returns its length; or 0 if there is none. */
+static size_t parse_entry(const uint8_t *bytes, size_t available, GPtrArray *entries)
 {
 	if (available < ENTRY_SIZE || number(bytes, 4) != ZIP_DIRECTORY_ENTRY)
-		return false;
-	size_t extra_length = number(bytes + 30, 2);
+		return 0;
+	size_t name_length = number(bytes + 28, 2), extra_length = number(bytes + 30, 2);
+	size_t length = ENTRY_SIZE + name_length + extra_length + number(bytes + 32, 2);
 	uint64_t fields[] = { number(bytes + 24, 4), number(bytes + 20, 4), number(bytes + 42, 4) };
 
-	entry->name = (const char *)bytes + ENTRY_SIZE;
-	entry->name_length = number(bytes + 28, 2);
-	entry->length = ENTRY_SIZE + entry->name_length + extra_length + number(bytes + 32, 2);
-	if (entry->length > available)
-		return false;
-	widen_fields(bytes + ENTRY_SIZE + entry->name_length, extra_length, fields);
-	entry->stored = number(bytes + 10, 2) == 0 && !(number(bytes + 8, 2) & 1);
-	entry->crc = number(bytes + 16, 4);
-	entry->size = fields[1];
-	entry->header_offset = fields[2];
-	return true;
+	if (length > available)
+		return 0;
+	widen_fields(bytes + ENTRY_SIZE + name_length, extra_length, fields);
+	struct zip_entry entry = { .name = g_strndup((const char *)bytes + ENTRY_SIZE, name_length),
+				   .method = method_of(bytes),
+				   .mode = (mode_t)number(bytes + 40, 2),
+				   .crc = (uint32_t)number(bytes + 16, 4),
+				   .size = fields[0],
+				   .packed_size = fields[1],
+				   .header_offset = fields[2] };
+
+	g_ptr_array_add(entries, g_memdup2(&entry, sizeof(entry)));
+	return length;
+}
+
+static void entry_free(void *entry)
+{
+	g_free(((struct zip_entry *)entry)->name);
+	g_free(entry);
+}
+
+static GPtrArray *read_directory(const struct tail *tail, unsigned most_mib, GError **error)
+{
+	g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(entry_free);
+	g_autofree char *too_large =
+		g_strdup_printf("its zip directory is over the limit of %u MiB", most_mib);
+	struct zip_span directory = { 0 };
+
+	if (!locate_directory(tail, &directory, error))
+		return NULL;
+	if (directory.size > (uint64_t)most_mib << 20)
+		return or_null(fail_damaged(tail, too_large, error));
+	g_autofree uint8_t *bytes = g_malloc(directory.size);
+
+	if (!read_bytes(tail, directory.offset, bytes, directory.size, error))
+		return NULL;
+	for (size_t at = 0, length; at < directory.size; at += length)
+		if (!(length = parse_entry(bytes + at, directory.size - at, entries)))
+			return or_null(fail_damaged(tail, "its zip directory is corrupt", error));
+	return g_steal_pointer(&entries);
 }
 
 /* The data follows the local header, whose extra field may differ from the directory's. */
-static bool locate_data(const struct tail *tail, const struct entry *entry, struct zip_span *span,
-			GError **error)
+static bool locate_data(const struct tail *tail, const struct zip_entry *entry,
+			struct zip_span *span, GError **error)
 {
 	uint8_t header[LOCAL_HEADER_SIZE];
 	uint64_t total = tail->source->size;
 
-	if (!entry->stored)
-		return fail_damaged(tail, "its zip members are compressed or encrypted", error);
 	if (!read_bytes(tail, entry->header_offset, header, sizeof(header), error))
 		return false;
 	span->offset = entry->header_offset + sizeof(header) + number(header + 26, 2) +
 		       number(header + 28, 2);
-	span->size = entry->size;
+	span->size = entry->packed_size;
 	span->crc = entry->crc;
 	if (number(header, 4) != ZIP_LOCAL_HEADER || span->offset > total ||
 	    span->size > total - span->offset)
@@ -140,40 +179,134 @@ static bool locate_data(const struct tail *tail, const struct entry *entry, stru
 	return true;
 }
 
-static bool search_directory(const struct tail *tail, const char *prefix, const char *suffix,
-			     struct zip_span *span, GError **error)
+static void tail_clear(struct tail *tail)
 {
-	struct zip_span directory = { 0 };
-	struct entry entry;
+	g_free(tail->bytes);
+}
 
-	if (!locate_directory(tail, &directory, error))
-		return false;
-	if (directory.size > ZIP_DIRECTORY_MAX_BYTES)
-		return fail_damaged(tail, "its zip directory is over the limit of 1 MiB", error);
-	g_autofree uint8_t *bytes = g_malloc(directory.size);
+typedef struct tail Tail;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Tail, tail_clear)
 
-	if (!read_bytes(tail, directory.offset, bytes, directory.size, error))
-		return false;
-	for (size_t at = 0; at < directory.size; at += entry.length) {
-		if (!parse_entry(bytes + at, directory.size - at, &entry))
-			return fail_damaged(tail, "its zip directory is corrupt", error);
-		g_autofree char *name = g_strndup(entry.name, entry.name_length);
-
-		if (g_str_has_prefix(name, prefix) && g_str_has_suffix(name, suffix))
-			return locate_data(tail, &entry, span, error);
-	}
-	g_autofree char *why = g_strdup_printf("it has no %s*%s", prefix, suffix);
-
-	return fail_damaged(tail, why, error);
+static bool read_tail(struct tail *tail, GError **error)
+{
+	tail->size = MIN(tail->source->size, TAIL_SIZE);
+	tail->offset = tail->source->size - tail->size;
+	tail->bytes = g_malloc(tail->size);
+	return byte_source_read(tail->source, tail->offset, tail->bytes, tail->size, error);
 }
 
 bool zip_find(struct byte_source *source, const char *prefix, const char *suffix,
 	      struct zip_span *span, GError **error)
 {
-	size_t size = MIN(source->size, TAIL_SIZE);
-	g_autofree uint8_t *bytes = g_malloc(size);
-	const struct tail tail = { source, bytes, source->size - size, size };
+	g_auto(Tail) tail = { source, ".conda package" };
+	g_autoptr(GPtrArray) entries =
+		read_tail(&tail, error) ? read_directory(&tail, CONDA_DIRECTORY_MAX_MIB, error)
+					: NULL;
+	g_autofree char *absent = g_strdup_printf("it has no %s*%s", prefix, suffix);
 
-	return byte_source_read(source, tail.offset, bytes, size, error) &&
-	       search_directory(&tail, prefix, suffix, span, error);
+	for (guint i = 0; entries && i < entries->len; i++) {
+		const struct zip_entry *entry = entries->pdata[i];
+
+		if (!g_str_has_prefix(entry->name, prefix) ||
+		    !g_str_has_suffix(entry->name, suffix))
+			continue;
+		if (entry->method != ZIP_STORED)
+			return fail_damaged(&tail, "its zip members are compressed or encrypted",
+					    error);
+		return locate_data(&tail, entry, span, error);
+	}
+	return entries && fail_damaged(&tail, absent, error);
+}
+
+GPtrArray *zip_list(struct byte_source *source, const char *kind, GError **error)
+{
+	g_auto(Tail) tail = { source, kind };
+
+	return read_tail(&tail, error) ? read_directory(&tail, DIRECTORY_MAX_MIB, error) : NULL;
+}
+
+bool zip_read_packed(struct byte_source *source, const struct zip_entry *entry, zip_sink sink,
+		     void *data, GError **error)
+{
+	const struct tail no_tail = { source, "zip file", .offset = UINT64_MAX };
+	g_autofree char *block = g_malloc(MIN(entry->packed_size, BLOCK_SIZE));
+	struct zip_span span;
+
+	if (!locate_data(&no_tail, entry, &span, error))
+		return false;
+	for (uint64_t done = 0; done < span.size; done += BLOCK_SIZE) {
+		size_t size = MIN(span.size - done, BLOCK_SIZE);
+
+		if (!cancel_check(error) ||
+		    !byte_source_read(source, span.offset + done, block, size, error) ||
+		    !sink(data, block, size, error))
+			return false;
+	}
+	return true;
+}
+
+struct unpacking {
+	const struct byte_source *source;
+	const struct zip_entry *entry;
+	zip_sink sink;
+	void *data;
+	z_stream stream;
+	uint64_t size;
+	uint32_t crc;
+};
+
+static bool fail_member(const struct unpacking *job, const char *why, GError **error)
+{
+	g_autofree char *name = str_printable(job->entry->name);
+
+	return fail(error, ERR_INVALID, "%s: its member %s %s", job->source->name, name, why);
+}
+
+static bool pass_on(void *data, const void *bytes, size_t size, GError **error)
+{
+	struct unpacking *job = data;
+
+	if (size > job->entry->size - job->size)
+		return fail_member(job, "is corrupt", error);
+	job->size += size;
+	job->crc = (uint32_t)crc32_z(job->crc, bytes, size);
+	return job->sink(job->data, bytes, size, error);
+}
+
+static bool inflate_block(void *data, const void *bytes, size_t size, GError **error)
+{
+	struct unpacking *job = data;
+	Bytef out[32 << 10];
+
+	job->stream.next_in = (Bytef *)bytes;
+	job->stream.avail_in = (uInt)size;
+	do {
+		job->stream.next_out = out;
+		job->stream.avail_out = sizeof(out);
+		int status = inflate(&job->stream, Z_NO_FLUSH);
+
+		if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR)
+			return fail_member(job, "is corrupt", error);
+		if (!pass_on(job, out, sizeof(out) - job->stream.avail_out, error))
+			return false;
+	} while (!job->stream.avail_out);
+	return true;
+}
+
+bool zip_unpack(struct byte_source *source, const struct zip_entry *entry, zip_sink sink,
+		void *data, GError **error)
+{
+	struct unpacking job = { source, entry, sink, data };
+
+	if (entry->method == ZIP_UNREADABLE)
+		return fail_member(&job, "is encrypted, or compressed in another way than deflate",
+				   error);
+	if (inflateInit2(&job.stream, -MAX_WBITS) != Z_OK)
+		return fail(error, ERR_FAILED, "zlib cannot start");
+	bool ok = zip_read_packed(
+		source, entry, entry->method == ZIP_STORED ? pass_on : inflate_block, &job, error);
+
+	inflateEnd(&job.stream);
+	return ok && ((job.size == entry->size && job.crc == entry->crc) ||
+		      fail_member(&job, "is corrupt", error));
 }

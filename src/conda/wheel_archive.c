@@ -1,0 +1,225 @@
+/* Also wheel_check_whole of conda/wheel.h. */
+#include "conda/wheel_archive.h"
+
+#include "base/str.h"
+
+#define DIST_INFO_SUFFIX ".dist-info"
+
+static int compare_members(const void *a, const void *b)
+{
+	return strcmp((*(struct zip_entry *const *)a)->name, (*(struct zip_entry *const *)b)->name);
+}
+
+static bool fail_member(const struct wheel_archive *archive, const char *name, const char *why,
+			GError **error)
+{
+	g_autofree char *shown = str_printable(name);
+
+	return fail(error, ERR_INVALID, "%s: its member %s %s", archive->source->name, shown, why);
+}
+
+static bool is_plain_path(const char *name)
+{
+	for (const char *at = name; *at; at++)
+		if (g_ascii_iscntrl(*at) || *at == '\\')
+			return false;
+	return g_utf8_validate(name, -1, NULL) && path_is_contained(name);
+}
+
+static bool check_member(struct wheel_archive *archive, guint index, GError **error)
+{
+	const struct zip_entry *const *members = (const void *)archive->members->pdata;
+	const char *name = members[index]->name;
+	g_autofree char *top = g_strndup(name, strcspn(name, "/"));
+
+	if (!is_plain_path(name))
+		return fail_member(archive, name, "has no name that can be installed", error);
+	if (index && str_equal(name, members[index - 1]->name))
+		return fail_member(archive, name, "is there twice", error);
+	if (!g_str_has_suffix(top, DIST_INFO_SUFFIX) || str_equal(top, archive->dist_info))
+		return true;
+	if (archive->dist_info)
+		return fail_member(archive, name, "is in a second " DIST_INFO_SUFFIX, error);
+	archive->dist_info = g_steal_pointer(&top);
+	return true;
+}
+
+struct wheel_archive *wheel_archive_open(struct byte_source *source, GError **error)
+{
+	g_autoptr(WheelArchive) archive = g_new0(struct wheel_archive, 1);
+	GPtrArray *members = archive->members = zip_list(source, "wheel", error);
+
+	archive->source = source;
+	if (!members)
+		return NULL;
+	for (guint i = members->len; i-- > 0;)
+		if (g_str_has_suffix(((struct zip_entry *)members->pdata[i])->name, "/"))
+			g_ptr_array_remove_index_fast(members, i);
+	g_ptr_array_sort(members, compare_members);
+	for (guint i = 0; i < members->len; i++)
+		if (!check_member(archive, i, error))
+			return NULL;
+	if (!archive->dist_info)
+		return or_null(fail(error, ERR_INVALID,
+				    "%s is not a wheel: it has no " DIST_INFO_SUFFIX " folder",
+				    source->name));
+	return g_steal_pointer(&archive);
+}
+
+void wheel_archive_free(struct wheel_archive *archive)
+{
+	if (!archive)
+		return;
+	g_clear_pointer(&archive->members, g_ptr_array_unref);
+	g_free(archive->dist_info);
+	g_free(archive);
+}
+
+const char *wheel_archive_info_name(const struct wheel_archive *archive,
+				    const struct zip_entry *member)
+{
+	return path_within(member->name, archive->dist_info);
+}
+
+static bool append_text(void *text, const void *bytes, size_t size, GError **error G_GNUC_UNUSED)
+{
+	g_string_append_len(text, bytes, (gssize)size);
+	return true;
+}
+
+GBytes *wheel_archive_read(const struct wheel_archive *archive, const char *name, GError **error)
+{
+	for (guint i = 0; i < archive->members->len; i++) {
+		const struct zip_entry *member = archive->members->pdata[i];
+
+		if (!str_equal(wheel_archive_info_name(archive, member), name))
+			continue;
+		if (member->size > PACKAGE_INFO_FILE_MAX_BYTES)
+			return or_null(fail_member(archive, member->name, "is too large", error));
+		g_autoptr(GString) text = g_string_new(NULL);
+
+		return zip_unpack(archive->source, member, append_text, text, error)
+			       ? g_string_free_to_bytes(g_steal_pointer(&text))
+			       : NULL;
+	}
+	return or_null(fail(error, ERR_NOT_FOUND, "%s has no %s in its " DIST_INFO_SUFFIX,
+			    archive->source->name, name));
+}
+
+bool wheel_archive_is_record(const struct wheel_archive *archive, const struct zip_entry *member)
+{
+	const char *name = wheel_archive_info_name(archive, member);
+
+	return name && g_strv_contains(STRV("RECORD", "RECORD.jws", "RECORD.p7s"), name);
+}
+
+/* RECORD spells a digest in the base64 of URLs, without padding. */
+static char *finish_digest(struct hasher *hasher, enum hash_kind kind)
+{
+	g_autofree char *digest = hasher_finish_base64(hasher);
+
+	g_strdelimit(g_strdelimit(digest, "+", '-'), "/", '_');
+	return g_strdup_printf("%s=%.*s", hash_name(kind), (int)strcspn(digest, "="), digest);
+}
+
+void wheel_record_append(GString *record, const char *path, struct hasher *hasher, uint64_t size)
+{
+	g_autoptr(GString) field = g_string_new(path);
+	g_autofree char *digest = finish_digest(hasher, HASH_SHA256);
+	const char *quote = strpbrk(path, ",\"") ? "\"" : "";
+
+	g_string_replace(field, "\"", "\"\"", 0);
+	g_string_append_printf(record, "%s%s%s,%s,%" G_GUINT64_FORMAT "\n", quote, field->str,
+			       quote, digest, size);
+}
+
+/* A line is PATH,HASH,SIZE in CSV. Only the path can hold a comma or a quote. */
+static void add_record_line(GHashTable *digests, char *line)
+{
+	char *size = strrchr(line, ',');
+	char *digest = size ? g_strrstr_len(line, size - line, ",") : NULL;
+
+	if (!digest)
+		return;
+	*size = *digest++ = '\0';
+	GString *path = g_string_new(line);
+
+	if (path->len > 1 && *line == '"') {
+		g_string_truncate(g_string_erase(path, 0, 1), strlen(line) - 2);
+		g_string_replace(path, "\"\"", "\"", 0);
+	}
+	while (g_str_has_suffix(digest, "="))
+		digest[strlen(digest) - 1] = '\0';
+	g_hash_table_insert(digests, g_string_free(path, false), g_strdup(digest));
+}
+
+/* From each path to its "KIND=DIGEST". */
+static GHashTable *read_record(const struct wheel_archive *archive, GError **error)
+{
+	g_autoptr(GBytes) record = wheel_archive_read(archive, "RECORD", error);
+
+	if (!record)
+		return or_null(fail_as(error, ERR_INVALID));
+	g_auto(GStrv) lines = g_strsplit_set(g_bytes_get_data(record, NULL) ?: "", "\r\n", -1);
+	GHashTable *digests = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+
+	for (char **line = lines; *line; line++)
+		add_record_line(digests, *line);
+	return digests;
+}
+
+static bool add_to_hash(void *hasher, const void *bytes, size_t size, GError **error G_GNUC_UNUSED)
+{
+	hasher_add(hasher, bytes, size);
+	return true;
+}
+
+static bool check_digest(const struct wheel_archive *archive, const struct zip_entry *member,
+			 const char *listed, GError **error)
+{
+	enum hash_kind kind = HASH_SHA512;
+
+	if (str_empty(listed))
+		return fail_member(archive, member->name, "has no hash in RECORD", error);
+	while (kind < HASH_SHA256 && !g_str_has_prefix(listed, hash_name(kind)))
+		kind++;
+	g_autoptr(Hasher) hasher = hasher_new(kind);
+
+	if (!zip_unpack(archive->source, member, add_to_hash, hasher, error))
+		return false;
+	g_autofree char *actual = finish_digest(hasher, kind);
+
+	return str_equal(actual, listed) ||
+	       fail_member(archive, member->name, "does not have the hash that RECORD says", error);
+}
+
+static bool check_record(const struct wheel_archive *archive, GError **error)
+{
+	g_autoptr(GHashTable) digests = read_record(archive, error);
+	GHashTableIter rest;
+	gpointer path;
+
+	if (!digests)
+		return false;
+	for (guint i = 0; i < archive->members->len; i++) {
+		const struct zip_entry *member = archive->members->pdata[i];
+
+		if (!wheel_archive_is_record(archive, member) &&
+		    !check_digest(archive, member, g_hash_table_lookup(digests, member->name),
+				  error))
+			return false;
+		g_hash_table_remove(digests, member->name);
+	}
+	for (g_hash_table_iter_init(&rest, digests); g_hash_table_iter_next(&rest, &path, NULL);)
+		if (!g_str_has_suffix(path, "/"))
+			return fail_member(archive, path, "is in RECORD, but is missing", error);
+	return true;
+}
+
+bool wheel_check_whole(const char *path, GError **error)
+{
+	g_autoptr(ByteSource) source = byte_source_from_file(path, error);
+	g_autoptr(WheelArchive) archive = source ? wheel_archive_open(source, error) : NULL;
+
+	return archive && check_record(archive, error);
+}
