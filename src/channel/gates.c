@@ -4,10 +4,12 @@
 #include "base/str.h"
 #include "channel/baseline.h"
 #include "channel/ledger_query.h"
+#include "channel/test_results.h"
 #include "conda/provenance.h"
 #include "conda/version.h"
 
 #define VARIANTS_SHOWN 8
+#define PACKAGES_SHOWN 4
 
 /* A set is judged on each of its platforms, against what the series has had there. */
 struct candidate {
@@ -204,6 +206,47 @@ static char *object_to_dropped(const struct candidate *candidate)
 	return NULL;
 }
 
+/* `paths` is cut short. NULL if it is empty. */
+static char *describe_tests(GPtrArray *paths, const char *fate)
+{
+	guint more = strings_keep_first(paths, PACKAGES_SHOWN);
+
+	if (more)
+		strings_addf(paths, "and %u more", more);
+	g_autofree char *list = strings_join(paths, ", ");
+
+	return paths->len ? g_strdup_printf("the tests of %s %s", list, fate) : NULL;
+}
+
+static char *object_to_failed_tests(const struct candidate *candidate)
+{
+	g_autoptr(GPtrArray) paths = test_results_failed(candidate->set);
+
+	return describe_tests(paths, "failed");
+}
+
+static char *object_to_untested(const struct candidate *candidate)
+{
+	g_autoptr(GPtrArray) paths = candidate->set->requires_tests
+					     ? test_results_lacking(candidate->set)
+					     : strings_new();
+
+	return describe_tests(paths, "were not run, though require_tests asks for it: run "
+				     "`pkgtool test DIR`, and publish DIR");
+}
+
+void gates_report_late_failures(const struct ledger *ledger, const struct set *set,
+				const char *label)
+{
+	const struct ledger_entry *entry = ledger_find(ledger, label, set->id);
+	g_autofree char *failures = object_to_failed_tests(&(struct candidate){ set });
+
+	if (failures && entry && ledger_entry_is_shown(entry) && !set->is_rehearsed)
+		report_warning("set %s is on %s already, and %s\n"
+			       "hint: `pkgtool withdraw %s` takes it off",
+			       set->id, label, failures, set->id);
+}
+
 static const struct {
 	enum gate gate;
 	const char *option;
@@ -214,6 +257,8 @@ static const struct {
 	{ GATE_DIRTY, GATE_DIRTY_OPTION, object_to_dirty },
 	{ GATE_OLDER, GATE_OLDER_OPTION, object_to_older },
 	{ GATE_DROPPED, GATE_DROPPED_OPTION, object_to_dropped },
+	{ GATE_FAILED_TESTS, GATE_FAILED_TESTS_OPTION, object_to_failed_tests },
+	{ GATE_UNTESTED, GATE_UNTESTED_OPTION, object_to_untested },
 };
 
 static char *first_objection(const struct ledger *ledger, const struct set *set, const char *label,

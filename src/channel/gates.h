@@ -9,10 +9,16 @@
 #define GATE_DIRTY_OPTION "allow-dirty"
 #define GATE_OLDER_OPTION "allow-older"
 #define GATE_DROPPED_OPTION "allow-dropped"
+#define GATE_FAILED_TESTS_OPTION "allow-failed-tests"
+#define GATE_UNTESTED_OPTION "allow-untested"
 
 /* One error that names every gate which is closed to the set, each with its override. */
 bool gates_check(const struct ledger *ledger, const struct set *set, const char *label,
 		 unsigned open_gates, GError **error);
+
+/* Warns of failed tests in a set that the label has already, where no gate can stop it. */
+void gates_report_late_failures(const struct ledger *ledger, const struct set *set,
+				const char *label);
 
 /* Warns of the variants that the series had and a set which is new to the label lacks. */
 void gates_report_variants(const struct ledger *ledger, const struct set *set, const char *label);
@@ -31,4 +37,6 @@ enum gate {
 	GATE_DIRTY = 1 << 2,         /* a source with uncommitted changes */
 	GATE_OLDER = 1 << 3,         /* a nightly that sorts below its series' newest */
 	GATE_DROPPED = 1 << 4,       /* a package of the series' newest complete set is absent */
+	GATE_FAILED_TESTS = 1 << 5,  /* a package failed its tests */
+	GATE_UNTESTED = 1 << 6,      /* the set requires tests, and some were not run */
 };

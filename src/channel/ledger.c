@@ -428,24 +428,36 @@ void ledger_entry_set_uploaded(struct ledger_entry *entry, const struct set *set
 	entry->is_changed = true;
 }
 
+/* The object that stores one of the entry's packages. It is new, as the records share the old. */
+static json_t *package_to_edit(struct ledger *ledger, struct ledger_entry *entry,
+			       const struct set_package *package)
+{
+	json_t *packages = json_object_get(entry->json, set_package_list(package));
+	size_t place = 0;
+
+	while (!str_equal(json_get_text(json_array_get(packages, place), "path"), package->path))
+		place++;
+	json_array_set_new(packages, place, json_copy(json_array_get(packages, place)));
+	ledger->is_changed = true;
+	return json_array_get(packages, place);
+}
+
 void ledger_entry_declare(struct ledger *ledger, struct ledger_entry *entry,
 			  const struct set_package *package)
 {
-	json_t *packages = json_object_get(entry->json, set_package_list(package));
 	json_t *pool = json_copy(json_object_get(entry->json, "sources")) ?: json_array();
 	g_autoptr(json_t) sources = provenance_sources_to_json(package->declared);
 
-	for (size_t i = 0; i < json_array_size(packages); i++) {
-		if (!str_equal(json_get_text(json_array_get(packages, i), "path"), package->path))
-			continue;
-		json_t *stored = json_copy(json_array_get(packages, i));
-
-		json_object_set_new(stored, "declared", pool_positions(pool, sources));
-		json_array_set_new(packages, i, stored);
-	}
+	json_object_set_new(package_to_edit(ledger, entry, package), "declared",
+			    pool_positions(pool, sources));
 	json_object_set_new(entry->json, "sources", pool);
 	set_package_declare(set_find(entry->set, package->path), package->declared);
-	ledger->is_changed = true;
+}
+
+void ledger_entry_store_tests(struct ledger *ledger, struct ledger_entry *entry,
+			      const struct set_package *package)
+{
+	set_package_store_tests(package, package_to_edit(ledger, entry, package));
 }
 
 void ledger_entry_allow_erasing(struct ledger *ledger, struct ledger_entry *entry, int64_t until)

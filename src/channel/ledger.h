@@ -86,6 +86,10 @@ void ledger_entry_set_attachments(struct ledger_entry *entry, const GPtrArray *a
 void ledger_entry_declare(struct ledger *ledger, struct ledger_entry *entry,
 			  const struct set_package *package);
 
+/* Stores the result that the tests of one of the entry's own packages now have. */
+void ledger_entry_store_tests(struct ledger *ledger, struct ledger_entry *entry,
+			      const struct set_package *package);
+
 /* Makes the entry wait for its files again, or says that they are there, with these ties. */
 void ledger_entry_set_uploading(struct ledger_entry *entry);
 void ledger_entry_set_uploaded(struct ledger_entry *entry, const struct set *set);

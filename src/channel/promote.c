@@ -67,6 +67,7 @@ enum publish_outcome promote_set(const struct channel *from, const struct ledger
 	struct source source = { from, entry, scratch, from->records != to->records };
 	struct publish_options promotion = *options;
 
+	promotion.is_promotion = true;
 	promotion.origin = source.is_apart ? NULL : entry;
 	if (!scratch || !publish_check_options(to, options, error) || !fetch_set(&source, error))
 		return PUBLISH_FAILED;

@@ -5,13 +5,16 @@
 #include "channel/declaration.h"
 #include "channel/erasure.h"
 #include "channel/gates.h"
+#include "channel/optional_failures.h"
 #include "channel/reconcile.h"
+#include "channel/test_results.h"
 
 typedef struct publication {
 	struct delivery delivery;
 	const struct publish_options *options;
 	struct sign_key *key;
 	struct text_map *attachments; /* see attachments_find */
+	bool brings_results; /* the label has the set, but not these results of its tests */
 } Publication;
 
 static void publication_clear(struct publication *publication)
@@ -121,6 +124,17 @@ static bool check_not_withdrawn(const struct delivery *delivery, const struct le
 	return true;
 }
 
+/* Nothing of a set can be seen before it is uploaded, so a new failure can still stop it. */
+static bool may_go_on(const struct publication *publication, const struct ledger *ledger,
+		      const struct ledger_entry *entry, GError **error)
+{
+	g_autoptr(GPtrArray) accepted = test_results_failed(entry->set);
+
+	return !entry->is_uploading || accepted->len ||
+	       gates_check(ledger, publication->delivery.set, entry->label,
+			   publication->options->open_gates | ~(unsigned)GATE_FAILED_TESTS, error);
+}
+
 /*
  * A set that passed the gates once is not judged again: what it began must be finished. A withdrawn
  * one gets the files that it lacks too, or the withdrawal could never be undone.
@@ -132,7 +146,7 @@ static bool admit(const struct publication *publication, const struct ledger *le
 	const struct ledger_entry *entry = ledger_find(ledger, delivery->label, delivery->set->id);
 
 	if (entry && (STATE_BIT(entry->state) & STATES_LISTED))
-		return true;
+		return may_go_on(publication, ledger, entry, error);
 	if (!check_origin(publication, ledger, error))
 		return false;
 	if (entry && (STATE_BIT(entry->state) & STATES_KEPT))
@@ -180,6 +194,15 @@ static bool add_entry(const struct publication *publication, struct ledger *ledg
 	return true;
 }
 
+static void link_new_attachments(const struct publication *publication, struct ledger_entry *entry)
+{
+	g_autoptr(GPtrArray) links = attachments_to_link(publication->attachments);
+
+	strings_add_all(links, strings_vector(entry->attachments));
+	strings_sort_unique(links);
+	ledger_entry_set_attachments(entry, links);
+}
+
 static bool decide(struct ledger *ledger, void *data, GError **error)
 {
 	const struct publication *publication = data;
@@ -187,9 +210,12 @@ static bool decide(struct ledger *ledger, void *data, GError **error)
 	struct ledger_entry *entry = ledger_find(ledger, delivery->label, delivery->set->id);
 	bool is_news;
 
+	test_results_recall(ledger, delivery->set);
 	if (!admit(publication, ledger, error) ||
 	    !declarations_enter(ledger, delivery->set, &is_news, error))
 		return false;
+	if (test_results_enter(ledger, delivery->set) && entry && publication->brings_results)
+		link_new_attachments(publication, entry);
 	if (!entry || !(STATE_BIT(entry->state) & STATES_KEPT))
 		return is_recorded(delivery, ledger) || add_entry(publication, ledger, error);
 	if (!(STATE_BIT(entry->state) & STATES_LISTED) && is_restoring(publication, ledger)) {
@@ -233,10 +259,33 @@ static bool carry_out(struct publication *publication, GError **error)
 		return supply_packages(&supply, error) &&
 		       (channel->method->show(delivery, errand.index_timeout_s, error) ||
 			fail_unfinished(error));
+	if (publication->brings_results && !attachments_upload(channel->record_store, delivery->set,
+							       publication->attachments, error))
+		return false;
 	g_autoptr(Ledger) ledger =
 		channel_change(channel, decide, publication, &supply, errand, error);
 
 	return ledger && check_arrival(delivery, ledger, error);
+}
+
+static bool is_listed(const struct delivery *delivery, const struct ledger *ledger)
+{
+	const struct ledger_entry *entry = ledger_find(ledger, delivery->label, delivery->set->id);
+
+	return entry && (STATE_BIT(entry->state) & STATES_LISTED);
+}
+
+/* A set that is listed already stays as it is, so that the ledger learns of its failures. */
+static void weigh_tests(const struct publication *publication, const struct ledger *ledger)
+{
+	const struct publish_options *options = publication->options;
+	struct set *set = publication->delivery.set;
+
+	set->requires_tests |= options->requires_tests;
+	test_results_recall(ledger, set);
+	if (!options->is_promotion && !(options->open_gates & GATE_FAILED_TESTS) &&
+	    !is_listed(&publication->delivery, ledger))
+		set_shed_optional_failures(set);
 }
 
 static bool look_ahead(struct publication *publication, bool *done, GError **error)
@@ -245,11 +294,19 @@ static bool look_ahead(struct publication *publication, bool *done, GError **err
 	g_autoptr(Ledger) ledger = ledger_read(delivery->channel, error);
 	bool is_news;
 
-	if (!ledger || !admit(publication, ledger, error) ||
+	if (!ledger)
+		return false;
+	weigh_tests(publication, ledger);
+	if (!admit(publication, ledger, error) ||
 	    !declarations_enter(ledger, delivery->set, &is_news, error) ||
 	    !delivery->channel->method->survey(delivery, done, error))
 		return false;
 	gates_report_variants(ledger, delivery->set, delivery->label);
+	gates_report_late_failures(ledger, delivery->set, delivery->label);
+	if (test_results_enter(ledger, delivery->set)) {
+		publication->brings_results = is_listed(delivery, ledger);
+		is_news = true;
+	}
 	*done &= !delivery->channel->records || (is_recorded(delivery, ledger) && !is_news);
 	return true;
 }

@@ -12,6 +12,8 @@ struct publish_options {
 	const char *sign_key;   /* an Ed25519 PEM file, or NULL */
 	double index_timeout_s; /* how long a service may take to list the files */
 	bool dry_run;
+	bool requires_tests; /* even if the set does not say so */
+	bool is_promotion;   /* set by promote_set: the set keeps all its packages */
 	/* Set by promote_set: the entry, in the same ledger, that the set is promoted or restored
 	 * from. */
 	const struct ledger_entry *origin;

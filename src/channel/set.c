@@ -131,6 +131,15 @@ bool set_package_is_for(const struct set_package *package, const char *platform)
 	return g_strv_contains(STRV(platform, "noarch"), subdir) || !platform_is_known(subdir);
 }
 
+bool set_wheel_comes_with(const struct set *set, const struct set_package *wheel,
+			  const struct set_package *package)
+{
+	const char *inputs = text_map_get(set->package_inputs, package->path);
+
+	return wheel->is_wheel && inputs &&
+	       str_equal(text_map_get(set->package_inputs, wheel->path), inputs);
+}
+
 void set_add_subdirs(const struct set *set, GPtrArray *subdirs)
 {
 	for (guint i = 0; i < set->packages->len; i++) {
@@ -307,6 +316,7 @@ struct set_package *set_add_copy(struct set *set, const struct set_package *pack
 
 	set_package_declare(copy, package->declared);
 	copy->output = copy->output ?: g_strdup(package->output);
+	copy->is_optional |= package->is_optional;
 	return copy;
 }
 

@@ -25,7 +25,9 @@ struct set_package {
 	char *path;                    /* "SUBDIR/FILE" */
 	bool is_tie, is_wheel;         /* set_add tells both from the record and the path */
 	char *output;                  /* for a wheel, the output that made it; else NULL */
+	bool is_optional;              /* its output may fail */
 	enum test_outcome tests;
+	int64_t tested_at;   /* Unix microseconds; 0 if they did not run, or a pass was cached */
 	GPtrArray *sources;  /* of struct provenance_source; NULL if it has no provenance */
 	GPtrArray *declared; /* likewise, but from its publisher */
 
@@ -90,7 +92,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Set, set_free)
 struct set_package *set_add(struct set *set, const char *path, const struct package_record *record,
 			    GPtrArray *sources);
 
-/* The same from a package of another set. Only what is stored is copied. */
+/* The same from a package of another set. Only what is stored is copied, its tests aside. */
 struct set_package *set_add_copy(struct set *set, const struct set_package *package);
 
 /* Takes a reference to `sources`, which may be NULL. */
@@ -107,6 +109,16 @@ char *set_platforms_text(const struct set *set);
 /* True for a package of this platform, and for one that is for no particular platform. A wheel goes
  * by the architecture in its tags. */
 bool set_package_is_for(const struct set_package *package, const char *platform);
+
+/* True for a wheel that the step of this conda package made. */
+bool set_wheel_comes_with(const struct set *set, const struct set_package *wheel,
+			  const struct set_package *package);
+
+/* "passed", "not run", ...; NULL for TESTS_UNKNOWN. */
+const char *test_outcome_name(enum test_outcome outcome);
+
+/* Writes the result of a package's tests into the object that stores the package. */
+void set_package_store_tests(const struct set_package *package, json_t *json);
 
 /* Adds those subdirs of the set's conda packages that a string list lacks. */
 void set_add_subdirs(const struct set *set, GPtrArray *subdirs);

@@ -4,6 +4,7 @@
 #include "base/parallel.h"
 #include "base/report.h"
 #include "base/str.h"
+#include "channel/test_results.h"
 #include "conda/foreign_provenance.h"
 #include "conda/match_spec.h"
 #include "conda/package.h"
@@ -129,6 +130,7 @@ static struct set_package *set_add_file(struct set *set, const char *file, GErro
 	if (!package->file) {
 		package->file = g_strdup(file);
 		take_facts(package, &facts);
+		test_results_find_beside(package);
 	}
 	return package;
 }
@@ -269,7 +271,9 @@ static bool join_packages(struct set *set, const struct set *part, GError **erro
 				    package->file, folder_of(part));
 		if (!package->file)
 			package->file = path_join(folder_of(part), from->path);
+		test_results_join(package, from);
 	}
+	set->requires_tests |= part->requires_tests;
 	strings_add_unique(set->folders, folder_of(part));
 	return true;
 }
@@ -366,9 +370,10 @@ static bool find_packages_in(const char *folder, GPtrArray *files, GError **erro
 static bool find_loose_packages(const char *folder, GPtrArray *files, GError **error)
 {
 	g_autofree char *logs = path_join(folder, "logs");
+	g_autofree char *results = path_join(folder, LOOSE_RESULTS_FILE);
 	guint before = files->len;
 
-	if (fs_is_dir(logs)) {
+	if (fs_is_dir(logs) && !fs_exists(results)) {
 		fail(error, ERR_INVALID, "%s has logs but no %s: its build did not finish", folder,
 		     SET_FILE);
 		return fail_hint(error, "build again, or name the package files one by one");

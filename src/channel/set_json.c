@@ -8,11 +8,37 @@
 
 #define SET_MAX_PACKAGES 10000
 
+static const char *const outcome_names[] = {
+	[TESTS_NONE] = "none",   [TESTS_NOT_RUN] = "not run", [TESTS_PASSED] = "passed",
+	[TESTS_FLAKY] = "flaky", [TESTS_FAILED] = "failed",
+};
+
+const char *test_outcome_name(enum test_outcome outcome)
+{
+	return outcome_names[outcome];
+}
+
+void set_package_store_tests(const struct set_package *package, json_t *json)
+{
+	json_set_text(json, "tests", outcome_names[package->tests]);
+	json_object_del(json, "tested_at_us");
+	if (package->tested_at)
+		json_object_set_new(json, "tested_at_us", json_integer(package->tested_at));
+}
+
+static void read_tests(struct set_package *package, const json_t *json)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(outcome_names); i++)
+		if (str_equal(outcome_names[i], json_get_text(json, "tests")))
+			package->tests = (enum test_outcome)i;
+	package->tested_at = CLAMP(json_get_int(json, "tested_at_us"), 0, G_MAXINT64 / 2);
+	package->is_optional = json_get_bool(json, "optional");
+}
+
 static json_t *package_to_json(const struct set_package *package)
 {
 	const struct package_record *record = package->record;
-
-	return json_pack(
+	json_t *json = json_pack(
 		"{s:o, s:o, s:o, s:I, s:o, s:o, s:I, s:O*, s:o*, s:o*}", "name",
 		json_text(record->name), "version", json_text(record->version), "build",
 		json_text(record->build), "build_number", (json_int_t)record->build_number, "path",
@@ -20,6 +46,11 @@ static json_t *package_to_json(const struct set_package *package)
 		(json_int_t)record->size, "tie", package->is_tie ? json_true() : NULL, "sources",
 		package->sources ? provenance_sources_to_json(package->sources) : NULL, "declared",
 		package->declared ? provenance_sources_to_json(package->declared) : NULL);
+
+	set_package_store_tests(package, json);
+	if (package->is_optional)
+		json_object_set_new(json, "optional", json_true());
+	return json;
 }
 
 /* Wheels have a list of their own, so that a reader of "packages" finds only conda's. */
@@ -80,6 +111,8 @@ json_t *set_to_json(const struct set *set)
 				    json_from_text_map(set->package_inputs));
 	if (set->variants->len)
 		json_object_set_new(json, "variants", json_from_strings(set->variants));
+	if (set->requires_tests)
+		json_object_set_new(json, "requires_tests", json_true());
 	if (set->is_narrowed)
 		json_object_set_new(json, "narrowed", json_true());
 	if (set->left_out->len)
@@ -139,6 +172,7 @@ static bool add_package(struct set *set, const json_t *json, const json_t *pool,
 	set_package_declare(package, declared);
 	if (package->is_wheel)
 		str_replace(&package->output, g_strdup(json_get_text(json, "output")));
+	read_tests(package, json);
 	return true;
 }
 
@@ -200,6 +234,7 @@ struct set *set_from_json(const json_t *json, const char *name, GError **error)
 	text_map_free(set->package_inputs);
 	set->package_inputs = json_to_text_map(json_object_get(json, "package_inputs"));
 	read_sorted(set->variants, json_object_get(json, "variants"));
+	set->requires_tests = json_get_bool(json, "requires_tests");
 	set->is_narrowed = json_get_bool(json, "narrowed");
 	read_sorted(set->left_out, json_object_get(json, "variants_left_out"));
 	read_sorted(set->given, json_object_get(json, "variants_given"));

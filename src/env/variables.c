@@ -16,6 +16,12 @@ static const char *const inherited_names[] = {
 	"https_proxy", "all_proxy",  "no_proxy",    "SSH_AUTH_SOCK", "DISPLAY",
 };
 
+/* They say which GPUs a job was given. A test without them would use all of the machine's. */
+static const char *const device_names[] = {
+	"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER",  "ROCR_VISIBLE_DEVICES",
+	"HIP_VISIBLE_DEVICES",  "GPU_DEVICE_ORDINAL",
+};
+
 const char *const variables_naming_files[] = {
 	"SSL_CERT_FILE",  "SSL_CERT_DIR",   "REQUESTS_CA_BUNDLE",
 	"CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS",
@@ -218,6 +224,8 @@ struct text_map *variables_of_test(const struct script_subject *subject,
 {
 	struct text_map *variables = common_variables(subject, place);
 
+	for (size_t i = 0; i < G_N_ELEMENTS(device_names); i++)
+		text_map_set(variables, device_names[i], g_getenv(device_names[i]));
 	text_map_set(variables, "CONDA_BUILD_STATE", "TEST");
 	text_map_set(variables, "PKG_BUILD_NUMBER", text_map_get(variables, "PKG_BUILDNUM"));
 	set_scripts_own(variables, subject->script);

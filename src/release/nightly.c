@@ -7,6 +7,7 @@
 #include "channel/set_files.h"
 #include "release/leftovers.h"
 #include "steps/build.h"
+#include "steps/step_tests.h"
 
 void nightly_result_clear(struct nightly_result *result)
 {
@@ -110,6 +111,28 @@ static bool is_publishable(const struct nightly_result *result,
 	       (result->build_code == EXIT_INCOMPLETE && (options->open_gates & GATE_INCOMPLETE));
 }
 
+/* A night that the gate for untested sets is sure to refuse is not worth building. */
+static bool check_testable(const struct build *build, const struct publish_options *options,
+			   GError **error)
+{
+	if (!project_requires_tests(build->project) || (options->open_gates & GATE_UNTESTED))
+		return true;
+	for (guint i = 0; i < build->plan->steps->len; i++) {
+		const struct step_state *state = &build->states[i];
+
+		if (state->step->role != STEP_MEMBER || !step_leaves_tests_unrun(build, state))
+			continue;
+		fail(error, ERR_INVALID,
+		     "VERSIONS has require_tests, but this night would not run the tests of %s",
+		     state->step->id);
+		return fail_hint(error, "%s, or add --" GATE_UNTESTED_OPTION,
+				 build->options->skip_tests ? "leave out --test skip"
+							    : "give --emulator, or test on another "
+							      "machine with `pkgtool plan`");
+	}
+	return true;
+}
+
 /* The build stays open while its set goes up, so that no other run changes the output directory. */
 static bool build_and_publish(struct night *night, const struct publish_options *options,
 			      struct nightly_result *result, GError **error)
@@ -117,8 +140,9 @@ static bool build_and_publish(struct night *night, const struct publish_options 
 	g_autoptr(Build) build = build_open(night->project, night->project->options, error);
 
 	g_clear_pointer(&result->set, set_free);
-	if (!build)
+	if (!build || !check_testable(build, options, error))
 		return false;
+	build->keeps_failures = options->open_gates & GATE_FAILED_TESTS;
 	build->destination = night->ledger->entries->len ? night->channel : NULL;
 	build->label = night->label;
 	if (!(result->set = build_run(build, error)))

@@ -128,6 +128,7 @@ void build_close(struct build *build)
 	variant_names_clear(&build->variant_names);
 	g_ptr_array_unref(build->ties);
 	g_ptr_array_unref(build->foreign);
+	text_map_free(build->failures);
 	g_free(build->states);
 	g_free(build->root);
 	g_free(build->output_dir);

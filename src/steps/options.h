@@ -36,6 +36,7 @@ struct build_options {
 	int jobs;
 	const char *package_format, *test;
 	bool guard_tests;
+	bool keep_going; /* a failed step stops only what needs it */
 	bool keep_build, no_cache, explain, strict;
 	bool no_recipe;      /* packages get no copy of it */
 	bool refresh;        /* reuse no solve of an earlier run */

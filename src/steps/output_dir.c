@@ -6,6 +6,7 @@
 #include "conda/tie.h"
 #include "steps/scheduler.h"
 #include "steps/step_report.h"
+#include "steps/step_tests.h"
 #include "upstream/git/work_tree.h"
 
 /* The last run's steps, whose logs the next run removes. Unlike set.json, it is also there after a
@@ -94,8 +95,27 @@ static void add_step_ids(GPtrArray *ids, const json_t *record)
 			strings_add(ids, json_get_text(json_array_get(steps, i), "id"));
 }
 
+/* A failure is remembered until the same bytes pass, so that building again does not hide it. */
+static struct text_map *find_failures(const json_t *begun, const json_t *last)
+{
+	g_autoptr(json_t) failures = json_object();
+	g_autoptr(Set) set = last ? set_from_json(last, SET_FILE, NULL) : NULL;
+
+	json_object_update(failures, json_object_get(begun, "failures"));
+	for (guint i = 0; set && i < set->packages->len; i++) {
+		const struct set_package *package = set->packages->pdata[i];
+
+		if (package->tests == TESTS_FAILED)
+			json_object_set_new(failures, package->record->sha256,
+					    json_integer(package->tested_at));
+		else if (package->tested_at)
+			json_object_del(failures, package->record->sha256);
+	}
+	return json_to_text_map(failures);
+}
+
 /* The set goes first, so that a run which is cut short cannot be published as the one before. */
-static bool forget_last_run(const struct build *build, GError **error)
+static bool forget_last_run(struct build *build, GError **error)
 {
 	g_autofree char *path = path_join(build->output_dir, SET_FILE);
 	g_autofree char *begun_path = path_join(build->output_dir, BEGUN_STEPS_FILE);
@@ -110,6 +130,8 @@ static bool forget_last_run(const struct build *build, GError **error)
 	for (guint i = 0; i < build->plan->steps->len; i++)
 		json_array_append_new(steps,
 				      json_pack("{ss}", "id", plan_step(build->plan, i)->id));
+	build->failures = find_failures(begun, last);
+	json_object_set_new(planned, "failures", json_from_text_map(build->failures));
 	add_step_ids(ids, last);
 	add_step_ids(ids, begun);
 	add_step_ids(ids, planned);
@@ -195,11 +217,14 @@ static bool deliver(struct handover *delivery, const struct env_package *package
 
 	if (set_find(delivery->set, path))
 		return true;
-	set_add(delivery->set, path, package->record,
-		maker ? maker->setup.provenance->sources : NULL);
-	if (maker)
+	struct set_package *member = set_add(delivery->set, path, package->record,
+					     maker ? maker->setup.provenance->sources : NULL);
+
+	if (maker) {
 		text_map_take(delivery->set->package_inputs, path,
 			      input_digest_of_step(delivery->digests, maker->step));
+		step_enter_tests(delivery->build, maker, member);
+	}
 	g_hash_table_insert(delivery->changes, g_strdup(path), package_record_ref(package->record));
 	return place_file(package->path, target, error);
 }
@@ -291,6 +316,7 @@ static struct set *describe_set(const struct build *build, const struct input_di
 	set->series = g_strdup(project_series(build->project));
 	describe_platforms(set, build, digests);
 	set->input_digest = g_strdup(digests->whole);
+	set->requires_tests = project_requires_tests(build->project);
 	set->is_narrowed = build->variant_names.is_narrowed;
 	strings_add_all(set->left_out, strings_vector(build->variant_names.left_out));
 	strings_add_all(set->given, strings_vector(build->variant_names.given));

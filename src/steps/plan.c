@@ -147,6 +147,16 @@ bool step_is_of_platform(const struct step *step, const char *platform)
 }
 
 /* A noarch package has edges into every platform that shares it. */
+bool step_tests_contents(const struct step *step)
+{
+	const GPtrArray *tests = step->output->recipe->tests;
+
+	for (guint i = 0; i < tests->len; i++)
+		if (((const struct recipe_test *)tests->pdata[i])->kind == TEST_CONTENTS)
+			return true;
+	return false;
+}
+
 static void mark_reachable(const struct output *from, unsigned kinds, const char *platform,
 			   bool *reached)
 {
@@ -328,6 +338,19 @@ static void keep_one_partition(const struct plan *plan, const struct build_optio
 	}
 }
 
+static GPtrArray *packages_in_set(const GPtrArray *steps)
+{
+	GPtrArray *packages = g_ptr_array_new();
+
+	for (guint i = 0; i < steps->len; i++) {
+		struct step *step = steps->pdata[i];
+
+		if (step->role != STEP_LEFT_OUT && !step->output->is_staging)
+			g_ptr_array_add(packages, step);
+	}
+	return packages;
+}
+
 /* Returns true if that left an output without any variant. */
 static bool drop_steps_not_run(GPtrArray *steps)
 {
@@ -375,6 +398,7 @@ static void step_free(gpointer data)
 	g_clear_pointer(&step->build_needs, g_ptr_array_unref);
 	g_clear_pointer(&step->run_needs, g_ptr_array_unref);
 	g_clear_pointer(&step->test_needs, g_ptr_array_unref);
+	g_clear_pointer(&step->test_siblings, g_ptr_array_unref);
 	g_free(step->id);
 	g_free(step);
 }
@@ -462,6 +486,7 @@ struct plan *plan_new(const GPtrArray *outputs, const struct build_options *opti
 		struct step *step = plan_step(plan, i);
 
 		step->lacks_run_needs = drop_steps_not_run(step->run_needs) || options->match;
+		step->test_siblings = packages_in_set(step->test_needs);
 		drop_steps_not_run(step->test_needs);
 	}
 	mark_optional_staging(plan);

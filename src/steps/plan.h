@@ -35,6 +35,8 @@ struct step {
 	GPtrArray *run_needs;
 	/* ...and those together with what its tests ask for. */
 	GPtrArray *test_needs;
+	/* Those of them that make a package, here or in any other partition. */
+	GPtrArray *test_siblings;
 	bool lacks_run_needs; /* an output that it depends on is not built in this run */
 };
 
@@ -59,6 +61,9 @@ bool step_is_of_platform(const struct step *step, const char *platform);
 
 /* True if it has tests that need an environment. */
 bool step_has_tests(const struct step *step);
+
+/* True if it has a package_contents test, which is among the checks of its package. */
+bool step_tests_contents(const struct step *step);
 
 /* The one step with this id or name. None or several is ERR_INVALID. */
 struct step *plan_find(const struct plan *plan, const char *word, GError **error);

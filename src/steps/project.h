@@ -84,3 +84,8 @@ const char *project_series(const struct project *project);
 
 /* True if it is rendered for any other platform than this machine's. */
 bool project_has_foreign_target(const struct project *project);
+
+static inline bool project_requires_tests(const struct project *project)
+{
+	return project->versions && project->versions->nightly.require_tests;
+}

@@ -191,7 +191,8 @@ static void finish_job(struct scheduler *scheduler, struct job *job)
 		scheduler->reserved_memory -= expected_memory(state);
 	if (job->error) {
 		state->progress.phase = PHASE_FAILED;
-		scheduler->stopping |= !state->step->settings.optional;
+		scheduler->stopping |=
+			!state->step->settings.optional && !scheduler->build->options->keep_going;
 		step_report_failed(scheduler->build, state, job->error);
 		scheduler_skip_dependents(scheduler->build);
 	} else if (job->verifies || state->output->is_staging ||

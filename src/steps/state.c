@@ -59,15 +59,21 @@ GPtrArray *build_local_packages(const struct build *build, const GPtrArray *step
 	return packages;
 }
 
+struct run_settings run_settings_with_limits(struct run_settings settings, uint64_t memory_limit,
+					     double timeout_s)
+{
+	if (!settings.memory_limit)
+		settings.memory_limit = memory_limit;
+	if (settings.timeout_s <= 0)
+		settings.timeout_s = timeout_s;
+	return settings;
+}
+
 struct run_settings build_run_settings(const struct build *build, const struct step_state *state)
 {
-	struct run_settings settings = build->options->run;
+	const struct output_settings *own = &state->step->settings;
 
-	if (!settings.memory_limit)
-		settings.memory_limit = state->step->settings.memory_limit;
-	if (settings.timeout_s <= 0)
-		settings.timeout_s = state->step->settings.timeout_s;
-	return settings;
+	return run_settings_with_limits(build->options->run, own->memory_limit, own->timeout_s);
 }
 
 char *build_step_path(const struct build *build, const struct step_state *state, const char *folder,

@@ -3,6 +3,7 @@
 
 #include "base/lock.h"
 #include "base/report.h"
+#include "channel/set.h"
 #include "conda/provenance.h"
 #include "env/dependencies.h"
 #include "pack/payload.h"
@@ -48,7 +49,7 @@ struct step_progress {
 struct step_notes {
 	char *reason;        /* why it ran, or why it was skipped */
 	char *error, *rerun; /* why it failed, and the command that runs it again */
-	const char *tests;   /* "passed", "failed" or "cached" */
+	const char *tests;   /* "passed", "flaky", "failed" or "cached" */
 	bool repackaged;
 	GPtrArray *unclaimed; /* string list: a staging output's files that no output took */
 	struct run_result *script_run;
@@ -70,6 +71,8 @@ struct step_result {
 	bool disowned;             /* see step_disown_key */
 	bool environment_in_doubt; /* a link script failed, so the result is not cached */
 	bool cached, rejected;     /* rejected: by its checks or tests */
+	enum test_outcome tests;   /* TESTS_UNKNOWN unless they ran, or a pass was cached */
+	int64_t tested_at;         /* see struct set_package */
 	double wall_s;
 	struct step_notes notes;
 };
@@ -101,7 +104,10 @@ typedef struct build {
 	const struct package_info *original; /* for a rebuild: the metadata to keep */
 	const struct channel *destination;   /* of a night, if it has sets already; else NULL */
 	const char *label;                   /* the night's on that channel */
-	gsize sources_held;                  /* for g_once_init_enter */
+	struct text_map
+		*failures;   /* when `pkgtool test` saw packages fail here, by their SHA-256 */
+	bool keeps_failures; /* a package that fails its tests stays in the set */
+	gsize sources_held;  /* for g_once_init_enter */
 } Build;
 
 void step_state_clear(struct step_state *state);
@@ -131,6 +137,10 @@ static inline bool build_runs_steps_at_once(const struct build *build)
 
 /* The borrowed struct env_package of these steps, with the run's ties. */
 GPtrArray *build_local_packages(const struct build *build, const GPtrArray *steps);
+
+/* These settings, with a recipe's limits where they have none. */
+struct run_settings run_settings_with_limits(struct run_settings settings, uint64_t memory_limit,
+					     double timeout_s);
 
 /* The run's settings, with the recipe's limits where the command line gave none. */
 struct run_settings build_run_settings(const struct build *build, const struct step_state *state);

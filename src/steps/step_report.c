@@ -3,6 +3,7 @@
 #include "base/redact.h"
 #include "base/report.h"
 #include "base/str.h"
+#include "steps/test_setup.h"
 
 static const char *status_of(const struct step_state *state)
 {
@@ -113,6 +114,15 @@ static void add_notes(json_t *entry, const struct step_notes *notes)
 	json_set_text(entry, "tests", notes->tests);
 }
 
+static void add_package(json_t *entry, const struct build *build, const struct step_state *state)
+{
+	g_autofree char *path = output_package_path(state->output);
+
+	json_set_text(entry, "package", state->output->is_staging ? NULL : path);
+	json_object_update_new(entry,
+			       json_pack("{so*}", "test_setup", test_setup_describe(build, state)));
+}
+
 json_t *step_report_json(const struct build *build, const struct step_state *state)
 {
 	const struct output *output = state->output;
@@ -129,6 +139,7 @@ json_t *step_report_json(const struct build *build, const struct step_state *sta
 			entry, "wall_s",
 			json_real((double)(long)(state->result.wall_s * 1000 + 1) / 1000));
 	add_notes(entry, &state->result.notes);
+	add_package(entry, build, state);
 	if (state->step->role == STEP_LEFT_OUT)
 		json_set_text(entry, "reason", "it was left out by --only or --without");
 	add_if_present(entry, "log", build, state, "logs", ".log");

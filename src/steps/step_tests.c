@@ -65,19 +65,6 @@ static char *pass_key(const struct build *build, const struct step_state *state,
 	return json_sha256(inputs);
 }
 
-/* The set is published, so it names its logs from the output directory. */
-static void make_logs_relative(const struct build *build, json_t *results)
-{
-	json_t *result;
-	size_t i;
-
-	json_array_foreach(results, i, result) {
-		const char *log = json_get_text(result, "log");
-
-		json_set_text(result, "log", log ? path_within(log, build->output_dir) : NULL);
-	}
-}
-
 static bool run_suite(const struct build *build, struct step_state *state, struct test_suite *suite,
 		      bool guard_held, GError **error)
 {
@@ -98,16 +85,16 @@ static bool run_suite(const struct build *build, struct step_state *state, struc
 					.hidden = strings_vector(build->project->ignored),
 					.project_env = build->project->env.of_scripts,
 					.extra_env = build->options->env,
-					.cpu_count = state->progress.cpu_count };
-	json_t *results = json_array();
+					.cpu_count = state->progress.cpu_count,
+					.retries = state->step->settings.test_retries };
+	g_autoptr(json_t) results = json_array();
 
 	workspace->keep = options.keep_folders;
 	options.settings.guard_held = guard_held;
-	state->result.notes.test_runs = results;
 	task_phase(state->progress.task, "testing", 0);
 	bool passed = test_suite_run(suite, &options, results, error);
 
-	make_logs_relative(build, results);
+	state->result.notes.test_runs = test_runs_within(results, build->output_dir);
 	return passed;
 }
 
@@ -122,6 +109,21 @@ static bool check_omissions(const struct build *build, const struct test_suite *
 	}
 	for (guint i = 0; i < omissions->len; i++)
 		report_warning("%s", (char *)omissions->pdata[i]);
+	return true;
+}
+
+static const char *earlier_failure(const struct build *build, const struct step_state *state)
+{
+	return text_map_get(build->failures, step_package(state)->record->sha256);
+}
+
+static bool keep_despite_failure(const struct build *build, const struct step_state *state,
+				 GError **error)
+{
+	if (!build->keeps_failures || error_is(*error, ERR_CANCELLED))
+		return false;
+	report_warning("%s: %s", state->step->id, (*error)->message);
+	g_clear_error(error);
 	return true;
 }
 
@@ -140,11 +142,45 @@ bool step_test(const struct build *build, struct step_state *state, bool guard_h
 	if (!check_omissions(build, suite, error))
 		return false;
 	g_autofree char *key = pass_key(build, state, suite);
-	bool passed = step_cache_has(build->cache, key);
-	bool ok = passed || run_suite(build, state, suite, guard_held, error);
 
-	if (ok && !passed)
+	if (!earlier_failure(build, state) && step_cache_has(build->cache, key)) {
+		state->result.tests = TESTS_PASSED;
+		state->result.notes.tests = "cached";
+		return true;
+	}
+	bool passed = run_suite(build, state, suite, guard_held, error);
+
+	state->result.tests = !passed                       ? TESTS_FAILED
+			      : test_suite_was_flaky(suite) ? TESTS_FLAKY
+							    : TESTS_PASSED;
+	state->result.tested_at = g_get_real_time();
+	state->result.notes.tests = test_outcome_name(state->result.tests);
+	/* A flaky test runs again, or the next build would call it sound. */
+	if (state->result.tests == TESTS_PASSED)
 		step_cache_mark(build->cache, key);
-	state->result.notes.tests = passed ? "cached" : ok ? "passed" : "failed";
-	return ok;
+	return passed || keep_despite_failure(build, state, error);
+}
+
+void step_enter_tests(const struct build *build, const struct step_state *state,
+		      struct set_package *package)
+{
+	const char *failed_at = earlier_failure(build, state);
+
+	package->is_optional = state->step->settings.optional;
+	if (state->result.tests != TESTS_UNKNOWN) {
+		package->tests = state->result.tests;
+		package->tested_at = state->result.tested_at;
+	} else if (step_leaves_tests_unrun(build, state)) {
+		package->tests = failed_at ? TESTS_FAILED : TESTS_NOT_RUN;
+		package->tested_at = g_ascii_strtoll(failed_at ?: "0", NULL, 10);
+	} else {
+		package->tests = step_tests_contents(state->step) ? TESTS_PASSED : TESTS_NONE;
+	}
+}
+
+bool step_leaves_tests_unrun(const struct build *build, const struct step_state *state)
+{
+	if (step_has_tests(state->step))
+		return !step_runs_tests(build, state);
+	return step_tests_contents(state->step) && build->options->skip_tests;
 }

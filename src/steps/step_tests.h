@@ -6,3 +6,10 @@
 /* The step's test needs must be built. */
 bool step_test(const struct build *build, struct step_state *state, bool guard_held,
 	       GError **error);
+
+/* Gives one of a finished step's artifacts, in the set, the result of the step's tests. */
+void step_enter_tests(const struct build *build, const struct step_state *state,
+		      struct set_package *package);
+
+/* True if the step has tests of any kind that this build does not run. */
+bool step_leaves_tests_unrun(const struct build *build, const struct step_state *state);

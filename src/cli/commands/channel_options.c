@@ -28,6 +28,10 @@ const struct option_spec publish_option_specs[] = {
 	  "Accept a nightly that sorts below the newest of its series" },
 	{ GATE_DROPPED_OPTION, 0, OPTION_FLAG, NULL,
 	  "Accept a set that lacks a package which its series had" },
+	{ GATE_FAILED_TESTS_OPTION, 0, OPTION_FLAG, NULL,
+	  "Accept packages that failed their tests" },
+	{ GATE_UNTESTED_OPTION, 0, OPTION_FLAG, NULL,
+	  "Accept untested packages despite require_tests" },
 	{ 0 },
 };
 
@@ -37,7 +41,9 @@ static unsigned gates_opened_by(const struct args *args)
 	       (args_has(args, GATE_MIXED_COMMITS_OPTION) ? GATE_MIXED_COMMITS : 0) |
 	       (args_has(args, GATE_DIRTY_OPTION) ? GATE_DIRTY : 0) |
 	       (args_has(args, GATE_OLDER_OPTION) ? GATE_OLDER : 0) |
-	       (args_has(args, GATE_DROPPED_OPTION) ? GATE_DROPPED : 0);
+	       (args_has(args, GATE_DROPPED_OPTION) ? GATE_DROPPED : 0) |
+	       (args_has(args, GATE_FAILED_TESTS_OPTION) ? GATE_FAILED_TESTS : 0) |
+	       (args_has(args, GATE_UNTESTED_OPTION) ? GATE_UNTESTED : 0);
 }
 
 struct publish_options publish_options_from_args(const struct args *args)
@@ -49,6 +55,14 @@ struct publish_options publish_options_from_args(const struct args *args)
 		.index_timeout_s = args_seconds(args, "index-timeout", PUBLISH_INDEX_TIMEOUT_S),
 		.dry_run = args_has(args, "dry-run"),
 	};
+}
+
+bool checkout_requires_tests(void)
+{
+	g_autofree char *path = versions_file_find(NULL, NULL);
+	g_autoptr(VersionsFile) file = path ? versions_file_load(path, NULL) : NULL;
+
+	return file && file->nightly.require_tests;
 }
 
 bool privacy_from_args(const struct args *args, struct channel *channel, GError **error)

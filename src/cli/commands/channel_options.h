@@ -49,3 +49,6 @@ struct set_action {
 
 json_t *set_action_to_json(const struct args *args, const struct set_action *action);
 void print_set_action(const struct args *args, const struct set_action *action);
+
+/* Whether the nearest VERSIONS has require_tests, for a set that does not say so itself. */
+bool checkout_requires_tests(void);

@@ -37,9 +37,6 @@ const struct lacking_option peer_options[] = {
 
 	/* Running. */
 	{ "--skip-existing", NEEDLESS "a step whose inputs are unchanged comes from the cache" },
-	{ "--continue-on-failure --keep-going -k",
-	  "name the outputs that may fail under `optional` in the [nightly] section of VERSIONS, "
-	  "or under extra.pkgtool.optional in the recipe" },
 	{ "--croot", "use --build-root" },
 	{ "--cache-dir", "set $PKGTOOL_CACHE" },
 	{ "--output-folder", "use --output-dir" },

@@ -43,6 +43,7 @@ static int promote(const struct args *args, const struct channel *from, const st
 	const struct ledger_entry *entry = ledger ? choose(from, ledger, choice, error) : NULL;
 
 	settings.label = to_label;
+	settings.requires_tests = checkout_requires_tests();
 	enum publish_outcome outcome =
 		entry ? promote_set(from, entry, channels_are_one(from, to) ? from : to, &settings,
 				    error)

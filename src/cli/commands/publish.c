@@ -79,6 +79,7 @@ static int run(const struct args *args, GError **error)
 {
 	struct publish_options settings = publish_options_from_args(args);
 
+	settings.requires_tests = checkout_requires_tests();
 	if (!args_has(args, "to"))
 		return usage_error(args, error, "--to CHANNEL is required");
 	if (args_has(args, "versions") && !args_has(args, "declare"))

@@ -3,9 +3,10 @@
 #include "base/json_places.h"
 #include "base/str.h"
 
-static const char *const known_keys[] = {
-	"optional", "memory_limit", "timeout", "max_file_size", "max_package_size", "network", NULL
-};
+static const char *const known_keys[] = { "optional",         "memory_limit",
+					  "timeout",          "max_file_size",
+					  "max_package_size", "network",
+					  "test_retries",     NULL };
 
 static bool check_keys(const struct output *output, json_t *section, GError **error)
 {
@@ -50,6 +51,19 @@ static bool read_timeout(const struct output *output, const json_t *value, doubl
 		       "timeout takes a time such as 90 or 10m");
 }
 
+static bool read_retries(const struct output *output, const json_t *value, int *retries,
+			 GError **error)
+{
+	g_autofree char *text = value ? json_as_text(value) : g_strdup("0");
+	guint64 count;
+
+	if (!g_ascii_string_to_unsigned(text, 10, 0, MOST_TEST_RETRIES, &count, NULL))
+		return fail_at(error, json_places_find(output->recipe->places, value),
+			       "test_retries takes a number from 0 to %d", MOST_TEST_RETRIES);
+	*retries = (int)count;
+	return true;
+}
+
 static bool read_optional(const struct output *output, const json_t *value, bool *optional,
 			  GError **error)
 {
@@ -81,6 +95,8 @@ bool output_settings_read(const struct output *output, struct output_settings *s
 			     error) &&
 	       read_network(output, json_object_get(section, "network"), &settings->network,
 			    error) &&
+	       read_retries(output, json_object_get(section, "test_retries"),
+			    &settings->test_retries, error) &&
 	       read_timeout(output, json_object_get(section, "timeout"), &settings->timeout_s,
 			    error) &&
 	       read_size(output, section, "memory_limit", &settings->memory_limit, error) &&

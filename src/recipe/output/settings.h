@@ -3,10 +3,13 @@
 
 #include "recipe/output/output.h"
 
+#define MOST_TEST_RETRIES 100
+
 /* A limit of 0 is none. */
 struct output_settings {
 	bool optional;
 	bool network; /* the script may use the network in a sandbox */
+	int test_retries;
 	uint64_t memory_limit;
 	double timeout_s;
 	uint64_t max_file_size, max_package_size;

@@ -1,6 +1,7 @@
 #include "steps/tests/suite.h"
 
 #include "base/fs.h"
+#include "base/report.h"
 #include "base/str.h"
 #include "conda/match_spec.h"
 #include "conda/package.h"
@@ -18,6 +19,7 @@ struct test_suite {
 	json_t *variant;      /* may be NULL */
 	GPtrArray *cases;     /* solved, with a downstream test's in its place */
 	GPtrArray *omissions; /* string list */
+	bool was_flaky;
 };
 
 void test_suite_free(struct test_suite *suite)
@@ -250,17 +252,6 @@ char *test_suite_digest(const struct test_suite *suite, const struct text_map *c
 	return json_sha256(all);
 }
 
-/* "demo.test.log" and 1 give "demo.test-2.log". NULL stays NULL. */
-static char *numbered(const char *path, guint index, bool has_extension)
-{
-	if (!path || index == 0)
-		return g_strdup(path);
-	const char *dot = has_extension ? strrchr(path, '.') : NULL;
-	const char *end = dot && !strchr(dot, '/') ? dot : path + strlen(path);
-
-	return g_strdup_printf("%.*s-%u%s", (int)(end - path), path, index + 1, end);
-}
-
 static bool place_programs(const struct test_suite *suite, const struct test_case *test,
 			   const struct script_folders *folders, struct text_map *variables,
 			   GError **error)
@@ -340,18 +331,41 @@ static bool judge(const struct test_suite *suite, const struct test_case *test,
 	return passed;
 }
 
-static bool run_case(const struct test_suite *suite, guint index,
-		     const struct test_options *options, const char *folder, json_t *results,
-		     GError **error)
+/* One try of one test. */
+struct attempt {
+	guint index;
+	int retry; /* 0 at first */
+	const char *folder;
+	bool has_run; /* the test itself, and not only what sets it up */
+};
+
+/* "demo.test.log" gives "demo.test-2.retry-1.log" for the second try of the second test. */
+static char *attempt_path(const char *path, const struct attempt *attempt, bool has_extension)
 {
-	const struct test_case *test = suite->cases->pdata[index];
-	g_autoptr(Launch) launch = set_up(suite, test, options, folder, error);
+	if (!path)
+		return NULL;
+	const char *dot = has_extension ? strrchr(path, '.') : NULL;
+	const char *end = dot && !strchr(dot, '/') ? dot : path + strlen(path);
+	GString *text = g_string_new_len(path, end - path);
+
+	if (attempt->index)
+		g_string_append_printf(text, "-%u", attempt->index + 1);
+	if (attempt->retry)
+		g_string_append_printf(text, ".retry-%d", attempt->retry);
+	return g_string_free(g_string_append(text, end), false);
+}
+
+static bool run_case(const struct test_suite *suite, struct attempt *attempt,
+		     const struct test_options *options, json_t *results, GError **error)
+{
+	const struct test_case *test = suite->cases->pdata[attempt->index];
+	g_autoptr(Launch) launch = set_up(suite, test, options, attempt->folder, error);
 
 	if (!launch)
 		return fail_context(error, "%s", test->label);
 	view_add_all(launch->view, options->hidden, VIEW_HIDDEN);
-	g_autofree char *log_path = numbered(options->log_path, index, true);
-	g_autofree char *metrics_folder = numbered(options->metrics_folder, index, false);
+	g_autofree char *log_path = attempt_path(options->log_path, attempt, true);
+	g_autofree char *metrics_folder = attempt_path(options->metrics_folder, attempt, false);
 	const struct run_request request = {
 		.argv = strings_vector(launch->argv),
 		.env = strings_vector(launch->env),
@@ -360,28 +374,75 @@ static bool run_case(const struct test_suite *suite, guint index,
 		.view = launch->view,
 		.log_path = log_path,
 		.secrets = strings_vector(launch->secrets),
-		.scratch_parent = folder,
+		.scratch_parent = attempt->folder,
 		.fault_path = launch->fault_path,
 	};
 	g_autoptr(RunResult) result = supervise_measured(
 		&request, &(struct metrics_request){ .folder = metrics_folder }, error);
 
+	attempt->has_run = result != NULL;
 	return result && judge(suite, test, result, results, error);
+}
+
+static bool may_try_again(const struct attempt *attempt, const struct test_options *options,
+			  const GError *failure)
+{
+	return attempt->has_run && attempt->retry < options->retries &&
+	       !error_is(failure, ERR_CANCELLED);
+}
+
+/* Each try has a fresh environment. */
+static bool try_case(struct test_suite *suite, guint index, const struct test_options *options,
+		     json_t *results, GError **error)
+{
+	const struct test_case *test = suite->cases->pdata[index];
+	g_autofree char *folder = g_strdup_printf("%s/test_%u", options->folder, index + 1);
+
+	for (int retry = 0;; retry++) {
+		struct attempt attempt = { index, retry, folder };
+		g_autoptr(GError) failure = NULL;
+		bool passed = run_case(suite, &attempt, options, results, &failure);
+
+		if (!options->keep_folders) {
+			solver_keep_environments(suite->solver, folder);
+			fs_remove(folder, NULL);
+		}
+		if (passed && retry) {
+			suite->was_flaky = true;
+			report_warning("%s of %s is flaky: it passed only at try %d", test->label,
+				       suite->record->name, retry + 1);
+		}
+		if (passed || !may_try_again(&attempt, options, failure))
+			return passed || fail_with(error, &failure);
+		report_info("%s of %s failed, and is tried again", test->label,
+			    suite->record->name);
+	}
 }
 
 bool test_suite_run(struct test_suite *suite, const struct test_options *options, json_t *results,
 		    GError **error)
 {
-	bool passed = true;
+	for (guint i = 0; i < suite->cases->len; i++)
+		if (!try_case(suite, i, options, results, error))
+			return false;
+	return true;
+}
 
-	for (guint i = 0; passed && i < suite->cases->len; i++) {
-		g_autofree char *folder = g_strdup_printf("%s/test_%u", options->folder, i + 1);
+bool test_suite_was_flaky(const struct test_suite *suite)
+{
+	return suite->was_flaky;
+}
 
-		passed = run_case(suite, i, options, folder, results, error);
-		if (options->keep_folders)
-			continue;
-		solver_keep_environments(suite->solver, folder);
-		fs_remove(folder, NULL);
+json_t *test_runs_within(const json_t *results, const char *folder)
+{
+	json_t *copy = json_deep_copy(results), *result;
+	size_t i;
+
+	json_array_foreach(copy, i, result) {
+		const char *log = json_get_text(json_array_get(results, i), "log");
+
+		json_object_del(result, "log");
+		json_set_text(result, "log", log ? path_within(log, folder) : NULL);
 	}
-	return passed;
+	return copy;
 }

@@ -46,12 +46,19 @@ struct test_options {
 	const struct text_map *project_env; /* from [env]; may be NULL */
 	const char *const *extra_env;       /* --env NAME=value; may be NULL */
 	unsigned cpu_count;                 /* 0 means every core */
+	int retries;                        /* further tries for each test that fails */
 };
 
 /*
- * Stops at the first failure, whose error names the test, says why and quotes the log. To
- * `results`, an array that may be NULL, it appends for each test that ran its run_result_json with
- * "test" (such as "script test 1"), "log" and "passed".
+ * Stops at the first test that fails all its tries, whose error names the test, says why and quotes
+ * the log. To `results`, an array that may be NULL, it appends for each try its run_result_json
+ * with "test" (such as "script test 1"), "log" and "passed".
  */
 bool test_suite_run(struct test_suite *suite, const struct test_options *options, json_t *results,
 		    GError **error);
+
+/* After that: true if a test passed only when it was tried again. */
+bool test_suite_was_flaky(const struct test_suite *suite);
+
+/* A copy of such `results` for a set, which names its logs from `folder`, or not at all. */
+json_t *test_runs_within(const json_t *results, const char *folder);

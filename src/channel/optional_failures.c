@@ -1,0 +1,120 @@
+#include "channel/optional_failures.h"
+
+#include "base/report.h"
+#include "base/str.h"
+#include "conda/match_spec.h"
+
+static bool can_serve(const struct set_package *package, const struct match_spec *spec,
+		      const struct set_package *user)
+{
+	g_autofree char *subdir = set_package_subdir(user);
+
+	return !package->is_wheel && match_spec_matches_record(spec, package->record) &&
+	       (str_equal(subdir, "noarch") || set_package_is_for(package, subdir));
+}
+
+/* True if the set meets this need, but only with packages that are lost. */
+static bool is_lost_need(const struct set *set, GHashTable *lost, const struct set_package *user,
+			 const char *text)
+{
+	g_autoptr(MatchSpec) spec = match_spec_parse(text, NULL);
+	bool was_met = false;
+
+	for (guint i = 0; spec && i < set->packages->len; i++) {
+		if (!can_serve(set->packages->pdata[i], spec, user))
+			continue;
+		if (!g_hash_table_contains(lost, set->packages->pdata[i]))
+			return false;
+		was_met = true;
+	}
+	return was_met;
+}
+
+static bool is_lost(const struct set *set, GHashTable *lost, const struct set_package *package)
+{
+	for (guint i = 0; package->is_wheel && i < set->packages->len; i++)
+		if (g_hash_table_contains(lost, set->packages->pdata[i]) &&
+		    set_wheel_comes_with(set, package, set->packages->pdata[i]))
+			return true;
+	for (guint i = 0; !package->is_wheel && i < package->listed->depends->len; i++)
+		if (is_lost_need(set, lost, package, package->listed->depends->pdata[i]))
+			return true;
+	return false;
+}
+
+/* Adds to `lost` until nothing is left that needs what it has. */
+static void add_dependents(const struct set *set, GHashTable *lost)
+{
+	for (guint count = 0; count < g_hash_table_size(lost);) {
+		count = g_hash_table_size(lost);
+		for (guint i = 0; i < set->packages->len; i++)
+			if (is_lost(set, lost, set->packages->pdata[i]))
+				g_hash_table_add(lost, set->packages->pdata[i]);
+	}
+}
+
+static bool can_do_without(const struct set *set, GHashTable *lost)
+{
+	bool any_stays = false;
+
+	for (guint i = 0; i < set->packages->len; i++) {
+		const struct set_package *package = set->packages->pdata[i];
+
+		if (!g_hash_table_contains(lost, package))
+			any_stays |= !package->is_tie;
+		else if (!package->is_optional)
+			return false;
+	}
+	return any_stays;
+}
+
+static void note_missing(struct set *set, const struct set_package *package)
+{
+	report_warning("%s is optional and is left out, as %s", package->path,
+		       package->tests == TESTS_FAILED ? "its tests failed"
+						      : "it needs a package whose tests failed");
+	if (!package->is_wheel)
+		strings_add_unique(set->missing, package->record->name);
+}
+
+/* What the set says of its packages must not speak of those that have gone. */
+static void forget_absent(struct set *set)
+{
+	g_autoptr(TextMap) inputs = set->package_inputs;
+	g_autoptr(GPtrArray) names = set_names(set);
+
+	set->package_inputs = text_map_new();
+	for (guint i = 0; i < set->packages->len; i++) {
+		const char *path = ((const struct set_package *)set->packages->pdata[i])->path;
+
+		text_map_set(set->package_inputs, path, text_map_get(inputs, path));
+	}
+	for (guint i = set->variants->len; i-- > 0;) {
+		const char *variant = set->variants->pdata[i];
+		g_autofree char *name = g_strndup(variant, strcspn(variant, " "));
+
+		if (strings_contain(set->missing, name) && !strings_contain(names, name))
+			g_ptr_array_remove_index(set->variants, i);
+	}
+}
+
+void set_shed_optional_failures(struct set *set)
+{
+	g_autoptr(GHashTable) lost = g_hash_table_new(NULL, NULL);
+
+	for (guint i = 0; i < set->packages->len; i++)
+		if (((const struct set_package *)set->packages->pdata[i])->tests == TESTS_FAILED)
+			g_hash_table_add(lost, set->packages->pdata[i]);
+	add_dependents(set, lost);
+	if (!g_hash_table_size(lost) || !can_do_without(set, lost))
+		return;
+	for (guint i = set->packages->len; i-- > 0;) {
+		if (!g_hash_table_contains(lost, set->packages->pdata[i]))
+			continue;
+		note_missing(set, set->packages->pdata[i]);
+		g_ptr_array_remove_index(set->packages, i);
+	}
+	set->complete = false;
+	forget_absent(set);
+	set_seal(set);
+}

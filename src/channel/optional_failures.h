@@ -1,0 +1,10 @@
+/* An optional package that fails its tests after the build costs what it would have in it. */
+#pragma once
+
+#include "channel/set.h"
+
+/*
+ * Takes out the packages that failed and those that need them, which makes the set incomplete and
+ * gives it another id. Nothing changes unless all of those are optional. The files must be read.
+ */
+void set_shed_optional_failures(struct set *set);

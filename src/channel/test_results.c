@@ -1,0 +1,165 @@
+#include "channel/test_results.h"
+
+#include "base/fs.h"
+#include "base/str.h"
+
+static bool were_run(const struct set_package *package)
+{
+	return package->tests == TESTS_PASSED || package->tests == TESTS_FLAKY ||
+	       package->tests == TESTS_FAILED;
+}
+
+static void copy_result(struct set_package *to, const struct set_package *from)
+{
+	to->tests = from->tests;
+	to->tested_at = from->tested_at;
+}
+
+/* The later run decides. A pass from the step cache has no time, so it undoes no failure. */
+static bool supersedes(const struct set_package *news, const struct set_package *known)
+{
+	if (!were_run(news))
+		return known->tests == TESTS_UNKNOWN && news->tests != TESTS_UNKNOWN;
+	if (!were_run(known))
+		return true;
+	return news->tested_at != known->tested_at
+		       ? news->tested_at > known->tested_at
+		       : news->tests == TESTS_FAILED && known->tests != TESTS_FAILED;
+}
+
+void test_results_record(struct set *set, struct set_package *package, enum test_outcome outcome)
+{
+	package->tests = outcome;
+	/* The last run may have been on a machine whose clock is ahead. */
+	package->tested_at = were_run(package) ? MAX(g_get_real_time(), package->tested_at + 1) : 0;
+	for (guint i = 0; i < set->packages->len; i++)
+		if (set_wheel_comes_with(set, set->packages->pdata[i], package))
+			copy_result(set->packages->pdata[i], package);
+}
+
+void test_results_join(struct set_package *package, const struct set_package *copy)
+{
+	bool one_failed = (package->tests == TESTS_FAILED) != (copy->tests == TESTS_FAILED);
+
+	if (one_failed ? copy->tests == TESTS_FAILED : supersedes(copy, package))
+		copy_result(package, copy);
+}
+
+static void recall_from(const struct set *other, struct set_package *package)
+{
+	const struct set_package *same = other ? set_find(other, package->path) : NULL;
+
+	if (same && str_equal(same->record->sha256, package->record->sha256) &&
+	    supersedes(same, package))
+		copy_result(package, same);
+}
+
+void test_results_find_beside(struct set_package *package)
+{
+	g_autofree char *folder = g_path_get_dirname(package->file);
+
+	for (const char *const *name =
+		     STRV("../" SET_FILE, "../" LOOSE_RESULTS_FILE, LOOSE_RESULTS_FILE);
+	     *name; name++) {
+		g_autofree char *path = path_join(folder, *name);
+		g_autoptr(json_t) json = json_read(path, NULL);
+		g_autoptr(Set) set = json ? set_from_json(json, path, NULL) : NULL;
+
+		recall_from(set, package);
+	}
+}
+
+static GHashTable *packages_by_hash(const struct set *set)
+{
+	GHashTable *packages = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (guint i = 0; i < set->packages->len; i++) {
+		struct set_package *package = set->packages->pdata[i];
+
+		if (!package->is_tie)
+			g_hash_table_insert(packages, (void *)package->record->sha256, package);
+	}
+	return packages;
+}
+
+void test_results_recall(const struct ledger *ledger, struct set *set)
+{
+	g_autoptr(GHashTable) packages = packages_by_hash(set);
+
+	for (guint i = 0; i < ledger->entries->len; i++) {
+		const struct set *held = ((struct ledger_entry *)ledger->entries->pdata[i])->set;
+
+		for (guint j = 0; j < held->packages->len; j++) {
+			const struct set_package *known = held->packages->pdata[j];
+			struct set_package *package =
+				g_hash_table_lookup(packages, known->record->sha256);
+
+			if (package && supersedes(known, package))
+				copy_result(package, known);
+		}
+	}
+}
+
+/* That a package passed once more is not worth a write, and nor is that it is still untested. */
+static bool is_news(const struct set_package *package, const struct set_package *known)
+{
+	return (package->tests != known->tests || package->tests == TESTS_FAILED) &&
+	       package->tests != TESTS_NOT_RUN && supersedes(package, known);
+}
+
+bool test_results_enter(struct ledger *ledger, const struct set *set)
+{
+	g_autoptr(GHashTable) packages = packages_by_hash(set);
+	bool is_changed = false;
+
+	for (guint i = 0; i < ledger->entries->len; i++) {
+		struct ledger_entry *entry = ledger->entries->pdata[i];
+
+		for (guint j = 0; j < entry->set->packages->len; j++) {
+			struct set_package *known = entry->set->packages->pdata[j];
+			const struct set_package *package =
+				g_hash_table_lookup(packages, known->record->sha256);
+
+			if (!package || !is_news(package, known))
+				continue;
+			copy_result(known, package);
+			ledger_entry_store_tests(ledger, entry, known);
+			is_changed = true;
+		}
+	}
+	return is_changed;
+}
+
+static bool has_failed(const struct set_package *package)
+{
+	return package->tests == TESTS_FAILED;
+}
+
+static bool lacks_result(const struct set_package *package)
+{
+	return !package->is_tie && !package->is_wheel && !were_run(package) &&
+	       package->tests != TESTS_NONE;
+}
+
+static GPtrArray *paths_where(const struct set *set, bool (*holds)(const struct set_package *))
+{
+	GPtrArray *paths = strings_new();
+
+	for (guint i = 0; i < set->packages->len; i++) {
+		const struct set_package *package = set->packages->pdata[i];
+
+		if (holds(package))
+			strings_add(paths, package->path);
+	}
+	return paths;
+}
+
+GPtrArray *test_results_failed(const struct set *set)
+{
+	return paths_where(set, has_failed);
+}
+
+GPtrArray *test_results_lacking(const struct set *set)
+{
+	return paths_where(set, lacks_result);
+}

@@ -1,0 +1,26 @@
+/* What became of packages' tests. A result belongs to a package's bytes, wherever those are. */
+#pragma once
+
+#include "channel/ledger.h"
+
+/* Where a folder that another builder filled keeps its results, in the form of a set. */
+#define LOOSE_RESULTS_FILE "tests.json"
+
+/* Gives a package a result of this moment. The wheels that its step made get it too. */
+void test_results_record(struct set *set, struct set_package *package, enum test_outcome outcome);
+
+/* For two copies of a package that are published together: a failure of either counts. */
+void test_results_join(struct set_package *package, const struct set_package *copy);
+
+/* Gives a package that was named by its file the result that the folder around it has. */
+void test_results_find_beside(struct set_package *package);
+
+/* Gives each package the ledger's result for its bytes, where that is the later one. */
+void test_results_recall(const struct ledger *ledger, struct set *set);
+
+/* The other way round, for every entry that has those bytes. True if the ledger has changed. */
+bool test_results_enter(struct ledger *ledger, const struct set *set);
+
+/* The paths of the packages that failed, and of those that are not known to have been tested. */
+GPtrArray *test_results_failed(const struct set *set);
+GPtrArray *test_results_lacking(const struct set *set);
