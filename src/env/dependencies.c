@@ -8,6 +8,7 @@
 #include "base/str.h"
 #include "conda/classic_spec.h"
 #include "conda/match_spec.h"
+#include "env/held.h"
 #include "env/run_exports.h"
 #include "recipe/output/requirement.h"
 #include "recipe/output/variant.h"
@@ -18,6 +19,7 @@ struct side {
 	enum requirement_list list;
 	json_t *entries;
 	const char *platform;
+	const GPtrArray *held;
 	GPtrArray *requested; /* string list: the recipe's own specs, whose packages export */
 	struct environment *solved;
 	GError *failure;
@@ -164,7 +166,8 @@ static void solve_side(const struct resolution *resolution, struct side *side)
 	if (recorded)
 		side->solved = solver_recall(resolution->solver, records, &sources, &side->failure);
 	else
-		side->solved = solver_solve(resolution->solver, specs, &sources, &side->failure);
+		side->solved =
+			held_solve(resolution->solver, specs, &sources, side->held, &side->failure);
 	if (!side->solved)
 		fail_context(&side->failure, "%s environment", side->name);
 }
@@ -281,7 +284,8 @@ static bool solve_build(struct resolution *resolution, GError **error)
 	if (resolution->request->recorded || host_pins_to_build(resolution->output))
 		solve_side(resolution, build);
 	else
-		build->solved = solver_solve(resolution->solver, build->requested, &known, NULL);
+		build->solved =
+			held_solve(resolution->solver, build->requested, &known, build->held, NULL);
 	return check_side(build, error) && read_side(resolution, host, error) &&
 	       (build->solved || (parallel_for(2, 2, solve_build_or_guess, resolution, error) &&
 				  check_side(build, error)));
@@ -327,7 +331,8 @@ static bool solve_environments(struct resolution *resolution, bool merged, GErro
 	if (!host->solved || !is_satisfied(host))
 		solve_side(resolution, host);
 	widen_host_exporters(resolution, merged);
-	return check_side(host, error) && receive_exports(resolution, host, host->solved, error);
+	return check_side(host, error) && (resolution->request->skips_host_exports ||
+					   receive_exports(resolution, host, host->solved, error));
 }
 
 static void inherit_exports(struct resolution *resolution)
@@ -516,8 +521,10 @@ struct dependencies *dependencies_resolve(struct solver *solver,
 		.output = output,
 		.sources = { request->locals, variant_channel_sources(output),
 			     request->first_folder },
-		.build = { "build", REQUIRES_BUILD, json_array(), output->build_platform },
-		.host = { "host", REQUIRES_HOST, json_array(), output->host_platform },
+		.build = { "build", REQUIRES_BUILD, json_array(), output->build_platform,
+			   request->held_in_build },
+		.host = { "host", REQUIRES_HOST, json_array(), output->host_platform,
+			  request->held_in_host },
 		.received = received_exports_new(),
 	};
 

@@ -25,6 +25,8 @@ struct dependencies_request {
 	const struct dependencies *staging; /* those of output->staging, if it has one */
 	const json_t
 		*recorded; /* a package's `finalized_dependencies` to use in place of solving */
+	const GPtrArray *held_in_build, *held_in_host; /* see held_solve; may be NULL */
+	bool skips_host_exports; /* spares their download, and leaves `depends` incomplete */
 };
 
 /* Installs nothing. The error names the environment but not the step. */

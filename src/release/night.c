@@ -5,6 +5,7 @@
 #include "channel/baseline.h"
 #include "channel/open.h"
 #include "steps/branch_remarks.h"
+#include "steps/follow.h"
 #include "steps/plan.h"
 
 void night_free(struct night *night)
@@ -182,6 +183,15 @@ static const struct ledger_entry *find_undisturbed(const struct night *night,
 	return NULL;
 }
 
+static bool find_followed_builds(const struct night *night, GError **error)
+{
+	g_autofree char *label_url = night->ledger && night->ledger->entries->len
+					     ? channel_url(night->channel, night->label, NULL)
+					     : NULL;
+
+	return follow_find_builds(night->project, label_url, error);
+}
+
 bool night_resolve(struct night *night, bool rebuild, bool record_pins, GError **error)
 {
 	struct project *project = night->project;
@@ -196,7 +206,8 @@ bool night_resolve(struct night *night, bool rebuild, bool record_pins, GError *
 	if (!project->outputs->len)
 		return fail(error, ERR_INVALID,
 			    "every output is skipped on this platform, so there is no set");
-	if (!project_input_digests(project, &night->digests, error))
+	if (!find_followed_builds(night, error) ||
+	    !project_input_digests(project, &night->digests, error))
 		return false;
 	branch_remarks_report(project);
 	if (!night->ledger)

@@ -105,8 +105,8 @@ static bool blames_unknown_virtual(const char *explanation)
 		explanation, G_REGEX_RAW, 0);
 }
 
-bool solves_on_some_machine(struct solver *solver, const char *name, struct package_sources sources,
-			    GError **error)
+bool solve_for_some_machine(struct solver *solver, const char *name, struct package_sources sources,
+			    struct environment **solution, GError **error)
 {
 	g_autoptr(TextMap) machine = text_map_new();
 	g_autoptr(GPtrArray) specs = strings_new();
@@ -117,13 +117,19 @@ bool solves_on_some_machine(struct solver *solver, const char *name, struct pack
 		g_autoptr(GError) failure = NULL;
 
 		sources.overrides = strings_vector(overrides);
-		g_autoptr(Environment) environment =
-			solver_solve(solver, specs, &sources, &failure);
-
-		if (environment)
+		*solution = solver_solve(solver, specs, &sources, &failure);
+		if (*solution)
 			return true;
 		if (solves == MOST_SOLVES || !meet_needs(machine, failure->message))
 			return blames_unknown_virtual(failure->message) ||
 			       fail_with(error, &failure);
 	}
+}
+
+bool solves_on_some_machine(struct solver *solver, const char *name, struct package_sources sources,
+			    GError **error)
+{
+	g_autoptr(Environment) solution = NULL;
+
+	return solve_for_some_machine(solver, name, sources, &solution, error);
 }

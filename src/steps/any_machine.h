@@ -15,3 +15,8 @@ struct package_record *record_for_any_machine(const struct package_record *recor
 /* True if `name` can be installed, given the virtual packages that the channels' packages need. */
 bool solves_on_some_machine(struct solver *solver, const char *name, struct package_sources sources,
 			    GError **error);
+
+/* The same, with the solution. That stays NULL if it needs a virtual package that we cannot feign.
+ */
+bool solve_for_some_machine(struct solver *solver, const char *name, struct package_sources sources,
+			    struct environment **solution, GError **error);

@@ -4,6 +4,7 @@
 #include "base/redact.h"
 #include "base/str.h"
 #include "recipe/output/variant.h"
+#include "steps/follow.h"
 #include "steps/late_inputs.h"
 #include "steps/project_tree.h"
 #include "steps/step_key.h"
@@ -265,6 +266,7 @@ static GPtrArray *output_digests(const struct project *project, const GPtrArray 
 	GPtrArray *digests = strings_new();
 
 	add_variables(common, project);
+	follow_add_inputs(project, common);
 	add_choices(common, project->options);
 	add_ties(common, project->versions);
 	for (guint i = 0; i < rendered->len; i++) {
@@ -293,6 +295,7 @@ static bool take_digests(struct project *project, bool as_native, struct input_d
 	if (project->platforms->len > 1)
 		strings_add_all(written, strings_vector(project->platforms));
 	add_variables(written, project);
+	follow_add_inputs(project, written);
 	add_choices(written, project->options);
 	digests->written = digest_in_any_order(written);
 	digests->outputs = output_digests(project, rendered);

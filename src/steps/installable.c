@@ -10,6 +10,7 @@
 #include "recipe/output/requirement.h"
 #include "recipe/output/variant.h"
 #include "steps/any_machine.h"
+#include "steps/forecast.h"
 #include "steps/scheduler.h"
 #include "steps/step_report.h"
 #include "steps/tests/cases.h"
@@ -20,30 +21,27 @@ struct check {
 	GError **failures; /* one for each step; NULL if it is not known to be uninstallable */
 };
 
-static json_t *rendered_specs(const struct output *output, enum requirement_list list)
+static GPtrArray *rendered_specs(const struct output *output, enum requirement_list list)
 {
 	const GPtrArray *items = output->recipe->requirements[list];
-	json_t *specs = json_array();
+	GPtrArray *specs = strings_new();
 
 	for (guint i = 0; i < items->len; i++) {
-		g_autofree char *spec = requirement_spec(output, items->pdata[i], false);
+		char *spec = requirement_spec(output, items->pdata[i], false);
 
 		if (spec)
-			json_array_append_new(specs, json_text(spec));
+			g_ptr_array_add(specs, spec);
 	}
 	return specs;
 }
 
 /* A package that another run builds, as far as its recipe tells. That run checks the rest. */
-static struct package_record *foreseen_record(const struct output *output)
+static struct package_record *rendered_record(const struct output *output)
 {
-	g_autoptr(json_t) json = json_pack(
-		"{ss ss ss sI ss so so}", "name", output->name, "version", output->version, "build",
-		output->build_string, "build_number", (json_int_t)output->build_number, "subdir",
-		output->subdir, "depends", rendered_specs(output, REQUIRES_RUN), "constrains",
-		rendered_specs(output, REQUIRES_CONSTRAINTS));
+	g_autoptr(GPtrArray) depends = rendered_specs(output, REQUIRES_RUN);
+	g_autoptr(GPtrArray) constrains = rendered_specs(output, REQUIRES_CONSTRAINTS);
 
-	return package_record_from_json(json);
+	return foreseen_record(output, depends, constrains);
 }
 
 static void add_package(GPtrArray *set, const char *path, const struct package_record *record)
@@ -71,7 +69,7 @@ static GPtrArray *packages_of_set(const struct build *build)
 			add_package(set, step_package(state)->path, step_package(state)->record);
 		} else if (!state->output->is_staging &&
 			   comes_from_another_run(build, state->step)) {
-			g_autoptr(PackageRecord) record = foreseen_record(state->output);
+			g_autoptr(PackageRecord) record = rendered_record(state->output);
 			g_autofree char *path = output_package_path(state->output);
 
 			add_package(set, path, record);

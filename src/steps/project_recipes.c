@@ -108,13 +108,19 @@ static void check_pattern(const char *pattern, const GPtrArray *names, struct lo
 		       near ?: "", near ? "'?" : "");
 }
 
+bool project_recipes_are_chosen(const struct build_options *options,
+				const struct versions_file *versions)
+{
+	return versions->recipes->len && names_recipes(options);
+}
+
 void project_recipes_check_optional(const struct build_options *options,
 				    const struct versions_file *versions, const GPtrArray *outputs)
 {
 	g_autoptr(GPtrArray) names = strings_new();
 
 	/* The pattern may well be for a listed recipe that this run leaves out. */
-	if (!versions || (versions->recipes->len && names_recipes(options)))
+	if (!versions || project_recipes_are_chosen(options, versions))
 		return;
 	for (guint i = 0; i < outputs->len; i++) {
 		const struct output *output = outputs->pdata[i];

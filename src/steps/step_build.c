@@ -8,6 +8,7 @@
 #include "pack/snapshot.h"
 #include "recipe/output/setting_names.h"
 #include "steps/cache/step_record.h"
+#include "steps/follow.h"
 #include "steps/observation.h"
 #include "steps/project_tree.h"
 #include "steps/step_foresight.h"
@@ -20,12 +21,19 @@
 bool step_resolve_dependencies(const struct build *build, struct step_state *state, GError **error)
 {
 	g_autoptr(GPtrArray) locals = build_local_packages(build, state->step->build_needs);
+	g_autoptr(GPtrArray) held_in_build = follow_held_in_build(build->project, state->output);
+	g_autoptr(GPtrArray) held_in_host = follow_held_in_host(build->project, state->output);
 	struct dependencies_request request = {
 		.output = state->output,
 		.locals = locals,
-		.first_folder = build->earlier_packages,
+		/* What lies in the output directory would hide the builds that the night follows.
+		 */
+		.first_folder =
+			follow_holds_builds(build->project) ? NULL : build->earlier_packages,
 		.staging = state->staging ? state->staging->result.dependencies : NULL,
 		.recorded = state->setup.recorded_dependencies,
+		.held_in_build = held_in_build,
+		.held_in_host = held_in_host,
 	};
 
 	state->result.dependencies = dependencies_resolve(build->solver, &request, error);

@@ -28,10 +28,22 @@ static void add_assignment(GPtrArray *list, const char *key, const json_t *value
 	strings_add_unique(list, assignment);
 }
 
-char *variant_describe(const GPtrArray *outputs, const struct output *output)
+GPtrArray *variant_assignments(const struct output *output)
 {
 	g_autoptr(json_t) values = values_of(output);
-	g_autoptr(GPtrArray) differing = strings_new();
+	GPtrArray *all = strings_new();
+	const char *key;
+	json_t *value;
+
+	json_object_foreach(values, key, value)
+		add_assignment(all, key, value);
+	return all;
+}
+
+GPtrArray *variant_differences(const GPtrArray *outputs, const struct output *output)
+{
+	g_autoptr(json_t) values = values_of(output);
+	GPtrArray *differing = strings_new();
 	const char *key;
 	json_t *value;
 
@@ -47,6 +59,13 @@ char *variant_describe(const GPtrArray *outputs, const struct output *output)
 				add_assignment(differing, key, value);
 	}
 	strings_sort(differing);
+	return differing;
+}
+
+char *variant_describe(const GPtrArray *outputs, const struct output *output)
+{
+	g_autoptr(GPtrArray) differing = variant_differences(outputs, output);
+
 	return strings_join(differing, " ");
 }
 

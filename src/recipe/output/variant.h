@@ -7,6 +7,10 @@
  */
 char *variant_describe(const GPtrArray *outputs, const struct output *output);
 
+/* The same as a sorted string list of KEY=VALUE, and all the values that such a list may hold. */
+GPtrArray *variant_differences(const GPtrArray *outputs, const struct output *output);
+GPtrArray *variant_assignments(const struct output *output);
+
 /* Warns of each --variant KEY=VALUE whose key no output reads, but is close to one that is read. */
 void variant_warn_mistyped(const GPtrArray *outputs, const char *const *overrides);
 

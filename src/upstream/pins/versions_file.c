@@ -4,6 +4,7 @@
 #include "base/redact.h"
 #include "base/repo_url.h"
 #include "base/str.h"
+#include "upstream/pins/followed_builds.h"
 #include "upstream/pins/ini.h"
 
 static void free_pin(gpointer data)
@@ -63,6 +64,7 @@ struct versions_file *versions_file_new(const struct text_file *text)
 	file->pins = g_ptr_array_new_with_free_func(free_pin);
 	file->releases = g_ptr_array_new_with_free_func(free_release);
 	file->histories = g_ptr_array_new_with_free_func(free_history);
+	file->followed = followed_builds_new();
 	file->recipes = strings_new();
 	return file;
 }
@@ -73,6 +75,7 @@ void versions_file_free(struct versions_file *file)
 		return;
 	g_ptr_array_unref(file->pins);
 	g_ptr_array_unref(file->releases);
+	g_ptr_array_unref(file->followed);
 	g_ptr_array_unref(file->histories);
 	g_clear_pointer(&file->sections, g_ptr_array_unref);
 	g_ptr_array_unref(file->recipes);

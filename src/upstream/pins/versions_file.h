@@ -93,6 +93,7 @@ typedef struct versions_file {
 	GPtrArray *histories;   /* struct history */
 	struct nightly_settings nightly;
 	const struct ini_section *env; /* NULL if there is none; see upstream/pins/env_section.h */
+	GPtrArray *followed;           /* see upstream/pins/followed_builds.h */
 	GPtrArray *recipes;            /* string list: the absolute paths that [project] gives */
 	GPtrArray *sections;           /* struct ini_section, for rewriting lines */
 } VersionsFile;
@@ -140,7 +141,8 @@ char *versions_file_render(const struct versions_file *file);
 /* Saves that, if it differs. ERR_CONFLICT if someone changed the file since it was loaded. */
 bool versions_file_save(const struct versions_file *file, GError **error);
 
-/* Writes it elsewhere, with relative paths that still work from there and without passwords. */
+/* Writes it elsewhere, with relative paths that still work from there, with the followed builds,
+ * and without passwords. */
 bool versions_file_save_copy(const struct versions_file *file, const char *path, GError **error);
 
 /* The pin at `commit`, by preference one with this URL; or NULL. */

@@ -4,6 +4,7 @@
 #include "conda/version.h"
 #include "upstream/pins/commit_text.h"
 #include "upstream/pins/env_section.h"
+#include "upstream/pins/followed_builds.h"
 #include "upstream/pins/ini.h"
 #include "upstream/pins/versions_file.h"
 
@@ -312,6 +313,12 @@ static bool read_project(struct versions_file *file, const struct ini_section *s
 	return true;
 }
 
+static bool read_followed(struct versions_file *file, const struct ini_section *section,
+			  GError **error)
+{
+	return followed_builds_read(file->followed, section, error);
+}
+
 static const struct section_kind {
 	const char *name, *heading;
 	unsigned words;
@@ -330,6 +337,7 @@ static const struct section_kind {
 	  read_nightly },
 	{ "env", "[env]", 1, NULL, read_env },
 	{ "project", "[project]", 1, STRV("recipes"), read_project },
+	{ "followed", "[followed]", 1, NULL, read_followed },
 };
 
 static bool read_section(struct versions_file *file, const struct ini_section *section,

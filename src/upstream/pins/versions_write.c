@@ -4,6 +4,7 @@
 #include "base/redact.h"
 #include "base/repo_url.h"
 #include "base/str.h"
+#include "upstream/pins/followed_builds.h"
 #include "upstream/pins/ini.h"
 #include "upstream/pins/versions_file.h"
 
@@ -160,7 +161,8 @@ bool versions_file_save_copy(const struct versions_file *file, const char *path,
 	}
 	for (unsigned i = 0; i < file->sections->len; i++)
 		edit_addresses(edits, &copy, file->sections->pdata[i]);
-	g_autofree char *text = ini_rewrite(file->text, edits);
+	g_autofree char *edited = ini_rewrite(file->text, edits);
+	g_autofree char *text = followed_builds_write(file->followed, edited);
 	g_autofree char *public = redact_urls_in(text);
 
 	return atomic_write(target, public, strlen(public), 0, error);

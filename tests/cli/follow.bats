@@ -1,0 +1,168 @@
+# A downstream project follows another's nights, and records what it was built against.
+# shellcheck disable=SC2016 # recipes and scripts expand their own variables
+load ../support/common
+load ../support/project
+
+# Three projects share the label: rt, whose pin `engine` is `from` its own, util, and app.
+setup() {
+	isolate
+	export RAN=$PWD/ran LABEL=$PWD/channel/label/nightly
+	echo one | put engine/data
+	engine_commit=$(commit_all engine)
+	printf '{"url": "%s", "commit": "%s"}\n' "$PWD/engine" "$engine_commit" | put upstream/engine.json
+	echo one | put upstream/data
+	commit_all upstream >/dev/null
+	git -C upstream tag v1.0
+	put rt/VERSIONS <<-EOF
+		[pin rt]
+		url = ../upstream
+		track = main
+		[pin engine]
+		from = rt:engine.json
+		url = ../engine
+		tie = true
+		[nightly]
+		channel = ../channel
+	EOF
+	put rt/recipes/rt/recipe.yaml <<'EOF'
+package: {name: rt, version: "${{ rt_version }}"}
+source: {git: "${{ rt_url }}", rev: "${{ rt_commit }}"}
+build:
+  string: ${{ device }}_${{ build_number }}
+  script: install -D data "$PREFIX/share/rt/data"
+requirements:
+  run_exports: ["rt * ${{ device }}_*"]
+EOF
+	echo 'device: [cpu, gpu]' | put rt/recipes/rt/variants.yaml
+	printf '[nightly]\nchannel = ../channel\n' | put util/VERSIONS
+	put util/recipes/util/recipe.yaml <<<'package: {name: util, version: "1"}'
+	printf '[nightly]\nchannel = ../channel\nfollow = rt\n' | put app/VERSIONS
+	put app/recipes/app/recipe.yaml <<EOF
+package: {name: app, version: "1"}
+build:
+  script: echo app >>'$RAN'; install -D "\$PREFIX/share/rt/data" "\$PREFIX/share/app/data"
+requirements:
+  host: ["rt <2 \${{ device }}_*", util]
+EOF
+	cp rt/recipes/rt/variants.yaml app/recipes/app
+	night rt true
+	night util true
+}
+
+# night PROJECT NEW [OPTION...]: its night succeeds, and is new or not.
+night() {
+	local channels=()
+	[[ $1 != app ]] || channels=(-c "$LABEL")
+	same "$(cd "$1" && pkgtool nightly -q --json "${channels[@]}" "${@:3}" | jq .new)" "$2"
+}
+
+# taken [OUTPUT]: how many lines of upstream's data each of the set's packages was built against.
+taken() {
+	local folder=${1:-app/output} path
+	for path in $(jq -r '.packages[] | select(.name == "app").path' "$folder/set.json"); do
+		member "$folder/$path" share/app/data | wc -l
+	done | xargs
+}
+
+withdraw_newest_rt() {
+	pkgtool withdraw -q latest --series rt --in ./channel --label nightly --reason broken
+}
+
+@test "a new build of a followed dependency makes a night, and nothing else does" {
+	night app true
+	night app false
+	night util true --rebuild
+	night app false
+
+	move_upstream
+	night rt true
+	night app true
+	same "$(taken)" "2 2"
+	night app false
+	same "$(grep -c followed app/VERSIONS)" 0
+
+	withdraw_newest_rt
+	night app true
+	same "$(taken)" "1 1"
+
+	# One variant is enough, also for the same commit.
+	move_upstream
+	night rt true --variant device=gpu
+	night app true
+	same "$(taken | tr ' ' '\n' | sort | xargs)" "1 3"
+
+	# The recipe cannot take this one.
+	move_upstream
+	git -C upstream tag v2.0
+	night rt true
+	night app false
+	night app true --rebuild
+}
+
+@test "a plan's jobs take the builds that it saw, and agree with a night" {
+	(cd app && pkgtool plan -q -c "$LABEL") >plan.json
+	move_upstream
+	night rt true
+	for job in 0 1; do
+		cp -r app "job$job"
+		(cd "job$job" && jq -r ".jobs[$job].command" ../plan.json | PKGTOOL_CACHE=$PWD/../cache$job sh -e >/dev/null)
+		cp -r "job$job/output/share-$job" app/output
+		same "$(taken "app/output/share-$job")" 1
+		same "$(jq .input_digest "app/output/share-$job/set.json")" "$(jq .input_digest plan.json)"
+	done
+	(cd app && jq -r .publish ../plan.json | sh -e >/dev/null)
+
+	(cd app && pkgtool plan -q -c "$LABEL") >plan.json
+	same "$(jq .new plan.json)" true
+	withdraw_newest_rt
+	run -1 env -C app sh -c "$(jq -r '.jobs[0].command' plan.json)"
+	has "the night follows rt-1.0.post1"
+	has "cannot be had any more"
+	has "start the night again"
+	night app false
+}
+
+@test "it follows through a sibling's exports, in a meta.yaml, and what is only needed to run" {
+	rm app/recipes/app/*
+	put app/recipes/app/meta.yaml <<'EOF'
+package: {name: app-split, version: "1"}
+outputs:
+  - name: libapp
+    build: {run_exports: [libapp]}
+    requirements: {host: ["rt * gpu_*"]}
+  - name: app
+    script: app.sh
+    requirements: {host: [libapp], run: [util]}
+EOF
+	echo 'install -D "$PREFIX/share/rt/data" "$PREFIX/share/app/data"' >app/recipes/app/app.sh
+	sed -i 's/follow = rt/follow = RT, util/' app/VERSIONS
+	night app true
+	same "$(awk '$2 == "=" && NF == 9 { print $3, $5, $6, $8 }' app/output/VERSIONS | sed 's/ h[0-9a-f]*_/ /' | xargs)" \
+		"app host rt gpu_0 app run util 0 libapp host rt gpu_0"
+	move_upstream
+	night rt true --variant device=cpu
+	night app false
+	night util true --rebuild
+	night app true
+}
+
+@test "a name that cannot be followed is an error" {
+	cd app
+	sed -i 's/follow = rt/follow = utl/' VERSIONS
+	run -2 pkgtool plan -c "$LABEL"
+	has "VERSIONS:3:"
+	has "no output depends on it"
+	has "did you mean 'util'?"
+	sed -i 's/follow = utl/follow = app/' VERSIONS
+	run -2 pkgtool nightly -c "$LABEL"
+	has "app is an output of this project"
+	sed -i 's/follow = app/follow = rt/' VERSIONS
+	put ../empty/noarch/repodata.json <<<'{}'
+	run -1 pkgtool nightly -c ../empty
+	has "cannot tell which builds app"
+	has "name each channel"
+	printf '[followed]\nrt = 1.0\n' >>VERSIONS
+	run -2 pkgtool build -c "$LABEL"
+	has "VERSIONS:5:"
+	has 'write `follow = NAME`'
+}
