@@ -242,3 +242,20 @@ struct globs json_to_globs(const json_t *value)
 			       : str_equal(style, "whole") ? GLOB_WHOLE
 							   : GLOB_RECIPE };
 }
+
+int64_t json_get_time(const json_t *object, const char *key)
+{
+	g_autoptr(GDateTime) time =
+		g_date_time_new_from_iso8601(json_get_text(object, key) ?: "", NULL);
+
+	return time ? g_date_time_to_unix(time) : 0;
+}
+
+int64_t json_set_time_to_now(json_t *object, const char *key)
+{
+	int64_t now = g_get_real_time() / G_USEC_PER_SEC;
+	g_autofree char *text = str_utc_time(now);
+
+	json_set_text(object, key, text);
+	return now;
+}

@@ -49,6 +49,10 @@ bool json_get_bool(const json_t *object, const char *key);
 /* Leaves the member out if `text` is NULL. */
 void json_set_text(json_t *object, const char *key, const char *text);
 
+/* A time as str_utc_time writes it, in Unix seconds; 0 for anything else. */
+int64_t json_get_time(const json_t *object, const char *key);
+int64_t json_set_time_to_now(json_t *object, const char *key);
+
 /* A member that is an object, borrowed. Any other is first replaced by an empty one. */
 json_t *json_object_member(json_t *object, const char *key);
 

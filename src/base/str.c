@@ -47,6 +47,16 @@ char *str_printable_lines(const char *text)
 	return escape_controls(text, "\n\t");
 }
 
+char *str_shorten(const char *text, long characters)
+{
+	g_autofree char *valid = g_utf8_make_valid(text, -1);
+
+	if (g_utf8_strlen(valid, -1) <= characters)
+		return g_steal_pointer(&valid);
+	*g_utf8_offset_to_pointer(valid, characters) = '\0';
+	return g_strconcat(valid, "…", NULL);
+}
+
 bool str_is_shell_name(const char *name)
 {
 	return *name && !g_ascii_isdigit(*name) &&
@@ -142,6 +152,11 @@ bool str_parse_duration(const char *text, double *seconds)
 		*seconds *= scale[letter - letters];
 	}
 	return *seconds < 1e11;
+}
+
+double unix_age_s(int64_t unix_seconds)
+{
+	return (double)g_get_real_time() / G_USEC_PER_SEC - (double)unix_seconds;
 }
 
 char *str_utc_time(int64_t unix_seconds)

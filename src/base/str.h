@@ -40,6 +40,9 @@ char *str_printable(const char *text);
 /* Like str_printable, but keeps newlines and tabs. */
 char *str_printable_lines(const char *text);
 
+/* Valid UTF-8 with at most so many of the text's characters, and "…" if it had more. */
+char *str_shorten(const char *text, long characters);
+
 /* True for a name that a shell accepts for a variable. */
 bool str_is_shell_name(const char *name);
 
@@ -59,6 +62,9 @@ bool str_parse_duration(const char *text, double *seconds);
 
 /* "2024-06-01T12:00:00Z" */
 char *str_utc_time(int64_t unix_seconds);
+
+/* The seconds that have passed since then. */
+double unix_age_s(int64_t unix_seconds);
 
 /* The candidate that `word` is most likely a misspelling of, or NULL. */
 const char *str_nearest(const char *word, const char *const *candidates);

@@ -300,6 +300,14 @@ bool gates_check(const struct ledger *ledger, const struct set *set, const char 
 	return fail_hint(error, "if that is what you want, add%s", overrides->str);
 }
 
+void gates_add_overrides(const struct ledger *ledger, const struct set *set, const char *label,
+			 GPtrArray *words)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(gates); i++)
+		if (!gates_check(ledger, set, label, ~(unsigned)gates[i].gate, NULL))
+			strings_addf(words, "--%s", gates[i].option);
+}
+
 /* True if `special` has every word of `general`, which are in the same order. */
 static bool is_case_of(const char *special, const char *general)
 {

@@ -20,6 +20,10 @@ bool gates_check(const struct ledger *ledger, const struct set *set, const char 
 void gates_report_late_failures(const struct ledger *ledger, const struct set *set,
 				const char *label);
 
+/* Adds to a string list the option that overrides each gate which is closed to the set. */
+void gates_add_overrides(const struct ledger *ledger, const struct set *set, const char *label,
+			 GPtrArray *words);
+
 /* Warns of the variants that the series had and a set which is new to the label lacks. */
 void gates_report_variants(const struct ledger *ledger, const struct set *set, const char *label);
 

@@ -22,23 +22,6 @@ char *ledger_set_folder(const char *id)
 	return g_strdup_printf("pkgtool/sets/%s/", id);
 }
 
-static int64_t get_time(const json_t *json, const char *key)
-{
-	g_autoptr(GDateTime) time =
-		g_date_time_new_from_iso8601(json_get_text(json, key) ?: "", NULL);
-
-	return time ? g_date_time_to_unix(time) : 0;
-}
-
-static int64_t set_time_to_now(json_t *json, const char *key)
-{
-	int64_t now = g_get_real_time() / G_USEC_PER_SEC;
-	g_autofree char *text = str_utc_time(now);
-
-	json_set_text(json, key, text);
-	return now;
-}
-
 static void entry_free(void *data)
 {
 	struct ledger_entry *entry = data;
@@ -83,8 +66,8 @@ static struct ledger_entry *entry_from_json(json_t *json, const char *name, GErr
 		.label = label,
 		.channel = json_get_text(json, "channel"),
 		.state = (enum entry_state)state,
-		.published_at = get_time(json, "published_at"),
-		.changed_at = get_time(json, "changed_at"),
+		.published_at = json_get_time(json, "published_at"),
+		.changed_at = json_get_time(json, "changed_at"),
 		.reason = json_get_text(json, "reason"),
 		.attachments = json_to_strings(json_object_get(json, "attachments")),
 		.revision = json_get_int(json, "revision"),
@@ -360,7 +343,7 @@ struct ledger_entry *ledger_append(struct ledger *ledger, const struct set *set,
 	json_set_text(json, "label", label);
 	json_set_text(json, "channel", ledger->channel);
 	json_set_text(json, "state", state_names[ENTRY_PUBLISHING]);
-	set_time_to_now(json, "published_at");
+	json_set_time_to_now(json, "published_at");
 	struct ledger_entry *entry = add_entry(ledger, json, "the set", error);
 
 	if (entry)
@@ -393,7 +376,7 @@ void ledger_entry_set_state(struct ledger_entry *entry, enum entry_state state)
 	entry->state = state;
 	entry->is_changed = true;
 	json_set_text(entry->json, "state", state_names[state]);
-	entry->changed_at = set_time_to_now(entry->json, "changed_at");
+	entry->changed_at = json_set_time_to_now(entry->json, "changed_at");
 	if (state != ENTRY_PUBLISHING)
 		json_object_del(entry->json, "found");
 	if (state == ENTRY_PRUNED)

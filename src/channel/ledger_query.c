@@ -6,6 +6,28 @@
 #define ID_MIN_DIGITS 4
 #define CHOICES_SHOWN 10
 
+struct series ledger_entry_series(const struct ledger_entry *entry)
+{
+	return (struct series){ entry->set->series, entry->label,
+				strings_vector(entry->set->platforms) };
+}
+
+static bool may_share_platform(const char *const *ours, const char *const *theirs)
+{
+	if (!ours || !theirs || !*ours || !*theirs)
+		return true;
+	while (*ours && !g_strv_contains(theirs, *ours))
+		ours++;
+	return *ours != NULL;
+}
+
+bool series_may_be(const struct series *a, const struct series *b)
+{
+	return str_equal(a->label, b->label) &&
+	       (!a->name || !b->name || str_equal(a->name, b->name)) &&
+	       may_share_platform(a->platforms, b->platforms);
+}
+
 bool ledger_entry_in_series(const struct ledger *ledger, const struct ledger_entry *entry,
 			    const struct series *series)
 {

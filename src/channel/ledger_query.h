@@ -9,6 +9,12 @@ struct series {
 	const char *const *platforms;
 };
 
+/* It borrows from the entry. */
+struct series ledger_entry_series(const struct ledger_entry *entry);
+
+/* False if the two differ in what both know: a NULL name, or no platforms, agrees with any. */
+bool series_may_be(const struct series *a, const struct series *b);
+
 bool ledger_entry_in_series(const struct ledger *ledger, const struct ledger_entry *entry,
 			    const struct series *series);
 

@@ -5,6 +5,7 @@
 #include "channel/erasure.h"
 #include "channel/ledger_query.h"
 #include "channel/page.h"
+#include "channel/trace_files.h"
 
 #define FIRST_LEASE_S 5
 #define LONGEST_LEASE_S 320
@@ -238,6 +239,7 @@ static bool settle_entries(struct ledger *ledger, void *data, GError **error G_G
 		    done->revision == entry->revision && done->state == entry->state)
 			ledger_entry_set_state(entry, settled_state(entry->state));
 	}
+	traces_drop_overtaken(ledger);
 	return true;
 }
 
@@ -305,7 +307,10 @@ bool reconcile(const struct channel *channel, struct ledger **ledger, struct err
 		ledger_free(*ledger);
 		*ledger = self.ledger = next;
 	}
-	return errand.dry_run || !self.ledger->entries->len || page_refresh(channel, error);
+	if (errand.dry_run || (!self.ledger->entries->len && !traces_are_kept(self.ledger)))
+		return true;
+	trace_sweep_logs(channel, self.ledger);
+	return page_refresh(channel, error);
 }
 
 struct ledger *channel_change(const struct channel *channel, ledger_editor decide, void *data,

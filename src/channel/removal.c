@@ -3,6 +3,7 @@
 #include "base/redact.h"
 #include "base/str.h"
 #include "channel/reconcile.h"
+#include "channel/trace.h"
 
 #define REASONS_SHOWN 10
 
@@ -98,23 +99,29 @@ struct pruning {
 static bool decide_to_prune(struct ledger *ledger, void *data, GError **error)
 {
 	const struct pruning *pruning = data;
+	const struct prune_options *options = pruning->options;
 	g_autoptr(GPtrArray) packages = g_ptr_array_new();
 
 	g_ptr_array_set_size(pruning->sets, 0);
 	strings_keep_first(pruning->reasons, 0);
-	g_autoptr(GPtrArray) due = retention_find_due(pruning->channel, ledger, pruning->options,
-						      pruning->reasons, error);
+	g_autoptr(GPtrArray) due =
+		retention_find_due(pruning->channel, ledger, options, pruning->reasons, error);
 
 	for (guint i = 0; due && i < due->len; i++) {
 		struct ledger_entry *entry = due->pdata[i];
 
 		g_ptr_array_extend(packages, entry->set->packages, NULL, NULL);
 		ledger_entries_add_copy(pruning->sets, entry,
-					pruning->options->dry_run ? entry->state : ENTRY_PRUNED);
+					options->dry_run ? entry->state : ENTRY_PRUNED);
 		if (entry->state != ENTRY_PRUNING)
 			ledger_entry_set_state(entry, ENTRY_PRUNING);
 	}
-	return due && check_unlist(pruning->channel, pruning->options->label, packages, error);
+	if (options->older_than_s >= 0)
+		traces_drop_older(
+			ledger,
+			&(struct series){ options->series, options->label, options->platforms },
+			options->older_than_s);
+	return due && check_unlist(pruning->channel, options->label, packages, error);
 }
 
 static bool prune(struct pruning *pruning, GError **error)

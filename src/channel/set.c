@@ -295,6 +295,20 @@ GPtrArray *set_sources(const struct set *set)
 	return sources;
 }
 
+char *set_commits_text(const struct set *set)
+{
+	g_autoptr(GPtrArray) sources = set_sources(set);
+	g_autoptr(GPtrArray) commits = strings_new();
+
+	for (guint i = 0; i < sources->len; i++) {
+		const struct provenance_source *source = sources->pdata[i];
+
+		strings_addf(commits, "%s@%.12s%s", source->name, source->commit,
+			     source->is_declared ? "(declared)" : "");
+	}
+	return strings_join(commits, " ");
+}
+
 void set_package_declare(struct set_package *package, GPtrArray *sources)
 {
 	if (sources && !package->declared)

@@ -157,6 +157,9 @@ guint given_count_like(const GPtrArray *given, const char *assignment);
 /* The sources of all packages, one for each name and commit, and then the declared ones. */
 GPtrArray *set_sources(const struct set *set);
 
+/* Those as "legate@426b1b048012 legion@...", or "". */
+char *set_commits_text(const struct set *set);
+
 uint64_t set_size(const struct set *set);
 
 /* The oldest format whose readers would not misread the set. */

@@ -48,15 +48,6 @@ static json_t *describe_job(const struct night *night, const struct build_option
 			 job_command(night, options, index, folder));
 }
 
-static void add_place(GPtrArray *words, const struct night *night, const char *ledger)
-{
-	g_autofree char *public_ledger = redact_channel(ledger);
-
-	strings_add_all(words, STRV(night->channel->backend->location, "--label", night->label));
-	if (ledger)
-		strings_add_all(words, STRV("--ledger", public_ledger));
-}
-
 /* One shell line that publishes the partitions and, if VERSIONS says how many to keep, prunes. */
 static json_t *publish_command(const struct night *night, const json_t *jobs,
 			       const struct ci_publishing *publishing)
@@ -64,27 +55,22 @@ static json_t *publish_command(const struct night *night, const json_t *jobs,
 	const struct versions_file *versions = night->project->versions;
 	struct nightly_settings stored =
 		versions ? versions->nightly : (struct nightly_settings){ 0 };
-	const char *ledger = publishing->ledger ?: stored.ledger;
+	g_autoptr(GPtrArray) folders = strings_new();
 	g_autoptr(GPtrArray) publish = strings_new();
 	g_autoptr(GPtrArray) prune = strings_new();
 
 	if (!night->channel || !json_array_size(jobs))
 		return json_null();
-	strings_add_all(publish, STRV("pkgtool", "publish"));
 	for (size_t i = 0; i < json_array_size(jobs); i++)
-		strings_add(publish, json_get_text(json_array_get(jobs, i), "output_dir"));
-	strings_add(publish, "--to");
-	add_place(publish, night, ledger);
-	if (publishing->sign_key)
-		strings_add_all(publish, STRV("--sign-key", publishing->sign_key));
-	if (night->channel->service && night->channel->service->creates_private)
-		strings_add(publish, "--private");
+		strings_add(folders, json_get_text(json_array_get(jobs, i), "output_dir"));
+	night_spell_publish(night, strings_vector(folders), publishing->ledger,
+			    publishing->sign_key, publish);
 	if (!stored.keep || str_equal(night->label, LABEL_MAIN))
 		return command_json(publish);
 	strings_add_all(prune,
 			STRV("pkgtool", "prune", "--series", project_series(night->project)));
 	strings_addf(prune, "--keep=%d", stored.keep);
-	add_place(prune, night, ledger);
+	night_spell_place(night, publishing->ledger, prune);
 	g_autofree char *first = str_shell_command(strings_vector(publish));
 	g_autofree char *second = str_shell_command(strings_vector(prune));
 
@@ -130,8 +116,6 @@ json_t *ci_plan_new(const struct night *night, const struct ci_publishing *publi
 	struct build_options options = project_options_now(night->project, night->project->options);
 	g_autoptr(json_t) jobs = json_array();
 
-	if (night->channel && !channel_check_new_label(night->channel, night->label, error))
-		return NULL;
 	if (!night->before.built && !add_jobs(night, jobs, error))
 		return NULL;
 	return json_pack("{si sb ss si so so sO so}", "format", CI_PLAN_FORMAT, "new",

@@ -1,5 +1,6 @@
 #include "release/night.h"
 
+#include "base/redact.h"
 #include "base/report.h"
 #include "base/str.h"
 #include "channel/baseline.h"
@@ -222,4 +223,55 @@ bool night_resolve(struct night *night, bool rebuild, bool record_pins, GError *
 	else if (!night->before.built && !night->before.incomplete)
 		night->before.built = find_undisturbed(night, &series);
 	return night->before.built || night_take_free_names(night, error);
+}
+
+/* Until the night is resolved, the pins may still be last night's. */
+static char *describe_pins(const struct night *night)
+{
+	const struct versions_file *versions = night->project->versions;
+	g_autoptr(GPtrArray) commits = strings_new();
+
+	for (guint i = 0; versions && night->digests.whole && i < versions->pins->len; i++) {
+		const struct pin *pin = versions->pins->pdata[i];
+
+		strings_addf(commits, "%s@%.12s", pin->name, pin->commit);
+	}
+	return commits->len ? strings_join(commits, " ") : NULL;
+}
+
+struct ending night_ending(const struct night *night, const GError *error)
+{
+	const struct ledger_entry *built = night->before.built;
+
+	return (struct ending){ built ? NIGHT_NOTHING_NEW : NIGHT_FAILED,
+				night->channel,
+				night_series(night),
+				built ? built->set : NULL,
+				error,
+				faults_new(),
+				describe_pins(night) };
+}
+
+void night_spell_place(const struct night *night, const char *ledger, GPtrArray *words)
+{
+	const struct versions_file *versions = night->project->versions;
+	g_autofree char *public_ledger =
+		redact_channel(ledger ?: (versions ? versions->nightly.ledger : NULL));
+
+	strings_add_all(words, STRV(night->channel->backend->location, "--label", night->label));
+	if (public_ledger)
+		strings_add_all(words, STRV("--ledger", public_ledger));
+}
+
+void night_spell_publish(const struct night *night, const char *const *folders, const char *ledger,
+			 const char *sign_key, GPtrArray *words)
+{
+	strings_add_all(words, STRV("pkgtool", "publish"));
+	strings_add_all(words, folders);
+	strings_add(words, "--to");
+	night_spell_place(night, ledger, words);
+	if (sign_key)
+		strings_add_all(words, STRV("--sign-key", sign_key));
+	if (night->channel->service && night->channel->service->creates_private)
+		strings_add(words, "--private");
 }

@@ -4,6 +4,7 @@
 #include "channel/channel.h"
 #include "channel/ledger.h"
 #include "channel/ledger_query.h"
+#include "release/ending.h"
 #include "steps/input_digest.h"
 
 /* Each may be NULL, and then comes from [nightly] in VERSIONS. */
@@ -36,3 +37,14 @@ bool night_resolve(struct night *night, bool rebuild, bool record_pins, GError *
 bool night_take_free_names(struct night *night, GError **error);
 
 struct series night_series(const struct night *night);
+
+/* How it ended if it built nothing: with `error`, or for NULL with nothing new. It borrows both. */
+struct ending night_ending(const struct night *night, const GError *error);
+
+/*
+ * Add words of a command to a string list: "CHANNEL --label LABEL" with any --ledger, and all of
+ * `pkgtool publish` for these output directories. `ledger` and `sign_key` may be NULL.
+ */
+void night_spell_place(const struct night *night, const char *ledger, GPtrArray *words);
+void night_spell_publish(const struct night *night, const char *const *folders, const char *ledger,
+			 const char *sign_key, GPtrArray *words);

@@ -185,3 +185,50 @@ bool nightly_run(struct night *night, const struct publish_options *options, int
 	return !(result->published || result->gained_nothing) ||
 	       close_night(night, keep, result, error);
 }
+
+/* The options that would get the set in the output directory through the gates, if any are needed.
+ */
+static GPtrArray *find_overrides(const struct night *night)
+{
+	const struct build_options *options = night->project->options;
+	g_autoptr(Set) set = set_gather(STRV(options->output_dir), options->machine, NULL);
+	g_autoptr(Ledger) ledger = set ? ledger_read(night->channel, NULL) : NULL;
+	GPtrArray *overrides = strings_new();
+
+	if (ledger && gates_check_names(ledger, set, NULL))
+		gates_add_overrides(ledger, set, night->label, overrides);
+	return overrides;
+}
+
+/* Another `nightly` would move the pins again, and might build something else. */
+static char *publish_command(const struct night *night, const struct publish_options *options,
+			     const char *ledger)
+{
+	g_autoptr(GPtrArray) overrides = find_overrides(night);
+	g_autoptr(GPtrArray) words = strings_new();
+
+	if (!overrides->len)
+		return NULL;
+	night_spell_publish(night, STRV(night->project->options->output_dir), ledger,
+			    options->sign_key, words);
+	strings_add_all(words, strings_vector(overrides));
+	return str_shell_command(strings_vector(words));
+}
+
+struct ending nightly_ending(const struct night *night, const struct publish_options *options,
+			     const char *ledger, const struct nightly_result *result,
+			     const GError *error)
+{
+	struct ending ending = night_ending(night, error);
+
+	if (!result->set)
+		return ending;
+	ending.set = result->set;
+	faults_find(ending.faults, STRV(night->project->options->output_dir), NULL);
+	if (result->published)
+		ending.verdict = NIGHT_PUBLISHED;
+	else if (result->build_code != EXIT_FAILED && !result->gained_nothing &&
+		 !error_is(error, ERR_CANCELLED))
+		ending.publish_command = publish_command(night, options, ledger);
+	return ending;
+}

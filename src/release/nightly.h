@@ -18,5 +18,10 @@ typedef struct nightly_result {
  */
 bool nightly_run(struct night *night, const struct publish_options *options, int keep,
 		 struct nightly_result *result, GError **error);
+
+/* How that run ended. `ledger` is the location of the ledger as the user gave it, or NULL. */
+struct ending nightly_ending(const struct night *night, const struct publish_options *options,
+			     const char *ledger, const struct nightly_result *result,
+			     const GError *error);
 void nightly_result_clear(struct nightly_result *result);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NightlyResult, nightly_result_clear)

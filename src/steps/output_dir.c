@@ -1,9 +1,9 @@
 #include "steps/output_dir.h"
 
-#include "base/redact.h"
 #include "base/str.h"
 #include "channel/output_index.h"
 #include "conda/tie.h"
+#include "steps/ci_run.h"
 #include "steps/scheduler.h"
 #include "steps/step_report.h"
 #include "steps/step_tests.h"
@@ -26,36 +26,6 @@ static json_t *run_context_repository(const struct build *build)
 		return NULL;
 	return json_pack("{so ss sb}", "url", json_text(tree->remote), "commit", tree->commit,
 			 "dirty", tree->dirty);
-}
-
-static json_t *describe_run(const char *engine, const char *id, const char *url)
-{
-	g_autofree char *public_url = redact_url(url);
-
-	return json_pack("{ss so so}", "engine", engine, "id", json_text(id), "url",
-			 json_text(public_url));
-}
-
-/* {"engine", "id", "url"} of the CI run, or NULL. */
-static json_t *run_context_ci(void)
-{
-	const char *run = g_getenv("GITHUB_RUN_ID");
-
-	if (run) {
-		const char *server = g_getenv("GITHUB_SERVER_URL"),
-			   *repository = g_getenv("GITHUB_REPOSITORY");
-		g_autofree char *url = server && repository ? g_strjoin("/", server, repository,
-									"actions/runs", run, NULL)
-							    : NULL;
-
-		return describe_run("github", run, url);
-	}
-	if (g_getenv("CI_PIPELINE_ID"))
-		return describe_run("gitlab", g_getenv("CI_PIPELINE_ID"),
-				    g_getenv("CI_PIPELINE_URL"));
-	if (g_getenv("JENKINS_URL"))
-		return describe_run("jenkins", g_getenv("BUILD_ID"), g_getenv("BUILD_URL"));
-	return NULL;
 }
 
 static bool belongs_to(const char *name, const GPtrArray *ids)
@@ -330,7 +300,7 @@ static struct set *describe_set(const struct build *build, const struct input_di
 			str_replace(&set->input_digest, NULL);
 	}
 	set->repository = run_context_repository(build);
-	set->ci = run_context_ci();
+	set->ci = ci_run_describe();
 	if (!set->steps)
 		set->steps = json_array();
 	if (options->partition_count)

@@ -335,7 +335,7 @@ const char *project_series(const struct project *project)
 		return versions->nightly.series;
 	if (versions && versions->pins->len)
 		return ((const struct pin *)versions->pins->pdata[0])->name;
-	return project->outputs->len
+	return project->outputs && project->outputs->len
 		       ? ((const struct output *)project->outputs->pdata[0])->recipe_name
 		       : NULL;
 }

@@ -79,7 +79,7 @@ GPtrArray *project_sources(struct project *project, const struct output *output,
 const struct recipe_folder *project_recipe_folder(struct project *project,
 						  const struct output *output, GError **error);
 
-/* The name of its series; borrowed. Call it after rendering. */
+/* The name of its series; borrowed. Before rendering, it may be unknown, and then is NULL. */
 const char *project_series(const struct project *project);
 
 /* True if it is rendered for any other platform than this machine's. */

@@ -41,14 +41,14 @@ builds_of() {
 	same "$(builds_of profiler)" "1.0/0 1.0/1 1.0/2"
 }
 
-@test "a failed night leaves VERSIONS and the channel, and its command reproduces the failure" {
+@test "a failed night leaves VERSIONS and the packages, and its command reproduces the failure" {
 	pkgtool nightly -q
-	before=$(tree_digest VERSIONS channel)
+	before=$(tree_digest VERSIONS channel/label channel/noarch)
 	move_upstream
 	echo '! grep more data' >>recipes/app/profiler.sh
 	run -3 pkgtool nightly
 	has "nothing was published"
-	same "$(tree_digest VERSIONS channel)" "$before"
+	same "$(tree_digest VERSIONS channel/label channel/noarch)" "$before"
 	command=$(jq -r '.steps[1].rerun' output/set.json)
 	[[ $command == *"--versions output/VERSIONS"* ]]
 	PKGTOOL_CACHE=$PWD/fresh run -1 eval "$command"

@@ -3,7 +3,6 @@
 #include "cli/commands/channel_options.h"
 #include "cli/frame/print.h"
 #include "conda/platform.h"
-#include "conda/provenance.h"
 
 static const struct option_spec options[] = {
 	{ "label", 0, OPTION_TEXT, "LABEL", "Only the sets on this label" },
@@ -12,20 +11,6 @@ static const struct option_spec options[] = {
 	OPTION_JSON,
 	{ 0 },
 };
-
-static char *describe_commits(const struct set *set)
-{
-	g_autoptr(GPtrArray) sources = set_sources(set);
-	g_autoptr(GPtrArray) commits = strings_new();
-
-	for (guint i = 0; i < sources->len; i++) {
-		const struct provenance_source *source = sources->pdata[i];
-
-		strings_addf(commits, "%s@%.12s%s", source->name, source->commit,
-			     source->is_declared ? "(declared)" : "");
-	}
-	return commits->len ? strings_join(commits, " ") : g_strdup("-");
-}
 
 static char *describe_packages(const struct set *set)
 {
@@ -54,11 +39,11 @@ static void add_row(struct table *table, const struct ledger_entry *entry)
 	g_autofree char *date = g_strndup(time, strlen("2024-06-01"));
 	g_autofree char *platforms = set_platforms_text(set);
 	g_autofree char *packages = describe_packages(set);
-	g_autofree char *commits = describe_commits(set);
+	g_autofree char *commits = set_commits_text(set);
 	g_autofree char *state = describe_state(entry);
 
 	table_add(table, STRV(set->id, date, entry->label, set->series ?: "-", platforms,
-			      set_version(set), packages, commits, state));
+			      set_version(set), packages, *commits ? commits : "-", state));
 }
 
 static bool is_wanted(const struct args *args, const struct ledger *ledger,

@@ -4,6 +4,7 @@
 #include "cli/commands/all.h"
 #include "cli/commands/build_options.h"
 #include "cli/commands/channel_options.h"
+#include "cli/commands/ending_options.h"
 #include "cli/commands/peer_options.h"
 #include "cli/frame/print.h"
 #include "steps/plan.h"
@@ -15,6 +16,8 @@ static const struct option_spec own_options[] = {
 	  "Prune the series to N sets (default: [nightly] keep; 0 keeps all)" },
 	{ "rebuild", 0, OPTION_FLAG, NULL,
 	  "Go on even if nothing is new, to pick up new dependencies" },
+	OPTION_SUMMARY,
+	OPTION_NO_TRACE,
 	OPTION_DRY_RUN,
 	OPTION_JSON,
 	{ 0 },
@@ -79,6 +82,23 @@ static int dry_run(const struct args *args, const struct night *night, GError **
 	return EXIT_DONE;
 }
 
+static void report_unpublished(const struct night *night, const struct nightly_result *result,
+			       const char *command, GError **error)
+{
+	static const char offer[] = "to publish tonight's build as it is: ";
+
+	if (*error && command)
+		fail_hint(error, "%s%s", offer, command);
+	if (*error || !result->set || result->published)
+		return;
+	if (result->gained_nothing)
+		report_warning("nothing was published: set %s has all that tonight could build",
+			       night->before.incomplete->set->id);
+	else
+		report_error("nothing was published, and VERSIONS is as it was%s%s%s",
+			     command ? "\nhint: " : "", command ? offer : "", command ?: "");
+}
+
 static int run_night(const struct args *args, struct night *night,
 		     const struct publish_options *publishing, GError **error)
 {
@@ -93,14 +113,11 @@ static int run_night(const struct args *args, struct night *night,
 	else if (ok || result.set)
 		print_outcome(night, night->before.built ? night->before.built->set : result.set,
 			      &result);
-	if (ok && result.gained_nothing)
-		report_warning("nothing was published: set %s has all that tonight could build",
-			       night->before.incomplete->set->id);
-	else if (ok && result.set && !result.published)
-		report_error("nothing was published, and VERSIONS is as it was%s",
-			     result.build_code == EXIT_INCOMPLETE
-				     ? "\nhint: --allow-incomplete publishes the rest"
-				     : "");
+	g_auto(Ending) ending =
+		nightly_ending(night, publishing, args_text(args, "ledger"), &result, *error);
+
+	ending_tell(args, &ending, !args_has(args, "no-trace"));
+	report_unpublished(night, &result, ending.publish_command, error);
 	return ok ? result.build_code : COMMAND_ERROR;
 }
 
@@ -117,16 +134,19 @@ static int run(const struct args *args, GError **error)
 	g_autoptr(Project) project = project_open(&options, error);
 	g_autoptr(Night) night = project ? night_open(project, &target, error) : NULL;
 
-	if (!night || !privacy_from_args(args, night->channel, error))
+	if (!night)
+		return ending_tell_failure(args, NULL, *error);
+	if (!privacy_from_args(args, night->channel, error))
 		return COMMAND_ERROR;
 	if (!night->channel)
 		return usage_error(
 			args, error,
 			"name a channel with --to, or as `channel` under [nightly] in VERSIONS");
 	publishing.label = night->label;
-	if (!publish_check_options(night->channel, &publishing, error) ||
-	    !night_resolve(night, args_has(args, "rebuild"), !args_has(args, "dry-run"), error))
+	if (!publish_check_options(night->channel, &publishing, error))
 		return COMMAND_ERROR;
+	if (!night_resolve(night, args_has(args, "rebuild"), !args_has(args, "dry-run"), error))
+		return ending_tell_failure(args, night, *error);
 	return args_has(args, "dry-run") ? dry_run(args, night, error)
 					 : run_night(args, night, &publishing, error);
 }

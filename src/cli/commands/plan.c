@@ -4,6 +4,7 @@
 #include "cli/commands/all.h"
 #include "cli/commands/build_options.h"
 #include "cli/commands/channel_options.h"
+#include "cli/commands/ending_options.h"
 #include "cli/commands/peer_options.h"
 #include "cli/frame/print.h"
 #include "release/ci_plan.h"
@@ -21,6 +22,8 @@ static const struct option_spec own_options[] = {
 	  "Where the publishing job finds its Ed25519 PEM key" },
 	OPTION_PRIVATE,
 	{ "rebuild", 0, OPTION_FLAG, NULL, "Plan jobs even if nothing is new" },
+	OPTION_SUMMARY,
+	OPTION_NO_TRACE,
 	OPTION_JSON,
 	{ 0 },
 };
@@ -42,6 +45,16 @@ static void print_plan(const json_t *plan, const char *format)
 	}
 }
 
+/* No job follows, so the night ends here. */
+static void tell_nothing_new(const struct args *args, const struct night *night)
+{
+	g_auto(Ending) ending = night_ending(night, NULL);
+
+	report_info("nothing new: set %s was built from these commits, recipes and variants",
+		    ending.set->id);
+	ending_tell(args, &ending, !args_has(args, "no-trace"));
+}
+
 static int run(const struct args *args, GError **error)
 {
 	struct night_target target = { args_text(args, "to"), args_text(args, "label"),
@@ -54,18 +67,20 @@ static int run(const struct args *args, GError **error)
 	g_autoptr(Project) project = project_open(&options, error);
 	g_autoptr(Night) night = project ? night_open(project, &target, error) : NULL;
 
-	if (!night || !privacy_from_args(args, night->channel, error) ||
-	    !night_resolve(night, args_has(args, "rebuild"), true, error))
+	if (!night)
+		return ending_tell_failure(args, NULL, *error);
+	if (!privacy_from_args(args, night->channel, error) ||
+	    (night->channel && !channel_check_new_label(night->channel, night->label, error)))
 		return COMMAND_ERROR;
+	if (!night_resolve(night, args_has(args, "rebuild"), true, error))
+		return ending_tell_failure(args, night, *error);
 	struct ci_publishing publishing = { target.ledger, args_text(args, "sign-key") };
 	g_autoptr(json_t) plan = ci_plan_new(night, &publishing, error);
 
 	if (!plan)
-		return COMMAND_ERROR;
+		return ending_tell_failure(args, night, *error);
 	if (night->before.built)
-		report_info(
-			"nothing new: set %s was built from these commits, recipes and variants",
-			night->before.built->set->id);
+		tell_nothing_new(args, night);
 	print_plan(plan, args_text(args, "format"));
 	return EXIT_DONE;
 }

@@ -4,6 +4,7 @@
 #include "channel/set_files.h"
 #include "cli/commands/all.h"
 #include "cli/commands/channel_options.h"
+#include "cli/commands/ending_options.h"
 #include "cli/commands/publish_sets.h"
 #include "conda/platform.h"
 #include "conda/provenance.h"
@@ -16,6 +17,9 @@ static const struct option_spec options[] = {
 	{ "declare", 0, OPTION_FLAG, NULL,
 	  "For packages that record no commit, enter the pins of VERSIONS in the ledger" },
 	{ "versions", 0, OPTION_TEXT, "FILE", "With --declare, use this VERSIONS file" },
+	{ "record-failure", 0, OPTION_FLAG, NULL,
+	  "This ends a night: if it failed, leave its trace and logs in the ledger" },
+	OPTION_SUMMARY,
 	OPTION_DRY_RUN,
 	OPTION_JSON,
 	{ 0 },
@@ -75,6 +79,38 @@ static bool declare_pins(const struct args *args, const struct channel *channel,
 	return true;
 }
 
+static void tell_of_set(const struct args *args, const struct channel *channel,
+			const struct publish_options *settings, const struct set *set,
+			const GError *error)
+{
+	g_auto(Ending) ending = {
+		error ? NIGHT_FAILED : NIGHT_PUBLISHED,
+		channel,
+		{ settings->series ?: set->series, settings->label,
+		  strings_vector(set->platforms) },
+		set,
+		error,
+		faults_new(),
+	};
+
+	faults_find(ending.faults, strings_vector(set->folders), NULL);
+	ending_tell(args, &ending, args_has(args, "record-failure"));
+}
+
+/* The directories make no set, but those that are there may still name the series and the faults.
+ */
+static void tell_of_no_set(const struct args *args, const struct channel *channel,
+			   const struct publish_options *settings, const GError *error)
+{
+	g_autoptr(Set) outline = set_new();
+	g_auto(Ending) ending = { NIGHT_FAILED, channel, .error = error, .faults = faults_new() };
+
+	faults_find(ending.faults, strings_vector(args->operands), outline);
+	ending.series = (struct series){ settings->series ?: outline->series, settings->label,
+					 strings_vector(outline->platforms) };
+	ending_tell(args, &ending, args_has(args, "record-failure"));
+}
+
 static int run(const struct args *args, GError **error)
 {
 	struct publish_options settings = publish_options_from_args(args);
@@ -88,15 +124,23 @@ static int run(const struct args *args, GError **error)
 
 	if (!channel ||
 	    !label_from_args(args, "label", channel, LABEL_MAIN, &settings.label, error) ||
-	    !publish_check_options(channel, &settings, error))
+	    !publish_check_options(channel, &settings, error) ||
+	    (args_has(args, "record-failure") && !channel_need_ledger(channel, error)))
 		return COMMAND_ERROR;
 	g_autoptr(GPtrArray) sets = sets_gather(strings_vector(args->operands), platform_native(),
 						settings.series != NULL, error);
+	guint published = 0;
 
-	if (!sets || (args_has(args, "declare") && !declare_pins(args, channel, sets, error)) ||
-	    !publish_and_print(args, channel, sets, &settings, error))
+	if (!sets) {
+		tell_of_no_set(args, channel, &settings, *error);
 		return COMMAND_ERROR;
-	return EXIT_DONE;
+	}
+	if (!args_has(args, "declare") || declare_pins(args, channel, sets, error))
+		published = publish_and_print(args, channel, sets, &settings, error);
+	for (guint i = 0; i < sets->len; i++)
+		tell_of_set(args, channel, &settings, sets->pdata[i],
+			    i < published ? NULL : *error);
+	return published == sets->len ? EXIT_DONE : COMMAND_ERROR;
 }
 
 const struct command cmd_publish = {

@@ -58,23 +58,24 @@ static void print_together(json_t *actions)
 	print_json_new(all);
 }
 
-bool publish_and_print(const struct args *args, const struct channel *channel,
-		       const GPtrArray *sets, const struct publish_options *options, GError **error)
+guint publish_and_print(const struct args *args, const struct channel *channel,
+			const GPtrArray *sets, const struct publish_options *options,
+			GError **error)
 {
 	g_autoptr(json_t) actions = json_array();
 	bool several = sets->len > 1;
 
 	if (several && !rehearse(channel, sets, *options, error))
-		return false;
+		return 0;
 	for (guint i = 0; i < sets->len; i++) {
 		enum publish_outcome outcome = publish_set(channel, sets->pdata[i], options, error);
 		struct set_action action = { "published to", channel, options->label,
 					     sets->pdata[i], outcome == PUBLISH_DONE };
 
 		if (outcome == PUBLISH_FAILED && i)
-			return fail_context(error, "after publishing %u of %u sets", i, sets->len);
+			fail_context(error, "after publishing %u of %u sets", i, sets->len);
 		if (outcome == PUBLISH_FAILED)
-			return false;
+			return i;
 		if (several && args_has(args, "json"))
 			json_array_append_new(actions, set_action_to_json(args, &action));
 		else
@@ -82,5 +83,5 @@ bool publish_and_print(const struct args *args, const struct channel *channel,
 	}
 	if (json_array_size(actions))
 		print_together(actions);
-	return true;
+	return sets->len;
 }

@@ -85,6 +85,7 @@ static const char *const variables[][2] = {
 	{ "PKGTOOL_CACHE", "The cache, instead of $XDG_CACHE_HOME/pkgtool." },
 	{ "PKGTOOL_CACHE_MAX_SIZE", "The size that the cache is trimmed to, instead of 20G." },
 	{ "PKGTOOL_BUILD_ROOT", "Where steps run, as with --build-root." },
+	{ "PKGTOOL_SUMMARY", "The file that a night is appended to, as with --summary." },
 	{ "PKGTOOL_SOLVER", "The conda solver, instead of micromamba, mamba or conda." },
 	{ "PKGTOOL_LAUNCHER", "The words to put before every script, test and user command." },
 	{ "PKGTOOL_CGROUP", "The cgroup to create each run's own below, or off to sample memory." },
