@@ -494,6 +494,7 @@ static struct dependencies *conclude(struct resolution *resolution, json_t *run,
 
 	dependencies->finalized = json_pack("{sososo}", "build", finalize_side(&resolution->build),
 					    "host", finalize_side(&resolution->host), "run", run);
+	dependencies->host_platform = resolution->host.platform;
 	dependencies->merged = merged;
 	dependencies->depends = resolution->output->recipe->rules.classic_specs
 					? classic_depends(depends)
@@ -554,13 +555,14 @@ void dependencies_free(struct dependencies *dependencies)
 }
 
 bool dependencies_install(struct solver *solver, const struct dependencies *dependencies,
-			  const char *build_prefix, const char *host_prefix, bool *in_doubt,
-			  GError **error)
+			  const char *build_prefix, const char *host_prefix,
+			  const struct foreign_programs *foreign, bool *in_doubt, GError **error)
 {
 	bool doubts[2] = { false };
 	const struct installation both[] = {
 		{ "build", dependencies->build, build_prefix, .in_doubt = &doubts[0] },
-		{ "host", dependencies->host, host_prefix, .in_doubt = &doubts[1] },
+		{ "host", dependencies->host, host_prefix, .in_doubt = &doubts[1],
+		  .platform = dependencies->host_platform, .foreign = foreign },
 	};
 	bool ok = solver_install_all(solver, both, G_N_ELEMENTS(both), error);
 

@@ -7,6 +7,7 @@
 typedef struct dependencies {
 	/* Never NULL. With merge_build_and_host_envs, `host` holds both and `build` is empty. */
 	struct environment *build, *host;
+	const char *host_platform; /* borrowed from the output */
 	bool merged;
 	GPtrArray *depends, *constrains; /* string lists for index.json; ties are not among them */
 	json_t *extras;                  /* index.json's `extra_depends`, or NULL for none */
@@ -37,10 +38,11 @@ void dependencies_free(struct dependencies *dependencies);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Dependencies, dependencies_free)
 
 /* Creates both prefixes at once. Each must be absent or empty. `in_doubt` is set to whether a
- * link script failed, and was passed over with a warning. */
+ * link script failed, and was passed over with a warning. `foreign` is for a host of another
+ * platform whose programs can start, and else NULL. */
 bool dependencies_install(struct solver *solver, const struct dependencies *dependencies,
-			  const char *build_prefix, const char *host_prefix, bool *in_doubt,
-			  GError **error);
+			  const char *build_prefix, const char *host_prefix,
+			  const struct foreign_programs *foreign, bool *in_doubt, GError **error);
 
 /* True if the build or host environment holds a C compiler of its own. */
 bool dependencies_have_compiler(const struct dependencies *dependencies);

@@ -4,6 +4,7 @@
 #include "base/fs.h"
 #include "base/str.h"
 #include "env/compiler_cache.h"
+#include "pack/elf/platform.h"
 #include "recipe/output/buildable.h"
 #include "recipe/output/variant.h"
 #include "run/sandbox/sandbox.h"
@@ -16,6 +17,7 @@
 #include "steps/step_checks.h"
 #include "steps/step_key.h"
 #include "steps/step_sources.h"
+#include "steps/step_tests.h"
 #include "steps/tests/stored_tests.h"
 #include "steps/ties.h"
 #include "steps/workspace.h"
@@ -51,11 +53,13 @@ static bool prepare_step(const struct build *build, struct step_state *state, GE
 		build->cache ? last_run_read(output, state->setup.workspace_name) : NULL;
 	if (!output_check_buildable(output, build->options->machine, error))
 		return false;
+	state->setup.starts_foreign =
+		output_is_cross(output) && elf_kernel_starts(output->host_platform);
 	state->setup.script = script_of_output(output, error);
 	if (!state->setup.script || !script_check_secrets(state->setup.script, error))
 		return false;
 	state->setup.tests_yaml = stored_tests_yaml(output, error);
-	if (!state->setup.tests_yaml)
+	if (!state->setup.tests_yaml || !step_tests_find_obstacle(build, state, error))
 		return false;
 	state->setup.sources = project_sources(project, output, error);
 	state->setup.folder =

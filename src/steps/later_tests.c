@@ -47,11 +47,6 @@ static const char *platform_of(const struct test_subject *subject, const struct 
 	return machine;
 }
 
-static bool can_run_here(const struct trial *trial)
-{
-	return str_equal(trial->platform, trial->session->options->machine);
-}
-
 /* The output directory or channel that the file lies in, or NULL. */
 static char *channel_around(const char *path, const char *platform)
 {
@@ -130,9 +125,13 @@ static GPtrArray *find_locals(const struct trial *trial, GError **error)
 	const GArray *all = trial->session->subjects->all;
 	g_autoptr(GPtrArray) locals = g_ptr_array_new();
 
-	for (guint i = 0; i < all->len; i++)
-		if (g_array_index(all, struct test_subject, i).is_named)
-			add_local(locals, g_array_index(all, struct test_subject, i).package);
+	for (guint i = 0; i < all->len; i++) {
+		const struct test_subject *other = &g_array_index(all, struct test_subject, i);
+
+		if (other->is_named &&
+		    is_below(other->package->record->subdir ?: "noarch", trial->platform))
+			add_local(locals, other->package);
+	}
 	if (!add_siblings(trial, locals, error) ||
 	    (!trial->subject->is_named && !check_siblings(trial, locals, error)))
 		return NULL;
@@ -150,9 +149,11 @@ static struct test_suite *prepare_suite(const struct trial *trial, GPtrArray *lo
 		return NULL;
 	for (guint i = 0; i < ties->len; i++)
 		add_local(locals, ties->pdata[i]);
-	return test_suite_prepare(
-		trial->session->solver, package, NULL,
-		&(struct package_sources){ .locals = locals, .first_folder = channel }, error);
+	return test_suite_prepare(trial->session->solver, package, NULL,
+				  &(struct package_sources){ .locals = locals,
+							     .first_folder = channel,
+							     .platform = trial->platform },
+				  error);
 }
 
 static void warn_of_gaps(const struct trial *trial, const struct test_suite *suite)
@@ -189,7 +190,7 @@ static bool run_suite(const struct trial *trial, struct test_suite *suite, GErro
 	g_autofree char *log = output_path(trial, "logs", ".test.log");
 	g_autofree char *metrics = output_path(trial, "metrics", ".test");
 	struct test_options options = {
-		.platform = given->machine,
+		.machine = build_options_test_machine(given),
 		.folder = folder,
 		.keep_folders = given->keep_build,
 		.log_path = log,
@@ -272,17 +273,22 @@ static bool test_subject(const struct session *session, const struct test_subjec
 	const char *machine = session->options->machine;
 	struct trial trial = { session, subject, &setup, platform_of(subject, &setup, machine),
 			       report };
+	const struct test_machine here = build_options_test_machine(session->options);
+	g_autofree char *obstacle = test_machine_obstacle(&here, trial.platform);
+	g_autoptr(GPtrArray) emulator =
+		obstacle ? strings_new() : test_machine_emulator(&here, trial.platform, error);
 
-	if (can_run_here(&trial))
+	if (!emulator)
+		return false;
+	if (!obstacle)
 		report->outcome = try_package(&trial, &report->error);
 	else if (subject->is_named)
-		fail(&report->error, ERR_INVALID, "%s is for %s, and cannot be tested on %s",
-		     report->path, trial.platform, machine);
+		fail(&report->error, ERR_INVALID, "%s cannot be tested on %s: %s", report->path,
+		     machine, obstacle);
 	else if (subject->member->tests == TESTS_NONE)
 		report->outcome = TESTS_NONE;
 	else
-		report_warning("the tests of %s were not run, as they need a %s machine",
-			       subject->member->path, trial.platform);
+		report_warning("the tests of %s were not run: %s", subject->member->path, obstacle);
 	if (error_is(report->error, ERR_CANCELLED))
 		return fail_with(error, &report->error);
 	if (report->error)

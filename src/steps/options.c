@@ -115,8 +115,10 @@ const struct option_spec whole_build_options[] = {
 	  "Let a failed step stop only the steps that need it", AT(keep_going), REACHES_JOB },
 	{ "continue-on-failure", 0, OPTION_FLAG, NULL, "The same as --keep-going",
 	  .same_as = "keep-going" },
-	{ "test", 0, OPTION_TEXT, "skip|native|native-and-emulated", "Whether to run the tests",
-	  AT(test), REACHES_JOB },
+	{ "test", 0, OPTION_TEXT, "skip|native|native-and-emulated",
+	  "Which tests to run: none, this platform's, or all that can run (the default)", AT(test),
+	  REACHES_JOB },
+	OPTION_EMULATOR,
 	{ "guard-tests", 0, OPTION_FLAG, NULL,
 	  "Build first, then run all tests under one hold of the guard", AT(guard_tests),
 	  REACHES_JOB },
@@ -168,6 +170,12 @@ const struct option_spec *const build_option_groups[] = { recipe_options, match_
 							  step_options,   run_options,
 							  stage_options,  whole_build_options,
 							  job_options,    NULL };
+
+struct test_machine build_options_test_machine(const struct build_options *options)
+{
+	return (struct test_machine){ options->machine, options->emulator,
+				      str_equal(options->test, "native") };
+}
 
 void build_options_spell_list(const char *option, const char *const *values, GPtrArray *words)
 {

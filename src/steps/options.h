@@ -5,6 +5,7 @@
 #include "pack/checks.h"
 #include "recipe/output/render_options.h"
 #include "run/supervisor/supervise.h"
+#include "steps/tests/machine.h"
 
 #define NO_BUILD_NUMBER (-1)
 
@@ -34,7 +35,7 @@ struct build_options {
 	struct run_settings run;
 	struct size_budget budget;
 	int jobs;
-	const char *package_format, *test;
+	const char *package_format, *test, *emulator;
 	bool guard_tests;
 	bool keep_going; /* a failed step stops only what needs it */
 	bool keep_build, no_cache, explain, strict;
@@ -68,6 +69,16 @@ enum option_reach {
 			"Whether a name in one channel hides it in later ones (default: strict)",  \
 			offsetof(struct build_options, channel_priority), REACHES_STEP             \
 	}
+
+/* And this. */
+#define OPTION_EMULATOR                                                                            \
+	{                                                                                          \
+		"emulator", 0, OPTION_TEXT, "WORDS",                                               \
+			"Run the tests of another platform through this, such as qemu-aarch64",    \
+			offsetof(struct build_options, emulator), REACHES_JOB                      \
+	}
+
+struct test_machine build_options_test_machine(const struct build_options *options);
 
 /* What to render: recipes, VERSIONS, variants, platform and build number. */
 extern const struct option_spec recipe_options[];

@@ -36,9 +36,11 @@ static bool verify(const struct scheduler *scheduler, struct step_state *state, 
 {
 	const struct build *build = scheduler->build;
 
-	return step_check(build, state, error) &&
-	       (!step_runs_tests(build, state) ||
-		step_test(build, state, scheduler->guard_held, error));
+	if (!step_check(build, state, error))
+		return false;
+	step_tests_report_obstacle(build, state);
+	return !step_runs_tests(build, state) ||
+	       step_test(build, state, scheduler->guard_held, error);
 }
 
 static gpointer work(gpointer data)

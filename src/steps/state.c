@@ -7,6 +7,7 @@ static void clear_setup(struct step_setup *setup)
 	g_clear_pointer(&setup->sources, g_ptr_array_unref);
 	script_free(setup->script);
 	g_free(setup->tests_yaml);
+	g_free(setup->test_obstacle);
 	provenance_free(setup->provenance);
 	g_ptr_array_unref(setup->ties);
 	g_free(setup->workspace_name);
@@ -96,15 +97,27 @@ bool step_used_servers(const struct step_state *state)
 	       has_downloads(state->result.dependencies->host);
 }
 
+const char *step_test_platform(const struct build *build, const struct step_state *state)
+{
+	const GPtrArray *siblings = state->step->test_siblings;
+	bool is_bound = state->output->noarch == NOARCH_NONE;
+
+	for (guint i = 0; i < siblings->len; i++)
+		is_bound |=
+			((const struct step *)siblings->pdata[i])->output->noarch == NOARCH_NONE;
+	return is_bound ? state->output->host_platform : build->options->machine;
+}
+
 bool step_runs_tests(const struct build *build, const struct step_state *state)
 {
 	return state->step->role == STEP_MEMBER && !build->options->skip_tests &&
-	       step_has_tests(state->step);
+	       step_has_tests(state->step) && !state->setup.test_obstacle;
 }
 
 struct package_sources step_test_sources(const struct build *build, const struct step_state *state,
 					 const GPtrArray *locals)
 {
 	return (struct package_sources){ locals, variant_channel_sources(state->output),
-					 build->earlier_packages, build->project->matched_channel };
+					 build->earlier_packages, build->project->matched_channel,
+					 .platform = step_test_platform(build, state) };
 }

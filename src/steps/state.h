@@ -18,11 +18,13 @@ struct step_setup {
 	GPtrArray *sources; /* its own struct sources, not its staging output's */
 	struct script *script;
 	char *tests_yaml;
+	char *test_obstacle; /* why this machine does not run its tests; else NULL */
 	struct provenance *provenance;
 	const struct recipe_folder *folder; /* borrowed from the project */
 	GPtrArray *ties;                    /* borrowed struct env_package */
 	int64_t timestamp;
 	char *workspace_name;
+	bool starts_foreign; /* it cross-compiles, and the kernel starts the host's programs */
 	struct last_run *last_run;           /* may be NULL */
 	const json_t *recorded_dependencies; /* for a rebuild, in place of solving */
 };
@@ -151,6 +153,9 @@ char *build_step_path(const struct build *build, const struct step_state *state,
 
 /* True if its solved build or host environment has a package that is not a file of this machine. */
 bool step_used_servers(const struct step_state *state);
+
+/* Of its tests' environments. A noarch package takes this machine's, unless a sibling cannot. */
+const char *step_test_platform(const struct build *build, const struct step_state *state);
 
 /* True if the step has tests, and this run is to run them. */
 bool step_runs_tests(const struct build *build, const struct step_state *state);

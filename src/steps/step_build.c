@@ -59,11 +59,14 @@ static bool install_dependencies(const struct build *build, struct step_state *s
 				 const struct workspace *workspace, GError **error)
 {
 	const struct dependencies *dependencies = state->result.dependencies;
+	const struct foreign_programs through_kernel = { g_getenv(LIBRARY_ROOT_VARIABLE) };
 
 	if (dependencies->build->packages->len || dependencies->host->packages->len)
 		task_phase(state->progress.task, "installing dependencies", 0);
 	if (!dependencies_install(build->solver, dependencies, workspace->build_prefix,
-				  workspace->prefix, &state->result.environment_in_doubt, error))
+				  workspace->prefix,
+				  state->setup.starts_foreign ? &through_kernel : NULL,
+				  &state->result.environment_in_doubt, error))
 		return false;
 	if (!state->result.environment_in_doubt || !build->options->strict)
 		return true;

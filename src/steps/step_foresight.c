@@ -17,14 +17,16 @@ static gpointer solve_requests(gpointer data)
 	const struct build *build = foresight->build;
 	const struct step_state *state = foresight->state;
 	g_autoptr(GPtrArray) locals = build_local_packages(build, state->step->test_needs);
-	const struct package_sources sources = step_test_sources(build, state, locals);
 
 	for (guint i = 0; i < foresight->requests->len; i++) {
 		const struct test_request *request = foresight->requests->pdata[i];
 		g_autoptr(GPtrArray) specs = strings_copy(request->specs);
+		struct package_sources sources = step_test_sources(build, state, locals);
 
 		if (request->with_package)
 			strings_add_all(specs, strings_vector(state->result.dependencies->depends));
+		else
+			sources.platform = NULL;
 		environment_free(solver_solve(build->solver, specs, &sources, NULL));
 	}
 	return NULL;

@@ -59,6 +59,10 @@ static char *pass_key(const struct build *build, const struct step_state *state,
 
 	/* Nothing watches what a test uses, so all of [env] counts. */
 	text_map_update(launch, build->project->env.of_scripts);
+	if (!str_equal(step_test_platform(build, state), build->options->machine)) {
+		text_map_set(launch, "the emulator", build->options->emulator ?: "");
+		text_map_set(launch, "its C library", g_getenv(LIBRARY_ROOT_VARIABLE));
+	}
 	g_autoptr(json_t) inputs = json_pack("[s s s o]", "tests", PKGTOOL_VERSION, digest,
 					     json_from_text_map(launch));
 
@@ -76,7 +80,7 @@ static bool run_suite(const struct build *build, struct step_state *state, struc
 
 	if (!workspace)
 		return false;
-	struct test_options options = { .platform = build->options->machine,
+	struct test_options options = { .machine = build_options_test_machine(build->options),
 					.folder = workspace->work,
 					.keep_folders = build->options->keep_build,
 					.log_path = log,
@@ -125,6 +129,29 @@ static bool keep_despite_failure(const struct build *build, const struct step_st
 	report_warning("%s: %s", state->step->id, (*error)->message);
 	g_clear_error(error);
 	return true;
+}
+
+bool step_tests_find_obstacle(const struct build *build, struct step_state *state, GError **error)
+{
+	const struct test_machine machine = build_options_test_machine(build->options);
+
+	if (!step_runs_tests(build, state))
+		return true;
+	const char *platform = step_test_platform(build, state);
+	g_autoptr(GPtrArray) emulator = test_machine_emulator(&machine, platform, error);
+
+	state->setup.test_obstacle = test_machine_obstacle(&machine, platform);
+	return emulator != NULL;
+}
+
+void step_tests_report_obstacle(const struct build *build, const struct step_state *state)
+{
+	bool was_asked_for = build_options_test_machine(build->options).native_only;
+
+	if (state->setup.test_obstacle)
+		(was_asked_for ? report_info : report_warning)("%s: its tests were not run: %s",
+							       state->step->id,
+							       state->setup.test_obstacle);
 }
 
 bool step_test(const struct build *build, struct step_state *state, bool guard_held, GError **error)

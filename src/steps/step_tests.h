@@ -13,3 +13,9 @@ void step_enter_tests(const struct build *build, const struct step_state *state,
 
 /* True if the step has tests of any kind that this build does not run. */
 bool step_leaves_tests_unrun(const struct build *build, const struct step_state *state);
+
+/* Sets setup.test_obstacle. It fails if the emulator that its tests need is not installed. */
+bool step_tests_find_obstacle(const struct build *build, struct step_state *state, GError **error);
+
+/* Says why its tests are not run, if there is an obstacle. */
+void step_tests_report_obstacle(const struct build *build, const struct step_state *state);

@@ -51,7 +51,8 @@ static bool check_values(const struct args *args, struct build_options *options,
 	if (args_has(args, "partition-count") &&
 	    (options->partition_count < 1 || options->partition_count > 10000))
 		return fail(error, ERR_INVALID, "--partition-count takes 1 to 10000");
-	return launch_check_extra_env(options->env, error);
+	return emulator_check_text(options->emulator, error) &&
+	       launch_check_extra_env(options->env, error);
 }
 
 static bool check_launcher(const struct run_settings *settings, GError **error)

@@ -82,6 +82,7 @@ static const struct option_spec options[] = {
 	  "Take siblings from this output directory, but do not test it" },
 	{ "channel", 'c', OPTION_LIST, "CHANNEL", "Take dependencies from this channel" },
 	OPTION_CHANNEL_PRIORITY,
+	OPTION_EMULATOR,
 	{ "refresh", 0, OPTION_FLAG, NULL, "Solve again, to pick up new dependencies" },
 	{ "env", 0, OPTION_LIST, "NAME=VALUE", "Set a variable for the tests" },
 	{ "output-dir", 0, OPTION_TEXT, "DIR",

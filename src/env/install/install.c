@@ -145,7 +145,8 @@ static char *key_of(const struct extracted_package *package)
 static char *bytecode_key(const struct install_job *job)
 {
 	const struct extracted_package *pip =
-		job->options.runs_pip ? find_package(job, "pip") : NULL;
+		job->options.runs_pip && !job->options.foreign_platform ? find_package(job, "pip")
+									: NULL;
 
 	return pip && pip->key && pip->python ? g_strconcat(pip->key, "-bytecode", NULL) : NULL;
 }
@@ -247,8 +248,7 @@ static bool place_files(struct install_job *job, GError **error)
 		return false;
 	assign_paths(job);
 	for (guint i = 0; i < job->order->len; i++)
-		if (!link_script_before(job->order->pdata[i], job->prefix, &job->options.run,
-					error))
+		if (!link_script_before(job->order->pdata[i], job->prefix, &job->options, error))
 			return false;
 	if (!parallel_for(job->count, 0, link_one, job, error))
 		return false;
@@ -331,6 +331,10 @@ bool install_packages(const char *prefix, const struct install_item *items, size
 		return false;
 	/* What a link script changes is undone like any script's work, so it runs every time. */
 	offer_as_spare(&job);
+	const struct foreign_programs *foreign = job.options.foreign;
+
+	if (foreign && foreign->prepare && !foreign->prepare(prefix, foreign->data, error))
+		return false;
 	for (guint i = 0; i < job.order->len; i++)
 		if (!link_script_after(job.order->pdata[i], prefix, &job.options, error))
 			return false;

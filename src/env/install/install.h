@@ -2,6 +2,7 @@
 #pragma once
 
 #include "conda/record.h"
+#include "env/install/foreign_programs.h"
 #include "env/install/spares.h"
 #include "run/supervisor/supervise.h"
 
@@ -11,11 +12,14 @@ struct install_item {
 };
 
 struct install_options {
-	struct run_settings run; /* for link scripts */
-	struct spares *spares;   /* may be NULL */
-	const char *role;        /* see spares_take */
-	bool runs_pip;           /* a spare is then given bytecode for it */
-	bool *in_doubt;          /* set if a failed link script is passed over; may be NULL */
+	struct run_settings run;      /* for link scripts */
+	struct spares *spares;        /* may be NULL */
+	const char *role;             /* see spares_take */
+	bool runs_pip;                /* a spare is then given bytecode for it */
+	bool *in_doubt;               /* set if a failed link script is passed over; may be NULL */
+	const char *foreign_platform; /* NULL if the packages are for this machine */
+	/* Without it, a foreign package's link scripts are passed over with a warning. */
+	const struct foreign_programs *foreign;
 };
 
 /*

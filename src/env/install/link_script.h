@@ -5,7 +5,7 @@
 
 /* Before any file is placed. */
 bool link_script_before(const struct extracted_package *package, const char *prefix,
-			const struct run_settings *run, GError **error);
+			const struct install_options *options, GError **error);
 
 /*
  * Once all are placed, in the activated prefix. micromamba goes on if it exits with an error, and

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "conda/run_exports.h"
+#include "env/install/foreign_programs.h"
 #include "env/solver/environment.h"
 #include "run/supervisor/supervise.h"
 
@@ -73,8 +74,10 @@ struct installation {
 	const char *name; /* such as "host", for errors and to tell spares apart */
 	const struct environment *environment;
 	const char *prefix;
-	bool runs_pip;  /* see struct install_options */
-	bool *in_doubt; /* likewise */
+	bool runs_pip;                          /* see struct install_options */
+	bool *in_doubt;                         /* likewise */
+	const char *platform;                   /* NULL for the solver's own */
+	const struct foreign_programs *foreign; /* see struct install_options */
 };
 
 /* solver_install for several environments at once. */

@@ -177,8 +177,18 @@ static bool install_from(struct solver *solver, const struct installation *insta
 			 const GPtrArray *paths, GError **error)
 {
 	g_autofree struct install_item *items = g_new(struct install_item, paths->len);
-	const struct install_options options = { solver->run, solver->spares, installation->name,
-						 installation->runs_pip, installation->in_doubt };
+	const char *foreign_platform =
+		str_equal(installation->platform, solver->platform) ? NULL : installation->platform;
+	/* Two platforms share noarch packages, for whose sake each would use up the other's spare.
+	 */
+	g_autofree char *role = g_strjoin(" ", installation->name, foreign_platform, NULL);
+	const struct install_options options = { solver->run,
+						 solver->spares,
+						 role,
+						 installation->runs_pip,
+						 installation->in_doubt,
+						 foreign_platform,
+						 installation->foreign };
 
 	for (guint i = 0; i < paths->len; i++) {
 		const struct env_package *package = installation->environment->packages->pdata[i];

@@ -29,6 +29,9 @@ struct elf_info *elf_info_read_file(const char *path);
 void elf_info_free(struct elf_info *elf);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ElfInfo, elf_info_free)
 
+/* True for a file that is meant to be started, whether it is linked dynamically or statically. */
+bool elf_file_is_program(const char *path);
+
 /* True for the file name of one of glibc's parts, which every system has. */
 bool elf_is_system_library(const char *name);
 

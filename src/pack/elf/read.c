@@ -351,6 +351,24 @@ struct elf_info *elf_info_read_file(const char *path)
 	return source ? elf_info_read(source) : NULL;
 }
 
+bool elf_file_is_program(const char *path)
+{
+	g_autoptr(ByteSource) source = byte_source_from_file(path, NULL);
+	g_autoptr(GArray) loads = g_array_new(false, false, sizeof(struct segment));
+	g_autoptr(GArray) needed = g_array_new(false, false, sizeof(uint64_t));
+	g_autoptr(ElfInfo) elf = g_new0(struct elf_info, 1);
+	struct parser parser = { .source = source, .elf = elf, .loads = loads, .needed = needed };
+
+	elf->needed = strings_new();
+	if (!source || !read_header(&parser))
+		return false;
+	if (FIELD_OF(&parser, parser.header, Elf64_Ehdr, e_type) == ET_EXEC)
+		return true;
+	if (read_segments(&parser))
+		read_dynamic_section(&parser);
+	return parser.has_interpreter || (parser.flags & DF_1_PIE);
+}
+
 bool elf_is_system_library(const char *name)
 {
 	return glob_matches(SYSTEM_LIBRARIES, name);

@@ -77,6 +77,12 @@ typedef struct output {
 	GArray *edges;
 } Output;
 
+/* True if its host environment is for another platform than the tools that build it. */
+static inline bool output_is_cross(const struct output *output)
+{
+	return strcmp(output->host_platform, output->build_platform) != 0;
+}
+
 /* An output with no siblings yet. It takes a reference to `recipe`. */
 struct output *output_new(const struct recipe *recipe, const char *host_platform,
 			  const char *recipe_path);

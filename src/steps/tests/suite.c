@@ -8,6 +8,7 @@
 #include "env/launch.h"
 #include "env/variables.h"
 #include "run/metrics/recorder.h"
+#include "steps/tests/emulation.h"
 #include "steps/tests/programs.h"
 
 #define TESTS_FILE "tests/tests.yaml"
@@ -20,6 +21,8 @@ struct test_suite {
 	GPtrArray *cases;     /* solved, with a downstream test's in its place */
 	GPtrArray *omissions; /* string list */
 	bool was_flaky;
+	char *platform, *channel_sources; /* of its sources; either may be NULL */
+	struct emulation *emulation;      /* NULL unless it runs as another platform */
 };
 
 void test_suite_free(struct test_suite *suite)
@@ -30,6 +33,9 @@ void test_suite_free(struct test_suite *suite)
 	json_decref(suite->variant);
 	g_ptr_array_unref(suite->cases);
 	g_ptr_array_unref(suite->omissions);
+	g_free(suite->platform);
+	g_free(suite->channel_sources);
+	emulation_free(suite->emulation);
 	g_free(suite);
 }
 
@@ -74,11 +80,14 @@ static GPtrArray *locals_with(const struct env_package *package, const GPtrArray
 static bool solve_case(const struct test_suite *suite, struct test_case *test,
 		       const struct package_sources *sources, GError **error)
 {
+	struct package_sources native = *sources;
+
+	native.platform = NULL;
 	/* The name is enough: the package hides all others that have it. */
 	g_ptr_array_insert(test->run_specs, 0, g_strdup(suite->record->name));
 	test->run = solver_solve(suite->solver, test->run_specs, sources, error);
 	test->build =
-		test->run ? solver_solve(suite->solver, test->build_specs, sources, error) : NULL;
+		test->run ? solver_solve(suite->solver, test->build_specs, &native, error) : NULL;
 	return test->build || fail_context(error, "environment of %s", test->label);
 }
 
@@ -203,6 +212,8 @@ struct test_suite *test_suite_prepare(struct solver *solver, const struct env_pa
 	all.locals = locals;
 	if (!all.channel_sources)
 		all.channel_sources = json_get_text(suite->variant, "channel_sources");
+	suite->platform = g_strdup(all.platform);
+	suite->channel_sources = g_strdup(all.channel_sources);
 	return add_all(suite, cases, &all, error) ? g_steal_pointer(&suite) : NULL;
 }
 
@@ -271,10 +282,12 @@ static struct launch *set_up(const struct test_suite *suite, const struct test_c
 	g_autofree char *work = path_join(folder, "work");
 	g_autofree char *prefix = path_join(folder, "run_env");
 	g_autofree char *build_prefix = path_join(folder, "build_env");
-	const struct installation both[] = {
-		{ "test", test->run, prefix, .runs_pip = strings_contain(test->run_specs, "pip") },
-		{ "test's build", test->build, build_prefix }
-	};
+	const struct foreign_programs *foreign =
+		suite->emulation ? emulation_programs(suite->emulation) : NULL;
+	const struct installation both[] = { { "test", test->run, prefix,
+					       .runs_pip = strings_contain(test->run_specs, "pip"),
+					       .platform = suite->platform, .foreign = foreign },
+					     { "test's build", test->build, build_prefix } };
 	const struct launch_options launch = {
 		.place.folders = { folder, work, prefix,
 				   test->build_specs->len ? build_prefix : NULL },
@@ -286,20 +299,25 @@ static struct launch *set_up(const struct test_suite *suite, const struct test_c
 	};
 	const struct package_record *record = test->owner;
 	g_autoptr(TextMap) variant = json_to_text_map(test->variant);
-	const struct script_subject subject = { .name = record->name,
-						.version = record->version,
-						.build_string = record->build,
-						.subdir = record->subdir,
-						.build_number = record->build_number,
-						.host_platform = options->platform,
-						.build_platform = options->platform,
-						.variant = variant,
-						.script = test->script };
+	const struct script_subject subject = {
+		.name = record->name,
+		.version = record->version,
+		.build_string = record->build,
+		.subdir = record->subdir,
+		.build_number = record->build_number,
+		.host_platform = suite->platform ?: options->machine.platform,
+		.build_platform = options->machine.platform,
+		.variant = variant,
+		.script = test->script
+	};
 
 	if (!fs_remove(folder, error) || !fs_make_dirs(work, error) ||
 	    !solver_install_all(suite->solver, both, G_N_ELEMENTS(both), error))
 		return NULL;
 	g_autoptr(TextMap) variables = variables_of_test(&subject, &launch.place);
+
+	if (suite->emulation)
+		emulation_set_variables(suite->emulation, variables);
 	g_autofree char *text = script_filled_in(test->script, variables);
 	struct script script = *test->script;
 
@@ -363,6 +381,8 @@ static bool run_case(const struct test_suite *suite, struct attempt *attempt,
 
 	if (!launch)
 		return fail_context(error, "%s", test->label);
+	if (suite->emulation)
+		foreign_programs_show(emulation_programs(suite->emulation), launch->view);
 	view_add_all(launch->view, options->hidden, VIEW_HIDDEN);
 	g_autofree char *log_path = attempt_path(options->log_path, attempt, true);
 	g_autofree char *metrics_folder = attempt_path(options->metrics_folder, attempt, false);
@@ -419,9 +439,25 @@ static bool try_case(struct test_suite *suite, guint index, const struct test_op
 	}
 }
 
+static bool prepare_emulation(struct test_suite *suite, const struct test_options *options,
+			      GError **error)
+{
+	const struct package_sources sources = { .channel_sources = suite->channel_sources,
+						 .platform = suite->platform };
+
+	if (!suite->cases->len || !suite->platform ||
+	    str_equal(suite->platform, options->machine.platform))
+		return true;
+	suite->emulation = emulation_new(&options->machine, suite->solver, &sources,
+					 options->extra_env, error);
+	return suite->emulation != NULL;
+}
+
 bool test_suite_run(struct test_suite *suite, const struct test_options *options, json_t *results,
 		    GError **error)
 {
+	if (!prepare_emulation(suite, options, error))
+		return false;
 	for (guint i = 0; i < suite->cases->len; i++)
 		if (!try_case(suite, i, options, results, error))
 			return false;

@@ -5,6 +5,7 @@
 #include "env/solver/solver.h"
 #include "run/supervisor/supervise.h"
 #include "steps/tests/cases.h"
+#include "steps/tests/machine.h"
 
 typedef struct test_suite TestSuite;
 
@@ -16,8 +17,8 @@ struct written_tests {
 
 /*
  * Reads the tests of `package`, unless the build that made it passes `written`, and solves their
- * environments, installing nothing. The package itself need not be among `sources`. A kind of test
- * that we do not run is ERR_INVALID.
+ * environments, installing nothing. The package itself need not be among `sources`, whose platform
+ * is that of the tests. A kind of test that we do not run is ERR_INVALID.
  */
 struct test_suite *test_suite_prepare(struct solver *solver, const struct env_package *package,
 				      const struct written_tests *written,
@@ -35,9 +36,9 @@ const GPtrArray *test_suite_omissions(const struct test_suite *suite);
 char *test_suite_digest(const struct test_suite *suite, const struct text_map *contents);
 
 struct test_options {
-	const char *platform; /* of this machine */
-	const char *folder;   /* absolute; each test works in a new folder below it */
-	bool keep_folders;    /* else they are removed, whatever the outcome */
+	struct test_machine machine; /* it has no obstacle for the suite's platform */
+	const char *folder;          /* absolute; each test works in a new folder below it */
+	bool keep_folders;           /* else they are removed, whatever the outcome */
 	/* The first test's log. The second's has "-2" before its extension, and so on. */
 	const char *log_path;
 	const char *metrics_folder; /* may be NULL; later tests get "-2" and so on appended */
