@@ -2,79 +2,135 @@
 
 #include "base/redact.h"
 #include "base/str.h"
+#include "release/runners.h"
 #include "steps/branch_remarks.h"
 #include "steps/plan.h"
 
-#define CI_PLAN_FORMAT 1
 /* GitHub's limit on the jobs of a matrix is 256, and GitLab's on a job's needs is 50. */
 #define MOST_DEFAULT_JOBS 48
 
-static json_t *command_json(const GPtrArray *words)
-{
-	g_autofree char *command = str_shell_command(strings_vector(words));
+struct planner {
+	struct ci_plan *plan;
+	const struct project *project;
+	struct build_options options; /* as the jobs are to have them */
+	struct text_map *runners, *test_runners;
+};
 
-	return json_text(command);
+static void job_free(void *data)
+{
+	struct ci_job *job = data;
+
+	g_free(job->runner);
+	g_free(job->output_dir);
+	g_ptr_array_unref(job->steps);
+	g_free(job->command);
+	g_free(job);
 }
 
-static json_t *job_command(const struct night *night, const struct build_options *options,
-			   int index, const char *folder)
+void ci_plan_free(struct ci_plan *plan)
+{
+	if (!plan)
+		return;
+	g_ptr_array_unref(plan->builds);
+	g_ptr_array_unref(plan->tests);
+	g_ptr_array_unref(plan->elsewhere);
+	g_free(plan->publish);
+	g_free(plan);
+}
+
+/* Takes `output_dir`. */
+static struct ci_job *add_job(GPtrArray *jobs, int index, const char *platform,
+			      const struct text_map *runners, char *output_dir)
+{
+	struct ci_job *job = g_new(struct ci_job, 1);
+
+	*job = (struct ci_job){ index, platform, g_strdup(text_map_get(runners, platform)),
+				output_dir, strings_new() };
+	g_ptr_array_add(jobs, job);
+	return job;
+}
+
+static char *build_command(const struct project *project, const struct build_options *options,
+			   const char *folder)
 {
 	g_autoptr(GPtrArray) words = strings_new();
-	g_autofree char *count = g_strdup_printf("--partition-count=%d", options->partition_count);
-	g_autofree char *partition = g_strdup_printf("--partition-index=%d", index);
 
-	strings_add_all(words, STRV("pkgtool", "build", count, partition, "--output-dir", folder,
-				    "--series", project_series(night->project)));
+	strings_add_all(words, STRV("pkgtool", "build"));
+	if (options->only_platform)
+		strings_addf(words, "--only-platform=%s", options->only_platform);
+	strings_addf(words, "--partition-count=%d", options->partition_count);
+	strings_addf(words, "--partition-index=%d", options->partition_index);
+	strings_add_all(words, STRV("--output-dir", folder, "--series", project_series(project)));
 	build_options_spell(options, REACHES_STEP | REACHES_ENV | REACHES_CHECKS | REACHES_JOB,
 			    words);
-	return command_json(words);
+	return str_shell_command(strings_vector(words));
 }
 
-static json_t *describe_job(const struct night *night, const struct build_options *options,
-			    const struct plan *plan, int index)
+/* Adds the job of the options' partition, and the one that tests it if it is to have one. */
+static void add_partition(const struct planner *planner, const struct plan *steps,
+			  const char *platform, struct build_options options)
 {
-	g_autofree char *folder =
-		g_strdup_printf("%s/" PARTITION_FOLDER_PREFIX "%d", options->output_dir, index);
-	json_t *steps = json_array();
+	int index = (int)planner->plan->builds->len;
+	struct ci_job *job = add_job(
+		planner->plan->builds, index, platform, planner->runners,
+		g_strdup_printf("%s/" PARTITION_FOLDER_PREFIX "%d", options.output_dir, index));
+	g_autoptr(GPtrArray) tested = strings_new();
 
-	for (guint i = 0; i < plan->steps->len; i++) {
-		const struct step *step = plan_step(plan, i);
+	for (guint i = 0; i < steps->steps->len; i++) {
+		const struct step *step = plan_step(steps, i);
 
-		if (step->role != STEP_LEFT_OUT && step->partition == index)
-			json_array_append_new(steps, json_text(step->id));
+		if (step->role == STEP_LEFT_OUT || step->partition != options.partition_index ||
+		    !step_is_of_platform(step, options.only_platform))
+			continue;
+		strings_add(job->steps, step->id);
+		if (step_has_tests(step))
+			strings_add(tested, step->id);
 	}
-	return json_pack("{si si so so so}", "index", index, "count", options->partition_count,
-			 "steps", steps, "output_dir", json_text(folder), "command",
-			 job_command(night, options, index, folder));
+	options.defers_tests =
+		tested->len && !options.skip_tests && text_map_get(planner->test_runners, platform);
+	job->command = build_command(planner->project, &options, job->output_dir);
+	if (options.defers_tests)
+		strings_add_all(add_job(planner->plan->tests, index, platform,
+					planner->test_runners, g_strdup(job->output_dir))
+					->steps,
+				strings_vector(tested));
 }
 
-/* One shell line that publishes the partitions and, if VERSIONS says how many to keep, prunes. */
-static json_t *publish_command(const struct night *night, const json_t *jobs,
-			       const struct ci_publishing *publishing)
+static bool add_platform(const struct planner *planner, const char *platform, GError **error)
 {
-	const struct versions_file *versions = night->project->versions;
-	struct nightly_settings stored =
-		versions ? versions->nightly : (struct nightly_settings){ 0 };
-	g_autoptr(GPtrArray) folders = strings_new();
-	g_autoptr(GPtrArray) publish = strings_new();
-	g_autoptr(GPtrArray) prune = strings_new();
+	const struct project *project = planner->project;
+	struct build_options options = planner->options;
+	int most_jobs = MAX(MOST_DEFAULT_JOBS / (int)project->targets->len, 1);
 
-	if (!night->channel || !json_array_size(jobs))
-		return json_null();
-	for (size_t i = 0; i < json_array_size(jobs); i++)
-		strings_add(folders, json_get_text(json_array_get(jobs, i), "output_dir"));
-	night_spell_publish(night, strings_vector(folders), publishing->ledger,
-			    publishing->sign_key, publish);
-	if (!stored.keep || str_equal(night->label, LABEL_MAIN))
-		return command_json(publish);
-	strings_add_all(prune,
-			STRV("pkgtool", "prune", "--series", project_series(night->project)));
-	strings_addf(prune, "--keep=%d", stored.keep);
-	night_spell_place(night, publishing->ledger, prune);
-	g_autofree char *first = str_shell_command(strings_vector(publish));
-	g_autofree char *second = str_shell_command(strings_vector(prune));
+	options.only_platform = project->platforms->len > 1 ? platform : NULL;
+	g_autoptr(Plan) whole = plan_new(project->outputs, &options, error);
 
-	return json_sprintf("%s && %s", first, second);
+	if (!whole)
+		return false;
+	if (!options.partition_count)
+		options.partition_count = CLAMP(whole->group_count, 1, most_jobs);
+	g_autoptr(Plan) steps = plan_new(project->outputs, &options, error);
+
+	for (; steps && options.partition_index < options.partition_count;
+	     options.partition_index++)
+		add_partition(planner, steps, platform, options);
+	return steps != NULL;
+}
+
+/* What a package needs may come from any job of its platform, and a noarch one from any at all. */
+static char *test_command(const struct planner *planner, const struct ci_job *job)
+{
+	const GPtrArray *builds = planner->plan->builds;
+	g_autoptr(GPtrArray) words = strings_new();
+
+	strings_add_all(words, STRV("pkgtool", "test", job->output_dir));
+	for (guint i = 0; i < builds->len; i++)
+		if ((int)i != job->index)
+			strings_add_all(
+				words, STRV("--beside",
+					    ((const struct ci_job *)builds->pdata[i])->output_dir));
+	build_options_spell(&planner->options, REACHES_TEST, words);
+	return str_shell_command(strings_vector(words));
 }
 
 static void warn_of_credentials(const char *option, const char *const *assignments)
@@ -90,83 +146,101 @@ static void warn_of_credentials(const char *option, const char *const *assignmen
 	}
 }
 
-static bool add_jobs(const struct night *night, json_t *jobs, GError **error)
+static void add_other_builder(const struct planner *planner, const char *platform)
 {
-	struct build_options options = project_options_now(night->project, night->project->options);
-	g_autoptr(Plan) whole = plan_new(night->project->outputs, &options, error);
+	const struct ci_job *job = add_job(planner->plan->elsewhere, 0, platform, NULL,
+					   g_strdup_printf("%s/" PARTITION_FOLDER_PREFIX "%s",
+							   planner->options.output_dir, platform));
 
-	if (!whole)
-		return false;
-	warn_of_credentials("--env", options.env);
-	warn_of_credentials("--variant", options.render.variant_overrides);
-	warn_of_credentials("--variants", STRV(options.render.variant_text));
-	branch_remarks_report_pinned(night->project);
-	if (!options.partition_count)
-		options.partition_count = CLAMP(whole->group_count, 1, MOST_DEFAULT_JOBS);
-	g_autoptr(Plan) plan = plan_new(night->project->outputs, &options, error);
-
-	for (int i = 0; plan && i < options.partition_count; i++)
-		json_array_append_new(jobs, describe_job(night, &options, plan, i));
-	return plan != NULL;
+	report_info("%s needs another builder, whose packages go into %s", platform,
+		    job->output_dir);
 }
 
-json_t *ci_plan_new(const struct night *night, const struct ci_publishing *publishing,
-		    GError **error)
+static bool add_jobs(const struct planner *planner, GError **error)
 {
-	struct build_options options = project_options_now(night->project, night->project->options);
-	g_autoptr(json_t) jobs = json_array();
+	const struct project *project = planner->project;
 
-	if (!night->before.built && !add_jobs(night, jobs, error))
-		return NULL;
-	return json_pack("{si sb ss si so so sO so}", "format", CI_PLAN_FORMAT, "new",
-			 !night->before.built, "input_digest", night->digests.whole,
-			 "partition_count", (int)json_array_size(jobs), "build_number",
-			 options.build_number != NO_BUILD_NUMBER
-				 ? json_integer(options.build_number)
-				 : json_null(),
-			 "versions", json_text(options.versions), "jobs", jobs, "publish",
-			 publish_command(night, jobs, publishing));
-}
-
-json_t *ci_plan_github(const json_t *plan)
-{
-	const json_t *jobs = json_object_get(plan, "jobs");
-	json_t *include = json_array();
-
-	for (size_t i = 0; i < json_array_size(jobs); i++)
-		json_array_append(include, json_array_get(jobs, i));
-	return json_pack("{so}", "include", include);
-}
-
-/* The job that ran `plan` keeps the resolved VERSIONS as an artifact of the parent pipeline. */
-static json_t *gitlab_build_job(const json_t *job)
-{
-	return json_pack("{ss ss s[{ss ss}] s[O] s{ss s[O]}}", "extends", ".pkgtool", "stage",
-			 "build", "needs", "pipeline", "$PARENT_PIPELINE_ID", "job", "$PLAN_JOB",
-			 "script", json_object_get(job, "command"), "artifacts", "when", "always",
-			 "paths", json_object_get(job, "output_dir"));
-}
-
-json_t *ci_plan_gitlab(const json_t *plan)
-{
-	const json_t *jobs = json_object_get(plan, "jobs");
-	const char *publish = json_get_text(plan, "publish");
-	json_t *pipeline = json_pack("{s[ss] s{ss} s{s{}}}", "stages", "build", "publish",
-				     "variables", "PLAN_JOB", "plan", ".pkgtool", "variables");
-
-	for (size_t i = 0; i < json_array_size(jobs); i++) {
-		g_autofree char *name = g_strdup_printf("build-%zu", i);
-
-		json_object_set_new(pipeline, name, gitlab_build_job(json_array_get(jobs, i)));
+	warn_of_credentials("--env", planner->options.env);
+	warn_of_credentials("--variant", planner->options.render.variant_overrides);
+	warn_of_credentials("--variants", STRV(planner->options.render.variant_text));
+	branch_remarks_report_pinned(planner->plan->night->project);
+	for (const char *const *name = strings_vector(project->platforms); *name; name++) {
+		if (!strings_contain(project->targets, *name))
+			add_other_builder(planner, *name);
+		else if (!add_platform(planner, *name, error))
+			return false;
 	}
-	if (publish)
-		json_object_set_new(pipeline, "publish",
-				    json_pack("{ss ss s[s]}", "extends", ".pkgtool", "stage",
-					      "publish", "script", publish));
-	/* GitLab refuses a pipeline without a job. */
-	if (!json_array_size(jobs))
-		json_object_set_new(pipeline, "nothing-new",
-				    json_pack("{ss s[s]}", "stage", "build", "script",
-					      "echo Nothing is new tonight"));
-	return pipeline;
+	for (guint i = 0; i < planner->plan->tests->len; i++) {
+		struct ci_job *job = planner->plan->tests->pdata[i];
+
+		job->command = test_command(planner, job);
+	}
+	return true;
+}
+
+static void add_folders(GPtrArray *words, const GPtrArray *jobs)
+{
+	for (guint i = 0; i < jobs->len; i++)
+		strings_add(words, ((const struct ci_job *)jobs->pdata[i])->output_dir);
+}
+
+/* One shell line that publishes the jobs' work and, if VERSIONS says how many to keep, prunes. */
+static char *publish_line(const struct ci_plan *plan, const struct ci_request *request,
+			  const struct nightly_settings *stored)
+{
+	const struct night *night = plan->night;
+	const char *series = project_series(night->project);
+	g_autoptr(GPtrArray) publish = strings_new();
+	g_autoptr(GPtrArray) prune = strings_new();
+
+	strings_add_all(publish, STRV("pkgtool", "publish"));
+	add_folders(publish, plan->builds);
+	add_folders(publish, plan->elsewhere);
+	strings_add(publish, "--to");
+	night_spell_place(night, request->ledger, publish);
+	strings_add_all(publish, STRV("--series", series, "--record-failure"));
+	strings_add_all(publish, request->publish_words);
+	if (!stored->keep || str_equal(night->label, LABEL_MAIN))
+		return str_shell_command(strings_vector(publish));
+	strings_add_all(prune,
+			STRV("pkgtool", "prune", "--series", series));
+	strings_addf(prune, "--keep=%d", stored->keep);
+	night_spell_place(night, request->ledger, prune);
+	g_autofree char *first = str_shell_command(strings_vector(publish));
+	g_autofree char *second = str_shell_command(strings_vector(prune));
+
+	return g_strconcat(first, " && ", second, NULL);
+}
+
+static struct ci_plan *empty_plan(const struct night *night)
+{
+	struct ci_plan plan = { night, g_ptr_array_new_with_free_func(job_free),
+				g_ptr_array_new_with_free_func(job_free),
+				g_ptr_array_new_with_free_func(job_free) };
+
+	return g_memdup2(&plan, sizeof plan);
+}
+
+struct ci_plan *ci_plan_new(const struct night *night, const struct ci_request *request,
+			    GError **error)
+{
+	const struct project *project = night->project;
+	struct nightly_settings stored =
+		project->versions ? project->versions->nightly : (struct nightly_settings){ 0 };
+	g_autoptr(CiPlan) plan = empty_plan(night);
+	g_autoptr(TextMap) runners = runners_read(project, stored.runners, stored.runners_at,
+						  "--runner", request->runners, error);
+	g_autoptr(TextMap) test_runners =
+		runners ? runners_read(project, stored.test_runners, stored.test_runners_at,
+				       "--test-runner", request->test_runners, error)
+			: NULL;
+	struct planner planner = { plan, project, project_options_now(project, project->options),
+				   runners, test_runners };
+
+	if (!test_runners ||
+	    (!night->before.built && !add_jobs(&planner, error)))
+		return NULL;
+	if (night->channel && plan->builds->len)
+		plan->publish = publish_line(plan, request, &stored);
+	return g_steal_pointer(&plan);
 }

@@ -3,21 +3,30 @@
 
 #include "release/night.h"
 
-/* What the publishing job is given. Either may be NULL. */
-struct ci_publishing {
-	const char *ledger, *sign_key;
+struct ci_request {
+	const char *ledger;                               /* as it was given; may be NULL */
+	const char *const *publish_words;                 /* more options for the publishing job */
+	const char *const *runners, *const *test_runners; /* see runners_read */
 };
 
-/*
- * {"format", "new", "input_digest", "partition_count", "build_number", "jobs", "publish"}. A job
- * has "index", "count", "steps", "output_dir" and "command". Without a count in the options, there
- * is one job for each group of steps. A night with nothing new has no jobs.
- */
-json_t *ci_plan_new(const struct night *night, const struct ci_publishing *publishing,
-		    GError **error);
+struct ci_job {
+	int index;            /* among all the building jobs; a test job has its builder's */
+	const char *platform; /* borrowed from the project */
+	char *runner;         /* NULL if none was set */
+	char *output_dir;
+	GPtrArray *steps; /* string list of ids */
+	char *command;    /* NULL for a platform that another builder must fill */
+};
 
-/* A value for a GitHub Actions `strategy.matrix`. */
-json_t *ci_plan_github(const json_t *plan);
+/* A night with nothing new has no jobs. */
+typedef struct ci_plan {
+	const struct night *night;
+	GPtrArray *builds, *tests, *elsewhere; /* of struct ci_job */
+	char *publish;                         /* a shell line, or NULL */
+} CiPlan;
 
-/* A GitLab child pipeline, as a value to write as YAML. */
-json_t *ci_plan_gitlab(const json_t *plan);
+/* Without a count in the options, each platform gets one job for each group of its steps. */
+struct ci_plan *ci_plan_new(const struct night *night, const struct ci_request *request,
+			    GError **error);
+void ci_plan_free(struct ci_plan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CiPlan, ci_plan_free)

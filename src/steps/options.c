@@ -66,10 +66,11 @@ const struct option_spec match_options[] = {
 
 const struct option_spec step_options[] = {
 	{ "channel", 'c', OPTION_LIST, "CHANNEL",
-	  "Take dependencies from here (default: your condarc's)", AT(channels), REACHES_STEP },
+	  "Take dependencies from here (default: your condarc's)", AT(channels),
+	  REACHES_STEP | REACHES_TEST },
 	OPTION_CHANNEL_PRIORITY,
 	{ "env", 0, OPTION_LIST, "NAME=VALUE", "Set a variable for recipes and scripts", AT(env),
-	  REACHES_ENV },
+	  REACHES_ENV | REACHES_TEST },
 	{ "build-root", 0, OPTION_TEXT, "DIR",
 	  "Where steps run (default: $PKGTOOL_BUILD_ROOT, else /var/tmp/pkgtool-UID)",
 	  AT(build_root), REACHES_STEP },
@@ -78,26 +79,26 @@ const struct option_spec step_options[] = {
 	  REACHES_STEP },
 	{ "sandbox", 0, OPTION_FLAG, NULL,
 	  "Confine scripts and tests: no network, no home, and a read-only system", AT(run.sandbox),
-	  REACHES_STEP },
+	  REACHES_STEP | REACHES_TEST },
 	{ 0 },
 };
 
 const struct option_spec run_options[] = {
 	{ "launcher", 0, OPTION_TEXT, "WORDS",
 	  "Start every script and command through this (default: $PKGTOOL_LAUNCHER)",
-	  AT(run.launcher), REACHES_STEP },
+	  AT(run.launcher), REACHES_STEP | REACHES_TEST },
 	{ "memory-limit", 0, OPTION_SIZE, "SIZE",
 	  "End a script or command whose processes together need more memory", AT(run.memory_limit),
-	  REACHES_STEP },
+	  REACHES_STEP | REACHES_TEST },
 	{ "timeout", 0, OPTION_DURATION, "TIME", "End a script or command that runs longer",
-	  AT(run.timeout_s), REACHES_STEP },
+	  AT(run.timeout_s), REACHES_STEP | REACHES_TEST },
 	{ 0 },
 };
 
 const struct option_spec stage_options[] = {
 	{ "stages", 0, OPTION_FLAG, NULL,
 	  "Measure only between the START and STOP lines written to $PKGTOOL_STAGE_FIFO",
-	  AT(run.stages), REACHES_CHECKS },
+	  AT(run.stages), REACHES_CHECKS | REACHES_TEST },
 	{ 0 },
 };
 
@@ -155,6 +156,9 @@ const struct option_spec job_options[] = {
 	  AT(partition_index) },
 	{ "series", 0, OPTION_TEXT, "NAME", "The series of the set (default: from VERSIONS)",
 	  AT(series) },
+	{ "defer-tests", 0, OPTION_FLAG, NULL,
+	  "Leave the tests to `pkgtool test`, without which the set is not published",
+	  AT(defers_tests), REACHES_JOB },
 	{ "fail-empty", 0, OPTION_FLAG, NULL,
 	  "Fail a script that installs nothing, as a nightly does", AT(empty_is_error),
 	  REACHES_JOB },
@@ -162,7 +166,8 @@ const struct option_spec job_options[] = {
 	  "Fail a package that cannot be installed, as a nightly does", AT(must_install),
 	  REACHES_JOB },
 	{ "refresh", 0, OPTION_FLAG, NULL,
-	  "Solve again to pick up new dependencies, as a nightly does", AT(refresh), REACHES_JOB },
+	  "Solve again to pick up new dependencies, as a nightly does", AT(refresh),
+	  REACHES_JOB | REACHES_TEST },
 	{ 0 },
 };
 

@@ -36,8 +36,8 @@ struct build_options {
 	struct size_budget budget;
 	int jobs;
 	const char *package_format, *test, *emulator;
-	bool guard_tests;
 	bool keep_going; /* a failed step stops only what needs it */
+	bool guard_tests, defers_tests;
 	bool keep_build, no_cache, explain, strict;
 	bool no_recipe;      /* packages get no copy of it */
 	bool refresh;        /* reuse no solve of an earlier run */
@@ -60,6 +60,7 @@ enum option_reach {
 	REACHES_ENV = 1 << 1,    /* so does --env, which `debug` may take under another name */
 	REACHES_CHECKS = 1 << 2, /* it decides whether a built package passes */
 	REACHES_JOB = 1 << 3,    /* it matters only to a whole build */
+	REACHES_TEST = 1 << 4,   /* `test` takes it too */
 };
 
 /* `test` takes it too. */
@@ -67,7 +68,8 @@ enum option_reach {
 	{                                                                                          \
 		"channel-priority", 0, OPTION_TEXT, "strict|disabled",                             \
 			"Whether a name in one channel hides it in later ones (default: strict)",  \
-			offsetof(struct build_options, channel_priority), REACHES_STEP             \
+			offsetof(struct build_options, channel_priority),                          \
+			REACHES_STEP | REACHES_TEST                                                \
 	}
 
 /* And this. */
@@ -75,7 +77,7 @@ enum option_reach {
 	{                                                                                          \
 		"emulator", 0, OPTION_TEXT, "WORDS",                                               \
 			"Run the tests of another platform through this, such as qemu-aarch64",    \
-			offsetof(struct build_options, emulator), REACHES_JOB                      \
+			offsetof(struct build_options, emulator), REACHES_JOB | REACHES_TEST       \
 	}
 
 struct test_machine build_options_test_machine(const struct build_options *options);

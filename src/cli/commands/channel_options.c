@@ -65,6 +65,20 @@ bool checkout_requires_tests(void)
 	return file && file->nightly.require_tests;
 }
 
+GPtrArray *publish_options_spell(const struct args *args)
+{
+	GPtrArray *words = strings_new();
+
+	for (const struct option_spec *option = publish_option_specs; option->name; option++) {
+		if (!args_has(args, option->name) || str_equal(option->name, "series"))
+			continue;
+		strings_addf(words, "--%s", option->name);
+		if (option->kind != OPTION_FLAG)
+			strings_add(words, args_text(args, option->name));
+	}
+	return words;
+}
+
 bool privacy_from_args(const struct args *args, struct channel *channel, GError **error)
 {
 	return !channel || !args_has(args, "private") || channel_keep_private(channel, error);

@@ -52,3 +52,7 @@ void print_set_action(const struct args *args, const struct set_action *action);
 
 /* Whether the nearest VERSIONS has require_tests, for a set that does not say so itself. */
 bool checkout_requires_tests(void);
+
+/* The words that give another command those of publish_option_specs that were given, but --series.
+ */
+GPtrArray *publish_options_spell(const struct args *args);

@@ -7,20 +7,20 @@
 #include "cli/commands/ending_options.h"
 #include "cli/commands/peer_options.h"
 #include "cli/frame/print.h"
-#include "release/ci_plan.h"
+#include "release/ci_formats.h"
 
 static const struct option_spec own_options[] = {
 	{ "format", 0, OPTION_TEXT, "json|github|gitlab",
 	  "The whole plan (default), a job matrix, or a child pipeline" },
 	{ "partition-count", 0, OPTION_INT, "N",
-	  "The number of jobs (default: as many as have work, up to 48)" },
+	  "The number of jobs for each platform (default: as many as have work, up to 48 in all)" },
+	{ "runner", 0, OPTION_LIST, "[PLATFORM=]LABEL",
+	  "Build on the runners with this label (default: [nightly] runners)" },
+	{ "test-runner", 0, OPTION_LIST, "[PLATFORM=]LABEL",
+	  "Test in jobs of their own, on these (default: [nightly] test_runners)" },
 	{ "to", 0, OPTION_TEXT, "CHANNEL",
 	  "The channel whose ledger says what is new (default: [nightly] channel)" },
 	{ "label", 0, OPTION_TEXT, "LABEL", "Its label (default: [nightly] label, else nightly)" },
-	{ "series", 0, OPTION_TEXT, "NAME", "The series of the set (default: from VERSIONS)" },
-	{ "sign-key", 0, OPTION_TEXT, "FILE",
-	  "Where the publishing job finds its Ed25519 PEM key" },
-	OPTION_PRIVATE,
 	{ "rebuild", 0, OPTION_FLAG, NULL, "Plan jobs even if nothing is new" },
 	OPTION_SUMMARY,
 	OPTION_NO_TRACE,
@@ -28,7 +28,7 @@ static const struct option_spec own_options[] = {
 	{ 0 },
 };
 
-static void print_plan(const json_t *plan, const char *format)
+static void print_plan(const struct ci_plan *plan, const char *format)
 {
 	if (str_equal(format, "github")) {
 		g_autoptr(json_t) matrix = ci_plan_github(plan);
@@ -41,7 +41,7 @@ static void print_plan(const json_t *plan, const char *format)
 
 		print_line("%s", g_strchomp(text));
 	} else {
-		print_json(plan);
+		print_json_new(ci_plan_json(plan));
 	}
 }
 
@@ -74,8 +74,10 @@ static int run(const struct args *args, GError **error)
 		return COMMAND_ERROR;
 	if (!night_resolve(night, args_has(args, "rebuild"), true, error))
 		return ending_tell_failure(args, night, *error);
-	struct ci_publishing publishing = { target.ledger, args_text(args, "sign-key") };
-	g_autoptr(json_t) plan = ci_plan_new(night, &publishing, error);
+	g_autoptr(GPtrArray) words = publish_options_spell(args);
+	struct ci_request request = { target.ledger, strings_vector(words),
+				      args_list(args, "runner"), args_list(args, "test-runner") };
+	g_autoptr(CiPlan) plan = ci_plan_new(night, &request, error);
 
 	if (!plan)
 		return ending_tell_failure(args, night, *error);
@@ -94,11 +96,12 @@ const struct command cmd_plan = {
 		       "`nightly` would, and prints the `pkgtool build` command of each job. "
 		       "Options for the build are "
 		       "passed on to those commands. A night with nothing new has no jobs. "
-		       "`publish` joins the partitions.",
+		       "`publish` joins the platforms and partitions.",
 	.examples = "pkgtool plan --partition-count 3 --remote-cache s3://ci/steps\n"
 		    "pkgtool plan --format gitlab > pipeline.yml",
-	.options = { own_options, ledger_options, recipe_options, step_options, whole_build_options,
-		     run_options, stage_options, implied_options },
+	.options = { own_options, ledger_options, publish_option_specs, recipe_options,
+		     step_options, whole_build_options, run_options, stage_options,
+		     implied_options },
 	.lacks = peer_options,
 	.run = run,
 };
