@@ -146,7 +146,6 @@ bool step_is_of_platform(const struct step *step, const char *platform)
 	return !platform || str_equal(step->platform, platform);
 }
 
-/* A noarch package has edges into every platform that shares it. */
 bool step_tests_contents(const struct step *step)
 {
 	const GPtrArray *tests = step->output->recipe->tests;
@@ -157,18 +156,22 @@ bool step_tests_contents(const struct step *step)
 	return false;
 }
 
+/* A noarch package has edges into every platform that shares it, and only those into `platform`
+ * count. A build tool may be another platform's. */
 static void mark_reachable(const struct output *from, unsigned kinds, const char *platform,
 			   bool *reached)
 {
 	for (guint i = 0; i < from->edges->len; i++) {
 		const struct output_edge *edge = &g_array_index(from->edges, struct output_edge, i);
+		const char *wanted = edge->kinds == EDGE_BUILD && !edge->target->noarch
+					     ? edge->target->host_platform
+					     : platform;
 
 		if (!(edge->kinds & kinds) || reached[edge->target->index] ||
-		    !strings_contain(edge->target->platforms, platform))
+		    !strings_contain(edge->target->platforms, wanted))
 			continue;
 		reached[edge->target->index] = true;
-		mark_reachable(edge->target, EDGES_TO_RUN | EDGE_EXACT | EDGE_EXPORTED, platform,
-			       reached);
+		mark_reachable(edge->target, EDGES_TO_RUN | EDGE_EXACT | EDGE_EXPORTED, wanted, reached);
 	}
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/report.h"
 #include "base/str.h"
+#include "recipe/output/variant.h"
 
 static struct output *find_twin(const GPtrArray *outputs, const struct output *output)
 {
@@ -56,6 +57,34 @@ static void redirect_edges(struct output *output, GHashTable *twins)
 	}
 }
 
+/* Adds an edge to each build of `tool` that runs where `output` is built. False if there is none. */
+static bool link_native_tool(struct output *output, const struct output *tool,
+			     const GPtrArray *outputs)
+{
+	guint before = output->edges->len;
+
+	for (guint i = 0; i < outputs->len; i++) {
+		struct output_edge edge = { outputs->pdata[i], EDGE_BUILD };
+
+		if (str_equal(edge.target->subdir, output->build_platform) &&
+		    str_equal(edge.target->name, tool->name) && variants_agree(tool, edge.target))
+			g_array_append_val(output->edges, edge);
+	}
+	return output->edges->len > before;
+}
+
+/* A sibling among the build requirements must run on the machine that builds. */
+static void prefer_native_tools(struct output *output, const GPtrArray *outputs)
+{
+	for (guint i = output->edges->len; i-- > 0;) {
+		struct output_edge edge = g_array_index(output->edges, struct output_edge, i);
+
+		if (edge.kinds & EDGE_BUILD && !edge.target->noarch &&
+		    link_native_tool(output, edge.target, outputs))
+			g_array_index(output->edges, struct output_edge, i).kinds &= ~EDGE_BUILD;
+	}
+}
+
 void outputs_join_platform(GPtrArray *outputs, GPtrArray *more, GHashTable *warned)
 {
 	/* From each output that goes, which it frees, to the one that stands for it. */
@@ -76,6 +105,7 @@ void outputs_join_platform(GPtrArray *outputs, GPtrArray *more, GHashTable *warn
 
 		if (!kept) {
 			redirect_edges(output, twins);
+			prefer_native_tools(output, outputs);
 			continue;
 		}
 		warn_if_unlike(kept, output, warned);
