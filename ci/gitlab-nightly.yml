@@ -1,8 +1,9 @@
-# A nightly on GitLab CI, as a child pipeline with one job for each partition. Include it from
+# A nightly on GitLab CI, as a child pipeline that builds, tests and publishes. Include it from
 # .gitlab-ci.yml, copy gitlab-job.yml to ci/, and run it from a pipeline schedule.
 #
-# It needs [nightly] channel in VERSIONS, and these CI/CD variables:
-#   PKGTOOL_CHANNEL  a conda channel that has the pkgtool package
+# Under [nightly] in VERSIONS, set `channel`, and if you need them `platforms`, `runners` and
+# `test_runners`, whose labels become the jobs' tags. It also needs these CI/CD variables:
+#   PKGTOOL_CHANNEL  a conda channel that has the pkgtool package, for each kind of runner
 #   STEP_CACHE       s3://BUCKET/PREFIX, where jobs and nights share finished steps
 #   AWS_REGION, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY
 include:

@@ -56,8 +56,9 @@ typedef struct set {
 	GPtrArray *awaited;   /* likewise: the night's other platforms, which `publish` must join */
 	char *night;          /* with those: a digest that the builds of all its platforms share */
 	bool requires_tests;
-	char *input_digest;              /* of the commits, recipe files and variants */
-	struct text_map *reads;          /* what its scripts read of the project; never NULL */
+	bool defers_tests;      /* they are a later job's, so its own packages must have results */
+	char *input_digest;     /* of the commits, recipe files and variants */
+	struct text_map *reads; /* what its scripts read of the project; never NULL */
 	struct text_map *package_inputs; /* each package's share of the digest, by path; likewise */
 	/* String list, sorted: each output and variant that it holds, in words that stay the same
 	 * from night to night. Empty if that is not known. */

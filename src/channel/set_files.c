@@ -125,6 +125,10 @@ static struct set_package *set_add_file(struct set *set, const char *file, GErro
 		return NULL;
 	struct set_package *package = set_add(set, path, facts.record, NULL);
 
+	if (set->awaited->len && package->file && g_str_has_prefix(path, "noarch/")) {
+		report_info("%s is left out, since the set has that noarch package already", file);
+		return package;
+	}
 	if (!set_package_matches(package, facts.record))
 		return or_null(fail_other_bytes(package, file, error));
 	if (!package->file) {
@@ -260,6 +264,26 @@ static bool has_name(const struct set *set, const char *name)
 	return false;
 }
 
+static bool fail_built_twice(const struct set *set, const struct set_package *package,
+			     const struct set *part, GError **error)
+{
+	fail(error, ERR_INVALID, "%s is in %s too, with other bytes", package->file,
+	     folder_of(part));
+	if (set->platforms->len > 1 && g_str_has_prefix(package->path, "noarch/"))
+		fail_hint(error,
+			  "give each build all the platforms and its own --only-platform, so "
+			  "that only one of them delivers it");
+	return false;
+}
+
+/* A runner that dies records no failure. */
+static bool has_lost_test_job(const struct set *part)
+{
+	g_autoptr(GPtrArray) untested = test_results_lacking(part);
+
+	return part->defers_tests && untested->len;
+}
+
 static bool join_packages(struct set *set, const struct set *part, GError **error)
 {
 	for (guint i = 0; i < part->packages->len; i++) {
@@ -267,13 +291,12 @@ static bool join_packages(struct set *set, const struct set *part, GError **erro
 		struct set_package *package = set_add_copy(set, from);
 
 		if (!package->is_tie && !str_equal(package->record->sha256, from->record->sha256))
-			return fail(error, ERR_INVALID, "%s is in %s too, with other bytes",
-				    package->file, folder_of(part));
+			return fail_built_twice(set, package, part, error);
 		if (!package->file)
 			package->file = path_join(folder_of(part), from->path);
 		test_results_join(package, from);
 	}
-	set->requires_tests |= part->requires_tests;
+	set->requires_tests |= part->requires_tests || has_lost_test_job(part);
 	strings_add_unique(set->folders, folder_of(part));
 	return true;
 }
@@ -340,12 +363,12 @@ static bool join_parts(struct set *set, GPtrArray *parts, GError **error)
 	for (guint i = 0; i < parts->len; i++) {
 		const struct set *part = parts->pdata[i];
 
+		add_all_sorted(set->platforms, part->platforms);
 		if (!join_packages(set, part, error))
 			return false;
 		if (!set_join_reads(set, part->reads) ||
 		    !str_equal(part->input_digest, first->input_digest))
 			str_replace(&set->input_digest, NULL);
-		add_all_sorted(set->platforms, part->platforms);
 		add_all_sorted(set->awaited, part->awaited);
 		text_map_update(set->package_inputs, part->package_inputs);
 		set_join_steps(set, part);

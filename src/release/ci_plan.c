@@ -83,7 +83,7 @@ static void add_partition(const struct planner *planner, const struct plan *step
 		    !step_is_of_platform(step, options.only_platform))
 			continue;
 		strings_add(job->steps, step->id);
-		if (step_has_tests(step))
+		if (step_has_tests(step) || step_tests_contents(step))
 			strings_add(tested, step->id);
 	}
 	options.defers_tests =
@@ -202,8 +202,7 @@ static char *publish_line(const struct ci_plan *plan, const struct ci_request *r
 	strings_add_all(publish, request->publish_words);
 	if (!stored->keep || str_equal(night->label, LABEL_MAIN))
 		return str_shell_command(strings_vector(publish));
-	strings_add_all(prune,
-			STRV("pkgtool", "prune", "--series", series));
+	strings_add_all(prune, STRV("pkgtool", "prune", "--series", series));
 	strings_addf(prune, "--keep=%d", stored->keep);
 	night_spell_place(night, request->ledger, prune);
 	g_autofree char *first = str_shell_command(strings_vector(publish));
@@ -237,8 +236,7 @@ struct ci_plan *ci_plan_new(const struct night *night, const struct ci_request *
 	struct planner planner = { plan, project, project_options_now(project, project->options),
 				   runners, test_runners };
 
-	if (!test_runners ||
-	    (!night->before.built && !add_jobs(&planner, error)))
+	if (!test_runners || (!night->before.built && !add_jobs(&planner, error)))
 		return NULL;
 	if (night->channel && plan->builds->len)
 		plan->publish = publish_line(plan, request, &stored);

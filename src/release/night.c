@@ -47,6 +47,21 @@ struct series night_series(const struct night *night)
 				strings_vector(night->project->platforms) };
 }
 
+bool night_check_buildable(const struct night *night, GError **error)
+{
+	const struct project *project = night->project;
+
+	for (const char *const *name = strings_vector(project->platforms); *name; name++) {
+		if (strings_contain(project->targets, *name))
+			continue;
+		fail(error, ERR_INVALID, "the set is for %s too, which pkgtool cannot build",
+		     *name);
+		return fail_hint(error,
+				 "`pkgtool plan` leaves a place for another builder's packages");
+	}
+	return true;
+}
+
 static bool move_pins(struct versions_file *versions, GError **error)
 {
 	g_autoptr(GPtrArray) moves = pins_update(versions, NULL, NULL, error);

@@ -36,6 +36,9 @@ bool night_resolve(struct night *night, bool rebuild, bool record_pins, GError *
 /* If the ledger has taken a name that the set needs, renders again with a number that is free. */
 bool night_take_free_names(struct night *night, GError **error);
 
+/* ERR_INVALID if one of the platforms needs another builder, which only a plan can wait for. */
+bool night_check_buildable(const struct night *night, GError **error);
+
 struct series night_series(const struct night *night);
 
 /* How it ended if it built nothing: with `error`, or for NULL with nothing new. It borrows both. */

@@ -286,6 +286,7 @@ static struct set *describe_set(const struct build *build, const struct input_di
 	set->series = g_strdup(project_series(build->project));
 	describe_platforms(set, build, digests);
 	set->input_digest = g_strdup(digests->whole);
+	set->defers_tests = options->defers_tests;
 	set->requires_tests = project_requires_tests(build->project);
 	set->is_narrowed = build->variant_names.is_narrowed;
 	strings_add_all(set->left_out, strings_vector(build->variant_names.left_out));

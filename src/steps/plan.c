@@ -171,7 +171,8 @@ static void mark_reachable(const struct output *from, unsigned kinds, const char
 		    !strings_contain(edge->target->platforms, wanted))
 			continue;
 		reached[edge->target->index] = true;
-		mark_reachable(edge->target, EDGES_TO_RUN | EDGE_EXACT | EDGE_EXPORTED, wanted, reached);
+		mark_reachable(edge->target, EDGES_TO_RUN | EDGE_EXACT | EDGE_EXPORTED, wanted,
+			       reached);
 	}
 }
 

@@ -1,7 +1,7 @@
 """github_runner.py WORKFLOW REPOSITORY FOLDER: run the nightly's workflow on this machine.
 
 Commands run for real, each job in a folder and with a cache of its own. The actions are stand-ins
-that follow their documentation.
+that follow their documentation. Each job's summary is printed, and the status is 1 if any failed.
 """
 
 import json
@@ -25,6 +25,7 @@ class Job:
     artifacts: Path
     workspace: Path
     context: dict[str, str]
+    failed: bool = False
 
     def expand(self, settings: Json) -> dict[str, str]:
         return {
@@ -44,14 +45,13 @@ class Job:
 
     def upload(self, inputs: Json) -> None:
         """An artifact keeps the folders from the first wildcard on."""
-        artifact = self.artifacts / inputs["name"]
-        artifact.mkdir(parents=True)
-        for match in self.workspace.glob(inputs["path"]):
-            if match.is_file():
-                shutil.copy(match, artifact)
-            else:
-                target = artifact / match.name if "*" in inputs["path"] else artifact
-                shutil.copytree(match, target, dirs_exist_ok=True)
+        for pattern in inputs["path"].split():
+            before_wildcard = Path(pattern.partition("*")[0] + "x").parent
+            for match in self.workspace.glob(pattern):
+                place = match.relative_to(self.workspace / before_wildcard)
+                target = self.artifacts / inputs["name"] / place
+                target.parent.mkdir(parents=True, exist_ok=True)
+                (shutil.copy if match.is_file() else shutil.copytree)(match, target)
 
     def download(self, inputs: Json, version: int) -> None:
         matches = list(self.artifacts.glob(inputs.get("name") or inputs["pattern"]))
@@ -71,34 +71,58 @@ class Job:
             assert name == "actions/download-artifact", name
             self.download(inputs, int(version))
 
-    def run(self, steps: list[Json]) -> dict[str, str]:
+    def run_step(self, step: Json, variables: dict[str, str]) -> None:
+        if "run" in step:
+            env = os.environ | variables | self.expand(step.get("env", {}))
+            command = ["bash", "-eo", "pipefail", "-c", step["run"]]
+            self.failed |= subprocess.run(command, cwd=self.workspace, env=env).returncode != 0
+        elif "setup-micromamba" not in step["uses"]:
+            self.use(step["uses"], self.expand(step.get("with", {})))
+
+    def run(self, job: Json) -> dict[str, str]:
         """Returns what the steps wrote to $GITHUB_OUTPUT."""
         self.workspace.mkdir()
-        outputs = self.workspace.with_suffix(".outputs")
+        outputs, summary = (self.workspace.with_suffix(end) for end in (".outputs", ".md"))
         outputs.touch()
-        own = {"GITHUB_OUTPUT": str(outputs), "PKGTOOL_CACHE": f"{self.workspace}.cache"}
-        for step in steps:
-            if "run" in step:
-                env = os.environ | own | self.expand(step.get("env", {}))
-                command = ["bash", "-eo", "pipefail", "-c", step["run"]]
-                subprocess.run(command, cwd=self.workspace, env=env, check=True)
-            elif "setup-micromamba" not in step["uses"]:
-                self.use(step["uses"], self.expand(step.get("with", {})))
+        summary.touch()
+        variables = {
+            "GITHUB_OUTPUT": str(outputs),
+            "GITHUB_STEP_SUMMARY": str(summary),
+            "PKGTOOL_CACHE": f"{self.workspace}.cache",
+        } | self.expand({"RUNNER_LABEL": job["runs-on"]})
+        for step in job["steps"]:
+            if not self.failed or step.get("if") == "always()":
+                self.run_step(step, variables)
+        for line in summary.read_text().splitlines():
+            print("summary:", line, flush=True)
         return dict(line.split("=", 1) for line in outputs.read_text().splitlines())
 
 
-def main(workflow: Path, repository: Path, folder: Path) -> None:
-    jobs = yaml.safe_load(workflow.read_text())["jobs"]
+def is_due(job: Json, plan: dict[str, str], has_failure: bool) -> bool:
+    """Knows the two conditions that the workflow has."""
+    condition = job.get("if", "")
+    needed = re.findall(r"needs\.plan\.outputs\.(\w+) != ''", condition)
+    return all(map(plan.get, needed)) and (not has_failure or "!cancelled()" in condition)
 
-    def run(name: str, workspace: str, context: dict[str, str]) -> dict[str, str]:
-        job = Job(repository, folder / "artifacts", folder / workspace, context)
-        return job.run(jobs[name]["steps"])
 
-    plan = run("plan", "plan", {})
-    for row in json.loads(plan["matrix"])["include"]:
-        run("build", f"build-{row['index']}", {f"matrix.{key}": str(row[key]) for key in row})
-    run("publish", "publish", {"needs.plan.outputs.publish": plan["publish"]})
+def matrix_rows(job: Json, plan: dict[str, str]) -> list[Json]:
+    source = re.search(r"outputs\.(\w+)", job.get("strategy", {}).get("matrix", ""))
+    return json.loads(plan[source[1]])["include"] if source else [{}]
+
+
+def main(workflow: Path, repository: Path, folder: Path) -> bool:
+    plan: dict[str, str] = {}
+    has_failure = False
+    for name, job in yaml.safe_load(workflow.read_text())["jobs"].items():
+        for row in matrix_rows(job, plan) if is_due(job, plan, has_failure) else []:
+            context = {f"matrix.{key}": str(value) for key, value in row.items()}
+            context |= {f"needs.plan.outputs.{key}": value for key, value in plan.items()}
+            workspace = folder / f"{name}-{row.get('index', 0)}"
+            run = Job(repository, folder / "artifacts", workspace, context)
+            plan |= run.run(job)
+            has_failure |= run.failed
+    return has_failure
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    sys.exit(main(*map(Path, sys.argv[1:])))

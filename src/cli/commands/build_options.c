@@ -108,7 +108,7 @@ bool build_options_read(const struct args *args, struct build_options *options, 
 	*options = default_build_options;
 	for (const struct option_spec *const *group = build_option_groups; *group; group++)
 		read_group(args, *group, options);
-	options->skip_tests = str_equal(options->test, "skip");
+	options->skip_tests = str_equal(options->test, "skip") || options->defers_tests;
 	options->any_channel = takes_any_channel(args);
 	options->machine = platform_native();
 	return check_values(args, options, error) && check_launcher(&options->run, error);
@@ -149,12 +149,15 @@ static void print_packages(const struct set *set, const GPtrArray *outputs)
 		const struct set_package *package = set->packages->pdata[i];
 		g_autofree char *size = str_size(package->record->size);
 		g_autofree char *commits = describe_commits(package->sources);
-		g_autofree char *variant = describe_variant(outputs, package);
+		g_autofree char *subdir = set_package_subdir(package);
+		g_autofree char *values = describe_variant(outputs, package);
+		g_autofree char *variant =
+			g_strjoin(" ", set->platforms->len > 1 ? subdir : "", values, NULL);
 		g_autofree char *build = package->is_tie ? g_strndup(package->record->build, 11)
 							 : g_strdup(package->record->build);
 
 		table_add(table, STRV(package->record->name, package->record->version, build, size,
-				      package->is_tie ? "(a tie)" : commits, variant));
+				      package->is_tie ? "(a tie)" : commits, g_strstrip(variant)));
 	}
 	table_print(table);
 }
@@ -163,6 +166,7 @@ void print_set(const struct set *set, const struct project *project)
 {
 	const char *output_dir = project->options->output_dir;
 	g_autofree char *missing = strings_join(set->missing, ", ");
+	g_autofree char *awaited = strings_join(set->awaited, ", ");
 
 	if (set->packages->len)
 		print_packages(set, project->outputs);
@@ -173,6 +177,8 @@ void print_set(const struct set *set, const struct project *project)
 		print_line("set %s is in %s", set->id, output_dir);
 	else
 		print_line("set %s in %s is incomplete: it lacks %s", set->id, output_dir, missing);
+	if (*awaited)
+		print_line("publish it together with the packages for %s", awaited);
 }
 
 int run_pass_on(const struct run_result *result, const char *program, GError **error)

@@ -143,7 +143,8 @@ static int run(const struct args *args, GError **error)
 			args, error,
 			"name a channel with --to, or as `channel` under [nightly] in VERSIONS");
 	publishing.label = night->label;
-	if (!publish_check_options(night->channel, &publishing, error))
+	if (!publish_check_options(night->channel, &publishing, error) ||
+	    !night_check_buildable(night, error))
 		return COMMAND_ERROR;
 	if (!night_resolve(night, args_has(args, "rebuild"), !args_has(args, "dry-run"), error))
 		return ending_tell_failure(args, night, *error);

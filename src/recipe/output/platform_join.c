@@ -57,7 +57,8 @@ static void redirect_edges(struct output *output, GHashTable *twins)
 	}
 }
 
-/* Adds an edge to each build of `tool` that runs where `output` is built. False if there is none. */
+/* Adds an edge to each build of `tool` that runs where `output` is built. False if there is none.
+ */
 static bool link_native_tool(struct output *output, const struct output *tool,
 			     const GPtrArray *outputs)
 {

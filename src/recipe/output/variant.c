@@ -50,7 +50,8 @@ GPtrArray *variant_differences(const GPtrArray *outputs, const struct output *ou
 	for (guint i = 0; i < outputs->len; i++) {
 		const struct output *other = outputs->pdata[i];
 
-		if (other == output || !str_equal(other->name, output->name))
+		if (other == output || !str_equal(other->name, output->name) ||
+		    !str_equal(other->subdir, output->subdir))
 			continue;
 		g_autoptr(json_t) others = values_of(other);
 
