@@ -2,8 +2,28 @@
 
 #include "base/glob.h"
 #include "base/str.h"
+#include "recipe/optional_if.h"
 #include "recipe/output/platform_join.h"
 #include "recipe/output/variant.h"
+
+/* What a required variant can do for a step, it does not risk on one that may fail. */
+static bool has_safer_edge(const struct plan *plan, const struct output *from,
+			   const struct output_edge *edge)
+{
+	if (!plan_step(plan, edge->target->index)->is_optional_variant)
+		return false;
+	for (guint i = 0; i < from->edges->len; i++) {
+		const struct output_edge *other =
+			&g_array_index(from->edges, struct output_edge, i);
+
+		if (!plan_step(plan, other->target->index)->is_optional_variant &&
+		    (other->kinds & edge->kinds) == edge->kinds &&
+		    str_equal(other->target->name, edge->target->name) &&
+		    str_equal(other->target->subdir, edge->target->subdir))
+			return true;
+	}
+	return false;
+}
 
 /* Disjoint sets of step indexes. A group is named by its first step. */
 struct groups {
@@ -65,7 +85,8 @@ static void join_along_edges(const struct groups *groups, bool for_tests)
 			const struct step *target = plan_step(groups->plan, edge->target->index);
 
 			if (target->role == STEP_MEMBER &&
-			    (for_tests ? goes_with_for_tests(groups, step, target)
+			    (for_tests ? goes_with_for_tests(groups, step, target) &&
+						 !has_safer_edge(groups->plan, step->output, edge)
 				       : edge->kinds & EDGE_BINDING))
 				join(groups, i, target->index);
 		}
@@ -158,8 +179,8 @@ bool step_tests_contents(const struct step *step)
 
 /* A noarch package has edges into every platform that shares it, and only those into `platform`
  * count. A build tool may be another platform's. */
-static void mark_reachable(const struct output *from, unsigned kinds, const char *platform,
-			   bool *reached)
+static void mark_reachable(const struct plan *plan, const struct output *from, unsigned kinds,
+			   const char *platform, bool *reached)
 {
 	for (guint i = 0; i < from->edges->len; i++) {
 		const struct output_edge *edge = &g_array_index(from->edges, struct output_edge, i);
@@ -168,11 +189,12 @@ static void mark_reachable(const struct output *from, unsigned kinds, const char
 					     : platform;
 
 		if (!(edge->kinds & kinds) || reached[edge->target->index] ||
-		    !strings_contain(edge->target->platforms, wanted))
+		    !strings_contain(edge->target->platforms, wanted) ||
+		    has_safer_edge(plan, from, edge))
 			continue;
 		reached[edge->target->index] = true;
-		mark_reachable(edge->target, EDGES_TO_RUN | EDGE_EXACT | EDGE_EXPORTED, wanted,
-			       reached);
+		mark_reachable(plan, edge->target, EDGES_TO_RUN | EDGE_EXACT | EDGE_EXPORTED,
+			       wanted, reached);
 	}
 }
 
@@ -198,11 +220,12 @@ static GPtrArray *reachable(const struct plan *plan, const struct step *step, un
 	size_t end = kinds == EDGES_TO_BUILD ? step->index : plan->steps->len;
 
 	reached[step->index] = true;
-	mark_reachable(step->output, kinds, platform, reached);
+	mark_reachable(plan, step->output, kinds, platform, reached);
 	/* A downstream test runs another output's tests, which have needs of their own. */
 	for (size_t i = 0; kinds & EDGE_TEST && i < end; i++)
 		if (reached[i] && is_downstream_of(step->output, plan_step(plan, i)->output))
-			mark_reachable(plan_step(plan, i)->output, EDGE_TEST, platform, reached);
+			mark_reachable(plan, plan_step(plan, i)->output, EDGE_TEST, platform,
+				       reached);
 	for (size_t i = 0; i < end; i++)
 		if (reached[i] && i != step->index)
 			g_ptr_array_add(steps, plan_step(plan, i));
@@ -441,6 +464,20 @@ static void assign_platforms(const struct plan *plan)
 	}
 }
 
+/* The steps of all that it pins exactly come before its own. */
+static bool pins_optional_variant(const struct plan *plan, const struct output *output)
+{
+	for (guint i = 0; i < output->edges->len; i++) {
+		const struct output_edge *edge =
+			&g_array_index(output->edges, struct output_edge, i);
+
+		if ((edge->kinds & EDGE_EXACT) && edge->target->index < output->index &&
+		    plan_step(plan, edge->target->index)->is_optional_variant)
+			return true;
+	}
+	return false;
+}
+
 static bool add_steps(struct plan *plan, const GPtrArray *outputs, GError **error)
 {
 	for (guint i = 0; i < outputs->len; i++) {
@@ -453,8 +490,11 @@ static bool add_steps(struct plan *plan, const GPtrArray *outputs, GError **erro
 		if (output->staging)
 			step->staging = plan_step(plan, output->staging->index);
 		g_ptr_array_add(plan->steps, step);
-		if (!output_settings_read(output, &step->settings, error))
+		if (!output_settings_read(output, &step->settings, error) ||
+		    !optional_if_evaluate(output, &step->is_optional_variant, error))
 			return false;
+		step->is_optional_variant |= pins_optional_variant(plan, output);
+		step->settings.optional |= step->is_optional_variant;
 	}
 	return true;
 }

@@ -25,6 +25,7 @@ struct step {
 	const struct output *output;
 	struct step *staging; /* the step whose files it inherits, or NULL */
 	struct output_settings settings;
+	bool is_optional_variant; /* by optional_if, or as it pins such a variant exactly */
 	enum step_role role;
 	const char *platform; /* whose jobs deliver it */
 	int partition;

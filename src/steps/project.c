@@ -2,6 +2,7 @@
 
 #include "base/fs.h"
 #include "base/str.h"
+#include "recipe/optional_if.h"
 #include "recipe/output/output.h"
 #include "recipe/output/variant.h"
 #include "recipe/render.h"
@@ -278,6 +279,7 @@ bool project_render(struct project *project, enum pins_purpose purpose, GError *
 	for (guint i = 0; i < project->outputs->len; i++)
 		repeat_checkout_pins(project, project->outputs->pdata[i]);
 	variant_warn_mistyped(project->outputs, strings_vector(project->overrides));
+	optional_if_warn_of_unknown_names(project->outputs);
 	project_recipes_check_optional(project->options, project->versions, project->outputs);
 	return !project->versions || purpose == PINS_TO_RENDER ||
 	       follow_patches(project, completion, error);

@@ -59,7 +59,8 @@ static char *describe_loose_sibling(const struct build *build, const struct step
 	for (guint i = 0; i < build->plan->steps->len; i++) {
 		const struct step_state *sibling = &build->states[i];
 		const struct pin *pin =
-			sibling->step->settings.optional
+			sibling->step->settings.optional ||
+					str_equal(sibling->output->name, optional->output->name)
 				? NULL
 				: loose_pin(build->project->versions->pins, optional, sibling);
 

@@ -3,10 +3,9 @@
 #include "base/json_places.h"
 #include "base/str.h"
 
-static const char *const known_keys[] = { "optional",         "memory_limit",
-					  "timeout",          "max_file_size",
-					  "max_package_size", "network",
-					  "test_retries",     NULL };
+static const char *const known_keys[] = { "optional", "optional_if",   "memory_limit",
+					  "timeout",  "max_file_size", "max_package_size",
+					  "network",  "test_retries",  NULL };
 
 static bool check_keys(const struct output *output, json_t *section, GError **error)
 {

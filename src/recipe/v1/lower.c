@@ -41,20 +41,25 @@ static const struct {
 	{ "python", TEST_IMPORTS },
 };
 
+struct scope scope_of_output(const struct output *output, size_t *budget)
+{
+	return (struct scope){ .target_platform = output->host_platform,
+			       .build_platform = output->build_platform,
+			       .budget = budget,
+			       .env = output->env,
+			       .context = json_object_get(output->rendered, "context"),
+			       .used = output->used };
+}
+
 char *expand_late(const struct output *output, struct written_text text, const json_t *late,
 		  GError **error)
 {
 	size_t budget = EXPR_BUDGET_BYTES;
-	struct scope scope = { .target_platform = output->host_platform,
-			       .build_platform = output->build_platform,
-			       .budget = &budget,
-			       .env = output->env,
-			       .late = late,
-			       .context = json_object_get(output->rendered, "context"),
-			       .is_script = true,
-			       .assume_late = !late,
-			       .used = output->used };
+	struct scope scope = scope_of_output(output, &budget);
 
+	scope.late = late;
+	scope.is_script = true;
+	scope.assume_late = !late;
 	return scope_expand(&scope,
 			    &(struct yaml_node){ .where = text.where, .text = (char *)text.text },
 			    error);
