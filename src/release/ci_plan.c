@@ -198,8 +198,8 @@ static char *publish_line(const struct ci_plan *plan, const struct ci_request *r
 	add_folders(publish, plan->elsewhere);
 	strings_add(publish, "--to");
 	night_spell_place(night, request->ledger, publish);
-	strings_add_all(publish, STRV("--series", series, "--record-failure"));
 	strings_add_all(publish, request->publish_words);
+	strings_add_all(publish, STRV("--series", series, "--record-failure"));
 	if (!stored->keep || str_equal(night->label, LABEL_MAIN))
 		return str_shell_command(strings_vector(publish));
 	strings_add_all(prune, STRV("pkgtool", "prune", "--series", series));
