@@ -129,6 +129,17 @@ bool ledger_has_build_number(const struct ledger *ledger, const char *subdir, co
 	return false;
 }
 
+int64_t ledger_highest_wheel_number(const struct ledger *ledger)
+{
+	int64_t highest = -1;
+
+	for (guint i = 0; i < ledger->entries->len; i++)
+		highest = MAX(
+			highest,
+			set_wheel_number(((struct ledger_entry *)ledger->entries->pdata[i])->set));
+	return highest;
+}
+
 GPtrArray *ledger_labels(const struct ledger *ledger)
 {
 	GPtrArray *labels = strings_new();

@@ -52,6 +52,9 @@ int64_t ledger_highest_build_number(const struct ledger *ledger, const char *nam
 bool ledger_has_build_number(const struct ledger *ledger, const char *subdir, const char *name,
 			     const char *version, int64_t number);
 
+/* The highest number in the build tag of any wheel that it ever had, or -1 if it had none. */
+int64_t ledger_highest_wheel_number(const struct ledger *ledger);
+
 /* The labels that have a set which is not pruned, as a string list. */
 GPtrArray *ledger_labels(const struct ledger *ledger);
 

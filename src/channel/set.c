@@ -315,6 +315,19 @@ void set_package_declare(struct set_package *package, GPtrArray *sources)
 		package->declared = g_ptr_array_ref(sources);
 }
 
+int64_t set_wheel_number(const struct set *set)
+{
+	int64_t highest = -1;
+
+	for (guint i = 0; i < set->packages->len; i++) {
+		const struct set_package *package = set->packages->pdata[i];
+
+		if (package->is_wheel && package->record->build_number < G_MAXINT / 2)
+			highest = MAX(highest, package->record->build_number);
+	}
+	return highest;
+}
+
 uint64_t set_size(const struct set *set)
 {
 	uint64_t size = 0;

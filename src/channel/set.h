@@ -161,6 +161,12 @@ GPtrArray *set_sources(const struct set *set);
 /* Those as "legate@426b1b048012 legion@...", or "". */
 char *set_commits_text(const struct set *set);
 
+/*
+ * The highest number in its wheels' build tags, or -1 if it has no wheels. A tag that is too large
+ * to count on from, such as a time, is passed over.
+ */
+int64_t set_wheel_number(const struct set *set);
+
 uint64_t set_size(const struct set *set);
 
 /* The oldest format whose readers would not misread the set. */

@@ -77,3 +77,6 @@ struct package_record *wheel_record_read(const char *path, GError **error);
 
 /* Reads all of a wheel, and checks that its RECORD lists each member with its true hash. */
 bool wheel_check_whole(const char *path, GError **error);
+
+/* Adds to an error how two wheels of one name differ, and the way forward. Returns false. */
+bool wheel_explain_clash(const char *path, const char *other_path, GError **error);

@@ -1,4 +1,4 @@
-/* Also wheel_check_whole of conda/wheel.h. */
+/* Also the functions that need every member, of conda/wheel.h. */
 #include "conda/wheel_archive.h"
 
 #include "base/str.h"
@@ -222,4 +222,45 @@ bool wheel_check_whole(const char *path, GError **error)
 	g_autoptr(WheelArchive) archive = source ? wheel_archive_open(source, error) : NULL;
 
 	return archive && check_record(archive, error);
+}
+
+static const char *member_name(const struct wheel_archive *archive, guint index)
+{
+	return index < archive->members->len
+		       ? ((struct zip_entry *)archive->members->pdata[index])->name
+		       : NULL;
+}
+
+/* The first member that is not the same in both, or NULL. RECORD differs with any other. */
+static const char *first_difference(const struct wheel_archive *a, const struct wheel_archive *b)
+{
+	for (guint i = 0; i < MAX(a->members->len, b->members->len); i++) {
+		const char *our_name = member_name(a, i), *their_name = member_name(b, i);
+
+		if (!our_name || !their_name)
+			return our_name ?: their_name;
+		if (!str_equal(our_name, their_name))
+			return strcmp(our_name, their_name) < 0 ? our_name : their_name;
+		const struct zip_entry *ours = a->members->pdata[i], *theirs = b->members->pdata[i];
+
+		if (!wheel_archive_is_record(a, ours) &&
+		    (ours->crc != theirs->crc || ours->mode != theirs->mode))
+			return our_name;
+	}
+	return NULL;
+}
+
+bool wheel_explain_clash(const char *path, const char *other_path, GError **error)
+{
+	g_autoptr(ByteSource) source = byte_source_from_file(path, NULL);
+	g_autoptr(ByteSource) other_source = byte_source_from_file(other_path, NULL);
+	g_autoptr(WheelArchive) ours = source ? wheel_archive_open(source, NULL) : NULL;
+	g_autoptr(WheelArchive) theirs =
+		other_source ? wheel_archive_open(other_source, NULL) : NULL;
+	const char *member = ours && theirs ? first_difference(ours, theirs) : NULL;
+
+	if (member)
+		fail_hint(error, "the first file that differs is %s", member);
+	return fail_hint(error, "give each variant's wheel its own name, tag or local version "
+				"(1.0+cuda12), or set extra.pkgtool.wheels for only one of them");
 }

@@ -4,6 +4,7 @@
 #include "base/str.h"
 #include "conda/paths.h"
 #include "pack/embedded.h"
+#include "pack/secrets.h"
 
 #define BLOCK_SIZE (256 << 10)
 
@@ -18,20 +19,11 @@ struct scanner {
 	size_t overlap;
 };
 
-static const char *secret_value(const char *secret)
-{
-	const char *equals = strchr(secret, '=');
-
-	return equals ? equals + 1 : secret;
-}
-
 struct scanner *scanner_new(const struct package_request *request, GPtrArray *warnings)
 {
 	struct scanner *scanner = g_new(struct scanner, 1);
-	size_t overlap = EMBEDDED_REACH;
+	size_t overlap = MAX(EMBEDDED_REACH, secrets_reach(request->secrets));
 
-	for (const char *const *secret = request->secrets; secret && *secret; secret++)
-		overlap = MAX(overlap, strlen(*secret));
 	*scanner = (struct scanner){
 		.request = request,
 		.warnings = warnings,
@@ -49,25 +41,6 @@ void scanner_free(struct scanner *scanner)
 	hasher_free(scanner->hasher);
 	g_free(scanner->buffer);
 	g_free(scanner);
-}
-
-/* `holder` says where the bytes are from. */
-static bool refuse_secrets(const struct scanner *scanner, const char *bytes, size_t size,
-			   const char *holder, GError **error)
-{
-	for (const char *const *secret = scanner->request->secrets; secret && *secret; secret++) {
-		const char *value = secret_value(*secret);
-		size_t length = strlen(value);
-
-		if (length < PACKAGE_SECRET_MIN_LENGTH || !memmem(bytes, size, value, length))
-			continue;
-		fail(error, ERR_FAILED, "%s holds the value of the secret %.*s", holder,
-		     (int)MAX(value - *secret - 1, 0), *secret);
-		return fail_hint(
-			error, "keep it out of the package, or pass it in script.env if it is not "
-			       "secret; a meta.yaml takes a variable for a secret by its name");
-	}
-	return true;
 }
 
 static struct byte_source *open_content(const struct member *member, GError **error)
@@ -94,7 +67,8 @@ static bool stream_content(struct scanner *scanner, struct tar_writer *tar,
 		char *block = scanner->buffer + held;
 
 		if (!byte_source_read(source, done, block, size, error) ||
-		    !refuse_secrets(scanner, scanner->buffer, filled, member->path, error) ||
+		    !secrets_refuse(scanner->request->secrets, scanner->buffer, filled,
+				    member->path, error) ||
 		    !tar_writer_add(tar, block, size, error))
 			return false;
 		hasher_add(scanner->hasher, block, size);
@@ -110,8 +84,9 @@ static bool check_names(const struct scanner *scanner, const struct member *memb
 {
 	const char *target = member->link_target ? member->link_target : "";
 
-	if (!refuse_secrets(scanner, member->path, strlen(member->path), "a file's name", error) ||
-	    !refuse_secrets(scanner, target, strlen(target), member->path, error))
+	if (!secrets_refuse(scanner->request->secrets, member->path, strlen(member->path),
+			    "a file's name", error) ||
+	    !secrets_refuse(scanner->request->secrets, target, strlen(target), member->path, error))
 		return false;
 	if (g_utf8_validate(member->path, -1, NULL))
 		return true;

@@ -11,9 +11,6 @@
 #define PACKAGE_LEVEL_MIN (-7)
 #define PACKAGE_LEVEL_MAX 22
 
-/* A shorter secret would be found by chance, and is not looked for. */
-#define PACKAGE_SECRET_MIN_LENGTH 6
-
 struct package_request {
 	const char *folder;                 /* NAME-VERSION-BUILD.conda appears here, atomically */
 	const struct package_record *index; /* index.json, complete */

@@ -5,6 +5,7 @@
 #include "base/str.h"
 #include "channel/baseline.h"
 #include "channel/open.h"
+#include "recipe/output/wheel_patterns.h"
 #include "steps/branch_remarks.h"
 #include "steps/follow.h"
 #include "steps/plan.h"
@@ -113,11 +114,29 @@ static const struct output *first_taken(const struct night *night)
 	return NULL;
 }
 
+/*
+ * A wheel's name is not known before its script has run, so its number must be free for any name.
+ * Being the highest also makes pip and uv prefer tonight's among the wheels of one version.
+ */
+static void take_free_wheel_number(struct night *night)
+{
+	const GPtrArray *outputs = night->project->outputs;
+	int64_t highest = ledger_highest_wheel_number(night->ledger);
+
+	for (guint i = 0; highest >= 0 && i < outputs->len; i++) {
+		g_autoptr(GPtrArray) patterns = wheel_patterns_of(outputs->pdata[i]);
+
+		if (patterns->len)
+			night->project->wheel_number = highest + 1;
+	}
+}
+
 bool night_take_free_names(struct night *night, GError **error)
 {
 	const GPtrArray *outputs = night->project->outputs;
 	int64_t highest = 0;
 
+	take_free_wheel_number(night);
 	if (!first_taken(night))
 		return true;
 	for (guint i = 0; i < outputs->len; i++) {
@@ -151,6 +170,7 @@ static bool take_interrupted_names(struct night *night, GError **error)
 	const GPtrArray *outputs = night->project->outputs;
 
 	report_info("finishing the interrupted publish of set %s", set->id);
+	night->project->wheel_number = set_wheel_number(set);
 	for (guint i = 0; i < set->packages->len; i++) {
 		const struct set_package *package = set->packages->pdata[i];
 

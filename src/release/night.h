@@ -33,7 +33,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Night, night_free)
  */
 bool night_resolve(struct night *night, bool rebuild, bool record_pins, GError **error);
 
-/* If the ledger has taken a name that the set needs, renders again with a number that is free. */
+/*
+ * If the ledger has taken a name that the set needs, renders again with a number that is free.
+ * Wheels get a free number of their own.
+ */
 bool night_take_free_names(struct night *night, GError **error);
 
 /* ERR_INVALID if one of the platforms needs another builder, which only a plan can wait for. */

@@ -13,6 +13,7 @@
 	}
 
 const struct build_options default_build_options = { .build_number = NO_BUILD_NUMBER,
+						     .wheel_number = NO_BUILD_NUMBER,
 						     .output_dir = "output",
 						     .jobs = 1 };
 
@@ -159,6 +160,9 @@ const struct option_spec job_options[] = {
 	{ "defer-tests", 0, OPTION_FLAG, NULL,
 	  "Leave the tests to `pkgtool test`, without which the set is not published",
 	  AT(defers_tests), REACHES_JOB },
+	{ "wheel-build-num", 0, OPTION_INT, "N",
+	  "Give every wheel this build tag (default: its output's build number)", AT(wheel_number),
+	  REACHES_JOB },
 	{ "fail-empty", 0, OPTION_FLAG, NULL,
 	  "Fail a script that installs nothing, as a nightly does", AT(empty_is_error),
 	  REACHES_JOB },

@@ -16,9 +16,10 @@
 struct build_options {
 	struct render_options render; /* with no recipes and no recipe_dirs: the default ones */
 	const char *const *recipe_dirs;
-	const char *versions;                     /* NULL searches for the file */
-	int build_number;                         /* or NO_BUILD_NUMBER for each recipe's own */
-	const char *match;                        /* the build whose commits the pins take */
+	const char *versions; /* NULL searches for the file */
+	int build_number;     /* or NO_BUILD_NUMBER for each recipe's own */
+	int wheel_number;     /* or NO_BUILD_NUMBER for each output's build number */
+	const char *match;    /* the build whose commits the pins take */
 	const char *match_prefix, *match_history; /* where else to look it up */
 	const char *series;
 	const char *const *channels;

@@ -7,6 +7,7 @@
 #include "steps/scheduler.h"
 #include "steps/step_report.h"
 #include "steps/step_tests.h"
+#include "steps/step_wheels.h"
 #include "upstream/git/work_tree.h"
 
 /* The last run's steps, whose logs the next run removes. Unlike set.json, it is also there after a
@@ -178,19 +179,26 @@ struct handover {
 	GHashTable *changes; /* to the index */
 };
 
+static char *path_in_set(const struct env_package *package)
+{
+	return path_join(package->record->subdir, strrchr(package->path, '/') + 1);
+}
+
 /* `maker` is NULL for a tie. */
 static bool deliver(struct handover *delivery, const struct env_package *package,
 		    const struct step_state *maker, GError **error)
 {
-	g_autofree char *path = path_join(package->record->subdir, strrchr(package->path, '/') + 1);
+	g_autofree char *path = path_in_set(package);
 	g_autofree char *target = path_join(delivery->build->output_dir, path);
 
 	if (set_find(delivery->set, path))
 		return true;
-	struct set_package *member = set_add(delivery->set, path, package->record,
-					     maker ? maker->setup.provenance->sources : NULL);
+	struct set_package *member =
+		set_add(delivery->set, path, package->record,
+			maker ? step_artifact_provenance(maker, package)->sources : NULL);
 
 	if (maker) {
+		member->output = member->is_wheel ? g_strdup(maker->output->name) : NULL;
 		text_map_take(delivery->set->package_inputs, path,
 			      input_digest_of_step(delivery->digests, maker->step));
 		step_enter_tests(delivery->build, maker, member);
@@ -199,18 +207,28 @@ static bool deliver(struct handover *delivery, const struct env_package *package
 	return place_file(package->path, target, error);
 }
 
-/* An older package of the same name would pass for the one that was just rejected. */
-static bool withhold(struct handover *delivery, const struct step_state *state, GError **error)
+/* An older file of the same name would pass for the one that was just rejected. */
+static bool remove_older(struct handover *delivery, const char *path, GError **error)
 {
-	g_autofree char *path = output_package_path(state->output);
 	g_autofree char *target = path_join(delivery->build->output_dir, path);
 
-	delivery->set->complete = false;
-	strings_add_unique(delivery->set->missing, state->output->name);
-	if (!state->result.rejected || !fs_exists(target))
+	if (set_find(delivery->set, path) || !fs_exists(target))
 		return true;
 	g_hash_table_insert(delivery->changes, g_strdup(path), NULL);
 	return fs_remove(target, error);
+}
+
+static bool withhold(struct handover *delivery, const struct step_state *state, GError **error)
+{
+	delivery->set->complete = false;
+	strings_add_unique(delivery->set->missing, state->output->name);
+	for (guint i = 0; state->result.rejected && i < state->result.artifacts->len; i++) {
+		g_autofree char *path = path_in_set(state->result.artifacts->pdata[i]);
+
+		if (!remove_older(delivery, path, error))
+			return false;
+	}
+	return true;
 }
 
 static bool deliver_step(struct handover *delivery, const struct step_state *state, GError **error)

@@ -72,6 +72,7 @@ struct project *project_of_outputs(const struct build_options *options, GPtrArra
 
 	*project = (struct project){ .options = options,
 				     .build_number = options->build_number,
+				     .wheel_number = options->wheel_number,
 				     .recipes = strings_new(),
 				     .platforms = strings_new(),
 				     .targets = strings_new(),
@@ -353,6 +354,7 @@ struct build_options project_options_now(const struct project *project,
 	struct build_options options = *given;
 
 	options.build_number = (int)project->build_number;
+	options.wheel_number = (int)project->wheel_number;
 	options.versions = project->versions_copy ?: given->versions;
 	if (project->repeated && project->repeated->len)
 		options.render.variant_overrides = strings_vector(project->repeated);

@@ -25,6 +25,7 @@ typedef struct project {
 
 	/* A nightly sets these. */
 	int64_t build_number;    /* for the next rendering, or NO_BUILD_NUMBER */
+	int64_t wheel_number;    /* for the build tag of wheels, or NO_BUILD_NUMBER */
 	const char *destination; /* the channel that it goes to */
 
 	/* Private. */

@@ -17,6 +17,7 @@
 #include "steps/step_package.h"
 #include "steps/step_script.h"
 #include "steps/step_sources.h"
+#include "steps/step_wheels.h"
 
 bool step_resolve_dependencies(const struct build *build, struct step_state *state, GError **error)
 {
@@ -107,7 +108,7 @@ static bool keep_host_records(const struct step_state *state, const struct works
 static bool installed_nothing(const struct step_state *state)
 {
 	return state->result.payload && !state->result.payload->members->len &&
-	       (state->setup.script->text || takes_staged_files(state));
+	       !step_has_wheels(state) && (state->setup.script->text || takes_staged_files(state));
 }
 
 static bool report_nothing_installed(const struct build *build, const struct step_state *state,
@@ -187,9 +188,10 @@ static bool run_in(const struct build *build, struct step_state *state,
 	hold_path_sources(build);
 	int64_t since = g_get_real_time();
 	g_autoptr(GHashTable) snapshot = step_fill_workspace(build, state, workspace, error);
+	g_autoptr(TextMap) wheels = snapshot ? step_wheels_before(state, workspace, error) : NULL;
 	bool changed = false;
 
-	if (!snapshot || !fs_make_dirs(state->result.kept, error) ||
+	if (!wheels || !fs_make_dirs(state->result.kept, error) ||
 	    !keep_host_records(state, workspace, error))
 		return false;
 	g_autoptr(Observation) observation = observation_begin(build, state, workspace, since);
@@ -204,7 +206,8 @@ static bool run_in(const struct build *build, struct step_state *state,
 		return false;
 	return (state->output->is_staging
 			? step_keep_staged(state, workspace, snapshot, error)
-			: step_package_fresh(build, state, workspace, snapshot, error)) ||
+			: step_package_fresh(build, state, workspace, snapshot, error) &&
+				  step_keep_wheels(state, workspace, wheels, error)) ||
 	       setting_names_respell_error(&state->output->recipe->packing, error);
 }
 
@@ -276,7 +279,8 @@ bool step_build(const struct build *build, struct step_state *state, GError **er
 	if (!inputs)
 		return false;
 	state->result.kept = g_strdup_printf("%s/%zu", build->pending, state->step->index);
-	bool ok = obtain_result(build, state, inputs, error);
+	bool ok = obtain_result(build, state, inputs, error) &&
+		  step_finish_wheels(build, state, error);
 
 	step_remember_inputs(build, state, inputs);
 	return ok;

@@ -12,6 +12,7 @@
 #include "steps/overlaps.h"
 #include "steps/step_package.h"
 #include "steps/step_report.h"
+#include "steps/step_wheels.h"
 
 #define MOST_SHOWN 20
 
@@ -315,6 +316,7 @@ static void check_packages_together(struct build *build)
 void set_check_across_steps(struct build *build)
 {
 	check_packages_together(build);
+	set_check_wheel_names(build);
 	for (guint i = 0; i < build->plan->steps->len; i++)
 		if (build->states[i].output->is_staging &&
 		    build->states[i].progress.phase == PHASE_DONE)

@@ -6,6 +6,7 @@
 #include "base/str.h"
 #include "env/system_compiler.h"
 #include "recipe/output/variant.h"
+#include "recipe/output/wheel_patterns.h"
 #include "steps/project_tree.h"
 #include "steps/step_package.h"
 #include "steps/tests/stored_tests.h"
@@ -158,7 +159,13 @@ static bool add_test_files(struct text_map *inputs, const struct project *projec
 /* The settings that act on the prefix or read the work directory, which a repackaging lacks. */
 static void add_packaging_settings(struct text_map *inputs, const struct output *output)
 {
+	g_autoptr(GPtrArray) wheels = wheel_patterns_of(output);
+
 	add_each(inputs, json_incref(output->recipe->packing_identity), "build setting");
+	add_input(inputs,
+		  wheels->len ? json_pack("[o s]", json_from_strings(wheels), output->subdir)
+			      : NULL,
+		  "extra.pkgtool.wheels");
 	add_input(inputs, output->recipe->leaves_staged_files ? json_true() : NULL,
 		  "whether it packages the staged files");
 	add_input(inputs, step_licenses_identity(output), "license_file");

@@ -159,8 +159,7 @@ static void add_secrets(GPtrArray *assignments, const struct step_state *state)
 	}
 }
 
-/* Those of its stage too, whose files it may package. */
-static GPtrArray *secret_assignments(const struct step_state *state)
+GPtrArray *step_secret_assignments(const struct step_state *state)
 {
 	GPtrArray *assignments = strings_new();
 
@@ -195,7 +194,7 @@ static struct step_record *write_package(const struct step_state *state,
 					 const struct metadata *metadata, const char *folder,
 					 GError **error)
 {
-	g_autoptr(GPtrArray) secrets = secret_assignments(state);
+	g_autoptr(GPtrArray) secrets = step_secret_assignments(state);
 	struct package_request request = { .folder = folder,
 					   .index = metadata->index,
 					   .payload = state->result.payload,

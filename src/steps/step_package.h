@@ -7,6 +7,9 @@
 /* What the script's key needs to know of `license_file`; NULL if nothing. */
 json_t *step_licenses_identity(const struct output *output);
 
+/* A string list with NAME=value for its secrets, and its stage's, whose files it may package. */
+GPtrArray *step_secret_assignments(const struct step_state *state);
+
 /* Saves what a staging output's script installed, and its work folder, and sets its record. */
 bool step_keep_staged(struct step_state *state, const struct workspace *workspace,
 		      GHashTable *snapshot, GError **error);

@@ -23,3 +23,18 @@ make_venv() { uv venv -q --python "$WHEEL_TOOLS/python" "$1"; }
 
 # pip_in VENV ARGUMENT...: pip, acting on that environment.
 pip_in() { "$WHEEL_TOOLS/python" -m pip --python "$1/bin/python" "${@:2}"; }
+
+# wheel_line FOLDER NAME VERSION [OPTION...]: make_wheel as a line of a recipe's script, whose
+# shell expands the words.
+wheel_line() { echo "'$(command -v python3)' '$MAKE_WHEEL' $*"; }
+
+# add_profiler_wheel [OPTION...]: after make_project, the profiler also leaves the wheel `profiler`,
+# whose command prints upstream's data. Its version is $WHEEL_VERSION, else the package's.
+add_profiler_wheel() {
+	wheel_line dist profiler "${WHEEL_VERSION:-\$PKG_VERSION}" --file profiler/text.txt=data "$@" \
+		>>recipes/app/profiler.sh
+	sed -i 's|^  pkgtool: {|&wheels: {profiler: dist/*.whl}, |' recipes/app/recipe.yaml
+}
+
+# wheel_file WHEEL NAME: print a file of its .dist-info.
+wheel_file() { unzip -p "$1" "*.dist-info/$2"; }

@@ -155,8 +155,10 @@ static void print_packages(const struct set *set, const GPtrArray *outputs)
 			g_strjoin(" ", set->platforms->len > 1 ? subdir : "", values, NULL);
 		g_autofree char *build = package->is_tie ? g_strndup(package->record->build, 11)
 							 : g_strdup(package->record->build);
+		g_autofree char *name = g_strconcat(package->record->name,
+						    package->is_wheel ? " (wheel)" : "", NULL);
 
-		table_add(table, STRV(package->record->name, package->record->version, build, size,
+		table_add(table, STRV(name, package->record->version, build, size,
 				      package->is_tie ? "(a tie)" : commits, g_strstrip(variant)));
 	}
 	table_print(table);

@@ -106,6 +106,18 @@ static json_t *merge_namesake(const json_t *top, const json_t *entry)
 	return merged;
 }
 
+/* conda-build gives an output the top level's `extra`, but its wheels are its own to name. */
+static void take_own_wheels(json_t *merged, const json_t *entry)
+{
+	json_t *extra = json_object_get(merged, "extra");
+	json_t *wheels = meta_get(entry, "extra/pkgtool/wheels");
+
+	if (!wheels)
+		return;
+	json_object_set_new(extra, "pkgtool", copy_map(json_object_get(extra, "pkgtool")));
+	json_object_set(json_object_get(extra, "pkgtool"), "wheels", wheels);
+}
+
 /* A recipe with outputs needs no name of its own. */
 static const char *top_name(const struct meta_recipe *recipe)
 {
@@ -158,6 +170,7 @@ static void add_item(struct lister *lister, enum meta_role role, const json_t *e
 	item.output.merged = str_equal(item.output.name, item.output.top_name)
 				     ? merge_namesake(item.output.top, entry)
 				     : merge_other(item.output.top, entry);
+	take_own_wheels((json_t *)item.output.merged, entry);
 	if (meta_is_set(meta_get(item.output.merged, "build/skip")))
 		json_decref((json_t *)item.output.merged);
 	else

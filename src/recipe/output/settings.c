@@ -2,10 +2,12 @@
 
 #include "base/json_places.h"
 #include "base/str.h"
+#include "recipe/output/wheel_patterns.h"
 
 static const char *const known_keys[] = { "optional", "optional_if",   "memory_limit",
 					  "timeout",  "max_file_size", "max_package_size",
-					  "network",  "test_retries",  NULL };
+					  "network",  "test_retries",  "wheels",
+					  NULL };
 
 static bool check_keys(const struct output *output, json_t *section, GError **error)
 {
@@ -89,7 +91,7 @@ bool output_settings_read(const struct output *output, struct output_settings *s
 	json_t *section = json_object_get(output->recipe->extra, "pkgtool");
 
 	*settings = (struct output_settings){ 0 };
-	return check_keys(output, section, error) &&
+	return check_keys(output, section, error) && wheel_patterns_check(output, error) &&
 	       read_optional(output, json_object_get(section, "optional"), &settings->optional,
 			     error) &&
 	       read_network(output, json_object_get(section, "network"), &settings->network,

@@ -17,6 +17,8 @@ void step_record_free(struct step_record *record)
 	g_free(record->payload_sha256);
 	g_free(record->installed_sha256);
 	g_clear_pointer(&record->left_out, g_ptr_array_unref);
+	g_clear_pointer(&record->wheels, g_ptr_array_unref);
+	g_clear_pointer(&record->staged_wheels, g_ptr_array_unref);
 	g_clear_pointer(&record->warnings, g_ptr_array_unref);
 	g_free(record);
 }
@@ -40,6 +42,8 @@ struct step_record *step_record_fetch(struct step_cache *cache, const char *key,
 		.payload_sha256 = g_strdup(json_get_text(value, "payload_sha256")),
 		.installed_sha256 = g_strdup(json_get_text(value, "installed_sha256")),
 		.left_out = json_to_strings(json_object_get(value, "left_out")),
+		.wheels = json_to_strings(json_object_get(value, "wheels")),
+		.staged_wheels = json_to_strings(json_object_get(value, "staged_wheels")),
 		.warnings = json_to_strings(json_object_get(value, "warnings")),
 	};
 	return staged || (record->package && record->file) ? g_steal_pointer(&record) : NULL;
@@ -55,6 +59,11 @@ void step_record_store(struct step_cache *cache, const char *key, const struct s
 			  record->left_out ? json_from_strings(record->left_out) : NULL);
 
 	json_object_set_new(value, "warnings", json_from_strings(record->warnings));
+	if (record->wheels) {
+		json_object_set_new(value, "wheels", json_from_strings(record->wheels));
+		json_object_set_new(value, "staged_wheels",
+				    json_from_strings(record->staged_wheels));
+	}
 	json_set_text(value, "file", record->file);
 	json_set_text(value, "key", record->metadata_digest);
 	json_set_text(value, "payload_sha256", record->payload_sha256);

@@ -12,6 +12,7 @@
 #define KEPT_TEST_FILES "test-files.tar.zst" /* those that go into info/test */
 #define KEPT_STAGED_FILES "staged-files.tar.zst"
 #define KEPT_STAGED_WORK "staged-work.tar.zst"
+#define KEPT_WHEEL_SUFFIX ".draft" /* after a wheel's name; see pack/wheel_write.h */
 
 /* The value of a cache entry. Any member may be NULL. */
 typedef struct step_record {
@@ -22,7 +23,9 @@ typedef struct step_record {
 	char *metadata_digest; /* of the struct metadata that it was written with */
 	char *payload_sha256, *installed_sha256;
 	GPtrArray *left_out; /* string list: new paths that build.files did not select */
-	GPtrArray *warnings; /* string list: those that only a run of the script can give */
+	GPtrArray *wheels,
+		*staged_wheels; /* string lists of file names: its own, and its stage's */
+	GPtrArray *warnings;    /* string list: those that only a run of the script can give */
 } StepRecord;
 
 void step_record_free(struct step_record *record);
