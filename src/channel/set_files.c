@@ -11,6 +11,7 @@
 #include "conda/platform.h"
 #include "conda/record_v3.h"
 #include "conda/tie.h"
+#include "conda/wheel.h"
 
 #define CLOCK_SKEW_S 300
 
@@ -269,6 +270,11 @@ static bool fail_built_twice(const struct set *set, const struct set_package *pa
 {
 	fail(error, ERR_INVALID, "%s is in %s too, with other bytes", package->file,
 	     folder_of(part));
+	if (package->is_wheel) {
+		g_autofree char *other = path_join(folder_of(part), package->path);
+
+		return wheel_explain_clash(package->file, other, error);
+	}
 	if (set->platforms->len > 1 && g_str_has_prefix(package->path, "noarch/"))
 		fail_hint(error,
 			  "give each build all the platforms and its own --only-platform, so "

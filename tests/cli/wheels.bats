@@ -28,8 +28,8 @@ wheels() {
 @test "a wheel has its package's provenance and a true RECORD, and is cached and reproducible" {
 	need_wheel_tools
 	make_project
-	seq 200000 >large
-	add_profiler_wheel --file "'profiler/größe,1=$PWD/large'"
+	seq 200000 >../large
+	add_profiler_wheel --file "'profiler/größe,1=$BATS_TEST_TMPDIR/large'"
 	pkgtool build --remote-cache shared
 	same "$(ran)" "runtime profiler check"
 	local wheel=wheels/profiler-1.0-py3-none-any.whl
@@ -39,7 +39,7 @@ wheels() {
 	same "$(jq -r '.wheels[0].sources[0].commit' output/set.json)" "$(git -C upstream rev-parse HEAD)"
 	# This checks each hash in RECORD.
 	tools_python -m wheel unpack -d unpacked output/$wheel
-	cmp large unpacked/*/profiler/größe,1
+	cmp ../large unpacked/*/profiler/größe,1
 	twine check --strict output/$wheel
 
 	PKGTOOL_CACHE=$PWD/elsewhere pkgtool build --remote-cache shared --output-dir remote
