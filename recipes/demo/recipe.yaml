@@ -5,7 +5,7 @@ recipe:
 
 build:
   variant:
-    ignore_keys: [runtime_url, engine_url]
+    ignore_keys: [runtime_url, engine_url, build_platform]
 
 outputs:
   - package:
@@ -17,6 +17,12 @@ outputs:
     build:
       script: build-runtime.sh
     requirements:
+      # For its own platform, the system's compiler serves, and the demo needs no conda.
+      build:
+        - if: target_platform != build_platform
+          then: &cross_toolchain
+            - ${{ compiler('c') }}
+            - sysroot_${{ target_platform }} 2.34.*
       run:
         - __glibc >=2.34
     tests:
@@ -30,6 +36,10 @@ outputs:
       rev: ${{ engine_commit }}
     build:
       script: build-profiler.sh
+    requirements:
+      build:
+        - if: target_platform != build_platform
+          then: *cross_toolchain
 
   - package:
       name: demo-profiler

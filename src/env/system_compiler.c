@@ -5,6 +5,7 @@
 #include "base/fs.h"
 #include "base/hash.h"
 #include "base/str.h"
+#include "conda/platform.h"
 
 /* Up to this size a file is known by its content; above it, by its size and time. */
 #define MAX_HASHED_BYTES (64 << 10)
@@ -59,27 +60,52 @@ static void add_rustup_toolchains(GPtrArray *files)
 	}
 }
 
-struct text_map *system_compiler_identity(void)
+/* Every one on PATH counts, since the first may be a wrapper around the next. */
+static void add_program(struct text_map *identity, char **folders, const char *name)
+{
+	g_autoptr(GPtrArray) files = strings_new();
+
+	for (char **folder = folders; *folder; folder++) {
+		g_autofree char *path = path_join(*folder, name);
+
+		if (access(path, X_OK) == 0)
+			add_file(files, path);
+	}
+	if (files->len && str_equal(name, "rustc"))
+		add_rustup_toolchains(files);
+	if (files->len)
+		text_map_take(identity, name, strings_join(files, ", "));
+}
+
+/* How the names of its compilers begin. */
+static const char *gnu_processor(const char *platform)
+{
+	static const char *const spellings[][2] = {
+		{ "x86", "i686" },    { "armv6l", "arm" },      { "armv7l", "arm" },
+		{ "ppc", "powerpc" }, { "ppc64", "powerpc64" }, { "ppc64le", "powerpc64le" }
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++)
+		if (str_equal(platform_arch(platform), spellings[i][0]))
+			return spellings[i][1];
+	return platform_arch(platform);
+}
+
+struct text_map *system_compiler_identity(const char *foreign_platform)
 {
 	g_auto(GStrv) folders = g_strsplit(g_getenv("PATH") ?: "", ":", -1);
+	const char *const *systems =
+		STRV("linux-gnu", "linux-gnueabihf", "unknown-linux-gnu", "conda-linux-gnu");
 	struct text_map *identity = text_map_new();
 
 	for (size_t i = 0; i < G_N_ELEMENTS(programs); i++) {
-		g_autoptr(GPtrArray) files = strings_new();
+		add_program(identity, folders, programs[i]);
+		for (const char *const *system = systems; foreign_platform && *system; system++) {
+			g_autofree char *name = g_strjoin("-", gnu_processor(foreign_platform),
+							  *system, programs[i], NULL);
 
-		/* Every one on PATH counts, since the first may be a wrapper around the next. */
-		for (char **folder = folders; *folder; folder++) {
-			g_autofree char *path = path_join(*folder, programs[i]);
-
-			if (access(path, X_OK) == 0)
-				add_file(files, path);
+			add_program(identity, folders, name);
 		}
-		if (files->len && str_equal(programs[i], "rustc"))
-			add_rustup_toolchains(files);
-		g_autofree char *text = strings_join(files, ", ");
-
-		if (files->len)
-			text_map_set(identity, programs[i], text);
 	}
 	return identity;
 }

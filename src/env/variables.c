@@ -95,11 +95,18 @@ static void set_variant(struct text_map *variables, const struct text_map *varia
 static void set_platform(struct text_map *variables, const struct script_subject *subject)
 {
 	const char *arch = platform_arch(subject->host_platform);
-	bool is_x86 = str_equal(arch, "x86_64");
+	const char *builder = platform_arch(subject->build_platform);
+	bool is_cross = !str_equal(subject->host_platform, subject->build_platform);
 
-	text_map_set(variables, "ARCH", is_x86 ? "64" : arch);
+	text_map_set(variables, "ARCH",
+		     str_equal(arch, "x86_64") ? "64"
+		     : str_equal(arch, "x86")  ? "32"
+					       : arch);
+	if (is_cross)
+		text_map_set(variables, "CONDA_BUILD_CROSS_COMPILATION", "1");
 	text_map_take(variables, "BUILD",
-		      g_strdup_printf("%s-conda_cos%d-linux-gnu", arch, is_x86 ? 6 : 7));
+		      g_strdup_printf("%s-conda_cos%d-linux-gnu", builder,
+				      str_equal(builder, "x86_64") ? 6 : 7));
 	text_map_set(variables, "SUBDIR", subject->subdir);
 	text_map_set(variables, "target_platform", subject->subdir);
 	text_map_set(variables, "host_platform", subject->host_platform);

@@ -1,4 +1,5 @@
-/* Will a payload work where it is installed? Checks of links, libraries, glibc and sizes. */
+/* Will a payload work where it is installed? Checks of links, libraries, glibc, processors and
+ * sizes. */
 #pragma once
 
 #include "pack/payload.h"
@@ -39,6 +40,11 @@ struct link_check {
  */
 bool check_links(const struct link_check *check, GPtrArray *findings, bool *in_doubt,
 		 GError **error);
+
+/* An error for each program, library or object file that is for another processor, unless
+ * `allowed`. */
+void check_processor(const struct payload *payload, const char *platform, struct globs allowed,
+		     GPtrArray *findings);
 
 /* In bytes; 0 for no limit. */
 struct size_budget {

@@ -24,6 +24,8 @@ struct payload_request {
 	const char *scratch_parent; /* outside the prefix; NULL for $TMPDIR */
 	unsigned threads;           /* 0 for one per core */
 	struct run_settings run;    /* for the prefix's Python, which compiles bytecode */
+	bool is_cross; /* the prefix's Python cannot run, so that of script.build_prefix stands in
+			*/
 	struct script_facts script;
 };
 

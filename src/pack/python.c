@@ -169,8 +169,8 @@ static json_t *modules_to_compile(const struct payload *payload, struct globs sk
 }
 
 static json_t *run_compiler(const struct payload *payload, const json_t *modules,
-			    const struct prefix_python *python, const struct run_settings *run,
-			    GError **error)
+			    const struct prefix_python *python,
+			    const struct payload_request *request, GError **error)
 {
 	g_autoptr(TempDir) scratch = temp_dir_new(payload->scratch, error);
 
@@ -180,6 +180,7 @@ static json_t *run_compiler(const struct payload *payload, const json_t *modules
 	g_autoptr(View) view = view_new(payload->scratch);
 
 	view_add(view, payload->prefix, VIEW_READABLE);
+	view_add(view, request->is_cross ? request->script.build_prefix : NULL, VIEW_READABLE);
 	const struct quiet_run compiler = {
 		.subject = "Python's byte compiler",
 		.argv = STRV(python->program, "-S", "-B", "-c", compile_program, payload->scratch,
@@ -188,7 +189,7 @@ static json_t *run_compiler(const struct payload *payload, const json_t *modules
 				    "PYTHONOPTIMIZE", "PYTHONPYCACHEPREFIX", "PYTHONWARNINGS"),
 		.folder = scratch, /* -c puts the folder on sys.path */
 		.scratch_parent = scratch,
-		.settings = *run,
+		.settings = request->run,
 		.view = view,
 	};
 
@@ -199,16 +200,40 @@ static json_t *run_compiler(const struct payload *payload, const json_t *modules
 	return or_null(fail_hint(error, "build.python.skip_pyc_compilation turns it off"));
 }
 
-static bool add_bytecode(struct payload *payload, struct globs skipped,
-			 const struct prefix_python *python, const struct run_settings *run,
-			 GError **error)
+/* Bytecode depends on Python's version, and not on the processor. NULL, with a warning, if none
+ * fits. */
+static struct prefix_python *
+native_python(struct payload *payload, const struct prefix_python *python, const char *build_prefix)
 {
-	g_autoptr(json_t) modules = modules_to_compile(payload, skipped);
+	g_autoptr(PrefixPython) native = prefix_python_find(build_prefix);
+
+	if (native && str_equal(native->version, python->version))
+		return g_steal_pointer(&native);
+	strings_addf(payload->warnings,
+		     "its modules have no bytecode, as host's Python is for another platform; add "
+		     "python %s to requirements.build, or list them in "
+		     "build.python.skip_pyc_compilation",
+		     python->version);
+	return NULL;
+}
+
+static bool add_bytecode(struct payload *payload, const struct prefix_python *python,
+			 const struct payload_request *request, GError **error)
+{
+	g_autoptr(json_t) modules =
+		modules_to_compile(payload, request->packing->python.uncompiled);
 
 	/* Before 3.7, bytecode could only name its source by time. */
 	if (json_array_size(modules) == 0 || version_compare(python->version, "3.7") < 0)
 		return true;
-	g_autoptr(json_t) written = run_compiler(payload, modules, python, run, error);
+	g_autoptr(PrefixPython) native =
+		request->is_cross ? native_python(payload, python, request->script.build_prefix)
+				  : NULL;
+
+	if (request->is_cross && !native)
+		return true;
+	g_autoptr(json_t) written =
+		run_compiler(payload, modules, native ?: python, request, error);
 	g_autoptr(GPtrArray) paths = json_to_strings(written);
 
 	for (guint i = 0; i < paths->len; i++) {
@@ -241,6 +266,5 @@ bool adapt_to_python(struct payload *payload, const struct payload_request *requ
 		return entry_points->len == 0 ||
 		       fail(error, ERR_FAILED, "entry points need python in the host requirements");
 	add_entry_points(payload, entry_points, python, packing->python.plain_launchers);
-	return packing->noarch != NOARCH_NONE ||
-	       add_bytecode(payload, packing->python.uncompiled, python, &request->run, error);
+	return packing->noarch != NOARCH_NONE || add_bytecode(payload, python, request, error);
 }

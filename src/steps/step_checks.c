@@ -83,6 +83,20 @@ static bool check_payload_links(const struct build *build, struct step_state *st
 	return check_against_run_environment(build, state, siblings, check, findings, error);
 }
 
+static bool check_cross_compiled(const struct build *build, struct step_state *state,
+				 GPtrArray *findings, GError **error)
+{
+	if (!output_is_cross(state->output) || state->output->noarch != NOARCH_NONE)
+		return true;
+	const struct payload *payload = step_payload(build, state, error);
+	g_autoptr(GPtrArray) allowed = json_to_strings(state->step->settings.foreign_files);
+
+	if (payload)
+		check_processor(payload, state->output->subdir, (struct globs){ allowed },
+				findings);
+	return payload != NULL;
+}
+
 static struct size_budget budget_of(const struct build *build, const struct step_state *state)
 {
 	const struct size_budget *given = &build->options->budget;
@@ -100,7 +114,8 @@ static json_t *run_checks(const struct build *build, struct step_state *state,
 	g_autoptr(GPtrArray) findings = findings_new();
 	const GPtrArray *tests = state->output->recipe->tests;
 
-	if (!paths || !overlaps_with_dependencies(state, paths, siblings, findings, error))
+	if (!paths || !overlaps_with_dependencies(state, paths, siblings, findings, error) ||
+	    !check_cross_compiled(build, state, findings, error))
 		return NULL;
 	/* Without a package that it depends on, every link into that package would seem broken. */
 	if (!state->step->lacks_run_needs &&

@@ -214,6 +214,17 @@ static void add_followed_pins(struct text_map *inputs, const struct provenance *
 	}
 }
 
+/* Where the host's programs start, link scripts run, and `configure` tries what it would guess. */
+static void add_cross_inputs(struct text_map *inputs, const struct step_state *state)
+{
+	add_input(inputs, json_text(state->output->build_platform), "the platform that builds");
+	add_input(inputs, json_boolean(state->setup.starts_foreign),
+		  "whether programs for %s start here", state->output->host_platform);
+	if (state->setup.starts_foreign)
+		add_input(inputs, json_text(g_getenv(LIBRARY_ROOT_VARIABLE)),
+			  LIBRARY_ROOT_VARIABLE);
+}
+
 struct text_map *step_inputs(const struct build *build, const struct step_state *state,
 			     GError **error)
 {
@@ -233,7 +244,12 @@ struct text_map *step_inputs(const struct build *build, const struct step_state 
 	add_texts(inputs, environment_identity(state->result.dependencies->host),
 		  "host dependency");
 	if (state->setup.script->text && !dependencies_have_compiler(state->result.dependencies))
-		add_texts(inputs, system_compiler_identity(), "the system's");
+		add_texts(inputs,
+			  system_compiler_identity(output_is_cross(output) ? output->host_platform
+									   : NULL),
+			  "the system's");
+	if (output_is_cross(output))
+		add_cross_inputs(inputs, state);
 	if (state->staging)
 		add_input(inputs, json_text(state->staging->result.key), "the staging output %s",
 			  state->staging->output->name);

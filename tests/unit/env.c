@@ -228,7 +228,7 @@ TEST(foreign_tests_that_we_cannot_run_are_refused_by_name)
 
 static json_t *compiler_identity(void)
 {
-	g_autoptr(TextMap) identity = system_compiler_identity();
+	g_autoptr(TextMap) identity = system_compiler_identity(NULL);
 
 	return json_from_text_map(identity);
 }

@@ -3,6 +3,7 @@
 #include "recipe/meta/reading.h"
 #include "recipe/meta/requirements.h"
 #include "recipe/meta/script_variables.h"
+#include "recipe/meta/selectors.h"
 
 #define BUILD_FILE "build.sh"
 
@@ -89,11 +90,14 @@ static bool requires_compiler(const struct meta_output *output)
 	return false;
 }
 
-/* Even an empty `host` keeps them apart. */
+/* Even an empty `host` keeps them apart, and so does cross-compiling. */
 static bool has_one_prefix(const struct meta_output *output)
 {
 	const json_t *asked = meta_get(output->merged, "build/merge_build_host");
+	const struct rendering *rendering = output->rendering;
 
+	if (!str_equal(meta_target(rendering, output->variant), rendering->build_platform))
+		return false;
 	if (asked)
 		return meta_is_set(asked);
 	return !json_object_get(json_object_get(output->merged, "requirements"), "host") &&

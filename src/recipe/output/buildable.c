@@ -23,7 +23,7 @@ static bool check_platform(const struct output *output, const char *native, GErr
 		return true;
 	fail(error, ERR_INVALID, "%s: its build tools are for %s, and this machine is %s",
 	     output->name, output->build_platform, native);
-	return fail_hint(error, "use --render-only, or leave out --build-platform");
+	return fail_hint(error, "run this on a %s machine", output->build_platform);
 }
 
 /* A file name's parts are separated by '-'. */

@@ -4,9 +4,16 @@
 #include "base/str.h"
 #include "recipe/output/wheel_patterns.h"
 
-static const char *const known_keys[] = { "optional", "optional_if",   "memory_limit",
-					  "timeout",  "max_file_size", "max_package_size",
-					  "network",  "test_retries",  "wheels",
+static const char *const known_keys[] = { "optional",
+					  "optional_if",
+					  "memory_limit",
+					  "timeout",
+					  "max_file_size",
+					  "max_package_size",
+					  "network",
+					  "test_retries",
+					  "wheels",
+					  "foreign_files",
 					  NULL };
 
 static bool check_keys(const struct output *output, json_t *section, GError **error)
@@ -85,6 +92,18 @@ static bool read_network(const struct output *output, const json_t *value, bool 
 		       "network takes true, false or a list of output names");
 }
 
+static bool read_foreign_files(const struct output *output, const json_t *value,
+			       const json_t **patterns, GError **error)
+{
+	bool is_valid = !value || json_is_array(value);
+
+	for (size_t i = 0; i < json_array_size(value); i++)
+		is_valid &= json_is_string(json_array_get(value, i));
+	*patterns = value;
+	return is_valid || fail_at(error, json_places_find(output->recipe->places, value),
+				   "foreign_files takes a list of patterns");
+}
+
 bool output_settings_read(const struct output *output, struct output_settings *settings,
 			  GError **error)
 {
@@ -98,6 +117,8 @@ bool output_settings_read(const struct output *output, struct output_settings *s
 			    error) &&
 	       read_retries(output, json_object_get(section, "test_retries"),
 			    &settings->test_retries, error) &&
+	       read_foreign_files(output, json_object_get(section, "foreign_files"),
+				  &settings->foreign_files, error) &&
 	       read_timeout(output, json_object_get(section, "timeout"), &settings->timeout_s,
 			    error) &&
 	       read_size(output, section, "memory_limit", &settings->memory_limit, error) &&

@@ -13,6 +13,7 @@ struct output_settings {
 	uint64_t memory_limit;
 	double timeout_s;
 	uint64_t max_file_size, max_package_size;
+	const json_t *foreign_files; /* patterns, borrowed from the recipe; may be NULL */
 };
 
 /* An unknown key or a bad value is ERR_INVALID at its place in the recipe. */
