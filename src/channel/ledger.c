@@ -242,6 +242,14 @@ static json_t *pool_positions(json_t *pool, const json_t *sources)
 	return positions;
 }
 
+static void pool_if_listed(json_t *pool, json_t *package, const char *key)
+{
+	const json_t *sources = json_object_get(package, key);
+
+	if (sources)
+		json_object_set_new(package, key, pool_positions(pool, sources));
+}
+
 /* Dozens of variants share their sources, and a ledger grows for ever. */
 static void pool_sources(json_t *set)
 {
@@ -250,14 +258,11 @@ static void pool_sources(json_t *set)
 
 	for (const char *const *key = SET_PACKAGE_LISTS; *key; key++)
 		json_array_foreach(json_object_get(set, *key), i, package) {
-			const json_t *declared = json_object_get(package, "declared");
-
 			json_object_set_new(
 				package, "sources",
 				pool_positions(pool, json_object_get(package, "sources")));
-			if (declared)
-				json_object_set_new(package, "declared",
-						    pool_positions(pool, declared));
+			pool_if_listed(pool, package, "declared");
+			pool_if_listed(pool, package, "indirect");
 		}
 	json_object_set_new(set, "sources", pool);
 }

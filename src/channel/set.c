@@ -16,6 +16,7 @@ static void package_free(void *data)
 	package_record_unref(package->listed);
 	package_record_unref(package->run_exports);
 	g_clear_pointer(&package->sources, g_ptr_array_unref);
+	g_clear_pointer(&package->indirect, g_ptr_array_unref);
 	g_clear_pointer(&package->declared, g_ptr_array_unref);
 	g_clear_pointer(&package->signature, g_bytes_unref);
 	g_free(package->path);
@@ -309,6 +310,12 @@ char *set_commits_text(const struct set *set)
 	return strings_join(commits, " ");
 }
 
+void set_package_take_indirect(struct set_package *package, GPtrArray *indirect)
+{
+	g_clear_pointer(&package->indirect, g_ptr_array_unref);
+	package->indirect = indirect && indirect->len ? g_ptr_array_ref(indirect) : NULL;
+}
+
 void set_package_declare(struct set_package *package, GPtrArray *sources)
 {
 	if (sources && !package->declared)
@@ -341,6 +348,7 @@ struct set_package *set_add_copy(struct set *set, const struct set_package *pack
 {
 	struct set_package *copy = set_add(set, package->path, package->record, package->sources);
 
+	set_package_take_indirect(copy, package->indirect);
 	set_package_declare(copy, package->declared);
 	copy->output = copy->output ?: g_strdup(package->output);
 	copy->is_optional |= package->is_optional;

@@ -29,6 +29,7 @@ struct set_package {
 	enum test_outcome tests;
 	int64_t tested_at;   /* Unix microseconds; 0 if they did not run, or a pass was cached */
 	GPtrArray *sources;  /* of struct provenance_source; NULL if it has no provenance */
+	GPtrArray *indirect; /* likewise, as in struct provenance; NULL if it has none */
 	GPtrArray *declared; /* likewise, but from its publisher */
 
 	/* Not stored. These are set once its file or a channel's index has been read. */
@@ -98,6 +99,9 @@ struct set_package *set_add_copy(struct set *set, const struct set_package *pack
 
 /* Takes a reference to `sources`, which may be NULL. */
 void set_package_declare(struct set_package *package, GPtrArray *sources);
+
+/* Takes a reference to `indirect`, which may be NULL, in place of what it had. */
+void set_package_take_indirect(struct set_package *package, GPtrArray *indirect);
 
 struct set_package *set_find(const struct set *set, const char *path);
 

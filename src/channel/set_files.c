@@ -18,7 +18,7 @@
 /* All that only a package's file can tell. */
 typedef struct facts {
 	struct package_record *record, *run_exports;
-	GPtrArray *sources;
+	GPtrArray *sources, *indirect;
 } Facts;
 
 static void facts_clear(struct facts *facts)
@@ -26,6 +26,7 @@ static void facts_clear(struct facts *facts)
 	package_record_unref(facts->record);
 	package_record_unref(facts->run_exports);
 	g_clear_pointer(&facts->sources, g_ptr_array_unref);
+	g_clear_pointer(&facts->indirect, g_ptr_array_unref);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Facts, facts_clear)
 
@@ -82,6 +83,7 @@ static bool read_facts(const char *file, struct facts *facts, GError **error)
 	g_autoptr(Provenance) provenance = provenance_from_info(info, error);
 
 	facts->sources = provenance ? g_ptr_array_ref(provenance->sources) : NULL;
+	facts->indirect = provenance ? g_ptr_array_ref(provenance->indirect) : NULL;
 	return provenance != NULL;
 }
 
@@ -93,6 +95,7 @@ static void take_facts(struct set_package *package, struct facts *facts)
 	if (facts->sources) {
 		g_clear_pointer(&package->sources, g_ptr_array_unref);
 		package->sources = g_steal_pointer(&facts->sources);
+		set_package_take_indirect(package, facts->indirect);
 	}
 }
 

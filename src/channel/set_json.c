@@ -47,6 +47,9 @@ static json_t *package_to_json(const struct set_package *package)
 		package->sources ? provenance_sources_to_json(package->sources) : NULL, "declared",
 		package->declared ? provenance_sources_to_json(package->declared) : NULL);
 
+	if (package->indirect)
+		json_object_set_new(json, "indirect",
+				    provenance_sources_to_json(package->indirect));
 	set_package_store_tests(package, json);
 	if (package->is_optional)
 		json_object_set_new(json, "optional", json_true());
@@ -139,8 +142,9 @@ static bool is_package_path(const char *path)
 }
 
 /* A ledger stores each source once per set, in `pool`, and its packages give positions there. */
-static GPtrArray *sources_from_json(const json_t *listed, const json_t *pool)
+static GPtrArray *sources_from_json(const json_t *package, const char *key, const json_t *pool)
 {
+	const json_t *listed = json_object_get(package, key);
 	GPtrArray *sources = json_array_size(listed) ? provenance_sources_new() : NULL;
 
 	for (size_t i = 0; i < json_array_size(listed); i++) {
@@ -148,7 +152,10 @@ static GPtrArray *sources_from_json(const json_t *listed, const json_t *pool)
 
 		if (json_is_integer(source))
 			source = json_array_get(pool, (size_t)json_integer_value(source));
-		provenance_sources_add_json(sources, source);
+		if (str_equal(key, "indirect"))
+			provenance_indirect_add_json(sources, source);
+		else
+			provenance_sources_add_json(sources, source);
 	}
 	return sources;
 }
@@ -166,11 +173,13 @@ static bool add_package(struct set *set, const json_t *json, const json_t *pool,
 		if (str_empty(json_get_text(json, *key)))
 			return fail(error, ERR_INVALID, "%s is damaged: %s has no %s", name, path,
 				    *key);
-	g_autoptr(GPtrArray) sources = sources_from_json(json_object_get(json, "sources"), pool);
-	g_autoptr(GPtrArray) declared = sources_from_json(json_object_get(json, "declared"), pool);
+	g_autoptr(GPtrArray) sources = sources_from_json(json, "sources", pool);
+	g_autoptr(GPtrArray) indirect = sources_from_json(json, "indirect", pool);
+	g_autoptr(GPtrArray) declared = sources_from_json(json, "declared", pool);
 	g_autoptr(PackageRecord) record = package_record_from_json(json);
 	struct set_package *package = set_add(set, path, record, sources);
 
+	set_package_take_indirect(package, indirect);
 	set_package_declare(package, declared);
 	if (package->is_wheel)
 		str_replace(&package->output, g_strdup(json_get_text(json, "output")));

@@ -1,6 +1,7 @@
 #include "conda/provenance.h"
 
 #include "base/about.h"
+#include "base/fs.h"
 #include "base/redact.h"
 #include "base/repo_url.h"
 #include "base/str.h"
@@ -34,6 +35,7 @@ static void clear_source(void *data)
 	g_free(source->committed_at);
 	g_free(source->describe);
 	g_free(source->via);
+	g_free(source->dependency);
 	g_ptr_array_unref(source->patches);
 	g_ptr_array_unref(source->listed_patches);
 	g_ptr_array_unref(source->submodules);
@@ -139,6 +141,18 @@ struct provenance_source *provenance_sources_add_json(GPtrArray *sources, const 
 	return source;
 }
 
+struct provenance_source *provenance_indirect_add_json(GPtrArray *sources, const json_t *json)
+{
+	struct provenance_source *source = provenance_sources_add_json(sources, json);
+
+	if (!source)
+		return NULL;
+	source->dependency = source->via;
+	source->via = g_strdup(json_get_text(json, "pinned_by"));
+	source->gives_version = json_get_bool(json, "gives_version");
+	return source;
+}
+
 /* We write no passwords into packages, but we did not write every package. */
 static json_t *redact_urls(json_t *json)
 {
@@ -181,6 +195,8 @@ static json_t *provenance_source_to_json(const struct provenance_source *source)
 	json_set_text(json, "committed_at", source->committed_at);
 	json_set_text(json, "describe", source->describe);
 	json_set_text(json, "via", source->via);
+	if (source->gives_version)
+		json_object_set_new(json, "gives_version", json_true());
 	if (source->is_declared)
 		json_object_set_new(json, "declared", json_true());
 	if (source->listed_patches->len)
@@ -197,6 +213,16 @@ static json_t *provenance_source_to_json(const struct provenance_source *source)
 	return json;
 }
 
+void provenance_sources_inherit(GPtrArray *sources, const struct provenance_source *source,
+				const char *dependency)
+{
+	g_autoptr(json_t) json = provenance_source_to_json(source);
+
+	json_set_text(json, "pinned_by", source->via);
+	json_set_text(json, "via", dependency);
+	provenance_indirect_add_json(sources, json);
+}
+
 json_t *provenance_sources_to_json(const GPtrArray *sources)
 {
 	json_t *array = json_array();
@@ -210,7 +236,8 @@ struct provenance *provenance_new(const char *name, const char *version, const c
 {
 	struct provenance *provenance = g_new(struct provenance, 1);
 
-	*provenance = (struct provenance){ g_strdup(name), g_strdup(version), g_strdup(build),
+	*provenance = (struct provenance){ g_strdup(name),           g_strdup(version),
+					   g_strdup(build),          provenance_sources_new(),
 					   provenance_sources_new(), .doubts = strings_new() };
 	return provenance;
 }
@@ -224,6 +251,7 @@ void provenance_free(struct provenance *provenance)
 	g_free(provenance->build);
 	g_free(provenance->builder);
 	g_ptr_array_unref(provenance->sources);
+	g_ptr_array_unref(provenance->indirect);
 	g_ptr_array_unref(provenance->doubts);
 	g_free(provenance);
 }
@@ -237,6 +265,9 @@ char *provenance_text(const struct provenance *provenance, const char *builder_v
 			  provenance_sources_to_json(provenance->sources), "builder", "name",
 			  PKGTOOL_NAME, "version", builder_version);
 
+	if (provenance->indirect->len)
+		json_object_set_new(json, "indirect",
+				    provenance_sources_to_json(provenance->indirect));
 	if (builder_version || provenance->sandboxed)
 		json_object_set_new(json, "sandboxed", json_boolean(provenance->sandboxed));
 	return json_pretty(json);
@@ -253,6 +284,7 @@ struct provenance *provenance_parse(const char *text, size_t size, const char *o
 {
 	g_autoptr(json_t) json = json_parse(text, size, origin, error);
 	const json_t *sources = json_object_get(json, "sources");
+	const json_t *indirect = json_object_get(json, "indirect");
 	const json_t *builder = json_object_get(json, "builder");
 
 	if (!json || !json_check_format(json, PROVENANCE_FORMAT, origin, error))
@@ -272,6 +304,12 @@ struct provenance *provenance_parse(const char *text, size_t size, const char *o
 			return or_null(fail(error, ERR_INVALID,
 					    "%s: source %zu lacks a name or a full commit", origin,
 					    i + 1));
+	for (size_t i = 0; i < json_array_size(indirect); i++)
+		if (!is_whole(provenance_indirect_add_json(provenance->indirect,
+							   json_array_get(indirect, i))))
+			return or_null(fail(error, ERR_INVALID,
+					    "%s: indirect source %zu lacks a name or a full commit",
+					    origin, i + 1));
 	return g_steal_pointer(&provenance);
 }
 
@@ -290,6 +328,25 @@ struct provenance *provenance_from_info(const struct package_info *info, GError 
 char *provenance_payload_path(const char *package_name)
 {
 	return g_strconcat(PROVENANCE_FOLDER "/", package_name, ".json", NULL);
+}
+
+struct provenance *provenance_read_installed(const char *prefix,
+					     const struct package_record *record, GError **error)
+{
+	g_autofree char *relative = provenance_payload_path(record->name);
+	g_autofree char *path = path_join(prefix, relative);
+	size_t size;
+
+	if (!path_is_contained(relative) || !fs_is_file(path))
+		return NULL;
+	g_autofree char *text = fs_read(path, JSON_MAX_BYTES, &size, error);
+	g_autoptr(Provenance) provenance = text ? provenance_parse(text, size, path, error) : NULL;
+
+	if (!provenance || !str_equal(provenance->version, record->version) ||
+	    !str_equal(provenance->build, record->build))
+		return NULL;
+	str_replace(&provenance->name, g_strdup(record->name));
+	return g_steal_pointer(&provenance);
 }
 
 static void add_commits(json_t *commits, const GPtrArray *sources, bool pins)

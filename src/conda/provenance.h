@@ -22,6 +22,9 @@ struct provenance_submodule {
 typedef struct provenance_source {
 	char *name, *url, *commit, *committed_at, *describe;
 	char *via; /* the pin that names this commit, if it was not checked out */
+	/* An indirect source has one of these two. */
+	char *dependency;   /* the host dependency that records this commit */
+	bool gives_version; /* it is the pin that the package's version came from */
 	bool dirty;
 	bool is_declared;          /* a ledger has it on the publisher's word, and no package */
 	bool is_pin;               /* known only while it is built */
@@ -39,6 +42,10 @@ struct provenance_source *provenance_sources_add(GPtrArray *sources, const char 
 						 const char *url, const char *commit);
 void provenance_sources_share(GPtrArray *sources, const struct provenance_source *source);
 
+/* Appends a copy of a source that `dependency` records, as an indirect source of its user. */
+void provenance_sources_inherit(GPtrArray *sources, const struct provenance_source *source,
+				const char *dependency);
+
 /* True if they have one name or one repository. */
 bool provenance_sources_have_one_upstream(const struct provenance_source *a,
 					  const struct provenance_source *b);
@@ -54,14 +61,22 @@ void provenance_source_add_submodule(struct provenance_source *source, const cha
 /* Appends the source that `json` holds. NULL, appending nothing, if it lacks a name or commit. */
 struct provenance_source *provenance_sources_add_json(GPtrArray *sources, const json_t *json);
 
+/* The same for an element of `indirect`, where "via" is a dependency and "pinned_by" a pin. */
+struct provenance_source *provenance_indirect_add_json(GPtrArray *sources, const json_t *json);
+
 /* It writes no credentials, even if a source was read with some. */
 json_t *provenance_sources_to_json(const GPtrArray *sources);
 
 typedef struct provenance {
 	char *name, *version, *build;
 	GPtrArray *sources; /* see provenance_sources_new */
-	char *builder;      /* of a record that was read: "pkgtool 0.1.0" */
-	bool sandboxed;     /* its scripts ran under --sandbox */
+	/*
+	 * Likewise: the commits that it is related to, but was not built from. They are kept apart,
+	 * so that ties, gates and older readers see only the others.
+	 */
+	GPtrArray *indirect;
+	char *builder;  /* of a record that was read: "pkgtool 0.1.0" */
+	bool sandboxed; /* its scripts ran under --sandbox */
 	/* For another builder's package. Its sources go by their repositories' base names. */
 	bool is_foreign;
 	GPtrArray *doubts; /* string list: why the commit of one of its git sources is not known */
@@ -85,6 +100,11 @@ struct provenance *provenance_from_info(const struct package_info *info, GError 
 
 /* Where a package installs its copy, relative to the prefix. */
 char *provenance_payload_path(const char *package_name);
+
+/* That copy. NULL without an error if the prefix has none, or one that another build left behind.
+ */
+struct provenance *provenance_read_installed(const char *prefix,
+					     const struct package_record *record, GError **error);
 
 /* {NAME: COMMIT}, for `extra.upstream` in about.json. Of the sources that share a name, a pin or
  * else the first keeps it, and the others are NAME-2, NAME-3 and so on. */

@@ -19,6 +19,7 @@ static void answer_free(struct answer *answer)
 	g_free(answer->url);
 	g_free(answer->commit);
 	g_free(answer->source);
+	g_free(answer->via);
 	g_ptr_array_unref(answer->patches);
 	g_ptr_array_unref(answer->unapplied);
 	text_map_free(answer->patch_digests);
@@ -57,6 +58,13 @@ const struct answer *answers_find(const GPtrArray *answers, const char *name, co
 		}
 	}
 	return found;
+}
+
+char *answer_relation(const struct answer *answer)
+{
+	if (answer->via)
+		return g_strconcat("via ", answer->via, NULL);
+	return g_strdup(answer->gives_version ? "gives its version" : "");
 }
 
 bool commits_agree(const char *a, const char *b)
@@ -137,6 +145,9 @@ static json_t *answer_json(const struct answer *answer)
 		json_pack("{so so so so so}", "package", json_text(answer->package), "version",
 			  json_text(answer->version), "build", json_text(answer->build), "upstream",
 			  json_text(answer->upstream), "url", json_text(answer->url)));
+	json_set_text(json, "via", answer->via);
+	if (answer->gives_version)
+		json_object_set_new(json, "gives_version", json_true());
 	if (answer->dirty)
 		json_object_set_new(json, "dirty", json_true());
 	if (answer->patches->len)

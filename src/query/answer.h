@@ -18,6 +18,8 @@ typedef struct answer {
 	char *commit;
 	enum evidence evidence;
 	char *source;       /* where it was read */
+	char *via;          /* the host dependency that the package has it through, or NULL */
+	bool gives_version; /* the package has only its version from it */
 	bool unnamed;       /* `upstream` is only the base name of the repository */
 	bool dirty;         /* the checkout had changes that were not committed */
 	bool pinned;        /* named by another source's tree, not checked out by the recipe */
@@ -39,6 +41,9 @@ const struct answer *answers_find(const GPtrArray *answers, const char *name, co
 
 /* Keeps the strongest answer for each upstream. It learns from those that agree with it. */
 void answers_settle(GPtrArray *answers);
+
+/* "via legate" or the like for an indirect answer, else "". */
+char *answer_relation(const struct answer *answer);
 
 /* Either may be short, as a [release] section allows. */
 bool commits_agree(const char *a, const char *b);

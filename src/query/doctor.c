@@ -67,13 +67,30 @@ static const struct answer *counterpart(const struct search_hit *runtime,
 	return other && !(other->secondary && answer->secondary) ? other : NULL;
 }
 
+/* What `runtime` has now of a commit that another package inherited from it, or NULL. */
+static const struct answer *origin_of(const struct search_hit *runtime, const struct answer *answer)
+{
+	if (!str_equal(answer->via, runtime->name))
+		return NULL;
+	return answers_find(runtime->answers, answer->upstream, answer->url)
+		       ?: answers_find(runtime->indirect, answer->upstream, answer->url);
+}
+
+static bool was_built_against(const struct search_hit *package, const struct search_hit *runtime)
+{
+	for (guint i = 0; i < package->indirect->len; i++)
+		if (origin_of(runtime, package->indirect->pdata[i]))
+			return true;
+	return false;
+}
+
 /* True if both have an answer for some upstream. */
 static bool doctor_can_compare(const struct search_hit *runtime, const struct search_hit *package)
 {
 	for (guint i = 0; i < package->answers->len; i++)
 		if (counterpart(runtime, package->answers->pdata[i]))
 			return true;
-	return false;
+	return was_built_against(package, runtime);
 }
 
 static bool has_commit(const struct search_hit *hit, const char *commit)
@@ -94,6 +111,14 @@ static const struct answer *doctor_find_conflict(const struct search_hit *runtim
 
 		*wanted = counterpart(runtime, has);
 		if (*wanted && !has_commit(runtime, has->commit))
+			return has;
+	}
+	for (guint i = 0; i < package->indirect->len; i++) {
+		const struct answer *has = package->indirect->pdata[i];
+
+		*wanted = origin_of(runtime, has);
+		if (*wanted && !commits_agree((*wanted)->commit, has->commit) &&
+		    !has_commit(runtime, has->commit))
 			return has;
 	}
 	return NULL;
@@ -164,6 +189,28 @@ static bool visit_pairs(struct query *query, const GPtrArray *installed, pair_vi
 	return true;
 }
 
+static bool has_package(const GPtrArray *installed, const char *name)
+{
+	for (guint i = 0; i < installed->len; i++)
+		if (str_equal(((struct search_hit *)installed->pdata[i])->name, name))
+			return true;
+	return false;
+}
+
+/* A dependency that is not installed was compiled into the package, as a submodule is. */
+static void adopt_embedded(struct search_hit *package, const GPtrArray *installed)
+{
+	for (guint i = package->indirect->len; i-- > 0;) {
+		struct answer *answer = package->indirect->pdata[i];
+
+		if (!answer->via || has_package(installed, answer->via) ||
+		    answers_find(package->answers, answer->upstream, answer->url))
+			continue;
+		answer->secondary = true;
+		g_ptr_array_add(package->answers, g_ptr_array_steal_index(package->indirect, i));
+	}
+}
+
 static bool gather(struct query *query, GPtrArray *installed, GError **error)
 {
 	if (!search_prefix(query, query->options.prefix, NULL, installed, error))
@@ -172,6 +219,8 @@ static bool gather(struct query *query, GPtrArray *installed, GError **error)
 	for (guint i = 0; i < installed->len; i++)
 		if (!complete(query, installed->pdata[i], error))
 			return false;
+	for (guint i = 0; i < installed->len; i++)
+		adopt_embedded(installed->pdata[i], installed);
 	return visit_pairs(query, installed, complete_pair, error) &&
 	       visit_pairs(query, installed, follow_pair, error);
 }
@@ -179,8 +228,8 @@ static bool gather(struct query *query, GPtrArray *installed, GError **error)
 /* Which of two packages that disagree is taken as given. Ties go to the first by name. */
 static int seniority(const struct search_hit *package, const struct search_hit *other)
 {
-	return 8 * !is_profiler(package->name) + 4 * depends_on(other, package) +
-	       2 * extends_name(other->name, package->name) +
+	return 16 * was_built_against(other, package) + 8 * !is_profiler(package->name) +
+	       4 * depends_on(other, package) + 2 * extends_name(other->name, package->name) +
 	       (strcmp(package->name, other->name) < 0);
 }
 
@@ -239,13 +288,10 @@ static const char *listed_profiler(const struct query *query, const struct searc
 
 static bool is_spoken_for(const struct diagnosis *diagnosis, const char *name)
 {
-	for (guint i = 0; i < diagnosis->installed->len; i++)
-		if (str_equal(((struct search_hit *)diagnosis->installed->pdata[i])->name, name))
-			return true;
 	for (guint i = 0; i < diagnosis->complaints->len; i++)
 		if (str_equal(((struct complaint *)diagnosis->complaints->pdata[i])->package, name))
 			return true;
-	return false;
+	return has_package(diagnosis->installed, name);
 }
 
 /* The channel that a package was installed from, with and without its label. */
@@ -402,7 +448,8 @@ static bool doctor_prescribe(struct query *query, struct complaint *complaint, G
 	g_autoptr(SearchHit) match = find_published(query, complaint);
 
 	complaint->install = match ? install_command(match, prefix) : NULL;
-	if (!complaint->install)
+	/* --match sets pins, and an inherited commit comes from none. */
+	if (!complaint->install && !(complaint->has && complaint->has->via))
 		complaint->build = build_command(query, complaint, prefix);
 	return cancel_check(error);
 }

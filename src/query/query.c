@@ -252,6 +252,8 @@ static void keep_upstream(struct search_hit *hit, const char *upstream)
 		strings_add_unique(others, answer->upstream);
 		g_ptr_array_remove_index(hit->answers, i);
 	}
+	for (guint i = 0; i < hit->indirect->len; i++)
+		strings_add_unique(others, ((struct answer *)hit->indirect->pdata[i])->upstream);
 	g_autofree char *names = strings_join(others, ", ");
 
 	if (!hit->answers->len && !hit->uninferred->len && others->len)
@@ -330,10 +332,14 @@ static bool search_once(struct query *query, const struct what *what, GPtrArray 
 			return false;
 		search_narrow(query, what, hits);
 	}
-	for (guint i = 0; i < hits->len; i++)
-		if ((what && query->online && !search_origin(hits->pdata[i], error)) ||
-		    !query_complete(query, hits->pdata[i], error))
+	for (guint i = 0; i < hits->len; i++) {
+		if (what && query->online && !search_origin(hits->pdata[i], error))
 			return false;
+		if (query->options.upstream)
+			recorded_ask_indirect(hits->pdata[i], query->options.upstream);
+		if (!query_complete(query, hits->pdata[i], error))
+			return false;
+	}
 	return true;
 }
 

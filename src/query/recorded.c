@@ -52,16 +52,61 @@ static void add_source(struct search_hit *hit, const struct provenance_source *s
 	}
 }
 
-void recorded_add_sources(struct search_hit *hit, const GPtrArray *sources, const char *where)
+static void add_indirect(struct search_hit *hit, const struct provenance_source *source,
+			 const char *where)
 {
+	guint place = hit->answers->len;
+
+	add_source(hit, source, where);
+	if (hit->answers->len == place)
+		return;
+	struct answer *answer = g_ptr_array_steal_index(hit->answers, place);
+
+	answer->via = g_strdup(source->dependency);
+	answer->gives_version = source->gives_version;
+	g_ptr_array_add(hit->indirect, answer);
+}
+
+static void explain_absence(struct search_hit *hit, bool has_record)
+{
+	g_autoptr(GPtrArray) names = strings_new();
+
+	for (guint i = 0; i < hit->indirect->len; i++)
+		strings_add_unique(names, ((struct answer *)hit->indirect->pdata[i])->upstream);
+	g_autofree char *list = strings_join(names, ", ");
+
+	if (names->len)
+		strings_addf(hit->unrecorded,
+			     "it was not built from a git source, but --upstream can ask for %s",
+			     list);
+	else
+		strings_add(hit->unrecorded, has_record ? "it was not built from a git source"
+							: "the ledger has no commit for it");
+}
+
+void recorded_ask_indirect(struct search_hit *hit, const char *upstream)
+{
+	if (answers_find(hit->answers, upstream, NULL))
+		return;
+	for (guint i = 0; i < hit->indirect->len;)
+		if (answer_is_about(hit->indirect->pdata[i], upstream, NULL))
+			g_ptr_array_add(hit->answers, g_ptr_array_steal_index(hit->indirect, i));
+		else
+			i++;
+}
+
+void recorded_add_sources(struct search_hit *hit, const GPtrArray *sources,
+			  const GPtrArray *indirect, const char *where)
+{
+	for (guint i = 0; indirect && i < indirect->len; i++)
+		add_indirect(hit, indirect->pdata[i], where);
 	for (guint i = 0; sources && i < sources->len; i++)
 		add_source(hit, sources->pdata[i], where);
 	for (guint i = 0; sources && i < sources->len; i++)
 		add_submodules(hit, sources->pdata[i], where);
 	hit->was_read = true;
 	if (!hit->answers->len)
-		strings_add(hit->unrecorded, sources ? "it was not built from a git source"
-						     : "the ledger has no commit for it");
+		explain_absence(hit, sources != NULL);
 }
 
 static struct package_info *read_more(const void *hit, const char *const *wanted)
@@ -99,7 +144,7 @@ static bool add_info(struct search_hit *hit, const struct package_info *info,
 	if (provenance->is_foreign)
 		add_foreign(hit, provenance, info->origin);
 	else
-		recorded_add_sources(hit, provenance->sources, info->origin);
+		recorded_add_sources(hit, provenance->sources, provenance->indirect, info->origin);
 	return true;
 }
 

@@ -10,4 +10,8 @@ struct search_hit *recorded_open(const char *location, GError **error);
 bool recorded_read(struct search_hit *hit, GError **error);
 
 /* Adds the sources of a provenance record or of a ledger's package, which may have none (NULL). */
-void recorded_add_sources(struct search_hit *hit, const GPtrArray *sources, const char *where);
+void recorded_add_sources(struct search_hit *hit, const GPtrArray *sources,
+			  const GPtrArray *indirect, const char *where);
+
+/* Makes answers of the indirect ones about this upstream, unless it has one of its own. */
+void recorded_ask_indirect(struct search_hit *hit, const char *upstream);

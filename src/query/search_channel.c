@@ -109,7 +109,7 @@ struct search_hit *hit_from_ledger(const struct open_channel *open,
 	hit->declared = package->declared;
 
 	place_in_channel(hit, open, entry->label, package->path);
-	recorded_add_sources(hit, package->sources, where);
+	recorded_add_sources(hit, package->sources, package->indirect, where);
 	return hit;
 }
 

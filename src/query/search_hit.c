@@ -15,6 +15,7 @@ struct search_hit *hit_new(const char *name, const char *version, const char *bu
 	hit->version = g_strdup(version);
 	hit->build = g_strdup(build);
 	hit->answers = answers_new();
+	hit->indirect = answers_new();
 	hit->unrecorded = strings_new();
 	hit->uninferred = strings_new();
 	return hit;
@@ -40,6 +41,7 @@ void hit_free(struct search_hit *hit)
 	g_free(hit->label);
 	g_free(hit->path);
 	g_ptr_array_unref(hit->answers);
+	g_ptr_array_unref(hit->indirect);
 	g_ptr_array_unref(hit->unrecorded);
 	g_ptr_array_unref(hit->uninferred);
 	g_free(hit);

@@ -23,7 +23,8 @@ typedef struct search_hit {
 	bool lacks_a_pin;  /* its history pins an upstream in a way that leads to no commit */
 	bool was_read;     /* what the package records is among the answers */
 
-	GPtrArray *answers; /* struct answer */
+	GPtrArray *answers;  /* struct answer */
+	GPtrArray *indirect; /* likewise, for its indirect sources: they answer only on request */
 	/* String lists: why the package itself, and why inference, left something unanswered. */
 	GPtrArray *unrecorded, *uninferred;
 } SearchHit;

@@ -51,22 +51,16 @@ static char *find_local_copy(const struct package_record *record)
 	return is_same_file(original, record) ? g_steal_pointer(&original) : NULL;
 }
 
-/* A file that another build left behind does not count. */
 static bool read_provenance(struct search_hit *hit, const char *prefix, GError **error)
 {
 	g_autofree char *relative = provenance_payload_path(hit->name);
 	g_autofree char *path = path_join(prefix, relative);
-	size_t size;
+	g_autoptr(GError) failure = NULL;
+	g_autoptr(Provenance) provenance = provenance_read_installed(prefix, hit->record, &failure);
 
-	if (!path_is_contained(relative) || !fs_is_file(path))
-		return true;
-	g_autofree char *text = fs_read(path, JSON_MAX_BYTES, &size, error);
-	g_autoptr(Provenance) provenance = text ? provenance_parse(text, size, path, error) : NULL;
-
-	if (provenance && str_equal(provenance->version, hit->version) &&
-	    str_equal(provenance->build, hit->build))
-		recorded_add_sources(hit, provenance->sources, path);
-	return provenance;
+	if (provenance)
+		recorded_add_sources(hit, provenance->sources, provenance->indirect, path);
+	return !failure || fail_with(error, &failure);
 }
 
 static bool read_installed(struct search_hit *hit, const char *prefix, GError **error)

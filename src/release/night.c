@@ -253,6 +253,11 @@ bool night_resolve(struct night *night, bool rebuild, bool record_pins, GError *
 	night->before = ledger_find_precedent(night->ledger, &series, has_tonights_inputs, night);
 	if (night->before.interrupted)
 		return take_interrupted_names(night, error);
+	if (rebuild && night->before.built)
+		report_info(
+			"nothing is new since set %s, but --rebuild goes on; `follow` in VERSIONS "
+			"would wait for a new dependency",
+			night->before.built->set->id);
 	if (rebuild)
 		night->before = (struct precedent){ 0 };
 	else if (!night->before.built && !night->before.incomplete)

@@ -27,25 +27,10 @@ struct search {
 	struct environment **installed; /* for each step, its package's environment; or NULL */
 };
 
-static bool lists(const struct output *output, enum requirement_list list, const char *name)
-{
-	const GPtrArray *items = output->recipe->requirements[list];
-
-	for (guint i = 0; i < items->len; i++)
-		if (str_equal(((const struct requirement *)items->pdata[i])->name, name))
-			return true;
-	return false;
-}
-
-static bool is_built_with(const struct output *output, const char *name)
-{
-	return lists(output, REQUIRES_HOST, name) ||
-	       (output->staging && lists(output->staging, REQUIRES_HOST, name));
-}
-
 static bool only_runs_with(const struct output *output, const char *name)
 {
-	return lists(output, REQUIRES_RUN, name) && !is_built_with(output, name);
+	return output_requires(output, REQUIRES_RUN, name) &&
+	       !output_requires(output, REQUIRES_HOST, name);
 }
 
 static bool only_runs_with_any(const struct output *output, const GPtrArray *names)
@@ -111,13 +96,19 @@ static GPtrArray *made_public(GPtrArray *assignments)
 	return assignments;
 }
 
+/* Borrowed. A noarch package is there once, but its staging output may be for each platform. */
+static char *subdir_of(const struct output *output)
+{
+	return output->is_staging ? output->host_platform : output->subdir;
+}
+
 /* Only the keys that multiply an output are sure to be read on a machine of any platform. */
 static GPtrArray *variant_among_namesakes(const GPtrArray *outputs, const struct output *output)
 {
 	g_autoptr(GPtrArray) neighbours = g_ptr_array_new();
 
 	for (guint i = 0; i < outputs->len; i++)
-		if (str_equal(((const struct output *)outputs->pdata[i])->subdir, output->subdir))
+		if (str_equal(subdir_of(outputs->pdata[i]), subdir_of(output)))
 			g_ptr_array_add(neighbours, outputs->pdata[i]);
 	return made_public(variant_differences(neighbours, output));
 }
@@ -127,7 +118,7 @@ static char *label_of(const struct output *output, const GPtrArray *variant)
 {
 	g_autofree char *values = strings_join(variant, " ");
 
-	return g_strdup_printf("%s %s %d %s", output->name, output->subdir, output->is_staging,
+	return g_strdup_printf("%s %s %d %s", output->name, subdir_of(output), output->is_staging,
 			       values);
 }
 
@@ -151,9 +142,9 @@ static void note_step(struct search *search, const struct foreseen_step *self)
 		variant_among_namesakes(search->forecast->plan->outputs, output);
 	g_autofree char *label = label_of(output, variant);
 	g_autofree char *tools = g_strconcat(BUILD, output->build_platform, NULL);
-	struct followed_build build = { output->name, output->subdir, variant, tools };
-	struct followed_build host = { output->name, output->subdir, variant, HOST };
-	struct followed_build run = { output->name, output->subdir, variant, RUN };
+	struct followed_build build = { output->name, subdir_of(output), variant, tools };
+	struct followed_build host = { output->name, subdir_of(output), variant, HOST };
+	struct followed_build run = { output->name, subdir_of(output), variant, RUN };
 	bool is_first = !sorted_strings_contain(search->solved, label);
 
 	for (const char *const *name = strings_vector(search->names); *name; name++) {
@@ -389,7 +380,8 @@ static bool is_for(const struct followed_build *build, const struct output *outp
 	for (const char *const *value = strings_vector(build->variant); *value; value++)
 		if (!strings_contain(values, *value))
 			return false;
-	return str_equal(build->output, output->name) && str_equal(build->subdir, output->subdir);
+	return str_equal(build->output, output->name) &&
+	       str_equal(build->subdir, subdir_of(output));
 }
 
 static GPtrArray *held_in(const struct project *project, const struct output *output,

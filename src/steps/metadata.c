@@ -368,7 +368,7 @@ static void install_provenance(struct metadata *metadata, const char *name)
 		const char *text = g_bytes_get_data(member->content, &size);
 		g_autoptr(Provenance) provenance = provenance_parse(text, size, member->path, NULL);
 
-		if (provenance && provenance->sources->len)
+		if (provenance && (provenance->sources->len || provenance->indirect->len))
 			members_add_bytes(metadata->extra_files, path, text, size);
 	}
 }

@@ -18,8 +18,8 @@ struct step_setup {
 	GPtrArray *sources; /* its own struct sources, not its staging output's */
 	struct script *script;
 	char *tests_yaml;
-	char *test_obstacle; /* why this machine does not run its tests; else NULL */
-	struct provenance *provenance;
+	char *test_obstacle;                /* why this machine does not run its tests; else NULL */
+	struct provenance *provenance;      /* but inherited_record adds to this */
 	const struct recipe_folder *folder; /* borrowed from the project */
 	GPtrArray *ties;                    /* borrowed struct env_package */
 	int64_t timestamp;

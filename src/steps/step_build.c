@@ -9,6 +9,7 @@
 #include "recipe/output/setting_names.h"
 #include "steps/cache/step_record.h"
 #include "steps/follow.h"
+#include "steps/inherited.h"
 #include "steps/observation.h"
 #include "steps/project_tree.h"
 #include "steps/step_foresight.h"
@@ -192,7 +193,9 @@ static bool run_in(const struct build *build, struct step_state *state,
 	bool changed = false;
 
 	if (!wheels || !fs_make_dirs(state->result.kept, error) ||
-	    !keep_host_records(state, workspace, error))
+	    !keep_host_records(state, workspace, error) ||
+	    !inherited_keep_records(state, workspace->prefix, error) ||
+	    !inherited_record(build, state, error))
 		return false;
 	g_autoptr(Observation) observation = observation_begin(build, state, workspace, since);
 	bool ok = step_run_script(build, state, workspace, error);
@@ -237,6 +240,8 @@ static bool use_cached(const struct build *build, struct step_state *state, GErr
 	if (build->options->explain)
 		report_info("%s: cached, as its script's inputs are unchanged", state->step->id);
 	copy_log(build, state, false);
+	if (!inherited_record(build, state, error))
+		return false;
 	return state->output->is_staging || step_package_cached(build, state, error);
 }
 

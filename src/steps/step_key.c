@@ -12,7 +12,7 @@
 #include "steps/tests/stored_tests.h"
 
 /* Raised when the same inputs would give another package, or other warnings. */
-#define RULES_REVISION 2
+#define RULES_REVISION 3
 
 /* Takes `value`. Only its digest is kept, since it may be long or secret. NULL adds nothing. */
 static G_GNUC_PRINTF(3, 4) void add_input(struct text_map *inputs, json_t *value,

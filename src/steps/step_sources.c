@@ -2,6 +2,7 @@
 
 #include "base/str.h"
 #include "steps/patched_pins.h"
+#include "steps/version_pins.h"
 #include "upstream/source/confirm.h"
 
 /* A step starts in its staging output's work directory. */
@@ -33,6 +34,7 @@ bool step_record_sources(const struct build *build, struct step_state *state, GE
 	state->setup.provenance->sandboxed = build->options->run.sandbox;
 	g_ptr_array_extend_and_steal(state->setup.provenance->sources,
 				     sources_provenance(versions, all, followed));
+	version_pins_record(build->project, state);
 	return true;
 }
 

@@ -1,60 +1,16 @@
-# A downstream project follows another's nights, and records what it was built against.
+# A downstream project follows another's nights.
 # shellcheck disable=SC2016 # recipes and scripts expand their own variables
 load ../support/common
 load ../support/project
+load ../support/downstream
+load ../support/servers
 
-# Three projects share the label: rt, whose pin `engine` is `from` its own, util, and app.
 setup() {
 	isolate
-	export RAN=$PWD/ran LABEL=$PWD/channel/label/nightly
-	echo one | put engine/data
-	engine_commit=$(commit_all engine)
-	printf '{"url": "%s", "commit": "%s"}\n' "$PWD/engine" "$engine_commit" | put upstream/engine.json
-	echo one | put upstream/data
-	commit_all upstream >/dev/null
-	git -C upstream tag v1.0
-	put rt/VERSIONS <<-EOF
-		[pin rt]
-		url = ../upstream
-		track = main
-		[pin engine]
-		from = rt:engine.json
-		url = ../engine
-		tie = true
-		[nightly]
-		channel = ../channel
-	EOF
-	put rt/recipes/rt/recipe.yaml <<'EOF'
-package: {name: rt, version: "${{ rt_version }}"}
-source: {git: "${{ rt_url }}", rev: "${{ rt_commit }}"}
-build:
-  string: ${{ device }}_${{ build_number }}
-  script: install -D data "$PREFIX/share/rt/data"
-requirements:
-  run_exports: ["rt * ${{ device }}_*"]
-EOF
-	echo 'device: [cpu, gpu]' | put rt/recipes/rt/variants.yaml
-	printf '[nightly]\nchannel = ../channel\n' | put util/VERSIONS
-	put util/recipes/util/recipe.yaml <<<'package: {name: util, version: "1"}'
-	printf '[nightly]\nchannel = ../channel\nfollow = rt\n' | put app/VERSIONS
-	put app/recipes/app/recipe.yaml <<EOF
-package: {name: app, version: "1"}
-build:
-  script: echo app >>'$RAN'; install -D "\$PREFIX/share/rt/data" "\$PREFIX/share/app/data"
-requirements:
-  host: ["rt <2 \${{ device }}_*", util]
-EOF
-	cp rt/recipes/rt/variants.yaml app/recipes/app
-	night rt true
-	night util true
+	make_projects
 }
 
-# night PROJECT NEW [OPTION...]: its night succeeds, and is new or not.
-night() {
-	local channels=()
-	[[ $1 != app ]] || channels=(-c "$LABEL")
-	same "$(cd "$1" && pkgtool nightly -q --json "${channels[@]}" "${@:3}" | jq .new)" "$2"
-}
+teardown() { stop_servers; }
 
 # taken [OUTPUT]: how many lines of upstream's data each of the set's packages was built against.
 taken() {
@@ -165,4 +121,37 @@ EOF
 	run -2 pkgtool build -c "$LABEL"
 	has "VERSIONS:5:"
 	has 'write `follow = NAME`'
+}
+
+@test "each platform follows its own builds, and a tool in build follows those of either machine" {
+	sed -i 's/version: "1"}/&\nbuild: {string: "${{ target_platform[6:] }}_${{ build_number }}"}/' util/recipes/util/recipe.yaml
+	echo 'platforms = linux-64 linux-aarch64' | tee -a rt/VERSIONS util/VERSIONS >>app/VERSIONS
+	sed -i 's/, util\]/]\n  build: [util]/' app/recipes/app/recipe.yaml
+	sed -i 's/follow = rt/& util/' app/VERSIONS
+	night rt true
+	night util true
+	night app true
+	same "$(awk '$4 == "linux-aarch64" && /device=gpu/ { print $5, $6, $8 }' app/output/VERSIONS | xargs)" \
+		"build/linux-64 util 64_1 build/linux-aarch64 util aarch64_1 host rt gpu_1"
+	night app false
+	move_upstream
+	night rt true --target-platform linux-aarch64 --series rt-arm
+	night app true
+	same "$(taken | tr ' ' '\n' | sort | xargs)" "1 1 2 2"
+}
+
+@test "a real solver is held too, to a package that only comes with another" {
+	need micromamba nginx
+	echo 'requirements: {run: ["rt * gpu_*"]}' >>util/recipes/util/recipe.yaml
+	night util true -c "$LABEL"
+	sed -i 's/host: .*/host: [util]/' app/recipes/app/recipe.yaml
+	start_nginx "$PWD/channel"
+	(cd app && pkgtool plan -q -c "$NGINX_URL/label/nightly") >plan.json
+	move_upstream
+	night rt true
+	(cd app && jq -r '.jobs[].command' ../plan.json | sh -e >/dev/null)
+	same "$(taken app/output/share-0)" 1
+	(cd app && jq -r .publish ../plan.json | sh -e >/dev/null)
+	LABEL=$NGINX_URL/label/nightly night app true
+	same "$(taken)" 2
 }

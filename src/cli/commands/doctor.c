@@ -47,6 +47,12 @@ static void print_complaint(const struct complaint *complaint)
 	if (complaint->install)
 		print_line("install the one that matches %s:\n  %s", runtime->name,
 			   complaint->install);
+	if (!complaint->install && complaint->has && complaint->has->via)
+		print_line("%s was built against the %s that has %s %s, and none that matches was "
+			   "found "
+			   "in a channel;\ninstall that %s, or build %s again",
+			   complaint->package, complaint->has->via, complaint->has->upstream,
+			   complaint->has->commit, complaint->has->via, complaint->package);
 	if (complaint->build) {
 		print_line("none that matches %s was found in a channel; build one from its "
 			   "recipe:\n  %s",
@@ -62,10 +68,12 @@ static void print_diagnosis(const struct diagnosis *diagnosis, const GPtrArray *
 	for (guint i = 0; i < answers->len; i++) {
 		const struct answer *answer = answers->pdata[i];
 		g_autofree char *title = g_strjoin(" ", answer->package, answer->version, NULL);
+		g_autofree char *relation = answer_relation(answer);
+		g_autofree char *notes = g_strjoin(*relation && answer->dirty ? "; " : "", relation,
+						   answer->dirty ? "dirty" : "", NULL);
 
-		table_add(table,
-			  STRV(title, answer->upstream, answer->commit,
-			       evidence_name(answer->evidence), answer->dirty ? "dirty" : ""));
+		table_add(table, STRV(title, answer->upstream, answer->commit,
+				      evidence_name(answer->evidence), notes));
 	}
 	table_print(table);
 	if (!answers->len)
@@ -90,6 +98,7 @@ static json_t *complaint_json(const struct complaint *complaint)
 		json_set_text(json, "upstream", complaint->wanted->upstream);
 		json_set_text(json, "wanted", complaint->wanted->commit);
 		json_set_text(json, "found", complaint->has->commit);
+		json_set_text(json, "via", complaint->has->via);
 	}
 	return json;
 }
@@ -103,6 +112,27 @@ static void print_as_json(const struct diagnosis *diagnosis, const GPtrArray *an
 	for (guint i = 0; i < diagnosis->complaints->len; i++)
 		json_array_append_new(problems, complaint_json(diagnosis->complaints->pdata[i]));
 	print_json(json);
+}
+
+static void add_inherited(GPtrArray *answers, const GPtrArray *candidates)
+{
+	for (guint i = 0; i < candidates->len; i++)
+		if (((struct answer *)candidates->pdata[i])->via)
+			g_ptr_array_add(answers, candidates->pdata[i]);
+}
+
+/* Borrowed: the packages' own commits, and then those that they were built against. */
+static GPtrArray *compared_answers(const struct diagnosis *diagnosis)
+{
+	GPtrArray *answers = hits_listed_answers(diagnosis->installed);
+
+	for (guint i = 0; i < diagnosis->installed->len; i++) {
+		const struct search_hit *package = diagnosis->installed->pdata[i];
+
+		add_inherited(answers, package->answers);
+		add_inherited(answers, package->indirect);
+	}
+	return answers;
 }
 
 static int run(const struct args *args, GError **error)
@@ -119,7 +149,7 @@ static int run(const struct args *args, GError **error)
 
 	if (!diagnosis)
 		return COMMAND_ERROR;
-	g_autoptr(GPtrArray) answers = hits_listed_answers(diagnosis->installed);
+	g_autoptr(GPtrArray) answers = compared_answers(diagnosis);
 
 	answers_report_disagreements(answers);
 	if (args_has(args, "json"))

@@ -40,7 +40,12 @@ static void add_source(struct table *table, const struct provenance_source *sour
 	g_autofree char *headline = g_strdup_printf("%s %s%s", source->name, source->commit,
 						    source->dirty ? " (dirty)" : "");
 
-	add_fact(table, "upstream", headline);
+	add_fact(table,
+		 source->dependency      ? "built against"
+		 : source->gives_version ? "version of"
+					 : "upstream",
+		 headline);
+	add_fact(table, "  via", source->dependency);
 	add_fact(table, "  url", source->url);
 	add_fact(table, "  describe", source->describe);
 	add_fact(table, "  committed", source->committed_at);
@@ -68,6 +73,8 @@ static void add_provenance(struct table *table, const struct provenance *provena
 	add_fact(table, "sandboxed", provenance->sandboxed ? "yes" : NULL);
 	for (guint i = 0; i < provenance->sources->len; i++)
 		add_source(table, provenance->sources->pdata[i]);
+	for (guint i = 0; i < provenance->indirect->len; i++)
+		add_source(table, provenance->indirect->pdata[i]);
 }
 
 static void add_requirements(struct table *table, const struct package_summary *summary)

@@ -15,7 +15,7 @@ static const struct option_spec own_options[] = {
 	{ "keep", 0, OPTION_INT, "N",
 	  "Prune the series to N sets (default: [nightly] keep; 0 keeps all)" },
 	{ "rebuild", 0, OPTION_FLAG, NULL,
-	  "Go on even if nothing is new, to pick up new dependencies" },
+	  "Go on even if nothing is new, to pick up dependencies that are not followed" },
 	OPTION_SUMMARY,
 	OPTION_NO_TRACE,
 	OPTION_DRY_RUN,

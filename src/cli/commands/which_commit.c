@@ -66,7 +66,10 @@ static char *remarks(const struct answer *answer)
 	g_autoptr(GPtrArray) parts = strings_new();
 	g_autofree char *patches = strings_join(answer->patches, ", ");
 	g_autofree char *unapplied = strings_join(answer->unapplied, ", ");
+	g_autofree char *relation = answer_relation(answer);
 
+	if (*relation)
+		strings_add(parts, relation);
 	if (answer->evidence == EVIDENCE_INFERRED)
 		strings_add(parts, answer->source);
 	if (answer->dirty)

@@ -23,6 +23,16 @@ static void add_bound(GPtrArray *clauses, const char *relation, const char *boun
 	strings_addf(clauses, "%s%s", relation, derived ? derived : bound);
 }
 
+bool output_requires(const struct output *output, enum requirement_list list, const char *name)
+{
+	const GPtrArray *items = output->recipe->requirements[list];
+
+	for (guint i = 0; i < items->len; i++)
+		if (str_equal(((const struct requirement *)items->pdata[i])->name, name))
+			return true;
+	return output->staging && output_requires(output->staging, list, name);
+}
+
 bool requirement_is_exact_sibling(const struct requirement *item)
 {
 	return item->kind == REQUIREMENT_PIN_SUBPACKAGE && item->exact;

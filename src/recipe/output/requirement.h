@@ -49,6 +49,9 @@ struct requirement_rules {
 
 struct output;
 
+/* True if the name is in that list of the output, or of its staging output. */
+bool output_requires(const struct output *output, enum requirement_list list, const char *name);
+
 bool requirement_is_exact_sibling(const struct requirement *item);
 
 /* The match spec that a pin gives for a package of this version and build string. */

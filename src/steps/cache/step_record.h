@@ -8,6 +8,7 @@
 /* The files of a cache entry, beside a package. */
 #define KEPT_LOG "script.log"
 #define KEPT_HOST_RECORDS "host-records.tar.zst" /* the host prefix's conda-meta */
+#define KEPT_HOST_PROVENANCE "host-provenance.tar.zst"
 #define KEPT_LICENSES "licenses.tar.zst"
 #define KEPT_TEST_FILES "test-files.tar.zst" /* those that go into info/test */
 #define KEPT_STAGED_FILES "staged-files.tar.zst"

@@ -162,6 +162,24 @@ bool env_section_follows_pin(const struct versions_file *file, const char *name)
 	return false;
 }
 
+GPtrArray *env_section_version_names(const struct versions_file *file, const struct pin *pin)
+{
+	GPtrArray *names = strings_new();
+
+	for (const char *const *suffix = STRV("_version", "_describe_tag"); *suffix; suffix++) {
+		g_autofree char *key = pin_variant_key(pin, *suffix);
+		g_autofree char *use = g_strconcat(OPENING, key, "}", NULL);
+
+		for (guint i = 0; i < count_of(file); i++) {
+			const struct ini_entry *entry = file->env->entries->pdata[i];
+
+			if (strstr(entry->value, use))
+				strings_add(names, entry->key);
+		}
+	}
+	return names;
+}
+
 void env_section_warn(const struct versions_file *file)
 {
 	for (guint i = 0; i < count_of(file); i++) {

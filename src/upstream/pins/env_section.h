@@ -23,5 +23,8 @@ struct text_map *env_section_values(const struct versions_file *file, const stru
 /* True if the variable's value has a ${KEY}, and so changes when a pin moves. */
 bool env_section_follows_pin(const struct versions_file *file, const char *name);
 
+/* The variables that hold the pin's version, or the tag that it is made of, as a string list. */
+GPtrArray *env_section_version_names(const struct versions_file *file, const struct pin *pin);
+
 /* Tells of each credential that the values lose. */
 void env_section_warn(const struct versions_file *file);
