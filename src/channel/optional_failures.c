@@ -2,6 +2,8 @@
 
 #include "base/report.h"
 #include "base/str.h"
+#include "channel/gates.h"
+#include "channel/test_results.h"
 #include "conda/match_spec.h"
 
 static bool can_serve(const struct set_package *package, const struct match_spec *spec,
@@ -70,9 +72,11 @@ static bool can_do_without(const struct set *set, GHashTable *lost)
 
 static void note_missing(struct set *set, const struct set_package *package)
 {
-	report_warning("%s is optional and is left out, as %s", package->path,
-		       package->tests == TESTS_FAILED ? "its tests failed"
-						      : "it needs a package whose tests failed");
+	const char *why = package->tests == TESTS_FAILED    ? "its tests failed"
+			  : test_result_is_lacking(package) ? "its tests were not run"
+							    : "it needs a package that is left out";
+
+	report_warning("%s is optional and is left out, as %s", package->path, why);
 	if (!package->is_wheel)
 		strings_add_unique(set->missing, package->record->name);
 }
@@ -98,13 +102,28 @@ static void forget_absent(struct set *set)
 	}
 }
 
-void set_shed_optional_failures(struct set *set)
+/* Untested packages go only if the user accepts that, since testing them is the better way. */
+static GHashTable *find_rejected(const struct set *set, unsigned open_gates)
 {
-	g_autoptr(GHashTable) lost = g_hash_table_new(NULL, NULL);
+	bool drops_untested = set->requires_tests && (open_gates & GATE_INCOMPLETE) &&
+			      !(open_gates & GATE_UNTESTED);
+	GHashTable *rejected = g_hash_table_new(NULL, NULL);
 
-	for (guint i = 0; i < set->packages->len; i++)
-		if (((const struct set_package *)set->packages->pdata[i])->tests == TESTS_FAILED)
-			g_hash_table_add(lost, set->packages->pdata[i]);
+	for (guint i = 0; i < set->packages->len; i++) {
+		struct set_package *package = set->packages->pdata[i];
+
+		if (package->tests == TESTS_FAILED
+			    ? !(open_gates & GATE_FAILED_TESTS)
+			    : drops_untested && test_result_is_lacking(package))
+			g_hash_table_add(rejected, package);
+	}
+	return rejected;
+}
+
+void set_shed_optional_failures(struct set *set, unsigned open_gates)
+{
+	g_autoptr(GHashTable) lost = find_rejected(set, open_gates);
+
 	add_dependents(set, lost);
 	if (!g_hash_table_size(lost) || !can_do_without(set, lost))
 		return;

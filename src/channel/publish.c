@@ -283,9 +283,8 @@ static void weigh_tests(const struct publication *publication, const struct ledg
 
 	set->requires_tests |= options->requires_tests;
 	test_results_recall(ledger, set);
-	if (!options->is_promotion && !(options->open_gates & GATE_FAILED_TESTS) &&
-	    !is_listed(&publication->delivery, ledger))
-		set_shed_optional_failures(set);
+	if (!options->is_promotion && !is_listed(&publication->delivery, ledger))
+		set_shed_optional_failures(set, options->open_gates);
 }
 
 static bool look_ahead(struct publication *publication, bool *done, GError **error)

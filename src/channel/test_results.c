@@ -135,7 +135,7 @@ static bool has_failed(const struct set_package *package)
 	return package->tests == TESTS_FAILED;
 }
 
-static bool lacks_result(const struct set_package *package)
+bool test_result_is_lacking(const struct set_package *package)
 {
 	return !package->is_tie && !package->is_wheel && !were_run(package) &&
 	       package->tests != TESTS_NONE;
@@ -161,5 +161,5 @@ GPtrArray *test_results_failed(const struct set *set)
 
 GPtrArray *test_results_lacking(const struct set *set)
 {
-	return paths_where(set, lacks_result);
+	return paths_where(set, test_result_is_lacking);
 }

@@ -21,6 +21,9 @@ void test_results_recall(const struct ledger *ledger, struct set *set);
 /* The other way round, for every entry that has those bytes. True if the ledger has changed. */
 bool test_results_enter(struct ledger *ledger, const struct set *set);
 
-/* The paths of the packages that failed, and of those that are not known to have been tested. */
+/* True if it may have tests, and is not known to have had them run. */
+bool test_result_is_lacking(const struct set_package *package);
+
+/* The paths of the packages that failed, and of those that lack a result. */
 GPtrArray *test_results_failed(const struct set *set);
 GPtrArray *test_results_lacking(const struct set *set);

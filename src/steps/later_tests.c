@@ -182,6 +182,21 @@ static char *output_path(const struct trial *trial, const char *area, const char
 			   NULL);
 }
 
+/* The last run may have got further, or needed more tries, and its logs would be published too. */
+static void remove_last_logs(const struct test_subject *subject)
+{
+	const json_t *runs = subject->is_named ? NULL : json_object_get(subject->step, "test_runs");
+
+	for (size_t i = 0; i < json_array_size(runs); i++) {
+		const char *name =
+			path_within(json_get_text(json_array_get(runs, i), "log") ?: "", "logs");
+		g_autofree char *path = path_join(subject->folder->path, "logs", name);
+
+		if (!str_empty(name) && !strchr(name, '/') && fs_is_file(path))
+			fs_remove(path, NULL);
+	}
+}
+
 static bool run_suite(const struct trial *trial, struct test_suite *suite, GError **error)
 {
 	const struct build_options *given = trial->session->options;
@@ -202,6 +217,7 @@ static bool run_suite(const struct trial *trial, struct test_suite *suite, GErro
 		.retries = trial->setup->retries,
 	};
 
+	remove_last_logs(trial->subject);
 	return test_suite_run(suite, &options, trial->report->runs, error);
 }
 

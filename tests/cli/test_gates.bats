@@ -112,6 +112,12 @@ in_ledger() { jq --arg on "$1" '[.sets[] | select(.label == $on)][-1]' channel/p
 	same "$(in_ledger main)" "runtime: passed"
 	pkgtool verify channel
 
+	echo $'[nightly]\nrequire_tests = true' >>VERSIONS
+	pkgtool build --test skip --output-dir ../partly
+	pkgtool test ../partly/linux-*/runtime-*.conda
+	run -0 pkgtool publish ../partly --to ../partly-tested --allow-incomplete
+	has "is left out, as its tests were not run"
+
 	sed -i 's/, viewer]/]/' recipe.yaml
 	pkgtool build --test skip
 	run -3 pkgtool test output

@@ -84,6 +84,9 @@ statuses() { jq -r '[.steps[] | "\(.name) \(.status)"] | sort | join(", ")' outp
 	has "is flaky"
 	run -0 pkgtool test output --env TRIES="$PWD/tries"
 	has "1 passed, flaky"
+	echo >>tries-release
+	pkgtool test output --env TRIES="$PWD/tries"
+	run -1 compgen -G "output/logs/$(basename output/linux-*/*.conda .conda).test.retry-*"
 
 	sed -i 's/test_retries: 2/test_retries: often/' meta.yaml
 	run -2 pkgtool build

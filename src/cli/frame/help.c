@@ -93,6 +93,7 @@ static const char *const variables[][2] = {
 	{ "PKGTOOL_HTTP_RETRIES", "How often a failed request is tried again, instead of 5." },
 	{ "PKGTOOL_HTTP_STALL", "How long a transfer may stand still, instead of 60s." },
 	{ "SOURCE_DATE_EPOCH", "The timestamp of packages, instead of the newest commit's." },
+	{ "CONDA_OVERRIDE_CUDA", "The CUDA version that the solver assumes." },
 	{ "NO_COLOR", "Turns colour off." },
 	{ "PKGTOOL_STAGE_FIFO", "Set for a child under --stages: where it writes START and STOP." },
 	{ "PKGTOOL_BISECT_VERSION", "Set for the command of bisect: the nightly being tried." },
