@@ -154,6 +154,13 @@ bool str_parse_duration(const char *text, double *seconds)
 	return *seconds < 1e11;
 }
 
+char *str_utc_minute(int64_t unix_seconds)
+{
+	g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(unix_seconds);
+
+	return time ? g_date_time_format(time, "%Y-%m-%d %H:%M UTC") : g_strdup("");
+}
+
 double unix_age_s(int64_t unix_seconds)
 {
 	return (double)g_get_real_time() / G_USEC_PER_SEC - (double)unix_seconds;

@@ -63,6 +63,9 @@ bool str_parse_duration(const char *text, double *seconds);
 /* "2024-06-01T12:00:00Z" */
 char *str_utc_time(int64_t unix_seconds);
 
+/* "2024-06-01 12:00 UTC" */
+char *str_utc_minute(int64_t unix_seconds);
+
 /* The seconds that have passed since then. */
 double unix_age_s(int64_t unix_seconds);
 

@@ -2,6 +2,7 @@
 
 #include "base/confined.h"
 #include "base/str.h"
+#include "channel/test_results.h"
 
 static void fault_free(void *data)
 {
@@ -36,38 +37,52 @@ static char *find_log(const char *folder, const char *name)
 
 static char *find_test_log(const char *folder, const char *stem)
 {
-	g_autofree char *name = g_strdup_printf("logs/%s.test.log", stem ?: "");
+	g_autofree char *name = g_strdup_printf("logs/%s.test.log", stem);
 
 	return find_log(folder, name);
 }
 
+static char *describe_step(const json_t *step, const char *id)
+{
+	const char *error = json_get_text(step, "error") ?: "it failed";
+	const char *rerun = json_get_text(step, "rerun");
+	GString *text = g_string_new(NULL);
+
+	if (!g_str_has_prefix(error, "step "))
+		g_string_append_printf(text, "step %s: ", id);
+	g_string_append(text, error);
+	if (rerun)
+		g_string_append_printf(text, "\nhint: to run this step again alone: %s", rerun);
+	return g_string_free(text, false);
+}
+
+/* A step whose package failed a later `pkgtool test` keeps the status that its build gave it. */
 static void add_failed_steps(GPtrArray *faults, const struct set *part, const char *folder)
 {
 	for (size_t i = 0; i < json_array_size(part->steps); i++) {
 		const json_t *step = json_array_get(part->steps, i);
-		const char *id = json_get_text(step, "id");
+		const char *id = json_get_text(step, "id") ?: "?";
+		bool in_tests = str_equal(json_get_text(step, "tests"), "failed");
 
-		if (!str_equal(json_get_text(step, "status"), "failed"))
+		if (!in_tests && !str_equal(json_get_text(step, "status"), "failed"))
 			continue;
-		g_autofree char *bare = g_strdup_printf("step %s failed", id ?: "?");
-		g_autofree char *log = str_equal(json_get_text(step, "tests"), "failed")
-					       ? find_test_log(folder, id)
-					       : find_log(folder, json_get_text(step, "log"));
+		g_autofree char *message = describe_step(step, id);
+		g_autofree char *log = (in_tests ? find_test_log(folder, id) : NULL)
+					       ?: find_log(folder, json_get_text(step, "log"));
 
-		faults_add(faults, json_get_text(step, "error") ?: bare, log);
+		faults_add(faults, message, log);
 	}
 }
 
-static void add_failed_tests(GPtrArray *faults, const struct set *part, const char *folder)
+/* Another builder's packages have results, but no steps. */
+static void add_failed_packages(GPtrArray *faults, const struct set *part, const char *folder)
 {
-	for (guint i = 0; i < part->packages->len; i++) {
-		const struct set_package *package = part->packages->pdata[i];
+	g_autoptr(GPtrArray) paths = test_results_failed(part);
 
-		if (package->tests != TESTS_FAILED)
-			continue;
-		g_autofree char *stem = package_record_stem(package->record);
+	for (const char *const *path = strings_vector(paths); *path; path++) {
+		g_autofree char *stem = package_record_stem(set_find(part, *path)->record);
 		g_autofree char *log = find_test_log(folder, stem);
-		g_autofree char *message = g_strdup_printf("the tests of %s failed", package->path);
+		g_autofree char *message = g_strdup_printf("the tests of %s failed", *path);
 
 		faults_add(faults, message, log);
 	}
@@ -119,14 +134,16 @@ static void add_to_outline(struct set *outline, const struct set *part)
 void faults_find(GPtrArray *faults, const char *const *paths, struct set *outline)
 {
 	for (; *paths; paths++) {
-		g_autoptr(Set) part = set_read(*paths, NULL);
+		g_autoptr(Set) part = set_read(*paths, NULL) ?: test_results_read_loose(*paths);
 
 		if (!part) {
 			add_unfinished(faults, *paths);
 			continue;
 		}
-		add_failed_steps(faults, part, *paths);
-		add_failed_tests(faults, part, *paths);
+		if (json_array_size(part->steps))
+			add_failed_steps(faults, part, *paths);
+		else
+			add_failed_packages(faults, part, *paths);
 		if (outline)
 			add_to_outline(outline, part);
 	}

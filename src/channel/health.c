@@ -19,7 +19,7 @@ static struct series_health *add_series(struct health *health, const struct ledg
 					struct series series)
 {
 	const struct ledger_entry *last = trace_find_last_success(ledger, &series);
-	struct series_health one = { series, last, last ? last->published_at : 0,
+	struct series_health one = { series, last, NULL, last ? last->published_at : 0,
 				     g_ptr_array_new() };
 
 	g_ptr_array_add(health->series, g_memdup2(&one, sizeof one));
@@ -63,13 +63,18 @@ static void add_series_of_sets(struct health *health, const struct ledger *ledge
 	for (guint i = ledger->entries->len; i-- > 0;) {
 		const struct ledger_entry *entry = ledger->entries->pdata[i];
 		struct series series = ledger_entry_series(entry);
-		struct series_health *known;
+		struct series_health *one;
 
-		if (series.name && (STATE_BIT(entry->state) & STATES_KEPT) &&
-		    ledger_entry_is_on(ledger, entry, NULL) &&
-		    !find_series(health, &series, &known))
-			add_series(health, ledger, series)->is_release =
+		if (!series.name || !(STATE_BIT(entry->state) & STATES_KEPT) ||
+		    !ledger_entry_is_on(ledger, entry, NULL))
+			continue;
+		if (!find_series(health, &series, &one)) {
+			one = add_series(health, ledger, series);
+			one->is_release =
 				str_equal(entry->label, LABEL_MAIN) || was_promoted(ledger, i);
+		}
+		if (!one->newest && entry->state == ENTRY_PUBLISHED)
+			one->newest = entry;
 	}
 }
 
@@ -136,7 +141,26 @@ struct health *health_read(const struct ledger *ledger)
 	return g_memdup2(&health, sizeof health);
 }
 
-char *series_platforms_text(const struct series *series)
+GPtrArray *health_select(const struct health *health, const char *name, const char *label)
 {
-	return *series->platforms ? g_strjoinv(",", (char **)series->platforms) : g_strdup("-");
+	g_autoptr(GPtrArray) nightlies = g_ptr_array_new();
+	g_autoptr(GPtrArray) releases = g_ptr_array_new();
+
+	for (guint i = 0; i < health->series->len; i++) {
+		struct series_health *one = health->series->pdata[i];
+
+		if (series_may_be(&one->series,
+				  &(struct series){ name, label ?: one->series.label }))
+			g_ptr_array_add(one->is_release ? releases : nightlies, one);
+	}
+	return g_ptr_array_ref(nightlies->len ? nightlies : releases);
+}
+
+char *health_describe_failures(const struct series_health *one)
+{
+	if (!one->failure_count)
+		return NULL;
+	return g_strdup_printf("%" G_GINT64_FORMAT " %s failed%s", one->failure_count,
+			       one->failure_count == 1 ? "night has" : "nights have",
+			       one->succeeded_at ? " since" : "");
 }

@@ -54,6 +54,19 @@ static void recall_from(const struct set *other, struct set_package *package)
 		copy_result(package, same);
 }
 
+static struct set *read_results(const char *folder, const char *name)
+{
+	g_autofree char *path = path_join(folder, name);
+	g_autoptr(json_t) json = json_read(path, NULL);
+
+	return json ? set_from_json(json, path, NULL) : NULL;
+}
+
+struct set *test_results_read_loose(const char *folder)
+{
+	return read_results(folder, LOOSE_RESULTS_FILE);
+}
+
 void test_results_find_beside(struct set_package *package)
 {
 	g_autofree char *folder = g_path_get_dirname(package->file);
@@ -61,9 +74,7 @@ void test_results_find_beside(struct set_package *package)
 	for (const char *const *name =
 		     STRV("../" SET_FILE, "../" LOOSE_RESULTS_FILE, LOOSE_RESULTS_FILE);
 	     *name; name++) {
-		g_autofree char *path = path_join(folder, *name);
-		g_autoptr(json_t) json = json_read(path, NULL);
-		g_autoptr(Set) set = json ? set_from_json(json, path, NULL) : NULL;
+		g_autoptr(Set) set = read_results(folder, *name);
 
 		recall_from(set, package);
 	}
@@ -162,4 +173,45 @@ GPtrArray *test_results_failed(const struct set *set)
 GPtrArray *test_results_lacking(const struct set *set)
 {
 	return paths_where(set, test_result_is_lacking);
+}
+
+static const enum test_outcome worst_first[] = { TESTS_FAILED, TESTS_NOT_RUN, TESTS_FLAKY,
+						 TESTS_PASSED };
+
+static guint count_outcome(const GPtrArray *packages, enum test_outcome outcome)
+{
+	guint count = 0;
+
+	for (guint i = 0; i < packages->len; i++)
+		count += ((const struct set_package *)packages->pdata[i])->tests == outcome;
+	return count;
+}
+
+char *test_results_describe(const GPtrArray *packages)
+{
+	g_autoptr(GPtrArray) parts = strings_new();
+	guint testable = 0;
+
+	for (guint i = 0; i < packages->len; i++) {
+		const struct set_package *package = packages->pdata[i];
+
+		testable += !package->is_tie && package->tests != TESTS_NONE;
+	}
+	for (size_t i = 0; i < G_N_ELEMENTS(worst_first); i++) {
+		guint count = count_outcome(packages, worst_first[i]);
+
+		if (count && count == testable)
+			return g_strdup(test_outcome_name(worst_first[i]));
+		if (count)
+			strings_addf(parts, "%u %s", count, test_outcome_name(worst_first[i]));
+	}
+	return parts->len ? strings_join(parts, ", ") : NULL;
+}
+
+enum test_outcome test_results_worst(const GPtrArray *packages)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(worst_first); i++)
+		if (count_outcome(packages, worst_first[i]))
+			return worst_first[i];
+	return TESTS_UNKNOWN;
 }

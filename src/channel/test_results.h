@@ -12,6 +12,9 @@ void test_results_record(struct set *set, struct set_package *package, enum test
 /* For two copies of a package that are published together: a failure of either counts. */
 void test_results_join(struct set_package *package, const struct set_package *copy);
 
+/* The results that such a folder has, or NULL. */
+struct set *test_results_read_loose(const char *folder);
+
 /* Gives a package that was named by its file the result that the folder around it has. */
 void test_results_find_beside(struct set_package *package);
 
@@ -27,3 +30,9 @@ bool test_result_is_lacking(const struct set_package *package);
 /* The paths of the packages that failed, and of those that lack a result. */
 GPtrArray *test_results_failed(const struct set *set);
 GPtrArray *test_results_lacking(const struct set *set);
+
+/* "passed", or "1 failed, 3 passed", for a list of packages. NULL if nothing is known of any. */
+char *test_results_describe(const GPtrArray *packages);
+
+/* The outcome among them that most needs attention, or TESTS_UNKNOWN. */
+enum test_outcome test_results_worst(const GPtrArray *packages);

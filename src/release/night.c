@@ -28,6 +28,7 @@ struct night *night_open(struct project *project, const struct night_target *tar
 	g_autoptr(Night) night = g_new0(struct night, 1);
 
 	night->project = project;
+	project->summary = target->summary;
 	night->label = target->label ?: stored.label ?: LABEL_NIGHTLY;
 	if (!location)
 		return g_steal_pointer(&night);

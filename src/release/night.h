@@ -10,6 +10,7 @@
 /* Each may be NULL, and then comes from [nightly] in VERSIONS. */
 struct night_target {
 	const char *channel, *label, *ledger;
+	const char *summary; /* a file that is no input, wherever it lies; NULL for none */
 };
 
 typedef struct night {

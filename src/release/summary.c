@@ -127,12 +127,13 @@ static void add_packages(GString *text, const struct set *set)
 {
 	if (!set->packages->len)
 		return;
-	add(text, "| package | size |\n|---|--:|\n");
+	add(text, "| package | size | tests |\n|---|--:|---|\n");
 	for (guint i = 0; i < MIN(set->packages->len, ROWS_SHOWN); i++) {
 		const struct set_package *package = set->packages->pdata[i];
 		g_autofree char *size = str_size(package->record->size);
 
-		add(text, "| %s | %s |\n", package->path, size);
+		add(text, "| %s | %s | %s |\n", package->path, size,
+		    test_outcome_name(package->tests));
 	}
 	add(text, "\n");
 	add_rest(text, set->packages->len, ROWS_SHOWN);

@@ -73,7 +73,7 @@ static void add_leftovers_in(GPtrArray *paths, const char *parent, bool with_pla
 }
 
 GPtrArray *own_paths_find(const struct build_options *options, const char *destination,
-			  const struct versions_file *versions)
+			  const char *summary, const struct versions_file *versions)
 {
 	GPtrArray *paths = strings_new();
 	g_autofree char *cache = settings_cache_dir(NULL);
@@ -90,6 +90,7 @@ GPtrArray *own_paths_find(const struct build_options *options, const char *desti
 
 	for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
 		add_path(paths, folders[i]);
+	add_path(paths, summary);
 	for (const char *const *stream = STRV("/dev/stdout", "/dev/stderr"); *stream; stream++)
 		add_path(paths, fs_is_file(*stream) ? *stream : NULL);
 	add_leftovers_in(paths, ".", true);

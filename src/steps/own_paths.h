@@ -13,10 +13,10 @@
 /*
  * A string list of resolved paths: the output directories, caches and channels, the build root, the
  * files that our output is redirected to, and the saved plans in the working directory.
- * `destination` and `versions` may be NULL.
+ * `destination`, `summary` and `versions` may be NULL.
  */
 GPtrArray *own_paths_find(const struct build_options *options, const char *destination,
-			  const struct versions_file *versions);
+			  const char *summary, const struct versions_file *versions);
 
 /* True for a channel, an output directory, a conda environment, a bare repository or a cache. */
 bool folder_is_generated(const char *path);

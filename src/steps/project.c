@@ -143,8 +143,8 @@ static bool complete_pins(struct project *project, enum pins_purpose purpose, GE
 static const char *const *ignored_folders(struct project *project)
 {
 	if (!project->ignored)
-		project->ignored =
-			own_paths_find(project->options, project->destination, project->versions);
+		project->ignored = own_paths_find(project->options, project->destination,
+						  project->summary, project->versions);
 	return strings_vector(project->ignored);
 }
 

@@ -27,6 +27,7 @@ typedef struct project {
 	int64_t build_number;    /* for the next rendering, or NO_BUILD_NUMBER */
 	int64_t wheel_number;    /* for the build tag of wheels, or NO_BUILD_NUMBER */
 	const char *destination; /* the channel that it goes to */
+	const char *summary;     /* the file that it is written to */
 
 	/* Private. */
 	bool has_chosen_platforms;

@@ -31,7 +31,7 @@ answer() { pkgtool which-commit --offline "$@"; }
 	run -3 pkgtool nightly --offline
 	has "source engine follows the branch main and is no pin"
 	has "is corrupt"
-	has "--allow-incomplete publishes the rest"
+	has "pkgtool publish output --to"
 	same "$(ran)" "runtime profiler"
 
 	sed -i 's/^# ENGINE_GIT_REV/ENGINE_GIT_REV/' VERSIONS

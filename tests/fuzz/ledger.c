@@ -2,7 +2,8 @@
 #include "channel/ledger.h"
 #include "channel/ledger_query.h"
 #include "channel/open.h"
-#include "channel/page.h"
+#include "channel/page_card.h"
+#include "channel/page_health.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -12,6 +13,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	g_autoptr(Channel) channel = channel_open("/channel", NULL, NULL);
 	g_autoptr(GString) html = g_string_new(NULL);
 
+	if (ledger)
+		page_write_health(html, ledger, 100000);
 	if (!ledger || !ledger->entries->len)
 		return 0;
 	for (guint i = 0; i < ledger->entries->len; i++)

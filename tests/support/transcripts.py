@@ -19,7 +19,7 @@ END = "-- end of command, status"
 # What differs from run to run. The commits that the shipped VERSIONS declares do not.
 DECLARED = re.findall(r"[0-9a-f]{40}", (Path(__file__).parents[2] / "VERSIONS").read_text())
 HASH = re.compile(r"(?<![0-9a-f])[0-9a-f]{7,64}(?![0-9a-f])")
-FIGURE = re.compile(r"\d+(\.\d+)?( ?m?s| B| KiB|%)(?!\w)|\d{4}-\d\d-\d\d|linux-\w+")
+FIGURE = re.compile(r"\d+(\.\d+)?( ?m?s| B| KiB|%)(?!\w)|\d{4}-\d\d-\d\d( \d\d:\d\d)?|linux-\w+")
 
 
 @dataclass

@@ -124,7 +124,7 @@ static int run_night(const struct args *args, struct night *night,
 static int run(const struct args *args, GError **error)
 {
 	struct night_target target = { args_text(args, "to"), args_text(args, "label"),
-				       args_text(args, "ledger") };
+				       args_text(args, "ledger"), summary_path_from_args(args) };
 	struct publish_options publishing = publish_options_from_args(args);
 	struct build_options options;
 

@@ -58,7 +58,7 @@ static void tell_nothing_new(const struct args *args, const struct night *night)
 static int run(const struct args *args, GError **error)
 {
 	struct night_target target = { args_text(args, "to"), args_text(args, "label"),
-				       args_text(args, "ledger") };
+				       args_text(args, "ledger"), summary_path_from_args(args) };
 	struct build_options options;
 
 	if (!build_options_read(args, &options, error))

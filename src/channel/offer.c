@@ -1,0 +1,131 @@
+#include "channel/offer.h"
+
+#include "base/str.h"
+
+GPtrArray *offer_builds(const struct set *set, const struct set_package *like, const char *platform)
+{
+	GPtrArray *builds = g_ptr_array_new();
+
+	for (guint i = 0; i < set->packages->len; i++) {
+		struct set_package *package = set->packages->pdata[i];
+
+		if (set_packages_are_one_product(package, like) &&
+		    (!platform || set_package_is_for(package, platform)))
+			g_ptr_array_add(builds, package);
+	}
+	return builds;
+}
+
+static GPtrArray *platforms_without(const struct set *set, const struct set_package *like)
+{
+	GPtrArray *platforms = strings_new();
+
+	for (const char *const *platform = strings_vector(set->platforms); *platform; platform++) {
+		g_autoptr(GPtrArray) builds = offer_builds(set, like, *platform);
+
+		if (!builds->len)
+			strings_add(platforms, *platform);
+	}
+	return platforms;
+}
+
+GPtrArray *offer_platforms_without(const struct set *set, const char *name)
+{
+	return platforms_without(set,
+				 &(struct set_package){ &(struct package_record){ .name = name } });
+}
+
+bool offer_is_uniform(const struct set *set)
+{
+	g_autoptr(GPtrArray) products = set_products(set);
+
+	for (guint i = 0; set->platforms->len > 1 && i < MIN(products->len, OFFER_MOST_NAMED);
+	     i++) {
+		g_autoptr(GPtrArray) without = platforms_without(set, products->pdata[i]);
+
+		if (without->len)
+			return false;
+	}
+	return true;
+}
+
+/* For each product of one kind that the platform has, a list of its builds. */
+static GPtrArray *find_offered(const struct set *set, const char *platform, bool wheels)
+{
+	g_autoptr(GPtrArray) products = set_products(set);
+	GPtrArray *offered = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+
+	for (guint i = 0; i < products->len && offered->len < OFFER_MOST_NAMED; i++) {
+		const struct set_package *product = products->pdata[i];
+		g_autoptr(GPtrArray) builds =
+			product->is_wheel == wheels ? offer_builds(set, product, platform) : NULL;
+
+		if (builds && builds->len)
+			g_ptr_array_add(offered, g_steal_pointer(&builds));
+	}
+	return offered;
+}
+
+/* Among several variants the solver chooses, but not those of a later build of this version. */
+static char *conda_spec(const GPtrArray *builds)
+{
+	const struct set_package *first = builds->pdata[0];
+	const char *name = first->record->name;
+	g_autofree char *ending = g_strdup_printf("_%lld", (long long)first->record->build_number);
+
+	if (builds->len == 1)
+		return g_strdup_printf("%s=%s=%s", name, first->record->version,
+				       first->record->build);
+	for (guint i = 0; i < builds->len; i++)
+		if (!g_str_has_suffix(((const struct set_package *)builds->pdata[i])->record->build,
+				      ending))
+			return g_strdup_printf("%s==%s", name, first->record->version);
+	return g_strdup_printf("%s=%s=*%s", name, first->record->version, ending);
+}
+
+static char *pip_spec(const GPtrArray *builds)
+{
+	const struct set_package *first = builds->pdata[0];
+
+	return g_strdup_printf("%s==%s", first->record->name, first->record->version);
+}
+
+/* A name that begins with a dash must not be taken for an option. */
+static void add_specs(GPtrArray *words, const GPtrArray *offered,
+		      char *(*spec_of)(const GPtrArray *builds))
+{
+	for (guint i = 0; i < offered->len; i++) {
+		char *spec = spec_of(offered->pdata[i]);
+
+		if (*spec == '-')
+			strings_add_unique(words, "--");
+		g_ptr_array_add(words, spec);
+	}
+}
+
+GPtrArray *offer_conda_command(const struct set *set, const char *platform, const char *label_url)
+{
+	g_autoptr(GPtrArray) offered = find_offered(set, platform, false);
+
+	if (!offered->len)
+		return NULL;
+	GPtrArray *words = strings_new();
+
+	strings_add_all(words, STRV("conda", "install", "-c", label_url));
+	add_specs(words, offered, conda_spec);
+	return words;
+}
+
+GPtrArray *offer_pip_command(const struct set *set, const char *platform, const char *label_url)
+{
+	g_autoptr(GPtrArray) offered = find_offered(set, platform, true);
+
+	if (!offered->len)
+		return NULL;
+	GPtrArray *words = strings_new();
+
+	strings_add_all(words, STRV("pip", "install", "--index-url"));
+	strings_addf(words, "%s/simple", label_url);
+	add_specs(words, offered, pip_spec);
+	return words;
+}
