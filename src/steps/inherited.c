@@ -135,8 +135,6 @@ bool inherited_record(const struct build *build, struct step_state *state, GErro
 	g_autoptr(GPtrArray) read = g_ptr_array_new_with_free_func((GDestroyNotify)provenance_free);
 	struct search search = { build, found, read };
 
-	if (state->output->is_staging)
-		return true;
 	for (const struct step_state *user = state; user; user = user->staging)
 		if (!find_records(&search, user, error))
 			return false;

@@ -201,7 +201,8 @@ static bool deliver(struct handover *delivery, const struct env_package *package
 		member->output = member->is_wheel ? g_strdup(maker->output->name) : NULL;
 		text_map_take(delivery->set->package_inputs, path,
 			      input_digest_of_step(delivery->digests, maker->step));
-		set_package_take_indirect(member, maker->setup.provenance->indirect);
+		set_package_take_indirect(member,
+					  step_artifact_provenance(maker, package)->indirect);
 		step_enter_tests(delivery->build, maker, member);
 	}
 	g_hash_table_insert(delivery->changes, g_strdup(path), package_record_ref(package->record));

@@ -102,6 +102,16 @@ EOF
 	night app true
 }
 
+@test "an optional output that cannot be solved costs nothing, and other bytes under a followed name do" {
+	put app/recipes/extra/recipe.yaml <<<'{package: {name: extra, version: "1"}, requirements: {host: [rt >5]}}'
+	echo 'optional = extra' >>app/VERSIONS
+	run -0 env -C app pkgtool plan -c "$LABEL"
+	has "warning: cannot tell which builds extra follows"
+	sed -i -E 's/ [0-9a-f]{64}/ 00/' app/output/VERSIONS
+	run -1 env -C app pkgtool build -c "$LABEL" --versions output/VERSIONS --only app
+	has "the channel has other bytes under its name"
+}
+
 @test "a name that cannot be followed is an error" {
 	cd app
 	sed -i 's/follow = rt/follow = utl/' VERSIONS

@@ -58,6 +58,14 @@ create() { micromamba create -qy -p "$PWD/env" --override-channels -c "$LABEL" "
 	sh -c "$(jq -r '.problems[0].install' <<<"$output") -qy --override-channels" >/dev/null
 	run -0 pkgtool doctor -p env
 
+	# Without its dependency, app stands for the commits that were compiled into it.
+	rm env/conda-meta/rt-*.json
+	jq '.name = "other" | del(.indirect) | .sources = [{name: "engine", commit: $commit}]' --arg commit "$first" \
+		env/share/pkgtool/provenance/app.json >env/share/pkgtool/provenance/other.json
+	jq '.name = "other"' env/conda-meta/app-*.json >env/conda-meta/other-1-0.json
+	run -1 pkgtool doctor -p env
+	has "app 1 and other 1 disagree about engine"
+
 	run -0 pkgtool diff "$file" "$(package app app/output)" --upstream engine
 	has "${first:0:7}"
 	run -0 pkgtool rebuild "$file" -c "$LABEL" --output-dir rebuilt
@@ -146,6 +154,9 @@ EOF
 	run -0 pkgtool which-commit profiler=1.0.post1 -c ./channel --upstream rt
 	has "$(head_of upstream)  recorded  gives its version"
 	same "$(member "$file" info/index.json | jq -r '.depends[]' | grep -c "$(head_of upstream)")" 0
+
+	(cd rt && pkgtool build -q --match "../$file" --only profiler --output-dir matched >/dev/null)
+	same "$(indirect "$(package profiler rt/matched)")" ""
 
 	# This version is no longer the pin's.
 	(cd rt && pkgtool build -q --only profiler --variant rt_version=7 >/dev/null)
