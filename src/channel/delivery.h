@@ -47,6 +47,7 @@ struct round {
 	GPtrArray *open; /* the entries to carry out; those that cannot be are taken out */
 
 	GHashTable *spared;      /* paths that no set needs, but that stay listed for others */
+	GHashTable *unlistable;  /* paths of kept wheels that are gone, or whose set is not whole */
 	bool is_unfinished;      /* it needs another round, on a new reading of the ledger */
 	bool was_overtaken;      /* because another writer was first */
 	bool awaits_pruning;     /* it has more to do once the pruning entries are settled */

@@ -7,7 +7,12 @@
 #include "channel/index_swap.h"
 #include "channel/listing.h"
 #include "channel/shards.h"
+#include "channel/stored_wheels.h"
 #include "conda/package.h"
+#include "conda/wheel.h"
+
+#define WHEELS_OF(delivery)                                                                        \
+	(&(struct listing){ (delivery)->channel, (delivery)->label, WHEEL_SUBDIR })
 
 static struct package_record *read_stored(const struct delivery *delivery,
 					  const struct set_package *package, GError **error)
@@ -17,7 +22,10 @@ static struct package_record *read_stored(const struct delivery *delivery,
 							package->path, scratch, error)
 					: NULL;
 
-	return file ? package_record_read(file, error) : NULL;
+	if (!file)
+		return NULL;
+	return package->is_wheel ? wheel_record_read(file, error)
+				 : package_record_read(file, error);
 }
 
 static bool adopt_tie(const struct delivery *delivery, struct set_package *tie, GError **error)
@@ -103,10 +111,10 @@ struct part {
 	struct repodata *repodata;
 };
 
-typedef bool (*part_work)(const struct part *part, void *data, GError **error);
+typedef bool (*part_work)(const struct part *part, GError **error);
 
 /* It fails if an index could not be changed. `work` may be NULL. */
-static bool each_part(const struct delivery *delivery, part_work work, void *data, GError **error)
+static bool each_part(const struct delivery *delivery, part_work work, GError **error)
 {
 	g_autoptr(GPtrArray) subdirs = strings_new();
 
@@ -127,7 +135,7 @@ static bool each_part(const struct delivery *delivery, part_work work, void *dat
 				g_ptr_array_add(packages, package);
 		}
 		if (work && packages->len &&
-		    !work(&(struct part){ delivery, listing, packages, repodata }, data, error))
+		    !work(&(struct part){ delivery, listing, packages, repodata }, error))
 			return false;
 	}
 	return true;
@@ -172,8 +180,7 @@ static bool check_not_removed(const struct part *part, GError **error)
 }
 
 /* A tie is not adopted yet: a prune may be about to delete it. */
-static bool survey_package(const struct part *part, struct set_package *package, bool *done,
-			   GError **error)
+static bool survey_package(const struct part *part, struct set_package *package, GError **error)
 {
 	g_autoptr(PackageRecord) listed =
 		repodata_get(part->repodata, set_package_file_name(package));
@@ -190,29 +197,51 @@ static bool survey_package(const struct part *part, struct set_package *package,
 		return fail_name_taken(package, part->listing.channel->backend->location,
 				       listed->sha256, error);
 	package->is_visible = listed && present && !cause;
-	*done &= package->is_visible;
 	return true;
 }
 
-static bool survey_part(const struct part *part, void *done, GError **error)
+static bool survey_part(const struct part *part, GError **error)
 {
 	if (!check_base_url(part, error) || !check_not_removed(part, error))
 		return false;
 	for (guint i = 0; i < part->packages->len; i++)
-		if (!survey_package(part, part->packages->pdata[i], done, error))
+		if (!survey_package(part, part->packages->pdata[i], error))
 			return false;
+	return true;
+}
+
+static bool survey_wheel(const struct delivery *delivery, struct set_package *package,
+			 GError **error)
+{
+	g_autoptr(GError) cause = NULL;
+	bool present = false, is_offered;
+
+	if (!package->is_wheel)
+		return true;
+	if (!find_file(delivery, package, &present, &cause) && !error_is(cause, ERR_NOT_FOUND))
+		return fail_with(error, &cause);
+	if (!stored_wheel_is_offered(WHEELS_OF(delivery), package, &is_offered, error))
+		return false;
+	package->is_visible = is_offered && present && !cause;
 	return true;
 }
 
 static bool survey(const struct delivery *delivery, bool *done, GError **error)
 {
+	const GPtrArray *packages = delivery->set->packages;
+
+	if (!each_part(delivery, survey_part, error) ||
+	    !delivery_each(delivery, packages, survey_wheel, error))
+		return false;
 	*done = true;
-	return each_part(delivery, survey_part, done, error);
+	for (guint i = 0; i < packages->len; i++)
+		*done &= ((const struct set_package *)packages->pdata[i])->is_visible;
+	return true;
 }
 
 static bool check_unlist(const struct delivery *delivery, GError **error)
 {
-	return each_part(delivery, NULL, NULL, error);
+	return each_part(delivery, NULL, error);
 }
 
 static bool upload_file(const struct delivery *delivery, struct set_package *package,
@@ -238,9 +267,17 @@ static bool upload_file(const struct delivery *delivery, struct set_package *pac
 	return present || fail_with(error, &cause) || fail_upload(package, error);
 }
 
+static bool upload_package(const struct delivery *delivery, struct set_package *package,
+			   GError **error)
+{
+	return upload_file(delivery, package, error) &&
+	       (!package->is_wheel || stored_wheel_describe(WHEELS_OF(delivery), package, error) ||
+		fail_upload(package, error));
+}
+
 static bool upload(const struct delivery *delivery, GError **error)
 {
-	return delivery_each(delivery, delivery->set->packages, upload_file, error);
+	return delivery_each(delivery, delivery->set->packages, upload_package, error);
 }
 
 static bool check_file(const struct delivery *delivery, struct set_package *package, GError **error)
@@ -252,22 +289,45 @@ static bool check_file(const struct delivery *delivery, struct set_package *pack
 				"%s is listed, but its file is missing or damaged", package->path));
 }
 
+static bool add_unlisted_wheels(const struct delivery *delivery, GPtrArray *absent, GError **error)
+{
+	for (guint i = 0; i < delivery->set->packages->len; i++) {
+		const struct set_package *package = delivery->set->packages->pdata[i];
+		bool is_offered = true;
+
+		if (package->is_wheel &&
+		    !stored_wheel_is_offered(WHEELS_OF(delivery), package, &is_offered, error))
+			return false;
+		if (!is_offered)
+			strings_add(absent, package->path);
+	}
+	return true;
+}
+
 static bool read_back(const struct delivery *delivery, double timeout_s G_GNUC_UNUSED,
 		      GError **error)
 {
 	g_autofree char *place = channel_describe(delivery->channel, delivery->label);
 	g_autoptr(GPtrArray) absent = delivery_find_unlisted(delivery, place, error);
 
-	if (absent && absent->len)
+	if (!absent || !add_unlisted_wheels(delivery, absent, error))
+		return false;
+	if (absent->len)
 		return fail_unlisted(place, absent, error);
-	return absent && delivery_each(delivery, delivery->set->packages, check_file, error);
+	return delivery_each(delivery, delivery->set->packages, check_file, error);
 }
 
 static bool erase_file(const struct delivery *delivery, struct set_package *package, GError **error)
 {
 	g_autofree char *key = channel_key(delivery->channel, delivery->label, package->path);
+	g_autofree char *metadata =
+		package->is_wheel ? stored_wheel_metadata_key(WHEELS_OF(delivery),
+							      set_package_file_name(package))
+				  : NULL;
+	struct store *store = delivery->channel->store;
 
-	return store_remove(delivery->channel->store, key, delivery->deadline, error);
+	return store_remove(store, key, delivery->deadline, error) &&
+	       (!metadata || store_remove(store, metadata, delivery->deadline, error));
 }
 
 static bool erase(const struct delivery *delivery, GError **error)

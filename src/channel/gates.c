@@ -421,7 +421,8 @@ static bool fail_taken(const struct set_package *package, const char *place, con
 		return fail_hint(error, "a published name is never reused: give the wheel another "
 					"version or build tag");
 	return fail_hint(error,
-			 "a published name is never reused: build again with --build-num %lld",
+			 "a published name is never reused: build again with --%sbuild-num %lld",
+			 package->is_wheel ? "wheel-" : "",
 			 (long long)(MAX(highest, package->record->build_number) + 1ULL));
 }
 
@@ -431,17 +432,52 @@ bool fail_name_taken(const struct set_package *package, const char *place, const
 	return fail_taken(package, place, sha256, -1, error);
 }
 
+/* To an installer, Demo-1.0 and demo-1.0.0 are one name. */
+static bool is_rival_wheel(const struct set_package *other, const struct set_package *wheel)
+{
+	return set_packages_are_one_product(other, wheel) &&
+	       version_compare(other->record->version, wheel->record->version) == 0 &&
+	       str_equal(other->record->build, wheel->record->build) &&
+	       !str_equal(other->record->sha256, wheel->record->sha256);
+}
+
+static bool check_wheel_name(const struct ledger *ledger, const struct set_package *wheel,
+			     GError **error)
+{
+	for (guint i = 0; i < ledger->entries->len; i++) {
+		const struct set *set =
+			((const struct ledger_entry *)ledger->entries->pdata[i])->set;
+
+		for (guint j = 0; j < set->packages->len; j++) {
+			const struct set_package *other = set->packages->pdata[j];
+
+			if (is_rival_wheel(other, wheel))
+				return fail_taken(wheel, "the ledger", other->record->sha256,
+						  ledger_highest_wheel_number(ledger), error);
+		}
+	}
+	return true;
+}
+
+static bool check_name(const struct ledger *ledger, const struct set_package *package,
+		       GError **error)
+{
+	const struct package_record *record = package->record;
+	const struct set_package *holder = ledger_find_taken(ledger, package->path);
+
+	return !holder || str_equal(holder->record->sha256, record->sha256) ||
+	       fail_taken(package, "the ledger", holder->record->sha256,
+			  ledger_highest_build_number(ledger, record->name, record->version),
+			  error);
+}
+
 bool gates_check_names(const struct ledger *ledger, const struct set *set, GError **error)
 {
 	for (guint i = 0; i < set->packages->len; i++) {
 		const struct set_package *package = set->packages->pdata[i];
-		const struct set_package *holder = ledger_find_taken(ledger, package->path);
 
-		if (holder && !str_equal(holder->record->sha256, package->record->sha256))
-			return fail_taken(package, "the ledger", holder->record->sha256,
-					  ledger_highest_build_number(ledger, package->record->name,
-								      package->record->version),
-					  error);
+		if (!(package->is_wheel ? check_wheel_name : check_name)(ledger, package, error))
+			return false;
 	}
 	return true;
 }

@@ -97,3 +97,32 @@ const struct ledger_entry *holding_newest(const struct holding *holding)
 {
 	return holding->entries->pdata[holding->entries->len - 1];
 }
+
+bool holding_is_in_place(const struct holding *holding)
+{
+	for (guint i = 0; i < holding->entries->len; i++) {
+		const struct ledger_entry *entry = holding->entries->pdata[i];
+
+		if ((STATE_BIT(entry->state) & STATES_KEPT) && !entry->is_uploading)
+			return true;
+	}
+	return false;
+}
+
+bool holding_was_there_first(const struct holding *holding)
+{
+	return holding->states == STATE_BIT(ENTRY_PUBLISHING) && holding->package->is_visible;
+}
+
+const char *holding_yank_reason(const struct holding *holding)
+{
+	if (holding->states & STATES_SHOWN)
+		return NULL;
+	for (guint i = holding->entries->len; i-- > 0;) {
+		const struct ledger_entry *entry = holding->entries->pdata[i];
+
+		if ((STATE_BIT(entry->state) & STATES_KEPT) && entry->reason)
+			return entry->reason;
+	}
+	return "its set is not published yet";
+}

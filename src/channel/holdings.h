@@ -35,5 +35,14 @@ bool holdings_hold(const struct holdings *holdings, unsigned states, const char 
 bool holdings_need(const struct holdings *holdings, unsigned states,
 		   const struct set_package *package);
 
+/* True if a kept set's upload of it has been seen to the end. */
+bool holding_is_in_place(const struct holding *holding);
+
+/* True if another tool had listed it. An upload that is under way takes nothing from that. */
+bool holding_was_there_first(const struct holding *holding);
+
+/* Why installers are to pass over a kept wheel, or NULL if a shown set has it. Borrowed. */
+const char *holding_yank_reason(const struct holding *holding);
+
 /* The newest set that holds it. */
 const struct ledger_entry *holding_newest(const struct holding *holding);

@@ -5,6 +5,7 @@
 #include "channel/inventory.h"
 #include "channel/ledger_query.h"
 #include "conda/package.h"
+#include "conda/platform.h"
 
 static void plan_free(void *data)
 {
@@ -62,7 +63,8 @@ static void note_open_entries(const GPtrArray *plans, const struct round *round)
 		for (guint j = 0; j < entry->set->packages->len; j++) {
 			const struct set_package *package = entry->set->packages->pdata[j];
 
-			note_change(index_plan_find(plans, package->path), entry);
+			if (!package->is_wheel)
+				note_change(index_plan_find(plans, package->path), entry);
 		}
 	}
 }
@@ -78,7 +80,7 @@ static GPtrArray *plans_new(const struct round *round)
 	for (guint i = 0; reports && i < reports->len; i++) {
 		struct index_report *report = reports->pdata[i];
 
-		if (str_equal(report->label, round->label))
+		if (str_equal(report->label, round->label) && platform_is_known(report->subdir))
 			(index_plan_find(plans, report->subdir)
 				 ?: add_plan(plans, round, report->subdir))
 				->report = report;
@@ -164,12 +166,6 @@ static void plan_unwanted(struct round *round, struct index_plan *plan,
 		g_hash_table_add(round->spared, g_strdup(package->path));
 }
 
-/* An upload that is under way takes nothing from what another tool had listed. */
-static bool was_there_first(const struct holding *holding)
-{
-	return holding->states == STATE_BIT(ENTRY_PUBLISHING) && holding->package->is_visible;
-}
-
 /* Adds to `wanted` the files whose records are needed. */
 static void plan_held_files(struct round *round, struct index_plan *plan, GPtrArray *wanted)
 {
@@ -180,7 +176,7 @@ static void plan_held_files(struct round *round, struct index_plan *plan, GPtrAr
 		if (!file)
 			continue;
 		if (!(holding->states & STATES_SHOWN)) {
-			if (!holding->package->is_tie && !was_there_first(holding))
+			if (!holding->package->is_tie && !holding_was_there_first(holding))
 				plan_unwanted(round, plan, holding->package);
 		} else if (!repodata_has(plan->repodata, file) ||
 			   repodata_is_misplaced(plan->repodata, file) ||
@@ -277,14 +273,17 @@ bool index_plan_will_list(const struct index_plan *plan, const char *file)
 }
 
 /* The first of a set's packages that will not be listed, or NULL. */
-static const struct set_package *find_lacking(const GPtrArray *plans, const struct set *set)
+static const struct set_package *find_lacking(const struct round *round, const GPtrArray *plans,
+					      const struct set *set)
 {
 	for (guint i = 0; i < set->packages->len; i++) {
 		const struct set_package *package = set->packages->pdata[i];
 		const struct index_plan *plan = index_plan_find(plans, package->path);
 
-		if (index_plan_is_used(plan) &&
-		    !index_plan_will_list(plan, set_package_file_name(package)))
+		if (package->is_wheel
+			    ? g_hash_table_contains(round->unlistable, package->path)
+			    : index_plan_is_used(plan) &&
+				      !index_plan_will_list(plan, set_package_file_name(package)))
 			return package;
 	}
 	return NULL;
@@ -299,8 +298,12 @@ static void hold_back(struct round *round, const GPtrArray *plans, const struct 
 		if (package->is_tie ||
 		    holdings_hold(round->holdings, STATE_BIT(ENTRY_PUBLISHED), package->path))
 			continue;
-		g_hash_table_remove(plan->to_list, set_package_file_name(package));
-		plan_unwanted(round, plan, package);
+		if (package->is_wheel) {
+			g_hash_table_add(round->unlistable, g_strdup(package->path));
+		} else {
+			g_hash_table_remove(plan->to_list, set_package_file_name(package));
+			plan_unwanted(round, plan, package);
+		}
 	}
 }
 
@@ -315,7 +318,7 @@ static void plan_whole_sets(struct round *round, const GPtrArray *plans)
 		bool is_wanted = ledger_entry_is_shown(entry) &&
 				 ledger_entry_is_on(round->ledger, entry, round->label);
 		const struct set_package *lacking =
-			is_wanted ? find_lacking(plans, entry->set) : NULL;
+			is_wanted ? find_lacking(round, plans, entry->set) : NULL;
 
 		/* No client reads a channel that lacks this index. */
 		((struct index_plan *)plans->pdata[0])->must_exist |= is_wanted;

@@ -5,6 +5,7 @@
 #include "channel/index_swap.h"
 
 #include "base/str.h"
+#include "channel/simple_plan.h"
 #include "channel/tie_plan.h"
 
 enum changes {
@@ -174,7 +175,7 @@ static bool swap_index(struct round *round, struct index_plan *plan, enum change
 	       listing_update_run_exports(&plan->listing, follow_index, &swap, error);
 }
 
-bool index_swap_all(struct round *round, GError **error)
+static bool swap_subdirs(struct round *round, GError **error)
 {
 	g_autoptr(GPtrArray) plans = index_plans_make(round, error);
 
@@ -202,4 +203,13 @@ bool index_swap_all(struct round *round, GError **error)
 		return true;
 	}
 	return (leads && !has_leavers) || swap_index(round, noarch, LISTING | UNLISTING, error);
+}
+
+/* The wheels are looked at first, as a set that has lost one is not listed for conda either. */
+bool index_swap_all(struct round *round, GError **error)
+{
+	g_autoptr(SimplePlan) simple = simple_plan_make(round, error);
+
+	return simple && (round->is_unfinished || swap_subdirs(round, error)) &&
+	       (round->is_unfinished || simple_plan_carry_out(simple, error));
 }

@@ -2,8 +2,10 @@
 
 #include "base/fs.h"
 #include "base/str.h"
+#include "channel/simple_page.h"
 #include "conda/package.h"
 #include "conda/platform.h"
+#include "conda/wheel.h"
 
 static void subdir_files_free(void *data)
 {
@@ -15,17 +17,24 @@ static void subdir_files_free(void *data)
 	g_free(stored);
 }
 
+bool subdir_is_of_wheels(const struct subdir_files *stored)
+{
+	return str_equal(stored->listing.subdir, WHEEL_SUBDIR);
+}
+
 struct inventory {
 	const struct channel *channel;
 	const char *only_label;
 	GPtrArray *subdirs;
+	bool with_wheels;
 };
 
-/* NULL on a label that was not asked for. */
+/* NULL for what was not asked for. */
 static struct subdir_files *get_subdir(struct inventory *inventory, const char *label,
 				       const char *subdir)
 {
-	if (inventory->only_label && !str_equal(label, inventory->only_label))
+	if ((inventory->only_label && !str_equal(label, inventory->only_label)) ||
+	    (!inventory->with_wheels && str_equal(subdir, WHEEL_SUBDIR)))
 		return NULL;
 	for (guint i = 0; i < inventory->subdirs->len; i++) {
 		struct subdir_files *stored = inventory->subdirs->pdata[i];
@@ -44,29 +53,57 @@ static struct subdir_files *get_subdir(struct inventory *inventory, const char *
 	return stored;
 }
 
-static bool is_package_name(const char *file)
+static bool is_package_name(const char *subdir, const char *file)
 {
-	return package_has_extension(file) && *file != '.' && !strchr(file, '/');
+	return (str_equal(subdir, WHEEL_SUBDIR)
+			? wheel_has_extension(file)
+			: platform_is_known(subdir) && package_has_extension(file)) &&
+	       *file != '.' && !strchr(file, '/');
 }
 
-static void add_key(struct inventory *inventory, const char *key)
+/* The label of a key whose last `depth` parts are its `*path` within that label, or NULL. */
+static char *split_key(const char *key, int depth, const char **path)
 {
-	g_autofree char *file = g_path_get_basename(key);
-	g_autofree char *folder = g_path_get_dirname(key);
-	g_autofree char *subdir = g_path_get_basename(folder);
-	g_autofree char *above = g_path_get_dirname(folder);
-	bool at_root = str_equal(above, ".");
-	const char *label = at_root ? LABEL_MAIN : path_within(above, "label");
-	bool is_package = is_package_name(file);
+	const char *start = key + strlen(key);
 
-	if (!label || !platform_is_known(subdir) ||
-	    !(is_package || g_str_has_prefix(file, "repodata")) ||
-	    !(at_root || (label_check(label, NULL) && !str_equal(label, LABEL_MAIN))))
+	while (start > key && (start[-1] != '/' || --depth))
+		start--;
+	*path = start;
+	if (start == key)
+		return depth == 1 ? g_strdup(LABEL_MAIN) : NULL;
+	g_autofree char *folder = g_strndup(key, (size_t)(start - 1 - key));
+	const char *label = path_within(folder, "label");
+
+	return label && label_check(label, NULL) && !str_equal(label, LABEL_MAIN) ? g_strdup(label)
+										  : NULL;
+}
+
+static void add_file(struct inventory *inventory, const char *key)
+{
+	const char *path;
+	g_autofree char *label = split_key(key, 2, &path);
+	g_autofree char *subdir = g_path_get_dirname(path);
+	g_autofree char *file = g_path_get_basename(path);
+	bool is_package = is_package_name(subdir, file);
+
+	if (!label ||
+	    !(is_package || (platform_is_known(subdir) && g_str_has_prefix(file, "repodata"))))
 		return;
 	struct subdir_files *stored = get_subdir(inventory, label, subdir);
 
 	if (stored && is_package)
 		strings_add(stored->files, file);
+}
+
+/* A page may link to wheels that are all gone. */
+static void add_page(struct inventory *inventory, const char *key)
+{
+	const char *path;
+	g_autofree char *label = split_key(key, 3, &path);
+	g_autofree char *project = label ? simple_page_project(path) : NULL;
+
+	if (project)
+		get_subdir(inventory, label, WHEEL_SUBDIR);
 }
 
 static bool add_keys(struct inventory *inventory, GError **error)
@@ -76,8 +113,10 @@ static bool add_keys(struct inventory *inventory, GError **error)
 		channel_key(inventory->channel, inventory->only_label ?: LABEL_MAIN, "");
 	g_autoptr(GPtrArray) keys = store->ops->list(store, root, error);
 
-	for (guint i = 0; keys && i < keys->len; i++)
-		add_key(inventory, keys->pdata[i]);
+	for (guint i = 0; keys && i < keys->len; i++) {
+		add_file(inventory, keys->pdata[i]);
+		add_page(inventory, keys->pdata[i]);
+	}
 	for (guint i = 0; i < inventory->subdirs->len; i++)
 		strings_sort(((struct subdir_files *)inventory->subdirs->pdata[i])->files);
 	return keys != NULL;
@@ -105,7 +144,7 @@ GPtrArray *inventory_take(const struct channel *channel, const char *label, cons
 			  struct ledger **ledger, GError **error)
 {
 	g_autoptr(GPtrArray) subdirs = g_ptr_array_new_with_free_func(subdir_files_free);
-	struct inventory inventory = { channel, label, subdirs };
+	struct inventory inventory = { channel, label, subdirs, .with_wheels = true };
 	bool can_list = channel->store != NULL;
 
 	if ((can_list && !add_keys(&inventory, error)) || !(*ledger = ledger_read(channel, error)))
@@ -135,7 +174,7 @@ GPtrArray *inventory_of_subdir(const struct listing *listing, GError **error)
 	for (guint i = 0; keys && i < keys->len; i++) {
 		const char *file = (const char *)keys->pdata[i] + strlen(folder);
 
-		if (is_package_name(file))
+		if (is_package_name(listing->subdir, file))
 			strings_add(files, file);
 	}
 	if (files)

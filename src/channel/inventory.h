@@ -9,6 +9,9 @@ struct subdir_files {
 	GPtrArray *files;       /* sorted string list; empty where keys cannot be listed */
 };
 
+/* The folder of a label's wheels counts as a subdir here, though it has no repodata.json. */
+bool subdir_is_of_wheels(const struct subdir_files *stored);
+
 /*
  * The struct subdir_files of each subdir on `label`, or on every label for NULL. Each label has a
  * noarch. Where keys cannot be listed, the ledger names the subdirs, or else they are those of
@@ -17,7 +20,7 @@ struct subdir_files {
 GPtrArray *inventory_take(const struct channel *channel, const char *label, const char *platform,
 			  struct ledger **ledger, GError **error);
 
-/* The same from the keys of a store alone. */
+/* The same from the keys of a store alone, and only for conda packages. */
 GPtrArray *inventory_of_store(const struct channel *channel, const char *label, GError **error);
 
 /* The package files in one subdir of a store, as a sorted string list. */

@@ -287,6 +287,33 @@ static void weigh_tests(const struct publication *publication, const struct ledg
 		set_shed_optional_failures(set, options->open_gates);
 }
 
+static bool skip_wheels(struct set *set, const struct publish_options *options, GError **error)
+{
+	if (options->origin)
+		return fail(error, ERR_INVALID,
+			    "within one channel a set keeps its wheels, so --" SKIP_WHEELS_OPTION
+			    " cannot be used");
+	set_drop_wheels(set);
+	return set->packages->len ||
+	       fail(error, ERR_INVALID, "without its wheels, the set is empty");
+}
+
+static bool settle_wheels(const struct channel *channel, struct set *set,
+			  const struct publish_options *options, GError **error)
+{
+	if (!set_has_wheels(set))
+		return true;
+	if (options->skips_wheels)
+		return skip_wheels(set, options, error);
+	if (channel->store)
+		return true;
+	fail(error, ERR_INVALID,
+	     "set %s has wheels, which %s cannot serve, so nothing was uploaded", set->id,
+	     channel->backend->location);
+	return fail_hint(error, "publish to a directory or bucket, or add --" SKIP_WHEELS_OPTION
+				" and upload them with twine");
+}
+
 static bool look_ahead(struct publication *publication, bool *done, GError **error)
 {
 	const struct delivery *delivery = &publication->delivery;
@@ -319,7 +346,7 @@ enum publish_outcome publish_set(const struct channel *channel, struct set *set,
 	if (options->series)
 		str_replace(&set->series, g_strdup(options->series));
 	if (!load_options(channel, options, &publication.key, error) ||
-	    !look_ahead(&publication, &done, error))
+	    !settle_wheels(channel, set, options, error) || !look_ahead(&publication, &done, error))
 		return PUBLISH_FAILED;
 	if (!channel->records)
 		report_warning(

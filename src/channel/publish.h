@@ -4,6 +4,7 @@
 #include "channel/ledger.h"
 
 #define PUBLISH_INDEX_TIMEOUT_S 1200
+#define SKIP_WHEELS_OPTION "skip-wheels"
 
 struct publish_options {
 	const char *label;
@@ -11,6 +12,7 @@ struct publish_options {
 	unsigned open_gates;    /* of enum gate: those that the user overrode */
 	const char *sign_key;   /* an Ed25519 PEM file, or NULL */
 	double index_timeout_s; /* how long a service may take to list the files */
+	bool skips_wheels;      /* the set goes up without them, and so under another id */
 	bool dry_run;
 	bool requires_tests; /* even if the set does not say so */
 	bool is_promotion;   /* set by promote_set: the set keeps all its packages */

@@ -47,6 +47,7 @@ static void round_free(void *data)
 	holdings_free(round->holdings);
 	g_ptr_array_unref(round->open);
 	g_hash_table_unref(round->spared);
+	g_hash_table_unref(round->unlistable);
 	g_free(round);
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Round, round_free)
@@ -68,6 +69,7 @@ static struct round *round_new(const struct reconciler *self, const char *label)
 			       ledger,
 			       holdings_new(ledger, label),
 			       g_ptr_array_new(),
+			       string_set_new(),
 			       string_set_new() };
 
 	for (guint i = 0; i < ledger->entries->len; i++)

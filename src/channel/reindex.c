@@ -44,9 +44,12 @@ static bool read_packages(struct shelf *shelf, const struct ledger *ledger,
 	g_autoptr(Holdings) holdings = holdings_new(ledger, listing->label);
 	g_autoptr(GPtrArray) files = g_ptr_array_new();
 
-	for (guint i = 0; i < stored->files->len; i++)
-		if (!inventory_is_held_back(holdings, listing->subdir, stored->files->pdata[i]))
-			g_ptr_array_add(files, stored->files->pdata[i]);
+	for (const char *const *file = strings_vector(stored->files); *file; file++)
+		/* The ledger has all that the index says of its own wheels. */
+		if (subdir_is_of_wheels(stored)
+			    ? !holdings_find(holdings, listing->subdir, *file)
+			    : !inventory_is_held_back(holdings, listing->subdir, *file))
+			g_ptr_array_add(files, (void *)*file);
 	shelf_set_files(shelf, listing, stored->files);
 	return shelf_read(shelf, listing, files, true, error);
 }
@@ -60,7 +63,8 @@ static bool work_on_shards(const GPtrArray *subdirs, shards_work work, GError **
 			&((struct subdir_files *)subdirs->pdata[i])->listing;
 		g_autofree char *folder = listing_folder(listing);
 
-		if (!work(listing->channel->store, folder, error))
+		if (!subdir_is_of_wheels(subdirs->pdata[i]) &&
+		    !work(listing->channel->store, folder, error))
 			return false;
 	}
 	return true;

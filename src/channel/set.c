@@ -5,6 +5,7 @@
 #include "conda/platform.h"
 #include "conda/provenance.h"
 #include "conda/tie.h"
+#include "conda/wheel.h"
 
 #define SET_ID_DIGITS 12
 
@@ -93,7 +94,7 @@ struct set_package *set_add(struct set *set, const char *path, const struct pack
 		.record = package_record_ref(record),
 		.path = g_strdup(path),
 		.is_tie = tie_matches(record->name, record->version, record->build),
-		.is_wheel = g_str_has_prefix(path, SET_WHEELS "/"),
+		.is_wheel = g_str_has_prefix(path, WHEEL_SUBDIR "/"),
 		.sources = sources ? g_ptr_array_ref(sources) : NULL,
 	};
 	g_ptr_array_add(set->packages, package);
@@ -125,10 +126,11 @@ char *set_platforms_text(const struct set *set)
 bool set_package_is_for(const struct set_package *package, const char *platform)
 {
 	g_autofree char *subdir = set_package_subdir(package);
+	g_autoptr(WheelId) id =
+		package->is_wheel ? wheel_id_from_file_name(package->path, NULL) : NULL;
 
-	if (package->is_wheel)
-		return g_str_has_suffix(package->record->build, "-any") ||
-		       strstr(package->record->build, platform_arch(platform));
+	if (id)
+		return wheel_fits_platform(id, platform);
 	return g_strv_contains(STRV(platform, "noarch"), subdir) || !platform_is_known(subdir);
 }
 
@@ -207,6 +209,19 @@ bool set_has_wheels(const struct set *set)
 		if (((const struct set_package *)set->packages->pdata[i])->is_wheel)
 			return true;
 	return false;
+}
+
+void set_drop_wheels(struct set *set)
+{
+	for (guint i = set->packages->len; i-- > 0;)
+		if (((const struct set_package *)set->packages->pdata[i])->is_wheel)
+			g_ptr_array_remove_index(set->packages, i);
+	set_seal(set);
+}
+
+const char *set_wheel_field(const struct set_package *wheel, const char *key)
+{
+	return json_get_text((wheel->listed ?: wheel->record)->stored, key);
 }
 
 char *set_package_title(const struct set_package *package)

@@ -8,7 +8,6 @@
 
 #define SET_FORMAT 2        /* the newest; see set_format */
 #define SET_FILE "set.json" /* in the output directory */
-#define SET_WHEELS "wheels" /* the subdir of its wheels, and their key where it is stored */
 
 enum test_outcome {
 	TESTS_UNKNOWN, /* nothing was recorded, as for another builder's package */
@@ -111,8 +110,7 @@ bool set_has_any_platform(const struct set *set, const char *const *platforms);
 /* "linux-64,linux-aarch64", or "-". */
 char *set_platforms_text(const struct set *set);
 
-/* True for a package of this platform, and for one that is for no particular platform. A wheel goes
- * by the architecture in its tags. */
+/* True for a package of this platform, and for one that is for no particular platform. */
 bool set_package_is_for(const struct set_package *package, const char *platform);
 
 /* True for a wheel that the step of this conda package made. */
@@ -142,6 +140,12 @@ void set_seal(struct set *set);
 const char *set_version(const struct set *set);
 
 bool set_has_wheels(const struct set *set);
+
+/* Leaves the conda packages, and gives the set the id that goes with those. */
+void set_drop_wheels(struct set *set);
+
+/* Borrowed: one of the keys that only a wheel's record has (conda/wheel.h), or NULL. */
+const char *set_wheel_field(const struct set_package *wheel, const char *key);
 
 /* "NAME", or "the wheel NAME": a wheel and a conda package of one name are two products. */
 char *set_package_title(const struct set_package *package);
@@ -178,7 +182,7 @@ int set_format(const struct set *set);
 json_t *set_to_json(const struct set *set);
 
 /* The keys under which a stored set lists its packages, and the one that has this package. */
-#define SET_PACKAGE_LISTS STRV("packages", SET_WHEELS)
+#define SET_PACKAGE_LISTS STRV("packages", "wheels")
 const char *set_package_list(const struct set_package *package);
 
 /* The JSON is untrusted. `name` is for errors. */

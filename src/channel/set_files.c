@@ -64,7 +64,24 @@ static bool check_record(const struct package_record *index, const char *file, G
 	return fail_hint(error, "correct its recipe, and build it again");
 }
 
-static bool read_facts(const char *file, struct facts *facts, GError **error)
+static bool read_wheel_facts(const char *file, struct facts *facts, GError **error)
+{
+	g_autoptr(WheelInfo) info = wheel_info_read(file, error);
+	g_autoptr(PackageRecord) record = info ? wheel_info_record(info) : NULL;
+	struct file_digests digests;
+
+	if (!record || !hash_file_digests(file, &digests, error))
+		return fail_as(error, ERR_INVALID);
+	facts->record = package_record_with_digests(record, &digests);
+	g_autoptr(Provenance) provenance =
+		info->provenance ? wheel_info_provenance(info, error) : NULL;
+
+	facts->sources = provenance ? g_ptr_array_ref(provenance->sources) : NULL;
+	facts->indirect = provenance ? g_ptr_array_ref(provenance->indirect) : NULL;
+	return provenance || !info->provenance;
+}
+
+static bool read_conda_facts(const char *file, struct facts *facts, GError **error)
 {
 	g_autoptr(PackageInfo) info = package_info_read(
 		file, STRV("index.json", "run_exports.json", PROVENANCE_FILE), error);
@@ -85,6 +102,12 @@ static bool read_facts(const char *file, struct facts *facts, GError **error)
 	facts->sources = provenance ? g_ptr_array_ref(provenance->sources) : NULL;
 	facts->indirect = provenance ? g_ptr_array_ref(provenance->indirect) : NULL;
 	return provenance != NULL;
+}
+
+static bool read_facts(const char *file, struct facts *facts, GError **error)
+{
+	return wheel_has_extension(file) ? read_wheel_facts(file, facts, error)
+					 : read_conda_facts(file, facts, error);
 }
 
 static void take_facts(struct set_package *package, struct facts *facts)
@@ -111,6 +134,16 @@ static char *path_from_record(const struct package_record *record, const char *f
 			   g_str_has_suffix(file, ".conda") ? ".conda" : ".tar.bz2", NULL);
 }
 
+/* Where a file belongs in a set, once all of it has been found sound. */
+static char *check_and_place(const struct package_record *record, const char *file, GError **error)
+{
+	g_autofree char *name = g_path_get_basename(file);
+
+	if (wheel_has_extension(file))
+		return wheel_check_whole(file, error) ? path_join(WHEEL_SUBDIR, name) : NULL;
+	return package_check_whole(file, error) ? path_from_record(record, file, error) : NULL;
+}
+
 static bool fail_other_bytes(const struct set_package *package, const char *file, GError **error)
 {
 	return fail(error, ERR_INVALID, "%s and %s are both %s, with other bytes", package->file,
@@ -121,9 +154,8 @@ static bool fail_other_bytes(const struct set_package *package, const char *file
 static struct set_package *set_add_file(struct set *set, const char *file, GError **error)
 {
 	g_auto(Facts) facts = { 0 };
-	g_autofree char *path = read_facts(file, &facts, error) && package_check_whole(file, error)
-					? path_from_record(facts.record, file, error)
-					: NULL;
+	g_autofree char *path =
+		read_facts(file, &facts, error) ? check_and_place(facts.record, file, error) : NULL;
 
 	if (!path)
 		return NULL;
@@ -388,12 +420,17 @@ static bool join_parts(struct set *set, GPtrArray *parts, GError **error)
 	return true;
 }
 
+static bool is_publishable(const char *name)
+{
+	return package_has_extension(name) || wheel_has_extension(name);
+}
+
 static bool find_packages_in(const char *folder, GPtrArray *files, GError **error)
 {
 	g_autoptr(GPtrArray) names = fs_is_dir(folder) ? fs_list(folder, error) : strings_new();
 
 	for (guint i = 0; names && i < names->len; i++)
-		if (package_has_extension(names->pdata[i]))
+		if (is_publishable(names->pdata[i]))
 			g_ptr_array_add(files, path_join(folder, names->pdata[i]));
 	return names != NULL;
 }
@@ -403,6 +440,7 @@ static bool find_loose_packages(const char *folder, GPtrArray *files, GError **e
 {
 	g_autofree char *logs = path_join(folder, "logs");
 	g_autofree char *results = path_join(folder, LOOSE_RESULTS_FILE);
+	g_autofree char *wheels = path_join(folder, WHEEL_SUBDIR);
 	guint before = files->len;
 
 	if (fs_is_dir(logs) && !fs_exists(results)) {
@@ -410,7 +448,7 @@ static bool find_loose_packages(const char *folder, GPtrArray *files, GError **e
 		     SET_FILE);
 		return fail_hint(error, "build again, or name the package files one by one");
 	}
-	if (!find_packages_in(folder, files, error))
+	if (!find_packages_in(folder, files, error) || !find_packages_in(wheels, files, error))
 		return false;
 	for (const char *const *subdir = platform_names; *subdir; subdir++) {
 		g_autofree char *below = path_join(folder, *subdir);
@@ -426,7 +464,7 @@ static bool sort_path(const char *path, GPtrArray *parts, GPtrArray *files, GErr
 {
 	g_autofree char *set_file = path_join(path, SET_FILE);
 
-	if (fs_is_file(path) && package_has_extension(path)) {
+	if (fs_is_file(path) && is_publishable(path)) {
 		strings_add(files, path);
 		return true;
 	}
@@ -434,7 +472,8 @@ static bool sort_path(const char *path, GPtrArray *parts, GPtrArray *files, GErr
 		return fail(error, ERR_INVALID, "%s does not exist", path);
 	if (!fs_is_dir(path))
 		return fail(error, ERR_INVALID,
-			    "%s is not an output directory, a .conda or a .tar.bz2 file", path);
+			    "%s is not an output directory, a .conda, a .tar.bz2 or a .whl file",
+			    path);
 	if (!fs_exists(set_file))
 		return find_loose_packages(path, files, error);
 	struct set *part = set_read(path, error);
@@ -481,7 +520,7 @@ static bool add_loose_packages(struct set *set, const GPtrArray *files, GError *
 		g_ptr_array_add(added, package);
 		g_autofree char *subdir = set_package_subdir(package);
 
-		if (!set_package_is_for(package, "noarch"))
+		if (!package->is_wheel && !set_package_is_for(package, "noarch"))
 			sorted_strings_add_unique(set->platforms, subdir);
 	}
 	for (guint i = 0; i < added->len; i++)

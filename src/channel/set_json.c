@@ -5,6 +5,7 @@
 #include "base/str.h"
 #include "conda/package.h"
 #include "conda/provenance.h"
+#include "conda/wheel.h"
 
 #define SET_MAX_PACKAGES 10000
 
@@ -56,24 +57,34 @@ static json_t *package_to_json(const struct set_package *package)
 	return json;
 }
 
+/* With these the ledger alone says what the simple index is to hold. */
+static void add_wheel_fields(json_t *json, const struct set_package *wheel)
+{
+	json_set_text(json, "output", wheel->output);
+	for (const char *const *key = STRV(WHEEL_REQUIRES_PYTHON, WHEEL_METADATA_SHA256); *key;
+	     key++)
+		json_set_text(json, *key, set_wheel_field(wheel, *key));
+}
+
 /* Wheels have a list of their own, so that a reader of "packages" finds only conda's. */
 static void add_packages(json_t *json, const struct set *set)
 {
 	json_object_set_new(json, "packages", json_array());
 	if (set_has_wheels(set))
-		json_object_set_new(json, SET_WHEELS, json_array());
+		json_object_set_new(json, "wheels", json_array());
 	for (guint i = 0; i < set->packages->len; i++) {
 		const struct set_package *package = set->packages->pdata[i];
 		json_t *stored = package_to_json(package);
 
-		json_set_text(stored, "output", package->output);
+		if (package->is_wheel)
+			add_wheel_fields(stored, package);
 		json_array_append_new(json_object_get(json, set_package_list(package)), stored);
 	}
 }
 
 const char *set_package_list(const struct set_package *package)
 {
-	return package->is_wheel ? SET_WHEELS : "packages";
+	return package->is_wheel ? "wheels" : "packages";
 }
 
 /* Format 1 takes a set for one platform's conda packages, and would prune or publish only those. */
@@ -137,8 +148,16 @@ static bool is_package_path(const char *path)
 	const char *slash = path ? strchr(path, '/') : NULL;
 
 	return slash && !strchr(slash + 1, '/') && *path != '.' && path_is_contained(path) &&
-	       (g_str_has_prefix(path, SET_WHEELS "/") ? g_str_has_suffix(path, ".whl")
-						       : package_has_extension(path));
+	       (path_within(path, WHEEL_SUBDIR) ? wheel_has_extension(path)
+						: package_has_extension(path));
+}
+
+/* The name becomes part of a page's key. */
+static bool is_named_like_wheel(const json_t *json, const char *path)
+{
+	g_autoptr(WheelId) id = wheel_id_from_file_name(path, NULL);
+
+	return id && str_equal(id->name, json_get_text(json, "name"));
 }
 
 /* A ledger stores each source once per set, in `pool`, and its packages give positions there. */
@@ -173,6 +192,9 @@ static bool add_package(struct set *set, const json_t *json, const json_t *pool,
 		if (str_empty(json_get_text(json, *key)))
 			return fail(error, ERR_INVALID, "%s is damaged: %s has no %s", name, path,
 				    *key);
+	if (wheel_has_extension(path) && !is_named_like_wheel(json, path))
+		return fail(error, ERR_INVALID, "%s is damaged: %s is not a wheel of %s", name,
+			    path, json_get_text(json, "name"));
 	g_autoptr(GPtrArray) sources = sources_from_json(json, "sources", pool);
 	g_autoptr(GPtrArray) indirect = sources_from_json(json, "indirect", pool);
 	g_autoptr(GPtrArray) declared = sources_from_json(json, "declared", pool);
@@ -199,7 +221,7 @@ static bool check_outline(const json_t *json, const char *name, GError **error)
 	if (!json_is_array(packages))
 		return fail(error, ERR_INVALID, "%s is damaged: set %s lists no packages", name,
 			    id);
-	if (json_array_size(packages) + json_array_size(json_object_get(json, SET_WHEELS)) >
+	if (json_array_size(packages) + json_array_size(json_object_get(json, "wheels")) >
 	    SET_MAX_PACKAGES)
 		return fail(error, ERR_INVALID, "%s: set %s is past the limit of %d packages", name,
 			    id, SET_MAX_PACKAGES);

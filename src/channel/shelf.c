@@ -6,6 +6,7 @@
 #include "base/str.h"
 #include "conda/package.h"
 #include "conda/tie.h"
+#include "conda/wheel.h"
 
 struct shelf {
 	GHashTable *packages; /* from a key to its struct shelved */
@@ -86,12 +87,15 @@ static bool read_local(const struct reading *reading, const char *file, const ch
 		       GError **error)
 {
 	g_autoptr(PackageRecord) run_exports = NULL;
-	g_autoptr(PackageRecord) record =
-		g_utf8_validate(file, -1, NULL)
-			? package_records_read(local, &run_exports, error)
-			: or_null(fail(error, ERR_INVALID, "the name of %s/%s is not UTF-8",
-				       reading->listing->subdir, file));
+	g_autoptr(PackageRecord) record = NULL;
 
+	if (!g_utf8_validate(file, -1, NULL))
+		fail(error, ERR_INVALID, "the name of %s/%s is not UTF-8", reading->listing->subdir,
+		     file);
+	else if (wheel_has_extension(file))
+		record = wheel_record_read(local, error);
+	else
+		record = package_records_read(local, &run_exports, error);
 	put(reading->shelf, listing_key(reading->listing, file), record, run_exports);
 	if (path_within(local, reading->scratch))
 		fs_remove(local, NULL);

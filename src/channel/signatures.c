@@ -11,26 +11,23 @@ char *signature_key(const struct channel *channel, const char *label, const char
 	return g_strconcat(key, ATTESTATION_SUFFIX, NULL);
 }
 
-static bool use_envelope(GBytes *content G_GNUC_UNUSED, GBytes **replacement, void *envelope,
-			 GError **error G_GNUC_UNUSED)
+/* A signature that the channel has may be by its own key, which its users trust. */
+static bool use_if_absent(GBytes *content, GBytes **replacement, void *envelope,
+			  GError **error G_GNUC_UNUSED)
 {
-	*replacement = g_bytes_ref(envelope);
+	*replacement = content ? NULL : g_bytes_ref(envelope);
 	return true;
 }
 
-/* A signature that the channel has may be by its own key, which its users trust. */
-static bool use_if_absent(GBytes *content, GBytes **replacement, void *envelope, GError **error)
+static bool put(const struct delivery *delivery, const struct set_package *package, bool replaces,
+		GBytes *envelope, GError **error)
 {
-	return content || use_envelope(content, replacement, envelope, error);
-}
-
-static bool put(const struct delivery *delivery, const struct set_package *package,
-		store_editor use, GBytes *envelope, GError **error)
-{
+	struct store *records = delivery->channel->record_store;
 	g_autofree char *key = signature_key(delivery->channel, delivery->label, package->path);
 
-	return store_update(delivery->channel->record_store, key, ATTESTATION_MAX_BYTES, use,
-			    envelope, error);
+	return replaces ? store_put(records, key, ATTESTATION_MAX_BYTES, envelope, error)
+			: store_update(records, key, ATTESTATION_MAX_BYTES, use_if_absent, envelope,
+				       error);
 }
 
 static bool sign(const struct delivery *delivery, const struct set_package *package,
@@ -41,7 +38,7 @@ static bool sign(const struct delivery *delivery, const struct set_package *pack
 	char *text = attestation_sign(&facts, key, error);
 	g_autoptr(GBytes) envelope = text ? g_bytes_new_take(text, strlen(text)) : NULL;
 
-	return envelope && put(delivery, package, use_envelope, envelope, error);
+	return envelope && put(delivery, package, true, envelope, error);
 }
 
 bool signatures_write(const struct delivery *delivery, const struct sign_key *key, GError **error)
@@ -51,8 +48,7 @@ bool signatures_write(const struct delivery *delivery, const struct sign_key *ke
 
 		if (key ? !sign(delivery, package, key, error)
 			: package->signature && !package->is_adopted &&
-				    !put(delivery, package, use_if_absent, package->signature,
-					 error))
+				    !put(delivery, package, false, package->signature, error))
 			return fail_context(error, "cannot store the signature of %s",
 					    package->path);
 	}

@@ -1,7 +1,5 @@
 #include "channel/verify.h"
 
-#include "base/cancel.h"
-#include "base/fs.h"
 #include "base/parallel.h"
 #include "base/str.h"
 #include "channel/backend/store.h"
@@ -9,46 +7,8 @@
 #include "channel/index_copies.h"
 #include "channel/inventory.h"
 #include "channel/shards.h"
-#include "channel/sign/attestation.h"
-#include "channel/signatures.h"
+#include "channel/verify_wheels.h"
 #include "conda/package.h"
-
-/* The examination of one subdir. */
-struct audit {
-	const struct ledger *ledger;
-	const struct sign_key *key;
-	const char *scratch;
-	struct verdict *verdict;
-	GMutex mutex; /* guards the verdict */
-	const struct holdings *everywhere;
-	GHashTable *halves; /* from an unsettled entry to its enum half */
-
-	const struct listing *listing;
-	const struct holdings *holdings; /* of the sets that share its index */
-	const char *folder;
-	const struct repodata *repodata;
-	const GPtrArray *listed;
-};
-
-static void G_GNUC_PRINTF(4, 5)
-	remark(struct audit *audit, GPtrArray *list, const char *file, const char *format, ...)
-{
-	g_autofree char *text = STR_FORMAT_ARGS(format);
-	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&audit->mutex);
-
-	strings_addf(list, "%s%s: %s", audit->folder, file, text);
-}
-
-#define problem(audit, ...) remark(audit, (audit)->verdict->problems, __VA_ARGS__)
-
-/* What the channel holds is a finding; that we cannot reach it, or must stop, is an error. */
-static bool take_as_problem(struct audit *audit, const char *file, GError **cause, GError **error)
-{
-	if (error_is(*cause, ERR_CANCELLED) || error_is(*cause, ERR_NO_ANSWER))
-		return fail_with(error, cause);
-	problem(audit, file, "%s", (*cause)->message);
-	return true;
-}
 
 static void compare_digests(struct audit *audit, const char *file,
 			    const struct package_record *record, const struct file_digests *digests)
@@ -56,23 +16,24 @@ static void compare_digests(struct audit *audit, const char *file,
 	const char *sha256 = record->sha256, *md5 = record->md5;
 
 	if (sha256 && g_ascii_strcasecmp(sha256, digests->sha256) != 0)
-		problem(audit, file, "its SHA-256 is %s, but the index says %s", digests->sha256,
-			sha256);
+		audit_problem(audit, file, "its SHA-256 is %s, but the index says %s",
+			      digests->sha256, sha256);
 	else if (md5 && g_ascii_strcasecmp(md5, digests->md5) != 0)
-		problem(audit, file, "its MD5 is %s, but the index says %s", digests->md5, md5);
+		audit_problem(audit, file, "its MD5 is %s, but the index says %s", digests->md5,
+			      md5);
 	else if (record->size != digests->size)
-		problem(audit, file, "it has %llu bytes, but the index says %lld",
-			(unsigned long long)digests->size, (long long)record->size);
+		audit_problem(audit, file, "it has %llu bytes, but the index says %lld",
+			      (unsigned long long)digests->size, (long long)record->size);
 	else if (!sha256 && !md5)
-		problem(audit, file, "the index has no hash for it");
+		audit_problem(audit, file, "the index has no hash for it");
 }
 
 static void compare_part(struct audit *audit, const char *file, const char *part,
 			 const char *listed, const char *actual)
 {
 	if (!str_equal(listed, actual))
-		problem(audit, file, "its %s is %s, but the index says %s", part, actual,
-			listed ?: "nothing");
+		audit_problem(audit, file, "its %s is %s, but the index says %s", part, actual,
+			      listed ?: "nothing");
 }
 
 static void compare_identity(struct audit *audit, const char *file,
@@ -84,41 +45,8 @@ static void compare_identity(struct audit *audit, const char *file,
 	compare_part(audit, file, "build", listed->build, actual->build);
 }
 
-static bool check_signature(struct audit *audit, const char *path, const char *file,
-			    const char *sha256, GError **error)
-{
-	const struct channel *channel = audit->listing->channel;
-	const struct holding *holding =
-		holdings_find(audit->everywhere, audit->listing->subdir, file);
-	const struct set_package *known =
-		holding && !holding->package->is_tie ? holding->package : NULL;
-	g_autofree char *key = signature_key(channel, audit->listing->label, path);
-	g_autoptr(GBytes) envelope = NULL;
-	g_autoptr(GError) cause = NULL;
-
-	if (!backend_read_optional(channel->records, key, ATTESTATION_MAX_BYTES, &envelope, &cause))
-		return take_as_problem(audit, file, &cause, error);
-	if (!envelope) {
-		/* A tie is ours if it has the bytes that we first published, and was not adopted.
-		 */
-		bool is_ours =
-			known || (holding && str_equal(holding->package->record->sha256, sha256));
-
-		remark(audit, is_ours ? audit->verdict->problems : audit->verdict->notes, file,
-		       "it has no signature");
-		return true;
-	}
-	struct attestation facts = { file, sha256, known ? known->sources : NULL };
-
-	if (!attestation_verify(g_bytes_get_data(envelope, NULL), g_bytes_get_size(envelope),
-				&facts, audit->key, &cause))
-		return take_as_problem(audit, file, &cause, error);
-	g_atomic_int_inc(&audit->verdict->signatures);
-	return true;
-}
-
-static void check_content(struct audit *audit, const char *file, const char *local,
-			  const struct file_digests *digests)
+static bool check_content(struct audit *audit, const char *file, const char *local,
+			  const struct file_digests *digests, GError **error G_GNUC_UNUSED)
 {
 	g_autoptr(GError) cause = NULL;
 	g_autoptr(PackageRecord) record = repodata_get(audit->repodata, file);
@@ -126,47 +54,31 @@ static void check_content(struct audit *audit, const char *file, const char *loc
 	g_autoptr(PackageRecord) index = info ? package_info_index(info, &cause) : NULL;
 
 	if (!record) {
-		problem(audit, file, "its record in the index cannot be read");
-		return;
+		audit_problem(audit, file, "its record in the index cannot be read");
+		return true;
 	}
 	if (repodata_is_misplaced(audit->repodata, file))
-		problem(audit, file,
-			"it is listed twice, or where older clients fail on it; run `pkgtool "
-			"index`");
+		audit_problem(audit, file,
+			      "it is listed twice, or where older clients fail on it; run `pkgtool "
+			      "index`");
 	compare_digests(audit, file, record, digests);
 	if (index)
 		compare_identity(audit, file, record, index);
 	else
-		problem(audit, file, "%s", cause->message);
+		audit_problem(audit, file, "%s", cause->message);
+	return true;
 }
 
 static bool check_file(size_t index, void *data, GError **error)
 {
 	struct audit *audit = data;
-	const struct listing *listing = audit->listing;
 	const char *file = audit->listed->pdata[index];
-	g_autofree char *path = g_strconcat(listing->subdir, "/", file, NULL);
-	g_autoptr(GError) cause = NULL;
-	struct file_digests digests;
 
 	if (strchr(file, '/') || !package_has_extension(file)) {
-		problem(audit, file, "it is listed, but is not a package's file name");
+		audit_problem(audit, file, "it is listed, but is not a package's file name");
 		return true;
 	}
-	g_autofree char *local =
-		channel_fetch(listing->channel, listing->label, path, audit->scratch, &cause);
-
-	if (error_is(cause, ERR_NOT_FOUND)) {
-		problem(audit, file, "it is listed, but the file is missing");
-		return true;
-	}
-	if (!local || !hash_file_digests(local, &digests, &cause))
-		return take_as_problem(audit, file, &cause, error);
-	check_content(audit, file, local, &digests);
-	if (path_within(local, audit->scratch))
-		fs_remove(local, NULL);
-	return cancel_check(error) &&
-	       (!audit->key || check_signature(audit, path, file, digests.sha256, error));
+	return audit_file(audit, file, check_content, error);
 }
 
 static bool lists_the_same(const struct audit *audit, const struct repodata *copy)
@@ -194,31 +106,19 @@ static bool check_copy(struct audit *audit, const char *suffix, GError **error)
 	g_autoptr(Repodata) copy = found ? listing_parse(audit->listing, text, name, &cause) : NULL;
 
 	if (copy && !lists_the_same(audit, copy))
-		problem(audit, name,
-			"it is stale: it differs from " REPODATA_FILE
-			", and clients prefer it; run `pkgtool index`");
-	return !cause || take_as_problem(audit, name, &cause, error);
+		audit_problem(audit, name,
+			      "it is stale: it differs from " REPODATA_FILE
+			      ", and clients prefer it; run `pkgtool index`");
+	return !cause || audit_take_as_problem(audit, name, &cause, error);
 }
 
 static void check_unlisted(struct audit *audit, const GPtrArray *files)
 {
 	g_autoptr(GPtrArray) barred = repodata_removed(audit->repodata);
 
-	for (guint i = 0; i < files->len; i++) {
-		const char *file = files->pdata[i];
-
-		if (repodata_has(audit->repodata, file) || strings_contain(barred, file))
-			continue;
-		const struct holding *holding =
-			holdings_find(audit->holdings, audit->listing->subdir, file);
-
-		if (!holding || (holding->states & STATE_BIT(ENTRY_PUBLISHED)))
-			problem(audit, file, "the index does not list it; run `pkgtool index`");
-		else if (holding->states == STATE_BIT(ENTRY_PRUNED) && !holding->package->is_tie)
-			remark(audit, audit->verdict->notes, file,
-			       "set %s was pruned, so this file is not listed and can be deleted",
-			       holding_newest(holding)->set->id);
-	}
+	for (const char *const *file = strings_vector(files); *file; file++)
+		if (!repodata_has(audit->repodata, *file) && !strings_contain(barred, *file))
+			audit_unlisted(audit, *file);
 }
 
 enum half {
@@ -234,11 +134,11 @@ static void check_member(struct audit *audit, const struct ledger_entry *entry,
 	bool is_listed = set_package_matches(package, record);
 
 	if (entry->state == ENTRY_PUBLISHED && !record)
-		problem(audit, file, "set %s is not whole: the index lacks this package",
-			entry->set->id);
+		audit_problem(audit, file, "set %s is not whole: the index lacks this package",
+			      entry->set->id);
 	else if (entry->state == ENTRY_PUBLISHED && !is_listed)
-		problem(audit, file, "it was replaced: set %s has it with SHA-256 %s",
-			entry->set->id, package->record->sha256);
+		audit_problem(audit, file, "it was replaced: set %s has it with SHA-256 %s",
+			      entry->set->id, package->record->sha256);
 	if (package->is_tie ||
 	    holdings_hold(audit->holdings, STATE_BIT(ENTRY_PUBLISHED), package->path))
 		return;
@@ -251,8 +151,8 @@ static void check_member(struct audit *audit, const struct ledger_entry *entry,
 	} else if (is_listed && !holdings_hold(audit->holdings, STATES_UNSETTLED, package->path) &&
 		   (entry->state == ENTRY_WITHDRAWN || audit->listing->channel->store)) {
 		/* A service's index can lag behind a prune. */
-		problem(audit, file, "it is listed, but set %s was %s", entry->set->id,
-			entry_state_name(entry->state));
+		audit_problem(audit, file, "it is listed, but set %s was %s", entry->set->id,
+			      entry_state_name(entry->state));
 	}
 }
 
@@ -294,7 +194,8 @@ static struct repodata *read_index(struct audit *audit, GError **error)
 				   error))
 		return NULL;
 	if (!text && str_equal(audit->listing->subdir, "noarch") && should_have_index(audit))
-		problem(audit, REPODATA_FILE, "it is missing, and no client works without it");
+		audit_problem(audit, REPODATA_FILE,
+			      "it is missing, and no client works without it");
 	return listing_parse(audit->listing, text, REPODATA_FILE, error);
 }
 
@@ -308,11 +209,13 @@ static bool check_subdir(struct audit *audit, const struct subdir_files *stored,
 	audit->holdings = holdings;
 	audit->listing = &stored->listing;
 	audit->folder = folder;
+	if (subdir_is_of_wheels(stored))
+		return verify_wheels(audit, stored->files, error);
 	g_autoptr(Repodata) repodata = read_index(audit, &cause);
 	g_autoptr(GPtrArray) listed = repodata ? repodata_files(repodata) : NULL;
 
 	if (!repodata)
-		return take_as_problem(audit, REPODATA_FILE, &cause, error);
+		return audit_take_as_problem(audit, REPODATA_FILE, &cause, error);
 	audit->repodata = repodata;
 	audit->listed = listed;
 	audit->verdict->packages += (int)listed->len;

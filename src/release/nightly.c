@@ -147,6 +147,8 @@ static bool build_and_publish(struct night *night, const struct publish_options 
 	build->label = night->label;
 	if (!(result->set = build_run(build, error)))
 		return false;
+	if (options->skips_wheels)
+		set_drop_wheels(result->set);
 	result->build_code = build_exit_code(build);
 	if (!is_publishable(result, options))
 		return true;
@@ -211,6 +213,8 @@ static char *publish_command(const struct night *night, const struct publish_opt
 		return NULL;
 	night_spell_publish(night, STRV(night->project->options->output_dir), ledger,
 			    options->sign_key, words);
+	if (options->skips_wheels)
+		strings_add(words, "--" SKIP_WHEELS_OPTION);
 	strings_add_all(words, strings_vector(overrides));
 	return str_shell_command(strings_vector(words));
 }

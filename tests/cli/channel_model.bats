@@ -62,6 +62,10 @@ planted() {
 	planted channel_model.agreement "listed but not published" edit_json "$ledger" '.sets[0].state = "withdrawn"'
 	planted channel_model.agreement "left unfinished" edit_json "$ledger" '.sets[0].state = "pruning"'
 	planted channel_model.agreement "stale page" rm ../../index.html
+	fake_build out-3.0 demo=3.0 demo-profiler=3.0,wheel
+	pkgtool publish out-3.0 --to channel --label nightly
+	planted channel_reader "linked but missing" rm wheels/demo_profiler-3.0-py3-none-any.whl.metadata
+	planted channel_model.agreement "is published, but absent" rm simple/demo-profiler/index.html
 }
 
 @test "the model fails a program that does nothing, or refuses everything" {

@@ -12,6 +12,7 @@ import hashlib
 import json
 import os
 import posixpath
+import re
 import subprocess
 import sys
 import time
@@ -119,9 +120,38 @@ def faults_of(view: View, files: Files) -> Iterator[str]:
             yield f"half a set: {runtime}-{night} in {view}"
 
 
+@dataclass
+class Link:
+    """A wheel on one copy of a page of a simple index."""
+
+    page: str
+    label: str
+    path: str  # within the label
+    hashes: dict[str, str]  # of the wheel and its metadata, by what follows the path
+    is_yanked: bool
+
+
+def links(files: Files) -> Iterator[Link]:
+    anchor = r'<a href="../../(wheels/[^#]+)#sha256=(\w+)".*core-metadata="sha256=(\w+)"(.*)</a>'
+    for page, content in files.items():
+        if place := re.fullmatch(r"(?:label/(\w+)/)?simple/[^/]+/(?:index.html)?", page):
+            for path, wheel, metadata, rest in re.findall(anchor, content.decode()):
+                yield Link(page, place[1] or "main", path, {"": wheel, ".metadata": metadata},
+                           "data-yanked" in rest)
+
+
+def link_faults(files: Files) -> Iterator[str]:
+    for link in links(files):
+        for suffix, sha256 in link.hashes.items():
+            content = files.get(label_folder(link.label) + link.path + suffix)
+            if content is None or hashlib.sha256(content).hexdigest() != sha256:
+                yield f"linked but missing: {link.path}{suffix} in {link.page}"
+
+
 def look(channel: Path) -> None:
     files = snapshot(channel)
-    if faults := [fault for view in views(files) for fault in faults_of(view, files)]:
+    faults = [fault for view in views(files) for fault in faults_of(view, files)]
+    if faults := [*faults, *link_faults(files)]:
         sys.exit("\n".join(faults))
 
 

@@ -3,6 +3,7 @@
 
 A PACKAGE is NAME=VERSION, followed by any of these, each after a comma:
 noarch, bz2, dirty, tie, number=N, commit=HEX, upstream=NAME, url=URL, needs=NAME, bytes=N.
+With `wheel`, the package comes with a wheel of its name and version, whose build tag is its number.
 """
 
 import argparse
@@ -11,6 +12,8 @@ import hashlib
 import io
 import json
 import random
+import subprocess
+import sys
 import tarfile
 import zipfile
 from pathlib import Path
@@ -67,6 +70,16 @@ def write(folder: Path, index: Json, sources: list[Json], content: bytes, bz2: b
     return {**identity, "path": path, "sha256": hashlib.sha256(data).hexdigest()}
 
 
+def write_wheel(folder: Path, index: Json, text: str) -> Json:
+    name, version, number = index["name"], index["version"], index["build_number"]
+    maker = [sys.executable, "-BS", Path(__file__).with_name("make_wheel.py"), folder / "wheels"]
+    options = ["--text", text, *(["--build", str(number)] if number else [])]
+    path = Path(subprocess.check_output([*maker, name, version, *options], text=True).strip())
+    return {"name": name, "version": version, "build": path.stem.split("-", 2)[2], "output": name,
+            "build_number": number, "path": f"wheels/{path.name}", "size": path.stat().st_size,
+            "sha256": hashlib.sha256(path.read_bytes()).hexdigest()}
+
+
 def make_index(name: str, version: str, build: str, noarch: bool) -> Json:
     place = {"subdir": "noarch", "noarch": "generic"} if noarch else {"subdir": "linux-64"}
     return {"name": name, "version": version, "build": build, "build_number": 0, "depends": [],
@@ -89,6 +102,8 @@ def build(folder: Path, text: str, salt: str, fields: Json) -> list[Json]:
         tie = make_index(f"_{upstream}_commit", "0", f"g{commit}", True)
         index["depends"].append(f"{tie['name']} 0 {tie['build']}")
         packages.append(write(folder, tie, [], salt.encode(), False))
+    if "wheel" in traits:
+        packages.append(write_wheel(folder, index, f"{name} {version}{salt}") | {"sources": [source]})
     content = f"{name} {version}{salt}\n".encode()
     content += random.Random(text).randbytes(int(traits.get("bytes", 0)))
     return [*packages, write(folder, index, [source], content, "bz2" in traits)]
@@ -99,9 +114,12 @@ def write_output(folder: Path, texts: list[str], salt: str, fields: Json | None,
     """Without `fields` there is no set.json."""
     folder.mkdir(parents=True, exist_ok=True)
     packages = [package for text in texts for package in build(folder, text, salt, index or {})]
+    wheels = [package for package in packages if "output" in package]
     if fields is not None:
         usual = {"format": 1, "id": "0", "complete": "missing" not in fields, "series": "demo",
-                 "platform": "linux-64", "packages": packages}
+                 "platform": "linux-64", "packages": [each for each in packages if each not in wheels]}
+        if wheels:
+            usual |= {"format": 2, "wheels": wheels}
         (folder / "set.json").write_text(json.dumps(usual | fields))
 
 

@@ -159,7 +159,8 @@ static GPtrArray *directory_list(struct store *store, const char *folder, GError
 
 static bool is_our_folder(const char *name)
 {
-	return platform_is_known(name) || str_equal(name, "label") || str_equal(name, "pkgtool");
+	return platform_is_known(name) ||
+	       g_strv_contains(STRV("label", "pkgtool", "simple", "wheels"), name);
 }
 
 /* Removes what killed writers left. It runs on every change, so it neither sorts nor stats. */

@@ -77,6 +77,18 @@ bool store_update(struct store *store, const char *key, size_t limit, store_edit
 	return false;
 }
 
+static bool replace_content(GBytes *old G_GNUC_UNUSED, GBytes **replacement, void *content,
+			    GError **error G_GNUC_UNUSED)
+{
+	*replacement = g_bytes_ref(content);
+	return true;
+}
+
+bool store_put(struct store *store, const char *key, size_t limit, GBytes *content, GError **error)
+{
+	return store_update(store, key, limit, replace_content, content, error);
+}
+
 bool store_remove(struct store *store, const char *key, int64_t deadline, GError **error)
 {
 	return deadline ? store->ops->remove_by(store, key, deadline, error)

@@ -76,6 +76,9 @@ typedef bool (*store_editor)(GBytes *content, GBytes **replacement, void *data, 
 bool store_update(struct store *store, const char *key, size_t limit, store_editor edit, void *data,
 		  GError **error);
 
+/* The same, to give the key this content whatever it had. Equal content is not written again. */
+bool store_put(struct store *store, const char *key, size_t limit, GBytes *content, GError **error);
+
 /* Waits a random, growing time after a lost race, and in the end gives up with ERR_BUSY. */
 struct contention {
 	gint64 start;

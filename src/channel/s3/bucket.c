@@ -271,9 +271,11 @@ static bool check_reply(const struct bucket *bucket, const struct login *login,
 		return fail(error, ERR_FAILED, "%s: HTTP %ld: %s", reply->request, reply->status,
 			    reason);
 	}
+	bool is_page =
+		g_str_has_suffix(reply->request, ".html") || g_str_has_suffix(reply->request, "/");
+
 	/* A stored page is told from a proxy's by its ETag. */
-	return (g_str_has_suffix(reply->request, ".html") && http_reply_header(reply, "etag")) ||
-	       http_reply_check_data(reply, error);
+	return (is_page && http_reply_header(reply, "etag")) || http_reply_check_data(reply, error);
 }
 
 /* Faults that pass, under statuses that base/http/http.h takes as final. */

@@ -38,6 +38,9 @@ static const char *content_type(const char *key)
 	static const char *const types[][2] = {
 		{ ".json", "application/json" },
 		{ ".html", "text/html; charset=utf-8" },
+		{ "/", "text/html; charset=utf-8" }, /* a page under the name of its folder */
+		{ ".whl", "application/zip" },
+		{ ".metadata", "text/plain; charset=utf-8" },
 		{ ".log", "text/plain; charset=utf-8" },
 		{ ".csv", "text/csv; charset=utf-8" },
 	};

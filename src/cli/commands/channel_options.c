@@ -19,6 +19,7 @@ const struct option_spec publish_option_specs[] = {
 	{ "series", 0, OPTION_TEXT, "NAME", "The series that the set belongs to" },
 	{ "sign-key", 0, OPTION_TEXT, "FILE", "Sign each package with this Ed25519 PEM key" },
 	OPTION_PRIVATE,
+	{ SKIP_WHEELS_OPTION, 0, OPTION_FLAG, NULL, "Publish only the conda packages" },
 	{ "index-timeout", 0, OPTION_DURATION, "TIME",
 	  "How long a hosted service may take to list the set (default: 20m)" },
 	{ GATE_INCOMPLETE_OPTION, 0, OPTION_FLAG, NULL, "Accept a set that lacks an output" },
@@ -53,6 +54,7 @@ struct publish_options publish_options_from_args(const struct args *args)
 		.open_gates = gates_opened_by(args),
 		.sign_key = args_text(args, "sign-key"),
 		.index_timeout_s = args_seconds(args, "index-timeout", PUBLISH_INDEX_TIMEOUT_S),
+		.skips_wheels = args_has(args, SKIP_WHEELS_OPTION),
 		.dry_run = args_has(args, "dry-run"),
 	};
 }

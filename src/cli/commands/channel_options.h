@@ -12,7 +12,7 @@ extern const struct option_spec ledger_options[];
 		"private", 0, OPTION_FLAG, NULL, "On anaconda.org, create new packages as private" \
 	}
 
-/* --series, --sign-key, --private, --index-timeout and the gates' overrides */
+/* --series, --sign-key, --private, --skip-wheels, --index-timeout and the gates' overrides */
 extern const struct option_spec publish_option_specs[];
 
 /*

@@ -47,7 +47,9 @@ static void print_together(json_t *actions)
 	for (size_t i = 1; i < json_array_size(actions); i++) {
 		const json_t *action = json_array_get(actions, i);
 
-		for (const char *const *list = STRV("packages", "missing"); *list; list++)
+		if (json_object_get(action, "wheels") && !json_object_get(all, "wheels"))
+			json_object_set_new(all, "wheels", json_array());
+		for (const char *const *list = STRV("packages", "wheels", "missing"); *list; list++)
 			add_new_items(json_object_get(all, *list), json_object_get(action, *list));
 		if (json_get_bool(action, "changed"))
 			json_object_set_new(all, "changed", json_true());

@@ -9,14 +9,14 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from channel_reader import INDEX, Files, Json, label_folder, snapshot, views
+from channel_reader import INDEX, Files, Json, label_folder, links, snapshot, views
 
 from .commands import read_ledger
 
 
 def missing_packages(entry: Json, files: Files) -> Iterator[str]:
     """Any copy of a tie will do."""
-    for package in entry["packages"]:
+    for package in entry["packages"] + entry.get("wheels", []):
         path = label_folder(entry["label"]) + package["path"]
         if path not in files or not (
                 package.get("tie") or hashlib.sha256(files[path]).hexdigest() == package["sha256"]):
@@ -26,7 +26,8 @@ def missing_packages(entry: Json, files: Files) -> Iterator[str]:
 def missing_extras(entry: Json, files: Files, signed: bool) -> list[str]:
     logs = [f"pkgtool/sets/{entry['id']}/{name}" for name in entry.get("attachments", [])]
     signatures = [f"{label_folder(entry['label'])}{package['path']}.intoto.jsonl"
-                  for package in entry["packages"] if signed and not package.get("tie")]
+                  for package in entry["packages"] + entry.get("wheels", [])
+                  if signed and not package.get("tie")]
     return [path for path in logs + signatures if path not in files]
 
 
@@ -42,6 +43,21 @@ def index_faults(entries: list[Json], files: Files) -> Iterator[str]:
             yield f"published but not listed: {path} in {view}"
         for path in sorted(view.records.keys() - wanted):
             yield f"listed but not published: {path} in {view}"
+
+
+def wheel_faults(entries: list[Json], files: Files) -> Iterator[str]:
+    """A set that was withdrawn during its upload may have its wheel yanked, or not linked at all."""
+    every_link = list(links(files))
+    for entry in entries:
+        allowed = {"published": ["offered"], "pruned": ["absent"]}.get(
+            entry["state"], ["yanked", "absent"] if entry.get("uploading") else ["yanked"])
+        for wheel in entry.get("wheels", []):
+            folder = f"{label_folder(entry['label'])}simple/{wheel['name']}/"
+            for page in {f"{folder}index.html"} | {folder} & files.keys():
+                found = next(("yanked" if link.is_yanked else "offered" for link in every_link
+                              if (link.page, link.path) == (page, wheel["path"])), "absent")
+                if found not in allowed:
+                    yield f"wrong link: {wheel['path']} is {entry['state']}, but {found} in {page}"
 
 
 def page_faults(entries: list[Json], files: Files) -> Iterator[str]:
@@ -66,6 +82,7 @@ def disagreements(files: Files) -> Iterator[str]:
         if entry["state"] == "published":
             yield from (f"lost package: {path}" for path in missing_packages(entry, files))
     yield from index_faults(entries, files)
+    yield from wheel_faults(entries, files)
     yield from page_faults(entries, files)
 
 

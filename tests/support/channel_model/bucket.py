@@ -51,7 +51,7 @@ def chance_of_fault(method: str, path: str) -> float:
     if method == "DELETE":
         return 0.25
     if method == "PUT":
-        return 0.14 if "repodata" in path or "ledger" in path else 0.06
+        return 0.14 if re.search("repodata|ledger|simple/", path) else 0.06
     return 0.01 if path else 0.2  # a listing has no path
 
 

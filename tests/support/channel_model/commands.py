@@ -10,12 +10,13 @@ from channel_reader import RUNTIMES, Files, Json
 from fake_build import write_output
 
 KEPT = ("publishing", "published", "withdrawing", "withdrawn")
+GATES = ("--allow-older", "--allow-dropped")
 WEIGHTS = {"publish": 36, "promote": 8, "withdraw": 14, "undo": 12, "prune": 22, "index": 8}
 
 
 @dataclass(frozen=True)
 class Build:
-    """A runtime, its profiler and their tie. It is named after the runtime's file."""
+    """A runtime, its profiler, their tie and maybe a wheel. It is named after the runtime's file."""
 
     name: str
     signed: bool
@@ -38,7 +39,9 @@ def make_builds(folder: Path, random: Random) -> list[Build]:
             for number in range(random.choice((1, 1, 2))):
                 name = f"{series}-{version}-h0_{number}"
                 traits = f"{version},tie,commit={commit},number={number}"
-                packages = [f"{series}={traits}", f"{series}-profiler={traits},needs={series}"]
+                wheel = ",wheel" if version % 2 else ""
+                packages = [f"{series}={traits}",
+                            f"{series}-profiler={traits},needs={series}{wheel}"]
                 write_output(folder / name, packages, f"{number}{random.randrange(2)}",
                              {"series": series})
                 if random.random() < 0.4:
@@ -65,12 +68,12 @@ def states(files: Files) -> dict[tuple[str, str], str]:
 
 def publish(channel: str, build: Build) -> Command:
     key = ("--sign-key", os.environ["SIGN_KEY"]) if build.signed else ()
-    words = ("publish", build.name, "--to", channel, "--label", "nightly", "--allow-older", *key)
+    words = ("publish", build.name, "--to", channel, "--label", "nightly", *GATES, *key)
     return Command("publish", words, "nightly", build.name)
 
 
 def promote(channel: str, entry: Json, label: str) -> Command:
-    words = ("promote", entry["id"], "--in", channel, "--to", label, "--allow-older")
+    words = ("promote", entry["id"], "--in", channel, "--to", label, *GATES)
     return Command("promote", words, label, build_of(entry))
 
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from channel_reader import Files, View
+from channel_reader import Files, Link, View
 
 from .agreement import missing_packages
 from .commands import KEPT, Command, build_of, read_ledger, states
@@ -25,6 +25,14 @@ class Promise:
         is_listed = f"linux-64/{self.build}.conda" in view.records
         return view.label == command.label and is_listed != (command.kind in LISTERS)
 
+    def is_broken_by(self, link: Link) -> bool:
+        command = self.run.command
+        series, version, build = self.build.split("-")
+        tag = "" if build == "h0_0" else f"{build.removeprefix('h0_')}-"
+        may_be_yanked = {"withdraw": (True,), "prune": ()}.get(command.kind, (False,))
+        return (link.label == command.label and link.is_yanked not in may_be_yanked
+                and link.path == f"wheels/{series}_profiler-{version}-{tag}py3-none-any.whl")
+
     def is_lifted_by(self, runs: list[Run]) -> bool:
         """A command that overlaps this one, if only by a held request, may count as the later."""
         command = self.run.command
@@ -35,7 +43,7 @@ class Promise:
         # A withdrawn set can be published again only after it has been pruned.
         return "undo" in later or "prune" in later and bool(later & set(LISTERS))
 
-    def fault(self, view: View) -> str:
+    def fault(self, view: View | str) -> str:
         kind = self.run.command.kind
         return (f"{'unlisted' if kind in LISTERS else 'listed'} after {kind}: {self.build} "
                 f"in {view}, though {self.run.name} has exited 0")

@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from random import Random
 
-from channel_reader import INDEX, SUBDIRS, Files, faults_of, views
+from channel_reader import INDEX, SUBDIRS, Files, faults_of, link_faults, links, views
 from fake_build import zstd
 
 from . import commands
@@ -72,6 +72,11 @@ class Trial:
             for promise in promises:
                 if promise.is_broken_in(view) and not promise.is_lifted_by(self.history.all_runs()):
                     yield promise.fault(view)
+        yield from link_faults(files)
+        for link in links(files):
+            for promise in promises:
+                if promise.is_broken_by(link) and not promise.is_lifted_by(self.history.all_runs()):
+                    yield promise.fault(link.page)
 
     def execute(self, command: Command, calm: bool) -> Run:
         run = self.history.begin(command, calm)
