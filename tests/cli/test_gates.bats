@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016 # recipes hold shell text
 
 load ../support/common
+load ../support/wheels
 
 # A package's test fails while $BROKEN/NAME exists, as it would on a machine where it does not work.
 setup() {
@@ -122,6 +123,37 @@ in_ledger() { jq --arg on "$1" '[.sets[] | select(.label == $on)][-1]' channel/p
 	pkgtool build --test skip
 	run -3 pkgtool test output
 	run -1 pkgtool publish output --to other --allow-incomplete
+	has --allow-failed-tests
+}
+
+@test "a wheel shares the fate of the variant that made it" {
+	put recipe.yaml <<-EOF
+		package: {name: tool, version: "1"}
+		extra: {pkgtool: {wheels: dist/*.whl, optional_if: mode == "b"}}
+		build:
+		  script: |
+		    $(wheel_line dist 'tool_${{ mode }}' 1)
+		tests: [{script: 'test "\$mode" = a'}]
+	EOF
+	pkgtool build --test skip --variant mode=a,b
+	run -3 pkgtool test output
+	same "$(jq -c '[.wheels[].tests]' output/set.json)" '["passed","failed"]'
+	run -1 pkgtool publish output/wheels/tool_b* --to channel
+	has --allow-failed-tests
+	pkgtool publish output --to channel --allow-incomplete
+	same "$(echo channel/wheels/*.whl)" channel/wheels/tool_a-1-py3-none-any.whl
+}
+
+@test "an upload that was cut short is not finished once a test has failed" {
+	pkgtool build --test skip
+	subdir=$(basename output/linux-*)
+	mkdir channel && ln -s absent/folder "channel/$subdir"
+	run -1 pkgtool publish output --to channel
+	grep -q publishing channel/pkgtool/ledger.json
+	rm "channel/$subdir"
+	touch "$BROKEN/runtime"
+	run -1 pkgtool test output
+	run -1 pkgtool publish output --to channel
 	has --allow-failed-tests
 }
 
