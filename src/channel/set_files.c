@@ -118,8 +118,9 @@ static void take_facts(struct set_package *package, struct facts *facts)
 	if (facts->sources) {
 		g_clear_pointer(&package->sources, g_ptr_array_unref);
 		package->sources = g_steal_pointer(&facts->sources);
-		set_package_take_indirect(package, facts->indirect);
 	}
+	if (facts->indirect)
+		set_package_take_indirect(package, facts->indirect);
 }
 
 static char *path_from_record(const struct package_record *record, const char *file, GError **error)
