@@ -46,6 +46,21 @@ published() {
 	same "$(published)" 5
 }
 
+@test "GitHub: test jobs run on their own runners, and a failed one keeps both platforms back" {
+	printf '%s\n' 'platforms = linux-64 linux-aarch64' 'runners = cpu' 'test_runners = linux-64=gpu' >>app/VERSIONS
+	echo 'device: [cpu, gpu]' >app/recipes/app/variants.yaml
+	echo "tests: [script: 'test ! -e $PWD/broken-\$(cat \$PREFIX/device)']" >>app/recipes/app/recipe.yaml
+	commit_all app
+	touch broken-cpu
+	run -1 github "$REPO/ci/github-nightly.yml"
+	has "test-1 runs on gpu"
+	has "summary: hint: if that is what you want, add --allow-failed-tests"
+	[[ ! -e channel/label ]]
+	rm broken-cpu
+	github "$REPO/ci/github-nightly.yml"
+	same "$(pkgtool list channel --json | jq -c '[.[0].packages[].tests] | sort')" '["not run","not run","passed","passed"]'
+}
+
 @test "GitHub: a checkout of depth 1 that cannot be deepened is told what to set" {
 	sed 's/fetch-depth: 0/fetch-depth: 1/' "$REPO/ci/github-nightly.yml" >shallow.yml
 	run -1 github shallow.yml

@@ -89,7 +89,8 @@ class Job:
             "GITHUB_OUTPUT": str(outputs),
             "GITHUB_STEP_SUMMARY": str(summary),
             "PKGTOOL_CACHE": f"{self.workspace}.cache",
-        } | self.expand({"RUNNER_LABEL": job["runs-on"]})
+        }
+        print(self.workspace.name, "runs on", self.expand({"on": job["runs-on"]})["on"], flush=True)
         for step in job["steps"]:
             if not self.failed or step.get("if") == "always()":
                 self.run_step(step, variables)
