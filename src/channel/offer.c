@@ -35,23 +35,11 @@ GPtrArray *offer_platforms_without(const struct set *set, const char *name)
 				 &(struct set_package){ &(struct package_record){ .name = name } });
 }
 
-bool offer_is_uniform(const struct set *set)
-{
-	g_autoptr(GPtrArray) products = set_products(set);
-
-	for (guint i = 0; set->platforms->len > 1 && i < MIN(products->len, OFFER_MOST_NAMED);
-	     i++) {
-		g_autoptr(GPtrArray) without = platforms_without(set, products->pdata[i]);
-
-		if (without->len)
-			return false;
-	}
-	return true;
-}
-
 /* For each product of one kind that the platform has, a list of its builds. */
-static GPtrArray *find_offered(const struct set *set, const char *platform, bool wheels)
+static GPtrArray *find_offered(const struct set *set, enum installer installer,
+			       const char *platform)
 {
+	bool wheels = installer == INSTALLER_PIP;
 	g_autoptr(GPtrArray) products = set_products(set);
 	GPtrArray *offered = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
 
@@ -90,42 +78,42 @@ static char *pip_spec(const GPtrArray *builds)
 	return g_strdup_printf("%s==%s", first->record->name, first->record->version);
 }
 
-/* A name that begins with a dash must not be taken for an option. */
-static void add_specs(GPtrArray *words, const GPtrArray *offered,
-		      char *(*spec_of)(const GPtrArray *builds))
+GPtrArray *offer_command(const struct set *set, enum installer installer, const char *platform,
+			 const char *label_url)
 {
-	for (guint i = 0; i < offered->len; i++) {
-		char *spec = spec_of(offered->pdata[i]);
+	g_autoptr(GPtrArray) offered = find_offered(set, installer, platform);
+	g_autofree char *index_url = g_strconcat(label_url, "/simple", NULL);
+	bool is_pip = installer == INSTALLER_PIP;
 
+	if (!offered->len)
+		return NULL;
+	GPtrArray *words = strings_new();
+
+	strings_add_all(words, is_pip ? STRV("pip", "install", "--index-url", index_url)
+				      : STRV("conda", "install", "-c", label_url));
+	for (guint i = 0; i < offered->len; i++) {
+		char *spec = is_pip ? pip_spec(offered->pdata[i]) : conda_spec(offered->pdata[i]);
+
+		/* A name that begins with a dash must not be taken for an option. */
 		if (*spec == '-')
 			strings_add_unique(words, "--");
 		g_ptr_array_add(words, spec);
 	}
-}
-
-GPtrArray *offer_conda_command(const struct set *set, const char *platform, const char *label_url)
-{
-	g_autoptr(GPtrArray) offered = find_offered(set, platform, false);
-
-	if (!offered->len)
-		return NULL;
-	GPtrArray *words = strings_new();
-
-	strings_add_all(words, STRV("conda", "install", "-c", label_url));
-	add_specs(words, offered, conda_spec);
 	return words;
 }
 
-GPtrArray *offer_pip_command(const struct set *set, const char *platform, const char *label_url)
+bool offer_is_uniform(const struct set *set, enum installer installer)
 {
-	g_autoptr(GPtrArray) offered = find_offered(set, platform, true);
+	if (set->platforms->len < 2)
+		return true;
+	g_autoptr(GPtrArray) offered = find_offered(set, installer, NULL);
 
-	if (!offered->len)
-		return NULL;
-	GPtrArray *words = strings_new();
+	for (guint i = 0; i < offered->len; i++) {
+		const GPtrArray *builds = offered->pdata[i];
+		g_autoptr(GPtrArray) without = platforms_without(set, builds->pdata[0]);
 
-	strings_add_all(words, STRV("pip", "install", "--index-url"));
-	strings_addf(words, "%s/simple", label_url);
-	add_specs(words, offered, pip_spec);
-	return words;
+		if (without->len)
+			return false;
+	}
+	return true;
 }

@@ -13,13 +13,16 @@ GPtrArray *offer_builds(const struct set *set, const struct set_package *like,
 /* The set's platforms that have no conda package of this name, as a string list. */
 GPtrArray *offer_platforms_without(const struct set *set, const char *name);
 
-/* True if each platform has every product, so that one command serves them all. */
-bool offer_is_uniform(const struct set *set);
+enum installer {
+	INSTALLER_CONDA,
+	INSTALLER_PIP,
+};
 
-/*
- * The words of the command that installs the first OFFER_MOST_NAMED conda packages, or wheels, from
- * the label at `label_url`. NULL if there are none.
- */
 #define OFFER_MOST_NAMED 200
-GPtrArray *offer_conda_command(const struct set *set, const char *platform, const char *label_url);
-GPtrArray *offer_pip_command(const struct set *set, const char *platform, const char *label_url);
+
+/* The words of the command that installs its products from the label at `label_url`, or NULL. */
+GPtrArray *offer_command(const struct set *set, enum installer installer, const char *platform,
+			 const char *label_url);
+
+/* True if each platform has all that the command for all of them names. */
+bool offer_is_uniform(const struct set *set, enum installer installer);

@@ -49,12 +49,14 @@ const char page_style[] =
 	".places{list-style:none;padding:0;margin:0 0 .2rem;font-size:.875rem}\n"
 	".places li{display:inline-block;margin-right:1rem}\n"
 	".outputs .places li::before{float:none;margin:0 .25rem 0 0}\n"
+	".outputs li.partial::before{content:'!';color:var(--warn);font-weight:bold}\n"
+	"small{font-size:.875rem}\n"
 	".warn{color:var(--warn)}\n"
 	".series{border-left:4px solid var(--state);padding:0 0 0 .7rem;margin:.6rem 0}\n"
 	".series>p{margin:0}\n"
 	".series details{margin:.3rem 0}\n"
 	".series ul{padding-left:1.2rem}\n"
-	".series pre{font:inherit;white-space:pre-wrap;margin:.3rem 0}\n"
+	".series pre{font:.8rem/1.5 ui-monospace,monospace;white-space:pre-wrap;margin:.3rem 0}\n"
 	"@media(max-width:30rem){dl{display:block}dd code{font-size:.75rem}"
 	".install{flex-direction:column}}\n";
 

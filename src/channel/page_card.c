@@ -80,7 +80,7 @@ static void write_tests(GString *html, const GPtrArray *builds)
 	g_autofree char *words = test_results_describe(builds);
 
 	if (words)
-		html_add(html, " <small class=\"whole %s\">tests%s %s</small>",
+		html_add(html, " <small class=\"whole %s\">· tests%s %s</small>",
 			 classes[test_results_worst(builds)] ?: "quiet",
 			 g_ascii_isdigit(*words) ? ":" : "", words);
 }
@@ -102,7 +102,7 @@ static void write_places(GString *html, const struct set *set, const struct set_
 			write_tests(html, builds);
 			html_add(html, "</li> ");
 		} else if (is_missed(set, product)) {
-			html_add(html, "<li class=\"missing bad\">%s is missing</li> ", *platform);
+			html_add(html, "<li class=\"missing bad\">missing on %s</li> ", *platform);
 		}
 	}
 	html_add(html, "</ul>");
@@ -126,8 +126,9 @@ static void write_product(GString *html, const struct set *set, const struct set
 						  : g_strdup_printf("%u builds", builds->len);
 
 	html_add(html,
-		 "<li class=\"present\"><span><b>%s</b> %s%s</span> "
+		 "<li class=\"%s\"><span><b>%s</b> %s%s</span> "
 		 "<small class=\"quiet whole\"><span>%s</span> · %s</small>",
+		 !product->is_wheel && is_missed(set, product) ? "partial" : "present",
 		 product->record->name, version, product->is_wheel ? " wheel" : "", build, size);
 	if (set->platforms->len > 1)
 		write_places(html, set, product);
@@ -201,40 +202,39 @@ static void write_word(GString *html, const char *word, const char *root_url)
 
 static void write_command(GString *html, const GPtrArray *words, const char *root_url)
 {
-	if (!words)
-		return;
 	html_add(html, "<div class=\"install\"><code>%s", (const char *)words->pdata[0]);
 	for (guint i = 1; i < words->len; i++)
 		write_word(html, words->pdata[i], root_url);
 	html_add(html, "</code></div>\n");
 }
 
-static void write_commands(GString *html, const struct channel *channel, const char *root_url,
-			   const struct ledger_entry *entry, const char *platform)
+/* One command serves all platforms, unless some of them lack what it names. */
+static void write_commands(GString *html, const struct set *set, enum installer installer,
+			   const char *label_url, const char *root_url)
 {
-	g_autofree char *folder = channel_key(channel, entry->label, "");
-	g_autofree char *url =
-		*folder ? g_strdup_printf("%s/%.*s", root_url, (int)strlen(folder) - 1, folder)
-			: g_strdup(root_url);
-	g_autoptr(GPtrArray) conda = offer_conda_command(entry->set, platform, url);
-	g_autoptr(GPtrArray) pip = offer_pip_command(entry->set, platform, url);
+	bool is_uniform = offer_is_uniform(set, installer);
 
-	if (platform && (conda || pip))
-		html_add(html, "<p class=\"quiet\">On %s:</p>\n", platform);
-	write_command(html, conda, root_url);
-	write_command(html, pip, root_url);
+	for (guint i = 0; i < (is_uniform ? 1 : set->platforms->len); i++) {
+		const char *platform = is_uniform ? NULL : set->platforms->pdata[i];
+		g_autoptr(GPtrArray) words = offer_command(set, installer, platform, label_url);
+
+		if (words && platform)
+			html_add(html, "<p class=\"quiet\">On %s:</p>\n", platform);
+		if (words)
+			write_command(html, words, root_url);
+	}
 }
 
 static void write_install(GString *html, const struct channel *channel, const char *root_url,
 			  const struct ledger_entry *entry)
 {
-	const GPtrArray *platforms = entry->set->platforms;
+	g_autofree char *folder = channel_key(channel, entry->label, "");
+	g_autofree char *url =
+		*folder ? g_strdup_printf("%s/%.*s", root_url, (int)strlen(folder) - 1, folder)
+			: g_strdup(root_url);
 
-	if (offer_is_uniform(entry->set))
-		write_commands(html, channel, root_url, entry, NULL);
-	else
-		for (guint i = 0; i < platforms->len; i++)
-			write_commands(html, channel, root_url, entry, platforms->pdata[i]);
+	write_commands(html, entry->set, INSTALLER_CONDA, url, root_url);
+	write_commands(html, entry->set, INSTALLER_PIP, url, root_url);
 }
 
 static void write_files(GString *html, const struct channel *channel,

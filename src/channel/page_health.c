@@ -41,9 +41,14 @@ static void write_faults(GString *html, const struct trace *failure)
 
 static void write_failure(GString *html, const struct trace *failure, bool is_newest)
 {
+	g_auto(GStrv) lines = g_strsplit(failure->cause, "\n", -1);
+
 	html_add(html, "<details%s><summary>Failed ", is_newest ? " open" : "");
 	write_time(html, failure->at);
-	html_add(html, "</summary>\n<pre>%s</pre>\n", failure->cause);
+	html_add(html, "</summary>\n<pre>");
+	for (char **line = lines; *line; line++)
+		html_add(html, line[1] ? "%s\n" : "%s", *line);
+	html_add(html, "</pre>\n");
 	write_faults(html, failure);
 	html_add(html, "<p class=\"quiet\">%s%s", failure->commits, failure->commits ? " · " : "");
 	write_log(html, failure, TRACE_REPORT, "All messages");

@@ -81,6 +81,7 @@ age_ledger() {
 	has "up on nightly has never succeeded; 2 nights have failed"
 	has recipe.yaml
 	grep -q 'Has never succeeded' channel/index.html
+	grep -q '^ *17 | outputs: \[$' channel/index.html
 	same "$(pkgtool list --json)" "[]"
 	pkgtool prune channel --older-than 1h
 	same "$(status .failure_count)" 2

@@ -4,6 +4,7 @@
 load ../support/common
 load ../support/channel
 load ../support/servers
+load ../support/wheels
 
 setup() { isolate; }
 teardown() { stop_servers; }
@@ -22,6 +23,10 @@ seen() {
 	pkgtool publish one --to channel --label nightly
 	pkgtool publish two --to channel --label nightly --allow-incomplete --allow-dropped
 	pkgtool withdraw 2.0 --in channel --reason '</p><img src=x> & "so on"'
+	echo 'no compiler' | put '<img src=x>/logs/step.log'
+	run -2 pkgtool publish '<img src=x>' --to channel --label nightly --series '<i>' --record-failure
+	sed -i -E 's/"published_at":"[0-9]{4}/"published_at":"2001/' channel/pkgtool/ledger.json
+	pkgtool index channel
 	cp "$REPO/tests/support/page_driver.html" .
 	start_nginx .
 	chromium --headless --no-sandbox --disable-gpu --disable-background-networking \
@@ -34,7 +39,10 @@ seen() {
 	run -0 seen .text
 	has '<i>profiler is missing'
 	has 'Withdrawn from nightly: </p><img src=x> & "so on"'
+	has 'the build in <img src=x> did not finish'
+	has ' days ago), with 1.0'
 	run -0 seen '.links[]'
+	same "$(curl -fsS "$(grep '/failures/.*/1.log' <<<"$output")")" "no compiler"
 	has "https://github.com/acme/engine/commit/aaaaaaaa"
 	lacks "javascript:"
 	same "$(curl -fsS "$(grep /logs/ <<<"$output")" "$(grep /metrics/ <<<"$output")" | xargs)" "built report"
@@ -111,4 +119,37 @@ accounts_for() {
 	grep -q 'runtime-1.59-h000007f_0.conda' channel/index.html
 	grep -q 'Its files are listed in the ledger' channel/index.html
 	grep -q 'Withdrawn from nightly: \(&lt;é\)\{500\}…<' channel/index.html
+}
+
+@test "the page and list show each platform's outputs and tests, and a pip command that works" {
+	need_wheel_tools
+	fake_build x86 demo=1.0 demo-profiler=1.0,wheel
+	fake_build arm demo=1.0 --index '{"subdir": "linux-aarch64"}' \
+		--set '{"platform": "linux-aarch64", "missing": ["demo-profiler"]}'
+	edit_json x86/set.json '.packages[].tests = "passed"'
+	edit_json arm/set.json '.packages[].tests = "not run"'
+	pkgtool publish x86 arm --to channel --label nightly --allow-incomplete
+	run -0 sed -e '/<script>/Q' -e 's/<[^>]*>//g' channel/index.html
+	has "linux-64 · tests passed linux-aarch64 · tests not run"
+	has "linux-64 · tests passed missing on linux-aarch64"
+	same "$(grep -A1 '^On linux-aarch64' <<<"$output" | grep -o 'nightly .*')" "nightly demo=1.0=h0_0"
+	read -ra command < <(grep -m1 '^pip install' <<<"$output")
+	make_venv venv
+	pip_in venv "${command[@]:1}"
+	same "$(venv/bin/demo-profiler)" "demo-profiler 1.0"
+	run -0 pkgtool list channel
+	has "linux-64,linux-aarch64  1.0      1 not run, 2 passed  demo demo-profiler demo-profiler.whl"
+	has "missing demo-profiler on linux-aarch64"
+	has "its wheels: ${command[*]}"
+}
+
+@test "failures with endless messages take only their share of the page" {
+	publish_night 1.0
+	run -2 pkgtool publish "$(printf '<%.0s' {1..300})"{1..10} --to channel --label nightly --record-failure
+	edit_json channel/pkgtool/ledger.json \
+		'.nights = [.nights[0] + {series: "s\(range(100))", after: null, cause: ("<" * 20000)}]'
+	publish_night 2.0
+	(($(wc -c <channel/index.html) < 150000))
+	grep -q 'shows more than fits here' channel/index.html
+	same "$(grep -c '^<div class="series' channel/index.html)" 101
 }

@@ -62,7 +62,8 @@ static void print_pip_command(const struct channel *channel, const struct ledger
 	if (!entry || !set_has_wheels(entry->set))
 		return;
 	g_autofree char *url = channel_url(channel, entry->label, NULL);
-	g_autoptr(GPtrArray) words = url ? offer_pip_command(entry->set, NULL, url) : NULL;
+	g_autoptr(GPtrArray) words =
+		url ? offer_command(entry->set, INSTALLER_PIP, NULL, url) : NULL;
 	g_autofree char *command = words ? str_shell_command(strings_vector(words)) : NULL;
 
 	if (command)
