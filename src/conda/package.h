@@ -38,6 +38,9 @@ struct package_info *package_info_read(const char *path, const char *const *want
 /* For a .conda, this takes one read of the last 64 KiB and then reads of the info member. */
 struct package_info *package_info_read_source(struct byte_source *source, const char *const *wanted,
 					      GError **error);
+
+/* One without files. */
+struct package_info *package_info_new(const char *origin);
 void package_info_free(struct package_info *info);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PackageInfo, package_info_free)
 

@@ -14,7 +14,7 @@ struct info_reading {
 	uint64_t total;
 };
 
-static struct package_info *package_info_new(const char *origin)
+struct package_info *package_info_new(const char *origin)
 {
 	struct package_info *info = g_new(struct package_info, 1);
 

@@ -138,9 +138,13 @@ struct provenance *wheel_info_provenance(const struct wheel_info *info, GError *
 				g_bytes_get_size(info->provenance), origin, error);
 }
 
-/* An installed wheel's name is gone, but its WHEEL has the parts. */
+/* An installed wheel's name is gone, but our record has it, and WHEEL has its parts. */
 static char *installed_build(const struct wheel_info *info)
 {
+	g_autoptr(Provenance) provenance = wheel_info_provenance(info, NULL);
+
+	if (provenance && provenance->build)
+		return g_strdup(provenance->build);
 	g_autofree char *build_tag = wheel_header(info->wheel, "Build");
 	g_autofree char *tag = wheel_header(info->wheel, "Tag");
 

@@ -7,6 +7,8 @@
 /* Where wheels lie in a set, an output directory and a label, as if it were a platform. */
 #define WHEEL_SUBDIR "wheels"
 
+#define WHEEL_INFO_SUFFIX ".dist-info"
+
 /* Two keys of a wheel's record, beyond a package's. The first is absent if any Python will do. */
 #define WHEEL_REQUIRES_PYTHON "requires_python"
 #define WHEEL_METADATA_SHA256 "metadata_sha256"
@@ -38,6 +40,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WheelId, wheel_id_free)
 
 /* Whether it can be installed on a conda platform. Only a pure wheel fits "noarch". */
 bool wheel_fits_platform(const struct wheel_id *id, const char *platform);
+
+/* Whether its Python and ABI tags suit a CPython: "3.12", or "3.13t" for a free-threaded one. */
+bool wheel_fits_python(const struct wheel_id *id, const char *python);
 
 /* The files of a .dist-info that say what the wheel is. A NUL follows the content of each. */
 typedef struct wheel_info {

@@ -2,8 +2,7 @@
 #include "conda/wheel_archive.h"
 
 #include "base/str.h"
-
-#define DIST_INFO_SUFFIX ".dist-info"
+#include "conda/wheel_record.h"
 
 static int compare_members(const void *a, const void *b)
 {
@@ -36,10 +35,10 @@ static bool check_member(struct wheel_archive *archive, guint index, GError **er
 		return fail_member(archive, name, "has no name that can be installed", error);
 	if (index && str_equal(name, members[index - 1]->name))
 		return fail_member(archive, name, "is there twice", error);
-	if (!g_str_has_suffix(top, DIST_INFO_SUFFIX) || str_equal(top, archive->dist_info))
+	if (!g_str_has_suffix(top, WHEEL_INFO_SUFFIX) || str_equal(top, archive->dist_info))
 		return true;
 	if (archive->dist_info)
-		return fail_member(archive, name, "is in a second " DIST_INFO_SUFFIX, error);
+		return fail_member(archive, name, "is in a second " WHEEL_INFO_SUFFIX, error);
 	archive->dist_info = g_steal_pointer(&top);
 	return true;
 }
@@ -61,7 +60,7 @@ struct wheel_archive *wheel_archive_open(struct byte_source *source, GError **er
 			return NULL;
 	if (!archive->dist_info)
 		return or_null(fail(error, ERR_INVALID,
-				    "%s is not a wheel: it has no " DIST_INFO_SUFFIX " folder",
+				    "%s is not a wheel: it has no " WHEEL_INFO_SUFFIX " folder",
 				    source->name));
 	return g_steal_pointer(&archive);
 }
@@ -102,7 +101,7 @@ GBytes *wheel_archive_read(const struct wheel_archive *archive, const char *name
 			       ? g_string_free_to_bytes(g_steal_pointer(&text))
 			       : NULL;
 	}
-	return or_null(fail(error, ERR_NOT_FOUND, "%s has no %s in its " DIST_INFO_SUFFIX,
+	return or_null(fail(error, ERR_NOT_FOUND, "%s has no %s in its " WHEEL_INFO_SUFFIX,
 			    archive->source->name, name));
 }
 
@@ -113,46 +112,6 @@ bool wheel_archive_is_record(const struct wheel_archive *archive, const struct z
 	return name && g_strv_contains(STRV("RECORD", "RECORD.jws", "RECORD.p7s"), name);
 }
 
-/* RECORD spells a digest in the base64 of URLs, without padding. */
-static char *finish_digest(struct hasher *hasher, enum hash_kind kind)
-{
-	g_autofree char *digest = hasher_finish_base64(hasher);
-
-	g_strdelimit(g_strdelimit(digest, "+", '-'), "/", '_');
-	return g_strdup_printf("%s=%.*s", hash_name(kind), (int)strcspn(digest, "="), digest);
-}
-
-void wheel_record_append(GString *record, const char *path, struct hasher *hasher, uint64_t size)
-{
-	g_autoptr(GString) field = g_string_new(path);
-	g_autofree char *digest = finish_digest(hasher, HASH_SHA256);
-	const char *quote = strpbrk(path, ",\"") ? "\"" : "";
-
-	g_string_replace(field, "\"", "\"\"", 0);
-	g_string_append_printf(record, "%s%s%s,%s,%" G_GUINT64_FORMAT "\n", quote, field->str,
-			       quote, digest, size);
-}
-
-/* A line is PATH,HASH,SIZE in CSV. Only the path can hold a comma or a quote. */
-static void add_record_line(GHashTable *digests, char *line)
-{
-	char *size = strrchr(line, ',');
-	char *digest = size ? g_strrstr_len(line, size - line, ",") : NULL;
-
-	if (!digest)
-		return;
-	*size = *digest++ = '\0';
-	GString *path = g_string_new(line);
-
-	if (path->len > 1 && *line == '"') {
-		g_string_truncate(g_string_erase(path, 0, 1), strlen(line) - 2);
-		g_string_replace(path, "\"\"", "\"", 0);
-	}
-	while (g_str_has_suffix(digest, "="))
-		digest[strlen(digest) - 1] = '\0';
-	g_hash_table_insert(digests, g_string_free(path, false), g_strdup(digest));
-}
-
 /* From each path to its "KIND=DIGEST". */
 static GHashTable *read_record(const struct wheel_archive *archive, GError **error)
 {
@@ -160,11 +119,14 @@ static GHashTable *read_record(const struct wheel_archive *archive, GError **err
 
 	if (!record)
 		return or_null(fail_as(error, ERR_INVALID));
-	g_auto(GStrv) lines = g_strsplit_set(g_bytes_get_data(record, NULL) ?: "", "\r\n", -1);
+	g_autoptr(GPtrArray) files = wheel_record_parse(g_bytes_get_data(record, NULL) ?: "");
 	GHashTable *digests = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 
-	for (char **line = lines; *line; line++)
-		add_record_line(digests, *line);
+	for (guint i = 0; i < files->len; i++) {
+		const struct wheel_file *file = files->pdata[i];
+
+		g_hash_table_insert(digests, g_strdup(file->path), g_strdup(file->digest));
+	}
 	return digests;
 }
 
@@ -187,7 +149,7 @@ static bool check_digest(const struct wheel_archive *archive, const struct zip_e
 
 	if (!zip_unpack(archive->source, member, add_to_hash, hasher, error))
 		return false;
-	g_autofree char *actual = finish_digest(hasher, kind);
+	g_autofree char *actual = wheel_record_digest(hasher, kind);
 
 	return str_equal(actual, listed) ||
 	       fail_member(archive, member->name, "does not have the hash that RECORD says", error);
@@ -210,10 +172,9 @@ static bool check_record(const struct wheel_archive *archive, GError **error)
 			return false;
 		g_hash_table_remove(digests, member->name);
 	}
-	for (g_hash_table_iter_init(&rest, digests); g_hash_table_iter_next(&rest, &path, NULL);)
-		if (!g_str_has_suffix(path, "/"))
-			return fail_member(archive, path, "is in RECORD, but is missing", error);
-	return true;
+	g_hash_table_iter_init(&rest, digests);
+	return !g_hash_table_iter_next(&rest, &path, NULL) ||
+	       fail_member(archive, path, "is in RECORD, but is missing", error);
 }
 
 bool wheel_check_whole(const char *path, GError **error)

@@ -24,6 +24,3 @@ GBytes *wheel_archive_read(const struct wheel_archive *archive, const char *name
 
 /* True for RECORD and its signatures, which have no hash in RECORD. */
 bool wheel_archive_is_record(const struct wheel_archive *archive, const struct zip_entry *member);
-
-/* Appends a member's line to the text of a RECORD, and starts the SHA-256 `hasher` afresh. */
-void wheel_record_append(GString *record, const char *path, struct hasher *hasher, uint64_t size);

@@ -156,3 +156,28 @@ bool wheel_fits_platform(const struct wheel_id *id, const char *platform)
 			return true;
 	return false;
 }
+
+/* A tag such as "py3", "py38" or "cp312" that starts with `kind`, and is not too new. */
+static bool is_up_to(const char *tag, const char *kind, int64_t minor)
+{
+	return g_str_has_prefix(tag, kind) &&
+	       g_ascii_strtoll(tag + strlen(kind), NULL, 10) <= minor;
+}
+
+bool wheel_fits_python(const struct wheel_id *id, const char *python)
+{
+	const char *rest = g_str_has_prefix(python, "3.") ? python + 2 : "";
+	int64_t minor = g_ascii_strtoll(rest, NULL, 10);
+	g_autofree char *own_abi = g_strconcat("cp3", rest, NULL);
+	g_autofree char *own_tag = g_strdup_printf("cp3%" G_GINT64_FORMAT, minor);
+	g_auto(GStrv) tags = g_strsplit(id->python, ".", -1);
+	g_auto(GStrv) abis = g_strsplit(id->abi, ".", -1);
+	bool needs_no_abi = g_strv_contains((const char *const *)abis, "none");
+	bool is_stable = g_strv_contains((const char *const *)abis, "abi3") && !strchr(rest, 't');
+
+	for (char **tag = tags; *tag; tag++)
+		if ((needs_no_abi && (is_up_to(*tag, "py3", minor) || str_equal(*tag, own_tag))) ||
+		    (is_stable && is_up_to(*tag, "cp3", minor)))
+			return true;
+	return g_strv_contains((const char *const *)abis, own_abi);
+}

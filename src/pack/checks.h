@@ -46,6 +46,10 @@ bool check_links(const struct link_check *check, GPtrArray *findings, bool *in_d
 void check_processor(const struct payload *payload, const char *platform, struct globs allowed,
 		     GPtrArray *findings);
 
+/* The same for the members of a wheel. */
+bool check_wheel_processor(const char *wheel, const char *platform, struct globs allowed,
+			   GPtrArray *findings, GError **error);
+
 /* In bytes; 0 for no limit. */
 struct size_budget {
 	uint64_t file, package;

@@ -3,6 +3,7 @@
 #include "base/about.h"
 #include "base/str.h"
 #include "conda/wheel_archive.h"
+#include "conda/wheel_record.h"
 #include "pack/secrets.h"
 
 /* zlib always gets pieces of this size, however the build tool's own compression cut them. */

@@ -7,6 +7,7 @@
 #include "base/str.h"
 #include "conda/condition.h"
 #include "conda/match_spec.h"
+#include "query/pip_cure.h"
 #include "query/search.h"
 
 static void complaint_free(struct complaint *complaint)
@@ -348,13 +349,19 @@ static bool accepts_runtime(const struct search_hit *candidate, const struct sea
 	return true;
 }
 
+static bool can_install(const struct query *query, const struct search_hit *candidate)
+{
+	if (hit_is_wheel(candidate))
+		return pip_can_install(candidate, query->options.platform, query->options.prefix);
+	return path_within(candidate->path, query->options.platform) ||
+	       path_within(candidate->path, "noarch");
+}
+
 static bool fits(struct query *query, struct search_hit *candidate, struct search_hit *runtime)
 {
 	const struct answer *wanted;
 
-	if (!hit_is_published(candidate) ||
-	    !(path_within(candidate->path, query->options.platform) ||
-	      path_within(candidate->path, "noarch")) ||
+	if (!hit_is_published(candidate) || !can_install(query, candidate) ||
 	    !query_complete(query, candidate, NULL))
 		return false;
 	answers_settle(candidate->answers);
@@ -365,18 +372,29 @@ static bool fits(struct query *query, struct search_hit *candidate, struct searc
 	       accepts_runtime(candidate, runtime, query->options.platform);
 }
 
+/* A profiler is replaced in the form that it has. */
+static enum what_kind kind_wanted(const struct complaint *complaint)
+{
+	if (hit_is_wheel(complaint->installed ?: complaint->runtime))
+		return WHAT_WHEEL;
+	return complaint->installed ? WHAT_CONDA : WHAT_ANY;
+}
+
 /* The newest build that fits, or NULL. */
 static struct search_hit *find_in(struct query *query, const char *channel, const char *text,
-				  struct search_hit *runtime, GError **error)
+				  const struct complaint *complaint, GError **error)
 {
 	g_autoptr(What) what = what_parse(text, error);
 	g_autoptr(GPtrArray) candidates = hits_new();
 
-	if (!what || !search_channel(query, channel, what, candidates, error))
+	if (!what)
+		return NULL;
+	what->kind = kind_wanted(complaint);
+	if (!search_channel(query, channel, what, candidates, error))
 		return NULL;
 	hits_sort(candidates);
 	for (guint i = candidates->len; i-- > 0;)
-		if (fits(query, candidates->pdata[i], runtime))
+		if (fits(query, candidates->pdata[i], complaint->runtime))
 			return g_ptr_array_steal_index(candidates, i);
 	return NULL;
 }
@@ -393,10 +411,9 @@ static struct search_hit *find_published(struct query *query, const struct compl
 		const char *channel = channels->pdata[i];
 		g_autoptr(GError) cause = NULL;
 
-		found = find_in(query, channel, same_version, complaint->runtime, &cause);
+		found = find_in(query, channel, same_version, complaint, &cause);
 		if (!found && !cause)
-			found = find_in(query, channel, complaint->package, complaint->runtime,
-					&cause);
+			found = find_in(query, channel, complaint->package, complaint, &cause);
 		if (cause && (query->online || query->options.channels[0]))
 			report_warning("cannot look for %s: %s", complaint->package,
 				       cause->message);
@@ -420,8 +437,11 @@ static const char *client_of(const char *prefix)
 	return g_str_has_suffix(program, "mamba") ? "mamba" : "conda";
 }
 
-static char *install_command(const struct search_hit *match, const char *prefix)
+static char *install_command(const struct search_hit *match, const char *prefix,
+			     const GPtrArray *installed)
 {
+	if (hit_is_wheel(match))
+		return pip_install_command(match, prefix, installed);
 	g_autofree char *url = channel_url(match->channel, match->label, NULL);
 	g_autofree char *spec = hit_spec(match);
 
@@ -442,12 +462,13 @@ static char *build_command(const struct query *query, const struct complaint *co
 }
 
 /* Fills in `install` or `build`. False only for a cancellation. */
-static bool doctor_prescribe(struct query *query, struct complaint *complaint, GError **error)
+static bool doctor_prescribe(struct query *query, const struct diagnosis *diagnosis,
+			     struct complaint *complaint, GError **error)
 {
 	g_autofree char *prefix = path_resolve(query->options.prefix);
 	g_autoptr(SearchHit) match = find_published(query, complaint);
 
-	complaint->install = match ? install_command(match, prefix) : NULL;
+	complaint->install = match ? install_command(match, prefix, diagnosis->installed) : NULL;
 	/* --match sets pins, and an inherited commit comes from none. */
 	if (!complaint->install && !(complaint->has && complaint->has->via))
 		complaint->build = build_command(query, complaint, prefix);
@@ -467,7 +488,7 @@ static bool check_absent(struct query *query, struct diagnosis *diagnosis,
 	struct complaint *complaint = complain(diagnosis, AILMENT_ABSENT, runtime, name);
 
 	query->online = known;
-	if (!doctor_prescribe(query, complaint, error))
+	if (!doctor_prescribe(query, diagnosis, complaint, error))
 		return false;
 	if (!known && !g_hash_table_contains(query->seen, name))
 		g_ptr_array_remove(diagnosis->complaints, complaint);
@@ -505,7 +526,7 @@ struct diagnosis *doctor_examine(struct query *query, const char *profiler, GErr
 		struct complaint *complaint = diagnosis->complaints->pdata[i];
 
 		if (complaint->ailment == AILMENT_MISMATCH &&
-		    !doctor_prescribe(query, complaint, error))
+		    !doctor_prescribe(query, diagnosis, complaint, error))
 			return NULL;
 	}
 	for (guint i = 0; i < installed->len; i++)

@@ -104,6 +104,9 @@ GPtrArray *nightlies_in_ledger(struct query *query, const char *channel, const c
 GPtrArray *nightlies_of_package(struct query *query, const char *name, GError **error)
 {
 	g_autoptr(What) what = what_parse(name, error);
+
+	if (what)
+		what->kind = WHAT_CONDA;
 	g_autoptr(GPtrArray) hits = what ? query_search(query, what, error) : NULL;
 	const struct search_hit *previous = NULL;
 	struct nightly *nightly = NULL;

@@ -3,6 +3,7 @@
 #include "base/fs.h"
 #include "base/report.h"
 #include "base/str.h"
+#include "conda/site_packages.h"
 #include "query/recorded.h"
 #include "query/search.h"
 #include "upstream/git/repo.h"
@@ -18,7 +19,26 @@ static bool is_environment(const char *prefix)
 {
 	g_autofree char *records = path_join(prefix, "conda-meta");
 
-	return fs_is_dir(records);
+	return fs_is_dir(records) || prefix_is_virtual_environment(prefix);
+}
+
+/* How early on PATH its programs are; the lower, the earlier. */
+static size_t place_on_path(const char *prefix)
+{
+	g_autofree char *path = g_strconcat(":", g_getenv("PATH") ?: "", ":", NULL);
+	g_autofree char *programs = g_strconcat(":", prefix, "/bin:", NULL);
+	const char *found = strstr(path, programs);
+
+	return found ? (size_t)(found - path) : SIZE_MAX;
+}
+
+const char *query_active_prefix(void)
+{
+	const char *conda = g_getenv("CONDA_PREFIX"), *python = g_getenv("VIRTUAL_ENV");
+
+	if (str_empty(conda) || str_empty(python))
+		return str_empty(python) ? conda : python;
+	return place_on_path(python) < place_on_path(conda) ? python : conda;
 }
 
 static bool add_file(struct query *query, struct versions_file *file)
@@ -43,7 +63,8 @@ struct query *query_new(const struct query_options *options, GError **error)
 	};
 	if (options->prefix && !is_environment(options->prefix))
 		return or_null(fail(error, ERR_INVALID,
-				    "%s is not a conda environment: it has no conda-meta folder",
+				    "%s is not a conda environment: it has no conda-meta folder, "
+				    "nor the pyvenv.cfg of a virtual one",
 				    options->prefix));
 	if ((options->label && !label_check(options->label, error)) ||
 	    (path && !add_file(query, versions_file_load(path, error))) ||
@@ -129,7 +150,7 @@ static bool add_location(const struct what *what, GPtrArray *hits, GError **erro
 static bool gather_installed(struct query *query, const struct what *what, GPtrArray *hits,
 			     GError **error)
 {
-	const char *prefix = query->options.prefix ?: g_getenv("CONDA_PREFIX");
+	const char *prefix = query->options.prefix ?: query_active_prefix();
 
 	return str_empty(prefix) || !is_environment(prefix) ||
 	       search_prefix(query, prefix, what, hits, error);
@@ -149,7 +170,7 @@ static bool is_settled_by_environment(const struct query *query, const struct wh
 	if (has_channels(query) || query->options.prefix)
 		return !has_channels(query);
 	const struct reading *reading =
-		first && first->installed ? what_matches(what, first->name, NULL, NULL) : NULL;
+		first && first->installed ? what_matches_hit(what, first) : NULL;
 
 	return reading && !reading->version && !(reading->spec && reading->spec->version);
 }
@@ -268,14 +289,12 @@ static void drop_extensions(const struct what *what, GPtrArray *hits)
 	for (guint i = 0; i < hits->len; i++) {
 		const struct search_hit *hit = hits->pdata[i];
 
-		has_whole |= reading_is_whole(what_matches(what, hit->name, hit->version, NULL),
-					      hit->version);
+		has_whole |= reading_is_whole(what_matches_hit(what, hit), hit->version);
 	}
 	for (guint i = hits->len; has_whole && i-- > 0;) {
 		const struct search_hit *hit = hits->pdata[i];
 
-		if (reading_is_extended_by(what_matches(what, hit->name, hit->version, NULL),
-					   hit->version))
+		if (reading_is_extended_by(what_matches_hit(what, hit), hit->version))
 			g_ptr_array_remove_index(hits, i);
 	}
 }

@@ -18,6 +18,9 @@ struct query_options {
 	bool needs_urls;        /* a commit alone does not answer: its repository must be known */
 };
 
+/* The conda or virtual environment that was activated last, or NULL. */
+const char *query_active_prefix(void);
+
 /* It keeps channels and repositories open, and hits borrow from it. */
 typedef struct query Query;
 

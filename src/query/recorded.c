@@ -133,6 +133,11 @@ static void add_foreign(struct search_hit *hit, const struct provenance *provena
 static bool add_info(struct search_hit *hit, const struct package_info *info,
 		     const struct package_record *index, GError **error)
 {
+	if (hit_is_wheel(hit) && !package_info_text(info, PROVENANCE_FILE, NULL)) {
+		hit->was_read = true;
+		strings_add(hit->unrecorded, "its wheel records no commit");
+		return true;
+	}
 	g_autoptr(Provenance) provenance =
 		package_info_text(info, PROVENANCE_FILE, NULL)
 			? provenance_from_info(info, error)

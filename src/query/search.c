@@ -26,6 +26,12 @@ void query_note_version(struct query *query, const char *name, const char *versi
 		strings_add(versions, version);
 }
 
+const struct reading *what_matches_hit(const struct what *what, const struct search_hit *hit)
+{
+	return hit_is_wheel(hit) ? what_matches_wheel(what, hit->name, hit->version, hit->build)
+				 : what_matches(what, hit->name, hit->version, hit->build);
+}
+
 bool note_reason(GPtrArray *reasons, GError **cause, GError **error)
 {
 	if (error_is(*cause, ERR_CANCELLED))

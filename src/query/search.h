@@ -28,6 +28,9 @@ void query_note_version(struct query *query, const char *name, const char *versi
 bool query_fail_unanswered(const struct query *query, const struct what *what,
 			   const GPtrArray *hits, GError **error);
 
+/* As what_matches, for a hit of either kind. */
+const struct reading *what_matches_hit(const struct what *what, const struct search_hit *hit);
+
 /* Turns an error into one of a hit's reasons. False, with `error`, for a cancellation. */
 bool note_reason(GPtrArray *reasons, GError **cause, GError **error);
 

@@ -3,10 +3,13 @@
 #include "base/http/url.h"
 #include "base/parallel.h"
 #include "base/str.h"
+#include "channel/ledger_query.h"
 #include "channel/open.h"
+#include "channel/simple_page.h"
 #include "conda/channel_location.h"
 #include "conda/platform.h"
 #include "conda/remote_index.h"
+#include "conda/wheel.h"
 #include "query/recorded.h"
 #include "query/search.h"
 
@@ -51,8 +54,17 @@ static struct ledger *read_ledger(struct query *query, struct channel *channel, 
 	return ledger_read(channel, error);
 }
 
-const struct open_channel *query_channel(struct query *query, const char *name, GError **error)
+/* What a pip user has at hand is the URL of a label's simple index. */
+static char *without_simple_index(const char *name)
 {
+	return g_regex_match_simple("/" LABEL_FOLDER ".+/" SIMPLE_FOLDER "/?$", name, 0, 0)
+		       ? g_strndup(name, g_strrstr(name, "/" SIMPLE_FOLDER) - name)
+		       : g_strdup(name);
+}
+
+const struct open_channel *query_channel(struct query *query, const char *given, GError **error)
+{
+	g_autofree char *name = without_simple_index(given);
 	struct open_channel *open = g_hash_table_lookup(query->channels, name);
 
 	if (open)
@@ -122,9 +134,9 @@ static char *identity(const char *path, const char *sha256)
 static void add_ledger_package(struct channel_search *search, const struct ledger_entry *entry,
 			       const struct set_package *package)
 {
-	const struct reading *reading =
-		what_matches(search->what, package->record->name, package->record->version,
-			     package->record->build);
+	const struct reading *reading = (package->is_wheel ? what_matches_wheel : what_matches)(
+		search->what, package->record->name, package->record->version,
+		package->record->build);
 
 	if (!package->is_tie)
 		query_note_version(search->query, package->record->name, package->record->version);
@@ -145,16 +157,21 @@ static void add_ledger_package(struct channel_search *search, const struct ledge
 	g_hash_table_insert(search->known, g_steal_pointer(&key), hit);
 }
 
-static void search_ledger(struct channel_search *search)
+static void search_ledger(struct channel_search *search, bool for_wheels)
 {
 	const struct ledger *ledger = search->open->ledger;
 
 	for (guint i = 0; i < ledger->entries->len; i++) {
 		const struct ledger_entry *entry = ledger->entries->pdata[i];
 
-		if (ledger_entry_is_on(ledger, entry, search->open->label))
-			for (guint j = 0; j < entry->set->packages->len; j++)
-				add_ledger_package(search, entry, entry->set->packages->pdata[j]);
+		if (!ledger_entry_is_on(ledger, entry, search->open->label))
+			continue;
+		for (guint j = 0; j < entry->set->packages->len; j++) {
+			const struct set_package *package = entry->set->packages->pdata[j];
+
+			if (package->is_wheel == for_wheels)
+				add_ledger_package(search, entry, package);
+		}
 	}
 }
 
@@ -178,7 +195,7 @@ static void add_listed(struct channel_search *search, const char *label, const c
 	if (!hit || !path_is_contained(path) || g_hash_table_contains(search->known, key))
 		return;
 	query_note_version(search->query, hit->name, hit->version);
-	if (!what_matches(search->what, hit->name, hit->version, hit->build))
+	if (!what_matches_hit(search->what, hit))
 		return;
 	place_in_channel(hit, search->open, label, path);
 	g_hash_table_insert(search->known, g_steal_pointer(&key), hit);
@@ -237,6 +254,48 @@ static bool search_indexes(struct channel_search *search, GError **error)
 	return true;
 }
 
+/* An output directory has wheels, but no ledger. */
+static void search_wheel_folder(struct channel_search *search)
+{
+	g_autofree char *folder = path_join(search->open->channel->backend->folder, WHEEL_SUBDIR);
+	g_autoptr(GPtrArray) names = fs_list(folder, NULL);
+
+	search->has_index |= names != NULL;
+	for (const char *const *name = strings_vector(names); *name; name++) {
+		g_autoptr(WheelId) id = wheel_id_from_file_name(*name, NULL);
+		g_autofree char *path = path_join(WHEEL_SUBDIR, *name);
+		g_autofree char *file = path_join(folder, *name);
+
+		if (!id || !what_matches_wheel(search->what, id->name, id->version, id->build) ||
+		    ledger_find_taken(search->open->ledger, path))
+			continue;
+		g_autoptr(PackageRecord) record = wheel_record_read(file, NULL);
+
+		if (record)
+			add_listed(search, LABEL_MAIN, path, record);
+	}
+}
+
+/* A wheel may be named like the conda package of its output, which is then what is meant. */
+static bool search_each_kind(struct channel_search *search, GError **error)
+{
+	const struct search_hit *first = search->hits->len ? search->hits->pdata[0] : NULL;
+	bool is_installed_as_wheel = first && first->installed && hit_is_wheel(first);
+	enum what_kind kind = search->what->kind;
+
+	if (kind != WHAT_WHEEL) {
+		search_ledger(search, false);
+		if (!search_indexes(search, error))
+			return false;
+	}
+	if (kind == WHAT_CONDA || (g_hash_table_size(search->known) && !is_installed_as_wheel))
+		return true;
+	search_ledger(search, true);
+	if (is_local(search->open))
+		search_wheel_folder(search);
+	return true;
+}
+
 static bool read_one(size_t index, void *unread, GError **error)
 {
 	struct search_hit *hit = ((GPtrArray *)unread)->pdata[index];
@@ -272,11 +331,12 @@ bool search_channel(struct query *query, const char *name, const struct what *wh
 		return false;
 	const char *location = search.open->channel->backend->location;
 
-	search_ledger(&search);
-	if (!search_indexes(&search, &broken))
+	if (!search_each_kind(&search, &broken))
 		return read_packages(&search, error) && fail_with(error, &broken);
 	if (!search.has_index && !search.open->ledger->entries->len)
-		return fail(error, ERR_NO_ANSWER, "there is no channel at %s", location);
+		return fail(error, ERR_NO_ANSWER, "there is no %s at %s",
+			    what->kind == WHAT_WHEEL ? "ledger that lists wheels" : "channel",
+			    location);
 	query_note_place(query, "the channel %s", location);
 	return read_packages(&search, error);
 }

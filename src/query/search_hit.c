@@ -6,6 +6,7 @@
 #include "base/redact.h"
 #include "base/str.h"
 #include "conda/version.h"
+#include "conda/wheel_as_package.h"
 
 struct search_hit *hit_new(const char *name, const char *version, const char *build)
 {
@@ -95,6 +96,12 @@ int64_t hit_build_number(const struct search_hit *hit)
 	return hit->record ? hit->record->build_number : 0;
 }
 
+bool hit_is_wheel(const struct search_hit *hit)
+{
+	return (hit->record && str_equal(hit->record->subdir, WHEEL_SUBDIR)) ||
+	       (hit->path && path_within(hit->path, WHEEL_SUBDIR));
+}
+
 bool hit_is_published(const struct search_hit *hit)
 {
 	return hit->channel && (!hit->entry || hit->entry->state == ENTRY_PUBLISHED);
@@ -139,9 +146,12 @@ struct answer *hit_add_answer(struct search_hit *hit, enum evidence evidence, co
 static struct package_info *read_source(struct byte_source *source, const char *const *wanted,
 					uint64_t *size, GError **error)
 {
-	if (source && size)
+	if (!source)
+		return NULL;
+	if (size)
 		*size = source->size;
-	return source ? package_info_read_source(source, wanted, error) : NULL;
+	return location_is_wheel(source->name) ? wheel_as_package(source, wanted, error)
+					       : package_info_read_source(source, wanted, error);
 }
 
 /* Only the back end has the channel's login. An index may also place its files elsewhere. */
@@ -159,7 +169,9 @@ static struct package_info *read_location(const char *location, const char *cons
 					  uint64_t *size, GError **error)
 {
 	if (fs_is_dir(location))
-		return package_info_read(location, wanted, error);
+		return location_is_wheel(location)
+			       ? installed_wheel_as_package(location, wanted, error)
+			       : package_info_read(location, wanted, error);
 	g_autoptr(ByteSource) source = http_is_url(location)
 					       ? remote_file_open(location, error)
 					       : byte_source_from_file(location, error);

@@ -56,6 +56,8 @@ GPtrArray *hit_reasons(const struct search_hit *hit);
 char *hit_spec(const struct search_hit *hit);
 int64_t hit_build_number(const struct search_hit *hit);
 
+bool hit_is_wheel(const struct search_hit *hit);
+
 /* True if a client can install it from its channel. */
 bool hit_is_published(const struct search_hit *hit);
 
@@ -66,7 +68,8 @@ char *hit_channel_url(const struct search_hit *hit);
 struct answer *hit_add_answer(struct search_hit *hit, enum evidence evidence, const char *upstream,
 			      const char *url, const char *commit, const char *source);
 
-/* Like package_info_read, wherever the package is. `size` may be NULL, and is 0 if unknown. */
+/* Like package_info_read, wherever the package or wheel is. `size` may be NULL, and is 0 if
+ * unknown. */
 struct package_info *hit_read_info(const struct search_hit *hit, const char *const *wanted,
 				   uint64_t *size, GError **error);
 

@@ -4,7 +4,9 @@
 #include "base/str.h"
 #include "conda/prefix.h"
 #include "conda/provenance.h"
+#include "conda/site_packages.h"
 #include "conda/tie.h"
+#include "conda/wheel_as_package.h"
 #include "query/recorded.h"
 #include "query/search.h"
 
@@ -80,6 +82,60 @@ static bool read_installed(struct search_hit *hit, const char *prefix, GError **
 	return true;
 }
 
+/* A conda package has a .dist-info too, and is known already. */
+static bool came_as_wheel(const char *dist_info, const struct search_hit *hit, const char *prefix)
+{
+	g_autofree char *installer = dist_info_installer(dist_info);
+
+	if (!str_equal(installer, "pip") && !str_equal(installer, "uv"))
+		return prefix_is_virtual_environment(prefix);
+	g_autofree char *namesake = prefix_version_of(prefix, hit->name);
+	g_autofree char *provenance = path_join(dist_info, PROVENANCE_FILE);
+
+	return !namesake || fs_exists(provenance);
+}
+
+/* NULL for a folder that pip could not read either. It has a URL if that is within a channel. */
+static struct search_hit *installed_wheel(const char *dist_info)
+{
+	g_autoptr(PackageInfo) info =
+		installed_wheel_as_package(dist_info, STRV("index.json"), NULL);
+	g_autoptr(PackageRecord) index = info ? package_info_index(info, NULL) : NULL;
+	g_autofree char *url = dist_info_direct_url(dist_info);
+	g_autofree char *folder = g_path_get_dirname(url ?: "");
+
+	if (!index)
+		return NULL;
+	g_autoptr(PackageRecord) placed = package_record_with_place(
+		index, g_str_has_suffix(folder, "/" WHEEL_SUBDIR) ? url : NULL, NULL);
+	struct search_hit *hit = hit_from_record(placed);
+
+	hit->installed = true;
+	hit->location = g_strdup(dist_info);
+	return hit;
+}
+
+static bool search_wheels(struct query *query, const char *prefix, const struct what *what,
+			  GPtrArray *hits, GError **error)
+{
+	g_autoptr(GPtrArray) folders = site_packages_dist_infos(prefix);
+
+	for (guint i = 0; i < folders->len; i++) {
+		g_autoptr(SearchHit) hit = installed_wheel(folders->pdata[i]);
+		g_autoptr(GError) unread = NULL;
+
+		if (!hit || !came_as_wheel(folders->pdata[i], hit, prefix))
+			continue;
+		query_note_version(query, hit->name, hit->version);
+		if (what && !what_matches_hit(what, hit))
+			continue;
+		if (!recorded_read(hit, &unread) && !note_reason(hit->unrecorded, &unread, error))
+			return false;
+		g_ptr_array_add(hits, g_steal_pointer(&hit));
+	}
+	return true;
+}
+
 bool search_prefix(struct query *query, const char *prefix, const struct what *what,
 		   GPtrArray *hits, GError **error)
 {
@@ -98,7 +154,7 @@ bool search_prefix(struct query *query, const char *prefix, const struct what *w
 			return false;
 		g_ptr_array_add(hits, g_steal_pointer(&hit));
 	}
-	return records;
+	return records && search_wheels(query, prefix, what, hits, error);
 }
 
 bool search_origin(struct search_hit *hit, GError **error)
@@ -106,7 +162,7 @@ bool search_origin(struct search_hit *hit, GError **error)
 	const char *url = hit_url(hit);
 	g_autoptr(GError) unread = NULL;
 
-	if (!hit->installed || hit->was_read || !url || !http_is_url(url) ||
+	if (!hit->installed || hit->was_read || hit_is_wheel(hit) || !url || !http_is_url(url) ||
 	    str_equal(hit->location, url))
 		return true;
 	str_replace(&hit->location, g_strdup(url));

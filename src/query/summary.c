@@ -6,6 +6,8 @@
 #include "base/str.h"
 #include "conda/paths.h"
 #include "conda/provenance.h"
+#include "conda/site_packages.h"
+#include "conda/wheel_as_package.h"
 
 #define WANTED_FILES                                                                               \
 	STRV("index.json", "about.json", "run_exports.json", "link.json", PROVENANCE_FILE,         \
@@ -19,20 +21,33 @@ static struct package_info *read_remote(const char *url, struct package_summary 
 	if (!source)
 		return NULL;
 	summary->size = (int64_t)source->size;
-	return package_info_read_source(source, WANTED_FILES, error);
+	return location_is_wheel(url) ? wheel_as_package(source, WANTED_FILES, error)
+				      : package_info_read_source(source, WANTED_FILES, error);
+}
+
+static struct package_info *read_wheel(const char *path, GError **error)
+{
+	if (fs_is_dir(path))
+		return installed_wheel_as_package(path, WANTED_FILES, error);
+	g_autoptr(ByteSource) source = byte_source_from_file(path, error);
+
+	return source ? wheel_as_package(source, WANTED_FILES, error) : NULL;
 }
 
 static struct package_info *read_local(const char *path, struct package_summary *summary,
 				       GError **error)
 {
-	g_autoptr(PackageInfo) info = package_info_read(path, WANTED_FILES, error);
+	bool is_wheel = location_is_wheel(path);
+	g_autoptr(PackageInfo) info =
+		is_wheel ? read_wheel(path, error) : package_info_read(path, WANTED_FILES, error);
 	struct file_digests digests;
 
 	if (!info)
 		return or_null(fail_as(error, ERR_INVALID));
 	if (fs_is_dir(path))
 		return g_steal_pointer(&info);
-	if (!package_check_whole(path, error) || !hash_file_digests(path, &digests, error))
+	if (!(is_wheel ? wheel_check_whole : package_check_whole)(path, error) ||
+	    !hash_file_digests(path, &digests, error))
 		return NULL;
 	summary->size = (int64_t)digests.size;
 	summary->sha256 = g_strdup(digests.sha256);
@@ -102,6 +117,30 @@ struct package_summary *package_summary_read(const char *location, GError **erro
 		return NULL;
 	summary->installed_size = installed_size(summary->paths);
 	return g_steal_pointer(&summary);
+}
+
+GPtrArray *package_summaries_of_environment(const char *prefix, GError **error)
+{
+	g_autoptr(GPtrArray) folders = site_packages_dist_infos(prefix);
+	g_autoptr(GPtrArray) summaries =
+		g_ptr_array_new_with_free_func((GDestroyNotify)package_summary_free);
+
+	for (guint i = 0; i < folders->len; i++) {
+		g_autofree char *provenance = path_join(folders->pdata[i], PROVENANCE_FILE);
+
+		if (!fs_exists(provenance))
+			continue;
+		struct package_summary *summary = package_summary_read(folders->pdata[i], error);
+
+		if (!summary)
+			return NULL;
+		g_ptr_array_add(summaries, summary);
+	}
+	if (summaries->len)
+		return g_steal_pointer(&summaries);
+	fail(error, ERR_NO_ANSWER, "no wheel in %s records its commits", prefix);
+	return or_null(fail_hint(
+		error, "name a wheel's .dist-info folder, or ask `pkgtool which-commit -p`"));
 }
 
 void package_summary_free(struct package_summary *summary)

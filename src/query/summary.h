@@ -15,10 +15,16 @@ typedef struct package_summary {
 			*/
 } PackageSummary;
 
-/* `location` is a package file, the folder that one was extracted to, or an http(s) URL. */
+/*
+ * `location` is a package file, the folder that one was extracted to, a wheel, an installed
+ * .dist-info, or an http(s) URL.
+ */
 struct package_summary *package_summary_read(const char *location, GError **error);
 void package_summary_free(struct package_summary *summary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PackageSummary, package_summary_free)
+
+/* A list with one for each installed wheel that has provenance. None is ERR_NO_ANSWER. */
+GPtrArray *package_summaries_of_environment(const char *prefix, GError **error);
 
 /* As `inspect --json` prints it. */
 json_t *package_summary_json(const struct package_summary *summary);

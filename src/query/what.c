@@ -7,6 +7,7 @@
 #include "conda/tag_version.h"
 #include "conda/version.h"
 #include "conda/version_spec.h"
+#include "conda/wheel_as_package.h"
 
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.-"
 
@@ -174,7 +175,8 @@ static bool is_package_on_disk(const char *path)
 	g_autofree char *index = path_join(path, "info", "index.json");
 
 	return fs_is_file(index) ||
-	       (fs_is_file(path) && (package_has_extension(path) || strchr(path, '/')));
+	       (fs_is_file(path) && (package_has_extension(path) || strchr(path, '/'))) ||
+	       (fs_exists(path) && location_is_wheel(path));
 }
 
 /* `conda list --explicit` puts a checksum after a `#`. */
@@ -201,6 +203,17 @@ static bool read_file_name(struct what *what, const char *text, GError **error)
 	return true;
 }
 
+static bool read_wheel_name(struct what *what, const char *text, GError **error)
+{
+	g_autoptr(WheelId) id = wheel_id_from_file_name(text, NULL);
+
+	if (!id)
+		return fail(error, ERR_INVALID, "there is no file %s", what->text);
+	what->kind = WHAT_WHEEL;
+	add_reading(what, id->name, id->version, id->build);
+	return true;
+}
+
 static bool read_text(struct what *what, const char *text, GError **error)
 {
 	/* The bullets of an environment.yml and of a solver's transaction. */
@@ -208,6 +221,8 @@ static bool read_text(struct what *what, const char *text, GError **error)
 		text += 2;
 	if (package_has_extension(text) && !strchr(text, ' '))
 		return read_file_name(what, text, error);
+	if (wheel_has_extension(text) && !strchr(text, ' '))
+		return read_wheel_name(what, text, error);
 	read_channelled(what, text + (*text == '+'));
 	if (!what->readings->len && (!strstr(text, "==") || strstr(text, "==v")) &&
 	    !strpbrk(text, "[|,"))
@@ -218,7 +233,7 @@ static bool read_text(struct what *what, const char *text, GError **error)
 struct what *what_parse(const char *text, GError **error)
 {
 	g_autofree char *trimmed = g_strstrip(g_strdup(text));
-	g_autoptr(What) what = g_new(struct what, 1);
+	g_autoptr(What) what = g_new0(struct what, 1);
 
 	what->text = g_strdup(trimmed);
 	what->location = location_of(trimmed);
@@ -257,6 +272,20 @@ const struct reading *what_matches(const struct what *what, const char *name, co
 	for (guint i = 0; i < what->readings->len; i++)
 		if (reading_matches(what->readings->pdata[i], name, version, build))
 			return what->readings->pdata[i];
+	return NULL;
+}
+
+const struct reading *what_matches_wheel(const struct what *what, const char *name,
+					 const char *version, const char *build)
+{
+	for (guint i = 0; i < what->readings->len; i++) {
+		const struct reading *reading = what->readings->pdata[i];
+		g_autofree char *normal = wheel_normalise_name(reading->name);
+
+		if (reading_matches(reading, str_equal(normal, name) ? reading->name : name,
+				    version, build))
+			return reading;
+	}
 	return NULL;
 }
 

@@ -12,7 +12,14 @@ struct reading {
 	struct match_spec *spec; /* NULL unless it was written as one */
 };
 
+enum what_kind {
+	WHAT_ANY, /* in a channel, that is wheels only if no conda package matches */
+	WHAT_CONDA,
+	WHAT_WHEEL,
+};
+
 typedef struct what {
+	enum what_kind kind;
 	char *text;          /* without credentials, for messages */
 	char *location;      /* of a package file, its extracted folder or its URL; or NULL */
 	GPtrArray *readings; /* struct reading, the likeliest first; empty with a location */
@@ -26,6 +33,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(What, what_free)
 /* The reading that matches, or NULL. A NULL `version` or `build` matches anything. */
 const struct reading *what_matches(const struct what *what, const char *name, const char *version,
 				   const char *build);
+
+/* The same for a wheel, whose normalised `name` has many spellings. */
+const struct reading *what_matches_wheel(const struct what *what, const char *name,
+					 const char *version, const char *build);
 
 /* True if the reading spells out all of `version`. */
 bool reading_is_whole(const struct reading *reading, const char *version);

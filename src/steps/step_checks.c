@@ -94,6 +94,13 @@ static bool check_cross_compiled(const struct build *build, struct step_state *s
 	if (payload)
 		check_processor(payload, state->output->subdir, (struct globs){ allowed },
 				findings);
+	for (guint i = 1; payload && i < state->result.artifacts->len; i++) {
+		const struct env_package *wheel = state->result.artifacts->pdata[i];
+
+		if (!check_wheel_processor(wheel->path, state->output->subdir,
+					   (struct globs){ allowed }, findings, error))
+			return false;
+	}
 	return payload != NULL;
 }
 
@@ -155,6 +162,10 @@ static char *verdict_key(const struct build *build, const struct step_state *sta
 
 	if (build->options->no_recipe || state->output->recipe->is_not_stored)
 		json_array_append(inputs, state->output->rendered);
+	for (guint i = 1; i < state->result.artifacts->len; i++)
+		json_array_append(inputs,
+				  ((const struct env_package *)state->result.artifacts->pdata[i])
+					  ->record->stored);
 	for (guint i = 0; i < siblings->len; i++)
 		json_array_append(inputs,
 				  ((const struct env_package *)siblings->pdata[i])->record->stored);

@@ -174,6 +174,12 @@ refused() {
 	recipe "$(wheel_line dist tool 1 --tag "py3-none-linux_$(uname -m)")" "" "build: {noarch: generic}"
 	refused "its wheels must be pure"
 
+	local other=aarch64
+	[[ $(uname -m) != aarch64 ]] || other=ppc64le
+	recipe "$(wheel_line dist tool 1 --tag py3-none-linux_$other --file tool/program=/bin/true)"
+	run -1 pkgtool build -r recipe --target-platform linux-$other
+	has "but the wheel is for linux-$other"
+
 	# The secret lies across two blocks of a compressed file.
 	export TOKEN=hush-hush-1234
 	recipe "(head -c 262140 /dev/zero; echo \$TOKEN) >leak; $(wheel_line dist tool 1 --file tool/leak=leak)" \

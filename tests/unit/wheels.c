@@ -69,6 +69,26 @@ TEST(a_platform_tag_fits_its_processor)
 			cases[i].fits);
 }
 
+TEST(python_and_abi_tags_fit_an_interpreter)
+{
+	static const struct {
+		const char *tag, *abi, *python;
+		bool fits;
+	} cases[] = {
+		{ "py2.py3", "none", "3.12", true },  { "py313", "none", "3.12", false },
+		{ "cp312", "cp312", "3.12", true },   { "cp311", "cp311", "3.12", false },
+		{ "cp39", "abi3", "3.12", true },     { "cp39", "abi3", "3.13t", false },
+		{ "cp313", "cp313", "3.13t", false }, { "cp313", "cp313t", "3.13t", true },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		const struct wheel_id id = { .python = (char *)cases[i].tag,
+					     .abi = (char *)cases[i].abi };
+
+		assert_int_equal(wheel_fits_python(&id, cases[i].python), cases[i].fits);
+	}
+}
+
 TEST(headers_may_be_folded_and_end_at_the_body)
 {
 	static const char text[] = "Tag: a\r\nTags: no\r\ntag:b,\r\n  c\r\n\r\nTag: body\r\n";
@@ -85,6 +105,7 @@ int main(void)
 		cmocka_unit_test(a_file_name_is_split),
 		cmocka_unit_test(a_version_is_normalised),
 		cmocka_unit_test(a_platform_tag_fits_its_processor),
+		cmocka_unit_test(python_and_abi_tags_fit_an_interpreter),
 		cmocka_unit_test(headers_may_be_folded_and_end_at_the_body),
 	};
 

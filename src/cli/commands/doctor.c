@@ -140,7 +140,7 @@ static int run(const struct args *args, GError **error)
 	struct query_options options = query_options_from_args(args);
 
 	if (!options.prefix)
-		options.prefix = g_getenv("CONDA_PREFIX");
+		options.prefix = query_active_prefix();
 	if (str_empty(options.prefix))
 		return usage_error(args, error, "name an environment with -p, or activate one");
 	g_autoptr(Query) query = query_new(&options, error);
@@ -160,7 +160,8 @@ static int run(const struct args *args, GError **error)
 }
 
 static const struct option_spec options[] = {
-	{ "prefix", 'p', OPTION_TEXT, "PREFIX", "The environment; by default the active one" },
+	{ "prefix", 'p', OPTION_TEXT, "PREFIX",
+	  "A conda or virtual environment; by default the active one" },
 	{ "profiler", 0, OPTION_TEXT, "NAME",
 	  "Say how to get this package, if it is not installed" },
 	OPTION_JSON,

@@ -3,6 +3,8 @@
 #include "cli/frame/print.h"
 #include "conda/paths.h"
 #include "conda/provenance.h"
+#include "conda/site_packages.h"
+#include "conda/wheel_as_package.h"
 #include "query/summary.h"
 
 #define FILES_SHOWN 40
@@ -80,10 +82,13 @@ static void add_provenance(struct table *table, const struct provenance *provena
 static void add_requirements(struct table *table, const struct package_summary *summary)
 {
 	g_autoptr(GPtrArray) entry_points = package_info_entry_points(summary->info, NULL);
+	g_autoptr(GPtrArray) of_wheel =
+		json_to_strings(json_object_get(summary->index->stored, WHEEL_REQUIRES_DIST));
 	const char *kind;
 	json_t *listed;
 
-	add_list(table, "depends", summary->index->depends);
+	add_list(table, "depends", of_wheel->len ? of_wheel : summary->index->depends);
+	add_fact(table, "python", json_get_text(summary->index->stored, WHEEL_REQUIRES_PYTHON));
 	add_list(table, "constrains", summary->index->constrains);
 	json_object_foreach(json_object_get(summary->files, "run_exports"), kind, listed) {
 		g_autofree char *label = g_strconcat("exports ", kind, NULL);
@@ -140,8 +145,36 @@ static void print_files(const GPtrArray *paths, bool all)
 		print_line("  and %zu more, which --files lists", count - shown);
 }
 
+static int show_environment(const struct args *args, GError **error)
+{
+	g_autoptr(GPtrArray) summaries =
+		package_summaries_of_environment(args_operand(args, 0), error);
+	g_autoptr(json_t) list = json_array();
+
+	if (!summaries)
+		return COMMAND_ERROR;
+	for (guint i = 0; i < summaries->len; i++) {
+		const struct package_summary *summary = summaries->pdata[i];
+
+		if (args_has(args, "json")) {
+			json_array_append_new(list, package_summary_json(summary));
+			continue;
+		}
+		if (i)
+			print_line("%s", "");
+		print_facts(summary);
+		if (args_has(args, "files"))
+			print_files(summary->paths, true);
+	}
+	if (args_has(args, "json"))
+		print_json(list);
+	return EXIT_DONE;
+}
+
 static int run(const struct args *args, GError **error)
 {
+	if (prefix_is_virtual_environment(args_operand(args, 0)))
+		return show_environment(args, error);
 	g_autoptr(PackageSummary) summary = package_summary_read(args_operand(args, 0), error);
 
 	if (!summary)
@@ -168,7 +201,9 @@ const struct command cmd_inspect = {
 	.description =
 		"Shows a package's name, requirements, upstream commits and files. PACKAGE is "
 		"a .conda or .tar.bz2 file from any builder, the folder that one was "
-		"extracted to, or a URL. Of a remote .conda, only the metadata is fetched.",
+		"extracted to, a wheel, an installed .dist-info, or a URL. Of a remote .conda or "
+		"wheel, only the metadata is fetched.\n\n"
+		"For a virtual environment, it shows each wheel there that records its commits.",
 	.examples = "pkgtool inspect output/linux-64/demo-1.0-hb0f4dca_0.conda\n"
 		    "pkgtool inspect --json demo-1.0-hb0f4dca_0.conda | jq .index.depends",
 	.options = { options },

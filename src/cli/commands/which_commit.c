@@ -138,7 +138,7 @@ static int run(const struct args *args, GError **error)
 	g_autofree char *what = what_from_operands(args, 0);
 
 	if (!what && !options.prefix)
-		options.prefix = g_getenv("CONDA_PREFIX");
+		options.prefix = query_active_prefix();
 	if (!what && str_empty(options.prefix))
 		return usage_error(args, error, "name a package, or an environment with -p");
 	if (args_has(args, "short") && args_has(args, "json"))
@@ -175,7 +175,8 @@ const struct command cmd_which_commit = {
 	.description =
 		"WHAT is a name with all or part of a version, a match spec, a line of `conda "
 		"list`, "
-		"a file name, a package file or its URL. Without it, the whole environment is "
+		"a file name, a package file, a wheel or its URL. Without it, the whole "
+		"environment is "
 		"listed.\n\n"
 		"The evidence is recorded (by the package or a channel's ledger), declared (by "
 		"`publish --declare`, or in a [release] section of VERSIONS) or inferred (from the "

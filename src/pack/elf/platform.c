@@ -93,13 +93,18 @@ static const struct processor *read_archive(struct byte_source *source)
 	return found;
 }
 
+const char *elf_source_platform(struct byte_source *source)
+{
+	const struct processor *found = read_processor(source, 0) ?: read_archive(source);
+
+	return found ? found->platform : NULL;
+}
+
 const char *elf_file_platform(const char *path)
 {
 	g_autoptr(ByteSource) source = byte_source_from_file(path, NULL);
-	const struct processor *found =
-		source ? read_processor(source, 0) ?: read_archive(source) : NULL;
 
-	return found ? found->platform : NULL;
+	return source ? elf_source_platform(source) : NULL;
 }
 
 bool elf_platforms_agree(const char *a, const char *b)

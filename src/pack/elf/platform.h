@@ -1,13 +1,14 @@
 /* Which platform an ELF file is for, and whether this machine starts such files. */
 #pragma once
 
-#include "base/error.h"
+#include "base/byte_source.h"
 
 /*
  * The platform of a program, library or object file, or of the first object in a static library.
  * NULL for any other file, and for a processor that conda has no platform for.
  */
 const char *elf_file_platform(const char *path);
+const char *elf_source_platform(struct byte_source *source);
 
 /* Whether both take the same kind of file, as linux-armv6l and linux-armv7l do. */
 bool elf_platforms_agree(const char *a, const char *b);
