@@ -7,6 +7,7 @@
 #include "pack/elf/platform.h"
 #include "recipe/output/buildable.h"
 #include "recipe/output/variant.h"
+#include "recipe/output/wheel_patterns.h"
 #include "run/sandbox/sandbox.h"
 #include "steps/cache/step_record.h"
 #include "steps/input_digest.h"
@@ -104,6 +105,8 @@ static bool prepare_steps(struct build *build, GError **error)
 		if (step_is_run(build->states[i].step) &&
 		    !prepare_step(build, &build->states[i], error))
 			return false;
+	if (!build->original)
+		wheel_patterns_warn(build->project->outputs);
 	if (!pin_remarks_report(build, error))
 		return false;
 	/* An optional output's patch fails in its own step, where it costs the others nothing. */

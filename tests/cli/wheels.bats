@@ -190,6 +190,9 @@ refused() {
 	recipe true "../dist/*.whl"
 	run -2 pkgtool build -r recipe
 	has "is not within the work directory"
+	recipe "$made" "{tol: dist/*.whl}"
+	run -0 pkgtool build -r recipe
+	has "wheels names 'tol', which is no output"
 	recipe true true
 	run -2 pkgtool build -r recipe
 	has "wheels takes a glob"

@@ -1,6 +1,7 @@
 #include "recipe/output/wheel_patterns.h"
 
 #include "base/json_places.h"
+#include "base/report.h"
 #include "base/str.h"
 
 static json_t *setting_of(const struct output *output)
@@ -64,4 +65,26 @@ GPtrArray *wheel_patterns_of(const struct output *output)
 	for (const struct output *maker = output; maker; maker = maker->staging)
 		add_patterns(patterns, json_object_get(setting_of(maker), maker->name));
 	return patterns;
+}
+
+void wheel_patterns_warn(const GPtrArray *outputs)
+{
+	g_autoptr(GPtrArray) known = strings_new();
+	const char *name;
+	json_t *value;
+
+	for (guint i = 0; i < outputs->len; i++)
+		strings_add_unique(known, ((const struct output *)outputs->pdata[i])->name);
+	for (guint i = 0; i < outputs->len; i++) {
+		const struct output *output = outputs->pdata[i];
+
+		json_object_foreach(setting_of(output), name, value) {
+			if (strings_contain(known, name))
+				continue;
+			strings_add(known, name);
+			report_warning("%s: extra.pkgtool.wheels names '%s', which is no output of "
+				       "this build",
+				       output->recipe_name, name);
+		}
+	}
 }

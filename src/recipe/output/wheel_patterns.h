@@ -11,3 +11,6 @@ bool wheel_patterns_check(const struct output *output, GError **error);
  * so it has none: those that a map gives it count for each output that inherits its work.
  */
 GPtrArray *wheel_patterns_of(const struct output *output);
+
+/* Warns of a name in a map that none of these struct outputs has, as its wheels would be missed. */
+void wheel_patterns_warn(const GPtrArray *outputs);
