@@ -1,5 +1,6 @@
 #include "query/pip_cure.h"
 
+#include "base/http/http.h"
 #include "base/http/url.h"
 #include "base/str.h"
 #include "channel/simple_page.h"
@@ -71,6 +72,8 @@ char *pip_install_command(const struct search_hit *wheel, const char *prefix,
 		strings_add(words, "--extra-index-url");
 		g_ptr_array_add(words, url_join(label, SIMPLE_FOLDER));
 	}
-	g_ptr_array_add(words, g_strjoin("#sha256=", file, wheel->record->sha256, NULL));
+	/* uv takes the fragment of a file:// URL for a part of the path. */
+	g_ptr_array_add(words, g_strjoin("#sha256=", file,
+					 http_is_url(file) ? wheel->record->sha256 : NULL, NULL));
 	return str_shell_command(strings_vector(words));
 }

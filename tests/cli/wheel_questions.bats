@@ -15,14 +15,15 @@ setup_file() {
 		url = $PWD/engine
 		track = main
 	EOF
-	local data="text.txt=format"
-	put recipes/demo/build.sh <<-EOF
-		$(wheel_line dist demo '"$(cat version)"' --file "demo/$data")
-		$(wheel_line dist Demo_Profiler '"$(cat version)"' --file "demo_profiler/$data" --requires '"demo (>=1.0)"')
-	EOF
+	wheel_line dist demo '"$(cat version)"' --file demo/text.txt=format | put recipes/demo/demo.sh
+	wheel_line dist Demo_Profiler '"$(cat version)"' --file demo_profiler/text.txt=format \
+		--requires '"demo (>=1.0)"' | put recipes/demo/profiler.sh
 	put recipes/demo/recipe.yaml <<-'EOF'
-		package: {name: demo, version: "${{ engine_version }}"}
+		recipe: {name: demo, version: "${{ engine_version }}"}
 		source: {git: "${{ engine_url }}", rev: "${{ engine_commit }}"}
+		outputs:
+		  - {package: {name: demo}, build: {script: demo.sh}}
+		  - {package: {name: demo-profiler}, build: {script: profiler.sh}}
 		extra: {pkgtool: {wheels: dist/*.whl}}
 	EOF
 	night 1 1.0
@@ -116,8 +117,17 @@ cure() {
 	make_venv env
 	cp "$WHEELS"/demo-1.0-py3-none-any.whl "$WHEELS"/demo_profiler-2*.whl .
 	uv pip install --python env ./*.whl
-	run -1 pkgtool doctor -p env
-	has "pkgtool build --match demo=1.0=py3-none-any"
-	pkgtool build --versions "$PROJECT/VERSIONS" -r "$PROJECT/recipes/demo" --match demo=1.0=py3-none-any -p env
+	run -1 pkgtool doctor --json -p env
+	cp -r "$PROJECT"/{VERSIONS,recipes} .
+	run -0 bash -c "$(jq -r '.problems[0].build' <<<"$output")"
 	cure env -c output
+}
+
+@test "doctor compares a conda runtime with a profiler that was installed as a wheel" {
+	need micromamba
+	CONDA_PKGS_DIRS=$PWD/pkgs micromamba create --no-rc --root-prefix "$PWD/mamba" -qy --offline \
+		-p "$PWD/env" -c "file://$PROJECT/channel/label/nightly" demo=0.1
+	uv pip install --python "$WHEEL_TOOLS/python" --prefix env --no-deps "$WHEELS"/demo_profiler-1.0-1-*.whl
+	run -1 pkgtool doctor -p env
+	has "demo 0.1 and demo-profiler 1.0 disagree"
 }
