@@ -26,16 +26,15 @@ bool location_is_wheel(const char *location)
 				   : wheel_has_extension(name);
 }
 
-/* "Demo_Tool[gpu] (>=1, <2)" is "demo-tool >=1,<2". One that names a URL keeps only its name. */
-static char *spec_of(const char *requirement)
+char *wheel_requirement_spec(const char *requirement)
 {
 	size_t length = strspn(requirement, PROJECT_CHARACTERS);
 	g_autofree char *spelled = g_strndup(requirement, length);
 	g_autofree char *name = wheel_normalise_name(spelled);
-	const char *rest = strchr(requirement, ']') ?: requirement + length;
+	const char *rest = requirement + length + strspn(requirement + length, " ");
 	g_autoptr(GString) versions = g_string_new(NULL);
 
-	for (; *rest && *rest != '@'; rest++)
+	for (rest += *rest == '[' ? strcspn(rest, "]") : 0; *rest && !strchr("@;", *rest); rest++)
 		if (!strchr("] ()", *rest))
 			g_string_append_c(versions, *rest);
 	return g_strjoin(" ", name, versions->len ? versions->str : NULL, NULL);
@@ -51,7 +50,7 @@ static json_t *index_of(const struct wheel_info *wheel)
 
 	for (guint i = 0; i < requirements->len; i++)
 		if (!strchr(requirements->pdata[i], ';'))
-			g_ptr_array_add(depends, spec_of(requirements->pdata[i]));
+			g_ptr_array_add(depends, wheel_requirement_spec(requirements->pdata[i]));
 	json_object_set_new(index, "depends", json_from_strings(depends));
 	json_object_set_new(index, WHEEL_REQUIRES_DIST, json_from_strings(requirements));
 	json_set_text(index, "license", license);

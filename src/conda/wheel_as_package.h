@@ -10,6 +10,9 @@
 /* In index.json: every requirement, as the wheel spells it. */
 #define WHEEL_REQUIRES_DIST "requires_dist"
 
+/* "Demo_Tool[gpu] (>=1, <2) ; MARKER" is "demo-tool >=1,<2". One with a URL keeps only its name. */
+char *wheel_requirement_spec(const char *requirement);
+
 /* True for the path or URL of a wheel, and for an installed .dist-info folder. */
 bool location_is_wheel(const char *location);
 

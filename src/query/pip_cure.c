@@ -4,9 +4,9 @@
 #include "base/http/url.h"
 #include "base/str.h"
 #include "channel/simple_page.h"
+#include "conda/match_spec.h"
 #include "conda/site_packages.h"
-#include "conda/version.h"
-#include "conda/wheel.h"
+#include "conda/wheel_as_package.h"
 
 bool pip_can_install(const struct search_hit *wheel, const char *platform, const char *prefix)
 {
@@ -38,9 +38,10 @@ static bool was_filled_by_uv(const GPtrArray *installed)
 }
 
 /* An environment that uv made has no pip of its own. */
-static void add_installer(GPtrArray *words, const char *prefix, const GPtrArray *installed)
+static GPtrArray *installer_words(const char *prefix, const GPtrArray *installed)
 {
 	g_autofree char *python = path_join(prefix, "bin", "python");
+	GPtrArray *words = strings_new();
 
 	if (find_installed(installed, "pip"))
 		strings_add_all(words, STRV(python, "-m", "pip", "install"));
@@ -48,32 +49,74 @@ static void add_installer(GPtrArray *words, const char *prefix, const GPtrArray 
 		strings_add_all(words, STRV("uv", "pip", "install", "--python", python));
 	else
 		strings_add_all(words, STRV("pip", "--python", python, "install"));
+	return words;
+}
+
+static bool is_met(const char *requirement, const GPtrArray *installed)
+{
+	g_autofree char *text = wheel_requirement_spec(requirement);
+	g_autoptr(MatchSpec) spec = match_spec_parse(text, NULL);
+	const struct search_hit *found = spec ? find_installed(installed, spec->name) : NULL;
+
+	return found && match_spec_matches(spec, found->name, found->version, NULL);
+}
+
+/* What the wheel needs beyond what is installed, without its extras. pip judges other markers. */
+static GPtrArray *unmet_requirements(const struct search_hit *wheel, const GPtrArray *installed)
+{
+	g_autoptr(PackageInfo) info = hit_read_info(wheel, STRV("index.json"), NULL, NULL);
+	g_autoptr(json_t) index = info ? package_info_json(info, "index.json", NULL) : NULL;
+	g_autoptr(GPtrArray) all = json_to_strings(json_object_get(index, WHEEL_REQUIRES_DIST));
+	GPtrArray *unmet = strings_new();
+
+	for (const char *const *text = strings_vector(all); *text; text++)
+		if (g_ascii_isalnum(**text) &&
+		    !g_regex_match_simple(";.*\\bextra\\b", *text, 0, 0) &&
+		    !is_met(*text, installed))
+			strings_add(unmet, *text);
+	return unmet;
+}
+
+/* Adds the command that installs them, from the wheel's label as well if that has an index. */
+static void add_requirements(GString *line, const struct search_hit *wheel, const char *label,
+			     const char *prefix, const GPtrArray *installed)
+{
+	g_autoptr(GPtrArray) unmet = unmet_requirements(wheel, installed);
+	g_autoptr(GPtrArray) words = installer_words(prefix, installed);
+	g_autofree char *index = url_join(label, SIMPLE_FOLDER);
+
+	if (!unmet->len)
+		return;
+	if (wheel->entry)
+		strings_add_all(words, STRV("--extra-index-url", index));
+	strings_add_all(words, strings_vector(unmet));
+	g_autofree char *command = str_shell_command(strings_vector(words));
+
+	g_string_append_printf(line, " && %s", command);
 }
 
 /*
- * No requirement can name a build tag, so the file is named. pip takes another build of the
- * installed version only by force, which would reach all its dependencies too.
+ * No requirement can name a build tag, so the file is named, and pip takes another build of the
+ * installed version only by force. Its requirements come apart, as resolving them together could
+ * replace the runtime.
  */
 char *pip_install_command(const struct search_hit *wheel, const char *prefix,
 			  const GPtrArray *installed)
 {
-	const struct search_hit *old = find_installed(installed, wheel->name);
 	g_autofree char *label = channel_url(wheel->channel, wheel->label, NULL);
-	g_autoptr(GPtrArray) words = strings_new();
+	g_autoptr(GPtrArray) words = installer_words(prefix, installed);
 
 	if (!label)
 		return NULL;
 	g_autofree char *file = url_join(label, wheel->path);
-
-	add_installer(words, prefix, installed);
-	if (old && version_compare(old->version, wheel->version) == 0) {
-		strings_add_all(words, STRV("--force-reinstall", "--no-deps"));
-	} else if (wheel->entry) {
-		strings_add(words, "--extra-index-url");
-		g_ptr_array_add(words, url_join(label, SIMPLE_FOLDER));
-	}
 	/* uv takes the fragment of a file:// URL for a part of the path. */
-	g_ptr_array_add(words, g_strjoin("#sha256=", file,
-					 http_is_url(file) ? wheel->record->sha256 : NULL, NULL));
-	return str_shell_command(strings_vector(words));
+	const char *sha256 = http_is_url(file) ? wheel->record->sha256 : NULL;
+
+	strings_add_all(words, STRV("--force-reinstall", "--no-deps"));
+	g_ptr_array_add(words, g_strjoin("#sha256=", file, sha256, NULL));
+	g_autofree char *command = str_shell_command(strings_vector(words));
+	GString *line = g_string_new(command);
+
+	add_requirements(line, wheel, label, prefix, installed);
+	return g_string_free(line, false);
 }

@@ -7,8 +7,8 @@
 bool pip_can_install(const struct search_hit *wheel, const char *platform, const char *prefix);
 
 /*
- * The command that installs just that file, or NULL if its channel has no URL. `installed` is the
- * environment's list of struct search_hit.
+ * The shell line that installs just that file and what it lacks, or NULL if its channel has no URL.
+ * `installed` is the environment's list of struct search_hit.
  */
 char *pip_install_command(const struct search_hit *wheel, const char *prefix,
 			  const GPtrArray *installed);

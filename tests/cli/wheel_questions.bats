@@ -17,7 +17,7 @@ setup_file() {
 	EOF
 	wheel_line dist demo '"$(cat version)"' --file demo/text.txt=format | put recipes/demo/demo.sh
 	wheel_line dist Demo_Profiler '"$(cat version)"' --file demo_profiler/text.txt=format \
-		--requires '"demo (>=1.0)"' | put recipes/demo/profiler.sh
+		--requires '"demo (>=1.0)"' --requires helper --requires "'plots; extra == \"gui\"'" | put recipes/demo/profiler.sh
 	put recipes/demo/recipe.yaml <<-'EOF'
 		recipe: {name: demo, version: "${{ engine_version }}"}
 		source: {git: "${{ engine_url }}", rev: "${{ engine_commit }}"}
@@ -29,6 +29,7 @@ setup_file() {
 	night 1 1.0
 	night 2 1.0
 	night 3 2.0+cu12
+	pkgtool publish -q "$(make_wheel loose helper 1)" --to channel --label nightly
 }
 
 # night FORMAT VERSION
@@ -82,9 +83,8 @@ cure() {
 	local command
 	command=$(pkgtool doctor --json -p "$@" | jq -er '.problems[0].install')
 	echo "$command"
-	PATH=$WHEEL_TOOLS:$PATH bash -ec "$command"
-	pkgtool doctor -p "$1"
-	same "$("$1/bin/Demo_Profiler")" "$("$1/bin/demo")"
+	PATH=$WHEEL_TOOLS:$PATH bash -c "$command" && pkgtool doctor -p "$1" &&
+		same "$("$1/bin/Demo_Profiler")" "$("$1/bin/demo")"
 }
 
 @test "doctor's pip command mends a virtual environment" {
@@ -104,18 +104,18 @@ cure() {
 	same "$(env/bin/demo)" "format 1"
 }
 
-@test "doctor's uv command adds the profiler, from the channel that the runtime came from" {
+@test "doctor's uv command adds the profiler and what it needs, and keeps the runtime" {
 	start_nginx "$PROJECT/channel"
 	make_venv env
-	uv pip install --python env "$NGINX_URL/label/nightly/wheels/demo-1.0-1-py3-none-any.whl"
+	uv pip install --python env "$NGINX_URL/label/nightly/wheels/demo-1.0-py3-none-any.whl"
 	run -0 cure env --profiler demo-profiler
 	has "uv pip install"
-	same "$(env/bin/demo)" "format 2"
+	same "$(env/bin/demo) $(env/bin/helper)" "format 1 hello"
 }
 
 @test "where no wheel matches, doctor's build makes one, and its next command installs that" {
 	make_venv env
-	cp "$WHEELS"/demo-1.0-py3-none-any.whl "$WHEELS"/demo_profiler-2*.whl .
+	cp "$WHEELS"/demo-1.0-py3-none-any.whl "$WHEELS"/demo_profiler-2*.whl "$WHEELS"/helper*.whl .
 	uv pip install --python env ./*.whl
 	run -1 pkgtool doctor --json -p env
 	cp -r "$PROJECT"/{VERSIONS,recipes} .
