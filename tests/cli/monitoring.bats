@@ -204,3 +204,15 @@ print(MarkdownIt("commonmark").enable("table").render(open("summary.md").read())
 	run -2 pkgtool publish gone --to channel --summary summary.md/below
 	has "warning: there is no summary"
 }
+
+@test "a hosted service's trace goes to its ledger, and the service hears nothing" {
+	start_hosted prefix
+	echo stuck | put cut/logs/step.log
+	run -2 pkgtool publish cut --to "$HOSTED_CHANNEL" --record-failure
+	has --ledger
+	run -2 pkgtool publish cut --to "$HOSTED_CHANNEL" --ledger ./records --record-failure
+	[ ! -s "$SERVER_DIR/requests.jsonl" ]
+	run -1 pkgtool list "$HOSTED_CHANNEL" --ledger ./records --max-age 2d
+	has "an unknown series on main has never succeeded; 1 night has failed"
+	same "$(cat records/pkgtool/failures/*/1.log)" stuck
+}
