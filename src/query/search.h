@@ -48,8 +48,8 @@ struct open_channel {
 	const char *label; /* the one that was asked for, or NULL */
 };
 
-/* Borrowed. `name` is a path, a URL or a bare conda name. */
-const struct open_channel *query_channel(struct query *query, const char *name, GError **error);
+/* Borrowed. `given` is a path, a URL or a bare conda name. */
+const struct open_channel *query_channel(struct query *query, const char *given, GError **error);
 void open_channel_free(struct open_channel *open);
 bool search_channel(struct query *query, const char *name, const struct what *what, GPtrArray *hits,
 		    GError **error);
