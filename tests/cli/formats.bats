@@ -19,6 +19,7 @@ setup() {
 }
 
 @test "VERSIONS gives its pins and releases" {
+	rm -r old/channel
 	run -0 pkgtool pin --export --offline --versions old/VERSIONS
 	has 24.09.00.dev236
 	run -0 pkgtool which-commit --offline --short --versions old/VERSIONS runtime-24.06
