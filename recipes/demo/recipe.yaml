@@ -20,7 +20,7 @@ outputs:
       # For its own platform, the system's compiler serves, and the demo needs no conda.
       build:
         - if: target_platform != build_platform
-          then: &cross_toolchain
+          then:
             - ${{ compiler('c') }}
             - sysroot_${{ target_platform }} 2.34.*
       run:
@@ -39,7 +39,9 @@ outputs:
     requirements:
       build:
         - if: target_platform != build_platform
-          then: *cross_toolchain
+          then:
+            - ${{ compiler('c') }}
+            - sysroot_${{ target_platform }} 2.34.*
 
   - package:
       name: demo-profiler

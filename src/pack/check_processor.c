@@ -22,9 +22,7 @@ void check_processor(const struct payload *payload, const char *platform, struct
 	for (guint i = 0; i < payload->members->len; i++) {
 		const struct member *member = payload->members->pdata[i];
 
-		if (member->source)
-			check_file(member->path, elf_file_platform(member->source), "package",
-				   platform, allowed, findings);
+		check_file(member->path, member->platform, "package", platform, allowed, findings);
 	}
 }
 

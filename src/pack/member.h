@@ -34,6 +34,8 @@ struct member {
 	char *target_sha256;
 
 	struct elf_info *elf; /* for a dynamically linked ELF file of a payload */
+	const char *platform; /* see elf_file_platform; a payload need not know it unless it was
+				 cross-compiled */
 };
 
 /* A list that owns its members. Of two with one path, the later is the one that is packaged. */

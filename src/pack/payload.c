@@ -5,6 +5,7 @@
 #include "conda/package.h"
 #include "conda/paths.h"
 #include "pack/elf/elf.h"
+#include "pack/elf/platform.h"
 
 struct payload *payload_new(const char *scratch_parent, GError **error)
 {
@@ -110,6 +111,7 @@ static bool reload_member(struct payload *payload, const struct package_path *en
 		return false;
 	member->no_link = entry->no_link;
 	member->elf = member->source ? elf_info_read_file(member->source) : NULL;
+	member->platform = member->source ? elf_file_platform(member->source) : NULL;
 	if (member->link_target) {
 		member->target_sha256 = g_strdup(entry->sha256);
 		member->size = entry->size;

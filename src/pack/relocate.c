@@ -4,13 +4,14 @@
 #include "base/glob.h"
 #include "base/parallel.h"
 #include "base/str.h"
+#include "pack/elf/platform.h"
 #include "pack/link_path.h"
 #include "pack/process.h"
 
 struct relocation {
 	struct payload *payload;
 	const struct link_packing *settings;
-	bool is_noarch;
+	bool is_noarch, is_cross;
 	bool *data_moved; /* for each member: whether data appended to it has another offset now */
 };
 
@@ -185,6 +186,7 @@ static bool relocate_member(size_t index, void *data, GError **error)
 		return true;
 	}
 	member->elf = elf_info_read_file(member->source);
+	member->platform = job->is_cross ? elf_file_platform(member->source) : NULL;
 	return !member->elf || !is_relocated(job, member) || relocate_binary(job, index, error);
 }
 
@@ -196,6 +198,7 @@ bool relocate_members(struct payload *payload, const struct payload_request *req
 		.payload = payload,
 		.settings = &request->packing->linking,
 		.is_noarch = request->packing->noarch != NOARCH_NONE,
+		.is_cross = request->is_cross,
 		.data_moved = data_moved,
 	};
 

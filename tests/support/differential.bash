@@ -43,8 +43,8 @@ describe_package() {
 
 same_packages() {
 	local package name
-	same "$(cd ours && echo {linux-64,noarch}/[a-z]*.conda)" \
-		"$(cd theirs && echo {linux-64,noarch}/[a-z]*.conda)"
+	same "$(cd ours && echo */[a-z]*.conda)" \
+		"$(cd theirs && echo */[a-z]*.conda)"
 	for package in theirs/*/*.conda; do
 		name=${package#theirs/}
 		unpack "$package" "unpacked/theirs/$name"
