@@ -126,10 +126,14 @@ static bool has_say_on(const struct environment *environment, const char *name)
 }
 
 /* The host environment is a solution already if the package and its ties can simply join it. */
-static bool fits_host(const struct step_state *state, const struct environment *host)
+static bool fits_host(const struct step_state *state, const char *platform)
 {
 	const struct package_record *record = step_package(state)->record;
+	const struct environment *host = state->result.dependencies->host;
+	g_autoptr(GPtrArray) usable = env_packages_for(host->packages, platform);
 
+	if (usable->len < host->packages->len)
+		return false;
 	for (guint i = 0; i < record->depends->len; i++) {
 		const char *spec = record->depends->pdata[i];
 
@@ -147,10 +151,13 @@ static bool fits_host(const struct step_state *state, const struct environment *
 }
 
 /* What an earlier build left in the output directory is not published with a night. */
-static bool was_solved_already(const struct build *build, const struct step_state *state)
+static bool was_solved_already(const struct build *build, const struct step_state *state,
+			       const char *platform)
 {
 	return !(build->options->must_install && build->earlier_packages) &&
-	       (was_installed_by_test(state) || fits_host(state, state->result.dependencies->host));
+	       ((str_equal(platform, step_test_platform(build, state)) &&
+		 was_installed_by_test(state)) ||
+		fits_host(state, platform));
 }
 
 /* Whether a solve asks only the servers that the step has asked, if any. */
@@ -220,15 +227,16 @@ static bool solves_with_destination(const struct build *build, const char *name,
 	return url && solves_on_some_machine(build->solver, name, sources, NULL);
 }
 
-static void check_package(const struct check *check, const struct step_state *state, GError **error)
+static void check_package(const struct check *check, const struct step_state *state,
+			  const char *platform, GError **error)
 {
 	const struct build *build = check->build;
 	const struct package_record *record = step_package(state)->record;
 	bool must_install = build->options->must_install;
-	g_autoptr(GPtrArray) locals = set_around(check->set, record, state->output->host_platform);
+	g_autoptr(GPtrArray) locals = set_around(check->set, record, platform);
 	struct package_sources sources = { locals, variant_channel_sources(state->output),
 					   must_install ? NULL : build->earlier_packages,
-					   .platform = state->output->host_platform };
+					   .platform = platform };
 
 	if (!must_install && !stays_with_known_servers(build, state, &sources))
 		check_siblings(record, locals, error);
@@ -242,11 +250,19 @@ static bool check_step(size_t index, void *data, GError **error G_GNUC_UNUSED)
 {
 	const struct check *check = data;
 	const struct step_state *state = &check->build->states[index];
+	const GPtrArray *platforms = state->output->platforms;
+	GError **failure = &check->failures[index];
 
-	if (step_delivers_package(state) &&
-	    !record_is_for_other_system(step_package(state)->record) &&
-	    !was_solved_already(check->build, state))
-		check_package(check, state, &check->failures[index]);
+	if (!step_delivers_package(state) ||
+	    record_is_for_other_system(step_package(state)->record))
+		return true;
+	/* A noarch package is for every platform that shares it. */
+	for (guint i = 0; !*failure && i < platforms->len; i++) {
+		if (!was_solved_already(check->build, state, platforms->pdata[i]))
+			check_package(check, state, platforms->pdata[i], failure);
+		if (*failure && platforms->len > 1)
+			fail_context(failure, "on %s", (char *)platforms->pdata[i]);
+	}
 	return true;
 }
 

@@ -78,7 +78,7 @@ enum option_reach {
 	{                                                                                          \
 		"emulator", 0, OPTION_TEXT, "WORDS",                                               \
 			"Run the tests of another platform through this, such as qemu-aarch64",    \
-			offsetof(struct build_options, emulator), REACHES_JOB | REACHES_TEST       \
+			offsetof(struct build_options, emulator), REACHES_CHECKS | REACHES_TEST    \
 	}
 
 struct test_machine build_options_test_machine(const struct build_options *options);

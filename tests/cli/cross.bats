@@ -158,28 +158,34 @@ put_greeter_recipe() {
 }
 
 @test "each environment is solved with its platform's packages and processor" {
-	need micromamba
-	local platform
-	for platform in 64:x86_64 aarch64:aarch64; do
+	need micromamba conda
+	local platform solver
+	for platform in 64:__unix 'aarch64:__archspec 1.* aarch64'; do
 		put dep/recipe.yaml <<-EOF
 			package: {name: dep, version: "1"}
-			build: {script: ['echo ${platform#*:} >"\$PREFIX/dep"']}
-			requirements: {run: [__archspec 1.* ${platform#*:}, __glibc >=2.17]}
+			build: {script: ['echo ${platform%:*} >"\$PREFIX/dep"']}
+			requirements: {run: [${platform#*:}, __glibc >=2.17]}
 		EOF
-		CONDA_OVERRIDE_ARCHSPEC=x86_64 pkgtool build -r dep -c ./empty --target-platform "linux-${platform%:*}" --output-dir deps
+		pkgtool build -r dep -c ./empty --target-platform "linux-${platform%:*}" --output-dir deps
 	done
 	put recipe/recipe.yaml <<-'EOF'
 		package: {name: user, version: "1"}
 		build: {script: ['cat "$BUILD_PREFIX/dep" "$PREFIX/dep" >"$PREFIX/saw"']}
 		requirements: {build: [dep], host: [dep]}
 	EOF
-	CONDA_OVERRIDE_ARCHSPEC=x86_64 pkgtool build "${ARM[@]}" -c ./deps
-	same "$(member "$(package user)" saw | xargs)" "x86_64 aarch64"
+	export CONDA_OVERRIDE_ARCHSPEC=x86_64 CONDA_SUBDIR=linux-aarch64 CONDA_PKGS_DIRS=$HOME/pkgs
+	for solver in conda "$PKGTOOL_TEST_TOOLS"/solvers/{micromamba-1.5/bin/micromamba,mamba-1/bin/mamba} micromamba; do
+		PKGTOOL_SOLVER=$solver pkgtool build "${ARM[@]}" -c ./deps
+		same "$(member "$(package user)" saw | xargs)" "64 aarch64"
+	done
 
 	rm -r deps/linux-aarch64
-	sed -i 's/host:/run:/; s/ "$PREFIX\/dep"//' recipe/recipe.yaml
-	CONDA_OVERRIDE_ARCHSPEC=x86_64 run -1 pkgtool build "${ARM[@]}" -c ./deps --fail-uninstallable
+	printf '%s\n' 'package: {name: user, version: "1"}' 'requirements: {run: [dep]}' >recipe/recipe.yaml
+	run -1 pkgtool build "${ARM[@]}" -c ./deps --fail-uninstallable
 	has "its package cannot be installed"
+	echo 'build: {noarch: generic}' >>recipe/recipe.yaml
+	run -1 pkgtool build "${ARM[@]}" --target-platform linux-64 -c ./deps --fail-uninstallable
+	has "its package cannot be installed: on linux-aarch64"
 }
 
 @test "a meta.yaml keeps two prefixes, and has conda-build's variables" {

@@ -24,9 +24,10 @@ build_with_rattler() {
 }
 
 # Compiled files hold the folder of their build, so their search paths stand for their bytes.
+# rattler-build has run exports in another order each time.
 describe_compiled() {
 	local file
-	describe_package "$1" | sed -E 's/,"sha256":"[0-9a-f]{64}"|,"size_in_bytes":[0-9]+//g'
+	describe_package "$1" | jq -cS 'if .depends? then .depends |= sort else . end' | sed -E 's/,"sha256":"[0-9a-f]{64}"|,"size_in_bytes":[0-9]+//g'
 	for file in "$1"/{bin,lib}/*; do
 		[[ ! -e $file ]] || echo "${file#"$1"} $(file -b "$file" | cut -d, -f1,2) $(search_path "$file")"
 	done
@@ -47,6 +48,8 @@ same_metadata() {
 @test "the demo is built for two platforms as rattler-build does it, and the aarch64 pair runs" {
 	# shellcheck source=../../scripts/lib/demo.sh
 	(source "$REPO/scripts/lib/demo.sh" && demo_create)
+	# rattler-build leaves a staging output's keys out of its inheritor's hash.
+	sed -i 's/ignore_keys: \[/&engine_commit, /' recipes/demo/recipe.yaml
 	pkgtool pin -q
 	pkgtool build -c conda-forge --target-platform linux-64 --target-platform linux-aarch64 \
 		--emulator "$EMULATOR" --strict --output-dir ours
@@ -92,7 +95,7 @@ same_metadata() {
 		package: {name: word, version: "1"}
 		build: {script: ['echo "WORD = 1" >"$SP_DIR/word.py"']}
 		requirements: {host: ["python 3.12.*"], run: [python]}
-		tests: [script: check.py]
+		tests: [python: {imports: [word], pip_check: false}, script: check.py]
 	EOF
 	run -0 pkgtool build -r recipe -c conda-forge --target-platform linux-aarch64 --test skip
 	has "its modules have no bytecode"

@@ -145,10 +145,9 @@ static GPtrArray *run_solve(const struct solver *solver, const struct solve_inpu
 	for (guint i = 0; i < inputs->channels->len; i++)
 		strings_add(channels, ((struct solver_channel *)inputs->channels->pdata[i])->text);
 	bool is_foreign = !str_equal(inputs->platform, solver->platform);
-	const struct solve_request request = {
-		inputs->specs,       channels,   inputs->overrides,
-		solver->any_channel, revalidate, is_foreign ? inputs->platform : NULL
-	};
+	const struct solve_request request = { inputs->specs,       channels,   inputs->overrides,
+					       solver->any_channel, revalidate, inputs->platform,
+					       is_foreign };
 
 	return solver_program_solve(solver->program, &request, error);
 }

@@ -34,14 +34,13 @@ static char *authorized_url(struct solver *solver, const char *url)
 }
 
 /* It may know a login or a scheme that we do not, as from its own store or a plug-in. */
-static char *fetch_with_solver(const struct solver *solver, const struct package_record *record,
-			       const char *url, GError **error)
+static char *fetch_with_solver(const struct solver_program *program,
+			       const struct package_record *record, const char *url, GError **error)
 {
 	static GMutex alone; /* solvers do not guard their cache against each other */
 	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&alone);
-	const struct solver_program *program = solver->program;
 
-	if (!solver_program_download(program, record, url, solver->platform, error))
+	if (!solver_program_download(program, record, url, error))
 		return NULL;
 	g_autofree char *folder = package_cache_find(program->package_dirs, record);
 
@@ -91,7 +90,7 @@ static bool fetch_one(size_t index, void *data, GError **error)
 				  &(struct package_download){ url, job->solver->route }, &ours);
 	if (!error_is(ours, ERR_NO_ANSWER))
 		return *path || fail_with(error, &ours);
-	*path = settings_offline() ? NULL : fetch_with_solver(job->solver, record, url, &solvers);
+	*path = settings_offline() ? NULL : fetch_with_solver(program, record, url, &solvers);
 	return *path || fail_to_fetch(program, record, ours, solvers, error);
 }
 

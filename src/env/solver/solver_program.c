@@ -233,13 +233,6 @@ static void remove_added_pip(GPtrArray *records, const GPtrArray *specs)
 			g_ptr_array_remove_index(records, i);
 }
 
-/* Left alone, a solver would go by this machine's processor, or by what the user said of it. */
-static void add_platform_settings(GPtrArray *settings, const char *platform)
-{
-	strings_addf(settings, "CONDA_SUBDIR=%s", platform);
-	strings_addf(settings, "CONDA_OVERRIDE_ARCHSPEC=%s", platform_arch(platform));
-}
-
 GPtrArray *solver_program_solve(const struct solver_program *program,
 				const struct solve_request *request, GError **error)
 {
@@ -256,8 +249,11 @@ GPtrArray *solver_program_solve(const struct solver_program *program,
 
 	/* mamba would check each file of each cached package, only to say what it would fetch. */
 	strings_add(settings, "MAMBA_SAFETY_CHECKS=disabled");
-	if (request->foreign_platform)
-		add_platform_settings(settings, request->foreign_platform);
+	strings_addf(settings, "CONDA_SUBDIR=%s", request->platform);
+	/* It would go by this machine's processor, or by what the user said of that. */
+	if (request->is_foreign)
+		strings_addf(settings, "CONDA_OVERRIDE_ARCHSPEC=%s",
+			     platform_arch(request->platform));
 	if (request->overrides)
 		strings_add_all(settings, request->overrides);
 	if (request->revalidate)
@@ -279,16 +275,13 @@ GPtrArray *solver_program_solve(const struct solver_program *program,
 }
 
 /* Given a URL, conda would go on to link the package and run its scripts. So it gets a spec. */
-static void name_by_spec(GPtrArray *argv, const struct package_record *record, const char *url,
-			 const char *machine)
+static void name_by_spec(GPtrArray *argv, const struct package_record *record, const char *url)
 {
 	g_autofree char *subdir = g_path_get_dirname(url);
 	g_autofree char *channel = g_path_get_dirname(subdir);
 
 	strings_add_all(argv, STRV("--no-deps", "--no-pin", "--override-channels"));
 	strings_addf(argv, "--channel=%s", channel);
-	if (platform_is(record->subdir ?: "noarch", "linux") && !str_equal(record->subdir, machine))
-		strings_addf(argv, "--subdir=%s", record->subdir);
 	strings_add(argv, "--");
 	strings_addf(argv, "%s ==%s %s", record->name, record->version, record->build);
 }
@@ -309,8 +302,7 @@ static bool name_by_url(GPtrArray *argv, const struct package_record *record, co
 }
 
 bool solver_program_download(const struct solver_program *program,
-			     const struct package_record *record, const char *url,
-			     const char *machine, GError **error)
+			     const struct package_record *record, const char *url, GError **error)
 {
 	g_autoptr(TempDir) scratch = temp_dir_new(NULL, error);
 
@@ -321,10 +313,13 @@ bool solver_program_download(const struct solver_program *program,
 
 	strings_add_all(argv, STRV("--download-only", "--quiet"));
 	if (program->is_conda)
-		name_by_spec(argv, record, url, machine);
+		name_by_spec(argv, record, url);
 	else if (!name_by_url(argv, record, url, scratch, error))
 		return false;
-	g_autoptr(ToolResult) result = run_solver(argv, NULL, error);
+	g_autofree char *subdir = platform_is(record->subdir ?: "", "linux")
+					  ? g_strconcat("CONDA_SUBDIR=", record->subdir, NULL)
+					  : NULL;
+	g_autoptr(ToolResult) result = run_solver(argv, STRV(subdir), error);
 
 	return result && (result->status == 0 || fail_quoting(program, result, NULL, error));
 }

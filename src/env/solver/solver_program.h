@@ -9,7 +9,8 @@ struct solve_request {
 	const char *const *overrides;      /* see struct package_sources */
 	bool any_channel;                  /* see struct solver_options */
 	bool revalidate;                   /* trust no cached index */
-	const char *foreign_platform;      /* NULL for this machine's */
+	const char *platform;
+	bool is_foreign; /* that is not this machine's */
 };
 
 /*
@@ -21,5 +22,4 @@ GPtrArray *solver_program_solve(const struct solver_program *program,
 
 /* Has it bring the package at `url`, which may hold credentials, into its cache. */
 bool solver_program_download(const struct solver_program *program,
-			     const struct package_record *record, const char *url,
-			     const char *machine, GError **error);
+			     const struct package_record *record, const char *url, GError **error);
