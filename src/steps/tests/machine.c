@@ -11,7 +11,7 @@ char *test_machine_obstacle(const struct test_machine *machine, const char *plat
 {
 	if (str_equal(platform, machine->platform))
 		return NULL;
-	if (!platform_is(platform, "linux"))
+	if (!platform_is_known(platform) || !platform_is(platform, "linux"))
 		return g_strdup_printf("programs for %s cannot run on %s", platform,
 				       machine->platform);
 	if (machine->native_only)
