@@ -38,7 +38,7 @@ bool holdings_need(const struct holdings *holdings, unsigned states,
 /* True if a kept set's upload of it has been seen to the end. */
 bool holding_is_in_place(const struct holding *holding);
 
-/* True if another tool had listed it. An upload that is under way takes nothing from that. */
+/* True while its upload is under way, if another tool had listed it. Then it stays as it is. */
 bool holding_was_there_first(const struct holding *holding);
 
 /* Why installers are to pass over a kept wheel, or NULL if a shown set has it. Borrowed. */

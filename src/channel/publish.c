@@ -298,20 +298,22 @@ static bool skip_wheels(struct set *set, const struct publish_options *options, 
 	       fail(error, ERR_INVALID, "without its wheels, the set is empty");
 }
 
-static bool settle_wheels(const struct channel *channel, struct set *set,
-			  const struct publish_options *options, GError **error)
+bool publish_check_wheels(const struct channel *channel, GError **error)
 {
-	if (!set_has_wheels(set))
-		return true;
-	if (options->skips_wheels)
-		return skip_wheels(set, options, error);
 	if (channel->store)
 		return true;
-	fail(error, ERR_INVALID,
-	     "set %s has wheels, which %s cannot serve, so nothing was uploaded", set->id,
+	fail(error, ERR_INVALID, "the set has wheels, which %s cannot serve",
 	     channel->backend->location);
 	return fail_hint(error, "publish to a directory or bucket, or add --" SKIP_WHEELS_OPTION
 				" and upload them with twine");
+}
+
+static bool settle_wheels(const struct channel *channel, struct set *set,
+			  const struct publish_options *options, GError **error)
+{
+	return !set_has_wheels(set) ||
+	       (options->skips_wheels ? skip_wheels(set, options, error)
+				      : publish_check_wheels(channel, error));
 }
 
 static bool look_ahead(struct publication *publication, bool *done, GError **error)

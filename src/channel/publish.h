@@ -27,6 +27,9 @@ enum publish_outcome {
 	PUBLISH_UNCHANGED, /* the label had all of it already */
 };
 
+/* ERR_INVALID, with the ways forward, unless the channel can serve wheels. */
+bool publish_check_wheels(const struct channel *channel, GError **error);
+
 /* Finds what can be wrong before there is a set: the label, the key, a read-only channel. */
 bool publish_check_options(const struct channel *channel, const struct publish_options *options,
 			   GError **error);

@@ -125,7 +125,7 @@ typedef struct edit {
 	const struct simple_plan *plan;
 	struct simple_page *page;
 	GPtrArray *added, *updated, *removed;
-	guint repairs; /* those that no unsettled decision accounts for */
+	guint repairs; /* those that no decision accounts for */
 } Edit;
 
 static void edit_clear(struct edit *edit)
@@ -229,7 +229,7 @@ static bool edit_page(struct edit *edit, GError **error)
 
 		if (is_on_page(edit->page, holding))
 			edit_held(edit, holding);
-		if (!(holding->states & STATES_UNSETTLED))
+		if (!(holding->states & STATES_UNSETTLED) && !holding_newest(holding)->is_changed)
 			edit->repairs += count_changes(edit) - before;
 	}
 	for (guint i = 0; plan->files && i < plan->files->len; i++)

@@ -5,6 +5,7 @@
 #include "base/str.h"
 #include "channel/baseline.h"
 #include "channel/open.h"
+#include "channel/publish.h"
 #include "recipe/output/wheel_patterns.h"
 #include "steps/branch_remarks.h"
 #include "steps/follow.h"
@@ -115,21 +116,35 @@ static const struct output *first_taken(const struct night *night)
 	return NULL;
 }
 
+static bool makes_wheels(const struct night *night)
+{
+	const GPtrArray *outputs = night->project->outputs;
+
+	for (guint i = 0; i < outputs->len; i++) {
+		g_autoptr(GPtrArray) patterns = wheel_patterns_of(outputs->pdata[i]);
+
+		if (patterns->len)
+			return true;
+	}
+	return false;
+}
+
+bool night_check_wheels(const struct night *night, GError **error)
+{
+	return !night->channel || !makes_wheels(night) ||
+	       publish_check_wheels(night->channel, error);
+}
+
 /*
  * A wheel's name is not known before its script has run, so its number must be free for any name.
  * Being the highest also makes pip and uv prefer tonight's among the wheels of one version.
  */
 static void take_free_wheel_number(struct night *night)
 {
-	const GPtrArray *outputs = night->project->outputs;
 	int64_t highest = ledger_highest_wheel_number(night->ledger);
 
-	for (guint i = 0; highest >= 0 && i < outputs->len; i++) {
-		g_autoptr(GPtrArray) patterns = wheel_patterns_of(outputs->pdata[i]);
-
-		if (patterns->len)
-			night->project->wheel_number = highest + 1;
-	}
+	if (highest >= 0 && makes_wheels(night))
+		night->project->wheel_number = highest + 1;
 }
 
 bool night_take_free_names(struct night *night, GError **error)

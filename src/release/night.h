@@ -43,6 +43,9 @@ bool night_take_free_names(struct night *night, GError **error);
 /* ERR_INVALID if one of the platforms needs another builder, which only a plan can wait for. */
 bool night_check_buildable(const struct night *night, GError **error);
 
+/* For a night that is resolved: fails before any build if the channel would refuse its wheels. */
+bool night_check_wheels(const struct night *night, GError **error);
+
 struct series night_series(const struct night *night);
 
 /* How it ended if it built nothing: with `error`, or for NULL with nothing new. It borrows both. */

@@ -67,6 +67,21 @@ only_the_first_night_is_listed() {
 	pkgtool verify s3://chan --strict
 }
 
+@test "a late write of a page makes no link to a lost wheel, though no other link was made" {
+	start_bucket
+	fake_build wheels demo=1.5 demo-profiler=1.5,wheel
+	held_at 'PUT .*/simple/demo-profiler/index.html' publish wheels --to s3://chan --label nightly
+	kill -9 "$SLOW"
+	# This writer finds no page, and has no link to put on one.
+	s3 DELETE "chan/label/nightly/wheels/demo_profiler-1.5-py3-none-any.whl"
+	pkgtool withdraw 1.5 --in s3://chan
+	release 137
+	eventually grep -q '"fault": "delay"' "$SERVER_DIR/requests.jsonl"
+	same "$(requests '.[] | select(.fault) | .status')" 412
+	run -0 curl -fsS "$NIGHTLY/simple/demo-profiler/index.html"
+	lacks .whl
+}
+
 @test "index does not list half of a set whose publisher came after it began" {
 	start_bucket
 	held_at 'GET .*list-type' index s3://chan

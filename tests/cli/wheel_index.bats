@@ -2,6 +2,7 @@
 # Wheels in a channel: they share their set's fate, and pip and uv install them.
 
 load ../support/common
+load ../support/project
 load ../support/channel
 load ../support/servers
 load ../support/wheels
@@ -52,6 +53,9 @@ installs() {
 	installs uv "$index" demo-profiler "demo-profiler 1.0"
 	installs pip "$index" demo-profiler==2.0+g1 "demo-profiler 2.0+g1"
 	has 'Reason for being yanked: it "eats" <logs> & more'
+	run -0 pkgtool withdraw 2.0+g1 --in channel --reason another
+	lacks repaired
+	grep -qF 'data-yanked="another"' $PAGE
 	pkgtool verify channel
 
 	pkgtool withdraw 2.0+g1 --in channel --undo
@@ -177,6 +181,10 @@ installs() {
 	same "$(linked $NIGHTLY/simple/extra/index.html)" extra-1.0-py3-none-any.whl
 	pkgtool verify channel
 
+	echo '<a href="../../wheels/late-1-py3-none-any.whl">late</a>' | put $NIGHTLY/simple/late/index.html
+	pkgtool publish "$(make_wheel $NIGHTLY/wheels late 1)" --to channel --label nightly
+	pkgtool verify channel --strict
+
 	rm $NIGHTLY/wheels/extra-1.0-py3-none-any.whl
 	pkgtool index channel
 	run -1 grep href $NIGHTLY/simple/extra/index.html
@@ -192,4 +200,18 @@ installs() {
 	pkgtool publish out --to "$HOSTED_CHANNEL" --ledger ./ledger --skip-wheels
 	same "$(served "$HOSTED_CLIENT_URL/linux-64")" "demo-1.0-h0_0.conda demo-profiler-1.0-h0_0.conda"
 	same "$(jq -c '[.format, .sets[0].wheels]' ledger/pkgtool/ledger.json)" '[1,null]'
+
+	local target=(--to "$HOSTED_CHANNEL" --ledger "$PWD/ledger") command
+	make_project
+	add_profiler_wheel
+	for command in nightly plan; do
+		run -2 pkgtool $command "${target[@]}"
+		has "add --skip-wheels"
+	done
+	same "$(ran)" ""
+	[[ $(pkgtool plan "${target[@]}" --skip-wheels | jq -r .publish) == *" --skip-wheels"* ]]
+	pkgtool nightly "${target[@]}" --skip-wheels
+	[[ -f output/wheels/profiler-1.0-py3-none-any.whl ]]
+	run -0 pkgtool nightly "${target[@]}" --skip-wheels
+	has "nothing new"
 }

@@ -148,6 +148,8 @@ static int run(const struct args *args, GError **error)
 		return COMMAND_ERROR;
 	if (!night_resolve(night, args_has(args, "rebuild"), !args_has(args, "dry-run"), error))
 		return ending_tell_failure(args, night, *error);
+	if (!publishing.skips_wheels && !night_check_wheels(night, error))
+		return COMMAND_ERROR;
 	return args_has(args, "dry-run") ? dry_run(args, night, error)
 					 : run_night(args, night, &publishing, error);
 }

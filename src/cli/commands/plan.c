@@ -74,6 +74,8 @@ static int run(const struct args *args, GError **error)
 		return COMMAND_ERROR;
 	if (!night_resolve(night, args_has(args, "rebuild"), true, error))
 		return ending_tell_failure(args, night, *error);
+	if (!args_has(args, SKIP_WHEELS_OPTION) && !night_check_wheels(night, error))
+		return COMMAND_ERROR;
 	g_autoptr(GPtrArray) words = publish_options_spell(args);
 	struct ci_request request = { target.ledger, strings_vector(words),
 				      args_list(args, "runner"), args_list(args, "test-runner") };

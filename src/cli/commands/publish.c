@@ -149,7 +149,8 @@ const struct command cmd_publish = {
 	.summary = "Upload one set of packages, whole or not at all",
 	.description =
 		"Publishes the set that a build left in its output directory. Directories of one "
-		"series are joined into one set, as are loose package files, and each other series "
+		"series are joined into one set, as are loose packages and wheels, and each other "
+		"series "
 		"gets a set of its own. The gates are checked before the first byte goes up, and "
 		"the index is read back at the end. Publishing the same bytes again does nothing; "
 		"other bytes under a taken name are refused. After an interruption, the same "

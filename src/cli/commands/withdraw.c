@@ -76,8 +76,8 @@ const struct command cmd_withdraw = {
 	.summary = "Unlist a bad set, or list it again",
 	.description =
 		"Takes a set out of a label's index, so that no solver picks it. Its files stay, "
-		"so "
-		"lock files keep working and --undo can list it again. SET is an id, a version or "
+		"so lock files keep working and --undo can list it again. Its wheels are yanked. "
+		"SET is an id, a version or "
 		"`latest`. `nightly` does not build a withdrawn set's inputs again. A service that "
 		"can only delete is refused.",
 	.examples = "pkgtool withdraw latest --in ./channel --label nightly --reason 'crashes at "
