@@ -215,3 +215,13 @@ installs() {
 	run -0 pkgtool nightly "${target[@]}" --skip-wheels
 	has "nothing new"
 }
+
+@test "a night that prunes a set clears its wheel from the output directory too" {
+	make_project
+	add_profiler_wheel
+	pkgtool nightly --keep 1
+	make_wheel output/wheels mine 1.0
+	pkgtool nightly --keep 1 --rebuild
+	same "$(cd output/wheels && echo *)" "mine-1.0-py3-none-any.whl profiler-1.0-1-py3-none-any.whl"
+	same "$(linked $NIGHTLY/simple/profiler/index.html)" profiler-1.0-1-py3-none-any.whl
+}
