@@ -12,7 +12,8 @@
 static char *find_id(const struct project *project, const char *word, GError **error)
 {
 	g_autoptr(Plan) plan = plan_new(project->outputs, project->options, error);
-	const struct step *step = plan ? plan_find(plan, word, error) : NULL;
+	const struct step *step =
+		plan ? plan_find(plan, word, project->options->machine, error) : NULL;
 
 	return step ? g_strdup(step->id) : NULL;
 }
@@ -81,7 +82,7 @@ struct run_result *debug_step(struct project *project, const char *word, enum la
 
 	if (!build)
 		return NULL;
-	struct step_state *state = build_state(build, plan_find(build->plan, id, NULL));
+	struct step_state *state = build_state(build, plan_find(build->plan, id, NULL, NULL));
 
 	if (!build_needs(build, state, project->options->output_dir, error))
 		return NULL;

@@ -232,10 +232,16 @@ static GPtrArray *reachable(const struct plan *plan, const struct step *step, un
 	return steps;
 }
 
+/* By its id, by its output's name, or as NAME@PLATFORM. */
 static bool is_named(const struct step *step, const char *const *names)
 {
-	return names &&
-	       (g_strv_contains(names, step->id) || g_strv_contains(names, step->output->name));
+	if (!names || !*names)
+		return false;
+	g_autofree char *placed =
+		g_strconcat(step->output->name, "@", step->output->host_platform, NULL);
+
+	return g_strv_contains(names, step->id) || g_strv_contains(names, step->output->name) ||
+	       g_strv_contains(names, placed);
 }
 
 static bool any_is_named(const GPtrArray *steps, const char *const *names)
@@ -268,27 +274,52 @@ static bool check_names(const struct plan *plan, const char *const *names, GErro
 	return true;
 }
 
-struct step *plan_find(const struct plan *plan, const char *word, GError **error)
+/* `platform` may be NULL, for any. */
+static GPtrArray *find_named(const struct plan *plan, const char *word, const char *platform)
 {
-	g_autoptr(GPtrArray) variants = strings_new();
+	GPtrArray *steps = g_ptr_array_new();
 
 	for (guint i = 0; i < plan->steps->len; i++) {
 		struct step *step = plan_step(plan, i);
 
-		if (str_equal(step->id, word))
-			return step;
-		if (!str_equal(step->output->name, word))
-			continue;
+		if (is_named(step, STRV(word)) &&
+		    (!platform || str_equal(step->output->host_platform, platform)))
+			g_ptr_array_add(steps, step);
+	}
+	return steps;
+}
+
+static bool fail_ambiguous(const struct plan *plan, const char *word, const GPtrArray *steps,
+			   GError **error)
+{
+	g_autoptr(GPtrArray) variants = strings_new();
+
+	for (guint i = 0; i < steps->len; i++) {
+		const struct step *step = steps->pdata[i];
 		g_autofree char *variant = variant_describe(plan->outputs, step->output);
 
 		strings_addf(variants, "%s  %s", step->id, variant);
 	}
-	if (!variants->len)
-		return or_null(unknown_name(plan, word, error));
 	g_autofree char *ids = strings_join(variants, "\n  ");
 
 	fail(error, ERR_INVALID, "%s has %u variants:\n  %s", word, variants->len, ids);
-	return or_null(fail_hint(error, "name one of them, or narrow them down with --variant"));
+	return fail_hint(error, "name one of them, or narrow them down with --variant");
+}
+
+struct step *plan_find(const struct plan *plan, const char *word, const char *machine,
+		       GError **error)
+{
+	for (guint i = 0; i < plan->steps->len; i++)
+		if (str_equal(plan_step(plan, i)->id, word))
+			return plan_step(plan, i);
+	g_autoptr(GPtrArray) all = find_named(plan, word, NULL);
+	g_autoptr(GPtrArray) native = find_named(plan, word, machine);
+
+	if (!all->len)
+		return or_null(unknown_name(plan, word, error));
+	if (all->len > 1 && native->len != 1)
+		return or_null(fail_ambiguous(plan, word, all, error));
+	return (native->len ? native : all)->pdata[0];
 }
 
 static bool has_running_variant(const GPtrArray *steps, const char *name)

@@ -66,8 +66,9 @@ bool step_has_tests(const struct step *step);
 /* True if it has a package_contents test, which is among the checks of its package. */
 bool step_tests_contents(const struct step *step);
 
-/* The one step with this id or name. None or several is ERR_INVALID. */
-struct step *plan_find(const struct plan *plan, const char *word, GError **error);
+/* The one step with this id or name, or of several the one for `machine`. Else ERR_INVALID. */
+struct step *plan_find(const struct plan *plan, const char *word, const char *machine,
+		       GError **error);
 
 /* "SUBDIR/NAME-VERSION-BUILD.conda" */
 char *output_package_path(const struct output *output);
