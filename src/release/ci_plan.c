@@ -66,9 +66,27 @@ static char *build_command(const struct project *project, const struct build_opt
 	return str_shell_command(strings_vector(words));
 }
 
-/* Adds the job of the options' partition, and the one that tests it if it is to have one. */
+/* The ids of the steps that the options' job delivers: all, or those with tests. */
+static void add_step_ids(GPtrArray *ids, const struct plan *steps,
+			 const struct build_options *options, bool only_tested)
+{
+	for (guint i = 0; steps && i < steps->steps->len; i++) {
+		const struct step *step = plan_step(steps, i);
+
+		if (step->role != STEP_LEFT_OUT && step->partition == options->partition_index &&
+		    step_is_of_platform(step, options->only_platform) &&
+		    (!only_tested || step_has_tests(step) || step_tests_contents(step)))
+			strings_add_unique(ids, step->id);
+	}
+}
+
+/*
+ * Adds the job of the options' partition, and the one that tests it if it is to have one. Where
+ * this machine would cross-compile, a job on a `native` one may find other tests in its partition.
+ */
 static void add_partition(const struct planner *planner, const struct plan *steps,
-			  const char *platform, struct build_options options)
+			  const struct plan *native, const char *platform,
+			  struct build_options options)
 {
 	int index = (int)planner->plan->builds->len;
 	struct ci_job *job = add_job(
@@ -76,16 +94,9 @@ static void add_partition(const struct planner *planner, const struct plan *step
 		g_strdup_printf("%s/" PARTITION_FOLDER_PREFIX "%d", options.output_dir, index));
 	g_autoptr(GPtrArray) tested = strings_new();
 
-	for (guint i = 0; i < steps->steps->len; i++) {
-		const struct step *step = plan_step(steps, i);
-
-		if (step->role == STEP_LEFT_OUT || step->partition != options.partition_index ||
-		    !step_is_of_platform(step, options.only_platform))
-			continue;
-		strings_add(job->steps, step->id);
-		if (step_has_tests(step) || step_tests_contents(step))
-			strings_add(tested, step->id);
-	}
+	add_step_ids(job->steps, steps, &options, false);
+	add_step_ids(tested, steps, &options, true);
+	add_step_ids(tested, native, &options, true);
 	options.defers_tests =
 		tested->len && !options.skip_tests && text_map_get(planner->test_runners, platform);
 	job->command = build_command(planner->project, &options, job->output_dir);
@@ -110,10 +121,16 @@ static bool add_platform(const struct planner *planner, const char *platform, GE
 	if (!options.partition_count)
 		options.partition_count = CLAMP(whole->group_count, 1, most_jobs);
 	g_autoptr(Plan) steps = plan_new(project->outputs, &options, error);
+	g_autoptr(GPtrArray) as_native =
+		text_map_get(planner->test_runners, platform) &&
+				!str_equal(platform, options.machine)
+			? project_render_again(project, project->build_number, true, NULL)
+			: NULL;
+	g_autoptr(Plan) native = as_native ? plan_new(as_native, &options, NULL) : NULL;
 
 	for (; steps && options.partition_index < options.partition_count;
 	     options.partition_index++)
-		add_partition(planner, steps, platform, options);
+		add_partition(planner, steps, native, platform, options);
 	return steps != NULL;
 }
 

@@ -185,12 +185,11 @@ static bool search_forecast(struct search *search, struct forecast *forecast, GE
 static bool search_natively(struct search *search, GError **error)
 {
 	const struct project *project = search->project;
-	struct render_options render = project_render_options(project, project->build_number);
 
 	if (!search->depends_on_machine || !project_has_foreign_target(project))
 		return true;
-	render.is_native = true;
-	g_autoptr(GPtrArray) outputs = project_render_again(project, &render, error);
+	g_autoptr(GPtrArray) outputs =
+		project_render_again(project, project->build_number, true, error);
 	g_autoptr(Forecast) forecast = outputs ? forecast_new(project, outputs, error) : NULL;
 
 	return forecast && search_forecast(search, forecast, error);

@@ -177,12 +177,9 @@ static bool add_output(struct digest_parts *lists, struct project *project,
 /* The outputs with the build number 0, wherever a recipe uses that number. */
 static GPtrArray *unnumbered_outputs(const struct project *project, bool as_native, GError **error)
 {
-	struct render_options render = project_render_options(project, 0);
-
-	render.is_native = as_native;
 	for (guint i = 0; project->recipes->len && i < project->outputs->len; i++)
 		if (as_native || ((const struct output *)project->outputs->pdata[i])->build_number)
-			return project_render_again(project, &render, error);
+			return project_render_again(project, 0, as_native, error);
 	return g_ptr_array_ref(project->outputs);
 }
 

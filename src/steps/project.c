@@ -197,10 +197,13 @@ struct render_options project_render_options(const struct project *project, int6
 	return render;
 }
 
-GPtrArray *project_render_again(const struct project *project, const struct render_options *render,
+GPtrArray *project_render_again(const struct project *project, int64_t number, bool as_native,
 				GError **error)
 {
-	GPtrArray *outputs = recipe_render(render, error);
+	struct render_options render = project_render_options(project, number);
+
+	render.is_native = as_native;
+	GPtrArray *outputs = recipe_render(&render, error);
 
 	if (project->source_answers)
 		source_answers_tidy(project->source_answers);
@@ -224,9 +227,7 @@ static bool render_outputs(struct project *project, GError **error)
 	if (!project_env_fill(&project->env, project->versions, project->pinned, project->overrides,
 			      project->options, error))
 		return false;
-	struct render_options render = project_render_options(project, project->build_number);
-
-	project->outputs = project_render_again(project, &render, error);
+	project->outputs = project_render_again(project, project->build_number, false, error);
 	if (!project->outputs)
 		return false;
 	project_env_find_late(&project->env, project->versions, project->outputs);

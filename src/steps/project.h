@@ -62,7 +62,8 @@ bool project_render(struct project *project, enum pins_purpose purpose, GError *
 
 /* After that: what renders it with another build number, and a new list of outputs from that. */
 struct render_options project_render_options(const struct project *project, int64_t number);
-GPtrArray *project_render_again(const struct project *project, const struct render_options *render,
+/* `as_native` renders each platform as a machine of that platform would. */
+GPtrArray *project_render_again(const struct project *project, int64_t number, bool as_native,
 				GError **error);
 
 /* Writes the pins to VERSIONS in the output directory, and has printed commands name that file. */
