@@ -206,14 +206,20 @@ static char *object_to_dropped(const struct candidate *candidate)
 	return NULL;
 }
 
-/* `paths` is cut short. NULL if it is empty. */
-static char *describe_tests(GPtrArray *paths, const char *fate)
+/* `items` is cut short. */
+static char *join_first(GPtrArray *items)
 {
-	guint more = strings_keep_first(paths, PACKAGES_SHOWN);
+	guint more = strings_keep_first(items, PACKAGES_SHOWN);
 
 	if (more)
-		strings_addf(paths, "and %u more", more);
-	g_autofree char *list = strings_join(paths, ", ");
+		strings_addf(items, "and %u more", more);
+	return strings_join(items, ", ");
+}
+
+/* NULL if there are no `paths`. */
+static char *describe_tests(GPtrArray *paths, const char *fate)
+{
+	g_autofree char *list = join_first(paths);
 
 	return paths->len ? g_strdup_printf("the tests of %s %s", list, fate) : NULL;
 }
@@ -227,12 +233,13 @@ static char *object_to_failed_tests(const struct candidate *candidate)
 
 static char *object_to_untested(const struct candidate *candidate)
 {
-	g_autoptr(GPtrArray) paths = candidate->set->requires_tests
-					     ? test_results_lacking(candidate->set)
-					     : strings_new();
+	g_autoptr(GPtrArray) paths = test_results_owed(candidate->set);
+	g_autofree char *fate = g_strdup_printf(
+		"were not run, though %s: run `pkgtool test DIR`, and publish DIR",
+		candidate->set->requires_tests ? "require_tests asks for it"
+					       : "their build left them to a test job");
 
-	return describe_tests(paths, "were not run, though require_tests asks for it: run "
-				     "`pkgtool test DIR`, and publish DIR");
+	return describe_tests(paths, fate);
 }
 
 void gates_report_late_failures(const struct ledger *ledger, const struct set *set,
@@ -298,6 +305,21 @@ bool gates_check(const struct ledger *ledger, const struct set *set, const char 
 	fail(error, ERR_FAILED, "set %s is refused, and nothing was uploaded:%s", set->id,
 	     objections->str);
 	return fail_hint(error, "if that is what you want, add%s", overrides->str);
+}
+
+bool gates_check_night(const struct set *set, GError **error)
+{
+	g_autoptr(GPtrArray) steps = strings_copy(set->failed_steps);
+	g_autofree char *list = join_first(steps);
+
+	if (!steps->len)
+		return true;
+	fail(error, ERR_FAILED,
+	     "set %s is refused, and nothing was uploaded:\n  it lacks steps that are not "
+	     "optional: %s",
+	     set->id, list);
+	return fail_hint(error, "to publish the rest all the same, give --" GATE_INCOMPLETE_OPTION
+				" without --record-failure");
 }
 
 void gates_add_overrides(const struct ledger *ledger, const struct set *set, const char *label,

@@ -16,6 +16,9 @@
 bool gates_check(const struct ledger *ledger, const struct set *set, const char *label,
 		 unsigned open_gates, GError **error);
 
+/* For a set that ends a night: as in `nightly`, only optional steps may have failed. */
+bool gates_check_night(const struct set *set, GError **error);
+
 /* Warns of failed tests in a set that the label has already, where no gate can stop it. */
 void gates_report_late_failures(const struct ledger *ledger, const struct set *set,
 				const char *label);

@@ -72,9 +72,10 @@ static bool can_do_without(const struct set *set, GHashTable *lost)
 
 static void note_missing(struct set *set, const struct set_package *package)
 {
-	const char *why = package->tests == TESTS_FAILED    ? "its tests failed"
-			  : test_result_is_lacking(package) ? "its tests were not run"
-							    : "it needs a package that is left out";
+	const char *why = package->tests == TESTS_FAILED ? "its tests failed"
+			  : test_result_is_owed(set, package)
+				  ? "its tests were not run"
+				  : "it needs a package that is left out";
 
 	report_warning("%s is optional and is left out, as %s", package->path, why);
 	if (!package->is_wheel)
@@ -105,8 +106,7 @@ static void forget_absent(struct set *set)
 /* Untested packages go only if the user accepts that, since testing them is the better way. */
 static GHashTable *find_rejected(const struct set *set, unsigned open_gates)
 {
-	bool drops_untested = set->requires_tests && (open_gates & GATE_INCOMPLETE) &&
-			      !(open_gates & GATE_UNTESTED);
+	bool drops_untested = (open_gates & GATE_INCOMPLETE) && !(open_gates & GATE_UNTESTED);
 	GHashTable *rejected = g_hash_table_new(NULL, NULL);
 
 	for (guint i = 0; i < set->packages->len; i++) {
@@ -114,7 +114,7 @@ static GHashTable *find_rejected(const struct set *set, unsigned open_gates)
 
 		if (package->tests == TESTS_FAILED
 			    ? !(open_gates & GATE_FAILED_TESTS)
-			    : drops_untested && test_result_is_lacking(package))
+			    : drops_untested && test_result_is_owed(set, package))
 			g_hash_table_add(rejected, package);
 	}
 	return rejected;

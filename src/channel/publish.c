@@ -348,6 +348,7 @@ enum publish_outcome publish_set(const struct channel *channel, struct set *set,
 	if (options->series)
 		str_replace(&set->series, g_strdup(options->series));
 	if (!load_options(channel, options, &publication.key, error) ||
+	    (options->ends_night && !gates_check_night(set, error)) ||
 	    !settle_wheels(channel, set, options, error) || !look_ahead(&publication, &done, error))
 		return PUBLISH_FAILED;
 	if (!channel->records)

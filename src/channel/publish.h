@@ -15,6 +15,7 @@ struct publish_options {
 	bool skips_wheels;      /* the set goes up without them, and so under another id */
 	bool dry_run;
 	bool requires_tests; /* even if the set does not say so */
+	bool ends_night;     /* see gates_check_night */
 	bool is_promotion;   /* set by promote_set: the set keeps all its packages */
 	/* Set by promote_set: the entry, in the same ledger, that the set is promoted or restored
 	 * from. */

@@ -32,6 +32,7 @@ struct set *set_new(void)
 
 	set->complete = true;
 	set->missing = strings_new();
+	set->failed_steps = strings_new();
 	set->platforms = strings_new();
 	set->awaited = strings_new();
 	set->variants = strings_new();
@@ -62,6 +63,7 @@ void set_free(struct set *set)
 	json_decref(set->ci);
 	json_decref(set->steps);
 	g_ptr_array_unref(set->missing);
+	g_ptr_array_unref(set->failed_steps);
 	g_ptr_array_unref(set->variants);
 	g_ptr_array_unref(set->left_out);
 	g_ptr_array_unref(set->given);
@@ -357,6 +359,17 @@ uint64_t set_size(const struct set *set)
 	for (guint i = 0; i < set->packages->len; i++)
 		size += ((const struct set_package *)set->packages->pdata[i])->record->size;
 	return size;
+}
+
+bool set_has_name(const struct set *set, const char *name)
+{
+	for (guint i = 0; i < set->packages->len; i++) {
+		const struct set_package *package = set->packages->pdata[i];
+
+		if (!package->is_wheel && str_equal(package->record->name, name))
+			return true;
+	}
+	return false;
 }
 
 struct set_package *set_add_copy(struct set *set, const struct set_package *package)

@@ -37,6 +37,7 @@ struct set_package {
 	struct package_record *run_exports; /* its entry in run_exports.json */
 	GBytes *signature; /* the one that it had where it is promoted from, if any */
 	bool is_visible;   /* clients of the channel that it is going to can have it already */
+	bool awaits_tests; /* its build left them to a later job, which may have died unheard */
 	bool is_adopted;   /* a tie whose place the channel's own, different copy has taken */
 };
 
@@ -51,6 +52,8 @@ typedef struct set {
 	char *id; /* see set_seal */
 	bool complete;
 	GPtrArray *missing; /* string list: the outputs that failed or were left out */
+	GPtrArray *
+		failed_steps; /* likewise, sorted: the ids of those that were not allowed to fail */
 	char *series;
 	GPtrArray *platforms; /* string list, sorted */
 	GPtrArray *awaited;   /* likewise: the night's other platforms, which `publish` must join */
@@ -103,6 +106,15 @@ void set_package_declare(struct set_package *package, GPtrArray *sources);
 void set_package_take_indirect(struct set_package *package, GPtrArray *indirect);
 
 struct set_package *set_find(const struct set *set, const char *path);
+
+/* True if it has a conda package of this name. */
+bool set_has_name(const struct set *set, const char *name);
+
+/* The first output directory of a set that has one. */
+static inline const char *set_folder(const struct set *set)
+{
+	return set->folders->pdata[0];
+}
 
 bool set_has_platform(const struct set *set, const char *platform);
 bool set_has_any_platform(const struct set *set, const char *const *platforms);

@@ -4,6 +4,7 @@
 #include "base/parallel.h"
 #include "base/report.h"
 #include "base/str.h"
+#include "channel/set_join.h"
 #include "channel/test_results.h"
 #include "conda/foreign_provenance.h"
 #include "conda/match_spec.h"
@@ -198,229 +199,6 @@ bool set_read_files(struct set *set, GError **error)
 	return parallel_for(set->packages->len, 0, read_package, set, error);
 }
 
-static int compare_platforms(const struct set *a, const struct set *b)
-{
-	g_autofree char *ours = set_platforms_text(a), *theirs = set_platforms_text(b);
-
-	return strcmp(ours, theirs);
-}
-
-static int compare_partitions(const void *a, const void *b)
-{
-	const struct set *one = *(struct set *const *)a, *other = *(struct set *const *)b;
-
-	return compare_platforms(one, other) ?: one->partition.index - other->partition.index;
-}
-
-static const char *folder_of(const struct set *part)
-{
-	return part->folders->pdata[0];
-}
-
-static bool fail_other_plan(const struct set *first, const struct set *part, GError **error)
-{
-	fail(error, ERR_INVALID, "%s and %s are not partitions of one plan: their inputs differ",
-	     folder_of(first), folder_of(part));
-	return fail_hint(error,
-			 "build every partition from the same recipes, with the VERSIONS that "
-			 "`pkgtool plan` wrote");
-}
-
-static bool fail_missing_partition(const struct set *part, int index, GError **error)
-{
-	g_autofree char *platforms = set_platforms_text(part);
-
-	fail(error, ERR_INVALID, "a partition is missing: --partition-index %d of %d%s%s", index,
-	     part->partition.count, part->awaited->len ? " for " : "",
-	     part->awaited->len ? platforms : "");
-	return fail_hint(error, "name the output directory of every partition");
-}
-
-/* Checks the parts from *place on that are for the same platforms, and moves *place past them. */
-static bool check_partitions(const GPtrArray *parts, guint *place, GError **error)
-{
-	const struct set *first = parts->pdata[*place];
-	int next = 0;
-
-	for (; *place < parts->len && !compare_platforms(first, parts->pdata[*place]); ++*place) {
-		const struct set *part = parts->pdata[*place];
-
-		if (part->partition.count != first->partition.count ||
-		    !str_equal(part->partition.plan, first->partition.plan))
-			return fail_other_plan(first, part, error);
-		next += part->partition.index == next;
-	}
-	return next >= first->partition.count || fail_missing_partition(first, next, error);
-}
-
-/* `parts` is sorted. Those that await each other were planned as one night. */
-static bool check_parts(const GPtrArray *parts, GError **error)
-{
-	const struct set *first = parts->pdata[0];
-
-	for (guint place = 0; place < parts->len;) {
-		const struct set *part = parts->pdata[place];
-
-		if (!check_partitions(parts, &place, error))
-			return false;
-		if (part->night && first->night && !str_equal(part->night, first->night))
-			return fail_other_plan(first, part, error);
-	}
-	return true;
-}
-
-static bool check_awaited(struct set *set, GError **error)
-{
-	for (const char *const *platform = strings_vector(set->awaited); *platform; platform++) {
-		if (set_has_platform(set, *platform))
-			continue;
-		fail(error, ERR_INVALID, "a platform is missing: the set in %s is for %s too",
-		     folder_of(set), *platform);
-		return fail_hint(error,
-				 "name that platform's output directory as well, or a folder with "
-				 "another builder's packages for it");
-	}
-	strings_keep_first(set->awaited, 0);
-	return true;
-}
-
-static void add_all_sorted(GPtrArray *list, const GPtrArray *more)
-{
-	for (guint i = 0; i < more->len; i++)
-		sorted_strings_add_unique(list, more->pdata[i]);
-}
-
-static bool has_name(const struct set *set, const char *name)
-{
-	for (guint i = 0; i < set->packages->len; i++) {
-		const struct set_package *package = set->packages->pdata[i];
-
-		if (!package->is_wheel && str_equal(package->record->name, name))
-			return true;
-	}
-	return false;
-}
-
-static bool fail_built_twice(const struct set *set, const struct set_package *package,
-			     const struct set *part, GError **error)
-{
-	fail(error, ERR_INVALID, "%s is in %s too, with other bytes", package->file,
-	     folder_of(part));
-	if (package->is_wheel) {
-		g_autofree char *other = path_join(folder_of(part), package->path);
-
-		return wheel_explain_clash(package->file, other, error);
-	}
-	if (set->platforms->len > 1 && g_str_has_prefix(package->path, "noarch/"))
-		fail_hint(error,
-			  "give each build all the platforms and its own --only-platform, so "
-			  "that only one of them delivers it");
-	return false;
-}
-
-/* A runner that dies records no failure. */
-static bool has_lost_test_job(const struct set *part)
-{
-	g_autoptr(GPtrArray) untested = test_results_lacking(part);
-
-	return part->defers_tests && untested->len;
-}
-
-static bool join_packages(struct set *set, const struct set *part, GError **error)
-{
-	for (guint i = 0; i < part->packages->len; i++) {
-		const struct set_package *from = part->packages->pdata[i];
-		struct set_package *package = set_add_copy(set, from);
-
-		if (!package->is_tie && !str_equal(package->record->sha256, from->record->sha256))
-			return fail_built_twice(set, package, part, error);
-		if (!package->file)
-			package->file = path_join(folder_of(part), from->path);
-		test_results_join(package, from);
-	}
-	set->requires_tests |= part->requires_tests || has_lost_test_job(part);
-	strings_add_unique(set->folders, folder_of(part));
-	return true;
-}
-
-/* An output that one whole build left out may have come from another. */
-static void join_missing(struct set *set, const struct set *part)
-{
-	bool may_be_elsewhere = !part->partition.count && set->platforms->len == 1;
-
-	for (guint i = 0; i < part->missing->len; i++) {
-		const char *name = part->missing->pdata[i];
-
-		if (!may_be_elsewhere || has_name(part, name) || !has_name(set, name))
-			strings_add_unique(set->missing, name);
-	}
-	if (set->missing->len || (!part->complete && !part->missing->len))
-		set->complete = false;
-}
-
-/* Builds that were narrowed in different ways may make up the whole project between them. */
-static void join_variants(struct set *set, const GPtrArray *parts)
-{
-	for (guint i = 0; i < parts->len; i++) {
-		const struct set *part = parts->pdata[i];
-
-		add_all_sorted(set->variants, part->variants);
-		add_all_sorted(set->given, part->given);
-	}
-	for (guint i = 0; i < parts->len; i++) {
-		const struct set *part = parts->pdata[i];
-
-		if (part->is_narrowed && !part->left_out->len) {
-			set->is_narrowed = true;
-			g_ptr_array_set_size(set->left_out, 0);
-			return;
-		}
-		for (guint j = 0; j < part->left_out->len; j++)
-			if (!sorted_strings_contain(set->variants, part->left_out->pdata[j]))
-				sorted_strings_add_unique(set->left_out, part->left_out->pdata[j]);
-	}
-	set->is_narrowed = set->left_out->len > 0;
-}
-
-/* Beside packages with known variants, a loose or older one goes by its name alone. */
-static void name_other_variants(struct set *set)
-{
-	g_autoptr(GPtrArray) names = set_names(set);
-
-	for (guint i = 0; set->variants->len && i < names->len; i++)
-		if (!variants_have_output(set->variants, names->pdata[i]))
-			sorted_strings_add_unique(set->variants, names->pdata[i]);
-}
-
-static bool join_parts(struct set *set, GPtrArray *parts, GError **error)
-{
-	g_ptr_array_sort(parts, compare_partitions);
-	const struct set *first = parts->pdata[0];
-
-	if (!check_parts(parts, error))
-		return false;
-	set->series = g_strdup(first->series);
-	set->input_digest = g_strdup(first->input_digest);
-
-	for (guint i = 0; i < parts->len; i++) {
-		const struct set *part = parts->pdata[i];
-
-		add_all_sorted(set->platforms, part->platforms);
-		if (!join_packages(set, part, error))
-			return false;
-		if (!set_join_reads(set, part->reads) ||
-		    !str_equal(part->input_digest, first->input_digest))
-			str_replace(&set->input_digest, NULL);
-		add_all_sorted(set->awaited, part->awaited);
-		text_map_update(set->package_inputs, part->package_inputs);
-		set_join_steps(set, part);
-	}
-	for (guint i = 0; i < parts->len; i++)
-		join_missing(set, parts->pdata[i]);
-	join_variants(set, parts);
-	return true;
-}
-
 static bool is_publishable(const char *name)
 {
 	return package_has_extension(name) || wheel_has_extension(name);
@@ -502,7 +280,7 @@ static bool add_ties_of(struct set *set, const struct set_package *package, GErr
 
 		if (fs_is_file(tie) && !set_add_file(set, tie, error))
 			return false;
-		if (!has_name(set, spec->name))
+		if (!set_has_name(set, spec->name))
 			report_warning("%s needs the tie %s, which is not among the packages",
 				       package->path, (const char *)depends->pdata[i]);
 	}
@@ -530,6 +308,16 @@ static bool add_loose_packages(struct set *set, const GPtrArray *files, GError *
 	return true;
 }
 
+/* Beside packages with known variants, a loose or older one goes by its name alone. */
+static void name_other_variants(struct set *set)
+{
+	g_autoptr(GPtrArray) names = set_names(set);
+
+	for (guint i = 0; set->variants->len && i < names->len; i++)
+		if (!variants_have_output(set->variants, names->pdata[i]))
+			sorted_strings_add_unique(set->variants, names->pdata[i]);
+}
+
 static GPtrArray *sets_new(void)
 {
 	return g_ptr_array_new_with_free_func((GDestroyNotify)set_free);
@@ -541,10 +329,10 @@ static struct set *make_set(GPtrArray *parts, const GPtrArray *files, const char
 {
 	g_autoptr(Set) set = set_new();
 
-	if (parts->len && !join_parts(set, parts, error))
+	if (parts->len && !set_join_parts(set, parts, error))
 		return NULL;
 	if (!set_read_files(set, error) || !add_loose_packages(set, files, error) ||
-	    !check_awaited(set, error))
+	    !set_check_awaited(set, error))
 		return NULL;
 	if (!set->platforms->len)
 		strings_add(set->platforms, platform);
@@ -617,12 +405,12 @@ static GPtrArray *make_sets(const GPtrArray *groups, const GPtrArray *files, con
 			return NULL;
 		/* All of one project's outputs may be skipped on this platform. */
 		if (!set->packages->len && set->complete && (sets->len || i + 1 < groups->len)) {
-			report_warning("the build in %s made no packages", folder_of(set));
+			report_warning("the build in %s made no packages", set_folder(set));
 			continue;
 		}
 		if (!set->packages->len)
 			return or_null(fail(error, ERR_INVALID, "the build in %s made no packages",
-					    folder_of(set)));
+					    set_folder(set)));
 		g_ptr_array_add(sets, g_steal_pointer(&set));
 	}
 	return introduce_all(sets, error) ? g_steal_pointer(&sets) : NULL;

@@ -141,25 +141,31 @@ bool test_results_enter(struct ledger *ledger, const struct set *set)
 	return is_changed;
 }
 
-static bool has_failed(const struct set_package *package)
+static bool has_failed(const struct set *set G_GNUC_UNUSED, const struct set_package *package)
 {
 	return package->tests == TESTS_FAILED;
 }
 
-bool test_result_is_lacking(const struct set_package *package)
+static bool is_lacking(const struct set_package *package)
 {
 	return !package->is_tie && !package->is_wheel && !were_run(package) &&
 	       package->tests != TESTS_NONE;
 }
 
-static GPtrArray *paths_where(const struct set *set, bool (*holds)(const struct set_package *))
+bool test_result_is_owed(const struct set *set, const struct set_package *package)
+{
+	return (set->requires_tests || package->awaits_tests) && is_lacking(package);
+}
+
+static GPtrArray *paths_where(const struct set *set,
+			      bool (*holds)(const struct set *, const struct set_package *))
 {
 	GPtrArray *paths = strings_new();
 
 	for (guint i = 0; i < set->packages->len; i++) {
 		const struct set_package *package = set->packages->pdata[i];
 
-		if (holds(package))
+		if (holds(set, package))
 			strings_add(paths, package->path);
 	}
 	return paths;
@@ -170,9 +176,9 @@ GPtrArray *test_results_failed(const struct set *set)
 	return paths_where(set, has_failed);
 }
 
-GPtrArray *test_results_lacking(const struct set *set)
+GPtrArray *test_results_owed(const struct set *set)
 {
-	return paths_where(set, test_result_is_lacking);
+	return paths_where(set, test_result_is_owed);
 }
 
 static const enum test_outcome worst_first[] = { TESTS_FAILED, TESTS_NOT_RUN, TESTS_FLAKY,

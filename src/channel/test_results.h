@@ -24,12 +24,12 @@ void test_results_recall(const struct ledger *ledger, struct set *set);
 /* The other way round, for every entry that has those bytes. True if the ledger has changed. */
 bool test_results_enter(struct ledger *ledger, const struct set *set);
 
-/* True if it may have tests, and is not known to have had them run. */
-bool test_result_is_lacking(const struct set_package *package);
+/* True if it must have a result to be published, may have tests, and has had none run. */
+bool test_result_is_owed(const struct set *set, const struct set_package *package);
 
-/* The paths of the packages that failed, and of those that lack a result. */
+/* The paths of the packages that failed, and of those that owe a result. */
 GPtrArray *test_results_failed(const struct set *set);
-GPtrArray *test_results_lacking(const struct set *set);
+GPtrArray *test_results_owed(const struct set *set);
 
 /* "passed", or "1 failed, 3 passed", for a list of packages. NULL if nothing is known of any. */
 char *test_results_describe(const GPtrArray *packages);

@@ -239,7 +239,7 @@ int build_exit_code(const struct build *build)
 		const struct step_state *state = &build->states[i];
 
 		if (state->step->role == STEP_MEMBER && state->progress.phase != PHASE_DONE)
-			code = state->step->settings.optional ? EXIT_INCOMPLETE : EXIT_FAILED;
+			code = step_fails_build(state) ? EXIT_FAILED : EXIT_INCOMPLETE;
 	}
 	return code;
 }

@@ -241,6 +241,8 @@ static bool deliver_step(struct handover *delivery, const struct step_state *sta
 	if (role != STEP_MEMBER && role != STEP_LEFT_OUT)
 		return true;
 	json_array_append_new(delivery->set->steps, step_report_json(delivery->build, state));
+	if (step_fails_build(state))
+		sorted_strings_add_unique(delivery->set->failed_steps, state->step->id);
 	if (state->output->is_staging)
 		return true;
 	if (state->progress.phase != PHASE_DONE)

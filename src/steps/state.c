@@ -108,6 +108,12 @@ const char *step_test_platform(const struct build *build, const struct step_stat
 	return is_bound ? state->output->host_platform : build->options->machine;
 }
 
+bool step_fails_build(const struct step_state *state)
+{
+	return state->step->role == STEP_MEMBER && state->progress.phase != PHASE_DONE &&
+	       !state->step->settings.optional;
+}
+
 bool step_runs_tests(const struct build *build, const struct step_state *state)
 {
 	return state->step->role == STEP_MEMBER && !build->options->skip_tests &&

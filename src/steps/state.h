@@ -157,6 +157,9 @@ bool step_used_servers(const struct step_state *state);
 /* Of its tests' environments. A noarch package takes this machine's, unless a sibling cannot. */
 const char *step_test_platform(const struct build *build, const struct step_state *state);
 
+/* After the run: true if it was to be delivered, is not optional, and was not completed. */
+bool step_fails_build(const struct step_state *state);
+
 /* True if the step has tests, and this run is to run them. */
 bool step_runs_tests(const struct build *build, const struct step_state *state);
 

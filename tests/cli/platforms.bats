@@ -129,9 +129,62 @@ run_plan() {
 	pkgtool build --only-platform linux-aarch64 --output-dir other --build-num 7
 	run -2 pkgtool publish output/share-[01] other --to channel
 	has "their inputs differ"
+	pkgtool build --target-platform linux-aarch64 --output-dir other
+	run -2 pkgtool publish output/share-[01] other --to channel
+	has "their inputs differ"
 	run_plan .publish
 	same "$(sets '.packages | length')" 6
 	same "$(pkgtool plan | jq .new)" false
+}
+
+@test "a plan that allows incomplete sets publishes no platform if a required step fails on one" {
+	setting platforms = linux-64 linux-aarch64
+	touch break-linux-aarch64
+	pkgtool plan --partition-count 1 --keep-going --allow-incomplete >plan.json
+	run -1 run_plan '.jobs[].command'
+	run -1 run_plan .publish
+	has "not optional: profiler@linux-aarch64, runtime@linux-aarch64"
+	[ ! -e channel/label ]
+	pkgtool publish output/share-* --to channel --allow-incomplete
+	same "$(listed channel)" "_up_commit data profiler runtime"
+}
+
+@test "a test job is planned for tests that only a native build has, and is waited for alone" {
+	setting platforms = linux-64 linux-aarch64
+	put recipes/app/recipe.yaml <<-'EOF'
+		recipe: {name: app, version: "1"}
+		build: {script: touch $PREFIX/$PKG_NAME}
+		outputs:
+		  - package: {name: runtime}
+		    tests: [{if: build_platform == target_platform or env.exists("ALWAYS"), then: {script: "true"}}]
+		  - package: {name: sanitized}
+		    build: {skip: aarch64}
+		    tests: [{script: "true"}]
+		extra: {pkgtool: {optional: [sanitized]}}
+	EOF
+	same "$(pkgtool plan --test-runner linux-aarch64=gpu | jq -c '[.test_jobs[].steps[]]')" '["runtime@linux-aarch64"]'
+
+	export ALWAYS=1
+	pkgtool plan --test-runner linux-64=gpu --test native --allow-incomplete >plan.json
+	run_plan '.jobs[].command'
+	run -1 run_plan .publish
+	has "their build left them to a test job"
+	lacks linux-aarch64
+	run_plan '.test_jobs[0].command'
+	run -0 run_plan .publish
+	has "is optional and is left out, as its tests were not run"
+	same "$(listed channel/label/nightly)" "runtime runtime"
+}
+
+@test "a step is named by its output and platform, and debug prefers this machine's" {
+	setting platforms = linux-64 linux-aarch64
+	SKIP=linux-64 pkgtool debug profiler --run
+	touch break-linux-aarch64
+	pkgtool debug runtime --run
+	run -1 pkgtool debug runtime@linux-aarch64 --run
+	sed -i 's/>\$PREFIX.profiler/&-${{ device }}/' recipes/app/recipe.yaml
+	pkgtool build --variant device=cpu,gpu --only profiler@linux-64
+	same "$(jq -r '[.packages[] | select(.name == "profiler").path[:9]] | join(" ")' output/set.json)" "linux-64/ linux-64/"
 }
 
 @test "the digest is that of native builds, so that runners of any kind agree on it" {

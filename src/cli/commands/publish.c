@@ -18,7 +18,7 @@ static const struct option_spec options[] = {
 	  "For packages that record no commit, enter the pins of VERSIONS in the ledger" },
 	{ "versions", 0, OPTION_TEXT, "FILE", "With --declare, use this VERSIONS file" },
 	{ "record-failure", 0, OPTION_FLAG, NULL,
-	  "This ends a night: if it failed, leave its trace and logs in the ledger" },
+	  "This ends a night: only optional steps may fail, and a failure leaves its trace" },
 	OPTION_SUMMARY,
 	OPTION_DRY_RUN,
 	OPTION_JSON,
@@ -116,6 +116,7 @@ static int run(const struct args *args, GError **error)
 	struct publish_options settings = publish_options_from_args(args);
 
 	settings.requires_tests = checkout_requires_tests();
+	settings.ends_night = args_has(args, "record-failure");
 	if (!args_has(args, "to"))
 		return usage_error(args, error, "--to CHANNEL is required");
 	if (args_has(args, "versions") && !args_has(args, "declare"))
