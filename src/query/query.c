@@ -386,6 +386,7 @@ GPtrArray *query_search(struct query *query, const struct what *what, GError **e
 		struct search_hit *hit = hits->pdata[i];
 
 		keep_evidence(hit->answers, query->options.evidence);
+		keep_evidence(hit->indirect, query->options.evidence);
 		answers_settle(hit->answers);
 		if (query->options.upstream)
 			keep_upstream(hit, query->options.upstream);

@@ -200,17 +200,19 @@ struct package_info *hit_read_info(const struct search_hit *hit, const char *con
 	return read_source(source, wanted, size, error);
 }
 
+void hit_add_listed_answers(const struct search_hit *hit, GPtrArray *answers)
+{
+	for (guint i = 0; i < hit->answers->len; i++)
+		if (!((struct answer *)hit->answers->pdata[i])->secondary)
+			g_ptr_array_add(answers, hit->answers->pdata[i]);
+}
+
 GPtrArray *hits_listed_answers(const GPtrArray *hits)
 {
 	GPtrArray *answers = g_ptr_array_new();
 
-	for (guint i = 0; i < hits->len; i++) {
-		const struct search_hit *hit = hits->pdata[i];
-
-		for (guint j = 0; j < hit->answers->len; j++)
-			if (!((struct answer *)hit->answers->pdata[j])->secondary)
-				g_ptr_array_add(answers, hit->answers->pdata[j]);
-	}
+	for (guint i = 0; i < hits->len; i++)
+		hit_add_listed_answers(hits->pdata[i], answers);
 	return answers;
 }
 

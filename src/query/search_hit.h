@@ -45,6 +45,7 @@ bool hits_are_alike(const struct search_hit *a, const struct search_hit *b);
 
 /* Their answers, borrowed, without those that are listed only on request. */
 GPtrArray *hits_listed_answers(const GPtrArray *hits);
+void hit_add_listed_answers(const struct search_hit *hit, GPtrArray *answers);
 
 /* "demo 1.0 h1234567_0" */
 char *hit_title(const struct search_hit *hit);

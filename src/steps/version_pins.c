@@ -80,7 +80,7 @@ void version_pins_record(const struct project *project, const struct step_state 
 		if (!gives_version(project, state, pin) ||
 		    has_version_from_source(project, state, pin->version))
 			continue;
-		g_autofree char *url = pin_public_url(versions, pin);
+		g_autofree char *url = pin_portable_url(versions, pin);
 		struct provenance_source *source = provenance_sources_add(
 			state->setup.provenance->indirect, pin->name, url, pin->commit);
 

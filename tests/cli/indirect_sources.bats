@@ -151,6 +151,9 @@ EOF
 	same "$(ran)" ""
 	file=$(package profiler rt/output)
 	same "$(pkgtool which-commit "$file" --short)" "$(head_of engine)"
+	same "$(pkgtool which-commit "$file" | cut -d' ' -f4- | xargs)" \
+		"engine $(head_of engine) recorded rt $(head_of upstream) recorded gives its version"
+	same "$(member "$file" info/provenance.json | jq -r '.indirect[].url')" null
 	run -0 pkgtool which-commit profiler=1.0.post1 -c ./channel --upstream rt
 	has "$(head_of upstream)  recorded  gives its version"
 	same "$(member "$file" info/index.json | jq -r '.depends[]' | grep -c "$(head_of upstream)")" 0

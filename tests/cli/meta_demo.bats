@@ -44,6 +44,8 @@ answer() { pkgtool which-commit --offline "$@"; }
 		same "$(member "$(package $name)" info/index.json | jq -r '.depends[-1]')" "_engine_commit 0 g$ENGINE"
 	done
 	run -1 grep -F "$PWD" channel/pkgtool/ledger.json
+	same "$(member "$(package demo-profiler)" info/provenance.json | jq -r '.indirect[].url')" \
+		https://example.invalid/team/runtime.git
 
 	run -0 pkgtool nightly --offline
 	has "nothing new"

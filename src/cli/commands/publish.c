@@ -1,4 +1,3 @@
-#include "base/repo_url.h"
 #include "base/str.h"
 #include "channel/declaration.h"
 #include "channel/set_files.h"
@@ -8,7 +7,6 @@
 #include "cli/commands/publish_sets.h"
 #include "conda/platform.h"
 #include "conda/provenance.h"
-#include "upstream/git/work_tree.h"
 #include "upstream/pins/pins.h"
 
 static const struct option_spec options[] = {
@@ -42,17 +40,6 @@ static struct versions_file *load_pins(const char *given, GError **error)
 		fail_hint(error, "give --versions the file that the packages were built with"));
 }
 
-/* Where the project happens to be checked out is of no use to the channel's readers. */
-static char *url_to_declare(const struct versions_file *file, const struct pin *pin)
-{
-	g_autofree char *url = pin_public_url(file, pin);
-	g_autoptr(WorkTree) tree = g_path_is_absolute(url) ? work_tree_find(url, NULL) : NULL;
-
-	if (tree && str_equal(tree->root, url) && tree->remote && !repo_url_is_local(tree->remote))
-		return g_strdup(tree->remote);
-	return g_steal_pointer(&url);
-}
-
 static bool declare_pins(const struct args *args, const struct channel *channel,
 			 const GPtrArray *sets, GError **error)
 {
@@ -65,7 +52,7 @@ static bool declare_pins(const struct args *args, const struct channel *channel,
 		return fail_context(error, "--declare");
 	for (guint i = 0; i < file->pins->len; i++) {
 		const struct pin *pin = file->pins->pdata[i];
-		g_autofree char *url = url_to_declare(file, pin);
+		g_autofree char *url = pin_portable_url(file, pin) ?: pin_public_url(file, pin);
 		struct provenance_source *source =
 			provenance_sources_add(sources, pin->name, url, pin->commit);
 

@@ -81,8 +81,28 @@ static char *remarks(const struct answer *answer)
 	return strings_join(parts, "; ");
 }
 
-static void print_table(const GPtrArray *answers)
+/* A reader also wants to know where a version came from. A script must not take that commit. */
+static GPtrArray *answers_for_table(const GPtrArray *hits, bool is_narrowed)
 {
+	GPtrArray *answers = g_ptr_array_new();
+
+	for (guint i = 0; i < hits->len; i++) {
+		const struct search_hit *hit = hits->pdata[i];
+
+		hit_add_listed_answers(hit, answers);
+		for (guint j = 0; !is_narrowed && is_answered(hit) && j < hit->indirect->len; j++) {
+			struct answer *answer = hit->indirect->pdata[j];
+
+			if (answer->gives_version)
+				g_ptr_array_add(answers, answer);
+		}
+	}
+	return answers;
+}
+
+static void print_table(const GPtrArray *hits, bool is_narrowed)
+{
+	g_autoptr(GPtrArray) answers = answers_for_table(hits, is_narrowed);
 	g_autoptr(Table) table = table_new();
 	g_autoptr(GHashTable) shown = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	bool with_builds = false;
@@ -157,7 +177,7 @@ static int run(const struct args *args, GError **error)
 	if (args_has(args, "json"))
 		print_json_new(answers_json(answers));
 	else
-		print_table(answers);
+		print_table(hits, options.upstream);
 	return EXIT_DONE;
 }
 

@@ -1,9 +1,11 @@
 #include "upstream/pins/pins.h"
 
+#include "base/repo_url.h"
 #include "base/report.h"
 #include "base/str.h"
 #include "upstream/git/describe.h"
 #include "upstream/git/repo.h"
+#include "upstream/git/work_tree.h"
 #include "upstream/pins/follow.h"
 
 static bool check_requires(struct pin_work *work, struct pin *pin, enum pins_purpose purpose,
@@ -109,6 +111,17 @@ struct text_map *pins_variant_values(const struct versions_file *file)
 		set_variant_value(values, pin, "_version", pin->version);
 	}
 	return values;
+}
+
+char *pin_portable_url(const struct versions_file *file, const struct pin *pin)
+{
+	g_autofree char *url = pin_public_url(file, pin);
+	g_autoptr(WorkTree) tree =
+		url && g_path_is_absolute(url) ? work_tree_find(url, NULL) : NULL;
+
+	if (tree && str_equal(tree->root, url) && tree->remote && !repo_url_is_local(tree->remote))
+		return g_strdup(tree->remote);
+	return url && !repo_url_is_relative(pin->url) ? g_steal_pointer(&url) : NULL;
 }
 
 static void keep_lines(struct pin *pin)

@@ -26,6 +26,12 @@ struct text_map *pins_variant_values(const struct versions_file *file);
 /* "NAME_commit" for the suffix "_commit". */
 char *pin_variant_key(const struct pin *pin, const char *suffix);
 
+/*
+ * The URL for a record that must not tell where the project is checked out. A pin of a checkout has
+ * that checkout's origin. NULL for any other relative path.
+ */
+char *pin_portable_url(const struct versions_file *file, const struct pin *pin);
+
 struct pin_choice {
 	const char *rev;
 	const char *url;     /* may be NULL; absolute */
