@@ -246,6 +246,17 @@ static void check_package(const struct check *check, const struct step_state *st
 		g_clear_error(error);
 }
 
+/* A noarch package is not lost to its own platform through a failure on another. */
+static bool has_failed_elsewhere(const struct build *build, const struct step_state *state,
+				 const char *platform)
+{
+	for (guint i = 0; i < build->plan->steps->len; i++)
+		if (build->states[i].progress.phase == PHASE_FAILED &&
+		    str_equal(build->states[i].output->host_platform, platform))
+			return !str_equal(state->output->host_platform, platform);
+	return false;
+}
+
 static bool check_step(size_t index, void *data, GError **error G_GNUC_UNUSED)
 {
 	const struct check *check = data;
@@ -258,7 +269,8 @@ static bool check_step(size_t index, void *data, GError **error G_GNUC_UNUSED)
 		return true;
 	/* A noarch package is for every platform that shares it. */
 	for (guint i = 0; !*failure && i < platforms->len; i++) {
-		if (!was_solved_already(check->build, state, platforms->pdata[i]))
+		if (!was_solved_already(check->build, state, platforms->pdata[i]) &&
+		    !has_failed_elsewhere(check->build, state, platforms->pdata[i]))
 			check_package(check, state, platforms->pdata[i], failure);
 		if (*failure && platforms->len > 1)
 			fail_context(failure, "on %s", (char *)platforms->pdata[i]);

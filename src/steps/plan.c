@@ -211,10 +211,10 @@ static bool is_downstream_of(const struct output *output, const struct output *o
 }
 
 /* The steps behind edges of these kinds, and all that they in turn depend on. */
-static GPtrArray *reachable(const struct plan *plan, const struct step *step, unsigned kinds)
+static GPtrArray *reachable(const struct plan *plan, const struct step *step, const char *platform,
+			    unsigned kinds)
 {
 	g_autofree bool *reached = g_new0(bool, plan->steps->len);
-	const char *platform = step->output->host_platform;
 	GPtrArray *steps = g_ptr_array_new();
 	/* A later step can be reached through a cycle of run edges, but cannot be built first. */
 	size_t end = kinds == EDGES_TO_BUILD ? step->index : plan->steps->len;
@@ -361,6 +361,21 @@ static void add_members_needs(const struct plan *plan, enum step_role role,
 			add_needs(plan_step(plan, i), role, options);
 }
 
+/* A noarch package needs what any platform that shares it needs, whichever machine builds it. */
+static bool needs_any(const struct plan *plan, const struct step *step, const char *const *names)
+{
+	const GPtrArray *platforms = step->output->platforms;
+	bool found = any_is_named(step->run_needs, names);
+
+	for (guint i = 0; names && platforms->len > 1 && i < platforms->len; i++) {
+		g_autoptr(GPtrArray) needs =
+			reachable(plan, step, platforms->pdata[i], EDGES_TO_RUN);
+
+		found |= any_is_named(needs, names);
+	}
+	return found;
+}
+
 static void choose_members(const struct plan *plan, const struct build_options *options)
 {
 	bool all = !options->only || !*options->only;
@@ -369,8 +384,7 @@ static void choose_members(const struct plan *plan, const struct build_options *
 		struct step *step = plan_step(plan, i);
 
 		if ((all ? !step->output->is_staging : is_named(step, options->only)) &&
-		    !is_named(step, options->without) &&
-		    !any_is_named(step->run_needs, options->without))
+		    !is_named(step, options->without) && !needs_any(plan, step, options->without))
 			step->role = STEP_MEMBER;
 	}
 	add_members_needs(plan, STEP_MEMBER, options);
@@ -533,9 +547,12 @@ static bool add_steps(struct plan *plan, const GPtrArray *outputs, GError **erro
 /* To match another build, what a package needs to run comes from that build's channel. */
 static void find_needs(const struct plan *plan, struct step *step, bool matching)
 {
-	step->build_needs = reachable(plan, step, EDGES_TO_BUILD);
-	step->run_needs = reachable(plan, step, matching ? EDGES_TO_BUILD : EDGES_TO_RUN);
-	step->test_needs = reachable(plan, step, matching ? EDGES_TO_BUILD : EDGES_TO_TEST);
+	const char *platform = step->output->host_platform;
+
+	step->build_needs = reachable(plan, step, platform, EDGES_TO_BUILD);
+	step->run_needs = reachable(plan, step, platform, matching ? EDGES_TO_BUILD : EDGES_TO_RUN);
+	step->test_needs =
+		reachable(plan, step, platform, matching ? EDGES_TO_BUILD : EDGES_TO_TEST);
 }
 
 struct plan *plan_new(const GPtrArray *outputs, const struct build_options *options, GError **error)

@@ -233,7 +233,8 @@ static bool render_outputs(struct project *project, GError **error)
 	project_env_find_late(&project->env, project->versions, project->outputs);
 	if (!project->has_chosen_platforms)
 		platforms_take_from_outputs(project);
-	return true;
+	return project_platforms_check_only(project->options->only_platform, project->targets,
+					    error);
 }
 
 /* A pin that moves changes the outputs, and perhaps with them the pins that are `from` it. */

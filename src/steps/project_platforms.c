@@ -13,7 +13,7 @@ static bool add_checked(GPtrArray *platforms, const char *const *names, GError *
 	return true;
 }
 
-static bool check_only_platform(const char *only, const GPtrArray *targets, GError **error)
+bool project_platforms_check_only(const char *only, const GPtrArray *targets, GError **error)
 {
 	g_autofree char *all = strings_join(targets, ", ");
 
@@ -36,13 +36,11 @@ bool project_platforms_choose(const struct build_options *options,
 	if (!platforms->len && versions && !options->match &&
 	    !add_checked(platforms, strings_vector(versions->nightly.platforms), error))
 		return fail_locate(error, versions->nightly.platforms_at);
-	if (!platforms->len && options->only_platform)
-		strings_add(platforms, options->machine);
 	for (const char *const *platform = strings_vector(platforms); *platform; platform++)
 		if (options->render.only_shown || platform_can_build(options->machine, *platform))
 			strings_add(targets, *platform);
 	/* Their steps will say why they cannot be built. */
 	if (!targets->len)
 		strings_add_all(targets, strings_vector(platforms));
-	return check_only_platform(options->only_platform, targets, error);
+	return true;
 }

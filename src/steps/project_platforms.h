@@ -12,3 +12,6 @@
 bool project_platforms_choose(const struct build_options *options,
 			      const struct versions_file *versions, GPtrArray *platforms,
 			      GPtrArray *targets, GError **error);
+
+/* ERR_INVALID unless the value of --only-platform, which may be NULL, is among the `targets`. */
+bool project_platforms_check_only(const char *only, const GPtrArray *targets, GError **error);

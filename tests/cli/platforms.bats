@@ -187,6 +187,31 @@ run_plan() {
 	same "$(jq -r '[.packages[] | select(.name == "profiler").path[:9]] | join(" ")' output/set.json)" "linux-64/ linux-64/"
 }
 
+@test "a noarch package goes with --without on one platform, but outlives an optional failure there" {
+	setting platforms = linux-64 linux-aarch64
+	echo '  - {package: {name: all}, build: {noarch: generic}, requirements: {run: [profiler]}}' >>recipes/app/recipe.yaml
+	run -0 pkgtool build --only-platform linux-64 --without profiler@linux-aarch64 --fail-uninstallable
+	same "$(listed output)" "_up_commit data profiler runtime"
+	echo 'extra: {pkgtool: {optional_if: aarch64}}' >>recipes/app/recipe.yaml
+	touch break-linux-aarch64
+	run -3 pkgtool nightly --allow-incomplete
+	same "$(listed channel/label/nightly)" "_up_commit all data profiler runtime"
+}
+
+@test "the platforms of a conda_build_config.yaml are planned and awaited like any others" {
+	rm recipes/app/recipe.yaml
+	printf 'package: {name: app, version: "1"}\nbuild:\n  script: touch $PREFIX/app\n' >recipes/app/meta.yaml
+	printf 'target_platform:\n- linux-64\n- linux-aarch64\n' >recipes/app/conda_build_config.yaml
+	pkgtool plan >plan.json
+	run_plan '.jobs[].command'
+	run -2 pkgtool publish output/share-0 --to channel
+	has "a platform is missing"
+	run_plan .publish
+	same "$(pkgtool plan | jq .new)" false
+	echo 'about: {summary: "{{ 1 if build_platform == target_platform else environ["CROSS"] }}"}' >>recipes/app/meta.yaml
+	same "$(CROSS=a pkgtool plan | jq -e .input_digest)" "$(CROSS=b pkgtool plan | jq .input_digest)"
+}
+
 @test "the digest is that of native builds, so that runners of any kind agree on it" {
 	setting platforms = linux-64 linux-aarch64
 	cat >>recipes/app/recipe.yaml <<-'EOF'

@@ -134,7 +134,8 @@ static void add_platform(json_t *variables, const struct meta_context *context)
 
 	json_set_text(variables, "ARCH", strchr(target, '-') ? strchr(target, '-') + 1 : target);
 	json_set_text(variables, "SUBDIR", target);
-	json_set_text(variables, "build_platform", context->rendering->build_platform);
+	json_set_text(variables, "build_platform",
+		      meta_builder(context->rendering, context->names.variant));
 	json_set_text(variables, "SHLIB_EXT", platform_library_suffix(target));
 	if (platform_is(target, "linux"))
 		json_object_set_new(variables, "BUILD",

@@ -286,7 +286,7 @@ struct output *meta_draft_finish(const struct meta_document *document,
 
 	output->rendered = rendered;
 	text_map_update(output->env, rendering->options->env);
-	output->build_platform = g_strdup(rendering->build_platform);
+	output->build_platform = g_strdup(meta_builder(rendering, recipe->variant));
 	output->recipe_name = g_strdup(written->top_name);
 	output->is_staging = written->role == META_STAGE;
 	fill_identity(output, draft);

@@ -23,6 +23,12 @@ const char *meta_target(const struct rendering *rendering, const json_t *variant
 	return !target || str_equal(target, "noarch") ? rendering->target_platform : target;
 }
 
+const char *meta_builder(const struct rendering *rendering, const json_t *variant)
+{
+	return rendering->options->is_native ? meta_target(rendering, variant)
+					     : rendering->build_platform;
+}
+
 char *meta_short_version(const char *value, guint count, const char *separator)
 {
 	GString *kept = g_string_new(NULL);
@@ -124,7 +130,7 @@ json_t *selector_value(const struct selector_names *names, const char *name)
 	if (str_equal(name, "os"))
 		return json_pack("{sO ss ss}", "environ", environment, "sep", "/", "pathsep", ":");
 	if (str_equal(name, "build_platform"))
-		return json_string(names->rendering->build_platform);
+		return json_string(meta_builder(names->rendering, names->variant));
 	json_t *value = json_incref(json_object_get(environment, name));
 
 	if (!value)

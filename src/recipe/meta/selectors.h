@@ -17,6 +17,9 @@ void meta_note_given(const struct rendering *rendering, const struct text_file *
 /* The platform that the variant is for; borrowed. */
 const char *meta_target(const struct rendering *rendering, const json_t *variant);
 
+/* The platform that builds it; borrowed. */
+const char *meta_builder(const struct rendering *rendering, const json_t *variant);
+
 /* The first `count` parts of a variant's version, such as "3.12" or, without dots, "312". */
 char *meta_short_version(const char *value, guint count, const char *separator);
 

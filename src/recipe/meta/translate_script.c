@@ -96,7 +96,8 @@ static bool has_one_prefix(const struct meta_output *output)
 	const json_t *asked = meta_get(output->merged, "build/merge_build_host");
 	const struct rendering *rendering = output->rendering;
 
-	if (!str_equal(meta_target(rendering, output->variant), rendering->build_platform))
+	if (!str_equal(meta_target(rendering, output->variant),
+		       meta_builder(rendering, output->variant)))
 		return false;
 	if (asked)
 		return meta_is_set(asked);
