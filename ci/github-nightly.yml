@@ -103,6 +103,8 @@ jobs:
         with:
           environment-name: pkgtool
           create-args: -c ${{ vars.PKGTOOL_CHANNEL }} -c conda-forge pkgtool
+      - name: Clear what an earlier night left on this runner
+        run: rm -rf output
       - uses: actions/download-artifact@v4
         with:
           pattern: share-*

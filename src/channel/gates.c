@@ -23,11 +23,11 @@ struct candidate {
 
 static char *object_to_incomplete(const struct candidate *candidate)
 {
-	g_autofree char *missing = strings_join(candidate->set->missing, ", ");
+	g_autofree char *missing = set_missing_text(candidate->set);
 
 	if (candidate->set->complete)
 		return NULL;
-	return g_strdup_printf("it is incomplete: it lacks %s", *missing ? missing : "an output");
+	return g_strdup_printf("it is incomplete: it lacks %s", missing);
 }
 
 static const char *user_of(const struct set *set, const struct provenance_source *source)
@@ -164,8 +164,8 @@ static bool is_dropped(const struct candidate *candidate, const struct set *befo
 
 	return highest_version(before, product, candidate->platform) &&
 	       !highest_version(set, product, candidate->platform) &&
-	       !strings_contain(set->missing, name) && !set_leaves_out_output(set, name) &&
-	       !strings_contain(set->published_beside, title);
+	       !set_is_missing_on(set, name, candidate->platform) &&
+	       !set_leaves_out_output(set, name) && !strings_contain(set->published_beside, title);
 }
 
 /* What the baseline's set at this place has, and the candidate should have too. */

@@ -76,10 +76,11 @@ static void note_missing(struct set *set, const struct set_package *package)
 			  : test_result_is_owed(set, package)
 				  ? "its tests were not run"
 				  : "it needs a package that is left out";
+	g_autofree char *subdir = set_package_subdir(package);
 
 	report_warning("%s is optional and is left out, as %s", package->path, why);
 	if (!package->is_wheel)
-		strings_add_unique(set->missing, package->record->name);
+		set_note_missing(set, package->record->name, subdir);
 }
 
 /* What the set says of its packages must not speak of those that have gone. */

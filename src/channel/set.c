@@ -32,6 +32,7 @@ struct set *set_new(void)
 
 	set->complete = true;
 	set->missing = strings_new();
+	set->missing_on = strings_new();
 	set->failed_steps = strings_new();
 	set->platforms = strings_new();
 	set->awaited = strings_new();
@@ -63,6 +64,7 @@ void set_free(struct set *set)
 	json_decref(set->ci);
 	json_decref(set->steps);
 	g_ptr_array_unref(set->missing);
+	g_ptr_array_unref(set->missing_on);
 	g_ptr_array_unref(set->failed_steps);
 	g_ptr_array_unref(set->variants);
 	g_ptr_array_unref(set->left_out);
@@ -123,6 +125,50 @@ bool set_has_any_platform(const struct set *set, const char *const *platforms)
 char *set_platforms_text(const struct set *set)
 {
 	return set->platforms->len ? strings_join(set->platforms, ",") : g_strdup("-");
+}
+
+void set_note_missing(struct set *set, const char *name, const char *subdir)
+{
+	g_autofree char *place = g_strconcat(name, "@", subdir, NULL);
+
+	set->complete = false;
+	strings_add_unique(set->missing, name);
+	sorted_strings_add_unique(set->missing_on, place);
+}
+
+static bool has_missing_place(const struct set *set, const char *name, const char *subdir)
+{
+	g_autofree char *place = g_strconcat(name, "@", subdir, NULL);
+
+	return sorted_strings_contain(set->missing_on, place);
+}
+
+bool set_is_missing_on(const struct set *set, const char *name, const char *platform)
+{
+	bool is_placed = false;
+
+	for (guint i = 0; i < set->platforms->len; i++)
+		is_placed |= has_missing_place(set, name, set->platforms->pdata[i]);
+	return strings_contain(set->missing, name) &&
+	       (!is_placed || has_missing_place(set, name, platform));
+}
+
+char *set_missing_text(const struct set *set)
+{
+	g_autoptr(GPtrArray) parts = strings_new();
+
+	for (const char *const *name = strings_vector(set->missing); *name; name++) {
+		g_autoptr(GPtrArray) places = strings_new();
+
+		for (guint i = 0; i < set->platforms->len; i++)
+			if (set_is_missing_on(set, *name, set->platforms->pdata[i]))
+				strings_add(places, set->platforms->pdata[i]);
+		g_autofree char *where = strings_join(places, " and ");
+
+		strings_addf(parts, places->len < set->platforms->len ? "%s on %s" : "%s", *name,
+			     where);
+	}
+	return parts->len ? strings_join(parts, ", ") : g_strdup("an output");
 }
 
 bool set_package_is_for(const struct set_package *package, const char *platform)

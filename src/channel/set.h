@@ -52,8 +52,9 @@ typedef struct set {
 	char *id; /* see set_seal */
 	bool complete;
 	GPtrArray *missing; /* string list: the outputs that failed or were left out */
-	GPtrArray *
-		failed_steps; /* likewise, sorted: the ids of those that were not allowed to fail */
+	/* String lists, sorted: each of those as NAME@SUBDIR, where that is known, and the ids of
+	 * the steps that did not finish though they are not optional. */
+	GPtrArray *missing_on, *failed_steps;
 	char *series;
 	GPtrArray *platforms; /* string list, sorted */
 	GPtrArray *awaited;   /* likewise: the night's other platforms, which `publish` must join */
@@ -121,6 +122,15 @@ bool set_has_any_platform(const struct set *set, const char *const *platforms);
 
 /* "linux-64,linux-aarch64", or "-". */
 char *set_platforms_text(const struct set *set);
+
+/* Makes the set incomplete, for want of a package of this output and subdir. */
+void set_note_missing(struct set *set, const char *name, const char *subdir);
+
+/* True if the output failed or was left out for this platform, and not only for others. */
+bool set_is_missing_on(const struct set *set, const char *name, const char *platform);
+
+/* "profiler on linux-aarch64, docs", or "an output" if it names none. */
+char *set_missing_text(const struct set *set);
 
 /* True for a package of this platform, and for one that is for no particular platform. */
 bool set_package_is_for(const struct set_package *package, const char *platform);

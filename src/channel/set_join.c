@@ -151,6 +151,7 @@ static void join_missing(struct set *set, const struct set *part)
 		if (!may_be_elsewhere || set_has_name(part, name) || !set_has_name(set, name))
 			strings_add_unique(set->missing, name);
 	}
+	add_all_sorted(set->missing_on, part->missing_on);
 	if (set->missing->len || (!part->complete && !part->missing->len))
 		set->complete = false;
 }

@@ -125,6 +125,8 @@ json_t *set_to_json(const struct set *set)
 				    json_from_text_map(set->package_inputs));
 	if (set->variants->len)
 		json_object_set_new(json, "variants", json_from_strings(set->variants));
+	if (set->missing_on->len && set->platforms->len + set->awaited->len > 1)
+		json_object_set_new(json, "missing_on", json_from_strings(set->missing_on));
 	if (set->failed_steps->len)
 		json_object_set_new(json, "failed_steps", json_from_strings(set->failed_steps));
 	if (set->defers_tests)
@@ -269,6 +271,7 @@ struct set *set_from_json(const json_t *json, const char *name, GError **error)
 	text_map_free(set->package_inputs);
 	set->package_inputs = json_to_text_map(json_object_get(json, "package_inputs"));
 	read_sorted(set->variants, json_object_get(json, "variants"));
+	read_sorted(set->missing_on, json_object_get(json, "missing_on"));
 	read_sorted(set->failed_steps, json_object_get(json, "failed_steps"));
 	set->defers_tests = json_get_bool(json, "defers_tests");
 	set->requires_tests = json_get_bool(json, "requires_tests");

@@ -20,8 +20,7 @@ char *ending_cause(const struct ending *ending)
 	if (ending->verdict == NIGHT_NOTHING_NEW ||
 	    (ending->verdict == NIGHT_PUBLISHED && set->complete))
 		return NULL;
-	g_autofree char *missing =
-		set && set->missing->len ? strings_join(set->missing, ", ") : g_strdup("an output");
+	g_autofree char *missing = set ? set_missing_text(set) : g_strdup("an output");
 
 	if (ending->verdict == NIGHT_PUBLISHED)
 		return g_strdup_printf("set %s was published without %s", set->id, missing);

@@ -142,7 +142,6 @@ static bool build_and_publish(struct night *night, const struct publish_options 
 	g_clear_pointer(&result->set, set_free);
 	if (!build || !check_testable(build, options, error))
 		return false;
-	build->keeps_failures = options->open_gates & GATE_FAILED_TESTS;
 	build->destination = night->ledger->entries->len ? night->channel : NULL;
 	build->label = night->label;
 	if (!(result->set = build_run(build, error)))

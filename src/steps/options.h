@@ -38,7 +38,7 @@ struct build_options {
 	int jobs;
 	const char *package_format, *test, *emulator;
 	bool keep_going; /* a failed step stops only what needs it */
-	bool guard_tests, defers_tests;
+	bool guard_tests, defers_tests, keeps_failures;
 	bool keep_build, no_cache, explain, strict;
 	bool no_recipe;      /* packages get no copy of it */
 	bool refresh;        /* reuse no solve of an earlier run */

@@ -222,8 +222,7 @@ static bool remove_older(struct handover *delivery, const char *path, GError **e
 
 static bool withhold(struct handover *delivery, const struct step_state *state, GError **error)
 {
-	delivery->set->complete = false;
-	strings_add_unique(delivery->set->missing, state->output->name);
+	set_note_missing(delivery->set, state->output->name, state->output->subdir);
 	for (guint i = 0; state->result.rejected && i < state->result.artifacts->len; i++) {
 		g_autofree char *path = path_in_set(state->result.artifacts->pdata[i]);
 

@@ -107,9 +107,8 @@ typedef struct build {
 	const struct channel *destination;   /* of a night, if it has sets already; else NULL */
 	const char *label;                   /* the night's on that channel */
 	struct text_map
-		*failures;   /* when `pkgtool test` saw packages fail here, by their SHA-256 */
-	bool keeps_failures; /* a package that fails its tests stays in the set */
-	gsize sources_held;  /* for g_once_init_enter */
+		*failures;  /* when `pkgtool test` saw packages fail here, by their SHA-256 */
+	gsize sources_held; /* for g_once_init_enter */
 } Build;
 
 void step_state_clear(struct step_state *state);

@@ -124,7 +124,7 @@ static const char *earlier_failure(const struct build *build, const struct step_
 static bool keep_despite_failure(const struct build *build, const struct step_state *state,
 				 GError **error)
 {
-	if (!build->keeps_failures || error_is(*error, ERR_CANCELLED))
+	if (!build->options->keeps_failures || error_is(*error, ERR_CANCELLED))
 		return false;
 	report_warning("%s: %s", state->step->id, (*error)->message);
 	g_clear_error(error);

@@ -92,6 +92,8 @@ run_plan() {
 	move_upstream
 	SKIP=linux-aarch64 run -1 pkgtool nightly
 	has "it lacks profiler on linux-aarch64"
+	SKIP=linux-aarch64 run -1 pkgtool nightly --without profiler@linux-64 --allow-incomplete
+	has "it lacks profiler on linux-aarch64"
 	run -1 pkgtool nightly --target-platform linux-64
 	has "it lacks the platform linux-aarch64"
 	pkgtool nightly --target-platform linux-64 --allow-dropped
@@ -196,6 +198,7 @@ run_plan() {
 	touch break-linux-aarch64
 	run -3 pkgtool nightly --allow-incomplete
 	same "$(listed channel/label/nightly)" "_up_commit all data profiler runtime"
+	has "it lacks runtime on linux-aarch64, profiler on linux-aarch64"
 }
 
 @test "the platforms of a conda_build_config.yaml are planned and awaited like any others" {

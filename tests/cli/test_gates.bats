@@ -230,4 +230,6 @@ in_ledger() { jq --arg on "$1" '[.sets[] | select(.label == $on)][-1]' channel/p
 	pkgtool nightly --allow-failed-tests
 	same "$(in_ledger nightly)" "profiler: passed, runtime: failed, viewer: none"
 	run -1 pkgtool promote latest --in channel --to main
+	pkgtool plan --label planned --allow-failed-tests | jq -r '.jobs[].command, .publish' | sh -e
+	same "$(in_ledger planned)" "profiler: passed, runtime: failed, viewer: none"
 }

@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "base/str.h"
+#include "channel/gates.h"
 #include "cli/frame/print.h"
 #include "conda/platform.h"
 #include "conda/provenance.h"
@@ -164,10 +165,16 @@ static void print_packages(const struct set *set, const GPtrArray *outputs)
 	table_print(table);
 }
 
+void build_options_for_night(const struct args *args, struct build_options *options)
+{
+	options->empty_is_error = options->must_install = options->refresh = true;
+	options->keeps_failures = args_has(args, GATE_FAILED_TESTS_OPTION);
+}
+
 void print_set(const struct set *set, const struct project *project)
 {
 	const char *output_dir = project->options->output_dir;
-	g_autofree char *missing = strings_join(set->missing, ", ");
+	g_autofree char *missing = set_missing_text(set);
 	g_autofree char *awaited = strings_join(set->awaited, ", ");
 
 	if (set->packages->len)

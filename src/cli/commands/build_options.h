@@ -9,7 +9,10 @@
 /* Reads whichever options of steps/options.h the command has. It borrows from `args`. */
 bool build_options_read(const struct args *args, struct build_options *options, GError **error);
 
-/* The same for run_options and stage_options alone. */
+/* Then sets what `nightly` and the jobs of `plan` do unasked, or for an open gate. */
+void build_options_for_night(const struct args *args, struct build_options *options);
+
+/* Reads run_options and stage_options alone. */
 bool run_options_read(const struct args *args, struct run_settings *settings, GError **error);
 
 /* What OPTION_CHANNEL_PRIORITY says. */

@@ -63,7 +63,7 @@ static int run(const struct args *args, GError **error)
 
 	if (!build_options_read(args, &options, error))
 		return COMMAND_ERROR;
-	options.empty_is_error = options.must_install = options.refresh = true;
+	build_options_for_night(args, &options);
 	g_autoptr(Project) project = project_open(&options, error);
 	g_autoptr(Night) night = project ? night_open(project, &target, error) : NULL;
 
