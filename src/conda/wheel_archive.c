@@ -145,6 +145,10 @@ static bool check_digest(const struct wheel_archive *archive, const struct zip_e
 		return fail_member(archive, member->name, "has no hash in RECORD", error);
 	while (kind < HASH_SHA256 && !g_str_has_prefix(listed, hash_name(kind)))
 		kind++;
+	if (!g_str_has_prefix(listed, hash_name(kind)))
+		return fail_member(archive, member->name,
+				   "has a hash in RECORD that is not SHA-256, SHA-384 or SHA-512",
+				   error);
 	g_autoptr(Hasher) hasher = hasher_new(kind);
 
 	if (!zip_unpack(archive->source, member, add_to_hash, hasher, error))

@@ -55,7 +55,7 @@ static char *unquoted(const char *field)
 	return g_string_free(text, false);
 }
 
-/* A line is PATH,HASH,SIZE in CSV. Only the path can hold a comma or a quote. */
+/* A line is PATH,HASH,SIZE in CSV. Only the path can hold a comma. */
 static void add_line(GPtrArray *files, char *line)
 {
 	char *size = strrchr(line, ',');
@@ -64,13 +64,15 @@ static void add_line(GPtrArray *files, char *line)
 	if (!digest)
 		return;
 	*size++ = *digest++ = '\0';
-	if (g_str_has_suffix(line, "/"))
-		return;
-	while (g_str_has_suffix(digest, "="))
-		digest[strlen(digest) - 1] = '\0';
-	struct wheel_file file = { unquoted(line), g_strdup(digest),
-				   *size ? g_ascii_strtoll(size, NULL, 10) : -1 };
+	g_autofree char *path = unquoted(line), *bytes = unquoted(size);
 
+	if (g_str_has_suffix(path, "/"))
+		return;
+	struct wheel_file file = { g_steal_pointer(&path), unquoted(digest),
+				   *bytes ? g_ascii_strtoll(bytes, NULL, 10) : -1 };
+
+	while (g_str_has_suffix(file.digest, "="))
+		file.digest[strlen(file.digest) - 1] = '\0';
 	g_ptr_array_add(files, g_memdup2(&file, sizeof(file)));
 }
 
