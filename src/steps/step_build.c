@@ -189,7 +189,7 @@ static bool run_in(const struct build *build, struct step_state *state,
 	hold_path_sources(build);
 	int64_t since = g_get_real_time();
 	g_autoptr(GHashTable) snapshot = step_fill_workspace(build, state, workspace, error);
-	g_autoptr(TextMap) wheels = snapshot ? step_wheels_before(state, workspace, error) : NULL;
+	g_autoptr(TextMap) wheels = snapshot ? step_survey_wheels(state, workspace, error) : NULL;
 	bool changed = false;
 
 	if (!wheels || !fs_make_dirs(state->result.kept, error) ||
@@ -208,7 +208,8 @@ static bool run_in(const struct build *build, struct step_state *state,
 	if (!ok || !cancel_check(error))
 		return false;
 	return (state->output->is_staging
-			? step_keep_staged(state, workspace, snapshot, error)
+			? step_keep_staged(state, workspace, snapshot, error) &&
+				  step_note_wheels_for_heirs(state, workspace, wheels, error)
 			: step_package_fresh(build, state, workspace, snapshot, error) &&
 				  step_keep_wheels(state, workspace, wheels, error)) ||
 	       setting_names_respell_error(&state->output->recipe->packing, error);

@@ -22,15 +22,42 @@ static enum walk_action note_wheel(const struct walk_entry *entry, void *found,
 }
 
 /* From each wheel's path to a text that changes when it is written. */
-struct text_map *step_wheels_before(const struct step_state *state,
+struct text_map *step_survey_wheels(const struct step_state *state,
 				    const struct workspace *workspace, GError **error)
 {
 	g_autoptr(GPtrArray) patterns = wheel_patterns_of(state->output);
 	g_autoptr(TextMap) found = text_map_new();
+	bool may_make_any = patterns->len || state->output->is_staging;
 
-	return !patterns->len || fs_walk(workspace->work, note_wheel, found, error)
+	return !may_make_any || fs_walk(workspace->work, note_wheel, found, error)
 		       ? g_steal_pointer(&found)
 		       : NULL;
+}
+
+static bool is_untouched(const struct text_map *before, const struct text_pair *wheel)
+{
+	return str_equal(text_map_get(before, wheel->key), wheel->value);
+}
+
+bool step_note_wheels_for_heirs(struct step_state *state, const struct workspace *workspace,
+				const struct text_map *before, GError **error)
+{
+	g_autoptr(TextMap) after = step_survey_wheels(state, workspace, error);
+	GPtrArray *paths = state->result.record->wheels_for_heirs = strings_new();
+
+	for (guint i = 0; after && i < after->pairs->len; i++) {
+		const struct text_pair *wheel = after->pairs->pdata[i];
+
+		if (!is_untouched(before, wheel))
+			strings_add(paths, wheel->key);
+	}
+	return after != NULL;
+}
+
+static bool is_from_staging(const struct step_state *state, const char *relative)
+{
+	return state->staging &&
+	       strings_contain(state->staging->result.record->wheels_for_heirs, relative);
 }
 
 static char *draft_path(const struct step_state *state, const char *file_name)
@@ -81,7 +108,7 @@ static bool fail_unmatched(const struct harvest *harvest, const char *pattern, G
 
 	for (guint i = 0; i < harvest->after->pairs->len; i++) {
 		const struct text_pair *wheel = harvest->after->pairs->pdata[i];
-		bool is_old = str_equal(text_map_get(harvest->before, wheel->key), wheel->value);
+		bool is_old = is_untouched(harvest->before, wheel);
 
 		strings_addf(paths, "%s%s", wheel->key, is_old ? " (from before the script)" : "");
 	}
@@ -103,11 +130,11 @@ static bool keep_matches(struct harvest *harvest, const char *pattern, GError **
 
 	for (guint i = 0; i < harvest->after->pairs->len; i++) {
 		const struct text_pair *wheel = harvest->after->pairs->pdata[i];
-		bool is_old = str_equal(text_map_get(harvest->before, wheel->key), wheel->value);
+		bool is_old = is_untouched(harvest->before, wheel);
 
 		if (!glob_matches_as(GLOB_SHELL, pattern, wheel->key))
 			continue;
-		if (is_old && !harvest->state->staging) {
+		if (is_old && !is_from_staging(harvest->state, wheel->key)) {
 			strings_addf(record->warnings,
 				     "%s came with the sources, so it is not among the wheels",
 				     wheel->key);
@@ -130,7 +157,7 @@ bool step_keep_wheels(struct step_state *state, const struct workspace *workspac
 	if (!patterns->len)
 		return true;
 	g_autoptr(GPtrArray) secrets = step_secret_assignments(state);
-	g_autoptr(TextMap) after = step_wheels_before(state, workspace, error);
+	g_autoptr(TextMap) after = step_survey_wheels(state, workspace, error);
 	g_autoptr(TextMap) taken = text_map_new();
 	struct harvest harvest = { state,
 				   workspace->work,

@@ -4,13 +4,17 @@
 #include "steps/state.h"
 #include "steps/workspace.h"
 
-/* The wheels that are in the work directory before the script runs, for step_keep_wheels. */
-struct text_map *step_wheels_before(const struct step_state *state,
+/* The wheels that are in the work directory now. Before the script, this gives `before`. */
+struct text_map *step_survey_wheels(const struct step_state *state,
 				    const struct workspace *workspace, GError **error);
 
 /* Keeps a draft of each wheel that the output's globs match, and lists them in its record. */
 bool step_keep_wheels(struct step_state *state, const struct workspace *workspace,
 		      const struct text_map *before, GError **error);
+
+/* The same for a staging output, which only lists those that its script wrote. */
+bool step_note_wheels_for_heirs(struct step_state *state, const struct workspace *workspace,
+				const struct text_map *before, GError **error);
 
 /* True if its record lists any. */
 bool step_has_wheels(const struct step_state *state);

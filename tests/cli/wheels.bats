@@ -109,18 +109,22 @@ wheels() {
 	echo one | put upstream/data
 	local commit
 	commit=$(commit_all upstream)
+	make_wheel old/dist tool 0
 	wheel_line dist tool 1 --build 7b | put v1/stage.sh
 	put v1/recipe.yaml <<-EOF
 		recipe: {name: tool, version: "1"}
 		outputs:
-		  - {staging: {name: stage}, build: {script: stage.sh}}
+		  - {staging: {name: stage}, source: {path: ../old}, build: {script: stage.sh}}
 		  - {package: {name: a}, inherit: stage}
 		  - {package: {name: b}, inherit: stage, source: {git: "$PWD/upstream", rev: $commit, target_directory: up}}
 		extra: {pkgtool: {wheels: {stage: ./dist/*.whl}}}
 	EOF
-	pkgtool build -r v1 --build-num 2
+	pkgtool build -r v1 --build-num 2 --only a
+	run -0 pkgtool build -r v1 --build-num 2
+	has "stage: cached"
+	has "dist/tool-0-py3-none-any.whl came with the sources"
 	same "$(wheels)" tool-1-2_7b-py3-none-any.whl
-	same "$(wheel_file output/wheels/*.whl provenance.json | jq -c .sources)" "[]"
+	same "$(wheel_file output/wheels/*.whl provenance.json | jq -c '[.sources[].commit | values]')" "[]"
 
 	wheel_line dist tool 1 | put meta/build.sh
 	wheel_line own other 1 | put meta/b.sh

@@ -19,6 +19,7 @@ void step_record_free(struct step_record *record)
 	g_clear_pointer(&record->left_out, g_ptr_array_unref);
 	g_clear_pointer(&record->wheels, g_ptr_array_unref);
 	g_clear_pointer(&record->staged_wheels, g_ptr_array_unref);
+	g_clear_pointer(&record->wheels_for_heirs, g_ptr_array_unref);
 	g_clear_pointer(&record->warnings, g_ptr_array_unref);
 	g_free(record);
 }
@@ -44,9 +45,16 @@ struct step_record *step_record_fetch(struct step_cache *cache, const char *key,
 		.left_out = json_to_strings(json_object_get(value, "left_out")),
 		.wheels = json_to_strings(json_object_get(value, "wheels")),
 		.staged_wheels = json_to_strings(json_object_get(value, "staged_wheels")),
+		.wheels_for_heirs = json_to_strings(json_object_get(value, "wheels_for_heirs")),
 		.warnings = json_to_strings(json_object_get(value, "warnings")),
 	};
 	return staged || (record->package && record->file) ? g_steal_pointer(&record) : NULL;
+}
+
+static void set_unless_empty(json_t *value, const char *key, const GPtrArray *list)
+{
+	if (list && list->len)
+		json_object_set_new(value, key, json_from_strings(list));
 }
 
 void step_record_store(struct step_cache *cache, const char *key, const struct step_record *record,
@@ -59,11 +67,9 @@ void step_record_store(struct step_cache *cache, const char *key, const struct s
 			  record->left_out ? json_from_strings(record->left_out) : NULL);
 
 	json_object_set_new(value, "warnings", json_from_strings(record->warnings));
-	if (record->wheels) {
-		json_object_set_new(value, "wheels", json_from_strings(record->wheels));
-		json_object_set_new(value, "staged_wheels",
-				    json_from_strings(record->staged_wheels));
-	}
+	set_unless_empty(value, "wheels", record->wheels);
+	set_unless_empty(value, "staged_wheels", record->staged_wheels);
+	set_unless_empty(value, "wheels_for_heirs", record->wheels_for_heirs);
 	json_set_text(value, "file", record->file);
 	json_set_text(value, "key", record->metadata_digest);
 	json_set_text(value, "payload_sha256", record->payload_sha256);

@@ -24,9 +24,10 @@ typedef struct step_record {
 	char *metadata_digest; /* of the struct metadata that it was written with */
 	char *payload_sha256, *installed_sha256;
 	GPtrArray *left_out; /* string list: new paths that build.files did not select */
-	GPtrArray *wheels,
-		*staged_wheels; /* string lists of file names: its own, and its stage's */
-	GPtrArray *warnings;    /* string list: those that only a run of the script can give */
+	GPtrArray *wheels;   /* string list: the file names of the wheels that its script made */
+	GPtrArray *staged_wheels;    /* likewise, of those that it took from its staging output */
+	GPtrArray *wheels_for_heirs; /* of a staging output: the paths of all that it made */
+	GPtrArray *warnings;         /* string list: those that only a run of the script can give */
 } StepRecord;
 
 void step_record_free(struct step_record *record);
