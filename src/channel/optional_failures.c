@@ -32,13 +32,20 @@ static bool is_lost_need(const struct set *set, GHashTable *lost, const struct s
 	return was_met;
 }
 
+static bool has_lost_all_makers(const struct set *set, GHashTable *lost,
+				const struct set_package *wheel)
+{
+	for (guint i = 0; i < wheel->made_with->len; i++)
+		if (!g_hash_table_contains(lost, set_find(set, wheel->made_with->pdata[i])))
+			return false;
+	return wheel->made_with->len > 0;
+}
+
 static bool is_lost(const struct set *set, GHashTable *lost, const struct set_package *package)
 {
-	for (guint i = 0; package->is_wheel && i < set->packages->len; i++)
-		if (g_hash_table_contains(lost, set->packages->pdata[i]) &&
-		    set_wheel_comes_with(set, package, set->packages->pdata[i]))
-			return true;
-	for (guint i = 0; !package->is_wheel && i < package->listed->depends->len; i++)
+	if (package->is_wheel)
+		return has_lost_all_makers(set, lost, package);
+	for (guint i = 0; i < package->listed->depends->len; i++)
 		if (is_lost_need(set, lost, package, package->listed->depends->pdata[i]))
 			return true;
 	return false;
@@ -91,9 +98,13 @@ static void forget_absent(struct set *set)
 
 	set->package_inputs = text_map_new();
 	for (guint i = 0; i < set->packages->len; i++) {
-		const char *path = ((const struct set_package *)set->packages->pdata[i])->path;
+		struct set_package *package = set->packages->pdata[i];
 
-		text_map_set(set->package_inputs, path, text_map_get(inputs, path));
+		text_map_set(set->package_inputs, package->path,
+			     text_map_get(inputs, package->path));
+		for (guint j = package->made_with->len; j-- > 0;)
+			if (!set_find(set, package->made_with->pdata[j]))
+				g_ptr_array_remove_index(package->made_with, j);
 	}
 	for (guint i = set->variants->len; i-- > 0;) {
 		const char *variant = set->variants->pdata[i];

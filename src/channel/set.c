@@ -22,6 +22,7 @@ static void package_free(void *data)
 	g_clear_pointer(&package->signature, g_bytes_unref);
 	g_free(package->path);
 	g_free(package->output);
+	g_ptr_array_unref(package->made_with);
 	g_free(package->file);
 	g_free(package);
 }
@@ -99,6 +100,7 @@ struct set_package *set_add(struct set *set, const char *path, const struct pack
 		.path = g_strdup(path),
 		.is_tie = tie_matches(record->name, record->version, record->build),
 		.is_wheel = g_str_has_prefix(path, WHEEL_SUBDIR "/"),
+		.made_with = strings_new(),
 		.sources = sources ? g_ptr_array_ref(sources) : NULL,
 	};
 	g_ptr_array_add(set->packages, package);
@@ -180,15 +182,6 @@ bool set_package_is_for(const struct set_package *package, const char *platform)
 	if (id)
 		return wheel_fits_platform(id, platform);
 	return g_strv_contains(STRV(platform, "noarch"), subdir) || !platform_is_known(subdir);
-}
-
-bool set_wheel_comes_with(const struct set *set, const struct set_package *wheel,
-			  const struct set_package *package)
-{
-	const char *inputs = text_map_get(set->package_inputs, package->path);
-
-	return wheel->is_wheel && inputs &&
-	       str_equal(text_map_get(set->package_inputs, wheel->path), inputs);
 }
 
 void set_add_subdirs(const struct set *set, GPtrArray *subdirs)
@@ -425,6 +418,8 @@ struct set_package *set_add_copy(struct set *set, const struct set_package *pack
 	set_package_take_indirect(copy, package->indirect);
 	set_package_declare(copy, package->declared);
 	copy->output = copy->output ?: g_strdup(package->output);
+	for (guint i = 0; i < package->made_with->len; i++)
+		sorted_strings_add_unique(copy->made_with, package->made_with->pdata[i]);
 	copy->is_optional |= package->is_optional;
 	return copy;
 }

@@ -24,7 +24,8 @@ struct set_package {
 	char *path;                    /* "SUBDIR/FILE" */
 	bool is_tie, is_wheel;         /* set_add tells both from the record and the path */
 	char *output;                  /* for a wheel, the output that made it; else NULL */
-	bool is_optional;              /* its output may fail */
+	GPtrArray *made_with; /* string list: for a wheel, the paths of its steps' packages */
+	bool is_optional;     /* its output may fail */
 	enum test_outcome tests;
 	int64_t tested_at;   /* Unix microseconds; 0 if they did not run, or a pass was cached */
 	GPtrArray *sources;  /* of struct provenance_source; NULL if it has no provenance */
@@ -134,10 +135,6 @@ char *set_missing_text(const struct set *set);
 
 /* True for a package of this platform, and for one that is for no particular platform. */
 bool set_package_is_for(const struct set_package *package, const char *platform);
-
-/* True for a wheel that the step of this conda package made. */
-bool set_wheel_comes_with(const struct set *set, const struct set_package *wheel,
-			  const struct set_package *package);
 
 /* "passed", "not run", ...; NULL for TESTS_UNKNOWN. */
 const char *test_outcome_name(enum test_outcome outcome);

@@ -137,6 +137,7 @@ static bool join_packages(struct set *set, const struct set *part, GError **erro
 	}
 	set->requires_tests |= part->requires_tests;
 	strings_add_unique(set->folders, set_folder(part));
+	test_results_settle_wheels(set);
 	return true;
 }
 

@@ -61,9 +61,19 @@ static json_t *package_to_json(const struct set_package *package)
 static void add_wheel_fields(json_t *json, const struct set_package *wheel)
 {
 	json_set_text(json, "output", wheel->output);
+	if (wheel->made_with->len)
+		json_object_set_new(json, "made_with", json_from_strings(wheel->made_with));
 	for (const char *const *key = STRV(WHEEL_REQUIRES_PYTHON, WHEEL_METADATA_SHA256); *key;
 	     key++)
 		json_set_text(json, *key, set_wheel_field(wheel, *key));
+}
+
+static void read_wheel_fields(struct set_package *wheel, const json_t *json)
+{
+	str_replace(&wheel->output, g_strdup(json_get_text(json, "output")));
+	g_ptr_array_extend_and_steal(wheel->made_with,
+				     json_to_strings(json_object_get(json, "made_with")));
+	strings_sort_unique(wheel->made_with);
 }
 
 /* Wheels have a list of their own, so that a reader of "packages" finds only conda's. */
@@ -208,7 +218,7 @@ static bool add_package(struct set *set, const json_t *json, const json_t *pool,
 	set_package_take_indirect(package, indirect);
 	set_package_declare(package, declared);
 	if (package->is_wheel)
-		str_replace(&package->output, g_strdup(json_get_text(json, "output")));
+		read_wheel_fields(package, json);
 	read_tests(package, json);
 	return true;
 }

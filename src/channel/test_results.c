@@ -3,6 +3,9 @@
 #include "base/fs.h"
 #include "base/str.h"
 
+static const enum test_outcome worst_first[] = { TESTS_FAILED, TESTS_NOT_RUN, TESTS_FLAKY,
+						 TESTS_PASSED };
+
 static bool were_run(const struct set_package *package)
 {
 	return package->tests == TESTS_PASSED || package->tests == TESTS_FLAKY ||
@@ -27,14 +30,57 @@ static bool supersedes(const struct set_package *news, const struct set_package 
 		       : news->tests == TESTS_FAILED && known->tests != TESTS_FAILED;
 }
 
+static size_t merit(const struct set_package *package)
+{
+	size_t place = 0;
+
+	while (place < G_N_ELEMENTS(worst_first) && worst_first[place] != package->tests)
+		place++;
+	return place;
+}
+
+/* All required packages must pass. Of optional ones, one is enough, as the rest can be left out. */
+static bool has_more_say(const struct set_package *package, const struct set_package *other)
+{
+	if (package->is_optional != other->is_optional)
+		return other->is_optional;
+	return package->is_optional ? merit(package) > merit(other) : merit(package) < merit(other);
+}
+
+static void settle_wheel(const struct set *set, struct set_package *wheel)
+{
+	const struct set_package *decisive = NULL;
+	int64_t latest = 0;
+
+	for (guint i = 0; i < set->packages->len; i++) {
+		const struct set_package *package = set->packages->pdata[i];
+
+		if (!sorted_strings_contain(wheel->made_with, package->path))
+			continue;
+		latest = MAX(latest, package->tested_at);
+		if (!decisive || has_more_say(package, decisive))
+			decisive = package;
+	}
+	if (!decisive)
+		return;
+	wheel->is_optional = decisive->is_optional;
+	wheel->tests = decisive->tests;
+	wheel->tested_at = decisive->tested_at ? latest : 0;
+}
+
+void test_results_settle_wheels(struct set *set)
+{
+	for (guint i = 0; i < set->packages->len; i++)
+		if (((const struct set_package *)set->packages->pdata[i])->is_wheel)
+			settle_wheel(set, set->packages->pdata[i]);
+}
+
 void test_results_record(struct set *set, struct set_package *package, enum test_outcome outcome)
 {
 	package->tests = outcome;
 	/* The last run may have been on a machine whose clock is ahead. */
 	package->tested_at = were_run(package) ? MAX(g_get_real_time(), package->tested_at + 1) : 0;
-	for (guint i = 0; i < set->packages->len; i++)
-		if (set_wheel_comes_with(set, set->packages->pdata[i], package))
-			copy_result(set->packages->pdata[i], package);
+	test_results_settle_wheels(set);
 }
 
 void test_results_join(struct set_package *package, const struct set_package *copy)
@@ -180,9 +226,6 @@ GPtrArray *test_results_owed(const struct set *set)
 {
 	return paths_where(set, test_result_is_owed);
 }
-
-static const enum test_outcome worst_first[] = { TESTS_FAILED, TESTS_NOT_RUN, TESTS_FLAKY,
-						 TESTS_PASSED };
 
 static guint count_outcome(const GPtrArray *packages, enum test_outcome outcome)
 {

@@ -6,7 +6,10 @@
 /* Where a folder that another builder filled keeps its results, in the form of a set. */
 #define LOOSE_RESULTS_FILE "tests.json"
 
-/* Gives a package a result of this moment. The wheels that its step made get it too. */
+/* Gives each wheel its result, and makes it optional or not, by the packages it was made with. */
+void test_results_settle_wheels(struct set *set);
+
+/* Gives a package a result of this moment, and settles the wheels. */
 void test_results_record(struct set *set, struct set_package *package, enum test_outcome outcome);
 
 /* For two copies of a package that are published together: a failure of either counts. */

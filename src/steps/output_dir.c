@@ -2,6 +2,7 @@
 
 #include "base/str.h"
 #include "channel/output_index.h"
+#include "channel/test_results.h"
 #include "conda/tie.h"
 #include "steps/ci_run.h"
 #include "steps/scheduler.h"
@@ -198,7 +199,6 @@ static bool deliver(struct handover *delivery, const struct env_package *package
 			maker ? step_artifact_provenance(maker, package)->sources : NULL);
 
 	if (maker) {
-		member->output = member->is_wheel ? g_strdup(maker->output->name) : NULL;
 		text_map_take(delivery->set->package_inputs, path,
 			      input_digest_of_step(delivery->digests, maker->step));
 		set_package_take_indirect(member,
@@ -232,6 +232,21 @@ static bool withhold(struct handover *delivery, const struct step_state *state, 
 	return true;
 }
 
+/* Several steps may have made the same wheel. A step's first artifact is its package. */
+static void note_wheels_maker(struct set *set, const struct step_state *state)
+{
+	const GPtrArray *artifacts = state->result.artifacts;
+
+	for (guint i = 1; i < artifacts->len; i++) {
+		g_autofree char *package = path_in_set(artifacts->pdata[0]);
+		g_autofree char *path = path_in_set(artifacts->pdata[i]);
+		struct set_package *wheel = set_find(set, path);
+
+		wheel->output = wheel->output ?: g_strdup(state->output->name);
+		sorted_strings_add_unique(wheel->made_with, package);
+	}
+}
+
 static bool deliver_step(struct handover *delivery, const struct step_state *state, GError **error)
 {
 	const GPtrArray *variants = delivery->build->variant_names.of_outputs;
@@ -252,6 +267,7 @@ static bool deliver_step(struct handover *delivery, const struct step_state *sta
 	for (guint i = 0; i < state->result.artifacts->len; i++)
 		if (!deliver(delivery, state->result.artifacts->pdata[i], state, error))
 			return false;
+	note_wheels_maker(delivery->set, state);
 	return true;
 }
 
@@ -346,6 +362,7 @@ struct set *output_dir_finish(struct build *build, const struct input_digests *d
 	for (guint i = 0; i < build->plan->steps->len; i++)
 		if (!deliver_ties(&delivery, &build->states[i], error))
 			return NULL;
+	test_results_settle_wheels(set);
 	set_seal(set);
 	if (!output_index_update(build->output_dir, changes, error) ||
 	    !set_write(set, build->output_dir, error))

@@ -126,22 +126,31 @@ in_ledger() { jq --arg on "$1" '[.sets[] | select(.label == $on)][-1]' channel/p
 	has --allow-failed-tests
 }
 
-@test "a wheel shares the fate of the variant that made it" {
+@test "a wheel shares the fate of the variants that made it" {
 	put recipe.yaml <<-EOF
 		package: {name: tool, version: "1"}
-		extra: {pkgtool: {wheels: dist/*.whl, optional_if: mode == "b"}}
+		extra: {pkgtool: {wheels: dist/*.whl, optional_if: mode == "a"}}
 		build:
 		  script: |
 		    $(wheel_line dist 'tool_${{ mode }}' 1)
-		tests: [{script: 'test "\$mode" = a'}]
+		    $(wheel_line dist both 1)
+		tests: [{script: 'test "\$mode" = b'}]
 	EOF
 	pkgtool build --test skip --variant mode=a,b
 	run -3 pkgtool test output
-	same "$(jq -c '[.wheels[].tests]' output/set.json)" '["passed","failed"]'
-	run -1 pkgtool publish output/wheels/tool_b* --to channel
+	same "$(jq -c '[.wheels[] | .name, .tests]' output/set.json)" '["both","passed","tool-a","failed","tool-b","passed"]'
+	run -1 pkgtool publish output/wheels/tool_a* --to channel
 	has --allow-failed-tests
 	pkgtool publish output --to channel --allow-incomplete
-	same "$(echo channel/wheels/*.whl)" channel/wheels/tool_a-1-py3-none-any.whl
+	same "$(cd channel/wheels && echo *.whl)" "both-1-py3-none-any.whl tool_b-1-py3-none-any.whl"
+
+	local share
+	for share in 0 1; do
+		pkgtool build --test skip --variant mode=a,b --partition-count 2 --partition-index $share --output-dir $share
+	done
+	run -3 pkgtool test 0 1
+	pkgtool publish 0 1 --to joined --allow-incomplete
+	same "$(ls joined/wheels)" "$(ls channel/wheels)"
 }
 
 @test "an upload that was cut short is not finished once a test has failed" {
