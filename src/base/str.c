@@ -340,3 +340,14 @@ GPtrArray *strings_copy(const GPtrArray *list)
 	strings_add_all(copy, strings_vector(list));
 	return copy;
 }
+
+GMatchInfo *str_match_ascii(GRegex **compiled, const char *pattern, const char *text)
+{
+	g_autoptr(GMatchInfo) match = NULL;
+
+	if (g_once_init_enter(compiled))
+		g_once_init_leave(compiled, g_regex_new(pattern, G_REGEX_DOLLAR_ENDONLY, 0, NULL));
+	return g_str_is_ascii(text) && g_regex_match(*compiled, text, 0, &match)
+		       ? g_steal_pointer(&match)
+		       : NULL;
+}

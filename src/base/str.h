@@ -99,3 +99,9 @@ const char *const *strings_vector(const GPtrArray *list);
 
 /* A new string list with the same strings. NULL gives an empty one. */
 GPtrArray *strings_copy(const GPtrArray *list);
+
+/*
+ * NULL unless `text`, which must outlive the result, is ASCII and matches. The pattern is compiled
+ * once, into the caller's static `*compiled`.
+ */
+GMatchInfo *str_match_ascii(GRegex **compiled, const char *pattern, const char *text);

@@ -7,6 +7,7 @@
 #include "channel/test_results.h"
 #include "conda/provenance.h"
 #include "conda/version.h"
+#include "conda/wheel.h"
 
 #define VARIANTS_SHOWN 8
 #define PACKAGES_SHOWN 4
@@ -79,6 +80,11 @@ static char *object_to_dirty(const struct candidate *candidate)
 	return NULL;
 }
 
+static int compare_versions(const struct set_package *product, const char *a, const char *b)
+{
+	return (product->is_wheel ? wheel_version_compare : version_compare)(a, b);
+}
+
 /* Among the set's packages that are one product with `product`. */
 static const char *highest_version(const struct set *set, const struct set_package *product,
 				   const char *platform)
@@ -90,7 +96,7 @@ static const char *highest_version(const struct set *set, const struct set_packa
 
 		if (set_packages_are_one_product(package, product) &&
 		    set_package_is_for(package, platform) &&
-		    (!highest || version_compare(package->record->version, highest) > 0))
+		    (!highest || compare_versions(product, package->record->version, highest) > 0))
 			highest = package->record->version;
 	}
 	return highest;
@@ -134,6 +140,18 @@ static const char *version_to_beat(const struct candidate *candidate,
 	return NULL;
 }
 
+/* Variants differ in their wheels' local versions, and the highest may be among those left out. */
+static bool is_older(const struct set *set, const struct set_package *product, const char *version,
+		     const char *newest)
+{
+	bool may_lack_variant =
+		product->is_wheel &&
+		(set->is_narrowed || strings_contain(set->missing, output_of(product)));
+	g_autofree char *bar = g_strndup(newest, strcspn(newest, may_lack_variant ? "+" : ""));
+
+	return compare_versions(product, version, bar) < 0;
+}
+
 /* A release may well be a fix to an older version. */
 static char *object_to_older(const struct candidate *candidate)
 {
@@ -145,7 +163,7 @@ static char *object_to_older(const struct candidate *candidate)
 		const char *version = highest_version(candidate->set, product, candidate->platform);
 		const char *newest = version_to_beat(candidate, product);
 
-		if (version && newest && version_compare(version, newest) < 0)
+		if (version && newest && is_older(candidate->set, product, version, newest))
 			return g_strdup_printf(
 				"%s %s is older than %s, the newest of its series on "
 				"%s, so no solver would pick it",
@@ -458,9 +476,9 @@ bool fail_name_taken(const struct set_package *package, const char *place, const
 static bool is_rival_wheel(const struct set_package *other, const struct set_package *wheel)
 {
 	return set_packages_are_one_product(other, wheel) &&
-	       version_compare(other->record->version, wheel->record->version) == 0 &&
 	       str_equal(other->record->build, wheel->record->build) &&
-	       !str_equal(other->record->sha256, wheel->record->sha256);
+	       !str_equal(other->record->sha256, wheel->record->sha256) &&
+	       wheel_version_compare(other->record->version, wheel->record->version) == 0;
 }
 
 static bool check_wheel_name(const struct ledger *ledger, const struct set_package *wheel,

@@ -308,6 +308,20 @@ static bool add_loose_packages(struct set *set, const GPtrArray *files, GError *
 	return true;
 }
 
+/* Only for a set that has no other, since a wheel cannot stand in for a platform's packages. */
+static void add_platforms_of_wheels(struct set *set)
+{
+	for (guint i = 0; i < set->packages->len; i++) {
+		const struct set_package *package = set->packages->pdata[i];
+
+		if (set_package_is_for(package, "noarch"))
+			continue;
+		for (const char *const *platform = platform_names; *platform; platform++)
+			if (set_package_is_for(package, *platform))
+				sorted_strings_add_unique(set->platforms, *platform);
+	}
+}
+
 /* Beside packages with known variants, a loose or older one goes by its name alone. */
 static void name_other_variants(struct set *set)
 {
@@ -334,6 +348,8 @@ static struct set *make_set(GPtrArray *parts, const GPtrArray *files, const char
 	if (!set_read_files(set, error) || !add_loose_packages(set, files, error) ||
 	    !set_check_awaited(set, error))
 		return NULL;
+	if (!set->platforms->len)
+		add_platforms_of_wheels(set);
 	if (!set->platforms->len)
 		strings_add(set->platforms, platform);
 	name_other_variants(set);

@@ -22,6 +22,9 @@ char *wheel_normalise_name(const char *name);
 /* As PEP 440 spells it: "24.06.00-DEV1" is "24.6.0.dev1". NULL if it is no such version. */
 char *wheel_normalise_version(const char *version);
 
+/* As version_compare, but in pip's order. Unlike conda's, that has 1.dev0 < 1rc1 < 1 < 1+cu12. */
+int wheel_version_compare(const char *a, const char *b);
+
 /* NAME-VERSION[-BUILD_TAG]-PYTHON-ABI-PLATFORM.whl */
 typedef struct wheel_id {
 	char *name;         /* normalised */

@@ -1,4 +1,4 @@
-/* The part of conda/wheel.h that knows what names, versions and tags mean. */
+/* The part of conda/wheel.h that knows what names and tags mean. */
 #include "base/str.h"
 #include "conda/platform.h"
 #include "conda/wheel.h"
@@ -8,13 +8,6 @@
 #define FILE_NAME_PATTERN                                                                          \
 	"^([A-Za-z0-9][\\w.]*)-([\\w.!+]+)-((?:(\\d[\\w.]*)-)?([\\w.]+)-([\\w.]+)-([\\w.]+))\\."   \
 	"whl$"
-
-#define VERSION_PATTERN                                                                            \
-	"^v?(?:(?<epoch>\\d+)!)?(?<release>\\d+(?:\\.\\d+)*)"                                      \
-	"(?:[-_.]?(?<pre>alpha|a|beta|b|preview|pre|c|rc)[-_.]?(?<pre_n>\\d*))?"                   \
-	"(?<post>(?:-(?=\\d)|[-_.]?(?:post|rev|r)[-_.]?)(?<post_n>\\d*))?"                         \
-	"(?<dev>[-_.]?dev[-_.]?(?<dev_n>\\d*))?"                                                   \
-	"(?:\\+(?<local>[a-z0-9]+(?:[-_.][a-z0-9]+)*))?$"
 
 bool wheel_has_extension(const char *name)
 {
@@ -33,68 +26,12 @@ char *wheel_normalise_name(const char *name)
 	return g_string_free(normal, false);
 }
 
-/* NULL if the text, which must outlive the result, does not match. */
-static GMatchInfo *match_ascii(const char *pattern, const char *text)
-{
-	g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_DOLLAR_ENDONLY, 0, NULL);
-	g_autoptr(GMatchInfo) match = NULL;
-
-	return g_str_is_ascii(text) && g_regex_match(regex, text, 0, &match)
-		       ? g_steal_pointer(&match)
-		       : NULL;
-}
-
-static char *group(const GMatchInfo *match, const char *name)
-{
-	return g_match_info_fetch_named(match, name) ?: g_strdup("");
-}
-
-/* `lead` and then the group's parts, with dots between them and no zeros before a number. */
-static void append_parts(GString *out, const char *lead, const GMatchInfo *match, const char *name)
-{
-	g_autofree char *text = group(match, name);
-	g_auto(GStrv) parts = g_strsplit_set(*text ? text : "0", "-_.", -1);
-
-	for (char **part = parts; *part; part++) {
-		const char *start = *part;
-
-		while (start[0] == '0' && start[1] && !start[strspn(start, "0123456789")])
-			start++;
-		g_string_append_printf(out, "%s%s", part == parts ? lead : ".", start);
-	}
-}
-
-char *wheel_normalise_version(const char *version)
-{
-	g_autofree char *lower = g_strstrip(g_ascii_strdown(version, -1));
-	g_autoptr(GMatchInfo) match = match_ascii(VERSION_PATTERN, lower);
-
-	if (!match)
-		return NULL;
-	g_autofree char *epoch = group(match, "epoch"), *pre = group(match, "pre");
-	g_autofree char *post = group(match, "post"), *dev = group(match, "dev");
-	g_autofree char *local = group(match, "local");
-	GString *out = g_string_new(NULL);
-
-	if (epoch[strspn(epoch, "0")])
-		append_parts(out, "", match, "epoch");
-	append_parts(out, out->len ? "!" : "", match, "release");
-	if (*pre)
-		append_parts(out, *pre == 'a' ? "a" : *pre == 'b' ? "b" : "rc", match, "pre_n");
-	if (*post)
-		append_parts(out, ".post", match, "post_n");
-	if (*dev)
-		append_parts(out, ".dev", match, "dev_n");
-	if (*local)
-		append_parts(out, "+", match, "local");
-	return g_string_free(out, false);
-}
-
 struct wheel_id *wheel_id_from_file_name(const char *path, GError **error)
 {
+	static GRegex *pattern;
 	g_autofree char *file_name = g_path_get_basename(path);
 	g_autofree char *shown = str_printable(path);
-	g_autoptr(GMatchInfo) match = match_ascii(FILE_NAME_PATTERN, file_name);
+	g_autoptr(GMatchInfo) match = str_match_ascii(&pattern, FILE_NAME_PATTERN, file_name);
 
 	if (!match)
 		return or_null(fail(error, ERR_INVALID,
@@ -138,13 +75,30 @@ void wheel_id_free(struct wheel_id *id)
 	g_free(id);
 }
 
+/* The globs that the platform's name does not give. */
+static const struct {
+	const char *platform, *tag;
+} other_tags[] = {
+	{ "linux-32", "*linux*_i686" },
+	{ "osx-64", "macosx_*_x86_64" },
+	{ "osx-64", "macosx_*_universal2" },
+	{ "osx-arm64", "macosx_*_arm64" },
+	{ "osx-arm64", "macosx_*_universal2" },
+	{ "win-32", "win32" },
+	{ "win-64", "win_amd64" },
+	{ "win-arm64", "win_arm64" },
+};
+
 static bool tag_fits(const char *tag, const char *platform)
 {
-	const char *arch = platform_arch(platform);
-	g_autofree char *ending = g_strconcat("_", str_equal(arch, "x86") ? "i686" : arch, NULL);
+	g_autofree char *on_linux = g_strconcat("*linux*_", platform_arch(platform), NULL);
 
-	return str_equal(tag, "any") || (platform_is(platform, "linux") && strstr(tag, "linux") &&
-					 g_str_has_suffix(tag, ending));
+	for (size_t i = 0; i < G_N_ELEMENTS(other_tags); i++)
+		if (str_equal(platform, other_tags[i].platform) &&
+		    g_pattern_match_simple(other_tags[i].tag, tag))
+			return true;
+	return str_equal(tag, "any") ||
+	       (platform_is(platform, "linux") && g_pattern_match_simple(on_linux, tag));
 }
 
 bool wheel_fits_platform(const struct wheel_id *id, const char *platform)

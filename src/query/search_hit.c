@@ -60,7 +60,9 @@ static int compare_hits(gconstpointer left, gconstpointer right)
 	int order = strcmp(a->name, b->name);
 
 	if (!order)
-		order = version_compare(a->version, b->version);
+		order = (hit_is_wheel(a) && hit_is_wheel(b)
+				 ? wheel_version_compare
+				 : version_compare)(a->version, b->version);
 	if (!order)
 		order = (hit_build_number(a) > hit_build_number(b)) -
 			(hit_build_number(a) < hit_build_number(b));

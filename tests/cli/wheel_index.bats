@@ -142,6 +142,29 @@ installs() {
 	has "wheels/tools-1.0-py3-none-any.whl: its SHA-256 is"
 }
 
+@test "a series of loose wheels is judged in pip's order, on the platforms of their tags" {
+	loose() { pkgtool publish "$(make_wheel . tool "$1" --tag "py3-none-$2")" --to channel --label nightly --series tool; }
+	loose 1.dev5 macosx_11_0_arm64
+	loose 1rc1 macosx_11_0_arm64
+	loose 1rc1+cu12 macosx_11_0_arm64
+	run -1 loose 1.dev6 macosx_11_0_arm64
+	has "the wheel tool 1.dev6 is older than 1rc1+cu12"
+	loose 0.9 linux_s390x
+	pkgtool prune channel --label nightly --keep 1
+	same "$(linked $NIGHTLY/simple/tool/index.html)" \
+		"tool-0.9-py3-none-linux_s390x.whl tool-1rc1+cu12-py3-none-macosx_11_0_arm64.whl"
+}
+
+@test "a set that lacks a variant is not older for lacking its local version" {
+	fake_build whole tool=1+a,wheel tool=1+b,wheel
+	pkgtool publish whole --to channel --label nightly
+	fake_build part tool=1+a,wheel,number=1 tool=1+b,number=1
+	run -1 pkgtool publish part --to channel --label nightly
+	has "the wheel tool 1+a is older than 1+b"
+	edit_json part/set.json '.complete = false | .missing = ["tool"]'
+	pkgtool publish part --to channel --label nightly --allow-incomplete
+}
+
 @test "the index is repaired, and other tools' wheels stay" {
 	local one=demo_profiler-1.0-py3-none-any.whl two=demo_profiler-2.0-py3-none-any.whl
 	local theirs="<a href='https://example.invalid/demo_profiler-0.1.tar.gz#sha256=ab' data-gpg-sig=true>theirs</a>"

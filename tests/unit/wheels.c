@@ -46,6 +46,21 @@ TEST(a_version_is_normalised)
 		assert_null(wheel_normalise_version(*bad));
 }
 
+TEST(versions_are_in_pips_order)
+{
+	const char *const *rising =
+		STRV("tip", "0.9", "1.dev9", "1.dev10", "1a1.dev0", "1a1", "1a1.post0", "1b0",
+		     "1rc1", "1", "1+cu12", "1+cu12.0", "1+cu9", "1+9", "1+10", "1.post0.dev0",
+		     "1.post0", "1.0.1.dev0", "1.10", "1!0.1");
+
+	for (size_t i = 0; rising[i]; i++)
+		for (size_t j = 0; j < i; j++) {
+			assert_true(wheel_version_compare(rising[j], rising[i]) < 0);
+			assert_true(wheel_version_compare(rising[i], rising[j]) > 0);
+		}
+	assert_int_equal(wheel_version_compare("0!01.0.0-C.1+A_02", "1rc1+a.2"), 0);
+}
+
 TEST(a_platform_tag_fits_its_processor)
 {
 	static const struct {
@@ -60,6 +75,8 @@ TEST(a_platform_tag_fits_its_processor)
 		{ "linux_x86_64", "linux-aarch64", false },
 		{ "linux_ppc64le", "linux-ppc64", false },
 		{ "macosx_11_0_x86_64", "linux-64", false },
+		{ "macosx_11_0_universal2", "osx-arm64", true },
+		{ "win_amd64", "win-arm64", false },
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
@@ -104,6 +121,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_file_name_is_split),
 		cmocka_unit_test(a_version_is_normalised),
+		cmocka_unit_test(versions_are_in_pips_order),
 		cmocka_unit_test(a_platform_tag_fits_its_processor),
 		cmocka_unit_test(python_and_abi_tags_fit_an_interpreter),
 		cmocka_unit_test(headers_may_be_folded_and_end_at_the_body),
