@@ -42,9 +42,11 @@ static char *find_test_log(const char *folder, const char *stem)
 	return find_log(folder, name);
 }
 
-static char *describe_step(const json_t *step, const char *id)
+static char *describe_step(const json_t *step, const char *id, bool in_tests)
 {
-	const char *error = json_get_text(step, "error") ?: "it failed";
+	const char *error = json_get_text(step, "error")
+				    ?: in_tests ? "its tests failed"
+						: "it failed";
 	const char *rerun = json_get_text(step, "rerun");
 	GString *text = g_string_new(NULL);
 
@@ -66,7 +68,7 @@ static void add_failed_steps(GPtrArray *faults, const struct set *part, const ch
 
 		if (!in_tests && !str_equal(json_get_text(step, "status"), "failed"))
 			continue;
-		g_autofree char *message = describe_step(step, id);
+		g_autofree char *message = describe_step(step, id, in_tests);
 		g_autofree char *log = (in_tests ? find_test_log(folder, id) : NULL)
 					       ?: find_log(folder, json_get_text(step, "log"));
 

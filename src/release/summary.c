@@ -57,7 +57,7 @@ static void add_rest(GString *text, guint count, guint shown)
 static const char *headline(const struct ending *ending, bool has_failed)
 {
 	if (ending->verdict == NIGHT_PUBLISHED)
-		return has_failed ? "published, with failures" : "published";
+		return has_failed || ending->faults->len ? "published, with failures" : "published";
 	return has_failed ? "failed" : "nothing new";
 }
 

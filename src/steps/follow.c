@@ -214,6 +214,8 @@ static bool check_solved(const struct search *search, struct foreseen_step *self
 		return true;
 	}
 	fail_with(error, &self->failure);
+	if (error_is(*error, ERR_INVALID))
+		return false;
 	return fail_hint(error, "name each channel of its dependencies with -c, even the night's "
 				"own label; a plan also needs its jobs' CONDA_OVERRIDE_ variables");
 }

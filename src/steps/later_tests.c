@@ -119,6 +119,31 @@ static bool check_siblings(const struct trial *trial, const GPtrArray *locals, G
 	return true;
 }
 
+/* An emulated test's requirements.build are this machine's. */
+static bool add_native_tools(const struct trial *trial, GPtrArray *locals, GError **error)
+{
+	struct test_subjects *subjects = trial->session->subjects;
+	const char *machine = trial->session->options->machine;
+
+	for (const char *const *path = strings_vector(trial->setup->siblings); *path; path++) {
+		const struct set_package *member = NULL;
+
+		if (is_below(*path, trial->platform) || !path_within(*path, machine))
+			continue;
+		for (guint i = 0; !member && i < subjects->folders->len; i++)
+			member = set_find(((struct test_folder *)subjects->folders->pdata[i])->set,
+					  *path);
+		struct env_package *package =
+			member ? test_subjects_read(subjects, member, error) : NULL;
+
+		if (package)
+			g_ptr_array_add(locals, package);
+		else if (member)
+			return false;
+	}
+	return true;
+}
+
 /* The borrowed packages that come before any channel's. */
 static GPtrArray *find_locals(const struct trial *trial, GError **error)
 {
@@ -133,7 +158,8 @@ static GPtrArray *find_locals(const struct trial *trial, GError **error)
 			add_local(locals, other->package);
 	}
 	if (!add_siblings(trial, locals, error) ||
-	    (!trial->subject->is_named && !check_siblings(trial, locals, error)))
+	    (!trial->subject->is_named && !check_siblings(trial, locals, error)) ||
+	    !add_native_tools(trial, locals, error))
 		return NULL;
 	return g_steal_pointer(&locals);
 }

@@ -143,7 +143,7 @@ static int partition_assign(const struct plan *plan, int partition_count)
 /* Run exports can turn a host package into a run dependency, so those edges count as well. */
 #define EDGES_TO_BUILD (EDGE_BUILD | EDGE_HOST | EDGE_STAGING)
 #define EDGES_TO_RUN (EDGES_TO_BUILD | EDGE_RUN)
-#define EDGES_TO_TEST (EDGES_TO_RUN | EDGE_TEST)
+#define EDGES_TO_TEST (EDGES_TO_RUN | EDGE_TEST | EDGE_TEST_TOOL)
 
 char *output_package_path(const struct output *output)
 {
@@ -184,7 +184,7 @@ static void mark_reachable(const struct plan *plan, const struct output *from, u
 {
 	for (guint i = 0; i < from->edges->len; i++) {
 		const struct output_edge *edge = &g_array_index(from->edges, struct output_edge, i);
-		const char *wanted = edge->kinds == EDGE_BUILD && !edge->target->noarch
+		const char *wanted = !(edge->kinds & ~EDGE_TOOL) && !edge->target->noarch
 					     ? edge->target->host_platform
 					     : platform;
 
@@ -322,12 +322,15 @@ struct step *plan_find(const struct plan *plan, const char *word, const char *ma
 	return (native->len ? native : all)->pdata[0];
 }
 
-static bool has_running_variant(const GPtrArray *steps, const char *name)
+/* A build of it for another platform, which may be there as a tool, does not count. */
+static bool has_running_variant(const GPtrArray *steps, const struct output *output)
 {
 	for (guint i = 0; i < steps->len; i++) {
 		const struct step *step = steps->pdata[i];
 
-		if (step_is_run(step) && str_equal(step->output->name, name))
+		if (step_is_run(step) && str_equal(step->output->name, output->name) &&
+		    (output->noarch || step->output->noarch ||
+		     str_equal(step->output->subdir, output->subdir)))
 			return true;
 	}
 	return false;
@@ -343,7 +346,7 @@ static void add_needs(const struct step *step, enum step_role role,
 	for (guint i = 0; i < step->test_needs->len; i++) {
 		struct step *need = step->test_needs->pdata[i];
 		bool for_tests = tested && !is_named(need, options->without) &&
-				 !has_running_variant(step->test_needs, need->output->name);
+				 !has_running_variant(step->test_needs, need->output);
 
 		if (step_is_run(need) ||
 		    !(for_tests || g_ptr_array_find(step->build_needs, need, NULL)))
@@ -433,7 +436,7 @@ static bool drop_steps_not_run(GPtrArray *steps)
 
 		if (step_is_run(step))
 			continue;
-		lost |= !has_running_variant(steps, step->output->name);
+		lost |= !has_running_variant(steps, step->output);
 		g_ptr_array_remove_index(steps, i);
 	}
 	return lost;

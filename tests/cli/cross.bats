@@ -151,10 +151,18 @@ put_greeter_recipe() {
 		  - package: {name: user}
 		    build: {script: ['cat "$BUILD_PREFIX/made-for" "$PREFIX/made-for" >"$PREFIX/saw"']}
 		    requirements: {build: [tool], host: [tool]}
+		  - package: {name: tester}
+		    requirements: {run: [tool]}
+		    tests: [{script: ['cat "$BUILD_PREFIX/made-for" "$PREFIX/made-for"'], requirements: {build: [tool]}}]
 	EOF
-	pkgtool build "${ARM[@]}" --target-platform linux-64 --only-platform linux-aarch64
+	local job=("${ARM[@]}" --target-platform linux-64 --only-platform linux-aarch64 --emulator "$EMULATOR")
+	pkgtool build "${job[@]}"
+	same "$(cat output/logs/tester*.test.log | xargs)" "linux-64 linux-aarch64"
+	pkgtool build -r recipe -c ./empty --output-dir native
+	pkgtool test output --beside native -c ./empty --emulator "$EMULATOR"
+	same "$(cat output/logs/tester*.test.log | xargs)" "linux-64 linux-aarch64"
 	same "$(member "$(package user)" saw | xargs)" "linux-64 linux-aarch64"
-	same "$(jq -r '[.packages[].path | split("/")[0]] | join(" ")' output/set.json)" "linux-aarch64 linux-aarch64"
+	same "$(jq -r '[.packages[].path | split("/")[0]] | unique[]' output/set.json)" linux-aarch64
 }
 
 @test "each environment is solved with its platform's packages and processor" {

@@ -127,6 +127,8 @@ EOF
 	run -1 pkgtool nightly -c ../empty
 	has "cannot tell which builds app"
 	has "name each channel"
+	run -2 pkgtool plan --offline -c s3://chan/label/nightly
+	has "give the URL that conda installs from"
 	printf '[followed]\nrt = 1.0\n' >>VERSIONS
 	run -2 pkgtool build -c "$LABEL"
 	has "VERSIONS:5:"

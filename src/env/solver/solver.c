@@ -57,12 +57,26 @@ const struct solver_program *solver_get_program(struct solver *solver, GError **
 	return solver->route ? solver->program : NULL;
 }
 
+/* A solver crashes on the addresses that pkgtool publishes to, or cannot get their packages. */
+static bool check_scheme(const char *text, GError **error)
+{
+	const char *scheme = strstr(text, "://") ? g_uri_peek_scheme(text) : NULL;
+
+	if (!scheme || g_strv_contains(STRV("http", "https", "file"), scheme))
+		return true;
+	fail(error, ERR_INVALID, "dependencies cannot come from the %s:// address %s", scheme,
+	     text);
+	return fail_hint(error,
+			 "give the URL that conda installs from, which for s3://BUCKET/PREFIX "
+			 "is ENDPOINT/BUCKET/PREFIX/label/LABEL");
+}
+
 static GPtrArray *channel_texts(const struct solver *solver, const struct package_sources *sources,
 				GError **error)
 {
 	g_auto(GStrv) listed = g_strsplit(sources->channel_sources ?: "", ",", -1);
-	GPtrArray *texts =
-		solver->chosen_channels->len || *listed ? strings_new() : condarc_channels(error);
+	bool are_chosen = solver->chosen_channels->len || *listed;
+	g_autoptr(GPtrArray) texts = are_chosen ? strings_new() : condarc_channels(error);
 
 	if (!texts)
 		return NULL;
@@ -70,13 +84,16 @@ static GPtrArray *channel_texts(const struct solver *solver, const struct packag
 	for (char **text = listed; *text; text++)
 		if (*g_strstrip(*text))
 			strings_add_unique(texts, *text);
+	for (guint i = 0; are_chosen && i < texts->len; i++)
+		if (!check_scheme(texts->pdata[i], error))
+			return NULL;
 	if (!texts->len)
 		strings_add(texts, DEFAULT_CHANNEL);
 	if (sources->next_channel)
 		g_ptr_array_insert(texts, 0, g_strdup(sources->next_channel));
 	if (sources->first_folder)
 		g_ptr_array_insert(texts, 0, path_resolve(sources->first_folder));
-	return texts;
+	return g_steal_pointer(&texts);
 }
 
 GPtrArray *solver_get_channels(struct solver *solver, const struct package_sources *sources,

@@ -94,9 +94,9 @@ static void link_item(struct linker *linker, const struct requirement *item, uns
 		const struct output *sibling =
 			output_subpackage(output, item->name) ? NULL : find_sibling(output, named);
 
-		if (kinds & ~(EDGE_TEST | EDGE_EXPORTED))
+		if (kinds & ~(EDGE_TEST | EDGE_TEST_TOOL | EDGE_EXPORTED))
 			kinds |= EDGE_PINNED;
-		if (kinds != EDGE_TEST && item->exact)
+		if (kinds & ~(EDGE_TEST | EDGE_TEST_TOOL) && item->exact)
 			kinds |= EDGE_EXACT;
 		if (sibling) {
 			graph_note_subpackage(output, sibling);
@@ -125,7 +125,7 @@ static void link_output(GHashTable *packages, const GPtrArray *outputs, struct o
 	for (guint i = 0; i < output->recipe->tests->len; i++) {
 		const struct recipe_test *test = output->recipe->tests->pdata[i];
 
-		link_list(&linker, test->build_needs, EDGE_TEST);
+		link_list(&linker, test->build_needs, EDGE_TEST | EDGE_TEST_TOOL);
 		link_list(&linker, test->run_needs, EDGE_TEST);
 	}
 	for (guint i = 0; i < outputs->len; i++) {

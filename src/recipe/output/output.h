@@ -12,11 +12,15 @@ enum edge_kind {
 	EDGE_HOST = 1 << 1,
 	EDGE_RUN = 1 << 2,
 	EDGE_TEST = 1 << 3,
-	EDGE_EXACT = 1 << 4,    /* pinned with exact=True, in any list */
-	EDGE_STAGING = 1 << 5,  /* inherited */
-	EDGE_PINNED = 1 << 6,   /* the build, host or run requirement is a pin_subpackage */
-	EDGE_EXPORTED = 1 << 7, /* its users may need the target: a run export, or an extra */
+	EDGE_EXACT = 1 << 4,     /* pinned with exact=True, in any list */
+	EDGE_STAGING = 1 << 5,   /* inherited */
+	EDGE_PINNED = 1 << 6,    /* the build, host or run requirement is a pin_subpackage */
+	EDGE_EXPORTED = 1 << 7,  /* its users may need the target: a run export, or an extra */
+	EDGE_TEST_TOOL = 1 << 8, /* in a test's requirements.build */
 };
+
+/* The target of one of these runs on the machine that builds. */
+#define EDGE_TOOL (EDGE_BUILD | EDGE_TEST_TOOL)
 
 /* These form no cycle, and their targets always come first. The other kinds may form one. */
 #define EDGE_BINDING (EDGE_BUILD | EDGE_HOST | EDGE_EXACT | EDGE_STAGING)

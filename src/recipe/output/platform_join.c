@@ -57,15 +57,16 @@ static void redirect_edges(struct output *output, GHashTable *twins)
 	}
 }
 
-/* Adds an edge to each build of `tool` that runs where `output` is built. False if there is none.
+/* Adds an edge to each build of that tool which runs where `output` is built. False if none does.
  */
-static bool link_native_tool(struct output *output, const struct output *tool,
+static bool link_native_tool(struct output *output, struct output_edge foreign,
 			     const GPtrArray *outputs)
 {
+	const struct output *tool = foreign.target;
 	guint before = output->edges->len;
 
 	for (guint i = 0; i < outputs->len; i++) {
-		struct output_edge edge = { outputs->pdata[i], EDGE_BUILD };
+		struct output_edge edge = { outputs->pdata[i], foreign.kinds & EDGE_TOOL };
 
 		if (str_equal(edge.target->subdir, output->build_platform) &&
 		    str_equal(edge.target->name, tool->name) && variants_agree(tool, edge.target))
@@ -74,15 +75,15 @@ static bool link_native_tool(struct output *output, const struct output *tool,
 	return output->edges->len > before;
 }
 
-/* A sibling among the build requirements must run on the machine that builds. */
+/* A sibling among its build requirements, or its tests', must run on the machine that builds. */
 static void prefer_native_tools(struct output *output, const GPtrArray *outputs)
 {
 	for (guint i = output->edges->len; i-- > 0;) {
 		struct output_edge edge = g_array_index(output->edges, struct output_edge, i);
 
-		if (edge.kinds & EDGE_BUILD && !edge.target->noarch &&
-		    link_native_tool(output, edge.target, outputs))
-			g_array_index(output->edges, struct output_edge, i).kinds &= ~EDGE_BUILD;
+		if (edge.kinds & EDGE_TOOL && !edge.target->noarch &&
+		    link_native_tool(output, edge, outputs))
+			g_array_index(output->edges, struct output_edge, i).kinds &= ~EDGE_TOOL;
 	}
 }
 
