@@ -37,6 +37,25 @@ static void add_package(struct nightly *nightly, struct search_hit *hit)
 	}
 }
 
+/* No gate makes a set's packages agree about an indirect commit, so it may have no one answer. */
+static void ask_indirect(struct nightly *nightly, const char *upstream)
+{
+	const struct answer *agreed = NULL;
+
+	if (answers_find(nightly->answers, upstream, NULL))
+		return;
+	for (guint i = 0; i < nightly->packages->len; i++) {
+		const struct search_hit *hit = nightly->packages->pdata[i];
+		const struct answer *answer = answers_find(hit->indirect, upstream, NULL);
+
+		if (answer && agreed && !commits_agree(answer->commit, agreed->commit))
+			return;
+		agreed = agreed ?: answer;
+	}
+	if (agreed)
+		g_ptr_array_add(nightly->answers, (struct answer *)agreed);
+}
+
 /* A night is tried in a conda environment. */
 static bool is_installed(const struct set_package *package, const char *platform)
 {
@@ -98,6 +117,8 @@ GPtrArray *nightlies_in_ledger(struct query *query, const char *channel, const c
 		 query->options.platform);
 	if (!nightlies->len && !open->label)
 		add_sets(nightlies, open, NULL, series, query->options.platform);
+	for (guint i = 0; query->options.upstream && i < nightlies->len; i++)
+		ask_indirect(nightlies->pdata[i], query->options.upstream);
 	return nightlies;
 }
 

@@ -80,7 +80,14 @@ create() { micromamba create -qy -p "$PWD/env" --override-channels -c "$LABEL" "
 	same "$(jq '[.packages[].indirect[].commit] | unique | length' app/output/set.json)" 4
 	same "$(jq -r '[.packages[].name] | unique[]' app/output/set.json)" app
 	pkgtool promote -q latest --series app --in ./channel --from nightly --to main
+	run -4 pkgtool contains "$(head_of engine)" -c ./channel --series app --upstream engine
+
+	night rt true
+	night app true
 	run -4 pkgtool contains "$(head_of engine)" -c ./channel --series app
+	run -0 pkgtool contains "$(head_of engine)" -c ./channel --series app --upstream engine
+	has "(set $(jq -r .id app/output/set.json))"
+	has "it was built against engine"
 }
 
 @test "siblings add only what is new, and a cached step records what a clean one does" {
@@ -156,6 +163,8 @@ EOF
 	same "$(member "$file" info/provenance.json | jq -r '.indirect[].url')" null
 	run -0 pkgtool which-commit profiler=1.0.post1 -c ./channel --upstream rt
 	has "$(head_of upstream)  recorded  gives its version"
+	run -0 pkgtool contains "$(head_of upstream)" "$file" --upstream rt
+	has "it has only its version from rt"
 	same "$(member "$file" info/index.json | jq -r '.depends[]' | grep -c "$(head_of upstream)")" 0
 
 	(cd rt && pkgtool build -q --match "../$file" --only profiler --output-dir matched >/dev/null)

@@ -27,6 +27,13 @@ static void print_remarks(const struct ruling *ruling)
 		print_line("  it was built with changes that were not committed");
 }
 
+static const char *relation_to(const struct answer *built)
+{
+	if (built->gives_version)
+		return "it has only its version from";
+	return built->via ? "it was built against" : "it was built from";
+}
+
 /* `subject` starts the sentence. */
 static void print_ruling(const struct ruling *ruling, const char *subject)
 {
@@ -37,13 +44,13 @@ static void print_ruling(const struct ruling *ruling, const char *subject)
 		return;
 	}
 	if (ruling->result == CONTAINS_YES)
-		print_line("yes: %s has " SHORT_COMMIT "; it was built from %s " SHORT_COMMIT,
-			   subject, ruling->commit, built->upstream, built->commit);
+		print_line("yes: %s has " SHORT_COMMIT "; %s %s " SHORT_COMMIT, subject,
+			   ruling->commit, relation_to(built), built->upstream, built->commit);
 	else
-		print_line("no: %s lacks " SHORT_COMMIT "; it was built from %s " SHORT_COMMIT
+		print_line("no: %s lacks " SHORT_COMMIT "; %s %s " SHORT_COMMIT
 			   ", %d commit%s behind",
-			   subject, ruling->commit, built->upstream, built->commit, ruling->behind,
-			   ruling->behind == 1 ? "" : "s");
+			   subject, ruling->commit, relation_to(built), built->upstream,
+			   built->commit, ruling->behind, ruling->behind == 1 ? "" : "s");
 	print_remarks(ruling);
 }
 
