@@ -267,7 +267,7 @@ bool night_resolve(struct night *night, bool rebuild, bool record_pins, GError *
 	struct series series = night_series(night);
 
 	night->before = ledger_find_precedent(night->ledger, &series, has_tonights_inputs, night);
-	if (night->before.interrupted)
+	if (night->before.interrupted && !night->starts_afresh)
 		return take_interrupted_names(night, error);
 	if (rebuild && night->before.built)
 		report_info(

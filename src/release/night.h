@@ -19,6 +19,7 @@ typedef struct night {
 	const char *label;
 	struct ledger *ledger; /* likewise */
 	struct input_digests digests;
+	bool starts_afresh;      /* an interrupted set keeps its names, and tonight's gets others */
 	struct precedent before; /* with --rebuild, only `interrupted` */
 } Night;
 

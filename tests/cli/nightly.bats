@@ -130,6 +130,7 @@ interrupt_a_night() {
 @test "an interrupted publish that cannot be reproduced gets new names" {
 	echo 'date +%N >"$PREFIX/when"' >>recipes/app/runtime.sh
 	interrupt_a_night
+	same "$(pkgtool plan --rebuild | jq .build_number)" 1
 	run -0 pkgtool nightly
 	same "$(builds_of runtime)" "1.0/1"
 }

@@ -72,6 +72,8 @@ static int run(const struct args *args, GError **error)
 	if (!privacy_from_args(args, night->channel, error) ||
 	    (night->channel && !channel_check_new_label(night->channel, night->label, error)))
 		return COMMAND_ERROR;
+	/* Unlike `nightly`, a plan cannot try again if the jobs' bytes turn out to differ. */
+	night->starts_afresh = args_has(args, "rebuild");
 	if (!night_resolve(night, args_has(args, "rebuild"), true, error))
 		return ending_tell_failure(args, night, *error);
 	if (!args_has(args, SKIP_WHEELS_OPTION) && !night_check_wheels(night, error))
