@@ -71,11 +71,18 @@ static char *conda_spec(const GPtrArray *builds)
 	return g_strdup_printf("%s=%s=*%s", name, first->record->version, ending);
 }
 
+/* Likewise, where variants have local versions of their own. */
 static char *pip_spec(const GPtrArray *builds)
 {
-	const struct set_package *first = builds->pdata[0];
+	const struct package_record *first = ((const struct set_package *)builds->pdata[0])->record;
+	bool differ = false;
 
-	return g_strdup_printf("%s==%s", first->record->name, first->record->version);
+	for (guint i = 1; i < builds->len; i++)
+		differ |=
+			!str_equal(((const struct set_package *)builds->pdata[i])->record->version,
+				   first->version);
+	return g_strdup_printf("%s==%.*s", first->name,
+			       (int)strcspn(first->version, differ ? "+" : ""), first->version);
 }
 
 GPtrArray *offer_command(const struct set *set, enum installer installer, const char *platform,

@@ -158,6 +158,7 @@ installs() {
 @test "a set that lacks a variant is not older for lacking its local version" {
 	fake_build whole tool=1+a,wheel tool=1+b,wheel
 	pkgtool publish whole --to channel --label nightly
+	pkgtool list channel | grep 'pip install .* tool==1$'
 	fake_build part tool=1+a,wheel,number=1 tool=1+b,number=1
 	run -1 pkgtool publish part --to channel --label nightly
 	has "the wheel tool 1+a is older than 1+b"
