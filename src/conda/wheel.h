@@ -25,6 +25,9 @@ char *wheel_normalise_version(const char *version);
 /* As version_compare, but in pip's order. Unlike conda's, that has 1.dev0 < 1rc1 < 1 < 1+cu12. */
 int wheel_version_compare(const char *a, const char *b);
 
+/* Whether pip takes the version for specifiers such as ">=1.2, !=1.3.*", which may be NULL. */
+bool wheel_version_meets(const char *version, const char *specifiers);
+
 /* NAME-VERSION[-BUILD_TAG]-PYTHON-ABI-PLATFORM.whl */
 typedef struct wheel_id {
 	char *name;         /* normalised */

@@ -1,5 +1,6 @@
-/* The part of conda/wheel.h that spells and orders versions, as PEP 440 does. */
+/* The part of conda/wheel.h that spells, orders and matches versions, as PEP 440 does. */
 #include "base/str.h"
+#include "conda/version.h"
 #include "conda/wheel.h"
 
 #define VERSION_PATTERN                                                                            \
@@ -121,4 +122,81 @@ int wheel_version_compare(const char *a, const char *b)
 	g_autofree char *ours = sort_key(a), *theirs = sort_key(b);
 
 	return strcmp(ours, theirs);
+}
+
+static char *cut_at(const char *text, const char *mark)
+{
+	const char *end = strstr(text, mark);
+
+	return end ? g_strndup(text, end - text) : g_strdup(text);
+}
+
+/* ~=1.4.2 is >=1.4.2 and ==1.4.* */
+static bool is_compatible(const char *version, const char *bound)
+{
+	g_autofree char *release = g_strndup(bound, strspn(bound, G_CSET_DIGITS "!."));
+
+	if (g_str_has_suffix(release, "."))
+		release[strlen(release) - 1] = '\0';
+	char *last = strrchr(release, '.');
+
+	if (last)
+		*last = '\0';
+	return wheel_version_compare(version, bound) >= 0 && version_has_prefix(version, release);
+}
+
+static bool is_equal(const char *version, const char *bound)
+{
+	g_autofree char *prefix = cut_at(bound, ".*");
+
+	return strchr(bound, '*') ? version_has_prefix(version, prefix)
+				  : wheel_version_compare(version, bound) == 0;
+}
+
+/* <2 keeps out 2rc1 as well. */
+static bool is_below(const char *version, const char *bound)
+{
+	bool is_final = !bound[strspn(bound, G_CSET_DIGITS "!.")];
+	g_autofree char *limit = g_strconcat(bound, is_final ? ".dev0" : "", NULL);
+
+	return wheel_version_compare(version, limit) < 0;
+}
+
+/* >2 keeps out 2.post1 as well. */
+static bool is_above(const char *version, const char *bound)
+{
+	g_autofree char *base = cut_at(version, ".post");
+
+	return wheel_version_compare(strstr(bound, "post") ? version : base, bound) > 0;
+}
+
+/* A local version counts only where the clause has one. */
+static bool meets_clause(const char *whole, const char *clause)
+{
+	g_autofree char *sign = g_strndup(clause, strspn(clause, "<>=!~"));
+	const char *bound = clause + strlen(sign) + strspn(clause + strlen(sign), " ");
+	g_autofree char *public = cut_at(whole, "+");
+	const char *version = strchr(bound, '+') ? whole : public;
+
+	if (str_equal(sign, "<"))
+		return is_below(version, bound);
+	if (str_equal(sign, ">"))
+		return is_above(version, bound);
+	if (str_equal(sign, "<="))
+		return wheel_version_compare(version, bound) <= 0;
+	if (str_equal(sign, ">="))
+		return wheel_version_compare(version, bound) >= 0;
+	if (str_equal(sign, "~="))
+		return is_compatible(version, bound);
+	return is_equal(version, bound) != str_equal(sign, "!=");
+}
+
+bool wheel_version_meets(const char *version, const char *specifiers)
+{
+	g_auto(GStrv) clauses = g_strsplit(specifiers ?: "", ",", -1);
+
+	for (char **clause = clauses; *clause; clause++)
+		if (*g_strstrip(*clause) && !meets_clause(version, *clause))
+			return false;
+	return true;
 }

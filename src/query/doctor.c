@@ -335,6 +335,8 @@ static bool accepts_runtime(const struct search_hit *candidate, const struct sea
 
 	if (!index)
 		return false;
+	if (hit_is_wheel(candidate))
+		return pip_accepts(index->depends, runtime);
 	g_autoptr(GPtrArray) specs = strings_copy(index->depends);
 
 	strings_add_all(specs, strings_vector(index->constrains));

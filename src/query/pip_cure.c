@@ -4,16 +4,26 @@
 #include "base/http/url.h"
 #include "base/str.h"
 #include "channel/simple_page.h"
-#include "conda/match_spec.h"
 #include "conda/site_packages.h"
 #include "conda/wheel_as_package.h"
+
+/* An environment's folders do not tell the patch level of its Python, so either end may fit. */
+static bool accepts_python(const struct search_hit *wheel, const char *python)
+{
+	const char *needed = json_get_text(wheel->record->stored, WHEEL_REQUIRES_PYTHON);
+	g_autofree char *first = g_strndup(python, strcspn(python, "t"));
+	g_autofree char *last = g_strconcat(first, ".999", NULL);
+
+	return wheel_version_meets(first, needed) || wheel_version_meets(last, needed);
+}
 
 bool pip_can_install(const struct search_hit *wheel, const char *platform, const char *prefix)
 {
 	g_autoptr(WheelId) id = wheel_id_from_file_name(wheel->path, NULL);
 	g_autofree char *python = site_packages_python(prefix);
 
-	return id && python && wheel_fits_platform(id, platform) && wheel_fits_python(id, python);
+	return id && python && wheel_fits_platform(id, platform) && wheel_fits_python(id, python) &&
+	       accepts_python(wheel, python);
 }
 
 static const struct search_hit *find_installed(const GPtrArray *installed, const char *name)
@@ -54,11 +64,23 @@ static GPtrArray *installer_words(const char *prefix, const GPtrArray *installed
 
 static bool is_met(const char *requirement, const GPtrArray *installed)
 {
-	g_autofree char *text = wheel_requirement_spec(requirement);
-	g_autoptr(MatchSpec) spec = match_spec_parse(text, NULL);
-	const struct search_hit *found = spec ? find_installed(installed, spec->name) : NULL;
+	g_autofree char *spec = wheel_requirement_spec(requirement);
+	g_auto(GStrv) words = g_strsplit(spec, " ", 2);
+	const struct search_hit *found = find_installed(installed, words[0]);
 
-	return found && match_spec_matches(spec, found->name, found->version, NULL);
+	return found && wheel_version_meets(found->version, words[1]);
+}
+
+bool pip_accepts(const GPtrArray *depends, const struct search_hit *runtime)
+{
+	for (guint i = 0; i < depends->len; i++) {
+		g_auto(GStrv) words = g_strsplit(depends->pdata[i], " ", 2);
+
+		if (str_equal(words[0], runtime->name) &&
+		    !wheel_version_meets(runtime->version, words[1]))
+			return false;
+	}
+	return true;
 }
 
 /* What the wheel needs beyond what is installed, without its extras. pip judges other markers. */

@@ -12,3 +12,6 @@ bool pip_can_install(const struct search_hit *wheel, const char *platform, const
  */
 char *pip_install_command(const struct search_hit *wheel, const char *prefix,
 			  const GPtrArray *installed);
+
+/* False if one of a wheel's `depends` asks for another version of the runtime. */
+bool pip_accepts(const GPtrArray *depends, const struct search_hit *runtime);

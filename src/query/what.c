@@ -179,11 +179,13 @@ static bool is_package_on_disk(const char *path)
 	       (fs_exists(path) && location_is_wheel(path));
 }
 
-/* `conda list --explicit` puts a checksum after a `#`. */
+/* `conda list --explicit` puts a checksum after a `#`, and `pip freeze` a name before an `@`. */
 static char *location_of(const char *text)
 {
 	if (is_package_on_disk(text))
 		return g_strdup(text);
+	if (g_str_has_prefix(text + strspn(text, NAME_CHARACTERS), " @ "))
+		text = strchr(text, '@') + strlen("@ ");
 	if (strstr(text, "::") && !strstr(text, "://["))
 		return NULL;
 	g_autofree char *url = g_strndup(text, strcspn(text, "#"));

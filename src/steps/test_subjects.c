@@ -6,6 +6,7 @@
 #include "channel/set_files.h"
 #include "channel/test_results.h"
 #include "conda/package.h"
+#include "conda/wheel.h"
 #include "steps/own_paths.h"
 
 typedef struct test_folder TestFolder;
@@ -195,6 +196,10 @@ static void join_set(struct test_subject *subject, struct test_folder *folder,
 
 static bool add_file(struct test_subjects *subjects, const char *path, GError **error)
 {
+	if (wheel_has_extension(path))
+		return fail(error, ERR_INVALID, "%s is a wheel, which holds no tests", path) ||
+		       fail_hint(error,
+				 "it shares the result of the package that was built with it");
 	struct test_subject subject = { read_file(subjects, path, error), .is_named = true };
 	g_autofree char *around = folder_around(path);
 	struct test_folder *folder = find_folder(subjects, around);

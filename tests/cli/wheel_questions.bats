@@ -102,6 +102,7 @@ cure() {
 	has "mismatch: demo 1.0 and demo-profiler 1.0 disagree about engine"
 	cure env -c "$index"
 	same "$(env/bin/demo)" "format 1"
+	same "$(pkgtool which-commit --short "$(pip_in env freeze | grep -i '^demo.profiler @ http')")" "$FIRST"
 }
 
 @test "doctor's uv command adds the profiler and what it needs, and keeps the runtime" {
@@ -111,6 +112,29 @@ cure() {
 	run -0 cure env --profiler demo-profiler
 	has "uv pip install"
 	same "$(env/bin/demo) $(env/bin/helper)" "format 1 hello"
+}
+
+@test "doctor reads a wheel's requirements as pip does" {
+	{
+		wheel_line dist demo 1+cu12
+		wheel_line dist demo-profiler 1 --requires demo==1
+		wheel_line dist demo-profiler 2 --requires demo==1 --python "'>=3.99'"
+		wheel_line dist demo-profiler 3 --requires "'demo>1'"
+	} | put recipe/build.sh
+	put recipe/recipe.yaml <<-EOF
+		package: {name: all, version: "1"}
+		source: {git: "$PROJECT/engine", rev: $FIRST}
+		extra: {pkgtool: {wheels: dist/*.whl}}
+	EOF
+	pkgtool build -r recipe
+	pkgtool publish output --to channel
+	make_venv env
+	uv pip install --python env output/wheels/demo-1*.whl
+	run -0 pkgtool doctor --json -p env -c channel --profiler demo-profiler
+	[[ $(jq -r '.problems[0].install' <<<"$output") == */demo_profiler-1-py3-none-any.whl ]]
+
+	run -2 pkgtool test output/wheels/demo-1*.whl
+	has "is a wheel, which holds no tests"
 }
 
 @test "where no wheel matches, doctor's build makes one, and its next command installs that" {

@@ -61,6 +61,22 @@ TEST(versions_are_in_pips_order)
 	assert_int_equal(wheel_version_compare("0!01.0.0-C.1+A_02", "1rc1+a.2"), 0);
 }
 
+TEST(specifiers_are_met_as_pip_has_it)
+{
+	static const char *const cases[][3] = {
+		/* The specifiers, a version that meets them, and one that does not. */
+		{ "==1.0", "1+cu12", "1.post1" },     { "==1+cu12", "1.0+cu12", "1+cu11" },
+		{ ">= 1.dev3, <2,", "1rc1", "2rc1" }, { "<=1", "1+cu12", "1.0.1" },
+		{ ">1", "1.1.post1", "1.post1" },     { "!=3.9.*", "3.90", "3.9.2" },
+		{ "~=1.4.2.post1", "1.4.10", "1.5" },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		assert_true(wheel_version_meets(cases[i][1], cases[i][0]));
+		assert_false(wheel_version_meets(cases[i][2], cases[i][0]));
+	}
+}
+
 TEST(a_platform_tag_fits_its_processor)
 {
 	static const struct {
@@ -122,6 +138,7 @@ int main(void)
 		cmocka_unit_test(a_file_name_is_split),
 		cmocka_unit_test(a_version_is_normalised),
 		cmocka_unit_test(versions_are_in_pips_order),
+		cmocka_unit_test(specifiers_are_met_as_pip_has_it),
 		cmocka_unit_test(a_platform_tag_fits_its_processor),
 		cmocka_unit_test(python_and_abi_tags_fit_an_interpreter),
 		cmocka_unit_test(headers_may_be_folded_and_end_at_the_body),
