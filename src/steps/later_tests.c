@@ -280,8 +280,8 @@ static enum test_outcome try_package(const struct trial *trial, GError **error)
 		return TESTS_FAILED;
 	if (test_suite_was_flaky(suite))
 		return TESTS_FLAKY;
-	return json_array_size(trial->report->runs) || trial->setup->siblings ? TESTS_PASSED
-									      : TESTS_NONE;
+	return json_array_size(trial->report->runs) || trial->setup->content_faults ? TESTS_PASSED
+										    : TESTS_NONE;
 }
 
 static void update_step(const struct test_subject *subject, const struct test_report *report)
