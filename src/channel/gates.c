@@ -6,7 +6,6 @@
 #include "channel/ledger_query.h"
 #include "channel/test_results.h"
 #include "conda/provenance.h"
-#include "conda/version.h"
 #include "conda/wheel.h"
 
 #define VARIANTS_SHOWN 8
@@ -80,11 +79,6 @@ static char *object_to_dirty(const struct candidate *candidate)
 	return NULL;
 }
 
-static int compare_versions(const struct set_package *product, const char *a, const char *b)
-{
-	return (product->is_wheel ? wheel_version_compare : version_compare)(a, b);
-}
-
 /* Among the set's packages that are one product with `product`. */
 static const char *highest_version(const struct set *set, const struct set_package *product,
 				   const char *platform)
@@ -96,7 +90,8 @@ static const char *highest_version(const struct set *set, const struct set_packa
 
 		if (set_packages_are_one_product(package, product) &&
 		    set_package_is_for(package, platform) &&
-		    (!highest || compare_versions(product, package->record->version, highest) > 0))
+		    (!highest ||
+		     set_package_compare_versions(product, package->record->version, highest) > 0))
 			highest = package->record->version;
 	}
 	return highest;
@@ -149,7 +144,7 @@ static bool is_older(const struct set *set, const struct set_package *product, c
 		(set->is_narrowed || strings_contain(set->missing, output_of(product)));
 	g_autofree char *bar = g_strndup(newest, strcspn(newest, may_lack_variant ? "+" : ""));
 
-	return compare_versions(product, version, bar) < 0;
+	return set_package_compare_versions(product, version, bar) < 0;
 }
 
 /* A release may well be a fix to an older version. */

@@ -167,15 +167,34 @@ GPtrArray *ledger_subdirs(const struct ledger *ledger, const char *label)
 	return subdirs;
 }
 
-static bool has_version(const struct ledger_entry *entry, const char *word)
+static bool has_version(const struct ledger_entry *entry, const char *word, bool of_wheel)
 {
 	for (guint i = 0; i < entry->set->packages->len; i++) {
 		const struct set_package *package = entry->set->packages->pdata[i];
 
-		if (!package->is_tie && version_compare(package->record->version, word) == 0)
+		if (!package->is_tie && package->is_wheel == of_wheel &&
+		    set_package_compare_versions(package, package->record->version, word) == 0)
 			return true;
 	}
 	return false;
+}
+
+/* A wheel may keep one version for many nights, so it yields to a conda package of its series. */
+static bool is_named_by_version(const struct ledger *ledger, const struct ledger_entry *entry,
+				const char *word)
+{
+	if (has_version(entry, word, false))
+		return true;
+	if (!has_version(entry, word, true))
+		return false;
+	for (guint i = 0; i < ledger->entries->len; i++) {
+		const struct ledger_entry *other = ledger->entries->pdata[i];
+
+		if (str_equal(other->set->series, entry->set->series) &&
+		    has_version(other, word, false))
+			return false;
+	}
+	return true;
 }
 
 static bool has_id(const struct ledger_entry *entry, const char *word)
@@ -213,8 +232,9 @@ static GPtrArray *find_choices(const struct ledger *ledger, const struct set_cho
 		    (choice->series && !str_equal(entry->set->series, choice->series)))
 			continue;
 		if (!word ||
-		    (str_equal(word, "latest") ? !is_superseded(entry, found)
-					       : has_id(entry, word) || has_version(entry, word)))
+		    (str_equal(word, "latest")
+			     ? !is_superseded(entry, found)
+			     : has_id(entry, word) || is_named_by_version(ledger, entry, word)))
 			g_ptr_array_add(found, entry);
 	}
 	return found;

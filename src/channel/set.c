@@ -5,6 +5,7 @@
 #include "conda/platform.h"
 #include "conda/provenance.h"
 #include "conda/tie.h"
+#include "conda/version.h"
 #include "conda/wheel.h"
 
 #define SET_ID_DIGITS 12
@@ -273,6 +274,11 @@ char *set_package_title(const struct set_package *package)
 bool set_packages_are_one_product(const struct set_package *a, const struct set_package *b)
 {
 	return a->is_wheel == b->is_wheel && str_equal(a->record->name, b->record->name);
+}
+
+int set_package_compare_versions(const struct set_package *package, const char *a, const char *b)
+{
+	return (package->is_wheel ? wheel_version_compare : version_compare)(a, b);
 }
 
 GPtrArray *set_products(const struct set *set)

@@ -170,6 +170,9 @@ const char *set_wheel_field(const struct set_package *wheel, const char *key);
 char *set_package_title(const struct set_package *package);
 bool set_packages_are_one_product(const struct set_package *a, const struct set_package *b);
 
+/* As version_compare, in the order that holds for this kind of package. */
+int set_package_compare_versions(const struct set_package *package, const char *a, const char *b);
+
 /* The first package of each product, ties aside, borrowed. */
 GPtrArray *set_products(const struct set *set);
 

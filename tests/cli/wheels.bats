@@ -4,6 +4,7 @@
 
 load ../support/common
 load ../support/project
+load ../support/channel
 load ../support/wheels
 
 setup() {
@@ -79,6 +80,14 @@ wheels() {
 	same "$(jq -s -c '[.[].packages[].build_number] | unique' planned/share-*/set.json)" "[0]"
 	same "$(cd channel/label/nightly/wheels && echo *-[0-9]-*.whl)" \
 		"profiler-0.1-1-py3-none-any.whl profiler-0.1-2-py3-none-any.whl"
+
+	# That version names the three sets only until a conda package has it.
+	run -4 pkgtool withdraw 0.1 --in channel
+	has "could be any of 3 sets"
+	fake_build old runtime=0.1 --set '{"series": "up"}'
+	pkgtool publish old --to channel --label rc
+	run -0 pkgtool withdraw 0.1 --in channel
+	has "withdrawn from rc"
 
 	make_venv by-pip
 	pip_in by-pip install --no-index --find-links channel/label/nightly/wheels profiler
