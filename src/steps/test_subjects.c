@@ -194,12 +194,16 @@ static void join_set(struct test_subject *subject, struct test_folder *folder,
 			subject->step = json_array_get(folder->set->steps, i);
 }
 
+static bool fail_wheels(const char *path, GError **error)
+{
+	fail(error, ERR_INVALID, "%s: a wheel holds no tests", path);
+	return fail_hint(error, "it shares the result of the package that was built with it");
+}
+
 static bool add_file(struct test_subjects *subjects, const char *path, GError **error)
 {
 	if (wheel_has_extension(path))
-		return fail(error, ERR_INVALID, "%s is a wheel, which holds no tests", path) ||
-		       fail_hint(error,
-				 "it shares the result of the package that was built with it");
+		return fail_wheels(path, error);
 	struct test_subject subject = { read_file(subjects, path, error), .is_named = true };
 	g_autofree char *around = folder_around(path);
 	struct test_folder *folder = find_folder(subjects, around);
@@ -220,7 +224,10 @@ static bool add_members(struct test_subjects *subjects, const char *given, GErro
 {
 	g_autofree char *path = path_resolve(given);
 	struct test_folder *folder = find_folder(subjects, path);
+	g_autoptr(GPtrArray) names = set_names(folder->set);
 
+	if (!names->len && set_has_wheels(folder->set))
+		return fail_wheels(given, error);
 	for (guint i = 0; i < folder->set->packages->len; i++) {
 		struct set_package *member = folder->set->packages->pdata[i];
 		struct test_subject subject = { 0 };

@@ -134,7 +134,9 @@ cure() {
 	[[ $(jq -r '.problems[0].install' <<<"$output") == */demo_profiler-1-py3-none-any.whl ]]
 
 	run -2 pkgtool test output/wheels/demo-1*.whl
-	has "is a wheel, which holds no tests"
+	has "a wheel holds no tests"
+	run -2 pkgtool test output/wheels
+	has "a wheel holds no tests"
 }
 
 @test "where no wheel matches, doctor's build makes one, and its next command installs that" {
