@@ -27,9 +27,6 @@ void gates_report_late_failures(const struct ledger *ledger, const struct set *s
 void gates_add_overrides(const struct ledger *ledger, const struct set *set, const char *label,
 			 GPtrArray *words);
 
-/* Warns of the variants that the series had and a set which is new to the label lacks. */
-void gates_report_variants(const struct ledger *ledger, const struct set *set, const char *label);
-
 /* ERR_CONFLICT if the ledger gave one of the set's names to other bytes. It has no override. */
 bool gates_check_names(const struct ledger *ledger, const struct set *set, GError **error);
 

@@ -85,9 +85,9 @@ static void write_tests(GString *html, const GPtrArray *builds)
 			 g_ascii_isdigit(*words) ? ":" : "", words);
 }
 
-static bool is_missed(const struct set *set, const struct set_package *product)
+static const char *output_name(const struct set_package *product)
 {
-	return strings_contain(set->missing, product->output ?: product->record->name);
+	return product->output ?: product->record->name;
 }
 
 /* A platform for which the recipe skips the output is not named. */
@@ -101,7 +101,7 @@ static void write_places(GString *html, const struct set *set, const struct set_
 			html_add(html, "<li>%s", *platform);
 			write_tests(html, builds);
 			html_add(html, "</li> ");
-		} else if (is_missed(set, product)) {
+		} else if (set_is_missing_on(set, output_name(product), *platform)) {
 			html_add(html, "<li class=\"missing bad\">missing on %s</li> ", *platform);
 		}
 	}
@@ -128,7 +128,9 @@ static void write_product(GString *html, const struct set *set, const struct set
 	html_add(html,
 		 "<li class=\"%s\"><span><b>%s</b> %s%s</span> "
 		 "<small class=\"quiet whole\"><span>%s</span> · %s</small>",
-		 !product->is_wheel && is_missed(set, product) ? "partial" : "present",
+		 !product->is_wheel && strings_contain(set->missing, output_name(product))
+			 ? "partial"
+			 : "present",
 		 product->record->name, version, product->is_wheel ? " wheel" : "", build, size);
 	if (set->platforms->len > 1)
 		write_places(html, set, product);
@@ -141,8 +143,12 @@ static void write_product(GString *html, const struct set *set, const struct set
 static void write_missing(GString *html, const struct set *set, const char *name)
 {
 	g_autoptr(GPtrArray) without = offer_platforms_without(set, name);
+	bool lacks_variant = false;
 
-	if (!without->len && set->platforms->len)
+	for (const char *const *platform = strings_vector(set->platforms); *platform; platform++)
+		lacks_variant |= !strings_contain(without, *platform) &&
+				 set_is_missing_on(set, name, *platform);
+	if (lacks_variant)
 		html_add(html, "<li class=\"missing bad\">A variant of <b>%s</b> is missing</li>\n",
 			 name);
 	else if (without->len == set->platforms->len)

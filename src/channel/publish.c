@@ -5,6 +5,7 @@
 #include "channel/declaration.h"
 #include "channel/erasure.h"
 #include "channel/gates.h"
+#include "channel/lost_variants.h"
 #include "channel/optional_failures.h"
 #include "channel/reconcile.h"
 #include "channel/test_results.h"
@@ -329,7 +330,7 @@ static bool look_ahead(struct publication *publication, bool *done, GError **err
 	    !declarations_enter(ledger, delivery->set, &is_news, error) ||
 	    !delivery->channel->method->survey(delivery, done, error))
 		return false;
-	gates_report_variants(ledger, delivery->set, delivery->label);
+	lost_variants_report(ledger, delivery->set, delivery->label);
 	gates_report_late_failures(ledger, delivery->set, delivery->label);
 	if (test_results_enter(ledger, delivery->set)) {
 		publication->brings_results = is_listed(delivery, ledger);

@@ -57,6 +57,10 @@ static inline bool step_is_run(const struct step *step)
 	return step->role == STEP_MEMBER || step->role == STEP_SUPPORT;
 }
 
+/* What a required variant can do for a step, it does not risk on one that may fail. */
+bool plan_has_safer_edge(const struct plan *plan, const struct output *from,
+			 const struct output_edge *edge);
+
 /* True if the jobs of `platform` deliver it, or if that is NULL. */
 bool step_is_of_platform(const struct step *step, const char *platform);
 

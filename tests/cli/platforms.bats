@@ -276,3 +276,16 @@ run_plan() {
 	has "VERSIONS:"
 	has "did you mean 'linux-aarch64'?"
 }
+
+@test "a variant that fails on one platform is not blamed on another, where the output is skipped" {
+	setting platforms = linux-64 linux-aarch64
+	setting optional = profiler
+	echo 'mode: [good, bad]' >recipes/app/variants.yaml
+	sed -i 's/script: echo \$target_platform/script: test ${{ mode }} = good; echo/' recipes/app/recipe.yaml
+	SKIP=linux-aarch64 run -3 pkgtool nightly --allow-incomplete
+	run -0 pkgtool list
+	has "missing profiler on linux-64"
+	run -0 cat channel/index.html
+	has "A variant of <b>profiler</b> is missing"
+	lacks "missing on linux-aarch64"
+}

@@ -1,5 +1,4 @@
 #include "base/str.h"
-#include "channel/offer.h"
 #include "channel/test_results.h"
 #include "cli/commands/all.h"
 #include "cli/commands/channel_options.h"
@@ -32,26 +31,10 @@ static char *describe_packages(const struct set *set)
 	return strings_join(names, " ");
 }
 
-static char *describe_missing(const struct set *set)
-{
-	g_autoptr(GPtrArray) parts = strings_new();
-
-	for (const char *const *name = strings_vector(set->missing); *name; name++) {
-		g_autoptr(GPtrArray) without = offer_platforms_without(set, *name);
-		g_autofree char *platforms = strings_join(without, " and ");
-
-		if (without->len && without->len < set->platforms->len)
-			strings_addf(parts, "%s on %s", *name, platforms);
-		else
-			strings_add(parts, *name);
-	}
-	return strings_join(parts, ", ");
-}
-
 static char *describe_state(const struct ledger_entry *entry)
 {
 	GString *text = g_string_new(entry_state_name(entry->state));
-	g_autofree char *missing = describe_missing(entry->set);
+	g_autofree char *missing = set_missing_text(entry->set);
 
 	if (!entry->set->complete)
 		g_string_append_printf(text, ", incomplete: missing %s",
