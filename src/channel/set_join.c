@@ -151,6 +151,9 @@ static void join_missing(struct set *set, const struct set *part)
 
 		if (!may_be_elsewhere || set_has_name(part, name) || !set_has_name(set, name))
 			strings_add_unique(set->missing, name);
+		/* A build for one platform need not say where. */
+		if (set->platforms->len > 1 && part->platforms->len == 1 && !part->missing_on->len)
+			set_note_missing(set, name, part->platforms->pdata[0]);
 	}
 	add_all_sorted(set->missing_on, part->missing_on);
 	if (set->missing->len || (!part->complete && !part->missing->len))

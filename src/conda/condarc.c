@@ -109,9 +109,7 @@ static void expand_variables(json_t *settings)
 
 static bool merge_file(json_t *settings, const char *const *names, const char *path, GError **error)
 {
-	g_autoptr(TextFile) file = text_file_load(path, error);
-	g_autoptr(json_t) root =
-		file ? yaml_parse_json(file->text, file->length, path, error) : NULL;
+	g_autoptr(json_t) root = yaml_read_settings(path, error);
 
 	if (!root)
 		return false;

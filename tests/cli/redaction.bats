@@ -294,3 +294,13 @@ two_outputs() {
 		done
 	done
 }
+
+@test "a fault in a condarc is placed but not quoted, since the line may hold a token" {
+	echo 'anaconda_token: [hunter2 }' >~/.condarc
+	put app/recipe.yaml <<<'{package: {name: app, version: "1"}, requirements: {host: [zlib]}}'
+	run -1 pkgtool nightly --offline -r app --to ./traced
+	has ".condarc:1:"
+	lacks hunter2
+	run -0 grep -rl condarc traced
+	run -1 grep -r hunter2 traced
+}

@@ -49,6 +49,19 @@ json_t *yaml_parse_json(const char *text, size_t size, const char *name, GError 
 	return tree ? node_to_json(tree->root) : NULL;
 }
 
+json_t *yaml_read_settings(const char *path, GError **error)
+{
+	g_autoptr(GError) cause = NULL;
+	g_autoptr(TextFile) file = text_file_load(path, &cause);
+	json_t *settings = file ? yaml_parse_json(file->text, file->length, path, &cause) : NULL;
+
+	if (!cause)
+		return settings;
+	cause->message[strcspn(cause->message, "\n")] = '\0';
+	fail_with(error, &cause);
+	return or_null(fail_hint(error, "correct that file"));
+}
+
 /* Whether YAML 1.1 or 1.2 could read the bare text as a number, date, boolean or null. */
 static bool is_ambiguous(const char *text)
 {

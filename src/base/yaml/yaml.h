@@ -55,5 +55,8 @@ json_t *yaml_typed(const char *text);
  */
 json_t *yaml_parse_json(const char *text, size_t size, const char *name, GError **error);
 
+/* The same for a file of settings. It may hold tokens, so an error gives the place but no line. */
+json_t *yaml_read_settings(const char *path, GError **error);
+
 /* Block style with sorted keys. A string that any YAML reader could mistake is quoted. */
 char *yaml_emit(const json_t *value);

@@ -65,9 +65,7 @@ static GPtrArray *config_folders(void)
 
 static bool merge_file(json_t *config, const char *path, GError **error)
 {
-	g_autoptr(TextFile) file = text_file_load(path, error);
-	g_autoptr(json_t) more =
-		file ? yaml_parse_json(file->text, file->length, path, error) : NULL;
+	g_autoptr(json_t) more = yaml_read_settings(path, error);
 
 	return more && (json_is_null(more) || json_object_update_recursive(config, more) == 0 ||
 			fail(error, ERR_INVALID, "%s does not hold keys with values", path));
