@@ -4,15 +4,17 @@
 # shellcheck disable=SC2016 # recipes and scripts expand their own variables
 
 load ../support/common
+load ../support/cross
 load ../support/servers
 load ../support/wheels
 
-EMULATOR=${PKGTOOL_TEST_TOOLS-}/cross/bin/qemu-execve-aarch64
 OLD=$REPO/tests/fixtures/format-1/channel
 
 setup() {
 	isolate
-	need minio micromamba "$EMULATOR"
+	need minio micromamba
+	need_cross
+	export QEMU_LD_PREFIX=$SYSROOT
 	need_wheel_tools
 	start_minio
 	CHANNEL=s3://chan/conda LABEL=$MINIO_URL/chan/conda/label/nightly
@@ -39,7 +41,7 @@ put_versions() {
 
 make_runtime() {
 	echo first | put upstream/data
-	echo none | put upstream/broken-on
+	printf '#include <stdio.h>\nint main(void) { puts(DEVICE); }\n' >upstream/rt.c
 	commit_all upstream >/dev/null
 	git -C upstream tag v1.0
 	put_versions rt <<-EOF
@@ -57,12 +59,9 @@ recipe: {name: rt, version: "${{ rt_version }}"}
 source: {git: "${{ rt_url }}", rev: "${{ rt_commit }}"}
 outputs:
   - package: {name: rt}
-    build:
-      script:
-        - install -Dt $PREFIX/share/rt data broken-on
-        - echo ${{ device }} $target_platform >$PREFIX/share/rt/kind
+    build: {script: rt.sh, variant: {use_keys: [device]}}
     tests:
-      - script: test "$(grep -cf $PREFIX/share/rt/broken-on $PREFIX/share/rt/kind)" = 0
+      - script: test "$(rt)" = ${{ device }}
   - package: {name: rt-profiler}
     build: {script: profiler.sh}
     requirements: {run: ["rt ==${{ rt_version }}"]}
@@ -71,6 +70,13 @@ outputs:
 extra:
   pkgtool: {wheels: {rt-profiler: dist/*.whl}}
 EOF
+	put rt/recipes/rt/rt.sh <<-EOF
+		install -D data \$PREFIX/share/rt/data
+		mkdir \$PREFIX/bin
+		compiler=cc
+		test \$target_platform = linux-64 || compiler='$CROSS_CC'
+		\$compiler -DDEVICE=\"\$device\" rt.c -o \$PREFIX/bin/rt
+	EOF
 	put rt/recipes/rt/profiler.sh <<-EOF
 		install -D data \$PREFIX/share/rt-profiler/data
 		$(wheel_line dist rt-profiler '$PKG_VERSION' --file rt_profiler/text.txt=data)
@@ -127,7 +133,7 @@ installs() {
 
 pip_installs() {
 	rm -rf venv && make_venv venv
-	pip_in venv install -q --no-index --find-links "$LABEL/simple/rt-profiler/index.html" rt-profiler
+	pip_in venv install -q --index-url "$LABEL/simple" rt-profiler
 	venv/bin/rt-profiler
 }
 
@@ -168,7 +174,7 @@ history_of() {
 
 	before=$(indexes)
 	echo second >upstream/data
-	echo aarch64 >upstream/broken-on
+	sed -i '1a #ifdef __aarch64__\n#define puts(text) puts("garbage")\n#endif' upstream/rt.c
 	commit_all upstream >/dev/null
 	plan rt
 	run_jobs rt jobs
