@@ -117,13 +117,13 @@ EOF
 	pkgtool pin -q >/dev/null
 	pkgtool build -q -c "$LABEL" >/dev/null
 	same "$(indirect "$(package static)")" "rt:rt engine:rt"
-	same "$(indirect "$(package twin)")" ""
+	silent indirect "$(package twin)"
 	same "$(indirect "$(package app)")" "rt:data engine:static"
 	same "$(ran)" "stage app"
 
 	echo 'about: {summary: edited}' >>recipes/app/recipe.yaml
 	pkgtool build -q -c "$LABEL" --build-num 1 >/dev/null
-	same "$(ran)" ""
+	silent ran
 	pkgtool build -q -c "$LABEL" --build-num 1 --no-cache --output-dir clean >/dev/null
 	cmp "$(package static)" "$(package static clean)"
 	cmp "$(package app)" "$(package app clean)"
@@ -155,7 +155,7 @@ EOF
 
 	move_upstream
 	night rt true
-	same "$(ran)" ""
+	silent ran
 	file=$(package profiler rt/output)
 	same "$(pkgtool which-commit "$file" --short)" "$(head_of engine)"
 	same "$(pkgtool which-commit "$file" | cut -d' ' -f4- | xargs)" \
@@ -168,9 +168,9 @@ EOF
 	same "$(member "$file" info/index.json | jq -r '.depends[]' | grep -c "$(head_of upstream)")" 0
 
 	(cd rt && pkgtool build -q --match "../$file" --only profiler --output-dir matched >/dev/null)
-	same "$(indirect "$(package profiler rt/matched)")" ""
+	silent indirect "$(package profiler rt/matched)"
 
 	# This version is no longer the pin's.
 	(cd rt && pkgtool build -q --only profiler --variant rt_version=7 >/dev/null)
-	same "$(indirect "$(package profiler rt/output)")" ""
+	silent indirect "$(package profiler rt/output)"
 }

@@ -70,7 +70,7 @@ run_plan() {
 	pkgtool promote latest --in channel --from nightly --to main
 	same "$(listed channel)" "_up_commit data profiler profiler runtime runtime"
 	pkgtool withdraw 1.0 --in channel --label main
-	same "$(listed channel)" ""
+	silent listed channel
 	run -0 pkgtool contains "$(git -C upstream rev-parse v1.0)" --upstream up --json
 	pkgtool verify
 }

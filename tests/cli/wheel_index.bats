@@ -232,7 +232,7 @@ installs() {
 		run -2 pkgtool $command "${target[@]}"
 		has "add --skip-wheels"
 	done
-	same "$(ran)" ""
+	silent ran
 	[[ $(pkgtool plan "${target[@]}" --skip-wheels | jq -r .publish) == *" --skip-wheels"* ]]
 	pkgtool nightly "${target[@]}" --skip-wheels
 	[[ -f output/wheels/profiler-1.0-py3-none-any.whl ]]

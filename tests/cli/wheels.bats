@@ -44,7 +44,7 @@ wheels() {
 	twine check --strict output/$wheel
 
 	PKGTOOL_CACHE=$PWD/elsewhere pkgtool build --remote-cache shared --output-dir remote
-	same "$(ran)" ""
+	silent ran
 	cmp output/$wheel remote/$wheel
 	pkgtool build --no-cache --output-dir again
 	cmp output/$wheel again/$wheel
@@ -60,7 +60,7 @@ wheels() {
 	# The wheel of a package that fails its tests goes with it.
 	echo false >>recipes/app/check.sh
 	run -3 pkgtool build
-	same "$(wheels)" ""
+	silent wheels
 	[[ ! -e output/$wheel ]]
 }
 
