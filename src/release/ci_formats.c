@@ -60,11 +60,38 @@ static json_t *gitlab_job(const struct ci_job *job, const char *stage)
 	return json;
 }
 
+static char *gitlab_name(const char *stage, const struct ci_job *job)
+{
+	return g_strdup_printf("%s-%d", stage, job->index);
+}
+
+/*
+ * The last job to write each output directory. GitLab unpacks artifacts in no promised order, so a
+ * building job's copy could replace the one with the tests' results.
+ */
+static json_t *gitlab_last_writers(const struct ci_plan *plan)
+{
+	json_t *names = json_array();
+
+	for (guint i = 0; i < plan->builds->len; i++) {
+		g_autofree char *name = gitlab_name("build", plan->builds->pdata[i]);
+
+		json_array_append_new(names, json_text(name));
+	}
+	for (guint i = 0; i < plan->tests->len; i++) {
+		const struct ci_job *job = plan->tests->pdata[i];
+		g_autofree char *name = gitlab_name("test", job);
+
+		json_array_set_new(names, (size_t)job->index, json_text(name));
+	}
+	return names;
+}
+
 /* Takes `more`, which holds further keys. */
 static void add_gitlab_job(json_t *pipeline, const char *stage, const struct ci_job *job,
 			   json_t *more)
 {
-	g_autofree char *name = g_strdup_printf("%s-%d", stage, job->index);
+	g_autofree char *name = gitlab_name(stage, job);
 	json_t *json = gitlab_job(job, stage);
 
 	json_object_update_new(json, more);
@@ -88,8 +115,9 @@ json_t *ci_plan_gitlab(const struct ci_plan *plan)
 	/* The gates decide what a failed job means, and a refusal leaves the night's trace. */
 	if (plan->publish)
 		json_object_set_new(pipeline, "publish",
-				    json_pack("{ss ss ss s[o]}", "extends", ".pkgtool", "stage",
-					      "publish", "when", "always", "script",
+				    json_pack("{ss ss ss so s[o]}", "extends", ".pkgtool", "stage",
+					      "publish", "when", "always", "dependencies",
+					      gitlab_last_writers(plan), "script",
 					      json_text(plan->publish)));
 	/* GitLab refuses a pipeline without a job. */
 	if (!plan->builds->len)

@@ -166,6 +166,9 @@ run_plan() {
 	EOF
 	same "$(pkgtool plan --test-runner linux-aarch64=gpu | jq -c '[.test_jobs[].steps[]]')" '["runtime@linux-aarch64"]'
 
+	run -0 pkgtool plan --test-runner linux-aarch64=gpu --partition-count 1 --format gitlab
+	[[ $output =~ dependencies:[[:space:]-]+build-0[[:space:]-]+test-1[[:space:]]+[a-z] ]]
+
 	export ALWAYS=1
 	pkgtool plan --test-runner linux-64=gpu --test native --allow-incomplete >plan.json
 	run_plan '.jobs[].command'
