@@ -9,6 +9,9 @@
 #define SET_FORMAT 2        /* the newest; see set_format */
 #define SET_FILE "set.json" /* in the output directory */
 
+/* The "reason" of a step that was skipped on purpose. */
+#define SET_LEFT_OUT_REASON "it was left out by --only or --without"
+
 enum test_outcome {
 	TESTS_UNKNOWN, /* nothing was recorded, as for another builder's package */
 	TESTS_NONE,    /* it has no tests */

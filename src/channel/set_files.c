@@ -4,6 +4,7 @@
 #include "base/parallel.h"
 #include "base/report.h"
 #include "base/str.h"
+#include "channel/optional_failures.h"
 #include "channel/set_join.h"
 #include "channel/test_results.h"
 #include "conda/foreign_provenance.h"
@@ -348,6 +349,8 @@ static struct set *make_set(GPtrArray *parts, const GPtrArray *files, const char
 	if (!set_read_files(set, error) || !add_loose_packages(set, files, error) ||
 	    !set_check_awaited(set, error))
 		return NULL;
+	if (parts->len > 1)
+		set_shed_stranded(set);
 	if (!set->platforms->len)
 		add_platforms_of_wheels(set);
 	if (!set->platforms->len)

@@ -141,7 +141,7 @@ json_t *step_report_json(const struct build *build, const struct step_state *sta
 	add_notes(entry, &state->result.notes);
 	add_package(entry, build, state);
 	if (state->step->role == STEP_LEFT_OUT)
-		json_set_text(entry, "reason", "it was left out by --only or --without");
+		json_set_text(entry, "reason", SET_LEFT_OUT_REASON);
 	add_if_present(entry, "log", build, state, "logs", ".log");
 	add_if_present(entry, "metrics", build, state, "metrics", "");
 	return entry;

@@ -25,6 +25,30 @@ statuses() { jq -r '[.steps[] | "\(.name) \(.status)"] | sort | join(", ")' outp
 	same "$(statuses)" "bad failed, needy skipped, other built"
 }
 
+@test "a failure in one job costs the packages of other jobs that need it to run" {
+	printf '[nightly]\nchannel = ./channel\n' >VERSIONS
+	put recipe.yaml <<-'EOF'
+		recipe: {name: all, version: "1"}
+		extra: {pkgtool: {optional: [bad, linked, needy]}}
+		outputs:
+		  - {package: {name: bad}, build: {script: "exit 1"}}
+		  - {package: {name: linked}, requirements: {host: [bad]}}
+		  - {package: {name: needy}, requirements: {run: [linked]}}
+		  - {package: {name: other}}
+	EOF
+	night() {
+		pkgtool plan --allow-incomplete >plan.json
+		jq -r '.jobs[].command, .publish' plan.json | sh
+	}
+	run -0 night
+	has "it needs a package that is left out"
+	same "$(pkgtool list --json | jq -c '[.[].packages[].name]')" '["other"]'
+
+	echo '  - {package: {name: vital}, requirements: {run: [needy]}}' >>recipe.yaml
+	run -1 night
+	has "not optional: vital"
+}
+
 @test "optional_if costs one variant and what pins it, in the build or in a later test" {
 	echo 'mode: [asan, release]' >variants.yaml
 	put recipe.yaml <<-'EOF'
