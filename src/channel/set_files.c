@@ -249,7 +249,10 @@ static bool sort_path(const char *path, GPtrArray *parts, GPtrArray *files, GErr
 		return true;
 	}
 	if (!fs_exists(path))
-		return fail(error, ERR_INVALID, "%s does not exist", path);
+		return fail(error, ERR_INVALID, "%s does not exist", path) ||
+		       fail_hint(
+			       error,
+			       "check the path; if a CI job was to hand it on, run that job again");
 	if (!fs_is_dir(path))
 		return fail(error, ERR_INVALID,
 			    "%s is not an output directory, a .conda, a .tar.bz2 or a .whl file",
