@@ -312,6 +312,12 @@ void strings_sort_unique(GPtrArray *list)
 	strings_keep_first(list, kept);
 }
 
+void sorted_strings_add_all(GPtrArray *list, const GPtrArray *more)
+{
+	for (guint i = 0; i < more->len; i++)
+		sorted_strings_add_unique(list, more->pdata[i]);
+}
+
 guint strings_keep_first(GPtrArray *list, guint most)
 {
 	guint dropped = list->len > most ? list->len - most : 0;
@@ -319,6 +325,14 @@ guint strings_keep_first(GPtrArray *list, guint most)
 	if (dropped)
 		g_ptr_array_remove_range(list, most, dropped);
 	return dropped;
+}
+
+void strings_abridge(GPtrArray *list, guint most)
+{
+	guint more = strings_keep_first(list, most);
+
+	if (more)
+		strings_addf(list, "and %u more", more);
 }
 
 char *strings_join(const GPtrArray *list, const char *separator)

@@ -86,9 +86,13 @@ void strings_sort_unique(GPtrArray *list);
 guint sorted_strings_place(const GPtrArray *list, const char *text);
 bool sorted_strings_contain(const GPtrArray *list, const char *text);
 void sorted_strings_add_unique(GPtrArray *list, const char *text);
+void sorted_strings_add_all(GPtrArray *list, const GPtrArray *more);
 
 /* Drops all but the first `most` strings, and returns how many it dropped. */
 guint strings_keep_first(GPtrArray *list, guint most);
+
+/* The same, but a last string "and N more" stands for them. */
+void strings_abridge(GPtrArray *list, guint most);
 char *strings_join(const GPtrArray *list, const char *separator);
 
 /* The list as a NULL-terminated vector, which the list still owns. NULL gives an empty one. */

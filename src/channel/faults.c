@@ -127,10 +127,8 @@ static void add_to_outline(struct set *outline, const struct set *part)
 {
 	if (!outline->series)
 		outline->series = g_strdup(part->series);
-	for (guint i = 0; i < part->platforms->len; i++)
-		sorted_strings_add_unique(outline->platforms, part->platforms->pdata[i]);
-	for (guint i = 0; i < part->awaited->len; i++)
-		sorted_strings_add_unique(outline->platforms, part->awaited->pdata[i]);
+	sorted_strings_add_all(outline->platforms, part->platforms);
+	sorted_strings_add_all(outline->platforms, part->awaited);
 }
 
 void faults_find(GPtrArray *faults, const char *const *paths, struct set *outline)

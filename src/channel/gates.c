@@ -221,10 +221,7 @@ static char *object_to_dropped(const struct candidate *candidate)
 /* `items` is cut short. */
 static char *join_first(GPtrArray *items)
 {
-	guint more = strings_keep_first(items, PACKAGES_SHOWN);
-
-	if (more)
-		strings_addf(items, "and %u more", more);
+	strings_abridge(items, PACKAGES_SHOWN);
 	return strings_join(items, ", ");
 }
 

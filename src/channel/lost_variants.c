@@ -72,12 +72,11 @@ static GPtrArray *variants_of_series(const struct ledger *ledger, const struct s
 
 static void warn_of_variants(const struct set *set, GPtrArray *variants, const char *why)
 {
-	guint count = variants->len, more = strings_keep_first(variants, VARIANTS_SHOWN);
+	guint count = variants->len;
 
 	if (!count)
 		return;
-	if (more)
-		strings_addf(variants, "and %u more", more);
+	strings_abridge(variants, VARIANTS_SHOWN);
 	g_autofree char *list = strings_join(variants, "\n  ");
 
 	report_warning("set %s lacks %u variant%s that its series had: %s\n  %s", set->id, count,

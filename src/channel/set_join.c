@@ -99,12 +99,6 @@ static bool check_parts(const GPtrArray *parts, GError **error)
 	return true;
 }
 
-static void add_all_sorted(GPtrArray *list, const GPtrArray *more)
-{
-	for (guint i = 0; i < more->len; i++)
-		sorted_strings_add_unique(list, more->pdata[i]);
-}
-
 static bool fail_built_twice(const struct set *set, const struct set_package *package,
 			     const struct set *part, GError **error)
 {
@@ -155,7 +149,7 @@ static void join_missing(struct set *set, const struct set *part)
 		if (set->platforms->len > 1 && part->platforms->len == 1 && !part->missing_on->len)
 			set_note_missing(set, name, part->platforms->pdata[0]);
 	}
-	add_all_sorted(set->missing_on, part->missing_on);
+	sorted_strings_add_all(set->missing_on, part->missing_on);
 	if (set->missing->len || (!part->complete && !part->missing->len))
 		set->complete = false;
 }
@@ -166,8 +160,8 @@ static void join_variants(struct set *set, const GPtrArray *parts)
 	for (guint i = 0; i < parts->len; i++) {
 		const struct set *part = parts->pdata[i];
 
-		add_all_sorted(set->variants, part->variants);
-		add_all_sorted(set->given, part->given);
+		sorted_strings_add_all(set->variants, part->variants);
+		sorted_strings_add_all(set->given, part->given);
 	}
 	for (guint i = 0; i < parts->len; i++) {
 		const struct set *part = parts->pdata[i];
@@ -197,14 +191,14 @@ bool set_join_parts(struct set *set, GPtrArray *parts, GError **error)
 	for (guint i = 0; i < parts->len; i++) {
 		const struct set *part = parts->pdata[i];
 
-		add_all_sorted(set->platforms, part->platforms);
+		sorted_strings_add_all(set->platforms, part->platforms);
 		if (!join_packages(set, part, error))
 			return false;
 		if (!set_join_reads(set, part->reads) ||
 		    !str_equal(part->input_digest, first->input_digest))
 			str_replace(&set->input_digest, NULL);
-		add_all_sorted(set->awaited, part->awaited);
-		add_all_sorted(set->failed_steps, part->failed_steps);
+		sorted_strings_add_all(set->awaited, part->awaited);
+		sorted_strings_add_all(set->failed_steps, part->failed_steps);
 		text_map_update(set->package_inputs, part->package_inputs);
 		set_join_steps(set, part);
 	}

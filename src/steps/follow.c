@@ -316,10 +316,7 @@ static bool account_for(const struct project *project, const char *name, GError 
 	if (!found->len)
 		return check_is_required(project, name, error);
 	strings_sort_unique(found);
-	guint more = strings_keep_first(found, 3);
-
-	if (more)
-		strings_addf(found, "and %u more", more);
+	strings_abridge(found, 3);
 	g_autofree char *list = strings_join(found, ", ");
 
 	report_info("follow %s: %s", name, list);

@@ -302,9 +302,7 @@ static void announce(struct build *build, struct step_state *state, GError **fai
 		warn(state, *failure);
 		return;
 	}
-	state->progress.phase = PHASE_FAILED;
-	state->result.rejected = true;
-	step_report_failed(build, state, *failure);
+	step_reject(build, state, *failure);
 	scheduler_skip_dependents(build);
 }
 

@@ -114,6 +114,19 @@ bool step_fails_build(const struct step_state *state)
 	       !state->step->settings.optional;
 }
 
+void step_check_contents(const struct step_state *state, const GPtrArray *paths,
+			 GPtrArray *findings)
+{
+	const GPtrArray *tests = state->output->recipe->tests;
+
+	for (guint i = 0; i < tests->len; i++) {
+		const struct recipe_test *test = tests->pdata[i];
+
+		if (test->kind == TEST_CONTENTS)
+			check_package_contents(&test->contents, paths, findings);
+	}
+}
+
 bool step_runs_tests(const struct build *build, const struct step_state *state)
 {
 	return state->step->role == STEP_MEMBER && !build->options->skip_tests &&

@@ -159,6 +159,10 @@ const char *step_test_platform(const struct build *build, const struct step_stat
 /* After the run: true if it was to be delivered, is not optional, and was not completed. */
 bool step_fails_build(const struct step_state *state);
 
+/* Adds the findings of its package_contents tests. `paths` is a list of struct package_path. */
+void step_check_contents(const struct step_state *state, const GPtrArray *paths,
+			 GPtrArray *findings);
+
 /* True if the step has tests, and this run is to run them. */
 bool step_runs_tests(const struct build *build, const struct step_state *state);
 

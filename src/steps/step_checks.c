@@ -119,7 +119,6 @@ static json_t *run_checks(const struct build *build, struct step_state *state,
 {
 	g_autoptr(GPtrArray) paths = package_paths_read(step_package(state)->path, error);
 	g_autoptr(GPtrArray) findings = findings_new();
-	const GPtrArray *tests = state->output->recipe->tests;
 
 	if (!paths || !overlaps_with_dependencies(state, paths, siblings, findings, error) ||
 	    !check_cross_compiled(build, state, findings, error))
@@ -132,12 +131,8 @@ static json_t *run_checks(const struct build *build, struct step_state *state,
 	     *warning; warning++)
 		findings_add(findings, NULL, false, "%s", *warning);
 	check_sizes(paths, step_package(state)->record->size, budget_of(build, state), findings);
-	for (guint i = 0; !build->options->skip_tests && i < tests->len; i++) {
-		const struct recipe_test *test = tests->pdata[i];
-
-		if (test->kind == TEST_CONTENTS)
-			check_package_contents(&test->contents, paths, findings);
-	}
+	if (!build->options->skip_tests)
+		step_check_contents(state, paths, findings);
 	json_t *verdict = json_pack("{s[] s[]}", "errors", "warnings");
 
 	for (guint i = 0; i < findings->len; i++) {
@@ -319,9 +314,7 @@ static void announce_late(struct build *build, struct step_state *state, const G
 
 	if (announce(build, state, verdict, &error))
 		return;
-	state->progress.phase = PHASE_FAILED;
-	state->result.rejected = true;
-	step_report_failed(build, state, error);
+	step_reject(build, state, error);
 }
 
 static void check_packages_together(struct build *build)

@@ -69,6 +69,13 @@ void step_report_failed(const struct build *build, struct step_state *state, con
 		     state->result.rejected ? script_only : "");
 }
 
+void step_reject(const struct build *build, struct step_state *state, const GError *error)
+{
+	state->progress.phase = PHASE_FAILED;
+	state->result.rejected = true;
+	step_report_failed(build, state, error);
+}
+
 void step_report_skipped(struct step_state *state, const struct step_state *need)
 {
 	g_autofree char *reason =

@@ -266,9 +266,7 @@ static void claim_names(struct build *build, struct step_state *state, GPtrArray
 	for (guint i = 0; i < holders->len; i++) {
 		if (check_against(state, holders->pdata[i], &error))
 			continue;
-		state->progress.phase = PHASE_FAILED;
-		state->result.rejected = true;
-		step_report_failed(build, state, error);
+		step_reject(build, state, error);
 		return;
 	}
 	g_ptr_array_add(holders, state);

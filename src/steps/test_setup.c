@@ -44,16 +44,11 @@ static json_t *find_content_faults(const struct build *build, const struct step_
 	if (!build->options->skip_tests)
 		return faults;
 	g_autoptr(GPtrArray) paths = package_paths_read(step_package(state)->path, &failure);
-	const GPtrArray *tests = state->output->recipe->tests;
 
 	if (!paths)
 		json_array_append_new(faults, json_text(failure->message));
-	for (guint i = 0; paths && i < tests->len; i++) {
-		const struct recipe_test *test = tests->pdata[i];
-
-		if (test->kind == TEST_CONTENTS)
-			check_package_contents(&test->contents, paths, findings);
-	}
+	else
+		step_check_contents(state, paths, findings);
 	for (guint i = 0; i < findings->len; i++)
 		json_array_append_new(faults,
 				      json_text(((struct finding *)findings->pdata[i])->message));

@@ -206,9 +206,6 @@ char *last_run_explain(const struct last_run *last, const struct text_map *input
 
 	if (!changes->len)
 		return g_strdup("nothing changed, but its last run failed or has left the cache");
-	guint more = strings_keep_first(changes, MOST_REASONS);
-
-	if (more)
-		strings_addf(changes, "and %u more", more);
+	strings_abridge(changes, MOST_REASONS);
 	return strings_join(changes, ", ");
 }
