@@ -39,7 +39,8 @@ GPtrArray *simple_pages_new(void)
 	return g_ptr_array_new_with_free_func((GDestroyNotify)simple_page_free);
 }
 
-char *simple_page_key(const struct channel *channel, const char *label, const char *project)
+/* The key of simple/PROJECT/index.html on a label. `project` may be NULL. */
+static char *simple_page_key(const struct channel *channel, const char *label, const char *project)
 {
 	g_autofree char *path = g_build_path("/", SIMPLE_FOLDER, project ?: "", PAGE_FILE, NULL);
 

@@ -25,9 +25,6 @@ typedef struct simple_page {
 	GPtrArray *links; /* of struct simple_link */
 } SimplePage;
 
-/* The key of simple/PROJECT/index.html on a label. `project` may be NULL. */
-char *simple_page_key(const struct channel *channel, const char *label, const char *project);
-
 /*
  * Every key that holds the page, as a string list. A bucket serves no index documents, so there it
  * also lies under the very name that installers ask for, which ends in a slash.

@@ -207,14 +207,13 @@ static char *publish_line(const struct ci_plan *plan, const struct ci_request *r
 {
 	const struct night *night = plan->night;
 	const char *series = project_series(night->project);
+	g_autoptr(GPtrArray) folders = strings_new();
 	g_autoptr(GPtrArray) publish = strings_new();
 	g_autoptr(GPtrArray) prune = strings_new();
 
-	strings_add_all(publish, STRV("pkgtool", "publish"));
-	add_folders(publish, plan->builds);
-	add_folders(publish, plan->elsewhere);
-	strings_add(publish, "--to");
-	night_spell_place(night, request->ledger, publish);
+	add_folders(folders, plan->builds);
+	add_folders(folders, plan->elsewhere);
+	night_spell_publish(night, strings_vector(folders), request->ledger, publish);
 	strings_add_all(publish, request->publish_words);
 	strings_add_all(publish, STRV("--series", series, "--record-failure"));
 	if (!stored->keep || str_equal(night->label, LABEL_MAIN))

@@ -320,14 +320,10 @@ void night_spell_place(const struct night *night, const char *ledger, GPtrArray 
 }
 
 void night_spell_publish(const struct night *night, const char *const *folders, const char *ledger,
-			 const char *sign_key, GPtrArray *words)
+			 GPtrArray *words)
 {
 	strings_add_all(words, STRV("pkgtool", "publish"));
 	strings_add_all(words, folders);
 	strings_add(words, "--to");
 	night_spell_place(night, ledger, words);
-	if (sign_key)
-		strings_add_all(words, STRV("--sign-key", sign_key));
-	if (night->channel->service && night->channel->service->creates_private)
-		strings_add(words, "--private");
 }

@@ -53,9 +53,9 @@ struct series night_series(const struct night *night);
 struct ending night_ending(const struct night *night, const GError *error);
 
 /*
- * Add words of a command to a string list: "CHANNEL --label LABEL" with any --ledger, and all of
- * `pkgtool publish` for these output directories. `ledger` and `sign_key` may be NULL.
+ * Add words of a command to a string list: "CHANNEL --label LABEL" with any --ledger, and
+ * `pkgtool publish` of these output directories to that place. `ledger` may be NULL.
  */
 void night_spell_place(const struct night *night, const char *ledger, GPtrArray *words);
 void night_spell_publish(const struct night *night, const char *const *folders, const char *ledger,
-			 const char *sign_key, GPtrArray *words);
+			 GPtrArray *words);

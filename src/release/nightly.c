@@ -210,8 +210,11 @@ static char *publish_command(const struct night *night, const struct publish_opt
 
 	if (!overrides->len)
 		return NULL;
-	night_spell_publish(night, STRV(night->project->options->output_dir), ledger,
-			    options->sign_key, words);
+	night_spell_publish(night, STRV(night->project->options->output_dir), ledger, words);
+	if (options->sign_key)
+		strings_add_all(words, STRV("--sign-key", options->sign_key));
+	if (night->channel->service && night->channel->service->creates_private)
+		strings_add(words, "--private");
 	if (options->skips_wheels)
 		strings_add(words, "--" SKIP_WHEELS_OPTION);
 	strings_add_all(words, strings_vector(overrides));

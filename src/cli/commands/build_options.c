@@ -99,18 +99,13 @@ static void read_group(const struct args *args, const struct option_spec *group,
 		read_option(args, group, options);
 }
 
-bool takes_any_channel(const struct args *args)
-{
-	return str_equal(args_text(args, "channel-priority"), "disabled");
-}
-
 bool build_options_read(const struct args *args, struct build_options *options, GError **error)
 {
 	*options = default_build_options;
 	for (const struct option_spec *const *group = build_option_groups; *group; group++)
 		read_group(args, *group, options);
 	options->skip_tests = str_equal(options->test, "skip") || options->defers_tests;
-	options->any_channel = takes_any_channel(args);
+	options->any_channel = str_equal(options->channel_priority, "disabled");
 	options->machine = platform_native();
 	return check_values(args, options, error) && check_launcher(&options->run, error);
 }

@@ -15,9 +15,6 @@ void build_options_for_night(const struct args *args, struct build_options *opti
 /* Reads run_options and stage_options alone. */
 bool run_options_read(const struct args *args, struct run_settings *settings, GError **error);
 
-/* What OPTION_CHANNEL_PRIORITY says. */
-bool takes_any_channel(const struct args *args);
-
 /* The packages with their sizes, commits and variants, and what is missing. */
 void print_set(const struct set *set, const struct project *project);
 

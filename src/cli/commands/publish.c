@@ -117,15 +117,17 @@ static int run(const struct args *args, GError **error)
 		return COMMAND_ERROR;
 	g_autoptr(GPtrArray) sets = sets_gather(strings_vector(args->operands), platform_native(),
 						settings.series != NULL, error);
+	bool is_told = settings.ends_night || summary_path_from_args(args);
 	guint published = 0;
 
 	if (!sets) {
-		tell_of_no_set(args, channel, &settings, *error);
+		if (is_told)
+			tell_of_no_set(args, channel, &settings, *error);
 		return COMMAND_ERROR;
 	}
 	if (!args_has(args, "declare") || declare_pins(args, channel, sets, error))
 		published = publish_and_print(args, channel, sets, &settings, error);
-	for (guint i = 0; i < sets->len; i++)
+	for (guint i = 0; is_told && i < sets->len; i++)
 		tell_of_set(args, channel, &settings, sets->pdata[i],
 			    i < published ? NULL : *error);
 	return published == sets->len ? EXIT_DONE : COMMAND_ERROR;
