@@ -82,6 +82,17 @@ bool query_complete(struct query *query, struct search_hit *hit, GError **error)
 /* Repositories. They are borrowed, and a remote one is only fetched if the query is online. */
 struct repo *query_repo(struct query *query, const char *url, GError **error);
 
+/* A project whose history answers for a package. */
+struct project_history {
+	const char *name;
+	const struct history *section; /* NULL if --history alone names it */
+	struct repo *repo;
+};
+
+/* True with no repository if the package has no history, or it would take the network too soon. */
+bool query_project(struct query *query, const char *package, struct project_history *project,
+		   GError **error);
+
 /* The repository of an answer's upstream, which has the answer's commit. */
 struct repo *query_repo_of(struct query *query, const struct answer *answer, GError **error);
 

@@ -121,3 +121,16 @@ struct repo *query_repo_of(struct query *query, const struct answer *answer, GEr
 		       ? repo
 		       : or_null(fail_as(error, ERR_NO_ANSWER));
 }
+
+bool query_project(struct query *query, const char *package, struct project_history *project,
+		   GError **error)
+{
+	const struct history *section = query_history(query, package);
+	const char *url = query->options.history ?: section ? section->url : NULL;
+
+	*project = (struct project_history){ section ? section->name : package, section };
+	if (!url || (!query->online && !query->options.history && !repo_is_at_hand(url)))
+		return true;
+	project->repo = query_repo(query, url, error);
+	return project->repo;
+}
