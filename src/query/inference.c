@@ -117,10 +117,12 @@ static GPtrArray *wanted_upstreams(const struct query *query, const struct proje
 		return g_steal_pointer(&names);
 	if (project->section && project->section->upstreams->len)
 		return g_ptr_array_ref(project->section->upstreams);
+	g_autoptr(PinReader) reader = pin_reader_new(project->repo);
+
 	if (!project->section || !project->section->pin)
-		return pin_file_names(project->repo, commit, error);
+		return pin_reader_names(reader, commit, error);
 	g_autoptr(TreePin) only =
-		pin_file_find(project->repo, commit, NULL, project->section->pin, error);
+		pin_reader_find(reader, commit, NULL, project->section->pin, error);
 
 	if (only)
 		g_ptr_array_add(names, g_ascii_strdown(only->name, -1));

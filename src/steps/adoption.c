@@ -152,7 +152,8 @@ static bool add_dependencies(struct adoption *adoption, GError **error)
 	g_autofree char *lines = g_strdup_printf("from = %s\n", root->name);
 	g_autofree char *location = pin_location(adoption->file, root);
 	g_autoptr(Repo) repo = repo_open(location, error);
-	g_autoptr(GPtrArray) names = repo ? pin_file_names(repo, root->commit, error) : NULL;
+	g_autoptr(PinReader) reader = repo ? pin_reader_new(repo) : NULL;
+	g_autoptr(GPtrArray) names = repo ? pin_reader_names(reader, root->commit, error) : NULL;
 
 	for (guint i = 0; names && i < names->len; i++)
 		if (!add_dependency(adoption, names->pdata[i], lines, error))

@@ -170,14 +170,17 @@ struct tree_pin *history_pin(struct repo *repo, const GPtrArray *commits, const 
 			     const char *place, GError **error)
 {
 	g_autoptr(GError) unpinned = NULL;
-	g_autoptr(TreePin) first = pin_file_find(repo, commits->pdata[0], name, place, &unpinned);
+	g_autoptr(PinReader) reader = pin_reader_new(repo);
+	g_autoptr(TreePin) first =
+		pin_reader_find(reader, commits->pdata[0], name, place, &unpinned);
 	g_autoptr(GString) candidates = g_string_new(NULL);
 	bool agreed = true;
 
 	if (!first && !error_is(unpinned, ERR_NOT_FOUND))
 		return or_null(fail_with(error, &unpinned));
 	for (guint i = 0; commits->len > 1 && i < commits->len; i++) {
-		g_autoptr(TreePin) pin = pin_file_find(repo, commits->pdata[i], name, place, NULL);
+		g_autoptr(TreePin) pin =
+			pin_reader_find(reader, commits->pdata[i], name, place, NULL);
 
 		agreed &=
 			pin && first ? g_ascii_strcasecmp(pin->ref, first->ref) == 0 : pin == first;

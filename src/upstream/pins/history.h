@@ -16,6 +16,6 @@ GPtrArray *history_versions(struct repo *repo);
 GPtrArray *history_commits(struct repo *repo, const char *version, const char *build,
 			   GError **error);
 
-/* Like pin_file_find, for all of `commits`. If they differ, ERR_NO_ANSWER lists them. */
+/* Like pin_reader_find, for all of `commits`. If they differ, ERR_NO_ANSWER lists them. */
 struct tree_pin *history_pin(struct repo *repo, const GPtrArray *commits, const char *name,
 			     const char *place, GError **error);

@@ -343,10 +343,27 @@ static GPtrArray *search_for(const struct pin_tree *tree, const char *name, GErr
 	return central_pins(tree, NULL, error);
 }
 
-struct tree_pin *pin_file_find(struct repo *repo, const char *commit, const char *name,
-			       const char *place, GError **error)
+struct pin_reader {
+	struct repo *repo;
+};
+
+struct pin_reader *pin_reader_new(struct repo *repo)
 {
-	return pin_tree_find(&(struct pin_tree){ repo, commit }, name, place, error);
+	struct pin_reader *reader = g_new0(struct pin_reader, 1);
+
+	reader->repo = repo;
+	return reader;
+}
+
+void pin_reader_free(struct pin_reader *reader)
+{
+	g_free(reader);
+}
+
+struct tree_pin *pin_reader_find(struct pin_reader *reader, const char *commit, const char *name,
+				 const char *place, GError **error)
+{
+	return pin_tree_find(&(struct pin_tree){ reader->repo, commit }, name, place, error);
 }
 
 struct tree_pin *pin_tree_find(const struct pin_tree *tree, const char *name, const char *place,
@@ -364,12 +381,17 @@ struct tree_pin *pin_tree_find(const struct pin_tree *tree, const char *name, co
 		keep_only(pins, pin_is_named, name);
 	else if (!pins->len || !needs_no_name)
 		return or_null(fail_unpinned(pins, tree->commit, name, place, error));
-	return take_agreed(pins, tree->commit, error);
+	struct tree_pin *pin = take_agreed(pins, tree->commit, error);
+
+	if (pin)
+		pin->nameless = name && !place && !pin_is_named(pin, name);
+	return pin;
 }
 
-GPtrArray *pin_file_names(struct repo *repo, const char *commit, GError **error)
+GPtrArray *pin_reader_names(struct pin_reader *reader, const char *commit, GError **error)
 {
-	g_autoptr(GPtrArray) pins = central_pins(&(struct pin_tree){ repo, commit }, NULL, error);
+	g_autoptr(GPtrArray) pins =
+		central_pins(&(struct pin_tree){ reader->repo, commit }, NULL, error);
 
 	if (!pins)
 		return NULL;

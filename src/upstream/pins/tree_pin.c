@@ -12,6 +12,7 @@ void tree_pin_free(struct tree_pin *pin)
 	g_free(pin->path);
 	g_free(pin->key);
 	g_ptr_array_unref(pin->patches);
+	g_ptr_array_unref(pin->unread);
 	text_map_free(pin->patch_texts);
 	g_free(pin);
 }
@@ -33,6 +34,7 @@ struct tree_pin *pin_text_add(const struct pin_text *file, const char *name, con
 	pin->path = g_strdup(file->path);
 	pin->key = g_strdup(key);
 	pin->patches = strings_new();
+	pin->unread = strings_new();
 	pin->patch_texts = text_map_new();
 	g_ptr_array_add(file->pins, pin);
 	return pin;

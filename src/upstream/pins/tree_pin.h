@@ -13,6 +13,12 @@ typedef struct tree_pin {
 	char *key;          /* where in the file, as KEY spells it; NULL if the file is the pin */
 	GPtrArray *patches; /* string list: the patches that the file lists */
 	struct text_map *patch_texts; /* of those that are written out in it */
+
+	/* How the search came by it. */
+	bool by_words; /* the name that was asked for fits only by its words */
+	bool nameless; /* it names no dependency, but is the tree's only pin */
+	GPtrArray *
+		unread; /* string list: files that a partial clone lacks, and that may pin it too */
 } TreePin;
 
 /* A file of a tree, and the `struct tree_pin` array that its pins are added to. */
