@@ -1,0 +1,12 @@
+/* How which-commit shows its answers. `is_narrowed` means that one upstream was asked for. */
+#pragma once
+
+#include "query/search_hit.h"
+
+/* Says what is missing from the answers, and returns how many of the matches have gaps. */
+unsigned hits_warn_of_gaps(const GPtrArray *hits, bool is_narrowed);
+
+void hits_print_table(const GPtrArray *hits, bool is_narrowed);
+
+/* Prints the one commit. It is ERR_NO_ANSWER if there are several, or any match has a gap. */
+bool answers_print_short(const GPtrArray *answers, unsigned unanswered, GError **error);
