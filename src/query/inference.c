@@ -98,7 +98,7 @@ static GPtrArray *project_commits(const struct project_history *project,
 			own = answer;
 	}
 	if (!own || own->evidence != EVIDENCE_RECORDED)
-		return history_commits(project->repo, hit->version, hit->build, error);
+		return history_commits(project->repo, hit->name, hit->version, hit->build, error);
 	if (repo_has_commit(project->repo, own->commit))
 		return only_commit(own->commit);
 	return or_null(fail(error, ERR_NO_ANSWER, "its commit " SHORT_COMMIT " is not in %s",

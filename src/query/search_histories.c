@@ -18,7 +18,7 @@ static void add_typed_version(struct query *query, const struct what *what, cons
 		if (reading_is_whole(reading, ((struct search_hit *)hits->pdata[i])->version))
 			return;
 	g_autoptr(GPtrArray) commits =
-		history_commits(repo, reading->version, reading->build, &unknown);
+		history_commits(repo, package, reading->version, reading->build, &unknown);
 
 	if (commits || !error_is(unknown, ERR_NOT_FOUND))
 		search_add_version(query, what, package, reading->version, hits);
@@ -39,7 +39,7 @@ static bool search_history(struct query *query, const struct what *what, const c
 	}
 	if (!project.repo)
 		return true;
-	g_autoptr(GPtrArray) versions = history_versions(project.repo);
+	g_autoptr(GPtrArray) versions = history_versions(project.repo, package);
 
 	query_note_place(query, "the history of %s", repo_name(project.repo));
 	for (guint i = 0; i < versions->len; i++)

@@ -6,7 +6,7 @@
 #include "upstream/git/history.h"
 #include "upstream/git/repo.h"
 
-GPtrArray *history_versions(struct repo *repo)
+GPtrArray *history_versions(struct repo *repo, const char *package G_GNUC_UNUSED)
 {
 	g_autoptr(GPtrArray) tags = repo_tags(repo);
 	GPtrArray *versions = strings_new();
@@ -146,8 +146,8 @@ static bool add_counted(struct repo *repo, const GPtrArray *tags, const char *ve
 	return true;
 }
 
-GPtrArray *history_commits(struct repo *repo, const char *version, const char *build,
-			   GError **error)
+GPtrArray *history_commits(struct repo *repo, const char *package G_GNUC_UNUSED,
+			   const char *version, const char *build, GError **error)
 {
 	g_autofree char *hash = hash_in(build);
 

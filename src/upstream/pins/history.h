@@ -5,7 +5,7 @@
 #include "upstream/pins/pin_file.h"
 
 /* The versions that the repository has tags for, as a string list. */
-GPtrArray *history_versions(struct repo *repo);
+GPtrArray *history_versions(struct repo *repo, const char *package);
 
 /*
  * The project's commits that a package may have been built from, as a string list: the one that
@@ -13,8 +13,8 @@ GPtrArray *history_versions(struct repo *repo);
  * X.devN and X.postN, each one that lies N commits after the tag. None is ERR_NOT_FOUND, and a
  * hash that the repository lacks is ERR_NO_ANSWER. Does not fetch.
  */
-GPtrArray *history_commits(struct repo *repo, const char *version, const char *build,
-			   GError **error);
+GPtrArray *history_commits(struct repo *repo, const char *package, const char *version,
+			   const char *build, GError **error);
 
 /* Like pin_reader_find, for all of `commits`. If they differ, ERR_NO_ANSWER lists them. */
 struct tree_pin *history_pin(struct repo *repo, const GPtrArray *commits, const char *name,
