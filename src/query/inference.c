@@ -18,7 +18,7 @@ static char *resolve_pin(struct query *query, const struct tree_pin *pin, const 
 
 	if (query->options.repository)
 		url = query->options.repository;
-	if (url && (repo_is_at_hand(url) || strpbrk(pin->ref, G_CSET_DIGITS))) {
+	if (url && (repo_history_is_at_hand(url) || strpbrk(pin->ref, G_CSET_DIGITS))) {
 		struct repo *repo = query_repo(query, url, error);
 		char *commit = repo ? repo_lookup(repo, rev) : NULL;
 

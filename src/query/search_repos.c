@@ -5,26 +5,33 @@
 #include "base/str.h"
 #include "query/search.h"
 #include "upstream/git/repo.h"
+#include "upstream/git/tree.h"
 #include "upstream/pins/pin_file.h"
+
+static bool was_named(const struct query *query, const char *url)
+{
+	return str_equal(url, query->options.history) || str_equal(url, query->options.repository);
+}
 
 static struct repo *open_once(struct query *query, const char *url, GError **error)
 {
 	struct repo *repo = g_hash_table_lookup(query->repos, url);
 
-	if (repo)
-		return repo;
-	g_autofree char *here = g_get_current_dir();
-	g_autofree char *location = repo_url_locate(url, here);
+	if (!repo) {
+		g_autofree char *here = g_get_current_dir();
+		g_autofree char *location = repo_url_locate(url, here);
 
-	repo = repo_open_for_reading(location, error);
-	if (repo)
+		if (!(repo = repo_open_history(location, error)))
+			return NULL;
 		g_hash_table_insert(query->repos, g_strdup(url), repo);
+	}
+	repo_allow_fetching_files(repo, query->online || was_named(query, url));
 	return repo;
 }
 
 static bool check_reachable(const struct query *query, const char *url, GError **error)
 {
-	if (repo_is_at_hand(url))
+	if (repo_history_is_at_hand(url))
 		return true;
 	if (settings_offline())
 		return fail(error, ERR_NO_ANSWER,
@@ -35,7 +42,7 @@ static bool check_reachable(const struct query *query, const char *url, GError *
 
 struct repo *query_repo(struct query *query, const char *url, GError **error)
 {
-	bool was_at_hand = repo_is_at_hand(url);
+	bool was_at_hand = repo_history_is_at_hand(url);
 	struct repo *repo =
 		check_reachable(query, url, error) ? open_once(query, url, error) : NULL;
 	g_autoptr(GError) stale = NULL;
@@ -129,7 +136,7 @@ bool query_project(struct query *query, const char *package, struct project_hist
 	const char *url = query->options.history ?: section ? section->url : NULL;
 
 	*project = (struct project_history){ section ? section->name : package, section };
-	if (!url || (!query->online && !query->options.history && !repo_is_at_hand(url)))
+	if (!url || (!query->online && !query->options.history && !repo_history_is_at_hand(url)))
 		return true;
 	project->repo = query_repo(query, url, error);
 	return project->repo;

@@ -16,6 +16,8 @@
 #define TAGS "+refs/tags/*:refs/tags/*"
 /* A CI checkout may have no branch at all. */
 #define CHECKED_OUT "+HEAD:" MIRROR_REFS "HEAD"
+#define FETCH "fetch", "--quiet", "--no-tags", "--no-recurse-submodules"
+#define PROMISOR "pkgtool-promisor"
 /* Each loose ref is a file to read whenever the mirror is opened. */
 #define MOST_LOOSE_REFS 32
 
@@ -28,27 +30,78 @@ static bool is_forbidden(const char *url)
  * In a container, the checkout often belongs to another user. upload-pack is made to serve such a
  * repository without running anything of its configuration, yet checks the owner.
  */
+static void add_upload_pack(GPtrArray *args, const char *url)
+{
+	if (repo_url_is_local(url))
+		strings_add(args, "--upload-pack=git -c 'safe.directory=*' "
+				  "-c uploadpack.allowFilter=true upload-pack");
+}
+
 static GPtrArray *ask_upstream(const char *const *command, const char *url, const char *const *refs)
 {
 	GPtrArray *args = strings_new();
 
 	strings_add_all(args, command);
-	if (repo_url_is_local(url))
-		strings_add(args, "--upload-pack=git -c 'safe.directory=*' upload-pack");
+	add_upload_pack(args, url);
 	strings_add_all(args, STRV("--", url));
 	strings_add_all(args, refs);
 	return args;
+}
+
+/*
+ * git takes a filter only from a remote with a name. That is set up for this one command, or git
+ * would write the URL, and any password in it, into the mirror's configuration.
+ */
+static GPtrArray *ask_promisor(const char *const *command, const char *url, const char *filter,
+			       const char *const *refs)
+{
+	GPtrArray *args = strings_new();
+
+	strings_add(args, "-c");
+	strings_addf(args, "remote." PROMISOR ".url=%s", url);
+	strings_add_all(args, STRV("-c", "remote." PROMISOR ".promisor=true", "-c",
+				   "remote." PROMISOR ".partialCloneFilter=blob:none"));
+	strings_add_all(args, command);
+	add_upload_pack(args, url);
+	strings_add_all(args, STRV(filter, "--", PROMISOR));
+	strings_add_all(args, refs);
+	return args;
+}
+
+/* A server that knows no filters sends everything, but one that forbids ours refuses. */
+static bool run_filtered(struct repo *repo, const char *const *command, const char *url,
+			 const char *const *refs, GError **error)
+{
+	g_autoptr(GPtrArray) filtered = ask_promisor(command, url, WITHOUT_BLOBS, refs);
+	g_autoptr(GPtrArray) plain = ask_promisor(command, url, "--no-filter", refs);
+	g_autoptr(GError) failure = NULL;
+
+	if (run_git_quietly(repo->mirror, strings_vector(filtered), &failure))
+		return true;
+	return strstr(failure->message, "filter 'blob:none' not supported")
+		       ? run_git_quietly(repo->mirror, strings_vector(plain), error)
+		       : fail_with(error, &failure);
 }
 
 static bool run_fetch(struct repo *repo, const char *url, const char *const *refspecs,
 		      GError **error)
 {
 	const char *depth = repo_is_shallow(repo) ? "--unshallow" : "--update-shallow";
-	g_autoptr(GPtrArray) args = ask_upstream(
-		STRV("fetch", "--quiet", "--prune", "--no-tags", "--no-recurse-submodules", depth),
-		url, refspecs);
+	const char *const *command = STRV(FETCH, "--prune", depth);
+
+	if (repo->kind == MIRROR_HISTORY)
+		return run_filtered(repo, command, url, refspecs, error);
+	g_autoptr(GPtrArray) args = ask_upstream(command, url, refspecs);
 
 	return run_git_quietly(repo->mirror, strings_vector(args), error);
+}
+
+bool mirror_fetch_objects(struct repo *supplement, const char *const *ids, GError **error)
+{
+	g_autoptr(Lock) lock = mirror_begin_change(supplement, error);
+
+	return lock && run_filtered(supplement, STRV(FETCH), supplement->url, ids, error) &&
+	       mirror_accept(supplement, error);
 }
 
 static bool is_empty(const struct repo *repo)
@@ -71,7 +124,7 @@ static bool can_be_mirror(const char *folder)
 static bool seed_from_local(struct repo *repo, GError **error)
 {
 	g_autofree char *area = g_path_get_dirname(repo->mirror);
-	g_autofree char *path = repo_url_local_path(repo->url);
+	g_autofree char *path = repo->kind == MIRROR_WHOLE ? repo_url_local_path(repo->url) : NULL;
 	g_autoptr(TempDir) scratch = path && is_empty(repo) ? temp_dir_new(area, NULL) : NULL;
 	g_autofree char *copy = scratch ? path_join(scratch, "mirror") : NULL;
 

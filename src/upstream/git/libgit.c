@@ -150,6 +150,17 @@ char *libgit_origin_url(git_repository *handle)
 	return libgit_setting(handle, "remote.origin.url");
 }
 
+bool libgit_has_pack_file(const char *git_folder, const char *ending)
+{
+	g_autofree char *folder = path_join(git_folder, "objects", "pack");
+	g_autoptr(GPtrArray) names = fs_list(folder, NULL);
+
+	for (unsigned i = 0; names && i < names->len; i++)
+		if (g_str_has_suffix(names->pdata[i], ending))
+			return true;
+	return false;
+}
+
 bool repo_is_shallow(struct repo *repo)
 {
 	g_autofree char *path = path_join(git_repository_commondir(repo->handle), "shallow");

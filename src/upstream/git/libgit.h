@@ -57,5 +57,8 @@ char *libgit_setting(git_repository *handle, const char *key);
 /* As configured, so it may hold a password. NULL if there is no origin. */
 char *libgit_origin_url(git_repository *handle);
 
+/* True if a name among the packs has this ending. */
+bool libgit_has_pack_file(const char *git_folder, const char *ending);
+
 /* True if part of the history is missing. Questions that need it then give ERR_NO_ANSWER. */
 bool repo_is_shallow(struct repo *repo);

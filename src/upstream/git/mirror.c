@@ -11,6 +11,7 @@
 #include "base/report.h"
 #include "base/settings.h"
 #include "base/str.h"
+#include "upstream/git/promisor.h"
 #include "upstream/git/repo.h"
 #include "upstream/git/run.h"
 #include "upstream/git/seal.h"
@@ -22,6 +23,7 @@ static struct repo *repo_new(const char *url)
 	libgit_start();
 	repo->url = repo_url_locate(url, ".");
 	repo->name = redact_url(repo->url);
+	repo->promisors = strings_new();
 	return repo;
 }
 
@@ -33,6 +35,8 @@ void repo_free(struct repo *repo)
 	g_free(repo->url);
 	g_free(repo->name);
 	g_free(repo->mirror);
+	g_ptr_array_unref(repo->promisors);
+	g_free(repo->fetch_failure);
 	g_free(repo);
 }
 
@@ -42,8 +46,11 @@ const char *repo_name(const struct repo *repo)
 }
 
 /* Locally, `x` and `x.git` may be two repositories; on a server they are one. */
-static char *mirror_folder(const char *url)
+static char *mirror_folder(const char *url, enum mirror_kind kind)
 {
+	static const char *const endings[] = { [MIRROR_WHOLE] = "",
+					       [MIRROR_HISTORY] = "-history",
+					       [MIRROR_SUPPLEMENT] = "-supplement" };
 	g_autofree char *area = settings_cache_dir("git");
 	g_autofree char *key =
 		repo_url_is_local(url) ? repo_url_local_path(url) : repo_url_identity(url);
@@ -51,29 +58,34 @@ static char *mirror_folder(const char *url)
 	g_autofree char *name = repo_url_base_name(url);
 
 	g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-", '_');
-	return g_strdup_printf("%s/%.40s-%.16s", area, name, digest);
+	return g_strdup_printf("%s/%.40s-%.16s%s", area, name, digest, endings[kind]);
 }
 
-static bool has_packs(const char *mirror)
+struct repo *mirror_open_if_filled(const char *url, enum mirror_kind kind)
 {
-	g_autofree char *folder = path_join(mirror, "objects", "pack");
-	g_autoptr(GPtrArray) packs = fs_list(folder, NULL);
+	g_autofree char *mirror = mirror_folder(url, kind);
+	/* Opening empties a damaged one. */
+	g_autoptr(Repo) repo =
+		libgit_has_pack_file(mirror, ".idx") ? mirror_open(url, kind, NULL) : NULL;
 
-	for (unsigned i = 0; packs && i < packs->len; i++)
-		if (g_str_has_suffix(packs->pdata[i], ".idx"))
-			return true;
-	return false;
+	return repo && libgit_has_pack_file(mirror, ".idx") ? g_steal_pointer(&repo) : NULL;
+}
+
+static bool is_filled(const char *url, enum mirror_kind kind)
+{
+	g_autoptr(Repo) repo = mirror_open_if_filled(url, kind);
+
+	return repo != NULL;
 }
 
 bool repo_is_at_hand(const char *url)
 {
-	if (repo_url_is_local(url))
-		return true;
-	g_autofree char *mirror = mirror_folder(url);
-	/* Opening empties a damaged one. */
-	g_autoptr(Repo) repo = has_packs(mirror) ? repo_open(url, NULL) : NULL;
+	return repo_url_is_local(url) || is_filled(url, MIRROR_WHOLE);
+}
 
-	return repo && has_packs(mirror);
+bool repo_history_is_at_hand(const char *url)
+{
+	return repo_is_at_hand(url) || is_filled(url, MIRROR_HISTORY);
 }
 
 struct lock *mirror_lock(const struct repo *repo, enum lock_mode mode, GError **error)
@@ -91,6 +103,7 @@ static bool reopen(struct repo *repo, GError **error)
 		return fail_libgit(error, "cannot open the mirror %s", repo->mirror);
 	git_repository_free(repo->handle);
 	repo->handle = handle;
+	repo->has_borrowed = false;
 	return true;
 }
 
@@ -129,9 +142,11 @@ static bool discard(struct repo *repo, GError **error)
 static bool git_finds_damage(const struct repo *repo, const char *commit)
 {
 	g_autoptr(GError) failure = NULL;
+	const char *filter = repo->kind == MIRROR_WHOLE ? "--no-filter" : WITHOUT_BLOBS;
 
 	run_git_quietly(repo->mirror,
-			STRV("rev-list", "--quiet", "--verify-objects", "--all", commit), &failure);
+			STRV("rev-list", "--quiet", "--verify-objects", filter, "--all", commit),
+			&failure);
 	return error_is(failure, ERR_FAILED);
 }
 
@@ -176,11 +191,12 @@ static bool open_read_only(struct repo *repo, enum seal_state state)
 	return state != SEAL_BROKEN && access(repo->mirror, W_OK) < 0 && reopen(repo, NULL);
 }
 
-struct repo *repo_open(const char *url, GError **error)
+struct repo *mirror_open(const char *url, enum mirror_kind kind, GError **error)
 {
 	g_autoptr(Repo) repo = repo_new(url);
 
-	repo->mirror = mirror_folder(repo->url);
+	repo->kind = kind;
+	repo->mirror = mirror_folder(repo->url, kind);
 	/* Without the lock, another's fetch may look like damage. So only a good answer counts. */
 	enum seal_state state = seal_check(repo->mirror, SEAL_QUICK);
 
@@ -189,6 +205,11 @@ struct repo *repo_open(const char *url, GError **error)
 	g_autoptr(Lock) lock = mirror_begin_change(repo, error);
 
 	return lock ? g_steal_pointer(&repo) : NULL;
+}
+
+struct repo *repo_open(const char *url, GError **error)
+{
+	return mirror_open(url, MIRROR_WHOLE, error);
 }
 
 struct repo *repo_open_in_place(const char *path, GError **error)
@@ -201,6 +222,7 @@ struct repo *repo_open_in_place(const char *path, GError **error)
 		return or_null(fail(error, ERR_INVALID, "%s is not a git repository", repo->name));
 	if (status < 0)
 		return or_null(fail_libgit(error, "cannot open the repository %s", repo->name));
+	promisors_read(repo, repo);
 	return g_steal_pointer(&repo);
 }
 
@@ -209,6 +231,35 @@ struct repo *repo_open_for_reading(const char *url, GError **error)
 	g_autoptr(Repo) repo = repo_url_is_local(url) ? repo_open_in_place(url, NULL) : NULL;
 
 	return repo && !repo_is_shallow(repo) ? g_steal_pointer(&repo) : repo_open(url, error);
+}
+
+static struct repo *open_remote_history(const char *url, GError **error)
+{
+	struct repo *repo =
+		mirror_open_if_filled(url, MIRROR_WHOLE) ?: mirror_open(url, MIRROR_HISTORY, error);
+
+	if (repo && repo->kind == MIRROR_HISTORY) {
+		repo->is_partial = true;
+		strings_add(repo->promisors, repo->url);
+	}
+	return repo;
+}
+
+struct repo *repo_open_history(const char *url, GError **error)
+{
+	if (!repo_url_is_local(url))
+		return open_remote_history(url, error);
+	g_autoptr(Repo) clone = repo_open_in_place(url, NULL);
+
+	if (clone && !repo_is_shallow(clone))
+		return g_steal_pointer(&clone);
+	if (!clone || !clone->is_partial)
+		return repo_open(url, error);
+	struct repo *repo = mirror_open(url, MIRROR_HISTORY, error);
+
+	if (repo)
+		promisors_read(repo, clone);
+	return repo;
 }
 
 RepoPool *repo_pool_new(void)

@@ -18,11 +18,20 @@ struct repo *repo_open_in_place(const char *path, GError **error);
 
 /* In place if `url` is local and has its whole history, else the mirror. For reading history. */
 struct repo *repo_open_for_reading(const char *url, GError **error);
+
+/*
+ * The same for a query, which reads few files: unless a whole mirror is there already, a remote
+ * repository is mirrored without its blobs. Nothing can be checked out from such a handle.
+ */
+struct repo *repo_open_history(const char *url, GError **error);
 void repo_free(struct repo *repo);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Repo, repo_free)
 
 /* True for a local URL, or one whose mirror has been filled and is sound. */
 bool repo_is_at_hand(const char *url);
+
+/* The same for repo_open_history. */
+bool repo_history_is_at_hand(const char *url);
 
 /* The address without credentials, for messages. */
 const char *repo_name(const struct repo *repo);

@@ -3,6 +3,7 @@
 #include "base/fs.h"
 #include "base/str.h"
 #include "upstream/git/libgit.h"
+#include "upstream/git/partial.h"
 #include "upstream/git/repo.h"
 
 #define GITMODULES_MAX_BYTES (1 << 20)
@@ -14,6 +15,86 @@ static void free_entry(gpointer data)
 
 	g_free(entry->path);
 	g_free(entry);
+}
+
+bool repo_has_blob(struct repo *repo, const char *id)
+{
+	git_oid oid;
+
+	return git_oid_fromstr(&oid, id) == 0 && partial_has(repo, &oid);
+}
+
+bool repo_need_blobs(struct repo *repo, const GPtrArray *ids, GError **error)
+{
+	g_autoptr(GArray) blobs = g_array_new(false, false, sizeof(git_oid));
+	git_oid oid;
+
+	for (guint i = 0; i < ids->len; i++)
+		if (git_oid_fromstr(&oid, ids->pdata[i]) == 0)
+			g_array_append_val(blobs, oid);
+	return partial_need_blobs(repo, blobs, error);
+}
+
+bool repo_need_trees(struct repo *repo, const GPtrArray *commits, GError **error)
+{
+	g_autoptr(GArray) trees = g_array_new(false, false, sizeof(git_oid));
+
+	for (guint i = 0; repo->is_partial && i < commits->len; i++) {
+		g_autoptr(git_commit) found = repo_libgit_commit(repo, commits->pdata[i], NULL);
+
+		if (found)
+			g_array_append_vals(trees, git_commit_tree_id(found), 1);
+	}
+	return partial_need_trees(repo, trees, error);
+}
+
+static GPtrArray *list_of_one(const char *id)
+{
+	GPtrArray *ids = strings_new();
+
+	strings_add(ids, id);
+	return ids;
+}
+
+static bool fail_absent(const struct repo *repo, const char *subject, GError **error)
+{
+	g_autofree char *why = repo_why_absent(repo);
+
+	return fail(error, ERR_NO_ANSWER, "%s is not at hand: %s", subject, why);
+}
+
+static bool fail_unread_tree(struct repo *repo, const char *commit, int status, GError **error)
+{
+	g_autofree char *subject =
+		g_strdup_printf("the list of files of commit " SHORT_COMMIT, commit);
+
+	return status == GIT_ENOTFOUND
+		       ? fail_absent(repo, subject, error)
+		       : fail_libgit(error, "cannot read commit %s of %s", commit, repo_name(repo));
+}
+
+static git_tree *root_of(struct repo *repo, const char *commit, GError **error)
+{
+	g_autoptr(git_commit) found = repo_libgit_commit(repo, commit, error);
+	g_autoptr(GPtrArray) commits = list_of_one(commit);
+	git_tree *tree = NULL;
+
+	if (!found || !repo_need_trees(repo, commits, error))
+		return NULL;
+	int status = git_commit_tree(&tree, found);
+
+	return status == 0 ? tree : or_null(fail_unread_tree(repo, commit, status, error));
+}
+
+/*
+ * Like git_tree_entry_bypath, but a path that does not exist gives 0 and no entry, so that
+ * GIT_ENOTFOUND means a tree on the way that the repository lacks.
+ */
+static int find_entry(git_tree_entry **entry, git_tree *root, const char *path)
+{
+	int status = git_tree_entry_bypath(entry, root, path);
+
+	return status == GIT_ENOTFOUND && git_error_last()->klass == GIT_ERROR_TREE ? 0 : status;
 }
 
 struct listing {
@@ -45,22 +126,22 @@ static int visit_entry(const char *folder, const git_tree_entry *found, void *da
 	return listing->entries->len > TREE_MAX_ENTRIES ? -1 : 0;
 }
 
-static bool list_path(struct repo *repo, git_tree *root, struct listing *listing)
+static int list_path(struct repo *repo, git_tree *root, struct listing *listing)
 {
 	g_autoptr(git_tree_entry) found = NULL;
 	g_autoptr(git_tree) inner = NULL;
 
 	if (!*listing->above)
-		return git_tree_walk(root, GIT_TREEWALK_PRE, visit_entry, listing) == 0;
-	int status = git_tree_entry_bypath(&found, root, listing->above);
+		return git_tree_walk(root, GIT_TREEWALK_PRE, visit_entry, listing);
+	int status = find_entry(&found, root, listing->above);
 
-	if (status < 0)
-		return status == GIT_ENOTFOUND;
+	if (!found)
+		return status;
 	if (git_tree_entry_type(found) == GIT_OBJECT_TREE)
-		return git_tree_lookup(&inner, repo_libgit(repo), git_tree_entry_id(found)) == 0 &&
-		       git_tree_walk(inner, GIT_TREEWALK_PRE, visit_entry, listing) == 0;
+		return git_tree_lookup(&inner, repo_libgit(repo), git_tree_entry_id(found))
+			       ?: git_tree_walk(inner, GIT_TREEWALK_PRE, visit_entry, listing);
 	add_entry(listing->entries, g_strdup(listing->above), found);
-	return true;
+	return 0;
 }
 
 GPtrArray *repo_list_tree(struct repo *repo, const char *commit, GError **error)
@@ -70,17 +151,29 @@ GPtrArray *repo_list_tree(struct repo *repo, const char *commit, GError **error)
 
 GPtrArray *repo_list_path(struct repo *repo, const char *commit, const char *path, GError **error)
 {
-	g_autoptr(git_tree) tree = repo_libgit_tree(repo, commit, error);
+	g_autoptr(git_tree) tree = root_of(repo, commit, error);
 	g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(free_entry);
 
 	if (!tree)
 		return NULL;
-	if (list_path(repo, tree, &(struct listing){ path, entries }))
+	int status = list_path(repo, tree, &(struct listing){ path, entries });
+
+	if (status == 0)
 		return g_steal_pointer(&entries);
 	if (entries->len > TREE_MAX_ENTRIES)
 		return or_null(fail(error, ERR_INVALID, "commit %s of %s has over %d files", commit,
 				    repo_name(repo), TREE_MAX_ENTRIES));
-	return or_null(fail_libgit(error, "cannot read commit %s of %s", commit, repo_name(repo)));
+	return or_null(fail_unread_tree(repo, commit, status, error));
+}
+
+static bool need_blob(struct repo *repo, const char *id, GError **error)
+{
+	if (repo_has_blob(repo, id))
+		return true;
+	g_autoptr(GPtrArray) ids = list_of_one(id);
+
+	return repo_need_blobs(repo, ids, error) &&
+	       (repo_has_blob(repo, id) || fail_absent(repo, "the file", error));
 }
 
 char *repo_read_blob(struct repo *repo, const char *id, size_t limit, size_t *size, GError **error)
@@ -91,6 +184,8 @@ char *repo_read_blob(struct repo *repo, const char *id, size_t limit, size_t *si
 	size_t length = 0;
 	git_oid oid;
 
+	if (!need_blob(repo, id, error))
+		return NULL;
 	if (git_oid_fromstr(&oid, id) < 0 || git_repository_odb(&objects, repo_libgit(repo)) < 0 ||
 	    git_odb_read_header(&length, &type, objects, &oid) < 0 ||
 	    (length <= limit && git_blob_lookup(&blob, repo_libgit(repo), &oid) < 0))
@@ -110,13 +205,16 @@ char *repo_read_blob(struct repo *repo, const char *id, size_t limit, size_t *si
 char *repo_read_file(struct repo *repo, const char *commit, const char *path, size_t limit,
 		     size_t *size, GError **error)
 {
-	g_autoptr(git_tree) tree = repo_libgit_tree(repo, commit, error);
+	g_autoptr(git_tree) tree = root_of(repo, commit, error);
 	g_autoptr(git_tree_entry) entry = NULL;
 
 	if (!tree)
 		return NULL;
-	if (git_tree_entry_bypath(&entry, tree, path) < 0 ||
-	    git_tree_entry_type(entry) != GIT_OBJECT_BLOB)
+	int status = find_entry(&entry, tree, path);
+
+	if (status < 0)
+		return or_null(fail_unread_tree(repo, commit, status, error));
+	if (!entry || git_tree_entry_type(entry) != GIT_OBJECT_BLOB)
 		return or_null(fail(error, ERR_NOT_FOUND,
 				    "commit " SHORT_COMMIT " of %s has no file %s", commit,
 				    repo_name(repo), path));
@@ -202,7 +300,7 @@ static bool read_submodules(GPtrArray *submodules, git_tree *tree, const char *t
 GPtrArray *repo_submodules(struct repo *repo, const char *commit, GError **error)
 {
 	g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func((GDestroyNotify)submodule_free);
-	g_autoptr(git_tree) tree = repo_libgit_tree(repo, commit, error);
+	g_autoptr(git_tree) tree = root_of(repo, commit, error);
 
 	if (!tree)
 		return NULL;

@@ -1,4 +1,4 @@
-/* The files of one commit, read without a checkout. Nothing here fetches. */
+/* The files of one commit, read without a checkout. Only a partial clone may fetch. */
 #pragma once
 
 #include "conda/tag_version.h"
@@ -30,6 +30,30 @@ GPtrArray *repo_list_path(struct repo *repo, const char *commit, const char *pat
 char *repo_read_file(struct repo *repo, const char *commit, const char *path, size_t limit,
 		     size_t *size, GError **error);
 char *repo_read_blob(struct repo *repo, const char *id, size_t limit, size_t *size, GError **error);
+
+/*
+ * A partial clone lacks blobs, and perhaps trees. Once this allows it, and unless we are offline,
+ * the functions above fetch what they read. What stays absent is ERR_NO_ANSWER.
+ */
+void repo_allow_fetching_files(struct repo *repo, bool allowed);
+
+/* True if, since the last call, something stayed absent only because that was not allowed. */
+bool repo_withheld_a_fetch(struct repo *repo);
+
+/* Cheap, and fetches nothing. */
+bool repo_has_blob(struct repo *repo, const char *id);
+
+/*
+ * Fetches the absent ones of a string list in one request, if that is allowed. False only for a
+ * cancellation: repo_has_blob tells what came of it.
+ */
+bool repo_need_blobs(struct repo *repo, const GPtrArray *ids, GError **error);
+
+/* Likewise for the trees of these commits. */
+bool repo_need_trees(struct repo *repo, const GPtrArray *commits, GError **error);
+
+/* For a message: "/src/demo is a partial clone, and --offline forbids fetching". */
+char *repo_why_absent(const struct repo *repo);
 
 struct submodule {
 	char *path;

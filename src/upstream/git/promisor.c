@@ -1,0 +1,54 @@
+#include "upstream/git/promisor.h"
+
+#include "base/repo_url.h"
+#include "base/str.h"
+
+static char *remote_setting(const struct repo *clone, const char *remote, const char *key)
+{
+	g_autofree char *name = g_strdup_printf("remote.%s.%s", remote, key);
+
+	return libgit_setting(clone->handle, name);
+}
+
+static int note_promisor(const git_config_entry *entry, void *names)
+{
+	const char *start = entry->name + strlen("remote.");
+	g_autofree char *name = g_strndup(start, strlen(start) - strlen(".promisor"));
+	int is_set = 0;
+
+	if (git_config_parse_bool(&is_set, entry->value) == 0 && is_set)
+		strings_add_unique(names, name);
+	return 0;
+}
+
+static GPtrArray *promisor_names(const struct repo *clone)
+{
+	GPtrArray *names = strings_new();
+	g_autoptr(git_config) config = NULL;
+	g_autofree char *first = libgit_setting(clone->handle, "extensions.partialclone");
+
+	if (first)
+		strings_add(names, first);
+	if (git_repository_config_snapshot(&config, clone->handle) == 0)
+		git_config_foreach_match(config, "^remote\\..+\\.promisor$", note_promisor, names);
+	return names;
+}
+
+void promisors_read(struct repo *repo, const struct repo *clone)
+{
+	g_autoptr(GPtrArray) names = promisor_names(clone);
+	g_autofree char *folder = repo_url_local_path(clone->url);
+
+	repo->is_partial =
+		names->len ||
+		libgit_has_pack_file(git_repository_commondir(clone->handle), ".promisor");
+	for (guint i = 0; i < names->len; i++) {
+		g_autofree char *url = remote_setting(clone, names->pdata[i], "url");
+		g_autofree char *filter =
+			remote_setting(clone, names->pdata[i], "partialclonefilter");
+
+		repo->lacks_trees |= filter && strstr(filter, "tree");
+		if (!str_empty(url))
+			g_ptr_array_add(repo->promisors, repo_url_locate(url, folder));
+	}
+}
