@@ -29,3 +29,19 @@ char *commit_from_text(const char *text, char **repository)
 		*repository = redact_url(url);
 	return g_ascii_strdown(hash, -1);
 }
+
+char *commit_at_place(const char *text, struct location where, char **repository, GError **error)
+{
+	char *commit = commit_from_text(text, repository);
+
+	if (commit)
+		return commit;
+	if (str_is_hex(text, 64))
+		return or_null(
+			fail_at(error, where,
+				"'%s' is a SHA-256 hash, and pkgtool reads only repositories "
+				"with SHA-1 commits",
+				text));
+	fail_at(error, where, "'%s' is not a commit", text);
+	return or_null(fail_hint(error, "write its hash, or paste the URL of its page"));
+}

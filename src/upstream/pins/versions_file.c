@@ -31,17 +31,6 @@ static void free_pin(gpointer data)
 	g_free(pin);
 }
 
-static void free_release(gpointer data)
-{
-	struct release *release = data;
-
-	g_free(release->package);
-	g_free(release->version);
-	g_free(release->source);
-	g_ptr_array_unref(release->commits);
-	g_free(release);
-}
-
 static void free_history(gpointer data)
 {
 	struct history *history = data;
@@ -51,6 +40,7 @@ static void free_history(gpointer data)
 	g_free(history->pin);
 	g_ptr_array_unref(history->packages);
 	g_ptr_array_unref(history->upstreams);
+	g_ptr_array_unref(history->also);
 	g_free(history);
 }
 
@@ -62,7 +52,7 @@ struct versions_file *versions_file_new(const struct text_file *text)
 	file->text = text_file_ref(text);
 	file->folder = g_path_get_dirname(path);
 	file->pins = g_ptr_array_new_with_free_func(free_pin);
-	file->releases = g_ptr_array_new_with_free_func(free_release);
+	file->releases = g_ptr_array_new_with_free_func((GDestroyNotify)release_free);
 	file->histories = g_ptr_array_new_with_free_func(free_history);
 	file->followed = followed_builds_new();
 	file->recipes = strings_new();

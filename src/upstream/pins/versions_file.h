@@ -4,6 +4,7 @@
 #include "base/text_file.h"
 #include "upstream/pins/ini.h"
 #include "upstream/pins/pin_entry.h"
+#include "upstream/pins/release_section.h"
 
 #define VERSIONS_FILE_NAME "VERSIONS"
 #define VERSIONS_FORMAT 1
@@ -49,25 +50,12 @@ static inline const struct pin_entry *pin_current_entry(const struct pin *pin)
 	return pin->patched ?: pin->entry;
 }
 
-struct release_commit {
-	char *upstream;
-	char *commit;          /* lower case; short if it was written short */
-	char *url;             /* the repository, if the commit was pasted as a URL */
-	struct location where; /* of its line */
-};
-
-struct release {
-	char *package, *version;
-	GPtrArray *commits; /* struct release_commit */
-	char *source;
-	struct location where;
-};
-
 struct history {
 	char *name;
 	char *url;            /* a relative path has been taken from the file */
 	GPtrArray *packages;  /* `name` is always among them */
 	GPtrArray *upstreams; /* from `upstream`; may be empty */
+	GPtrArray *also;      /* further ones to show if they are pinned; may be empty */
 	char *pin;            /* "PATH[:KEY]" */
 	struct location where;
 };

@@ -1,7 +1,6 @@
 /* From the sections of a VERSIONS file to its structs. */
 #include "base/repo_url.h"
 #include "base/str.h"
-#include "conda/version.h"
 #include "upstream/pins/commit_text.h"
 #include "upstream/pins/env_section.h"
 #include "upstream/pins/followed_builds.h"
@@ -74,22 +73,6 @@ static bool read_words(const struct ini_section *section, const char *key, GPtrA
 	return true;
 }
 
-static char *commit_of(const char *text, struct location where, char **repository, GError **error)
-{
-	char *commit = commit_from_text(text, repository);
-
-	if (commit)
-		return commit;
-	if (str_is_hex(text, 64))
-		return or_null(
-			fail_at(error, where,
-				"'%s' is a SHA-256 hash, and pkgtool reads only repositories "
-				"with SHA-1 commits",
-				text));
-	fail_at(error, where, "'%s' is not a commit", text);
-	return or_null(fail_hint(error, "write its hash, or paste the URL of its page"));
-}
-
 static bool read_flag(const struct ini_entry *entry, bool *flag, GError **error)
 {
 	g_autofree char *value = g_ascii_strdown(entry ? entry->value : "false", -1);
@@ -103,12 +86,13 @@ static bool read_commits(struct pin *pin, GError **error)
 {
 	const struct ini_entry *commit = given(pin->section, "commit");
 
-	if (commit && !(pin->commit = commit_of(commit->value, commit->value_at, NULL, error)))
+	if (commit &&
+	    !(pin->commit = commit_at_place(commit->value, commit->value_at, NULL, error)))
 		return fail_hint(error, "to pin a tag or branch: pkgtool pin %s --to REV",
 				 pin->name);
 	for (unsigned i = 0; i < pin->requires->len; i++) {
 		char **slot = (char **)&pin->requires->pdata[i];
-		char *hash = commit_of(*slot, pin_place(pin, "requires"), NULL, error);
+		char *hash = commit_at_place(*slot, pin_place(pin, "requires"), NULL, error);
 
 		if (!hash)
 			return false;
@@ -191,52 +175,14 @@ static bool read_pin(struct versions_file *file, const struct ini_section *secti
 	       read_flag(given(section, "patches"), &pin->applies_patches, error);
 }
 
-static void free_release_commit(gpointer data)
-{
-	struct release_commit *fact = data;
-
-	g_free(fact->upstream);
-	g_free(fact->commit);
-	g_free(fact->url);
-	g_free(fact);
-}
-
-static bool read_release_commit(struct release *release, const struct ini_entry *entry,
-				GError **error)
-{
-	struct release_commit *fact = g_new0(struct release_commit, 1);
-	g_autoptr(GError) failure = NULL;
-
-	g_ptr_array_add(release->commits, fact);
-	fact->upstream = g_strdup(entry->key);
-	fact->where = entry->key_at;
-	fact->commit = commit_of(entry->value, entry->value_at, &fact->url, &failure);
-	if (!fact->commit && str_nearest(entry->key, STRV("source")))
-		return fail_unknown(error, entry->key_at, "key", entry->key, STRV("source"));
-	return fact->commit || fail_with(error, &failure);
-}
-
 static bool read_release(struct versions_file *file, const struct ini_section *section,
 			 GError **error)
 {
-	struct release *release = g_new(struct release, 1);
-	const char *version = word(section, 2);
+	struct release *release = release_read(section, error);
 
-	version += g_ascii_tolower(version[0]) == 'v' && g_ascii_isdigit(version[1]);
-	*release = (struct release){ g_ascii_strdown(word(section, 1), -1), g_strdup(version),
-				     g_ptr_array_new_with_free_func(free_release_commit),
-				     text_of(section, "source"), section->where };
-	g_ptr_array_add(file->releases, release);
-	if (!version_is_valid(version))
-		return fail_at(error, section->where, "'%s' is not a conda version", version);
-	for (unsigned i = 0; i < section->entries->len; i++) {
-		const struct ini_entry *entry = section->entries->pdata[i];
-
-		if (!str_equal(entry->key, "source") && !read_release_commit(release, entry, error))
-			return false;
-	}
-	return release->commits->len ||
-	       fail_at(error, section->where, "the release needs a line `UPSTREAM = COMMIT`");
+	if (release)
+		g_ptr_array_add(file->releases, release);
+	return release;
 }
 
 static bool read_history(struct versions_file *file, const struct ini_section *section,
@@ -252,6 +198,7 @@ static bool read_history(struct versions_file *file, const struct ini_section *s
 				     repo_url_locate(url->value, file->folder),
 				     list_of(section, "packages"),
 				     list_of(section, "upstream"),
+				     list_of(section, "also"),
 				     text_of(section, "pin"),
 				     section->where };
 	for (char **name = (char **)strings_vector(history->packages); *name; name++)
@@ -324,12 +271,13 @@ static const struct section_kind {
 	unsigned words;
 	const char *const *keys; /* NULL takes any */
 	bool (*read)(struct versions_file *file, const struct ini_section *section, GError **error);
+	unsigned optional_words;
 } kinds[] = {
 	{ "pin", "[pin NAME]", 2,
 	  STRV("url", "track", "commit", "describe", "from", "requires", "tie", "patches"),
 	  read_pin },
-	{ "release", "[release PACKAGE VERSION]", 3, NULL, read_release },
-	{ "history", "[history NAME]", 2, STRV("url", "packages", "upstream", "pin"),
+	{ "release", "[release PACKAGE VERSION]", 3, NULL, read_release, 1 },
+	{ "history", "[history NAME]", 2, STRV("url", "packages", "upstream", "also", "pin"),
 	  read_history },
 	{ "nightly", "[nightly]", 1,
 	  STRV("channel", "label", "keep", "series", "ledger", "optional", "platforms", "follow",
@@ -354,7 +302,8 @@ static bool read_section(struct versions_file *file, const struct ini_section *s
 	if (!kind)
 		return fail_unknown(error, section->where, "section", word(section, 0),
 				    strings_vector(names));
-	if (section->words->len != kind->words)
+	if (section->words->len < kind->words ||
+	    section->words->len > kind->words + kind->optional_words)
 		return fail_at(error, section->where, "write the heading as %s", kind->heading);
 	for (unsigned i = 0; kind->keys && i < section->entries->len; i++) {
 		const struct ini_entry *entry = section->entries->pdata[i];
