@@ -20,6 +20,8 @@ static void answer_free(struct answer *answer)
 	g_free(answer->commit);
 	g_free(answer->source);
 	g_free(answer->via);
+	g_ptr_array_unref(answer->through);
+	g_ptr_array_unref(answer->caveats);
 	g_ptr_array_unref(answer->patches);
 	g_ptr_array_unref(answer->unapplied);
 	text_map_free(answer->patch_digests);
@@ -146,6 +148,10 @@ static json_t *answer_json(const struct answer *answer)
 			  json_text(answer->version), "build", json_text(answer->build), "upstream",
 			  json_text(answer->upstream), "url", json_text(answer->url)));
 	json_set_text(json, "via", answer->via);
+	if (answer->through->len)
+		json_object_set_new(json, "through", json_from_strings(answer->through));
+	if (answer->caveats->len)
+		json_object_set_new(json, "caveats", json_from_strings(answer->caveats));
 	if (answer->gives_version)
 		json_object_set_new(json, "gives_version", json_true());
 	if (answer->dirty)
@@ -170,6 +176,13 @@ void answers_report_disagreements(const GPtrArray *answers)
 	for (guint i = 0; i < answers->len; i++) {
 		const struct answer *answer = answers->pdata[i];
 
+		for (guint j = 0; j < answer->caveats->len; j++) {
+			g_autofree char *text = g_strdup_printf(
+				"%s %s, about %s: %s", answer->package, answer->version,
+				answer->upstream, (char *)answer->caveats->pdata[j]);
+
+			strings_add_unique(warnings, text);
+		}
 		for (guint j = 0; j < answer->overruled->len; j++) {
 			const struct answer *other = answer->overruled->pdata[j];
 			g_autofree char *text = g_strdup_printf(

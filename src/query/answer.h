@@ -24,7 +24,10 @@ typedef struct answer {
 	bool dirty;         /* the checkout had changes that were not committed */
 	bool pinned;        /* named by another source's tree, not checked out by the recipe */
 	bool secondary;     /* a submodule, or an inferred project itself: listed only on request */
-	GPtrArray *patches; /* string list */
+	bool incidental; /* listed beside the upstreams that count: nothing has to agree with it */
+	GPtrArray *through;   /* string list: the dependencies whose pins lead to it */
+	GPtrArray *caveats;   /* string list: what was not read, and might have said otherwise */
+	GPtrArray *patches;   /* string list */
 	GPtrArray *unapplied; /* string list: listed by its parent, but left out of this build */
 	struct text_map *patch_digests; /* a patch's name to its SHA-256, where that is known */
 	GPtrArray *overruled;           /* struct answer: weaker evidence for another commit */
@@ -48,6 +51,6 @@ char *answer_relation(const struct answer *answer);
 /* Either may be short, as a [release] section allows. */
 bool commits_agree(const char *a, const char *b);
 
-/* Warns once of each overruled answer. */
+/* Warns once of each overruled answer, and of each caveat. */
 void answers_report_disagreements(const GPtrArray *answers);
 json_t *answers_json(const GPtrArray *answers);

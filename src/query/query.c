@@ -7,6 +7,7 @@
 #include "query/recorded.h"
 #include "query/search.h"
 #include "upstream/git/repo.h"
+#include "upstream/pins/pin_file.h"
 
 #define MAX_LISTED 20
 
@@ -58,6 +59,8 @@ struct query *query_new(const struct query_options *options, GError **error)
 		.files = g_ptr_array_new_with_free_func((GDestroyNotify)versions_file_free),
 		.channels = table_of((GDestroyNotify)open_channel_free),
 		.repos = table_of((GDestroyNotify)repo_free),
+		.pin_readers =
+			g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)pin_reader_free),
 		.looked = strings_new(),
 		.seen = table_of((GDestroyNotify)g_ptr_array_unref),
 	};
@@ -77,13 +80,14 @@ void query_free(struct query *query)
 {
 	g_ptr_array_unref(query->files);
 	g_hash_table_unref(query->channels);
+	g_hash_table_unref(query->pin_readers);
 	g_hash_table_unref(query->repos);
 	g_ptr_array_unref(query->looked);
 	g_hash_table_unref(query->seen);
 	g_free(query);
 }
 
-static bool wants(const struct query *query, enum evidence evidence)
+bool query_wants(const struct query *query, enum evidence evidence)
 {
 	return !query->options.evidence ||
 	       str_equal(query->options.evidence, evidence_name(evidence));
@@ -180,9 +184,8 @@ static bool gather_elsewhere(struct query *query, const struct what *what, GPtrA
 {
 	if (!search_channels(query, what, hits, error))
 		return false;
-	if (wants(query, EVIDENCE_DECLARED))
-		search_releases(query, what, hits);
-	return !wants(query, EVIDENCE_INFERRED) || search_histories(query, what, hits, error);
+	search_releases(query, what, hits);
+	return !query_wants(query, EVIDENCE_INFERRED) || search_histories(query, what, hits, error);
 }
 
 /* A foreign package knows its sources by their repositories; the project calls them by pin. */
@@ -227,9 +230,9 @@ bool query_complete(struct query *query, struct search_hit *hit, GError **error)
 	g_ptr_array_set_size(hit->uninferred, 0);
 	hit->lacks_a_pin = false;
 	name_by_pins(query, hit);
-	if (wants(query, EVIDENCE_DECLARED))
+	if (query_wants(query, EVIDENCE_DECLARED))
 		add_declared(query, hit);
-	if (!wants(query, EVIDENCE_INFERRED))
+	if (!query_wants(query, EVIDENCE_INFERRED))
 		return true;
 	return add_inferred(query, hit, error) &&
 	       (upstream ? add_pinned(query, hit, upstream, error)
@@ -240,7 +243,7 @@ static bool is_wanted(const struct query *query, const struct answer *answer)
 {
 	const char *upstream = query->options.upstream;
 
-	return wants(query, answer->evidence) &&
+	return query_wants(query, answer->evidence) &&
 	       (upstream ? answer_is_about(answer, upstream, NULL) : !answer->secondary);
 }
 
@@ -329,8 +332,7 @@ static void merge_copy(GPtrArray *hits, guint installed)
 	}
 }
 
-/* Installed packages come first among the hits. */
-/* Drops duplicates, and what a whole version or the environment of -p rules out. */
+/* Drops duplicates, and what a whole version or -p rules out. Installed packages come first. */
 static void search_narrow(const struct query *query, const struct what *what, GPtrArray *hits)
 {
 	guint installed = 0;
@@ -430,5 +432,3 @@ struct search_hit *query_find_one(struct query *query, const char *what, GError 
 			return or_null(fail_ambiguous(what, hits, error));
 	return g_ptr_array_steal_index(hits, hits->len - 1);
 }
-
-/* Of all that matches WHAT, what the user means. */

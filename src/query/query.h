@@ -13,6 +13,7 @@ struct query_options {
 	const char *versions;   /* the VERSIONS file; else it is searched for */
 	const char *history;    /* the project's repository */
 	const char *upstream;   /* only this dependency */
+	const char *pin;        /* the pin file of the project, as "PATH[:KEY]" */
 	const char *evidence;   /* only this kind, by name */
 	const char *repository; /* the upstream's, in place of the one that is recorded */
 	bool needs_urls;        /* a commit alone does not answer: its repository must be known */

@@ -3,6 +3,7 @@
 #include "query/search.h"
 #include "base/str.h"
 #include "conda/version.h"
+#include "upstream/pins/tree_pin.h"
 
 #define NEIGHBOURS 3
 #define MAX_REASONS 20
@@ -144,7 +145,8 @@ void search_add_version(struct query *query, const struct what *what, const char
 		g_ptr_array_add(hits, hit_new(name, version, reading->build));
 }
 
-const struct history *query_history(const struct query *query, const char *package)
+static const struct history *find_history(const struct query *query, const char *name,
+					  bool (*is_listed)(const GPtrArray *, const char *))
 {
 	for (guint i = 0; i < query->files->len; i++) {
 		const struct versions_file *file = query->files->pdata[i];
@@ -152,9 +154,19 @@ const struct history *query_history(const struct query *query, const char *packa
 		for (guint j = 0; j < file->histories->len; j++) {
 			const struct history *history = file->histories->pdata[j];
 
-			if (strings_contain(history->packages, package))
+			if (is_listed(history->packages, name))
 				return history;
 		}
 	}
 	return NULL;
+}
+
+const struct history *query_history(const struct query *query, const char *package)
+{
+	return find_history(query, package, strings_contain);
+}
+
+const struct history *query_history_named(const struct query *query, const char *name)
+{
+	return find_history(query, name, pin_names_contain);
 }

@@ -9,9 +9,11 @@
 struct query {
 	struct query_options options;
 	GPtrArray *files; /* struct versions_file: the project's, if any, then the shipped one */
-	GHashTable *channels; /* as typed, to struct open_channel */
-	GHashTable *repos;    /* URL to struct repo */
-	bool online;          /* nothing local answered, so repositories may be fetched */
+	GHashTable *channels;    /* as typed, to struct open_channel */
+	GHashTable *repos;       /* URL to struct repo */
+	GHashTable *pin_readers; /* struct repo to its struct pin_reader */
+	bool is_exporting;
+	bool online; /* nothing local answered, so repositories may be fetched */
 
 	/* For the error if there is no answer. */
 	GPtrArray *looked; /* string list */
@@ -20,6 +22,9 @@ struct query {
 
 /* Like query_find, but finding no answer is no error. */
 GPtrArray *query_search(struct query *query, const struct what *what, GError **error);
+
+/* False if --evidence asks for another kind. */
+bool query_wants(const struct query *query, enum evidence evidence);
 
 void query_note_place(struct query *query, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void query_note_version(struct query *query, const char *name, const char *version);
@@ -60,6 +65,13 @@ struct search_hit *hit_from_ledger(const struct open_channel *open,
 /* [release] sections: first the versions that match, then the answers for any hit. */
 void search_releases(struct query *query, const struct what *what, GPtrArray *hits);
 void add_declared(const struct query *query, struct search_hit *hit);
+bool release_speaks_for(const struct query *query, const struct release *release,
+			const struct search_hit *hit);
+struct answer *hit_add_fact(struct search_hit *hit, const struct release *release,
+			    const struct release_commit *fact);
+
+/* False where only the history itself may answer, and not what was exported from it. */
+bool query_takes_exported(const struct query *query);
 
 /* [history] sections, likewise. */
 bool search_histories(struct query *query, const struct what *what, GPtrArray *hits,
@@ -75,6 +87,9 @@ void search_add_version(struct query *query, const struct what *what, const char
 
 /* The first [history] section that covers the package, or NULL. */
 const struct history *query_history(const struct query *query, const char *package);
+
+/* The same for a dependency, however its pin spells the name of one of those packages. */
+const struct history *query_history_named(const struct query *query, const char *name);
 
 /* Replaces what was declared and inferred for the hit. The answers are not settled yet. */
 bool query_complete(struct query *query, struct search_hit *hit, GError **error);
@@ -93,8 +108,22 @@ struct project_history {
 bool query_project(struct query *query, const char *package, struct project_history *project,
 		   GError **error);
 
+/*
+ * Adds the project's answers to the hit, and returns the project's commit if there is just one.
+ * `gaps` may be NULL, and gets the reason for each upstream whose pin leads to no commit.
+ */
+char *infer_release(struct query *query, const struct project_history *project,
+		    struct search_hit *hit, struct text_map *gaps, GError **error);
+
 /* The repository of an answer's upstream, which has the answer's commit. */
 struct repo *query_repo_of(struct query *query, const struct answer *answer, GError **error);
+
+/* Likewise, where --repo may be that of another upstream. */
+struct repo *query_any_repo_of(struct query *query, const struct answer *answer, GError **error);
+bool query_is_named_repo(const struct query *query, const struct repo *repo);
+
+/* The commit of a tag or short hash. ERR_NOT_FOUND if it is neither there, as a branch is. */
+char *query_resolve_ref(struct query *query, const char *url, const char *ref, GError **error);
 
 /* The VERSIONS pin for an answer's upstream, or NULL. */
 const struct pin *query_pin(const struct query *query, const char *name, const char *url);

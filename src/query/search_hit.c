@@ -136,6 +136,8 @@ struct answer *hit_add_answer(struct search_hit *hit, enum evidence evidence, co
 		.commit = g_ascii_strdown(commit, -1),
 		.evidence = evidence,
 		.source = g_strdup(source),
+		.through = strings_new(),
+		.caveats = strings_new(),
 		.patches = strings_new(),
 		.unapplied = strings_new(),
 		.patch_digests = text_map_new(),

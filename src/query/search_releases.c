@@ -17,6 +17,16 @@ static GPtrArray *aliases_of(const struct query *query, const char *package)
 	return names;
 }
 
+bool query_takes_exported(const struct query *query)
+{
+	return !query->is_exporting && !query->options.pin;
+}
+
+static enum evidence evidence_of(const struct release *release)
+{
+	return release->is_inferred ? EVIDENCE_INFERRED : EVIDENCE_DECLARED;
+}
+
 void search_releases(struct query *query, const struct what *what, GPtrArray *hits)
 {
 	for (guint i = 0; i < query->files->len; i++) {
@@ -27,6 +37,9 @@ void search_releases(struct query *query, const struct what *what, GPtrArray *hi
 			const struct release *release = file->releases->pdata[j];
 			g_autoptr(GPtrArray) names = aliases_of(query, release->package);
 
+			if (!query_wants(query, evidence_of(release)) ||
+			    (release->is_inferred && !query_takes_exported(query)))
+				continue;
 			for (guint k = 0; k < names->len; k++)
 				search_add_version(query, what, names->pdata[k], release->version,
 						   hits);
@@ -34,8 +47,8 @@ void search_releases(struct query *query, const struct what *what, GPtrArray *hi
 	}
 }
 
-static bool speaks_for(const struct query *query, const struct release *release,
-		       const struct search_hit *hit)
+bool release_speaks_for(const struct query *query, const struct release *release,
+			const struct search_hit *hit)
 {
 	if (version_compare(release->version, hit->version) != 0)
 		return false;
@@ -56,19 +69,34 @@ static struct answer *already_declared(const struct search_hit *hit, const char 
 	return NULL;
 }
 
+struct answer *hit_add_fact(struct search_hit *hit, const struct release *release,
+			    const struct release_commit *fact)
+{
+	g_autofree char *line = g_strdup_printf("%s:%d", fact->where.file->path, fact->where.line);
+	struct answer *answer = hit_add_answer(hit, evidence_of(release), fact->upstream, fact->url,
+					       fact->commit, fact->source ?: release->source ?: line);
+
+	strings_add_all(answer->through, strings_vector(fact->through));
+	for (guint i = 0; i < fact->patches->pairs->len; i++) {
+		const struct text_pair *patch = fact->patches->pairs->pdata[i];
+
+		strings_add(answer->patches, patch->key);
+		text_map_set(answer->patch_digests, patch->key,
+			     *patch->value ? patch->value : NULL);
+	}
+	return answer;
+}
+
 /* The first section to speak wins, so a project can correct the shipped file. */
 static void add_release(struct search_hit *hit, const struct release *release)
 {
 	for (guint i = 0; i < release->commits->len; i++) {
 		const struct release_commit *fact = release->commits->pdata[i];
 		struct answer *first = already_declared(hit, fact->upstream);
-		g_autofree char *line =
-			g_strdup_printf("%s:%d", fact->where.file->path, fact->where.line);
 
 		if (first && commits_agree(first->commit, fact->commit))
 			continue;
-		hit_add_answer(hit, EVIDENCE_DECLARED, fact->upstream, fact->url, fact->commit,
-			       release->source ? release->source : line);
+		hit_add_fact(hit, release, fact);
 		if (first)
 			g_ptr_array_add(
 				first->overruled,
@@ -85,7 +113,7 @@ static void add_matching(const struct query *query, struct search_hit *hit, bool
 			const struct release *release = file->releases->pdata[j];
 
 			if (str_equal(release->package, hit->name) != by_alias &&
-			    speaks_for(query, release, hit))
+			    !release->is_inferred && release_speaks_for(query, release, hit))
 				add_release(hit, release);
 		}
 	}

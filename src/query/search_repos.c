@@ -82,51 +82,124 @@ static bool leads_somewhere(const char *url)
 	return url && (!path || (g_path_is_absolute(path) && fs_exists(path)));
 }
 
-/* A pin has the credentials that a record lacks, so it comes first. */
-static char *locate(const struct query *query, const struct answer *answer, GError **error)
+/*
+ * Where the upstream may be, the likeliest first. A pin has the credentials that a record lacks,
+ * and a project may pin the private twin of the repository that a [history] section names.
+ */
+static GPtrArray *locations_of(const struct query *query, const struct answer *answer)
 {
 	const struct pin *pin = query_pin(query, answer->upstream, answer->url);
-	const struct history *history = query_history(query, answer->upstream);
+	const struct history *history = query_history_named(query, answer->upstream);
+	GPtrArray *urls = strings_new();
 
-	if (query->options.repository)
-		return g_strdup(query->options.repository);
-	if (pin && pin->url)
-		return pin_location(query->files->pdata[0], pin);
+	if (pin && pin->url) {
+		g_ptr_array_add(urls, pin_location(query->files->pdata[0], pin));
+		return urls;
+	}
 	if (query->options.history && !answer->pinned &&
-	    pin_names_equal(answer->upstream, answer->package))
-		return g_strdup(query->options.history);
+	    pin_names_equal(answer->upstream, answer->package)) {
+		strings_add(urls, query->options.history);
+		return urls;
+	}
+	if (history && answer->pinned)
+		strings_add(urls, history->url);
 	if (leads_somewhere(answer->url))
-		return g_strdup(answer->url);
-	if (history)
-		return g_strdup(history->url);
+		strings_add_unique(urls, answer->url);
+	if (history && !urls->len)
+		strings_add(urls, history->url);
+	return urls;
+}
+
+static bool fail_nowhere(const struct answer *answer, GError **error)
+{
 	if (answer->url)
 		fail(error, ERR_NO_ANSWER, "the repository of %s, %s, is not on this machine",
 		     answer->upstream, answer->url);
 	else
 		fail(error, ERR_NO_ANSWER, "nothing says where the repository of %s is",
 		     answer->upstream);
-	return or_null(fail_hint(error, "name a clone or a URL with --repo"));
+	return fail_hint(error, "name a clone or a URL with --repo");
 }
 
-struct repo *query_repo_of(struct query *query, const struct answer *answer, GError **error)
+static struct repo *repo_with(struct query *query, const char *url, const char *commit,
+			      GError **error)
 {
-	g_autofree char *url = locate(query, answer, error);
 	struct repo *repo =
-		url && check_reachable(query, url, error) ? open_once(query, url, error) : NULL;
+		check_reachable(query, url, error) ? open_once(query, url, error) : NULL;
 
-	if (!repo || repo_has_commit(repo, answer->commit))
+	if (!repo || repo_has_commit(repo, commit))
 		return repo;
 	if (!query->online && !repo_url_is_local(url))
 		return or_null(fail(error, ERR_NO_ANSWER,
 				    "the copy of %s lacks commit " SHORT_COMMIT, repo_name(repo),
-				    answer->commit));
-	if (!str_is_hex(answer->commit, COMMIT_DIGITS))
+				    commit));
+	if (!str_is_hex(commit, COMMIT_DIGITS))
 		return or_null(fail(error, ERR_NO_ANSWER,
-				    "only the start of the commit, %s, is declared",
-				    answer->commit));
-	return repo_need_commit(repo, answer->commit, error)
-		       ? repo
-		       : or_null(fail_as(error, ERR_NO_ANSWER));
+				    "only the start of the commit, %s, is declared", commit));
+	return repo_need_commit(repo, commit, error) ? repo
+						     : or_null(fail_as(error, ERR_NO_ANSWER));
+}
+
+static struct repo *repo_where_said(struct query *query, const struct answer *answer,
+				    GError **error)
+{
+	g_autoptr(GPtrArray) urls = locations_of(query, answer);
+	g_autoptr(GError) first = NULL;
+
+	for (guint i = 0; i < urls->len; i++) {
+		struct repo *repo =
+			repo_with(query, urls->pdata[i], answer->commit, i ? NULL : &first);
+
+		if (repo)
+			return repo;
+	}
+	return or_null(first ? fail_with(error, &first) : fail_nowhere(answer, error));
+}
+
+struct repo *query_repo_of(struct query *query, const struct answer *answer, GError **error)
+{
+	const char *named = query->options.repository;
+
+	return named ? repo_with(query, named, answer->commit, error)
+		     : repo_where_said(query, answer, error);
+}
+
+struct repo *query_any_repo_of(struct query *query, const struct answer *answer, GError **error)
+{
+	const char *named = query->options.repository;
+	struct repo *repo = named ? repo_with(query, named, answer->commit, NULL) : NULL;
+
+	return repo ?: repo_where_said(query, answer, error);
+}
+
+bool query_is_named_repo(const struct query *query, const struct repo *repo)
+{
+	const char *named = query->options.repository;
+
+	return repo && named && repo == g_hash_table_lookup(query->repos, named);
+}
+
+char *query_resolve_ref(struct query *query, const char *url, const char *ref, GError **error)
+{
+	bool is_hash = strlen(ref) >= SHORTEST_HASH && str_is_hex(ref, strlen(ref));
+	g_autofree char *tag =
+		g_strconcat(g_str_has_prefix(ref, "refs/tags/") ? "" : "refs/tags/", ref, NULL);
+	struct repo *repo = query_repo(query, url, error);
+
+	if (!repo)
+		return or_null(fail_as(error, ERR_NO_ANSWER));
+	/* A tag's name may hold nothing that git would take for a revision's suffix. */
+	g_autofree char *commit = strpbrk(ref, "~^:{") ? NULL : repo_lookup(repo, tag);
+
+	if (!commit && is_hash && (commit = repo_lookup(repo, ref)) &&
+	    g_ascii_strncasecmp(commit, ref, strlen(ref)) != 0)
+		g_clear_pointer(&commit, g_free);
+	if (commit)
+		return g_steal_pointer(&commit);
+	if (is_hash)
+		return or_null(fail(error, ERR_NO_ANSWER, "%s cannot be completed in %s", ref,
+				    repo_name(repo)));
+	return or_null(fail(error, ERR_NOT_FOUND, "%s has no tag '%s'", repo_name(repo), ref));
 }
 
 bool query_project(struct query *query, const char *package, struct project_history *project,

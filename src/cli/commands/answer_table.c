@@ -122,6 +122,19 @@ void hits_print_table(const GPtrArray *hits, bool is_narrowed)
 	table_print(table);
 }
 
+/* An incidental answer counts only where its build has no other. */
+static bool is_eclipsed(const struct answer *answer, const GPtrArray *answers)
+{
+	for (guint i = 0; answer->incidental && i < answers->len; i++) {
+		const struct answer *other = answers->pdata[i];
+
+		if (!other->incidental && is_same_version(answer, other) &&
+		    str_equal(answer->build, other->build))
+			return true;
+	}
+	return false;
+}
+
 bool answers_print_short(const GPtrArray *answers, unsigned unanswered, GError **error)
 {
 	g_autoptr(GPtrArray) commits = strings_new();
@@ -133,7 +146,7 @@ bool answers_print_short(const GPtrArray *answers, unsigned unanswered, GError *
 		if (answer->dirty)
 			report_warning("%s %s was built with changes that were not committed",
 				       answer->package, answer->version);
-		if (strings_contain(commits, answer->commit))
+		if (strings_contain(commits, answer->commit) || is_eclipsed(answer, answers))
 			continue;
 		strings_add(commits, answer->commit);
 		g_string_append_printf(list, "\n  %s %s  %s  %s", answer->package, answer->version,

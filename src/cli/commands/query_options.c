@@ -9,6 +9,8 @@ const struct option_spec query_option_specs[] = {
 	{ "history", 0, OPTION_TEXT, "REPOSITORY",
 	  "Infer from the project's own git history at this URL or path" },
 	{ "upstream", 0, OPTION_TEXT, "NAME", "Consider only this source or dependency" },
+	{ "pin", 0, OPTION_TEXT, "PATH[:KEY]",
+	  "Read the pin from this file of the project's tree" },
 	{ "repo", 0, OPTION_TEXT, "REPOSITORY",
 	  "Read the upstream's commits at this URL or path, not where the package says" },
 	{ 0 },
@@ -32,6 +34,7 @@ struct query_options query_options_from_args(const struct args *args)
 		.versions = args_text(args, "versions"),
 		.history = args_text(args, "history"),
 		.upstream = args_text(args, "upstream"),
+		.pin = args_text(args, "pin"),
 		.evidence = args_text(args, "evidence"),
 		.repository = args_text(args, "repo"),
 	};

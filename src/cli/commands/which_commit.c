@@ -4,12 +4,35 @@
 #include "cli/commands/channel_options.h"
 #include "cli/commands/query_options.h"
 #include "cli/frame/print.h"
+#include "query/export.h"
+
+static int run_export(const struct args *args, const struct query_options *options,
+		      const char *what, GError **error)
+{
+	for (const char *const *other = STRV("short", "json", "channel", "prefix", "evidence");
+	     *other; other++)
+		if (args_has(args, *other))
+			return usage_error(args, error, "--export and --%s exclude each other",
+					   *other);
+	g_autoptr(Query) query = query_new(options, error);
+	g_autofree char *sections = query ? query_export(query, what, error) : NULL;
+
+	if (!sections)
+		return COMMAND_ERROR;
+	g_auto(GStrv) lines = g_strsplit(g_strchomp(sections), "\n", -1);
+
+	for (char **line = lines; *line; line++)
+		print_line("%s", *line);
+	return EXIT_DONE;
+}
 
 static int run(const struct args *args, GError **error)
 {
 	struct query_options options = query_options_from_args(args);
 	g_autofree char *what = what_from_operands(args, 0);
 
+	if (args_has(args, "export"))
+		return run_export(args, &options, what, error);
 	if (!what && !options.prefix)
 		options.prefix = query_active_prefix();
 	if (!what && str_empty(options.prefix))
@@ -37,6 +60,8 @@ static int run(const struct args *args, GError **error)
 static const struct option_spec options[] = {
 	{ "short", 0, OPTION_FLAG, NULL,
 	  "Print one bare hash; exit 4 unless there is exactly one" },
+	{ "export", 0, OPTION_FLAG, NULL,
+	  "Print what the history gives for each final release, as sections of VERSIONS" },
 	OPTION_JSON,
 	{ 0 },
 };

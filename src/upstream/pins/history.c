@@ -35,6 +35,11 @@ static char *hash_in(const char *text)
 	return NULL;
 }
 
+char *history_named_hash(const char *version, const char *build)
+{
+	return hash_in(build) ?: hash_in(version);
+}
+
 static GPtrArray *commit_of_hash(struct repo *repo, const char *hash, GError **error)
 {
 	char *commit = repo_lookup(repo, hash);
@@ -149,10 +154,8 @@ static bool add_counted(struct repo *repo, const GPtrArray *tags, const char *ve
 GPtrArray *history_commits(struct repo *repo, const char *package G_GNUC_UNUSED,
 			   const char *version, const char *build, GError **error)
 {
-	g_autofree char *hash = hash_in(build);
+	g_autofree char *hash = history_named_hash(version, build);
 
-	if (!hash)
-		hash = hash_in(version);
 	if (hash)
 		return commit_of_hash(repo, hash, error);
 	g_autoptr(GPtrArray) tags = repo_tags(repo);
@@ -164,33 +167,4 @@ GPtrArray *history_commits(struct repo *repo, const char *package G_GNUC_UNUSED,
 		return or_null(fail(error, ERR_NOT_FOUND, "no tag or commit of %s has version %s",
 				    repo_name(repo), version));
 	return g_steal_pointer(&commits);
-}
-
-struct tree_pin *history_pin(struct repo *repo, const GPtrArray *commits, const char *name,
-			     const char *place, GError **error)
-{
-	g_autoptr(GError) unpinned = NULL;
-	g_autoptr(PinReader) reader = pin_reader_new(repo);
-	g_autoptr(TreePin) first =
-		pin_reader_find(reader, commits->pdata[0], name, place, &unpinned);
-	g_autoptr(GString) candidates = g_string_new(NULL);
-	bool agreed = true;
-
-	if (!first && !error_is(unpinned, ERR_NOT_FOUND))
-		return or_null(fail_with(error, &unpinned));
-	for (guint i = 0; commits->len > 1 && i < commits->len; i++) {
-		g_autoptr(TreePin) pin =
-			pin_reader_find(reader, commits->pdata[i], name, place, NULL);
-
-		agreed &=
-			pin && first ? g_ascii_strcasecmp(pin->ref, first->ref) == 0 : pin == first;
-		g_string_append_printf(candidates, "\n  commit %s pins %s",
-				       (char *)commits->pdata[i], pin ? pin->ref : "nothing");
-	}
-	if (agreed)
-		return first ? g_steal_pointer(&first) : or_null(fail_with(error, &unpinned));
-	fail(error, ERR_NO_ANSWER,
-	     "ambiguous: %u commits have this version, and they differ on %s:%s", commits->len,
-	     name, candidates->str);
-	return or_null(fail_hint(error, "a build string with gHASH in it settles which"));
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "upstream/git/repo.h"
-#include "upstream/pins/pin_file.h"
 
 /* The versions that the repository has tags for, as a string list. */
 GPtrArray *history_versions(struct repo *repo, const char *package);
@@ -16,6 +15,5 @@ GPtrArray *history_versions(struct repo *repo, const char *package);
 GPtrArray *history_commits(struct repo *repo, const char *package, const char *version,
 			   const char *build, GError **error);
 
-/* Like pin_reader_find, for all of `commits`. If they differ, ERR_NO_ANSWER lists them. */
-struct tree_pin *history_pin(struct repo *repo, const GPtrArray *commits, const char *name,
-			     const char *place, GError **error);
+/* The hash that the build string (may be NULL) or the version names, or NULL. */
+char *history_named_hash(const char *version, const char *build);

@@ -77,3 +77,11 @@ bool pin_names_equal(const char *a, const char *b)
 			return !*a && !*b;
 	}
 }
+
+bool pin_names_contain(const GPtrArray *names, const char *name)
+{
+	for (guint i = 0; name && i < names->len; i++)
+		if (pin_names_equal(names->pdata[i], name))
+			return true;
+	return false;
+}

@@ -45,3 +45,6 @@ char *pin_path_subject(const char *path);
 
 /* Compares the names of dependencies, without regard to case, `-` or `_`. */
 bool pin_names_equal(const char *a, const char *b);
+
+/* The same for a string list. `name` may be NULL. */
+bool pin_names_contain(const GPtrArray *names, const char *name);

@@ -1,0 +1,212 @@
+#include "query/hops.h"
+
+#include "base/cancel.h"
+#include "base/repo_url.h"
+#include "base/str.h"
+#include "upstream/git/tree.h"
+#include "upstream/pins/tree_pin.h"
+
+#define MAX_HOPS 3
+/* A mistyped name must not clone every library that a large project pins. */
+#define MAX_STRANGERS_CLONED 8
+#define MAX_LISTED 12
+
+struct walk {
+	struct query *query;
+	const char *upstream;
+	struct search_hit *steps; /* owns the answers that lead from tree to tree */
+	GPtrArray *visited;       /* string list of commits */
+	GPtrArray *unread;        /* string list: the dependencies whose trees are not at hand */
+	const char *repository;   /* --repo, unless it has turned out to be a dependency's */
+};
+
+/* Where a working copy of the parent has the submodule at this commit, or NULL. */
+static char *submodule_checkout(const struct pinning_tree *parent, const char *commit)
+{
+	g_autofree char *folder =
+		parent->repo ? repo_url_local_path(repo_name(parent->repo)) : NULL;
+	g_autoptr(GPtrArray) submodules =
+		folder ? repo_submodules(parent->repo, parent->commits->pdata[0], NULL) : NULL;
+
+	for (guint i = 0; submodules && i < submodules->len; i++) {
+		const struct submodule *submodule = submodules->pdata[i];
+		g_autofree char *git_data = path_join(folder, submodule->path, ".git");
+
+		if (str_equal(submodule->commit, commit) && fs_exists(git_data))
+			return path_join(folder, submodule->path);
+	}
+	return NULL;
+}
+
+struct pinning_tree *hops_enter(struct query *query, const struct pinning_tree *parent,
+				const struct answer *dependency, GError **error)
+{
+	g_autofree char *checkout = submodule_checkout(parent, dependency->commit);
+	struct repo *repo = checkout ? query_repo(query, checkout, NULL) : NULL;
+
+	if (repo && repo_has_commit(repo, dependency->commit))
+		return pinning_tree_new(repo, dependency->commit, dependency);
+	return pinning_tree_of(query, dependency, error);
+}
+
+static bool is_in_versions(const struct query *query, const char *name)
+{
+	return query_history_named(query, name) || query_pin(query, name, NULL);
+}
+
+/* Those that VERSIONS names are cloned. Others only if there are none of these, and few. */
+static bool may_clone(const struct query *query, const GPtrArray *names, const char *name)
+{
+	for (guint i = 0; i < names->len; i++)
+		if (is_in_versions(query, names->pdata[i]))
+			return is_in_versions(query, name);
+	return names->len <= MAX_STRANGERS_CLONED;
+}
+
+static void enter(struct walk *walk, const struct pinning_tree *parent, const char *name,
+		  GPtrArray *trees)
+{
+	g_autoptr(GError) cause = NULL;
+	struct answer *step = pinning_tree_answer(
+		walk->query, parent, &(struct pin_wish){ name, FIT_EXACT }, walk->steps, &cause);
+
+	if (step ? strings_contain(walk->visited, step->commit) : error_is(cause, ERR_NOT_FOUND))
+		return;
+	const struct history *section = query_history_named(walk->query, name);
+
+	if (step && section)
+		str_replace(&step->upstream, g_strdup(section->name));
+	struct pinning_tree *tree = step ? hops_enter(walk->query, parent, step, NULL) : NULL;
+
+	if (!tree) {
+		strings_add_unique(walk->unread, name);
+		return;
+	}
+	if (query_is_named_repo(walk->query, tree->repo))
+		walk->repository = NULL;
+	strings_add(walk->visited, step->commit);
+	g_ptr_array_add(trees, tree);
+}
+
+static GPtrArray *trees_below(struct walk *walk, const GPtrArray *parents)
+{
+	GPtrArray *trees = g_ptr_array_new_with_free_func((GDestroyNotify)pinning_tree_free);
+	struct query *query = walk->query;
+	bool online = query->online;
+
+	for (guint i = 0; i < parents->len; i++) {
+		g_autoptr(GPtrArray) names =
+			pinning_tree_names(query, parents->pdata[i], NULL, NULL);
+
+		for (guint j = 0; names && j < names->len && !cancel_signal(); j++) {
+			query->online =
+				online && may_clone(query, names, names->pdata[j]) &&
+				(parents->len == 1 || is_in_versions(query, names->pdata[j]));
+			enter(walk, parents->pdata[i], names->pdata[j], trees);
+		}
+		query->online = online;
+	}
+	return trees;
+}
+
+static bool fail_differing(const struct walk *walk, const GPtrArray *claims, GError **error)
+{
+	g_autofree char *list = strings_join(claims, "\n  ");
+
+	if (claims->len == 1)
+		return fail(error, ERR_NO_ANSWER, "%s", list);
+	return fail(error, ERR_NO_ANSWER, "ambiguous: its dependencies differ on %s:\n  %s",
+		    walk->upstream, list);
+}
+
+/* Adds each tree's answer to `found`. False unless they agree. */
+static bool ask_trees(struct walk *walk, const GPtrArray *trees, struct search_hit *found,
+		      GError **error)
+{
+	struct pin_wish wish = { walk->upstream, FIT_EXACT, NULL, walk->repository };
+	g_autoptr(GPtrArray) claims = strings_new();
+	bool agreed = true;
+
+	for (guint i = 0; i < trees->len; i++) {
+		const struct pinning_tree *tree = trees->pdata[i];
+		g_autoptr(GError) cause = NULL;
+		const struct answer *answer =
+			pinning_tree_answer(walk->query, tree, &wish, found, &cause);
+
+		if (error_is(cause, ERR_NOT_FOUND))
+			continue;
+		agreed &= answer && str_equal(answer->commit,
+					      ((struct answer *)found->answers->pdata[0])->commit);
+		if (answer)
+			strings_addf(claims, "%s from %s", answer->commit, answer->source);
+		else
+			strings_addf(claims, "through %s: %s", tree->pinned_as->upstream,
+				     cause->message);
+	}
+	return cancel_check(error) && (agreed || fail_differing(walk, claims, error));
+}
+
+static char *list_unread(const struct walk *walk)
+{
+	g_autoptr(GPtrArray) names = strings_copy(walk->unread);
+
+	strings_abridge(names, MAX_LISTED);
+	return strings_join(names, ", ");
+}
+
+/* True if VERSIONS says that this is the way to the upstream. */
+static bool is_expected(const struct query *query, const struct answer *answer)
+{
+	const GPtrArray *through = answer->through;
+	const struct history *last = query_history_named(query, through->pdata[through->len - 1]);
+
+	return last && (pin_names_contain(last->upstreams, answer->upstream) ||
+			pin_names_contain(last->also, answer->upstream));
+}
+
+static struct answer *accept(const struct walk *walk, struct search_hit *found,
+			     struct search_hit *hit)
+{
+	struct answer *answer = g_ptr_array_steal_index(found->answers, 0);
+	g_autofree char *unread = list_unread(walk);
+
+	if (*unread && !is_expected(walk->query, answer))
+		strings_addf(answer->caveats, "it may also come through %s, which was not read",
+			     unread);
+	g_ptr_array_add(hit->answers, answer);
+	return answer;
+}
+
+static bool fail_unpinned(const struct walk *walk, GError **error)
+{
+	g_autofree char *unread = list_unread(walk);
+
+	if (!*unread)
+		return fail(error, ERR_NOT_FOUND, "none of its dependencies pins %s",
+			    walk->upstream);
+	fail(error, ERR_NOT_FOUND, "could not look for %s in the trees of %s", walk->upstream,
+	     unread);
+	return fail_hint(error, "if one of them pins it, name a clone of that one with --repo");
+}
+
+struct answer *hops_answer(struct query *query, const struct pinning_tree *start,
+			   const char *upstream, struct search_hit *hit, GError **error)
+{
+	g_autoptr(SearchHit) steps = hit_new(hit->name, hit->version, hit->build);
+	g_autoptr(SearchHit) found = hit_new(hit->name, hit->version, hit->build);
+	g_autoptr(GPtrArray) visited = strings_copy(start->commits), unread = strings_new();
+	g_autoptr(GPtrArray) trees = g_ptr_array_new();
+	struct walk walk = { query, upstream, steps, visited, unread, query->options.repository };
+
+	g_ptr_array_add(trees, (struct pinning_tree *)start);
+	for (unsigned hops = 0; hops < MAX_HOPS && trees->len; hops++) {
+		g_autoptr(GPtrArray) parents = g_steal_pointer(&trees);
+
+		trees = trees_below(&walk, parents);
+		if (!ask_trees(&walk, trees, found, error))
+			return NULL;
+		if (found->answers->len)
+			return accept(&walk, found, hit);
+	}
+	return or_null(fail_unpinned(&walk, error));
+}

@@ -1,0 +1,15 @@
+/* An upstream that a tree does not pin itself, but one of its dependencies does. */
+#pragma once
+
+#include "query/pinning_tree.h"
+
+/*
+ * Adds the answer of the nearest dependencies that pin `upstream`. ERR_NO_ANSWER if they differ,
+ * and ERR_NOT_FOUND, with those that could not be read, if there are none.
+ */
+struct answer *hops_answer(struct query *query, const struct pinning_tree *start,
+			   const char *upstream, struct search_hit *hit, GError **error);
+
+/* The tree of a dependency that `parent` pins. The answer must outlive it. */
+struct pinning_tree *hops_enter(struct query *query, const struct pinning_tree *parent,
+				const struct answer *dependency, GError **error);
