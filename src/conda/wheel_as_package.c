@@ -1,5 +1,6 @@
 #include "conda/wheel_as_package.h"
 
+#include "base/http/remote_file.h"
 #include "base/str.h"
 #include "conda/paths.h"
 #include "conda/wheel_archive.h"
@@ -141,4 +142,30 @@ struct package_info *installed_wheel_as_package(const char *dist_info, const cha
 	g_autofree char *record = fs_read(path, PACKAGE_INFO_FILE_MAX_BYTES, NULL, NULL);
 
 	return describe(wheel, record ?: "");
+}
+
+struct package_info *package_or_wheel_read_source(struct byte_source *source,
+						  const char *const *wanted, uint64_t *size,
+						  GError **error)
+{
+	if (!source)
+		return NULL;
+	if (size)
+		*size = source->size;
+	return location_is_wheel(source->name) ? wheel_as_package(source, wanted, error)
+					       : package_info_read_source(source, wanted, error);
+}
+
+struct package_info *package_or_wheel_read(const char *location, const char *const *wanted,
+					   uint64_t *size, GError **error)
+{
+	if (fs_is_dir(location))
+		return location_is_wheel(location)
+			       ? installed_wheel_as_package(location, wanted, error)
+			       : package_info_read(location, wanted, error);
+	g_autoptr(ByteSource) source = http_is_url(location)
+					       ? remote_file_open(location, error)
+					       : byte_source_from_file(location, error);
+
+	return package_or_wheel_read_source(source, wanted, size, error);
 }

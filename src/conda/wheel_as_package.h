@@ -21,3 +21,13 @@ struct package_info *wheel_as_package(struct byte_source *source, const char *co
 				      GError **error);
 struct package_info *installed_wheel_as_package(const char *dist_info, const char *const *wanted,
 						GError **error);
+
+/*
+ * Either kind, at a path or an http(s) URL, as a file or a folder. `size`, which may be NULL, gets
+ * a file's size. A NULL `source` gives NULL.
+ */
+struct package_info *package_or_wheel_read(const char *location, const char *const *wanted,
+					   uint64_t *size, GError **error);
+struct package_info *package_or_wheel_read_source(struct byte_source *source,
+						  const char *const *wanted, uint64_t *size,
+						  GError **error);

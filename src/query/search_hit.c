@@ -1,7 +1,7 @@
 #include "query/search_hit.h"
 
 #include "base/fs.h"
-#include "base/http/remote_file.h"
+#include "base/http/http.h"
 #include "base/http/url.h"
 #include "base/redact.h"
 #include "base/str.h"
@@ -147,17 +147,6 @@ struct answer *hit_add_answer(struct search_hit *hit, enum evidence evidence, co
 	return answer;
 }
 
-static struct package_info *read_source(struct byte_source *source, const char *const *wanted,
-					uint64_t *size, GError **error)
-{
-	if (!source)
-		return NULL;
-	if (size)
-		*size = source->size;
-	return location_is_wheel(source->name) ? wheel_as_package(source, wanted, error)
-					       : package_info_read_source(source, wanted, error);
-}
-
 /* Only the back end has the channel's login. An index may also place its files elsewhere. */
 static bool is_in_remote_channel(const struct search_hit *hit)
 {
@@ -169,27 +158,13 @@ static bool is_in_remote_channel(const struct search_hit *hit)
 	return str_equal(hit->location, usual);
 }
 
-static struct package_info *read_location(const char *location, const char *const *wanted,
-					  uint64_t *size, GError **error)
-{
-	if (fs_is_dir(location))
-		return location_is_wheel(location)
-			       ? installed_wheel_as_package(location, wanted, error)
-			       : package_info_read(location, wanted, error);
-	g_autoptr(ByteSource) source = http_is_url(location)
-					       ? remote_file_open(location, error)
-					       : byte_source_from_file(location, error);
-
-	return read_source(source, wanted, size, error);
-}
-
 struct package_info *hit_read_info(const struct search_hit *hit, const char *const *wanted,
 				   uint64_t *size, GError **error)
 {
 	if (size)
 		*size = hit_size(hit);
 	if (hit->location && !is_in_remote_channel(hit))
-		return read_location(hit->location, wanted, size, error);
+		return package_or_wheel_read(hit->location, wanted, size, error);
 	struct backend *backend = hit->channel ? hit->channel->backend : NULL;
 
 	if (!backend) {
@@ -201,7 +176,7 @@ struct package_info *hit_read_info(const struct search_hit *hit, const char *con
 	g_autofree char *key = channel_key(hit->channel, hit->label, hit->path);
 	g_autoptr(ByteSource) source = backend->ops->open_file(backend, key, error);
 
-	return read_source(source, wanted, size, error);
+	return package_or_wheel_read_source(source, wanted, size, error);
 }
 
 void hit_add_listed_answers(const struct search_hit *hit, GPtrArray *answers)

@@ -1,7 +1,6 @@
 #include "query/summary.h"
 
 #include "base/fs.h"
-#include "base/http/remote_file.h"
 #include "base/secret_set.h"
 #include "base/str.h"
 #include "conda/paths.h"
@@ -16,37 +15,24 @@
 static struct package_info *read_remote(const char *url, struct package_summary *summary,
 					GError **error)
 {
-	g_autoptr(ByteSource) source = remote_file_open(url, error);
+	uint64_t size = 0;
+	struct package_info *info = package_or_wheel_read(url, WANTED_FILES, &size, error);
 
-	if (!source)
-		return NULL;
-	summary->size = (int64_t)source->size;
-	return location_is_wheel(url) ? wheel_as_package(source, WANTED_FILES, error)
-				      : package_info_read_source(source, WANTED_FILES, error);
-}
-
-static struct package_info *read_wheel(const char *path, GError **error)
-{
-	if (fs_is_dir(path))
-		return installed_wheel_as_package(path, WANTED_FILES, error);
-	g_autoptr(ByteSource) source = byte_source_from_file(path, error);
-
-	return source ? wheel_as_package(source, WANTED_FILES, error) : NULL;
+	summary->size = (int64_t)size;
+	return info;
 }
 
 static struct package_info *read_local(const char *path, struct package_summary *summary,
 				       GError **error)
 {
-	bool is_wheel = location_is_wheel(path);
-	g_autoptr(PackageInfo) info =
-		is_wheel ? read_wheel(path, error) : package_info_read(path, WANTED_FILES, error);
+	g_autoptr(PackageInfo) info = package_or_wheel_read(path, WANTED_FILES, NULL, error);
 	struct file_digests digests;
 
 	if (!info)
 		return or_null(fail_as(error, ERR_INVALID));
 	if (fs_is_dir(path))
 		return g_steal_pointer(&info);
-	if (!(is_wheel ? wheel_check_whole : package_check_whole)(path, error) ||
+	if (!(location_is_wheel(path) ? wheel_check_whole : package_check_whole)(path, error) ||
 	    !hash_file_digests(path, &digests, error))
 		return NULL;
 	summary->size = (int64_t)digests.size;
