@@ -12,6 +12,13 @@ bool prefix_is_virtual_environment(const char *prefix)
 	return fs_is_file(settings);
 }
 
+bool prefix_is_environment(const char *prefix)
+{
+	g_autofree char *records = path_join(prefix, "conda-meta");
+
+	return fs_is_dir(records) || prefix_is_virtual_environment(prefix);
+}
+
 /* lib64 and conda's python3.1 are mostly links to folders that are found anyway. */
 static void add_folders(GPtrArray *folders, const char *prefix, const char *library)
 {
@@ -39,17 +46,26 @@ static GPtrArray *folders_of(const char *prefix)
 }
 
 /* pip renames what it is replacing to start with a tilde, and leaves it so if it is killed. */
+GPtrArray *dist_infos_in(const char *folder)
+{
+	g_autoptr(GPtrArray) names = fs_list(folder, NULL);
+	GPtrArray *found = strings_new();
+
+	for (const char *const *name = strings_vector(names); *name; name++)
+		if (g_str_has_suffix(*name, WHEEL_INFO_SUFFIX) && **name != '~')
+			g_ptr_array_add(found, path_join(folder, *name));
+	return found;
+}
+
 GPtrArray *site_packages_dist_infos(const char *prefix)
 {
 	g_autoptr(GPtrArray) folders = folders_of(prefix);
 	GPtrArray *found = strings_new();
 
 	for (guint i = 0; i < folders->len; i++) {
-		g_autoptr(GPtrArray) names = fs_list(folders->pdata[i], NULL);
+		g_autoptr(GPtrArray) inside = dist_infos_in(folders->pdata[i]);
 
-		for (const char *const *name = strings_vector(names); *name; name++)
-			if (g_str_has_suffix(*name, WHEEL_INFO_SUFFIX) && **name != '~')
-				g_ptr_array_add(found, path_join(folders->pdata[i], *name));
+		strings_add_all(found, strings_vector(inside));
 	}
 	return found;
 }

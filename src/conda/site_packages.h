@@ -5,8 +5,14 @@
 
 bool prefix_is_virtual_environment(const char *prefix);
 
+/* Of either kind. */
+bool prefix_is_environment(const char *prefix);
+
 /* The paths of its .dist-info folders, as a string list. */
 GPtrArray *site_packages_dist_infos(const char *prefix);
+
+/* The same for those right in one folder. */
+GPtrArray *dist_infos_in(const char *folder);
 
 /* "3.12", or "3.13t" for a free-threaded Python. NULL if it has no site-packages. */
 char *site_packages_python(const char *prefix);

@@ -6,6 +6,7 @@
 #include "upstream/git/equivalent.h"
 #include "upstream/git/history.h"
 #include "upstream/git/repo.h"
+#include "upstream/git/tree.h"
 #include "upstream/pins/commit_text.h"
 
 /* The commit that was asked about, and where it lives. */
@@ -100,6 +101,17 @@ static bool is_in(struct query *query, const struct fix *fix, const struct answe
 	       repo_is_ancestor(fix->repo, fix->commit, built->commit, answer, error);
 }
 
+static void look_for_copy(const struct fix *fix, struct ruling *ruling)
+{
+	bool is_unsure;
+
+	repo_allow_fetching_files(fix->repo, true);
+	ruling->equivalent =
+		find_equivalent(fix->repo, fix->commit, ruling->built->commit, &is_unsure);
+	if (is_unsure)
+		ruling->uncompared = repo_why_absent(fix->repo);
+}
+
 static bool judge(struct query *query, const struct fix *fix, struct ruling *ruling, GError **error)
 {
 	bool has_it = false;
@@ -114,7 +126,7 @@ static bool judge(struct query *query, const struct fix *fix, struct ruling *rul
 		ruling->reverted_by = find_revert(fix->repo, fix->commit, built);
 	} else {
 		ruling->behind = repo_count(fix->repo, built, fix->commit, NULL);
-		ruling->equivalent = find_equivalent(fix->repo, fix->commit, built);
+		look_for_copy(fix, ruling);
 	}
 	return true;
 }
@@ -237,6 +249,7 @@ void ruling_free(struct ruling *ruling)
 {
 	g_free(ruling->commit);
 	g_free(ruling->equivalent);
+	g_free(ruling->uncompared);
 	g_free(ruling->reverted_by);
 	g_free(ruling->why);
 	g_free(ruling);
@@ -253,6 +266,7 @@ json_t *ruling_json(const struct ruling *ruling)
 	json_set_text(json, "upstream", ruling->built ? ruling->built->upstream : NULL);
 	json_set_text(json, "built_from", ruling->built ? ruling->built->commit : NULL);
 	json_set_text(json, "equivalent", ruling->equivalent);
+	json_set_text(json, "uncompared", ruling->uncompared);
 	json_set_text(json, "reverted_by", ruling->reverted_by);
 	json_set_text(json, "reason", ruling->why);
 	if (ruling->result == CONTAINS_NO)

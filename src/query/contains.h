@@ -17,6 +17,7 @@ typedef struct ruling {
 	char *commit;               /* the one asked about, in full */
 	int behind;                 /* for no: the commits up to it that the build lacks */
 	char *equivalent;           /* for no: a commit in the build that makes the same change */
+	char *uncompared;           /* for no: why such a commit may have been missed */
 	char *reverted_by;          /* for yes: a commit in the build that says it reverts it */
 	char *why;                  /* for unknown */
 } Ruling;

@@ -10,17 +10,11 @@
 #include "upstream/pins/pin_file.h"
 
 #define MAX_LISTED 20
+#define MAX_ROUNDS 8
 
 static GHashTable *table_of(GDestroyNotify free_value)
 {
 	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_value);
-}
-
-static bool is_environment(const char *prefix)
-{
-	g_autofree char *records = path_join(prefix, "conda-meta");
-
-	return fs_is_dir(records) || prefix_is_virtual_environment(prefix);
 }
 
 /* How early on PATH its programs are; the lower, the earlier. */
@@ -64,7 +58,7 @@ struct query *query_new(const struct query_options *options, GError **error)
 		.looked = strings_new(),
 		.seen = table_of((GDestroyNotify)g_ptr_array_unref),
 	};
-	if (options->prefix && !is_environment(options->prefix))
+	if (options->prefix && !prefix_is_environment(options->prefix))
 		return or_null(fail(error, ERR_INVALID,
 				    "%s is not a conda environment: it has no conda-meta folder, "
 				    "nor the pyvenv.cfg of a virtual one",
@@ -151,12 +145,18 @@ static bool add_location(const struct what *what, GPtrArray *hits, GError **erro
 	return hit || fail_with(error, &cause);
 }
 
+/* The environment that -p names, or that an installed file lies in; else NULL. */
+static const char *named_prefix(const struct query *query, const struct what *what)
+{
+	return what && what->prefix ? what->prefix : query->options.prefix;
+}
+
 static bool gather_installed(struct query *query, const struct what *what, GPtrArray *hits,
 			     GError **error)
 {
-	const char *prefix = query->options.prefix ?: query_active_prefix();
+	const char *prefix = named_prefix(query, what) ?: query_active_prefix();
 
-	return str_empty(prefix) || !is_environment(prefix) ||
+	return str_empty(prefix) || !prefix_is_environment(prefix) ||
 	       search_prefix(query, prefix, what, hits, error);
 }
 
@@ -171,7 +171,7 @@ static bool is_settled_by_environment(const struct query *query, const struct wh
 {
 	const struct search_hit *first = hits->len ? hits->pdata[0] : NULL;
 
-	if (has_channels(query) || query->options.prefix)
+	if (has_channels(query) || named_prefix(query, what))
 		return !has_channels(query);
 	const struct reading *reading =
 		first && first->installed ? what_matches_hit(what, first) : NULL;
@@ -339,9 +339,53 @@ static void search_narrow(const struct query *query, const struct what *what, GP
 
 	while (installed < hits->len && ((struct search_hit *)hits->pdata[installed])->installed)
 		merge_copy(hits, installed++);
-	if (installed && query->options.prefix)
+	if (installed && named_prefix(query, what))
 		g_ptr_array_set_size(hits, (int)installed);
 	drop_extensions(what, hits);
+}
+
+static bool is_read_from_a_tree(const struct answer *answer)
+{
+	return answer->evidence == EVIDENCE_INFERRED && answer->pinned;
+}
+
+/* False if a history would only confirm what is known, which is not worth the network. */
+static bool needs_its_history(const struct query *query, const struct search_hit *hit)
+{
+	g_autoptr(GPtrArray) known = g_ptr_array_new();
+	bool needs = hit->lacks_a_pin;
+
+	for (guint i = 0; i < hit->answers->len; i++) {
+		struct answer *answer = hit->answers->pdata[i];
+
+		if (is_read_from_a_tree(answer))
+			needs |= !answers_find(known, answer->upstream, answer->url);
+		else if (is_wanted(query, answer))
+			g_ptr_array_add(known, answer);
+	}
+	return needs || !known->len;
+}
+
+/*
+ * A round notes the files that partial clones lack, and they are fetched together for the next.
+ * The last round fetches as it goes.
+ */
+static bool complete_in_rounds(struct query *query, const GPtrArray *hits, GError **error)
+{
+	bool ok = true, again = true;
+
+	for (int round = 1; ok && again && round <= MAX_ROUNDS; round++) {
+		bool are_needed = false;
+
+		query_defer_files(query, round < MAX_ROUNDS);
+		for (guint i = 0; ok && i < hits->len; i++) {
+			ok = query_complete(query, hits->pdata[i], error);
+			are_needed |= needs_its_history(query, hits->pdata[i]);
+		}
+		ok = ok && query_fetch_deferred(query, are_needed, &again, error);
+	}
+	query_defer_files(query, false);
+	return ok;
 }
 
 static bool search_once(struct query *query, const struct what *what, GPtrArray *hits,
@@ -358,10 +402,8 @@ static bool search_once(struct query *query, const struct what *what, GPtrArray 
 			return false;
 		if (query->options.upstream)
 			recorded_ask_indirect(hits->pdata[i], query->options.upstream);
-		if (!query_complete(query, hits->pdata[i], error))
-			return false;
 	}
-	return true;
+	return complete_in_rounds(query, hits, error);
 }
 
 /* The network comes second, and only if nothing local answers. */

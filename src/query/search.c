@@ -2,6 +2,7 @@
  * what comes nearest. */
 #include "query/search.h"
 #include "base/str.h"
+#include "conda/tag_version.h"
 #include "conda/version.h"
 #include "upstream/pins/tree_pin.h"
 
@@ -100,6 +101,19 @@ static void add_reasons(const struct query *query, const struct search_hit *hit,
 		g_string_append_printf(text, "\n%s: nothing is %s", title, query->options.evidence);
 }
 
+static bool hint_at_other_meaning(const char *text, GError **error)
+{
+	if (strlen(text) >= SHORTEST_HASH && str_is_hex(text, strlen(text)))
+		return fail_hint(
+			error, "`pkgtool which-commit --commit %s` lists a commit's builds", text);
+	if (g_ascii_isdigit(*text))
+		return fail_hint(error, "a version needs its package's name before it: NAME-%s",
+				 text);
+	if (!strchr(text, '/') && fs_is_file(text))
+		return fail_hint(error, "to ask about the file of that name, write ./%s", text);
+	return fail_hint(error, WHERE_ELSE_TO_LOOK);
+}
+
 bool query_fail_unanswered(const struct query *query, const struct what *what,
 			   const GPtrArray *hits, GError **error)
 {
@@ -120,13 +134,7 @@ bool query_fail_unanswered(const struct query *query, const struct what *what,
 	for (guint i = 0; i < query->looked->len; i++)
 		g_string_append_printf(text, "\n  %s", (char *)query->looked->pdata[i]);
 	fail(error, ERR_NO_ANSWER, "%s", text->str);
-	if (what && !hits->len && g_ascii_isdigit(*what->text))
-		fail_hint(error, "a version needs its package's name before it: NAME-%s",
-			  what->text);
-	else if (!hits->len)
-		fail_hint(error,
-			  "-c CHANNEL, -p PREFIX and --history REPOSITORY say where else to look");
-	return false;
+	return hits->len ? false : hint_at_other_meaning(what ? what->text : "", error);
 }
 
 void search_add_version(struct query *query, const struct what *what, const char *name,

@@ -13,12 +13,15 @@ struct query {
 	GHashTable *repos;       /* URL to struct repo */
 	GHashTable *pin_readers; /* struct repo to its struct pin_reader */
 	bool is_exporting;
-	bool online; /* nothing local answered, so repositories may be fetched */
+	bool online;       /* nothing local answered, so repositories may be fetched */
+	bool defers_files; /* what partial clones lack is only noted for now */
 
 	/* For the error if there is no answer. */
 	GPtrArray *looked; /* string list */
 	GHashTable *seen;  /* package name to a string list of versions */
 };
+
+#define WHERE_ELSE_TO_LOOK "-c CHANNEL, -p PREFIX and --history REPOSITORY say where else to look"
 
 /* Like query_find, but finding no answer is no error. */
 GPtrArray *query_search(struct query *query, const struct what *what, GError **error);
@@ -114,6 +117,15 @@ bool query_project(struct query *query, const char *package, struct project_hist
  */
 char *infer_release(struct query *query, const struct project_history *project,
 		    struct search_hit *hit, struct text_map *gaps, GError **error);
+
+/* While it defers, no partial clone fetches a file that it lacks. */
+void query_defer_files(struct query *query, bool defers);
+
+/*
+ * Fetches those, in one request for each repository. Before the query is online, that is only for
+ * a repository that the user named, unless they `are_needed`. False only for a cancellation.
+ */
+bool query_fetch_deferred(struct query *query, bool are_needed, bool *has_fetched, GError **error);
 
 /* The repository of an answer's upstream, which has the answer's commit. */
 struct repo *query_repo_of(struct query *query, const struct answer *answer, GError **error);

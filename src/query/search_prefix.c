@@ -154,7 +154,8 @@ bool search_prefix(struct query *query, const char *prefix, const struct what *w
 			return false;
 		g_ptr_array_add(hits, g_steal_pointer(&hit));
 	}
-	return records && search_wheels(query, prefix, what, hits, error);
+	return records && ((what && what->kind == WHAT_CONDA) ||
+			   search_wheels(query, prefix, what, hits, error));
 }
 
 bool search_origin(struct search_hit *hit, GError **error)

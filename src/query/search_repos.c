@@ -8,9 +8,15 @@
 #include "upstream/git/tree.h"
 #include "upstream/pins/pin_file.h"
 
-static bool was_named(const struct query *query, const char *url)
+static bool may_fetch_files(const struct query *query, const char *url)
 {
-	return str_equal(url, query->options.history) || str_equal(url, query->options.repository);
+	return query->online || str_equal(url, query->options.history) ||
+	       str_equal(url, query->options.repository);
+}
+
+static void allow_files(const struct query *query, const char *url, struct repo *repo)
+{
+	repo_allow_fetching_files(repo, !query->defers_files && may_fetch_files(query, url));
 }
 
 static struct repo *open_once(struct query *query, const char *url, GError **error)
@@ -25,8 +31,36 @@ static struct repo *open_once(struct query *query, const char *url, GError **err
 			return NULL;
 		g_hash_table_insert(query->repos, g_strdup(url), repo);
 	}
-	repo_allow_fetching_files(repo, query->online || was_named(query, url));
+	allow_files(query, url, repo);
 	return repo;
+}
+
+void query_defer_files(struct query *query, bool defers)
+{
+	GHashTableIter each;
+	gpointer url, repo;
+
+	query->defers_files = defers;
+	g_hash_table_iter_init(&each, query->repos);
+	while (g_hash_table_iter_next(&each, &url, &repo))
+		allow_files(query, url, repo);
+}
+
+bool query_fetch_deferred(struct query *query, bool are_needed, bool *has_fetched, GError **error)
+{
+	GHashTableIter each;
+	gpointer url, repo;
+
+	*has_fetched = false;
+	g_hash_table_iter_init(&each, query->repos);
+	while (g_hash_table_iter_next(&each, &url, &repo)) {
+		if (!repo_has_withheld(repo) || !(are_needed || may_fetch_files(query, url)))
+			continue;
+		*has_fetched = true;
+		if (!repo_fetch_withheld(repo, error))
+			return false;
+	}
+	return true;
 }
 
 static bool check_reachable(const struct query *query, const char *url, GError **error)

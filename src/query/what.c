@@ -8,6 +8,7 @@
 #include "conda/version.h"
 #include "conda/version_spec.h"
 #include "conda/wheel_as_package.h"
+#include "query/what_path.h"
 
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.-"
 
@@ -170,20 +171,25 @@ static void read_channelled(struct what *what, const char *text)
 	}
 }
 
-static bool is_package_on_disk(const char *path)
+static bool read_path(struct what *what, const char *path, GError **error)
 {
-	g_autofree char *index = path_join(path, "info", "index.json");
+	g_autoptr(FileOwner) owner = what_path_follow(path, error);
 
-	return fs_is_file(index) ||
-	       (fs_is_file(path) && (package_has_extension(path) || strchr(path, '/'))) ||
-	       (fs_exists(path) && location_is_wheel(path));
+	if (!owner)
+		return false;
+	what->location = g_strdup(owner->location);
+	what->prefix = g_strdup(owner->prefix);
+	if (owner->record) {
+		what->kind = WHAT_CONDA;
+		add_reading(what, owner->record->name, owner->record->version,
+			    owner->record->build);
+	}
+	return true;
 }
 
 /* `conda list --explicit` puts a checksum after a `#`, and `pip freeze` a name before an `@`. */
 static char *location_of(const char *text)
 {
-	if (is_package_on_disk(text))
-		return g_strdup(text);
 	if (g_str_has_prefix(text + strspn(text, NAME_CHARACTERS), " @ "))
 		text = strchr(text, '@') + strlen("@ ");
 	if (strstr(text, "::") && !strstr(text, "://["))
@@ -225,6 +231,8 @@ static bool read_text(struct what *what, const char *text, GError **error)
 		return read_file_name(what, text, error);
 	if (wheel_has_extension(text) && !strchr(text, ' '))
 		return read_wheel_name(what, text, error);
+	if (strchr("./~", *text) && strchr(text, '/') && !strstr(text, "::"))
+		return fail(error, ERR_INVALID, "there is no file %s", what->text);
 	read_channelled(what, text + (*text == '+'));
 	if (!what->readings->len && (!strstr(text, "==") || strstr(text, "==v")) &&
 	    !strpbrk(text, "[|,"))
@@ -238,8 +246,10 @@ struct what *what_parse(const char *text, GError **error)
 	g_autoptr(What) what = g_new0(struct what, 1);
 
 	what->text = g_strdup(trimmed);
-	what->location = location_of(trimmed);
 	what->readings = readings_new();
+	if (what_is_path(trimmed))
+		return read_path(what, trimmed, error) ? g_steal_pointer(&what) : NULL;
+	what->location = location_of(trimmed);
 	if (!what->location && !read_text(what, trimmed, error))
 		return NULL;
 	return g_steal_pointer(&what);
@@ -249,6 +259,7 @@ void what_free(struct what *what)
 {
 	g_free(what->text);
 	g_free(what->location);
+	g_free(what->prefix);
 	g_ptr_array_unref(what->readings);
 	g_free(what);
 }

@@ -22,6 +22,7 @@ typedef struct what {
 	enum what_kind kind;
 	char *text;          /* without credentials, for messages */
 	char *location;      /* of a package file, its extracted folder or its URL; or NULL */
+	char *prefix;        /* the environment of the installed file that it names, or NULL */
 	GPtrArray *readings; /* struct reading, the likeliest first; empty with a location */
 } What;
 

@@ -65,6 +65,22 @@ start_nginx() {
 	eventually test -s "$dir/nginx.pid"
 }
 
+# start_git ROOT: serve the repositories below a folder at $GIT_URL, with `git daemon`.
+start_git() {
+	local dir port
+	dir=$(new_server_dir git) port=$(free_port)
+	export GIT_URL=git://127.0.0.1:$port GIT_LOG=$dir/stderr
+	serve "$dir" "$(git --exec-path)/git-daemon" --verbose --export-all --listen=127.0.0.1 \
+		--port="$port" --base-path="$(realpath -m "$1")"
+	eventually grep -qs 'Ready to rumble' "$GIT_LOG"
+}
+
+# git_requests: how many fetches that server has seen since the last call.
+git_requests() {
+	grep -ac 'Request upload-pack' "$GIT_LOG" || true
+	: >"$GIT_LOG"
+}
+
 # s3 METHOD PATH [CURL OPTION...]: a signed request to MinIO.
 s3() {
 	curl -fsS -X "$1" --aws-sigv4 aws:amz:us-east-1:s3 -u testkey:testsecret123 \

@@ -19,6 +19,9 @@ static void print_remarks(const struct ruling *ruling)
 
 	if (ruling->equivalent)
 		print_line("  but it has %s, a cherry-picked equivalent", ruling->equivalent);
+	if (ruling->uncompared)
+		print_line("  a cherry-picked equivalent may have been missed: %s",
+			   ruling->uncompared);
 	if (ruling->reverted_by)
 		print_line("  but it also has %s, which reverts it", ruling->reverted_by);
 	if (ruling->result == CONTAINS_NO && *patches)

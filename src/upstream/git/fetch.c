@@ -61,6 +61,9 @@ static GPtrArray *ask_promisor(const char *const *command, const char *url, cons
 	strings_addf(args, "remote." PROMISOR ".url=%s", url);
 	strings_add_all(args, STRV("-c", "remote." PROMISOR ".promisor=true", "-c",
 				   "remote." PROMISOR ".partialCloneFilter=blob:none"));
+	/* For a git that predates GIT_NO_LAZY_FETCH: only a lazy fetch lacks our --upload-pack. */
+	if (repo_url_is_local(url))
+		strings_add_all(args, STRV("-c", "remote." PROMISOR ".uploadpack=false"));
 	strings_add_all(args, command);
 	add_upload_pack(args, url);
 	strings_add_all(args, STRV(filter, "--", PROMISOR));

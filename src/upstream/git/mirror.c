@@ -24,6 +24,7 @@ static struct repo *repo_new(const char *url)
 	repo->url = repo_url_locate(url, ".");
 	repo->name = redact_url(repo->url);
 	repo->promisors = strings_new();
+	repo->withheld = strings_new();
 	return repo;
 }
 
@@ -36,6 +37,7 @@ void repo_free(struct repo *repo)
 	g_free(repo->name);
 	g_free(repo->mirror);
 	g_ptr_array_unref(repo->promisors);
+	g_ptr_array_unref(repo->withheld);
 	g_free(repo->fetch_failure);
 	g_free(repo);
 }

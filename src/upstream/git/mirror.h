@@ -28,7 +28,8 @@ struct repo {
 	bool lacks_trees;     /* a tree that it has may lack those below it */
 	GPtrArray *promisors; /* string list: the URLs that have what it lacks */
 	bool has_borrowed;    /* `handle` sees the supplements */
-	bool may_fetch_files, withheld;
+	bool may_fetch_files;
+	GPtrArray *withheld; /* string list: what was needed while it might not */
 	char *fetch_failure;
 };
 

@@ -68,10 +68,22 @@ static bool borrow_whole_mirror(struct repo *repo, GError **error)
 	return true;
 }
 
+static bool is_in_reach(const char *url)
+{
+	return !settings_offline() || repo_url_is_local(url);
+}
+
+/* One failure is enough: a server that is down is not asked again for each file. */
+static bool can_fetch(const struct repo *repo)
+{
+	for (guint i = 0; !repo->fetch_failure && i < repo->promisors->len; i++)
+		if (is_in_reach(repo->promisors->pdata[i]))
+			return true;
+	return false;
+}
+
 static bool fetch_from(struct repo *repo, const char *url, const GPtrArray *ids, GError **error)
 {
-	if (settings_offline() && !repo_url_is_local(url))
-		return fail(error, ERR_NO_ANSWER, "--offline forbids fetching");
 	g_autoptr(Repo) supplement = mirror_open(url, MIRROR_SUPPLEMENT, error);
 	g_autoptr(Task) task = supplement ? task_begin("%s", supplement->name) : NULL;
 	g_autoptr(GError) failure = NULL;
@@ -95,19 +107,16 @@ static bool fetch_from(struct repo *repo, const char *url, const GPtrArray *ids,
 	return fail_with(error, &failure);
 }
 
-/* One failure is enough: a server that is down is not asked again for each file. */
 static bool fetch_absent(struct repo *repo, GPtrArray *ids, GError **error)
 {
 	g_autoptr(GError) failure = NULL;
 
-	if (!ids->len || !repo->is_partial || !repo->promisors->len || repo->fetch_failure)
+	if (!ids->len || !can_fetch(repo))
 		return true;
-	if (!repo->may_fetch_files) {
-		repo->withheld = true;
-		return true;
-	}
 	strings_sort_unique(ids);
 	for (guint i = 0; i < repo->promisors->len; i++) {
+		if (!is_in_reach(repo->promisors->pdata[i]))
+			continue;
 		g_clear_error(&failure);
 		if (fetch_from(repo, repo->promisors->pdata[i], ids, &failure))
 			return true;
@@ -142,7 +151,11 @@ static bool need(struct repo *repo, const GArray *ids, bool (*has)(struct repo *
 	for (guint i = 0; repo->is_partial && i < ids->len; i++)
 		if (!has(repo, &g_array_index(ids, git_oid, i)))
 			strings_add(absent, git_oid_tostr_s(&g_array_index(ids, git_oid, i)));
-	return fetch_absent(repo, absent, error);
+	if (repo->may_fetch_files)
+		return fetch_absent(repo, absent, error);
+	if (can_fetch(repo))
+		strings_add_all(repo->withheld, strings_vector(absent));
+	return true;
 }
 
 bool partial_need_blobs(struct repo *repo, const GArray *ids, GError **error)
@@ -160,12 +173,17 @@ void repo_allow_fetching_files(struct repo *repo, bool allowed)
 	repo->may_fetch_files = allowed;
 }
 
-bool repo_withheld_a_fetch(struct repo *repo)
+bool repo_has_withheld(const struct repo *repo)
 {
-	bool withheld = repo->withheld;
+	return repo->withheld->len;
+}
 
-	repo->withheld = false;
-	return withheld;
+bool repo_fetch_withheld(struct repo *repo, GError **error)
+{
+	g_autoptr(GPtrArray) ids = repo->withheld;
+
+	repo->withheld = strings_new();
+	return fetch_absent(repo, ids, error);
 }
 
 char *repo_why_absent(const struct repo *repo)

@@ -37,8 +37,14 @@ char *repo_read_blob(struct repo *repo, const char *id, size_t limit, size_t *si
  */
 void repo_allow_fetching_files(struct repo *repo, bool allowed);
 
-/* True if, since the last call, something stayed absent only because that was not allowed. */
-bool repo_withheld_a_fetch(struct repo *repo);
+/* True if something stayed absent only because fetching was not allowed. */
+bool repo_has_withheld(const struct repo *repo);
+
+/*
+ * Fetches all of that in one request. So a dry run over many commits, then this and a second run,
+ * costs one request instead of one for each. False only for a cancellation.
+ */
+bool repo_fetch_withheld(struct repo *repo, GError **error);
 
 /* Cheap, and fetches nothing. */
 bool repo_has_blob(struct repo *repo, const char *id);
