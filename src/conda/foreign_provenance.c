@@ -51,23 +51,12 @@ static GArray *parse_checkouts(const char *text)
 	return checkouts;
 }
 
-/* A recipe may give one item in place of a list. */
-static json_t *as_list(json_t *value)
-{
-	if (json_is_array(value))
-		return json_incref(value);
-	return value && !json_is_null(value) ? json_pack("[O]", value) : json_array();
-}
-
 /* NULL if the package has no recipe that can be read. */
-static json_t *git_sources(const struct package_info *info)
+static json_t *git_sources(const json_t *all)
 {
-	size_t size, i;
-	const char *text = package_info_text(info, "recipe/meta.yaml", &size);
-	g_autoptr(json_t) recipe = text ? yaml_parse_json(text, size, "meta.yaml", NULL) : NULL;
-	g_autoptr(json_t) all = as_list(json_object_get(recipe, "source"));
-	json_t *sources = recipe ? json_array() : NULL;
+	json_t *sources = all ? json_array() : NULL;
 	json_t *source;
+	size_t i;
 
 	json_array_foreach(all, i, source)
 		if (json_get_text(source, "git_url"))
@@ -127,7 +116,7 @@ static void add_checkout(struct provenance *provenance, const struct foreign_pac
 			 const json_t *source, const struct checkout *checkout)
 {
 	g_autofree char *url = redact_url(json_get_text(source, "git_url"));
-	g_autoptr(json_t) patches = as_list(json_object_get(source, "patches"));
+	g_autoptr(json_t) patches = recipe_list(json_object_get(source, "patches"));
 	const char *rev = json_get_text(source, "git_rev") ?: json_get_text(source, "git_tag");
 
 	if (rev && str_is_hex(rev, COMMIT_DIGITS))
@@ -155,11 +144,12 @@ static void add_without_recipe(struct provenance *provenance, const GArray *chec
 						"one in info/git may be a local patch's");
 }
 
-static void add_conda_build(struct provenance *provenance, const struct foreign_package *package)
+static void add_conda_build(struct provenance *provenance, const struct foreign_package *package,
+			    const json_t *listed)
 {
 	g_autoptr(GArray) checkouts =
 		parse_checkouts(package_info_text(package->info, "git", NULL));
-	g_autoptr(json_t) sources = git_sources(package->info);
+	g_autoptr(json_t) sources = git_sources(listed);
 	static const struct checkout unknown;
 	const json_t *source;
 	size_t i;
@@ -187,32 +177,53 @@ static void add_finalized(struct provenance *provenance, const json_t *sources)
 	}
 }
 
-static bool add_rattler_build(struct provenance *provenance, const struct package_info *info,
-			      GError **error)
+/* NULL if there is no meta.yaml that can be read. */
+static json_t *meta_sources(const struct package_info *info)
 {
 	size_t size;
-	const char *text = package_info_text(info, RENDERED_RECIPE, &size);
+	const char *text = package_info_text(info, "recipe/meta.yaml", &size);
+	g_autoptr(json_t) recipe = text ? yaml_parse_json(text, size, "meta.yaml", NULL) : NULL;
 
-	if (!strstr(text, "git"))
-		return true;
-	g_autofree char *name = g_strdup_printf("%s: info/" RENDERED_RECIPE, info->origin);
-	g_autoptr(json_t) recipe = yaml_parse_json(text, size, name, error);
+	return recipe ? recipe_list(json_object_get(recipe, "source")) : NULL;
+}
 
-	add_finalized(provenance, json_object_get(recipe, "finalized_cache_sources"));
-	add_finalized(provenance, json_object_get(recipe, "finalized_sources"));
-	return recipe != NULL;
+/* Those of the staging output come first, as they do in the work directory. */
+static json_t *finalized_sources(const json_t *rendered)
+{
+	json_t *sources = json_array();
+
+	json_array_extend(sources, json_object_get(rendered, "finalized_cache_sources"));
+	json_array_extend(sources, json_object_get(rendered, "finalized_sources"));
+	return sources;
 }
 
 struct provenance *provenance_from_builder(const struct foreign_package *package, GError **error)
 {
 	const struct package_record *index = package->index;
-	g_autoptr(Provenance) provenance =
-		provenance_new(index->name, index->version, index->build);
+	size_t size;
+	const char *text = package_info_text(package->info, RENDERED_RECIPE, &size);
+	g_autofree char *name = g_strdup_printf("%s: info/" RENDERED_RECIPE, package->info->origin);
+	/* With no git source to miss, a damaged recipe only makes us know less. */
+	bool is_needed = text && strstr(text, "git");
+	g_autoptr(json_t) rendered =
+		text ? yaml_parse_json(text, size, name, is_needed ? error : NULL) : NULL;
+
+	if (is_needed && !rendered)
+		return NULL;
+	g_autoptr(json_t) listed = text ? finalized_sources(rendered) : meta_sources(package->info);
+	g_autoptr(json_t) about = package_info_json(package->info, "about.json", NULL);
+	struct provenance *provenance = provenance_new(index->name, index->version, index->build);
 
 	provenance->is_foreign = true;
-	if (!package_info_text(package->info, RENDERED_RECIPE, NULL))
-		add_conda_build(provenance, package);
-	else if (!add_rattler_build(provenance, package->info, error))
-		return NULL;
-	return g_steal_pointer(&provenance);
+	provenance->built_from = built_from_new(index->name, index->version, listed,
+						json_object_get(rendered, "extra_meta")
+							?: json_object_get(about, "extra"));
+	if (text)
+		add_finalized(provenance, listed);
+	else
+		add_conda_build(provenance, package, listed);
+	for (guint i = 0; i < provenance->sources->len; i++)
+		((struct provenance_source *)provenance->sources->pdata[i])->vendored =
+			provenance->built_from->own != LISTED_GIT;
+	return provenance;
 }

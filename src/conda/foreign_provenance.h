@@ -7,7 +7,7 @@
 #define RENDERED_RECIPE "recipe/rendered_recipe.yaml" /* under info/ */
 
 /* The files that provenance_from_builder needs, to be listed among the wanted ones. */
-#define FOREIGN_PROVENANCE_FILES RENDERED_RECIPE, "git", "recipe/meta.yaml"
+#define FOREIGN_PROVENANCE_FILES RENDERED_RECIPE, "git", "recipe/meta.yaml", "about.json"
 
 /* A package that another builder made. */
 struct foreign_package {

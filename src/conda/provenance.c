@@ -123,6 +123,7 @@ struct provenance_source *provenance_sources_add_json(GPtrArray *sources, const 
 	source->describe = g_strdup(json_get_text(json, "describe"));
 	source->via = g_strdup(json_get_text(json, "via"));
 	source->dirty = json_get_bool(json, "dirty");
+	source->vendored = json_get_bool(json, "vendored");
 	source->is_declared = json_get_bool(json, "declared");
 	source->stored = json_incref((json_t *)json);
 	json_array_foreach(json_object_get(json, "patches"), i, item)
@@ -197,6 +198,8 @@ static json_t *provenance_source_to_json(const struct provenance_source *source)
 	json_set_text(json, "via", source->via);
 	if (source->gives_version)
 		json_object_set_new(json, "gives_version", json_true());
+	if (source->vendored)
+		json_object_set_new(json, "vendored", json_true());
 	if (source->is_declared)
 		json_object_set_new(json, "declared", json_true());
 	if (source->listed_patches->len)
@@ -253,6 +256,7 @@ void provenance_free(struct provenance *provenance)
 	g_ptr_array_unref(provenance->sources);
 	g_ptr_array_unref(provenance->indirect);
 	g_ptr_array_unref(provenance->doubts);
+	g_clear_pointer(&provenance->built_from, built_from_free);
 	g_free(provenance);
 }
 

@@ -1,6 +1,7 @@
 /* Which commits a package was built from: our provenance.json, or what another builder left. */
 #pragma once
 
+#include "conda/built_from.h"
 #include "conda/package.h"
 
 #define PROVENANCE_FORMAT 1
@@ -27,6 +28,7 @@ typedef struct provenance_source {
 	bool gives_version; /* it is the pin that the package's version came from */
 	bool dirty;
 	bool is_declared;          /* a ledger has it on the publisher's word, and no package */
+	bool vendored;             /* the package's own source is another, which has no commit */
 	bool is_pin;               /* known only while it is built */
 	GPtrArray *patches;        /* of struct provenance_patch */
 	GPtrArray *listed_patches; /* likewise: those that its parent's pin file lists for it */
@@ -80,6 +82,7 @@ typedef struct provenance {
 	/* For another builder's package. Its sources go by their repositories' base names. */
 	bool is_foreign;
 	GPtrArray *doubts; /* string list: why the commit of one of its git sources is not known */
+	struct built_from *built_from; /* all that its recipe lists */
 } Provenance;
 
 /* A record with no sources yet. */

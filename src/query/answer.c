@@ -22,6 +22,8 @@ static void answer_free(struct answer *answer)
 	g_free(answer->via);
 	g_ptr_array_unref(answer->through);
 	g_ptr_array_unref(answer->caveats);
+	g_free(answer->archive);
+	g_free(answer->ref);
 	g_ptr_array_unref(answer->patches);
 	g_ptr_array_unref(answer->unapplied);
 	text_map_free(answer->patch_digests);
@@ -32,6 +34,17 @@ static void answer_free(struct answer *answer)
 GPtrArray *answers_new(void)
 {
 	return g_ptr_array_new_with_free_func((GDestroyNotify)answer_free);
+}
+
+bool answer_is_direct(const struct answer *answer)
+{
+	return !answer->secondary && !answer->vendored;
+}
+
+bool answer_was_built(const struct answer *answer)
+{
+	return !answer->vendored &&
+	       (answer->archive || (answer->evidence == EVIDENCE_RECORDED && !answer->secondary));
 }
 
 bool answer_is_about(const struct answer *answer, const char *name, const char *url)
@@ -66,7 +79,9 @@ char *answer_relation(const struct answer *answer)
 {
 	if (answer->via)
 		return g_strconcat("via ", answer->via, NULL);
-	return g_strdup(answer->gives_version ? "gives its version" : "");
+	return g_strdup(answer->gives_version ? "gives its version"
+			: answer->vendored    ? "vendored"
+					      : "");
 }
 
 bool commits_agree(const char *a, const char *b)
@@ -121,6 +136,7 @@ void answers_settle(GPtrArray *answers)
 
 		if (!stronger)
 			continue;
+		stronger->vendored &= !answer_is_direct(weaker);
 		if (commits_agree(stronger->commit, weaker->commit)) {
 			learn_from(stronger, weaker);
 			g_ptr_array_remove_index(answers, i);
@@ -154,6 +170,9 @@ static json_t *answer_json(const struct answer *answer)
 		json_object_set_new(json, "caveats", json_from_strings(answer->caveats));
 	if (answer->gives_version)
 		json_object_set_new(json, "gives_version", json_true());
+	json_set_text(json, "archive", answer->archive);
+	if (answer->vendored)
+		json_object_set_new(json, "vendored", json_true());
 	if (answer->dirty)
 		json_object_set_new(json, "dirty", json_true());
 	if (answer->patches->len)

@@ -25,8 +25,10 @@ typedef struct answer {
 	bool pinned;        /* named by another source's tree, not checked out by the recipe */
 	bool secondary;     /* a submodule, or an inferred project itself: listed only on request */
 	bool incidental; /* listed beside the upstreams that count: nothing has to agree with it */
-	GPtrArray *through;   /* string list: the dependencies whose pins lead to it */
-	GPtrArray *caveats;   /* string list: what was not read, and might have said otherwise */
+	GPtrArray *through; /* string list: the dependencies whose pins lead to it */
+	GPtrArray *caveats; /* string list: what was not read, and might have said otherwise */
+	bool vendored; /* listed, but not the package's own source: it answers only on request */
+	char *archive, *ref;  /* the URL that it was built from and what that names, or NULL */
 	GPtrArray *patches;   /* string list */
 	GPtrArray *unapplied; /* string list: listed by its parent, but left out of this build */
 	struct text_map *patch_digests; /* a patch's name to its SHA-256, where that is known */
@@ -35,6 +37,12 @@ typedef struct answer {
 
 const char *evidence_name(enum evidence evidence);
 GPtrArray *answers_new(void);
+
+/* True if it answers a question that names no upstream. */
+bool answer_is_direct(const struct answer *answer);
+
+/* True if the build had this commit's own files, so that its tree tells what was pinned. */
+bool answer_was_built(const struct answer *answer);
 
 /* True if the answer is about the upstream with this repository or name. Either may be NULL. */
 bool answer_is_about(const struct answer *answer, const char *name, const char *url);
@@ -45,7 +53,7 @@ const struct answer *answers_find(const GPtrArray *answers, const char *name, co
 /* Keeps the strongest answer for each upstream. It learns from those that agree with it. */
 void answers_settle(GPtrArray *answers);
 
-/* "via legate" or the like for an indirect answer, else "". */
+/* "via legate" or the like for an indirect or vendored answer, else "". */
 char *answer_relation(const struct answer *answer);
 
 /* Either may be short, as a [release] section allows. */

@@ -26,7 +26,7 @@ static struct answer *recorded_own(const struct inference *work)
 	for (guint i = 0; i < answers->len; i++) {
 		struct answer *answer = answers->pdata[i];
 
-		if (answer->evidence != EVIDENCE_RECORDED)
+		if (answer->evidence != EVIDENCE_RECORDED && !answer->archive)
 			continue;
 		if (work->project->repo ? repo_has_commit(work->project->repo, answer->commit)
 					: exported_knows(work->query, answer->commit))
@@ -338,7 +338,7 @@ bool add_pinned(struct query *query, struct search_hit *hit, const char *upstrea
 		const struct answer *source = hit->answers->pdata[i];
 		g_autoptr(GError) cause = NULL;
 
-		if (source->evidence == EVIDENCE_RECORDED && !source->secondary &&
+		if (answer_was_built(source) &&
 		    !add_pinned_by(query, hit, source, upstream, &cause) &&
 		    !note_reason(hit->uninferred, &cause, error))
 			return false;

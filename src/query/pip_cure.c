@@ -26,14 +26,6 @@ bool pip_can_install(const struct search_hit *wheel, const char *platform, const
 	       accepts_python(wheel, python);
 }
 
-static const struct search_hit *find_installed(const GPtrArray *installed, const char *name)
-{
-	for (guint i = 0; i < installed->len; i++)
-		if (str_equal(((struct search_hit *)installed->pdata[i])->name, name))
-			return installed->pdata[i];
-	return NULL;
-}
-
 static bool was_filled_by_uv(const GPtrArray *installed)
 {
 	for (guint i = 0; i < installed->len; i++) {
@@ -53,7 +45,7 @@ static GPtrArray *installer_words(const char *prefix, const GPtrArray *installed
 	g_autofree char *python = path_join(prefix, "bin", "python");
 	GPtrArray *words = strings_new();
 
-	if (find_installed(installed, "pip"))
+	if (hits_find(installed, "pip"))
 		strings_add_all(words, STRV(python, "-m", "pip", "install"));
 	else if (was_filled_by_uv(installed))
 		strings_add_all(words, STRV("uv", "pip", "install", "--python", python));
@@ -66,7 +58,7 @@ static bool is_met(const char *requirement, const GPtrArray *installed)
 {
 	g_autofree char *spec = wheel_requirement_spec(requirement);
 	g_auto(GStrv) words = g_strsplit(spec, " ", 2);
-	const struct search_hit *found = find_installed(installed, words[0]);
+	const struct search_hit *found = hits_find(installed, words[0]);
 
 	return found && wheel_version_meets(found->version, words[1]);
 }

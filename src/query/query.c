@@ -4,6 +4,7 @@
 #include "base/report.h"
 #include "base/str.h"
 #include "conda/site_packages.h"
+#include "query/archived.h"
 #include "query/recorded.h"
 #include "query/search.h"
 #include "upstream/git/repo.h"
@@ -229,14 +230,18 @@ bool query_complete(struct query *query, struct search_hit *hit, GError **error)
 	keep_evidence(hit->answers, evidence_name(EVIDENCE_RECORDED));
 	g_ptr_array_set_size(hit->uninferred, 0);
 	hit->lacks_a_pin = false;
+	if (!add_archived(query, hit, error))
+		return false;
 	name_by_pins(query, hit);
 	if (query_wants(query, EVIDENCE_DECLARED))
 		add_declared(query, hit);
-	if (!query_wants(query, EVIDENCE_INFERRED))
-		return true;
-	return add_inferred(query, hit, error) &&
-	       (upstream ? add_pinned(query, hit, upstream, error)
-			 : add_followers(query, hit, error));
+	if (query_wants(query, EVIDENCE_INFERRED) &&
+	    (!add_inferred(query, hit, error) ||
+	     !(upstream ? add_pinned(query, hit, upstream, error)
+			: add_followers(query, hit, error))))
+		return false;
+	rank_answers(hit);
+	return true;
 }
 
 static bool is_wanted(const struct query *query, const struct answer *answer)
@@ -244,7 +249,7 @@ static bool is_wanted(const struct query *query, const struct answer *answer)
 	const char *upstream = query->options.upstream;
 
 	return query_wants(query, answer->evidence) &&
-	       (upstream ? answer_is_about(answer, upstream, NULL) : !answer->secondary);
+	       (upstream ? answer_is_about(answer, upstream, NULL) : answer_is_direct(answer));
 }
 
 static bool has_answer(const struct query *query, const GPtrArray *hits, bool with_url)
@@ -270,7 +275,7 @@ static void keep_upstream(struct search_hit *hit, const char *upstream)
 	for (guint i = hit->answers->len; i-- > 0;) {
 		struct answer *answer = hit->answers->pdata[i];
 
-		answer->secondary = false;
+		answer->secondary = answer->vendored = false;
 		if (answer_is_about(answer, upstream, NULL))
 			continue;
 		strings_add_unique(others, answer->upstream);
@@ -412,6 +417,8 @@ static bool search(struct query *query, const struct what *what, GPtrArray *hits
 	bool needs_urls = query->options.needs_urls && !query->options.repository;
 
 	query->online = false;
+	query->lists_environment = !what;
+	query->clones_archives = what;
 	if (!(what && what->location ? add_location(what, hits, error)
 				     : gather_installed(query, what, hits, error)) ||
 	    !search_once(query, what, hits, error))
@@ -439,12 +446,19 @@ GPtrArray *query_search(struct query *query, const struct what *what, GError **e
 	return g_steal_pointer(&hits);
 }
 
+static bool has_something_to_show(const struct query *query, const GPtrArray *hits)
+{
+	g_autoptr(GPtrArray) listed = hits_listed_answers(hits);
+
+	return listed->len || (query->options.wants_sources && hits->len);
+}
+
 GPtrArray *query_find(struct query *query, const char *text, GError **error)
 {
 	g_autoptr(What) what = text ? what_parse(text, error) : NULL;
 	g_autoptr(GPtrArray) hits = what || !text ? query_search(query, what, error) : NULL;
 
-	if (hits && !has_answer(query, hits, false))
+	if (hits && !has_something_to_show(query, hits))
 		return or_null(query_fail_unanswered(query, what, hits, error));
 	return g_steal_pointer(&hits);
 }

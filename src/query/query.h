@@ -16,7 +16,8 @@ struct query_options {
 	const char *pin;        /* the pin file of the project, as "PATH[:KEY]" */
 	const char *evidence;   /* only this kind, by name */
 	const char *repository; /* the upstream's, in place of the one that is recorded */
-	bool needs_urls;        /* a commit alone does not answer: its repository must be known */
+	bool wants_sources; /* every recipe is read, and a match without an answer is no error */
+	bool needs_urls;    /* a commit alone does not answer: its repository must be known */
 };
 
 /* The conda or virtual environment that was activated last, or NULL. */
@@ -34,8 +35,8 @@ const char *query_own_channel(struct query *query);
 
 /*
  * Every `struct search_hit` that the WHAT in `text` names, in order; NULL names all of the prefix.
- * At least one has an answer: else it is ERR_NO_ANSWER, with where we looked and what comes
- * nearest.
+ * At least one has an answer, if only a vendored one: else it is ERR_NO_ANSWER, with where we
+ * looked and what comes nearest.
  */
 GPtrArray *query_find(struct query *query, const char *text, GError **error);
 

@@ -41,6 +41,7 @@ static void add_source(struct search_hit *hit, const struct provenance_source *s
 					       source->commit, where);
 
 	answer->dirty = source->dirty;
+	answer->vendored = source->vendored;
 	answer->pinned = source->via;
 	/* What is not checked out by the recipe is fetched, and patched, by its parent's build. */
 	add_patches(answer, source->via ? source->listed_patches : source->patches);
@@ -114,8 +115,7 @@ static struct package_info *read_more(const void *hit, const char *const *wanted
 	return hit_read_info(hit, wanted, NULL, NULL);
 }
 
-static void add_foreign(struct search_hit *hit, const struct provenance *provenance,
-			const char *where)
+static void add_foreign(struct search_hit *hit, struct provenance *provenance, const char *where)
 {
 	guint first = hit->answers->len;
 
@@ -125,6 +125,8 @@ static void add_foreign(struct search_hit *hit, const struct provenance *provena
 		((struct answer *)hit->answers->pdata[i])->unnamed = true;
 	strings_add_all(hit->unrecorded, strings_vector(provenance->doubts));
 	hit->was_read = true;
+	g_clear_pointer(&hit->built_from, built_from_free);
+	hit->built_from = g_steal_pointer(&provenance->built_from);
 	hit->is_uncertain = hit->unrecorded->len;
 	if (!hit->answers->len && !hit->unrecorded->len)
 		strings_add(hit->unrecorded, "the package records no git source");
@@ -182,16 +184,40 @@ static bool is_as_listed(const struct package_record *listed, const struct packa
 	       package_records_name_one_build(listed, index);
 }
 
-bool recorded_read(struct search_hit *hit, GError **error)
+/* The files that tell of its sources. `index` receives a reference. */
+static struct package_info *read_as_listed(const struct search_hit *hit,
+					   struct package_record **index, GError **error)
 {
 	uint64_t size;
 	g_autoptr(PackageInfo) info = hit_read_info(hit, WANTED, &size, error);
-	g_autoptr(PackageRecord) index = info ? package_info_index(info, error) : NULL;
 
-	if (!index)
-		return false;
-	if (!is_as_listed(hit->record, index, size))
-		return fail(error, ERR_NO_ANSWER, "%s is not the package that was %s", info->origin,
-			    hit->installed ? "installed" : "listed");
-	return add_info(hit, info, index, error);
+	*index = info ? package_info_index(info, error) : NULL;
+	if (!*index)
+		return NULL;
+	if (!is_as_listed(hit->record, *index, size))
+		return or_null(fail(error, ERR_NO_ANSWER, "%s is not the package that was %s",
+				    info->origin, hit->installed ? "installed" : "listed"));
+	return g_steal_pointer(&info);
+}
+
+bool recorded_read(struct search_hit *hit, GError **error)
+{
+	g_autoptr(PackageRecord) index = NULL;
+	g_autoptr(PackageInfo) info = read_as_listed(hit, &index, error);
+
+	return info && add_info(hit, info, index, error);
+}
+
+void recorded_read_recipe(struct search_hit *hit)
+{
+	g_autoptr(PackageRecord) index = NULL;
+	g_autoptr(PackageInfo) info = read_as_listed(hit, &index, NULL);
+	g_autoptr(Provenance) provenance =
+		info ? provenance_from_builder(
+			       &(struct foreign_package){ info, index, read_more, hit }, NULL)
+		     : NULL;
+
+	hit->recipe_was_sought = true;
+	if (provenance)
+		hit->built_from = g_steal_pointer(&provenance->built_from);
 }

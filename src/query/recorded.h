@@ -9,6 +9,9 @@ struct search_hit *recorded_open(const char *location, GError **error);
 /* Reads the hit's package. What it does not record becomes a reason, not an error. */
 bool recorded_read(struct search_hit *hit, GError **error);
 
+/* Fills in `built_from`, if the package can be read: a provenance record lists no archives. */
+void recorded_read_recipe(struct search_hit *hit);
+
 /* Adds the sources of a provenance record or of a ledger's package, which may have none (NULL). */
 void recorded_add_sources(struct search_hit *hit, const GPtrArray *sources,
 			  const GPtrArray *indirect, const char *where);

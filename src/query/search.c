@@ -4,6 +4,7 @@
 #include "base/str.h"
 #include "conda/tag_version.h"
 #include "conda/version.h"
+#include "query/known_sources.h"
 #include "upstream/pins/tree_pin.h"
 
 #define NEIGHBOURS 3

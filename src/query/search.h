@@ -13,8 +13,11 @@ struct query {
 	GHashTable *repos;       /* URL to struct repo */
 	GHashTable *pin_readers; /* struct repo to its struct pin_reader */
 	bool is_exporting;
-	bool online;       /* nothing local answered, so repositories may be fetched */
-	bool defers_files; /* what partial clones lack is only noted for now */
+	bool online;             /* nothing local answered, so repositories may be fetched */
+	bool defers_files;       /* what partial clones lack is only noted for now */
+	bool lists_environment;  /* so --repo and --history cannot be meant for every package */
+	bool clones_archives;    /* their repositories, of which an environment has dozens */
+	unsigned remote_recipes; /* how many were read for hits that a ledger gave */
 
 	/* For the error if there is no answer. */
 	GPtrArray *looked; /* string list */

@@ -4,7 +4,9 @@
 #include "base/http/http.h"
 #include "base/http/url.h"
 #include "base/redact.h"
+#include "base/repo_url.h"
 #include "base/str.h"
+#include "conda/match_spec.h"
 #include "conda/version.h"
 #include "conda/wheel_as_package.h"
 
@@ -41,6 +43,7 @@ void hit_free(struct search_hit *hit)
 	g_free(hit->location);
 	g_free(hit->label);
 	g_free(hit->path);
+	g_clear_pointer(&hit->built_from, built_from_free);
 	g_ptr_array_unref(hit->answers);
 	g_ptr_array_unref(hit->indirect);
 	g_ptr_array_unref(hit->unrecorded);
@@ -77,15 +80,6 @@ void hits_sort(GPtrArray *hits)
 char *hit_title(const struct search_hit *hit)
 {
 	return g_strjoin(" ", hit->name, hit->version, hit->build, NULL);
-}
-
-GPtrArray *hit_reasons(const struct search_hit *hit)
-{
-	GPtrArray *reasons = strings_new();
-
-	strings_add_all(reasons, strings_vector(hit->unrecorded));
-	strings_add_all(reasons, strings_vector(hit->uninferred));
-	return reasons;
 }
 
 char *hit_spec(const struct search_hit *hit)
@@ -193,6 +187,82 @@ GPtrArray *hits_listed_answers(const GPtrArray *hits)
 	for (guint i = 0; i < hits->len; i++)
 		hit_add_listed_answers(hits->pdata[i], answers);
 	return answers;
+}
+
+bool hit_is_answered(const struct search_hit *hit)
+{
+	for (guint i = 0; i < hit->answers->len; i++)
+		if (answer_is_direct(hit->answers->pdata[i]))
+			return true;
+	return false;
+}
+
+static bool is_about_source(const struct answer *answer, const struct listed_source *source)
+{
+	if (source->forge)
+		return str_equal(answer->ref, source->forge->ref) &&
+		       str_equal(answer->url, source->forge->repository);
+	if (source->kind != LISTED_GIT || answer->archive || answer->pinned ||
+	    answer->evidence != EVIDENCE_RECORDED)
+		return false;
+	if (source->rev && str_is_hex(source->rev, strlen(answer->commit)))
+		return g_ascii_strcasecmp(source->rev, answer->commit) == 0;
+	return answer->url && repo_url_same(answer->url, source->location);
+}
+
+const struct answer *hit_answer_for(const struct search_hit *hit,
+				    const struct listed_source *source)
+{
+	const struct answer *found = NULL;
+
+	for (guint i = 0; i < hit->answers->len; i++) {
+		const struct answer *answer = hit->answers->pdata[i];
+
+		if (!is_about_source(answer, source))
+			continue;
+		/* A recipe may check out two revisions of one repository. */
+		if (found && !str_equal(found->commit, answer->commit))
+			return NULL;
+		found = answer;
+	}
+	return found;
+}
+
+bool hit_lacks_own_commit(const struct search_hit *hit)
+{
+	for (guint i = 0; i < hit->answers->len; i++) {
+		const struct answer *answer = hit->answers->pdata[i];
+
+		if (answer_is_direct(answer) && !answer->archive)
+			return false;
+	}
+	for (guint i = 0; hit->built_from && i < hit->built_from->sources->len; i++) {
+		const struct listed_source *source = hit->built_from->sources->pdata[i];
+
+		if (source->is_own && !hit_answer_for(hit, source))
+			return true;
+	}
+	return !hit_is_answered(hit);
+}
+
+const struct search_hit *hits_find(const GPtrArray *hits, const char *name)
+{
+	for (guint i = 0; i < hits->len; i++)
+		if (str_equal(((struct search_hit *)hits->pdata[i])->name, name))
+			return hits->pdata[i];
+	return NULL;
+}
+
+bool hit_depends_on(const struct search_hit *hit, const char *name)
+{
+	for (guint i = 0; hit->record && i < hit->record->depends->len; i++) {
+		const char *text = hit->record->depends->pdata[i];
+		g_autofree char *its = g_str_has_prefix(text, name) ? match_spec_name(text) : NULL;
+
+		if (str_equal(its, name))
+			return true;
+	}
+	return false;
 }
 
 bool hits_are_alike(const struct search_hit *a, const struct search_hit *b)

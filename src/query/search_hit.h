@@ -2,6 +2,7 @@
 #pragma once
 
 #include "channel/ledger.h"
+#include "conda/built_from.h"
 #include "conda/package.h"
 #include "query/answer.h"
 
@@ -22,6 +23,9 @@ typedef struct search_hit {
 	bool is_uncertain; /* it has a git source whose commit it does not record */
 	bool lacks_a_pin;  /* its history pins an upstream in a way that leads to no commit */
 	bool was_read;     /* what the package records is among the answers */
+
+	struct built_from *built_from; /* what its recipe lists; NULL until that is read */
+	bool recipe_was_sought;
 
 	GPtrArray *answers;  /* struct answer */
 	GPtrArray *indirect; /* likewise, for its indirect sources: they answer only on request */
@@ -47,11 +51,23 @@ bool hits_are_alike(const struct search_hit *a, const struct search_hit *b);
 GPtrArray *hits_listed_answers(const GPtrArray *hits);
 void hit_add_listed_answers(const struct search_hit *hit, GPtrArray *answers);
 
+/* True if it has an answer to a question that names no upstream. */
+bool hit_is_answered(const struct search_hit *hit);
+
+/* The answer about one of its recipe's sources, or NULL. */
+const struct answer *hit_answer_for(const struct search_hit *hit,
+				    const struct listed_source *source);
+
+/* True if it has no answer, or its answers leave out an archive that is its own source. */
+bool hit_lacks_own_commit(const struct search_hit *hit);
+
+/* The first with that name, or NULL. */
+const struct search_hit *hits_find(const GPtrArray *hits, const char *name);
+
+bool hit_depends_on(const struct search_hit *hit, const char *name);
+
 /* "demo 1.0 h1234567_0" */
 char *hit_title(const struct search_hit *hit);
-
-/* Both kinds of reason, as a string list. */
-GPtrArray *hit_reasons(const struct search_hit *hit);
 
 /* "demo=1.0=h1234567_0" */
 char *hit_spec(const struct search_hit *hit);

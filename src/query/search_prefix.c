@@ -7,6 +7,7 @@
 #include "conda/site_packages.h"
 #include "conda/tie.h"
 #include "conda/wheel_as_package.h"
+#include "query/archived.h"
 #include "query/recorded.h"
 #include "query/search.h"
 
@@ -152,6 +153,8 @@ bool search_prefix(struct query *query, const char *prefix, const struct what *w
 			continue;
 		if (!read_installed(hit, prefix, error))
 			return false;
+		if (!hit->location && needs_recipe(query, hit))
+			hit->location = find_local_copy(hit->record);
 		g_ptr_array_add(hits, g_steal_pointer(&hit));
 	}
 	return records && ((what && what->kind == WHAT_CONDA) ||

@@ -202,18 +202,6 @@ static GPtrArray *channels_used(const struct build *build, const struct step_sta
 	return solver_public_channels(build->solver, &sources, error);
 }
 
-static json_t *finalized_sources(const GPtrArray *sources)
-{
-	json_t *list = json_array();
-
-	for (guint i = 0; i < sources->len; i++) {
-		const struct source *source = sources->pdata[i];
-
-		json_array_append_new(list, source_spec_finalized(source->spec, source->commit));
-	}
-	return list;
-}
-
 static json_t *rendered_recipe(const struct build *build, const struct step_state *state,
 			       const GPtrArray *channels, int level)
 {
@@ -227,12 +215,12 @@ static json_t *rendered_recipe(const struct build *build, const struct step_stat
 		configuration, "packaging_settings",
 		json_pack("{ss si}", "archive_type", "conda", "compression_level", level));
 	json_object_set(rendered, "finalized_dependencies", state->result.dependencies->finalized);
-	json_object_set_new(rendered, "finalized_sources", finalized_sources(state->setup.sources));
+	json_object_set_new(rendered, "finalized_sources", sources_finalized(state->setup.sources));
 	if (state->staging) {
 		json_object_set(rendered, "finalized_cache_dependencies",
 				state->staging->result.dependencies->finalized);
 		json_object_set_new(rendered, "finalized_cache_sources",
-				    finalized_sources(state->staging->setup.sources));
+				    sources_finalized(state->staging->setup.sources));
 	}
 	json_object_set_new(rendered, "system_tools",
 			    json_pack("{ss}", PKGTOOL_NAME, PKGTOOL_VERSION));

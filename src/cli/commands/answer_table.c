@@ -3,13 +3,29 @@
 #include "base/report.h"
 #include "base/str.h"
 #include "cli/frame/print.h"
+#include "query/known_sources.h"
 
-static bool is_answered(const struct search_hit *hit)
+/* What is known of an archive takes several lines. */
+static void warn_with_reasons(const struct search_hit *hit, const char *before, const char *after)
 {
-	for (guint i = 0; i < hit->answers->len; i++)
-		if (!((struct answer *)hit->answers->pdata[i])->secondary)
-			return true;
-	return false;
+	g_autofree char *title = hit_title(hit);
+	g_autoptr(GPtrArray) reasons = hit_reasons(hit);
+	bool is_long = hit->built_from && hit->built_from->own != LISTED_GIT;
+	g_autofree char *why = strings_join(reasons, is_long ? "\n  " : "; ");
+
+	report_warning("%s%s%s%s%s", before, title, after,
+		       !*why     ? ""
+		       : is_long ? ":\n  "
+				 : ": ",
+		       why);
+}
+
+static bool has_rows(const struct search_hit *hit)
+{
+	g_autoptr(GPtrArray) listed = g_ptr_array_new();
+
+	hit_add_listed_answers(hit, listed);
+	return listed->len;
 }
 
 unsigned hits_warn_of_gaps(const GPtrArray *hits, bool is_narrowed)
@@ -18,20 +34,31 @@ unsigned hits_warn_of_gaps(const GPtrArray *hits, bool is_narrowed)
 
 	for (guint i = 0; i < hits->len; i++) {
 		const struct search_hit *hit = hits->pdata[i];
-		g_autofree char *title = hit_title(hit);
-		g_autoptr(GPtrArray) reasons = hit_reasons(hit);
-		g_autofree char *why = strings_join(reasons, "; ");
 
-		if (!is_answered(hit)) {
-			report_warning("no commit is known for %s%s%s", title, *why ? ": " : "",
-				       why);
+		if (!has_rows(hit)) {
+			warn_with_reasons(hit, "no commit is known for ", "");
+			count++;
+		} else if (!is_narrowed && hit_lacks_own_commit(hit)) {
+			warn_with_reasons(hit, "", ": its own commit is unknown");
 			count++;
 		} else if (hit->is_uncertain || hit->lacks_a_pin) {
-			report_warning("%s: %s", title, why);
+			warn_with_reasons(hit, "", "");
 			count += !is_narrowed;
 		}
 	}
 	return count;
+}
+
+void hits_warn_of_vendored_rows(const GPtrArray *hits)
+{
+	for (guint i = 0; i < hits->len; i++) {
+		const struct search_hit *hit = hits->pdata[i];
+
+		if (has_rows(hit) && !hit_is_answered(hit))
+			report_warning(
+				"%s %s: its own commit is unknown; only what it vendors is listed",
+				hit->name, hit->version);
+	}
 }
 
 static bool is_same_version(const struct answer *a, const struct answer *b)
@@ -68,7 +95,7 @@ static char *remarks(const struct answer *answer)
 
 	if (*relation)
 		strings_add(parts, relation);
-	if (answer->evidence == EVIDENCE_INFERRED)
+	if (answer->evidence == EVIDENCE_INFERRED || answer->archive)
 		strings_add(parts, answer->source);
 	if (answer->dirty)
 		strings_add(parts, "dirty");
@@ -88,7 +115,8 @@ static GPtrArray *answers_for_table(const GPtrArray *hits, bool is_narrowed)
 		const struct search_hit *hit = hits->pdata[i];
 
 		hit_add_listed_answers(hit, answers);
-		for (guint j = 0; !is_narrowed && is_answered(hit) && j < hit->indirect->len; j++) {
+		for (guint j = 0; !is_narrowed && hit_is_answered(hit) && j < hit->indirect->len;
+		     j++) {
 			struct answer *answer = hit->indirect->pdata[j];
 
 			if (answer->gives_version)
@@ -96,6 +124,14 @@ static GPtrArray *answers_for_table(const GPtrArray *hits, bool is_narrowed)
 		}
 	}
 	return answers;
+}
+
+/* Where there is no answer, the reasons name it. */
+static char *feedstock_of_answered(const struct search_hit *hit)
+{
+	bool is_archive = hit->built_from && hit->built_from->own == LISTED_ARCHIVE;
+
+	return is_archive && !hit_lacks_own_commit(hit) ? known_feedstock(hit) : NULL;
 }
 
 void hits_print_table(const GPtrArray *hits, bool is_narrowed)
@@ -120,6 +156,10 @@ void hits_print_table(const GPtrArray *hits, bool is_narrowed)
 			table_add(table, row);
 	}
 	table_print(table);
+	g_autofree char *feedstock = hits->len == 1 ? feedstock_of_answered(hits->pdata[0]) : NULL;
+
+	if (feedstock)
+		report_info("%s", feedstock);
 }
 
 /* An incidental answer counts only where its build has no other. */
@@ -128,7 +168,7 @@ static bool is_eclipsed(const struct answer *answer, const GPtrArray *answers)
 	for (guint i = 0; answer->incidental && i < answers->len; i++) {
 		const struct answer *other = answers->pdata[i];
 
-		if (!other->incidental && is_same_version(answer, other) &&
+		if (!other->incidental && !other->vendored && is_same_version(answer, other) &&
 		    str_equal(answer->build, other->build))
 			return true;
 	}
@@ -143,6 +183,8 @@ bool answers_print_short(const GPtrArray *answers, unsigned unanswered, GError *
 	for (guint i = 0; i < answers->len; i++) {
 		const struct answer *answer = answers->pdata[i];
 
+		if (answer->vendored)
+			continue;
 		if (answer->dirty)
 			report_warning("%s %s was built with changes that were not committed",
 				       answer->package, answer->version);
@@ -156,9 +198,32 @@ bool answers_print_short(const GPtrArray *answers, unsigned unanswered, GError *
 		print_line("%s", (char *)commits->pdata[0]);
 		return true;
 	}
+	if (!commits->len) {
+		fail(error, ERR_NO_ANSWER, "only the commits of vendored sources are known");
+		return fail_hint(error, "--upstream NAME asks for one of those");
+	}
 	fail(error, ERR_NO_ANSWER, "ambiguous: --short needs exactly one commit, but %s:%s",
 	     commits->len > 1 ? "there are several" : "other matches or sources have none",
 	     list->str);
 	return fail_hint(error,
 			 "give the whole version or a build string, or choose with --upstream");
+}
+
+void hits_print_sources(const GPtrArray *hits, bool as_json)
+{
+	g_autoptr(json_t) list = json_array();
+
+	for (guint i = 0; as_json && i < hits->len; i++)
+		json_array_append_new(list, known_sources_json(hits->pdata[i]));
+	if (as_json)
+		print_json(list);
+	for (guint i = 0; !as_json && i < hits->len; i++) {
+		g_autofree char *title = hit_title(hits->pdata[i]);
+		g_autoptr(GPtrArray) lines = strings_new();
+
+		known_sources_describe(hits->pdata[i], true, lines);
+		print_line("%s%s", title, lines->len ? "" : ": no source is known");
+		for (guint j = 0; j < lines->len; j++)
+			print_line("  %s", (char *)lines->pdata[j]);
+	}
 }

@@ -67,6 +67,15 @@ static json_t *build_json(const struct ruling *ruling, const struct search_hit *
 	return json;
 }
 
+/* In a whole environment, the libraries that a package vendors are its private affair. */
+static bool is_worth_asking(const struct search_hit *hit)
+{
+	for (guint i = 0; i < hit->answers->len; i++)
+		if (!((struct answer *)hit->answers->pdata[i])->vendored)
+			return true;
+	return false;
+}
+
 /* Variants of one version get one ruling. Builds that differ make the whole unknown. */
 static int judge_builds(const struct args *args, struct query *query, const char *what,
 			GError **error)
@@ -78,7 +87,7 @@ static int judge_builds(const struct args *args, struct query *query, const char
 	for (guint i = 0; hits && i < hits->len; i++) {
 		const struct search_hit *hit = hits->pdata[i];
 
-		if ((!what && !hit->answers->len) ||
+		if ((!what && !is_worth_asking(hit)) ||
 		    (i > 0 && hits_are_alike(hit, hits->pdata[i - 1])))
 			continue;
 		g_autoptr(Ruling) ruling =
@@ -93,6 +102,11 @@ static int judge_builds(const struct args *args, struct query *query, const char
 		code = code == COMMAND_ERROR || code == exit_codes[ruling->result]
 			       ? exit_codes[ruling->result]
 			       : EXIT_NO_ANSWER;
+	}
+	if (hits && code == COMMAND_ERROR) {
+		fail(error, ERR_NO_ANSWER, "only the commits of vendored sources are known");
+		fail_hint(error, "name a package, or one of those sources with --upstream");
+		return COMMAND_ERROR;
 	}
 	if (hits && args_has(args, "json"))
 		print_json(list);

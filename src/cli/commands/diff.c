@@ -5,6 +5,7 @@
 #include "cli/commands/channel_options.h"
 #include "cli/commands/query_options.h"
 #include "cli/frame/print.h"
+#include "query/known_sources.h"
 
 /* Returns false if some upstream's commits are missing from the result. */
 static bool report_gaps(const json_t *diff)
@@ -24,6 +25,19 @@ static bool report_gaps(const json_t *diff)
 		whole = false;
 	}
 	return whole;
+}
+
+/* Returns false if only what the build vendors could be compared. */
+static bool report_unknown(const struct search_hit *hit)
+{
+	if (hit_is_answered(hit))
+		return true;
+	g_autofree char *title = hit_title(hit);
+	g_autoptr(GPtrArray) reasons = hit_reasons(hit);
+	g_autofree char *why = strings_join(reasons, "; ");
+
+	report_error("%s: its own commit is unknown%s%s", title, *why ? ": " : "", why);
+	return false;
 }
 
 static int run(const struct args *args, GError **error)
@@ -48,7 +62,11 @@ static int run(const struct args *args, GError **error)
 
 		print_line("%s", text);
 	}
-	return report_gaps(diff) ? EXIT_DONE : EXIT_NO_ANSWER;
+	bool is_whole = report_gaps(diff);
+
+	is_whole &= report_unknown(from);
+	is_whole &= report_unknown(to);
+	return is_whole ? EXIT_DONE : EXIT_NO_ANSWER;
 }
 
 static const struct option_spec options[] = {

@@ -4,6 +4,7 @@
 #include "cli/commands/channel_options.h"
 #include "cli/commands/query_options.h"
 #include "cli/frame/print.h"
+#include "query/known_sources.h"
 
 static int exit_code_of(const struct diagnosis *diagnosis)
 {
@@ -80,7 +81,8 @@ static void print_diagnosis(const struct diagnosis *diagnosis, const GPtrArray *
 		print_line(
 			"no installed package has a known commit, so there is nothing to compare");
 	else if (exit_code_of(diagnosis) == EXIT_DONE)
-		print_line("\nok: the installed packages agree about every upstream");
+		print_line("\nok: the installed packages agree about every upstream that they must "
+			   "share");
 	for (guint i = 0; i < diagnosis->complaints->len; i++)
 		print_complaint(diagnosis->complaints->pdata[i]);
 }

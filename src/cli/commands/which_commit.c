@@ -9,7 +9,8 @@
 static int run_export(const struct args *args, const struct query_options *options,
 		      const char *what, GError **error)
 {
-	for (const char *const *other = STRV("short", "json", "channel", "prefix", "evidence");
+	for (const char *const *other =
+		     STRV("short", "json", "sources", "channel", "prefix", "evidence");
 	     *other; other++)
 		if (args_has(args, *other))
 			return usage_error(args, error, "--export and --%s exclude each other",
@@ -26,6 +27,15 @@ static int run_export(const struct args *args, const struct query_options *optio
 	return EXIT_DONE;
 }
 
+/* A listing of an environment asks about no package, so any row will do. */
+static int exit_code_of(const GPtrArray *hits, const GPtrArray *rows, bool is_listing)
+{
+	for (guint i = 0; i < hits->len; i++)
+		if (hit_is_answered(hits->pdata[i]))
+			return EXIT_DONE;
+	return is_listing && rows->len ? EXIT_DONE : EXIT_NO_ANSWER;
+}
+
 static int run(const struct args *args, GError **error)
 {
 	struct query_options options = query_options_from_args(args);
@@ -39,14 +49,24 @@ static int run(const struct args *args, GError **error)
 		return usage_error(args, error, "name a package, or an environment with -p");
 	if (args_has(args, "short") && args_has(args, "json"))
 		return usage_error(args, error, "--short and --json exclude each other");
+	options.wants_sources = args_has(args, "sources");
+	if (args_has(args, "short") && options.wants_sources)
+		return usage_error(args, error, "--short and --sources exclude each other");
 	g_autoptr(Query) query = query_new(&options, error);
 	g_autoptr(GPtrArray) hits = query ? query_find(query, what, error) : NULL;
 
 	if (!hits)
 		return COMMAND_ERROR;
 	g_autoptr(GPtrArray) answers = hits_listed_answers(hits);
+
+	if (options.wants_sources) {
+		hits_print_sources(hits, args_has(args, "json"));
+		return exit_code_of(hits, answers, !what);
+	}
 	unsigned unanswered = what ? hits_warn_of_gaps(hits, options.upstream) : 0;
 
+	if (!what)
+		hits_warn_of_vendored_rows(hits);
 	answers_report_disagreements(answers);
 	if (args_has(args, "short"))
 		return answers_print_short(answers, unanswered, error) ? EXIT_DONE : COMMAND_ERROR;
@@ -54,7 +74,7 @@ static int run(const struct args *args, GError **error)
 		print_json_new(answers_json(answers));
 	else
 		hits_print_table(hits, options.upstream);
-	return EXIT_DONE;
+	return exit_code_of(hits, answers, !what);
 }
 
 static const struct option_spec options[] = {
@@ -62,6 +82,8 @@ static const struct option_spec options[] = {
 	  "Print one bare hash; exit 4 unless there is exactly one" },
 	{ "export", 0, OPTION_FLAG, NULL,
 	  "Print what the history gives for each final release, as sections of VERSIONS" },
+	{ "sources", 0, OPTION_FLAG, NULL,
+	  "List the recipe's sources and feedstock, also where no commit is known" },
 	OPTION_JSON,
 	{ 0 },
 };

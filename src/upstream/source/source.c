@@ -431,3 +431,15 @@ char *source_folder(const struct source *source, const char *work_dir)
 
 	return path_resolve(folder);
 }
+
+json_t *sources_finalized(const GPtrArray *sources)
+{
+	json_t *list = json_array();
+
+	for (guint i = 0; i < sources->len; i++) {
+		const struct source *source = sources->pdata[i];
+
+		json_array_append_new(list, source_spec_finalized(source->spec, source->commit));
+	}
+	return list;
+}

@@ -107,3 +107,6 @@ char *source_folder(const struct source *source, const char *work_dir);
  * Does nothing for other sources, or if that fails. No thread may be materialising it.
  */
 void source_hold(struct source *source, const char *scratch);
+
+/* The sources as rendered_recipe.yaml lists them. */
+json_t *sources_finalized(const GPtrArray *sources);
