@@ -164,8 +164,9 @@ static bool is_wanted(const char *file, const void *data)
 	const char *version = build ? memrchr(file, '-', (size_t)(build - file)) : NULL;
 
 	for (const char *const *name = query->names; version && name && *name; name++)
-		if (strlen(*name) == (size_t)(version - file) &&
-		    g_ascii_strncasecmp(file, *name, (size_t)(version - file)) == 0)
+		if (str_equal(*name, "*") ||
+		    (strlen(*name) == (size_t)(version - file) &&
+		     g_ascii_strncasecmp(file, *name, (size_t)(version - file)) == 0))
 			return !strchr(file, '/');
 	return query->files && g_strv_contains(query->files, file);
 }

@@ -6,7 +6,7 @@
 struct index_query {
 	const char *channel; /* an http(s) URL, label included */
 	const char *subdir;
-	const char *const *names;     /* the packages wanted; NULL for none */
+	const char *const *names;     /* the packages wanted, or "*"; NULL for none */
 	const char *const *files;     /* the file names wanted; NULL for none */
 	const struct http_auth *auth; /* as in a request; may be NULL */
 };

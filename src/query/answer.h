@@ -28,6 +28,7 @@ typedef struct answer {
 	GPtrArray *through; /* string list: the dependencies whose pins lead to it */
 	GPtrArray *caveats; /* string list: what was not read, and might have said otherwise */
 	bool vendored; /* listed, but not the package's own source: it answers only on request */
+	bool stands_apart;    /* from builds of its version that are not listed */
 	char *archive, *ref;  /* the URL that it was built from and what that names, or NULL */
 	GPtrArray *patches;   /* string list */
 	GPtrArray *unapplied; /* string list: listed by its parent, but left out of this build */

@@ -1,10 +1,11 @@
 #include "query/export.h"
 
-#include "base/repo_url.h"
+#include "base/cancel.h"
 #include "base/report.h"
 #include "base/str.h"
 #include "conda/version.h"
 #include "query/search.h"
+#include "upstream/git/tree.h"
 #include "upstream/pins/history.h"
 
 static char *exportable_name(const struct search_hit *hit, const char *upstream)
@@ -83,6 +84,27 @@ static int compare_versions(gconstpointer a, gconstpointer b)
 	return version_compare(*(char *const *)a, *(char *const *)b);
 }
 
+struct rehearsal {
+	const struct project_history *project;
+	const char *package;
+	const GPtrArray *versions;
+};
+
+/* Shows which files of a partial clone the releases need. */
+static bool rehearse(struct query *query, const void *data, bool *needs_files, GError **error)
+{
+	const struct rehearsal *rehearsal = data;
+
+	*needs_files = true;
+	for (guint i = 0; i < rehearsal->versions->len; i++) {
+		g_autoptr(SearchHit) hit =
+			hit_new(rehearsal->package, rehearsal->versions->pdata[i], NULL);
+
+		g_free(infer_release(query, rehearsal->project, hit, NULL, NULL));
+	}
+	return cancel_check(error);
+}
+
 static bool export_package(struct query *query, const char *package, const struct what *what,
 			   GPtrArray *sections, GError **error)
 {
@@ -98,14 +120,17 @@ static bool export_package(struct query *query, const char *package, const struc
 
 	strings_sort_unique(versions);
 	g_ptr_array_sort(versions, compare_versions);
-	for (guint i = 0; i < versions->len; i++) {
-		const char *version = versions->pdata[i];
-
-		if (tag_is_final(version) &&
-		    (!what || what_matches(what, package, version, NULL)) &&
-		    !export_release(query, &project, package, version, sections, error))
+	for (guint i = versions->len; i-- > 0;)
+		if (!tag_is_final(versions->pdata[i]) ||
+		    (what && !what_matches(what, package, versions->pdata[i], NULL)))
+			g_ptr_array_remove_index(versions, i);
+	if (repo_is_partial(project.repo) &&
+	    !query_in_rounds(query, rehearse, &(struct rehearsal){ &project, package, versions },
+			     error))
+		return false;
+	for (guint i = 0; i < versions->len; i++)
+		if (!export_release(query, &project, package, versions->pdata[i], sections, error))
 			return false;
-	}
 	return true;
 }
 
@@ -120,10 +145,7 @@ static GPtrArray *packages_to_export(const struct query *query, const struct wha
 	if (what && !names->len) {
 		strings_add(names, ((struct reading *)what->readings->pdata[0])->name);
 	} else if (!what && query->options.history) {
-		g_autofree char *location = repo_url_locate(query->options.history, ".");
-		g_autofree char *base = repo_url_base_name(location);
-
-		g_ptr_array_add(names, g_ascii_strdown(base, -1));
+		g_ptr_array_add(names, query_history_package(query));
 	}
 	for (guint i = 0; !what && !query->options.history && i < own->histories->len; i++)
 		strings_add(names, ((struct history *)own->histories->pdata[i])->name);

@@ -11,7 +11,6 @@
 #include "upstream/pins/pin_file.h"
 
 #define MAX_LISTED 20
-#define MAX_ROUNDS 8
 
 static GHashTable *table_of(GDestroyNotify free_value)
 {
@@ -79,6 +78,7 @@ void query_free(struct query *query)
 	g_hash_table_unref(query->repos);
 	g_ptr_array_unref(query->looked);
 	g_hash_table_unref(query->seen);
+	g_free(query->commit);
 	g_free(query);
 }
 
@@ -113,7 +113,15 @@ const char *query_own_channel(struct query *query)
 	return own->channel;
 }
 
-/* The channels that were named; else the project's own, which if remote waits for the network. */
+/* A remote one waits for the network, unless the question is for all the builds of a commit. */
+static bool is_turn_of(const struct query *query, const char *own_channel)
+{
+	if (strstr(own_channel, "://"))
+		return query->online == !query->commit;
+	return !query->online && fs_is_dir(own_channel);
+}
+
+/* The channels that were named; else the project's own. */
 static bool search_channels(struct query *query, const struct what *what, GPtrArray *hits,
 			    GError **error)
 {
@@ -129,9 +137,7 @@ static bool search_channels(struct query *query, const struct what *what, GPtrAr
 	}
 	const char *own = query_own_channel(query);
 
-	if (!own || (query->online ? !strstr(own, "://") : !fs_is_dir(own)))
-		return true;
-	return try_channel(query, own, what, hits, error);
+	return !own || !is_turn_of(query, own) || try_channel(query, own, what, hits, error);
 }
 
 static bool add_location(const struct what *what, GPtrArray *hits, GError **error)
@@ -177,7 +183,8 @@ static bool is_settled_by_environment(const struct query *query, const struct wh
 	const struct reading *reading =
 		first && first->installed ? what_matches_hit(what, first) : NULL;
 
-	return reading && !reading->version && !(reading->spec && reading->spec->version);
+	return reading && !query->commit && !reading->version &&
+	       !(reading->spec && reading->spec->version);
 }
 
 static bool gather_elsewhere(struct query *query, const struct what *what, GPtrArray *hits,
@@ -249,7 +256,8 @@ static bool is_wanted(const struct query *query, const struct answer *answer)
 	const char *upstream = query->options.upstream;
 
 	return query_wants(query, answer->evidence) &&
-	       (upstream ? answer_is_about(answer, upstream, NULL) : answer_is_direct(answer));
+	       (upstream ? answer_is_about(answer, upstream, NULL)
+			 : query->commit || answer_is_direct(answer));
 }
 
 static bool has_answer(const struct query *query, const GPtrArray *hits, bool with_url)
@@ -261,6 +269,7 @@ static bool has_answer(const struct query *query, const GPtrArray *hits, bool wi
 			const struct answer *answer = answers->pdata[j];
 
 			if (is_wanted(query, answer) &&
+			    (!query->commit || commits_agree(answer->commit, query->commit)) &&
 			    (!with_url || answer->url || query_pin(query, answer->upstream, NULL)))
 				return true;
 		}
@@ -371,26 +380,16 @@ static bool needs_its_history(const struct query *query, const struct search_hit
 	return needs || !known->len;
 }
 
-/*
- * A round notes the files that partial clones lack, and they are fetched together for the next.
- * The last round fetches as it goes.
- */
-static bool complete_in_rounds(struct query *query, const GPtrArray *hits, GError **error)
+static bool complete_all(struct query *query, const void *data, bool *needs_files, GError **error)
 {
-	bool ok = true, again = true;
+	const GPtrArray *hits = data;
 
-	for (int round = 1; ok && again && round <= MAX_ROUNDS; round++) {
-		bool are_needed = false;
-
-		query_defer_files(query, round < MAX_ROUNDS);
-		for (guint i = 0; ok && i < hits->len; i++) {
-			ok = query_complete(query, hits->pdata[i], error);
-			are_needed |= needs_its_history(query, hits->pdata[i]);
-		}
-		ok = ok && query_fetch_deferred(query, are_needed, &again, error);
+	for (guint i = 0; i < hits->len; i++) {
+		if (!query_complete(query, hits->pdata[i], error))
+			return false;
+		*needs_files |= needs_its_history(query, hits->pdata[i]);
 	}
-	query_defer_files(query, false);
-	return ok;
+	return true;
 }
 
 static bool search_once(struct query *query, const struct what *what, GPtrArray *hits,
@@ -403,12 +402,13 @@ static bool search_once(struct query *query, const struct what *what, GPtrArray 
 		search_narrow(query, what, hits);
 	}
 	for (guint i = 0; i < hits->len; i++) {
-		if (what && query->online && !search_origin(hits->pdata[i], error))
+		if (!query->lists_environment && query->online &&
+		    !search_origin(hits->pdata[i], error))
 			return false;
 		if (query->options.upstream)
 			recorded_ask_indirect(hits->pdata[i], query->options.upstream);
 	}
-	return complete_in_rounds(query, hits, error);
+	return query_in_rounds(query, complete_all, hits, error);
 }
 
 /* The network comes second, and only if nothing local answers. */
@@ -417,12 +417,14 @@ static bool search(struct query *query, const struct what *what, GPtrArray *hits
 	bool needs_urls = query->options.needs_urls && !query->options.repository;
 
 	query->online = false;
-	query->lists_environment = !what;
-	query->clones_archives = what;
+	query->lists_environment = !what || query->asks_of_all;
+	query->clones_archives = !query->lists_environment;
 	if (!(what && what->location ? add_location(what, hits, error)
 				     : gather_installed(query, what, hits, error)) ||
 	    !search_once(query, what, hits, error))
 		return false;
+	if (query->asks_of_all && !query->options.history)
+		return true;
 	query->online = true;
 	return has_answer(query, hits, needs_urls) || search_once(query, what, hits, error);
 }

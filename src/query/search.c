@@ -1,6 +1,7 @@
 /* What all searches share, and what a query says when it has no answer: why, where it looked, and
  * what comes nearest. */
 #include "query/search.h"
+#include "base/repo_url.h"
 #include "base/str.h"
 #include "conda/tag_version.h"
 #include "conda/version.h"
@@ -102,11 +103,17 @@ static void add_reasons(const struct query *query, const struct search_hit *hit,
 		g_string_append_printf(text, "\n%s: nothing is %s", title, query->options.evidence);
 }
 
+char *query_places(const struct query *query)
+{
+	g_autofree char *places = strings_join(query->looked, "\n  ");
+
+	return g_strconcat(*places ? "\nlooked in:\n  " : "", places, NULL);
+}
+
 static bool hint_at_other_meaning(const char *text, GError **error)
 {
 	if (strlen(text) >= SHORTEST_HASH && str_is_hex(text, strlen(text)))
-		return fail_hint(
-			error, "`pkgtool which-commit --commit %s` lists a commit's builds", text);
+		return fail_hint(error, LIST_BUILDS_HINT, text);
 	if (g_ascii_isdigit(*text))
 		return fail_hint(error, "a version needs its package's name before it: NAME-%s",
 				 text);
@@ -130,12 +137,19 @@ bool query_fail_unanswered(const struct query *query, const struct what *what,
 		add_reasons(query, hits->pdata[i], text);
 	if (what && !hits->len)
 		add_suggestion(query, what, text);
-	if (query->looked->len)
-		g_string_append(text, "\nlooked in:");
-	for (guint i = 0; i < query->looked->len; i++)
-		g_string_append_printf(text, "\n  %s", (char *)query->looked->pdata[i]);
-	fail(error, ERR_NO_ANSWER, "%s", text->str);
+	g_autofree char *places = query_places(query);
+
+	fail(error, ERR_NO_ANSWER, "%s%s", text->str, places);
 	return hits->len ? false : hint_at_other_meaning(what ? what->text : "", error);
+}
+
+/* Among all packages, a release is listed under one of its project's names. */
+static bool stands_for(const struct query *query, const struct search_hit *known, const char *name)
+{
+	const struct history *section = query->asks_of_all ? query_history(query, name) : NULL;
+
+	return str_equal(known->name, name) ||
+	       (section && !known->build && section == query_history(query, known->name));
 }
 
 void search_add_version(struct query *query, const struct what *what, const char *name,
@@ -147,7 +161,7 @@ void search_add_version(struct query *query, const struct what *what, const char
 	for (guint i = 0; reading && i < hits->len; i++) {
 		const struct search_hit *known = hits->pdata[i];
 
-		if (str_equal(known->name, name) && version_compare(known->version, version) == 0)
+		if (version_compare(known->version, version) == 0 && stands_for(query, known, name))
 			return;
 	}
 	if (reading)
@@ -168,6 +182,26 @@ static const struct history *find_history(const struct query *query, const char 
 		}
 	}
 	return NULL;
+}
+
+char *query_history_package(const struct query *query)
+{
+	g_autofree char *here = g_get_current_dir();
+	g_autofree char *location = repo_url_locate(query->options.history, here);
+	g_autofree char *base = repo_url_base_name(location);
+
+	for (guint i = 0; i < query->files->len; i++) {
+		const GPtrArray *sections =
+			((struct versions_file *)query->files->pdata[i])->histories;
+
+		for (guint j = 0; j < sections->len; j++) {
+			const struct history *section = sections->pdata[j];
+
+			if (section->url && repo_url_alike(section->url, location))
+				return g_strdup(section->name);
+		}
+	}
+	return g_ascii_strdown(base, -1);
 }
 
 const struct history *query_history(const struct query *query, const char *package)

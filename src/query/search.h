@@ -13,6 +13,8 @@ struct query {
 	GHashTable *repos;       /* URL to struct repo */
 	GHashTable *pin_readers; /* struct repo to its struct pin_reader */
 	bool is_exporting;
+	char *commit;            /* only an answer with this commit counts; or NULL */
+	bool asks_of_all;        /* that is asked of every package, since none was named */
 	bool online;             /* nothing local answered, so repositories may be fetched */
 	bool defers_files;       /* what partial clones lack is only noted for now */
 	bool lists_environment;  /* so --repo and --history cannot be meant for every package */
@@ -38,6 +40,9 @@ void query_note_version(struct query *query, const char *name, const char *versi
 /* ERR_NO_ANSWER with the hits' reasons, the places searched and the nearest versions. */
 bool query_fail_unanswered(const struct query *query, const struct what *what,
 			   const GPtrArray *hits, GError **error);
+
+/* The end of such an error: the places searched, on lines of their own. */
+char *query_places(const struct query *query);
 
 /* As what_matches, for a hit of either kind. */
 const struct reading *what_matches_hit(const struct what *what, const struct search_hit *hit);
@@ -91,6 +96,9 @@ bool add_pinned(struct query *query, struct search_hit *hit, const char *upstrea
 void search_add_version(struct query *query, const struct what *what, const char *name,
 			const char *version, GPtrArray *hits);
 
+/* The package that --history is taken to be about where none is named. */
+char *query_history_package(const struct query *query);
+
 /* The first [history] section that covers the package, or NULL. */
 const struct history *query_history(const struct query *query, const char *package);
 
@@ -121,14 +129,15 @@ bool query_project(struct query *query, const char *package, struct project_hist
 char *infer_release(struct query *query, const struct project_history *project,
 		    struct search_hit *hit, struct text_map *gaps, GError **error);
 
-/* While it defers, no partial clone fetches a file that it lacks. */
-void query_defer_files(struct query *query, bool defers);
+/* Sets `*needs_files` if what it misses is worth the network even before the query is online. */
+typedef bool (*query_round)(struct query *query, const void *data, bool *needs_files,
+			    GError **error);
 
 /*
- * Fetches those, in one request for each repository. Before the query is online, that is only for
- * a repository that the user named, unless they `are_needed`. False only for a cancellation.
+ * Runs `round` until partial clones have nothing more to give it. The files that a round misses are
+ * only noted, and then fetched in one request for each repository.
  */
-bool query_fetch_deferred(struct query *query, bool are_needed, bool *has_fetched, GError **error);
+bool query_in_rounds(struct query *query, query_round round, const void *data, GError **error);
 
 /* The repository of an answer's upstream, which has the answer's commit. */
 struct repo *query_repo_of(struct query *query, const struct answer *answer, GError **error);

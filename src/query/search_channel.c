@@ -280,7 +280,8 @@ static void search_wheel_folder(struct channel_search *search)
 static bool search_each_kind(struct channel_search *search, GError **error)
 {
 	const struct search_hit *first = search->hits->len ? search->hits->pdata[0] : NULL;
-	bool is_installed_as_wheel = first && first->installed && hit_is_wheel(first);
+	bool wants_both =
+		search->query->commit || (first && first->installed && hit_is_wheel(first));
 	enum what_kind kind = search->what->kind;
 
 	if (kind != WHAT_WHEEL) {
@@ -288,7 +289,7 @@ static bool search_each_kind(struct channel_search *search, GError **error)
 		if (!search_indexes(search, error))
 			return false;
 	}
-	if (kind == WHAT_CONDA || (g_hash_table_size(search->known) && !is_installed_as_wheel))
+	if (kind == WHAT_CONDA || (g_hash_table_size(search->known) && !wants_both))
 		return true;
 	search_ledger(search, true);
 	if (is_local(search->open))
@@ -314,7 +315,9 @@ static bool read_packages(const struct channel_search *search, GError **error)
 	fail(error, ERR_INVALID, "'%s' matches %u packages in %s, and the limit is %d",
 	     search->what->text, search->unread->len, search->open->channel->backend->location,
 	     MAX_REMOTE_READS);
-	return fail_hint(error, "give more of the version, or a build string");
+	return fail_hint(error, search->query->asks_of_all
+					? "name a package as well"
+					: "give more of the version, or a build string");
 }
 
 bool search_channel(struct query *query, const char *name, const struct what *what, GPtrArray *hits,

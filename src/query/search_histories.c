@@ -57,15 +57,21 @@ static GPtrArray *packages_with_history(struct query *query, const struct what *
 		const struct versions_file *file = query->files->pdata[i];
 
 		for (guint j = 0; j < file->histories->len; j++) {
-			const GPtrArray *packages =
-				((struct history *)file->histories->pdata[j])->packages;
+			const struct history *section = file->histories->pdata[j];
 
-			for (guint k = 0; k < packages->len; k++) {
-				query_note_version(query, packages->pdata[k], NULL);
-				if (what_matches(what, packages->pdata[k], NULL, NULL))
-					strings_add_unique(names, packages->pdata[k]);
+			for (const char *const *name = strings_vector(section->packages); *name;
+			     name++) {
+				query_note_version(query, *name, NULL);
+				if (what_matches(what, *name, NULL, NULL) &&
+				    (!query->asks_of_all || str_equal(*name, section->name)))
+					strings_add_unique(names, *name);
 			}
 		}
+	}
+	if (query->asks_of_all && query->options.history) {
+		g_autofree char *subject = query_history_package(query);
+
+		strings_add_unique(names, subject);
 	}
 	if (!names->len && query->options.history)
 		strings_add(names, ((struct reading *)what->readings->pdata[0])->name);

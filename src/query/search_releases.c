@@ -40,7 +40,8 @@ void search_releases(struct query *query, const struct what *what, GPtrArray *hi
 			if (!query_wants(query, evidence_of(release)) ||
 			    (release->is_inferred && !query_takes_exported(query)))
 				continue;
-			for (guint k = 0; k < names->len; k++)
+			/* Which of the other names a release had is for the user to say. */
+			for (guint k = 0; k < (query->asks_of_all ? 1 : names->len); k++)
 				search_add_version(query, what, names->pdata[k], release->version,
 						   hits);
 		}

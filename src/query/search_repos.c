@@ -8,6 +8,9 @@
 #include "upstream/git/tree.h"
 #include "upstream/pins/pin_file.h"
 
+/* The last one fetches as it goes. */
+#define MAX_ROUNDS 8
+
 static bool may_fetch_files(const struct query *query, const char *url)
 {
 	return query->online || str_equal(url, query->options.history) ||
@@ -35,7 +38,7 @@ static struct repo *open_once(struct query *query, const char *url, GError **err
 	return repo;
 }
 
-void query_defer_files(struct query *query, bool defers)
+static void defer_files(struct query *query, bool defers)
 {
 	GHashTableIter each;
 	gpointer url, repo;
@@ -46,7 +49,7 @@ void query_defer_files(struct query *query, bool defers)
 		allow_files(query, url, repo);
 }
 
-bool query_fetch_deferred(struct query *query, bool are_needed, bool *has_fetched, GError **error)
+static bool fetch_deferred(struct query *query, bool are_needed, bool *has_fetched, GError **error)
 {
 	GHashTableIter each;
 	gpointer url, repo;
@@ -61,6 +64,21 @@ bool query_fetch_deferred(struct query *query, bool are_needed, bool *has_fetche
 			return false;
 	}
 	return true;
+}
+
+bool query_in_rounds(struct query *query, query_round round, const void *data, GError **error)
+{
+	bool ok = true, again = true;
+
+	for (int count = 1; ok && again && count <= MAX_ROUNDS; count++) {
+		bool needs_files = false;
+
+		defer_files(query, count < MAX_ROUNDS);
+		ok = round(query, data, &needs_files, error) &&
+		     fetch_deferred(query, needs_files, &again, error);
+	}
+	defer_files(query, false);
+	return ok;
 }
 
 static bool check_reachable(const struct query *query, const char *url, GError **error)
@@ -236,14 +254,29 @@ char *query_resolve_ref(struct query *query, const char *url, const char *ref, G
 	return or_null(fail(error, ERR_NOT_FOUND, "%s has no tag '%s'", repo_name(repo), ref));
 }
 
+/* --history, which among all packages speaks for one project only. */
+static const char *given_history(const struct query *query, const char *package,
+				 const struct history *section)
+{
+	if (!query->options.history || !query->asks_of_all)
+		return query->options.history;
+	g_autofree char *subject = query_history_package(query);
+
+	return str_equal(subject, package) || (section && section == query_history(query, subject))
+		       ? query->options.history
+		       : NULL;
+}
+
 bool query_project(struct query *query, const char *package, struct project_history *project,
 		   GError **error)
 {
 	const struct history *section = query_history(query, package);
-	const char *url = query->options.history ?: section ? section->url : NULL;
+	const char *given = given_history(query, package, section);
+	const char *url = given ?: section ? section->url : NULL;
+	bool may_clone = given || (query->online && !query->asks_of_all);
 
 	*project = (struct project_history){ section ? section->name : package, section };
-	if (!url || (!query->online && !query->options.history && !repo_history_is_at_hand(url)))
+	if (!url || (!may_clone && !repo_history_is_at_hand(url)))
 		return true;
 	project->repo = query_repo(query, url, error);
 	return project->repo;

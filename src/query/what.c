@@ -9,6 +9,7 @@
 #include "conda/version_spec.h"
 #include "conda/wheel_as_package.h"
 #include "query/what_path.h"
+#include "upstream/pins/commit_text.h"
 
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.-"
 
@@ -188,7 +189,7 @@ static bool read_path(struct what *what, const char *path, GError **error)
 }
 
 /* `conda list --explicit` puts a checksum after a `#`, and `pip freeze` a name before an `@`. */
-static char *location_of(const char *text)
+static char *url_in(const char *text)
 {
 	if (g_str_has_prefix(text + strspn(text, NAME_CHARACTERS), " @ "))
 		text = strchr(text, '@') + strlen("@ ");
@@ -199,6 +200,16 @@ static char *location_of(const char *text)
 	if (g_str_has_prefix(url, "file://"))
 		return g_filename_from_uri(url, NULL, NULL);
 	return http_is_url(url) ? g_steal_pointer(&url) : NULL;
+}
+
+static bool check_not_a_commit(const char *url, GError **error)
+{
+	g_autofree char *commit = commit_from_text(url, NULL);
+
+	if (!commit || strstr(url, ".conda") || strstr(url, ".tar.bz2") || strstr(url, ".whl"))
+		return true;
+	fail(error, ERR_INVALID, "%s is the page of a commit, not a package", url);
+	return fail_hint(error, LIST_BUILDS_HINT, commit);
 }
 
 static bool read_file_name(struct what *what, const char *text, GError **error)
@@ -249,7 +260,9 @@ struct what *what_parse(const char *text, GError **error)
 	what->readings = readings_new();
 	if (what_is_path(trimmed))
 		return read_path(what, trimmed, error) ? g_steal_pointer(&what) : NULL;
-	what->location = location_of(trimmed);
+	what->location = url_in(trimmed);
+	if (what->location && !check_not_a_commit(what->location, error))
+		return NULL;
 	if (!what->location && !read_text(what, trimmed, error))
 		return NULL;
 	return g_steal_pointer(&what);

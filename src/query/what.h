@@ -3,6 +3,8 @@
 
 #include "conda/match_spec.h"
 
+#define LIST_BUILDS_HINT "`pkgtool which-commit --commit %s` lists a commit's builds"
+
 /* One way to take the text. `gcc_linux-64` may be a name, or version 64 of gcc_linux. */
 struct reading {
 	char *name;

@@ -84,6 +84,11 @@ has_blob() {
 	same "$(ask "$GIT_URL/project" demo-1.2 --short) $(git_requests)" "$B 0"
 	run -1 grep -r 127.0.0.1 "$PKGTOOL_CACHE"/git/*/config
 
+	rm -r "$PKGTOOL_CACHE"/git/*-supplement
+	run -0 ask "$GIT_URL/project" demo --export
+	has "$C"
+	same "$(git_requests)" 2
+
 	local kind
 	for kind in supplement history; do
 		truncate -s 40 "$PKGTOOL_CACHE"/git/*-"$kind"/objects/pack/*.pack

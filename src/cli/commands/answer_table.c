@@ -145,7 +145,7 @@ void hits_print_table(const GPtrArray *hits, bool is_narrowed)
 		const struct answer *answer = answers->pdata[i];
 
 		if (i == 0 || !is_same_version(answer, answers->pdata[i - 1]))
-			with_builds = builds_differ(answers, i);
+			with_builds = answer->stands_apart || builds_differ(answers, i);
 		g_autofree char *title = g_strjoin(" ", answer->package, answer->version,
 						   with_builds ? answer->build : NULL, NULL);
 		g_autofree char *notes = remarks(answer);

@@ -4,13 +4,14 @@
 #include "cli/commands/channel_options.h"
 #include "cli/commands/query_options.h"
 #include "cli/frame/print.h"
+#include "query/builds_of.h"
 #include "query/export.h"
 
 static int run_export(const struct args *args, const struct query_options *options,
 		      const char *what, GError **error)
 {
 	for (const char *const *other =
-		     STRV("short", "json", "sources", "channel", "prefix", "evidence");
+		     STRV("short", "json", "sources", "channel", "prefix", "evidence", "commit");
 	     *other; other++)
 		if (args_has(args, *other))
 			return usage_error(args, error, "--export and --%s exclude each other",
@@ -40,12 +41,17 @@ static int run(const struct args *args, GError **error)
 {
 	struct query_options options = query_options_from_args(args);
 	g_autofree char *what = what_from_operands(args, 0);
+	const char *commit = args_text(args, "commit");
 
 	if (args_has(args, "export"))
 		return run_export(args, &options, what, error);
-	if (!what && !options.prefix)
+	if (commit && args_has(args, "short"))
+		return usage_error(args, error,
+				   "--short prints a commit, and --commit lists builds: a script "
+				   "can read them with --json");
+	if (!what && !commit && !options.prefix)
 		options.prefix = query_active_prefix();
-	if (!what && str_empty(options.prefix))
+	if (!what && !commit && str_empty(options.prefix))
 		return usage_error(args, error, "name a package, or an environment with -p");
 	if (args_has(args, "short") && args_has(args, "json"))
 		return usage_error(args, error, "--short and --json exclude each other");
@@ -53,7 +59,9 @@ static int run(const struct args *args, GError **error)
 	if (args_has(args, "short") && options.wants_sources)
 		return usage_error(args, error, "--short and --sources exclude each other");
 	g_autoptr(Query) query = query_new(&options, error);
-	g_autoptr(GPtrArray) hits = query ? query_find(query, what, error) : NULL;
+	g_autoptr(GPtrArray) hits = !query   ? NULL
+				    : commit ? query_builds_of(query, commit, what, error)
+					     : query_find(query, what, error);
 
 	if (!hits)
 		return COMMAND_ERROR;
@@ -61,11 +69,11 @@ static int run(const struct args *args, GError **error)
 
 	if (options.wants_sources) {
 		hits_print_sources(hits, args_has(args, "json"));
-		return exit_code_of(hits, answers, !what);
+		return exit_code_of(hits, answers, !what || commit);
 	}
-	unsigned unanswered = what ? hits_warn_of_gaps(hits, options.upstream) : 0;
+	unsigned unanswered = what && !commit ? hits_warn_of_gaps(hits, options.upstream) : 0;
 
-	if (!what)
+	if (!what && !commit)
 		hits_warn_of_vendored_rows(hits);
 	answers_report_disagreements(answers);
 	if (args_has(args, "short"))
@@ -80,6 +88,7 @@ static int run(const struct args *args, GError **error)
 static const struct option_spec options[] = {
 	{ "short", 0, OPTION_FLAG, NULL,
 	  "Print one bare hash; exit 4 unless there is exactly one" },
+	{ "commit", 0, OPTION_TEXT, "HASH", "List the builds that were made from this commit" },
 	{ "export", 0, OPTION_FLAG, NULL,
 	  "Print what the history gives for each final release, as sections of VERSIONS" },
 	{ "sources", 0, OPTION_FLAG, NULL,
@@ -95,7 +104,8 @@ const struct command cmd_which_commit = {
 	.description =
 		"WHAT is a name with all or part of a version, a match spec, a line of `conda "
 		"list`, "
-		"a file name, a package file, a wheel or its URL. Without it, the whole "
+		"a file name, a package file, a wheel or its URL, or the path of an installed "
+		"file. Without it, the whole "
 		"environment is "
 		"listed.\n\n"
 		"The evidence is recorded (by the package or a channel's ledger), declared (by "
@@ -107,6 +117,7 @@ const struct command cmd_which_commit = {
 	.examples = "pkgtool which-commit legate-24.06\n"
 		    "pkgtool which-commit --short legate=24.06.01\n"
 		    "pkgtool which-commit demo -c ./channel\n"
+		    "pkgtool which-commit --commit 75074815f2\n"
 		    "pkgtool which-commit demo -p ./env --upstream engine\n"
 		    "pkgtool which-commit demo-1.2 --history ../demo --upstream engine",
 	.options = { options, evidence_options, query_option_specs, ledger_options },

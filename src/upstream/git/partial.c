@@ -173,6 +173,11 @@ void repo_allow_fetching_files(struct repo *repo, bool allowed)
 	repo->may_fetch_files = allowed;
 }
 
+bool repo_is_partial(const struct repo *repo)
+{
+	return repo->is_partial;
+}
+
 bool repo_has_withheld(const struct repo *repo)
 {
 	return repo->withheld->len;

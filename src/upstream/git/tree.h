@@ -37,6 +37,8 @@ char *repo_read_blob(struct repo *repo, const char *id, size_t limit, size_t *si
  */
 void repo_allow_fetching_files(struct repo *repo, bool allowed);
 
+bool repo_is_partial(const struct repo *repo);
+
 /* True if something stayed absent only because fetching was not allowed. */
 bool repo_has_withheld(const struct repo *repo);
 
