@@ -37,13 +37,12 @@ has_blob() {
 	git -C "$1" cat-file -e "$(git -C project rev-parse HEAD:data.png)"
 }
 
-@test "a user's partial clone is answered for, without being changed or obeyed" {
+@test "a user's partial clone is answered for, without being changed" {
 	local filter before
 	for filter in blob:none blob:limit=10 tree:0 tree:1; do
 		rm -rf clone "$PKGTOOL_CACHE"
 		git clone -q --bare --filter="$filter" "$GIT_URL/project" clone
-		git -C clone config core.gitProxy false
-		before=$(state_of clone)
+			before=$(state_of clone)
 		run -4 ask clone demo-1.1 --offline
 		has "is a partial clone, and --offline forbids fetching"
 		lacks "object not found"
@@ -51,6 +50,21 @@ has_blob() {
 		same "$(ask clone demo-1.1 --short --offline)" "$A"
 		same "$(state_of clone)" "$before"
 	done
+}
+
+@test "a clone's own way to its server is taken, unless it is another user's" {
+	git clone -q --filter=blob:none "$GIT_URL/project" clone
+	git -C clone remote set-url origin ssh://127.0.0.1:1/project
+	git -C clone config core.sshCommand "touch '$PWD/ran'; git upload-pack '$PWD/project' #"
+	git -C project config uploadpack.allowAnySHA1InWant true
+	same "$(ask clone demo-1.1 --short)" "$A"
+	rm ran
+	((EUID == 0)) || return 0
+	chown -R nobody clone
+	git config --global core.sshCommand false
+	run -4 ask clone demo-1.2
+	has "is a partial clone, and fetching from"
+	[ ! -e ran ]
 }
 
 @test "a shallow clone without blobs gets its history and its files from its origin" {

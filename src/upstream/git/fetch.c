@@ -99,11 +99,14 @@ static bool run_fetch(struct repo *repo, const char *url, const char *const *ref
 	return run_git_quietly(repo->mirror, strings_vector(args), error);
 }
 
-bool mirror_fetch_objects(struct repo *supplement, const char *const *ids, GError **error)
+bool mirror_fetch_objects(struct repo *supplement, const char *const *ids, const char *settings,
+			  GError **error)
 {
 	g_autoptr(Lock) lock = mirror_begin_change(supplement, error);
+	g_autofree char *include = g_strconcat("include.path=", settings, NULL);
+	const char *const *command = settings ? STRV("-c", include, FETCH) : STRV(FETCH);
 
-	return lock && run_filtered(supplement, STRV(FETCH), supplement->url, ids, error) &&
+	return lock && run_filtered(supplement, command, supplement->url, ids, error) &&
 	       mirror_accept(supplement, error);
 }
 

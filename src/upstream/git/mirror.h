@@ -39,8 +39,12 @@ struct repo *mirror_open(const char *url, enum mirror_kind kind, GError **error)
 /* NULL unless it has been filled and is sound. */
 struct repo *mirror_open_if_filled(const char *url, enum mirror_kind kind);
 
-/* Fetches trees and blobs by their ids into a supplement, a tree with the trees below it. */
-bool mirror_fetch_objects(struct repo *supplement, const char *const *ids, GError **error);
+/*
+ * Fetches trees and blobs by their ids into a supplement, a tree with the trees below it.
+ * `settings` is a further configuration file for git, or NULL.
+ */
+bool mirror_fetch_objects(struct repo *supplement, const char *const *ids, const char *settings,
+			  GError **error);
 
 /* Exclusive to change the mirror, shared to copy from it. */
 struct lock *mirror_lock(const struct repo *repo, enum lock_mode mode, GError **error);

@@ -5,6 +5,7 @@
 #include "base/report.h"
 #include "base/settings.h"
 #include "base/str.h"
+#include "upstream/git/promisor.h"
 #include "upstream/git/tree.h"
 
 /* As many as a command line holds with room to spare. */
@@ -82,6 +83,24 @@ static bool can_fetch(const struct repo *repo)
 	return false;
 }
 
+static bool fill(struct repo *supplement, const struct repo *repo, const GPtrArray *ids,
+		 GError **error)
+{
+	g_autoptr(TempDir) scratch = repo->mirror ? NULL : temp_dir_new(NULL, NULL);
+	g_autofree char *access = scratch ? path_join(scratch, "config") : NULL;
+	const char *settings = access && promisors_write_access(repo, access) ? access : NULL;
+
+	for (guint done = 0; done < ids->len;) {
+		g_autoptr(GPtrArray) batch = strings_new();
+
+		while (done < ids->len && batch->len < MOST_IDS_PER_REQUEST)
+			strings_add(batch, ids->pdata[done++]);
+		if (!mirror_fetch_objects(supplement, strings_vector(batch), settings, error))
+			return false;
+	}
+	return true;
+}
+
 static bool fetch_from(struct repo *repo, const char *url, const GPtrArray *ids, GError **error)
 {
 	g_autoptr(Repo) supplement = mirror_open(url, MIRROR_SUPPLEMENT, error);
@@ -91,13 +110,7 @@ static bool fetch_from(struct repo *repo, const char *url, const GPtrArray *ids,
 	if (!supplement)
 		return fail_context(error, "there is nowhere to fetch to");
 	task_phase(task, "fetching files", 0);
-	for (guint done = 0; done < ids->len && !failure;) {
-		g_autoptr(GPtrArray) batch = strings_new();
-
-		while (done < ids->len && batch->len < MOST_IDS_PER_REQUEST)
-			strings_add(batch, ids->pdata[done++]);
-		mirror_fetch_objects(supplement, strings_vector(batch), &failure);
-	}
+	fill(supplement, repo, ids, &failure);
 	borrow_objects(repo, supplement);
 	if (!failure)
 		return true;

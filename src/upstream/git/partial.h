@@ -1,6 +1,6 @@
 /*
  * The trees and blobs that a partial clone lacks. They are fetched into a supplement, which is a
- * mirror of their own, so the clone is never changed and nothing of its configuration is run.
+ * mirror of their own, so the clone is never changed, and git never runs in it.
  */
 #pragma once
 

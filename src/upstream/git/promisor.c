@@ -1,7 +1,11 @@
 #include "upstream/git/promisor.h"
 
+#include <unistd.h>
+
 #include "base/repo_url.h"
 #include "base/str.h"
+
+#define ACCESS_KEYS "^(http\\..+|credential\\..+|url\\..+|core\\.sshcommand)$"
 
 static char *remote_setting(const struct repo *clone, const char *remote, const char *key)
 {
@@ -51,4 +55,36 @@ void promisors_read(struct repo *repo, const struct repo *clone)
 		if (!str_empty(url))
 			g_ptr_array_add(repo->promisors, repo_url_locate(url, folder));
 	}
+}
+
+static bool is_ours(const char *folder, const char *name)
+{
+	g_autofree char *path = path_join(folder, name);
+	struct stat info;
+
+	return lstat(path, &info) == 0 && info.st_uid == geteuid();
+}
+
+static int copy_setting(const git_config_entry *entry, void *copy)
+{
+	/* No value matches this, so each is added to those that its key has. */
+	static const char nothing[] = "a^";
+
+	return git_config_set_multivar(copy, entry->name, nothing, entry->value ?: "true");
+}
+
+bool promisors_write_access(const struct repo *clone, const char *path)
+{
+	const char *common = git_repository_commondir(clone->handle);
+	g_autoptr(git_config) all = NULL;
+	g_autoptr(git_config) own = NULL;
+	g_autoptr(git_config) copy = NULL;
+
+	return is_ours(common, ".") && is_ours(common, "config") &&
+	       is_ours(git_repository_path(clone->handle), ".") &&
+	       git_repository_config(&all, clone->handle) == 0 &&
+	       git_config_open_level(&own, all, GIT_CONFIG_LEVEL_LOCAL) == 0 &&
+	       git_config_open_ondisk(&copy, path) == 0 &&
+	       git_config_foreach_match(own, ACCESS_KEYS, copy_setting, copy) == 0 &&
+	       fs_exists(path);
 }
