@@ -117,14 +117,6 @@ bool can_compare(const struct query *query, const struct search_hit *runtime,
 	return was_built_against(package, runtime);
 }
 
-static bool has_commit(const struct search_hit *hit, const char *commit)
-{
-	for (guint i = 0; i < hit->answers->len; i++)
-		if (commits_agree(((struct answer *)hit->answers->pdata[i])->commit, commit))
-			return true;
-	return false;
-}
-
 const struct answer *find_conflict(const struct query *query, const struct search_hit *runtime,
 				   const struct search_hit *package, const struct answer **wanted)
 {
@@ -132,7 +124,7 @@ const struct answer *find_conflict(const struct query *query, const struct searc
 		const struct answer *has = package->answers->pdata[i];
 
 		*wanted = counterpart(query, runtime, package, has);
-		if (*wanted && !has_commit(runtime, has->commit))
+		if (*wanted && !hit_has_commit(runtime, has->commit))
 			return has;
 	}
 	for (guint i = 0; i < package->indirect->len; i++) {
@@ -140,7 +132,7 @@ const struct answer *find_conflict(const struct query *query, const struct searc
 
 		*wanted = origin_of(runtime, has);
 		if (*wanted && !commits_agree((*wanted)->commit, has->commit) &&
-		    !has_commit(runtime, has->commit))
+		    !hit_has_commit(runtime, has->commit))
 			return has;
 	}
 	return NULL;

@@ -50,7 +50,7 @@ static bool repo_option_applies(const struct query *query, const struct search_h
 {
 	if (is_named_like(query->options.repository, source))
 		return true;
-	if (query->options.upstream || query->lists_environment)
+	if (query->options.upstream || query->asks_about_many)
 		return is_asked_for(query, source);
 	for (guint i = 0; i < hit->built_from->sources->len; i++) {
 		const struct listed_source *other = hit->built_from->sources->pdata[i];
@@ -68,7 +68,7 @@ static bool history_option_applies(const struct query *query, const struct searc
 	const struct history *section = query_history(query, hit->name);
 
 	return is_named_like(query->options.history, source) ||
-	       (!query->lists_environment &&
+	       (!query->asks_about_many &&
 		pin_names_equal(section ? section->name : hit->name, source->name));
 }
 
@@ -111,15 +111,32 @@ static void add_answer(struct search_hit *hit, const struct listed_source *sourc
 	strings_add_all(answer->patches, strings_vector(source->patches));
 }
 
+/* Many versions may share a repository, whose server is waited for only once. */
+static char *resolve_tag(struct query *query, const char *url, const struct archive_url *forge,
+			 GError **error)
+{
+	const char *why = text_map_get(query->unreachable, url);
+
+	if (why)
+		return or_null(fail(error, ERR_NO_ANSWER, "%s", why));
+	if (!query->clones_archives && !repo_history_is_at_hand(url))
+		return or_null(fail(error, ERR_NO_ANSWER,
+				    "%s is cloned only for a question about this package alone",
+				    forge->repository));
+	char *commit = query_resolve_ref(query, url, forge->ref, error);
+
+	if (!commit && query->online && !error_is(*error, ERR_CANCELLED) &&
+	    !repo_history_is_at_hand(url))
+		text_map_set(query->unreachable, url, (*error)->message);
+	return commit;
+}
+
 static bool add_tagged(struct query *query, struct search_hit *hit,
 		       const struct listed_source *source, GError **error)
 {
 	g_autofree char *url = repository_of(query, hit, source);
 	g_autoptr(GError) cause = NULL;
-
-	if (!query->clones_archives && !repo_history_is_at_hand(url))
-		return true;
-	g_autofree char *commit = query_resolve_ref(query, url, source->forge->ref, &cause);
+	g_autofree char *commit = resolve_tag(query, url, source->forge, &cause);
 
 	if (commit)
 		add_answer(hit, source, EVIDENCE_INFERRED, commit);

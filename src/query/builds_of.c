@@ -21,14 +21,6 @@ static char *parse_commit(const char *text, GError **error)
 	return or_null(fail_hint(error, "`git rev-parse` gives the hash of a tag or a branch"));
 }
 
-static bool has_commit(const struct search_hit *hit, const char *commit)
-{
-	for (guint i = 0; i < hit->answers->len; i++)
-		if (commits_agree(((struct answer *)hit->answers->pdata[i])->commit, commit))
-			return true;
-	return false;
-}
-
 static bool has_gap(const struct search_hit *hit)
 {
 	return !hit_is_answered(hit) || hit->is_uncertain || hit->lacks_a_pin;
@@ -62,7 +54,7 @@ static GPtrArray *sift(GPtrArray *hits, const char *commit)
 	GPtrArray *others = hits_new();
 
 	for (guint i = 0; i < hits->len;)
-		if (has_commit(hits->pdata[i], commit))
+		if (hit_has_commit(hits->pdata[i], commit))
 			i++;
 		else
 			g_ptr_array_add(others, g_ptr_array_steal_index(hits, i));
@@ -98,14 +90,6 @@ static bool check_one_commit(const GPtrArray *hits, const char *commit, GError *
 	return fail_hint(error, "give more of the hash");
 }
 
-static bool has_name(const GPtrArray *hits, const char *name)
-{
-	for (guint i = 0; i < hits->len; i++)
-		if (str_equal(((struct search_hit *)hits->pdata[i])->name, name))
-			return true;
-	return false;
-}
-
 /* The `others` that may have the commit too. Once some are `found`, only their namesakes count. */
 static char *describe_doubts(const GPtrArray *found, const GPtrArray *others)
 {
@@ -114,7 +98,7 @@ static char *describe_doubts(const GPtrArray *found, const GPtrArray *others)
 	for (guint i = 0; i < others->len; i++) {
 		const struct search_hit *hit = others->pdata[i];
 
-		if (!has_gap(hit) || (found->len && !has_name(found, hit->name)))
+		if (!has_gap(hit) || (found->len && !hits_find(found, hit->name)))
 			continue;
 		g_autofree char *title = hit_title(hit);
 		g_autoptr(GPtrArray) reasons = hit_reasons(hit);

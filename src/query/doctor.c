@@ -78,7 +78,7 @@ static bool gather(struct query *query, GPtrArray *installed, GError **error)
 {
 	if (!search_prefix(query, query->options.prefix, NULL, installed, error))
 		return false;
-	query->lists_environment = true;
+	query->asks_about_many = true;
 	hits_sort(installed);
 	for (guint i = 0; i < installed->len; i++)
 		if (!complete(query, installed->pdata[i], error))

@@ -55,6 +55,7 @@ struct query *query_new(const struct query_options *options, GError **error)
 		.repos = table_of((GDestroyNotify)repo_free),
 		.pin_readers =
 			g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)pin_reader_free),
+		.unreachable = text_map_new(),
 		.looked = strings_new(),
 		.seen = table_of((GDestroyNotify)g_ptr_array_unref),
 	};
@@ -76,6 +77,7 @@ void query_free(struct query *query)
 	g_hash_table_unref(query->channels);
 	g_hash_table_unref(query->pin_readers);
 	g_hash_table_unref(query->repos);
+	text_map_free(query->unreachable);
 	g_ptr_array_unref(query->looked);
 	g_hash_table_unref(query->seen);
 	g_free(query->commit);
@@ -392,6 +394,15 @@ static bool complete_all(struct query *query, const void *data, bool *needs_file
 	return true;
 }
 
+static bool have_several_names(const GPtrArray *hits)
+{
+	for (guint i = 1; i < hits->len; i++)
+		if (!str_equal(((struct search_hit *)hits->pdata[i])->name,
+			       ((struct search_hit *)hits->pdata[0])->name))
+			return true;
+	return false;
+}
+
 static bool search_once(struct query *query, const struct what *what, GPtrArray *hits,
 			GError **error)
 {
@@ -402,12 +413,14 @@ static bool search_once(struct query *query, const struct what *what, GPtrArray 
 		search_narrow(query, what, hits);
 	}
 	for (guint i = 0; i < hits->len; i++) {
-		if (!query->lists_environment && query->online &&
+		if (what && !query->asks_of_all && query->online &&
 		    !search_origin(hits->pdata[i], error))
 			return false;
 		if (query->options.upstream)
 			recorded_ask_indirect(hits->pdata[i], query->options.upstream);
 	}
+	query->asks_about_many = !what || query->asks_of_all || have_several_names(hits);
+	query->clones_archives = !query->asks_about_many;
 	return query_in_rounds(query, complete_all, hits, error);
 }
 
@@ -417,8 +430,6 @@ static bool search(struct query *query, const struct what *what, GPtrArray *hits
 	bool needs_urls = query->options.needs_urls && !query->options.repository;
 
 	query->online = false;
-	query->lists_environment = !what || query->asks_of_all;
-	query->clones_archives = !query->lists_environment;
 	if (!(what && what->location ? add_location(what, hits, error)
 				     : gather_installed(query, what, hits, error)) ||
 	    !search_once(query, what, hits, error))

@@ -17,9 +17,10 @@ struct query {
 	bool asks_of_all;        /* that is asked of every package, since none was named */
 	bool online;             /* nothing local answered, so repositories may be fetched */
 	bool defers_files;       /* what partial clones lack is only noted for now */
-	bool lists_environment;  /* so --repo and --history cannot be meant for every package */
+	bool asks_about_many;    /* so --repo and --history cannot be meant for every package */
 	bool clones_archives;    /* their repositories, of which an environment has dozens */
 	unsigned remote_recipes; /* how many were read for hits that a ledger gave */
+	struct text_map *unreachable; /* an archive's repository that could not be cloned, to why */
 
 	/* For the error if there is no answer. */
 	GPtrArray *looked; /* string list */

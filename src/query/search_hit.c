@@ -189,6 +189,14 @@ GPtrArray *hits_listed_answers(const GPtrArray *hits)
 	return answers;
 }
 
+bool hit_has_commit(const struct search_hit *hit, const char *commit)
+{
+	for (guint i = 0; i < hit->answers->len; i++)
+		if (commits_agree(((struct answer *)hit->answers->pdata[i])->commit, commit))
+			return true;
+	return false;
+}
+
 bool hit_is_answered(const struct search_hit *hit)
 {
 	for (guint i = 0; i < hit->answers->len; i++)

@@ -54,6 +54,8 @@ void hit_add_listed_answers(const struct search_hit *hit, GPtrArray *answers);
 /* True if it has an answer to a question that names no upstream. */
 bool hit_is_answered(const struct search_hit *hit);
 
+bool hit_has_commit(const struct search_hit *hit, const char *commit);
+
 /* The answer about one of its recipe's sources, or NULL. */
 const struct answer *hit_answer_for(const struct search_hit *hit,
 				    const struct listed_source *source);

@@ -148,8 +148,7 @@ static GPtrArray *locations_of(const struct query *query, const struct answer *a
 		g_ptr_array_add(urls, pin_location(query->files->pdata[0], pin));
 		return urls;
 	}
-	if (query->options.history && !answer->pinned &&
-	    pin_names_equal(answer->upstream, answer->package)) {
+	if (query->options.history && is_project(query, answer)) {
 		strings_add(urls, query->options.history);
 		return urls;
 	}

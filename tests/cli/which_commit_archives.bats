@@ -53,7 +53,12 @@ fft() { echo "{git_url: '$FORGE/fft.git', git_rev: $1, folder: third_party/fft}"
 	# A question about every package clones nothing, and takes no stranger's tags.
 	run -4 pkgtool which-commit -p env --repo clone
 	run -0 pkgtool doctor -p env
+	add gone 1.0 "{url: '$FORGE/gone/archive/v1.0.zip'}"
+	add gone 2.0 "{url: '$FORGE/gone/archive/v2.0.zip'}"
+	run -4 pkgtool which-commit '*' -p env
 	run -4 pkgtool which-commit --offline libcore -p env
+	run -4 pkgtool which-commit gone -p env
+	same "$(grep -c 'gone: fetching' <<<"$output")" 1
 	run -4 pkgtool which-commit libcore -p env --evidence recorded
 
 	run -0 pkgtool which-commit libcore-2.0 -p env

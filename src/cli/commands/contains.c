@@ -26,6 +26,8 @@ static void print_remarks(const struct ruling *ruling)
 		print_line("  but it also has %s, which reverts it", ruling->reverted_by);
 	if (ruling->result == CONTAINS_NO && *patches)
 		print_line("  its patches were not examined: %s", patches);
+	for (guint i = 0; i < ruling->built->caveats->len; i++)
+		print_line("  %s", (char *)ruling->built->caveats->pdata[i]);
 	if (ruling->built->dirty)
 		print_line("  it was built with changes that were not committed");
 }
