@@ -327,7 +327,9 @@ static bool add_pinned_by(struct query *query, struct search_hit *hit, const str
 		wish.place = options->pin;
 	if (tree && query_is_named_repo(query, tree->repo))
 		wish.repository = NULL;
-	struct answer *answer = tree ? (was_asked ? answer_or_hop : pinning_tree_answer)(query, tree, &wish, hit, error) : NULL;
+	struct answer *answer = tree ? (was_asked ? answer_or_hop : pinning_tree_answer)(
+					       query, tree, &wish, hit, error)
+				     : NULL;
 
 	if (answer && source->archive)
 		strings_add_all(answer->caveats, strings_vector(source->caveats));

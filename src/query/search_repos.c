@@ -134,6 +134,15 @@ static bool leads_somewhere(const char *url)
 	return url && (!path || (g_path_is_absolute(path) && fs_exists(path)));
 }
 
+/* True if --history is the repository of the answer's upstream. */
+static bool is_project(const struct query *query, const struct answer *answer)
+{
+	g_autofree char *name = repo_url_base_name(query->options.history);
+
+	return !answer->pinned && (pin_names_equal(answer->upstream, answer->package) ||
+				   (answer->archive && pin_names_equal(answer->upstream, name)));
+}
+
 /*
  * Where the upstream may be, the likeliest first. A pin has the credentials that a record lacks,
  * and a project may pin the private twin of the repository that a [history] section names.

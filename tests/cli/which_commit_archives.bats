@@ -50,6 +50,7 @@ fft() { echo "{git_url: '$FORGE/fft.git', git_rev: $1, folder: third_party/fft}"
 	git clone -q core clone
 	same "$(pkgtool which-commit --offline --short libcore-1.0 -p env --repo clone)" "$FIRST"
 	same "$(pkgtool which-commit --offline --short libcore-1.0 -p env --history core --upstream core)" "$FIRST"
+	run -1 pkgtool contains --offline "$SECOND" libcore-1.0 -p env --history core
 	# A question about every package clones nothing, and takes no stranger's tags.
 	run -4 pkgtool which-commit -p env --repo clone
 	run -0 pkgtool doctor -p env
@@ -66,9 +67,12 @@ fft() { echo "{git_url: '$FORGE/fft.git', git_rev: $1, folder: third_party/fft}"
 	has "only attached to the tag v2.0"
 	has "patches: fix.patch"
 	same "$(pkgtool which-commit --offline --json -p env | jq -r '.[].commit' | xargs)" "$FIRST $SECOND"
-	same "$(pkgtool which-commit --offline --short libcore-2.0 -p env --upstream engine)" "$B"
+	run -0 pkgtool which-commit --offline libcore-2.0 -p env --upstream engine
+	has "engine  $B  inferred"
+	has "only attached"
 	run -1 pkgtool contains "$SECOND" libcore-1.0 -p env
 	run -0 pkgtool contains "$FIRST" libcore-2.0 -p env
+	has "only attached"
 	run -0 pkgtool diff libcore-1.0 libcore-2.0 -p env
 	has "Add two"
 }
