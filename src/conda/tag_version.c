@@ -31,6 +31,11 @@ char *tag_version(const char *tag)
 	return version_is_valid(version) ? g_steal_pointer(&version) : NULL;
 }
 
+char *tag_prefix(const char *tag)
+{
+	return g_strndup(tag, version_start(tag) - tag);
+}
+
 bool tag_is_final(const char *tag)
 {
 	g_autofree char *version = tag_version(tag);

@@ -25,6 +25,9 @@ char *description_version(const struct description *description);
 /* The conda version in a tag ("24.06.01" for v24.06.01), or NULL if it holds none. */
 char *tag_version(const char *tag);
 
+/* What comes before the version, in a tag that holds one. */
+char *tag_prefix(const char *tag);
+
 /* True if the tag holds a version that is no dev, alpha, beta or release candidate. */
 bool tag_is_final(const char *tag);
 

@@ -50,12 +50,15 @@ static struct pinning_tree *tree_in_history(const struct inference *work, GError
 				    repo_name(repo)));
 	if (work->own)
 		return pinning_tree_new(repo, work->own->commit, NULL);
+	g_autofree char *basis = NULL;
 	g_autoptr(GPtrArray) commits =
-		history_commits(repo, hit->name, hit->version, hit->build, error);
+		history_commits(repo, hit->name, hit->version, hit->build, &basis, error);
 	struct pinning_tree *tree = commits ? pinning_tree_new(repo, NULL, NULL) : NULL;
 
-	if (tree)
-		strings_add_all(tree->commits, strings_vector(commits));
+	if (!tree)
+		return NULL;
+	strings_add_all(tree->commits, strings_vector(commits));
+	tree->basis = g_steal_pointer(&basis);
 	return tree;
 }
 

@@ -24,6 +24,7 @@ struct pinning_tree *pinning_tree_new(struct repo *repo, const char *commit,
 void pinning_tree_free(struct pinning_tree *tree)
 {
 	g_ptr_array_unref(tree->commits);
+	g_free(tree->basis);
 	g_free(tree);
 }
 
@@ -217,8 +218,9 @@ static struct answer *read_answer(struct query *query, const struct pinning_tree
 	g_autofree char *others = tree->commits->len > 1 ? g_strdup_printf(" and %u more commits",
 									   tree->commits->len - 1)
 							 : NULL;
-	g_autofree char *where = g_strdup_printf("%s at " SHORT_COMMIT "%s%s", pin->path, commit,
-						 others ?: "", tag ?: "");
+	g_autofree char *basis = tree->basis ? g_strdup_printf(" (%s)", tree->basis) : NULL;
+	g_autofree char *where = g_strdup_printf("%s at " SHORT_COMMIT "%s%s%s", pin->path, commit,
+						 others ?: "", basis ?: "", tag ?: "");
 
 	if (!pinned)
 		return NULL;

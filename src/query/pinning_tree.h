@@ -8,6 +8,7 @@ struct pinning_tree {
 	struct repo *repo;  /* NULL if it is not at hand */
 	GPtrArray *commits; /* string list; with several, only what they agree on counts */
 	const struct answer *pinned_as; /* what led to a dependency's tree; else NULL */
+	char *basis;                    /* as history_commits gives it; may be NULL */
 };
 
 struct pinning_tree *pinning_tree_new(struct repo *repo, const char *commit,

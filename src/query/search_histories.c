@@ -18,7 +18,7 @@ static void add_typed_version(struct query *query, const struct what *what, cons
 		if (reading_is_whole(reading, ((struct search_hit *)hits->pdata[i])->version))
 			return;
 	g_autoptr(GPtrArray) commits =
-		history_commits(repo, package, reading->version, reading->build, &unknown);
+		history_commits(repo, package, reading->version, reading->build, NULL, &unknown);
 
 	if (commits || !error_is(unknown, ERR_NOT_FOUND))
 		search_add_version(query, what, package, reading->version, hits);

@@ -1,126 +1,151 @@
 /* Counts commits after a tag as `git describe` does, for all branches in one walk. */
-#include "base/cancel.h"
 #include "base/str.h"
+#include "upstream/git/commit_graph.h"
 #include "upstream/git/history.h"
-#include "upstream/git/libgit.h"
-#include "upstream/git/mirror.h"
-#include "upstream/git/repo.h"
 
-/* A commit that the tag does not contain. */
-struct node {
-	git_oid id;
-	GPtrArray *parents; /* the ones that are nodes too */
-	unsigned distance;  /* the nodes that it contains; past the goal, only a lower bound */
-	bool descends;      /* from the tag */
-	const struct node *counted_for;
+/* How much older than its ancestor a commit may claim to be. Without a bound, all must be read. */
+#define CLOCK_SKEW_S (30 * SECONDS_PER_DAY)
+
+/* A node's `distance` is 0 unless it descends from the base, and past the goal a lower bound. */
+struct count {
+	struct repo *repo;
+	struct graph_node *base;
+	unsigned goal, mark;
+	GHashTable *stops;
+	GPtrArray *frontier; /* the base's ancestors whose parents are not `excluded` yet */
+	int64_t horizon;     /* all of those are older than this */
+	GPtrArray *found;
+	bool any_before_stops;
 };
 
-static void node_free(struct node *node)
+/* Marks the base's ancestors far enough back to tell whether `node` is one. */
+static bool exclude_back_to(struct count *count, const struct graph_node *node, GError **error)
 {
-	g_ptr_array_unref(node->parents);
-	g_free(node);
-}
+	if (node->time - CLOCK_SKEW_S >= count->horizon)
+		return true;
+	count->horizon = node->time - 2 * CLOCK_SKEW_S;
+	for (guint i = 0; i < count->frontier->len;) {
+		struct graph_node *ancestor = count->frontier->pdata[i];
 
-static guint oid_hash(gconstpointer id)
-{
-	guint hash;
-
-	memcpy(&hash, ((const git_oid *)id)->id, sizeof(hash));
-	return hash;
-}
-
-static unsigned count_contained(struct node *top)
-{
-	g_autoptr(GPtrArray) reached = g_ptr_array_new();
-
-	g_ptr_array_add(reached, top);
-	for (guint i = 0; i < reached->len; i++) {
-		const struct node *node = reached->pdata[i];
-
-		for (guint j = 0; j < node->parents->len; j++) {
-			struct node *parent = node->parents->pdata[j];
-
-			if (parent->counted_for != top)
-				g_ptr_array_add(reached, parent);
-			parent->counted_for = top;
+		if (!graph_read(count->repo, ancestor, error))
+			return false;
+		if (ancestor->time < count->horizon) {
+			i++;
+			continue;
+		}
+		g_ptr_array_remove_index_fast(count->frontier, i);
+		for (unsigned j = 0; j < ancestor->parent_count; j++) {
+			if (ancestor->parents[j]->excluded != count->mark)
+				g_ptr_array_add(count->frontier, ancestor->parents[j]);
+			ancestor->parents[j]->excluded = count->mark;
 		}
 	}
-	return reached->len;
-}
-
-/* The commit's parents must have been added before it. */
-static struct node *add_node(GHashTable *nodes, const git_commit *commit, const git_oid *base,
-			     unsigned goal)
-{
-	struct node *node = g_new(struct node, 1);
-
-	*node = (struct node){ *git_commit_id(commit), g_ptr_array_new(), 1 };
-	for (unsigned i = 0; i < git_commit_parentcount(commit); i++) {
-		const git_oid *id = git_commit_parent_id(commit, i);
-		struct node *parent = g_hash_table_lookup(nodes, id);
-
-		node->descends |= parent ? parent->descends : git_oid_equal(id, base);
-		if (!parent)
-			continue;
-		g_ptr_array_add(node->parents, parent);
-		node->distance = MAX(node->distance, parent->distance + 1);
-	}
-	if (node->parents->len > 1 && node->distance <= goal)
-		node->distance = count_contained(node);
-	g_hash_table_insert(nodes, &node->id, node);
-	return node;
-}
-
-static bool push_refs(git_revwalk *walk, const GPtrArray *refs)
-{
-	git_oid id;
-
-	for (guint i = 0; i < refs->len; i++)
-		if (git_oid_fromstr(&id, ((struct repo_ref *)refs->pdata[i])->commit) < 0 ||
-		    git_revwalk_push(walk, &id) < 0)
-			return false;
 	return true;
 }
 
-static git_revwalk *walk_after(struct repo *repo, const char *base, GError **error)
+/* A merge counts all that it brings. */
+static bool count_contained(struct count *count, struct graph_node *merge, GError **error)
 {
-	g_autoptr(git_revwalk) walk = repo_libgit_walk(repo, base, base, error);
-	g_autoptr(GPtrArray) branches = repo_branches(repo);
-	g_autoptr(GPtrArray) tags = repo_tags(repo);
+	g_autoptr(GPtrArray) reached = g_ptr_array_new();
+	unsigned mark = graph_new_mark(count->repo);
 
-	if (!walk)
-		return NULL;
-	if (git_revwalk_sorting(walk, GIT_SORT_TOPOLOGICAL | GIT_SORT_REVERSE) < 0 ||
-	    !push_refs(walk, branches) || !push_refs(walk, tags))
-		return or_null(fail_libgit(error, "cannot walk %s", repo_name(repo)));
-	return g_steal_pointer(&walk);
+	g_ptr_array_add(reached, merge);
+	for (guint i = 0; i < reached->len && reached->len <= count->goal; i++) {
+		const struct graph_node *node = reached->pdata[i];
+
+		for (unsigned j = 0; j < node->parent_count; j++) {
+			struct graph_node *parent = node->parents[j];
+
+			if (!graph_read(count->repo, parent, error) ||
+			    !exclude_back_to(count, parent, error))
+				return false;
+			if (parent->counted != mark && parent->excluded != count->mark)
+				g_ptr_array_add(reached, parent);
+			parent->counted = mark;
+		}
+	}
+	merge->distance = reached->len;
+	return true;
 }
 
-GPtrArray *history_descendants(struct repo *repo, const char *base, unsigned distance,
-			       GError **error)
+/* Its parents must have been measured before it. */
+static bool measure(struct count *count, struct graph_node *node, GError **error)
 {
-	g_autoptr(git_revwalk) walk = walk_after(repo, base, error);
-	g_autoptr(GHashTable) nodes = g_hash_table_new_full(oid_hash, (GEqualFunc)git_oid_equal,
-							    NULL, (GDestroyNotify)node_free);
-	g_autoptr(GPtrArray) found = strings_new();
-	git_oid base_id, id;
-	int status;
+	for (unsigned i = 0; i < node->parent_count; i++) {
+		const struct graph_node *parent = node->parents[i];
 
-	if (!walk)
-		return NULL;
-	git_oid_fromstr(&base_id, base);
-	while ((status = git_revwalk_next(&id, walk)) == 0) {
-		g_autoptr(git_commit) commit =
-			repo_libgit_commit(repo, git_oid_tostr_s(&id), error);
-
-		if (!commit || !cancel_check(error))
-			return NULL;
-		const struct node *node = add_node(nodes, commit, &base_id, distance);
-
-		if (node->descends && node->distance == distance)
-			strings_add(found, git_oid_tostr_s(&id));
+		if (parent != count->base && !parent->distance)
+			continue;
+		node->distance = MAX(node->distance, parent->distance + 1);
+		node->is_past_stop |=
+			parent->is_past_stop ||
+			(parent->distance && g_hash_table_contains(count->stops, parent));
 	}
-	if (status != GIT_ITEROVER)
-		return or_null(fail_libgit(error, "cannot walk %s", repo_name(repo)));
-	return g_steal_pointer(&found);
+	if (node->parent_count > 1 && node->distance && node->distance <= count->goal &&
+	    !count_contained(count, node, error))
+		return false;
+	if (node->distance == count->goal) {
+		strings_add(count->found, git_oid_tostr_s(&node->id));
+		count->any_before_stops |= !node->is_past_stop;
+	}
+	return true;
+}
+
+/* Puts it on the stack if it is new, and could descend from the base. */
+static bool visit(struct count *count, struct graph_node *node, GPtrArray *stack, GError **error)
+{
+	if (node->visited == count->mark)
+		return true;
+	node->visited = count->mark;
+	node->distance = 0;
+	node->is_past_stop = false;
+	if (!graph_read(count->repo, node, error))
+		return false;
+	if (node->excluded != count->mark && node->time >= count->base->time - CLOCK_SKEW_S)
+		g_ptr_array_add(stack, node);
+	return true;
+}
+
+static bool walk_from(struct count *count, const char *tip, GError **error)
+{
+	g_autoptr(GPtrArray) stack = g_ptr_array_new();
+
+	if (!visit(count, graph_node(count->repo, tip), stack, error))
+		return false;
+	while (stack->len) {
+		guint depth = stack->len;
+		struct graph_node *node = stack->pdata[depth - 1];
+
+		for (unsigned i = 0; i < node->parent_count && stack->len == depth; i++)
+			if (!visit(count, node->parents[i], stack, error))
+				return false;
+		if (stack->len == depth &&
+		    !measure(count, g_ptr_array_remove_index(stack, depth - 1), error))
+			return false;
+	}
+	return true;
+}
+
+GPtrArray *history_descendants(struct repo *repo, const GPtrArray *tips, const char *base,
+			       unsigned distance, const GPtrArray *stops, GError **error)
+{
+	if (repo_is_shallow(repo))
+		return or_null(fail_shallow(error, repo));
+	g_autoptr(GHashTable) stop_nodes = g_hash_table_new(NULL, NULL);
+	g_autoptr(GPtrArray) frontier = g_ptr_array_new(), found = strings_new();
+	struct count count = { repo,       graph_node(repo, base),
+			       distance,   graph_new_mark(repo),
+			       stop_nodes, frontier,
+			       INT64_MAX,  found };
+
+	for (guint i = 0; i < stops->len; i++)
+		g_hash_table_add(stop_nodes, graph_node(repo, stops->pdata[i]));
+	g_ptr_array_add(frontier, count.base);
+	count.base->excluded = count.mark;
+	if (!graph_read(repo, count.base, error) || !exclude_back_to(&count, count.base, error))
+		return NULL;
+	for (guint i = 0; i < tips->len; i++)
+		if (!walk_from(&count, tips->pdata[i], error))
+			return NULL;
+	return count.any_before_stops ? g_steal_pointer(&found) : strings_new();
 }

@@ -9,53 +9,52 @@
 #include "upstream/git/libgit.h"
 #include "upstream/git/repo.h"
 #include "upstream/git/run.h"
+#include "upstream/git/version_tags.h"
 
-/* Which of two tags names a commit. A dotted number is a release, where `build-17` may not be. */
-static int tag_rank(const char *tag, const char *version, const char *preferred)
+/* Which of two tags names a commit. A dotted number is a release, where `v17` may not be. */
+static int tag_rank(const struct version_tag *tag, const char *preferred)
 {
-	bool asked_for = preferred && fnmatch(preferred, tag, 0) == 0;
+	bool asked_for = preferred && fnmatch(preferred, tag->name, 0) == 0;
 
-	return 4 * asked_for + 2 * (strchr(version, '.') != NULL) + tag_is_final(tag);
+	return 4 * asked_for + 2 * (strchr(tag->version, '.') != NULL) + tag_is_final(tag->name);
 }
 
-static bool is_better_tag(const char *tag, const char *rival, const char *preferred)
+static bool is_better_tag(const struct version_tag *tag, const struct version_tag *rival,
+			  const char *preferred)
 {
-	g_autofree char *version = tag_version(tag);
+	if (!tag_fits(tag) || !rival)
+		return tag_fits(tag);
+	int order = tag_rank(tag, preferred) - tag_rank(rival, preferred);
 
-	if (!version || !rival)
-		return version != NULL;
-	g_autofree char *rival_version = tag_version(rival);
-	int order = tag_rank(tag, version, preferred) - tag_rank(rival, rival_version, preferred);
-
-	return (order ? order : version_compare(version, rival_version)) > 0;
+	return (order ? order : version_compare(tag->version, rival->version)) > 0;
 }
 
-char *repo_highest_tag(struct repo *repo, const char *pattern)
+char *repo_highest_tag(struct repo *repo, const char *package, const char *pattern)
 {
-	g_autoptr(GPtrArray) tags = repo_tags(repo);
-	const char *best = NULL;
+	g_autoptr(GPtrArray) tags = repo_version_tags(repo, package, pattern);
+	const struct version_tag *best = NULL;
 
 	for (unsigned i = 0; i < tags->len; i++) {
-		const struct repo_ref *tag = tags->pdata[i];
+		const struct version_tag *tag = tags->pdata[i];
 
 		if (fnmatch(pattern, tag->name, 0) == 0 && tag_is_final(tag->name) &&
-		    is_better_tag(tag->name, best, NULL))
-			best = tag->name;
+		    is_better_tag(tag, best, NULL))
+			best = tag;
 	}
-	return g_strdup(best);
+	return best ? g_strdup(best->name) : NULL;
 }
 
-/* Maps each commit that has a version tag to the best of them, both borrowed from `tags`. */
+/* Maps each commit that has a tag that fits to the best of them, both borrowed from `tags`. */
 static GHashTable *best_tags(const GPtrArray *tags, const char *commit, const char *preferred)
 {
 	GHashTable *best = g_hash_table_new(g_str_hash, g_str_equal);
 
 	for (unsigned i = 0; i < tags->len; i++) {
-		struct repo_ref *tag = tags->pdata[i];
+		struct version_tag *tag = tags->pdata[i];
 
-		if (is_better_tag(tag->name, g_hash_table_lookup(best, tag->commit),
+		if (is_better_tag(tag, g_hash_table_lookup(best, tag->commit),
 				  str_equal(tag->commit, commit) ? preferred : NULL))
-			g_hash_table_insert(best, tag->commit, tag->name);
+			g_hash_table_insert(best, tag->commit, tag);
 	}
 	return best;
 }
@@ -115,9 +114,10 @@ static bool find_nearest_tag(struct search *search, GError **error)
 	return true;
 }
 
-char *repo_describe(struct repo *repo, const char *commit, const char *preferred, GError **error)
+char *repo_describe(struct repo *repo, const char *commit, const char *package,
+		    const char *preferred, GError **error)
 {
-	g_autoptr(GPtrArray) refs = repo_tags(repo);
+	g_autoptr(GPtrArray) refs = repo_version_tags(repo, package, preferred);
 	g_autoptr(GHashTable) tags = best_tags(refs, commit, preferred);
 	struct search search = { repo, commit, tags };
 
@@ -126,9 +126,10 @@ char *repo_describe(struct repo *repo, const char *commit, const char *preferred
 	else if (!find_any_tag(&search, error) ||
 		 (*search.nearest && !find_nearest_tag(&search, error)))
 		return NULL;
-	const char *tag = g_hash_table_lookup(tags, search.nearest);
+	const struct version_tag *tag = g_hash_table_lookup(tags, search.nearest);
 
-	return g_strdup_printf("%s-%d-g" SHORT_COMMIT, tag ? tag : NO_TAG, search.distance, commit);
+	return g_strdup_printf("%s-%d-g" SHORT_COMMIT, tag ? tag->name : NO_TAG, search.distance,
+			       commit);
 }
 
 char *repo_describe_as_git(struct repo *repo, const char *commit, GError **error)

@@ -7,6 +7,8 @@
 #include "conda/tag_version.h"
 #include "upstream/git/mirror.h"
 
+#define SECONDS_PER_DAY INT64_C(86400)
+
 typedef struct commit_info {
 	char commit[COMMIT_DIGITS + 1];
 	int64_t time; /* the committer's, in Unix seconds */
@@ -31,6 +33,15 @@ int repo_count(struct repo *repo, const char *from, const char *to, GError **err
 bool repo_is_ancestor(struct repo *repo, const char *ancestor, const char *commit, bool *answer,
 		      GError **error);
 
-/* Those `distance` commits after `base` that descend from it, on any branch or tag. */
-GPtrArray *history_descendants(struct repo *repo, const char *base, unsigned distance,
-			       GError **error);
+/* Below, commits come and go as string lists. */
+
+/*
+ * Those `distance` commits after `base` that descend from it, and that one of `tips` contains. None
+ * if each of them has one of `stops` between it and the base.
+ */
+GPtrArray *history_descendants(struct repo *repo, const GPtrArray *tips, const char *base,
+			       unsigned distance, const GPtrArray *stops, GError **error);
+
+/* Where the branches that end at `tips` may have stood between two Unix times, newest first. */
+GPtrArray *history_past_tips(struct repo *repo, const GPtrArray *tips, int64_t start, int64_t end,
+			     GError **error);

@@ -11,6 +11,7 @@
 #include "base/report.h"
 #include "base/settings.h"
 #include "base/str.h"
+#include "upstream/git/commit_graph.h"
 #include "upstream/git/promisor.h"
 #include "upstream/git/repo.h"
 #include "upstream/git/run.h"
@@ -33,6 +34,7 @@ void repo_free(struct repo *repo)
 	if (!repo)
 		return;
 	git_repository_free(repo->handle);
+	commit_graph_free(repo->graph);
 	g_free(repo->url);
 	g_free(repo->name);
 	g_free(repo->mirror);

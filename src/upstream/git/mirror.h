@@ -21,6 +21,7 @@ struct repo {
 	char *mirror; /* its folder, or NULL for a repository in place */
 	enum mirror_kind kind;
 	git_repository *handle;
+	struct commit_graph *graph; /* NULL until a walk needs it */
 	bool fetched;
 	bool followed; /* a local upstream's tags were compared with those last fetched */
 

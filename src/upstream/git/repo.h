@@ -61,17 +61,27 @@ char *repo_resolve(struct repo *repo, const char *rev, GError **error);
 char *repo_lookup(struct repo *repo, const char *rev);
 bool repo_has_commit(struct repo *repo, const char *commit);
 
+/* The one commit that starts with these digits, whatever other objects and names do; or NULL. */
+char *repo_complete_hash(struct repo *repo, const char *start);
+
 /* The branch that upstream's HEAD is on, or NULL. Asks upstream. */
 char *repo_default_branch(struct repo *repo);
 
 struct repo_ref {
 	char *name; /* without refs/tags/ or refs/heads/ */
 	char commit[COMMIT_DIGITS + 1];
+	int64_t time; /* the commit's, in Unix seconds */
 };
 
 /* Arrays of `struct repo_ref`, by name. In place, remote-tracking branches count as branches. */
 GPtrArray *repo_tags(struct repo *repo);
 GPtrArray *repo_branches(struct repo *repo);
+
+/* Only their names, as a string list, which takes no commit to be read. */
+GPtrArray *repo_branch_names(struct repo *repo);
+
+/* True for a checkout that follows an origin, so that its own branches may be ahead of that. */
+bool repo_is_working_clone(struct repo *repo);
 
 /*
  * One handle per URL, so that a piece of work fetches each repository at most once. Like its

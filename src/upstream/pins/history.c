@@ -2,169 +2,244 @@
 
 #include "base/str.h"
 #include "conda/version.h"
-#include "upstream/git/describe.h"
-#include "upstream/git/history.h"
-#include "upstream/git/repo.h"
+#include "conda/wheel.h"
+#include "upstream/pins/history_schemes.h"
+#include "upstream/pins/version_files.h"
 
-GPtrArray *history_versions(struct repo *repo, const char *package G_GNUC_UNUSED)
+/* v0.3.4-cu121 beside v0.3.4 is a build of that version, and no version of its own. */
+static bool is_flavour_tag(const struct version_tag *tag, GHashTable *names)
 {
-	g_autoptr(GPtrArray) tags = repo_tags(repo);
-	GPtrArray *versions = strings_new();
+	g_autofree char *start = g_strdup(tag->name);
 
-	for (guint i = 0; i < tags->len; i++) {
-		char *version = tag_version(((struct repo_ref *)tags->pdata[i])->name);
+	for (char *end; (end = strrchr(start, '-'));) {
+		*end = '\0';
+		if (!g_ascii_isalpha(end[1]) || !g_hash_table_contains(names, start))
+			continue;
+		g_autofree char *pre_release = wheel_normalise_version(tag->version);
 
-		if (version)
-			g_ptr_array_add(versions, version);
+		return !pre_release;
 	}
-	return versions;
+	return false;
 }
 
-/* The HASH of a word `gHASH` in the text, or NULL. */
-static char *hash_in(const char *text)
+/* The highest tag that fits the package, or NULL. */
+static const struct version_tag *last_own_tag(const GPtrArray *tags)
 {
-	g_auto(GStrv) words = g_strsplit_set(text ? text : "", "_.+-*", -1);
+	const struct version_tag *last = NULL;
 
-	for (char **word = words; *word; word++) {
-		size_t length = strlen(*word);
+	for (guint i = 0; i < tags->len; i++) {
+		const struct version_tag *tag = tags->pdata[i];
 
-		if (**word == 'g' && length > SHORTEST_HASH && length <= COMMIT_DIGITS + 1 &&
-		    str_is_hex(*word + 1, length - 1))
-			return g_strdup(*word + 1);
+		if (tag_fits(tag) && (!last || version_compare(tag->version, last->version) > 0))
+			last = tag;
 	}
-	return NULL;
+	return last;
+}
+
+/* While a package gets tags of its own, a version without one was never released. */
+static bool may_stand_in(const struct version_tag *tag, const struct version_tag *last_own)
+{
+	return tag->fit == TAG_OF_SIBLING && tag_is_final(tag->name) &&
+	       (!last_own || version_compare(tag->version, last_own->version) > 0);
+}
+
+static void add_confirmed(struct repo *repo, const char *package, const GPtrArray *tags,
+			  GPtrArray *versions)
+{
+	const struct version_tag *last_own = last_own_tag(tags);
+	g_autoptr(GPtrArray) commits = strings_new(), unconfirmed = strings_new();
+
+	for (guint i = 0; i < tags->len; i++) {
+		const struct version_tag *tag = tags->pdata[i];
+
+		if (!may_stand_in(tag, last_own))
+			continue;
+		strings_add(commits, tag->commit);
+		strings_add(unconfirmed, tag->version);
+	}
+	if (!commits->len || !version_files_need(repo, commits, package, NULL))
+		return;
+	for (guint i = 0; i < commits->len; i++) {
+		g_autofree char *file = version_files_confirm(repo, commits->pdata[i], package,
+							      unconfirmed->pdata[i]);
+
+		if (file)
+			strings_add(versions, unconfirmed->pdata[i]);
+	}
+}
+
+GPtrArray *history_versions(struct repo *repo, const char *package)
+{
+	g_autoptr(GPtrArray) tags = repo_version_tags(repo, package, NULL);
+	g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+	GPtrArray *versions = strings_new();
+
+	/* A tag comes before those that extend its name. */
+	for (guint i = 0; i < tags->len; i++) {
+		struct version_tag *tag = tags->pdata[i];
+
+		g_hash_table_add(names, tag->name);
+		if (tag_fits(tag) && !is_flavour_tag(tag, names))
+			strings_add(versions, tag->version);
+	}
+	add_confirmed(repo, package, tags, versions);
+	return versions;
 }
 
 char *history_named_hash(const char *version, const char *build)
 {
-	return hash_in(build) ?: hash_in(version);
+	g_autoptr(NightlyVersion) nightly = nightly_version_parse(version, build);
+
+	return g_strdup(nightly->hash);
 }
 
-static GPtrArray *commit_of_hash(struct repo *repo, const char *hash, GError **error)
+/* Digits alone are a hash only if the repository has it. */
+static bool add_hashed(const struct history_question *question, GPtrArray *commits, GError **error)
 {
-	char *commit = repo_lookup(repo, hash);
+	const struct nightly_version *version = question->version;
+	const char *hash = version->hash ?: version->digits;
+	char *commit = hash ? repo_complete_hash(question->repo, hash) : NULL;
 
-	if (!commit) {
-		fail(error, ERR_NO_ANSWER, "it was built from commit %s, which is not in %s", hash,
-		     repo_name(repo));
-		return or_null(
-			fail_hint(error, "without the build string, the version's tag answers"));
-	}
-	GPtrArray *commits = strings_new();
-
-	g_ptr_array_add(commits, commit);
-	return commits;
+	if (commit)
+		g_ptr_array_add(commits, commit);
+	if (commit || !version->hash)
+		return true;
+	fail(error, ERR_NO_ANSWER,
+	     "it was built from commit %s, which is not in %s, or is the start of several", hash,
+	     repo_name(question->repo));
+	return fail_hint(error, "without the hash, the rest of the version answers");
 }
 
-/* 1.0 and 1.0.0 are equal versions, so a tag with the same spelling is preferred. */
-static GPtrArray *tagged_commits(const GPtrArray *tags, const char *version)
+/* The `struct version_tag`s of any fit that have the version, in any spelling. */
+static GPtrArray *tags_of_version(const GPtrArray *tags, const char *version)
 {
-	g_autoptr(GPtrArray) equal = strings_new();
-	g_autoptr(GPtrArray) same = strings_new();
+	g_autofree char *wanted = version_canonical(version);
+	GPtrArray *found = g_ptr_array_new();
 
 	for (guint i = 0; i < tags->len; i++) {
-		const struct repo_ref *tag = tags->pdata[i];
-		g_autofree char *tagged = tag_version(tag->name);
+		const struct version_tag *tag = tags->pdata[i];
+		g_autofree char *tagged = version_canonical(tag->version);
 
-		if (tagged && version_compare(tagged, version) == 0)
-			strings_add_unique(str_equal(tagged, version) ? same : equal, tag->commit);
+		if (version_compare(tagged, wanted) == 0)
+			g_ptr_array_add(found, tags->pdata[i]);
 	}
-	return g_ptr_array_ref(same->len ? same : equal);
+	return found;
 }
 
-/* True if the nearest tag of the commit `rev` is on `base`. */
-static bool is_described_from(struct repo *repo, const char *rev, const char *base)
+/* 1.0 and 1.0.0 are equal versions, so of two tags that fit alike, the same spelling wins. */
+static int tag_rank(const struct version_tag *tag, const char *version)
 {
-	g_autofree char *commit = repo_lookup(repo, rev);
-	g_autofree char *text = commit ? repo_describe(repo, commit, NULL, NULL) : NULL;
-	g_autoptr(Description) description = text ? description_parse(text) : NULL;
+	g_autofree char *tagged = version_canonical(tag->version);
+	g_autofree char *wanted = version_canonical(version);
 
-	if (!description || !description->tag)
-		return false;
-	g_autofree char *ref = g_strconcat("refs/tags/", description->tag, NULL);
-	g_autofree char *tagged = repo_lookup(repo, ref);
-
-	return str_equal(tagged, base);
+	return 3 * (int)tag->fit + str_equal(tagged, wanted) + str_equal(tag->version, version);
 }
 
-static bool has_tag(const GPtrArray *tags, const char *commit)
+static void add_tagged(const GPtrArray *tags, const char *version, GPtrArray *commits)
 {
-	for (guint i = 0; i < tags->len; i++)
-		if (str_equal(((struct repo_ref *)tags->pdata[i])->commit, commit))
-			return true;
-	return false;
-}
+	g_autoptr(GPtrArray) found = tags_of_version(tags, version);
+	int best = 0;
 
-/*
- * A commit that has a tag of its own now, such as an rc, was still built as a nightly before it
- * got it. It counts if no other commit is described that way.
- */
-static bool add_described(struct repo *repo, const GPtrArray *tags, const char *base,
-			  unsigned distance, GPtrArray *commits, GError **error)
-{
-	g_autoptr(GPtrArray) found = history_descendants(repo, base, distance, error);
-
-	if (!found)
-		return false;
 	for (guint i = 0; i < found->len; i++)
-		if (is_described_from(repo, found->pdata[i], base))
-			strings_add_unique(commits, found->pdata[i]);
-	bool none_is_described = commits->len == 0;
+		best = MAX(best, tag_rank(found->pdata[i], version));
+	for (guint i = 0; i < found->len; i++) {
+		const struct version_tag *tag = found->pdata[i];
 
-	for (guint i = 0; none_is_described && i < found->len; i++) {
-		g_autofree char *parent = g_strconcat(found->pdata[i], "^", NULL);
-
-		if (has_tag(tags, found->pdata[i]) && is_described_from(repo, parent, base))
-			strings_add_unique(commits, found->pdata[i]);
+		if (tag_fits(tag) && tag_rank(tag, version) == best)
+			strings_add_unique(commits, tag->commit);
 	}
-	return true;
 }
 
-static unsigned final_number(const char *version)
+/* 0.3.4+cu121 may be from v0.3.4-cu121, or from v0.3.4 if that tag was made afterwards. */
+static void add_own_tags(const struct history_question *question, const char *whole,
+			 GPtrArray *commits)
 {
-	const char *start = strchr(version, '\0');
-	guint64 number = 0;
+	const struct nightly_version *version = question->version;
 
-	while (start > version && g_ascii_isdigit(start[-1]))
-		start--;
-	g_ascii_string_to_unsigned(start, 10, 0, G_MAXINT, &number, NULL);
-	return (unsigned)number;
+	add_tagged(question->tags, whole, commits);
+	if (commits->len || !version->local)
+		return;
+	g_autofree char *flavoured = g_strconcat(version->public, ".", version->local, NULL);
+
+	if (g_ascii_isalpha(*version->local))
+		add_tagged(question->tags, flavoured, commits);
+	if (commits->len || version->is_plain)
+		add_tagged(question->tags, version->public, commits);
 }
 
-/* Runs the rule that makes versions from tags backwards. */
-static bool add_counted(struct repo *repo, const GPtrArray *tags, const char *version,
-			GPtrArray *commits, GError **error)
+/* Another package's tag answers only if the files there give this one the same version. */
+static bool add_sibling_tags(const struct history_question *question, GPtrArray *commits,
+			     char **basis, GError **error)
 {
-	unsigned distance = final_number(version);
+	const char *version = question->version->public, *package = question->package;
+	g_autoptr(GPtrArray) found = tags_of_version(question->tags, version);
+	const struct version_tag *last_own = last_own_tag(question->tags), *refused = NULL;
 
-	for (guint i = 0; distance > 0 && i < tags->len; i++) {
-		const struct repo_ref *tag = tags->pdata[i];
-		g_autofree char *tagged = tag_version(tag->name);
-		g_autofree char *made =
-			tagged ? description_version(&(struct description){ tag->name, distance })
-			       : NULL;
+	for (guint i = 0; i < found->len; i++) {
+		const struct version_tag *tag = found->pdata[i];
+		g_autofree char *file = may_stand_in(tag, last_own)
+						? version_files_confirm(question->repo, tag->commit,
+									package, version)
+						: NULL;
 
-		if (made && version_compare(made, version) == 0 &&
-		    !add_described(repo, tags, tag->commit, distance, commits, error))
-			return false;
+		if (!file) {
+			refused = tag->fit == TAG_OF_SIBLING ? tag : refused;
+			continue;
+		}
+		strings_add_unique(commits, tag->commit);
+		str_replace(basis, g_strdup_printf("by the tag %s, where %s gives %s this version",
+						   tag->name, file, package));
 	}
-	return true;
+	if (commits->len || !refused)
+		return true;
+	return fail(error, ERR_NO_ANSWER,
+		    "%s has no tag for this version. The tag %s is another package's, and nothing "
+		    "shows that %s %s was made from it",
+		    package, refused->name, package, version);
 }
 
-GPtrArray *history_commits(struct repo *repo, const char *package G_GNUC_UNUSED,
-			   const char *version, const char *build, GError **error)
+static GPtrArray *untagged_commits(const struct history_question *question, char **basis,
+				   GError **error)
 {
-	g_autofree char *hash = history_named_hash(version, build);
+	const struct nightly_version *version = question->version;
+	g_autoptr(GPtrArray) commits = strings_new();
 
-	if (hash)
-		return commit_of_hash(repo, hash, error);
-	g_autoptr(GPtrArray) tags = repo_tags(repo);
-	g_autoptr(GPtrArray) commits = tagged_commits(tags, version);
+	if (!version->is_plain) {
+		fail(error, ERR_NO_ANSWER, "+%s is neither a commit nor a known flavour of build",
+		     version->local);
+		return or_null(fail_hint(error, "if it has the sources of %s, ask for that version",
+					 version->public));
+	}
+	if (!add_sibling_tags(question, commits, basis, error))
+		return NULL;
+	if (commits->len)
+		return g_steal_pointer(&commits);
+	*basis =
+		g_strdup(version->day ? "by the version's date" : "by counting commits from a tag");
+	return version->day ? history_dated(question, error) : history_counted(question, error);
+}
 
-	if (!commits->len && !add_counted(repo, tags, version, commits, error))
+GPtrArray *history_commits(struct repo *repo, const char *package, const char *version,
+			   const char *build, char **basis, GError **error)
+{
+	g_autoptr(NightlyVersion) nightly = nightly_version_parse(version, build);
+	g_autoptr(GPtrArray) tags = repo_version_tags(repo, package, NULL);
+	struct history_question question = { repo, package, tags, nightly };
+	g_autoptr(GPtrArray) commits = strings_new();
+	g_autofree char *words = NULL;
+
+	if (!add_hashed(&question, commits, error))
 		return NULL;
 	if (!commits->len)
+		add_own_tags(&question, version, commits);
+	if (commits->len)
+		return g_steal_pointer(&commits);
+	g_autoptr(GPtrArray) untagged = untagged_commits(&question, &words, error);
+
+	if (untagged && !untagged->len)
 		return or_null(fail(error, ERR_NOT_FOUND, "no tag or commit of %s has version %s",
 				    repo_name(repo), version));
-	return g_steal_pointer(&commits);
+	if (untagged && basis)
+		*basis = g_steal_pointer(&words);
+	return g_steal_pointer(&untagged);
 }

@@ -104,7 +104,7 @@ bool pin_describe(struct pin_work *work, struct pin *pin, const char *asked_for,
 		return false;
 	if (pin_is_in_reach(pin, settings_offline()) && !repo_fetch(repo, error))
 		return fail_pin(error, pin, "url");
-	char *describe = repo_describe(repo, pin->commit,
+	char *describe = repo_describe(repo, pin->commit, pin->name,
 				       repo_version_tag(repo, asked_for) ?: pin->track, error);
 
 	if (!describe) {

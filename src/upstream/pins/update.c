@@ -89,7 +89,7 @@ static bool check_tag(struct repo *repo, const struct pin *pin, const char *tag,
 
 static char *follow_pattern(struct repo *repo, const struct pin *pin, GError **error)
 {
-	g_autofree char *tag = repo_highest_tag(repo, pin->track);
+	g_autofree char *tag = repo_highest_tag(repo, pin->name, pin->track);
 
 	if (tag)
 		return check_tag(repo, pin, tag, error) ? lookup_in(repo, "refs/tags/", tag) : NULL;

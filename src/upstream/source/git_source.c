@@ -207,7 +207,7 @@ bool git_source_resolve(const struct source_request *request, struct source *sou
 		source_name_by_tree(request, source, checkout);
 	source->follows_branch = names_branch(repo, rev);
 	source->describe = pin ? g_strdup(pin->describe)
-			       : repo_describe(repo, source->commit,
+			       : repo_describe(repo, source->commit, source->name,
 					       repo_version_tag(repo, source->spec->rev), NULL);
 	source->committed_at = info->time;
 	source->lfs = source->spec->lfs == LFS_IF_USED ? can_use_lfs(repo, source)

@@ -118,11 +118,12 @@ static bool record_commit(const struct source_request *request, struct source *s
 	source->pin = pin_at_commit(request->resolver->versions, tree->commit, tree->root);
 	source->commit = g_strdup(tree->commit);
 	source->committed_at = tree->committed_at;
-	source->describe = repo_describe(repo, tree->commit, NULL, NULL);
 	source->within = g_strdup(path_within(source->location, tree->root));
 	source->dirty = difference != NULL;
 	committed_add_submodules(committed, source->submodules);
 	source_name_by_tree(request, source, tree);
+	source->describe = repo_describe(repo, tree->commit, source->name,
+					 source->pin ? source->pin->track : NULL, NULL);
 	if (difference)
 		report_info("source %s is dirty: %s is not as in commit " SHORT_COMMIT,
 			    source->name, path_within(difference, tree->root) ?: difference,
