@@ -19,6 +19,11 @@ bool wheel_has_extension(const char *name);
 /* As an index spells a project (PEP 503): "Demo_Profiler" is "demo-profiler". */
 char *wheel_normalise_name(const char *name);
 
+bool wheel_names_equal(const char *a, const char *b);
+
+/* `names` is a string list. */
+bool wheel_names_contain(const GPtrArray *names, const char *name);
+
 /* As PEP 440 spells it: "24.06.00-DEV1" is "24.6.0.dev1". NULL if it is no such version. */
 char *wheel_normalise_version(const char *version);
 

@@ -26,6 +26,21 @@ char *wheel_normalise_name(const char *name)
 	return g_string_free(normal, false);
 }
 
+bool wheel_names_equal(const char *a, const char *b)
+{
+	g_autofree char *one = wheel_normalise_name(a), *other = wheel_normalise_name(b);
+
+	return str_equal(one, other);
+}
+
+bool wheel_names_contain(const GPtrArray *names, const char *name)
+{
+	for (guint i = 0; i < names->len; i++)
+		if (wheel_names_equal(names->pdata[i], name))
+			return true;
+	return false;
+}
+
 struct wheel_id *wheel_id_from_file_name(const char *path, GError **error)
 {
 	static GRegex *pattern;

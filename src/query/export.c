@@ -122,7 +122,7 @@ static bool export_package(struct query *query, const char *package, const struc
 	g_ptr_array_sort(versions, compare_versions);
 	for (guint i = versions->len; i-- > 0;)
 		if (!tag_is_final(versions->pdata[i]) ||
-		    (what && !what_matches(what, package, versions->pdata[i], NULL)))
+		    (what && !what_matches_wheel(what, package, versions->pdata[i], NULL)))
 			g_ptr_array_remove_index(versions, i);
 	if (repo_is_partial(project.repo) &&
 	    !query_in_rounds(query, rehearse, &(struct rehearsal){ &project, package, versions },

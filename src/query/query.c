@@ -466,10 +466,28 @@ static bool has_something_to_show(const struct query *query, const GPtrArray *hi
 	return listed->len || (query->options.wants_sources && hits->len);
 }
 
+/* A wheel that cannot be had still has its name and version in its URL. */
+static GPtrArray *search_file_or_name(struct query *query, const struct what *what, GError **error)
+{
+	g_autoptr(GError) unread = NULL;
+	GPtrArray *hits = query_search(query, what, &unread);
+
+	if (hits)
+		return hits;
+	g_autoptr(What) named =
+		what && error_is(unread, ERR_NO_ANSWER) ? what_by_wheel_name(what) : NULL;
+	g_autoptr(GPtrArray) by_name = named ? query_search(query, named, NULL) : NULL;
+
+	if (!by_name || !has_something_to_show(query, by_name))
+		return or_null(fail_with(error, &unread));
+	report_warning("going by the wheel's name alone: %s", unread->message);
+	return g_steal_pointer(&by_name);
+}
+
 GPtrArray *query_find(struct query *query, const char *text, GError **error)
 {
 	g_autoptr(What) what = text ? what_parse(text, error) : NULL;
-	g_autoptr(GPtrArray) hits = what || !text ? query_search(query, what, error) : NULL;
+	g_autoptr(GPtrArray) hits = what || !text ? search_file_or_name(query, what, error) : NULL;
 
 	if (hits && !has_something_to_show(query, hits))
 		return or_null(query_fail_unanswered(query, what, hits, error));

@@ -5,6 +5,7 @@
 #include "base/str.h"
 #include "conda/tag_version.h"
 #include "conda/version.h"
+#include "conda/wheel.h"
 #include "query/known_sources.h"
 #include "upstream/pins/tree_pin.h"
 
@@ -32,8 +33,10 @@ void query_note_version(struct query *query, const char *name, const char *versi
 
 const struct reading *what_matches_hit(const struct what *what, const struct search_hit *hit)
 {
-	return hit_is_wheel(hit) ? what_matches_wheel(what, hit->name, hit->version, hit->build)
-				 : what_matches(what, hit->name, hit->version, hit->build);
+	bool is_conda = hit->record && !hit_is_wheel(hit);
+
+	return (is_conda ? what_matches : what_matches_wheel)(what, hit->name, hit->version,
+							      hit->build);
 }
 
 bool note_reason(GPtrArray *reasons, GError **cause, GError **error)
@@ -148,14 +151,14 @@ static bool stands_for(const struct query *query, const struct search_hit *known
 {
 	const struct history *section = query->asks_of_all ? query_history(query, name) : NULL;
 
-	return str_equal(known->name, name) ||
+	return wheel_names_equal(known->name, name) ||
 	       (section && !known->build && section == query_history(query, known->name));
 }
 
 void search_add_version(struct query *query, const struct what *what, const char *name,
 			const char *version, GPtrArray *hits)
 {
-	const struct reading *reading = what_matches(what, name, version, NULL);
+	const struct reading *reading = what_matches_wheel(what, name, version, NULL);
 
 	query_note_version(query, name, version);
 	for (guint i = 0; reading && i < hits->len; i++) {
@@ -206,7 +209,8 @@ char *query_history_package(const struct query *query)
 
 const struct history *query_history(const struct query *query, const char *package)
 {
-	return find_history(query, package, strings_contain);
+	return find_history(query, package, strings_contain)
+		       ?: find_history(query, package, wheel_names_contain);
 }
 
 const struct history *query_history_named(const struct query *query, const char *name)

@@ -5,11 +5,34 @@
 #include "upstream/git/repo.h"
 #include "upstream/pins/history.h"
 
-/* A dev build has no tag, so only the version that was typed can lead to it. */
+static int by_length(gconstpointer a, gconstpointer b)
+{
+	return (int)strlen(*(char *const *)b) - (int)strlen(*(char *const *)a);
+}
+
+/* Of equal versions only the first makes a hit: the one typed, else 1.0.0 and not a moving v1. */
+static void add_tagged_versions(struct query *query, const struct what *what, const char *package,
+				struct repo *repo, GPtrArray *hits)
+{
+	const struct reading *reading = what_matches_wheel(what, package, NULL, NULL);
+	g_autoptr(GPtrArray) versions = history_versions(repo, package);
+
+	g_ptr_array_sort(versions, by_length);
+	for (guint i = 0; reading && i < versions->len; i++)
+		if (reading_is_whole(reading, versions->pdata[i]))
+			search_add_version(query, what, package, versions->pdata[i], hits);
+	for (guint i = 0; i < versions->len; i++)
+		search_add_version(query, what, package, versions->pdata[i], hits);
+}
+
+/*
+ * A nightly has no tag, so only the version that was typed can lead to it. If that leads to no
+ * commit, it is still worth a hit that says why, unless it was the start of other versions.
+ */
 static void add_typed_version(struct query *query, const struct what *what, const char *package,
 			      struct repo *repo, GPtrArray *hits)
 {
-	const struct reading *reading = what_matches(what, package, NULL, NULL);
+	const struct reading *reading = what_matches_wheel(what, package, NULL, NULL);
 	g_autoptr(GError) unknown = NULL;
 
 	if (!reading || !reading->version)
@@ -20,7 +43,7 @@ static void add_typed_version(struct query *query, const struct what *what, cons
 	g_autoptr(GPtrArray) commits =
 		history_commits(repo, package, reading->version, reading->build, NULL, &unknown);
 
-	if (commits || !error_is(unknown, ERR_NOT_FOUND))
+	if (commits || (!hits->len && !error_is(unknown, ERR_NOT_FOUND)))
 		search_add_version(query, what, package, reading->version, hits);
 }
 
@@ -39,13 +62,16 @@ static bool search_history(struct query *query, const struct what *what, const c
 	}
 	if (!project.repo)
 		return true;
-	g_autoptr(GPtrArray) versions = history_versions(project.repo, package);
-
 	query_note_place(query, "the history of %s", repo_name(project.repo));
-	for (guint i = 0; i < versions->len; i++)
-		search_add_version(query, what, package, versions->pdata[i], hits);
+	add_tagged_versions(query, what, package, project.repo, hits);
 	add_typed_version(query, what, package, project.repo, hits);
 	return true;
+}
+
+/* Text that could not be taken apart is no name, and must not list every version. */
+static bool has_version_inside(const char *name)
+{
+	return g_regex_match_simple("-v?\\d+\\.\\d", name, G_REGEX_RAW, 0);
 }
 
 /* The names in [history] sections that match; else, with --history, the likeliest one typed. */
@@ -62,7 +88,7 @@ static GPtrArray *packages_with_history(struct query *query, const struct what *
 			for (const char *const *name = strings_vector(section->packages); *name;
 			     name++) {
 				query_note_version(query, *name, NULL);
-				if (what_matches(what, *name, NULL, NULL) &&
+				if (what_matches_wheel(what, *name, NULL, NULL) &&
 				    (!query->asks_of_all || str_equal(*name, section->name)))
 					strings_add_unique(names, *name);
 			}
@@ -73,8 +99,10 @@ static GPtrArray *packages_with_history(struct query *query, const struct what *
 
 		strings_add_unique(names, subject);
 	}
-	if (!names->len && query->options.history)
-		strings_add(names, ((struct reading *)what->readings->pdata[0])->name);
+	const char *typed = ((struct reading *)what->readings->pdata[0])->name;
+
+	if (!names->len && query->options.history && !has_version_inside(typed))
+		strings_add(names, typed);
 	return names;
 }
 

@@ -3,6 +3,7 @@
 #include "base/str.h"
 #include "conda/provenance.h"
 #include "conda/version.h"
+#include "conda/wheel.h"
 #include "query/search.h"
 
 /* The names that a section about `package` speaks for, as a string list. */
@@ -55,7 +56,7 @@ bool release_speaks_for(const struct query *query, const struct release *release
 		return false;
 	g_autoptr(GPtrArray) names = aliases_of(query, release->package);
 
-	return strings_contain(names, hit->name);
+	return wheel_names_contain(names, hit->name);
 }
 
 static struct answer *already_declared(const struct search_hit *hit, const char *upstream)
@@ -113,7 +114,7 @@ static void add_matching(const struct query *query, struct search_hit *hit, bool
 		for (guint j = 0; j < file->releases->len; j++) {
 			const struct release *release = file->releases->pdata[j];
 
-			if (str_equal(release->package, hit->name) != by_alias &&
+			if (wheel_names_equal(release->package, hit->name) != by_alias &&
 			    !release->is_inferred && release_speaks_for(query, release, hit))
 				add_release(hit, release);
 		}

@@ -13,6 +13,11 @@
 
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.-"
 
+/* Only a Python tag tells a wheel without its extension from NAME-VERSION-BUILD with dashes. */
+#define WHEEL_STEM                                                                                 \
+	"(?:^|/|@ )(?|([^/ ]+)\\.whl(?:\\.metadata)?|([^/ "                                        \
+	"]+-(?:cp|py|pp)\\d[\\w.]*-\\w+-[\\w.]+))$"
+
 static void reading_free(struct reading *reading)
 {
 	g_free(reading->name);
@@ -222,12 +227,19 @@ static bool read_file_name(struct what *what, const char *text, GError **error)
 	return true;
 }
 
-static bool read_wheel_name(struct what *what, const char *text, GError **error)
+/* A wheel's name as a link or a log has it: escaped, with a checksum, or without its extension. */
+static bool read_wheel_name(struct what *what, const char *text)
 {
-	g_autoptr(WheelId) id = wheel_id_from_file_name(text, NULL);
+	static GRegex *pattern;
+	g_autofree char *path = g_strndup(text, strcspn(text, "?#"));
+	g_autofree char *plain = g_uri_unescape_string(path, "/") ?: g_strdup(path);
+	g_autoptr(GMatchInfo) match = str_match_ascii(&pattern, WHEEL_STEM, plain);
+	g_autofree char *stem = match ? g_match_info_fetch(match, 1) : NULL;
+	g_autofree char *name = stem ? g_strconcat(stem, ".whl", NULL) : NULL;
+	g_autoptr(WheelId) id = name ? wheel_id_from_file_name(name, NULL) : NULL;
 
 	if (!id)
-		return fail(error, ERR_INVALID, "there is no file %s", what->text);
+		return false;
 	what->kind = WHAT_WHEEL;
 	add_reading(what, id->name, id->version, id->build);
 	return true;
@@ -240,9 +252,10 @@ static bool read_text(struct what *what, const char *text, GError **error)
 		text += 2;
 	if (package_has_extension(text) && !strchr(text, ' '))
 		return read_file_name(what, text, error);
-	if (wheel_has_extension(text) && !strchr(text, ' '))
-		return read_wheel_name(what, text, error);
-	if (strchr("./~", *text) && strchr(text, '/') && !strstr(text, "::"))
+	if (read_wheel_name(what, text))
+		return true;
+	if ((wheel_has_extension(text) && !strchr(text, ' ')) ||
+	    (strchr("./~", *text) && strchr(text, '/') && !strstr(text, "::")))
 		return fail(error, ERR_INVALID, "there is no file %s", what->text);
 	read_channelled(what, text + (*text == '+'));
 	if (!what->readings->len && (!strstr(text, "==") || strstr(text, "==v")) &&
@@ -266,6 +279,16 @@ struct what *what_parse(const char *text, GError **error)
 	if (!what->location && !read_text(what, trimmed, error))
 		return NULL;
 	return g_steal_pointer(&what);
+}
+
+struct what *what_by_wheel_name(const struct what *what)
+{
+	g_autoptr(What) named = g_new0(struct what, 1);
+
+	named->text = g_strdup(what->text);
+	named->readings = readings_new();
+	return what->location && read_wheel_name(named, what->location) ? g_steal_pointer(&named)
+									: NULL;
 }
 
 void what_free(struct what *what)
@@ -306,13 +329,12 @@ const struct reading *what_matches_wheel(const struct what *what, const char *na
 {
 	for (guint i = 0; i < what->readings->len; i++) {
 		const struct reading *reading = what->readings->pdata[i];
-		g_autofree char *normal = wheel_normalise_name(reading->name);
 
-		if (reading_matches(reading, str_equal(normal, name) ? reading->name : name,
-				    version, build))
+		if (wheel_names_equal(reading->name, name) &&
+		    reading_matches(reading, reading->name, version, build))
 			return reading;
 	}
-	return NULL;
+	return what_matches(what, name, version, build);
 }
 
 /* 3 for 25.03.00.rc1 */

@@ -33,11 +33,14 @@ struct what *what_parse(const char *text, GError **error);
 void what_free(struct what *what);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(What, what_free)
 
+/* What the file name in a wheel's location says, or NULL if WHAT has no such location. */
+struct what *what_by_wheel_name(const struct what *what);
+
 /* The reading that matches, or NULL. A NULL `version` or `build` matches anything. */
 const struct reading *what_matches(const struct what *what, const char *name, const char *version,
 				   const char *build);
 
-/* The same for a wheel, whose normalised `name` has many spellings. */
+/* The same for a wheel or for a section of VERSIONS, where `-`, `_` and `.` in a name are alike. */
 const struct reading *what_matches_wheel(const struct what *what, const char *name,
 					 const char *version, const char *build);
 
