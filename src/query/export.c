@@ -1,6 +1,7 @@
 #include "query/export.h"
 
 #include "base/cancel.h"
+#include "base/redact.h"
 #include "base/report.h"
 #include "base/str.h"
 #include "conda/version.h"
@@ -73,7 +74,8 @@ static bool export_release(struct query *query, const struct project_history *pr
 			       cause ? cause->message : "several commits have that version");
 		return true;
 	}
-	release->url = g_strdup(repo_name(project->repo));
+	release->url = project->section ? redact_url(project->section->url)
+					: g_strdup(repo_name(project->repo));
 	add_facts(release, hit, gaps);
 	g_ptr_array_add(sections, release_text(release));
 	return true;

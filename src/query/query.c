@@ -96,8 +96,10 @@ static bool try_channel(struct query *query, const char *name, const struct what
 {
 	g_autoptr(GError) cause = NULL;
 
-	if (search_channel(query, name, what, hits, &cause))
+	if (search_channel(query, name, what, hits, &cause)) {
+		query->has_read_channel = true;
 		return true;
+	}
 	if (error_is(cause, ERR_INVALID) || error_is(cause, ERR_CANCELLED))
 		return fail_with(error, &cause);
 	report_warning("%s", cause->message);
@@ -123,15 +125,26 @@ static bool is_turn_of(const struct query *query, const char *own_channel)
 	return !query->online && fs_is_dir(own_channel);
 }
 
-/* The channels that were named; else the project's own. */
-static bool search_channels(struct query *query, const struct what *what, GPtrArray *hits,
-			    GError **error)
+/* Those of -c, unless WHAT has one of its own. */
+static GPtrArray *named_channels(const struct query *query, const struct what *what)
 {
 	const struct match_spec *spec = ((struct reading *)what->readings->pdata[0])->spec;
-	const char *const *in_spec = STRV(spec ? spec->channel : NULL);
-	const char *const *named = *in_spec ? in_spec : query->options.channels;
+	GPtrArray *names = strings_new();
 
-	if (named && *named) {
+	if (spec && spec->channel)
+		strings_add(names, spec->channel);
+	else if (query->options.channels)
+		strings_add_all(names, query->options.channels);
+	return names;
+}
+
+/* The channels that were named; else the project's own. */
+static bool search_channels(struct query *query, const GPtrArray *names, const struct what *what,
+			    GPtrArray *hits, GError **error)
+{
+	const char *const *named = strings_vector(names);
+
+	if (*named) {
 		for (; *named && !query->online; named++)
 			if (!try_channel(query, *named, what, hits, error))
 				return false;
@@ -174,6 +187,11 @@ static bool has_channels(const struct query *query)
 	return query->options.channels && *query->options.channels;
 }
 
+static bool names_a_version(const struct reading *reading)
+{
+	return reading->version || (reading->spec && reading->spec->version);
+}
+
 /* Only a channel adds to -p. A bare name means what the active environment has, if anything. */
 static bool is_settled_by_environment(const struct query *query, const struct what *what,
 				      const GPtrArray *hits)
@@ -185,15 +203,36 @@ static bool is_settled_by_environment(const struct query *query, const struct wh
 	const struct reading *reading =
 		first && first->installed ? what_matches_hit(what, first) : NULL;
 
-	return reading && !query->commit && !reading->version &&
-	       !(reading->spec && reading->spec->version);
+	return reading && !query->commit && !names_a_version(reading);
+}
+
+/*
+ * A named channel has the last word on which builds there are. If none could be read, what holds
+ * for every build of a version is still worth telling.
+ */
+static bool is_settled_by_channels(const struct query *query, const struct what *what,
+				   const GPtrArray *hits)
+{
+	for (guint i = 0; i < hits->len; i++)
+		if (((struct search_hit *)hits->pdata[i])->channel)
+			return true;
+	return !query->needs_one_build &&
+	       (query->has_read_channel || !names_a_version(what->readings->pdata[0]));
 }
 
 static bool gather_elsewhere(struct query *query, const struct what *what, GPtrArray *hits,
 			     GError **error)
 {
-	if (!search_channels(query, what, hits, error))
+	g_autoptr(GPtrArray) named = named_channels(query, what);
+
+	if (!search_channels(query, named, what, hits, error))
 		return false;
+	if (named->len && is_settled_by_channels(query, what, hits)) {
+		for (guint i = hits->len; !query->options.prefix && i-- > 0;)
+			if (!((struct search_hit *)hits->pdata[i])->channel)
+				g_ptr_array_remove_index(hits, i);
+		return true;
+	}
 	search_releases(query, what, hits);
 	return !query_wants(query, EVIDENCE_INFERRED) || search_histories(query, what, hits, error);
 }
@@ -429,7 +468,7 @@ static bool search(struct query *query, const struct what *what, GPtrArray *hits
 {
 	bool needs_urls = query->options.needs_urls && !query->options.repository;
 
-	query->online = false;
+	query->online = query->has_read_channel = false;
 	if (!(what && what->location ? add_location(what, hits, error)
 				     : gather_installed(query, what, hits, error)) ||
 	    !search_once(query, what, hits, error))
@@ -510,6 +549,7 @@ static bool fail_ambiguous(const char *what, const GPtrArray *hits, GError **err
 
 struct search_hit *query_find_one(struct query *query, const char *what, GError **error)
 {
+	query->needs_one_build = true;
 	g_autoptr(GPtrArray) hits = query_find(query, what, error);
 
 	if (!hits)

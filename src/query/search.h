@@ -21,6 +21,8 @@ struct query {
 	bool clones_archives;    /* their repositories, of which an environment has dozens */
 	unsigned remote_recipes; /* how many were read for hits that a ledger gave */
 	struct text_map *unreachable; /* an archive's repository that could not be cloned, to why */
+	bool needs_one_build; /* and takes it from elsewhere if the named channels lack it */
+	bool has_read_channel;
 
 	/* For the error if there is no answer. */
 	GPtrArray *looked; /* string list */

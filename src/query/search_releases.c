@@ -30,6 +30,8 @@ static enum evidence evidence_of(const struct release *release)
 
 void search_releases(struct query *query, const struct what *what, GPtrArray *hits)
 {
+	if (!query_wants(query, EVIDENCE_DECLARED) && !query_wants(query, EVIDENCE_INFERRED))
+		return;
 	for (guint i = 0; i < query->files->len; i++) {
 		const struct versions_file *file = query->files->pdata[i];
 
