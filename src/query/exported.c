@@ -22,12 +22,20 @@ static GPtrArray *sections_at(const struct query *query, const char *commit)
 	return sections;
 }
 
+/* A fork has tags of its own. A clone on this machine may be of anything, but speaks for itself. */
+static bool is_of_another_repository(const struct release *release, const struct history *history)
+{
+	return history && release->url && !repo_url_is_local(history->url) &&
+	       !repo_url_alike(release->url, history->url);
+}
+
 const struct release *exported_release(const struct query *query, const struct search_hit *hit)
 {
 	g_autoptr(GPtrArray) sections = sections_at(query, NULL);
 
 	for (guint i = 0; i < sections->len; i++)
-		if (release_speaks_for(query, sections->pdata[i], hit))
+		if (release_speaks_for(query, sections->pdata[i], hit) &&
+		    !is_of_another_repository(sections->pdata[i], query_history(query, hit->name)))
 			return sections->pdata[i];
 	return NULL;
 }

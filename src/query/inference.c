@@ -205,6 +205,12 @@ static bool follow_section(struct inference *work, const struct answer *dependen
 	g_autoptr(PinningTree) tree =
 		names->len ? hops_enter(work->query, work->tree, dependency, &cause) : NULL;
 
+	/* What was exported for the project has its dependencies' pins too. */
+	if (error_is(cause, ERR_NO_ANSWER) && work->tree->commits->len == 1 &&
+	    exported_knows(work->query, work->tree->commits->pdata[0])) {
+		tree = pinning_tree_new(NULL, work->tree->commits->pdata[0], NULL);
+		g_clear_error(&cause);
+	}
 	if (!cause)
 		return !tree || add_incidental(work, tree, section, names, error);
 	fail_context(&cause, "cannot follow %s", dependency->upstream);

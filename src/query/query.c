@@ -228,7 +228,7 @@ static bool gather_elsewhere(struct query *query, const struct what *what, GPtrA
 	if (!search_channels(query, named, what, hits, error))
 		return false;
 	if (named->len && is_settled_by_channels(query, what, hits)) {
-		for (guint i = hits->len; !query->options.prefix && i-- > 0;)
+		for (guint i = hits->len; !named_prefix(query, what) && i-- > 0;)
 			if (!((struct search_hit *)hits->pdata[i])->channel)
 				g_ptr_array_remove_index(hits, i);
 		return true;
