@@ -79,6 +79,9 @@ has_blob() {
 	git clone -q --filter=blob:none "$GIT_URL/project" clone
 	stop_servers
 	same "$(ask clone demo-1.3 --short)" "$C"
+	put r/recipe.yaml <<<"{package: {name: demo, version: '1'}, source: {git: $PWD/clone, tag: v1.1}}"
+	run -1 pkgtool build --offline -r r
+	has "it is a partial clone: check that commit out there"
 	run -4 ask clone demo-1.1
 	has "fetching from $GIT_URL/project failed"
 	git -C clone remote remove origin

@@ -155,6 +155,9 @@ bool repo_checkout(struct repo *repo, const char *commit, const char *folder, bo
 	if (filled && confirm_head(folder, commit, error) &&
 	    (!lfs || fill_large_files(repo, folder, error)))
 		return true;
+	if (!filled && libgit_has_pack_file(repo->mirror, ".promisor"))
+		fail_hint(error, "it is a partial clone: check that commit out there once, or name "
+				 "its origin");
 	return fail_context(error, "cannot check out " SHORT_COMMIT " of %s", commit, repo->name);
 }
 
