@@ -5,8 +5,8 @@
 
 /*
  * The `struct search_hit`s that have `commit`, which is a hash or a commit's URL, each with only
- * its answers for that commit. `what` narrows the search, and may be NULL. ERR_NO_ANSWER if there
- * is none, or if a short hash fits several commits.
+ * its answers for that commit. The WHAT in `text` narrows the search, and may be NULL.
+ * ERR_NO_ANSWER if there is none, or if a short hash fits several commits.
  */
-GPtrArray *query_builds_of(struct query *query, const char *commit, const char *what,
+GPtrArray *query_builds_of(struct query *query, const char *commit, const char *text,
 			   GError **error);
