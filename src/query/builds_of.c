@@ -3,7 +3,6 @@
 #include "base/report.h"
 #include "base/str.h"
 #include "conda/tag_version.h"
-#include "query/known_sources.h"
 #include "query/search.h"
 #include "upstream/pins/commit_text.h"
 
@@ -101,8 +100,7 @@ static char *describe_doubts(const GPtrArray *found, const GPtrArray *others)
 		if (!has_gap(hit) || (found->len && !hits_find(found, hit->name)))
 			continue;
 		g_autofree char *title = hit_title(hit);
-		g_autoptr(GPtrArray) reasons = hit_reasons(hit);
-		const char *why = reasons->len ? reasons->pdata[reasons->len - 1] : "";
+		const char *why = *strings_vector(hit->uninferred) ?: *strings_vector(hit->unrecorded) ?: "";
 
 		strings_addf(lines, "%s%s%.*s", title, *why ? ": " : "", (int)strcspn(why, "\n"),
 			     why);
