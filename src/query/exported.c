@@ -2,7 +2,7 @@
 
 #include "base/repo_url.h"
 #include "base/str.h"
-#include "upstream/pins/tree_pin.h"
+#include "upstream/pin_formats/tree_pin.h"
 
 /* Borrowed, the project's before the shipped ones. A NULL `commit` gives all. */
 static GPtrArray *sections_at(const struct query *query, const char *commit)

@@ -4,7 +4,7 @@
 #include "base/repo_url.h"
 #include "base/str.h"
 #include "upstream/git/tree.h"
-#include "upstream/pins/tree_pin.h"
+#include "upstream/pin_formats/tree_pin.h"
 
 #define MAX_HOPS 3
 /* A mistyped name must not clone every library that a large project pins. */

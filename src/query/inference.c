@@ -3,8 +3,8 @@
 #include "base/str.h"
 #include "query/exported.h"
 #include "query/hops.h"
+#include "upstream/pin_formats/tree_pin.h"
 #include "upstream/pins/history.h"
-#include "upstream/pins/tree_pin.h"
 
 /* The work for one hit. */
 struct inference {

@@ -39,11 +39,23 @@ struct pinning_tree *pinning_tree_of(struct query *query, const struct answer *a
 	return pinning_tree_new(repo, answer->commit, answer->pinned ? answer : NULL);
 }
 
+static char *resolve_tag(struct repo *repo, const char *url, const char *tag, void *query)
+{
+	g_autofree char *location = repo_url_follow(url, repo_name(repo), NULL);
+
+	return location ? query_resolve_ref(query, location, tag, NULL) : NULL;
+}
+
 static struct pin_reader *reader_of(struct query *query, struct repo *repo)
 {
-	if (!g_hash_table_contains(query->pin_readers, repo))
-		g_hash_table_insert(query->pin_readers, repo, pin_reader_new(repo));
-	return g_hash_table_lookup(query->pin_readers, repo);
+	struct pin_reader *reader = g_hash_table_lookup(query->pin_readers, repo);
+
+	if (!reader) {
+		reader = pin_reader_new(repo);
+		pin_reader_set_resolver(reader, resolve_tag, query);
+		g_hash_table_insert(query->pin_readers, repo, reader);
+	}
+	return reader;
 }
 
 /* Templates and scripts mention their own project, at one of its own revisions. */
@@ -229,6 +241,9 @@ static struct answer *read_answer(struct query *query, const struct pinning_tree
 
 	add_patches(answer, pin, tree->repo, commit);
 	mention_unread(answer, pin, tree->repo);
+	if (pin->standing == PIN_SECONDARY && !wish->place && !tree_pin_is_whole_file(pin))
+		strings_addf(answer->caveats, "only %s pins it, and the build may not use that",
+			     pin->path);
 	return answer;
 }
 

@@ -7,7 +7,7 @@
 #include "conda/version.h"
 #include "conda/wheel.h"
 #include "query/known_sources.h"
-#include "upstream/pins/tree_pin.h"
+#include "upstream/pin_formats/tree_pin.h"
 
 #define NEIGHBOURS 3
 #define MAX_REASONS 20

@@ -1,5 +1,5 @@
 /* Any text can be searched for pins in every format, and for the key on its first line. */
-#include "upstream/pins/pin_format.h"
+#include "upstream/pin_formats/formats.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

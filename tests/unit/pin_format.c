@@ -1,6 +1,6 @@
-#include "upstream/pins/pin_format.h"
 #include "base/str.h"
 #include "unit.h"
+#include "upstream/pin_formats/formats.h"
 
 #define A "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"
 #define B "bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb"
@@ -19,7 +19,7 @@ static char *pins_in(const char *path, const char *text, const char *key)
 	for (guint i = 0; i < pins->len; i++) {
 		const struct tree_pin *pin = pins->pdata[i];
 
-		strings_addf(lines, "%s %s %s", pin->name, pin->url ? pin->url : "-", pin->ref);
+		strings_addf(lines, "%s %s %s", pin->name, pin->url ?: "-", pin->ref ?: "?");
 	}
 	return strings_join(lines, "; ");
 }
@@ -55,7 +55,7 @@ TEST(formats_are_told_by_content)
 		  "x - a; y - vb" },
 		{ "a.cmake", "if(C)\nset(T a)\nelse()\nset(T b)\nendif()\nf(x GIT_TAG ${T})",
 		  "x - b; x - a" },
-		{ "a.cmake", "f(x GIT_TAG ${SET_ELSEWHERE})", "" },
+		{ "a.cmake", "f(x GIT_TAG ${SET_ELSEWHERE})", "x - ?" },
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)

@@ -7,7 +7,6 @@
 #include "upstream/git/repo.h"
 
 #define GITMODULES_MAX_BYTES (1 << 20)
-#define TREE_MAX_ENTRIES 2000000
 
 static void free_entry(gpointer data)
 {
@@ -109,6 +108,7 @@ static void add_entry(GPtrArray *entries, char *path, const git_tree_entry *foun
 
 	entry->path = path;
 	entry->kind = mode == GIT_FILEMODE_COMMIT ? TREE_SUBMODULE
+		      : mode == GIT_FILEMODE_TREE ? TREE_FOLDER
 		      : mode == GIT_FILEMODE_LINK ? TREE_LINK
 						  : TREE_FILE;
 	entry->executable = mode == GIT_FILEMODE_BLOB_EXECUTABLE;
@@ -164,6 +164,27 @@ GPtrArray *repo_list_path(struct repo *repo, const char *commit, const char *pat
 		return or_null(fail(error, ERR_INVALID, "commit %s of %s has over %d files", commit,
 				    repo_name(repo), TREE_MAX_ENTRIES));
 	return or_null(fail_unread_tree(repo, commit, status, error));
+}
+
+GPtrArray *repo_list_folder(struct repo *repo, const char *commit, const char *id, const char *path,
+			    GError **error)
+{
+	g_autoptr(git_tree) tree = id ? NULL : root_of(repo, commit, error);
+	git_oid oid;
+	int status =
+		id ? git_oid_fromstr(&oid, id) ?: git_tree_lookup(&tree, repo_libgit(repo), &oid)
+		   : 0;
+
+	if (!tree)
+		return id ? or_null(fail_unread_tree(repo, commit, status, error)) : NULL;
+	GPtrArray *entries = g_ptr_array_new_with_free_func(free_entry);
+
+	for (size_t i = 0; i < git_tree_entrycount(tree); i++) {
+		const git_tree_entry *found = git_tree_entry_byindex(tree, i);
+
+		add_entry(entries, path_join(path, git_tree_entry_name(found)), found);
+	}
+	return entries;
 }
 
 static bool need_blob(struct repo *repo, const char *id, GError **error)

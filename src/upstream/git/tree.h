@@ -4,10 +4,13 @@
 #include "conda/tag_version.h"
 #include "upstream/git/mirror.h"
 
+#define TREE_MAX_ENTRIES 2000000
+
 enum tree_entry_kind {
 	TREE_FILE,
 	TREE_LINK,
 	TREE_SUBMODULE,
+	TREE_FOLDER, /* only from repo_list_folder */
 };
 
 struct tree_entry {
@@ -22,6 +25,11 @@ GPtrArray *repo_list_tree(struct repo *repo, const char *commit, GError **error)
 
 /* Only those at or below `path`, which may be none. */
 GPtrArray *repo_list_path(struct repo *repo, const char *commit, const char *path, GError **error);
+
+/* What one folder holds itself. `id` is that of its entry, or NULL for the root, whose path is "".
+ */
+GPtrArray *repo_list_folder(struct repo *repo, const char *commit, const char *id, const char *path,
+			    GError **error);
 
 /*
  * The content with a NUL added; `size` may be NULL. ERR_NOT_FOUND if there is no such file, and

@@ -21,7 +21,9 @@ static char *spelling(const struct versions_file *file, const struct pin *pin, c
 static char *url_of(const struct versions_file *file, const struct pin *pin,
 		    const struct tree_pin *found, GError **error)
 {
-	if (str_empty(found->url))
+	/* In a file that VERSIONS names, only a classic pin's URL replaces the one that it gives.
+	 */
+	if (str_empty(found->url) || (pin->url && pin->from_file && !found->classic))
 		return g_strdup(pin->url)
 			       ?: or_null(fail(error, ERR_INVALID,
 					       "%s does not give its URL, so the pin needs a `url`",

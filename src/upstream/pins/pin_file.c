@@ -1,173 +1,34 @@
 #include "upstream/pins/pin_file.h"
 
-#include "base/cancel.h"
-#include "base/confined.h"
 #include "base/repo_url.h"
 #include "base/str.h"
-#include "upstream/git/repo.h"
 #include "upstream/git/tree.h"
-#include "upstream/pins/pin_format.h"
+#include "upstream/pins/pin_choice.h"
+#include "upstream/pins/pin_scan.h"
 
-/* A file that holds one hash, and perhaps a comment, is no larger than this. */
-#define LONE_HASH_MAX_BYTES 2048
+#define MAX_UNREAD_LISTED 5
 
-#define MAX_LISTED 12
+struct question {
+	struct pin_reader *reader;
+	const struct pin_tree *tree;
+	const char *name;
+	/* A `from` pin must go on meaning what it did when fewer formats were read. */
+	bool prefers_classic;
+};
 
-/* What a pin that is named by its path says beyond its role: "engine" for engine-upstream.txt. */
-static char *specific_name(const struct tree_pin *pin)
+static bool pin_is_any(const struct tree_pin *pin G_GNUC_UNUSED, const char *unused G_GNUC_UNUSED)
 {
-	const char *const *roles =
-		STRV("upstream", "source", "src", "dep", "deps", "dependency", "dependencies",
-		     "extern", "external", "third", "party", "thirdparty", "3rdparty", "vendor",
-		     "ci", "cmake", "config", "versions");
-	g_autofree char *subject = pin_label_subject(pin->name);
-	g_auto(GStrv) words = g_strsplit_set(subject, "-/", -1);
-	g_autoptr(GPtrArray) kept = strings_new();
-
-	if (pin->url || pin->key)
-		return NULL;
-	for (char **word = words; *word; word++)
-		if (!g_strv_contains(roles, *word))
-			strings_add(kept, *word);
-	return strings_join(kept, "-");
+	return true;
 }
 
-static bool pin_is_named(const struct tree_pin *pin, const char *name)
+static bool pin_is_classic(const struct tree_pin *pin, const char *unused G_GNUC_UNUSED)
 {
-	g_autofree char *base = pin->url ? repo_url_base_name(pin->url) : specific_name(pin);
-
-	return pin_names_equal(pin->name, name) || (base && pin_names_equal(base, name));
+	return pin->classic && pin->standing != PIN_OF_INVENTORY;
 }
 
-bool tree_path_is_aside(const char *path)
+static bool pin_was_always_read(const struct tree_pin *pin, const char *name)
 {
-	const char *const *asides =
-		STRV("test", "tests", "testing", "testdata", "fixtures", "example", "examples",
-		     "samples", "doc", "docs", "benchmarks", "node_modules");
-	g_auto(GStrv) parts = g_strsplit(path, "/", -1);
-
-	for (char **part = parts; part[0] && part[1]; part++)
-		if (g_strv_contains(asides, *part))
-			return true;
-	return g_str_has_suffix(path, "blame-ignore-revs");
-}
-
-/* Where the folder has a path of the tree, or would have it. NULL if the commit's copy counts. */
-static char *placed_path(const struct pin_tree *tree, const char *path)
-{
-	const char *relative = str_empty(tree->within) ? path : path_within(path, tree->within);
-
-	if (!tree->folder || !relative || !path_is_contained(relative))
-		return NULL;
-	g_autofree char *placed = path_join(tree->folder, relative);
-
-	return fs_exists(placed) || globs_select(tree->filter, relative) ? g_steal_pointer(&placed)
-									 : NULL;
-}
-
-char *pin_tree_read(const struct pin_tree *tree, const char *path, size_t limit, size_t *size,
-		    GError **error)
-{
-	g_autofree char *placed = placed_path(tree, path);
-
-	if (!placed)
-		return repo_read_file(tree->repo, tree->commit, path, limit, size, error);
-	g_autofree char *inside =
-		confined_resolve(tree->folder, path_within(placed, tree->folder), NULL);
-
-	if (!inside || !fs_is_file(inside))
-		return or_null(fail(error, ERR_NOT_FOUND, "the source has no file %s", path));
-	return fs_read(inside, limit, size, error);
-}
-
-static char *placed_submodule_commit(const struct pin_tree *tree, const char *path)
-{
-	g_autofree char *placed = placed_path(tree, path);
-	g_autofree char *git_data = placed ? path_join(placed, ".git") : NULL;
-	g_autoptr(Repo) checkout =
-		git_data && fs_exists(git_data) ? repo_open_in_place(placed, NULL) : NULL;
-
-	return checkout ? repo_lookup(checkout, "HEAD") : NULL;
-}
-
-static bool add_submodules(const struct pin_tree *tree, GPtrArray *pins, GError **error)
-{
-	g_autoptr(GPtrArray) submodules = repo_submodules(tree->repo, tree->commit, error);
-
-	for (guint i = 0; submodules && i < submodules->len; i++) {
-		const struct submodule *submodule = submodules->pdata[i];
-		g_autofree char *name = g_path_get_basename(submodule->path);
-		g_autofree char *placed = placed_submodule_commit(tree, submodule->path);
-
-		pin_text_add(&(struct pin_text){ submodule->path, NULL, pins }, name,
-			     submodule->url, placed ?: submodule->commit, NULL);
-	}
-	return submodules;
-}
-
-/* How much of a file is worth reading in the search for `name`, which may be NULL. */
-static size_t bytes_worth_reading(const struct tree_entry *entry, const char *name)
-{
-	if (entry->kind != TREE_FILE)
-		return 0;
-	if (pin_format_is_likely(entry->path))
-		return PIN_FILE_MAX_BYTES;
-	g_autofree char *subject = name ? pin_path_subject(entry->path) : NULL;
-
-	return !name || pin_names_equal(subject, name) ? LONE_HASH_MAX_BYTES : 0;
-}
-
-static bool add_file(const struct pin_tree *tree, const struct tree_entry *entry, size_t limit,
-		     GPtrArray *pins, GError **error)
-{
-	g_autoptr(GError) unread = NULL;
-	g_autofree char *text =
-		tree->folder ? pin_tree_read(tree, entry->path, limit, NULL, &unread)
-			     : repo_read_blob(tree->repo, entry->id, limit, NULL, &unread);
-
-	if (!text)
-		return error_is(unread, ERR_INVALID) ||
-		       (tree->folder && error_is(unread, ERR_NOT_FOUND)) ||
-		       fail_with(error, &unread);
-	pin_format_parse(&(struct pin_text){ entry->path, text, pins });
-	if (pins->len <= MAX_TREE_PINS)
-		return cancel_check(error);
-	fail(error, ERR_NO_ANSWER, "with %s, the tree has over %d pins", entry->path,
-	     MAX_TREE_PINS);
-	return fail_hint(error, "say which file counts, as PATH[:KEY], in VERSIONS");
-}
-
-static GPtrArray *search_tree(const struct pin_tree *tree, const char *name, GError **error)
-{
-	g_autoptr(GPtrArray) entries = repo_list_tree(tree->repo, tree->commit, error);
-	g_autoptr(GPtrArray) pins = tree_pins_new();
-
-	if (!entries || !add_submodules(tree, pins, error))
-		return NULL;
-	for (guint i = 0; i < entries->len; i++) {
-		size_t limit = bytes_worth_reading(entries->pdata[i], name);
-
-		if (limit && !add_file(tree, entries->pdata[i], limit, pins, error))
-			return NULL;
-	}
-	return g_steal_pointer(&pins);
-}
-
-typedef bool (*pin_test)(const struct tree_pin *pin, const char *text);
-
-static bool any_passes(const GPtrArray *pins, pin_test test, const char *text)
-{
-	for (guint i = 0; i < pins->len; i++)
-		if (test(pins->pdata[i], text))
-			return true;
-	return false;
-}
-
-static void keep_only(GPtrArray *pins, pin_test test, const char *text)
-{
-	for (guint i = pins->len; i-- > 0;)
-		if (!test(pins->pdata[i], text))
-			g_ptr_array_remove_index(pins, i);
+	return pin->classic && tree_pin_is_named(pin, name);
 }
 
 static bool pin_is_at(const struct tree_pin *pin, const char *path)
@@ -177,236 +38,388 @@ static bool pin_is_at(const struct tree_pin *pin, const char *path)
 
 static bool pin_has_key(const struct tree_pin *pin, const char *key)
 {
-	return (pin->key && pin_names_equal(pin->key, key)) || pin_is_named(pin, key);
+	return (pin->key && pin_names_equal(pin->key, key)) || tree_pin_is_named(pin, key);
 }
 
-static bool pin_is_central(const struct tree_pin *pin, const char *unused G_GNUC_UNUSED)
+static bool pin_has_ref(const struct tree_pin *pin, const char *ref)
 {
-	return !tree_path_is_aside(pin->path);
+	return str_equal(pin->ref, ref);
 }
 
-/* Not, say, the description of a CMake function that takes a GIT_TAG. */
-static bool pin_leads_somewhere(const struct tree_pin *pin, const char *unused G_GNUC_UNUSED)
+/* Not, say, the description of a CMake function that takes a GIT_TAG, nor a script's download. */
+static bool pin_is_listed(const struct tree_pin *pin, const char *unused G_GNUC_UNUSED)
 {
-	return pin->commit || (pin->url && strpbrk(pin->url, "/:"));
+	return !pin->unlisted && pin->standing <= (pin->classic ? PIN_SECONDARY : PIN_OF_BUILD) &&
+	       (pin->commit || (pin->url && strpbrk(pin->url, "/:")));
 }
 
-/* Replaces the file's pins by the value of `key`. A pin with that value has more to tell. */
-static void narrow_to_value(const struct pin_text *file, const char *key)
+static bool pin_is_nameless(const struct tree_pin *pin, const char *unused G_GNUC_UNUSED)
 {
-	g_autoptr(GPtrArray) values = tree_pins_new();
-
-	pin_format_parse_key(&(struct pin_text){ file->path, file->text, values }, key);
-	for (guint i = file->pins->len; i-- > 0;) {
-		const struct tree_pin *pin = file->pins->pdata[i];
-
-		if (!values->len ||
-		    !str_equal(pin->ref, ((struct tree_pin *)values->pdata[0])->ref))
-			g_ptr_array_remove_index(file->pins, i);
-	}
-	if (!file->pins->len && values->len)
-		g_ptr_array_add(file->pins, g_ptr_array_steal_index(values, 0));
+	return pin->classic && str_equal(pin->alias, "");
 }
 
-static void parse_named_file(const struct pin_text *file, const char *key)
+static void keep_only(GPtrArray **pins, pin_test test, const char *text)
 {
-	pin_format_parse(file);
-	if (key && any_passes(file->pins, pin_has_key, key))
-		keep_only(file->pins, pin_has_key, key);
-	else if (key)
-		narrow_to_value(file, key);
-	else if (!file->pins->len)
-		pin_format_parse_any_hash(file);
+	g_autoptr(GPtrArray) before = *pins;
+
+	*pins = pins_passing(before, test, text);
 }
 
-static GPtrArray *search_place(const struct pin_tree *tree, const char *place, GError **error)
+/* Narrows `pins` to those that pass, if there are any. */
+static bool prefer(GPtrArray **pins, pin_test test, const char *text)
 {
-	const char *start = g_str_has_prefix(place, "./") ? place + 2 : place;
-	const char *colon = strchr(start, ':');
-	g_autofree char *path = g_strndup(start, strcspn(start, ":"));
-	g_autoptr(GPtrArray) pins = tree_pins_new();
+	g_autoptr(GPtrArray) passing = pins_passing(*pins, test, text);
 
-	if (g_str_has_suffix(path, "/"))
-		path[strlen(path) - 1] = '\0';
-	if (!add_submodules(tree, pins, error))
-		return NULL;
-	if (str_equal(path, ".gitmodules"))
-		return g_steal_pointer(&pins);
-	keep_only(pins, pin_is_at, path);
-	if (pins->len)
-		return g_steal_pointer(&pins);
-	g_autofree char *text = pin_tree_read(tree, path, PIN_FILE_MAX_BYTES, NULL, error);
-
-	if (!text)
-		return or_null(fail_as(error, ERR_NO_ANSWER));
-	parse_named_file(&(struct pin_text){ path, text, pins },
-			 colon && colon[1] ? colon + 1 : NULL);
-	return g_steal_pointer(&pins);
+	if (passing->len)
+		keep_only(pins, test, text);
+	return passing->len;
 }
 
-/* True if `a` says no more than `b`: the same revision, or what led to b's hash in one file. */
-static bool pin_yields_to(const struct tree_pin *a, const struct tree_pin *b)
+/* Those whose names have a word of `name` come first, since a long list is cut. */
+static GPtrArray *worth_showing(const GPtrArray *pins, const char *name)
 {
-	if (!b->commit)
-		return str_equal(a->ref, b->ref);
-	if (a->commit)
-		return str_equal(a->commit, b->commit);
-	return g_str_has_prefix(b->commit, a->ref) ||
-	       (str_equal(a->path, b->path) && a->url && b->url && repo_url_same(a->url, b->url) &&
-		!str_equal(a->key, b->key));
-}
-
-/* The index of the most telling pin: one with a hash, and then one with a URL. */
-static guint most_telling(const GPtrArray *pins)
-{
-	guint best = 0;
-	int best_score = -1;
+	g_autoptr(GPtrArray) words = pin_words(name ?: "");
+	GPtrArray *shown = g_ptr_array_new();
+	guint alike = 0;
 
 	for (guint i = 0; i < pins->len; i++) {
-		const struct tree_pin *pin = pins->pdata[i];
-		int score = (pin->commit ? 2 : 0) + (pin->url ? 1 : 0);
+		struct tree_pin *pin = pins->pdata[i];
 
-		if (score > best_score) {
-			best = i;
-			best_score = score;
-		}
+		if (name && (tree_pin_is_named(pin, name) ||
+			     (pin->ref && pin_has_word(pin->name, strings_vector(words)))))
+			g_ptr_array_insert(shown, alike++, pin);
+		else if (pin->ref && pin_is_listed(pin, NULL))
+			g_ptr_array_add(shown, pin);
 	}
-	return best;
+	return shown;
 }
 
-static char *list_pins(const GPtrArray *pins)
+static struct tree_pin *take_agreed(const struct question *question, const GPtrArray *pins,
+				    GError **error)
 {
-	GString *text = g_string_new(NULL);
-
-	for (guint i = 0; i < MIN(pins->len, MAX_LISTED); i++) {
-		const struct tree_pin *pin = pins->pdata[i];
-
-		g_string_append_printf(text, "\n  %s at %s in %s%s%s", pin->name, pin->ref,
-				       pin->path, pin->key ? ":" : "", pin->key ? pin->key : "");
-	}
-	if (pins->len > MAX_LISTED)
-		g_string_append_printf(text, "\n  and %u more", pins->len - MAX_LISTED);
-	return g_string_free(text, false);
+	return pins_take_agreed(question->reader, pins, question->tree->commit, error);
 }
 
-static struct tree_pin *take_agreed(GPtrArray *pins, const char *commit, GError **error)
-{
-	guint best = most_telling(pins);
-
-	for (guint i = 0; i < pins->len; i++) {
-		if (pin_yields_to(pins->pdata[i], pins->pdata[best]))
-			continue;
-		g_autofree char *list = list_pins(pins);
-
-		fail(error, ERR_NO_ANSWER, "the pin is ambiguous in commit " SHORT_COMMIT ":%s",
-		     commit, list);
-		return or_null(fail_hint(error, "say which counts, as PATH[:KEY], in VERSIONS"));
-	}
-	return g_ptr_array_steal_index(pins, best);
-}
-
-static bool fail_unpinned(const GPtrArray *others, const char *commit, const char *name,
+static bool fail_unpinned(const struct question *question, const GPtrArray *others,
 			  const char *place, GError **error)
 {
-	g_autofree char *list = list_pins(others);
+	g_autofree char *list = pins_describe(others);
 
 	return fail(error, ERR_NOT_FOUND, "found no pin of %s in %s at commit " SHORT_COMMIT "%s%s",
-		    name ? name : "any dependency", place ? place : "the tree", commit,
+		    question->name ?: "any dependency", place, question->tree->commit,
 		    others->len ? ", only:" : "", list);
 }
 
-/* A file such as UPSTREAM_COMMIT, if it is the tree's only pin, is about whatever is asked for. */
-static bool is_sole_nameless(struct repo *repo, const GPtrArray *pins)
+/* The pin that `values` has, if any. One of the file's own pins with that value has more to tell.
+ */
+static GPtrArray *pins_with_value(const GPtrArray *pins, const GPtrArray *values)
 {
-	const struct tree_pin *pin = pins->len == 1 ? pins->pdata[0] : NULL;
-	g_autofree char *name = pin ? specific_name(pin) : NULL;
+	struct tree_pin *value = values->len ? values->pdata[0] : NULL;
+	GPtrArray *found = pins_passing(pins, pin_has_ref, value ? value->ref : NULL);
 
-	return name && !*name && pin->commit && !repo_has_commit(repo, pin->commit);
+	if (value && !found->len)
+		g_ptr_array_add(found, value);
+	return found;
 }
 
-static GPtrArray *central_pins(const struct pin_tree *tree, const char *name, GError **error)
+/* What the user means in a file with these pins. `values` owns any that is found beyond them. */
+static GPtrArray *meant_in_file(const struct question *question, const GPtrArray *pins,
+				const struct pin_text *values, const char *key)
 {
-	GPtrArray *pins = search_tree(tree, name, error);
+	g_autoptr(GPtrArray) found = pins_passing(pins, key ? pin_has_key : pin_is_any, key);
 
-	if (pins)
-		keep_only(pins, pin_is_central, NULL);
-	return pins;
+	if (found->len && (key || !question->name))
+		return g_steal_pointer(&found);
+	if (key) {
+		pin_format_parse_key(values, key);
+		return pins_with_value(pins, values->pins);
+	}
+	g_autoptr(GPtrArray) classic = pins_passing(pins, pin_is_classic, NULL);
+
+	if (classic->len || (found->len && prefer(&found, tree_pin_is_named, question->name)))
+		return g_steal_pointer(&found);
+	pin_format_parse_any_hash(values);
+	return values->pins->len ? pins_with_value(pins, values->pins) : g_steal_pointer(&found);
 }
 
-/* The files whose names are promising come first, since reading every small one takes longer. */
-static GPtrArray *search_for(const struct pin_tree *tree, const char *name, GError **error)
+/* A place with one pin, or with a key, is about whatever is asked for. */
+static struct tree_pin *choose_at_place(const struct question *question, const GPtrArray *pins,
+					const char *place, GError **error)
 {
-	g_autoptr(GPtrArray) pins = central_pins(tree, name, error);
+	g_autoptr(GPtrArray) named = pins_passing(pins, pin_is_any, NULL);
+	const char *name = question->name;
 
-	if (!pins || !name || any_passes(pins, pin_is_named, name))
-		return g_steal_pointer(&pins);
-	return central_pins(tree, NULL, error);
+	if (name && !prefer(&named, tree_pin_is_named, name)) {
+		g_autoptr(GPtrArray) fitting = pins_deciding(pins, question->tree->repo, name);
+		g_autoptr(TreePin) only = named->len ? take_agreed(question, named, NULL) : NULL;
+
+		if (fitting->len)
+			return take_agreed(question, fitting, error);
+		if (!strchr(place, ':') && named->len > 1 && !(only && only->commit))
+			return or_null(fail_unpinned(question, named, place, error));
+	}
+	g_autoptr(GPtrArray) best = pins_of_best_standing(named);
+
+	return best->len ? take_agreed(question, best, error)
+			 : or_null(fail_unpinned(question, best, place, error));
 }
 
-struct pin_reader {
-	struct repo *repo;
-};
-
-struct pin_reader *pin_reader_new(struct repo *repo)
+static struct tree_pin *choose_in_file(const struct question *question, const GPtrArray *pins,
+				       const struct pin_text *file, const char *place,
+				       GError **error)
 {
-	struct pin_reader *reader = g_new0(struct pin_reader, 1);
+	const char *colon = strchr(place, ':');
+	g_autoptr(GPtrArray) values = tree_pins_new();
+	g_autoptr(GPtrArray) meant =
+		meant_in_file(question, pins, &(struct pin_text){ file->path, file->text, values },
+			      colon && colon[1] ? colon + 1 : NULL);
 
-	reader->repo = repo;
-	return reader;
+	return choose_at_place(question, meant, place, error);
 }
 
-void pin_reader_free(struct pin_reader *reader)
+static struct tree_pin *find_in_file(const struct question *question, const char *path,
+				     const char *place, GError **error)
 {
-	g_free(reader);
+	g_autofree char *text =
+		pin_tree_read(question->tree, path, PIN_FILE_MAX_BYTES, NULL, error);
+	g_autoptr(GPtrArray) pins = tree_pins_new();
+	const struct pin_text file = { path, text, pins };
+
+	if (!text)
+		return or_null(fail_as(error, ERR_NO_ANSWER));
+	pin_format_parse(&file);
+	g_autoptr(GPtrArray) classic = pins_passing(pins, pin_is_classic, NULL);
+	g_autoptr(TreePin) before = question->prefers_classic
+					    ? choose_in_file(question, classic, &file, place, NULL)
+					    : NULL;
+	struct tree_pin *pin = choose_in_file(question, pins, &file, place, before ? NULL : error);
+
+	if (pin && !pin->url)
+		pin->url = question->prefers_classic ? NULL : g_strdup(pins_url_for(pins, pin));
+	return pin ?: g_steal_pointer(&before);
+}
+
+static struct tree_pin *find_at_place(const struct question *question, const char *place,
+				      GError **error)
+{
+	const char *start = g_str_has_prefix(place, "./") ? place + 2 : place;
+	g_autofree char *path = g_strndup(start, strcspn(start, ":"));
+	g_autoptr(PinFindings) findings = pin_findings_of_submodules(question->tree, error);
+
+	if (!findings)
+		return NULL;
+	if (g_str_has_suffix(path, "/"))
+		path[strlen(path) - 1] = '\0';
+	if (str_equal(path, ".gitmodules"))
+		return choose_at_place(question, findings->submodules, place, error);
+	g_autoptr(GPtrArray) here = pins_passing(findings->submodules, pin_is_at, path);
+
+	return here->len ? choose_at_place(question, here, place, error)
+			 : find_in_file(question, path, place, error);
+}
+
+static GPtrArray *classic_pins(const GPtrArray *pins, const char *name)
+{
+	g_autoptr(GPtrArray) classic = pins_passing(pins, pin_is_classic, NULL);
+
+	if (name)
+		keep_only(&classic, tree_pin_is_named, name);
+	return pins_of_best_standing(classic);
+}
+
+/*
+ * A file such as UPSTREAM_COMMIT, if it is the tree's only pin, is about whatever is asked for.
+ * Sets `*pin` to a copy of it, or leaves it.
+ */
+static bool find_sole_nameless(const struct question *question, const struct pin_findings *seen,
+			       struct tree_pin **pin, GError **error)
+{
+	g_autoptr(GPtrArray) nameless = pins_passing(seen->pins, pin_is_nameless, NULL);
+
+	if (nameless->len != 1)
+		return true;
+	const struct tree_pin *only = nameless->pdata[0];
+	g_autofree char *named = pin_path_vendored_name(only->path);
+	g_autoptr(PinFindings) all = pin_scan(question->reader, question->tree, NULL, error);
+	g_autoptr(GPtrArray) classic = all ? pins_passing(all->pins, pin_is_classic, NULL) : NULL;
+
+	if (all && classic->len == 1 && !all->lacks_build_file &&
+	    (!named || question->prefers_classic) &&
+	    !repo_has_commit(question->tree->repo, only->commit)) {
+		*pin = tree_pin_copy(only);
+		(*pin)->nameless = true;
+	}
+	return all != NULL;
+}
+
+static bool fail_unread(const struct question *question, const struct pin_findings *findings,
+			GError **error)
+{
+	g_autoptr(GPtrArray) paths = strings_copy(findings->unread);
+	g_autofree char *why = repo_why_absent(question->tree->repo);
+
+	strings_abridge(paths, MAX_UNREAD_LISTED);
+	g_autofree char *list = strings_join(paths, ", ");
+	g_autofree char *printable = str_printable(list);
+
+	return fail(error, ERR_NO_ANSWER,
+		    "the pin of %s at commit " SHORT_COMMIT
+		    " may be in a file that is not at hand (%s): %s",
+		    question->name ?: "a dependency", question->tree->commit, printable, why);
+}
+
+static bool fail_not_in_tree(const struct question *question, const struct pin_findings *findings,
+			     GError **error)
+{
+	if (findings->unread->len)
+		return fail_unread(question, findings, error);
+	g_autoptr(GPtrArray) shown = worth_showing(findings->pins, question->name);
+
+	fail_unpinned(question, shown, "the tree", error);
+	if (shown->len && question->name && tree_pin_is_named(shown->pdata[0], question->name))
+		fail_hint(error, "the build may use another revision than these files say; to "
+				 "believe one, name it as PATH[:KEY], with --pin or in VERSIONS");
+	return false;
+}
+
+static struct tree_pin *take_deciding(const struct question *question,
+				      const struct pin_findings *findings,
+				      const GPtrArray *deciding, GError **error)
+{
+	g_autoptr(TreePin) pin = take_agreed(question, deciding, error);
+
+	if (!pin)
+		return NULL;
+	g_autoptr(GPtrArray) exact = pins_passing(
+		deciding, question->name ? tree_pin_is_named : pin_is_any, question->name);
+
+	pin->by_words = !exact->len;
+	/* Such a pin counts only because no better one was seen. */
+	if ((pin->by_words || pin->standing != PIN_OF_BUILD) && findings->lacks_build_file)
+		return or_null(fail_unread(question, findings, error));
+	if (!pin->url && !(pin->classic && question->prefers_classic))
+		pin->url = g_strdup(pins_url_for(findings->pins, pin));
+	if (findings->lacks_build_file || pin->standing != PIN_OF_BUILD)
+		strings_add_all(pin->unread, strings_vector(findings->unread));
+	return g_steal_pointer(&pin);
+}
+
+static struct tree_pin *find_in_tree(const struct question *question, GError **error)
+{
+	const char *name = question->name;
+	g_autoptr(PinFindings) findings = pin_scan(question->reader, question->tree, name, error);
+	struct tree_pin *nameless = NULL;
+
+	if (!findings)
+		return NULL;
+	g_autoptr(GPtrArray) classic = classic_pins(findings->pins, name);
+
+	if (question->prefers_classic && classic->len)
+		return take_deciding(question, findings, classic, error);
+	g_autoptr(GPtrArray) deciding =
+		name ? pins_deciding(findings->pins, question->tree->repo, name)
+		     : pins_passing(findings->pins, pin_is_listed, NULL);
+
+	if (name && (question->prefers_classic || !deciding->len) &&
+	    !find_sole_nameless(question, findings, &nameless, error))
+		return NULL;
+	if (nameless)
+		return nameless;
+	return deciding->len ? take_deciding(question, findings, deciding, error)
+			     : or_null(fail_not_in_tree(question, findings, error));
 }
 
 struct tree_pin *pin_reader_find(struct pin_reader *reader, const char *commit, const char *name,
 				 const char *place, GError **error)
 {
-	return pin_tree_find(&(struct pin_tree){ reader->repo, commit }, name, place, error);
+	const struct pin_tree tree = { pin_reader_repo(reader), commit };
+	const struct question question = { reader, &tree, name };
+
+	return place ? find_at_place(&question, place, error) : find_in_tree(&question, error);
+}
+
+/* A `from` pin also reads small JSON files of any name, and in the end believes an inventory. */
+static struct tree_pin *find_anywhere(const struct question *question, GError **unpinned,
+				      GError **error)
+{
+	g_autoptr(PinReader) reader = pin_reader_new(question->tree->repo);
+
+	pin_reader_try_every_file(reader);
+	g_autoptr(PinFindings) findings = pin_scan(reader, question->tree, NULL, error);
+
+	if (!findings)
+		return NULL;
+	g_autoptr(GPtrArray) named =
+		pins_passing(findings->pins, pin_was_always_read, question->name);
+	g_autoptr(GPtrArray) best = pins_of_best_standing(named);
+
+	return best->len ? take_agreed(question, best, error) : or_null(fail_with(error, unpinned));
 }
 
 struct tree_pin *pin_tree_find(const struct pin_tree *tree, const char *name, const char *place,
 			       GError **error)
 {
-	g_autoptr(GPtrArray) pins =
-		place ? search_place(tree, place, error) : search_for(tree, name, error);
+	g_autoptr(PinReader) reader = pin_reader_new(tree->repo);
+	g_autoptr(GError) failure = NULL;
+	const struct question question = { reader, tree, name, true };
 
-	if (!pins)
-		return NULL;
-	bool needs_no_name = !name || (place ? pins->len == 1 || strchr(place, ':')
-					     : is_sole_nameless(tree->repo, pins));
+	if (place)
+		return find_at_place(&question, place, error);
+	struct tree_pin *pin = find_in_tree(&question, &failure);
 
-	if (name && any_passes(pins, pin_is_named, name))
-		keep_only(pins, pin_is_named, name);
-	else if (!pins->len || !needs_no_name)
-		return or_null(fail_unpinned(pins, tree->commit, name, place, error));
-	struct tree_pin *pin = take_agreed(pins, tree->commit, error);
+	if (name && error_is(failure, ERR_NOT_FOUND))
+		return find_anywhere(&question, &failure, error);
+	return pin ?: or_null(fail_with(error, &failure));
+}
 
-	if (pin)
-		pin->nameless = name && !place && !pin_is_named(pin, name);
-	return pin;
+/* Many crates may come from one repository, and a file may be named only by its folder. */
+static char *listed_name(const struct tree_pin *pin)
+{
+	bool by_repository =
+		pin->url && (g_str_has_suffix(pin->path, "Cargo.lock") || !pin->classic);
+	g_autofree char *folder =
+		pin_is_nameless(pin, NULL) ? pin_path_vendored_name(pin->path) : NULL;
+
+	return g_ascii_strdown(folder ?: by_repository ? pin->alias : pin->name, -1);
+}
+
+static bool is_among(const GPtrArray *names, const struct tree_pin *pin)
+{
+	return pin_names_contain(names, pin->name) || pin_names_contain(names, pin->alias);
+}
+
+/* True if a classic pin has its repository, under whatever name. */
+static bool is_repeated(const GPtrArray *classic, const struct tree_pin *pin)
+{
+	for (guint i = 0; pin->url && i < classic->len; i++)
+		if (tree_pin_is_named(classic->pdata[i], pin->alias))
+			return true;
+	return false;
 }
 
 GPtrArray *pin_reader_names(struct pin_reader *reader, const char *commit, GError **error)
 {
-	g_autoptr(GPtrArray) pins =
-		central_pins(&(struct pin_tree){ reader->repo, commit }, NULL, error);
+	const struct pin_tree tree = { pin_reader_repo(reader), commit };
+	g_autoptr(PinFindings) findings = pin_scan(reader, &tree, NULL, error);
 
-	if (!pins)
+	if (!findings)
 		return NULL;
+	g_autoptr(GPtrArray) pins = pins_passing(findings->pins, pin_is_listed, NULL);
+	g_autoptr(GPtrArray) classic = pins_passing(pins, pin_is_classic, NULL);
+
+	if (!pins->len && findings->unread->len)
+		return or_null(fail_unread(&(struct question){ reader, &tree }, findings, error));
 	GPtrArray *names = strings_new();
 
-	keep_only(pins, pin_leads_somewhere, NULL);
+	for (guint i = 0; i < classic->len; i++)
+		g_ptr_array_add(names, listed_name(classic->pdata[i]));
 	for (guint i = 0; i < pins->len; i++) {
 		const struct tree_pin *pin = pins->pdata[i];
-		g_autofree char *base = pin->url ? repo_url_base_name(pin->url) : NULL;
-		/* Many crates may come from one repository. */
-		bool by_repository = base && g_str_has_suffix(pin->path, "Cargo.lock");
-		g_autofree char *name = g_ascii_strdown(by_repository ? base : pin->name, -1);
 
-		strings_add_unique(names, name);
+		if (!pin->classic && !is_among(names, pin) && !is_repeated(classic, pin) &&
+		    !pin_is_of_project(pin, tree.repo))
+			g_ptr_array_add(names, listed_name(pin));
 	}
-	strings_sort(names);
+	strings_sort_unique(names);
 	return names;
 }

@@ -2,17 +2,17 @@
 #include "base/repo_url.h"
 #include "base/str.h"
 #include "conda/tag_version.h"
-#include "upstream/pins/pin_format.h"
-
-#define MAX_VARIABLES 4096
-#define MAX_VALUE_BYTES 1024
-#define MAX_ALTERNATIVES 8
+#include "upstream/pin_formats/labels.h"
+#include "upstream/pin_formats/readers.h"
+#include "upstream/pin_formats/urls.h"
+#include "upstream/pin_formats/variables.h"
 
 struct reader {
 	const struct pin_text *file;
 	const char *at;
-	/* Name to string list: a variable that is set under an if() may have several values. */
-	GHashTable *variables;
+	struct pin_variables *variables;
+	struct pin_labels *labels;
+	GPtrArray *hashes; /* string list: the name and value of each variable that is set to one */
 	int open_conditions;
 };
 
@@ -79,75 +79,54 @@ static GPtrArray *read_arguments(struct reader *reader)
 	return words;
 }
 
-/* The values of the ${NAME} at the start of `text`, whose length goes to `length`; or NULL. */
-static const GPtrArray *reference(const struct reader *reader, const char *text, size_t *length)
+static GPtrArray *values_of(const struct reader *reader, const char *word)
 {
-	if (!g_str_has_prefix(text, "${"))
-		return NULL;
-	size_t name_length = strcspn(text + 2, "}$");
-	g_autofree char *name = g_strndup(text + 2, name_length);
-
-	*length = name_length + 3;
-	return text[2 + name_length] == '}' ? g_hash_table_lookup(reader->variables, name) : NULL;
+	return pin_variables_expand(reader->variables, strchr(word, '<') ? PIN_UNKNOWN : word,
+				    PIN_SYNTAX_CMAKE);
 }
 
 /* NULL unless the word can have only one value, and this file says which. */
 static char *expand(const struct reader *reader, const char *word)
 {
-	g_autoptr(GString) text = g_string_new(NULL);
+	g_autoptr(GPtrArray) values = word ? values_of(reader, word) : NULL;
+	const char *only = pin_values_only(values);
 
-	for (size_t length; word && *word; word += length) {
-		const GPtrArray *values = reference(reader, word, &length);
+	return str_empty(only) ? NULL : g_strdup(only);
+}
 
-		if (values && values->len == 1) {
-			g_string_append(text, values->pdata[0]);
-		} else {
-			g_string_append_c(text, *word);
-			length = 1;
-		}
-		if (text->len > MAX_VALUE_BYTES)
-			return NULL;
+static void add_urls(const struct reader *reader, const char *word, const char *name,
+		     const char *key)
+{
+	g_autoptr(GPtrArray) values = values_of(reader, word);
+
+	for (guint i = 0; i < values->len; i++)
+		pin_add_urls(reader->file, values->pdata[i], name, key);
+}
+
+static void set_variable(const struct reader *reader, const char *name, const char *word)
+{
+	g_autoptr(GPtrArray) values = values_of(reader, word);
+
+	pin_variables_set(reader->variables, name, values, reader->open_conditions > 0);
+	pin_labels_note(reader->labels, name, values);
+	if (str_is_hex(word, COMMIT_DIGITS) && reader->hashes->len <= 2 * MAX_TREE_PINS)
+		strings_add_all(reader->hashes, STRV(name, word));
+	if (strstr(values->pdata[0], "://")) {
+		g_autofree char *dependency = pin_label_dependency(name);
+
+		add_urls(reader, word, dependency, name);
 	}
-	return text->len && !strpbrk(text->str, "$<") ? g_strdup(text->str) : NULL;
-}
-
-/* Adds each value that the word may have. */
-static void add_alternatives(const struct reader *reader, const char *word, GPtrArray *list)
-{
-	size_t length;
-	const GPtrArray *values = reference(reader, word, &length);
-	g_autofree char *only = expand(reader, word);
-
-	if (only)
-		strings_add_unique(list, only);
-	else if (values && !word[length])
-		for (guint i = 0; i < values->len && list->len < MAX_ALTERNATIVES; i++)
-			strings_add_unique(list, values->pdata[i]);
-}
-
-static void set_variable(struct reader *reader, const char *name, const char *word)
-{
-	const GPtrArray *before = g_hash_table_lookup(reader->variables, name);
-
-	if (!before && g_hash_table_size(reader->variables) >= MAX_VARIABLES)
-		return;
-	GPtrArray *values = strings_new();
-
-	add_alternatives(reader, word, values);
-	for (guint i = 0; before && reader->open_conditions > 0 && i < before->len; i++)
-		if (values->len < MAX_ALTERNATIVES)
-			strings_add_unique(values, before->pdata[i]);
-	g_hash_table_insert(reader->variables, g_strdup(name), values);
 }
 
 /* set(LEGION_GIT_TAG <hash>) is a pin, even if the call that uses it is in another file. */
-static void add_variable(const struct reader *reader, const char *name, const char *value)
+static void add_variable(const struct reader *reader, const char *name, const char *hash)
 {
 	g_autofree char *subject = pin_label_subject(name);
 
-	if (*subject && str_is_hex(value, COMMIT_DIGITS) && !pin_names_equal(subject, name) &&
-	    !strcasestr(name, "sha1"))
-		pin_text_add(reader->file, subject, NULL, value, name);
+	if (*subject && !pin_names_equal(subject, name) &&
+	    (!strcasestr(name, "sha1") || pin_label_says_commit(name)) &&
+	    !pin_labels_is_checksum(reader->labels, name, hash))
+		pin_text_add(reader->file, subject, NULL, hash, name)->classic = true;
 }
 
 /* The word after the first of the keywords that is there, or NULL. */
@@ -169,13 +148,15 @@ static char *repository_of(const struct reader *reader, const GPtrArray *words)
 		return g_strdup_printf("https://github.com/%s.git", github);
 	if (gitlab)
 		return g_strdup_printf("https://gitlab.com/%s.git", gitlab);
-	return expand(reader, keyword_value(words, STRV("GIT_REPOSITORY", "REPOSITORY")));
+	return expand(reader,
+		      keyword_value(words, STRV("GIT_REPOSITORY", "REPOSITORY", "GIT_URL")));
 }
 
 static char *dependency_name(const struct reader *reader, const GPtrArray *words, const char *url)
 {
-	const char *const *keywords = STRV("VERSION", "REPOSITORY", "GIT_REPOSITORY", "GIT_TAG",
-					   "GITHUB_REPOSITORY", "GITLAB_REPOSITORY", "BRANCH");
+	const char *const *keywords =
+		STRV("VERSION", "REPOSITORY", "GIT_REPOSITORY", "GIT_TAG", "GITHUB_REPOSITORY",
+		     "GITLAB_REPOSITORY", "BRANCH", "URL", "DOWNLOAD");
 	const char *named = keyword_value(words, STRV("NAME"));
 	char *name = expand(reader, named ? named : words->pdata[0]);
 
@@ -192,18 +173,46 @@ static void add_patches(struct tree_pin *pin, const GPtrArray *words)
 			strings_add(pin->patches, words->pdata[i]);
 }
 
+/* ExternalProject_Add(NAME URL <archive> <mirror>), and file(DOWNLOAD <archive>). */
+static void add_archives(const struct reader *reader, const GPtrArray *words)
+{
+	guint first = reader->file->pins->len;
+
+	for (guint i = 0; i + 1 < words->len; i++) {
+		if (!g_strv_contains(STRV("URL", "DOWNLOAD"), words->pdata[i]))
+			continue;
+		g_autofree char *name = dependency_name(reader, words, NULL);
+
+		for (; i + 1 < words->len && strpbrk(words->pdata[i + 1], "$/"); i++)
+			add_urls(reader, words->pdata[i + 1], name, name);
+		break;
+	}
+	if (first < reader->file->pins->len)
+		add_patches(reader->file->pins->pdata[first], words);
+}
+
 static void add_call(const struct reader *reader, const GPtrArray *words)
 {
 	g_autofree char *url = repository_of(reader, words);
 	const char *ref = keyword_value(words, url ? STRV("GIT_TAG", "PINNED_TAG", "TAG", "BRANCH")
 						   : STRV("GIT_TAG"));
-	g_autofree char *name = ref ? dependency_name(reader, words, url) : NULL;
-	g_autoptr(GPtrArray) refs = strings_new();
+	const char *word = ref ?: url ? keyword_value(words, STRV("COMMIT")) : NULL;
 
-	if (name)
-		add_alternatives(reader, ref, refs);
-	for (guint i = 0; i < refs->len; i++)
-		add_patches(pin_text_add(reader->file, name, url, refs->pdata[i], name), words);
+	if (!word) {
+		add_archives(reader, words);
+		return;
+	}
+	g_autofree char *name = dependency_name(reader, words, url);
+	g_autoptr(GPtrArray) refs = values_of(reader, word);
+
+	for (guint i = 0; name && i < refs->len; i++) {
+		const char *value = refs->pdata[i];
+		struct tree_pin *pin =
+			pin_text_add(reader->file, name, url, *value ? value : NULL, name);
+
+		pin->classic = ref != NULL;
+		add_patches(pin, words);
+	}
 }
 
 /* CPMAddPackage("gh:owner/name#revision") */
@@ -212,6 +221,10 @@ static void add_short_cpm_call(const struct reader *reader, const char *word)
 	g_autofree char *text = expand(reader, word);
 	char *hash = text ? strrchr(text, '#') : NULL;
 
+	if (text && strstr(text, "://") && pin_url_is_download(text)) {
+		pin_add_urls(reader->file, text, NULL, NULL);
+		return;
+	}
 	if (!hash)
 		return;
 	*hash = '\0';
@@ -223,7 +236,7 @@ static void add_short_cpm_call(const struct reader *reader, const char *word)
 				    : g_strdup(text);
 	g_autofree char *name = repo_url_base_name(url);
 
-	pin_text_add(reader->file, name, url, hash + 1, name);
+	pin_text_add(reader->file, name, url, hash + 1, name)->classic = true;
 }
 
 static void run_command(struct reader *reader, const char *command, const GPtrArray *words)
@@ -234,7 +247,6 @@ static void run_command(struct reader *reader, const char *command, const GPtrAr
 		reader->open_conditions--;
 	} else if (g_ascii_strcasecmp(command, "set") == 0 && words->len >= 2) {
 		set_variable(reader, words->pdata[0], words->pdata[1]);
-		add_variable(reader, words->pdata[0], words->pdata[1]);
 	} else if (g_ascii_strcasecmp(command, "CPMAddPackage") == 0 && words->len == 1) {
 		add_short_cpm_call(reader, words->pdata[0]);
 	} else if (words->len >= 2) {
@@ -242,11 +254,12 @@ static void run_command(struct reader *reader, const char *command, const GPtrAr
 	}
 }
 
-void pin_format_parse_cmake(const struct pin_text *file)
+void pin_read_cmake(const struct pin_text *file)
 {
-	g_autoptr(GHashTable) variables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-								(GDestroyNotify)g_ptr_array_unref);
-	struct reader reader = { file, file->text, variables };
+	g_autoptr(PinVariables) variables = pin_variables_new(NULL);
+	g_autoptr(PinLabels) labels = pin_labels_new(file);
+	g_autoptr(GPtrArray) hashes = strings_new();
+	struct reader reader = { file, file->text, variables, labels, hashes };
 
 	for (skip_blanks_and_comments(&reader); *reader.at; skip_blanks_and_comments(&reader)) {
 		g_autofree char *command = read_word(&reader);
@@ -256,7 +269,9 @@ void pin_format_parse_cmake(const struct pin_text *file)
 			continue;
 		g_autoptr(GPtrArray) words = read_arguments(&reader);
 
-		if (file->pins->len <= MAX_TREE_PINS)
+		if (!pin_text_is_full(file))
 			run_command(&reader, command, words);
 	}
+	for (guint i = 0; i < hashes->len; i += 2)
+		add_variable(&reader, hashes->pdata[i], hashes->pdata[i + 1]);
 }

@@ -1,0 +1,120 @@
+/* Parses JSON, TOML and YAML files for the search in values.c. */
+#include "base/str.h"
+#include "base/toml.h"
+#include "base/yaml/yaml.h"
+#include "conda/tag_version.h"
+#include "upstream/pin_formats/readers.h"
+#include "upstream/pin_formats/urls.h"
+
+/* A larger text is looked over first, since parsing takes a hundred times as long. */
+#define ALWAYS_PARSED_BYTES (16 << 10)
+
+static bool has_any(const char *text, const char *const *signs)
+{
+	for (; *signs; signs++)
+		if (strstr(text, *signs))
+			return true;
+	return false;
+}
+
+static bool has_hash(const char *text)
+{
+	const char *const digits = "0123456789abcdefABCDEF";
+
+	for (const char *at = text; *(at += strcspn(at, digits));) {
+		size_t length = strspn(at, digits);
+
+		if (length == COMMIT_DIGITS)
+			return true;
+		at += length;
+	}
+	return false;
+}
+
+static bool is_worth_parsing(const char *text)
+{
+	return strlen(text) <= ALWAYS_PARSED_BYTES ||
+	       has_any(text, STRV("/archive/", "/releases/download/", "git+", "git_tag",
+				  "git =", ".git\"")) ||
+	       has_hash(text);
+}
+
+bool pin_read_json(const struct pin_text *file)
+{
+	const char *start = file->text + strspn(file->text, " \t\r\n");
+
+	if ((*start != '{' && *start != '[') || !is_worth_parsing(start) ||
+	    !json_check_size(start, strlen(start), file->path, NULL))
+		return false;
+	g_autoptr(json_t) root = json_loads(start, 0, NULL);
+
+	if (root && !pin_add_flake_inputs(file, root))
+		pin_add_values(file, root, true);
+	return root != NULL;
+}
+
+static void read_toml_text(const struct pin_text *file, const char *text)
+{
+	g_autoptr(TextFile) source = text_file_from_bytes(file->path, text, strlen(text), NULL);
+	g_autoptr(json_t) root = source ? toml_parse(source, NULL) : NULL;
+
+	pin_add_values(file, root, false);
+}
+
+void pin_read_toml(const struct pin_text *file)
+{
+	if (is_worth_parsing(file->text))
+		read_toml_text(file, file->text);
+}
+
+/* Of thousands of packages a few come from git, so only their tables are parsed. */
+void pin_read_toml_lock(const struct pin_text *file)
+{
+	g_auto(GStrv) tables = g_strsplit(file->text, "[[package]]", -1);
+
+	for (char **table = tables; *table && !pin_text_is_full(file); table++) {
+		g_autofree char *text = g_strconcat("[[package]]", *table, NULL);
+
+		if (has_any(text, STRV("git+", "git =", "\"git\"", "/archive/")))
+			read_toml_text(file, text);
+	}
+}
+
+/* A template or a file of several documents does not parse, but its URLs can still be read. */
+void pin_read_yaml(const struct pin_text *file)
+{
+	if (!has_any(file->text, STRV("://", "git@")) || !is_worth_parsing(file->text))
+		return;
+	g_autoptr(json_t) root = yaml_parse_json(file->text, strlen(file->text), file->path, NULL);
+
+	if (root)
+		pin_add_values(file, root, false);
+	else
+		pin_read_lines(file);
+}
+
+/* The text between the quotes of a line `KEY = "text"`, or NULL. */
+static char *toml_string(const char *line, const char *key)
+{
+	if (!g_str_has_prefix(line, key))
+		return NULL;
+	const char *quote = line + strlen(key) + strspn(line + strlen(key), " =");
+
+	return *quote == '"' ? g_strndup(quote + 1, strcspn(quote + 1, "\"")) : NULL;
+}
+
+/* A crate from git has the line `source = "git+URL?branch=NAME#COMMIT"` below its name. */
+void pin_read_cargo_lock(const struct pin_text *file)
+{
+	g_auto(GStrv) lines = g_strsplit_set(file->text, "\n", -1);
+	g_autofree char *crate = NULL;
+
+	for (char **line = lines; *line && !pin_text_is_full(file); line++) {
+		g_autofree char *source = toml_string(*line, "source");
+
+		if (g_str_has_prefix(*line, "name"))
+			str_replace(&crate, toml_string(*line, "name"));
+		if (crate && source && g_str_has_prefix(source, "git+") && strchr(source, '#'))
+			pin_add_git_url(file, source, crate, crate)->classic = true;
+	}
+}

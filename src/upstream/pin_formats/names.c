@@ -1,0 +1,162 @@
+#include "upstream/pin_formats/names.h"
+
+#include "base/repo_url.h"
+#include "base/str.h"
+
+#define SEPARATORS "-_."
+
+#define FILLER                                                                                     \
+	"git", "commit", "hash", "sha", "sha1", "rev", "revision", "ref", "tag", "pin", "pins",    \
+		"pinned", "version", "id", "txt", "lock", "json", "required"
+
+/* They say that something is a dependency, not which. */
+#define ROLES                                                                                      \
+	"upstream", "source", "src", "dep", "deps", "dependency", "dependencies", "extern",        \
+		"external", "third", "party", "thirdparty", "3rdparty", "vendor", "ci", "cmake",   \
+		"config", "versions"
+
+/* What a project adds to a dependency's name for its own purposes. */
+#define LOCAL_WORDS                                                                                \
+	ROLES, "sync", "last", "archive", "repo", "com", "org", "io", "net", "github", "build",    \
+		"base", "default", "vendored", "bundled", "ext", "raw", "sys", "download", "fetch"
+
+/* Endings of a repository's name that people leave out, as in llvm-project. */
+#define ENDINGS "project", "cpp"
+
+bool pin_names_equal(const char *a, const char *b)
+{
+	for (;; a++, b++) {
+		a += strspn(a, SEPARATORS);
+		b += strspn(b, SEPARATORS);
+		if (!*a || g_ascii_tolower(*a) != g_ascii_tolower(*b))
+			return !*a && !*b;
+	}
+}
+
+bool pin_names_contain(const GPtrArray *names, const char *name)
+{
+	for (guint i = 0; name && i < names->len; i++)
+		if (pin_names_equal(names->pdata[i], name))
+			return true;
+	return false;
+}
+
+GPtrArray *pin_words(const char *text)
+{
+	GPtrArray *words = strings_new();
+
+	while (*text) {
+		size_t length = strcspn(text, SEPARATORS " /");
+
+		if (length)
+			g_ptr_array_add(words, g_ascii_strdown(text, length));
+		text += MAX(length, 1);
+	}
+	return words;
+}
+
+bool pin_has_word(const char *text, const char *const *words)
+{
+	g_autoptr(GPtrArray) own = pin_words(text);
+
+	for (guint i = 0; i < own->len; i++)
+		if (g_strv_contains(words, own->pdata[i]))
+			return true;
+	return false;
+}
+
+char *pin_without_words(const char *text, const char *const *words)
+{
+	g_autoptr(GPtrArray) own = pin_words(text);
+	g_autoptr(GPtrArray) kept = strings_new();
+
+	for (guint i = 0; i < own->len; i++)
+		if (!g_strv_contains(words, own->pdata[i]))
+			strings_add(kept, own->pdata[i]);
+	return strings_join(kept, "-");
+}
+
+char *pin_label_subject(const char *label)
+{
+	return pin_without_words(label, STRV(FILLER));
+}
+
+char *pin_path_subject(const char *path)
+{
+	g_auto(GStrv) parts = g_strsplit(path, "/", -1);
+
+	for (guint i = g_strv_length(parts); i-- > 0;) {
+		g_autofree char *subject = pin_label_subject(parts[i]);
+
+		if (*subject)
+			return g_steal_pointer(&subject);
+	}
+	return g_strdup(path);
+}
+
+char *pin_specific_name(const char *subject)
+{
+	return pin_without_words(subject, STRV(FILLER, ROLES));
+}
+
+/* True if `longer` is `shorter`, or that and one of the endings. */
+static bool is_name_with_ending(const char *longer, const char *shorter, const char *const *endings)
+{
+	g_autoptr(GPtrArray) words = pin_words(longer);
+
+	if (words->len > 1 && g_strv_contains(endings, words->pdata[words->len - 1]))
+		g_ptr_array_remove_index(words, words->len - 1);
+	g_autofree char *stem = strings_join(words, "-");
+
+	return *stem && (pin_names_equal(longer, shorter) || pin_names_equal(stem, shorter));
+}
+
+static bool names_the_whole(const char *name, const char *asked)
+{
+	return is_name_with_ending(name, asked, STRV(ENDINGS, "core"));
+}
+
+/* "microsoft" for https://github.com/microsoft/wil */
+static char *owner_of(const char *url)
+{
+	g_autofree char *identity = repo_url_identity(url);
+	g_autofree char *above = g_path_get_dirname(identity);
+
+	return repo_url_base_name(above);
+}
+
+/* google/benchmark is known as googlebenchmark, and pytorch/vision as torchvision. */
+static bool repository_fits(const char *base, const char *owner, const char *asked)
+{
+	g_autofree char *both = g_strconcat(owner, "-", base, NULL);
+
+	return names_the_whole(base, asked) || pin_names_equal(both, asked) ||
+	       (g_str_has_prefix(owner, "py") && pin_names_equal(both + strlen("py"), asked));
+}
+
+static bool fits_without(const char *name, const char *prefix, const char *asked)
+{
+	g_autoptr(GPtrArray) words = pin_words(prefix ?: "");
+	g_autofree char *rest = pin_without_words(name, strings_vector(words));
+
+	return names_the_whole(rest, asked);
+}
+
+bool pin_name_fits_by_words(const char *name, const char *url, const char *project,
+			    const char *asked)
+{
+	g_autofree char *base = url ? repo_url_base_name(url) : NULL;
+	g_autofree char *owner = url ? owner_of(url) : NULL;
+
+	if (url && repository_fits(base, owner, asked))
+		return true;
+	/* In a repository's own name, as in python-build, every word counts. */
+	if (url && pin_names_equal(name, base))
+		return false;
+	g_autofree char *plain = pin_without_words(name, STRV(LOCAL_WORDS));
+
+	return names_the_whole(plain, asked) || fits_without(plain, project, asked) ||
+	       (url ? fits_without(plain, owner, asked)
+		    : is_name_with_ending(asked, plain, STRV(ENDINGS)) ||
+				repository_fits(plain, project ?: "", asked));
+}

@@ -1,0 +1,423 @@
+#include "upstream/pins/pin_scan.h"
+
+#include "base/cancel.h"
+#include "base/confined.h"
+#include "base/repo_url.h"
+#include "base/str.h"
+#include "upstream/git/tree.h"
+
+#define MAX_FOLDER_DEPTH 256
+
+/* A file that may hold pins. Commits that have it unchanged share it. */
+struct candidate {
+	char *path;
+	char id[COMMIT_DIGITS + 1];
+	enum pin_prospect prospect;
+	char *subject;   /* what its path is about */
+	bool is_generic; /* that names no dependency */
+	char *vendored;  /* the name of the copy of another project that it is part of, or NULL */
+	GPtrArray *pins; /* NULL until it is read */
+};
+
+struct folder {
+	GPtrArray *candidates; /* at any depth; the reader owns them */
+	size_t entries;        /* likewise */
+};
+
+struct pin_reader {
+	struct repo *repo;
+	char *project;
+	bool tries_every_file;
+	pin_tag_resolver resolve;
+	void *resolver_data;
+	GHashTable *folders, *candidates; /* by place_key */
+};
+
+/* Where a walk is. */
+struct walk {
+	const char *commit;
+	const char *path;
+	const char *vendored;
+	int depth;
+};
+
+static void free_candidate(gpointer data)
+{
+	struct candidate *candidate = data;
+
+	g_free(candidate->path);
+	g_free(candidate->subject);
+	g_free(candidate->vendored);
+	g_clear_pointer(&candidate->pins, g_ptr_array_unref);
+	g_free(candidate);
+}
+
+static void free_folder(gpointer data)
+{
+	struct folder *folder = data;
+
+	g_ptr_array_unref(folder->candidates);
+	g_free(folder);
+}
+
+struct pin_reader *pin_reader_new(struct repo *repo)
+{
+	struct pin_reader *reader = g_new0(struct pin_reader, 1);
+
+	reader->repo = repo;
+	reader->project = repo_url_base_name(repo_name(repo));
+	reader->folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_folder);
+	reader->candidates = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_candidate);
+	return reader;
+}
+
+void pin_reader_free(struct pin_reader *reader)
+{
+	g_free(reader->project);
+	g_hash_table_unref(reader->folders);
+	g_hash_table_unref(reader->candidates);
+	g_free(reader);
+}
+
+struct repo *pin_reader_repo(const struct pin_reader *reader)
+{
+	return reader->repo;
+}
+
+void pin_reader_set_resolver(struct pin_reader *reader, pin_tag_resolver resolve, void *data)
+{
+	reader->resolve = resolve;
+	reader->resolver_data = data;
+}
+
+char *pin_reader_resolve(const struct pin_reader *reader, const char *url, const char *tag)
+{
+	return reader->resolve ? reader->resolve(reader->repo, url, tag, reader->resolver_data)
+			       : NULL;
+}
+
+void pin_reader_try_every_file(struct pin_reader *reader)
+{
+	reader->tries_every_file = true;
+}
+
+void pin_findings_free(struct pin_findings *findings)
+{
+	g_ptr_array_unref(findings->pins);
+	g_ptr_array_unref(findings->submodules);
+	g_ptr_array_unref(findings->unread);
+	g_free(findings);
+}
+
+static char *place_key(const char *id, const char *path, const char *vendored)
+{
+	return g_strconcat(id, vendored ?: "", "/", path, NULL);
+}
+
+/* NULL if the file is not worth reading. */
+static struct candidate *candidate_for(struct pin_reader *reader, const struct tree_entry *entry,
+				       const char *vendored)
+{
+	enum pin_prospect prospect = pin_format_prospect(entry->path);
+
+	if ((!prospect && !reader->tries_every_file) || tree_path_is_aside(entry->path))
+		return NULL;
+	g_autofree char *key = place_key(entry->id, entry->path, vendored);
+	struct candidate *candidate = g_hash_table_lookup(reader->candidates, key);
+
+	if (candidate)
+		return candidate;
+	candidate = g_new0(struct candidate, 1);
+	candidate->path = g_strdup(entry->path);
+	g_strlcpy(candidate->id, entry->id, sizeof(candidate->id));
+	candidate->prospect = prospect ?: PIN_PROSPECT_SMALL;
+	candidate->subject = pin_path_subject(entry->path);
+	g_autofree char *specific = pin_specific_name(candidate->subject);
+
+	candidate->is_generic = !*specific;
+	candidate->vendored = g_strdup(vendored);
+	g_hash_table_insert(reader->candidates, g_steal_pointer(&key), candidate);
+	return candidate;
+}
+
+/* A copy of another project lies among the dependencies, and has a licence of its own. */
+static bool is_vendored(const char *path, const GPtrArray *entries)
+{
+	for (guint i = 0; i < entries->len; i++) {
+		const char *name = pin_file_name(((struct tree_entry *)entries->pdata[i])->path);
+
+		if (g_str_has_prefix(name, "LICEN") || g_str_has_prefix(name, "COPYING"))
+			return pin_path_is_among_dependencies(path);
+	}
+	return false;
+}
+
+static const struct folder *list_folder(struct pin_reader *reader, const char *id, struct walk walk,
+					GError **error);
+
+static bool add_entry(struct pin_reader *reader, struct folder *folder,
+		      const struct tree_entry *entry, struct walk walk, GError **error)
+{
+	struct candidate *candidate =
+		entry->kind == TREE_FILE ? candidate_for(reader, entry, walk.vendored) : NULL;
+
+	if (candidate)
+		g_ptr_array_add(folder->candidates, candidate);
+	if (entry->kind == TREE_FOLDER && walk.depth < MAX_FOLDER_DEPTH &&
+	    !tree_folder_is_aside(pin_file_name(entry->path))) {
+		walk.path = entry->path;
+		walk.depth++;
+		const struct folder *inner = list_folder(reader, entry->id, walk, error);
+
+		if (!inner)
+			return false;
+		g_ptr_array_extend(folder->candidates, inner->candidates, NULL, NULL);
+		folder->entries += inner->entries;
+	}
+	return ++folder->entries <= TREE_MAX_ENTRIES ||
+	       fail(error, ERR_INVALID, "commit %s of %s has over %d files", walk.commit,
+		    repo_name(reader->repo), TREE_MAX_ENTRIES);
+}
+
+/* `id` is NULL for the root. The reader owns the result. */
+static const struct folder *list_folder(struct pin_reader *reader, const char *id, struct walk walk,
+					GError **error)
+{
+	g_autofree char *key = place_key(id ?: walk.commit, walk.path, walk.vendored);
+	struct folder *folder = g_hash_table_lookup(reader->folders, key);
+
+	if (folder)
+		return folder;
+	g_autoptr(GPtrArray) entries =
+		cancel_check(error)
+			? repo_list_folder(reader->repo, walk.commit, id, walk.path, error)
+			: NULL;
+
+	if (!entries)
+		return NULL;
+	if (is_vendored(walk.path, entries))
+		walk.vendored = pin_file_name(walk.path);
+	folder = g_new0(struct folder, 1);
+	folder->candidates = g_ptr_array_new();
+	for (guint i = 0; i < entries->len; i++)
+		if (!add_entry(reader, folder, entries->pdata[i], walk, error)) {
+			free_folder(folder);
+			return NULL;
+		}
+	g_hash_table_insert(reader->folders, g_steal_pointer(&key), folder);
+	return folder;
+}
+
+/* Where the folder has a path of the tree, or would have it. NULL if the commit's copy counts. */
+static char *placed_path(const struct pin_tree *tree, const char *path)
+{
+	const char *relative = str_empty(tree->within) ? path : path_within(path, tree->within);
+
+	if (!tree->folder || !relative || !path_is_contained(relative))
+		return NULL;
+	g_autofree char *placed = path_join(tree->folder, relative);
+
+	return fs_exists(placed) || globs_select(tree->filter, relative) ? g_steal_pointer(&placed)
+									 : NULL;
+}
+
+char *pin_tree_read(const struct pin_tree *tree, const char *path, size_t limit, size_t *size,
+		    GError **error)
+{
+	g_autofree char *placed = placed_path(tree, path);
+
+	if (!placed)
+		return repo_read_file(tree->repo, tree->commit, path, limit, size, error);
+	g_autofree char *inside =
+		confined_resolve(tree->folder, path_within(placed, tree->folder), NULL);
+
+	if (!inside || !fs_is_file(inside))
+		return or_null(fail(error, ERR_NOT_FOUND, "the source has no file %s", path));
+	return fs_read(inside, limit, size, error);
+}
+
+static char *placed_submodule_commit(const struct pin_tree *tree, const char *path)
+{
+	g_autofree char *placed = placed_path(tree, path);
+	g_autofree char *git_data = placed ? path_join(placed, ".git") : NULL;
+	g_autoptr(Repo) checkout =
+		git_data && fs_exists(git_data) ? repo_open_in_place(placed, NULL) : NULL;
+
+	return checkout ? repo_lookup(checkout, "HEAD") : NULL;
+}
+
+static bool add_listed_submodules(const struct pin_tree *tree, GPtrArray *pins, GError **error)
+{
+	g_autoptr(GPtrArray) submodules = repo_submodules(tree->repo, tree->commit, error);
+
+	for (guint i = 0; submodules && i < submodules->len; i++) {
+		const struct submodule *submodule = submodules->pdata[i];
+		g_autofree char *name = g_path_get_basename(submodule->path);
+		g_autofree char *placed = placed_submodule_commit(tree, submodule->path);
+
+		pin_text_add(&(struct pin_text){ submodule->path, NULL, pins }, name,
+			     submodule->url, placed ?: submodule->commit, NULL)
+			->classic = true;
+	}
+	return submodules;
+}
+
+/* Without .gitmodules, a submodule is still known by its path. */
+static bool add_submodules(const struct pin_tree *tree, struct pin_findings *findings,
+			   GError **error)
+{
+	g_autoptr(GError) failure = NULL;
+
+	if (add_listed_submodules(tree, findings->submodules, &failure))
+		return true;
+	if (!error_is(failure, ERR_NO_ANSWER))
+		return fail_with(error, &failure);
+	g_autoptr(GPtrArray) entries = repo_list_tree(tree->repo, tree->commit, error);
+
+	for (guint i = 0; entries && i < entries->len; i++) {
+		const struct tree_entry *entry = entries->pdata[i];
+
+		if (entry->kind == TREE_SUBMODULE)
+			pin_text_add(&(struct pin_text){ entry->path, NULL, findings->submodules },
+				     pin_file_name(entry->path), NULL, entry->id, NULL)
+				->classic = true;
+	}
+	strings_add(findings->unread, ".gitmodules");
+	findings->lacks_build_file = true;
+	return entries != NULL;
+}
+
+struct pin_findings *pin_findings_of_submodules(const struct pin_tree *tree, GError **error)
+{
+	g_autoptr(PinFindings) findings = g_new(struct pin_findings, 1);
+
+	*findings = (struct pin_findings){ g_ptr_array_new(), tree_pins_new(), strings_new() };
+	return add_submodules(tree, findings, error) ? g_steal_pointer(&findings) : NULL;
+}
+
+static bool is_named_after(const struct pin_reader *reader, const struct candidate *candidate,
+			   const char *name)
+{
+	g_autofree char *start = g_strndup(name, MIN(strcspn(name, "-_."), 3));
+
+	/* Most paths fail the first test, which costs far less. */
+	return (strcasestr(candidate->path, start) || strcasestr(name, candidate->subject)) &&
+	       (pin_names_equal(candidate->subject, name) ||
+		pin_name_fits_by_words(candidate->subject, NULL, reader->project, name));
+}
+
+static bool is_promising(const struct pin_reader *reader, const struct candidate *candidate,
+			 const char *name)
+{
+	return candidate->prospect == PIN_PROSPECT_MANIFEST || candidate->is_generic ||
+	       (name ? is_named_after(reader, candidate, name)
+		     : candidate->prospect == PIN_PROSPECT_SMALL);
+}
+
+static bool is_wanted(const struct pin_reader *reader, const struct candidate *candidate,
+		      const char *name)
+{
+	return candidate->prospect == PIN_PROSPECT_DATA || is_promising(reader, candidate, name);
+}
+
+/* Beside the pin of third_party/engine may lie the engine's licence, and nothing else of it. */
+static bool is_of_vendored_copy(const struct tree_pin *pin, const char *vendored)
+{
+	g_autofree char *stem =
+		vendored ? g_strndup(vendored, strcspn(vendored, G_CSET_DIGITS)) : NULL;
+
+	return stem && !strcasestr(pin->name, stem) && !strcasestr(pin->alias ?: "", stem) &&
+	       pin->key;
+}
+
+static bool read_candidate(const struct pin_tree *tree, struct candidate *candidate, GError **error)
+{
+	size_t limit = candidate->prospect == PIN_PROSPECT_SMALL ? PIN_SMALL_FILE_MAX_BYTES
+								 : PIN_FILE_MAX_BYTES;
+	g_autoptr(GError) unread = NULL;
+	g_autofree char *text =
+		tree->folder ? pin_tree_read(tree, candidate->path, limit, NULL, &unread)
+			     : repo_read_blob(tree->repo, candidate->id, limit, NULL, &unread);
+
+	if (!text && !error_is(unread, ERR_INVALID) &&
+	    !(tree->folder && error_is(unread, ERR_NOT_FOUND)))
+		return fail_with(error, &unread);
+	candidate->pins = tree_pins_new();
+	if (text)
+		pin_format_parse(&(struct pin_text){ candidate->path, text, candidate->pins });
+	for (guint i = 0; i < candidate->pins->len; i++)
+		if (is_of_vendored_copy(candidate->pins->pdata[i], candidate->vendored))
+			tree_pin_demote(candidate->pins->pdata[i], PIN_SECONDARY);
+	return cancel_check(error);
+}
+
+static void note_unread(const struct pin_reader *reader, const struct candidate *candidate,
+			const char *name, struct pin_findings *findings)
+{
+	enum pin_standing standing = pin_format_standing(candidate->path);
+
+	if (standing == PIN_OF_INVENTORY || !is_promising(reader, candidate, name) ||
+	    str_equal(candidate->path, ".gitmodules"))
+		return;
+	strings_add(findings->unread, candidate->path);
+	findings->lacks_build_file |=
+		standing == PIN_OF_BUILD || candidate->prospect != PIN_PROSPECT_MANIFEST;
+}
+
+static bool add_pins(struct pin_findings *findings, const struct candidate *candidate,
+		     GError **error)
+{
+	g_ptr_array_extend(findings->pins, candidate->pins, NULL, NULL);
+	if (findings->pins->len <= MAX_TREE_PINS)
+		return true;
+	fail(error, ERR_NO_ANSWER, "with %s, the tree has over %d pins", candidate->path,
+	     MAX_TREE_PINS);
+	return fail_hint(error, "say which file counts, as PATH[:KEY], with --pin or in VERSIONS");
+}
+
+/* The candidates to read, of which a partial clone has fetched what it may. */
+static GPtrArray *wanted_files(struct pin_reader *reader, const char *commit, const char *name,
+			       GError **error)
+{
+	const struct folder *root = list_folder(reader, NULL, (struct walk){ commit, "" }, error);
+	g_autoptr(GPtrArray) wanted = g_ptr_array_new();
+	g_autoptr(GPtrArray) ids = strings_new();
+
+	if (!root)
+		return NULL;
+	for (guint i = 0; i < root->candidates->len; i++) {
+		struct candidate *candidate = root->candidates->pdata[i];
+
+		if (!is_wanted(reader, candidate, name))
+			continue;
+		g_ptr_array_add(wanted, candidate);
+		if (!candidate->pins)
+			strings_add(ids, candidate->id);
+	}
+	return reader->tries_every_file || repo_need_blobs(reader->repo, ids, error)
+		       ? g_steal_pointer(&wanted)
+		       : NULL;
+}
+
+struct pin_findings *pin_scan(struct pin_reader *reader, const struct pin_tree *tree,
+			      const char *name, GError **error)
+{
+	g_autoptr(GPtrArray) files = wanted_files(reader, tree->commit, name, error);
+	g_autoptr(PinFindings) findings = files ? pin_findings_of_submodules(tree, error) : NULL;
+
+	if (!findings)
+		return NULL;
+	for (guint i = 0; i < findings->submodules->len; i++)
+		if (!tree_path_is_aside(((struct tree_pin *)findings->submodules->pdata[i])->path))
+			g_ptr_array_add(findings->pins, findings->submodules->pdata[i]);
+	for (guint i = 0; i < files->len; i++) {
+		struct candidate *candidate = files->pdata[i];
+
+		if (!candidate->pins && !repo_has_blob(reader->repo, candidate->id))
+			note_unread(reader, candidate, name, findings);
+		else if ((!candidate->pins && !read_candidate(tree, candidate, error)) ||
+			 !add_pins(findings, candidate, error))
+			return NULL;
+	}
+	return g_steal_pointer(&findings);
+}
