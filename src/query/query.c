@@ -84,12 +84,6 @@ void query_free(struct query *query)
 	g_free(query);
 }
 
-bool query_wants(const struct query *query, enum evidence evidence)
-{
-	return !query->options.evidence ||
-	       str_equal(query->options.evidence, evidence_name(evidence));
-}
-
 /* A channel that cannot be reached costs its answers, but not the others'. */
 static bool try_channel(struct query *query, const char *name, const struct what *what,
 			GPtrArray *hits, GError **error)

@@ -12,6 +12,12 @@
 #define NEIGHBOURS 3
 #define MAX_REASONS 20
 
+bool query_wants(const struct query *query, enum evidence evidence)
+{
+	return !query->options.evidence ||
+	       str_equal(query->options.evidence, evidence_name(evidence));
+}
+
 void query_note_place(struct query *query, const char *format, ...)
 {
 	g_autofree char *place = STR_FORMAT_ARGS(format);
