@@ -97,8 +97,8 @@ static bool is_marker(const struct version_tag *tag)
 		return false;
 	g_auto(GStrv) words = words_of(tag->name);
 
-	for (char **word = words; *word; word++)
-		if (is_hash(*word) || (*tag->series && g_strv_contains(MARKER_WORDS, *word)))
+	for (char **word = words; *tag->series && *word; word++)
+		if ((word > words && is_hash(*word)) || g_strv_contains(MARKER_WORDS, *word))
 			return true;
 	return false;
 }
@@ -256,6 +256,19 @@ static bool leads(const struct series *largest, unsigned others, bool has_genera
 	       (!has_general && largest->count > others && mentions_project(largest, names));
 }
 
+/* True if it was made wholly before or after the general ones, as under a former name. */
+static bool is_other_era(const struct series *series, const GPtrArray *all, const Names *names)
+{
+	for (guint i = 0; i < all->len; i++) {
+		const struct series *general = all->pdata[i];
+
+		if (is_general(general, names) && general->first <= series->last &&
+		    series->first <= general->last)
+			return false;
+	}
+	return true;
+}
+
 static void fit_unnamed(const GPtrArray *all, const Names *names)
 {
 	struct series *largest = all->pdata[0];
@@ -270,7 +283,9 @@ static void fit_unnamed(const GPtrArray *all, const Names *names)
 		if (is_general(series, names))
 			series->fit = TAG_OF_PROJECT;
 	}
-	if (leads(largest, others, has_general, names))
+	if (leads(largest, others, has_general, names) ||
+	    (has_general && largest->is_dotted && largest->count >= OVERWHELMING &&
+	     is_other_era(largest, all, names)))
 		largest->fit = TAG_OF_PROJECT;
 	else if (!has_general)
 		largest->fit = TAG_OF_SIBLING;

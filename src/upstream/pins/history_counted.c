@@ -17,6 +17,9 @@
 #define POST_TOOLS                                                                                 \
 	STRV("post-release", "pep440-post", "pep440-old", ".post{", "versioningit", "GIT_DESCRIBE")
 
+/* Nobody makes more by hand. */
+#define MOST_POST_RELEASES 9
+
 enum scheme {
 	SCHEME_NONE,
 	SCHEME_ANNOUNCED,  /* v2.0.dev or v2.0a begins the count towards 2.0 */
@@ -30,6 +33,7 @@ struct counted {
 	const struct history_question *question;
 	const char *stem, *word;
 	unsigned distance;
+	bool is_announced;
 };
 
 /* 1.4.2 for 1.4.1, and 1.5rc2 for 1.5rc1. */
@@ -106,16 +110,37 @@ static GPtrArray *stops_after(const GPtrArray *tags, const struct version_tag *b
 	return stops;
 }
 
-/* The tool may have come after the tag, or have gone since. */
-static bool is_numbered_by_hand(const struct history_question *question, const char *base,
-				enum scheme scheme)
+/* Whether the files of one of these commits leave room for the number to be a count. */
+static bool check_is_count(const struct counted *counted, const GPtrArray *commits, GError **error)
 {
-	const char *const *tools = scheme == SCHEME_POST ? POST_TOOLS : DEV_TOOLS;
-	g_autofree char *head = repo_lookup(question->repo, "HEAD");
+	const struct history_question *question = counted->question;
+	bool is_post = str_equal(counted->word, "post");
 
-	return scheme != SCHEME_ANNOUNCED &&
-	       version_files_lack(question->repo, base, question->package, tools) &&
-	       (!head || version_files_lack(question->repo, head, question->package, tools));
+	if (counted->is_announced || (is_post && counted->distance > MOST_POST_RELEASES))
+		return true;
+	if (!version_files_need(question->repo, commits, question->package, error))
+		return false;
+	for (guint i = 0; i < commits->len; i++)
+		if (!version_files_lack(question->repo, commits->pdata[i], question->package,
+					is_post ? POST_TOOLS : DEV_TOOLS))
+			return true;
+	fail(error, ERR_NO_ANSWER,
+	     "no tag has this version, and nothing in the project says that its %s%u counts "
+	     "commits",
+	     counted->word, counted->distance);
+	return fail_hint(error, "a version with +gHASH, or a build string with gHASH, settles it");
+}
+
+/* Spares the walk for a project that counted neither at its tags nor today. */
+static bool check_may_count(const struct counted *counted, const GPtrArray *bases, GError **error)
+{
+	g_autofree char *head = repo_lookup(counted->question->repo, "HEAD");
+	g_autoptr(GPtrArray) commits = strings_new();
+
+	strings_add_all(commits, STRV(head));
+	for (guint i = 0; i < bases->len; i++)
+		strings_add(commits, ((struct version_tag *)bases->pdata[i])->commit);
+	return check_is_count(counted, commits, error);
 }
 
 static GPtrArray *all_tips(const struct history_question *question)
@@ -143,22 +168,6 @@ static GPtrArray *base_tags(const struct counted *counted)
 					tags->pdata[i]);
 	}
 	return g_ptr_array_ref(announcing->len ? announcing : earlier);
-}
-
-static bool check_is_count(const struct counted *counted, const GPtrArray *bases, GError **error)
-{
-	const struct version_tag *base = NULL;
-
-	for (guint i = 0; i < bases->len; i++) {
-		base = bases->pdata[i];
-		if (!is_numbered_by_hand(counted->question, base->commit, scheme_of(counted, base)))
-			return true;
-	}
-	fail(error, ERR_NO_ANSWER,
-	     "no tag has this version, and nothing in the project says that its %s%u counts the "
-	     "commits since a tag such as %s",
-	     counted->word, counted->distance, base ? base->name : "");
-	return fail_hint(error, "a version with +gHASH, or a build string with gHASH, settles it");
 }
 
 static GPtrArray *count_from(const struct counted *counted, const GPtrArray *bases, GError **error)
@@ -196,5 +205,11 @@ GPtrArray *history_counted(const struct history_question *question, GError **err
 
 	if (!bases->len)
 		return strings_new();
-	return check_is_count(&counted, bases, error) ? count_from(&counted, bases, error) : NULL;
+	counted.is_announced = scheme_of(&counted, bases->pdata[0]) == SCHEME_ANNOUNCED;
+	g_autoptr(GPtrArray) commits =
+		check_may_count(&counted, bases, error) ? count_from(&counted, bases, error) : NULL;
+
+	return commits && (!commits->len || check_is_count(&counted, commits, error))
+		       ? g_steal_pointer(&commits)
+		       : NULL;
 }

@@ -9,14 +9,14 @@
 #define BEFORE_DAY_S (14 * HOUR_S + SECONDS_PER_DAY)
 #define AFTER_DAY_S (SECONDS_PER_DAY + 12 * HOUR_S)
 
-/* Nobody builds nightlies from a side branch that has lain still for so long. */
+/* Nobody builds nightlies from a branch that has lain still for so long. */
 #define ABANDONED_S (90 * SECONDS_PER_DAY)
 
 /* A commit may be tagged, and the nightlies' version raised, some days after it was made. */
 #define TAGGING_DELAY_S (14 * SECONDS_PER_DAY)
 
 #define MAIN_BRANCHES                                                                              \
-	STRV("main", "master", "trunk", "develop", "devel", "development", "dev", "next",          \
+	STRV("HEAD", "main", "master", "trunk", "develop", "devel", "development", "dev", "next",  \
 	     "nightly", "nightlies", "unstable", "viable/strict")
 
 /* release/1.4, branch-24.10, v1.4-codename, r1.4 and 1.4.x */
@@ -42,57 +42,65 @@ static struct release_numbers series_of(const char *version)
 
 static bool is_of_series(const struct dated *dated, const char *version)
 {
-	return version && release_numbers_compare(series_of(version), dated->series) == 0;
+	return release_numbers_compare(series_of(version), dated->series) == 0;
 }
 
-static bool add_if_alive(struct dated *dated, const char *commit, int64_t time)
+/* The branch's name without its remote, or NULL if it is only the user's own. */
+static const char *published_name(const char *branch, bool is_working_clone)
 {
-	if (time < dated->start - ABANDONED_S)
-		return false;
-	strings_add_unique(dated->tips, commit);
-	return true;
+	const char *remote = path_within(branch, "origin") ?: path_within(branch, "upstream");
+
+	return remote || is_working_clone ? remote : branch;
 }
 
-static bool add_branch(struct dated *dated, const char *name, GError **error)
+static bool is_branch_of_series(const struct dated *dated, const char *name)
 {
 	static GRegex *pattern;
-	const char *remote = path_within(name, "origin") ?: path_within(name, "upstream");
-	g_autoptr(GMatchInfo) match = str_match_ascii(&pattern, RELEASE_BRANCH, remote ?: name);
+	g_autoptr(GMatchInfo) match = str_match_ascii(&pattern, RELEASE_BRANCH, name);
 	g_autofree char *number = match ? g_match_info_fetch(match, 1) : NULL;
-	bool is_default = str_equal(remote ?: name, "HEAD"), is_own = is_of_series(dated, number);
 
-	if (!is_default && !is_own && !g_strv_contains(MAIN_BRANCHES, remote ?: name))
-		return true;
+	return number && is_of_series(dated, number);
+}
+
+static bool add_branch(struct dated *dated, const char *branch, bool is_own, GError **error)
+{
 	struct repo *repo = dated->question->repo;
-	g_autofree char *ref = g_strconcat("refs/heads/", name, NULL);
-	g_autofree char *commit = repo_lookup(repo, ref) ?: repo_lookup(repo, name);
+	g_autofree char *ref = g_strconcat("refs/heads/", branch, NULL);
+	g_autofree char *commit = repo_lookup(repo, ref) ?: repo_lookup(repo, branch);
 	g_autoptr(CommitInfo) info = commit ? repo_commit_info(repo, commit, error) : NULL;
 
-	if (!info)
-		return !commit;
-	dated->has_own_branch |=
-		add_if_alive(dated, commit, is_default ? dated->start : info->time) && is_own;
-	/* A commit of the user's own does not show that the clone is up to date. */
-	if (remote || !repo_is_working_clone(repo))
-		dated->newest = MAX(dated->newest, info->time);
+	if (!info || info->time < dated->start - ABANDONED_S)
+		return info || !commit;
+	strings_add_unique(dated->tips, commit);
+	dated->has_own_branch |= is_own;
+	dated->newest = MAX(dated->newest, info->time);
 	return true;
 }
 
 /* A release's tag stands in for its branch, which may have been deleted. */
 static bool add_tips(struct dated *dated, GError **error)
 {
-	g_autoptr(GPtrArray) names = repo_branch_names(dated->question->repo);
+	g_autoptr(GPtrArray) branches = repo_branch_names(dated->question->repo);
+	bool is_working_clone = repo_is_working_clone(dated->question->repo);
 	const GPtrArray *tags = dated->question->tags;
 
-	strings_add(names, "HEAD");
-	for (guint i = 0; i < names->len; i++)
-		if (!add_branch(dated, names->pdata[i], error))
+	strings_add(branches, "HEAD");
+	for (guint i = 0; i < branches->len; i++) {
+		const char *name = published_name(branches->pdata[i], is_working_clone);
+		bool is_own = name && is_branch_of_series(dated, name);
+
+		if ((is_own || (name && g_strv_contains(MAIN_BRANCHES, name))) &&
+		    !add_branch(dated, branches->pdata[i], is_own, error))
 			return false;
+	}
 	for (guint i = 0; i < tags->len; i++) {
 		const struct version_tag *tag = tags->pdata[i];
 
-		if (tag_fits(tag) && is_of_series(dated, tag->version) && tag->time >= dated->start)
-			dated->has_own_branch |= add_if_alive(dated, tag->commit, tag->time);
+		if (!tag_fits(tag) || !is_of_series(dated, tag->version) ||
+		    tag->time < dated->start)
+			continue;
+		strings_add_unique(dated->tips, tag->commit);
+		dated->has_own_branch = true;
 	}
 	return true;
 }

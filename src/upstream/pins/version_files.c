@@ -8,6 +8,7 @@
 #define VERSION_FILE_MAX_BYTES (256 << 10)
 #define LINE_MAX_BYTES 200
 
+#define PYTHON_FOLDER "python"
 #define PYTHON_FILES "pyproject.toml", "setup.py", "setup.cfg"
 #define OTHER_FILES                                                                                \
 	"Cargo.toml", "package.json", "version.py", "_version.py", "VERSION", "version.txt"
@@ -32,13 +33,15 @@ static void add_files(struct repo *repo, const char *commit, const char *folder,
 	}
 }
 
-/* Those at the top and in the package's own folder, each as a listing of its one entry. */
+/* Those at the top, in python/ and in the package's own folder, each as a listing of its one entry.
+ */
 static GPtrArray *list_files(struct repo *repo, const char *commit, const char *package)
 {
 	GPtrArray *files = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
 	g_autofree char *module = module_name(package);
 
 	add_files(repo, commit, "", files);
+	add_files(repo, commit, PYTHON_FOLDER, files);
 	add_files(repo, commit, package, files);
 	if (!str_equal(module, package))
 		add_files(repo, commit, module, files);
@@ -108,8 +111,9 @@ char *version_files_confirm(struct repo *repo, const char *commit, const char *p
 		const struct tree_entry *file = file_at(files, i);
 		g_autofree char *text =
 			repo_read_blob(repo, file->id, VERSION_FILE_MAX_BYTES, NULL, NULL);
+		bool is_own = path_within(file->path, package) || path_within(file->path, module);
 
-		if (text && states_version(text, strchr(file->path, '/'), module, wanted))
+		if (text && states_version(text, is_own, module, wanted))
 			return g_strdup(file->path);
 	}
 	return NULL;
