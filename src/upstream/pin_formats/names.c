@@ -22,6 +22,7 @@
 
 /* Endings of a repository's name that people leave out, as in llvm-project. */
 #define ENDINGS "project", "cpp"
+#define MAX_ENDINGS 2
 
 bool pin_names_equal(const char *a, const char *b)
 {
@@ -99,21 +100,26 @@ char *pin_specific_name(const char *subject)
 	return pin_without_words(subject, STRV(FILLER, ROLES));
 }
 
-/* True if `longer` is `shorter`, or that and one of the endings. */
+/* True if `longer` is `shorter`, perhaps with some of the endings. */
 static bool is_name_with_ending(const char *longer, const char *shorter, const char *const *endings)
 {
 	g_autoptr(GPtrArray) words = pin_words(longer);
 
-	if (words->len > 1 && g_strv_contains(endings, words->pdata[words->len - 1]))
-		g_ptr_array_remove_index(words, words->len - 1);
-	g_autofree char *stem = strings_join(words, "-");
+	for (int dropped = 0; words->len && dropped <= MAX_ENDINGS; dropped++) {
+		g_autofree char *stem = strings_join(words, "-");
 
-	return *stem && (pin_names_equal(longer, shorter) || pin_names_equal(stem, shorter));
+		if (pin_names_equal(stem, shorter))
+			return true;
+		if (!g_strv_contains(endings, words->pdata[words->len - 1]))
+			break;
+		g_ptr_array_remove_index(words, words->len - 1);
+	}
+	return false;
 }
 
 static bool names_the_whole(const char *name, const char *asked)
 {
-	return is_name_with_ending(name, asked, STRV(ENDINGS, "core"));
+	return is_name_with_ending(name, asked, STRV(ENDINGS, "core", "internal"));
 }
 
 /* "microsoft" for https://github.com/microsoft/wil */
