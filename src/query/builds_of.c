@@ -7,6 +7,7 @@
 #include "upstream/pins/commit_text.h"
 
 #define MAX_LISTED 5
+#define MAX_DOUBT_LENGTH 300
 
 static char *parse_commit(const char *text, GError **error)
 {
@@ -100,10 +101,12 @@ static char *describe_doubts(const GPtrArray *found, const GPtrArray *others)
 		if (!has_gap(hit) || (found->len && !hits_find(found, hit->name)))
 			continue;
 		g_autofree char *title = hit_title(hit);
-		const char *why = *strings_vector(hit->uninferred) ?: *strings_vector(hit->unrecorded) ?: "";
+		const char *why =
+			*strings_vector(hit->uninferred) ?: *strings_vector(hit->unrecorded);
+		g_autofree char *line = g_strjoin(": ", title, why, NULL);
 
-		strings_addf(lines, "%s%s%.*s", title, *why ? ": " : "", (int)strcspn(why, "\n"),
-			     why);
+		g_ptr_array_add(lines,
+				str_shorten(g_strdelimit(line, "\n", ' '), MAX_DOUBT_LENGTH));
 	}
 	if (!lines->len)
 		return NULL;
