@@ -6,6 +6,8 @@
 #include "upstream/pin_formats/tree_pin.h"
 #include "upstream/pins/history.h"
 
+#define MAX_CANDIDATES 12
+
 /* The work for one hit. */
 struct inference {
 	struct query *query;
@@ -252,6 +254,17 @@ static GPtrArray *wanted_upstreams(const struct inference *work, GError **error)
 				  error);
 }
 
+static void note_own_candidates(const struct inference *work)
+{
+	g_autoptr(GPtrArray) commits = strings_copy(work->tree->commits);
+
+	strings_abridge(commits, MAX_CANDIDATES);
+	g_autofree char *list = strings_join(commits, "\n  ");
+
+	strings_addf(work->hit->uninferred, "ambiguous: %u commits could have this version:\n  %s",
+		     work->tree->commits->len, list);
+}
+
 /* With a namesake, the project goes by its repository's name, or if that is the same, by none. */
 static void add_own_commit(struct inference *work)
 {
@@ -265,6 +278,9 @@ static void add_own_commit(struct inference *work)
 		str_replace(&work->own->upstream,
 			    clashes ? g_strconcat(work->project->name, " itself", NULL)
 				    : g_strdup(base));
+	if (!clashes && work->tree->commits->len > 1 && options->upstream &&
+	    pin_names_equal(options->upstream, name))
+		note_own_candidates(work);
 	/* --repo cannot be the project's repository and the upstream's at once. */
 	if (clashes || work->tree->commits->len > 1 ||
 	    (!work->tree->repo && options->repository && !options->upstream))

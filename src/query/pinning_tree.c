@@ -111,9 +111,10 @@ static bool fail_differing(const struct pinning_tree *tree, const GPtrArray *ref
 	g_autofree char *list = strings_join(lines, "\n  ");
 
 	fail(error, ERR_NO_ANSWER,
-	     "ambiguous: %u commits have this version, and they differ on %s:\n  %s", refs->len,
-	     upstream, list);
-	return fail_hint(error, "a build string with gHASH in it settles which");
+	     "ambiguous: %u commits could have this version, and they differ on %s:\n  %s",
+	     refs->len, upstream, list);
+	return fail_hint(error,
+			 "a version with +gHASH, or a build string with gHASH, settles which");
 }
 
 static struct tree_pin *find_agreed_pin(struct query *query, const struct pinning_tree *tree,

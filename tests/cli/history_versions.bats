@@ -50,6 +50,8 @@ pin_version() {
 	run -4 infer demo-1.0.0+cu121
 	has "pins $A"
 	has "pins $B"
+	run -4 pkgtool which-commit --offline --history project --upstream demo demo-1.0.0+cu121
+	has "$(git -C project rev-parse v1.0.0-cu121)"
 	run -4 infer demo-1.0.0+acme2
 	has "+acme2 is neither a commit nor a known flavour"
 }
@@ -70,6 +72,9 @@ pin_version() {
 	has "The tag demo-v0.4.8 is another package's"
 	run -4 infer demolib-0.5.1
 	run -4 infer other-0.4.7
+	git clone -q project demo
+	run -4 pkgtool which-commit --offline --history demo --upstream engine plugin-0.4.7
+	has ambiguous
 	run -0 pkgtool which-commit --offline --history project --upstream engine --json demolib-0.5.0
 	has "$D"
 	has "by the tag demo-v0.5.0, where setup.py gives demolib this version"
@@ -85,6 +90,9 @@ pin_version() {
 		same "$(pin_version demo) $(infer "demo-${pair#*=}")" "${pair#*=} $A"
 		git -C project tag -d "${pair%=*}"
 	done
+	git -C project tag v0.1
+	pins "$B" b{1..10}
+	same "$(pin_version demo) $(infer demo-0.1) $(infer demo-7)" "10 $A $B"
 }
 
 @test "a hash in a version names the commit, and so does a wheel's name in any spelling" {

@@ -1,4 +1,5 @@
 /* Counts commits after a tag as `git describe` does, for all branches in one walk. */
+#include "base/cancel.h"
 #include "base/str.h"
 #include "upstream/git/commit_graph.h"
 #include "upstream/git/history.h"
@@ -109,8 +110,12 @@ static bool visit(struct count *count, struct graph_node *node, GPtrArray *stack
 static bool walk_from(struct count *count, const char *tip, GError **error)
 {
 	g_autoptr(GPtrArray) stack = g_ptr_array_new();
+	struct graph_node *start = graph_node(count->repo, tip);
 
-	if (!visit(count, graph_node(count->repo, tip), stack, error))
+	/* A branch that leads nowhere is no part of the history. */
+	if (!graph_read(count->repo, start, NULL))
+		return cancel_check(error);
+	if (!visit(count, start, stack, error))
 		return false;
 	while (stack->len) {
 		guint depth = stack->len;

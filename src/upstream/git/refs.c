@@ -96,6 +96,12 @@ static void add_name(GPtrArray *names, git_reference *reference G_GNUC_UNUSED, c
 	strings_add(names, name);
 }
 
+static void add_tip(GPtrArray *tips, git_reference *reference, const char *name G_GNUC_UNUSED)
+{
+	if (git_reference_type(reference) == GIT_REFERENCE_DIRECT)
+		strings_add(tips, git_oid_tostr_s(git_reference_target(reference)));
+}
+
 static GPtrArray *add_each(struct repo *repo, const char *const *prefixes, add_reference *add,
 			   GPtrArray *list)
 {
@@ -137,6 +143,11 @@ GPtrArray *repo_branches(struct repo *repo)
 GPtrArray *repo_branch_names(struct repo *repo)
 {
 	return add_each(repo, BRANCH_PREFIXES, add_name, strings_new());
+}
+
+GPtrArray *repo_branch_tips(struct repo *repo)
+{
+	return add_each(repo, BRANCH_PREFIXES, add_tip, strings_new());
 }
 
 bool repo_is_working_clone(struct repo *repo)

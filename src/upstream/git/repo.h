@@ -77,8 +77,10 @@ struct repo_ref {
 GPtrArray *repo_tags(struct repo *repo);
 GPtrArray *repo_branches(struct repo *repo);
 
-/* Only their names, as a string list, which takes no commit to be read. */
+/* Only their names, or only their commits, as string lists. That is faster, as no commit is read.
+ */
 GPtrArray *repo_branch_names(struct repo *repo);
+GPtrArray *repo_branch_tips(struct repo *repo);
 
 /* True for a checkout that follows an origin, so that its own branches may be ahead of that. */
 bool repo_is_working_clone(struct repo *repo);

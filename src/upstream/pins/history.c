@@ -135,36 +135,45 @@ static int tag_rank(const struct version_tag *tag, const char *version)
 	return 3 * (int)tag->fit + str_equal(tagged, wanted) + str_equal(tag->version, version);
 }
 
-static void add_tagged(const GPtrArray *tags, const char *version, GPtrArray *commits)
+/* Under another name than its own, a package could be any of those that the repository tags. */
+static void add_tagged(const GPtrArray *tags, const char *version, GPtrArray *commits, char **basis)
 {
 	g_autoptr(GPtrArray) found = tags_of_version(tags, version);
-	int best = 0;
+	const struct version_tag *best = NULL;
 
 	for (guint i = 0; i < found->len; i++)
-		best = MAX(best, tag_rank(found->pdata[i], version));
+		if (!best || tag_rank(found->pdata[i], version) > tag_rank(best, version))
+			best = found->pdata[i];
+	if (!best || !tag_fits(best))
+		return;
+	bool has_other_name = best->fit == TAG_OF_PROJECT && *best->series;
+
 	for (guint i = 0; i < found->len; i++) {
 		const struct version_tag *tag = found->pdata[i];
 
-		if (tag_fits(tag) && tag_rank(tag, version) == best)
+		if (tag_rank(tag, version) == tag_rank(best, version) ||
+		    (has_other_name && strchr(tag->version, '.')))
 			strings_add_unique(commits, tag->commit);
 	}
+	if (has_other_name)
+		str_replace(basis, g_strdup_printf("by the tag %s", best->name));
 }
 
 /* 0.3.4+cu121 may be from v0.3.4-cu121, or from v0.3.4 if that tag was made afterwards. */
 static void add_own_tags(const struct history_question *question, const char *whole,
-			 GPtrArray *commits)
+			 GPtrArray *commits, char **basis)
 {
 	const struct nightly_version *version = question->version;
 
-	add_tagged(question->tags, whole, commits);
+	add_tagged(question->tags, whole, commits, basis);
 	if (commits->len || !version->local)
 		return;
 	g_autofree char *flavoured = g_strconcat(version->public, ".", version->local, NULL);
 
 	if (g_ascii_isalpha(*version->local))
-		add_tagged(question->tags, flavoured, commits);
+		add_tagged(question->tags, flavoured, commits, basis);
 	if (commits->len || version->is_plain)
-		add_tagged(question->tags, version->public, commits);
+		add_tagged(question->tags, version->public, commits, basis);
 }
 
 /* Another package's tag answers only if the files there give this one the same version. */
@@ -231,15 +240,14 @@ GPtrArray *history_commits(struct repo *repo, const char *package, const char *v
 	if (!add_hashed(&question, commits, error))
 		return NULL;
 	if (!commits->len)
-		add_own_tags(&question, version, commits);
-	if (commits->len)
-		return g_steal_pointer(&commits);
-	g_autoptr(GPtrArray) untagged = untagged_commits(&question, &words, error);
+		add_own_tags(&question, version, commits, &words);
+	g_autoptr(GPtrArray) found = commits->len ? g_ptr_array_ref(commits)
+						  : untagged_commits(&question, &words, error);
 
-	if (untagged && !untagged->len)
+	if (found && !found->len)
 		return or_null(fail(error, ERR_NOT_FOUND, "no tag or commit of %s has version %s",
 				    repo_name(repo), version));
-	if (untagged && basis)
+	if (found && basis)
 		*basis = g_steal_pointer(&words);
-	return g_steal_pointer(&untagged);
+	return g_steal_pointer(&found);
 }

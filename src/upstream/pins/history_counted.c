@@ -143,14 +143,13 @@ static bool check_may_count(const struct counted *counted, const GPtrArray *base
 	return check_is_count(counted, commits, error);
 }
 
-static GPtrArray *all_tips(const struct history_question *question)
+static GPtrArray *all_tips(struct repo *repo)
 {
-	g_autoptr(GPtrArray) refs = repo_branches(question->repo);
-	GPtrArray *tips = strings_new();
+	g_autoptr(GPtrArray) tags = repo_tags(repo);
+	GPtrArray *tips = repo_branch_tips(repo);
 
-	g_ptr_array_extend_and_steal(refs, repo_tags(question->repo));
-	for (guint i = 0; i < refs->len; i++)
-		strings_add(tips, ((struct repo_ref *)refs->pdata[i])->commit);
+	for (guint i = 0; i < tags->len; i++)
+		strings_add(tips, ((struct repo_ref *)tags->pdata[i])->commit);
 	return tips;
 }
 
@@ -173,7 +172,7 @@ static GPtrArray *base_tags(const struct counted *counted)
 static GPtrArray *count_from(const struct counted *counted, const GPtrArray *bases, GError **error)
 {
 	const struct history_question *question = counted->question;
-	g_autoptr(GPtrArray) tips = all_tips(question), commits = strings_new();
+	g_autoptr(GPtrArray) tips = all_tips(question->repo), commits = strings_new();
 
 	for (guint i = 0; i < bases->len; i++) {
 		const struct version_tag *base = bases->pdata[i];
