@@ -100,6 +100,7 @@ follow() {
 	has "pkgtool build --match demo=1.0.7="
 	(cd ours && follow pkgtool 2>../build.log)
 	grep -q "warning: .*requires" build.log
+	(cd ours && pkgtool build --match ../env/log --only demo-profiler --render-only) | grep -qF 1.0.7
 	cmp ours/VERSIONS VERSIONS.before
 
 	run -1 pkgtool doctor -p env -c ours/output

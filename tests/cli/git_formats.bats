@@ -12,10 +12,7 @@ setup() {
 	OLD_PATH=$PATH
 	NEW_PATH=$(realpath ../new-git):$PATH
 	PATH=$NEW_PATH
-	# libgit2 1.5 leaks for each setting that it passes over when it looks for extensions.
-	echo leak:libpcre2-8.so >../leaks.supp
-	LSAN_OPTIONS=suppressions=$(realpath ../leaks.supp):print_suppressions=0
-	export LSAN_OPTIONS
+	allow_libgit2_leak
 }
 
 # own_project: a project in ./app that pins its own repository, one commit after the tag v1.0.

@@ -8,6 +8,7 @@ load ../support/query
 # Three releases pin A, B and C. Each has a large file that no query needs.
 setup() {
 	isolate
+	allow_libgit2_leak
 	A=$(hash_of a) B=$(hash_of b) C=$(hash_of c)
 	local version=0 commit
 	for commit in "$A" "$B" "$C"; do

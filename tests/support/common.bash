@@ -70,6 +70,13 @@ commit_all() {
 	git -C "$1" rev-parse HEAD
 }
 
+# For a repository of format 1, such as a partial clone: libgit2 1.5 leaks for each setting that it
+# passes over when it looks for extensions.
+allow_libgit2_leak() {
+	echo leak:libpcre2-8.so >"$BATS_TEST_TMPDIR/leaks.supp"
+	export LSAN_OPTIONS=suppressions=$BATS_TEST_TMPDIR/leaks.supp:print_suppressions=0
+}
+
 # eventually COMMAND...: retry for up to a minute.
 eventually() {
 	local deadline=$((SECONDS + 60))

@@ -14,13 +14,16 @@ static char *remote_setting(const struct repo *clone, const char *remote, const 
 	return libgit_setting(clone->handle, name);
 }
 
+/* libgit2 1.5 can match the names itself, but leaks memory for each one that does not match. */
 static int note_promisor(const git_config_entry *entry, void *names)
 {
-	const char *start = entry->name + strlen("remote.");
-	g_autofree char *name = g_strndup(start, strlen(start) - strlen(".promisor"));
+	static GRegex *pattern;
+	g_autoptr(GMatchInfo) match =
+		str_match_ascii(&pattern, "^remote\\.(.+)\\.promisor$", entry->name);
+	g_autofree char *name = match ? g_match_info_fetch(match, 1) : NULL;
 	int is_set = 0;
 
-	if (git_config_parse_bool(&is_set, entry->value) == 0 && is_set)
+	if (name && git_config_parse_bool(&is_set, entry->value) == 0 && is_set)
 		strings_add_unique(names, name);
 	return 0;
 }
@@ -34,7 +37,7 @@ static GPtrArray *promisor_names(const struct repo *clone)
 	if (first)
 		strings_add(names, first);
 	if (git_repository_config_snapshot(&config, clone->handle) == 0)
-		git_config_foreach_match(config, "^remote\\..+\\.promisor$", note_promisor, names);
+		git_config_foreach(config, note_promisor, names);
 	return names;
 }
 
@@ -69,8 +72,11 @@ static int copy_setting(const git_config_entry *entry, void *copy)
 {
 	/* No value matches this, so each is added to those that its key has. */
 	static const char nothing[] = "a^";
+	static GRegex *pattern;
+	g_autoptr(GMatchInfo) match = str_match_ascii(&pattern, ACCESS_KEYS, entry->name);
 
-	return git_config_set_multivar(copy, entry->name, nothing, entry->value ?: "true");
+	return !match ? 0
+		      : git_config_set_multivar(copy, entry->name, nothing, entry->value ?: "true");
 }
 
 bool promisors_write_access(const struct repo *clone, const char *path)
@@ -85,6 +91,5 @@ bool promisors_write_access(const struct repo *clone, const char *path)
 	       git_repository_config(&all, clone->handle) == 0 &&
 	       git_config_open_level(&own, all, GIT_CONFIG_LEVEL_LOCAL) == 0 &&
 	       git_config_open_ondisk(&copy, path) == 0 &&
-	       git_config_foreach_match(own, ACCESS_KEYS, copy_setting, copy) == 0 &&
-	       fs_exists(path);
+	       git_config_foreach(own, copy_setting, copy) == 0 && fs_exists(path);
 }
