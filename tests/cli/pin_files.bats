@@ -1,0 +1,151 @@
+#!/usr/bin/env bats
+# Which of a tree's mentions of a dependency is its pin. tests/unit/pin_format.c has the formats.
+
+load ../support/common
+load ../support/query
+
+setup() {
+	isolate
+	A=$(hash_of a) B=$(hash_of b) C=$(hash_of c)
+	HUB=https://github.com/o
+}
+
+ask() {
+	pkgtool which-commit --offline --history project --short --upstream "$@"
+}
+
+# bazel_pin FILE NAME REVISION
+bazel_pin() {
+	echo "http_archive(name = '$2', url = '$HUB/$2/archive/$3.zip')" | put "project/$1"
+}
+
+inventory() {
+	jq -n --arg url "$HUB/engine.git" --arg commit "$1" \
+		'{registrations: [{git: {repositoryUrl: $url, commitHash: $commit}}]}' |
+		put project/cgmanifest.json
+}
+
+@test "the build's file outweighs scripts, images, vendored trees and inventories" {
+	echo "engine;$HUB/engine/archive/$A.zip;$C" | put project/cmake/deps.txt
+	inventory "$B"
+	printf 'ARG ENGINE_COMMIT=%s\nARG TOOL_COMMIT=%s\n' "$B" "$C" >project/Dockerfile
+	echo "curl $HUB/linter/archive/v1.zip" | put project/ci/install.sh
+	bazel_pin third_party/other/WORKSPACE engine "$C"
+	touch project/third_party/other/LICENSE
+	release v1
+	bazel_pin WORKSPACE engine "$B"
+	release v2
+	git -C project rm -rq cmake WORKSPACE Dockerfile third_party
+	release v3
+	run -0 pkgtool which-commit --offline --history project demo-1
+	same "$output" "demo 1  engine  $A  inferred  cmake/deps.txt at $(git -C project rev-parse --short=10 v1)"
+	run -0 ask tool demo-1
+	has "$C"
+	has "only Dockerfile pins it"
+	run -4 ask linter demo-1
+	has "linter at v1 in ci/install.sh"
+	run -4 ask engine demo-2
+	has ambiguous
+	has "$A in cmake/deps.txt:engine"
+	has "$B in WORKSPACE:engine"
+	same "$(ask engine demo-2 --pin cmake/deps.txt:engine)" "$A"
+	run -4 ask engine demo-3
+	has "$B in cgmanifest.json"
+	same "$(ask engine demo-3 --pin cgmanifest.json)" "$B"
+}
+
+@test "a tag agrees with the commit that a lock file or the repository gives for it" {
+	first=$(commit_all engine)
+	git -C engine tag v1
+	commit_all engine >/dev/null
+	git -C engine tag v2
+	printf '[[package]]\nname = "x"\nsource = "git+%s?tag=v1#%s"\n' "$HUB/x" "$A" | put project/Cargo.lock
+	echo "$first" >project/ENGINE_COMMIT
+	for version in 1 2; do
+		echo "dependencies.x = { git = '$HUB/x', tag = 'v$version' }" >project/Cargo.toml
+		echo "git_repository(name = 'engine', remote = '../engine', tag = 'v$version')" >project/WORKSPACE
+		release "v$version"
+	done
+	same "$(ask x demo-1) $(ask engine demo-1)" "$A $first"
+	for name in x engine; do
+		run -4 ask "$name" demo-2
+		has ambiguous
+	done
+}
+
+@test "a name fits by its words, but never another project's" {
+	echo "$A" | put project/scripts/sync-ggml.last
+	echo "$B" | put project/vendor/typeshed/source_commit.txt
+	bazel_pin a.bzl llvm-libunwind "$B"
+	echo "BLAS_COMMIT = $C" | put project/deps/blas.version
+	echo "BLAS_GIT_URL := $HUB/libblas.git" >project/deps/blas.mk
+	release v1
+	bazel_pin b.bzl ggml-core "$B"
+	release v2
+	bazel_pin c.bzl ggml "$C"
+	release v3
+	same "$(ask ggml demo-1) $(ask typeshed demo-1) $(ask libblas demo-1)" "$A $B $C"
+	run -0 pkgtool which-commit --offline --history project --upstream blas --json demo-1
+	same "$(jq -r '.[0].url' <<<"$output")" "$HUB/libblas.git"
+	run -4 ask llvm demo-1
+	has "found no pin of llvm"
+	has "llvm-libunwind at $B"
+	run -4 ask ggml demo-2
+	has ambiguous
+	same "$(ask ggml demo-3)" "$C"
+}
+
+@test "a script's copy does not answer for a revision that the build gets elsewhere" {
+	echo "FetchContent_Declare(engine GIT_REPOSITORY $HUB/engine GIT_TAG \${REV})" |
+		put project/CMakeLists.txt
+	echo "ENGINE_REV=$A" | put project/ci/old.sh
+	printf 'fetch https://example.invalid/engine.zip\nverify %s\n' "$B" >project/sums
+	release v1
+	run -4 ask engine demo-1
+	has "engine at an unknown revision in CMakeLists.txt"
+	has "$A in ci/old.sh:ENGINE_REV"
+	same "$(ask engine demo-1 --pin ci/old.sh)" "$A"
+	run -4 ask engine demo-1 --pin sums
+}
+
+@test "a from pin keeps to JSON, CMake and the like, and else reads the other formats" {
+	first=$(commit_all engine) second=$(commit_all engine) third=$(commit_all engine)
+	pin_json project/versions.json "$first" ../engine
+	echo "git_repository(name = 'engine', remote = '../engine', commit = '$second')" >project/WORKSPACE
+	inventory "$third"
+	release v1
+	printf '[pin demo]\nurl = project\ntrack = main\n[pin engine]\nfrom = demo\n' >VERSIONS
+	pkgtool pin --offline
+	grep -qx "commit = $first" VERSIONS
+	git -C project rm -q versions.json
+	release v2
+	pkgtool pin --offline
+	grep -qx "commit = $second" VERSIONS
+}
+
+@test "a file that a partial clone lacks is named if it could hold the pin" {
+	bazel_pin WORKSPACE engine "$A"
+	echo "TOOL_COMMIT=$B" | put project/ci/install.sh
+	echo '{"weights": []}' >project/model.json
+	lose() {
+		local id
+		id=$(git -C project rev-parse "v1:$1")
+		rm -f "project/.git/objects/${id:0:2}/${id:2}"
+	}
+	echo "OTHER_COMMIT=$C" >project/Makefile
+	release v1
+	git -C project config remote.origin.url "$PWD/gone"
+	git -C project config remote.origin.promisor true
+	lose model.json
+	run -0 ask engine demo-1
+	has "$A"
+	lacks "was not read"
+	lose Makefile
+	run -0 ask engine demo-1
+	has "$A"
+	has "Makefile was not read"
+	for name in other tool; do
+		run -4 ask "$name" demo-1
+		has "not at hand (Makefile)"
+	done
+}
