@@ -69,6 +69,8 @@ TEST(formats_are_told_by_content)
 		  "x - a; y - vb" },
 		{ "a.cmake", "if(C)\nset(T a)\nelse()\nset(T b)\nendif()\nf(x GIT_TAG ${T})",
 		  "x - b; x - a" },
+		{ "a.cmake", "set(U \"\")\nif(C)\nset(U u)\nendif()\nf(x REPOSITORY ${U} TAG v1)",
+		  "x u v1" },
 		{ "a.cmake", "f(x GIT_TAG ${SET_ELSEWHERE})", "x - ?" },
 	};
 

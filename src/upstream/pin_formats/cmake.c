@@ -81,17 +81,20 @@ static GPtrArray *read_arguments(struct reader *reader)
 
 static GPtrArray *values_of(const struct reader *reader, const char *word)
 {
-	return pin_variables_expand(reader->variables, strchr(word, '<') ? PIN_UNKNOWN : word,
+	return pin_variables_expand(reader->variables,
+				    !*word || strchr(word, '<') ? PIN_UNKNOWN : word,
 				    PIN_SYNTAX_CMAKE);
 }
 
-/* NULL unless the word can have only one value, and this file says which. */
+/* NULL unless this file gives the word exactly one value. */
 static char *expand(const struct reader *reader, const char *word)
 {
 	g_autoptr(GPtrArray) values = word ? values_of(reader, word) : NULL;
-	const char *only = pin_values_only(values);
 
-	return str_empty(only) ? NULL : g_strdup(only);
+	for (guint i = values ? values->len : 0; i-- > 0;)
+		if (!pin_known(values->pdata[i]))
+			g_ptr_array_remove_index(values, i);
+	return g_strdup(pin_values_only(values));
 }
 
 static void add_urls(const struct reader *reader, const char *word, const char *name,
@@ -206,9 +209,7 @@ static void add_call(const struct reader *reader, const GPtrArray *words)
 	g_autoptr(GPtrArray) refs = values_of(reader, word);
 
 	for (guint i = 0; name && i < refs->len; i++) {
-		const char *value = refs->pdata[i];
-		struct tree_pin *pin =
-			pin_text_add(reader->file, name, url, *value ? value : NULL, name);
+		struct tree_pin *pin = pin_text_add(reader->file, name, url, refs->pdata[i], name);
 
 		pin->classic = ref != NULL;
 		add_patches(pin, words);

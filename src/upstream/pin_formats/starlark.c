@@ -263,7 +263,8 @@ static GPtrArray *formatted(const GPtrArray *patterns, const struct items *items
 		g_autoptr(GPtrArray) texts =
 			pin_variables_expand(items->by_key, pattern->str, PIN_SYNTAX_BRACES);
 
-		strings_add_all(values, strings_vector(texts));
+		for (guint k = 0; k < texts->len; k++)
+			strings_add_unique(values, texts->pdata[k]);
 	}
 	return values;
 }

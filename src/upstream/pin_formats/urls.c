@@ -110,7 +110,8 @@ static bool is_prebuilt(const char *url)
 	static GRegex *platform;
 
 	return matches(&platform,
-		       "(?i)linux|darwin|macos|osx|windows|win(32|64)|android|x86|x64|amd64|arm64|"
+		       "(?i)linux|darwin|macos|osx|windows|[-_]win(32|64|[-_])|android|x86|x64|"
+		       "amd64|arm64|"
 		       "aarch|" PIN_UNKNOWN "|\\.(whl|exe|jar|deb|rpm|sh|nupkg)$",
 		       pin_file_name(url)) ||
 	       !extract_knows_name(url);

@@ -6,8 +6,8 @@
 #define MAX_VALUE_BYTES 1024
 #define MAX_ALTERNATIVES 32
 
-/* All that one file may read out of its variables. After that they are unknown. */
-#define MAX_READ_BYTES (2 << 20)
+/* All that one file may expand, and read out of its variables. After that all is unknown. */
+#define MAX_READ_BYTES (4 << 20)
 
 #define NAME_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_"
 
@@ -71,19 +71,25 @@ GPtrArray *pin_values_join(const GPtrArray *left, const GPtrArray *right)
 	return joined;
 }
 
+/* False once the file has read too much. */
+static bool may_read(struct pin_variables *variables, const char *text)
+{
+	while (variables->outer)
+		variables = variables->outer;
+	variables->read_bytes += strlen(text) + 1;
+	return variables->read_bytes <= MAX_READ_BYTES;
+}
+
 /* NULL if it is not set. */
 static const GPtrArray *look_up(struct pin_variables *variables, const char *name)
 {
-	const GPtrArray *values = g_hash_table_lookup(variables->values, name);
+	const GPtrArray *values = NULL;
 
-	while (variables->outer) {
-		variables = variables->outer;
-		values = values ?: g_hash_table_lookup(variables->values, name);
-	}
-	if (variables->read_bytes > MAX_READ_BYTES)
-		return NULL;
+	for (const struct pin_variables *scope = variables; scope && !values; scope = scope->outer)
+		values = pin_variables_own(scope, name);
 	for (guint i = 0; values && i < values->len; i++)
-		variables->read_bytes += strlen(values->pdata[i]) + 1;
+		if (!may_read(variables, values->pdata[i]))
+			return NULL;
 	return values;
 }
 
@@ -147,7 +153,8 @@ static GPtrArray *defaulted(struct pin_variables *variables, const char *inside)
 		return NULL;
 	const GPtrArray *set = look_up(variables, name);
 	g_autofree char *fallback = g_strdelimit(g_strdup(sign + 1), "\"'", ' ');
-	GPtrArray *values = pin_variables_expand(variables, g_strstrip(fallback), PIN_SYNTAX_SHELL);
+	GPtrArray *values = pin_variables_expand(
+		variables, *g_strstrip(fallback) ? fallback : PIN_UNKNOWN, PIN_SYNTAX_SHELL);
 
 	add_values(values, set);
 	return values;
@@ -174,6 +181,8 @@ GPtrArray *pin_variables_expand(struct pin_variables *variables, const char *tex
 	const char *opening = syntax == PIN_SYNTAX_BRACES ? "{" : "$";
 	int position = 0;
 
+	if (!may_read(variables, text))
+		return pin_values_of(PIN_UNKNOWN);
 	if (!strpbrk(text, opening) || strlen(text) > MAX_VALUE_BYTES)
 		return pin_values_of(text);
 	GPtrArray *values = pin_values_of("");

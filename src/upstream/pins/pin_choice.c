@@ -6,6 +6,16 @@
 
 #define MAX_LISTED 12
 
+bool pin_is_any(const struct tree_pin *pin G_GNUC_UNUSED, const char *unused G_GNUC_UNUSED)
+{
+	return true;
+}
+
+bool pin_is_classic(const struct tree_pin *pin, const char *unused G_GNUC_UNUSED)
+{
+	return pin->classic && pin->standing != PIN_OF_INVENTORY;
+}
+
 GPtrArray *pins_passing(const GPtrArray *pins, pin_test test, const char *text)
 {
 	GPtrArray *passing = g_ptr_array_new();
@@ -51,6 +61,9 @@ bool pin_is_of_project(const struct tree_pin *pin, struct repo *repo)
 		return false;
 	g_autofree char *own = pin->ref ? repo_lookup(repo, pin->ref) : NULL;
 
+	/* Bindings may share both their name and their tags with the project that they wrap. */
+	if (pin->standing == PIN_OF_BUILD && pin->url && !pin->commit)
+		return repo_url_alike(pin->url, repo_name(repo));
 	return own || !pin->commit;
 }
 
@@ -209,7 +222,8 @@ static char *describe(const struct tree_pin *pin)
 			       pin->path, pin->key ? ":" : "", pin->key ?: "");
 }
 
-char *pins_describe(const GPtrArray *pins)
+/* The first few, each on a new line. */
+static char *pins_describe(const GPtrArray *pins)
 {
 	g_autoptr(GPtrArray) lines = strings_new();
 
@@ -225,8 +239,8 @@ char *pins_describe(const GPtrArray *pins)
 	return g_strconcat(lines->len ? "\n  " : "", list, NULL);
 }
 
-struct tree_pin *pins_take_agreed(const struct pin_reader *reader, const GPtrArray *pins,
-				  const char *commit, GError **error)
+struct tree_pin *pins_take_agreed(const struct pin_question *question, const GPtrArray *pins,
+				  GError **error)
 {
 	const struct tree_pin *best = pins->pdata[0];
 
@@ -234,12 +248,13 @@ struct tree_pin *pins_take_agreed(const struct pin_reader *reader, const GPtrArr
 		if (how_telling(pins->pdata[i]) > how_telling(best))
 			best = pins->pdata[i];
 	for (guint i = 0; i < pins->len; i++) {
-		if (pin_yields_to(pins->pdata[i], best) || is_tag_of(reader, pins->pdata[i], best))
+		if (pin_yields_to(pins->pdata[i], best) ||
+		    is_tag_of(question->reader, pins->pdata[i], best))
 			continue;
 		g_autofree char *list = pins_describe(pins);
 
 		fail(error, ERR_NO_ANSWER, "the pin is ambiguous in commit " SHORT_COMMIT ":%s",
-		     commit, list);
+		     question->tree->commit, list);
 		return or_null(fail_hint(
 			error, "say which counts, as PATH[:KEY], with --pin or in VERSIONS"));
 	}
@@ -261,4 +276,14 @@ const char *pins_url_for(const GPtrArray *pins, const struct tree_pin *pin)
 		url = other->url;
 	}
 	return url;
+}
+
+bool pin_fail_unpinned(const struct pin_question *question, const GPtrArray *others,
+		       const char *place, GError **error)
+{
+	g_autofree char *list = pins_describe(others);
+
+	return fail(error, ERR_NOT_FOUND, "found no pin of %s in %s at commit " SHORT_COMMIT "%s%s",
+		    question->name ?: "any dependency", place, question->tree->commit,
+		    others->len ? ", only:" : "", list);
 }

@@ -1,49 +1,14 @@
 #include "upstream/pins/pin_file.h"
 
-#include "base/repo_url.h"
 #include "base/str.h"
 #include "upstream/git/tree.h"
-#include "upstream/pins/pin_choice.h"
-#include "upstream/pins/pin_scan.h"
+#include "upstream/pins/pin_place.h"
 
 #define MAX_UNREAD_LISTED 5
-
-struct question {
-	struct pin_reader *reader;
-	const struct pin_tree *tree;
-	const char *name;
-	/* A `from` pin must go on meaning what it did when fewer formats were read. */
-	bool prefers_classic;
-};
-
-static bool pin_is_any(const struct tree_pin *pin G_GNUC_UNUSED, const char *unused G_GNUC_UNUSED)
-{
-	return true;
-}
-
-static bool pin_is_classic(const struct tree_pin *pin, const char *unused G_GNUC_UNUSED)
-{
-	return pin->classic && pin->standing != PIN_OF_INVENTORY;
-}
 
 static bool pin_was_always_read(const struct tree_pin *pin, const char *name)
 {
 	return pin->classic && tree_pin_is_named(pin, name);
-}
-
-static bool pin_is_at(const struct tree_pin *pin, const char *path)
-{
-	return str_equal(pin->path, path);
-}
-
-static bool pin_has_key(const struct tree_pin *pin, const char *key)
-{
-	return (pin->key && pin_names_equal(pin->key, key)) || tree_pin_is_named(pin, key);
-}
-
-static bool pin_has_ref(const struct tree_pin *pin, const char *ref)
-{
-	return str_equal(pin->ref, ref);
 }
 
 /* Not, say, the description of a CMake function that takes a GIT_TAG, nor a script's download. */
@@ -56,23 +21,6 @@ static bool pin_is_listed(const struct tree_pin *pin, const char *unused G_GNUC_
 static bool pin_is_nameless(const struct tree_pin *pin, const char *unused G_GNUC_UNUSED)
 {
 	return pin->classic && str_equal(pin->alias, "");
-}
-
-static void keep_only(GPtrArray **pins, pin_test test, const char *text)
-{
-	g_autoptr(GPtrArray) before = *pins;
-
-	*pins = pins_passing(before, test, text);
-}
-
-/* Narrows `pins` to those that pass, if there are any. */
-static bool prefer(GPtrArray **pins, pin_test test, const char *text)
-{
-	g_autoptr(GPtrArray) passing = pins_passing(*pins, test, text);
-
-	if (passing->len)
-		keep_only(pins, test, text);
-	return passing->len;
 }
 
 /* Those whose names have a word of `name` come first, since a long list is cut. */
@@ -94,144 +42,20 @@ static GPtrArray *worth_showing(const GPtrArray *pins, const char *name)
 	return shown;
 }
 
-static struct tree_pin *take_agreed(const struct question *question, const GPtrArray *pins,
-				    GError **error)
-{
-	return pins_take_agreed(question->reader, pins, question->tree->commit, error);
-}
-
-static bool fail_unpinned(const struct question *question, const GPtrArray *others,
-			  const char *place, GError **error)
-{
-	g_autofree char *list = pins_describe(others);
-
-	return fail(error, ERR_NOT_FOUND, "found no pin of %s in %s at commit " SHORT_COMMIT "%s%s",
-		    question->name ?: "any dependency", place, question->tree->commit,
-		    others->len ? ", only:" : "", list);
-}
-
-/* The pin that `values` has, if any. One of the file's own pins with that value has more to tell.
- */
-static GPtrArray *pins_with_value(const GPtrArray *pins, const GPtrArray *values)
-{
-	struct tree_pin *value = values->len ? values->pdata[0] : NULL;
-	GPtrArray *found = pins_passing(pins, pin_has_ref, value ? value->ref : NULL);
-
-	if (value && !found->len)
-		g_ptr_array_add(found, value);
-	return found;
-}
-
-/* What the user means in a file with these pins. `values` owns any that is found beyond them. */
-static GPtrArray *meant_in_file(const struct question *question, const GPtrArray *pins,
-				const struct pin_text *values, const char *key)
-{
-	g_autoptr(GPtrArray) found = pins_passing(pins, key ? pin_has_key : pin_is_any, key);
-
-	if (found->len && (key || !question->name))
-		return g_steal_pointer(&found);
-	if (key) {
-		pin_format_parse_key(values, key);
-		return pins_with_value(pins, values->pins);
-	}
-	g_autoptr(GPtrArray) classic = pins_passing(pins, pin_is_classic, NULL);
-
-	if (classic->len || (found->len && prefer(&found, tree_pin_is_named, question->name)))
-		return g_steal_pointer(&found);
-	pin_format_parse_any_hash(values);
-	return values->pins->len ? pins_with_value(pins, values->pins) : g_steal_pointer(&found);
-}
-
-/* A place with one pin, or with a key, is about whatever is asked for. */
-static struct tree_pin *choose_at_place(const struct question *question, const GPtrArray *pins,
-					const char *place, GError **error)
-{
-	g_autoptr(GPtrArray) named = pins_passing(pins, pin_is_any, NULL);
-	const char *name = question->name;
-
-	if (name && !prefer(&named, tree_pin_is_named, name)) {
-		g_autoptr(GPtrArray) fitting = pins_deciding(pins, question->tree->repo, name);
-		g_autoptr(TreePin) only = named->len ? take_agreed(question, named, NULL) : NULL;
-
-		if (fitting->len)
-			return take_agreed(question, fitting, error);
-		if (!strchr(place, ':') && named->len > 1 && !(only && only->commit))
-			return or_null(fail_unpinned(question, named, place, error));
-	}
-	g_autoptr(GPtrArray) best = pins_of_best_standing(named);
-
-	return best->len ? take_agreed(question, best, error)
-			 : or_null(fail_unpinned(question, best, place, error));
-}
-
-static struct tree_pin *choose_in_file(const struct question *question, const GPtrArray *pins,
-				       const struct pin_text *file, const char *place,
-				       GError **error)
-{
-	const char *colon = strchr(place, ':');
-	g_autoptr(GPtrArray) values = tree_pins_new();
-	g_autoptr(GPtrArray) meant =
-		meant_in_file(question, pins, &(struct pin_text){ file->path, file->text, values },
-			      colon && colon[1] ? colon + 1 : NULL);
-
-	return choose_at_place(question, meant, place, error);
-}
-
-static struct tree_pin *find_in_file(const struct question *question, const char *path,
-				     const char *place, GError **error)
-{
-	g_autofree char *text =
-		pin_tree_read(question->tree, path, PIN_FILE_MAX_BYTES, NULL, error);
-	g_autoptr(GPtrArray) pins = tree_pins_new();
-	const struct pin_text file = { path, text, pins };
-
-	if (!text)
-		return or_null(fail_as(error, ERR_NO_ANSWER));
-	pin_format_parse(&file);
-	g_autoptr(GPtrArray) classic = pins_passing(pins, pin_is_classic, NULL);
-	g_autoptr(TreePin) before = question->prefers_classic
-					    ? choose_in_file(question, classic, &file, place, NULL)
-					    : NULL;
-	struct tree_pin *pin = choose_in_file(question, pins, &file, place, before ? NULL : error);
-
-	if (pin && !pin->url)
-		pin->url = question->prefers_classic ? NULL : g_strdup(pins_url_for(pins, pin));
-	return pin ?: g_steal_pointer(&before);
-}
-
-static struct tree_pin *find_at_place(const struct question *question, const char *place,
-				      GError **error)
-{
-	const char *start = g_str_has_prefix(place, "./") ? place + 2 : place;
-	g_autofree char *path = g_strndup(start, strcspn(start, ":"));
-	g_autoptr(PinFindings) findings = pin_findings_of_submodules(question->tree, error);
-
-	if (!findings)
-		return NULL;
-	if (g_str_has_suffix(path, "/"))
-		path[strlen(path) - 1] = '\0';
-	if (str_equal(path, ".gitmodules"))
-		return choose_at_place(question, findings->submodules, place, error);
-	g_autoptr(GPtrArray) here = pins_passing(findings->submodules, pin_is_at, path);
-
-	return here->len ? choose_at_place(question, here, place, error)
-			 : find_in_file(question, path, place, error);
-}
-
 static GPtrArray *classic_pins(const GPtrArray *pins, const char *name)
 {
 	g_autoptr(GPtrArray) classic = pins_passing(pins, pin_is_classic, NULL);
+	g_autoptr(GPtrArray) named =
+		pins_passing(classic, name ? tree_pin_is_named : pin_is_any, name);
 
-	if (name)
-		keep_only(&classic, tree_pin_is_named, name);
-	return pins_of_best_standing(classic);
+	return pins_of_best_standing(named);
 }
 
 /*
  * A file such as UPSTREAM_COMMIT, if it is the tree's only pin, is about whatever is asked for.
  * Sets `*pin` to a copy of it, or leaves it.
  */
-static bool find_sole_nameless(const struct question *question, const struct pin_findings *seen,
+static bool find_sole_nameless(const struct pin_question *question, const struct pin_findings *seen,
 			       struct tree_pin **pin, GError **error)
 {
 	g_autoptr(GPtrArray) nameless = pins_passing(seen->pins, pin_is_nameless, NULL);
@@ -252,7 +76,7 @@ static bool find_sole_nameless(const struct question *question, const struct pin
 	return all != NULL;
 }
 
-static bool fail_unread(const struct question *question, const struct pin_findings *findings,
+static bool fail_unread(const struct pin_question *question, const struct pin_findings *findings,
 			GError **error)
 {
 	g_autoptr(GPtrArray) paths = strings_copy(findings->unread);
@@ -268,25 +92,25 @@ static bool fail_unread(const struct question *question, const struct pin_findin
 		    question->name ?: "a dependency", question->tree->commit, printable, why);
 }
 
-static bool fail_not_in_tree(const struct question *question, const struct pin_findings *findings,
-			     GError **error)
+static bool fail_not_in_tree(const struct pin_question *question,
+			     const struct pin_findings *findings, GError **error)
 {
 	if (findings->unread->len)
 		return fail_unread(question, findings, error);
 	g_autoptr(GPtrArray) shown = worth_showing(findings->pins, question->name);
 
-	fail_unpinned(question, shown, "the tree", error);
+	pin_fail_unpinned(question, shown, "the tree", error);
 	if (shown->len && question->name && tree_pin_is_named(shown->pdata[0], question->name))
 		fail_hint(error, "the build may use another revision than these files say; to "
 				 "believe one, name it as PATH[:KEY], with --pin or in VERSIONS");
 	return false;
 }
 
-static struct tree_pin *take_deciding(const struct question *question,
+static struct tree_pin *take_deciding(const struct pin_question *question,
 				      const struct pin_findings *findings,
 				      const GPtrArray *deciding, GError **error)
 {
-	g_autoptr(TreePin) pin = take_agreed(question, deciding, error);
+	g_autoptr(TreePin) pin = pins_take_agreed(question, deciding, error);
 
 	if (!pin)
 		return NULL;
@@ -304,7 +128,7 @@ static struct tree_pin *take_deciding(const struct question *question,
 	return g_steal_pointer(&pin);
 }
 
-static struct tree_pin *find_in_tree(const struct question *question, GError **error)
+static struct tree_pin *find_in_tree(const struct pin_question *question, GError **error)
 {
 	const char *name = question->name;
 	g_autoptr(PinFindings) findings = pin_scan(question->reader, question->tree, name, error);
@@ -333,13 +157,13 @@ struct tree_pin *pin_reader_find(struct pin_reader *reader, const char *commit, 
 				 const char *place, GError **error)
 {
 	const struct pin_tree tree = { pin_reader_repo(reader), commit };
-	const struct question question = { reader, &tree, name };
+	const struct pin_question question = { reader, &tree, name };
 
-	return place ? find_at_place(&question, place, error) : find_in_tree(&question, error);
+	return place ? pin_find_at_place(&question, place, error) : find_in_tree(&question, error);
 }
 
 /* A `from` pin also reads small JSON files of any name, and in the end believes an inventory. */
-static struct tree_pin *find_anywhere(const struct question *question, GError **unpinned,
+static struct tree_pin *find_anywhere(const struct pin_question *question, GError **unpinned,
 				      GError **error)
 {
 	g_autoptr(PinReader) reader = pin_reader_new(question->tree->repo);
@@ -353,7 +177,8 @@ static struct tree_pin *find_anywhere(const struct question *question, GError **
 		pins_passing(findings->pins, pin_was_always_read, question->name);
 	g_autoptr(GPtrArray) best = pins_of_best_standing(named);
 
-	return best->len ? take_agreed(question, best, error) : or_null(fail_with(error, unpinned));
+	return best->len ? pins_take_agreed(question, best, error)
+			 : or_null(fail_with(error, unpinned));
 }
 
 struct tree_pin *pin_tree_find(const struct pin_tree *tree, const char *name, const char *place,
@@ -361,10 +186,10 @@ struct tree_pin *pin_tree_find(const struct pin_tree *tree, const char *name, co
 {
 	g_autoptr(PinReader) reader = pin_reader_new(tree->repo);
 	g_autoptr(GError) failure = NULL;
-	const struct question question = { reader, tree, name, true };
+	const struct pin_question question = { reader, tree, name, true };
 
 	if (place)
-		return find_at_place(&question, place, error);
+		return pin_find_at_place(&question, place, error);
 	struct tree_pin *pin = find_in_tree(&question, &failure);
 
 	if (name && error_is(failure, ERR_NOT_FOUND))
@@ -408,7 +233,8 @@ GPtrArray *pin_reader_names(struct pin_reader *reader, const char *commit, GErro
 	g_autoptr(GPtrArray) classic = pins_passing(pins, pin_is_classic, NULL);
 
 	if (!pins->len && findings->unread->len)
-		return or_null(fail_unread(&(struct question){ reader, &tree }, findings, error));
+		return or_null(
+			fail_unread(&(struct pin_question){ reader, &tree }, findings, error));
 	GPtrArray *names = strings_new();
 
 	for (guint i = 0; i < classic->len; i++)

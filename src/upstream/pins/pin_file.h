@@ -1,10 +1,9 @@
-/* Finds, by content, where a project's tree pins its dependencies. */
+/* Finds where a project's tree pins its dependencies. */
 #pragma once
 
-#include "base/glob.h"
-#include "upstream/git/repo.h"
 #include "upstream/pin_formats/formats.h"
 #include "upstream/pin_formats/paths.h"
+#include "upstream/pins/pin_tree.h"
 
 /* Reads the pins of a repository's commits, each file once. `repo` must outlive it. */
 typedef struct pin_reader PinReader;
@@ -29,23 +28,10 @@ void pin_reader_set_resolver(struct pin_reader *reader, pin_tag_resolver resolve
 struct tree_pin *pin_reader_find(struct pin_reader *reader, const char *commit, const char *name,
 				 const char *place, GError **error);
 
-/* The tree of a commit. With a `folder`, its files are read as they are in that copy of it. */
-struct pin_tree {
-	struct repo *repo;
-	const char *commit;
-	const char *folder;
-	const char *within;  /* the part of the tree that the folder holds; NULL for all */
-	struct globs filter; /* of the files that were copied there */
-};
-
 /* Like pin_reader_find, but a classic pin wins over any other. Without a `place`, only the paths
  * that the commit has are searched. */
 struct tree_pin *pin_tree_find(const struct pin_tree *tree, const char *name, const char *place,
 			       GError **error);
-
-/* Like repo_read_file. */
-char *pin_tree_read(const struct pin_tree *tree, const char *path, size_t limit, size_t *size,
-		    GError **error);
 
 /* The names of the dependencies that the tree of `commit` pins, as a string list. */
 GPtrArray *pin_reader_names(struct pin_reader *reader, const char *commit, GError **error);

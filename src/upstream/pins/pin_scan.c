@@ -1,12 +1,14 @@
 #include "upstream/pins/pin_scan.h"
 
 #include "base/cancel.h"
-#include "base/confined.h"
 #include "base/repo_url.h"
 #include "base/str.h"
 #include "upstream/git/tree.h"
 
 #define MAX_FOLDER_DEPTH 256
+
+/* These come on top of MAX_TREE_PINS: a tree of Go modules requires many thousands of tags. */
+#define MAX_UNLISTED_PINS 100000
 
 /* A file that may hold pins. Commits that have it unchanged share it. */
 struct candidate {
@@ -208,67 +210,13 @@ static const struct folder *list_folder(struct pin_reader *reader, const char *i
 	return folder;
 }
 
-/* Where the folder has a path of the tree, or would have it. NULL if the commit's copy counts. */
-static char *placed_path(const struct pin_tree *tree, const char *path)
-{
-	const char *relative = str_empty(tree->within) ? path : path_within(path, tree->within);
-
-	if (!tree->folder || !relative || !path_is_contained(relative))
-		return NULL;
-	g_autofree char *placed = path_join(tree->folder, relative);
-
-	return fs_exists(placed) || globs_select(tree->filter, relative) ? g_steal_pointer(&placed)
-									 : NULL;
-}
-
-char *pin_tree_read(const struct pin_tree *tree, const char *path, size_t limit, size_t *size,
-		    GError **error)
-{
-	g_autofree char *placed = placed_path(tree, path);
-
-	if (!placed)
-		return repo_read_file(tree->repo, tree->commit, path, limit, size, error);
-	g_autofree char *inside =
-		confined_resolve(tree->folder, path_within(placed, tree->folder), NULL);
-
-	if (!inside || !fs_is_file(inside))
-		return or_null(fail(error, ERR_NOT_FOUND, "the source has no file %s", path));
-	return fs_read(inside, limit, size, error);
-}
-
-static char *placed_submodule_commit(const struct pin_tree *tree, const char *path)
-{
-	g_autofree char *placed = placed_path(tree, path);
-	g_autofree char *git_data = placed ? path_join(placed, ".git") : NULL;
-	g_autoptr(Repo) checkout =
-		git_data && fs_exists(git_data) ? repo_open_in_place(placed, NULL) : NULL;
-
-	return checkout ? repo_lookup(checkout, "HEAD") : NULL;
-}
-
-static bool add_listed_submodules(const struct pin_tree *tree, GPtrArray *pins, GError **error)
-{
-	g_autoptr(GPtrArray) submodules = repo_submodules(tree->repo, tree->commit, error);
-
-	for (guint i = 0; submodules && i < submodules->len; i++) {
-		const struct submodule *submodule = submodules->pdata[i];
-		g_autofree char *name = g_path_get_basename(submodule->path);
-		g_autofree char *placed = placed_submodule_commit(tree, submodule->path);
-
-		pin_text_add(&(struct pin_text){ submodule->path, NULL, pins }, name,
-			     submodule->url, placed ?: submodule->commit, NULL)
-			->classic = true;
-	}
-	return submodules;
-}
-
 /* Without .gitmodules, a submodule is still known by its path. */
 static bool add_submodules(const struct pin_tree *tree, struct pin_findings *findings,
 			   GError **error)
 {
 	g_autoptr(GError) failure = NULL;
 
-	if (add_listed_submodules(tree, findings->submodules, &failure))
+	if (pin_tree_add_submodules(tree, findings->submodules, &failure))
 		return true;
 	if (!error_is(failure, ERR_NO_ANSWER))
 		return fail_with(error, &failure);
@@ -327,7 +275,7 @@ static bool is_of_vendored_copy(const struct tree_pin *pin, const char *vendored
 		vendored ? g_strndup(vendored, strcspn(vendored, G_CSET_DIGITS)) : NULL;
 
 	return stem && !strcasestr(pin->name, stem) && !strcasestr(pin->alias ?: "", stem) &&
-	       pin->key;
+	       !tree_pin_is_whole_file(pin);
 }
 
 static bool read_candidate(const struct pin_tree *tree, struct candidate *candidate, GError **error)
@@ -368,7 +316,11 @@ static bool add_pins(struct pin_findings *findings, const struct candidate *cand
 		     GError **error)
 {
 	g_ptr_array_extend(findings->pins, candidate->pins, NULL, NULL);
-	if (findings->pins->len <= MAX_TREE_PINS)
+	for (guint i = 0; i < candidate->pins->len; i++)
+		findings->unlisted +=
+			((const struct tree_pin *)candidate->pins->pdata[i])->unlisted;
+	if (candidate->pins->len <= MAX_TREE_PINS &&
+	    findings->pins->len - MIN(findings->unlisted, MAX_UNLISTED_PINS) <= MAX_TREE_PINS)
 		return true;
 	fail(error, ERR_NO_ANSWER, "with %s, the tree has over %d pins", candidate->path,
 	     MAX_TREE_PINS);
