@@ -101,7 +101,7 @@ TEST(bazel_strings_are_evaluated)
 		  "f(name = \"z\", url = \"" HUB "o/z/archive/%s.zip\" % v)",
 		  "x o/x v1; y o/y v2; z o/z 2" },
 		{ "a.bzl",
-		  "if old:\n"
+		  "if mode == 'old':\n"
 		  "  v = \"v1\"\n"
 		  "else:\n"
 		  "  v = \"v2\"\n"

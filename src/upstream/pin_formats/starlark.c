@@ -426,7 +426,7 @@ static void read_statement(struct reader *reader)
 		advance(reader);
 		return;
 	}
-	g_autofree char *label = take_key(reader);
+	g_autofree char *label = reader->token.kind == STARLARK_NAME ? take_key(reader) : NULL;
 	g_autoptr(GPtrArray) values = read_labelled(reader, label);
 
 	if (has_url(values))
