@@ -90,15 +90,21 @@ static bool check_one_commit(const GPtrArray *hits, const char *commit, GError *
 	return fail_hint(error, "give more of the hash");
 }
 
-/* The `others` that may have the commit too. Once some are `found`, only their namesakes count. */
-static char *describe_doubts(const GPtrArray *found, const GPtrArray *others)
+/*
+ * The `others` that may have the commit too. Once some are `found`, only their namesakes count. A
+ * version of which no build was seen counts only if the question leads to its project.
+ */
+static char *describe_doubts(const struct query *query, const GPtrArray *found,
+			     const GPtrArray *others)
 {
 	g_autoptr(GPtrArray) lines = strings_new();
+	bool counts_versions = !query->asks_of_all || query->options.history;
 
 	for (guint i = 0; i < others->len; i++) {
 		const struct search_hit *hit = others->pdata[i];
 
-		if (!has_gap(hit) || (found->len && !hits_find(found, hit->name)))
+		if (!has_gap(hit) || (!hit->build && !counts_versions) ||
+		    (found->len && !hits_find(found, hit->name)))
 			continue;
 		g_autofree char *title = hit_title(hit);
 		const char *why =
@@ -140,7 +146,7 @@ GPtrArray *query_builds_of(struct query *query, const char *commit, const char *
 	if (text && !hits->len)
 		return or_null(query_fail_unanswered(query, what, hits, error));
 	g_autoptr(GPtrArray) others = sift(hits, query->commit);
-	g_autofree char *doubts = describe_doubts(hits, others);
+	g_autofree char *doubts = describe_doubts(query, hits, others);
 
 	if (!hits->len)
 		return or_null(fail_no_build(query, text, doubts, error));

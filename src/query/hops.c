@@ -95,14 +95,15 @@ static GPtrArray *trees_below(struct walk *walk, const GPtrArray *parents)
 	bool online = query->online;
 
 	for (guint i = 0; i < parents->len; i++) {
+		const struct pinning_tree *parent = parents->pdata[i];
 		g_autoptr(GPtrArray) names =
-			pinning_tree_names(query, parents->pdata[i], NULL, NULL);
+			parent->repo ? pinning_tree_names(query, parent, NULL, NULL) : NULL;
 
 		for (guint j = 0; names && j < names->len && !cancel_signal(); j++) {
 			query->online =
 				online && may_clone(query, names, names->pdata[j]) &&
 				(parents->len == 1 || is_in_versions(query, names->pdata[j]));
-			enter(walk, parents->pdata[i], names->pdata[j], trees);
+			enter(walk, parent, names->pdata[j], trees);
 		}
 		query->online = online;
 	}
@@ -133,6 +134,8 @@ static bool ask_trees(struct walk *walk, const GPtrArray *trees, struct search_h
 		const struct answer *answer =
 			pinning_tree_answer(walk->query, tree, &wish, found, &cause);
 
+		if (error_is(cause, ERR_NOT_FOUND) && !tree->repo)
+			strings_add_unique(walk->unread, tree->pinned_as->upstream);
 		if (error_is(cause, ERR_NOT_FOUND))
 			continue;
 		agreed &= answer && str_equal(answer->commit,
@@ -177,13 +180,12 @@ static struct answer *accept(const struct walk *walk, struct search_hit *found,
 	return answer;
 }
 
-static bool fail_unpinned(const struct walk *walk, GError **error)
+static bool fail_if_unread(const struct walk *walk, GError **error)
 {
 	g_autofree char *unread = list_unread(walk);
 
 	if (!*unread)
-		return fail(error, ERR_NOT_FOUND, "none of its dependencies pins %s",
-			    walk->upstream);
+		return false;
 	fail(error, ERR_NOT_FOUND, "could not look for %s in the trees of %s", walk->upstream,
 	     unread);
 	return fail_hint(error, "if one of them pins it, name a clone of that one with --repo");
@@ -208,5 +210,5 @@ struct answer *hops_answer(struct query *query, const struct pinning_tree *start
 		if (found->answers->len)
 			return accept(&walk, found, hit);
 	}
-	return or_null(fail_unpinned(&walk, error));
+	return or_null(fail_if_unread(&walk, error));
 }

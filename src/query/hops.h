@@ -4,8 +4,8 @@
 #include "query/pinning_tree.h"
 
 /*
- * Adds the answer of the nearest dependencies that pin `upstream`. ERR_NO_ANSWER if they differ,
- * and ERR_NOT_FOUND, with those that could not be read, if there are none.
+ * Adds the answer of the nearest dependencies that pin `upstream`. ERR_NO_ANSWER if they differ. If
+ * none does, it is NULL, with ERR_NOT_FOUND only if some could not be read.
  */
 struct answer *hops_answer(struct query *query, const struct pinning_tree *start,
 			   const char *upstream, struct search_hit *hit, GError **error);

@@ -126,24 +126,29 @@ static struct answer *answer_or_hop(struct query *query, const struct pinning_tr
 	g_autoptr(GError) unpinned = NULL, farther = NULL;
 	struct answer *answer = pinning_tree_answer(query, tree, wish, hit, &unpinned);
 
-	if (!answer && error_is(unpinned, ERR_NOT_FOUND) && !wish->place)
+	/* An exported section may have left out a pin that the tree has. */
+	if (!answer && error_is(unpinned, ERR_NOT_FOUND) && !wish->place && tree->repo)
 		answer = hops_answer(query, tree, wish->upstream, hit, &farther);
 	if (answer)
 		return answer;
 	if (farther && !error_is(farther, ERR_NOT_FOUND))
 		return or_null(fail_with(error, &farther));
-	if (farther && strchr(farther->message, '\n'))
-		fail_hint(&unpinned, "%s", farther->message);
+	if (farther)
+		return or_null(
+			fail(error, ERR_NOT_FOUND, "%s\n%s", unpinned->message, farther->message));
 	return or_null(fail_with(error, &unpinned));
 }
 
 /* The project's name means a dependency only if the tree pins one that is called so. */
 static bool add_namesake(struct inference *work, struct pin_wish wish, GError **error)
 {
+	const struct query_options *options = &work->query->options;
+	const struct history *section = work->project->section;
 	g_autoptr(GError) cause = NULL;
 
 	wish.fit = FIT_NAMESAKE;
-	wish.place = work->query->options.pin;
+	if (options->upstream && section && !section->upstreams->len)
+		wish.place = options->pin;
 	pinning_tree_answer(work->query, work->tree, &wish, work->hit, &cause);
 	work->has_namesake = !error_is(cause, ERR_NOT_FOUND);
 	return !cause || !work->has_namesake || note_failure(work, wish.upstream, &cause, error);
@@ -298,6 +303,10 @@ static bool add_pins(struct inference *work, GError **error)
 
 	if (!names || !add_upstreams(work, names, error) ||
 	    (!options->upstream && !options->pin && !add_extras(work, error)))
+		return false;
+	/* Else the project's own commit would answer for a namesake once the history is gone. */
+	if (work->query->is_exporting && !pin_names_contain(names, work->project->name) &&
+	    !add_namesake(work, (struct pin_wish){ work->project->name }, error))
 		return false;
 	if (work->hit->answers->len == known && !work->hit->uninferred->len && !options->upstream)
 		strings_addf(work->hit->uninferred, "found no pin in commit " SHORT_COMMIT " of %s",

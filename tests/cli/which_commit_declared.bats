@@ -16,6 +16,23 @@ legate 24.06.01  legion  $SECOND  declared"
 	[ ! -e "$PKGTOOL_CACHE" ]
 }
 
+@test "every release of Legate and cuPyNumeric is shipped, as inferred" {
+	ask() { pkgtool which-commit --offline --json "$@" | jq -r '.[] | "\(.upstream) \(.commit[:10]) \(.evidence)"'; }
+	same "$(ask legate-26.01.00)" $'legion 4679528b4c inferred\nrealm 90dc9818c0 inferred'
+	same "$(ask cunumeric-24.06.01)" $'legate 6f1c6e5578 inferred\nlegion dc42c9be47 inferred'
+	same "$(ask cupynumeric-25.03.00 --upstream legion)" "$(ask legate-25.03.00)"
+	same "$(pkgtool which-commit --offline --short legate-26.01.00)" 4679528b4cd3f71a9cebc642e39a1c0f074c717a
+	same "$(pkgtool which-commit --offline --json legate 2>/dev/null |
+		jq -r 'map(select(.evidence == "declared") | .version) | join(" ")')" \
+		"24.06.00 24.06.01 24.09.00.dev236"
+	run -4 pkgtool which-commit --offline legate-23.01
+	has "from the branch 'collective'"
+	run -4 pkgtool contains --offline 1234567 legate-24.06
+	has "StanfordLegion/legion.git is not cloned yet"
+	run -0 pkgtool which-commit --offline --commit $SECOND
+	same "$output" "legate 24.06.01  legion  $SECOND  declared"
+}
+
 @test "WHAT is taken as people have it" {
 	for what in legate-24.06.01 'legate 24.6.1' legate=24.06.01 legate-v24.06.01 Legate==24.06.01 \
 		'legate >24.06.00,<24.09.00.dev0' 'legate[version="24.06.01"]' legate-core-24.06.01 \
@@ -61,7 +78,7 @@ legate 24.06.01  legion  $SECOND  declared"
 
 @test "an unknown name or version says where it looked and what is near" {
 	run -4 pkgtool which-commit --offline legate-24.07
-	has "the nearest versions of legate: 24.06.00, 24.06.01, 24.09.00.dev236"
+	has "the nearest versions of legate: 24.05.00, 24.06.00, 24.06.01, 24.09.00.dev236"
 	has "the [release] sections of"
 	has "--offline forbids"
 	run -4 pkgtool which-commit --offline legat-24.06

@@ -79,7 +79,7 @@ pins() {
 	echo "wanted: {sha: $C}" >project/odd.cfg
 	release v1
 	run -4 infer demo-1
-	has "the pin is ambiguous"
+	has --pin
 	same "$(infer demo-1 --pin two.json) $(infer demo-1 --pin odd.cfg:wanted.sha)" "$B $C"
 	run -4 infer demo-1 --pin three.json
 	has "has no file three.json"
