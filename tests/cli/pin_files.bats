@@ -76,6 +76,7 @@ inventory() {
 @test "a name fits by its words, but never another project's" {
 	echo "$A" | put project/scripts/sync-ggml.last
 	echo "$B" | put project/vendor/typeshed/source_commit.txt
+	jq -n --arg commit "$A" '{$commit}' >project/engine-upstream.json
 	bazel_pin a.bzl llvm-libunwind "$B"
 	echo "BLAS_COMMIT = $C" | put project/deps/blas.version
 	echo "BLAS_GIT_URL := $HUB/libblas.git" >project/deps/blas.mk
@@ -84,6 +85,7 @@ inventory() {
 	release v2
 	bazel_pin c.bzl ggml "$C"
 	release v3
+	same "$(ask engine demo-1)" "$A"
 	same "$(ask ggml demo-1) $(ask typeshed demo-1) $(ask libblas demo-1)" "$A $B $C"
 	run -0 pkgtool which-commit --offline --history project --upstream blas --json demo-1
 	same "$(jq -r '.[0].url' <<<"$output")" "$HUB/libblas.git"

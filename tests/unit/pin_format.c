@@ -71,6 +71,7 @@ TEST(formats_are_told_by_content)
 		  "x - b; x - a" },
 		{ "a.cmake", "set(U \"\")\nif(C)\nset(U u)\nendif()\nf(x REPOSITORY ${U} TAG v1)",
 		  "x u v1" },
+		{ "a.cmake", "f(NAME x REPOSITORY o/x COMMIT " A ")", "x - " A },
 		{ "a.cmake", "f(x GIT_TAG ${SET_ELSEWHERE})", "x - ?" },
 	};
 

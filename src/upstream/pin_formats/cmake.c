@@ -208,6 +208,10 @@ static void add_call(const struct reader *reader, const GPtrArray *words)
 	g_autofree char *name = dependency_name(reader, words, url);
 	g_autoptr(GPtrArray) refs = values_of(reader, word);
 
+	/* Beside COMMIT, a project's own function often takes OWNER/NAME, on a host that it knows.
+	 */
+	if (!ref && !strchr(url, ':'))
+		g_clear_pointer(&url, g_free);
 	for (guint i = 0; name && i < refs->len; i++) {
 		struct tree_pin *pin = pin_text_add(reader->file, name, url, refs->pdata[i], name);
 

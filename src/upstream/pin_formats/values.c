@@ -209,6 +209,8 @@ static bool add_object(const struct search *search, const json_t *object, const 
 		pin_text_add(search->file, name ?: by_path, url, expanded->str, key_of(search));
 
 	pin->classic = search->is_json;
+	if (tree_pin_is_whole_file(pin))
+		pin->alias = pin_specific_name(pin->name);
 	if (pin->commit)
 		pin->resolves =
 			g_strdup(first_text(object, STRV("reference", "ref", "tag", "branch")));
