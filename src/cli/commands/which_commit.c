@@ -23,6 +23,8 @@ static int run_export(const struct args *args, const struct query_options *optio
 		return COMMAND_ERROR;
 	g_auto(GStrv) lines = g_strsplit(g_strchomp(sections), "\n", -1);
 
+	/* The file that this is added to may lack its last newline. */
+	print_line("%s", "");
 	for (char **line = lines; *line; line++)
 		print_line("%s", *line);
 	return EXIT_DONE;
@@ -119,7 +121,8 @@ const struct command cmd_which_commit = {
 		    "pkgtool which-commit demo -c ./channel\n"
 		    "pkgtool which-commit --commit 75074815f2\n"
 		    "pkgtool which-commit demo -p ./env --upstream engine\n"
-		    "pkgtool which-commit demo-1.2 --history ../demo --upstream engine",
+		    "pkgtool which-commit demo-1.2 --history ../demo --upstream engine\n"
+		    "pkgtool which-commit --export demo --history ../demo >>VERSIONS",
 	.options = { options, evidence_options, query_option_specs, ledger_options },
 	.max_operands = ANY_NUMBER,
 	.run = run,
