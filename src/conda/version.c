@@ -340,3 +340,13 @@ char *version_upper_bound_by_parts(const char *version, unsigned parts)
 		return g_steal_pointer(&bound);
 	return version_upper_bound(version, parts);
 }
+
+static int compare_listed(gconstpointer a, gconstpointer b)
+{
+	return version_compare(*(char *const *)a, *(char *const *)b);
+}
+
+void versions_sort(GPtrArray *versions)
+{
+	g_ptr_array_sort(versions, compare_listed);
+}

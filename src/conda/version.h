@@ -29,3 +29,6 @@ char *version_upper_bound(const char *version, unsigned segments);
  */
 char *version_lower_bound_by_parts(const char *version, unsigned parts);
 char *version_upper_bound_by_parts(const char *version, unsigned parts);
+
+/* Sorts a string list, the lowest version first. */
+void versions_sort(GPtrArray *versions);

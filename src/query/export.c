@@ -81,11 +81,6 @@ static bool export_release(struct query *query, const struct project_history *pr
 	return true;
 }
 
-static int compare_versions(gconstpointer a, gconstpointer b)
-{
-	return version_compare(*(char *const *)a, *(char *const *)b);
-}
-
 struct rehearsal {
 	const struct project_history *project;
 	const char *package;
@@ -121,7 +116,7 @@ static bool export_package(struct query *query, const char *package, const struc
 	g_autoptr(GPtrArray) versions = history_versions(project.repo, package);
 
 	strings_sort_unique(versions);
-	g_ptr_array_sort(versions, compare_versions);
+	versions_sort(versions);
 	for (guint i = versions->len; i-- > 0;)
 		if (!tag_is_final(versions->pdata[i]) ||
 		    (what && !what_matches_wheel(what, package, versions->pdata[i], NULL)))

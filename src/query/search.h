@@ -12,17 +12,23 @@ struct query {
 	GHashTable *channels;    /* as typed, to struct open_channel */
 	GHashTable *repos;       /* URL to struct repo */
 	GHashTable *pin_readers; /* struct repo to its struct pin_reader */
-	bool is_exporting;
-	char *commit;            /* only an answer with this commit counts; or NULL */
-	bool asks_of_all;        /* that is asked of every package, since none was named */
-	bool online;             /* nothing local answered, so repositories may be fetched */
-	bool defers_files;       /* what partial clones lack is only noted for now */
-	bool asks_about_many;    /* so --repo and --history cannot be meant for every package */
-	bool clones_archives;    /* their repositories, of which an environment has dozens */
-	unsigned remote_recipes; /* how many were read for hits that a ledger gave */
-	struct text_map *unreachable; /* an archive's repository that could not be cloned, to why */
+
+	/* The question. */
+	char *commit;         /* only an answer with this commit counts; or NULL */
+	bool asks_of_all;     /* that is asked of every package, since none was named */
+	bool asks_about_many; /* so --repo and --history cannot be meant for every package */
 	bool needs_one_build; /* and takes it from elsewhere if the named channels lack it */
+	bool is_exporting;
+
+	/* What may be fetched just now. */
+	bool online;          /* nothing local answered, so repositories may be fetched */
+	bool defers_files;    /* what partial clones lack is only noted for now */
+	bool clones_archives; /* their repositories, of which an environment has dozens */
+
+	/* What has been tried. */
 	bool has_read_channel;
+	unsigned remote_recipes;      /* how many were read for hits that a ledger gave */
+	struct text_map *unreachable; /* an archive's repository that could not be cloned, to why */
 
 	/* For the error if there is no answer. */
 	GPtrArray *looked; /* string list */
