@@ -179,8 +179,9 @@ static const char *find_path_token(GArray *found, const char *host, const char *
 static bool names_a_secret(const char *parameter)
 {
 	static const char *const names[] = {
-		"token=",    "access_token=", "private_token=",   "job_token=",
-		"password=", "api_key=",      "x-amz-signature=", "x-amz-security-token=",
+		"token=",    "access_token=", "private_token=",    "job_token=",
+		"password=", "api_key=",      "x-amz-signature=",  "x-amz-security-token=",
+		"sig=",      "signature=",    "x-goog-signature=", "jwt=",
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
