@@ -43,6 +43,11 @@ static bool is_companion(const struct query *query, const struct search_hit *pac
 		(!answer->unnamed || is_bound(query, package, answer)));
 }
 
+static bool is_built_on(const struct search_hit *package, const struct search_hit *runtime)
+{
+	return hit_depends_on(package, runtime->name) || extends_name(package->name, runtime->name);
+}
+
 static bool share_a_history(const struct query *query, const struct search_hit *runtime,
 			    const struct answer *theirs, const struct search_hit *package)
 {
@@ -51,6 +56,27 @@ static bool share_a_history(const struct query *query, const struct search_hit *
 	if (history)
 		return history == query_history(query, runtime->name);
 	return query->options.history && theirs->evidence == EVIDENCE_INFERRED && !theirs->archive;
+}
+
+/* Where the recipe is not read, as for a ledger's package, a sole source is its own. */
+static bool is_own_checkout(const struct search_hit *hit, const struct answer *answer)
+{
+	const GPtrArray *sources = hit->built_from ? hit->built_from->sources : NULL;
+
+	for (guint i = 0; sources && i < sources->len; i++) {
+		const struct listed_source *source = sources->pdata[i];
+
+		if (source->is_own && source->kind == LISTED_GIT &&
+		    hit_answer_for(hit, source) == answer)
+			return true;
+	}
+	for (guint i = 0; !sources && i < hit->answers->len; i++) {
+		const struct answer *other = hit->answers->pdata[i];
+
+		if (other != answer && !other->pinned && !other->secondary)
+			return false;
+	}
+	return !sources && answer->evidence == EVIDENCE_RECORDED && !answer->pinned;
 }
 
 /* True if something says that the package's commit `own` must be the runtime's, `theirs`. */
@@ -68,9 +94,13 @@ static bool must_follow(const struct query *query, const struct search_hit *runt
 		return true;
 	if (is_private_copy(theirs))
 		return false;
-	return own->via || is_profiler(package->name) || is_bound(query, package, own) ||
-	       share_a_history(query, runtime, theirs, package) ||
-	       (extends_name(package->name, runtime->name) && !own->unnamed);
+	if (own->via || is_profiler(package->name) || is_bound(query, package, own) ||
+	    share_a_history(query, runtime, theirs, package))
+		return true;
+	/* A library that both only build in is private. What either of them is made of is not. */
+	if (is_own_checkout(package, own) || is_own_checkout(runtime, theirs))
+		return is_built_on(package, runtime);
+	return extends_name(package->name, runtime->name) && !own->unnamed;
 }
 
 /* The runtime's answer that the package's `own` must agree with, or NULL. */

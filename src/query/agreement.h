@@ -1,7 +1,8 @@
 /*
  * Which commits two installed packages must share, and whether they do. Any two may have their own
  * copies of a library, so it takes a reason: one is the other's profiler or was built against it,
- * or a tie, a pin or a history is about that upstream.
+ * one needs the other and either is a checkout of that upstream, or a tie, a pin or a history is
+ * about it.
  */
 #pragma once
 
