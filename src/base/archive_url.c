@@ -34,7 +34,7 @@ static struct form {
 	{ "^(" HOST ")/(?!api/)([^?]+?)/repository/archive" EXTENSION "\\?(?:.*&)?ref=([^&]+)" },
 	{ "^(" FORGE_HOST ")/([^?]+?)/repository/([^?]+)/archive" EXTENSION ANY_QUERY },
 	{ "^(" HOST ")/([^?]+?)/\\+archive/(" HASH ")/[^?]+" EXTENSION ANY_QUERY },
-	{ "^(" HOST ")/([^?~]+?)/\\+archive/([^?]+?)" EXTENSION ANY_QUERY },
+	{ "^(" HOST ")/([^?~]+?)/\\+archive/([^?+]+?)" EXTENSION ANY_QUERY },
 	{ "^(" HOST ")/([^?]+?)/snapshot/(?:[^/?]+-)?(" HASH ")" EXTENSION ANY_QUERY },
 	{ "^(bitbucket\\.org)/(" OWNER_AND_NAME ")/get/([^?]+?)" EXTENSION ANY_QUERY },
 	{ "^(" FORGE_HOST ")/(" OWNER_AND_NAME ")/(?:tar|zip)ball/([^?]+)" ANY_QUERY },

@@ -157,13 +157,22 @@ static char *letters_of(const char *text)
 	return g_string_free(letters, false);
 }
 
+/* 1.2 is in neither 11.2 nor 1.2.3. A single number would be found too easily. */
+static bool has_version(const char *location, const char *version)
+{
+	g_autofree char *escaped = g_regex_escape_string(version, -1);
+	g_autofree char *pattern = g_strconcat("(?<!\\d)(?<!\\d\\.)", escaped, "(?!\\.?\\d)", NULL);
+
+	return strchr(version, '.') && g_regex_match_simple(pattern, location, G_REGEX_RAW, 0);
+}
+
 static int claim_of(const struct listed_source *source, const GPtrArray *trees, const char *name,
 		    const char *version)
 {
 	g_autofree char *its = letters_of(source->name), *wanted = letters_of(name);
 
-	return 4 * str_equal(its, wanted) + 2 * !lies_in_another(source, trees) +
-	       (strchr(version, '.') && strstr(source->location, version));
+	return 3 * str_equal(its, wanted) + !lies_in_another(source, trees) +
+	       has_version(source->location, version);
 }
 
 static void mark_own(struct built_from *built, const char *name, const char *version)
@@ -181,7 +190,9 @@ static void mark_own(struct built_from *built, const char *name, const char *ver
 		const struct listed_source *source = trees->pdata[i];
 
 		claims[i] = claim_of(source, trees, name, version);
-		built->own = claims[i] > best ? source->kind : built->own;
+		if (claims[i] > best ||
+		    (claims[i] == best && source->kind == LISTED_GIT && !*source->folder))
+			built->own = source->kind;
 		best = MAX(best, claims[i]);
 	}
 	for (guint i = 0; i < trees->len; i++) {

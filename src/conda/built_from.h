@@ -26,6 +26,7 @@ typedef struct built_from {
 	enum listed_kind own; /* the kind of its own sources; LISTED_GIT if it has none */
 	/* Where the recipe came from, which says nothing of upstream. Either may be NULL. */
 	char *feedstock_url, *feedstock_commit;
+	int64_t built_at; /* in Unix seconds; 0 if that is not known */
 } BuiltFrom;
 
 /*
@@ -33,8 +34,8 @@ typedef struct built_from {
  * and may be NULL.
  *
  * A recipe does not say which source is the package's own. It is the one with the package's name,
- * else one that is not put inside another, else one whose address has the version. Of equals, all
- * that are of the first one's kind count.
+ * else the one that has more of two signs: it is not put inside another, and its address has the
+ * version. Of equals, those of one kind count: that of a checkout at the top, else the first one's.
  */
 struct built_from *built_from_new(const char *name, const char *version, const json_t *sources,
 				  const json_t *extra);

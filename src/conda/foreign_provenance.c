@@ -222,8 +222,9 @@ struct provenance *provenance_from_builder(const struct foreign_package *package
 		add_finalized(provenance, listed);
 	else
 		add_conda_build(provenance, package, listed);
-	for (guint i = 0; i < provenance->sources->len; i++)
-		((struct provenance_source *)provenance->sources->pdata[i])->vendored =
-			provenance->built_from->own != LISTED_GIT;
+	provenance_mark_vendored(provenance, provenance->built_from);
+	/* pkgtool dates its packages by their sources, and not by the clock. */
+	if (!package_info_text(package->info, PROVENANCE_FILE, NULL))
+		provenance->built_from->built_at = package_record_seconds(index);
 	return provenance;
 }

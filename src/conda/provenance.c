@@ -245,6 +245,15 @@ struct provenance *provenance_new(const char *name, const char *version, const c
 	return provenance;
 }
 
+void provenance_mark_vendored(struct provenance *provenance, const struct built_from *built)
+{
+	for (guint i = 0; built->own == LISTED_ARCHIVE && i < provenance->sources->len; i++) {
+		struct provenance_source *source = provenance->sources->pdata[i];
+
+		source->vendored = !source->is_pin && !source->via;
+	}
+}
+
 void provenance_free(struct provenance *provenance)
 {
 	if (!provenance)

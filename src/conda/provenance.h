@@ -28,7 +28,7 @@ typedef struct provenance_source {
 	bool gives_version; /* it is the pin that the package's version came from */
 	bool dirty;
 	bool is_declared;          /* a ledger has it on the publisher's word, and no package */
-	bool vendored;             /* the package's own source is another, which has no commit */
+	bool vendored;             /* the package's own source is an archive */
 	bool is_pin;               /* known only while it is built */
 	GPtrArray *patches;        /* of struct provenance_patch */
 	GPtrArray *listed_patches; /* likewise: those that its parent's pin file lists for it */
@@ -84,6 +84,9 @@ typedef struct provenance {
 	GPtrArray *doubts; /* string list: why the commit of one of its git sources is not known */
 	struct built_from *built_from; /* all that its recipe lists */
 } Provenance;
+
+/* Beside an archive of its own, no checkout may pass for the package, unless it is a pin's. */
+void provenance_mark_vendored(struct provenance *provenance, const struct built_from *built);
 
 /* A record with no sources yet. */
 struct provenance *provenance_new(const char *name, const char *version, const char *build);

@@ -109,6 +109,13 @@ static void learn_from(struct answer *answer, const struct answer *weaker)
 	}
 }
 
+/* A recipe may list one repository twice, as where an old version builds the new one. */
+static bool are_two_sources(const struct answer *stronger, const struct answer *weaker)
+{
+	return weaker->archive && stronger->evidence == EVIDENCE_RECORDED &&
+	       !commits_agree(stronger->commit, weaker->commit);
+}
+
 /* The strongest answer that outranks `weaker`, preferring one that it agrees with; or NULL. */
 static struct answer *find_stronger(const GPtrArray *answers, const struct answer *weaker)
 {
@@ -118,7 +125,8 @@ static struct answer *find_stronger(const GPtrArray *answers, const struct answe
 		struct answer *answer = answers->pdata[i];
 
 		if (answer->evidence >= weaker->evidence ||
-		    !answer_is_about(answer, weaker->upstream, weaker->url))
+		    !answer_is_about(answer, weaker->upstream, weaker->url) ||
+		    are_two_sources(answer, weaker))
 			continue;
 		if (!found || answer->evidence < found->evidence ||
 		    (answer->evidence == found->evidence &&

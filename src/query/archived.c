@@ -5,6 +5,7 @@
 #include "base/str.h"
 #include "conda/tie.h"
 #include "query/recorded.h"
+#include "upstream/git/history.h"
 #include "upstream/pins/pin_file.h"
 
 #define MAX_REMOTE_RECIPES 20
@@ -55,7 +56,8 @@ static bool repo_option_applies(const struct query *query, const struct search_h
 	for (guint i = 0; i < hit->built_from->sources->len; i++) {
 		const struct listed_source *other = hit->built_from->sources->pdata[i];
 
-		if (other->is_own && !str_equal(other->name, source->name))
+		if (!str_equal(other->name, source->name) &&
+		    (other->is_own || is_named_like(query->options.repository, other)))
 			return false;
 	}
 	return !query->options.history && !query_history(query, hit->name);
@@ -131,12 +133,46 @@ static char *resolve_tag(struct query *query, const char *url, const struct arch
 	return commit;
 }
 
+/* A date from before the whole history was made up, as for a reproducible build. */
+static bool is_later_than(struct repo *repo, const char *commit, int64_t date)
+{
+	g_autoptr(CommitInfo) info = repo && date ? repo_commit_info(repo, commit, NULL) : NULL;
+	g_autoptr(GPtrArray) tips = strings_new();
+
+	if (!info || info->time <= date)
+		return false;
+	strings_add(tips, commit);
+	g_autoptr(GPtrArray) then = history_past_tips(repo, tips, date, date, NULL);
+
+	return !then || then->len;
+}
+
+static char *commit_of_tag(struct query *query, const struct search_hit *hit,
+			   const struct listed_source *source, GError **error)
+{
+	const char *ref = source->forge->ref;
+
+	if (!strpbrk(ref, G_CSET_DIGITS))
+		return or_null(fail(error, ERR_NO_ANSWER,
+				    "'%s' has no number, and such a tag may move as a branch does",
+				    ref));
+	g_autofree char *url = repository_of(query, hit, source);
+	g_autofree char *commit = resolve_tag(query, url, source->forge, error);
+
+	if (commit &&
+	    is_later_than(query_repo(query, url, NULL), commit, hit->built_from->built_at))
+		return or_null(fail(error, ERR_NO_ANSWER,
+				    "the tag %s has moved: its commit " SHORT_COMMIT
+				    " is newer than the package",
+				    ref, commit));
+	return g_steal_pointer(&commit);
+}
+
 static bool add_tagged(struct query *query, struct search_hit *hit,
 		       const struct listed_source *source, GError **error)
 {
-	g_autofree char *url = repository_of(query, hit, source);
 	g_autoptr(GError) cause = NULL;
-	g_autofree char *commit = resolve_tag(query, url, source->forge, &cause);
+	g_autofree char *commit = commit_of_tag(query, hit, source, &cause);
 
 	if (commit)
 		add_answer(hit, source, EVIDENCE_INFERRED, commit);

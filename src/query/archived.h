@@ -8,8 +8,8 @@ bool needs_recipe(const struct query *query, const struct search_hit *hit);
 
 /*
  * Adds the commits that the URLs hold or whose tags can be resolved. A vendored archive's
- * repository is only opened if --upstream names it. A source that is_tracked is no
- * longer taken for vendored. False only for a cancellation.
+ * repository is only opened if --upstream names it. A source that is_tracked is no longer taken
+ * for vendored. False only for a cancellation.
  */
 bool add_archived(struct query *query, struct search_hit *hit, GError **error);
 

@@ -3,6 +3,7 @@
 #include "base/report.h"
 #include "base/str.h"
 #include "conda/tag_version.h"
+#include "query/known_sources.h"
 #include "query/search.h"
 #include "upstream/pins/commit_text.h"
 
@@ -107,8 +108,8 @@ static char *describe_doubts(const struct query *query, const GPtrArray *found,
 		    (found->len && !hits_find(found, hit->name)))
 			continue;
 		g_autofree char *title = hit_title(hit);
-		const char *why =
-			*strings_vector(hit->uninferred) ?: *strings_vector(hit->unrecorded);
+		g_autoptr(GPtrArray) reasons = hit_reasons(hit);
+		const char *why = *strings_vector(hit->uninferred) ?: *strings_vector(reasons);
 		g_autofree char *line = g_strjoin(": ", title, why, NULL);
 
 		g_ptr_array_add(lines,

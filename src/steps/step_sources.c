@@ -16,26 +16,6 @@ static GPtrArray *all_sources(const struct step_state *state)
 	return all;
 }
 
-/* Where the package's own source has no commit, no other may pass for it. A pin is no stand-in. */
-static void mark_vendored(const struct provenance *provenance, const GPtrArray *sources)
-{
-	g_autoptr(json_t) listed = sources_finalized(sources);
-	g_autoptr(BuiltFrom) built =
-		built_from_new(provenance->name, provenance->version, listed, NULL);
-	bool has_own = built->own == LISTED_GIT;
-
-	for (guint i = 0; built->own == LISTED_PATH && i < sources->len; i++) {
-		const struct source *source = sources->pdata[i];
-
-		has_own |= source->spec->kind == SOURCE_PATH && source->commit;
-	}
-	for (guint i = 0; !has_own && i < provenance->sources->len; i++) {
-		struct provenance_source *source = provenance->sources->pdata[i];
-
-		source->vendored = !source->is_pin && !source->via;
-	}
-}
-
 bool step_record_sources(const struct build *build, struct step_state *state, GError **error)
 {
 	const struct output *output = state->output;
@@ -54,7 +34,11 @@ bool step_record_sources(const struct build *build, struct step_state *state, GE
 	state->setup.provenance->sandboxed = build->options->run.sandbox;
 	g_ptr_array_extend_and_steal(state->setup.provenance->sources,
 				     sources_provenance(versions, all, followed));
-	mark_vendored(state->setup.provenance, all);
+	g_autoptr(json_t) listed = sources_finalized(all);
+	g_autoptr(BuiltFrom) built = built_from_new(state->setup.provenance->name,
+						    state->setup.provenance->version, listed, NULL);
+
+	provenance_mark_vendored(state->setup.provenance, built);
 	version_pins_record(build->project, state);
 	return true;
 }

@@ -31,6 +31,12 @@ add() {
 	echo "{\"extra\": {\"sha\": \"$FEEDSTOCK\", \"remote_url\": \"$FORGE/feedstock\"}}" >"$folder/info/about.json"
 }
 
+# built_at NAME-VERSION SECONDS: dates a package of `add`.
+built_at() {
+	jq ".timestamp = $2 * 1000" "pkgs/$1-0/info/index.json" >"env/conda-meta/$1-0.json"
+	cp "env/conda-meta/$1-0.json" "pkgs/$1-0/info/index.json"
+}
+
 # fft COMMIT: a source that is vendored.
 fft() { echo "{git_url: '$FORGE/fft.git', git_rev: $1, folder: third_party/fft}"; }
 
@@ -88,6 +94,45 @@ fft() { echo "{git_url: '$FORGE/fft.git', git_rev: $1, folder: third_party/fft}"
 	has "the branch stable"
 	run -4 pkgtool which-commit unnamed -p env
 	has "has no tag '1.x'"
+}
+
+@test "a tag that moves, or another source's commit, does not pass for the archive's" {
+	git -C core tag nightly
+	add rolling 1 "{url: '$FORGE/core/releases/download/nightly/core.tgz'}"
+	run -4 pkgtool which-commit --offline rolling -p env --repo core
+	has "'nightly' has no number"
+
+	GIT_COMMITTER_DATE='@4000000100 +0000' change core three
+	git -C core tag v3
+	add major 3 "{url: '$FORGE/core/archive/v3.zip?sig=hush'}"
+	built_at major-3 4000000000
+	run -4 pkgtool which-commit --offline major -p env --repo core
+	has "the tag v3 has moved"
+	lacks hush
+	built_at major-3 1
+	run -0 pkgtool which-commit --offline major -p env --repo core
+
+	add core 2.0 "[{url: '$FORGE/core/archive/v2.0.zip'}, {url: '$FORGE/core/archive/$FIRST.zip', folder: bootstrap}]"
+	same "$(pkgtool which-commit --offline --short core -p env --repo core)" "$SECOND"
+
+	git clone -q core fft
+	add arrays 1.0 "[{url: '$FORGE/core/archive/v1.0.zip'}, $(fft "$A")]"
+	run -4 pkgtool which-commit --offline --short arrays -p env --repo fft
+
+	add libdemo 1.2 "[{url: '$FORGE/data/archive/$A.zip'}, {url: 'https://example.invalid/demo-1.2.tgz', folder: src}]"
+	run -4 pkgtool which-commit --offline --short libdemo -p env
+	has "demo-1.2.tgz"
+}
+
+@test "doctor compares a tool with the runtime that it needs, if either is a checkout of the upstream" {
+	add runtime 1 "[{path: ..}, $(fft "$A")]"
+	same "$(pkgtool which-commit --offline --short runtime -p env)" "$A"
+	add science 1 "[{git_url: '$FORGE/science.git', git_rev: $FIRST}, $(fft "$B")]" runtime
+	add stranger 1 "{git_url: '$FORGE/fft.git', git_rev: $B}"
+	run -0 pkgtool doctor --offline -p env
+	add viewer 1 "{git_url: '$FORGE/fft.git', git_rev: $B}" runtime
+	run -1 pkgtool doctor --offline -p env
+	has "runtime 1 and viewer 1 disagree about fft"
 }
 
 @test "a vendored library never passes for the package, and private copies may differ" {

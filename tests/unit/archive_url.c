@@ -77,6 +77,7 @@ TEST(other_addresses_name_nothing)
 			  HUB "/archive/v1%0A.zip", HUB "/archive/v1~2.zip",
 			  "https://github.com/../r/archive/v1.zip",
 			  "https://d.test/pub/r/archive/r-1.0.tar.gz",
+			  "https://d.test/distro/+archive/primary/+files/r_1.2.tar.gz",
 			  "https://d.test/" HASH "/r-1.0.tar.gz",
 			  "https://raw.githubusercontent.com/o/r/" HASH "/LICENSE",
 			  "https://gitlab.com/api/v4/projects/12/repository/archive.zip?sha=v1",

@@ -236,8 +236,7 @@ static bool fetch_shallow(struct repo *repo, struct repo *checkout, GError **err
 	if (error_is(failure, ERR_CANCELLED))
 		return fail_with(error, &failure);
 	report_warning("cannot deepen %s: %s", repo->name, failure->message);
-	/* With an earlier run's history but without the tags, the mirror would give wrong versions.
-	 */
+	/* An earlier run's history without the tags would give wrong versions. */
 	g_autoptr(Lock) lock = mirror_lock(repo, LOCK_EXCLUSIVE, error);
 
 	return lock && mirror_reset(repo, error) &&

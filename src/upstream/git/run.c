@@ -41,8 +41,7 @@ static const char *const environment[] = {
 	"GIT_DEFAULT_REF_FORMAT=files",
 	"GIT_LITERAL_PATHSPECS=1",
 	"GIT_TERMINAL_PROMPT=0",
-	/* Given a shallow upstream, git would ask it for its first commit, and again, without end.
-	 */
+	/* Lazy fetches from a shallow upstream would ask for an absent parent without end. */
 	"GIT_NO_LAZY_FETCH=1",
 	"GIT_LFS_SKIP_SMUDGE=1",
 	"LC_ALL=C",
