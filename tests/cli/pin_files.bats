@@ -110,6 +110,35 @@ inventory() {
 	run -4 ask engine demo-1 --pin sums
 }
 
+@test "checksums, special images and other projects' pins do not answer" {
+	echo "set(PNG_HASH $A)" | put project/cmake/hashes.cmake
+	cat >project/CMakeLists.txt <<-EOF
+		FetchContent_Declare(png URL https://example.invalid/p.zip URL_HASH SHA1=\${PNG_HASH})
+		FetchContent_Declare(open GIT_REPOSITORY $HUB/open GIT_TAG \${ELSEWHERE})
+		FetchContent_Declare(llvm-project GIT_REPOSITORY $HUB/llvm-project GIT_TAG $A)
+	EOF
+	echo "$A" | put project/tools/gn.sha1
+	echo "ARG TORCH_COMMIT=$A" >project/Dockerfile.rocm
+	echo "$B" | put project/third_party/other/llvm_commit.txt
+	bazel_pin third_party/other/WORKSPACE fmt "$B"
+	for name in other fmt; do echo free | put "project/third_party/$name/LICENSE"; done
+	release v1
+	for name in png gn torch fmt; do run -4 ask "$name" demo-1; done
+	run -4 ask open demo-1 --pin CMakeLists.txt
+	same "$(ask llvm demo-1) $(ask torch demo-1 --pin Dockerfile.rocm)" "$A $A"
+}
+
+@test "a flake's input and a Go module go by their own names" {
+	jq -n --arg a "$A" --arg b "$B" '{root: "root", nodes: {root: {inputs: {pkgs: "a", "pkgs-old": "b"}},
+		a: {locked: {owner: "o", repo: "pkgs", rev: $a}}, b: {locked: {owner: "o", repo: "pkgs", rev: $b}}}}' |
+		put project/flake.lock
+	printf 'require github.com/%s/errors v%s.0.0\n' o 0 p 1 >project/go.mod
+	release v1
+	same "$(ask pkgs demo-1) $(ask pkgs-old demo-1)" "$A $B"
+	run -4 ask github.com/p/errors demo-1
+	has "pins errors at 'v1.0.0'"
+}
+
 @test "a from pin keeps to JSON, CMake and the like, and else reads the other formats" {
 	first=$(commit_all engine) second=$(commit_all engine) third=$(commit_all engine)
 	pin_json project/versions.json "$first" ../engine

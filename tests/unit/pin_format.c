@@ -29,7 +29,8 @@ static char *pins_in(const char *path, const char *text, const char *key)
 			"%s%s %s %s", pin->standing == PIN_OF_BUILD ? "" : "~", pin->name,
 			g_str_has_prefix(url, HUB) ? url + strlen(HUB) : url, pin->ref ?: "?");
 
-		strings_add_unique(lines, line);
+		if (!pin->checks_download)
+			strings_add_unique(lines, line);
 	}
 	return strings_join(lines, "; ");
 }
@@ -73,6 +74,34 @@ TEST(formats_are_told_by_content)
 		  "x u v1" },
 		{ "a.cmake", "f(NAME x REPOSITORY o/x COMMIT " A ")", "x - " A },
 		{ "a.cmake", "f(x GIT_TAG ${SET_ELSEWHERE})", "x - ?" },
+	};
+
+	check_examples(cases, G_N_ELEMENTS(cases));
+}
+
+TEST(cmake_functions_and_defaults_are_followed)
+{
+	static const struct example cases[] = {
+		{ "a.cmake",
+		  "function(get_x VERSION)\n"
+		  "  cmake_parse_arguments(PKG \"\" \"PINNED_TAG\" \"\" ${ARGN})\n"
+		  "  f(x GIT_TAG ${PKG_PINNED_TAG})\n"
+		  "  f(y GIT_TAG v${VERSION})\n"
+		  "  f(z GIT_TAG ${ARGV1})\n"
+		  "endfunction()\n"
+		  "f(w GIT_TAG ${VERSION})\n"
+		  "Get_X(1 b2 PINNED_TAG " A ")",
+		  "x - ?; y - ?; z - ?; w - ?; x - " A "; y - v1; z - b2" },
+		{ "a.cmake", "macro(f)\nf(a b)\nf(a b)\nendmacro()\nf(a b)", "" },
+		{ "a.cmake", "if(C)\nset(X_TAG next)\nelse()\nset(X_TAG " A ")\nendif()",
+		  "x - " A "; x - next" },
+		{ "a.cmake", "set(T a CACHE STRING d)\nset(T b CACHE STRING d)\nf(x GIT_TAG ${T})",
+		  "x - b; x - a" },
+		{ "a.cmake",
+		  "CPMAddPackage(\"gh:o/x@1.0\")\n"
+		  "CPMAddPackage(NAME y GITHUB_REPOSITORY o/y VERSION 2)\n"
+		  "CPMAddPackage(NAME z GITHUB_REPOSITORY o/z VERSION 3 GIT_TAG ${T})",
+		  "x o/x.git v1.0; y o/y.git v2; z o/z.git ?" },
 	};
 
 	check_examples(cases, G_N_ELEMENTS(cases));
@@ -202,6 +231,9 @@ TEST(make_and_shell_files_pin_by_their_variables)
 		  "x @ git+" HUB "o/y.git@" A "\n"
 		  "-e git+ssh://git@h/z@a/b#egg=w",
 		  "x o/y.git " A "; w ssh://git@h/z a/b" },
+		{ "a.mk", "ifdef NEXT\nX_REV = main\nelse\nX_REV = " A "\nendif",
+		  "x - main; x - " A },
+		{ ".dep-versions", "x=" A "\ngpg=" B, "x - " A },
 		{ "requirements-dev.txt", "git+" HUB "o/x@v1", "~x o/x v1" },
 		{ "X_VERSION", "b1234\n", "~x - b1234" },
 		{ "pins/x.txt", "release/2.8\n", "x - release/2.8" },
@@ -220,6 +252,13 @@ TEST(manifests_and_locks_are_read)
 		  "[dependencies]\n"
 		  "x = { git = \"" HUB "o/y\", rev = \"abc1234\" }",
 		  "x o/y abc1234" },
+		{ "Cargo.toml",
+		  "dependencies.x = { git = '" HUB "o/x', rev = 'v1' }\n"
+		  "dependencies.y = { git = '" HUB "o/y', rev = 'v1' }\n"
+		  "patch.'" HUB "o/x.git'.x = { path = 'x' }\n"
+		  "patch.'" HUB "o/y'.y = { git = '" HUB "f/y', rev = 'v2' }",
+		  "y f/y v2" },
+		{ "fuzz/Cargo.lock", "name = \"x\"\nsource = \"git+u#" A "\"\n", "~x u " A },
 		{ "uv.lock",
 		  "version = 1\n"
 		  "[[package]]\n"
@@ -311,6 +350,9 @@ TEST(a_checksum_is_no_commit)
 		{ "package-lock.json", "{\"x\": {\"resolved\": \"https://h/x.tgz#" A "\"}}", "" },
 		{ "x.tar.gz.sha1", A, "" },
 		{ "checksums/x", A, "" },
+		{ "a.mk", "X_HASH = " A "\nx.tgz:\n\tcurl -O https://h/x-1.tgz", "" },
+		{ "a.bzl", "X_SHA = '" A "'\njar(name = 'x', sha1 = X_SHA)", "" },
+		{ "Manifest.toml", "[x]\ngit-tree-sha1 = '" A "'", "" },
 	};
 
 	check_examples(cases, G_N_ELEMENTS(cases));
@@ -355,6 +397,8 @@ TEST(a_key_is_found_in_any_format)
 		{ "REV ?= ${OVERRIDE:-" A "}", "REV", "x - " A },
 		{ "rev:\n  - " A, "rev", "x - " A },
 		{ "other = " A, "rev", "" },
+		{ "y:\n  url: u\nz:\n  rev: " A, "y.rev", "" },
+		{ "[y]\nurl = 'u'\n[z]\nrev = 'v1'", "y.rev", "" },
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
@@ -365,6 +409,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(formats_are_told_by_content),
+		cmocka_unit_test(cmake_functions_and_defaults_are_followed),
 		cmocka_unit_test(bazel_strings_are_evaluated),
 		cmocka_unit_test(make_and_shell_files_pin_by_their_variables),
 		cmocka_unit_test(manifests_and_locks_are_read),

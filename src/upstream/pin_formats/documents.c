@@ -4,7 +4,6 @@
 #include "base/yaml/yaml.h"
 #include "conda/tag_version.h"
 #include "upstream/pin_formats/readers.h"
-#include "upstream/pin_formats/urls.h"
 
 /* A larger text is looked over first, since parsing takes a hundred times as long. */
 #define ALWAYS_PARSED_BYTES (16 << 10)
@@ -53,18 +52,25 @@ bool pin_read_json(const struct pin_text *file)
 	return root != NULL;
 }
 
+json_t *pin_parse_toml(const char *path, const char *text)
+{
+	g_autoptr(TextFile) source = is_worth_parsing(text)
+					     ? text_file_from_bytes(path, text, strlen(text), NULL)
+					     : NULL;
+
+	return source ? toml_parse(source, NULL) : NULL;
+}
+
 static void read_toml_text(const struct pin_text *file, const char *text)
 {
-	g_autoptr(TextFile) source = text_file_from_bytes(file->path, text, strlen(text), NULL);
-	g_autoptr(json_t) root = source ? toml_parse(source, NULL) : NULL;
+	g_autoptr(json_t) root = pin_parse_toml(file->path, text);
 
 	pin_add_values(file, root, false);
 }
 
 void pin_read_toml(const struct pin_text *file)
 {
-	if (is_worth_parsing(file->text))
-		read_toml_text(file, file->text);
+	read_toml_text(file, file->text);
 }
 
 /* Of thousands of packages a few come from git, so only their tables are parsed. */
@@ -91,30 +97,4 @@ void pin_read_yaml(const struct pin_text *file)
 		pin_add_values(file, root, false);
 	else
 		pin_read_lines(file);
-}
-
-/* The text between the quotes of a line `KEY = "text"`, or NULL. */
-static char *toml_string(const char *line, const char *key)
-{
-	if (!g_str_has_prefix(line, key))
-		return NULL;
-	const char *quote = line + strlen(key) + strspn(line + strlen(key), " =");
-
-	return *quote == '"' ? g_strndup(quote + 1, strcspn(quote + 1, "\"")) : NULL;
-}
-
-/* A crate from git has the line `source = "git+URL?branch=NAME#COMMIT"` below its name. */
-void pin_read_cargo_lock(const struct pin_text *file)
-{
-	g_auto(GStrv) lines = g_strsplit_set(file->text, "\n", -1);
-	g_autofree char *crate = NULL;
-
-	for (char **line = lines; *line && !pin_text_is_full(file); line++) {
-		g_autofree char *source = toml_string(*line, "source");
-
-		if (g_str_has_prefix(*line, "name"))
-			str_replace(&crate, toml_string(*line, "name"));
-		if (crate && source && g_str_has_prefix(source, "git+") && strchr(source, '#'))
-			pin_add_git_url(file, source, crate, crate)->classic = true;
-	}
 }

@@ -60,6 +60,11 @@ static void add_node(const struct pin_text *file, const json_t *lock, const char
 	struct tree_pin *pin = pin_text_add(file, name, url, commit, key);
 
 	pin->resolves = g_strdup(json_get_text(json_object_get(node, "original"), "ref"));
+	/* Beside an input `nixpkgs`, one called `nixpkgs-old` goes only by that name. */
+	if (pin->alias &&
+	    json_object_get(inputs_of(lock, json_get_text(lock, "root")), pin->alias) &&
+	    !str_equal(pin->alias, name) && standing == PIN_OF_BUILD)
+		str_replace(&pin->alias, g_strdup(name));
 	pin->standing = standing;
 	pin->classic = true;
 	pin->unlisted = standing != PIN_OF_BUILD;

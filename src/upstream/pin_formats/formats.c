@@ -22,6 +22,9 @@ enum use {
 	USE_TOOLING,
 	USE_VARIOUS, /* the build's if the name is telling, and else tooling's */
 	USE_IF_TELLING,
+	USE_SPECIAL, /* an image for one platform or purpose, which the package may have no part in
+		      */
+	USE_WORKSPACE, /* the build's, unless it lies in a tool's folder and so builds that */
 };
 
 /*
@@ -34,20 +37,23 @@ static const struct format {
 	enum use use;
 } formats[] = {
 	{ STRV("*.cmake", "*.cmake.in", "*CMakeLists.txt", "*CMakeLists.txt.in"), pin_read_cmake },
-	{ STRV("*Cargo.lock", "Cargo*.lock"), pin_read_cargo_lock },
+	{ STRV("*Cargo.lock", "Cargo*.lock"), pin_read_cargo_lock, USE_WORKSPACE },
+	{ STRV("Cargo.toml"), pin_read_cargo_toml, USE_WORKSPACE },
+	{ STRV("flake.lock"), read_nothing_more, USE_WORKSPACE },
 	{ STRV("MODULE.bazel.lock"), read_nothing_more, USE_TOOLING },
 	{ STRV("*.lock"), read_lock },
 	{ STRV("*.json", "*.resolved"), read_nothing_more, USE_VARIOUS },
 	{ STRV(".gitmodules"), read_nothing_more },
-	{ STRV("go.mod"), pin_read_go_mod },
+	{ STRV("go.mod"), pin_read_go_mod, USE_WORKSPACE },
 	{ STRV("WORKSPACE", "WORKSPACE.*", "*MODULE.bazel", "*.bzl", "DEPS", "setup.py",
 	       "conanfile.py"),
 	  pin_read_starlark },
-	{ STRV("Cargo.toml", "pyproject.toml", "pixi.toml", "fpm.toml", "Pipfile"), pin_read_toml },
+	{ STRV("pyproject.toml", "pixi.toml", "fpm.toml", "Pipfile"), pin_read_toml },
 	{ STRV("*.toml"), pin_read_toml, USE_VARIOUS },
 	{ STRV("*.yaml", "*.yml", "*.repos"), pin_read_yaml, USE_VARIOUS },
-	{ STRV("Dockerfile*", "*.Dockerfile", "*.dockerfile", "Containerfile*", "*.nix"),
-	  pin_read_lines, USE_TOOLING },
+	{ STRV("Dockerfile", "Containerfile", "*.nix"), pin_read_lines, USE_TOOLING },
+	{ STRV("Dockerfile*", "*.Dockerfile", "*.dockerfile", "Containerfile*"), pin_read_lines,
+	  USE_SPECIAL },
 	{ STRV("Makefile*", "makefile", "GNUmakefile", "Make.*", "*.mk", "*.mak", "*.make",
 	       "*.version", "*.wrap", "build.zig.zon", "setup.cfg", "build.sh", "configure.ac"),
 	  pin_read_lines },
@@ -102,7 +108,7 @@ enum pin_prospect pin_format_prospect(const char *path)
 	const struct format *format = format_of(path);
 	const char *name = pin_file_name(path);
 
-	if (!format && !strchr(name, '.') && pin_path_is_telling(name))
+	if (!format && *name && !strchr(name + 1, '.') && pin_path_is_telling(name))
 		return PIN_PROSPECT_MANIFEST;
 	if (!format || (format->use == USE_IF_TELLING && !pin_path_is_telling(path)))
 		return may_be_one_word(name) ? PIN_PROSPECT_SMALL : PIN_PROSPECT_NONE;
@@ -115,15 +121,22 @@ enum pin_prospect pin_format_prospect(const char *path)
 		       : PIN_PROSPECT_MANIFEST;
 }
 
+static bool is_workspace_of_tool(const char *path)
+{
+	const struct format *format = format_of(path);
+
+	return format && format->use == USE_WORKSPACE && pin_path_is_among_tools(path);
+}
+
 enum pin_standing pin_format_standing(const char *path)
 {
 	const struct format *format = format_of(path);
 	enum use use = format ? format->use : USE_BUILD;
 
-	if (pin_path_is_inventory(path))
+	if (use == USE_SPECIAL || pin_path_is_inventory(path))
 		return PIN_OF_INVENTORY;
 	return use == USE_TOOLING || (use == USE_VARIOUS && !pin_path_is_telling(path)) ||
-			       pin_path_is_tooling(path)
+			       pin_path_is_tooling(path) || is_workspace_of_tool(path)
 		       ? PIN_SECONDARY
 		       : PIN_OF_BUILD;
 }
@@ -132,11 +145,12 @@ enum pin_standing pin_format_standing(const char *path)
 static void set_standings(const struct pin_text *file, bool is_one_word)
 {
 	enum pin_standing standing = pin_format_standing(file->path);
+	bool holds_for_all = standing == PIN_OF_INVENTORY || is_workspace_of_tool(file->path);
 
 	for (guint i = 0; i < file->pins->len; i++) {
 		struct tree_pin *pin = file->pins->pdata[i];
 
-		if (standing == PIN_OF_INVENTORY || (!pin->classic && !is_one_word))
+		if (holds_for_all || (!pin->classic && !is_one_word))
 			tree_pin_demote(pin, standing);
 	}
 }

@@ -10,9 +10,8 @@ struct requirement {
 
 struct go_mod {
 	GArray *required;
-	struct text_map
-		*replaced; /* "MODULE" or "MODULE VERSION" to "MODULE VERSION" or a folder */
-	char *block;       /* the directive whose parentheses are open */
+	struct text_map *replaced; /* from "MODULE[ VERSION]" to "MODULE VERSION" or a folder */
+	char *block;               /* the directive whose parentheses are open */
 };
 
 static void clear_requirement(gpointer data)

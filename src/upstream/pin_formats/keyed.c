@@ -60,13 +60,45 @@ static char *assigned_value(const char *at)
 	return hash ? g_strndup(hash, COMMIT_DIGITS) : g_strndup(at, strcspn(at, BLANKS "\"',;)}"));
 }
 
+static const char *line_start(const char *text, const char *at)
+{
+	while (at > text && at[-1] != '\n')
+		at--;
+	return at;
+}
+
+/* Where the `key:` or `[table]` whose name ends at `at` has no more members. */
+static const char *members_end(const char *text, const char *at)
+{
+	const char *line = line_start(text, at);
+	size_t indent = strspn(line, " \t");
+	char sign = at[strspn(at, "\"'")];
+	bool is_table = sign == ']' && *line == '[';
+
+	if (!is_table && sign != ':')
+		return strchr(at, '\0');
+	while (*(at += strcspn(at, "\n"))) {
+		size_t inner = strspn(++at, " \t");
+
+		if (is_table ? *at == '[' && strncmp(at, line, strcspn(line, "]")) != 0
+			     : inner <= indent && !strchr("-#{\r\n", at[inner]))
+			break;
+	}
+	return at;
+}
+
 void pin_format_parse_key(const struct pin_text *file, const char *key)
 {
 	g_auto(GStrv) words = g_strsplit(key, ".", -1);
 	const char *at = file->text;
 
-	for (char **word = words; *word && at; word++)
+	for (char **word = words; *word && at; word++) {
+		const char *end = word > words && !word[1] ? members_end(file->text, at) : NULL;
+
 		at = after_word(file->text, at, *word);
+		if (end && at && at > end)
+			return;
+	}
 	g_autofree char *value = at ? assigned_value(at) : NULL;
 
 	if (!str_empty(value))
@@ -90,10 +122,7 @@ static bool is_beside_download(const char *text, const char *hash)
 /* True if words such as ENGINE_REV or `git checkout` stand before the hash on its line. */
 static bool is_called_commit(const char *text, const char *hash)
 {
-	const char *start = hash;
-
-	while (start > text && start[-1] != '\n')
-		start--;
+	const char *start = line_start(text, hash);
 	g_autofree char *lead = g_strdelimit(g_strndup(start, hash - start), "\t\"'=:?({$", ' ');
 
 	return !strstr(lead, "//") && pin_has_word(lead, STRV("git", "commit", "rev", "revision",

@@ -8,6 +8,11 @@
 
 #define MAX_NOTES 1024
 #define MAX_LABEL_BYTES 200
+#define MAX_CHECK_BYTES 1024
+#define MAX_CHECK_WORDS 100000
+
+/* Signs of a line that verifies a download's SHA-1. */
+#define SHA1_CHECKS "sha1sum", "SHA1=$", "sha1 = "
 
 /* What a label says of its value. Of the roles after ROLE_CHECKSUM, a later one is more exact. */
 enum role {
@@ -30,8 +35,8 @@ struct note {
 struct pin_labels {
 	const struct pin_text *file;
 	GPtrArray *notes;
-	GPtrArray
-		*verified; /* sorted: the words on lines that check a download; NULL until needed */
+	GPtrArray *verified;   /* sorted: the words on lines that check a download */
+	GPtrArray *downloaded; /* sorted: the first words of the downloads' file names */
 };
 
 static void free_note(gpointer data)
@@ -57,6 +62,7 @@ void pin_labels_free(struct pin_labels *labels)
 {
 	g_ptr_array_unref(labels->notes);
 	g_clear_pointer(&labels->verified, g_ptr_array_unref);
+	g_clear_pointer(&labels->downloaded, g_ptr_array_unref);
 	g_free(labels);
 }
 
@@ -65,17 +71,19 @@ static enum role role_of(const char *label)
 	g_autoptr(GPtrArray) words = pin_words(label);
 	const char *last = words->len ? words->pdata[words->len - 1] : "";
 	const char *const *commit = STRV("commit", "rev", "revision");
+	bool is_hash = g_strv_contains(STRV("hash", "sha", "sha1"), last);
 
 	if (pin_has_word(label, STRV("checksum", "sum", "sha1sum", "shasum", "digest", "md5",
-				     "sha256", "sha512", "fingerprint")))
+				     "sha256", "sha512", "fingerprint")) ||
+	    (words->len > 1 && str_equal(words->pdata[words->len - 2], "tree") && is_hash))
 		return ROLE_CHECKSUM;
-	if (g_strv_contains(STRV("hash", "sha", "sha1", "id"), last) &&
+	if ((is_hash || str_equal(last, "id")) &&
 	    (pin_has_word(label, commit) || pin_has_word(label, STRV("git"))))
 		return ROLE_COMMIT;
 	if (g_strv_contains(commit, last) || g_strv_contains(STRV("ref", "head", "pin"), last) ||
 	    (words->len && str_equal(words->pdata[0], "commit")))
 		return ROLE_COMMIT;
-	if (g_strv_contains(STRV("hash", "sha", "sha1"), last))
+	if (is_hash)
 		return ROLE_HASH;
 	return str_equal(last, "tag")                          ? ROLE_TAG
 	       : str_equal(last, "branch")                     ? ROLE_BRANCH
@@ -110,11 +118,24 @@ bool pin_ref_is_plausible(const char *text)
 	       !(str_is_hex(text, length) && (length == 32 || length > COMMIT_DIGITS));
 }
 
+/* In a file of versions, `engine=HASH` needs no more words. */
+static enum role role_in_file(const char *path, const char *label, const char *value)
+{
+	enum role role = role_of(label);
+
+	return role == ROLE_NONE && str_is_hex(value, COMMIT_DIGITS) &&
+			       pin_has_word(pin_file_name(path),
+					    STRV("versions", "pins", "commits", "revisions")) &&
+			       !pin_has_word(label, STRV("key", "keys", "gpg", "token"))
+		       ? ROLE_HASH
+		       : role;
+}
+
 static void add_note(struct pin_labels *labels, const char *label, const char *value)
 {
 	bool is_url = strchr(value, ':');
 	struct note note = {
-		.role = is_url ? ROLE_NONE : role_of(label),
+		.role = is_url ? ROLE_NONE : role_in_file(labels->file->path, label, value),
 		.is_repository = is_url && pin_known(value) && pin_url_is_repository(value),
 		.is_download = is_url && pin_url_is_download(value),
 	};
@@ -141,32 +162,81 @@ void pin_labels_note_clone(struct pin_labels *labels, const char *url)
 		add_note(labels, "", url);
 }
 
-static bool is_checking_line(const char *line)
+static void add_words_of_lines(GPtrArray *words, const char *text, const char *sign)
 {
-	const char *const *signs = STRV("sha1sum", "shasum", "URL_HASH", "EXPECTED_HASH",
-					"checksum", "SHA1=$", "openssl sha1", "openssl dgst");
+	for (const char *at = text; (at = strcasestr(at, sign));) {
+		const char *start = at;
 
-	for (; *signs; signs++)
-		if (strcasestr(line, *signs))
-			return true;
-	return false;
+		while (start > text && start[-1] != '\n')
+			start--;
+		at += strcspn(at, "\n");
+		g_autofree char *line = g_strndup(start, MIN(at - start, MAX_CHECK_BYTES));
+		g_auto(GStrv) parts = g_strsplit_set(line, " \t\r\"'${}()=,;|", -1);
+
+		for (char **part = parts; *part && words->len < MAX_CHECK_WORDS; part++)
+			if (**part)
+				strings_add(words, *part);
+	}
 }
 
-static GPtrArray *verified_words(const char *text)
+static GPtrArray *words_of_lines_with(const char *text, const char *const *signs)
 {
-	g_auto(GStrv) lines = g_strsplit_set(text, "\n", -1);
 	GPtrArray *words = strings_new();
 
-	for (char **line = lines; *line; line++) {
-		g_auto(GStrv) parts = NULL;
-
-		if (!is_checking_line(*line))
-			continue;
-		parts = g_strsplit_set(*line, " \t\r\"'${}()=,;|", -1);
-		strings_add_all(words, (const char *const *)parts);
-	}
+	for (; *signs; signs++)
+		add_words_of_lines(words, text, *signs);
 	strings_sort_unique(words);
 	return words;
+}
+
+/* "engine" for https://host/engine-1.0.zip. A URL with a variable may be filled with a commit. */
+static GPtrArray *downloaded_names(const char *text)
+{
+	GPtrArray *names = strings_new();
+
+	for (int seen = 0; seen < MAX_NOTES; seen++) {
+		g_autofree char *url = pin_url_next(&text);
+		const char *name = url ? pin_file_name(url) : NULL;
+
+		if (!url)
+			break;
+		if (!strpbrk(url, "${%") && pin_url_is_download(url))
+			g_ptr_array_add(names, g_ascii_strdown(name, strcspn(name, "-_.")));
+	}
+	strings_sort_unique(names);
+	return names;
+}
+
+static bool is_used_as_checksum(struct pin_labels *labels, const char *label,
+				const char *dependency)
+{
+	const char *text = labels->file->text;
+
+	if (!labels->verified) {
+		labels->verified = words_of_lines_with(text, STRV(SHA1_CHECKS, "shasum", "URL_HASH",
+								  "EXPECTED_HASH", "checksum",
+								  "openssl sha1", "openssl dgst"));
+		labels->downloaded = downloaded_names(text);
+	}
+	return sorted_strings_contain(labels->verified, label) ||
+	       (dependency && sorted_strings_contain(labels->downloaded, dependency));
+}
+
+void pin_labels_add_checks(struct pin_labels *labels)
+{
+	g_autoptr(GPtrArray) words = words_of_lines_with(labels->file->text, STRV(SHA1_CHECKS));
+
+	for (guint i = 0; i < MIN(words->len, MAX_NOTES); i++) {
+		const char *word = words->pdata[i];
+		g_autofree char *dependency =
+			role_of(word) == ROLE_HASH ? pin_label_dependency(word) : NULL;
+
+		/* No hash is taken from X_SHA1 anyway, unless all says that it is a commit. */
+		if (dependency && !strcasestr(word, "sha1") &&
+		    !pin_has_word(word, STRV("url", "expected")))
+			pin_text_add(labels->file, dependency, NULL, NULL, word)->checks_download =
+				true;
+	}
 }
 
 static bool is_beside(const struct note *note, const char *dependency)
@@ -194,9 +264,7 @@ bool pin_labels_is_checksum(struct pin_labels *labels, const char *label, const 
 		/* A URL whose revision is filled in later says nothing. */
 		beside_download |= note->is_download && pin_known(note->value);
 	}
-	if (!labels->verified)
-		labels->verified = verified_words(labels->file->text);
-	return beside_download || sorted_strings_contain(labels->verified, label);
+	return beside_download || is_used_as_checksum(labels, label, dependency);
 }
 
 /* The repository that the file gives for the note's dependency, if it gives just one. */
@@ -241,8 +309,7 @@ static const struct tree_pin *use_in_url(const struct pin_labels *labels, const 
 	return NULL;
 }
 
-/* X_SHA1 beside X_VERSION is a release's checksum, but beside X_BRANCH it is that branch's commit.
- */
+/* X_SHA1 beside X_VERSION is a release's checksum, but beside X_BRANCH it is a commit. */
 static bool hash_is_commit(struct pin_labels *labels, const struct note *note)
 {
 	if (use_in_url(labels, note) || value_beside(labels, note, ROLE_BRANCH))
@@ -254,13 +321,25 @@ static bool hash_is_commit(struct pin_labels *labels, const struct note *note)
 		!value_beside(labels, note, ROLE_TAG));
 }
 
+/* True if the variable holds a full hash in some other case. */
+static bool stands_for_hash(const struct pin_labels *labels, const struct note *note)
+{
+	for (guint i = 0; i < labels->notes->len; i++) {
+		const struct note *other = labels->notes->pdata[i];
+
+		if (str_equal(other->label, note->label) && str_is_hex(other->value, COMMIT_DIGITS))
+			return true;
+	}
+	return false;
+}
+
 static bool is_revision(struct pin_labels *labels, const struct note *note)
 {
 	if (note->role <= ROLE_CHECKSUM)
 		return false;
 	if (note->role == ROLE_HASH)
 		return hash_is_commit(labels, note);
-	return str_is_hex(note->value, COMMIT_DIGITS) || repository_for(labels, note) ||
+	return stands_for_hash(labels, note) || repository_for(labels, note) ||
 	       (note->role == ROLE_COMMIT && strpbrk(note->value, G_CSET_a_2_z) &&
 		strpbrk(note->value, G_CSET_DIGITS));
 }
@@ -277,8 +356,7 @@ static bool is_outdone(const GPtrArray *revisions, const struct note *note)
 	return false;
 }
 
-/* For a label that names nothing: "engine" in engine.wrap, or in third_party/engine/revision.bzl.
- */
+/* For a label that names nothing: "engine" in engine.wrap or deps/engine/revision.bzl. */
 static char *name_by_path(const char *path)
 {
 	const char *name = pin_file_name(path);
@@ -324,4 +402,5 @@ void pin_labels_add_pins(struct pin_labels *labels)
 			pin_text_add(labels->file, note->dependency, note->value, NULL,
 				     note->label);
 	}
+	pin_labels_add_checks(labels);
 }

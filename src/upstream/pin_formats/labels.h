@@ -1,5 +1,4 @@
-/* Pins that a variable's name announces, such as ENGINE_COMMIT, in any format that has variables.
- */
+/* Pins that a variable's name announces, such as ENGINE_COMMIT, in any format. */
 #pragma once
 
 #include "upstream/pin_formats/tree_pin.h"
@@ -19,6 +18,9 @@ void pin_labels_note_clone(struct pin_labels *labels, const char *url);
 
 /* Adds the pins among what was noted. Those that the file's URLs make must be there already. */
 void pin_labels_add_pins(struct pin_labels *labels);
+
+/* Adds a `checks_download` mention of each variable that the file verifies a download with. */
+void pin_labels_add_checks(struct pin_labels *labels);
 
 /* True if the label, or the use that the file makes of it, says that `hash` is of a download. */
 bool pin_labels_is_checksum(struct pin_labels *labels, const char *label, const char *hash);

@@ -3,8 +3,6 @@
 #include "base/repo_url.h"
 #include "base/str.h"
 
-#define SEPARATORS "-_."
-
 #define FILLER                                                                                     \
 	"git", "commit", "hash", "sha", "sha1", "rev", "revision", "ref", "tag", "pin", "pins",    \
 		"pinned", "version", "id", "txt", "lock", "json", "required"
@@ -26,10 +24,14 @@
 
 bool pin_names_equal(const char *a, const char *b)
 {
+	/* A list of all pins compares each name with every other, so this avoids calls. */
 	for (;; a++, b++) {
-		a += strspn(a, SEPARATORS);
-		b += strspn(b, SEPARATORS);
-		if (!*a || g_ascii_tolower(*a) != g_ascii_tolower(*b))
+		while (*a == '-' || *a == '_' || *a == '.')
+			a++;
+		while (*b == '-' || *b == '_' || *b == '.')
+			b++;
+		if (!*a || (*a != *b && ((*a ^ *b) != 'a' - 'A' || !g_ascii_isalpha(*a) ||
+					 !g_ascii_isalpha(*b))))
 			return !*a && !*b;
 	}
 }
@@ -47,7 +49,7 @@ GPtrArray *pin_words(const char *text)
 	GPtrArray *words = strings_new();
 
 	while (*text) {
-		size_t length = strcspn(text, SEPARATORS " /");
+		size_t length = strcspn(text, "-_. /");
 
 		if (length)
 			g_ptr_array_add(words, g_ascii_strdown(text, length));

@@ -37,6 +37,16 @@ static bool is_checksum_file(const char *path)
 	       (checked && pin_url_is_download(checked));
 }
 
+/* tool.sha1 is how large files are kept out of git: it is the checksum of `tool`. */
+static void add_hash(const struct pin_text *file, const char *hash)
+{
+	struct tree_pin *pin = add_word(file, hash);
+
+	pin->classic = true;
+	if (g_str_has_suffix(file->path, ".sha1") && !pin_label_says_commit(file->path))
+		tree_pin_demote(pin, PIN_OF_INVENTORY);
+}
+
 /* Any folder may have a VERSION of its own, so there only a dependency's counts. */
 static void add_tag(const struct pin_text *file, const char *tag)
 {
@@ -68,7 +78,7 @@ bool pin_read_one_word(const struct pin_text *file)
 	if (is_checksum_file(file->path))
 		return true;
 	if (str_is_hex(word, COMMIT_DIGITS))
-		add_word(file, word)->classic = true;
+		add_hash(file, word);
 	else
 		add_tag(file, word);
 	return true;

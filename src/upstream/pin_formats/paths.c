@@ -37,7 +37,7 @@ static bool holds_dependencies(const char *name)
 {
 	return pin_has_word(name, STRV("party", "thirdparty", "3rdparty", "vendor", "vendored",
 				       "extern", "external", "externals", "deps", "dependencies",
-				       "contrib", "subprojects"));
+				       "ext", "contrib", "subprojects"));
 }
 
 bool pin_path_is_among_dependencies(const char *path)
@@ -61,6 +61,16 @@ bool pin_path_is_tooling(const char *path)
 						       "lint", "examples")));
 }
 
+static bool holds_tools(const char *name)
+{
+	return holds_tooling(name) || g_strv_contains(STRV("tools", "scripts", "xtask"), name);
+}
+
+bool pin_path_is_among_tools(const char *path)
+{
+	return any_folder(path, holds_tools);
+}
+
 static bool holds_inventories(const char *name)
 {
 	return pin_has_word(name, STRV("cgmanifests", "sbom", "sboms", "licenses"));
@@ -72,7 +82,7 @@ bool pin_path_is_inventory(const char *path)
 	       pin_has_word(pin_file_name(path),
 			    STRV("cgmanifest", "sbom", "bom", "spdx", "cdx", "cyclonedx",
 				 "licenses", "notice", "notices", "thirdpartynotices",
-				 "attributions", "credits", "codemeta"));
+				 "attributions", "credits", "codemeta", "results", "report"));
 }
 
 bool pin_path_is_telling(const char *path)

@@ -16,7 +16,10 @@ bool pin_path_is_among_dependencies(const char *path);
 /* True for CI's files, images, packaging, and requirements that only developers install. */
 bool pin_path_is_tooling(const char *path);
 
-/* True for a bill of materials or a list of licences. */
+/* True below a folder of tooling, or of programs that only developers run. */
+bool pin_path_is_among_tools(const char *path);
+
+/* True for a bill of materials, a list of licences or another report. */
 bool pin_path_is_inventory(const char *path);
 
 /* True if the name says that the file lists dependencies, as deps.txt does. */

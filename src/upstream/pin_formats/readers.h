@@ -5,6 +5,7 @@
 #include "upstream/pin_formats/tree_pin.h"
 
 void pin_read_cargo_lock(const struct pin_text *file);
+void pin_read_cargo_toml(const struct pin_text *file);
 void pin_read_cmake(const struct pin_text *file);
 void pin_read_go_mod(const struct pin_text *file);
 void pin_read_starlark(const struct pin_text *file);
@@ -18,6 +19,9 @@ bool pin_read_one_word(const struct pin_text *file);
 
 void pin_read_toml(const struct pin_text *file);
 void pin_read_yaml(const struct pin_text *file);
+
+/* NULL if it is no TOML, or is large and shows no sign of a pin. */
+json_t *pin_parse_toml(const char *path, const char *text);
 
 /* The lock files of uv, Poetry and PDM. */
 void pin_read_toml_lock(const struct pin_text *file);

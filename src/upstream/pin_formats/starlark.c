@@ -283,6 +283,23 @@ static GPtrArray *read_member(struct reader *reader, const GPtrArray *object)
 	return formatted(object, &items, false);
 }
 
+static GPtrArray *either(const GPtrArray *left, const GPtrArray *right)
+{
+	GPtrArray *values = strings_copy(left);
+
+	for (guint i = 0; i < right->len && values->len < MAX_LISTED_URLS; i++)
+		strings_add_unique(values, right->pdata[i]);
+	return values;
+}
+
+/* With a URL on the right, the sides are lists, or a mirror and the real address. */
+static GPtrArray *sum(const struct reader *reader, const GPtrArray *left, const GPtrArray *right)
+{
+	if (!pin_variables_may_read(reader->globals, left))
+		return pin_values_of(PIN_UNKNOWN);
+	return has_url(right) ? either(left, right) : pin_values_join(left, right);
+}
+
 static GPtrArray *read_term(struct reader *reader)
 {
 	GPtrArray *values = read_operand(reader);
@@ -299,7 +316,7 @@ static GPtrArray *read_term(struct reader *reader)
 		} else if (reader->token.kind == STARLARK_STRING && reader->depth > 1) {
 			g_autoptr(GPtrArray) more = read_string(reader);
 
-			values = pin_values_join(before, more);
+			values = sum(reader, before, more);
 		} else {
 			return g_steal_pointer(&before);
 		}
@@ -328,16 +345,6 @@ static GPtrArray *read_product(struct reader *reader)
 	return take(reader, "%") ? read_percent(reader, values) : g_steal_pointer(&values);
 }
 
-static GPtrArray *either(const GPtrArray *left, const GPtrArray *right)
-{
-	GPtrArray *values = strings_copy(left);
-
-	for (guint i = 0; i < right->len && values->len < MAX_LISTED_URLS; i++)
-		strings_add_unique(values, right->pdata[i]);
-	return values;
-}
-
-/* Where both sides of a `+` have a URL, they are lists, or a mirror and the real address. */
 static GPtrArray *read_sum(struct reader *reader)
 {
 	GPtrArray *values = read_product(reader);
@@ -346,7 +353,7 @@ static GPtrArray *read_sum(struct reader *reader)
 		g_autoptr(GPtrArray) left = values;
 		g_autoptr(GPtrArray) right = read_product(reader);
 
-		values = has_url(right) ? either(left, right) : pin_values_join(left, right);
+		values = sum(reader, left, right);
 	}
 	return values;
 }

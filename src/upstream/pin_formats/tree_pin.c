@@ -47,12 +47,18 @@ GPtrArray *tree_pins_new(void)
 bool tree_pin_is_named(const struct tree_pin *pin, const char *name)
 {
 	return pin_names_equal(pin->name, name) ||
-	       (pin->alias && pin_names_equal(pin->alias, name));
+	       (pin->alias && pin_names_equal(pin->alias, name)) ||
+	       (strchr(name, '/') && str_equal(pin->key, name));
 }
 
 bool tree_pin_is_whole_file(const struct tree_pin *pin)
 {
 	return !pin->key && !pin->url;
+}
+
+bool tree_pin_is_meant_as_pin(const struct tree_pin *pin)
+{
+	return tree_pin_is_whole_file(pin) && !pin->of_vendored_copy;
 }
 
 void tree_pin_demote(struct tree_pin *pin, enum pin_standing standing)

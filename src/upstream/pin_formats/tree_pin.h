@@ -15,7 +15,7 @@
 enum pin_standing {
 	PIN_OF_BUILD,     /* the project's build reads it */
 	PIN_SECONDARY,    /* of a script, an image, a vendored tree or a dependency's dependency */
-	PIN_OF_INVENTORY, /* a report about the build, which nothing keeps true */
+	PIN_OF_INVENTORY, /* a report, or other file that nothing keeps true to the build */
 };
 
 typedef struct tree_pin {
@@ -32,8 +32,10 @@ typedef struct tree_pin {
 	char *alias;    /* the repository's base name, or the file's name without its role */
 	char *resolves; /* the tag or branch that a lock file took the commit from, or NULL */
 	enum pin_standing standing;
-	bool classic;  /* in a form that a `from` pin has always read, and so prefers */
-	bool unlisted; /* it answers only when it is asked for by name */
+	bool classic;          /* in a form that a `from` pin has always read, and so prefers */
+	bool unlisted;         /* it answers only when it is asked for by name */
+	bool of_vendored_copy; /* it is some other project's, which the tree has a copy of */
+	bool checks_download;  /* no pin: the variable `key`, wherever it is set, is a checksum */
 
 	/* How the search came by it. */
 	bool by_words;     /* the name that was asked for fits only by its words */
@@ -54,11 +56,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TreePin, tree_pin_free)
 
 GPtrArray *tree_pins_new(void);
 
-/* True if `name` is the pin's name or alias. */
+/* True if `name` is the pin's name or alias, or the whole path of its Go module. */
 bool tree_pin_is_named(const struct tree_pin *pin, const char *name);
 
 /* True for a file that holds nothing but the revision. */
 bool tree_pin_is_whole_file(const struct tree_pin *pin);
+
+/* True for such a file of the project's own, which can have no other purpose. */
+bool tree_pin_is_meant_as_pin(const struct tree_pin *pin);
 
 /* Lowers its standing to this one, unless it is lower already. */
 void tree_pin_demote(struct tree_pin *pin, enum pin_standing standing);

@@ -44,9 +44,9 @@ bool pin_url_is_download(const char *url)
 
 	return archive || extract_knows_name(plain) ||
 	       matches(&file,
-		       "(?i)\\.(whl|jar|aar|exe|msi|dmg|deb|rpm|nupkg|gem|crate|conda|gz|xz|bz2|"
-		       "zst|"
-		       "bin|so|dll|patch|diff)$|://[^/]+/[^/]+/[^/]+/(.+/)?(downloads?|raw|blob)/",
+		       "(?i)\\.(whl|jar|aar|exe|msi|dmg|deb|rpm|nupkg|gem|crate|conda|"
+		       "gz|xz|bz2|zst|bin|so|dll|patch|diff)$|"
+		       "://[^/]+/[^/]+/[^/]+/(.+/)?(downloads?|raw|blob)/",
 		       plain);
 }
 
@@ -56,10 +56,9 @@ bool pin_url_is_repository(const char *url)
 
 	return matches(&repository,
 		       "^(git@[^/:\\s]+:\\S+|(git|ssh)://\\S+|[a-z]+://\\S+\\.git/?|"
-		       "https?://"
-		       "((www\\.)?(github\\.com|bitbucket\\.org|codeberg\\.org|gitee\\.com|"
-		       "gitlab\\.[^/]+)/[\\w.-]+/[\\w.-]+/?|[^/]+\\.googlesource\\.com/[\\w./"
-		       "-]+))$",
+		       "https?://((www\\.)?(github\\.com|bitbucket\\.org|codeberg\\.org|"
+		       "gitee\\.com|gitlab\\.[^/]+)/[\\w.-]+/[\\w.-]+/?|"
+		       "[^/]+\\.googlesource\\.com/[\\w./-]+))$",
 		       url) &&
 	       !extract_knows_name(url);
 }
@@ -92,7 +91,8 @@ struct tree_pin *pin_add_git_url(const struct pin_text *file, const char *url, c
 	const char *address = url + (g_str_has_prefix(url, "git+") ? strlen("git+") : 0);
 	g_autofree char *plain = g_strndup(address, MIN(strcspn(address, "?#"), MAX_URL_BYTES));
 	g_autofree char *at = capture(&after_at, "^[^:]*://[^/]*/[^@]*@(.+)", plain);
-	g_autofree char *query = capture(&in_query, "[?&#](?:rev|tag|branch|commit)=([^&#]+)", url);
+	g_autofree char *query =
+		capture(&in_query, "[?&#](?:rev|ref|tag|branch|commit)=([^&#]+)", url);
 	g_autofree char *locked = capture(&in_fragment, "#([^=&#]+)$", url);
 	g_autofree char *wanted = g_uri_unescape_string(at ?: query, NULL);
 
@@ -110,9 +110,9 @@ static bool is_prebuilt(const char *url)
 	static GRegex *platform;
 
 	return matches(&platform,
-		       "(?i)linux|darwin|macos|osx|windows|[-_]win(32|64|[-_])|android|x86|x64|"
-		       "amd64|arm64|"
-		       "aarch|" PIN_UNKNOWN "|\\.(whl|exe|jar|deb|rpm|sh|nupkg)$",
+		       "(?i)linux|darwin|macos|osx|windows|[-_]win(32|64|[-_])|android|"
+		       "x86|x64|amd64|arm64|aarch|" PIN_UNKNOWN
+		       "|\\.(whl|exe|jar|deb|rpm|sh|nupkg)$",
 		       pin_file_name(url)) ||
 	       !extract_knows_name(url);
 }

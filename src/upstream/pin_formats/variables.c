@@ -80,6 +80,14 @@ static bool may_read(struct pin_variables *variables, const char *text)
 	return variables->read_bytes <= MAX_READ_BYTES;
 }
 
+bool pin_variables_may_read(struct pin_variables *variables, const GPtrArray *values)
+{
+	for (guint i = 0; i < values->len; i++)
+		if (!may_read(variables, values->pdata[i]))
+			return false;
+	return true;
+}
+
 /* NULL if it is not set. */
 static const GPtrArray *look_up(struct pin_variables *variables, const char *name)
 {
@@ -87,10 +95,7 @@ static const GPtrArray *look_up(struct pin_variables *variables, const char *nam
 
 	for (const struct pin_variables *scope = variables; scope && !values; scope = scope->outer)
 		values = pin_variables_own(scope, name);
-	for (guint i = 0; values && i < values->len; i++)
-		if (!may_read(variables, values->pdata[i]))
-			return NULL;
-	return values;
+	return values && pin_variables_may_read(variables, values) ? values : NULL;
 }
 
 void pin_variables_set(struct pin_variables *variables, const char *name, const GPtrArray *values,

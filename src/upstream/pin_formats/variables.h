@@ -31,6 +31,9 @@ GPtrArray *pin_variables_get(struct pin_variables *variables, const char *name);
 GPtrArray *pin_variables_expand(struct pin_variables *variables, const char *text,
 				enum pin_syntax syntax);
 
+/* Counts `values` against what one file may read. False once that is used up. */
+bool pin_variables_may_read(struct pin_variables *variables, const GPtrArray *values);
+
 /* Each of `left` followed by each of `right`. */
 GPtrArray *pin_values_join(const GPtrArray *left, const GPtrArray *right);
 

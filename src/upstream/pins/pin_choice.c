@@ -152,8 +152,15 @@ static void find_by_words(struct mentions *mentions, const GPtrArray *pins, stru
  */
 static bool may_answer(const struct mentions *mentions, const struct tree_pin *pin)
 {
-	return pin->standing == PIN_OF_BUILD || tree_pin_is_whole_file(pin) ||
+	return pin->standing == PIN_OF_BUILD || tree_pin_is_meant_as_pin(pin) ||
 	       (!mentions->open->len && (pin->classic || is_hash_of(pin->ref, pin->ref)));
+}
+
+static void drop_vendored(GPtrArray *pins)
+{
+	for (guint i = pins->len; i-- > 0;)
+		if (((const struct tree_pin *)pins->pdata[i])->of_vendored_copy)
+			g_ptr_array_remove_index(pins, i);
 }
 
 GPtrArray *pins_deciding(const GPtrArray *pins, struct repo *repo, const char *name)
@@ -164,6 +171,8 @@ GPtrArray *pins_deciding(const GPtrArray *pins, struct repo *repo, const char *n
 	if (best_standing(mentions.exact) == PIN_OF_BUILD)
 		return pins_of_best_standing(mentions.exact);
 	find_by_words(&mentions, pins, repo, name);
+	if (best_standing(mentions.by_words) == PIN_OF_BUILD)
+		drop_vendored(mentions.exact);
 	g_autoptr(GPtrArray) deciding =
 		pins_of_best_standing(mentions.exact->len ? mentions.exact : mentions.by_words);
 

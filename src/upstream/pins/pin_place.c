@@ -1,5 +1,6 @@
 #include "upstream/pins/pin_place.h"
 
+#include "base/repo_url.h"
 #include "base/str.h"
 
 static bool pin_is_at(const struct tree_pin *pin, const char *path)
@@ -29,8 +30,7 @@ static bool prefer(GPtrArray **pins, pin_test test, const char *text)
 	return true;
 }
 
-/* The pin that `values` has, if any. One of the file's own pins with that value has more to tell.
- */
+/* The pin that `values` has, if any; or the file's own pins with that value, which tell more. */
 static GPtrArray *pins_with_value(const GPtrArray *pins, const GPtrArray *values)
 {
 	struct tree_pin *value = values->len ? values->pdata[0] : NULL;
@@ -97,6 +97,21 @@ static struct tree_pin *choose_in_file(const struct pin_question *question, cons
 	return choose_at_place(question, meant, place, error);
 }
 
+/* True if the file fetches `name` at a revision that it does not give, and `pin` is another's. */
+static bool is_beside_open_pin(const GPtrArray *pins, const struct tree_pin *pin, const char *name)
+{
+	if (!name || !pin->url || tree_pin_is_named(pin, name))
+		return false;
+	for (guint i = 0; i < pins->len; i++) {
+		const struct tree_pin *open = pins->pdata[i];
+
+		if (!open->ref && open->url && tree_pin_is_named(open, name) &&
+		    !repo_url_alike(open->url, pin->url))
+			return true;
+	}
+	return false;
+}
+
 static struct tree_pin *find_in_file(const struct pin_question *question, const char *path,
 				     const char *place, GError **error)
 {
@@ -112,11 +127,16 @@ static struct tree_pin *find_in_file(const struct pin_question *question, const 
 	g_autoptr(TreePin) before = question->prefers_classic
 					    ? choose_in_file(question, classic, &file, place, NULL)
 					    : NULL;
-	struct tree_pin *pin = choose_in_file(question, pins, &file, place, before ? NULL : error);
+	g_autoptr(TreePin) pin = choose_in_file(question, pins, &file, place, before ? NULL : error)
+					 ?: g_steal_pointer(&before);
 
-	if (pin && !pin->url)
-		pin->url = question->prefers_classic ? NULL : g_strdup(pins_url_for(pins, pin));
-	return pin ?: g_steal_pointer(&before);
+	if (!pin)
+		return NULL;
+	if (!strchr(place, ':') && is_beside_open_pin(pins, pin, question->name))
+		return or_null(pin_fail_unpinned(question, pins, place, error));
+	if (!pin->url && !question->prefers_classic)
+		pin->url = g_strdup(pins_url_for(pins, pin));
+	return g_steal_pointer(&pin);
 }
 
 struct tree_pin *pin_find_at_place(const struct pin_question *question, const char *place,

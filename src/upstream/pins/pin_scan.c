@@ -7,6 +7,9 @@
 
 #define MAX_FOLDER_DEPTH 256
 
+/* A small repository can have one large file at a million paths. */
+#define MAX_TREE_MIB 512
+
 /* These come on top of MAX_TREE_PINS: a tree of Go modules requires many thousands of tags. */
 #define MAX_UNLISTED_PINS 100000
 
@@ -19,11 +22,14 @@ struct candidate {
 	bool is_generic; /* that names no dependency */
 	char *vendored;  /* the name of the copy of another project that it is part of, or NULL */
 	GPtrArray *pins; /* NULL until it is read */
+	size_t bytes;
 };
 
 struct folder {
 	GPtrArray *candidates; /* at any depth; the reader owns them */
 	size_t entries;        /* likewise */
+	GPtrArray *copies;     /* likewise: the `vendored` of each folder that has one */
+	char *vendored;        /* its name, if it is a copy of another project */
 };
 
 struct pin_reader {
@@ -59,6 +65,8 @@ static void free_folder(gpointer data)
 	struct folder *folder = data;
 
 	g_ptr_array_unref(folder->candidates);
+	g_ptr_array_unref(folder->copies);
+	g_free(folder->vendored);
 	g_free(folder);
 }
 
@@ -174,6 +182,7 @@ static bool add_entry(struct pin_reader *reader, struct folder *folder,
 		if (!inner)
 			return false;
 		g_ptr_array_extend(folder->candidates, inner->candidates, NULL, NULL);
+		g_ptr_array_extend(folder->copies, inner->copies, NULL, NULL);
 		folder->entries += inner->entries;
 	}
 	return ++folder->entries <= TREE_MAX_ENTRIES ||
@@ -197,10 +206,13 @@ static const struct folder *list_folder(struct pin_reader *reader, const char *i
 
 	if (!entries)
 		return NULL;
-	if (is_vendored(walk.path, entries))
-		walk.vendored = pin_file_name(walk.path);
 	folder = g_new0(struct folder, 1);
 	folder->candidates = g_ptr_array_new();
+	folder->copies = g_ptr_array_new();
+	if (is_vendored(walk.path, entries)) {
+		walk.vendored = folder->vendored = g_strdup(pin_file_name(walk.path));
+		g_ptr_array_add(folder->copies, folder->vendored);
+	}
 	for (guint i = 0; i < entries->len; i++)
 		if (!add_entry(reader, folder, entries->pdata[i], walk, error)) {
 			free_folder(folder);
@@ -268,14 +280,17 @@ static bool is_wanted(const struct pin_reader *reader, const struct candidate *c
 	return candidate->prospect == PIN_PROSPECT_DATA || is_promising(reader, candidate, name);
 }
 
-/* Beside the pin of third_party/engine may lie the engine's licence, and nothing else of it. */
+/*
+ * Beside the pin of third_party/engine may lie the engine's licence, and nothing else of it. That
+ * pin is named after the folder, or after nothing.
+ */
 static bool is_of_vendored_copy(const struct tree_pin *pin, const char *vendored)
 {
 	g_autofree char *stem =
 		vendored ? g_strndup(vendored, strcspn(vendored, G_CSET_DIGITS)) : NULL;
 
 	return stem && !strcasestr(pin->name, stem) && !strcasestr(pin->alias ?: "", stem) &&
-	       !tree_pin_is_whole_file(pin);
+	       !strcasestr(vendored, pin->name) && !str_equal(pin->alias, "");
 }
 
 static bool read_candidate(const struct pin_tree *tree, struct candidate *candidate, GError **error)
@@ -293,9 +308,14 @@ static bool read_candidate(const struct pin_tree *tree, struct candidate *candid
 	candidate->pins = tree_pins_new();
 	if (text)
 		pin_format_parse(&(struct pin_text){ candidate->path, text, candidate->pins });
-	for (guint i = 0; i < candidate->pins->len; i++)
-		if (is_of_vendored_copy(candidate->pins->pdata[i], candidate->vendored))
-			tree_pin_demote(candidate->pins->pdata[i], PIN_SECONDARY);
+	candidate->bytes = text ? strlen(text) : 0;
+	for (guint i = 0; i < candidate->pins->len; i++) {
+		struct tree_pin *pin = candidate->pins->pdata[i];
+
+		pin->of_vendored_copy = is_of_vendored_copy(pin, candidate->vendored);
+		if (pin->of_vendored_copy)
+			tree_pin_demote(pin, PIN_SECONDARY);
+	}
 	return cancel_check(error);
 }
 
@@ -319,24 +339,26 @@ static bool add_pins(struct pin_findings *findings, const struct candidate *cand
 	for (guint i = 0; i < candidate->pins->len; i++)
 		findings->unlisted +=
 			((const struct tree_pin *)candidate->pins->pdata[i])->unlisted;
-	if (candidate->pins->len <= MAX_TREE_PINS &&
-	    findings->pins->len - MIN(findings->unlisted, MAX_UNLISTED_PINS) <= MAX_TREE_PINS)
+	findings->bytes += candidate->bytes;
+	if (candidate->pins->len > MAX_TREE_PINS ||
+	    findings->pins->len - MIN(findings->unlisted, MAX_UNLISTED_PINS) > MAX_TREE_PINS)
+		fail(error, ERR_NO_ANSWER, "with %s, the tree has over %d pins", candidate->path,
+		     MAX_TREE_PINS);
+	else if (findings->bytes > (size_t)MAX_TREE_MIB << 20)
+		fail(error, ERR_NO_ANSWER, "with %s, the files that may hold pins have over %d MiB",
+		     candidate->path, MAX_TREE_MIB);
+	else
 		return true;
-	fail(error, ERR_NO_ANSWER, "with %s, the tree has over %d pins", candidate->path,
-	     MAX_TREE_PINS);
 	return fail_hint(error, "say which file counts, as PATH[:KEY], with --pin or in VERSIONS");
 }
 
 /* The candidates to read, of which a partial clone has fetched what it may. */
-static GPtrArray *wanted_files(struct pin_reader *reader, const char *commit, const char *name,
-			       GError **error)
+static GPtrArray *wanted_files(struct pin_reader *reader, const struct folder *root,
+			       const char *name, GError **error)
 {
-	const struct folder *root = list_folder(reader, NULL, (struct walk){ commit, "" }, error);
 	g_autoptr(GPtrArray) wanted = g_ptr_array_new();
 	g_autoptr(GPtrArray) ids = strings_new();
 
-	if (!root)
-		return NULL;
 	for (guint i = 0; i < root->candidates->len; i++) {
 		struct candidate *candidate = root->candidates->pdata[i];
 
@@ -351,10 +373,40 @@ static GPtrArray *wanted_files(struct pin_reader *reader, const char *commit, co
 		       : NULL;
 }
 
+/*
+ * Leaves out a hash that another file verifies a download with. And if the tree `has_copy` of the
+ * dependency, what its other vendored projects would fetch says nothing about that copy.
+ */
+static void drop_false_pins(struct pin_findings *findings, bool has_copy)
+{
+	g_autoptr(GHashTable) checksums = g_hash_table_new(g_str_hash, g_str_equal);
+	GPtrArray *all = findings->pins;
+
+	for (guint i = 0; i < all->len; i++) {
+		const struct tree_pin *pin = all->pdata[i];
+
+		if (pin->checks_download && pin->key)
+			g_hash_table_add(checksums, pin->key);
+	}
+	if (!has_copy && !g_hash_table_size(checksums))
+		return;
+	findings->pins = g_ptr_array_sized_new(all->len);
+	for (guint i = 0; i < all->len; i++) {
+		struct tree_pin *pin = all->pdata[i];
+
+		if (!(has_copy && pin->of_vendored_copy) &&
+		    (pin->url || !pin->key || !g_hash_table_contains(checksums, pin->key)))
+			g_ptr_array_add(findings->pins, pin);
+	}
+	g_ptr_array_unref(all);
+}
+
 struct pin_findings *pin_scan(struct pin_reader *reader, const struct pin_tree *tree,
 			      const char *name, GError **error)
 {
-	g_autoptr(GPtrArray) files = wanted_files(reader, tree->commit, name, error);
+	const struct folder *root =
+		list_folder(reader, NULL, (struct walk){ tree->commit, "" }, error);
+	g_autoptr(GPtrArray) files = root ? wanted_files(reader, root, name, error) : NULL;
 	g_autoptr(PinFindings) findings = files ? pin_findings_of_submodules(tree, error) : NULL;
 
 	if (!findings)
@@ -371,5 +423,6 @@ struct pin_findings *pin_scan(struct pin_reader *reader, const struct pin_tree *
 			 !add_pins(findings, candidate, error))
 			return NULL;
 	}
+	drop_false_pins(findings, name && pin_names_contain(root->copies, name));
 	return g_steal_pointer(&findings);
 }

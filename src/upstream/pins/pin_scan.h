@@ -9,6 +9,7 @@ typedef struct pin_findings {
 	GPtrArray *unread;     /* string list: the files that a partial clone lacks */
 	bool lacks_build_file; /* one of those could have a pin of the best standing */
 	guint unlisted;        /* how many of `pins` are */
+	size_t bytes;          /* of the files that were read */
 } PinFindings;
 
 void pin_findings_free(struct pin_findings *findings);
