@@ -128,6 +128,20 @@ inventory() {
 	same "$(ask llvm demo-1) $(ask torch demo-1 --pin Dockerfile.rocm)" "$A $A"
 }
 
+@test "a submodule outweighs the tag that a subproject would download" {
+	bazel_pin src/kernels/WORKSPACE engine v1
+	commit_all project >/dev/null
+	printf '[submodule "e"]\npath = engine\nurl = %s\n' "$HUB/engine" >project/.gitmodules
+	mkdir project/engine
+	git -C project update-index --add --cacheinfo "160000,$A,engine"
+	release v1
+	echo free >project/src/kernels/LICENSE
+	release v2
+	run -4 ask engine demo-1
+	has ambiguous
+	same "$(ask engine demo-2)" "$A"
+}
+
 @test "a flake's input and a Go module go by their own names" {
 	jq -n --arg a "$A" --arg b "$B" '{root: "root", nodes: {root: {inputs: {pkgs: "a", "pkgs-old": "b"}},
 		a: {locked: {owner: "o", repo: "pkgs", rev: $a}}, b: {locked: {owner: "o", repo: "pkgs", rev: $b}}}}' |

@@ -32,8 +32,10 @@ typedef struct tree_pin {
 	char *alias;    /* the repository's base name, or the file's name without its role */
 	char *resolves; /* the tag or branch that a lock file took the commit from, or NULL */
 	enum pin_standing standing;
-	bool classic;          /* in a form that a `from` pin has always read, and so prefers */
-	bool unlisted;         /* it answers only when it is asked for by name */
+	bool classic;             /* in a form that a `from` pin has always read, and so prefers */
+	bool unlisted;            /* it answers only when it is asked for by name */
+	size_t subproject_length; /* of the folder in `path` that has a licence of its own, or 0 */
+	bool is_submodule;
 	bool of_vendored_copy; /* it is some other project's, which the tree has a copy of */
 	bool checks_download;  /* no pin: the variable `key`, wherever it is set, is a checksum */
 

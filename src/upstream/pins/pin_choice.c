@@ -206,6 +206,14 @@ static bool pin_yields_to(const struct tree_pin *a, const struct tree_pin *b)
 		repo_url_same(a->url, b->url) && !str_equal(a->key, b->key));
 }
 
+/* A subproject downloads a tag or branch when it is built alone, and else takes the submodule. */
+static bool is_fallback_for(const struct tree_pin *pin, const struct tree_pin *submodule)
+{
+	return submodule->is_submodule && pin->subproject_length &&
+	       !is_hash_of(pin->ref, pin->ref) &&
+	       strncmp(pin->path, submodule->path, pin->subproject_length + 1) != 0;
+}
+
 static bool is_tag_of(const struct pin_reader *reader, const struct tree_pin *tag,
 		      const struct tree_pin *pin)
 {
@@ -257,7 +265,7 @@ struct tree_pin *pins_take_agreed(const struct pin_question *question, const GPt
 		if (how_telling(pins->pdata[i]) > how_telling(best))
 			best = pins->pdata[i];
 	for (guint i = 0; i < pins->len; i++) {
-		if (pin_yields_to(pins->pdata[i], best) ||
+		if (pin_yields_to(pins->pdata[i], best) || is_fallback_for(pins->pdata[i], best) ||
 		    is_tag_of(question->reader, pins->pdata[i], best))
 			continue;
 		g_autofree char *list = pins_describe(pins);

@@ -20,7 +20,8 @@ struct candidate {
 	enum pin_prospect prospect;
 	char *subject;   /* what its path is about */
 	bool is_generic; /* that names no dependency */
-	char *vendored;  /* the name of the copy of another project that it is part of, or NULL */
+	char *licensed; /* the nearest folder above it that has a licence, but not the root; or NULL
+			 */
 	GPtrArray *pins; /* NULL until it is read */
 	size_t bytes;
 };
@@ -45,7 +46,7 @@ struct pin_reader {
 struct walk {
 	const char *commit;
 	const char *path;
-	const char *vendored;
+	const char *licensed;
 	int depth;
 };
 
@@ -55,7 +56,7 @@ static void free_candidate(gpointer data)
 
 	g_free(candidate->path);
 	g_free(candidate->subject);
-	g_free(candidate->vendored);
+	g_free(candidate->licensed);
 	g_clear_pointer(&candidate->pins, g_ptr_array_unref);
 	g_free(candidate);
 }
@@ -119,20 +120,20 @@ void pin_findings_free(struct pin_findings *findings)
 	g_free(findings);
 }
 
-static char *place_key(const char *id, const char *path, const char *vendored)
+static char *place_key(const char *id, const char *path, const char *licensed)
 {
-	return g_strconcat(id, vendored ?: "", "/", path, NULL);
+	return g_strdup_printf("%s %zu %s", id, strlen(licensed ?: ""), path);
 }
 
 /* NULL if the file is not worth reading. */
 static struct candidate *candidate_for(struct pin_reader *reader, const struct tree_entry *entry,
-				       const char *vendored)
+				       const char *licensed)
 {
 	enum pin_prospect prospect = pin_format_prospect(entry->path);
 
 	if ((!prospect && !reader->tries_every_file) || tree_path_is_aside(entry->path))
 		return NULL;
-	g_autofree char *key = place_key(entry->id, entry->path, vendored);
+	g_autofree char *key = place_key(entry->id, entry->path, licensed);
 	struct candidate *candidate = g_hash_table_lookup(reader->candidates, key);
 
 	if (candidate)
@@ -145,21 +146,27 @@ static struct candidate *candidate_for(struct pin_reader *reader, const struct t
 	g_autofree char *specific = pin_specific_name(candidate->subject);
 
 	candidate->is_generic = !*specific;
-	candidate->vendored = g_strdup(vendored);
+	candidate->licensed = g_strdup(licensed);
 	g_hash_table_insert(reader->candidates, g_steal_pointer(&key), candidate);
 	return candidate;
 }
 
-/* A copy of another project lies among the dependencies, and has a licence of its own. */
-static bool is_vendored(const char *path, const GPtrArray *entries)
+static bool has_licence(const GPtrArray *entries)
 {
 	for (guint i = 0; i < entries->len; i++) {
 		const char *name = pin_file_name(((struct tree_entry *)entries->pdata[i])->path);
 
 		if (g_str_has_prefix(name, "LICEN") || g_str_has_prefix(name, "COPYING"))
-			return pin_path_is_among_dependencies(path);
+			return true;
 	}
 	return false;
+}
+
+/* A copy of another project has a licence of its own, and lies among the dependencies. */
+static const char *vendored_name(const char *licensed)
+{
+	return licensed && pin_path_is_among_dependencies(licensed) ? pin_file_name(licensed)
+								    : NULL;
 }
 
 static const struct folder *list_folder(struct pin_reader *reader, const char *id, struct walk walk,
@@ -169,7 +176,7 @@ static bool add_entry(struct pin_reader *reader, struct folder *folder,
 		      const struct tree_entry *entry, struct walk walk, GError **error)
 {
 	struct candidate *candidate =
-		entry->kind == TREE_FILE ? candidate_for(reader, entry, walk.vendored) : NULL;
+		entry->kind == TREE_FILE ? candidate_for(reader, entry, walk.licensed) : NULL;
 
 	if (candidate)
 		g_ptr_array_add(folder->candidates, candidate);
@@ -194,7 +201,7 @@ static bool add_entry(struct pin_reader *reader, struct folder *folder,
 static const struct folder *list_folder(struct pin_reader *reader, const char *id, struct walk walk,
 					GError **error)
 {
-	g_autofree char *key = place_key(id ?: walk.commit, walk.path, walk.vendored);
+	g_autofree char *key = place_key(id ?: walk.commit, walk.path, walk.licensed);
 	struct folder *folder = g_hash_table_lookup(reader->folders, key);
 
 	if (folder)
@@ -209,10 +216,12 @@ static const struct folder *list_folder(struct pin_reader *reader, const char *i
 	folder = g_new0(struct folder, 1);
 	folder->candidates = g_ptr_array_new();
 	folder->copies = g_ptr_array_new();
-	if (is_vendored(walk.path, entries)) {
-		walk.vendored = folder->vendored = g_strdup(pin_file_name(walk.path));
-		g_ptr_array_add(folder->copies, folder->vendored);
+	if (walk.depth && has_licence(entries)) {
+		walk.licensed = walk.path;
+		folder->vendored = g_strdup(vendored_name(walk.path));
 	}
+	if (folder->vendored)
+		g_ptr_array_add(folder->copies, folder->vendored);
 	for (guint i = 0; i < entries->len; i++)
 		if (!add_entry(reader, folder, entries->pdata[i], walk, error)) {
 			free_folder(folder);
@@ -312,7 +321,9 @@ static bool read_candidate(const struct pin_tree *tree, struct candidate *candid
 	for (guint i = 0; i < candidate->pins->len; i++) {
 		struct tree_pin *pin = candidate->pins->pdata[i];
 
-		pin->of_vendored_copy = is_of_vendored_copy(pin, candidate->vendored);
+		pin->of_vendored_copy =
+			is_of_vendored_copy(pin, vendored_name(candidate->licensed));
+		pin->subproject_length = strlen(candidate->licensed ?: "");
 		if (pin->of_vendored_copy)
 			tree_pin_demote(pin, PIN_SECONDARY);
 	}
@@ -411,9 +422,13 @@ struct pin_findings *pin_scan(struct pin_reader *reader, const struct pin_tree *
 
 	if (!findings)
 		return NULL;
-	for (guint i = 0; i < findings->submodules->len; i++)
-		if (!tree_path_is_aside(((struct tree_pin *)findings->submodules->pdata[i])->path))
-			g_ptr_array_add(findings->pins, findings->submodules->pdata[i]);
+	for (guint i = 0; i < findings->submodules->len; i++) {
+		struct tree_pin *submodule = findings->submodules->pdata[i];
+
+		submodule->is_submodule = true;
+		if (!tree_path_is_aside(submodule->path))
+			g_ptr_array_add(findings->pins, submodule);
+	}
 	for (guint i = 0; i < files->len; i++) {
 		struct candidate *candidate = files->pdata[i];
 
