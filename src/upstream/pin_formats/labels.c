@@ -3,16 +3,12 @@
 #include "base/repo_url.h"
 #include "base/str.h"
 #include "conda/tag_version.h"
+#include "upstream/pin_formats/checks.h"
 #include "upstream/pin_formats/paths.h"
 #include "upstream/pin_formats/urls.h"
 
 #define MAX_NOTES 1024
 #define MAX_LABEL_BYTES 200
-#define MAX_CHECK_BYTES 1024
-#define MAX_CHECK_WORDS 100000
-
-/* Signs of a line that verifies a download's SHA-1. */
-#define SHA1_CHECKS "sha1sum", "SHA1=$", "sha1 = "
 
 /* What a label says of its value. Of the roles after ROLE_CHECKSUM, a later one is more exact. */
 enum role {
@@ -35,8 +31,7 @@ struct note {
 struct pin_labels {
 	const struct pin_text *file;
 	GPtrArray *notes;
-	GPtrArray *verified;   /* sorted: the words on lines that check a download */
-	GPtrArray *downloaded; /* sorted: the first words of the downloads' file names */
+	struct pin_checks *checks; /* NULL until needed */
 };
 
 static void free_note(gpointer data)
@@ -61,8 +56,7 @@ struct pin_labels *pin_labels_new(const struct pin_text *file)
 void pin_labels_free(struct pin_labels *labels)
 {
 	g_ptr_array_unref(labels->notes);
-	g_clear_pointer(&labels->verified, g_ptr_array_unref);
-	g_clear_pointer(&labels->downloaded, g_ptr_array_unref);
+	g_clear_pointer(&labels->checks, pin_checks_free);
 	g_free(labels);
 }
 
@@ -162,69 +156,9 @@ void pin_labels_note_clone(struct pin_labels *labels, const char *url)
 		add_note(labels, "", url);
 }
 
-static void add_words_of_lines(GPtrArray *words, const char *text, const char *sign)
-{
-	for (const char *at = text; (at = strcasestr(at, sign));) {
-		const char *start = at;
-
-		while (start > text && start[-1] != '\n')
-			start--;
-		at += strcspn(at, "\n");
-		g_autofree char *line = g_strndup(start, MIN(at - start, MAX_CHECK_BYTES));
-		g_auto(GStrv) parts = g_strsplit_set(line, " \t\r\"'${}()=,;|", -1);
-
-		for (char **part = parts; *part && words->len < MAX_CHECK_WORDS; part++)
-			if (**part)
-				strings_add(words, *part);
-	}
-}
-
-static GPtrArray *words_of_lines_with(const char *text, const char *const *signs)
-{
-	GPtrArray *words = strings_new();
-
-	for (; *signs; signs++)
-		add_words_of_lines(words, text, *signs);
-	strings_sort_unique(words);
-	return words;
-}
-
-/* "engine" for https://host/engine-1.0.zip. A URL with a variable may be filled with a commit. */
-static GPtrArray *downloaded_names(const char *text)
-{
-	GPtrArray *names = strings_new();
-
-	for (int seen = 0; seen < MAX_NOTES; seen++) {
-		g_autofree char *url = pin_url_next(&text);
-		const char *name = url ? pin_file_name(url) : NULL;
-
-		if (!url)
-			break;
-		if (!strpbrk(url, "${%") && pin_url_is_download(url))
-			g_ptr_array_add(names, g_ascii_strdown(name, strcspn(name, "-_.")));
-	}
-	strings_sort_unique(names);
-	return names;
-}
-
-static bool is_used_as_checksum(struct pin_labels *labels, const char *label,
-				const char *dependency)
-{
-	const char *text = labels->file->text;
-
-	if (!labels->verified) {
-		labels->verified = words_of_lines_with(text, STRV(SHA1_CHECKS, "shasum", "URL_HASH",
-								  "EXPECTED_HASH", "checksum",
-								  "openssl sha1", "openssl dgst"));
-		labels->downloaded = downloaded_names(text);
-	}
-	return sorted_strings_contain(labels->verified, label) ||
-	       (dependency && sorted_strings_contain(labels->downloaded, dependency));
-}
-
 void pin_labels_add_checks(struct pin_labels *labels)
 {
-	g_autoptr(GPtrArray) words = words_of_lines_with(labels->file->text, STRV(SHA1_CHECKS));
+	g_autoptr(GPtrArray) words = pin_words_of_sha1_checks(labels->file->text);
 
 	for (guint i = 0; i < MIN(words->len, MAX_NOTES); i++) {
 		const char *word = words->pdata[i];
@@ -264,7 +198,9 @@ bool pin_labels_is_checksum(struct pin_labels *labels, const char *label, const 
 		/* A URL whose revision is filled in later says nothing. */
 		beside_download |= note->is_download && pin_known(note->value);
 	}
-	return beside_download || is_used_as_checksum(labels, label, dependency);
+	if (!labels->checks)
+		labels->checks = pin_checks_new(labels->file->text);
+	return beside_download || pin_checks_cover(labels->checks, label, dependency);
 }
 
 /* The repository that the file gives for the note's dependency, if it gives just one. */

@@ -107,3 +107,9 @@ char *pin_path_vendored_name(const char *path)
 	return !*own && pin_path_is_among_dependencies(folder) ? g_strdup(pin_file_name(folder))
 							       : NULL;
 }
+
+const char *pin_path_copy_name(const char *licensed)
+{
+	return licensed && pin_path_is_among_dependencies(licensed) ? pin_file_name(licensed)
+								    : NULL;
+}

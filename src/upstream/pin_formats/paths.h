@@ -27,3 +27,7 @@ bool pin_path_is_telling(const char *path);
 
 /* "typeshed" for vendor/typeshed/source_commit.txt, whose own name is only a role; else NULL. */
 char *pin_path_vendored_name(const char *path);
+
+/* For a folder with a licence of its own (or NULL): its name if it is a vendored copy, else NULL.
+ */
+const char *pin_path_copy_name(const char *licensed);

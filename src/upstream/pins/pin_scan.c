@@ -4,8 +4,7 @@
 #include "base/repo_url.h"
 #include "base/str.h"
 #include "upstream/git/tree.h"
-
-#define MAX_FOLDER_DEPTH 256
+#include "upstream/pins/pin_candidates.h"
 
 /* A small repository can have one large file at a million paths. */
 #define MAX_TREE_MIB 512
@@ -13,63 +12,14 @@
 /* These come on top of MAX_TREE_PINS: a tree of Go modules requires many thousands of tags. */
 #define MAX_UNLISTED_PINS 100000
 
-/* A file that may hold pins. Commits that have it unchanged share it. */
-struct candidate {
-	char *path;
-	char id[COMMIT_DIGITS + 1];
-	enum pin_prospect prospect;
-	char *subject;   /* what its path is about */
-	bool is_generic; /* that names no dependency */
-	char *licensed; /* the nearest folder above it that has a licence, but not the root; or NULL
-			 */
-	GPtrArray *pins; /* NULL until it is read */
-	size_t bytes;
-};
-
-struct folder {
-	GPtrArray *candidates; /* at any depth; the reader owns them */
-	size_t entries;        /* likewise */
-	GPtrArray *copies;     /* likewise: the `vendored` of each folder that has one */
-	char *vendored;        /* its name, if it is a copy of another project */
-};
-
 struct pin_reader {
 	struct repo *repo;
 	char *project;
 	bool tries_every_file;
 	pin_tag_resolver resolve;
 	void *resolver_data;
-	GHashTable *folders, *candidates; /* by place_key */
+	struct pin_lister *lister;
 };
-
-/* Where a walk is. */
-struct walk {
-	const char *commit;
-	const char *path;
-	const char *licensed;
-	int depth;
-};
-
-static void free_candidate(gpointer data)
-{
-	struct candidate *candidate = data;
-
-	g_free(candidate->path);
-	g_free(candidate->subject);
-	g_free(candidate->licensed);
-	g_clear_pointer(&candidate->pins, g_ptr_array_unref);
-	g_free(candidate);
-}
-
-static void free_folder(gpointer data)
-{
-	struct folder *folder = data;
-
-	g_ptr_array_unref(folder->candidates);
-	g_ptr_array_unref(folder->copies);
-	g_free(folder->vendored);
-	g_free(folder);
-}
 
 struct pin_reader *pin_reader_new(struct repo *repo)
 {
@@ -77,16 +27,14 @@ struct pin_reader *pin_reader_new(struct repo *repo)
 
 	reader->repo = repo;
 	reader->project = repo_url_base_name(repo_name(repo));
-	reader->folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_folder);
-	reader->candidates = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_candidate);
+	reader->lister = pin_lister_new(repo, false);
 	return reader;
 }
 
 void pin_reader_free(struct pin_reader *reader)
 {
 	g_free(reader->project);
-	g_hash_table_unref(reader->folders);
-	g_hash_table_unref(reader->candidates);
+	pin_lister_free(reader->lister);
 	g_free(reader);
 }
 
@@ -110,6 +58,8 @@ char *pin_reader_resolve(const struct pin_reader *reader, const char *url, const
 void pin_reader_try_every_file(struct pin_reader *reader)
 {
 	reader->tries_every_file = true;
+	pin_lister_free(reader->lister);
+	reader->lister = pin_lister_new(reader->repo, true);
 }
 
 void pin_findings_free(struct pin_findings *findings)
@@ -118,117 +68,6 @@ void pin_findings_free(struct pin_findings *findings)
 	g_ptr_array_unref(findings->submodules);
 	g_ptr_array_unref(findings->unread);
 	g_free(findings);
-}
-
-static char *place_key(const char *id, const char *path, const char *licensed)
-{
-	return g_strdup_printf("%s %zu %s", id, strlen(licensed ?: ""), path);
-}
-
-/* NULL if the file is not worth reading. */
-static struct candidate *candidate_for(struct pin_reader *reader, const struct tree_entry *entry,
-				       const char *licensed)
-{
-	enum pin_prospect prospect = pin_format_prospect(entry->path);
-
-	if ((!prospect && !reader->tries_every_file) || tree_path_is_aside(entry->path))
-		return NULL;
-	g_autofree char *key = place_key(entry->id, entry->path, licensed);
-	struct candidate *candidate = g_hash_table_lookup(reader->candidates, key);
-
-	if (candidate)
-		return candidate;
-	candidate = g_new0(struct candidate, 1);
-	candidate->path = g_strdup(entry->path);
-	g_strlcpy(candidate->id, entry->id, sizeof(candidate->id));
-	candidate->prospect = prospect ?: PIN_PROSPECT_SMALL;
-	candidate->subject = pin_path_subject(entry->path);
-	g_autofree char *specific = pin_specific_name(candidate->subject);
-
-	candidate->is_generic = !*specific;
-	candidate->licensed = g_strdup(licensed);
-	g_hash_table_insert(reader->candidates, g_steal_pointer(&key), candidate);
-	return candidate;
-}
-
-static bool has_licence(const GPtrArray *entries)
-{
-	for (guint i = 0; i < entries->len; i++) {
-		const char *name = pin_file_name(((struct tree_entry *)entries->pdata[i])->path);
-
-		if (g_str_has_prefix(name, "LICEN") || g_str_has_prefix(name, "COPYING"))
-			return true;
-	}
-	return false;
-}
-
-/* A copy of another project has a licence of its own, and lies among the dependencies. */
-static const char *vendored_name(const char *licensed)
-{
-	return licensed && pin_path_is_among_dependencies(licensed) ? pin_file_name(licensed)
-								    : NULL;
-}
-
-static const struct folder *list_folder(struct pin_reader *reader, const char *id, struct walk walk,
-					GError **error);
-
-static bool add_entry(struct pin_reader *reader, struct folder *folder,
-		      const struct tree_entry *entry, struct walk walk, GError **error)
-{
-	struct candidate *candidate =
-		entry->kind == TREE_FILE ? candidate_for(reader, entry, walk.licensed) : NULL;
-
-	if (candidate)
-		g_ptr_array_add(folder->candidates, candidate);
-	if (entry->kind == TREE_FOLDER && walk.depth < MAX_FOLDER_DEPTH &&
-	    !tree_folder_is_aside(pin_file_name(entry->path))) {
-		walk.path = entry->path;
-		walk.depth++;
-		const struct folder *inner = list_folder(reader, entry->id, walk, error);
-
-		if (!inner)
-			return false;
-		g_ptr_array_extend(folder->candidates, inner->candidates, NULL, NULL);
-		g_ptr_array_extend(folder->copies, inner->copies, NULL, NULL);
-		folder->entries += inner->entries;
-	}
-	return ++folder->entries <= TREE_MAX_ENTRIES ||
-	       fail(error, ERR_INVALID, "commit %s of %s has over %d files", walk.commit,
-		    repo_name(reader->repo), TREE_MAX_ENTRIES);
-}
-
-/* `id` is NULL for the root. The reader owns the result. */
-static const struct folder *list_folder(struct pin_reader *reader, const char *id, struct walk walk,
-					GError **error)
-{
-	g_autofree char *key = place_key(id ?: walk.commit, walk.path, walk.licensed);
-	struct folder *folder = g_hash_table_lookup(reader->folders, key);
-
-	if (folder)
-		return folder;
-	g_autoptr(GPtrArray) entries =
-		cancel_check(error)
-			? repo_list_folder(reader->repo, walk.commit, id, walk.path, error)
-			: NULL;
-
-	if (!entries)
-		return NULL;
-	folder = g_new0(struct folder, 1);
-	folder->candidates = g_ptr_array_new();
-	folder->copies = g_ptr_array_new();
-	if (walk.depth && has_licence(entries)) {
-		walk.licensed = walk.path;
-		folder->vendored = g_strdup(vendored_name(walk.path));
-	}
-	if (folder->vendored)
-		g_ptr_array_add(folder->copies, folder->vendored);
-	for (guint i = 0; i < entries->len; i++)
-		if (!add_entry(reader, folder, entries->pdata[i], walk, error)) {
-			free_folder(folder);
-			return NULL;
-		}
-	g_hash_table_insert(reader->folders, g_steal_pointer(&key), folder);
-	return folder;
 }
 
 /* Without .gitmodules, a submodule is still known by its path. */
@@ -264,7 +103,7 @@ struct pin_findings *pin_findings_of_submodules(const struct pin_tree *tree, GEr
 	return add_submodules(tree, findings, error) ? g_steal_pointer(&findings) : NULL;
 }
 
-static bool is_named_after(const struct pin_reader *reader, const struct candidate *candidate,
+static bool is_named_after(const struct pin_reader *reader, const struct pin_candidate *candidate,
 			   const char *name)
 {
 	g_autofree char *start = g_strndup(name, MIN(strcspn(name, "-_."), 3));
@@ -275,7 +114,7 @@ static bool is_named_after(const struct pin_reader *reader, const struct candida
 		pin_name_fits_by_words(candidate->subject, NULL, reader->project, name));
 }
 
-static bool is_promising(const struct pin_reader *reader, const struct candidate *candidate,
+static bool is_promising(const struct pin_reader *reader, const struct pin_candidate *candidate,
 			 const char *name)
 {
 	return candidate->prospect == PIN_PROSPECT_MANIFEST || candidate->is_generic ||
@@ -283,7 +122,7 @@ static bool is_promising(const struct pin_reader *reader, const struct candidate
 		     : candidate->prospect == PIN_PROSPECT_SMALL);
 }
 
-static bool is_wanted(const struct pin_reader *reader, const struct candidate *candidate,
+static bool is_wanted(const struct pin_reader *reader, const struct pin_candidate *candidate,
 		      const char *name)
 {
 	return candidate->prospect == PIN_PROSPECT_DATA || is_promising(reader, candidate, name);
@@ -302,7 +141,8 @@ static bool is_of_vendored_copy(const struct tree_pin *pin, const char *vendored
 	       !strcasestr(vendored, pin->name) && !str_equal(pin->alias, "");
 }
 
-static bool read_candidate(const struct pin_tree *tree, struct candidate *candidate, GError **error)
+static bool read_candidate(const struct pin_tree *tree, struct pin_candidate *candidate,
+			   GError **error)
 {
 	size_t limit = candidate->prospect == PIN_PROSPECT_SMALL ? PIN_SMALL_FILE_MAX_BYTES
 								 : PIN_FILE_MAX_BYTES;
@@ -322,7 +162,7 @@ static bool read_candidate(const struct pin_tree *tree, struct candidate *candid
 		struct tree_pin *pin = candidate->pins->pdata[i];
 
 		pin->of_vendored_copy =
-			is_of_vendored_copy(pin, vendored_name(candidate->licensed));
+			is_of_vendored_copy(pin, pin_path_copy_name(candidate->licensed));
 		pin->subproject_length = strlen(candidate->licensed ?: "");
 		if (pin->of_vendored_copy)
 			tree_pin_demote(pin, PIN_SECONDARY);
@@ -330,7 +170,7 @@ static bool read_candidate(const struct pin_tree *tree, struct candidate *candid
 	return cancel_check(error);
 }
 
-static void note_unread(const struct pin_reader *reader, const struct candidate *candidate,
+static void note_unread(const struct pin_reader *reader, const struct pin_candidate *candidate,
 			const char *name, struct pin_findings *findings)
 {
 	enum pin_standing standing = pin_format_standing(candidate->path);
@@ -343,7 +183,7 @@ static void note_unread(const struct pin_reader *reader, const struct candidate 
 		standing == PIN_OF_BUILD || candidate->prospect != PIN_PROSPECT_MANIFEST;
 }
 
-static bool add_pins(struct pin_findings *findings, const struct candidate *candidate,
+static bool add_pins(struct pin_findings *findings, const struct pin_candidate *candidate,
 		     GError **error)
 {
 	g_ptr_array_extend(findings->pins, candidate->pins, NULL, NULL);
@@ -364,14 +204,14 @@ static bool add_pins(struct pin_findings *findings, const struct candidate *cand
 }
 
 /* The candidates to read, of which a partial clone has fetched what it may. */
-static GPtrArray *wanted_files(struct pin_reader *reader, const struct folder *root,
+static GPtrArray *wanted_files(struct pin_reader *reader, const struct pin_folder *root,
 			       const char *name, GError **error)
 {
 	g_autoptr(GPtrArray) wanted = g_ptr_array_new();
 	g_autoptr(GPtrArray) ids = strings_new();
 
 	for (guint i = 0; i < root->candidates->len; i++) {
-		struct candidate *candidate = root->candidates->pdata[i];
+		struct pin_candidate *candidate = root->candidates->pdata[i];
 
 		if (!is_wanted(reader, candidate, name))
 			continue;
@@ -415,8 +255,7 @@ static void drop_false_pins(struct pin_findings *findings, bool has_copy)
 struct pin_findings *pin_scan(struct pin_reader *reader, const struct pin_tree *tree,
 			      const char *name, GError **error)
 {
-	const struct folder *root =
-		list_folder(reader, NULL, (struct walk){ tree->commit, "" }, error);
+	const struct pin_folder *root = pin_lister_root(reader->lister, tree->commit, error);
 	g_autoptr(GPtrArray) files = root ? wanted_files(reader, root, name, error) : NULL;
 	g_autoptr(PinFindings) findings = files ? pin_findings_of_submodules(tree, error) : NULL;
 
@@ -430,7 +269,7 @@ struct pin_findings *pin_scan(struct pin_reader *reader, const struct pin_tree *
 			g_ptr_array_add(findings->pins, submodule);
 	}
 	for (guint i = 0; i < files->len; i++) {
-		struct candidate *candidate = files->pdata[i];
+		struct pin_candidate *candidate = files->pdata[i];
 
 		if (!candidate->pins && !repo_has_blob(reader->repo, candidate->id))
 			note_unread(reader, candidate, name, findings);
