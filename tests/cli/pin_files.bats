@@ -29,7 +29,7 @@ inventory() {
 	echo "engine;$HUB/engine/archive/$A.zip;$C" | put project/cmake/deps.txt
 	inventory "$B"
 	printf 'ARG ENGINE_COMMIT=%s\nARG TOOL_COMMIT=%s\n' "$B" "$C" >project/Dockerfile
-	echo "curl $HUB/linter/archive/v1.zip" | put project/ci/install.sh
+	echo "curl $HUB/linter/archive/20250101.zip" | put project/ci/install.sh
 	bazel_pin third_party/other/WORKSPACE engine "$C"
 	touch project/third_party/other/LICENSE
 	release v1
@@ -43,7 +43,7 @@ inventory() {
 	has "$C"
 	has "only Dockerfile pins it"
 	run -4 ask linter demo-1
-	has "linter at v1 in ci/install.sh"
+	has "linter at 20250101 in ci/install.sh"
 	run -4 ask engine demo-2
 	has ambiguous
 	has "$A in cmake/deps.txt:engine"

@@ -73,6 +73,12 @@ static bool is_hash_of(const char *hash, const char *longer)
 	       g_ascii_strncasecmp(longer, hash, strlen(hash)) == 0;
 }
 
+/* Short digits without a letter are more likely a date, as in the tag 20250101. */
+static bool pins_hash(const struct tree_pin *pin)
+{
+	return pin->commit || (is_hash_of(pin->ref, pin->ref) && strpbrk(pin->ref, "abcdefABCDEF"));
+}
+
 static bool fits_by_words(const struct tree_pin *pin, struct repo *repo, const char *project,
 			  const char *name)
 {
@@ -153,7 +159,7 @@ static void find_by_words(struct mentions *mentions, const GPtrArray *pins, stru
 static bool may_answer(const struct mentions *mentions, const struct tree_pin *pin)
 {
 	return pin->standing == PIN_OF_BUILD || tree_pin_is_meant_as_pin(pin) ||
-	       (!mentions->open->len && (pin->classic || is_hash_of(pin->ref, pin->ref)));
+	       (!mentions->open->len && (pin->classic || pins_hash(pin)));
 }
 
 static void drop_vendored(GPtrArray *pins)
@@ -209,8 +215,7 @@ static bool pin_yields_to(const struct tree_pin *a, const struct tree_pin *b)
 /* A subproject downloads a tag or branch when it is built alone, and else takes the submodule. */
 static bool is_fallback_for(const struct tree_pin *pin, const struct tree_pin *submodule)
 {
-	return submodule->is_submodule && pin->subproject_length &&
-	       !is_hash_of(pin->ref, pin->ref) &&
+	return submodule->is_submodule && pin->subproject_length && !pins_hash(pin) &&
 	       strncmp(pin->path, submodule->path, pin->subproject_length + 1) != 0;
 }
 
