@@ -4,19 +4,27 @@
 #include "base/str.h"
 #include "conda/version.h"
 
-/* The first dotted number, so that the 4 in log4j-1.2 belongs to the prefix; else any number. */
-static const char *version_start(const char *tag)
+/* The first number that `separator` joins to another, or NULL. */
+static const char *joined_number(const char *tag, char separator)
 {
-	const char *first = strpbrk(tag, G_CSET_DIGITS);
-
-	for (const char *number = first; number;) {
+	for (const char *number = strpbrk(tag, G_CSET_DIGITS); number;) {
 		const char *end = number + strspn(number, G_CSET_DIGITS);
 
-		if (*end == '.' && g_ascii_isdigit(end[1]))
+		if (*end == separator && g_ascii_isdigit(end[1]))
 			return number;
 		number = strpbrk(end, G_CSET_DIGITS);
 	}
-	return first;
+	return NULL;
+}
+
+/* The 4 in log4j-1.2 and the 5 in hdf5-1_14 belong to the prefix, unlike the 1 in v1-2_3. */
+static const char *version_start(const char *tag)
+{
+	const char *first = strpbrk(tag, G_CSET_DIGITS);
+	bool is_in_name = first && first > tag + 1 && g_ascii_isalpha(first[-1]) &&
+			  g_ascii_isalpha(first[-2]);
+
+	return joined_number(tag, '.') ?: (is_in_name ? joined_number(tag, '_') : NULL) ?: first;
 }
 
 char *tag_version(const char *tag)
@@ -47,6 +55,11 @@ bool tag_is_final(const char *tag)
 			return false;
 	}
 	return version != NULL;
+}
+
+bool tag_is_build_number(const char *tag)
+{
+	return *tag == 'b' && strlen(tag) > 3 && !tag[1 + strspn(tag + 1, G_CSET_DIGITS)];
 }
 
 /* Cuts "-N-gHASH" off `text`. */

@@ -31,6 +31,9 @@ char *tag_prefix(const char *tag);
 /* True if the tag holds a version that is no dev, alpha, beta or release candidate. */
 bool tag_is_final(const char *tag);
 
+/* True for b1234, with three digits or more. */
+bool tag_is_build_number(const char *tag);
+
 #define COMMIT_DIGITS 40
 
 /* Fewer hex digits are more likely a tag, such as 2024, than the start of a commit. */

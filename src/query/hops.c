@@ -63,12 +63,21 @@ static bool may_clone(const struct query *query, const GPtrArray *names, const c
 	return names->len <= MAX_STRANGERS_CLONED;
 }
 
+/* A tag does not tell which repository it is of, so here --repo must be named as the dependency. */
+static const char *clone_of(const struct query *query, const char *name)
+{
+	const char *named = query->options.repository;
+	g_autofree char *base = named ? repo_url_base_name(named) : NULL;
+
+	return base && pin_names_equal(base, name) ? named : NULL;
+}
+
 static void enter(struct walk *walk, const struct pinning_tree *parent, const char *name,
 		  GPtrArray *trees)
 {
 	g_autoptr(GError) cause = NULL;
-	struct answer *step = pinning_tree_answer(
-		walk->query, parent, &(struct pin_wish){ name, FIT_EXACT }, walk->steps, &cause);
+	struct pin_wish wish = { name, FIT_EXACT, NULL, clone_of(walk->query, name) };
+	struct answer *step = pinning_tree_answer(walk->query, parent, &wish, walk->steps, &cause);
 
 	if (step ? strings_contain(walk->visited, step->commit) : error_is(cause, ERR_NOT_FOUND))
 		return;
@@ -88,22 +97,30 @@ static void enter(struct walk *walk, const struct pinning_tree *parent, const ch
 	g_ptr_array_add(trees, tree);
 }
 
+static GPtrArray *names_in(struct query *query, const struct pinning_tree *tree)
+{
+	return (tree->repo ? pinning_tree_names(query, tree, NULL, NULL) : NULL) ?: strings_new();
+}
+
 static GPtrArray *trees_below(struct walk *walk, const GPtrArray *parents)
 {
 	GPtrArray *trees = g_ptr_array_new_with_free_func((GDestroyNotify)pinning_tree_free);
+	g_autoptr(GPtrArray) level = strings_new();
 	struct query *query = walk->query;
 	bool online = query->online;
 
 	for (guint i = 0; i < parents->len; i++) {
-		const struct pinning_tree *parent = parents->pdata[i];
-		g_autoptr(GPtrArray) names =
-			parent->repo ? pinning_tree_names(query, parent, NULL, NULL) : NULL;
+		g_autoptr(GPtrArray) names = names_in(query, parents->pdata[i]);
 
-		for (guint j = 0; names && j < names->len && !cancel_signal(); j++) {
-			query->online =
-				online && may_clone(query, names, names->pdata[j]) &&
-				(parents->len == 1 || is_in_versions(query, names->pdata[j]));
-			enter(walk, parent, names->pdata[j], trees);
+		strings_add_all(level, strings_vector(names));
+	}
+	strings_sort_unique(level);
+	for (guint i = 0; i < parents->len; i++) {
+		g_autoptr(GPtrArray) names = names_in(query, parents->pdata[i]);
+
+		for (guint j = 0; j < names->len && !cancel_signal(); j++) {
+			query->online = online && may_clone(query, level, names->pdata[j]);
+			enter(walk, parents->pdata[i], names->pdata[j], trees);
 		}
 		query->online = online;
 	}

@@ -1,6 +1,7 @@
 #include "query/pinning_tree.h"
 
 #include "base/hash.h"
+#include "base/redact.h"
 #include "base/repo_url.h"
 #include "base/str.h"
 #include "query/exported.h"
@@ -117,6 +118,16 @@ static bool fail_differing(const struct pinning_tree *tree, const GPtrArray *ref
 			 "a version with +gHASH, or a build string with gHASH, settles which");
 }
 
+/* A fork may have a tag of the same name on another commit. */
+static char *pinned_revision(const struct tree_pin *pin)
+{
+	if (!pin || pin->commit)
+		return g_strdup(pin ? pin->commit : "nothing");
+	g_autofree char *url = pin->url ? redact_url(pin->url) : NULL;
+
+	return g_strconcat(pin->ref, url ? " of " : NULL, url, NULL);
+}
+
 static struct tree_pin *find_agreed_pin(struct query *query, const struct pinning_tree *tree,
 					const struct pin_wish *wish, GError **error)
 {
@@ -134,7 +145,7 @@ static struct tree_pin *find_agreed_pin(struct query *query, const struct pinnin
 
 		if (!pin && !error_is(unpinned, ERR_NOT_FOUND))
 			return or_null(fail_with(error, &unpinned));
-		strings_add(refs, pin ? pin->commit ?: pin->ref : "nothing");
+		g_ptr_array_add(refs, pinned_revision(pin));
 		agreed &= str_equal(refs->pdata[i], refs->pdata[0]);
 		if (!first)
 			first = g_steal_pointer(&pin);
@@ -172,7 +183,9 @@ static char *resolve_pin(struct query *query, const struct tree_pin *pin,
 
 	if (commit)
 		return commit;
-	if (!may_be_tag || error_is(cause, ERR_NOT_FOUND))
+	/* An old clone may just lack the tag. */
+	if (!may_be_tag ||
+	    (error_is(cause, ERR_NOT_FOUND) && !g_ascii_isdigit(pin->ref[*pin->ref == 'v'])))
 		return or_null(
 			fail(error, ERR_NO_ANSWER,
 			     "it built %s from the branch '%s' (see %s), so no commit was pinned",

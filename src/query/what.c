@@ -49,10 +49,10 @@ static bool is_name(const char *text)
 	return *text && *text != '-' && !text[strspn(text, NAME_CHARACTERS)];
 }
 
-/* The version in "24.06" or "v24.06", or NULL. */
+/* The version in "24.06", "v24.06" or "b1234", or NULL. */
 static const char *plain_version(const char *text)
 {
-	text += *text == 'v' || *text == 'V';
+	text += *text == 'v' || *text == 'V' || tag_is_build_number(text);
 	return g_ascii_isdigit(*text) && !strpbrk(text, "*-") && version_is_valid(text) ? text
 											: NULL;
 }
@@ -337,13 +337,14 @@ const struct reading *what_matches_wheel(const struct what *what, const char *na
 	return what_matches(what, name, version, build);
 }
 
-/* 3 for 25.03.00.rc1 */
+/* 3 for 25.03.00.rc1, for 1_1_1w and for 2.19.3_1 */
 static unsigned count_numbers(const char *version)
 {
+	char separator = strchr(version, '.') ? '.' : '_';
 	unsigned count = 1;
 
 	for (const char *at = version; *at && !g_ascii_isalpha(*at) && *at != '+'; at++)
-		count += at[0] == '.' && g_ascii_isdigit(at[1]);
+		count += at[0] == separator && g_ascii_isdigit(at[1]);
 	return count;
 }
 

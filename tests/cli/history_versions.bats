@@ -82,10 +82,30 @@ pin_version() {
 	same "$(pin_version other 'track = demolib-v*')" 0.4.9
 }
 
+@test "of the series for several languages, a package gets the Python one if that has its name" {
+	pins "$A" rs-0.1.0 go/v0.2.0 r-0.2.0
+	pins "$B" py-0.1.0 py-0.2.0
+	pins "$C" rs-0.2.0 rs-0.3.0
+	same "$(infer project-0.2.0) $(pin_version project) $(pin_version demo)" "$B 0.2.0.post1 0.2.0.post1"
+	run -4 infer project-0.3.0
+	run -4 infer demo-0.2.0
+
+	printf '[project]\nname = "demo"\n' | put project/bindings/python/pyproject.toml
+	printf '[project]\nversion = "0.1.5"\n' | put project/packages/plugin/pyproject.toml
+	on 2020-01-01 pins "$A" v0.4.0
+	pins "$D" py-0.4.0
+	pins "$C" core/v0.4.0
+	same "$(infer demo-0.4.0) $(infer project-core-0.4.0)" "$D $C"
+	run -4 infer other-0.4.0
+	has ambiguous
+	run -4 infer plugin-0.4.0
+	has "packages/plugin/pyproject.toml gives plugin another version"
+}
+
 @test "a project's only kind of tag gives its versions, whatever the package is called" {
 	pins "$A"
 	for pair in llvmorg-17.0.1=17.0.1 go1.22=1.22 b1234=1234 rel-1.2=1.2 release/1.2=1.2 \
-		REL_16_1=16_1 r1.2=1.2 project-1.2=1.2; do
+		REL_16_1=16_1 hdf5-1_14=1_14 r1.2=1.2 project-1.2=1.2; do
 		git -C project tag "${pair%=*}"
 		same "$(pin_version demo) $(infer "demo-${pair#*=}")" "${pair#*=} $A"
 		git -C project tag -d "${pair%=*}"
@@ -93,6 +113,8 @@ pin_version() {
 	git -C project tag v0.1
 	pins "$B" b{1..10}
 	same "$(pin_version demo) $(infer demo-0.1) $(infer demo-7)" "10 $A $B"
+	pins "$C" b1234
+	same "$(infer demo-b1234) $(infer demo-0.0.1234)" "$C $C"
 }
 
 @test "a hash in a version names the commit, and so does a wheel's name in any spelling" {
@@ -134,6 +156,13 @@ pin_version() {
 	same "$(infer demo-24.10.00a1) $(infer demo-24.10.0a1+cu12) $(infer demo-24.10.0a0)" "$B $B $A"
 	same "$(infer demo-1.5.0.dev4)" "$D"
 	run -4 infer demo-1.4.1.dev3
+	# It may be a count, or a rebuild of the release.
+	run -4 infer demo-1.4.1.post1
+	has "pins $B"
+	has "pins $C"
+	pins "$B" v25.0
+	pins "$B"
+	same "$(infer demo-25.0.post1)" "$B"
 	run -4 infer demo-1.5.0.dev1
 	has "pins $B"
 	has "pins $C"
@@ -144,6 +173,9 @@ pin_version() {
 	run -4 infer demo-30.0.1.dev1
 	has "nothing in the project says that its dev1 counts commits"
 	run -4 infer demo-30.0.0.post1
+	pins "$C" v31.0.dev0
+	pins "$D"
+	run -4 infer demo-31.0.dev1
 }
 
 @test "a date answers only if every commit that it could mean has the same pin" {

@@ -55,6 +55,27 @@ pins() {
 	run -4 pkgtool which-commit --offline --history project --repo runtime demo-2
 }
 
+@test "a tag is looked up in the repository that is meant" {
+	pins base "engine=$A" >/dev/null
+	pins left base=v1 >/dev/null
+	pins right base=v1 >/dev/null
+	pins project left=v1 right=v1 >/dev/null
+	for name in base left right project; do git -C $name tag v1; done
+	run -4 infer demo-1 --repo left
+	has "could not look for engine in the trees of right, base"
+	same "$(pkgtool which-commit --quiet --history project --upstream engine --short demo-1)" "$A"
+
+	pins project base=v2 >/dev/null
+	git -C project tag v2
+	run -4 infer demo-2 --upstream base
+	has "has no tag 'v2'"
+	git -C base tag v2
+	sed -i 's,invalid/base,invalid/fork,' project/deps.json
+	release v2-cpu
+	run -4 infer demo-2+cpu --upstream base
+	has "pins v2 of https://example.invalid/fork"
+}
+
 @test "a dependency that has the package's name is preferred to the project's own commit" {
 	first=$(pins project "demo=$A")
 	git -C project tag v1

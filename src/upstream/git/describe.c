@@ -44,6 +44,17 @@ char *repo_highest_tag(struct repo *repo, const char *package, const char *patte
 	return best ? g_strdup(best->name) : NULL;
 }
 
+/* Where no tag fits, the main series still says more about a commit than "untagged" does. */
+static void fit_best_series(const GPtrArray *tags)
+{
+	enum tag_fit best = TAG_OF_SIBLING;
+
+	for (unsigned i = 0; i < tags->len; i++)
+		best = MAX(best, ((struct version_tag *)tags->pdata[i])->fit);
+	if (best < TAG_OF_PROJECT)
+		tags_refit(tags, best, TAG_OF_PROJECT);
+}
+
 /* Maps each commit that has a tag that fits to the best of them, both borrowed from `tags`. */
 static GHashTable *best_tags(const GPtrArray *tags, const char *commit, const char *preferred)
 {
@@ -118,6 +129,8 @@ char *repo_describe(struct repo *repo, const char *commit, const char *package,
 		    const char *preferred, GError **error)
 {
 	g_autoptr(GPtrArray) refs = repo_version_tags(repo, package, preferred);
+
+	fit_best_series(refs);
 	g_autoptr(GHashTable) tags = best_tags(refs, commit, preferred);
 	struct search search = { repo, commit, tags };
 

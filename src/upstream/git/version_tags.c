@@ -17,10 +17,16 @@
 	STRV("backup", "ci", "daily", "latest", "nightly", "pr", "snapshot", "stable", "temp",     \
 	     "test", "tmp", "weekly", "wip")
 
+#define PYTHON_WORDS STRV("py", "python")
+#define LANGUAGE_WORDS                                                                             \
+	STRV("csharp", "dart", "dotnet", "go", "java", "js", "julia", "node", "nodejs", "npm",     \
+	     "php", "r", "rs", "ruby", "rust", "swift", "wasm")
+
 /* The tags that share a prefix. */
 struct series {
 	const char *key;
 	char *leaf; /* the key without the folders before it: "core" for packages/core/v1.0 */
+	const char *language; /* one of LANGUAGE_WORDS that is in the prefix, or NULL */
 	unsigned count;
 	bool is_dotted;
 	const char *lowest, *highest;
@@ -61,9 +67,8 @@ static char *key_of(const char *text)
 	return g_string_free(key, false);
 }
 
-static char *leaf_of(const char *tag)
+static char *leaf_of(const char *prefix)
 {
-	g_autofree char *prefix = tag_prefix(tag);
 	g_auto(GStrv) folders = g_strsplit(prefix, "/", -1);
 	char *leaf = g_strdup("");
 
@@ -74,6 +79,24 @@ static char *leaf_of(const char *tag)
 			str_replace(&leaf, g_steal_pointer(&key));
 	}
 	return leaf;
+}
+
+/* The r of r1.2 and of R_1_2 stands for "release", and that of r-1.2 for the language. */
+static bool is_for_r(const char *name)
+{
+	return g_str_has_prefix(name, "r-") || g_str_has_prefix(name, "r/");
+}
+
+static const char *language_in(const char *name)
+{
+	g_auto(GStrv) words = words_of(name);
+
+	for (const char *const *language = LANGUAGE_WORDS; *language; language++)
+		if (str_equal(*language, "r")
+			    ? is_for_r(name)
+			    : g_strv_contains((const char *const *)words, *language))
+			return *language;
+	return NULL;
 }
 
 static bool is_dotted(const char *version)
@@ -118,6 +141,8 @@ static struct version_tag *tag_new(const struct repo_ref *ref)
 	/* The n of n7.0 is only another v. */
 	if (strlen(tag->series) == 1 && is_dotted(version))
 		*tag->series = '\0';
+	if (!*tag->series && is_for_r(prefix))
+		str_replace(&tag->series, g_strdup("r"));
 	return tag;
 }
 
@@ -126,13 +151,14 @@ static void add_to_series(GHashTable *all, const struct version_tag *tag)
 	struct series *series = g_hash_table_lookup(all, tag->series);
 
 	if (!series) {
+		g_autofree char *prefix = tag_prefix(tag->name);
+
 		series = g_new(struct series, 1);
-		*series = (struct series){ tag->series,
-					   leaf_of(tag->name),
-					   .lowest = tag->version,
-					   .highest = tag->version,
-					   .first = tag->time,
-					   .last = tag->time };
+		*series = (struct series){
+			tag->series,         leaf_of(prefix),        language_in(prefix),
+			.fit = TAG_OF_OTHER, .lowest = tag->version, .highest = tag->version,
+			.first = tag->time,  .last = tag->time
+		};
 		g_hash_table_insert(all, tag->series, series);
 	}
 	series->count++;
@@ -150,6 +176,7 @@ typedef struct names {
 	char *package;
 	char *bare;            /* the package without what packagers add, such as `python-` */
 	bool is_for_python;    /* that is what they added */
+	const char *language;  /* as for a series */
 	GPtrArray *repository; /* string list: by its address, and by its origin's */
 } Names;
 
@@ -175,7 +202,8 @@ static Names names_of(struct repo *repo, const char *package)
 {
 	static GRegex *pattern;
 	g_autofree char *origin = libgit_origin_url(repo_libgit(repo));
-	Names names = { key_of(package ?: ""), .repository = strings_new() };
+	Names names = { key_of(package ?: ""), .language = language_in(package ?: ""),
+			.repository = strings_new() };
 	g_autoptr(GMatchInfo) match = str_match_ascii(
 		&pattern, "^(?|(?:python|py|lib)(.{3,})|(.{3,}?)(?:python|py|cpp))$",
 		names.package);
@@ -193,9 +221,27 @@ static bool is_namesake(const Names *names)
 	       strings_contain(names->repository, names->bare);
 }
 
-static bool is_python(const struct series *series)
+static bool is_joined(const char *key, const char *start, const char *end)
 {
-	return g_strv_contains(STRV("py", "python"), series->leaf);
+	return g_str_has_prefix(key, start) && str_equal(key + strlen(start), end);
+}
+
+/* True if the key is `word` with the repository's name before or after it. */
+static bool extends_repository(const char *key, const char *word, const Names *names)
+{
+	for (const char *const *name = strings_vector(names->repository); *name; name++)
+		if (is_joined(key, *name, word) || is_joined(key, word, *name))
+			return true;
+	return false;
+}
+
+/* python-v1.2, bindings/py/1.2 and py-demo-v1.2 */
+static bool is_python(const struct series *series, const Names *names)
+{
+	for (const char *const *word = PYTHON_WORDS; *word; word++)
+		if (str_equal(series->leaf, *word) || extends_repository(series->key, *word, names))
+			return true;
+	return false;
 }
 
 /* How well the prefix names the package; 0 for not at all. */
@@ -203,9 +249,11 @@ static int naming(const struct series *series, const Names *names)
 {
 	if (!*series->key)
 		return 0;
-	if (str_equal(series->key, names->package))
+	if (str_equal(series->key, names->package) ||
+	    (names->is_for_python && is_python(series, names)))
 		return 3;
-	if (str_equal(series->leaf, names->package) || (names->is_for_python && is_python(series)))
+	if (str_equal(series->leaf, names->package) ||
+	    (!series->language && extends_repository(names->package, series->key, names)))
 		return 2;
 	return str_equal(series->key, names->bare);
 }
@@ -256,6 +304,14 @@ static bool leads(const struct series *largest, unsigned others, bool has_genera
 	       (!has_general && largest->count > others && mentions_project(largest, names));
 }
 
+static bool takes_over(const struct series *series, const GPtrArray *all, const Names *names)
+{
+	for (guint i = 0; i < all->len; i++)
+		if (is_general(all->pdata[i], names) && !continues(all->pdata[i], series))
+			return false;
+	return true;
+}
+
 /* True if it was made wholly before or after the general ones, as under a former name. */
 static bool is_other_era(const struct series *series, const GPtrArray *all, const Names *names)
 {
@@ -269,7 +325,7 @@ static bool is_other_era(const struct series *series, const GPtrArray *all, cons
 	return true;
 }
 
-static void fit_unnamed(const GPtrArray *all, const Names *names)
+static void fit_unnamed(const GPtrArray *all, bool is_polyglot, const Names *names)
 {
 	struct series *largest = all->pdata[0];
 	bool has_general = false;
@@ -283,9 +339,12 @@ static void fit_unnamed(const GPtrArray *all, const Names *names)
 		if (is_general(series, names))
 			series->fit = TAG_OF_PROJECT;
 	}
+	if (is_polyglot && is_python(largest, names))
+		return;
 	if (leads(largest, others, has_general, names) ||
-	    (has_general && largest->is_dotted && largest->count >= OVERWHELMING &&
-	     is_other_era(largest, all, names)))
+	    (has_general && largest->is_dotted &&
+	     (takes_over(largest, all, names) ||
+	      (largest->count >= OVERWHELMING && is_other_era(largest, all, names)))))
 		largest->fit = TAG_OF_PROJECT;
 	else if (!has_general)
 		largest->fit = TAG_OF_SIBLING;
@@ -296,6 +355,41 @@ static int by_size(gconstpointer a, gconstpointer b)
 	const struct series *one = *(struct series *const *)a, *other = *(struct series *const *)b;
 
 	return (int)other->count - (int)one->count ?: strcmp(one->key, other->key);
+}
+
+/* A series for another language stays only as the largest, where there is none for Python. */
+static bool drop_other_languages(GPtrArray *all, const Names *names)
+{
+	guint before = all->len;
+	bool has_python = false;
+
+	for (guint i = 0; i < all->len; i++)
+		has_python |= is_python(all->pdata[i], names);
+	for (guint i = all->len; i-- > (has_python ? 0 : 1);) {
+		struct series *series = all->pdata[i];
+
+		if (!series->language || names->language || naming(series, names) ||
+		    is_general(series, names))
+			continue;
+		series->fit = TAG_UNRELATED;
+		g_ptr_array_remove_index(all, i);
+	}
+	return all->len < before;
+}
+
+/* A package that is called as its repository is the Python one, if no other is tagged beside it. */
+static void fit_bindings(const GPtrArray *all, bool has_own_series, const Names *names)
+{
+	bool is_project = !has_own_series && strings_contain(names->repository, names->package);
+
+	for (guint i = 0; i < all->len; i++) {
+		struct series *series = all->pdata[i];
+
+		if (series->fit < TAG_OF_PROJECT && is_python(series, names))
+			series->fit = is_project && is_other_era(series, all, names)
+					      ? TAG_OF_PROJECT
+					      : TAG_OF_BINDING;
+	}
 }
 
 static void fit_series(GHashTable *by_key, const Names *names)
@@ -309,13 +403,16 @@ static void fit_series(GHashTable *by_key, const Names *names)
 	while (g_hash_table_iter_next(&each, NULL, (void **)&series))
 		g_ptr_array_add(all, series);
 	g_ptr_array_sort(all, by_size);
+	bool is_polyglot = drop_other_languages(all, names);
+
 	for (guint i = 0; i < all->len; i++)
 		if (naming(all->pdata[i], names) > (named ? naming(named, names) : 0))
 			named = all->pdata[i];
 	if (named)
 		fit_beside(named, all, names);
 	else if (all->len)
-		fit_unnamed(all, names);
+		fit_unnamed(all, is_polyglot, names);
+	fit_bindings(all, named, names);
 }
 
 /* A number in a folder, such as build/123, is a version only where the folder is the package. */
@@ -386,4 +483,14 @@ GPtrArray *repo_version_tags(struct repo *repo, const char *package, const char 
 	if (asked)
 		fit_asked(tags, asked);
 	return tags;
+}
+
+void tags_refit(const GPtrArray *tags, enum tag_fit from, enum tag_fit to)
+{
+	for (guint i = 0; i < tags->len; i++) {
+		struct version_tag *tag = tags->pdata[i];
+
+		if (tag->fit == from)
+			tag->fit = to;
+	}
 }

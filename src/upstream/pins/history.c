@@ -1,5 +1,6 @@
 #include "upstream/pins/history.h"
 
+#include "base/repo_url.h"
 #include "base/str.h"
 #include "conda/version.h"
 #include "conda/wheel.h"
@@ -22,24 +23,42 @@ static bool is_flavour_tag(const struct version_tag *tag, GHashTable *names)
 	return false;
 }
 
-/* The highest tag that fits the package, or NULL. */
-static const struct version_tag *last_own_tag(const GPtrArray *tags)
+/* The highest tag whose fit lies in a range, or NULL. */
+static const struct version_tag *last_tag(const GPtrArray *tags, enum tag_fit worst,
+					  enum tag_fit best)
 {
 	const struct version_tag *last = NULL;
 
 	for (guint i = 0; i < tags->len; i++) {
 		const struct version_tag *tag = tags->pdata[i];
 
-		if (tag_fits(tag) && (!last || version_compare(tag->version, last->version) > 0))
+		if (tag->fit >= worst && tag->fit <= best &&
+		    (!last || version_compare(tag->version, last->version) > 0))
 			last = tag;
 	}
 	return last;
 }
 
+static const struct version_tag *last_own_tag(const GPtrArray *tags)
+{
+	return last_tag(tags, TAG_OF_PROJECT, TAG_OF_PACKAGE);
+}
+
+/* Tags such as python-v1.2 are the package's own if the Python project there has its name. */
+static GPtrArray *tags_for(struct repo *repo, const char *package)
+{
+	GPtrArray *tags = repo_version_tags(repo, package, NULL);
+	const struct version_tag *binding = last_tag(tags, TAG_OF_BINDING, TAG_OF_BINDING);
+
+	if (binding && version_files_name(repo, binding->commit, package))
+		tags_refit(tags, TAG_OF_BINDING, TAG_OF_PACKAGE);
+	return tags;
+}
+
 /* While a package gets tags of its own, a version without one was never released. */
 static bool may_stand_in(const struct version_tag *tag, const struct version_tag *last_own)
 {
-	return tag->fit == TAG_OF_SIBLING && tag_is_final(tag->name) &&
+	return tag->fit >= TAG_OF_SIBLING && !tag_fits(tag) && tag_is_final(tag->name) &&
 	       (!last_own || version_compare(tag->version, last_own->version) > 0);
 }
 
@@ -70,7 +89,7 @@ static void add_confirmed(struct repo *repo, const char *package, const GPtrArra
 
 GPtrArray *history_versions(struct repo *repo, const char *package)
 {
-	g_autoptr(GPtrArray) tags = repo_version_tags(repo, package, NULL);
+	g_autoptr(GPtrArray) tags = tags_for(repo, package);
 	g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
 	GPtrArray *versions = strings_new();
 
@@ -136,6 +155,13 @@ static int tag_rank(const struct version_tag *tag, const char *version)
 }
 
 /* Under another name than its own, a package could be any of those that the repository tags. */
+static bool is_rival(const struct version_tag *tag, const struct version_tag *best)
+{
+	return best->fit == TAG_OF_PROJECT &&
+	       (tag->fit == TAG_OF_BINDING ||
+		(*best->series && tag->fit != TAG_UNRELATED && strchr(tag->version, '.')));
+}
+
 static void add_tagged(const GPtrArray *tags, const char *version, GPtrArray *commits, char **basis)
 {
 	g_autoptr(GPtrArray) found = tags_of_version(tags, version);
@@ -146,17 +172,29 @@ static void add_tagged(const GPtrArray *tags, const char *version, GPtrArray *co
 			best = found->pdata[i];
 	if (!best || !tag_fits(best))
 		return;
-	bool has_other_name = best->fit == TAG_OF_PROJECT && *best->series;
-
 	for (guint i = 0; i < found->len; i++) {
 		const struct version_tag *tag = found->pdata[i];
 
-		if (tag_rank(tag, version) == tag_rank(best, version) ||
-		    (has_other_name && strchr(tag->version, '.')))
+		if (tag_rank(tag, version) == tag_rank(best, version) || is_rival(tag, best))
 			strings_add_unique(commits, tag->commit);
 	}
-	if (has_other_name)
+	if (best->fit == TAG_OF_PROJECT && *best->series)
 		str_replace(basis, g_strdup_printf("by the tag %s", best->name));
+}
+
+/* Packagers make the version 0.0.1234 of the tag b1234. */
+static void add_build_tag(const GPtrArray *tags, const char *number, GPtrArray *commits,
+			  char **basis)
+{
+	for (guint i = 0; i < tags->len; i++) {
+		const struct version_tag *tag = tags->pdata[i];
+
+		if (!tag_fits(tag) || !tag_is_build_number(tag->name) ||
+		    !str_equal(tag->version, number))
+			continue;
+		strings_add(commits, tag->commit);
+		str_replace(basis, g_strdup_printf("by the tag %s", tag->name));
+	}
 }
 
 /* 0.3.4+cu121 may be from v0.3.4-cu121, or from v0.3.4 if that tag was made afterwards. */
@@ -166,6 +204,8 @@ static void add_own_tags(const struct history_question *question, const char *wh
 	const struct nightly_version *version = question->version;
 
 	add_tagged(question->tags, whole, commits, basis);
+	if (!commits->len && g_str_has_prefix(whole, "0.0."))
+		add_build_tag(question->tags, whole + strlen("0.0."), commits, basis);
 	if (commits->len || !version->local)
 		return;
 	g_autofree char *flavoured = g_strconcat(version->public, ".", version->local, NULL);
@@ -174,6 +214,30 @@ static void add_own_tags(const struct history_question *question, const char *wh
 		add_tagged(question->tags, flavoured, commits, basis);
 	if (commits->len || version->is_plain)
 		add_tagged(question->tags, version->public, commits, basis);
+}
+
+/* One of a repository's several packages may have versions of its own, and yet no tags. */
+static bool check_shares_version(const struct history_question *question, const GPtrArray *commits,
+				 GError **error)
+{
+	const char *package = question->package;
+	g_autofree char *project = repo_url_base_name(repo_name(question->repo));
+
+	if (wheel_names_equal(project, package) ||
+	    last_tag(question->tags, TAG_OF_PACKAGE, TAG_OF_PACKAGE))
+		return true;
+	for (guint i = 0; i < commits->len; i++) {
+		g_autofree char *file = version_files_deny(question->repo, commits->pdata[i],
+							   package, question->version->public);
+
+		if (file)
+			return fail(
+				error, ERR_NO_ANSWER,
+				"the tag with this version is the repository's, and there %s gives "
+				"%s another version",
+				file, package);
+	}
+	return true;
 }
 
 /* Another package's tag answers only if the files there give this one the same version. */
@@ -192,7 +256,7 @@ static bool add_sibling_tags(const struct history_question *question, GPtrArray 
 						: NULL;
 
 		if (!file) {
-			refused = tag->fit == TAG_OF_SIBLING ? tag : refused;
+			refused = tag->fit >= TAG_OF_SIBLING ? tag : refused;
 			continue;
 		}
 		strings_add_unique(commits, tag->commit);
@@ -232,15 +296,18 @@ GPtrArray *history_commits(struct repo *repo, const char *package, const char *v
 			   const char *build, char **basis, GError **error)
 {
 	g_autoptr(NightlyVersion) nightly = nightly_version_parse(version, build);
-	g_autoptr(GPtrArray) tags = repo_version_tags(repo, package, NULL);
+	g_autoptr(GPtrArray) tags = tags_for(repo, package);
 	struct history_question question = { repo, package, tags, nightly };
 	g_autoptr(GPtrArray) commits = strings_new();
 	g_autofree char *words = NULL;
 
 	if (!add_hashed(&question, commits, error))
 		return NULL;
-	if (!commits->len)
+	if (!commits->len) {
 		add_own_tags(&question, version, commits, &words);
+		if (!check_shares_version(&question, commits, error))
+			return NULL;
+	}
 	g_autoptr(GPtrArray) found = commits->len ? g_ptr_array_ref(commits)
 						  : untagged_commits(&question, &words, error);
 

@@ -7,15 +7,13 @@
 
 #define COUNTED "^(.*?)\\.?(a|dev|post)([1-9]\\d{0,8})$"
 
-#define OWN_SCRIPTS "git describe", "\"describe\"", "'describe'", "GIT_DESCRIBE"
-
-/* By these words a Python project shows that it counts commits, and does not number by hand. */
+/* By these words a Python project shows that it takes its versions from git. */
 #define DEV_TOOLS                                                                                  \
-	STRV("setuptools_scm", "setuptools-scm", "hatch-vcs", "flit_scm", "\"scm\"", "versioneer", \
-	     "versioningit", "dunamai", "dynamic-versioning", "git-versioning", "vcs-versioning",  \
-	     OWN_SCRIPTS)
+	"setuptools_scm", "setuptools-scm", "hatch-vcs", "flit_scm", "\"scm\"", "versioneer",      \
+		"dunamai", "dynamic-versioning", "git-versioning", "vcs-versioning",               \
+		"git describe", "\"describe\"", "'describe'"
 #define POST_TOOLS                                                                                 \
-	STRV("post-release", "pep440-post", "pep440-old", ".post{", "versioningit", "GIT_DESCRIBE")
+	"post-release", "pep440-post", "pep440-old", ".post{", "versioningit", "GIT_DESCRIBE"
 
 /* Nobody makes more by hand. */
 #define MOST_POST_RELEASES 9
@@ -33,7 +31,7 @@ struct counted {
 	const struct history_question *question;
 	const char *stem, *word;
 	unsigned distance;
-	bool is_announced;
+	bool may_be_by_hand;
 };
 
 /* 1.4.2 for 1.4.1, and 1.5rc2 for 1.5rc1. */
@@ -68,7 +66,7 @@ static enum scheme dev_scheme(const char *tagged, const char *stem)
 		return SCHEME_NEXT_MINOR;
 	if (is_spelled(stem, raised, "") || is_spelled(stem, tagged, ".post0") ||
 	    is_spelled(stem, tagged, ".post1") ||
-	    (is_release && release_numbers_compare(to, next_patch) == 0))
+	    (is_release && tag_is_final(tagged) && release_numbers_compare(to, next_patch) == 0))
 		return SCHEME_NEXT;
 	return SCHEME_NONE;
 }
@@ -110,25 +108,40 @@ static GPtrArray *stops_after(const GPtrArray *tags, const struct version_tag *b
 	return stops;
 }
 
+static bool any_may_use(const struct counted *counted, const GPtrArray *commits,
+			const char *const *tools)
+{
+	const struct history_question *question = counted->question;
+
+	for (guint i = 0; i < commits->len; i++)
+		if (!version_files_lack(question->repo, commits->pdata[i], question->package,
+					tools))
+			return true;
+	return false;
+}
+
 /* Whether the files of one of these commits leave room for the number to be a count. */
 static bool check_is_count(const struct counted *counted, const GPtrArray *commits, GError **error)
 {
 	const struct history_question *question = counted->question;
-	bool is_post = str_equal(counted->word, "post");
 
-	if (counted->is_announced || (is_post && counted->distance > MOST_POST_RELEASES))
+	if (!counted->may_be_by_hand)
 		return true;
 	if (!version_files_need(question->repo, commits, question->package, error))
 		return false;
-	for (guint i = 0; i < commits->len; i++)
-		if (!version_files_lack(question->repo, commits->pdata[i], question->package,
-					is_post ? POST_TOOLS : DEV_TOOLS))
-			return true;
+	if (any_may_use(counted, commits, STRV(DEV_TOOLS, POST_TOOLS)))
+		return true;
 	fail(error, ERR_NO_ANSWER,
 	     "no tag has this version, and nothing in the project says that its %s%u counts "
 	     "commits",
 	     counted->word, counted->distance);
 	return fail_hint(error, "a version with +gHASH, or a build string with gHASH, settles it");
+}
+
+static void add_commits_of(GPtrArray *commits, const GPtrArray *tags)
+{
+	for (guint i = 0; i < tags->len; i++)
+		strings_add_unique(commits, ((struct version_tag *)tags->pdata[i])->commit);
 }
 
 /* Spares the walk for a project that counted neither at its tags nor today. */
@@ -138,9 +151,16 @@ static bool check_may_count(const struct counted *counted, const GPtrArray *base
 	g_autoptr(GPtrArray) commits = strings_new();
 
 	strings_add_all(commits, STRV(head));
-	for (guint i = 0; i < bases->len; i++)
-		strings_add(commits, ((struct version_tag *)bases->pdata[i])->commit);
+	add_commits_of(commits, bases);
 	return check_is_count(counted, commits, error);
+}
+
+/* Nobody follows v2.0.dev or v2.0a with numbers of their own, but some do so after v2.0.dev0. */
+static bool may_be_by_hand(const struct counted *counted, const struct version_tag *base)
+{
+	if (str_equal(counted->word, "post"))
+		return counted->distance <= MOST_POST_RELEASES;
+	return scheme_of(counted, base) != SCHEME_ANNOUNCED || g_str_has_suffix(base->version, "0");
 }
 
 static GPtrArray *all_tips(struct repo *repo)
@@ -204,11 +224,17 @@ GPtrArray *history_counted(const struct history_question *question, GError **err
 
 	if (!bases->len)
 		return strings_new();
-	counted.is_announced = scheme_of(&counted, bases->pdata[0]) == SCHEME_ANNOUNCED;
+	counted.may_be_by_hand = may_be_by_hand(&counted, bases->pdata[0]);
 	g_autoptr(GPtrArray) commits =
 		check_may_count(&counted, bases, error) ? count_from(&counted, bases, error) : NULL;
 
-	return commits && (!commits->len || check_is_count(&counted, commits, error))
-		       ? g_steal_pointer(&commits)
-		       : NULL;
+	if (!commits || !commits->len)
+		return g_steal_pointer(&commits);
+	if (!check_is_count(&counted, commits, error))
+		return NULL;
+	/* Where a post release gets a tag, one without is either pkgtool's count or a rebuild. */
+	if (counted.may_be_by_hand && str_equal(counted.word, "post") &&
+	    !any_may_use(&counted, commits, STRV(POST_TOOLS)))
+		add_commits_of(commits, bases);
+	return g_steal_pointer(&commits);
 }

@@ -3,12 +3,15 @@
 #include "base/str.h"
 #include "conda/nightly_version.h"
 #include "conda/version.h"
+#include "conda/wheel.h"
 #include "upstream/git/tree.h"
 
 #define VERSION_FILE_MAX_BYTES (256 << 10)
 #define LINE_MAX_BYTES 200
 
-#define PYTHON_FOLDER "python"
+#define SHARED_FOLDERS STRV("", "python", "bindings/python", "python-package")
+#define OWN_FOLDER_STARTS STRV("", "py-", "python/", "packages/", "libs/")
+
 #define PYTHON_FILES "pyproject.toml", "setup.py", "setup.cfg"
 #define OTHER_FILES                                                                                \
 	"Cargo.toml", "package.json", "version.py", "_version.py", "VERSION", "version.txt"
@@ -21,36 +24,60 @@ static char *module_name(const char *package)
 	return g_strdelimit(g_ascii_strdown(package, -1), "-.", '_');
 }
 
-static void add_files(struct repo *repo, const char *commit, const char *folder, GPtrArray *files)
+struct version_file {
+	char *path;
+	char id[COMMIT_DIGITS + 1];
+	bool is_python;
+	bool is_own; /* it lies in a folder that is named as the package is */
+};
+
+static void file_free(struct version_file *file)
+{
+	g_free(file->path);
+	g_free(file);
+}
+
+static void add_files(struct repo *repo, const char *commit, const char *folder, bool is_own,
+		      GPtrArray *files)
 {
 	for (const char *const *name = STRV(PYTHON_FILES, OTHER_FILES); *name; name++) {
 		g_autofree char *path = g_build_filename(folder, *name, NULL);
 		g_autoptr(GPtrArray) found = repo_list_path(repo, commit, path, NULL);
 		const struct tree_entry *entry = found && found->len == 1 ? found->pdata[0] : NULL;
 
-		if (entry && entry->kind == TREE_FILE && str_equal(entry->path, path))
-			g_ptr_array_add(files, g_steal_pointer(&found));
+		if (!entry || entry->kind != TREE_FILE || !str_equal(entry->path, path))
+			continue;
+		struct version_file *file = g_new(struct version_file, 1);
+
+		*file = (struct version_file){ g_steal_pointer(&path), .is_own = is_own,
+					       .is_python =
+						       g_strv_contains(STRV(PYTHON_FILES), *name) };
+		memcpy(file->id, entry->id, sizeof(file->id));
+		g_ptr_array_add(files, file);
 	}
 }
 
-/* Those at the top, in python/ and in the package's own folder, each as a listing of its one entry.
- */
 static GPtrArray *list_files(struct repo *repo, const char *commit, const char *package)
 {
-	GPtrArray *files = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+	GPtrArray *files = g_ptr_array_new_with_free_func((GDestroyNotify)file_free);
 	g_autofree char *module = module_name(package);
+	g_autoptr(GPtrArray) own = strings_new();
 
-	add_files(repo, commit, "", files);
-	add_files(repo, commit, PYTHON_FOLDER, files);
-	add_files(repo, commit, package, files);
-	if (!str_equal(module, package))
-		add_files(repo, commit, module, files);
+	for (const char *const *folder = SHARED_FOLDERS; *folder; folder++)
+		add_files(repo, commit, *folder, false, files);
+	for (const char *const *start = OWN_FOLDER_STARTS; *start; start++) {
+		strings_addf(own, "%s%s", *start, package);
+		strings_addf(own, "%s%s", *start, module);
+	}
+	strings_sort_unique(own);
+	for (guint i = 0; i < own->len; i++)
+		add_files(repo, commit, own->pdata[i], true, files);
 	return files;
 }
 
-static const struct tree_entry *file_at(const GPtrArray *files, guint i)
+static char *read_file(struct repo *repo, const struct version_file *file)
 {
-	return ((GPtrArray *)files->pdata[i])->pdata[0];
+	return repo_read_blob(repo, file->id, VERSION_FILE_MAX_BYTES, NULL, NULL);
 }
 
 bool version_files_need(struct repo *repo, const GPtrArray *commits, const char *package,
@@ -62,7 +89,7 @@ bool version_files_need(struct repo *repo, const GPtrArray *commits, const char 
 		g_autoptr(GPtrArray) files = list_files(repo, commits->pdata[i], package);
 
 		for (guint j = 0; j < files->len; j++)
-			strings_add(ids, file_at(files, j)->id);
+			strings_add(ids, ((struct version_file *)files->pdata[j])->id);
 	}
 	strings_sort_unique(ids);
 	return repo_need_blobs(repo, ids, error);
@@ -80,25 +107,33 @@ static bool is_version_key(const char *key, const char *module, bool is_own_file
 			 wanted);
 }
 
-static bool states_version(char *text, bool is_own_file, const char *module, const char *version)
+/* Takes lines off the text up to the next setting. Its key is empty for a value alone. */
+static bool next_setting(char **text, char **key, char **value)
 {
 	static GRegex *pattern;
 
-	for (char *line; (line = strsep(&text, "\n"));) {
-		g_autoptr(GMatchInfo) match =
-			strlen(line) <= LINE_MAX_BYTES && strpbrk(line, G_CSET_DIGITS)
-				? str_match_ascii(&pattern, SETTING, line)
-				: NULL;
-		g_autofree char *key = match ? g_match_info_fetch(match, 1) : NULL;
+	for (char *line; (line = strsep(text, "\n"));) {
+		g_autoptr(GMatchInfo) match = strlen(line) <= LINE_MAX_BYTES
+						      ? str_match_ascii(&pattern, SETTING, line)
+						      : NULL;
 
-		if (!key || !is_version_key(key, module, is_own_file))
+		if (!match)
 			continue;
-		g_autofree char *value = g_match_info_fetch(match, 2);
-		g_autofree char *stated = version_canonical(value);
-
-		return version_compare(stated, version) == 0;
+		str_replace(key, g_match_info_fetch(match, 1));
+		str_replace(value, g_match_info_fetch(match, 2));
+		return true;
 	}
 	return false;
+}
+
+static char *stated_version(struct repo *repo, const struct version_file *file, const char *module)
+{
+	g_autofree char *text = read_file(repo, file), *key = NULL, *value = NULL;
+
+	for (char *rest = text; next_setting(&rest, &key, &value);)
+		if (strpbrk(value, G_CSET_DIGITS) && is_version_key(key, module, file->is_own))
+			return version_canonical(value);
+	return NULL;
 }
 
 char *version_files_confirm(struct repo *repo, const char *commit, const char *package,
@@ -108,15 +143,49 @@ char *version_files_confirm(struct repo *repo, const char *commit, const char *p
 	g_autofree char *module = module_name(package), *wanted = version_canonical(version);
 
 	for (guint i = 0; i < files->len; i++) {
-		const struct tree_entry *file = file_at(files, i);
-		g_autofree char *text =
-			repo_read_blob(repo, file->id, VERSION_FILE_MAX_BYTES, NULL, NULL);
-		bool is_own = path_within(file->path, package) || path_within(file->path, module);
+		const struct version_file *file = files->pdata[i];
+		g_autofree char *stated = stated_version(repo, file, module);
 
-		if (text && states_version(text, is_own, module, wanted))
+		if (stated && version_compare(stated, wanted) == 0)
 			return g_strdup(file->path);
 	}
 	return NULL;
+}
+
+/* 0.0.0 and 0.0.1 only hold the place of what a release's script puts there. */
+char *version_files_deny(struct repo *repo, const char *commit, const char *package,
+			 const char *version)
+{
+	g_autoptr(GPtrArray) files = list_files(repo, commit, package);
+	g_autofree char *module = module_name(package);
+
+	for (guint i = 0; i < files->len; i++) {
+		const struct version_file *file = files->pdata[i];
+		g_autofree char *stated =
+			file->is_own && file->is_python ? stated_version(repo, file, module) : NULL;
+		struct release_numbers numbers = version_release_numbers(stated ?: "");
+
+		if ((numbers.major || numbers.minor || numbers.patch > 1) &&
+		    release_numbers_compare(numbers, version_release_numbers(version)) != 0)
+			return g_strdup(file->path);
+	}
+	return NULL;
+}
+
+bool version_files_name(struct repo *repo, const char *commit, const char *package)
+{
+	g_autoptr(GPtrArray) files = list_files(repo, commit, package);
+
+	for (guint i = 0; i < files->len; i++) {
+		const struct version_file *file = files->pdata[i];
+		g_autofree char *text = file->is_python ? read_file(repo, file) : NULL;
+		g_autofree char *key = NULL, *value = NULL;
+
+		for (char *rest = text; next_setting(&rest, &key, &value);)
+			if (str_equal(key, "name") && wheel_names_equal(value, package))
+				return true;
+	}
+	return false;
 }
 
 bool version_files_lack(struct repo *repo, const char *commit, const char *package,
@@ -126,12 +195,10 @@ bool version_files_lack(struct repo *repo, const char *commit, const char *packa
 	bool is_python = false;
 
 	for (guint i = 0; i < files->len; i++) {
-		const struct tree_entry *file = file_at(files, i);
-		g_autofree char *name = g_path_get_basename(file->path);
-		g_autofree char *text =
-			repo_read_blob(repo, file->id, VERSION_FILE_MAX_BYTES, NULL, NULL);
+		const struct version_file *file = files->pdata[i];
+		g_autofree char *text = read_file(repo, file);
 
-		is_python |= g_strv_contains(STRV(PYTHON_FILES), name);
+		is_python |= file->is_python;
 		for (const char *const *word = words; text && *word; word++)
 			if (strstr(text, *word))
 				return false;
