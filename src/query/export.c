@@ -2,6 +2,7 @@
 
 #include "base/cancel.h"
 #include "base/redact.h"
+#include "base/repo_url.h"
 #include "base/report.h"
 #include "base/str.h"
 #include "conda/version.h"
@@ -26,6 +27,7 @@ static void add_answer(struct release *release, const char *name, const struct a
 
 	fact->url = g_strdup(answer->url);
 	fact->source = g_strdup(answer->source);
+	fact->caveat = strings_join(answer->caveats, "; ");
 	strings_add_all(fact->through, strings_vector(answer->through));
 	for (guint i = 0; i < answer->patches->len; i++)
 		text_map_set(fact->patches, answer->patches->pdata[i],
@@ -57,6 +59,16 @@ static void add_facts(struct release *release, const struct search_hit *hit,
 	}
 }
 
+/* A folder of this machine means nothing to the section's readers. */
+static char *public_url(const struct project_history *project)
+{
+	const char *name = repo_name(project->repo);
+
+	if (project->section && repo_url_is_local(name))
+		return redact_url(project->section->url);
+	return (repo_url_is_local(name) ? repo_origin_url(project->repo) : NULL) ?: g_strdup(name);
+}
+
 static bool export_release(struct query *query, const struct project_history *project,
 			   const char *package, const char *version, GPtrArray *sections,
 			   GError **error)
@@ -74,11 +86,35 @@ static bool export_release(struct query *query, const struct project_history *pr
 			       cause ? cause->message : "several commits have that version");
 		return true;
 	}
-	release->url = project->section ? redact_url(project->section->url)
-					: g_strdup(repo_name(project->repo));
+	release->url = public_url(project);
 	add_facts(release, hit, gaps);
 	g_ptr_array_add(sections, release_text(release));
 	return true;
+}
+
+static int compare_versions(gconstpointer a, gconstpointer b)
+{
+	const char *one = *(char *const *)a, *other = *(char *const *)b;
+
+	return version_compare(one, other) ?: (int)strlen(other) - (int)strlen(one);
+}
+
+/* A section speaks for every equal version, so a moving v1 must not stand before 1.0.0. */
+static GPtrArray *final_versions(struct repo *repo, const char *package, const struct what *what)
+{
+	g_autoptr(GPtrArray) all = history_versions(repo, package);
+	GPtrArray *versions = strings_new();
+
+	g_ptr_array_sort(all, compare_versions);
+	for (guint i = 0; i < all->len; i++) {
+		const char *version = all->pdata[i];
+
+		if (tag_is_final(version) &&
+		    (!i || version_compare(version, all->pdata[i - 1]) != 0) &&
+		    (!what || what_matches_wheel(what, package, version, NULL)))
+			strings_add(versions, version);
+	}
+	return versions;
 }
 
 struct rehearsal {
@@ -113,14 +149,8 @@ static bool export_package(struct query *query, const char *package, const struc
 		fail(error, ERR_INVALID, "nothing says where the history of %s is", package);
 		return fail_hint(error, "name it with --history, or in a [history] section");
 	}
-	g_autoptr(GPtrArray) versions = history_versions(project.repo, package);
+	g_autoptr(GPtrArray) versions = final_versions(project.repo, package, what);
 
-	strings_sort_unique(versions);
-	versions_sort(versions);
-	for (guint i = versions->len; i-- > 0;)
-		if (!tag_is_final(versions->pdata[i]) ||
-		    (what && !what_matches_wheel(what, package, versions->pdata[i], NULL)))
-			g_ptr_array_remove_index(versions, i);
 	if (repo_is_partial(project.repo) &&
 	    !query_in_rounds(query, rehearse, &(struct rehearsal){ &project, package, versions },
 			     error))

@@ -81,6 +81,7 @@ struct answer *hit_add_fact(struct search_hit *hit, const struct release *releas
 					       fact->commit, fact->source ?: release->source ?: line);
 
 	strings_add_all(answer->through, strings_vector(fact->through));
+	strings_add_all(answer->caveats, STRV(fact->caveat));
 	for (guint i = 0; i < fact->patches->pairs->len; i++) {
 		const struct text_pair *patch = fact->patches->pairs->pdata[i];
 

@@ -155,6 +155,19 @@ pins() {
 	has "needs the full hash of its \`commit\`"
 }
 
+@test "an export keeps the warnings, names the clone's origin, and passes over a moving tag" {
+	pins project "runtime=$(pins runtime "engine=$A")" "lost=$B" >/dev/null
+	git -C project tag v1.0.0
+	pins project "engine=$C" >/dev/null
+	git -C project tag v1
+	git -C project remote add origin https://me:secret@example.org/demo.git
+	pkgtool which-commit --export demo --history project --upstream engine >exported
+	grep -qx 'url = https://example.org/demo.git' exported
+	run -0 pkgtool which-commit --offline --versions exported demo-1.0.0
+	has "$A"
+	has "may also come through lost"
+}
+
 @test "a question that names a channel lists only that channel's builds" {
 	fake_build out "legate=25.03.01,commit=$A,upstream=legion"
 	pkgtool publish out --to channel --quiet >/dev/null

@@ -1,4 +1,5 @@
 /* Names for commits, among what a repository has now. */
+#include "base/redact.h"
 #include "base/str.h"
 #include "upstream/git/mirror.h"
 #include "upstream/git/repo.h"
@@ -148,6 +149,13 @@ GPtrArray *repo_branch_names(struct repo *repo)
 GPtrArray *repo_branch_tips(struct repo *repo)
 {
 	return add_each(repo, BRANCH_PREFIXES, add_tip, strings_new());
+}
+
+char *repo_origin_url(struct repo *repo)
+{
+	g_autofree char *url = libgit_origin_url(repo_libgit(repo));
+
+	return url ? redact_url(url) : NULL;
 }
 
 bool repo_is_working_clone(struct repo *repo)

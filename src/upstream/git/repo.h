@@ -82,6 +82,9 @@ GPtrArray *repo_branches(struct repo *repo);
 GPtrArray *repo_branch_names(struct repo *repo);
 GPtrArray *repo_branch_tips(struct repo *repo);
 
+/* Its origin's URL without credentials, or NULL. */
+char *repo_origin_url(struct repo *repo);
+
 /* True for a checkout that follows an origin, so that its own branches may be ahead of that. */
 bool repo_is_working_clone(struct repo *repo);
 

@@ -5,7 +5,6 @@
 #include "base/repo_url.h"
 #include "base/str.h"
 #include "conda/version.h"
-#include "upstream/git/libgit.h"
 
 /* A series with so many tags for each other one is the project's, whatever its prefix. */
 #define OVERWHELMING 10
@@ -201,7 +200,7 @@ static void add_repository_name(Names *names, const char *url)
 static Names names_of(struct repo *repo, const char *package)
 {
 	static GRegex *pattern;
-	g_autofree char *origin = libgit_origin_url(repo_libgit(repo));
+	g_autofree char *origin = repo_origin_url(repo);
 	Names names = { key_of(package ?: ""), .language = language_in(package ?: ""),
 			.repository = strings_new() };
 	g_autoptr(GMatchInfo) match = str_match_ascii(

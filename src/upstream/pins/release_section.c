@@ -15,6 +15,7 @@ static void free_commit(gpointer data)
 	g_free(fact->commit);
 	g_free(fact->url);
 	g_free(fact->source);
+	g_free(fact->caveat);
 	g_ptr_array_unref(fact->through);
 	text_map_free(fact->patches);
 	g_free(fact);
@@ -65,7 +66,7 @@ static const char *detail_of(const char *key)
 		return NULL;
 	g_autofree char *word = g_strndup(dot + 1, strcspn(dot + 1, G_CSET_DIGITS));
 
-	return g_strv_contains(STRV("url", "source", "through", "unknown"), dot + 1) ||
+	return g_strv_contains(STRV("url", "source", "through", "caveat", "unknown"), dot + 1) ||
 			       str_equal(word, "patch")
 		       ? dot
 		       : NULL;
@@ -132,6 +133,8 @@ static bool read_detail(struct release *release, const struct ini_entry *entry, 
 		str_replace(&fact->url, g_strdup(entry->value));
 	else if (str_equal(detail, ".source"))
 		fact->source = g_strdup(entry->value);
+	else if (str_equal(detail, ".caveat"))
+		fact->caveat = g_strdup(entry->value);
 	else if (str_equal(detail, ".through"))
 		strings_add_all(fact->through, (const char *const *)words);
 	else
@@ -216,6 +219,7 @@ static void write_commit(GString *text, const struct release_commit *fact)
 	write_line(text, fact->upstream, ".url", fact->url);
 	write_line(text, fact->upstream, ".through", through);
 	write_line(text, fact->upstream, ".source", fact->source);
+	write_line(text, fact->upstream, ".caveat", fact->caveat);
 	for (guint i = 0; i < fact->patches->pairs->len; i++) {
 		const struct text_pair *patch = fact->patches->pairs->pdata[i];
 		g_autofree char *detail = g_strdup_printf(".patch%u", i + 1);

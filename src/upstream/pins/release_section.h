@@ -13,6 +13,7 @@ struct release_commit {
 	char *url;                /* the repository, or NULL */
 	char *source;             /* where this one fact comes from, or NULL */
 	GPtrArray *through;       /* string list: the dependencies that lead to this upstream */
+	char *caveat;             /* what its answer warns of, or NULL */
 	struct text_map *patches; /* each that is listed, to its SHA-256 or "" */
 	struct location where;    /* of its line */
 };
