@@ -1,6 +1,8 @@
 /* Histories: the versions that a project's own repository has. */
 #include "base/report.h"
 #include "base/str.h"
+#include "conda/tag_version.h"
+#include "conda/wheel.h"
 #include "query/search.h"
 #include "upstream/git/repo.h"
 #include "upstream/pins/history.h"
@@ -8,6 +10,16 @@
 static int by_length(gconstpointer a, gconstpointer b)
 {
 	return (int)strlen(*(char *const *)b) - (int)strlen(*(char *const *)a);
+}
+
+/* A clone may be older than the release that was asked for, and have only its candidates. */
+static bool only_precedes(const char *version, const struct reading *reading)
+{
+	if (!reading || !reading_is_extended_by(reading, version) || tag_is_final(version))
+		return false;
+	g_autofree char *pre_release = wheel_normalise_version(version);
+
+	return pre_release;
 }
 
 /* Of equal versions only the first makes a hit: the one typed, else 1.0.0 and not a moving v1. */
@@ -21,8 +33,12 @@ static void add_tagged_versions(struct query *query, const struct what *what, co
 	for (guint i = 0; reading && i < versions->len; i++)
 		if (reading_is_whole(reading, versions->pdata[i]))
 			search_add_version(query, what, package, versions->pdata[i], hits);
-	for (guint i = 0; i < versions->len; i++)
-		search_add_version(query, what, package, versions->pdata[i], hits);
+	for (guint i = 0; i < versions->len; i++) {
+		if (only_precedes(versions->pdata[i], reading))
+			query_note_version(query, package, versions->pdata[i]);
+		else
+			search_add_version(query, what, package, versions->pdata[i], hits);
+	}
 }
 
 /*

@@ -40,6 +40,11 @@ pin_version() {
 	pins "$D" android/release/test-1 ciflow/trunk/123 stable-2023-08-01 sdk-v1.0.5
 	same "$(listed demo-1.0)" "1.0.0 1.0.1.rc1 1.0.1"
 	same "$(infer demo==1.0.0) $(infer demo-1.0.0) $(infer demo-1.0.1rc1)" "$A $A $B"
+	git -C project tag v2.0.0-rc1 HEAD~3
+	run -4 infer demo-2.0.0
+	has "2.0.0.rc1"
+	same "$(infer 'demo=2.0.0.*') $(infer demo-2.0.0rc1)" "$A $A"
+	git -C project tag -d v2.0.0-rc1
 	run -4 infer demo-123
 	run -4 infer demo-1.0.5
 	same "$(pin_version demo)" 1.0.1.post1

@@ -13,8 +13,8 @@
 
 /* Before a bare number or a date, these mark a moment and not a release. */
 #define MARKER_WORDS                                                                               \
-	STRV("backup", "ci", "daily", "latest", "nightly", "pr", "snapshot", "stable", "temp",     \
-	     "test", "tmp", "weekly", "wip")
+	STRV("backup", "ci", "daily", "latest", "main", "master", "nightly", "pr", "snapshot",     \
+	     "stable", "temp", "test", "tmp", "weekly", "wip")
 
 #define PYTHON_WORDS STRV("py", "python")
 #define LANGUAGE_WORDS                                                                             \
