@@ -199,6 +199,6 @@ char *query_export(struct query *query, const char *text, GError **error)
 		return strings_join(sections, "\n");
 	fail(error, ERR_NO_ANSWER, "found no final release%s%s to export", text ? " of " : "",
 	     text ? what->text : "");
-	return or_null(fail_hint(error, "name the package whose tags the history has, as in "
-					"--export NAME --history REPOSITORY"));
+	return or_null(fail_hint(error, "a release needs a tag, such as v1.2 or NAME-1.2, in the "
+					"history: --export NAME --history REPOSITORY"));
 }

@@ -203,7 +203,8 @@ static bool fail_if_unread(const struct walk *walk, GError **error)
 
 	if (!*unread)
 		return false;
-	fail(error, ERR_NOT_FOUND, "could not look for %s in the trees of %s", walk->upstream,
+	fail(error, ERR_NOT_FOUND,
+	     "could not look for %s in the trees of %s, which are not at hand", walk->upstream,
 	     unread);
 	return fail_hint(error, "if one of them pins it, name a clone of that one with --repo");
 }

@@ -377,9 +377,12 @@ bool add_pinned(struct query *query, struct search_hit *hit, const char *upstrea
 		const struct answer *source = hit->answers->pdata[i];
 		g_autoptr(GError) cause = NULL;
 
-		if (answer_was_built(source) &&
-		    !add_pinned_by(query, hit, source, upstream, &cause) &&
-		    !note_reason(hit->uninferred, &cause, error))
+		if (!answer_was_built(source) ||
+		    add_pinned_by(query, hit, source, upstream, &cause))
+			continue;
+		if (hit->answers->len > 1)
+			fail_context(&cause, "in %s", source->upstream);
+		if (!note_reason(hit->uninferred, &cause, error))
 			return false;
 	}
 	return true;

@@ -1,5 +1,6 @@
 /* What a query says when it has no answer: why, where it looked, and what comes nearest. */
 #include "base/str.h"
+#include "conda/site_packages.h"
 #include "conda/tag_version.h"
 #include "conda/version.h"
 #include "query/known_sources.h"
@@ -78,6 +79,8 @@ static bool hint_at_other_meaning(const char *text, GError **error)
 				 text);
 	if (!strchr(text, '/') && fs_is_file(text))
 		return fail_hint(error, "to ask about the file of that name, write ./%s", text);
+	if (*text && prefix_is_environment(text))
+		return fail_hint(error, "to ask about the environment there, write -p %s", text);
 	return fail_hint(error, WHERE_ELSE_TO_LOOK);
 }
 

@@ -73,6 +73,8 @@ fft() { echo "{git_url: '$FORGE/fft.git', git_rev: $1, folder: third_party/fft}"
 	has "only attached to the tag v2.0"
 	has "patches: fix.patch"
 	same "$(pkgtool which-commit --offline --json -p env | jq -r '.[].commit' | xargs)" "$FIRST $SECOND"
+	run -0 pkgtool which-commit --offline -p env
+	has "left out for lack of a commit: 2 of 4 packages"
 	run -0 pkgtool which-commit --offline libcore-2.0 -p env --upstream engine
 	has "engine  $B  inferred"
 	has "only attached"

@@ -71,6 +71,8 @@ installed_file() {
 	has "env/notes is not a conda package or a wheel, and no installed one owns it"
 	run -2 short ./env
 	has "is an environment, not a package"
+	run -4 short env
+	has "write -p env"
 	run -2 short folder/
 	has "is a folder, but not an extracted package"
 	run -2 short ./project

@@ -49,16 +49,24 @@ unsigned hits_warn_of_gaps(const GPtrArray *hits, bool is_narrowed)
 	return count;
 }
 
-void hits_warn_of_vendored_rows(const GPtrArray *hits)
+void hits_report_passed_over(const GPtrArray *hits)
 {
+	unsigned count = 0;
+
 	for (guint i = 0; i < hits->len; i++) {
 		const struct search_hit *hit = hits->pdata[i];
 
-		if (has_rows(hit) && !hit_is_answered(hit))
+		if (!has_rows(hit))
+			count++;
+		else if (!hit_is_answered(hit))
 			report_warning(
 				"%s %s: its own commit is unknown; only what it vendors is listed",
 				hit->name, hit->version);
 	}
+	if (count)
+		report_info("left out for lack of a commit: %u of %u packages; name one to ask "
+			    "further, or add --sources",
+			    count, hits->len);
 }
 
 static bool is_same_version(const struct answer *a, const struct answer *b)

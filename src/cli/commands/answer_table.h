@@ -7,7 +7,7 @@
 unsigned hits_warn_of_gaps(const GPtrArray *hits, bool is_narrowed);
 
 /* For a whole environment, where most packages have no answer and are passed over. */
-void hits_warn_of_vendored_rows(const GPtrArray *hits);
+void hits_report_passed_over(const GPtrArray *hits);
 
 /* All that the recipes list, with or without a commit. */
 void hits_print_sources(const GPtrArray *hits, bool as_json);

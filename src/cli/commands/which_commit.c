@@ -76,7 +76,7 @@ static int run(const struct args *args, GError **error)
 	unsigned unanswered = what && !commit ? hits_warn_of_gaps(hits, options.upstream) : 0;
 
 	if (!what && !commit)
-		hits_warn_of_vendored_rows(hits);
+		hits_report_passed_over(hits);
 	answers_report_disagreements(answers);
 	if (args_has(args, "short"))
 		return answers_print_short(answers, unanswered, error) ? EXIT_DONE : COMMAND_ERROR;
@@ -94,7 +94,7 @@ static const struct option_spec options[] = {
 	{ "export", 0, OPTION_FLAG, NULL,
 	  "Print what the history gives for each final release, as sections of VERSIONS" },
 	{ "sources", 0, OPTION_FLAG, NULL,
-	  "List the recipe's sources and feedstock, also where no commit is known" },
+	  "List the recipe's sources and feedstock, even if no commit is known" },
 	OPTION_JSON,
 	{ 0 },
 };
@@ -104,23 +104,21 @@ const struct command cmd_which_commit = {
 	.operands = "[WHAT]",
 	.summary = "Print the upstream commit that a package was built from",
 	.description =
-		"WHAT is a name with all or part of a version, a match spec, a line of `conda "
-		"list`, "
-		"a file name, a package file, a wheel or its URL, or the path of an installed "
-		"file. Without it, the whole "
-		"environment is "
-		"listed.\n\n"
+		"WHAT is a name with all or part of a version, a match spec, a line of "
+		"`conda list`, a conda package or wheel (its file, name or URL), or the path of an "
+		"installed file. Without it, the environment's packages are listed, as far as "
+		"their commits are known.\n\n"
 		"The evidence is recorded (by the package or a channel's ledger), declared (by "
-		"`publish --declare`, or in a [release] section of VERSIONS) or inferred (from the "
-		"pin file in the project's git "
-		"history). The strongest wins, and a disagreement is shown. With no answer, the "
-		"exit "
-		"status is 4.",
+		"`publish --declare`, or in a [release] section of VERSIONS) or inferred (from a "
+		"pin file in the project's git history, or from the tag of a source archive). The "
+		"strongest wins, and a disagreement is shown. With no answer, the exit status "
+		"is 4.",
 	.examples = "pkgtool which-commit legate-24.06\n"
 		    "pkgtool which-commit --short legate=24.06.01\n"
 		    "pkgtool which-commit demo -c ./channel\n"
 		    "pkgtool which-commit --commit 75074815f2\n"
 		    "pkgtool which-commit demo -p ./env --upstream engine\n"
+		    "pkgtool which-commit ./env/bin/demo\n"
 		    "pkgtool which-commit demo-1.2 --history ../demo --upstream engine\n"
 		    "pkgtool which-commit --export demo --history ../demo >>VERSIONS",
 	.options = { options, evidence_options, query_option_specs, ledger_options },
