@@ -9,6 +9,7 @@
 #define MAX_HOPS 3
 /* A mistyped name must not clone every library that a large project pins. */
 #define MAX_STRANGERS_CLONED 8
+#define MAX_STRANGERS_READ 200
 #define MAX_LISTED 12
 
 struct walk {
@@ -55,11 +56,11 @@ static bool is_in_versions(const struct query *query, const char *name)
 }
 
 /* Those that VERSIONS names are cloned. Others only if there are none of these, and few. */
-static bool may_clone(const struct query *query, const GPtrArray *names, const char *name)
+static bool may_clone_strangers(const struct query *query, const GPtrArray *names)
 {
 	for (guint i = 0; i < names->len; i++)
 		if (is_in_versions(query, names->pdata[i]))
-			return is_in_versions(query, name);
+			return false;
 	return names->len <= MAX_STRANGERS_CLONED;
 }
 
@@ -115,12 +116,20 @@ static GPtrArray *trees_below(struct walk *walk, const GPtrArray *parents)
 		strings_add_all(level, strings_vector(names));
 	}
 	strings_sort_unique(level);
+	bool clones_strangers = may_clone_strangers(query, level);
+
 	for (guint i = 0; i < parents->len; i++) {
 		g_autoptr(GPtrArray) names = names_in(query, parents->pdata[i]);
 
 		for (guint j = 0; j < names->len && !cancel_signal(); j++) {
-			query->online = online && may_clone(query, level, names->pdata[j]);
-			enter(walk, parents->pdata[i], names->pdata[j], trees);
+			const char *name = names->pdata[j];
+			bool is_known = is_in_versions(query, name);
+
+			query->online = online && (is_known || clones_strangers);
+			if (is_known || j < MAX_STRANGERS_READ)
+				enter(walk, parents->pdata[i], name, trees);
+			else
+				strings_add_unique(walk->unread, name);
 		}
 		query->online = online;
 	}
