@@ -5,12 +5,17 @@
 #include "conda/wheel.h"
 
 /* Not `h1234567`, which is conda's hash of a variant. */
-#define MARKED_HASH "(?:^|[_.+*-])g(?:it)?([0-9a-fA-F]{7,40})(?:$|[_.+*-])"
+#define MARKED(mark) "(?:^|[_.+*-])" mark "([0-9a-fA-F]{7,40})(?:$|[_.+*-])"
+#define HASH_IN_BUILD MARKED("g(?:it)?")
+
+/* In `+git20240101.5b8e8e0` the first number is the commit's day. */
+#define DAY "20\\d\\d[01]\\d[0-3]\\d"
+#define HASH_IN_VERSION MARKED("g(?:it(?!" DAY "\\d*(?:$|[_.+-])))?")
 
 /* `d20240101` is the day on which setuptools-scm saw a dirty tree. */
 #define DIRTY "d20\\d{6}(?:\\d{6})?|dirty"
 #define BARE_HASH "(?:^|[._-])(?!(?:" DIRTY "|\\d+)(?:$|[._-]))([0-9a-f]{7,40})(?:$|[._-])"
-#define BARE_DIGITS "(?:^|[._-])(?!20\\d\\d[01]\\d[0-3]\\d)(\\d{7,40})(?:$|[._-])"
+#define BARE_DIGITS "(?:^|[._-])(?!" DAY ")(\\d{7,40})(?:$|[._-])"
 
 /* Devices, toolkits and what else tells the builds of one commit apart. */
 #define FLAVOUR                                                                                    \
@@ -42,14 +47,14 @@ static int64_t day_in(const char *public)
 
 struct nightly_version *nightly_version_parse(const char *version, const char *build)
 {
-	static GRegex *marked, *bare, *digits, *flavours;
+	static GRegex *in_build, *in_version, *bare, *digits, *flavours;
 	struct nightly_version *nightly = g_new0(struct nightly_version, 1);
 	const char *plus = strchrnul(version, '+');
 
 	nightly->public = g_strndup(version, plus - version);
 	nightly->local = *plus ? g_ascii_strdown(plus + 1, -1) : NULL;
-	nightly->hash = first_group(&marked, MARKED_HASH, build)
-				?: first_group(&marked, MARKED_HASH, version)
+	nightly->hash = first_group(&in_build, HASH_IN_BUILD, build)
+				?: first_group(&in_version, HASH_IN_VERSION, version)
 					   ?: first_group(&bare, BARE_HASH, nightly->local);
 	nightly->digits = first_group(&digits, BARE_DIGITS, nightly->local);
 	nightly->day = day_in(nightly->public);

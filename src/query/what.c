@@ -18,6 +18,11 @@
 	"(?:^|/|@ )(?|([^/ ]+)\\.whl(?:\\.metadata)?|([^/ "                                        \
 	"]+-(?:cp|py|pp)\\d[\\w.]*-\\w+-[\\w.]+))$"
 
+/* A requirement with extras, a marker or a hash, and the name of a source distribution. */
+#define PIP_FORMS                                                                                  \
+	"^(?|([\\w.-]+)(?:\\[[\\w.,\\s-]+\\])?(==[\\w.+!]+)\\s*(?:[;\\\\].*|--hash=.*)?|"          \
+	"([\\w.-]+?)(-\\d[\\w.+]*)\\.tar\\.gz)$"
+
 static void reading_free(struct reading *reading)
 {
 	g_free(reading->name);
@@ -245,11 +250,22 @@ static bool read_wheel_name(struct what *what, const char *text)
 	return true;
 }
 
-static bool read_text(struct what *what, const char *text, GError **error)
+static char *without_trimmings(const char *text)
 {
+	static GRegex *pattern;
+
 	/* The bullets of an environment.yml and of a solver's transaction. */
 	if (g_str_has_prefix(text, "- ") || g_str_has_prefix(text, "+ "))
 		text += 2;
+	g_autoptr(GMatchInfo) match = str_match_ascii(&pattern, PIP_FORMS, text);
+
+	return match ? g_match_info_expand_references(match, "\\1\\2", NULL) : g_strdup(text);
+}
+
+static bool read_text(struct what *what, const char *pasted, GError **error)
+{
+	g_autofree char *text = without_trimmings(pasted);
+
 	if (package_has_extension(text) && !strchr(text, ' '))
 		return read_file_name(what, text, error);
 	if (read_wheel_name(what, text))

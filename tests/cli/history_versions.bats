@@ -183,6 +183,21 @@ pin_version() {
 	run -4 infer demo-31.0.dev1
 }
 
+@test "a tag that opens or follows a branch is no build's commit" {
+	pins "$A" v1.0.0
+	pins "$B" v1.0.x v1.1.0.dev0
+	echo 'version = "2.0.0.dev0"' >project/pyproject.toml
+	pins "$C" v2.0.0.dev0
+	pins "$D"
+	same "$(infer demo-1.0.0) $(infer demo-1.1.0.dev0)" "$A $B"
+	run -4 infer demo-2.0.0.dev0-py3-none-any.whl
+	has "this version is written in pyproject.toml"
+	same "$(infer "demo-2.0.0.dev0+git20240101.$(git -C project rev-parse --short=12 HEAD)")" "$D"
+	for what in 'demo[cuda, test]==1.0.0' 'demo==1.0.0 ; python_version > "3.9"' demo-1.0.0.tar.gz; do
+		same "$(infer "$what")" "$A"
+	done
+}
+
 @test "a date answers only if every commit that it could mean has the same pin" {
 	on 2024-01-01 pins "$A" v1.0.0
 	on 2024-03-01 pins "$A" v1.1.0

@@ -98,7 +98,9 @@ GPtrArray *history_versions(struct repo *repo, const char *package)
 		struct version_tag *tag = tags->pdata[i];
 
 		g_hash_table_add(names, tag->name);
-		if (tag_fits(tag) && !is_flavour_tag(tag, names))
+		/* v1.10.x follows a branch. */
+		if (tag_fits(tag) && !is_flavour_tag(tag, names) &&
+		    !g_str_has_suffix(tag->name, ".x"))
 			strings_add(versions, tag->version);
 	}
 	add_confirmed(repo, package, tags, versions);
@@ -240,6 +242,28 @@ static bool check_shares_version(const struct history_question *question, const 
 	return true;
 }
 
+/* The tag v2.0.dev0 may only open the work on 2.0, all of whose builds then have its version. */
+static bool check_is_one_commit(const struct history_question *question, const GPtrArray *commits,
+				GError **error)
+{
+	g_autofree char *version = version_canonical(question->version->public);
+
+	for (guint i = 0; g_str_has_suffix(version, ".dev0") && i < commits->len; i++) {
+		g_autofree char *file = version_files_spell(question->repo, commits->pdata[i],
+							    question->package, version);
+
+		if (!file)
+			continue;
+		fail(error, ERR_NO_ANSWER,
+		     "this version is written in %s, so the commits after its tag have it too",
+		     file);
+		return fail_hint(
+			error,
+			"a version with +gHASH, or a build string with gHASH, settles which");
+	}
+	return true;
+}
+
 /* Another package's tag answers only if the files there give this one the same version. */
 static bool add_sibling_tags(const struct history_question *question, GPtrArray *commits,
 			     char **basis, GError **error)
@@ -305,7 +329,8 @@ GPtrArray *history_commits(struct repo *repo, const char *package, const char *v
 		return NULL;
 	if (!commits->len) {
 		add_own_tags(&question, version, commits, &words);
-		if (!check_shares_version(&question, commits, error))
+		if (!check_shares_version(&question, commits, error) ||
+		    !check_is_one_commit(&question, commits, error))
 			return NULL;
 	}
 	g_autoptr(GPtrArray) found = commits->len ? g_ptr_array_ref(commits)

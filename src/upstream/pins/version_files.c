@@ -126,30 +126,45 @@ static bool next_setting(char **text, char **key, char **value)
 	return false;
 }
 
-static char *stated_version(struct repo *repo, const struct version_file *file, const char *module)
+/* A plain `version` counts only in a file that `speaks_for` the package. */
+static char *stated_version(struct repo *repo, const struct version_file *file, const char *module,
+			    bool speaks_for)
 {
 	g_autofree char *text = read_file(repo, file), *key = NULL, *value = NULL;
 
 	for (char *rest = text; next_setting(&rest, &key, &value);)
-		if (strpbrk(value, G_CSET_DIGITS) && is_version_key(key, module, file->is_own))
+		if (strpbrk(value, G_CSET_DIGITS) && is_version_key(key, module, speaks_for))
 			return version_canonical(value);
 	return NULL;
 }
 
-char *version_files_confirm(struct repo *repo, const char *commit, const char *package,
-			    const char *version)
+static char *file_with_version(struct repo *repo, const char *commit, const char *package,
+			       const char *version, bool counts_shared)
 {
 	g_autoptr(GPtrArray) files = list_files(repo, commit, package);
 	g_autofree char *module = module_name(package), *wanted = version_canonical(version);
 
 	for (guint i = 0; i < files->len; i++) {
 		const struct version_file *file = files->pdata[i];
-		g_autofree char *stated = stated_version(repo, file, module);
+		g_autofree char *stated =
+			stated_version(repo, file, module, file->is_own || counts_shared);
 
 		if (stated && version_compare(stated, wanted) == 0)
 			return g_strdup(file->path);
 	}
 	return NULL;
+}
+
+char *version_files_confirm(struct repo *repo, const char *commit, const char *package,
+			    const char *version)
+{
+	return file_with_version(repo, commit, package, version, false);
+}
+
+char *version_files_spell(struct repo *repo, const char *commit, const char *package,
+			  const char *version)
+{
+	return file_with_version(repo, commit, package, version, true);
 }
 
 /* 0.0.0 and 0.0.1 only hold the place of what a release's script puts there. */
@@ -161,8 +176,9 @@ char *version_files_deny(struct repo *repo, const char *commit, const char *pack
 
 	for (guint i = 0; i < files->len; i++) {
 		const struct version_file *file = files->pdata[i];
-		g_autofree char *stated =
-			file->is_own && file->is_python ? stated_version(repo, file, module) : NULL;
+		g_autofree char *stated = file->is_own && file->is_python
+						  ? stated_version(repo, file, module, true)
+						  : NULL;
 		struct release_numbers numbers = version_release_numbers(stated ?: "");
 
 		if ((numbers.major || numbers.minor || numbers.patch > 1) &&

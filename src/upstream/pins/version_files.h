@@ -11,6 +11,10 @@ bool version_files_need(struct repo *repo, const GPtrArray *commits, const char 
 char *version_files_confirm(struct repo *repo, const char *commit, const char *package,
 			    const char *version);
 
+/* Likewise, but the version of the project as a whole counts too. */
+char *version_files_spell(struct repo *repo, const char *commit, const char *package,
+			  const char *version);
+
 /* The path of a Python project in the package's own folder that has another version, or NULL. */
 char *version_files_deny(struct repo *repo, const char *commit, const char *package,
 			 const char *version);
