@@ -5,13 +5,13 @@
 #include "cli/frame/print.h"
 #include "query/known_sources.h"
 
-/* What is known of an archive takes several lines. */
+/* Several reasons get a line each, as does what is known of an archive. */
 static void warn_with_reasons(const struct search_hit *hit, const char *before, const char *after)
 {
 	g_autofree char *title = hit_title(hit);
 	g_autoptr(GPtrArray) reasons = hit_reasons(hit);
-	bool is_long = hit->built_from && hit->built_from->own != LISTED_GIT;
-	g_autofree char *why = strings_join(reasons, is_long ? "\n  " : "; ");
+	bool is_long = reasons->len > 1 || (hit->built_from && hit->built_from->own != LISTED_GIT);
+	g_autofree char *why = strings_join(reasons, "\n  ");
 
 	report_warning("%s%s%s%s%s", before, title, after,
 		       !*why     ? ""
