@@ -175,8 +175,9 @@ static char *resolve_pin(struct query *query, const struct tree_pin *pin,
 	if (pin->commit)
 		return g_strdup(pin->commit);
 	g_autofree char *location = tag_repository(query, wish, url);
-	bool may_be_tag =
-		strpbrk(pin->ref, G_CSET_DIGITS) || (location && repo_history_is_at_hand(location));
+	bool may_be_tag = !g_str_has_prefix(pin->ref, "refs/heads/") &&
+			  (strpbrk(pin->ref, G_CSET_DIGITS) ||
+			   (location && repo_history_is_at_hand(location)));
 	g_autoptr(GError) cause = NULL;
 	char *commit = location && may_be_tag ? query_resolve_ref(query, location, pin->ref, &cause)
 					      : NULL;

@@ -54,6 +54,28 @@ inventory() {
 	same "$(ask engine demo-3 --pin cgmanifest.json)" "$B"
 }
 
+@test "what no released build reads is no pin" {
+	bazel_pin WORKSPACE engine "$A"
+	bazel_pin MODULE.bazel engine "$B"
+	printf 'common --noenable_bzlmod\ncommon:next --enable_bzlmod\n' >project/.bazelrc
+	echo "dependencies.lang = { git = '$HUB/lang', rev = '$C' }" | put project/variants/asan/pixi.toml
+	echo "git clone $HUB/peer && cd peer && git checkout $C" | put project/ci/try.sh
+	release v1
+	echo '# common --noenable_bzlmod' >project/.bazelrc
+	printf '[submodule "v"]\npath = examples/viewer\nurl = %s\n' "$HUB/viewer" >project/.gitmodules
+	git -C project add .bazelrc .gitmodules
+	git -C project update-index --add --cacheinfo "160000,$C,examples/viewer"
+	git -C project commit -qm next
+	git -C project tag v2
+	same "$(ask engine demo-1)" "$A"
+	run -4 ask engine demo-2
+	has ambiguous
+	for name in lang peer viewer; do
+		run -4 ask "$name" demo-2
+		has "$name at $C in"
+	done
+}
+
 @test "a tag agrees with the commit that a lock file or the repository gives for it" {
 	first=$(commit_all engine)
 	git -C engine tag v1

@@ -83,6 +83,19 @@ TEST(cmake_functions_and_defaults_are_followed)
 {
 	static const struct example cases[] = {
 		{ "a.cmake",
+		  "if(FALSE)\n"
+		  "  if(Y)\n"
+		  "  else()\n"
+		  "    f(x GIT_TAG v1)\n"
+		  "  endif()\n"
+		  "  f(x GIT_TAG v2)\n"
+		  "else()\n"
+		  "  f(x GIT_TAG v3)\n"
+		  "endif()",
+		  "x - v3" },
+		{ "a.cmake", "set(X_GITREF " A " CACHE STRING \"\")", "x - " A },
+		{ "crash_report.cmake", "f(x GIT_TAG v1)", "x - v1" },
+		{ "a.cmake",
 		  "function(get_x VERSION)\n"
 		  "  cmake_parse_arguments(PKG \"\" \"PINNED_TAG\" \"\" ${ARGN})\n"
 		  "  f(x GIT_TAG ${PKG_PINNED_TAG})\n"
@@ -174,6 +187,17 @@ TEST(bazel_strings_are_evaluated)
 TEST(make_and_shell_files_pin_by_their_variables)
 {
 	static const struct example cases[] = {
+		{ "build.sh",
+		  "git clone " HUB "o/x.git \"$TOP/here\"\n"
+		  "git clone --quiet " HUB "o/y\n"
+		  "cd $TOP/here && git checkout " A "\n"
+		  "git checkout " B " -- file\n"
+		  "git -C y reset --hard " B "\n"
+		  "cd other\n"
+		  "git checkout " B,
+		  "~x o/x.git " A "; ~y o/y " B },
+		{ "install_dev.py", "run(['pip', 'install', 'git+" HUB "o/x@" A "'])",
+		  "~x o/x " A },
 		{ "Makefile.sync",
 		  "UPSTREAM=" HUB "o/x.cpp.git\n"
 		  "FETCH_HEAD=" A,
@@ -211,7 +235,7 @@ TEST(make_and_shell_files_pin_by_their_variables)
 		  "REV=" A "\n"
 		  "git clone " HUB "o/x\n"
 		  "git -C x checkout $REV",
-		  "x o/x " A },
+		  "x o/x " A "; ~x o/x " A },
 		{ "subprojects/x.wrap",
 		  "[wrap-git]\n"
 		  "url = " HUB "o/y.git\n"
@@ -368,7 +392,11 @@ TEST(words_fit_only_where_they_tell_no_dependency_apart)
 		{ "legate_core_internal", HUB "o/legate.core.internal.git", "legate", true },
 		{ "llamacpp-base", NULL, "llama.cpp", true },
 		{ "llvm", NULL, "llvm-project", true },
-		{ "com_google_absl", HUB "google/other", "absl", true },
+		{ "com_google_absl", HUB "abseil/abseil-cpp", "absl", true },
+		{ "com_google_absl_py", HUB "abseil/abseil-py", "absl", false },
+		{ "math", HUB "boostorg/math", "boost_math", true },
+		{ "math", HUB "boostorg/math", "boost", false },
+		{ "demo-embed-engine", NULL, "engine", true },
 		{ "demo-zlib-build", NULL, "zlib", true },
 		{ "ao", HUB "pytorch/ao.git", "torchao", true },
 		{ "pytorch-sphinx-theme", NULL, "pytorch", false },

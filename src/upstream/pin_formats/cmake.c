@@ -29,6 +29,7 @@ struct reader {
 	GPtrArray *hashes; /* string list: the name and value of each variable that is set to one */
 	struct functions *functions;
 	int open_conditions;
+	int disabled_at;             /* the value of `open_conditions` within an if(FALSE), or 0 */
 	const struct reader *caller; /* NULL for the file itself */
 	const GPtrArray *arguments;  /* of the call */
 	int depth;
@@ -307,14 +308,36 @@ static void call_function(const struct reader *caller, const char *at, const GPt
 	}
 }
 
+/* Follows the conditions. False for the commands of a block that is switched off for good. */
+static bool may_run(struct reader *reader, const struct cmake_command *command)
+{
+	const char *name = command->name;
+
+	if (str_equal(name, "if")) {
+		g_autofree char *condition = command->words->len == 1
+						     ? g_ascii_strup(command->words->pdata[0], -1)
+						     : NULL;
+
+		reader->open_conditions++;
+		if (!reader->disabled_at && condition &&
+		    g_strv_contains(STRV("FALSE", "OFF", "0"), condition))
+			reader->disabled_at = reader->open_conditions;
+		return false;
+	}
+	if (reader->disabled_at == reader->open_conditions &&
+	    g_strv_contains(STRV("else", "elseif", "endif"), name))
+		reader->disabled_at = 0;
+	reader->open_conditions -= str_equal(name, "endif");
+	return !reader->disabled_at;
+}
+
 static void run_command(struct reader *reader, const struct cmake_command *command)
 {
 	const char *name = command->name;
 	const GPtrArray *words = command->words;
 	const char *function = g_hash_table_lookup(reader->functions->starts, name);
 
-	reader->open_conditions += str_equal(name, "if") - str_equal(name, "endif");
-	if (!words->len || pin_text_is_full(reader->file) || str_equal(name, "if"))
+	if (!may_run(reader, command) || !words->len || pin_text_is_full(reader->file))
 		return;
 	if (str_equal(name, "set") && words->len >= 2)
 		set_variable(reader, words);

@@ -22,8 +22,7 @@ enum use {
 	USE_TOOLING,
 	USE_VARIOUS, /* the build's if the name is telling, and else tooling's */
 	USE_IF_TELLING,
-	USE_SPECIAL, /* an image for one platform or purpose, which the package may have no part in
-		      */
+	USE_SPECIAL,   /* an image for one platform or purpose, maybe not the package's */
 	USE_WORKSPACE, /* the build's, unless it lies in a tool's folder and so builds that */
 };
 
@@ -58,6 +57,7 @@ static const struct format {
 	       "*.version", "*.wrap", "build.zig.zon", "setup.cfg", "build.sh", "configure.ac"),
 	  pin_read_lines },
 	{ STRV("*.sh", "*.bash", "*.env", "*.bat", "*.ps1"), pin_read_lines, USE_VARIOUS },
+	{ STRV("install*.py"), pin_read_starlark, USE_VARIOUS },
 	{ STRV("*.py"), pin_read_starlark, USE_IF_TELLING },
 	{ STRV("*.txt", "*.in", "*.cfg", "*.conf", "*.ini", "*.properties", "*.csv"),
 	  pin_read_lines, USE_IF_TELLING },
@@ -132,8 +132,12 @@ enum pin_standing pin_format_standing(const char *path)
 {
 	const struct format *format = format_of(path);
 	enum use use = format ? format->use : USE_BUILD;
+	/* get_licenses.cmake and crash_report.bzl fetch a tool or a library of that name. */
+	bool is_program = format && use == USE_BUILD &&
+			  (format->read == pin_read_cmake || format->read == pin_read_starlark);
 
-	if (use == USE_SPECIAL || pin_path_is_inventory(path))
+	if (use == USE_SPECIAL || pin_path_is_of_sanitizer(path) ||
+	    (!is_program && pin_path_is_inventory(path)))
 		return PIN_OF_INVENTORY;
 	return use == USE_TOOLING || (use == USE_VARIOUS && !pin_path_is_telling(path)) ||
 			       pin_path_is_tooling(path) || is_workspace_of_tool(path)

@@ -16,7 +16,8 @@
 /* What a project adds to a dependency's name for its own purposes. */
 #define LOCAL_WORDS                                                                                \
 	ROLES, "sync", "last", "archive", "repo", "com", "org", "io", "net", "github", "build",    \
-		"base", "default", "vendored", "bundled", "ext", "raw", "sys", "download", "fetch"
+		"base", "default", "vendored", "bundled", "ext", "raw", "sys", "download",         \
+		"fetch", "embed", "embedded"
 
 /* Endings of a repository's name that people leave out, as in llvm-project. */
 #define ENDINGS "project", "cpp"
@@ -44,6 +45,17 @@ bool pin_names_contain(const GPtrArray *names, const char *name)
 	return false;
 }
 
+/* GITREF is GIT_REF. */
+static bool is_joined_to_git(const char *word, size_t length)
+{
+	if (g_ascii_strncasecmp(word, "git", strlen("git")) != 0)
+		return false;
+	g_autofree char *rest = g_ascii_strdown(word + strlen("git"), length - strlen("git"));
+
+	return g_strv_contains(STRV("commit", "hash", "ref", "repo", "rev", "sha", "tag", "url"),
+			       rest);
+}
+
 GPtrArray *pin_words(const char *text)
 {
 	GPtrArray *words = strings_new();
@@ -51,6 +63,8 @@ GPtrArray *pin_words(const char *text)
 	while (*text) {
 		size_t length = strcspn(text, "-_. /");
 
+		if (is_joined_to_git(text, length))
+			length = strlen("git");
 		if (length)
 			g_ptr_array_add(words, g_ascii_strdown(text, length));
 		text += MAX(length, 1);
@@ -133,12 +147,15 @@ static char *owner_of(const char *url)
 	return repo_url_base_name(above);
 }
 
-/* google/benchmark is known as googlebenchmark, and pytorch/vision as torchvision. */
+/* google/benchmark is googlebenchmark, pytorch/vision torchvision, and boostorg/math boost-math. */
 static bool repository_fits(const char *base, const char *owner, const char *asked)
 {
+	int stem = strlen(owner) - (g_str_has_suffix(owner, "org") ? strlen("org") : 0);
 	g_autofree char *both = g_strconcat(owner, "-", base, NULL);
+	g_autofree char *shorter = g_strdup_printf("%.*s-%s", stem, owner, base);
 
 	return names_the_whole(base, asked) || pin_names_equal(both, asked) ||
+	       pin_names_equal(shorter, asked) ||
 	       (g_str_has_prefix(owner, "py") && pin_names_equal(both + strlen("py"), asked));
 }
 
@@ -150,13 +167,24 @@ static bool fits_without(const char *name, const char *prefix, const char *asked
 	return names_the_whole(rest, asked);
 }
 
+/* Bazel puts a domain before a name, as in com_google_absl, and that need not be the owner's. */
+static bool fits_after_domain(const char *name, const char *asked)
+{
+	const char *domain = g_str_has_prefix(name, "com_") || g_str_has_prefix(name, "org_")
+				     ? name + strlen("com_")
+				     : "";
+	const char *rest = strchr(domain, '_');
+
+	return rest && pin_names_equal(rest, asked);
+}
+
 bool pin_name_fits_by_words(const char *name, const char *url, const char *project,
 			    const char *asked)
 {
 	g_autofree char *base = url ? repo_url_base_name(url) : NULL;
 	g_autofree char *owner = url ? owner_of(url) : NULL;
 
-	if (url && repository_fits(base, owner, asked))
+	if (url && (repository_fits(base, owner, asked) || fits_after_domain(name, asked)))
 		return true;
 	/* In a repository's own name, as in python-build, every word counts. */
 	if (url && pin_names_equal(name, base))

@@ -71,6 +71,16 @@ bool pin_path_is_among_tools(const char *path)
 	return any_folder(path, holds_tools);
 }
 
+static bool names_sanitizer(const char *name)
+{
+	return pin_has_word(name, STRV("asan", "msan", "tsan", "ubsan"));
+}
+
+bool pin_path_is_of_sanitizer(const char *path)
+{
+	return any_folder(path, names_sanitizer);
+}
+
 static bool holds_inventories(const char *name)
 {
 	return pin_has_word(name, STRV("cgmanifests", "sbom", "sboms", "licenses"));

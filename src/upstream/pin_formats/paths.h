@@ -19,6 +19,9 @@ bool pin_path_is_tooling(const char *path);
 /* True below a folder of tooling, or of programs that only developers run. */
 bool pin_path_is_among_tools(const char *path);
 
+/* True below a folder for a build with a sanitizer, which is never the one that is released. */
+bool pin_path_is_of_sanitizer(const char *path);
+
 /* True for a bill of materials, a list of licences or another report. */
 bool pin_path_is_inventory(const char *path);
 
@@ -28,6 +31,5 @@ bool pin_path_is_telling(const char *path);
 /* "typeshed" for vendor/typeshed/source_commit.txt, whose own name is only a role; else NULL. */
 char *pin_path_vendored_name(const char *path);
 
-/* For a folder with a licence of its own (or NULL): its name if it is a vendored copy, else NULL.
- */
+/* The name of a folder with its own licence (or NULL), if it is a vendored copy; else NULL. */
 const char *pin_path_copy_name(const char *licensed);

@@ -12,8 +12,7 @@ struct pin_candidate {
 	enum pin_prospect prospect;
 	char *subject;   /* what its path is about */
 	bool is_generic; /* that names no dependency */
-	char *licensed; /* the nearest folder above it that has a licence, but not the root; or NULL
-			 */
+	char *licensed;  /* the nearest folder above it with a licence, not the root; or NULL */
 	GPtrArray *pins; /* NULL until it is read */
 	size_t bytes;
 };

@@ -23,7 +23,7 @@ static bool pin_is_nameless(const struct tree_pin *pin, const char *unused G_GNU
 	return pin->classic && str_equal(pin->alias, "");
 }
 
-/* Those whose names have a word of `name` come first, since a long list is cut. */
+/* Those whose names hold `name` or a word of it come first, since a long list is cut. */
 static GPtrArray *worth_showing(const GPtrArray *pins, const char *name)
 {
 	g_autoptr(GPtrArray) words = pin_words(name ?: "");
@@ -34,7 +34,8 @@ static GPtrArray *worth_showing(const GPtrArray *pins, const char *name)
 		struct tree_pin *pin = pins->pdata[i];
 
 		if (name && (tree_pin_is_named(pin, name) ||
-			     (pin->ref && pin_has_word(pin->name, strings_vector(words)))))
+			     (pin->ref && (strcasestr(pin->name, name) ||
+					   pin_has_word(pin->name, strings_vector(words))))))
 			g_ptr_array_insert(shown, alike++, pin);
 		else if (pin->ref && pin_is_listed(pin, NULL))
 			g_ptr_array_add(shown, pin);
@@ -237,8 +238,12 @@ GPtrArray *pin_reader_names(struct pin_reader *reader, const char *commit, GErro
 			fail_unread(&(struct pin_question){ reader, &tree }, findings, error));
 	GPtrArray *names = strings_new();
 
-	for (guint i = 0; i < classic->len; i++)
-		g_ptr_array_add(names, listed_name(classic->pdata[i]));
+	for (guint i = 0; i < classic->len; i++) {
+		g_autofree char *name = listed_name(classic->pdata[i]);
+
+		if (!pin_names_contain(names, name))
+			strings_add(names, name);
+	}
 	for (guint i = 0; i < pins->len; i++) {
 		const struct tree_pin *pin = pins->pdata[i];
 

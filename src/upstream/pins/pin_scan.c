@@ -4,6 +4,7 @@
 #include "base/repo_url.h"
 #include "base/str.h"
 #include "upstream/git/tree.h"
+#include "upstream/pin_formats/bazelrc.h"
 #include "upstream/pins/pin_candidates.h"
 
 /* A small repository can have one large file at a million paths. */
@@ -252,6 +253,17 @@ static void drop_false_pins(struct pin_findings *findings, bool has_copy)
 	g_ptr_array_unref(all);
 }
 
+/* A project on its way to Bazel's modules keeps a MODULE.bazel that its builds do not read yet. */
+static bool is_switched_off(const struct pin_tree *tree, const struct pin_candidate *candidate)
+{
+	g_autofree char *options = str_equal(candidate->path, "MODULE.bazel")
+					   ? repo_read_file(tree->repo, tree->commit, ".bazelrc",
+							    PIN_FILE_MAX_BYTES, NULL, NULL)
+					   : NULL;
+
+	return options && bazelrc_disables_modules(options);
+}
+
 struct pin_findings *pin_scan(struct pin_reader *reader, const struct pin_tree *tree,
 			      const char *name, GError **error)
 {
@@ -265,12 +277,18 @@ struct pin_findings *pin_scan(struct pin_reader *reader, const struct pin_tree *
 		struct tree_pin *submodule = findings->submodules->pdata[i];
 
 		submodule->is_submodule = true;
-		if (!tree_path_is_aside(submodule->path))
-			g_ptr_array_add(findings->pins, submodule);
+		/* An example's submodule never answers, but a message may point to it. */
+		if (tree_path_is_aside(submodule->path)) {
+			submodule->classic = false;
+			tree_pin_demote(submodule, PIN_OF_INVENTORY);
+		}
+		g_ptr_array_add(findings->pins, submodule);
 	}
 	for (guint i = 0; i < files->len; i++) {
 		struct pin_candidate *candidate = files->pdata[i];
 
+		if (is_switched_off(tree, candidate))
+			continue;
 		if (!candidate->pins && !repo_has_blob(reader->repo, candidate->id))
 			note_unread(reader, candidate, name, findings);
 		else if ((!candidate->pins && !read_candidate(tree, candidate, error)) ||

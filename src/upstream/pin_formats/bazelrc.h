@@ -1,0 +1,7 @@
+/* What the options in a .bazelrc say about the files that Bazel reads. */
+#pragma once
+
+#include <stdbool.h>
+
+/* True if every build passes over MODULE.bazel, unless it is given a --config. */
+bool bazelrc_disables_modules(const char *text);
