@@ -29,6 +29,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			pin->describe ? description_parse(pin->describe) : NULL;
 
 		g_free(was ? description_version(was) : NULL);
+		/* A file cannot name the commit that holds it. */
+		if (pin->is_head)
+			continue;
 		str_replace(&pin->commit, g_strdup(COMMIT));
 		str_replace(&pin->describe, g_strdup("#1"));
 	}
@@ -39,8 +42,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	for (unsigned i = 0; i < again->pins->len; i++) {
 		const struct pin *pin = again->pins->pdata[i], *before = file->pins->pdata[i];
 
-		g_assert_cmpstr(pin->commit, ==, COMMIT);
-		g_assert_cmpstr(pin->describe, ==, "#1");
+		g_assert_cmpstr(pin->commit, ==, before->commit);
+		g_assert_cmpstr(pin->describe, ==, before->describe);
 		g_assert_cmpstr(pin->url, ==, before->url);
 	}
 	return 0;
