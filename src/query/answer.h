@@ -23,6 +23,7 @@ typedef struct answer {
 	bool unnamed;       /* `upstream` is only the base name of the repository */
 	bool dirty;         /* the checkout had changes that were not committed */
 	bool pinned;        /* named by another source's tree, not checked out by the recipe */
+	bool doubtful;      /* pinned only by a script or the like, which the build may not use */
 	bool secondary;     /* a submodule, or an inferred project itself: listed only on request */
 	bool incidental; /* listed beside the upstreams that count: nothing has to agree with it */
 	GPtrArray *through; /* string list: the dependencies whose pins lead to it */

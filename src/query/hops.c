@@ -239,3 +239,26 @@ struct answer *hops_answer(struct query *query, const struct pinning_tree *start
 	}
 	return or_null(fail_if_unread(&walk, error));
 }
+
+bool hops_check_agree(struct query *query, const struct pinning_tree *start,
+		      const struct answer *own, GError **error)
+{
+	g_autoptr(SearchHit) found = hit_new(own->package, own->version, own->build);
+	g_autoptr(GError) cause = NULL;
+	bool online = query->online;
+
+	query->online = false;
+	const struct answer *other = hops_answer(query, start, own->upstream, found, &cause);
+
+	query->online = online;
+	if (cause && !error_is(cause, ERR_NOT_FOUND)) {
+		fail_context(&cause, "%s has %s, but the build may not use that", own->source,
+			     own->commit);
+		return fail_with(error, &cause);
+	}
+	if (!other || str_equal(other->commit, own->commit))
+		return true;
+	return fail(error, ERR_NO_ANSWER,
+		    "ambiguous: it and a dependency differ on %s:\n  %s from %s\n  %s from %s",
+		    own->upstream, own->commit, own->source, other->commit, other->source);
+}

@@ -10,6 +10,10 @@
 struct answer *hops_answer(struct query *query, const struct pinning_tree *start,
 			   const char *upstream, struct search_hit *hit, GError **error);
 
+/* Fails if a dependency whose tree is at hand pins another commit than the tree's `own` answer. */
+bool hops_check_agree(struct query *query, const struct pinning_tree *start,
+		      const struct answer *own, GError **error);
+
 /* The tree of a dependency that `parent` pins. The answer must outlive it. */
 struct pinning_tree *hops_enter(struct query *query, const struct pinning_tree *parent,
 				const struct answer *dependency, GError **error);

@@ -126,6 +126,10 @@ static struct answer *answer_or_hop(struct query *query, const struct pinning_tr
 	g_autoptr(GError) unpinned = NULL, farther = NULL;
 	struct answer *answer = pinning_tree_answer(query, tree, wish, hit, &unpinned);
 
+	if (answer && answer->doubtful && !hops_check_agree(query, tree, answer, error)) {
+		g_ptr_array_remove(hit->answers, answer);
+		return NULL;
+	}
 	/* An exported section may have left out a pin that the tree has. */
 	if (!answer && error_is(unpinned, ERR_NOT_FOUND) && !wish->place && tree->repo)
 		answer = hops_answer(query, tree, wish->upstream, hit, &farther);

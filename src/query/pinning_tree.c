@@ -256,7 +256,9 @@ static struct answer *read_answer(struct query *query, const struct pinning_tree
 
 	add_patches(answer, pin, tree->repo, commit);
 	mention_unread(answer, pin, tree->repo);
-	if (pin->standing == PIN_SECONDARY && !wish->place && !tree_pin_is_meant_as_pin(pin))
+	answer->doubtful =
+		pin->standing == PIN_SECONDARY && !wish->place && !tree_pin_is_meant_as_pin(pin);
+	if (answer->doubtful)
 		strings_addf(answer->caveats, "only %s pins it, and the build may not use that",
 			     pin->path);
 	return answer;

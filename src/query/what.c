@@ -20,8 +20,8 @@
 
 /* A requirement with extras, a marker or a hash, and the name of a source distribution. */
 #define PIP_FORMS                                                                                  \
-	"^(?|([\\w.-]+)(?:\\[[\\w.,\\s-]+\\])?(==[\\w.+!]+)\\s*(?:[;\\\\].*|--hash=.*)?|"          \
-	"([\\w.-]+?)(-\\d[\\w.+]*)\\.tar\\.gz)$"
+	"^(?|([\\w.-]+)(?:\\[[\\w.,\\s-]+\\])?\\s*==\\s*([\\w.+!*]+)\\s*(?:[;\\\\].*|--hash=.*)?|" \
+	"([\\w.-]+?)-(\\d[\\w.+]*)\\.(?:tar\\.gz|zip))$"
 
 static void reading_free(struct reading *reading)
 {
@@ -259,7 +259,7 @@ static char *without_trimmings(const char *text)
 		text += 2;
 	g_autoptr(GMatchInfo) match = str_match_ascii(&pattern, PIP_FORMS, text);
 
-	return match ? g_match_info_expand_references(match, "\\1\\2", NULL) : g_strdup(text);
+	return match ? g_match_info_expand_references(match, "\\1==\\2", NULL) : g_strdup(text);
 }
 
 static bool read_text(struct what *what, const char *pasted, GError **error)

@@ -193,9 +193,26 @@ pin_version() {
 	run -4 infer demo-2.0.0.dev0-py3-none-any.whl
 	has "this version is written in pyproject.toml"
 	same "$(infer "demo-2.0.0.dev0+git20240101.$(git -C project rev-parse --short=12 HEAD)")" "$D"
-	for what in 'demo[cuda, test]==1.0.0' 'demo==1.0.0 ; python_version > "3.9"' demo-1.0.0.tar.gz; do
+	run -4 infer demo-1.0.x
+
+	echo 'setup(name="demo", version="3.0.0.dev0")' >project/setup.py
+	pins "$A" v3.0.0.dev0
+	run -4 infer demo-3.0.0.dev0
+	has "this version is written in setup.py"
+	echo '__version__ = "4.0.0a0"' | put project/src/demo/__init__.py
+	pins "$A" v4.0.0a0
+	run -4 infer demo-4.0.0a0
+	has "this version is written in src/demo/__init__.py"
+}
+
+@test "pip's requirements and source archives name one version" {
+	pins "$A" v1.0.0
+	pins "$B" v1.0.5 v1.1.5
+	for what in 'demo[cuda, test] == 1.0.0' 'demo==1.0.0 ; python_version > "3.9"' demo-1.0.{tar.gz,0.zip}; do
 		same "$(infer "$what")" "$A"
 	done
+	same "$(infer 'demo[cuda]==1.1.*')" "$B"
+	run -4 infer demo-1.1.tar.gz
 }
 
 @test "a date answers only if every commit that it could mean has the same pin" {

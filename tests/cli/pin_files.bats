@@ -59,7 +59,8 @@ inventory() {
 	bazel_pin MODULE.bazel engine "$B"
 	printf 'common --noenable_bzlmod\ncommon:next --enable_bzlmod\n' >project/.bazelrc
 	echo "dependencies.lang = { git = '$HUB/lang', rev = '$C' }" | put project/variants/asan/pixi.toml
-	echo "git clone $HUB/peer && cd peer && git checkout $C" | put project/ci/try.sh
+	bazel_pin tools/sbom/deps.bzl peer "$C"
+	echo "dependencies.plain = { git = '$HUB/plain', rev = '$C' }" | put project/variants/no-asan/pixi.toml
 	release v1
 	echo '# common --noenable_bzlmod' >project/.bazelrc
 	printf '[submodule "v"]\npath = examples/viewer\nurl = %s\n' "$HUB/viewer" >project/.gitmodules
@@ -67,7 +68,7 @@ inventory() {
 	git -C project update-index --add --cacheinfo "160000,$C,examples/viewer"
 	git -C project commit -qm next
 	git -C project tag v2
-	same "$(ask engine demo-1)" "$A"
+	same "$(ask engine demo-1) $(ask plain demo-1)" "$A $C"
 	run -4 ask engine demo-2
 	has ambiguous
 	for name in lang peer viewer; do

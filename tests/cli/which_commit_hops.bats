@@ -40,6 +40,19 @@ pins() {
 	has "$C from"
 }
 
+@test "a script's pin does not hide another that comes through a dependency" {
+	runtime=$(pins runtime "engine=$A")
+	echo "ENGINE_COMMIT=$B" | put project/scripts/bisect.sh
+	pins project "runtime=$runtime" >/dev/null
+	git -C project tag v1
+	echo "ENGINE_COMMIT=$A" >project/scripts/bisect.sh
+	release v2
+	run -4 infer demo-1 --repo runtime
+	has "$B from scripts/bisect.sh"
+	has "$A from deps.json"
+	same "$(infer demo-2 --repo runtime) $(infer demo-1 --repo runtime --pin scripts/bisect.sh)" "$A $B"
+}
+
 @test "a dependency's own tag is not taken for the upstream's, and few strangers are cloned" {
 	runtime=$(pins runtime engine=v1)
 	git -C runtime tag v1

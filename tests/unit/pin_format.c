@@ -1,5 +1,6 @@
 #include "base/str.h"
 #include "unit.h"
+#include "upstream/pin_formats/bazelrc.h"
 #include "upstream/pin_formats/formats.h"
 
 #define A "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"
@@ -93,6 +94,17 @@ TEST(cmake_functions_and_defaults_are_followed)
 		  "  f(x GIT_TAG v3)\n"
 		  "endif()",
 		  "x - v3" },
+		{ "a.cmake",
+		  "macro(get R)\n"
+		  "  f(x GIT_TAG ${R})\n"
+		  "endmacro()\n"
+		  "if(FALSE)\n"
+		  "  macro(get R)\n"
+		  "    f(x GIT_TAG v2)\n"
+		  "  endmacro()\n"
+		  "endif()\n"
+		  "get(v1)",
+		  "x - ?; x - v1" },
 		{ "a.cmake", "set(X_GITREF " A " CACHE STRING \"\")", "x - " A },
 		{ "crash_report.cmake", "f(x GIT_TAG v1)", "x - v1" },
 		{ "a.cmake",
@@ -187,15 +199,7 @@ TEST(bazel_strings_are_evaluated)
 TEST(make_and_shell_files_pin_by_their_variables)
 {
 	static const struct example cases[] = {
-		{ "build.sh",
-		  "git clone " HUB "o/x.git \"$TOP/here\"\n"
-		  "git clone --quiet " HUB "o/y\n"
-		  "cd $TOP/here && git checkout " A "\n"
-		  "git checkout " B " -- file\n"
-		  "git -C y reset --hard " B "\n"
-		  "cd other\n"
-		  "git checkout " B,
-		  "~x o/x.git " A "; ~y o/y " B },
+		{ "build.sh", "git clone " HUB "o/x && cd x\n@cd ../y && git checkout " A, "" },
 		{ "install_dev.py", "run(['pip', 'install', 'git+" HUB "o/x@" A "'])",
 		  "~x o/x " A },
 		{ "Makefile.sync",
@@ -235,7 +239,7 @@ TEST(make_and_shell_files_pin_by_their_variables)
 		  "REV=" A "\n"
 		  "git clone " HUB "o/x\n"
 		  "git -C x checkout $REV",
-		  "x o/x " A "; ~x o/x " A },
+		  "x o/x " A },
 		{ "subprojects/x.wrap",
 		  "[wrap-git]\n"
 		  "url = " HUB "o/y.git\n"
@@ -382,6 +386,31 @@ TEST(a_checksum_is_no_commit)
 	check_examples(cases, G_N_ELEMENTS(cases));
 }
 
+TEST(bazel_modules_are_off_only_if_nothing_could_switch_them_on)
+{
+	static const struct {
+		const char *more;
+		bool is_off;
+	} cases[] = {
+		{ "common:next --enable_bzlmod\r\ntry-import %workspace%/user.bazelrc", true },
+		{ "# common --enable_bzlmod", true },
+		{ "  common\t--enable_bzlmod", false },
+		{ "import %workspace%/more.bazelrc", false },
+		{ "common:linux --enable_bzlmod", false },
+		{ "common:next --enable_bzlmod\ncommon --config=next", false },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		g_autofree char *text =
+			g_strconcat("common --noenable_bzlmod\n", cases[i].more, NULL);
+
+		assert_int_equal(bazelrc_disables_modules(text), cases[i].is_off);
+	}
+	assert_false(bazelrc_disables_modules("build --enable_bzlmod\ncommon --noenable_bzlmod"));
+	assert_false(bazelrc_disables_modules("common --noenable_bzlmod --enable_bzlmod"));
+	assert_false(bazelrc_disables_modules("common:old --noenable_bzlmod"));
+}
+
 TEST(words_fit_only_where_they_tell_no_dependency_apart)
 {
 	static const struct {
@@ -394,6 +423,9 @@ TEST(words_fit_only_where_they_tell_no_dependency_apart)
 		{ "llvm", NULL, "llvm-project", true },
 		{ "com_google_absl", HUB "abseil/abseil-cpp", "absl", true },
 		{ "com_google_absl_py", HUB "abseil/abseil-py", "absl", false },
+		{ "org_pybind11_abseil", HUB "pybind/pybind11_abseil", "abseil", false },
+		{ "org_golang_google_grpc", HUB "grpc/grpc-go", "google-grpc", false },
+		{ "embedded-hal", NULL, "hal", false },
 		{ "math", HUB "boostorg/math", "boost_math", true },
 		{ "math", HUB "boostorg/math", "boost", false },
 		{ "demo-embed-engine", NULL, "engine", true },
@@ -442,6 +474,7 @@ int main(void)
 		cmocka_unit_test(make_and_shell_files_pin_by_their_variables),
 		cmocka_unit_test(manifests_and_locks_are_read),
 		cmocka_unit_test(a_checksum_is_no_commit),
+		cmocka_unit_test(bazel_modules_are_off_only_if_nothing_could_switch_them_on),
 		cmocka_unit_test(words_fit_only_where_they_tell_no_dependency_apart),
 		cmocka_unit_test(a_key_is_found_in_any_format),
 	};

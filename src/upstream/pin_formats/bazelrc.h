@@ -3,5 +3,5 @@
 
 #include <stdbool.h>
 
-/* True if every build passes over MODULE.bazel, unless it is given a --config. */
+/* True if every build surely passes over MODULE.bazel, unless its user gives it a --config. */
 bool bazelrc_disables_modules(const char *text);

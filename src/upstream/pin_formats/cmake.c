@@ -366,7 +366,7 @@ void pin_read_cmake(const struct pin_text *file)
 		if (!command)
 			break;
 		if (g_strv_contains(STRV("function", "macro"), command->name) &&
-		    command->words->len)
+		    command->words->len && !reader.disabled_at)
 			g_hash_table_insert(starts, g_ascii_strdown(command->words->pdata[0], -1),
 					    (char *)start);
 		run_command(&reader, command);

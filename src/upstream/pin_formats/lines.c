@@ -1,7 +1,6 @@
 /* Pins in make and shell files, in Dockerfiles, and in lists with a dependency on each line. */
 #include "base/str.h"
 #include "conda/tag_version.h"
-#include "upstream/pin_formats/clones.h"
 #include "upstream/pin_formats/labels.h"
 #include "upstream/pin_formats/readers.h"
 #include "upstream/pin_formats/urls.h"
@@ -151,5 +150,4 @@ void pin_read_lines(const struct pin_text *file)
 		if (strpbrk(*line, "/$"))
 			read_urls(&reader, *line);
 	pin_labels_add_pins(labels);
-	pin_add_clones(file, lines, variables);
 }

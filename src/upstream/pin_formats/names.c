@@ -17,7 +17,7 @@
 #define LOCAL_WORDS                                                                                \
 	ROLES, "sync", "last", "archive", "repo", "com", "org", "io", "net", "github", "build",    \
 		"base", "default", "vendored", "bundled", "ext", "raw", "sys", "download",         \
-		"fetch", "embed", "embedded"
+		"fetch", "embed"
 
 /* Endings of a repository's name that people leave out, as in llvm-project. */
 #define ENDINGS "project", "cpp"
@@ -167,15 +167,11 @@ static bool fits_without(const char *name, const char *prefix, const char *asked
 	return names_the_whole(rest, asked);
 }
 
-/* Bazel puts a domain before a name, as in com_google_absl, and that need not be the owner's. */
+/* Google's projects keep Bazel names such as com_google_absl after they move to another owner. */
 static bool fits_after_domain(const char *name, const char *asked)
 {
-	const char *domain = g_str_has_prefix(name, "com_") || g_str_has_prefix(name, "org_")
-				     ? name + strlen("com_")
-				     : "";
-	const char *rest = strchr(domain, '_');
-
-	return rest && pin_names_equal(rest, asked);
+	return g_str_has_prefix(name, "com_google_") &&
+	       pin_names_equal(name + strlen("com_google_"), asked);
 }
 
 bool pin_name_fits_by_words(const char *name, const char *url, const char *project,

@@ -73,7 +73,8 @@ bool pin_path_is_among_tools(const char *path)
 
 static bool names_sanitizer(const char *name)
 {
-	return pin_has_word(name, STRV("asan", "msan", "tsan", "ubsan"));
+	return pin_has_word(name, STRV("asan", "msan", "tsan", "ubsan")) &&
+	       !pin_has_word(name, STRV("no", "without"));
 }
 
 bool pin_path_is_of_sanitizer(const char *path)
@@ -86,10 +87,14 @@ static bool holds_inventories(const char *name)
 	return pin_has_word(name, STRV("cgmanifests", "sbom", "sboms", "licenses"));
 }
 
-bool pin_path_is_inventory(const char *path)
+bool pin_path_is_among_inventories(const char *path)
 {
-	return any_folder(path, holds_inventories) ||
-	       pin_has_word(pin_file_name(path),
+	return any_folder(path, holds_inventories);
+}
+
+bool pin_path_names_inventory(const char *path)
+{
+	return pin_has_word(pin_file_name(path),
 			    STRV("cgmanifest", "sbom", "bom", "spdx", "cdx", "cyclonedx",
 				 "licenses", "notice", "notices", "thirdpartynotices",
 				 "attributions", "credits", "codemeta", "results", "report"));

@@ -22,8 +22,11 @@ bool pin_path_is_among_tools(const char *path);
 /* True below a folder for a build with a sanitizer, which is never the one that is released. */
 bool pin_path_is_of_sanitizer(const char *path);
 
-/* True for a bill of materials, a list of licences or another report. */
-bool pin_path_is_inventory(const char *path);
+/* True below a folder for bills of materials or licences. */
+bool pin_path_is_among_inventories(const char *path);
+
+/* True if the file is named as a bill of materials, a list of licences or another report. */
+bool pin_path_names_inventory(const char *path);
 
 /* True if the name says that the file lists dependencies, as deps.txt does. */
 bool pin_path_is_telling(const char *path);

@@ -48,6 +48,11 @@ static const struct version_tag *last_own_tag(const GPtrArray *tags)
 static GPtrArray *tags_for(struct repo *repo, const char *package)
 {
 	GPtrArray *tags = repo_version_tags(repo, package, NULL);
+
+	/* v1.10.x follows a branch. */
+	for (guint i = tags->len; i-- > 0;)
+		if (g_str_has_suffix(((struct version_tag *)tags->pdata[i])->name, ".x"))
+			g_ptr_array_remove_index(tags, i);
 	const struct version_tag *binding = last_tag(tags, TAG_OF_BINDING, TAG_OF_BINDING);
 
 	if (binding && version_files_name(repo, binding->commit, package))
@@ -98,9 +103,7 @@ GPtrArray *history_versions(struct repo *repo, const char *package)
 		struct version_tag *tag = tags->pdata[i];
 
 		g_hash_table_add(names, tag->name);
-		/* v1.10.x follows a branch. */
-		if (tag_fits(tag) && !is_flavour_tag(tag, names) &&
-		    !g_str_has_suffix(tag->name, ".x"))
+		if (tag_fits(tag) && !is_flavour_tag(tag, names))
 			strings_add(versions, tag->version);
 	}
 	add_confirmed(repo, package, tags, versions);
@@ -247,8 +250,9 @@ static bool check_is_one_commit(const struct history_question *question, const G
 				GError **error)
 {
 	g_autofree char *version = version_canonical(question->version->public);
+	bool may_open = g_str_has_suffix(version, ".dev0") || g_str_has_suffix(version, "a0");
 
-	for (guint i = 0; g_str_has_suffix(version, ".dev0") && i < commits->len; i++) {
+	for (guint i = 0; may_open && i < commits->len; i++) {
 		g_autofree char *file = version_files_spell(question->repo, commits->pdata[i],
 							    question->package, version);
 

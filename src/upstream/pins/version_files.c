@@ -10,11 +10,12 @@
 #define LINE_MAX_BYTES 200
 
 #define SHARED_FOLDERS STRV("", "python", "bindings/python", "python-package")
-#define OWN_FOLDER_STARTS STRV("", "py-", "python/", "packages/", "libs/")
+#define OWN_FOLDER_STARTS STRV("", "py-", "python/", "packages/", "libs/", "src/")
 
 #define PYTHON_FILES "pyproject.toml", "setup.py", "setup.cfg"
 #define OTHER_FILES                                                                                \
-	"Cargo.toml", "package.json", "version.py", "_version.py", "VERSION", "version.txt"
+	"Cargo.toml", "package.json", "version.py", "_version.py", "__init__.py", "VERSION",       \
+		"version.txt"
 
 /* `KEY = "VALUE"` as Python, TOML and JSON write it, or a value alone. */
 #define SETTING "^\\s*(?:\"?([\\w-]+)\"?\\s*[=:]\\s*)?[\"']?([\\w.+-]+)[\"']?,?\\s*(?:#.*)?$"
@@ -126,28 +127,25 @@ static bool next_setting(char **text, char **key, char **value)
 	return false;
 }
 
-/* A plain `version` counts only in a file that `speaks_for` the package. */
-static char *stated_version(struct repo *repo, const struct version_file *file, const char *module,
-			    bool speaks_for)
+static char *stated_version(struct repo *repo, const struct version_file *file, const char *module)
 {
 	g_autofree char *text = read_file(repo, file), *key = NULL, *value = NULL;
 
 	for (char *rest = text; next_setting(&rest, &key, &value);)
-		if (strpbrk(value, G_CSET_DIGITS) && is_version_key(key, module, speaks_for))
+		if (strpbrk(value, G_CSET_DIGITS) && is_version_key(key, module, file->is_own))
 			return version_canonical(value);
 	return NULL;
 }
 
-static char *file_with_version(struct repo *repo, const char *commit, const char *package,
-			       const char *version, bool counts_shared)
+char *version_files_confirm(struct repo *repo, const char *commit, const char *package,
+			    const char *version)
 {
 	g_autoptr(GPtrArray) files = list_files(repo, commit, package);
 	g_autofree char *module = module_name(package), *wanted = version_canonical(version);
 
 	for (guint i = 0; i < files->len; i++) {
 		const struct version_file *file = files->pdata[i];
-		g_autofree char *stated =
-			stated_version(repo, file, module, file->is_own || counts_shared);
+		g_autofree char *stated = stated_version(repo, file, module);
 
 		if (stated && version_compare(stated, wanted) == 0)
 			return g_strdup(file->path);
@@ -155,16 +153,31 @@ static char *file_with_version(struct repo *repo, const char *commit, const char
 	return NULL;
 }
 
-char *version_files_confirm(struct repo *repo, const char *commit, const char *package,
-			    const char *version)
+static bool has_version_as_word(char *text, const char *wanted)
 {
-	return file_with_version(repo, commit, package, version, false);
+	for (char *word; (word = strsep(&text, " \t\r\n\"'=:,()"));) {
+		g_autofree char *version = g_ascii_isdigit(*word) ? version_canonical(word) : NULL;
+
+		if (version && version_compare(version, wanted) == 0)
+			return true;
+	}
+	return false;
 }
 
 char *version_files_spell(struct repo *repo, const char *commit, const char *package,
 			  const char *version)
 {
-	return file_with_version(repo, commit, package, version, true);
+	g_autoptr(GPtrArray) files = list_files(repo, commit, package);
+	g_autofree char *wanted = version_canonical(version);
+
+	for (guint i = 0; i < files->len; i++) {
+		const struct version_file *file = files->pdata[i];
+		g_autofree char *text = read_file(repo, file);
+
+		if (has_version_as_word(text, wanted))
+			return g_strdup(file->path);
+	}
+	return NULL;
 }
 
 /* 0.0.0 and 0.0.1 only hold the place of what a release's script puts there. */
@@ -176,9 +189,8 @@ char *version_files_deny(struct repo *repo, const char *commit, const char *pack
 
 	for (guint i = 0; i < files->len; i++) {
 		const struct version_file *file = files->pdata[i];
-		g_autofree char *stated = file->is_own && file->is_python
-						  ? stated_version(repo, file, module, true)
-						  : NULL;
+		g_autofree char *stated =
+			file->is_own && file->is_python ? stated_version(repo, file, module) : NULL;
 		struct release_numbers numbers = version_release_numbers(stated ?: "");
 
 		if ((numbers.major || numbers.minor || numbers.patch > 1) &&

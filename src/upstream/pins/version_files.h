@@ -11,7 +11,7 @@ bool version_files_need(struct repo *repo, const GPtrArray *commits, const char 
 char *version_files_confirm(struct repo *repo, const char *commit, const char *package,
 			    const char *version);
 
-/* Likewise, but the version of the project as a whole counts too. */
+/* The path of a file that has this version anywhere in it, or NULL. */
 char *version_files_spell(struct repo *repo, const char *commit, const char *package,
 			  const char *version);
 
