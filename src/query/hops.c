@@ -18,6 +18,7 @@ struct walk {
 	struct search_hit *steps; /* owns the answers that lead from tree to tree */
 	GPtrArray *visited;       /* string list of commits */
 	GPtrArray *unread;        /* string list: the dependencies whose trees are not at hand */
+	GPtrArray *claims;        /* string list: what each tree so far says of the upstream */
 	const char *repository;   /* --repo, unless it has turned out to be a dependency's */
 };
 
@@ -136,11 +137,11 @@ static GPtrArray *trees_below(struct walk *walk, const GPtrArray *parents)
 	return trees;
 }
 
-static bool fail_differing(const struct walk *walk, const GPtrArray *claims, GError **error)
+static bool fail_differing(const struct walk *walk, GError **error)
 {
-	g_autofree char *list = strings_join(claims, "\n  ");
+	g_autofree char *list = strings_join(walk->claims, "\n  ");
 
-	if (claims->len == 1)
+	if (walk->claims->len == 1)
 		return fail(error, ERR_NO_ANSWER, "%s", list);
 	return fail(error, ERR_NO_ANSWER, "ambiguous: its dependencies differ on %s:\n  %s",
 		    walk->upstream, list);
@@ -151,7 +152,6 @@ static bool ask_trees(struct walk *walk, const GPtrArray *trees, struct search_h
 		      GError **error)
 {
 	struct pin_wish wish = { walk->upstream, FIT_EXACT, NULL, walk->repository };
-	g_autoptr(GPtrArray) claims = strings_new();
 	bool agreed = true;
 
 	for (guint i = 0; i < trees->len; i++) {
@@ -167,12 +167,12 @@ static bool ask_trees(struct walk *walk, const GPtrArray *trees, struct search_h
 		agreed &= answer && str_equal(answer->commit,
 					      ((struct answer *)found->answers->pdata[0])->commit);
 		if (answer)
-			strings_addf(claims, "%s from %s", answer->commit, answer->source);
+			strings_addf(walk->claims, "%s from %s", answer->commit, answer->source);
 		else
-			strings_addf(claims, "through %s: %s", tree->pinned_as->upstream,
+			strings_addf(walk->claims, "through %s: %s", tree->pinned_as->upstream,
 				     cause->message);
 	}
-	return cancel_check(error) && (agreed || fail_differing(walk, claims, error));
+	return cancel_check(error) && (agreed || fail_differing(walk, error));
 }
 
 static char *list_unread(const struct walk *walk)
@@ -218,30 +218,52 @@ static bool fail_if_unread(const struct walk *walk, GError **error)
 	return fail_hint(error, "if one of them pins it, name a clone of that one with --repo");
 }
 
+static bool has_firm_answer(const struct search_hit *found)
+{
+	for (guint i = 0; i < found->answers->len; i++)
+		if (!((const struct answer *)found->answers->pdata[i])->doubtful)
+			return true;
+	return false;
+}
+
+/* Below a doubtful answer the walk goes on, but only to check it, and that is worth no clone. */
+static bool walk_levels(struct walk *walk, const struct pinning_tree *start,
+			struct search_hit *found, GError **error)
+{
+	g_autoptr(GPtrArray) trees = g_ptr_array_new();
+	bool online = walk->query->online, agreed = true;
+
+	g_ptr_array_add(trees, (struct pinning_tree *)start);
+	for (unsigned hops = 0; agreed && hops < MAX_HOPS && !has_firm_answer(found); hops++) {
+		g_autoptr(GPtrArray) parents = g_steal_pointer(&trees);
+
+		walk->query->online = online && !found->answers->len;
+		trees = trees_below(walk, parents);
+		agreed = ask_trees(walk, trees, found, error);
+	}
+	walk->query->online = online;
+	return agreed;
+}
+
 struct answer *hops_answer(struct query *query, const struct pinning_tree *start,
 			   const char *upstream, struct search_hit *hit, GError **error)
 {
 	g_autoptr(SearchHit) steps = hit_new(hit->name, hit->version, hit->build);
 	g_autoptr(SearchHit) found = hit_new(hit->name, hit->version, hit->build);
 	g_autoptr(GPtrArray) visited = strings_copy(start->commits), unread = strings_new();
-	g_autoptr(GPtrArray) trees = g_ptr_array_new();
-	struct walk walk = { query, upstream, steps, visited, unread, query->options.repository };
+	g_autoptr(GPtrArray) claims = strings_new();
+	struct walk walk = {
+		query, upstream, steps, visited, unread, claims, query->options.repository
+	};
 
-	g_ptr_array_add(trees, (struct pinning_tree *)start);
-	for (unsigned hops = 0; hops < MAX_HOPS && trees->len; hops++) {
-		g_autoptr(GPtrArray) parents = g_steal_pointer(&trees);
-
-		trees = trees_below(&walk, parents);
-		if (!ask_trees(&walk, trees, found, error))
-			return NULL;
-		if (found->answers->len)
-			return accept(&walk, found, hit);
-	}
-	return or_null(fail_if_unread(&walk, error));
+	if (!walk_levels(&walk, start, found, error))
+		return NULL;
+	return found->answers->len ? accept(&walk, found, hit)
+				   : or_null(fail_if_unread(&walk, error));
 }
 
-bool hops_check_agree(struct query *query, const struct pinning_tree *start,
-		      const struct answer *own, GError **error)
+static bool check_dependencies_agree(struct query *query, const struct pinning_tree *start,
+				     const struct answer *own, GError **error)
 {
 	g_autoptr(SearchHit) found = hit_new(own->package, own->version, own->build);
 	g_autoptr(GError) cause = NULL;
@@ -261,4 +283,16 @@ bool hops_check_agree(struct query *query, const struct pinning_tree *start,
 	return fail(error, ERR_NO_ANSWER,
 		    "ambiguous: it and a dependency differ on %s:\n  %s from %s\n  %s from %s",
 		    own->upstream, own->commit, own->source, other->commit, other->source);
+}
+
+struct answer *hops_direct_answer(struct query *query, const struct pinning_tree *tree,
+				  const struct pin_wish *wish, struct search_hit *hit,
+				  GError **error)
+{
+	struct answer *answer = pinning_tree_answer(query, tree, wish, hit, error);
+
+	if (!answer || !answer->doubtful || check_dependencies_agree(query, tree, answer, error))
+		return answer;
+	g_ptr_array_remove(hit->answers, answer);
+	return NULL;
 }

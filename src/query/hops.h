@@ -10,9 +10,10 @@
 struct answer *hops_answer(struct query *query, const struct pinning_tree *start,
 			   const char *upstream, struct search_hit *hit, GError **error);
 
-/* Fails if a dependency whose tree is at hand pins another commit than the tree's `own` answer. */
-bool hops_check_agree(struct query *query, const struct pinning_tree *start,
-		      const struct answer *own, GError **error);
+/* Like pinning_tree_answer, but a doubtful pin fails if a dependency at hand has another commit. */
+struct answer *hops_direct_answer(struct query *query, const struct pinning_tree *tree,
+				  const struct pin_wish *wish, struct search_hit *hit,
+				  GError **error);
 
 /* The tree of a dependency that `parent` pins. The answer must outlive it. */
 struct pinning_tree *hops_enter(struct query *query, const struct pinning_tree *parent,

@@ -118,18 +118,14 @@ static bool note_failure(struct inference *work, const char *upstream, GError **
 	return note_reason(work->hit->uninferred, cause, error);
 }
 
-/* Like pinning_tree_answer, but it goes on into the dependencies' trees. */
+/* Like hops_direct_answer, but it goes on into the dependencies' trees. */
 static struct answer *answer_or_hop(struct query *query, const struct pinning_tree *tree,
 				    const struct pin_wish *wish, struct search_hit *hit,
 				    GError **error)
 {
 	g_autoptr(GError) unpinned = NULL, farther = NULL;
-	struct answer *answer = pinning_tree_answer(query, tree, wish, hit, &unpinned);
+	struct answer *answer = hops_direct_answer(query, tree, wish, hit, &unpinned);
 
-	if (answer && answer->doubtful && !hops_check_agree(query, tree, answer, error)) {
-		g_ptr_array_remove(hit->answers, answer);
-		return NULL;
-	}
 	/* An exported section may have left out a pin that the tree has. */
 	if (!answer && error_is(unpinned, ERR_NOT_FOUND) && !wish->place && tree->repo)
 		answer = hops_answer(query, tree, wish->upstream, hit, &farther);
@@ -153,7 +149,7 @@ static bool add_namesake(struct inference *work, struct pin_wish wish, GError **
 	wish.fit = FIT_NAMESAKE;
 	if (options->upstream && section && !section->upstreams->len)
 		wish.place = options->pin;
-	pinning_tree_answer(work->query, work->tree, &wish, work->hit, &cause);
+	hops_direct_answer(work->query, work->tree, &wish, work->hit, &cause);
 	work->has_namesake = !error_is(cause, ERR_NOT_FOUND);
 	return !cause || !work->has_namesake || note_failure(work, wish.upstream, &cause, error);
 }
@@ -190,7 +186,7 @@ static bool add_incidental(struct inference *work, const struct pinning_tree *tr
 		if (answers_find(work->hit->answers, name, NULL))
 			continue;
 		struct answer *answer =
-			pinning_tree_answer(work->query, tree, &wish, work->hit, &cause);
+			hops_direct_answer(work->query, tree, &wish, work->hit, &cause);
 
 		if (answer)
 			answer->incidental = true;
@@ -365,7 +361,7 @@ static bool add_pinned_by(struct query *query, struct search_hit *hit, const str
 		wish.place = options->pin;
 	if (tree && query_is_named_repo(query, tree->repo))
 		wish.repository = NULL;
-	struct answer *answer = tree ? (was_asked ? answer_or_hop : pinning_tree_answer)(
+	struct answer *answer = tree ? (was_asked ? answer_or_hop : hops_direct_answer)(
 					       query, tree, &wish, hit, error)
 				     : NULL;
 

@@ -21,7 +21,7 @@
 /* A requirement with extras, a marker or a hash, and the name of a source distribution. */
 #define PIP_FORMS                                                                                  \
 	"^(?|([\\w.-]+)(?:\\[[\\w.,\\s-]+\\])?\\s*==\\s*([\\w.+!*]+)\\s*(?:[;\\\\].*|--hash=.*)?|" \
-	"([\\w.-]+?)-(\\d[\\w.+]*)\\.(?:tar\\.gz|zip))$"
+	"([\\w.-]+?)-(\\d[\\w.+]*(?:-(?:alpha|beta|rc|dev|post)[\\d.]*)?)\\.(?:tar\\.gz|zip))$"
 
 static void reading_free(struct reading *reading)
 {

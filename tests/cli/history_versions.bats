@@ -213,6 +213,8 @@ pin_version() {
 	done
 	same "$(infer 'demo[cuda]==1.1.*')" "$B"
 	run -4 infer demo-1.1.tar.gz
+	pins "$C" v1.0.0-rc1
+	same "$(infer demo-1.0.0-rc1.tar.gz)" "$C"
 }
 
 @test "a date answers only if every commit that it could mean has the same pin" {

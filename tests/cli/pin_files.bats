@@ -61,6 +61,7 @@ inventory() {
 	echo "dependencies.lang = { git = '$HUB/lang', rev = '$C' }" | put project/variants/asan/pixi.toml
 	bazel_pin tools/sbom/deps.bzl peer "$C"
 	echo "dependencies.plain = { git = '$HUB/plain', rev = '$C' }" | put project/variants/no-asan/pixi.toml
+	put project/variants/asan-no-rtti/pixi.toml <project/variants/asan/pixi.toml
 	release v1
 	echo '# common --noenable_bzlmod' >project/.bazelrc
 	printf '[submodule "v"]\npath = examples/viewer\nurl = %s\n' "$HUB/viewer" >project/.gitmodules
@@ -71,7 +72,9 @@ inventory() {
 	same "$(ask engine demo-1) $(ask plain demo-1)" "$A $C"
 	run -4 ask engine demo-2
 	has ambiguous
-	for name in lang peer viewer; do
+	run -0 ask peer demo-2
+	has "only tools/sbom/deps.bzl pins it"
+	for name in lang viewer; do
 		run -4 ask "$name" demo-2
 		has "$name at $C in"
 	done

@@ -51,6 +51,16 @@ pins() {
 	has "$B from scripts/bisect.sh"
 	has "$A from deps.json"
 	same "$(infer demo-2 --repo runtime) $(infer demo-1 --repo runtime --pin scripts/bisect.sh)" "$A $B"
+
+	# Nor if it is only listed beside the upstream, or lies in a dependency's own tree.
+	printf '[history demo]\nurl = project\nupstream = runtime\nalso = engine\n' >VERSIONS
+	run -0 pkgtool which-commit --offline --repo runtime demo-1
+	lacks "engine  $B"
+	rm VERSIONS
+	pins top project="$(git -C project rev-parse v1)" >/dev/null
+	git -C top tag v1
+	run -4 pkgtool which-commit --history top --repo runtime --upstream engine top-1
+	has "its dependencies differ on engine"
 }
 
 @test "a dependency's own tag is not taken for the upstream's, and few strangers are cloned" {

@@ -397,6 +397,7 @@ TEST(bazel_modules_are_off_only_if_nothing_could_switch_them_on)
 		{ "  common\t--enable_bzlmod", false },
 		{ "import %workspace%/more.bazelrc", false },
 		{ "common:linux --enable_bzlmod", false },
+		{ "common:next --enable_bzlmod\nbuild --config 'next'", false },
 		{ "common:next --enable_bzlmod\ncommon --config=next", false },
 	};
 

@@ -22,6 +22,8 @@ static void read_line(struct options *options, char **words)
 	for (char **word = words + 1; *word; word++) {
 		if (g_str_has_prefix(*word, "--config="))
 			g_hash_table_add(options->chosen, g_strdup(*word + strlen("--config=")));
+		else if (str_equal(word[-1], "--config"))
+			g_hash_table_add(options->chosen, g_strdup(*word));
 		else if (g_strv_contains(SWITCHES_OFF, *word))
 			options->disables |= g_strv_contains(STRV("common", "build"), command);
 		else if (strstr(*word, "enable_bzlmod") && colon)
@@ -39,10 +41,9 @@ bool bazelrc_disables_modules(const char *text)
 	struct options options = { .enabling = enabling, .chosen = chosen };
 
 	for (char **line = lines; *line; line++) {
-		*strchrnul(*line, '#') = '\0';
-		g_auto(GStrv) words = g_strsplit_set(g_strstrip(*line), " \t", -1);
+		g_auto(GStrv) words = NULL;
 
-		if (*words)
+		if (g_shell_parse_argv(*line, NULL, &words, NULL))
 			read_line(&options, words);
 	}
 	for (guint i = 0; i < enabling->len; i++)

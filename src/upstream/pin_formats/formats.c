@@ -136,8 +136,11 @@ enum pin_standing pin_format_standing(const char *path)
 	bool is_program = format && use == USE_BUILD &&
 			  (format->read == pin_read_cmake || format->read == pin_read_starlark);
 
-	if (use == USE_SPECIAL || pin_path_is_of_sanitizer(path) ||
-	    pin_path_is_among_inventories(path) || (!is_program && pin_path_names_inventory(path)))
+	if (use == USE_SPECIAL || pin_path_is_of_sanitizer(path))
+		return PIN_OF_INVENTORY;
+	if (pin_path_is_among_inventories(path))
+		return is_program ? PIN_SECONDARY : PIN_OF_INVENTORY;
+	if (!is_program && pin_path_names_inventory(path))
 		return PIN_OF_INVENTORY;
 	return use == USE_TOOLING || (use == USE_VARIOUS && !pin_path_is_telling(path)) ||
 			       pin_path_is_tooling(path) || is_workspace_of_tool(path)

@@ -73,8 +73,13 @@ bool pin_path_is_among_tools(const char *path)
 
 static bool names_sanitizer(const char *name)
 {
-	return pin_has_word(name, STRV("asan", "msan", "tsan", "ubsan")) &&
-	       !pin_has_word(name, STRV("no", "without"));
+	g_autoptr(GPtrArray) words = pin_words(name);
+
+	for (guint i = 0; i < words->len; i++)
+		if (g_strv_contains(STRV("asan", "msan", "tsan", "ubsan"), words->pdata[i]) &&
+		    !(i && g_strv_contains(STRV("no", "without"), words->pdata[i - 1])))
+			return true;
+	return false;
 }
 
 bool pin_path_is_of_sanitizer(const char *path)

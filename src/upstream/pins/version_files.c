@@ -224,6 +224,9 @@ bool version_files_lack(struct repo *repo, const char *commit, const char *packa
 
 	for (guint i = 0; i < files->len; i++) {
 		const struct version_file *file = files->pdata[i];
+		/* It is the package's code, in which any word may stand. */
+		if (g_str_has_suffix(file->path, "__init__.py"))
+			continue;
 		g_autofree char *text = read_file(repo, file);
 
 		is_python |= file->is_python;
