@@ -54,8 +54,7 @@ pins() {
 
 	# Nor if it is only listed beside the upstream, or lies in a dependency's own tree.
 	printf '[history demo]\nurl = project\nupstream = runtime\nalso = engine\n' >VERSIONS
-	run -0 pkgtool which-commit --offline --repo runtime demo-1
-	lacks "engine  $B"
+	same "$(pkgtool which-commit --offline --repo runtime --json demo-1 | jq -c 'map(.upstream)')" '["runtime"]'
 	rm VERSIONS
 	pins top project="$(git -C project rev-parse v1)" >/dev/null
 	git -C top tag v1
