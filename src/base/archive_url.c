@@ -73,9 +73,10 @@ static char *address_of(const char *url, bool *is_secure)
 	g_autofree char *lower = g_ascii_strdown(host, -1);
 	g_autofree char *address = g_strconcat(lower, path, NULL);
 	/* A mirror puts the forge's whole address after its own. */
-	g_autoptr(GMatchInfo) forge = str_match_ascii(
-		&mirrored, "^(?:[^/?]*/)*?(?:www\\.(?=github))?(" FORGE_HOST "/.*)", address);
-	char *inner = forge ? g_match_info_fetch(forge, 1) : g_strdup(address);
+	char *inner =
+		str_capture_ascii(&mirrored,
+				  "^(?:[^/?]*/)*?(?:www\\.(?=github))?(" FORGE_HOST "/.*)", address)
+			?: g_strdup(address);
 
 	*is_secure =
 		*secure || !str_equal(inner, address) || g_str_has_prefix(inner, "github.com/");

@@ -327,17 +327,20 @@ guint strings_keep_first(GPtrArray *list, guint most)
 	return dropped;
 }
 
-void strings_abridge(GPtrArray *list, guint most)
-{
-	guint more = strings_keep_first(list, most);
-
-	if (more)
-		strings_addf(list, "and %u more", more);
-}
-
 char *strings_join(const GPtrArray *list, const char *separator)
 {
 	return g_strjoinv(separator, (char **)strings_vector(list));
+}
+
+char *strings_join_first(const GPtrArray *list, guint most, const char *separator)
+{
+	g_autoptr(GPtrArray) shown = strings_new();
+
+	for (guint i = 0; i < MIN(list->len, most); i++)
+		strings_add(shown, list->pdata[i]);
+	if (list->len > most)
+		strings_addf(shown, "and %u more", list->len - most);
+	return strings_join(shown, separator);
 }
 
 const char *const *strings_vector(const GPtrArray *list)
@@ -364,4 +367,19 @@ GMatchInfo *str_match_ascii(GRegex **compiled, const char *pattern, const char *
 	return g_str_is_ascii(text) && g_regex_match(*compiled, text, 0, &match)
 		       ? g_steal_pointer(&match)
 		       : NULL;
+}
+
+char *str_capture_ascii(GRegex **compiled, const char *pattern, const char *text)
+{
+	g_autoptr(GMatchInfo) match = text ? str_match_ascii(compiled, pattern, text) : NULL;
+
+	return match ? g_match_info_fetch(match, 1) : NULL;
+}
+
+bool str_contains_any(const char *text, const char *const *parts)
+{
+	for (; *parts; parts++)
+		if (strstr(text, *parts))
+			return true;
+	return false;
 }

@@ -90,10 +90,10 @@ void sorted_strings_add_all(GPtrArray *list, const GPtrArray *more);
 
 /* Drops all but the first `most` strings, and returns how many it dropped. */
 guint strings_keep_first(GPtrArray *list, guint most);
-
-/* The same, but a last string "and N more" stands for them. */
-void strings_abridge(GPtrArray *list, guint most);
 char *strings_join(const GPtrArray *list, const char *separator);
+
+/* Joins the first `most` strings. A last one, "and N more", stands for the others. */
+char *strings_join_first(const GPtrArray *list, guint most, const char *separator);
 
 /* The list as a NULL-terminated vector, which the list still owns. NULL gives an empty one. */
 const char *const *strings_vector(const GPtrArray *list);
@@ -109,3 +109,8 @@ GPtrArray *strings_copy(const GPtrArray *list);
  * once, into the caller's static `*compiled`.
  */
 GMatchInfo *str_match_ascii(GRegex **compiled, const char *pattern, const char *text);
+
+/* The first group of such a match, or NULL. `text` may be NULL. */
+char *str_capture_ascii(GRegex **compiled, const char *pattern, const char *text);
+
+bool str_contains_any(const char *text, const char *const *parts);

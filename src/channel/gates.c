@@ -218,17 +218,10 @@ static char *object_to_dropped(const struct candidate *candidate)
 	return NULL;
 }
 
-/* `items` is cut short. */
-static char *join_first(GPtrArray *items)
-{
-	strings_abridge(items, PACKAGES_SHOWN);
-	return strings_join(items, ", ");
-}
-
 /* NULL if there are no `paths`. */
-static char *describe_tests(GPtrArray *paths, const char *fate)
+static char *describe_tests(const GPtrArray *paths, const char *fate)
 {
-	g_autofree char *list = join_first(paths);
+	g_autofree char *list = strings_join_first(paths, PACKAGES_SHOWN, ", ");
 
 	return paths->len ? g_strdup_printf("the tests of %s %s", list, fate) : NULL;
 }
@@ -318,11 +311,10 @@ bool gates_check(const struct ledger *ledger, const struct set *set, const char 
 
 bool gates_check_night(const struct set *set, GError **error)
 {
-	g_autoptr(GPtrArray) steps = strings_copy(set->failed_steps);
-	g_autofree char *list = join_first(steps);
-
-	if (!steps->len)
+	if (!set->failed_steps->len)
 		return true;
+	g_autofree char *list = strings_join_first(set->failed_steps, PACKAGES_SHOWN, ", ");
+
 	fail(error, ERR_FAILED,
 	     "set %s is refused, and nothing was uploaded:\n  it lacks steps that are not "
 	     "optional: %s",

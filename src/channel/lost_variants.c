@@ -70,14 +70,13 @@ static GPtrArray *variants_of_series(const struct ledger *ledger, const struct s
 	return variants;
 }
 
-static void warn_of_variants(const struct set *set, GPtrArray *variants, const char *why)
+static void warn_of_variants(const struct set *set, const GPtrArray *variants, const char *why)
 {
 	guint count = variants->len;
 
 	if (!count)
 		return;
-	strings_abridge(variants, VARIANTS_SHOWN);
-	g_autofree char *list = strings_join(variants, "\n  ");
+	g_autofree char *list = strings_join_first(variants, VARIANTS_SHOWN, "\n  ");
 
 	report_warning("set %s lacks %u variant%s that its series had: %s\n  %s", set->id, count,
 		       count == 1 ? "" : "s", why, list);

@@ -84,10 +84,9 @@ static char *name_of(const struct listed_source *source)
 		return repo_url_base_name(source->forge ? source->forge->repository
 							: source->location);
 	g_autofree char *file = file_name_of(source);
-	g_autoptr(GMatchInfo) match =
-		str_match_ascii(&stem, "^(.+?)(?:[-_]v?[0-9]|\\.(?:tar|t[gbx]z|zip))", file);
 
-	return match ? g_match_info_fetch(match, 1) : g_steal_pointer(&file);
+	return str_capture_ascii(&stem, "^(.+?)(?:[-_]v?[0-9]|\\.(?:tar|t[gbx]z|zip))", file)
+		       ?: g_steal_pointer(&file);
 }
 
 static char *folder_of(const json_t *source)

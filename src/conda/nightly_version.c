@@ -27,18 +27,11 @@
 #define DATE                                                                                       \
 	"\\d[._]?(?:dev|a|b|rc|post|pre|nightly)[._]?(?|20(\\d{6})\\d{0,6}|(\\d{6}))(?:\\.\\d+)?$"
 
-static char *first_group(GRegex **compiled, const char *pattern, const char *text)
-{
-	g_autoptr(GMatchInfo) match = text ? str_match_ascii(compiled, pattern, text) : NULL;
-
-	return match ? g_match_info_fetch(match, 1) : NULL;
-}
-
 /* An hour after the date is dropped, since nothing says whose clock it was read from. */
 static int64_t day_in(const char *public)
 {
 	static GRegex *pattern;
-	g_autofree char *date = first_group(&pattern, DATE, public);
+	g_autofree char *date = str_capture_ascii(&pattern, DATE, public);
 	g_autofree char *text = date ? g_strconcat("20", date, "T000000Z", NULL) : NULL;
 	g_autoptr(GDateTime) day = text ? g_date_time_new_from_iso8601(text, NULL) : NULL;
 
@@ -53,10 +46,10 @@ struct nightly_version *nightly_version_parse(const char *version, const char *b
 
 	nightly->public = g_strndup(version, plus - version);
 	nightly->local = *plus ? g_ascii_strdown(plus + 1, -1) : NULL;
-	nightly->hash = first_group(&in_build, HASH_IN_BUILD, build)
-				?: first_group(&in_version, HASH_IN_VERSION, version)
-					   ?: first_group(&bare, BARE_HASH, nightly->local);
-	nightly->digits = first_group(&digits, BARE_DIGITS, nightly->local);
+	nightly->hash = str_capture_ascii(&in_build, HASH_IN_BUILD, build)
+				?: str_capture_ascii(&in_version, HASH_IN_VERSION, version)
+					   ?: str_capture_ascii(&bare, BARE_HASH, nightly->local);
+	nightly->digits = str_capture_ascii(&digits, BARE_DIGITS, nightly->local);
 	nightly->day = day_in(nightly->public);
 	g_autoptr(GMatchInfo) flavour =
 		nightly->local ? str_match_ascii(&flavours, FLAVOURS, nightly->local) : NULL;

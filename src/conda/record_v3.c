@@ -6,11 +6,7 @@
 
 bool record_text_may_need_v3(const char *text)
 {
-	for (const char *const *word = STRV("schema_version", "extra", "flags", "when"); *word;
-	     word++)
-		if (strstr(text, *word))
-			return true;
-	return false;
+	return str_contains_any(text, STRV("schema_version", "extra", "flags", "when"));
 }
 
 bool package_record_needs_v3(const struct package_record *record)

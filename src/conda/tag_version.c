@@ -118,3 +118,8 @@ char *description_version(const struct description *description)
 	return g_strdup_printf("%.*s%s%u%s", length, version, is_dev ? "" : ".post",
 			       description->distance, local);
 }
+
+bool may_be_hash(const char *text)
+{
+	return strlen(text) >= SHORTEST_HASH && str_is_hex(text, strlen(text));
+}

@@ -39,6 +39,9 @@ bool tag_is_build_number(const char *tag);
 /* Fewer hex digits are more likely a tag, such as 2024, than the start of a commit. */
 #define SHORTEST_HASH 7
 
+/* True for hexadecimal digits that are enough to stand for a commit. */
+bool may_be_hash(const char *text);
+
 #define MIN_COMMIT_DIGITS 4
 
 /* How many digits of a commit we show. */

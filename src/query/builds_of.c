@@ -117,9 +117,9 @@ static char *describe_doubts(const struct query *query, const GPtrArray *found,
 	}
 	if (!lines->len)
 		return NULL;
-	strings_abridge(lines, MAX_LISTED);
-	g_ptr_array_insert(lines, 0, g_strdup("not every commit is known for:"));
-	return strings_join(lines, "\n  ");
+	g_autofree char *list = strings_join_first(lines, MAX_LISTED, "\n  ");
+
+	return g_strconcat("not every commit is known for:\n  ", list, NULL);
 }
 
 static bool fail_no_build(const struct query *query, const char *what, const char *doubts,

@@ -108,19 +108,20 @@ static GPtrArray *trees_below(struct walk *walk, const GPtrArray *parents)
 {
 	GPtrArray *trees = g_ptr_array_new_with_free_func((GDestroyNotify)pinning_tree_free);
 	g_autoptr(GPtrArray) level = strings_new();
+	g_autoptr(GPtrArray) lists =
+		g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
 	struct query *query = walk->query;
 	bool online = query->online;
 
 	for (guint i = 0; i < parents->len; i++) {
-		g_autoptr(GPtrArray) names = names_in(query, parents->pdata[i]);
-
-		strings_add_all(level, strings_vector(names));
+		g_ptr_array_add(lists, names_in(query, parents->pdata[i]));
+		strings_add_all(level, strings_vector(lists->pdata[i]));
 	}
 	strings_sort_unique(level);
 	bool clones_strangers = may_clone_strangers(query, level);
 
 	for (guint i = 0; i < parents->len; i++) {
-		g_autoptr(GPtrArray) names = names_in(query, parents->pdata[i]);
+		const GPtrArray *names = lists->pdata[i];
 
 		for (guint j = 0; j < names->len && !cancel_signal(); j++) {
 			const char *name = names->pdata[j];
@@ -175,14 +176,6 @@ static bool ask_trees(struct walk *walk, const GPtrArray *trees, struct search_h
 	return cancel_check(error) && (agreed || fail_differing(walk, error));
 }
 
-static char *list_unread(const struct walk *walk)
-{
-	g_autoptr(GPtrArray) names = strings_copy(walk->unread);
-
-	strings_abridge(names, MAX_LISTED);
-	return strings_join(names, ", ");
-}
-
 /* True if VERSIONS says that this is the way to the upstream. */
 static bool is_expected(const struct query *query, const struct answer *answer)
 {
@@ -197,7 +190,7 @@ static struct answer *accept(const struct walk *walk, struct search_hit *found,
 			     struct search_hit *hit)
 {
 	struct answer *answer = g_ptr_array_steal_index(found->answers, 0);
-	g_autofree char *unread = list_unread(walk);
+	g_autofree char *unread = strings_join_first(walk->unread, MAX_LISTED, ", ");
 
 	if (*unread && !is_expected(walk->query, answer))
 		strings_addf(answer->caveats, "it may also come through %s, which was not read",
@@ -208,7 +201,7 @@ static struct answer *accept(const struct walk *walk, struct search_hit *found,
 
 static bool fail_if_unread(const struct walk *walk, GError **error)
 {
-	g_autofree char *unread = list_unread(walk);
+	g_autofree char *unread = strings_join_first(walk->unread, MAX_LISTED, ", ");
 
 	if (!*unread)
 		return false;

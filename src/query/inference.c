@@ -261,10 +261,7 @@ static GPtrArray *wanted_upstreams(const struct inference *work, GError **error)
 
 static void note_own_candidates(const struct inference *work)
 {
-	g_autoptr(GPtrArray) commits = strings_copy(work->tree->commits);
-
-	strings_abridge(commits, MAX_CANDIDATES);
-	g_autofree char *list = strings_join(commits, "\n  ");
+	g_autofree char *list = strings_join_first(work->tree->commits, MAX_CANDIDATES, "\n  ");
 
 	strings_addf(work->hit->uninferred, "ambiguous: %u commits could have this version:\n  %s",
 		     work->tree->commits->len, list);

@@ -108,8 +108,7 @@ static bool fail_differing(const struct pinning_tree *tree, const GPtrArray *ref
 		if (refs->len <= MAX_LISTED || !i || !str_equal(refs->pdata[i], refs->pdata[i - 1]))
 			g_ptr_array_add(lines, candidate_line(tree->repo, tree->commits->pdata[i],
 							      refs->pdata[i]));
-	strings_abridge(lines, MAX_LISTED);
-	g_autofree char *list = strings_join(lines, "\n  ");
+	g_autofree char *list = strings_join_first(lines, MAX_LISTED, "\n  ");
 
 	fail(error, ERR_NO_ANSWER,
 	     "ambiguous: %u commits could have this version, and they differ on %s:\n  %s",
@@ -220,11 +219,8 @@ static void mention_unread(struct answer *answer, const struct tree_pin *pin, st
 {
 	if (!pin->unread->len)
 		return;
-	g_autoptr(GPtrArray) paths = strings_copy(pin->unread);
 	g_autofree char *why = repo_why_absent(repo);
-
-	strings_abridge(paths, MAX_LISTED);
-	g_autofree char *list = strings_join(paths, ", ");
+	g_autofree char *list = strings_join_first(pin->unread, MAX_LISTED, ", ");
 
 	strings_addf(answer->caveats, "%s was not read, and may pin it too: %s", list, why);
 }

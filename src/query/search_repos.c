@@ -241,7 +241,7 @@ bool query_is_named_repo(const struct query *query, const struct repo *repo)
 
 char *query_resolve_ref(struct query *query, const char *url, const char *ref, GError **error)
 {
-	bool is_hash = strlen(ref) >= SHORTEST_HASH && str_is_hex(ref, strlen(ref));
+	bool is_hash = may_be_hash(ref);
 	g_autofree char *tag =
 		g_strconcat(g_str_has_prefix(ref, "refs/tags/") ? "" : "refs/tags/", ref, NULL);
 	struct repo *repo = query_repo(query, url, error);

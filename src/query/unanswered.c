@@ -72,7 +72,7 @@ char *query_places(const struct query *query)
 
 static bool hint_at_other_meaning(const char *text, GError **error)
 {
-	if (strlen(text) >= SHORTEST_HASH && str_is_hex(text, strlen(text)))
+	if (may_be_hash(text))
 		return fail_hint(error, LIST_BUILDS_HINT, text);
 	if (g_ascii_isdigit(*text))
 		return fail_hint(error, "a version needs its package's name before it: NAME-%s",

@@ -238,8 +238,7 @@ static bool read_wheel_name(struct what *what, const char *text)
 	static GRegex *pattern;
 	g_autofree char *path = g_strndup(text, strcspn(text, "?#"));
 	g_autofree char *plain = g_uri_unescape_string(path, "/") ?: g_strdup(path);
-	g_autoptr(GMatchInfo) match = str_match_ascii(&pattern, WHEEL_STEM, plain);
-	g_autofree char *stem = match ? g_match_info_fetch(match, 1) : NULL;
+	g_autofree char *stem = str_capture_ascii(&pattern, WHEEL_STEM, plain);
 	g_autofree char *name = stem ? g_strconcat(stem, ".whl", NULL) : NULL;
 	g_autoptr(WheelId) id = name ? wheel_id_from_file_name(name, NULL) : NULL;
 

@@ -316,8 +316,7 @@ static bool account_for(const struct project *project, const char *name, GError 
 	if (!found->len)
 		return check_is_required(project, name, error);
 	strings_sort_unique(found);
-	strings_abridge(found, 3);
-	g_autofree char *list = strings_join(found, ", ");
+	g_autofree char *list = strings_join_first(found, 3, ", ");
 
 	report_info("follow %s: %s", name, list);
 	return true;

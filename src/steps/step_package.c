@@ -31,11 +31,9 @@ static bool is_usual_name(const char *name)
 {
 	g_autofree char *lower = g_ascii_strdown(name, -1);
 
-	for (const char *const *word = STRV("licen", "copying", "copyright", "notice", "authors");
-	     *word; word++)
-		if (strstr(lower, *word))
-			return !strpbrk(name, "/*?[{");
-	return false;
+	return str_contains_any(lower,
+				STRV("licen", "copying", "copyright", "notice", "authors")) &&
+	       !strpbrk(name, "/*?[{");
 }
 
 static bool has_only_usual_names(const struct output *output)

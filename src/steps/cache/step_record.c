@@ -206,6 +206,5 @@ char *last_run_explain(const struct last_run *last, const struct text_map *input
 
 	if (!changes->len)
 		return g_strdup("nothing changed, but its last run failed or has left the cache");
-	strings_abridge(changes, MOST_REASONS);
-	return strings_join(changes, ", ");
+	return strings_join_first(changes, MOST_REASONS, ", ");
 }

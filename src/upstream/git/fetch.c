@@ -397,7 +397,7 @@ static bool fail_unknown(struct repo *repo, const char *rev, GError **error)
 	else if (str_is_hex(rev, COMMIT_DIGITS))
 		kind = "commit";
 	fail(error, ERR_NOT_FOUND, "%s '%s' does not exist in %s", kind, name, repo->name);
-	if (strlen(rev) < SHORTEST_HASH || !str_is_hex(rev, strlen(rev)))
+	if (!may_be_hash(rev))
 		suggest_ref(repo, name, error);
 	return false;
 }

@@ -18,9 +18,8 @@ static char *remote_setting(const struct repo *clone, const char *remote, const 
 static int note_promisor(const git_config_entry *entry, void *names)
 {
 	static GRegex *pattern;
-	g_autoptr(GMatchInfo) match =
-		str_match_ascii(&pattern, "^remote\\.(.+)\\.promisor$", entry->name);
-	g_autofree char *name = match ? g_match_info_fetch(match, 1) : NULL;
+	g_autofree char *name =
+		str_capture_ascii(&pattern, "^remote\\.(.+)\\.promisor$", entry->name);
 	int is_set = 0;
 
 	if (name && git_config_parse_bool(&is_set, entry->value) == 0 && is_set)

@@ -107,9 +107,7 @@ static bool is_dotted(const char *version)
 
 static bool is_hash(const char *word)
 {
-	size_t length = strlen(word);
-
-	return length >= SHORTEST_HASH && str_is_hex(word, length) && strpbrk(word, "abcdef");
+	return may_be_hash(word) && strpbrk(word, "abcdef");
 }
 
 /* ciflow/trunk/123, stable-2023-08-01 and master-5b8e8e0 are nobody's versions. */

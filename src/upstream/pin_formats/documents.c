@@ -8,14 +8,6 @@
 /* A larger text is looked over first, since parsing takes a hundred times as long. */
 #define ALWAYS_PARSED_BYTES (16 << 10)
 
-static bool has_any(const char *text, const char *const *signs)
-{
-	for (; *signs; signs++)
-		if (strstr(text, *signs))
-			return true;
-	return false;
-}
-
 static bool has_hash(const char *text)
 {
 	const char *const digits = "0123456789abcdefABCDEF";
@@ -33,8 +25,8 @@ static bool has_hash(const char *text)
 static bool is_worth_parsing(const char *text)
 {
 	return strlen(text) <= ALWAYS_PARSED_BYTES ||
-	       has_any(text, STRV("/archive/", "/releases/download/", "git+", "git_tag",
-				  "git =", ".git\"")) ||
+	       str_contains_any(text, STRV("/archive/", "/releases/download/", "git+", "git_tag",
+					   "git =", ".git\"")) ||
 	       has_hash(text);
 }
 
@@ -81,7 +73,7 @@ void pin_read_toml_lock(const struct pin_text *file)
 	for (char **table = tables; *table && !pin_text_is_full(file); table++) {
 		g_autofree char *text = g_strconcat("[[package]]", *table, NULL);
 
-		if (has_any(text, STRV("git+", "git =", "\"git\"", "/archive/")))
+		if (str_contains_any(text, STRV("git+", "git =", "\"git\"", "/archive/")))
 			read_toml_text(file, text);
 	}
 }
@@ -89,7 +81,7 @@ void pin_read_toml_lock(const struct pin_text *file)
 /* A template or a file of several documents does not parse, but its URLs can still be read. */
 void pin_read_yaml(const struct pin_text *file)
 {
-	if (!has_any(file->text, STRV("://", "git@")) || !is_worth_parsing(file->text))
+	if (!str_contains_any(file->text, STRV("://", "git@")) || !is_worth_parsing(file->text))
 		return;
 	g_autoptr(json_t) root = yaml_parse_json(file->text, strlen(file->text), file->path, NULL);
 

@@ -16,24 +16,13 @@ static bool matches(GRegex **compiled, const char *pattern, const char *text)
 	return match != NULL;
 }
 
-/* The pattern's first group, or NULL. */
-static char *capture(GRegex **compiled, const char *pattern, const char *text)
-{
-	g_autoptr(GMatchInfo) match = str_match_ascii(compiled, pattern, text);
-
-	return match ? g_match_info_fetch(match, 1) : NULL;
-}
-
 /* Lock files hold thousands of URLs, and few of them are worth parsing. */
 static struct archive_url *forge_archive(const char *url)
 {
 	const char *const *signs =
 		STRV("archive", "ball/", "/releases/", "codeload", "/get/", "/snapshot/");
 
-	for (; *signs; signs++)
-		if (strstr(url, *signs))
-			return archive_url_parse(url);
-	return NULL;
+	return str_contains_any(url, signs) ? archive_url_parse(url) : NULL;
 }
 
 bool pin_url_is_download(const char *url)
@@ -90,10 +79,10 @@ struct tree_pin *pin_add_git_url(const struct pin_text *file, const char *url, c
 	static GRegex *after_at, *in_query, *in_fragment;
 	const char *address = url + (g_str_has_prefix(url, "git+") ? strlen("git+") : 0);
 	g_autofree char *plain = g_strndup(address, MIN(strcspn(address, "?#"), MAX_URL_BYTES));
-	g_autofree char *at = capture(&after_at, "^[^:]*://[^/]*/[^@]*@(.+)", plain);
+	g_autofree char *at = str_capture_ascii(&after_at, "^[^:]*://[^/]*/[^@]*@(.+)", plain);
 	g_autofree char *query =
-		capture(&in_query, "[?&#](?:rev|ref|tag|branch|commit)=([^&#]+)", url);
-	g_autofree char *locked = capture(&in_fragment, "#([^=&#]+)$", url);
+		str_capture_ascii(&in_query, "[?&#](?:rev|ref|tag|branch|commit)=([^&#]+)", url);
+	g_autofree char *locked = str_capture_ascii(&in_fragment, "#([^=&#]+)$", url);
 	g_autofree char *wanted = g_uri_unescape_string(at ?: query, NULL);
 
 	if (at)
@@ -149,8 +138,8 @@ static char *required_name(const char *before, size_t length, const char *url)
 	size_t kept = MIN(length, 200);
 	g_autofree char *lead = g_strndup(before + length - kept, kept);
 
-	return capture(&named, "([A-Za-z0-9][\\w.-]*+)(?:\\[[^]]*\\])? *@ *$", lead)
-		       ?: capture(&egg, "[#&]egg=([\\w.-]+)", url);
+	return str_capture_ascii(&named, "([A-Za-z0-9][\\w.-]*+)(?:\\[[^]]*\\])? *@ *$", lead)
+		       ?: str_capture_ascii(&egg, "[#&]egg=([\\w.-]+)", url);
 }
 
 void pin_add_urls(const struct pin_text *file, const char *text, const char *name, const char *key)

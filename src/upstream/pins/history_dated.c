@@ -56,8 +56,7 @@ static const char *published_name(const char *branch, bool is_working_clone)
 static bool is_branch_of_series(const struct dated *dated, const char *name)
 {
 	static GRegex *pattern;
-	g_autoptr(GMatchInfo) match = str_match_ascii(&pattern, RELEASE_BRANCH, name);
-	g_autofree char *number = match ? g_match_info_fetch(match, 1) : NULL;
+	g_autofree char *number = str_capture_ascii(&pattern, RELEASE_BRANCH, name);
 
 	return number && is_of_series(dated, number);
 }

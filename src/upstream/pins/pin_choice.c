@@ -76,7 +76,7 @@ static bool is_hash_of(const char *hash, const char *longer)
 /* Short digits without a letter are more likely a date, as in the tag 20250101. */
 static bool pins_hash(const struct tree_pin *pin)
 {
-	return pin->commit || (is_hash_of(pin->ref, pin->ref) && strpbrk(pin->ref, "abcdefABCDEF"));
+	return pin->commit || (may_be_hash(pin->ref) && strpbrk(pin->ref, "abcdefABCDEF"));
 }
 
 static bool fits_by_words(const struct tree_pin *pin, struct repo *repo, const char *project,
@@ -255,8 +255,7 @@ static char *pins_describe(const GPtrArray *pins)
 		if (lines->len > MAX_LISTED || !strings_contain(lines, line))
 			g_ptr_array_add(lines, str_printable(line));
 	}
-	strings_abridge(lines, MAX_LISTED);
-	g_autofree char *list = strings_join(lines, "\n  ");
+	g_autofree char *list = strings_join_first(lines, MAX_LISTED, "\n  ");
 
 	return g_strconcat(lines->len ? "\n  " : "", list, NULL);
 }

@@ -80,11 +80,8 @@ static bool find_sole_nameless(const struct pin_question *question, const struct
 static bool fail_unread(const struct pin_question *question, const struct pin_findings *findings,
 			GError **error)
 {
-	g_autoptr(GPtrArray) paths = strings_copy(findings->unread);
 	g_autofree char *why = repo_why_absent(question->tree->repo);
-
-	strings_abridge(paths, MAX_UNREAD_LISTED);
-	g_autofree char *list = strings_join(paths, ", ");
+	g_autofree char *list = strings_join_first(findings->unread, MAX_UNREAD_LISTED, ", ");
 	g_autofree char *printable = str_printable(list);
 
 	return fail(error, ERR_NO_ANSWER,

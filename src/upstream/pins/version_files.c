@@ -230,9 +230,8 @@ bool version_files_lack(struct repo *repo, const char *commit, const char *packa
 		g_autofree char *text = read_file(repo, file);
 
 		is_python |= file->is_python;
-		for (const char *const *word = words; text && *word; word++)
-			if (strstr(text, *word))
-				return false;
+		if (text && str_contains_any(text, words))
+			return false;
 	}
 	return is_python;
 }
